@@ -1,0 +1,35 @@
+"""Array types, and the conventions that every layer shares."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.signedinteger[Any]]
+Bools = NDArray[np.bool_]
+Values = NDArray[Any]
+"""One column: floats with NaN for a gap, or codes from 0 with ``MISSING`` for a gap."""
+
+MISSING = -1
+
+CACHE_CELLS = 1 << 17
+"""Cells in one block of work. A few such arrays stay in the processor's cache."""
+
+
+def is_missing(values: Values) -> Bools:
+    """Return the mask of a column's gaps."""
+    mask: Bools = np.isnan(values) if values.dtype.kind == "f" else values == MISSING
+    return mask
+
+
+def blocks(count: int, cells_each: int, cells: int = CACHE_CELLS) -> Iterator[slice]:
+    """Split ``count`` items into slices of about ``cells`` cells, and of at least one item.
+
+    >>> [(part.start, part.stop) for part in blocks(5, 10, cells=20)]
+    [(0, 2), (2, 4), (4, 5)]
+    """
+    step = max(1, cells // max(1, cells_each))
+    for start in range(0, count, step):
+        yield slice(start, min(start + step, count))

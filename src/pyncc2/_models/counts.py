@@ -1,0 +1,85 @@
+"""The counts that NBC and NCC2 need, for a stack of experiments at once.
+
+Each feature owns a run of *slots*: first its gap, then its values. Both classifiers score a row
+by adding one table entry per feature, so a row is stored as the slots that it looks up.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from pyncc2._arrays import MISSING, Bools, Floats, Ints, Values, blocks
+
+
+class Rows(NamedTuple):
+    """Rows to classify, each by the model of one experiment."""
+
+    experiment: Ints
+    slots: Ints
+    """Features by rows. The slots of all experiments are numbered end to end."""
+
+    def take(self, index: Ints | slice) -> "Rows":
+        """Return some of the rows."""
+        return Rows(self.experiment[index], self.slots[:, index])
+
+    def total(self, table: Floats) -> Floats:
+        """Sum ``table[experiment, slot]`` over each row's slots; the result is rows by columns."""
+        flat = table.reshape(-1, table.shape[-1])
+        sums = np.empty((len(self.experiment), flat.shape[1]))
+        for part in blocks(len(sums), len(self.slots) * flat.shape[1]):
+            flat.take(self.slots[:, part], axis=0).sum(axis=0, out=sums[part])
+        return sums
+
+
+class Counts(NamedTuple):
+    """Training rows, counted."""
+
+    classes: Ints
+    """n(c), by experiment and class."""
+    cells: Ints
+    """By experiment, slot and class: m_j(c) in a gap's slot, and n_j(v, c) in a value's."""
+    gap_slot: Ints
+    """Each feature's first slot."""
+    feature: Ints
+    """Each slot's feature."""
+    sizes: Ints
+    """V_j, by experiment and feature. A feature's slots past V_j are empty."""
+    used: Bools
+    """By experiment and feature: whether it has two or more values, and is selected."""
+
+    @classmethod
+    def of(cls, classes: Ints, tables: Sequence[Ints], sizes: Ints) -> "Counts":
+        """Join the features' tables, each by experiment, slot and class."""
+        widths = np.array([table.shape[1] for table in tables], np.intp)
+        cells = np.concatenate([classes[:, None][:, :0], *tables], axis=1)
+        feature = np.repeat(np.arange(len(tables)), widths)
+        return cls(classes, cells, widths.cumsum() - widths, feature, sizes, sizes > 1)
+
+    def observed(self) -> Ints:
+        """Return o_j(c), by experiment, feature and class."""
+        return self.classes[:, None] - self.cells[:, self.gap_slot]
+
+    def value_slots(self) -> Bools:
+        """Mark, by experiment, the slots that hold a value of a feature in use."""
+        place = np.arange(len(self.feature)) - self.gap_slot[self.feature]
+        return (place > 0) & (place <= self.sizes[:, self.feature]) & self.used[:, self.feature]
+
+    def rows(self, experiment: Ints, codes: Sequence[Values]) -> Rows:
+        """Turn each feature's codes into slots."""
+        slots = np.empty((len(codes), len(experiment)), np.intp)
+        first_value = experiment * self.cells.shape[1] - MISSING
+        for j, column in enumerate(codes):
+            np.add(first_value, column, out=slots[j])
+        slots += self.gap_slot[:, None]
+        return Rows(experiment, slots)
+
+
+def count_table(codes: Ints, labels: Ints, size: int, n_classes: int) -> Ints:
+    """Count one feature's rows by slot and class.
+
+    >>> count_table(np.array([0, 0, MISSING]), np.array([0, 1, 1]), 2, 2).tolist()
+    [[0, 1], [1, 1], [0, 0]]
+    """
+    cell = (codes.astype(np.intp) - MISSING) * n_classes + labels
+    return np.bincount(cell, minlength=(size + 1) * n_classes).reshape(size + 1, n_classes)

@@ -1,0 +1,57 @@
+"""Labelled rows as bare arrays, and the ways they are split into experiments."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from pyncc2._arrays import Ints, Values
+
+
+class Sample(NamedTuple):
+    """Rows that all have a class."""
+
+    columns: tuple[Values, ...]
+    sizes: tuple[int | None, ...]
+    """Each nominal feature's number of declared values; None for a numeric feature."""
+    labels: Ints
+    n_classes: int
+
+
+class Members(NamedTuple):
+    """Rows of a sample, each paired with an experiment. A row can occur in several."""
+
+    experiment: Ints
+    row: Ints
+
+    @classmethod
+    def of(cls, groups: Sequence[Ints]) -> "Members":
+        """Pair the rows ``groups[e]`` with experiment ``e``."""
+        lengths = [len(group) for group in groups]
+        return cls(np.repeat(np.arange(len(groups)), lengths), np.concatenate(groups))
+
+
+class Splits(NamedTuple):
+    """Experiments that are learnt together. Each trains on the rows that it doesn't leave out."""
+
+    n_experiments: int
+    left_out: Members
+    scored: Members
+    """The rows to classify, all of them among those left out."""
+
+    @classmethod
+    def holding_out(cls, folds: Sequence[Ints]) -> "Splits":
+        """Return one experiment for each fold, which classifies that fold."""
+        members = Members.of(folds)
+        return cls(len(folds), members, members)
+
+    @classmethod
+    def whole(cls) -> "Splits":
+        """Return one experiment that trains on every row."""
+        return cls.holding_out([np.empty(0, np.intp)])
+
+    def training_rows(self, experiment: int, n_rows: int) -> Ints:
+        """Return one experiment's training rows, in order."""
+        keep = np.ones(n_rows, bool)
+        keep[self.left_out.row[self.left_out.experiment == experiment]] = False
+        return np.flatnonzero(keep)

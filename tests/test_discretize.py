@@ -1,0 +1,83 @@
+import numpy as np
+import oracles
+import pytest
+
+from pyncc2._models import induction
+from pyncc2._models.counts import count_table
+from pyncc2._models.discretize import bins
+from pyncc2._models.induction import Inducer
+from pyncc2._models.sample import Sample, Splits
+
+
+def cuts_of(values, labels):
+    labels = np.array(labels)
+    sample = Sample((np.array(values, float),), (None,), labels, labels.max() + 1)
+    return Inducer(sample).induce(Splits.whole()).cuts[0].tolist()
+
+
+def random_sample(seed):
+    rng = np.random.default_rng(seed)
+    n, n_classes = rng.integers(6, 70), int(rng.integers(2, 8))
+    labels = rng.integers(0, n_classes, n)
+    columns = []
+    for noise in rng.choice([0.05, 0.3, 1, 3], 3):
+        column = np.round(rng.permutation(n_classes)[labels] + rng.normal(0, noise, n), seed % 3)
+        column[rng.random(n) < 0.1] = np.nan
+        columns.append(column)
+    return Sample(tuple(columns), (None,) * 3, labels, n_classes)
+
+
+@pytest.mark.parametrize("seed", range(120))
+def test_each_fold_equals_plain_recursion_on_its_training_rows(seed, monkeypatch):
+    if seed % 2:
+        monkeypatch.setattr(induction, "_ENTRIES_AT_ONCE", 20)
+    sample = random_sample(seed)
+    rows = np.arange(len(sample.labels))
+    folds = [rows[k::3] for k in range(3)]
+    learnt = Inducer(sample).induce(Splits.holding_out(folds))
+    counts = learnt.counts
+    for j, column in enumerate(sample.columns):
+        by_fold = np.split(learnt.cuts[j], (counts.sizes[:, j] - 1).cumsum()[:-1])
+        for e, (fold, found) in enumerate(zip(folds, by_fold, strict=True)):
+            train = np.setdiff1d(rows, fold)
+            assert found.tolist() == oracles.cuts(column[train], sample.labels[train].tolist())
+            codes = bins(found, column)
+            table = count_table(
+                codes[train], sample.labels[train], len(found) + 1, sample.n_classes
+            )
+            assert (counts.cells[e, counts.gap_slot[j] :][: len(table)] == table).all()
+            slots = learnt.rows.slots[j, learnt.rows.experiment == e]
+            assert (slots % counts.cells.shape[1] - counts.gap_slot[j] - 1 == codes[fold]).all()
+
+
+def test_testing_rows_never_influence_a_cut():
+    sample = random_sample(5)
+    fold = np.arange(0, len(sample.labels), 4)
+    before = Inducer(sample).induce(Splits.holding_out([fold])).cuts
+    for column in sample.columns:
+        column[fold] = np.linspace(-1, 8, len(fold))
+    sample.labels[fold] = 0
+    after = Inducer(sample).induce(Splits.holding_out([fold])).cuts
+    assert sum(map(len, before)) > 0
+    assert [c.tolist() for c in before] == [c.tolist() for c in after]
+
+
+def test_a_single_row_is_cut_off_below_but_not_above():
+    assert cuts_of([1, 2, 2, 2], [0, 1, 1, 1]) == [1.5]
+    assert cuts_of([1, 1, 1, 2], [1, 1, 1, 0]) == []
+
+
+def test_a_column_without_values_has_no_cut():
+    assert cuts_of([np.nan] * 4, [0, 1, 0, 1]) == []
+
+
+def test_cuts_separate_huge_and_neighbouring_floats():
+    labels = [0, 0, 0, 1, 1, 1]
+    assert cuts_of([1.0e308] * 3 + [1.6e308] * 3, labels) == [1.3e308]
+    low = np.nextafter(1, 2)
+    assert cuts_of([low] * 3 + [np.nextafter(low, 2)] * 3, labels) == [low]
+
+
+def test_more_classes_than_three_to_the_k_can_hold():
+    labels = np.repeat(np.arange(700), 6)
+    assert len(cuts_of(labels, labels)) == 699
