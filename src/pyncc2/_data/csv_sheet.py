@@ -1,0 +1,183 @@
+"""The layout of a CSV or TSV file: its delimiter, its header, and its cells as text."""
+
+import csv
+import itertools
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from pyncc2._arrays import Ints
+from pyncc2._data import limits
+from pyncc2._data.text import line_blocks
+from pyncc2._errors import DataError, plural, show
+
+DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs"}
+_SAMPLE_ROWS = 60
+_SAMPLE_LENGTH = 20_000
+_CELLS_AT_ONCE = 200_000
+_SEPARATOR_LINE = re.compile(r'"?sep=([,;\t])"?\n', re.IGNORECASE)
+_ROW_NAMES = ("", "Unnamed: 0")
+
+Record = tuple[int, list[str]]
+
+
+class Sheet(NamedTuple):
+    """The cells under the header. Columns are stored as joined text, which keeps them small."""
+
+    delimiter: str
+    header_line: int
+    header: list[str]
+    """As given, with an empty heading over R's row names."""
+    lines: Ints
+    joined: list[list[str]]
+    notices: list[str]
+
+    def column(self, place: int) -> list[str]:
+        """Return a column's cells, as given."""
+        return "\0".join(self.joined[place]).split("\0")
+
+    def is_blank(self, place: int) -> bool:
+        """Tell whether a column has no text under its heading."""
+        return not any(part.replace("\0", "").strip() for part in self.joined[place])
+
+    def names(self, path: str) -> dict[int, str]:
+        """Return the name of each column that has a heading or any content."""
+        names = {
+            place: heading.strip() or f"column {place + 1}"
+            for place, heading in enumerate(self.header)
+            if heading.strip() or not self.is_blank(place)
+        }
+        for name, count in Counter(names.values()).items():
+            if count > 1:
+                raise DataError(
+                    f"{path}:{self.header_line}: two columns are named {show(name)}. Give each "
+                    "column its own name, in a header above the rows."
+                )
+        return names
+
+    def has_row_names(self) -> bool:
+        """Tell whether the first column is the index that R and pandas write."""
+        unnamed = self.header[0].strip() in _ROW_NAMES
+        return unnamed and len(self.header) > 2 and not self.is_blank(0)
+
+
+def read_sheet(text: str, path: str) -> Sheet:
+    """Split the text into a header and columns."""
+    delimiter, start = _delimiter(text, path)
+    records = _records(text, path, delimiter, start)
+    top = list(itertools.islice(records, _SAMPLE_ROWS))
+    if len(top) < 2:
+        raise DataError(
+            f"{path}:1: there are no rows. Put the column names on the first line, and a row on "
+            "each line below."
+        )
+    place, header = _find_header(top)
+    header_line = top[place][0]
+    limits.check_shape(f"{path}:{header_line}", text.count("\n"), len(header))
+    notices = []
+    if place:
+        above = plural(place, "line")
+        notices.append(f"{path}: line {header_line} is the header; skipped {above} above it.")
+
+    lines: list[int] = []
+    joined: list[list[str]] = [[] for _ in header]
+    body = _body(itertools.chain(top[place + 1 :], records), header, path, notices)
+    while block := list(itertools.islice(body, 1 + _CELLS_AT_ONCE // len(header))):
+        numbers, rows = zip(*block, strict=True)
+        lines += numbers
+        for parts, cells in zip(joined, zip(*rows, strict=True), strict=True):
+            parts.append("\0".join(cells))
+    if not lines:
+        raise DataError(f"{path}:{header_line}: no rows follow the header. Add some.")
+    return Sheet(delimiter, header_line, header, np.array(lines), joined, notices)
+
+
+def _delimiter(text: str, path: str) -> tuple[str, int]:
+    """Return the delimiter, and where the table starts after Excel's ``sep=`` line."""
+    if stated := _SEPARATOR_LINE.match(text):
+        return stated[1], stated.end()
+
+    from clevercsv import Detector
+
+    sample = text[:_SAMPLE_LENGTH].lstrip("\n")
+    if len(text) > _SAMPLE_LENGTH:
+        sample = sample[: sample.rfind("\n") + 1] or sample
+    present = [delimiter for delimiter in DELIMITERS if delimiter in sample]
+    if len(present) < 2:
+        return (*present, ",")[0], 0
+    dialect = Detector().detect(sample, delimiters=present)
+    if dialect is None or dialect.delimiter not in DELIMITERS:
+        raise DataError(
+            f"{path}:1: it is unclear whether commas, semicolons or tabs separate the columns. "
+            "Add a first line such as sep=; that says which."
+        )
+    return dialect.delimiter, 0
+
+
+def _records(text: str, path: str, delimiter: str, start: int) -> Iterator[Record]:
+    """Yield each record that has any text, with the line on which it starts."""
+    skipped = text.count("\n", 0, start)
+    # Spaces after a closing quote are stray, but a strict reader refuses them.
+    padding = re.compile(rf'(?<=[^"{delimiter}\n]") ++(?={delimiter}|$)', re.MULTILINE)
+    lines = (
+        line + "\n"
+        for _, block in line_blocks(text, path, start, skipped + 1)
+        for line in (padding.sub("", block) if '" ' in block else block).split("\n")
+    )
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    line = skipped + 1
+    try:
+        for cells in reader:
+            if "".join(cells).strip():
+                yield line, cells
+            line = skipped + reader.line_num + 1
+    except csv.Error as error:
+        raise DataError(
+            f"{path}:{line}: a quote is not closed where its cell ends, or a cell is too long "
+            f'({error}). Close the quote, and write "" for a quote inside a cell.'
+        ) from None
+
+
+def _find_header(top: list[Record]) -> tuple[int, list[str]]:
+    """Return the first record that is as wide as the rows and names most of their columns."""
+    width = Counter(len(cells) for _, cells in reversed(top[1:])).most_common(1)[0][0]
+    rows = [cells for _, cells in top if len(cells) == width]
+    in_use = sum(any(cell.strip() for cell in column) for column in zip(*rows, strict=True))
+    for place, (line, cells) in enumerate(top[:-1]):
+        named = sum(bool(cell.strip()) for cell in cells)
+        if cells[0].startswith("#") and len(cells) != width:
+            continue
+        if len(cells) == width - 1 and named > 1 and in_use == width:
+            # R's write.table has no heading over the row names. A title is followed by a gap.
+            first = [row[0] for _, row in top[place + 1 :]]
+            if top[place + 1][0] > line + 1:
+                continue
+            if len(set(first)) == len(first) and len({name.isdigit() for name in first}) == 1:
+                return place, ["", *cells]
+        if 2 * named > in_use and (named > 1 or in_use == 1):
+            return place, cells
+    return 0, top[0][1]
+
+
+def _body(
+    records: Iterator[Record], header: list[str], path: str, notices: list[str]
+) -> Iterator[Record]:
+    """Yield the rows, each as wide as the header."""
+    width = len(header)
+    named = max(place for place, heading in enumerate(header) if heading.strip()) + 1
+    for line, cells in records:
+        if len(cells) != width:
+            if len(cells) < named or "".join(cells[width:]).strip():
+                raise DataError(
+                    f"{path}:{line}: {plural(len(cells), 'cell')}, but the header has {named}. "
+                    "Give every row one cell for each column, quote a cell that holds the "
+                    "delimiter, and delete any notes above or below the table."
+                )
+            cells = (cells + [""] * width)[:width]
+        if cells == header:
+            notices.append(f"{path}:{line}: skipped a repeat of the header.")
+        else:
+            yield line, cells

@@ -1,0 +1,114 @@
+"""The typed table that every reader gives, and the schema that a model remembers of it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from pyncc2._arrays import Bools, Ints, Values, is_missing
+
+
+class ReadOptions(NamedTuple):
+    """How to read a file. docs/data.md describes each option."""
+
+    class_name: str | None = None
+    ignore: tuple[str, ...] = ()
+    nominal: tuple[str, ...] = ()
+    missing: tuple[str, ...] = ()
+    not_missing: tuple[str, ...] = ()
+    exact_labels: bool = False
+    decimal: str | None = None
+    encoding: str | None = None
+
+
+class Attribute(NamedTuple):
+    """A column's name and type."""
+
+    name: str
+    labels: tuple[str, ...] | None = None
+    """The declared values of a nominal column; None for a numeric one."""
+    written: tuple[str, ...] = ()
+    """The name and then the labels with their ARFF quotes, for JNCC2's files."""
+
+    @property
+    def size(self) -> int | None:
+        """The number of declared values; None for a numeric column."""
+        return None if self.labels is None else len(self.labels)
+
+
+class Column(NamedTuple):
+    """An attribute and its cells."""
+
+    attribute: Attribute
+    values: Values
+
+    @property
+    def missing(self) -> Bools:
+        """The mask of missing cells."""
+        return is_missing(self.values)
+
+
+class Origin(NamedTuple):
+    """Where a table came from, and what the reader made of the file."""
+
+    path: str
+    relation: str
+    """The ARFF relation as written, or the file's stem."""
+    declared: bool
+    """Whether a header fixed the labels and their order. If not, they are those seen, sorted."""
+    options: ReadOptions = ReadOptions()
+    left_out: tuple[str, ...] = ()
+    decimal: str | None = None
+    """The decimal mark that the numbers of a CSV file showed."""
+
+
+class Schema(NamedTuple):
+    """What a testing file must agree with."""
+
+    features: tuple[Attribute, ...]
+    target: Attribute
+    origin: Origin
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """The class labels, in order."""
+        return self.target.labels or ()
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The features' names, in order."""
+        return tuple(feature.name for feature in self.features)
+
+
+class Cells(NamedTuple):
+    """Every column of a file as text, as it was given."""
+
+    names: Sequence[str]
+    columns: Sequence[Sequence[str]]
+    written: Sequence[Sequence[str]]
+    """The same cells with their ARFF quotes."""
+
+
+class Table(NamedTuple):
+    """The columns in use. ``target`` is None in a file of rows to classify."""
+
+    origin: Origin
+    features: tuple[Column, ...]
+    target: Column | None
+    lines: Ints
+    """Each row's line in the file."""
+    notices: tuple[str, ...] = ()
+    cells: Cells | None = None
+
+    @property
+    def schema(self) -> Schema:
+        """The table's columns, without their cells."""
+        assert self.target is not None
+        attributes = tuple(column.attribute for column in self.features)
+        return Schema(attributes, self.target.attribute, self.origin)
+
+    @property
+    def labels(self) -> Ints:
+        """Each row's class, or ``MISSING``."""
+        assert self.target is not None
+        return self.target.values.astype(np.intp)
