@@ -1,6 +1,4 @@
-"""The errors that pyncc2 raises on purpose, and the words they share."""
-
-from collections.abc import Iterable
+"""The errors that pyncc2 raises on purpose."""
 
 
 class DataError(ValueError):
@@ -9,44 +7,3 @@ class DataError(ValueError):
 
 class OptionError(ValueError):
     """An option is out of range, or two options exclude each other."""
-
-
-def show(text: str) -> str:
-    """Quote a user's text for a one-line message.
-
-    >>> print(show("two\\nlines"))
-    'two\\nlines'
-    """
-    return repr(text if len(text) <= 60 else text[:57] + "...")
-
-
-def listing(texts: Iterable[str], most: int = 8) -> str:
-    """Quote the first few texts and count the rest.
-
-    >>> listing("abcd", most=2)
-    "'a', 'b' and 2 more"
-    """
-    items = list(texts)
-    shown = ", ".join(map(show, items[:most]))
-    return f"{shown} and {len(items) - most} more" if len(items) > most else shown
-
-
-def plural(count: int, noun: str) -> str:
-    """Count a regular noun.
-
-    >>> plural(1, "row"), plural(1200, "class")
-    ('1 row', '1,200 classes')
-    """
-    ending = "" if count == 1 else "es" if noun.endswith("s") else "s"
-    return f"{count:,} {noun}{ending}"
-
-
-def suggest(name: str, names: Iterable[str]) -> str:
-    """Return a sentence that offers the nearest of ``names``, or lists them if none is near."""
-    import difflib
-
-    folded = {known.casefold(): known for known in names}
-    nearest = difflib.get_close_matches(name.casefold(), folded, n=1, cutoff=0.5)
-    if nearest:
-        return f"Did you mean {show(folded[nearest[0]])}?"
-    return f"Choose from {listing(folded.values())}." if folded else "There is none to choose."

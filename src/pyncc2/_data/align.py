@@ -7,7 +7,8 @@ import numpy as np
 from pyncc2._arrays import MISSING, Ints, Values
 from pyncc2._data.labels import Matcher, sort_labels
 from pyncc2._data.table import Attribute, Column, Schema, Table
-from pyncc2._errors import DataError, plural, show
+from pyncc2._errors import DataError
+from pyncc2._words import plural, show
 
 
 class Aligned(NamedTuple):

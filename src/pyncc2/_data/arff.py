@@ -14,7 +14,8 @@ from pyncc2._data.labels import MissingTokens, number_label
 from pyncc2._data.roles import Request, Roles, assign_roles, find_columns, refuse_class
 from pyncc2._data.table import Attribute, Cells, Column, Origin, Table
 from pyncc2._data.text import line_blocks
-from pyncc2._errors import DataError, listing, show
+from pyncc2._errors import DataError
+from pyncc2._words import listing, show
 
 
 def read_arff(text: str, path: str, request: Request) -> Table:

@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pyncc2._data import limits
-from pyncc2._data.arff_syntax import decode, tokens
+from pyncc2._data.arff_syntax import decode, quote, tokens
 from pyncc2._data.text import line_blocks
-from pyncc2._errors import DataError, show
+from pyncc2._errors import DataError
+from pyncc2._words import show
 
 _NUMERIC = re.compile(r"(numeric|real|integer)( ?[\[(].*[\])])?")
 
@@ -51,7 +52,7 @@ def read_header(text: str, path: str) -> Header:
         if keyword is None:
             comments += [line.strip()] * ("%" in line)
         elif keyword == "@relation" and relation is None and not declared:
-            relation = " ".join(words[1:])
+            relation = words[1] if len(words) == 2 else quote(" ".join(words[1:]))
         elif keyword == "@attribute":
             declaration = _declaration(_with_continuation(words, lines, path), path, number)
             if earlier := declared.get(declaration.name):
@@ -64,7 +65,8 @@ def read_header(text: str, path: str) -> Header:
         elif keyword == "@data" and declared:
             if len(words) > 1:
                 raise DataError(f"{place}: text follows @data. Start the rows on the next line.")
-            return Header(relation or Path(path).stem, [*declared.values()], comments, number, end)
+            relation = relation or quote(Path(path).stem)
+            return Header(relation, [*declared.values()], comments, number, end)
         else:
             expected = "@attribute or @data" if declared else "@attribute"
             raise DataError(

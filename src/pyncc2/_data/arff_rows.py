@@ -10,7 +10,8 @@ from pyncc2._arrays import MISSING, Values
 from pyncc2._data.arff_header import Declaration
 from pyncc2._data.arff_syntax import decode_rows, tokens
 from pyncc2._data.labels import Matcher, MissingTokens, parse_number
-from pyncc2._errors import DataError, listing, plural, show
+from pyncc2._errors import DataError
+from pyncc2._words import listing, plural, show
 
 Row = tuple[int, list[str]]
 """A line's number, and one token for each attribute."""

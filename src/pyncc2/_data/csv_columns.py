@@ -11,7 +11,8 @@ from pyncc2._data import limits
 from pyncc2._data.csv_numbers import MARKS, marks_shown, read_number
 from pyncc2._data.labels import Matcher, MissingTokens, label_key, sort_labels
 from pyncc2._data.table import Attribute, Column, ReadOptions
-from pyncc2._errors import DataError, show
+from pyncc2._errors import DataError
+from pyncc2._words import show
 
 _DEFAULT_MISSING = {"", "?", "NA", "na", "N/A", "n/a", "#N/A", "#n/a", "NaN", "nan", "NAN"}
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\\.?"

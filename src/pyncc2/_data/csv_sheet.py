@@ -12,7 +12,8 @@ import numpy as np
 from pyncc2._arrays import Ints
 from pyncc2._data import limits
 from pyncc2._data.text import line_blocks
-from pyncc2._errors import DataError, plural, show
+from pyncc2._errors import DataError
+from pyncc2._words import plural, show
 
 DELIMITERS = {",": "commas", ";": "semicolons", "\t": "tabs"}
 _SAMPLE_ROWS = 60
@@ -67,7 +68,8 @@ class Sheet(NamedTuple):
 def read_sheet(text: str, path: str) -> Sheet:
     """Split the text into a header and columns."""
     delimiter, start = _delimiter(text, path)
-    records = _records(text, path, delimiter, start)
+    empty: list[int] = []
+    records = _records(text, path, delimiter, start, empty)
     top = list(itertools.islice(records, _SAMPLE_ROWS))
     if len(top) < 2:
         raise DataError(
@@ -92,6 +94,11 @@ def read_sheet(text: str, path: str) -> Sheet:
             parts.append("\0".join(cells))
     if not lines:
         raise DataError(f"{path}:{header_line}: no rows follow the header. Add some.")
+    if inside := [line for line in empty if header_line < line < lines[-1]]:
+        notices.append(
+            f"{path}:{inside[0]}: skipped {plural(len(inside), 'row')} of empty cells. Write ? in "
+            "a cell to keep such a row."
+        )
     return Sheet(delimiter, header_line, header, np.array(lines), joined, notices)
 
 
@@ -117,8 +124,13 @@ def _delimiter(text: str, path: str) -> tuple[str, int]:
     return dialect.delimiter, 0
 
 
-def _records(text: str, path: str, delimiter: str, start: int) -> Iterator[Record]:
-    """Yield each record that has any text, with the line on which it starts."""
+def _records(
+    text: str, path: str, delimiter: str, start: int, empty: list[int]
+) -> Iterator[Record]:
+    """Yield each record that has any text, with the line on which it starts.
+
+    The lines of records that have cells, but no text, are added to ``empty``.
+    """
     skipped = text.count("\n", 0, start)
     # Spaces after a closing quote are stray, but a strict reader refuses them.
     padding = re.compile(rf'(?<=[^"{delimiter}\n]") ++(?={delimiter}|$)', re.MULTILINE)
@@ -133,6 +145,8 @@ def _records(text: str, path: str, delimiter: str, start: int) -> Iterator[Recor
         for cells in reader:
             if "".join(cells).strip():
                 yield line, cells
+            elif len(cells) > 1 or cells == [""]:
+                empty.append(line)
             line = skipped + reader.line_num + 1
     except csv.Error as error:
         raise DataError(

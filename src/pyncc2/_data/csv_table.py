@@ -11,7 +11,8 @@ from pyncc2._data.csv_sheet import DELIMITERS, read_sheet
 from pyncc2._data.labels import Matcher
 from pyncc2._data.roles import Request, assign_roles, find_columns, refuse_class
 from pyncc2._data.table import Cells, Column, Origin, Table
-from pyncc2._errors import DataError, listing, plural, show
+from pyncc2._errors import DataError
+from pyncc2._words import listing, plural, show
 
 _FEW_CLASSES = 5
 _FEW_CODES = 6

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from pyncc2._data.labels import Matcher
 from pyncc2._data.table import Schema
 from pyncc2._data.text import read_text
-from pyncc2._errors import DataError, show, suggest
+from pyncc2._errors import DataError
+from pyncc2._words import show, suggest
 
 FILE_NAME = "NonMar.txt"
 _NEAR_MISS = re.compile(r"\s*non[-_ ]?mar\s*(\.(txt|text|rtf|docx?))*\s*", re.IGNORECASE)

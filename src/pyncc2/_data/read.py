@@ -10,7 +10,8 @@ from pyncc2._data import limits
 from pyncc2._data.roles import Request, refuse_class
 from pyncc2._data.table import Column, Schema, Table
 from pyncc2._data.text import read_text
-from pyncc2._errors import DataError, OptionError, plural, show
+from pyncc2._errors import DataError, OptionError
+from pyncc2._words import plural, show
 
 _ARFF_START = re.compile(r"(?:\s++|%.*+)*+@(?:relation|attribute)\s", re.IGNORECASE)
 _IDENTIFIER_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|nr|no|index)\W*$)|[a-z]I[Dd]$")
@@ -33,6 +34,11 @@ def parse_table(text: str, path: str, request: Request) -> Table:
         raise OptionError(f"--decimal must be '.' or ',', not {request.options.decimal!r}.")
     if not text or text.isspace():
         raise DataError(f"{path}:1: the file is empty. Save the table in it as ARFF or CSV.")
+    if re.match(r'\s*\{\s*"', text):
+        raise DataError(
+            f"{path}:1: this is JSON, such as a saved model, and rows are needed here. Give an "
+            "ARFF or CSV file."
+        )
     if is_arff(text, path):
         from pyncc2._data.arff import read_arff
 

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from pyncc2._data.labels import Matcher
 from pyncc2._data.table import Attribute, ReadOptions, Schema
-from pyncc2._errors import DataError, listing, plural, show, suggest
+from pyncc2._errors import DataError
+from pyncc2._words import listing, plural, show, suggest
 
 
 class Request(NamedTuple):

@@ -68,7 +68,7 @@ def credal_model(counts: Counts, caution: Caution, non_mar: NonMar) -> CredalMod
     values = counts.value_slots()
     enters = values.copy()
     if restricted.any():
-        enters &= ~restricted | counts.cells.any(axis=2) | hidden.any(axis=2)[:, feature]
+        enters &= ~restricted | counts.cells.any(axis=2) | hidden[:, feature].any(axis=2)
     open_gap = np.zeros_like(enters)
     open_gap[:, gap_slot] = counts.used & non_mar.testing
     model = CredalModel(

@@ -53,7 +53,8 @@ class _Ranges(NamedTuple):
 def n_log_n(largest: int) -> Floats:
     """Return T(n) = n log2 n for n from 0 to ``largest``."""
     n = np.arange(largest + 1.0)
-    return n * np.log2(np.maximum(n, 1))
+    table: Floats = n * np.log2(np.maximum(n, 1))
+    return table
 
 
 def bins(cuts: Floats, values: Floats) -> Ints:

@@ -130,7 +130,7 @@ class Inducer:
     ) -> _Feature:
         """Put each cell in its bin, for each experiment's cuts, and count the bins."""
         n_experiments, n_classes = len(weight), self.sample.n_classes
-        code = np.zeros(weight.shape, np.int32)
+        code: Ints = np.zeros(weight.shape, np.int32)
         code[experiment, np.searchsorted(cells.value, cuts, side="right")] = 1
         code.cumsum(axis=1, out=code)
         code[:, len(cells.value) :] = MISSING
@@ -142,7 +142,7 @@ class Inducer:
             weight.ravel(),
             n_experiments * width * n_classes,
         )
-        codes = code.take(scored.experiment * code.shape[1] + cells.of_row.take(scored.row))
+        codes = code.ravel()[scored.experiment * code.shape[1] + cells.of_row.take(scored.row)]
         return _Feature(cuts, sizes, table.astype(np.intp).reshape(-1, width, n_classes), codes)
 
 

@@ -14,7 +14,7 @@ TIE = 1e-9
 
 def log_priors(counts: Counts) -> Floats:
     """Return ln(n(c) + 1), by experiment and class."""
-    return np.log(counts.classes + 1.0)
+    return np.log1p(counts.classes, dtype=float)
 
 
 def log_likelihoods(counts: Counts) -> Floats:
@@ -49,3 +49,15 @@ def posteriors(scores: Floats) -> Floats:
     shares: Floats = np.exp(scores - scores.max(axis=-1, keepdims=True))
     shares /= shares.sum(axis=-1, keepdims=True)
     return shares
+
+
+def log_ambiguity(scores: Floats) -> Floats:
+    """Return ln(second-best score / best score), rounded so that ties are exact.
+
+    With one class it is minus infinity.
+    """
+    if scores.shape[1] < 2:
+        return np.full(len(scores), -np.inf)
+    top = np.partition(scores, -2, axis=1)[:, -2:]
+    ratio: Floats = np.round(top[:, 0] - top[:, 1], 9)
+    return ratio

@@ -17,9 +17,14 @@ class Sample(NamedTuple):
     labels: Ints
     n_classes: int
 
+    def take(self, rows: Ints) -> "Sample":
+        """Return some of the rows."""
+        columns = tuple(column[rows] for column in self.columns)
+        return self._replace(columns=columns, labels=self.labels[rows])
+
 
 class Members(NamedTuple):
-    """Rows of a sample, each paired with an experiment. A row can occur in several."""
+    """Rows, each paired with an experiment and sorted by it. A row can occur in several."""
 
     experiment: Ints
     row: Ints
@@ -29,6 +34,14 @@ class Members(NamedTuple):
         """Pair the rows ``groups[e]`` with experiment ``e``."""
         lengths = [len(group) for group in groups]
         return cls(np.repeat(np.arange(len(groups)), lengths), np.concatenate(groups))
+
+    def span(self, experiment: int) -> slice:
+        """Return the places of one experiment's members."""
+        return slice(*np.searchsorted(self.experiment, [experiment, experiment + 1]))
+
+    def rows_of(self, experiment: int) -> Ints:
+        """Return one experiment's rows."""
+        return self.row[self.span(experiment)]
 
 
 class Splits(NamedTuple):
@@ -53,5 +66,5 @@ class Splits(NamedTuple):
     def training_rows(self, experiment: int, n_rows: int) -> Ints:
         """Return one experiment's training rows, in order."""
         keep = np.ones(n_rows, bool)
-        keep[self.left_out.row[self.left_out.experiment == experiment]] = False
+        keep[self.left_out.rows_of(experiment)] = False
         return np.flatnonzero(keep)

@@ -1,0 +1,70 @@
+"""pyncc2 compare."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from pyncc2._cli import console
+from pyncc2._cli import options as shared
+from pyncc2._cli.inputs import Inputs
+from pyncc2._cli.outputs import Outputs
+from pyncc2._data import nonmar
+from pyncc2._errors import DataError, OptionError
+from pyncc2._models.numerical.registry import HYBRID, KINDS
+from pyncc2._reports import comparison
+from pyncc2._runner.comparison import Contest, compare
+
+EXAMPLES = """\
+  pyncc2 compare labor/labor.arff                     every classifier
+  pyncc2 compare a.csv b.csv --classifier fnpc+nn     NBC, NCC2 and those named"""
+
+
+def configure(parser: ArgumentParser) -> None:
+    """Add the options."""
+    text = "accuracies within this many points count as equal (default 1)"
+    parser.add_argument("--rope", metavar="POINTS", type=float, default=1.0, help=text)
+    common = (*shared.LEARNING, *shared.READING, *shared.REPORTS)
+    shared.add(parser, *shared.FOLDS, *common, "--classifier")
+
+
+def execute(options: Namespace) -> int:
+    """Compare on each file. One that fails doesn't cost the others' results."""
+    if not 0 <= options.rope <= 100:
+        raise OptionError(f"--rope must be from 0 to 100 points, not {options.rope:g}.")
+    named = options.classifier or [name + ending for name in KINDS for ending in ("", HYBRID)]
+    options.classifier = [name for name in named if name.lower() not in ("nbc", "ncc2")]
+    settings, inputs = shared.settings(options), Inputs(options)
+    alone = len(inputs.files) == 1
+    if not options.folder:  # the first file may be the one that isn't there
+        inputs.folder = next((path.parent for path in inputs.files if path.exists()), Path())
+    outputs = Outputs(inputs)
+    report, page = outputs.reserve_report(inputs.files[0].stem)
+    sheet = outputs.reserve(report.with_suffix(".csv"))
+
+    contest = Contest([], [], options.rope / 100)
+    for path in inputs.files:
+        try:
+            table = inputs.table(path)
+            own = settings._replace(declarations=inputs.declarations(table.schema, search=alone))
+            with console.progress("fold") as progress:
+                contest.comparisons.append(compare(table, own, contest.rope, progress))
+        except DataError as error:
+            console.error(str(error))
+            contest.failures.append(str(error))
+    if not contest.comparisons:
+        return 1
+
+    texts = {report: comparison.report(contest), sheet: comparison.as_csv(contest)}
+    if page:
+        from pyncc2._reports.html.other_pages import of_contest
+
+        texts[page] = of_contest(contest)
+    outputs.write(texts)
+    notices = [notice for own in contest.comparisons for notice in own.notices]
+    if not alone and options.nonmar is None:
+        notices.append(
+            f"With several files no {nonmar.FILE_NAME} is read. --nonmar applies one to all."
+        )
+    outputs.finish(
+        notices, lambda: comparison.console(contest), lambda: comparison.as_json(contest)
+    )
+    return 1 if contest.failures else 0

@@ -1,0 +1,33 @@
+"""pyncc2 cv."""
+
+from argparse import ArgumentParser, Namespace
+
+from pyncc2._cli import console
+from pyncc2._cli import options as shared
+from pyncc2._cli.inputs import Inputs
+from pyncc2._cli.reporting import run_and_report
+from pyncc2._runner.cross_validation import cross_validate
+from pyncc2._runner.results import Result
+
+EXAMPLES = """\
+  pyncc2 cv ./labor labor.arff
+  pyncc2 cv patients.csv --class outcome --ignore id --caution auto --html"""
+
+
+def configure(parser: ArgumentParser) -> None:
+    """Add the options."""
+    common = (*shared.LEARNING, *shared.READING, *shared.REPORTS)
+    shared.add(parser, *shared.FOLDS, *common, "--classifier", "--jncc2-files")
+
+
+def execute(options: Namespace) -> None:
+    """Cross-validate."""
+    settings, inputs = shared.settings(options), Inputs(options)
+    table = inputs.table(inputs.files[0])
+    settings = settings._replace(declarations=inputs.declarations(table.schema))
+
+    def work() -> Result:
+        with console.progress("fold") as progress:
+            return cross_validate(table, settings, progress)
+
+    run_and_report(inputs, work)

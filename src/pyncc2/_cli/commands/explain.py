@@ -1,0 +1,43 @@
+"""pyncc2 explain."""
+
+from argparse import ArgumentParser, Namespace
+
+from pyncc2._cli import console
+from pyncc2._cli import options as shared
+from pyncc2._cli.inputs import Inputs
+from pyncc2._cli.outputs import Outputs
+from pyncc2._cli.training import read_pair
+from pyncc2._reports import explanation
+from pyncc2._runner.explain.explain import explain
+
+EXAMPLES = """\
+  pyncc2 explain train.arff noclass.arff --row 3
+  pyncc2 explain model.json new-patients.csv --html"""
+
+
+def configure(parser: ArgumentParser) -> None:
+    """Add the options."""
+    text = "explain only this row, counted from 1 (repeatable)"
+    parser.add_argument("--row", metavar="N", type=int, action="append", help=text)
+    shared.add(parser, *shared.LEARNING, *shared.READING, *shared.REPORTS, "--jobs")
+
+
+def execute(options: Namespace) -> None:
+    """Explain the second file's rows."""
+    inputs = Inputs(options)
+    training, new, settings = read_pair(inputs, with_class=False)
+    outputs = Outputs(inputs)
+    report, page = outputs.reserve_report(inputs.files[1].stem)
+    with console.progress("row") as progress:
+        result = explain(training, new, settings, options.row, progress)
+    texts = {report: explanation.report(result)}
+    if page:
+        from pyncc2._reports.html.other_pages import of_explanations
+
+        texts[page] = of_explanations(result)
+    outputs.write(texts)
+    outputs.finish(
+        result.notices,
+        lambda: explanation.console(result, every_row=bool(options.row)),
+        lambda: explanation.as_json(result),
+    )

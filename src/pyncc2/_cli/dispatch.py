@@ -1,0 +1,150 @@
+"""From the arguments to a command, in our order or in JNCC2's."""
+
+import argparse
+import importlib
+from collections.abc import Callable
+from pathlib import Path
+from types import ModuleType
+from typing import NoReturn
+
+from pyncc2._errors import OptionError
+from pyncc2._version import __version__
+from pyncc2._words import show, suggest
+
+UNKNOWN_CLASSES = "unknownclasses"
+_COMMANDS = {
+    "cv": ("[DIR] DATA", "cross-validate naive Bayes (NBC) and the credal classifier (NCC2)"),
+    "test": ("[DIR] TRAIN TEST", "learn from one file, and validate on another"),
+    "predict": ("[DIR] TRAIN NEW", "classify rows whose class is unknown"),
+    "explain": ("[DIR] TRAIN NEW", "say why each row gets its answer"),
+    "mar-sensitivity": ("[DIR] DATA", "show which answers rest on gaps being random"),
+    "compare": ("[DIR] DATA...", "rank NBC, NCC2 and the numerical classifiers"),
+    "fit": ("[DIR] TRAIN", "save a model, or add rows to one"),
+    "split": ("[DIR] DATA", "write stratified training and testing files"),
+    "blank": ("[DIR] DATA", "write a copy with some values made missing"),
+}
+_INTRODUCTION = """\
+Naive Bayes and the naive credal classifier, for small or incomplete tables in ARFF or CSV.
+NCC2 answers with a set of classes when the data can't justify one.
+
+commands:
+"""
+_EXAMPLES = """\
+examples:
+  pyncc2 cv ./labor labor.arff
+  pyncc2 test train.arff test.arff
+  pyncc2 predict train.arff noclass.arff unknownclasses
+
+JNCC2's order works too, and also writes JNCC2's files:
+  pyncc2 DIR DATA cv
+  pyncc2 DIR TRAIN TEST [unknownclasses]
+
+'pyncc2 COMMAND --help' lists a command's options."""
+_FILES_HELP = """\
+DIR is the working directory: file names are relative to it, NonMar.txt is read from it,
+and results are written to it. Without DIR it is the first file's folder."""
+
+Execute = Callable[[argparse.Namespace], int | None]
+
+
+class _Parser(argparse.ArgumentParser):
+    def __init__(self, command: str, usage: str, description: str, epilog: str) -> None:
+        super().__init__(
+            prog=f"pyncc2 {command}".strip(),
+            usage=f"%(prog)s {usage} [options]",
+            description=description,
+            epilog=epilog,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            allow_abbrev=False,
+        )
+        self.add_argument("--version", action="version", version=f"pyncc2 {__version__}")
+
+    def error(self, message: str) -> NoReturn:
+        raise OptionError(f"{message}. See '{self.prog} --help'.")
+
+
+def parse(arguments: list[str]) -> tuple[Execute, argparse.Namespace]:
+    """Return the command's function and its options, with ``folder`` and ``files`` set."""
+    if not arguments:
+        raise OptionError("give a command, such as 'pyncc2 cv data.csv'. See 'pyncc2 --help'.")
+    if arguments[0] in _COMMANDS:
+        return _parse_command(arguments[0], arguments[1:], jncc2_order=False)
+    if {"-h", "--help", "--version"} & set(arguments):
+        listed = [f"  {name + ' ' + usage:29}{text}" for name, (usage, text) in _COMMANDS.items()]
+        top = _Parser("", "COMMAND FILES", _INTRODUCTION + "\n".join(listed), _EXAMPLES)
+        top.parse_known_args(arguments)
+
+    parser = _parser("cv")
+    parser.prog = "pyncc2"
+    words = parser.parse_known_intermixed_args(arguments)[0].files
+    keyword = words[-1].lower() if words else ""
+    if words and words[0] in _COMMANDS:
+        raise OptionError(f"put the command first: pyncc2 {words[0]} ...")
+    first = (*words, arguments[0])[0]
+    if not Path(first).is_dir() and _resembles_a_command(first):
+        raise OptionError(f"{show(first)} is no command. {suggest(first, _COMMANDS)}")
+    command = {"cv": "cv", UNKNOWN_CLASSES: "predict"}.get(keyword, "test")
+    if len(words) != 3 + (command == "predict"):
+        parser.error("give a command, or JNCC2's DIR DATA cv or DIR TRAIN TEST [unknownclasses]")
+    return _parse_command(command, arguments, jncc2_order=True)
+
+
+def _resembles_a_command(word: str) -> bool:
+    import difflib
+
+    return bool(difflib.get_close_matches(word.lower(), _COMMANDS, cutoff=0.7))
+
+
+def _module(command: str) -> ModuleType:
+    return importlib.import_module(f"pyncc2._cli.commands.{command.replace('-', '_')}")
+
+
+def _parser(command: str) -> _Parser:
+    module, (usage, text) = _module(command), _COMMANDS[command]
+    usage += f" [{UNKNOWN_CLASSES}]" * (command == "predict")
+    description = f"{text[0].upper()}{text[1:]}.\n\n{_FILES_HELP}"
+    parser = _Parser(command, usage, description, f"examples:\n{module.EXAMPLES}")
+    parser.add_argument("files", nargs="*", help=argparse.SUPPRESS)
+    module.configure(parser)
+    return parser
+
+
+def _parse_command(
+    command: str, arguments: list[str], *, jncc2_order: bool
+) -> tuple[Execute, argparse.Namespace]:
+    parser = _parser(command)
+    options = parser.parse_intermixed_args(arguments)
+    files: list[str] = options.files
+    keyword = {"cv": "cv", "predict": UNKNOWN_CLASSES, "test": UNKNOWN_CLASSES}.get(command)
+    has_keyword = bool(files) and files[-1].lower() == keyword
+    named = files[:-1] if has_keyword else files
+    if not jncc2_order:
+        _refuse_folder_named(command, named)
+    if has_keyword and command == "test":
+        parser.error(f"{UNKNOWN_CLASSES} belongs to 'pyncc2 predict'")
+
+    usage = _COMMANDS[command][0]
+    needed = len(usage.split()) - 1
+    has_folder = len(named) == needed + 1
+    if usage.endswith("..."):
+        has_folder = len(named) > 1 and Path(named[0]).is_dir()
+    elif len(named) > needed + 1:
+        parser.error(f"too many files for {usage}")
+    if len(named) < needed:
+        parser.error(f"{usage} expected")
+    options.command = command
+    options.folder, options.files = (named[0], named[1:]) if has_folder else (None, named)
+    options.jncc2_files = jncc2_order or getattr(options, "jncc2_files", False)
+    execute: Execute = _module(command).execute
+    return execute, options
+
+
+def _refuse_folder_named(command: str, files: list[str]) -> None:
+    """Stop where the first word could as well be JNCC2's working directory."""
+    paths = [Path(name) for name in files]
+    if paths and all(not path.is_absolute() and (command / path).is_file() for path in paths):
+        raise OptionError(
+            f"{show(command)} is a command, and also a folder that holds these files. Write "
+            f"./{command} for the folder, or 'pyncc2 {command} . {' '.join(files)}' for the "
+            "command on files here."
+        )

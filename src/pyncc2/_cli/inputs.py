@@ -1,0 +1,48 @@
+"""Finding and reading a command's files."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from pyncc2._cli import options as shared
+from pyncc2._data import nonmar
+from pyncc2._data.nonmar import Declarations
+from pyncc2._data.read import read_file
+from pyncc2._data.roles import Request
+from pyncc2._data.table import Schema, Table
+from pyncc2._errors import DataError
+
+
+class Inputs:
+    """The working directory, and a record of the files read, which must not be written."""
+
+    def __init__(self, options: Namespace) -> None:
+        self.options = options
+        self.reading = shared.reading(options)
+        self._base = Path(options.folder or "")
+        if not self._base.is_dir():
+            raise DataError(f"{self._base}: no such folder. Check the working directory's name.")
+        self.files = [self.path(name) for name in options.files]
+        self.folder = self._base if options.folder else self.files[0].parent
+        self.read = list(self.files)
+        self._named = None
+        if (name := getattr(options, "nonmar", None)) is not None:
+            # A name that the shell completed is relative to where the user stands.
+            only_here = Path(name).exists() and not self.path(name).exists()
+            self._named = Path(name) if only_here else self.path(name)
+            self.read.append(self._named)
+
+    def path(self, name: str) -> Path:
+        """Return where a file name points."""
+        return self._base / name
+
+    def table(self, path: Path) -> Table:
+        """Read a file of training rows."""
+        return read_file(path, Request(self.reading))
+
+    def declarations(self, schema: Schema, *, search: bool = True) -> Declarations | None:
+        """Read the file of --nonmar, or else the working directory's NonMar.txt."""
+        path = self._named or (nonmar.find_file(self.folder) if search else None)
+        if path is None:
+            return None
+        self.read.append(path)
+        return nonmar.read_declarations(path, schema, self.reading.encoding)

@@ -1,0 +1,54 @@
+"""The entry point: start-up, errors and the exit status."""
+
+import contextlib
+import gc
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from pyncc2._cli import console
+from pyncc2._cli.dispatch import parse
+from pyncc2._errors import DataError, OptionError
+
+_INTERRUPTED = 130
+_PIPE_CLOSED = 141
+
+
+def main(arguments: Sequence[str]) -> int:
+    """Run one command, and return its exit status."""
+    try:
+        execute, options = parse(list(arguments))
+        return execute(options) or 0
+    except OptionError as error:
+        console.error(str(error))
+        return 2
+    except DataError as error:
+        console.error(str(error))
+        return 1
+    except MemoryError:
+        console.error("out of memory. Try --jobs 1, fewer rows, or --ignore for wide columns.")
+        return 1
+
+
+def run() -> NoReturn:
+    """Be the process."""
+    # On small data start-up is most of the time. BLAS's own threads take long to start and we
+    # don't use them, and collecting cycles among freshly imported modules finds nothing.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(100_000)
+    try:
+        try:
+            status = main(sys.argv[1:])
+        finally:
+            console.flush()
+    except KeyboardInterrupt:
+        os._exit(_INTERRUPTED)  # at once, without waiting for the threads
+    except BrokenPipeError:
+        os._exit(_PIPE_CLOSED)
+    except OSError as error:
+        with contextlib.suppress(OSError):
+            console.error(f"{error.filename or 'standard output'}: {error.strerror}.")
+        os._exit(1)
+    gc.freeze()  # spares the exit a last collection
+    sys.exit(status)

@@ -1,0 +1,1 @@
+"""Folds, indicators, tuning inside a training set, and comparisons."""

@@ -1,0 +1,1 @@
+"""Classifiers that use numbers without discretizing them. See docs/numerical.md."""

@@ -1,0 +1,132 @@
+"""The preparation and the decision that all the numerical classifiers share."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from pyncc2._arrays import Bools, Floats, Ints, Values, is_missing
+from pyncc2._models.naive_bayes import TIE, best_class, log_ambiguity, posteriors
+from pyncc2._models.numerical.neighbours import nearest_row
+from pyncc2._models.numerical.registry import Choice, choose
+from pyncc2._models.sample import Sample
+
+_DISTANCE_TIE = 1e-12
+_FARTHEST = 1e100  # scaled values stop here, so that their squares stay finite
+
+
+class Decision(NamedTuple):
+    """A classifier's answers for some rows."""
+
+    log_scores: Floats
+    label: Ints
+    plausible: Bools
+    log_ambiguity: Floats
+
+    def take(self, rows: Ints) -> "Decision":
+        """Return some rows' answers."""
+        return Decision._make(field[rows] for field in self)
+
+    def scores(self, bayesian: bool) -> Floats:
+        """Return the scores divided by their sum (posteriors), or by the best (possibilities)."""
+        shares = posteriors(self.log_scores)
+        return shares if bayesian else shares / shares.max(axis=1, keepdims=True)
+
+
+class Prepared:
+    """Training rows, scaled to [0, 1] and grouped by class."""
+
+    def __init__(self, sample: Sample) -> None:
+        self._n_classes = sample.n_classes
+        self.class_sizes = np.bincount(sample.labels, minlength=sample.n_classes)
+        self._ranges: dict[int, tuple[float, float]] = {}
+        for j, column in enumerate(sample.columns):
+            seen = column[~is_missing(column)]
+            if len(seen) and seen.min() < seen.max():
+                self._ranges[j] = seen.min(), seen.max()
+        self._sizes = [sample.sizes[j] for j in self._ranges]
+        self._training = self._scaled(sample.columns, len(sample.labels))
+        self._by_class = {
+            int(c): self._training[sample.labels == c] for c in np.flatnonzero(self.class_sizes)
+        }
+
+    def decide(self, choice: Choice, columns: Sequence[Values], n_rows: int) -> Decision:
+        """Classify rows that have the training sample's columns."""
+        queries = self._scaled(columns, n_rows)
+        scores = self._log_scores(choice, queries)
+        least = scores.max(axis=1, keepdims=True) + math.log1p(-choice.parameters.tolerance)
+        plausible = scores >= least - TIE
+        label = self._best(scores, plausible)
+        if choice.hybrid:
+            doubtful = np.flatnonzero(plausible.sum(axis=1) > 1)
+            closest = self._closest(choice, queries[doubtful], plausible[doubtful])
+            label[doubtful] = self._best(scores[doubtful], closest)
+        return Decision(scores, label, plausible, log_ambiguity(scores))
+
+    def _scaled(self, columns: Sequence[Values], n_rows: int) -> Floats:
+        """Return rows by usable attributes, with NaN for a gap and codes for nominal values."""
+        table = np.empty((n_rows, len(self._ranges)), order="F")
+        for place, (j, (low, high)) in enumerate(self._ranges.items()):
+            if self._sizes[place] is not None:
+                table[:, place] = np.where(is_missing(columns[j]), np.nan, columns[j])
+                continue
+            with np.errstate(over="ignore"):
+                unit = 1 if np.isfinite(high - low) else 2
+                scaled = (columns[j] / unit - low / unit) / (high / unit - low / unit)
+            table[:, place] = np.clip(scaled, -_FARTHEST, _FARTHEST)
+        return table
+
+    def _log_scores(self, choice: Choice, queries: Floats) -> Floats:
+        sizes, parameters = self.class_sizes, choice.parameters
+        prior = sizes / sizes.sum() if choice.kind.bayesian else sizes / sizes.max()
+        if not choice.kind.bayesian and parameters.prior == "flat":
+            prior = np.sign(prior)
+        with np.errstate(divide="ignore"):
+            scores = np.tile(np.log(prior), (len(queries), 1))
+        combine = np.minimum if parameters.combine == "min" else np.add
+        for j in range(queries.shape[1]):
+            distinct, place = np.unique(queries[:, j], return_inverse=True)
+            combine(scores, self._log_degrees(choice, j, distinct)[place], out=scores)
+        return scores
+
+    def _log_degrees(self, choice: Choice, j: int, distinct: Floats) -> Floats:
+        """Return one attribute's log degrees, by distinct query and class. A gap has degree 1."""
+        degrees = np.zeros((len(distinct), self._n_classes))
+        x, everyone, size = _observed(distinct), _observed(self._training[:, j]), self._sizes[j]
+        if not len(x):
+            return degrees
+        for c, rows in self._by_class.items():
+            values = _observed(rows[:, j])
+            values = values if len(values) else everyone
+            if size is None:
+                degree = choice.kind.numeric(np.sort(values), x, len(everyone), choice.parameters)
+            else:
+                counts = np.bincount(values.astype(np.intp), minlength=size)
+                degree = choice.kind.nominal(counts)[x.astype(np.intp)]
+            degrees[: len(x), c] = degree
+        return degrees
+
+    def _best(self, scores: Floats, among: Bools) -> Ints:
+        """Return the best of the marked classes. A tie goes to the larger, then the earlier."""
+        order = np.argsort(-self.class_sizes, kind="stable")
+        return order[best_class(scores[:, order], among[:, order])]
+
+    def _closest(self, choice: Choice, queries: Floats, plausible: Bools) -> Bools:
+        """Mark the plausible classes that are nearest to each query."""
+        distance = np.full(plausible.shape, np.inf)
+        if choice.parameters.neighbour == "nnpc":
+            distance[plausible] = -self._log_scores(choose("nnpc", False, {}), queries)[plausible]
+            tie = TIE
+        else:
+            nominal = [j for j, size in enumerate(self._sizes) if size is not None]
+            for c, rows in self._by_class.items():
+                if (asking := plausible[:, c]).any():
+                    distance[asking, c] = nearest_row(queries[asking], rows, nominal)
+            tie = _DISTANCE_TIE
+        closest: Bools = plausible & (distance <= distance.min(axis=1, keepdims=True) + tie)
+        return closest
+
+
+def _observed(values: Floats) -> Floats:
+    return values[~np.isnan(values)]

@@ -1,0 +1,101 @@
+"""The numerical classifiers by name, and the text that chooses one and sets its parameters."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from pyncc2._errors import OptionError
+from pyncc2._models.numerical import gaussian, kernel, nominal, proximity
+from pyncc2._models.numerical.parameters import Kind, Parameters
+from pyncc2._words import listing, show, suggest
+
+# fmt: off
+KINDS = {
+    "gaussian": Kind("Gaussian naive Bayes", True, gaussian.density, nominal.laplace,
+                     {"min_std": 0.01}),
+    "kernel": Kind("Kernel naive Bayes", True, kernel.density, nominal.laplace,
+                   {"width": "class"}),
+    "npc": Kind("Naive possibilistic classifier", False, gaussian.possibility, nominal.tail,
+                {"min_std": 0.01}),
+    "fnpc": Kind("Flexible naive possibilistic classifier", False, kernel.possibility,
+                 nominal.laplace, {"width": "shared"}),
+    "fuhc": Kind("Fuzzy histogram classifier", False, proximity.histogram, nominal.laplace,
+                 {"alpha": 0.0, "beta": 0.1}),
+    "nnpc": Kind("Nearest-neighbour possibilistic classifier", False, proximity.nearest,
+                 nominal.shown, {"alpha": 0.0, "beta": 1.0}),
+}
+# fmt: on
+HYBRID = "+nn"
+
+_WORDS = {
+    "width": ("class", "shared"),
+    "combine": ("product", "min"),
+    "prior": ("flat", "frequency"),
+    "neighbour": ("row", "nnpc"),
+}
+_RANGES = {  # the least allowed, and the first too great
+    "tolerance": (0, 1, "at least 0 and below 1"),
+    "min_std": (1e-30, math.inf, "above 0"),
+    "alpha": (0, 1e30, "at least 0"),
+    "beta": (1e-30, 1e30, "above 0"),
+}
+
+
+class Choice(NamedTuple):
+    """A classifier with its parameters."""
+
+    name: str
+    kind: Kind
+    hybrid: bool
+    parameters: Parameters
+
+    @property
+    def title(self) -> str:
+        """The classifier's name in words."""
+        return self.kind.title + " with the nearest-neighbour hybrid" * self.hybrid
+
+
+def parse_choice(text: str) -> Choice:
+    """Read ``NAME[+nn][:KEY=VALUE,...]``.
+
+    >>> choice = parse_choice("FuHC+nn:beta=1")
+    >>> choice.name, choice.hybrid, choice.parameters.beta
+    ('fuhc+nn:beta=1', True, 1.0)
+    """
+    name = "".join(text.lower().split())
+    model, _, settings = name.partition(":")
+    given = dict(item.partition("=")[::2] for item in settings.split(",") if item)
+    return choose(model.removesuffix(HYBRID), model.endswith(HYBRID), given)._replace(name=name)
+
+
+def choose(model: str, hybrid: bool, given: Mapping[str, object]) -> Choice:
+    """Check a classifier's name and parameters."""
+    if model not in KINDS:
+        raise OptionError(
+            f"--classifier {show(str(model))} is unknown. {suggest(str(model), KINDS)}"
+        )
+    kind = KINDS[model]
+    known = [*kind.defaults, "tolerance"]
+    known += ["combine", "prior"] * (not kind.bayesian) + ["neighbour"] * hybrid
+    values: dict[str, Any] = dict(kind.defaults)
+    for key, value in given.items():
+        if key not in known:
+            raise OptionError(f"{model} has no parameter {show(key)}. It has {listing(known)}.")
+        values[key] = _checked(model, key, str(value))
+    return Choice(model + HYBRID * hybrid, kind, hybrid, Parameters(**values))
+
+
+def _checked(model: str, key: str, text: str) -> float | str:
+    if key in _WORDS:
+        if text in _WORDS[key]:
+            return text
+        expected = " or ".join(_WORDS[key])
+    else:
+        least, too_great, words = _RANGES[key]
+        expected = f"a number {words}"
+        try:
+            if least <= float(text) < too_great:
+                return float(text)
+        except ValueError:
+            pass
+    raise OptionError(f"{model}: {key} must be {expected}, not {show(text)}.")

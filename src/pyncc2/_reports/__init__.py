@@ -1,0 +1,1 @@
+"""Text, CSV, JSON and HTML, all drawn from the same result objects."""

@@ -1,0 +1,131 @@
+"""The reports of ``compare``."""
+
+from pyncc2._data.csv_output import report_csv
+from pyncc2._reports import json_output, preamble
+from pyncc2._reports.layout import UNDEFINED, Grid, page, percent
+from pyncc2._reports.summary import NUMERICAL_NOTE
+from pyncc2._runner.comparison import Comparison, Contest, Standing
+from pyncc2._version import __version__
+from pyncc2._words import plural
+
+TITLE = "comparison of classifiers"
+_SHOWN = {
+    "accuracy": "accuracy",
+    "u65": "u65",
+    "determinacy": "determinacy",
+    "accuracy_rejection_area": "rej. area",
+}
+
+
+def legend(contest: Contest) -> list[str]:
+    """Say how to read the tables."""
+    return [
+        "worse, equal, better: the probability that its accuracy is so against NBC's, where equal "
+        f"is within {100 * contest.rope:g} point{'s' * (contest.rope != 0.01)}.",
+        "u65 and determinacy are those of its sets. NCC2's accuracy is that of the member of its "
+        "set that NBC ranks highest.",
+        "rej. area: the area under the accuracy-rejection curve. seconds: processor time.",
+        NUMERICAL_NOTE,
+    ]
+
+
+def grid(comparison: Comparison) -> Grid:
+    """Return one data set's ranked table."""
+    rows = [
+        [
+            f"{standing.rank:g}",
+            standing.name,
+            *(percent(_mean(standing, name)) for name in _SHOWN),
+            f"{standing.seconds:.2f}",
+            *([f"{p:.2f}" for p in standing.versus_nbc] if standing.versus_nbc else ["-"] * 3),
+        ]
+        for standing in comparison.standings
+    ]
+    header = ["rank", "classifier", *_SHOWN.values(), "seconds", "worse", "equal", "better"]
+    return Grid(header, rows, (1,))
+
+
+def overall_grid(contest: Contest) -> Grid:
+    """Return the means over the data sets."""
+    rows = [
+        [
+            f"{own.rank:.2f}",
+            own.name,
+            *(percent(own.means[name]) if name in own.means else UNDEFINED for name in _SHOWN),
+            f"{own.seconds:.2f}",
+        ]
+        for own in contest.overall()
+    ]
+    return Grid(["mean rank", "classifier", *_SHOWN.values(), "seconds"], rows, (1,))
+
+
+def console(contest: Contest) -> list[str]:
+    """Return every table."""
+    lines = []
+    for comparison in contest.comparisons:
+        lines += [*preamble.facts(comparison.run, brief=True).lines(), ""]
+        lines += [*grid(comparison).lines(), ""]
+    return lines + _closing(contest)
+
+
+def report(contest: Contest) -> str:
+    """Return the text of the Results file."""
+    lines = []
+    for comparison in contest.comparisons:
+        lines += preamble.opening(comparison.run, TITLE, comparison.notices)
+        lines += ["", *grid(comparison).lines(), ""]
+    lines += [f"Not compared: {failure}" for failure in contest.failures]
+    return page(lines + _closing(contest))
+
+
+def as_csv(contest: Contest) -> str:
+    """Return one line for each data set and classifier. Shares are from 0 to 1."""
+    rows = [["data", "classifier", "rank", *_SHOWN, "seconds", "p_worse", "p_equal", "p_better"]]
+    for comparison in contest.comparisons:
+        for standing in comparison.standings:
+            means = (_mean(standing, name) for name in _SHOWN)
+            figures = standing.rank, *means, standing.seconds, *(standing.versus_nbc or [None] * 3)
+            cells = ["" if value is None else f"{value:.6g}" for value in figures]
+            rows.append([comparison.run.schema.origin.path, standing.name, *cells])
+    return report_csv(rows)
+
+
+def as_json(contest: Contest) -> json_output.Json:
+    """Return the JSON object."""
+
+    def entry(standing: Standing) -> json_output.Json:
+        return {
+            "name": standing.name,
+            "rank": standing.rank,
+            "indicators": json_output.of_estimates(standing.indicators),
+            "seconds": standing.seconds,
+            "versus_nbc": standing.versus_nbc and standing.versus_nbc._asdict(),
+        }
+
+    return {
+        "version": __version__,
+        "command": "compare",
+        "rope": contest.rope,
+        "data_sets": [
+            json_output.of_run(own.run, own.notices) | {"classifiers": [*map(entry, own.standings)]}
+            for own in contest.comparisons
+        ],
+        "overall": [
+            {"name": own.name, "mean_rank": own.rank, **own.means, "seconds": own.seconds}
+            for own in contest.overall()
+        ],
+        "failures": contest.failures,
+    }
+
+
+def _mean(standing: Standing, name: str) -> float | None:
+    return standing.indicators[name].mean if name in standing.indicators else None
+
+
+def _closing(contest: Contest) -> list[str]:
+    run, lines = contest.comparisons[0].run, []
+    if len(contest.comparisons) > 1:
+        lines += [f"Means over {plural(len(contest.comparisons), 'data set')}", ""]
+        lines += [*overall_grid(contest).lines(), ""]
+    method = f"Validation Method: {preamble.method(run)}, with the same folds for all."
+    return [*lines, method, *legend(contest), *preamble.caveats(run)]

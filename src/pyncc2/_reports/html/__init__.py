@@ -1,0 +1,1 @@
+"""The report as one self-contained page. It needs the extra ``html``."""

@@ -1,0 +1,132 @@
+"""The blocks of a page, and their rendering through one escaping template."""
+
+from collections.abc import Iterable, Sequence
+from importlib import resources
+from typing import NamedTuple
+
+import jinja2
+
+from pyncc2._reports import preamble
+from pyncc2._reports.html import charts
+from pyncc2._reports.layout import Grid
+from pyncc2._runner.results import Run
+from pyncc2._version import __version__
+from pyncc2._words import visible
+
+MOST_BARS = 40
+INTERVAL_NOTE = "The black mark is NBC's posterior, and the band is what NCC2 leaves open."
+CURVE_NOTE = (
+    "A curve that climbs shows that the classifier knows which of its answers are doubtful."
+)
+
+
+class Heading(NamedTuple):
+    """A section's title, and a line on how to read the section."""
+
+    text: str
+    note: str = ""
+
+
+class Notes(NamedTuple):
+    """A list of short remarks."""
+
+    lines: Sequence[str]
+
+
+class Chart(NamedTuple):
+    """An image, and what it shows in words."""
+
+    address: str
+    description: str
+
+
+class HeatMap(NamedTuple):
+    """A confusion matrix. Each cell has its text and its share of the row."""
+
+    caption: str
+    classes: Sequence[str]
+    cells: Sequence[Sequence[tuple[str, float]]]
+
+
+class Interval(NamedTuple):
+    """A class's posterior within its bounds."""
+
+    label: str
+    posterior: float
+    lower: float
+    upper: float
+
+
+class Instance(NamedTuple):
+    """One row's answer, its bounds, and perhaps its explanation."""
+
+    title: str
+    intervals: Sequence[Interval]
+    sentences: Sequence[str] = ()
+
+
+Block = Heading | Notes | Chart | HeatMap | Instance | Grid
+
+
+def render(title: str, subject: str, findings: Sequence[str], blocks: Iterable[Block]) -> str:
+    """Return the page. It opens with the findings."""
+    environment = jinja2.Environment(
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: visible(value) if type(value) is str else value,
+    )
+    source = resources.files(__package__).joinpath("page.html.jinja").read_text("utf-8")
+    return environment.from_string(source).render(
+        title=title[0].upper() + title[1:],
+        subject=subject,
+        findings=findings,
+        blocks=[(type(block).__name__, block) for block in blocks],
+        version=__version__,
+    )
+
+
+def bar_chart(items: Sequence[charts.Bar], axis_label: str, *, shares: bool = True) -> list[Block]:
+    """Draw the first bars, and say if there are more."""
+    shown = items[:MOST_BARS]
+    words = "; ".join(f"{item.label}: {item.text}" for item in shown)
+    blocks: list[Block] = (
+        [Chart(charts.bars(shown, axis_label, shares=shares), words)] if shown else []
+    )
+    if len(items) > len(shown):
+        blocks.append(Notes([f"The first {len(shown)} of {len(items):,} are drawn."]))
+    return blocks
+
+
+def missing_values(run: Run) -> list[Block]:
+    """Draw each feature's share of gaps."""
+    declarations = run.settings.declarations
+    non_mar = {*declarations.training, *declarations.testing} if declarations else set()
+    ranked = sorted(zip(run.gaps, run.schema.names, strict=True), key=lambda item: -item[0])
+    items = [
+        charts.Bar(
+            name,
+            gaps / run.rows,
+            f"{gaps:,}" + ", non-MAR" * (name in non_mar),
+            0,
+            int(name in non_mar),
+        )
+        for gaps, name in ranked
+        if gaps
+    ]
+    complete = len(ranked) - len(items)
+    note = f"Features with no missing value: {complete} of {len(ranked)}."
+    return [
+        Heading("Missing values per feature", note),
+        *bar_chart(items, "share of the training rows"),
+    ]
+
+
+def about(run: Run, notices: Sequence[str]) -> list[Block]:
+    """Say what was run on what."""
+    return [
+        Heading("About this run"),
+        preamble.facts(run),
+        Notes([*notices, *preamble.feature_lines(run)]),
+    ]

@@ -1,0 +1,109 @@
+"""The three files of JNCC2 1.11, byte for byte."""
+
+import itertools
+import re
+
+from pyncc2._data.csv_output import as_text
+from pyncc2._data.table import Attribute
+from pyncc2._reports import preamble
+from pyncc2._reports.layout import page
+from pyncc2._runner.results import Result
+from pyncc2._words import visible
+
+TABLE_NAME = "ResultsTable.csv"
+MATRICES_NAME = "ConfMatrices.txt"
+TABLE_HEADER = (
+    "Dataset,Instances,Features,Classes,ValMethod,NbcAcc,(StdDev),NccDeterm,(StdDev),"
+    "NccSingleAcc,(StdDev),NccSetAcc,(StdDev),NccIndetOutSize,(StdDev),Nbc(Ncc-P),(StdDev),"
+    "Nbc(Ncc-I),(StdDev)\n"
+)
+_NCC2_COLUMNS = (
+    "determinacy",
+    "single_accuracy",
+    "set_accuracy",
+    "set_size",
+    "nbc_when_precise",
+    "nbc_when_imprecise",
+)
+_PLAINLY_QUOTED = re.compile(r'"([^"]*)"')
+
+
+def table_line(result: Result) -> str:
+    """Return a run's line of ResultsTable.csv."""
+    run = result._run
+    shape = run.rows, len(run.schema.features), len(result.classes)
+    cells = [_cell(run.schema.origin.relation), *map(str, shape), _method(result)]
+    estimates = {"accuracy": result.indicators["nbc"]["accuracy"]}
+    estimates |= {name: result.indicators["ncc2"][name] for name in _NCC2_COLUMNS}
+    for name, estimate in estimates.items():
+        undefined = "n.a" if name.startswith("nbc_") and estimate.mean is None else "n.a."
+        cells += [
+            undefined if value is None else f"{value:.1f}" if name == "set_size" else f"{value:.2%}"
+            for value in (estimate.mean, estimate.sd)
+        ]
+    return ",".join(cells) + ",\n"
+
+
+def matrices(result: Result) -> str:
+    """Return a run's part of ConfMatrices.txt."""
+    schema = result._run.schema
+    labels = [as_text(visible(label)) for label in _written(schema.target)[1:]]
+    lines = ["", "", ""]
+    for name, title in (("nbc", "NBC"), ("ncc2", "NCC2 (matrix refers to determinate instances)")):
+        lines += [
+            "",
+            f"Dataset: {visible(schema.origin.relation)}",
+            f"Validation method: {_method(result)}",
+            f"Classifier: {title}",
+            "\t".join([*labels, "", " <--classified as"]),
+        ]
+        for counts, label in zip(result.confusion[name].tolist(), labels, strict=True):
+            lines.append("\t".join([*(str(int(count)) for count in counts), label]))
+    return "\n".join(lines) + "\n"
+
+
+def predictions(result: Result) -> str:
+    """Return the text of a Predictions-Testing file."""
+    run = result._run
+    assert run.testing is not None
+    assert run.testing.cells is not None
+    given = dict(zip(run.testing.cells.names, run.testing.cells.written, strict=True))
+    names = [_cell(_written(feature)[0]) for feature in run.schema.features]
+    used = preamble.per_feature(run, "used").values()
+    columns = [given[c.attribute.name] for c in itertools.compress(run.testing.features, used)]
+    labels = list(map(_cell, _written(run.schema.target)[1:]))
+
+    lines = list(itertools.compress(names, preamble.per_feature(run, "dropped").values()))
+    lines = ["Features discretized into a single bin:", *lines, "", ""] if lines else []
+    header = [*itertools.compress(names, used), "NbcPosteriorDistribution", *[""] * len(labels[1:])]
+    lines += [
+        "INSTANCES AND PREDICTIONS",
+        "",
+        ",".join([*header, "NbcPrediction", "Ncc2Prediction"]),
+        ",".join([*[""] * len(columns), *labels, ""]),
+    ]
+    nbc, spelling = result.predictions["nbc"], dict(zip(result.classes, labels, strict=True))
+    for i, members in enumerate(result.predictions["ncc2"].sets.tolist()):
+        answer = list(itertools.compress(labels, members))
+        cells = [_cell(column[i]) for column in columns]
+        cells += [f"{chance:.2f}" for chance in nbc.scores[i].tolist()]
+        cells += [spelling[nbc.labels[i]], *answer, *"-" * (len(labels) - len(answer)), ""]
+        lines.append(",".join(cells))
+    return page(lines)
+
+
+def _method(result: Result) -> str:
+    return "cv" if result._run.testing is None else "t&t"
+
+
+def _written(attribute: Attribute) -> tuple[str, ...]:
+    return attribute.written or (attribute.name, *(attribute.labels or ()))
+
+
+def _cell(written: str) -> str:
+    """Keep a token as written, unless it would split its cell or run as a formula."""
+    written = visible(written)
+    if quoted := _PLAINLY_QUOTED.fullmatch(written):
+        return f'"{as_text(quoted[1])}"'
+    text = as_text(written)
+    return '"' + text.replace('"', '""') + '"' if "," in text or '"' in text else text

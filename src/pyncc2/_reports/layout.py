@@ -1,0 +1,83 @@
+"""Figures, sets and tables as plain text."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from pyncc2._evaluation.indicators import Estimate
+from pyncc2._words import visible
+
+UNDEFINED = "n.a."
+
+
+class Grid(NamedTuple):
+    """A table of text. The columns in ``left`` hold words, and the others figures."""
+
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    left: Sequence[int] = (0,)
+
+    def lines(self) -> list[str]:
+        """Return the table as aligned lines."""
+        rows = [[visible(cell) for cell in row] for row in (self.header, *self.rows) if row]
+        widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
+        left = {place % len(widths) for place in self.left} if widths else set()
+
+        def padded(place: int, cell: str) -> str:
+            padding = " " * (widths[place] - _width(cell))
+            return cell + padding if place in left else padding + cell
+
+        return ["  ".join(map(padded, range(len(row)), row)).rstrip() for row in rows]
+
+
+def page(lines: Iterable[str]) -> str:
+    """Join the lines of a text report."""
+    return "".join(visible(line) + "\n" for line in lines)
+
+
+def percent(share: float | None) -> str:
+    """Write a share with two decimals."""
+    return UNDEFINED if share is None else f"{share:.2%}"
+
+
+def figure(name: str, value: float | None) -> str:
+    """Write an indicator's value: the set size as a number, and all others as shares."""
+    return f"{value:.2f}" if name == "set_size" and value is not None else percent(value)
+
+
+def with_spread(name: str, estimate: Estimate) -> str:
+    """Write a mean, and its standard deviation if it has one."""
+    spread = "" if estimate.sd is None else f" +- {figure(name, estimate.sd)}"
+    return figure(name, estimate.mean) + spread
+
+
+def amount(count: float) -> str:
+    """Write a count, or a mean of counts.
+
+    >>> amount(57), amount(6.44), amount(0.02)
+    ('57', '6.4', '0.02')
+    """
+    return f"{count:.1g}" if 0 < count < 0.1 else f"{count:.1f}".removesuffix(".0")
+
+
+def braces(labels: Iterable[str]) -> str:
+    """Write a set, with quotes around a label that could be taken for two.
+
+    >>> print(braces(["bad", "good, mostly"]))
+    {bad, "good, mostly"}
+    """
+    return "{" + ", ".join(f'"{label}"' if "," in label else label for label in labels) + "}"
+
+
+def bounds_note(n_classes: int) -> str:
+    """Say whether the bounds are exact."""
+    if n_classes <= 2:
+        return "With two classes, the bounds on the probabilities are exact."
+    return "With more than two classes these are outer bounds: never too narrow, but maybe loose."
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    wide = sum(unicodedata.east_asian_width(character) in "WF" for character in text)
+    return len(text) + wide - sum(bool(unicodedata.combining(character)) for character in text)

@@ -1,0 +1,141 @@
+"""What every report says about its run: the data, the declarations, the options, the features."""
+
+from collections import Counter
+
+from pyncc2._data.nonmar import FILE_NAME, Declarations
+from pyncc2._reports.layout import Grid
+from pyncc2._runner.results import Run
+from pyncc2._version import __version__
+from pyncc2._words import plural, show
+
+SPREAD_NOTE = "+- is the standard deviation over the folds, not a confidence interval."
+_AUTOMATIC_NOTE = (
+    'Automatic caution tunes the sets for usefulness: they no longer mean "true under every prior".'
+)
+_RESTRICTED_NOTE = (
+    "With epsilon above 0 part of the prior is fixed: the sets hold under a narrower set of priors "
+    "than JNCC2's."
+)
+_MOST_ON_CONSOLE = 6
+
+
+def facts(run: Run, *, brief: bool = False) -> Grid:
+    """Return the data, the declarations and the options. ``brief`` shortens long lists."""
+    schema = run.schema
+    shape = (plural(run.rows, "row"), plural(len(schema.features), "feature"))
+    classes = f"{plural(len(schema.classes), 'class')} of {show(schema.target.name)}"
+    source = "Model" if run.stored else "Data" if run.testing is None else "Training data"
+    rows = [[f"{source}:", f"{schema.origin.path} ({', '.join(shape)}, {classes})"]]
+    if run.testing is not None:
+        kind = "Testing data:" if run.command == "test" else "New data:"
+        rows.append([kind, f"{run.testing.origin.path} ({plural(len(run.testing.lines), 'row')})"])
+    if schema.origin.left_out:
+        rows.append(["Left out:", _names(schema.origin.left_out, brief)])
+    first, *more = _declarations(run, brief)
+    rows += [["Declarations:", first], *(["", line] for line in more)]
+    rows.append(["Options:", ", ".join(_options(run))])
+    if run.settings.caution:
+        rows.append(["Caution chosen:", _chosen_caution(run)])
+    if run.settings.select_features:
+        rows.append(["Features selected:", _selected(run, brief)])
+    return Grid((), rows, (0, 1))
+
+
+def opening(run: Run, title: str, notices: tuple[str, ...]) -> list[str]:
+    """Return the first lines of a text report."""
+    lines = [f"pyncc2 {__version__}: {title}", "", *facts(run).lines(), *caveats(run)]
+    return lines + ["", "Notices"] * bool(notices) + [f"  {notice}" for notice in notices]
+
+
+def caveats(run: Run) -> list[str]:
+    """Say what the sets don't mean, wherever they are shown."""
+    if run.settings.caution:
+        return [_AUTOMATIC_NOTE]
+    return [_RESTRICTED_NOTE] * bool(run.settings.epsilon)
+
+
+def method(run: Run) -> str:
+    """Return the validation method, in JNCC2's words."""
+    if run.testing is None:
+        runs = plural(run.settings.runs, "run")
+        return f"{runs} of {run.settings.folds} folds cross-validation"
+    return "testing file" if run.command == "test" else "none; the classes are unknown"
+
+
+def feature_lines(run: Run) -> list[str]:
+    """Say how often each feature was dropped, and how often selected."""
+    lines, total = [], run.experiments
+    dropped = run.tally.sums["features", "dropped"].tolist()
+    for feature, count in zip(run.schema.features, dropped, strict=True):
+        fate = "discretized into a unique bin" if feature.labels is None else "has a unique value"
+        if count:
+            lines.append(f"Feature {feature.name} {fate} in {count}/{total} induction experiments")
+    if run.settings.select_features:
+        lines += [
+            f"Feature {name} selected in {count}/{total} induction experiments"
+            for name, count in per_feature(run, "used").items()
+        ]
+    return lines
+
+
+def per_feature(run: Run, fate: str) -> dict[str, int]:
+    """Return in how many experiments each feature was ``"dropped"``, or ``"used"``."""
+    return dict(zip(run.schema.names, run.tally.sums["features", fate].tolist(), strict=True))
+
+
+def cautions(run: Run) -> list[tuple[float, float, int]]:
+    """Return each (s, epsilon) in use with its number of experiments, the commonest first."""
+    chosen = Counter(map(tuple, run.tally.ratio("caution", "chosen").total.tolist()))
+    return [(s, epsilon, count) for (s, epsilon), count in chosen.most_common()]
+
+
+def _names(names: tuple[str, ...], brief: bool) -> str:
+    if brief and len(names) > _MOST_ON_CONSOLE:
+        return f"{', '.join(names[:_MOST_ON_CONSOLE])} and {len(names) - _MOST_ON_CONSOLE} more"
+    return ", ".join(names) or "none"
+
+
+def _declarations(run: Run, brief: bool) -> list[str]:
+    training, testing, source, _ = run.settings.declarations or Declarations()
+    if not (training or testing):
+        found = f"none in {source}" if source else f"no {FILE_NAME}"
+        return [f"{found}, so all missing values are taken as MAR (missing at random)"]
+    lines = [f"from {source}"] if source else []
+    for stage, names in (("training", training), ("testing", testing)):
+        listed = "every feature" if names == run.schema.names else _names(names, brief)
+        lines.append(f"non-MAR in {stage}: {listed}")
+    return lines
+
+
+def _options(run: Run) -> list[str]:
+    settings, reading = run.settings, run.schema.origin.options
+    s, epsilon = settings.prior
+    options = ["caution auto"] if settings.caution else [f"s = {s:.15g}"]
+    options += [f"epsilon = {epsilon:.15g}"] * bool(epsilon and not settings.caution)
+    options += ["feature selection"] * settings.select_features
+    if run.fitted is None or (not run.stored and (settings.caution or settings.select_features)):
+        options.append(f"seed = {settings.seed}")
+    for name in ("nominal", "missing", "not_missing", "decimal", "encoding"):
+        given = getattr(reading, name) or ()
+        flag = "--" + name.replace("_", "-")
+        options += [f"{flag} {text!r}" for text in ([given] if isinstance(given, str) else given)]
+    return options + ["--exact-labels"] * reading.exact_labels
+
+
+def _chosen_caution(run: Run) -> str:
+    chosen = cautions(run)
+    parts = [
+        f"s = {s:g}, epsilon = {epsilon:g}" + f" in {count} folds" * (run.experiments > 1)
+        for s, epsilon, count in chosen[:3]
+    ]
+    others = sum(count for *_, count in chosen[3:])
+    return "; ".join(parts + [f"others in {others}"] * bool(others))
+
+
+def _selected(run: Run, brief: bool) -> str:
+    used = per_feature(run, "used")
+    usual = tuple(name for name, count in used.items() if 2 * count > run.experiments)
+    if run.experiments == 1:
+        return _names(usual, brief)
+    mean = sum(used.values()) / run.experiments
+    return f"{mean:.1f} of {len(used)} on average; in most folds: {_names(usual, brief)}"

@@ -1,0 +1,1 @@
+"""The jobs: tables in, result objects out. Nothing here prints."""
