@@ -89,7 +89,7 @@ def settings(options: Namespace) -> Settings:
     given = {name: getattr(options, name, None) for name in Settings._fields}
     values: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
     if names := getattr(options, "classifier", None):
-        from pyncc2._models.numerical.registry import parse_choice
+        from pyncc2._models.numerical.registry import parse_choices
 
-        values["classifiers"] = tuple({c.name: c for c in map(parse_choice, names)}.values())
+        values["classifiers"] = parse_choices(names)
     return Settings(**values).checked()

@@ -139,6 +139,17 @@ def update(fitted: Fitted, table: Table, *, once: bool = True) -> tuple[Fitted, 
     return grown, [*table.notices, *notices]
 
 
+def retyped(fitted: Fitted, schema: Schema) -> Fitted:
+    """Give the features that have had no value yet the types that they have in ``schema``."""
+    features, tables = list(fitted.schema.features), list(fitted.tables)
+    for j, (old, new) in enumerate(zip(fitted.schema.features, schema.features, strict=True)):
+        if (old.labels is None) != (new.labels is None):
+            features[j] = Attribute(old.name, None if new.labels is None else ())
+            one_bin = [np.zeros_like(fitted.classes)] * (new.labels is None)
+            tables[j] = np.array([fitted.classes, *one_bin])
+    return fitted._replace(schema=fitted.schema._replace(features=tuple(features)), tables=tables)
+
+
 def overridden(fitted: Fitted, settings: Settings) -> tuple[Fitted, list[str]]:
     """Apply the options that were given to a stored model, or refuse those that need its rows."""
     settings = settings.checked()

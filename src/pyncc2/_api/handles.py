@@ -1,0 +1,134 @@
+"""Tables and models as users hold them: a few facts on show, and the rest private."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+
+from pyncc2 import _files
+from pyncc2._arrays import Bools
+from pyncc2._data import table as typed
+from pyncc2._data.read import read_file
+from pyncc2._data.roles import Request
+from pyncc2._errors import DataError
+from pyncc2._runner import model, model_file
+from pyncc2._words import plural
+
+File = str | os.PathLike[str]
+
+
+class _Described:
+    def __init__(self, schema: typed.Schema, notices: Iterable[str]) -> None:
+        self._schema, self._notices = schema, tuple(notices)
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        """The features' names."""
+        return self._schema.names
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """The class labels, in the order of every result."""
+        return self._schema.classes
+
+    @property
+    def notices(self) -> tuple[str, ...]:
+        """What the command line would have printed as notes."""
+        return self._notices
+
+    def _rows_from(self, rows: "Table | File", *, with_class: bool) -> typed.Table:
+        """Return a table, or read a file with this one's types and reading options."""
+        if isinstance(rows, Table):
+            return rows._table
+        return read_file(rows, Request(self._schema.origin.options, self._schema, with_class))
+
+    def __repr__(self) -> str:
+        shape = f"{plural(len(self.features), 'feature')}, {plural(len(self.classes), 'class')}"
+        return f"<pyncc2.{type(self).__name__} of {self._schema.origin.path}: {shape}>"
+
+
+class Table(_Described):
+    """Rows with a class column. ``read_table`` makes one, and ``len`` counts its rows."""
+
+    def __init__(self, _table: typed.Table, /) -> None:
+        super().__init__(_table.schema, _table.notices)
+        self._table = _table
+
+    def __len__(self) -> int:
+        return len(self._table.lines)
+
+    @property
+    def missing(self) -> Bools:
+        """The mask of missing values, rows by features."""
+        masks = [column.missing for column in self._table.features]
+        return np.array(masks, bool).reshape(len(masks), len(self)).T
+
+
+class Model(_Described):
+    """NBC and NCC2, learnt. ``fit`` and ``load_model`` make one. It never changes."""
+
+    def __init__(self, _fitted: model.Fitted, _notices: Iterable[str] = (), /) -> None:
+        super().__init__(_fitted.schema, _notices)
+        self._fitted = _fitted
+
+    @property
+    def s(self) -> float:
+        """The prior's imaginary rows."""
+        return self._fitted.s
+
+    @property
+    def epsilon(self) -> float:
+        """The share of them that is fixed."""
+        return self._fitted.epsilon
+
+    def update(self, more: Table | File) -> "Model":
+        """Return a model that has also had these rows. A batch that it has had is refused."""
+        return Model(*model.update(self._fitted, self._rows_from(more, with_class=True)))
+
+    def save(self, path: File, *, force: bool = False) -> None:
+        """Write the model as JSON, whole or not at all. ``force`` replaces an existing file."""
+        if Path(path).exists() and not force:
+            raise DataError(f"{path}: that file exists. Pass force=True to replace it.")
+        _files.replace_all({Path(path): model_file.to_text(self._fitted)})
+
+
+def read_table(
+    path: File,
+    *,
+    class_name: str | None = None,
+    ignore: Iterable[str] = (),
+    nominal: Iterable[str] = (),
+    missing: Iterable[str | float] = (),
+    not_missing: Iterable[str] = (),
+    exact_labels: bool = False,
+    decimal: str | None = None,
+    encoding: str | None = None,
+) -> Table:
+    """Read an ARFF, CSV or TSV file. The options are those of the command line.
+
+    Raises ``DataError`` with the file, the line, the cause and a remedy.
+    """
+    options = typed.ReadOptions(
+        class_name,
+        as_texts(ignore),
+        as_texts(nominal),
+        as_texts(missing),
+        as_texts(not_missing),
+        bool(exact_labels),
+        decimal,
+        encoding,
+    )
+    return Table(read_file(path, Request(options)))
+
+
+def load_model(path: File) -> Model:
+    """Read a model that ``Model.save`` or ``pyncc2 fit`` wrote."""
+    return Model(model_file.load(path))
+
+
+def as_texts(given: Iterable[object] | float) -> tuple[str, ...]:
+    """Take one text or number for a list of one."""
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        return (str(given),)
+    return tuple(map(str, given))

@@ -1,0 +1,150 @@
+"""What all the estimators share: turning X and y into a table, and classes back into labels."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
+
+from pyncc2._arrays import Ints, Values
+from pyncc2._data.align import align
+from pyncc2._data.read import check_size
+from pyncc2._data.table import Attribute, Column, Origin, ReadOptions, Schema, Table
+from pyncc2._words import show, suggest
+from pyncc2.sklearn._columns import RawColumn, label_of
+
+Features = Iterable[str | int] | str | int | bool | None
+"""Columns by name or number, a boolean mask, or True for all."""
+
+
+class TableEstimator(BaseEstimator):
+    """Reads arrays and DataFrames as they come."""
+
+    categorical_features: Features
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        tags.input_tags.string = True
+        tags.target_tags.required = True
+        return tags
+
+    def _columns(self, X: Any, *, reset: bool) -> list[RawColumn]:
+        if not hasattr(X, "iloc") or X.ndim != 2 or 0 in X.shape:
+            # A list of mixed rows must not become all text.
+            dtype = object if isinstance(X, list | tuple) else None
+            checked = check_array(X, dtype=dtype, ensure_all_finite=False, estimator=self)
+            cells = list(checked.T)
+            X = X if hasattr(X, "columns") else checked
+        else:
+            cells = [X.iloc[:, j] for j in range(X.shape[1])]
+        validate_data(self, X, reset=reset, skip_check_array=True)
+        names = getattr(self, "feature_names_in_", [f"x{j}" for j in range(len(cells))])
+        if len(set(names)) < len(names):
+            raise ValueError("Two columns of X share a name. Give each its own.")
+        return [RawColumn(str(name), own) for name, own in zip(names, cells, strict=True)]
+
+    def _named(self, given: Features, names: list[str], option: str) -> tuple[str, ...]:
+        """Return the columns that a parameter means, in their order."""
+        if given is None or isinstance(given, bool | np.bool_):
+            return tuple(names) if given else ()
+        items = (
+            [given] if isinstance(given, str) or not isinstance(given, Iterable) else list(given)
+        )
+        if len(items) == len(names) and all(isinstance(item, bool | np.bool_) for item in items):
+            return tuple(name for name, marked in zip(names, items, strict=True) if marked)
+        found = set()
+        for item in items:
+            is_number = isinstance(item, int | np.integer) and not isinstance(item, bool)
+            if is_number and -len(names) <= int(item) < len(names):
+                found.add(names[int(item)])
+            elif item in names:
+                found.add(str(item))
+            else:
+                hint = f"X has {len(names)} columns." if is_number else suggest(str(item), names)
+                raise ValueError(f"{option}: {show(str(item))} is no column. {hint}")
+        return tuple(name for name in names if name in found)
+
+    def _training_table(
+        self, X: Any, y: Any, classes: Any = None, like: Schema | None = None
+    ) -> tuple[Table, Values]:
+        """Return labelled rows as a table, and their classes as the user has them."""
+        if y is None:
+            raise ValueError(
+                f"{type(self).__name__} requires y to be passed, but the target y is None."
+            )
+        raw = self._columns(X, reset=like is None)
+        names = [column.name for column in raw]
+        forced = self._named(self.categorical_features, names, "categorical_features")
+        numeric = [column.name not in forced and column.is_numeric() for column in raw]
+        if like is not None:
+            known = {feature.name: feature.labels is None for feature in like.features}
+            numeric = [known.get(name, guess) for name, guess in zip(names, numeric, strict=True)]
+        features = tuple(
+            c.numeric() if n else c.nominal() for c, n in zip(raw, numeric, strict=True)
+        )
+
+        name = "class"
+        while name in names:
+            name += "_"
+        target, found, declared = _target(name, y, classes)
+        if len(target.values) != len(raw[0].gaps):
+            raise ValueError(
+                f"X and y have inconsistent numbers of samples: {len(raw[0].gaps)} and "
+                f"{len(target.values)}."
+            )
+        table = Table(_origin(declared), features, target, np.arange(len(target.values)))
+        check_size(table.schema, "X")
+        return table, found
+
+    def _new_columns(self, X: Any, schema: Schema, unused: Iterable[str] = ()) -> list[Values]:
+        """Return X in the schema's terms. A category that it doesn't know becomes a gap."""
+        raw, unused = self._columns(X, reset=False), set(unused)
+        n_rows = len(raw[0].gaps)
+        columns = []
+        for column, feature in zip(raw, schema.features, strict=True):
+            if feature.labels is not None:
+                columns.append(column.nominal())
+            elif feature.name in unused and not column.is_numeric():
+                columns.append(Column(Attribute(feature.name), np.full(n_rows, np.nan)))
+            else:
+                columns.append(column.numeric())
+        table = Table(_origin(False), tuple(columns), None, np.arange(n_rows))
+        return list(align(table, schema, with_class=False).columns)
+
+    def _class_order(self, schema: Schema) -> Ints:
+        """Return the schema's place for each of ``classes_``."""
+        check_is_fitted(self)
+        place = {label: c for c, label in enumerate(schema.classes)}
+        return np.array([place[label_of(label)] for label in self.classes_.tolist()])
+
+
+def _origin(declared: bool) -> Origin:
+    return Origin("X", "X", declared, ReadOptions(exact_labels=True))
+
+
+def _target(name: str, y: Any, classes: Any) -> tuple[Column, Values, bool]:
+    """Return the class column, the sorted classes, and whether their order was declared."""
+    is_categorical = getattr(getattr(y, "dtype", None), "name", "") == "category"
+    cells = np.asarray(y.astype(object) if is_categorical else y)
+    if cells.dtype.kind in "US" and isinstance(y, list | tuple):  # NumPy would make NaN a text
+        cells = np.array(y, object)
+    raw = RawColumn(name, y if is_categorical else column_or_1d(cells, warn=True))
+    if raw.gaps.any():
+        raise ValueError(
+            f"Input y contains NaN or None, first in row {raw.gaps.argmax()}. Every training row "
+            "needs a class: drop those that have none."
+        )
+    labels = np.array(raw.seen.tolist() if raw.categories is None else raw.categories)
+    if labels.dtype.kind == "f" and np.isinf(labels).any():
+        raise ValueError("Input y contains infinity. Give every row a class label.")
+    if raw.categories is None and labels.dtype.kind != "U":
+        check_classification_targets(labels)
+    found = np.unique(labels).astype(cells.dtype if cells.dtype.kind != "O" else labels.dtype)
+    if classes is not None:
+        if unlisted := np.setdiff1d(raw.seen.tolist(), classes).tolist():
+            raise ValueError(f"y holds {unlisted[0]!r}, which is not in classes. List every class.")
+        raw.categories, found = list(np.asarray(classes).tolist()), np.unique(classes)
+    return raw.nominal(), found, is_categorical or classes is not None

@@ -1,0 +1,58 @@
+"""Scorers for set-valued answers, to pass as ``scoring``."""
+
+import math
+from typing import Any
+
+import numpy as np
+from sklearn.pipeline import Pipeline
+
+from pyncc2._evaluation.indicators import Scorer
+from pyncc2.sklearn._columns import label_of
+
+
+def u65_scorer(estimator: Any, X: Any, y: Any) -> float:
+    """Return the mean utility: 1 for a right class, 0.65 for a right pair, 0 for a miss."""
+    return _indicator("u65", estimator, X, y)
+
+
+def u80_scorer(estimator: Any, X: Any, y: Any) -> float:
+    """Return the mean utility: 1 for a right class, 0.8 for a right pair, 0 for a miss."""
+    return _indicator("u80", estimator, X, y)
+
+
+def determinacy_scorer(estimator: Any, X: Any, y: Any) -> float:
+    """Return the share of rows that get one class."""
+    return _indicator("determinacy", estimator, X, y)
+
+
+def single_accuracy_scorer(estimator: Any, X: Any, y: Any) -> float:
+    """Return the accuracy on the rows that get one class, or NaN if none does."""
+    return _indicator("single_accuracy", estimator, X, y)
+
+
+def set_accuracy_scorer(estimator: Any, X: Any, y: Any) -> float:
+    """Return the share of the larger sets that hold the true class, or NaN if there is none."""
+    return _indicator("set_accuracy", estimator, X, y)
+
+
+def _indicator(name: str, estimator: Any, X: Any, y: Any) -> float:
+    """Score the last step of any pipelines and searches. One without sets gives sets of one."""
+    while isinstance(estimator, Pipeline) or hasattr(estimator, "best_estimator_"):
+        if isinstance(estimator, Pipeline):
+            X = estimator[:-1].transform(X) if len(estimator) > 1 else X
+            estimator = estimator[-1]
+        else:
+            estimator = estimator.best_estimator_
+    classes = estimator.classes_
+    if hasattr(estimator, "predict_set"):
+        sets = estimator.predict_set(X)
+    else:
+        sets = np.asarray(estimator.predict(X))[:, None] == classes
+
+    # A class that training never saw takes one more column, which is in no set.
+    place = {label_of(label): c for c, label in enumerate(classes.tolist())}
+    truth = np.array([place.get(label_of(label), len(classes)) for label in np.ravel(y).tolist()])
+    scorer = Scorer(np.zeros_like(truth), truth, len(classes) + 1)
+    scorer.sets("", np.pad(sets, [(0, 0), (0, 1)]))
+    mean = scorer.tally.ratio("", name).estimate().mean
+    return math.nan if mean is None else mean
