@@ -13,7 +13,7 @@ def entropy(labels):
     return -sum(n / len(labels) * math.log2(n / len(labels)) for n in Counter(labels).values())
 
 
-def cuts(values, labels):
+def cuts(values, labels, lowest=True):
     """Fayyad-Irani cuts by plain recursion."""
     rows = [(v, c) for v, c in zip(values, labels, strict=True) if not math.isnan(v)]
     distinct = sorted({v for v, _ in rows})
@@ -28,7 +28,7 @@ def cuts(values, labels):
         gain = e - (len(below) * entropy(below) + len(above) * entropy(above)) / n
         parts = len(set(below)) * entropy(below) + len(set(above)) * entropy(above)
         cost = (math.log2(n - 1) + math.log2(3**k - 2) - k * e + parts) / n
-        if gain > cost and gain > 0 and len(above) > 1:
+        if gain > cost and gain > 0 and (lowest or len(above) > 1):
             allowed.append(((low + high) / 2, gain))
     if not allowed:
         return []
@@ -36,7 +36,7 @@ def cuts(values, labels):
     cut = next(cut for cut, gain in allowed if gain >= best - 1e-12)
     below = zip(*[row for row in rows if row[0] <= cut], strict=True)
     above = zip(*[row for row in rows if row[0] > cut], strict=True)
-    return [*cuts(*below), cut, *cuts(*above)]
+    return [*cuts(*below, lowest), cut, *cuts(*above, False)]
 
 
 def nbc_posterior(x, y, sizes, n_classes, instance):

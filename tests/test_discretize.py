@@ -62,9 +62,20 @@ def test_testing_rows_never_influence_a_cut():
     assert [c.tolist() for c in before] == [c.tolist() for c in after]
 
 
-def test_a_single_row_is_cut_off_below_but_not_above():
-    assert cuts_of([1, 2, 2, 2], [0, 1, 1, 1]) == [1.5]
-    assert cuts_of([1, 1, 1, 2], [1, 1, 1, 0]) == []
+@pytest.mark.parametrize(
+    ("labels", "expected"),
+    [
+        ([0, 1], [1.5]),
+        ([0, 0, 0, 1], [3.5]),
+        ([1, 2, 0, 0], [1.5, 2.5]),
+        ([0, 0, 2, 1], [2.5]),
+        ([0, 0, 3, 3, 1], [2.5]),
+        ([1, 1, 3, 0, 2], [2.5, 3.5]),
+    ],
+)
+def test_a_lone_top_row_is_cut_off_only_in_the_lowest_range(labels, expected):
+    """The expected cuts were read off JNCC2 1.11's predictions for the values 1, 2, 3 and on."""
+    assert cuts_of(range(1, len(labels) + 1), labels) == expected
 
 
 def test_a_column_without_values_has_no_cut():

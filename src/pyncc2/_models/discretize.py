@@ -5,7 +5,8 @@ A range of N rows, with k classes and entropy E, is cut into (N1, k1, E1) and (N
     gain = E - (N1 E1 + N2 E2) / N
     cost = (log2(N - 1) + log2(3^k - 2) - k E + k1 E1 + k2 E2) / N
 
-give gain > cost and N2 > 1. The allowed cut of highest gain wins, and the lowest of tied cuts.
+give gain > cost. JNCC2 also requires N2 > 1, except in the range that begins at the lowest value.
+The allowed cut of highest gain wins, and the lowest of tied cuts.
 
 Many problems (a feature in a training set) are cut together, one level of the recursion at a
 time. With T(n) = n log2 n, a range has N E = T(N) - sum over classes of T(n_c). Moving one entry
@@ -38,6 +39,8 @@ class _Ranges(NamedTuple):
 
     length: Ints
     """Entries in each range."""
+    lowest: Bools
+    """Whether the range begins at its problem's lowest value."""
     totals: Ints
     """Rows by range and class."""
     base: Ints
@@ -105,7 +108,8 @@ def _whole_ranges(entries: Entries, first: Bools, n_classes: int) -> _Ranges:
     rank = np.empty(len(label), np.intp)
     rank[by_class] = ordered.cumsum() - ordered
     base = (totals.T.cumsum().reshape(n_classes, -1) - totals.T).T.copy()
-    return _Ranges(length, totals, base, np.arange(len(label)), label, weight, rank)
+    lowest = np.ones(len(length), bool)
+    return _Ranges(length, lowest, totals, base, np.arange(len(label)), label, weight, rank)
 
 
 def _class_totals(length: Ints, label: Ints, weight: Ints, n_classes: int) -> Ints:
@@ -138,7 +142,8 @@ def _best_cuts(ranges: _Ranges, candidate: Bools, table: Floats) -> tuple[Ints, 
     gain = (joins - leaves).cumsum()
     gain += np.repeat(table[n] - np.append(0, gain[start[1:] - 1]), length)
     gain -= table.take(n1) + table.take(n2)
-    gain[~(candidate.take(ranges.entry) & (n2 > 1))] = -np.inf
+    fewest_above = np.repeat(np.where(ranges.lowest, 1, 2), length)
+    gain[~(candidate.take(ranges.entry) & (n2 >= fewest_above))] = -np.inf
 
     # N * cost lies between floor and floor + 2 k log2 k, which rules most cuts out unseen.
     log_3k_less_2 = k * np.log2(3) + np.log2(1 - 2 * 3.0**-k)
@@ -182,4 +187,6 @@ def _split(ranges: _Ranges, owner: Ints, place: Ints) -> _Ranges:
     totals = _class_totals(length, label, weight, ranges.totals.shape[1])
     base = np.repeat(ranges.base[owner], 2, axis=0)
     base[1::2] += totals[::2]
-    return _Ranges(length, totals, base, ranges.entry[keep], label, weight, ranges.rank[keep])
+    lowest = np.repeat(ranges.lowest[owner], 2)
+    lowest[1::2] = False
+    return _Ranges(length, lowest, totals, base, ranges.entry[keep], label, weight, ranges.rank[keep])
