@@ -1,0 +1,46 @@
+"""What the benchmark scripts share: their data folder, and Markdown tables."""
+
+from __future__ import annotations  # so that speed.py, which measures memory, loads no NumPy
+
+import argparse
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import pyncc2
+
+SMALL_ROWS = 3500
+
+
+def parser_with_data(description: str | None) -> argparse.ArgumentParser:
+    """Return a parser that takes the folder of ARFF files."""
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--data", type=Path, required=True, help="folder of Weka's UCI ARFF files")
+    return parser
+
+
+def small_sets(folder: Path) -> dict[str, pyncc2.Table]:
+    """Read the files of at most ``SMALL_ROWS`` rows whose class is their last column."""
+    tables = {}
+    for path in sorted(folder.glob("*.arff")):
+        try:
+            table = pyncc2.read_table(path)
+        except pyncc2.DataError:
+            continue
+        if len(table) <= SMALL_ROWS:
+            tables[path.stem] = table
+    return tables
+
+
+def mean_of(result: pyncc2.Result, classifier: str, indicator: str) -> float:
+    """Return an indicator in percent, or a set size as it is; NaN if it is undefined."""
+    mean = result.indicators[classifier][indicator].mean
+    return float("nan") if mean is None else mean * (1 if indicator == "set_size" else 100)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Print a Markdown table, row by row as the rows are worked out."""
+    print(f"| {' | '.join(header)} |\n|{'---|' * len(header)}")
+    for row in rows:
+        cells = (f"{cell:.1f}" if isinstance(cell, float) else str(cell) for cell in row)
+        print(f"| {' | '.join(cells)} |", flush=True)
+    print()
