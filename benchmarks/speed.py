@@ -28,7 +28,9 @@ READERS = {
     "pyncc2": "import pyncc2._data.arff, charset_normalizer; read = pyncc2.read_table",
     "liac-arff": "import arff; read = lambda path: arff.load(open(path))",
 }
-TIMED_READ = "import sys, time; t = time.perf_counter(); read(sys.argv[1]); print(time.perf_counter() - t)"
+TIMED_READ = (
+    "import sys, time; t = time.perf_counter(); read(sys.argv[1]); print(time.perf_counter() - t)"
+)
 SECONDS_FOR_REPEATS = 2
 MOST_REPEATS = 15
 
@@ -121,11 +123,17 @@ class Bench:
 
         def cases() -> Iterator[tuple[str, list[str], list[str]]]:
             extras = [(name, ["--nonmar", "all.txt"]) for name in NON_MAR_SETS]
-            extras += [(name, ["--caution", "auto"]) for name in ("labor", "soybean", "splice", "letter")]
+            extras += [
+                (name, ["--caution", "auto"]) for name in ("labor", "soybean", "splice", "letter")
+            ]
             extras += [(name, ["--select-features"]) for name in ("vote", "letter")]
             for name, extra in extras:
                 file = self.copied(name)
-                yield f"{name}, `{' '.join(extra).replace('--nonmar all.txt', 'nonmar')}`", [file], [file, *extra]
+                yield (
+                    f"{name}, `{' '.join(extra).replace('--nonmar all.txt', 'nonmar')}`",
+                    [file],
+                    [file, *extra],
+                )
             plain = [self.copied("letter"), "--runs", "1"]
             for name in NUMERICAL:
                 yield f"letter, 1 run, `{name}`", plain, [*plain, "--classifier", name]
@@ -151,7 +159,9 @@ class Bench:
         (self.folder / "letters.arff").write_text(header + mark + body * 10)
 
         def row(title: str, file: str) -> list[object]:
-            commands = [[sys.executable, "-c", f"{s}; {TIMED_READ}", file] for s in READERS.values()]
+            commands = [
+                [sys.executable, "-c", f"{s}; {TIMED_READ}", file] for s in READERS.values()
+            ]
             rounds = [[float(self.once(command)[1]) for command in commands] for _ in range(5)]
             ours, theirs = map(statistics.median, zip(*rounds, strict=True))
             return [title, f"{ours:.2f} s", f"{theirs:.2f} s", f"**{theirs / ours:.1f}x**"]

@@ -24,6 +24,15 @@ def is_missing(values: Values) -> Bools:
     return mask
 
 
+def keep_freed_memory() -> None:
+    """Stop the C library from handing each freed work array back to the system.
+
+    glibc keeps freed memory up to twice the size of the largest block that it has freed. Without
+    this, faulting the same pages in again takes a third of the discretizer's time.
+    """
+    np.empty(31 << 20, np.uint8)
+
+
 def blocks(count: int, cells_each: int, cells: int = CACHE_CELLS) -> Iterator[slice]:
     """Split ``count`` items into slices of about ``cells`` cells, and of at least one item.
 

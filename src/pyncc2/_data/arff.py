@@ -22,7 +22,6 @@ def read_arff(text: str, path: str, request: Request) -> Table:
     """Read the text of an ARFF file."""
     header = read_header(text, path)
     declarations = header.declarations
-    limits.check_shape(path, text.count("\n", header.data_start), len(declarations))
     roles, recoded = _roles(header, path, request)
     missing = MissingTokens(request.options.missing)
     lines, values = _read_rows(text, path, header, roles.in_use, missing)
@@ -46,8 +45,14 @@ def read_arff(text: str, path: str, request: Request) -> Table:
 
 def all_rows(text: str, path: str, header: Header) -> Iterator[Row]:
     """Yield every row's tokens."""
-    for first, block in line_blocks(text, path, header.data_start, header.data_line + 1):
+    for first, block in _blocks(text, path, header):
         yield from split_rows(block, first, header.declarations, path)
+
+
+def _blocks(text: str, path: str, header: Header) -> Iterator[tuple[int, str]]:
+    return line_blocks(
+        text, path, header.data_start, header.data_line + 1, len(header.declarations)
+    )
 
 
 def _roles(header: Header, path: str, request: Request) -> tuple[Roles, set[int]]:
@@ -92,11 +97,12 @@ def _read_rows(
     plain = PlainReader(header.declarations, wanted)
     general = RowConverter(header.declarations, wanted, missing)
     most = text.count("\n", header.data_start) + 1
+    limits.check_shape(path, most, len(header.declarations))
     lines = np.empty(most, np.intp)
     kinds = [float if header.declarations[j].kind == "numeric" else np.int32 for j in wanted]
     columns: list[Values] = [np.empty(most, kind) for kind in kinds]
     end = 0
-    for first, block in line_blocks(text, path, header.data_start, header.data_line + 1):
+    for first, block in _blocks(text, path, header):
         numbers, parts = plain.read(block, first) or general.convert(
             split_rows(block, first, header.declarations, path), path
         )

@@ -1,83 +1,152 @@
-"""The fast way through ARFF rows: NumPy reads a block whose lines are plain comma lists.
+"""The fast way through ARFF rows: NumPy reads the bytes of a block of plain comma lists.
 
 It never reports a fault. A block with anything unusual goes to ``arff_rows``, which does.
+``numpy.loadtxt`` is not used: it has no notion of ``?``, and its floats take three times as long.
 """
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from pyncc2._arrays import MISSING, Ints, Values
+from pyncc2._arrays import MISSING, Floats, Ints, Values
 from pyncc2._data.arff_header import Declaration
 from pyncc2._data.arff_syntax import quote
 
-_GAP = "+nan"  # stands in for ?, since NumPy reads it as a number
-_LONGEST_LABEL = 200
-
-
-class _Spellings:
-    """The bytes by which a nominal attribute's values can appear between commas."""
-
-    def __init__(self, declaration: Declaration) -> None:
-        places = {_GAP: MISSING}
-        for place, label in enumerate(declaration.labels):
-            if len(label) > _LONGEST_LABEL or _GAP in label:
-                continue
-            spellings = [label] * (quote(label) == label)
-            if not any(character in label for character in "\\'\",\n"):
-                spellings += [f"'{label}'", f'"{label}"']
-            places |= dict.fromkeys(spellings, place)
-        known = [spelling.encode() for spelling in places]
-        # One byte more than the longest, so that a cell that was cut short matches nothing.
-        self.dtype = f"S{max(8, max(map(len, known)) + 1)}"
-        keys = self._keys(np.array(known, self.dtype))
-        order = keys.argsort()
-        self._sorted, self._codes = keys[order], np.array([*places.values()], np.int32)[order]
-
-    def _keys(self, cells: Values) -> Values:
-        return cells.view(np.uint64) if cells.itemsize == 8 else cells
-
-    def codes(self, cells: Values) -> Ints | None:
-        keys = self._keys(np.ascontiguousarray(cells))
-        place = np.minimum(np.searchsorted(self._sorted, keys), len(self._sorted) - 1)
-        return self._codes[place] if (self._sorted[place] == keys).all() else None
+_WIDEST_CELL = 128
+_EXACT_DIGITS = 15  # a whole number of so many digits, and its power of ten, are exact floats
+_POWERS_OF_TEN = np.array([float(10**power) for power in range(_EXACT_DIGITS + 1)])
+_IN_NUMBERS = np.isin(np.arange(256), list(b"0123456789+-.eE\0"))
 
 
 class PlainReader:
     """Reads the wanted columns of plain blocks."""
 
     def __init__(self, declarations: Sequence[Declaration], wanted: Sequence[int]) -> None:
-        self._wanted = wanted
-        self._numeric = [d.kind == "numeric" for d in declarations]
-        self._spellings = {j: _Spellings(d) for j, d in enumerate(declarations) if d.labels}
-        self._usable = all(d.kind == "numeric" or d.labels for d in declarations)
-        types = {j: spellings.dtype for j, spellings in self._spellings.items()}
-        self._dtype = np.dtype([(f"a{j}", types.get(j, "f8")) for j in range(len(declarations))])
+        self._wanted, self._width = wanted, len(declarations)
+        self._numeric = [j for j, d in enumerate(declarations) if d.kind == "numeric"]
+        self._nominal = {
+            j: _Spellings(d) for j, d in enumerate(declarations) if d.kind == "nominal"
+        }
 
     def read(self, block: str, first_line: int) -> tuple[Ints, list[Values]] | None:
         """Return the rows' line numbers and the wanted columns, or None if it is not plain."""
-        if not self._usable or ("+" in block and _GAP in block):
+        if len(self._numeric) + len(self._nominal) < self._width:
             return None
-        if not block.isascii():
-            if any(c.isspace() for c in set(block) if not c.isascii()):
-                return None  # NumPy would strip these from numbers
-            block = block.encode().decode("latin-1")  # one character for each byte
-        lines = block.replace("?", _GAP).split("\n")
-        numbers = np.arange(first_line, first_line + len(lines))
-        if "%" in block or "" in lines:
-            numbers = numbers[[line[:1] not in ("", "%") for line in lines]]
-            lines = [lines[place] for place in (numbers - first_line).tolist()]
-        if not lines or "," not in lines[0]:
+        block = block.rstrip("\n")
+        kept = None
+        if "%" in block or "\n\n" in block or block.startswith("\n"):
+            lines = block.split("\n")
+            kept = [place for place, line in enumerate(lines) if line[:1] not in ("", "%")]
+            block = "\n".join([lines[place] for place in kept])
+        text = np.frombuffer(block.encode(errors="replace") + b"\n" + bytes(_WIDEST_CELL), np.uint8)
+        if (cells := self._cells(text)) is None:
+            return None
+
+        start, length = cells
+        numbers = _numbers(text, start[self._numeric].ravel(), length[self._numeric].ravel())
+        if numbers is None:
+            return None
+        n_rows = start.shape[1]
+        columns: dict[int, Values] = dict(
+            zip(self._numeric, numbers.reshape(-1, n_rows), strict=True)
+        )
+        for j, spellings in self._nominal.items():
+            if (codes := spellings.codes(text, start[j], length[j])) is None:
+                return None
+            columns[j] = codes
+        places = np.arange(n_rows) if kept is None else np.array(kept)
+        return first_line + places, [columns[j] for j in self._wanted]
+
+    def _cells(self, text: Values) -> tuple[Ints, Ints] | None:
+        """Return where each cell starts, after any spaces, and its length: columns by rows."""
+        is_line_end = text == ord("\n")
+        end = np.flatnonzero(is_line_end | (text == ord(",")))
+        n_rows = np.count_nonzero(is_line_end)
+        if (
+            len(end) != n_rows * self._width
+            or not is_line_end[end[self._width - 1 :: self._width]].all()
+        ):
+            return None
+        start = np.append(0, end[:-1] + 1)
+        padded = np.flatnonzero(text[start] == ord(" "))
+        for _ in range(_WIDEST_CELL):
+            if not len(padded):
+                break
+            start[padded] += 1
+            padded = padded[text[start[padded]] == ord(" ")]
+        length = end - start
+        if not 0 < length.min() <= length.max() <= _WIDEST_CELL:
+            return None
+        return start.reshape(n_rows, -1).T, length.reshape(n_rows, -1).T
+
+
+class _Spellings:
+    """The bytes by which a nominal attribute's values can appear between commas."""
+
+    def __init__(self, declaration: Declaration) -> None:
+        places = {b"?": MISSING}
+        for place, label in enumerate(declaration.labels):
+            spellings = [label] * (quote(label) == label)
+            if not any(character in label for character in "\\'\",\n\0"):
+                spellings += [f"'{label}'", f'"{label}"']
+            encoded = (spelling.encode(errors="surrogatepass") for spelling in spellings)
+            places |= {spelling: place for spelling in encoded if len(spelling) <= _WIDEST_CELL}
+        self._width = max(8, *map(len, places))
+        keys = self._keys(np.array(list(places), f"S{self._width}"))
+        order = keys.argsort()
+        self._sorted, self._codes = keys[order], np.array([*places.values()], np.int32)[order]
+
+    def _keys(self, cells: Values) -> Values:
+        return cells.view(np.uint64) if self._width == 8 else cells
+
+    def codes(self, text: Values, start: Ints, length: Ints) -> Ints | None:
+        if length.max() > self._width:
+            return None
+        keys = self._keys(_strings(text, start, length, self._width))
+        place = np.minimum(np.searchsorted(self._sorted, keys), len(self._sorted) - 1)
+        return self._codes[place] if (self._sorted[place] == keys).all() else None
+
+
+def _strings(text: Values, start: Ints, length: Ints, width: int) -> Values:
+    """Return the cells as byte strings of one width."""
+    windows: Values = np.ndarray(len(text) - width + 1, f"S{width}", text, strides=(1,))
+    cells = windows[start]
+    cells.view(np.uint8).reshape(-1, width)[:] *= np.tri(width + 1, width, -1, np.uint8).take(
+        length, axis=0
+    )
+    return cells
+
+
+def _numbers(text: Values, start: Ints, length: Ints) -> Floats | None:
+    """Return the cells' numbers, with NaN for ``?``, or None if one is no finite number.
+
+    A short decimal is its digits over a power of ten. Both are exact, so the one division rounds
+    just as ``float`` does. Other cells go to ``float`` itself.
+    """
+    whole, size = np.zeros(len(start)), length.astype(np.uint8)
+    digits, points, decimals = np.zeros((3, len(start)), np.uint8)
+    for place in range(min(int(length.max(initial=0)), _EXACT_DIGITS + 2)):
+        character, inside = text[place:].take(start), size > place
+        digit = character - np.uint8(ord("0"))
+        is_digit = (digit < 10) & inside
+        whole *= is_digit * np.uint8(9) + np.uint8(1)
+        whole += digit * is_digit
+        digits += is_digit
+        decimals += is_digit & (points > 0)
+        points += (character == ord(".")) & inside
+    first = text.take(start)
+    negative, gap = first == ord("-"), (first == ord("?")) & (size == 1)
+    numbers = whole / _POWERS_OF_TEN.take(decimals, mode="clip") * (1 - 2 * negative.view(np.int8))
+    numbers[gap] = np.nan
+
+    short = (digits + points + negative == size) & (points < 2) & (digits > 0)
+    other = np.flatnonzero(~(gap | (short & (digits <= _EXACT_DIGITS))))
+    if len(other):
+        cells = _strings(text, start[other], length[other], int(length[other].max()))
+        if not _IN_NUMBERS.take(cells.view(np.uint8)).all():
             return None
         try:
-            rows = np.loadtxt(lines, self._dtype, delimiter=",", comments=None, ndmin=1)
+            numbers[other] = list(map(float, cells.tolist()))
         except ValueError:
             return None
-        columns = []
-        for j, is_numeric in enumerate(self._numeric):
-            cells = rows[f"a{j}"]
-            column = cells.copy() if is_numeric else self._spellings[j].codes(cells)
-            if column is None or (is_numeric and np.isinf(column).any()):
-                return None
-            columns.append(column)
-        return (numbers, [columns[j] for j in self._wanted]) if len(rows) == len(lines) else None
+    return None if np.isinf(numbers).any() else numbers

@@ -8,6 +8,7 @@ from pyncc2._data import limits
 from pyncc2._errors import DataError, OptionError
 
 _BLOCK_LENGTH = 1 << 18
+_LENGTH_PER_COLUMN = 4000
 _NOT_TEXT = {
     (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"): "a workbook or an archive. Save the sheet as CSV",
     (b"\x1f\x8b", b"\xfd7zXZ"): "a compressed file. Unpack it first",
@@ -28,10 +29,14 @@ def read_text(path: str | os.PathLike[str], encoding: str | None = None) -> str:
     return text
 
 
-def line_blocks(text: str, path: str, start: int = 0, line: int = 1) -> Iterator[tuple[int, str]]:
+def line_blocks(
+    text: str, path: str, start: int = 0, line: int = 1, columns: int = 1
+) -> Iterator[tuple[int, str]]:
     """Yield the text from ``start`` in blocks of whole lines, each with its first line's number."""
+    # A wide table gets longer blocks, so that each still holds hundreds of rows.
+    length = min(max(_BLOCK_LENGTH, _LENGTH_PER_COLUMN * columns), limits.LINE_LENGTH)
     while start < len(text):
-        end = text.find("\n", start + _BLOCK_LENGTH)
+        end = text.find("\n", start + length)
         end = len(text) if end < 0 else end
         last = max(start, text.rfind("\n", start, end) + 1)
         lines = text.count("\n", start, end)
@@ -69,13 +74,12 @@ def _decode(data: bytes, path: str | os.PathLike[str], encoding: str | None) -> 
     from charset_normalizer import from_bytes
 
     # Tables don't look like prose. Scoring them as prose rejects some, and takes some UTF-8 for
-    # cp1252, so the score gets no say: the first encoding that fits all the bytes wins.
+    # cp1252, so no sample is scored: the first encoding that fits all the bytes wins.
     match = from_bytes(
         data,
-        cp_isolation=["utf_8", "utf_16", "cp1252"],
+        cp_isolation=["ascii", "utf_8", "utf_16", "cp1252"],
         steps=1,
-        chunk_size=1,
-        threshold=float("inf"),
+        chunk_size=0,
         preemptive_behaviour=False,
     ).best()
     if match is None:

@@ -189,4 +189,6 @@ def _split(ranges: _Ranges, owner: Ints, place: Ints) -> _Ranges:
     base[1::2] += totals[::2]
     lowest = np.repeat(ranges.lowest[owner], 2)
     lowest[1::2] = False
-    return _Ranges(length, lowest, totals, base, ranges.entry[keep], label, weight, ranges.rank[keep])
+    return _Ranges(
+        length, lowest, totals, base, ranges.entry[keep], label, weight, ranges.rank[keep]
+    )

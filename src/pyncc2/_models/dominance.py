@@ -53,7 +53,7 @@ class _Ratio(NamedTuple):
         d1 = self.d1 + (self.s - x)
         n1, n2 = self.n1 + (self.s - x), self.n2 + x
         with np.errstate(divide="ignore", over="ignore"):
-            factors = np.log(self.p / d1) + np.log(d2 / q)
+            factors = np.log(self.p / d1 * (d2 / q))
             log = np.log(n1) - np.log(n2) + (self.enters * factors).sum(axis=0)
             slope = (self.enters * (1 / d1 + (self.q - self.d2) / d2 / q)).sum(axis=0)
             return log, slope - 1 / n1 - 1 / n2
@@ -107,6 +107,8 @@ def _block_infimum(
     # A zero count of c1 makes h zero, whatever the other factors.
     live = np.flatnonzero((n1 > 0) & p.all(axis=0))
     result = np.full(len(s), -np.inf)
+    if len(live) == len(s):
+        return _over_completions(model, slots, pairs, ratio, threshold)
     if len(live):
         pairs = Pairs(*(field[live] for field in pairs))
         result[live] = _over_completions(model, slots[:, live], pairs, ratio.take(live), threshold)
@@ -158,25 +160,25 @@ def _over_completions(
 
 
 def _convex_minimum(ratio: _Ratio, threshold: float | None) -> Floats:
-    """Minimise ln h on [0, s]: at an end if the slope there says so, else by bisection.
+    """Minimise ln h on [0, s]: try s, then 0, and then bisect on the sign of the slope.
 
     With no feature in the product ln h is not convex, but it falls, so the first test ends it.
     """
-    result, slope = ratio.log_and_slope(ratio.s)
-    index = np.flatnonzero(slope > 0)
-    low, high = np.zeros(len(index)), ratio.s[index]
-    x = low
-    for _ in range(_MOST_HALVINGS):
-        if not len(index):
-            break
-        value, slope = ratio.take(index).log_and_slope(x)
+    result = np.full(len(ratio.s), np.inf)
+    index, low, high = np.arange(len(result)), np.zeros(len(result)), ratio.s
+    x = high
+    for step in range(_MOST_HALVINGS):
+        value, slope = ratio.log_and_slope(x)
         result[index] = np.minimum(result[index], value)
         low, high = np.where(slope < 0, x, low), np.where(slope < 0, high, x)
         # A convex function lies above its tangent, so it can't fall by more than this.
-        fall = np.abs(slope) * (high - low)
-        x = low / 2 + high / 2
-        undecided = (fall > _PRECISION) & (low < x) & (x < high)
+        fall = np.where(low < high, np.abs(slope), 0) * (high - low)
+        x = low if step == 0 else low / 2 + high / 2
+        undecided = (fall > _PRECISION) & (x < high) & ((low < x) | (step == 0))
         if threshold is not None:
             undecided &= (result[index] > threshold) & (value <= threshold + fall)
-        index, low, high, x = index[undecided], low[undecided], high[undecided], x[undecided]
+        keep = np.flatnonzero(undecided)
+        if not len(keep):
+            break
+        index, low, high, x, ratio = index[keep], low[keep], high[keep], x[keep], ratio.take(keep)
     return result

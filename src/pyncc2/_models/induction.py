@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyncc2._arrays import CACHE_CELLS, MISSING, Floats, Ints, Values, blocks
+from pyncc2._arrays import CACHE_CELLS, MISSING, Floats, Ints, Values, blocks, keep_freed_memory
 from pyncc2._models.counts import Counts, Rows, count_table
 from pyncc2._models.discretize import Entries, find_cuts, n_log_n
 from pyncc2._models.sample import Members, Sample, Splits
@@ -49,6 +49,7 @@ class Inducer:
     """Learns from any subsets of one sample's rows."""
 
     def __init__(self, sample: Sample) -> None:
+        keep_freed_memory()
         self.sample = sample
         self._table = n_log_n(len(sample.labels))
         self._cells = [
@@ -148,9 +149,7 @@ class Inducer:
 
 def _numeric_cells(column: Floats, sample: Sample) -> _Cells:
     distinct, rank = np.unique(column, return_inverse=True)  # NaNs become one last value
-    key, of_row, weight = np.unique(
-        rank * sample.n_classes + sample.labels, return_inverse=True, return_counts=True
-    )
+    key, of_row, weight = _distinct(rank * sample.n_classes + sample.labels)
     rank, label = np.divmod(key, sample.n_classes)
     value = distinct[rank]
     return _Cells(
@@ -159,6 +158,15 @@ def _numeric_cells(column: Floats, sample: Sample) -> _Cells:
         label.astype(np.min_scalar_type(-sample.n_classes)),
         value[~np.isnan(value)],
     )
+
+
+def _distinct(keys: Ints) -> tuple[Ints, Ints, Ints]:
+    """Return the distinct keys, each key's place among them, and their counts."""
+    if keys.max() > 8 * len(keys):
+        return np.unique(keys, return_inverse=True, return_counts=True)
+    counts = np.bincount(keys)  # counting beats a second sort
+    present = counts > 0
+    return np.flatnonzero(present), present.cumsum()[keys] - 1, counts[present]
 
 
 def _nominal_cells(column: Ints, size: int, sample: Sample) -> _Cells:
