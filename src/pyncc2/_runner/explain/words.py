@@ -30,7 +30,7 @@ def sentences(found: Explanation, free_rows: float) -> tuple[str, ...]:
 
 def _answer(found: Explanation, free_rows: float) -> Iterator[str]:
     if len(found.ncc2) == 1:
-        yield f"The answer is {found.ncc2[0]}: the data rules out every other class."
+        yield f"The answer is {found.ncc2[0]}: it is the likeliest under every assumption weighed."
     else:
         yield f"The answer is {_joined(found.ncc2, 'or')}: the data can't choose among them."
     nbc = found.nbc
@@ -89,7 +89,7 @@ def _weights(answer: str, evidence: Sequence[Evidence]) -> Iterator[str]:
         side, more, less = ("For", answer, e.rival) if e.ratio > 1 else ("Against", e.rival, answer)
         times = max(e.ratio, 1 / e.ratio)
         factor = f"{times:,.2f}" if times < 1.1 else f"{times:,.1f}"
-        yield f"{side}: {value} is {factor} times as common in {more} as in {less}."
+        yield f"{side}: {value} is about {factor} times as common in {more} as in {less}."
     if not favouring + opposing:
         yield "No observed feature weighs either way: the answer rests on the classes' sizes."
 
