@@ -121,14 +121,10 @@ def _without_missing_tokens(
         for number in missing.numbers:
             values[values == number] = np.nan
         return Column(Attribute(declaration.name, None, declaration.written), values)
-    kept = [place for place, label in enumerate(declaration.labels) if label not in missing]
-    if len(kept) < len(declaration.labels):
-        code = np.full(len(declaration.labels) + 1, MISSING, np.int32)  # the last is the gap's
-        code[kept] = range(len(kept))
-        values = code[values]
-    labels = tuple(declaration.labels[place] for place in kept)
-    written = (declaration.written[0], *(declaration.written[place + 1] for place in kept))
-    return Column(Attribute(declaration.name, labels, written), values)
+    column = Column(Attribute(declaration.name, declaration.labels, declaration.written), values)
+    return column.with_labels(
+        [i for i, label in enumerate(declaration.labels) if label not in missing]
+    )
 
 
 def _as_nominal(column: Column) -> Column:

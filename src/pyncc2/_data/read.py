@@ -53,6 +53,7 @@ def parse_table(text: str, path: str, request: Request) -> Table:
     assert table.target is not None
     if table.target.missing.all():
         raise refuse_class(path, table.target.attribute.name, "no row has a value in it")
+    table = table.for_training()
     check_size(table.schema, path)
     warnings = [
         f"{path}: {show(name)} looks like an identifier, which says nothing about new rows. "

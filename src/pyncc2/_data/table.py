@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyncc2._arrays import Bools, Ints, Values, is_missing
+from pyncc2._arrays import MISSING, Bools, Ints, Values, is_missing
 
 
 class ReadOptions(NamedTuple):
@@ -46,6 +46,17 @@ class Column(NamedTuple):
     def missing(self) -> Bools:
         """The mask of missing cells."""
         return is_missing(self.values)
+
+    def with_labels(self, kept: Sequence[int]) -> "Column":
+        """Keep the labels at these places, and turn the cells of the others into gaps."""
+        name, labels, written = self.attribute
+        if labels is None or len(kept) == len(labels):
+            return self
+        code = np.full(len(labels) + 1, MISSING, np.int32)  # a gap takes the last entry
+        code[list(kept)] = range(len(kept))
+        written = (written[0], *(written[place + 1] for place in kept)) if written else ()
+        attribute = Attribute(name, tuple(labels[place] for place in kept), written)
+        return Column(attribute, code[self.values])
 
 
 class Origin(NamedTuple):
@@ -112,3 +123,16 @@ class Table(NamedTuple):
         """Each row's class, or ``MISSING``."""
         assert self.target is not None
         return self.target.values.astype(np.intp)
+
+    def for_training(self) -> "Table":
+        """Forget the undeclared labels that only rows without a class have."""
+        labelled = self.labels != MISSING
+        if self.origin.declared or labelled.all():
+            return self
+        features = (
+            column
+            if column.attribute.labels is None
+            else column.with_labels(np.unique(column.values[labelled & ~column.missing]).tolist())
+            for column in self.features
+        )
+        return self._replace(features=tuple(features))

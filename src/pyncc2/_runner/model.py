@@ -100,6 +100,7 @@ def fit(table: Table, settings: Settings, *, digest: bool = False) -> tuple[Fitt
 
 def update(fitted: Fitted, table: Table, *, once: bool = True) -> tuple[Fitted, list[str]]:
     """Add a table's rows to the counts. The cuts stay. ``once`` refuses a batch it has had."""
+    table = table.for_training()
     path, schema = table.origin.path, extend(fitted.schema, table)
     check_size(schema, path)
     columns, labels, _ = align(table, schema, with_class=True)
