@@ -11,6 +11,7 @@ import numpy as np
 
 from pyncc2._arrays import Ints
 from pyncc2._data import limits
+from pyncc2._data.labels import label_key
 from pyncc2._data.text import line_blocks
 from pyncc2._errors import DataError
 from pyncc2._words import plural, show
@@ -65,9 +66,13 @@ class Sheet(NamedTuple):
         return unnamed and len(self.header) > 2 and not self.is_blank(0)
 
 
-def read_sheet(text: str, path: str) -> Sheet:
-    """Split the text into a header and columns."""
-    delimiter, start = _delimiter(text, path)
+def read_sheet(text: str, path: str, lone: str | None = None) -> Sheet:
+    """Split the text into a header and columns.
+
+    ``lone`` is the training data's feature, if it has only one. A file of that column alone
+    shows no delimiter, and its header would pass for a title.
+    """
+    delimiter, start = _delimiter(text, path, lone)
     empty: list[int] = []
     records = _records(text, path, delimiter, start, empty)
     top = list(itertools.islice(records, _SAMPLE_ROWS))
@@ -76,7 +81,7 @@ def read_sheet(text: str, path: str) -> Sheet:
             f"{path}:1: there are no rows. Put the column names on the first line, and a row on "
             "each line below."
         )
-    place, header = _find_header(top)
+    place, header = _find_header(top, lone)
     header_line = top[place][0]
     limits.check_shape(f"{path}:{header_line}", text.count("\n"), len(header))
     notices = []
@@ -102,10 +107,13 @@ def read_sheet(text: str, path: str) -> Sheet:
     return Sheet(delimiter, header_line, header, np.array(lines), joined, notices)
 
 
-def _delimiter(text: str, path: str) -> tuple[str, int]:
+def _delimiter(text: str, path: str, lone: str | None) -> tuple[str, int]:
     """Return the delimiter, and where the table starts after Excel's ``sep=`` line."""
     if stated := _SEPARATOR_LINE.match(text):
         return stated[1], stated.end()
+    first_line = text[:_SAMPLE_LENGTH].partition("\n")[0]
+    if "\t" not in first_line and _is_named(first_line.strip('" '), lone):
+        return next((unused for unused in DELIMITERS if unused not in text), ","), 0
 
     from clevercsv import Detector
 
@@ -155,7 +163,11 @@ def _records(
         ) from None
 
 
-def _find_header(top: list[Record]) -> tuple[int, list[str]]:
+def _is_named(heading: str, name: str | None) -> bool:
+    return name is not None and label_key(heading) == label_key(name)
+
+
+def _find_header(top: list[Record], lone: str | None) -> tuple[int, list[str]]:
     """Return the first record that is as wide as the rows and names most of their columns."""
     width = Counter(len(cells) for _, cells in reversed(top[1:])).most_common(1)[0][0]
     rows = [cells for _, cells in top if len(cells) == width]
@@ -172,6 +184,8 @@ def _find_header(top: list[Record]) -> tuple[int, list[str]]:
             if len(set(first)) == len(first) and len({name.isdigit() for name in first}) == 1:
                 return place, ["", *cells]
         if 2 * named > in_use and (named > 1 or in_use == 1):
+            return place, cells
+        if len(cells) == width > 1 and _is_named(cells[-1], lone):
             return place, cells
     return 0, top[0][1]
 

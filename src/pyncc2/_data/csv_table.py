@@ -28,7 +28,8 @@ class _Reader:
 
     def __init__(self, text: str, path: str, request: Request) -> None:
         self.path, self.request, self.options = path, request, request.options
-        self.sheet = read_sheet(text, path)
+        expected = request.like.names if request.like else ()
+        self.sheet = read_sheet(text, path, expected[0] if len(expected) == 1 else None)
         self.all_names = self.sheet.names(path)
         self.places, self.names = list(self.all_names), list(self.all_names.values())
         if len(self.names) == 1 and request.like is None:

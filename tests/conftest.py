@@ -1,0 +1,62 @@
+import json
+import shutil
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+
+from pyncc2._cli.main import main
+
+EXAMPLES = Path(__file__).parent.parent / "examples"
+
+
+class Outcome(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def here(tmp_path, monkeypatch):
+    """A copy of the examples, as the current folder."""
+    results = shutil.ignore_patterns("Results*", "Predictions*", "ConfMatrices.txt")
+    shutil.copytree(EXAMPLES, tmp_path, dirs_exist_ok=True, ignore=results)
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.fixture
+def write(here):
+    def write(name, content):
+        (here / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return Path(name)
+
+    return write
+
+
+class CommandLine:
+    def __init__(self, capsys):
+        self._capsys = capsys
+
+    def __call__(self, line, *more, status=0):
+        try:
+            found = main([*line.split(), *map(str, more)])
+        except SystemExit as stop:
+            found = stop.code
+        outcome = Outcome(found, *self._capsys.readouterr())
+        assert found == status, outcome.err
+        return outcome
+
+    def json(self, line, *more):
+        return json.loads(self(line, *more, "--json").out)
+
+    def refusal(self, line, *more, status=1):
+        """Return the message, which must be the run's one line of output."""
+        outcome = self(line, *more, status=status)
+        assert (outcome.out, outcome.err.count("\n")) == ("", 1)
+        return outcome.err
+
+
+@pytest.fixture
+def cli(here, capsys):
+    return CommandLine(capsys)
