@@ -1,0 +1,76 @@
+import ast
+import dataclasses
+from pathlib import Path
+
+import pytest
+
+import pyncc2
+import pyncc2.sklearn
+
+SOURCE = Path(pyncc2.__file__).parent
+LAYERS = [
+    {"_version", "_errors", "_words", "_arrays"},
+    {"_files", "_data", "_models"},
+    {"_evaluation"},
+    {"_runner"},
+    {"_reports", "_api"},
+    {"_cli", "sklearn", "__init__"},
+    {"__main__"},
+]
+
+
+def public(thing):
+    fields = [f.name for f in dataclasses.fields(thing)] if dataclasses.is_dataclass(thing) else []
+    return " ".join(sorted({name for name in [*dir(thing), *fields] if name[0] != "_"}))
+
+
+def test_the_public_names():
+    """A name may join these lists, and may never leave them."""
+    assert public(pyncc2) == (
+        "DataError Estimate Explanation Model OptionError Predictions Result Table cross_validate "
+        "explain fit load_model predict read_table sklearn test"
+    )
+    assert public(pyncc2.sklearn) == (
+        "MDLDiscretizer NaiveBayes NaiveCredalClassifier NumericalClassifier determinacy_scorer "
+        "set_accuracy_scorer single_accuracy_scorer u65_scorer u80_scorer"
+    )
+    assert public(pyncc2.Table) == "classes features missing notices"
+    assert public(pyncc2.Model) == "classes epsilon features notices s save update"
+    assert public(pyncc2.Estimate) == "mean rows sd"
+    assert public(pyncc2.Predictions) == "ambiguity labels scores sets"
+    assert (
+        public(pyncc2.Result) == "class_accuracy classes confusion indicators notices predictions"
+    )
+    assert public(pyncc2.Explanation) == (
+        "causes evidence lower measurements nbc ncc2 posterior robustness row sentences upper"
+    )
+
+
+def test_imports_run_one_way():
+    level = {name: place for place, layer in enumerate(LAYERS) for name in layer}
+    for path in SOURCE.rglob("*.py"):
+        own = path.relative_to(SOURCE).parts[0].removesuffix(".py")
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("pyncc2"):
+                other = (*node.module.split("."), node.names[0].name)[1]
+                assert other == own or level[other] < level[own], f"{path} imports {other}"
+
+
+def test_the_library_raises_and_neither_prints_nor_writes(here, capsys):
+    before = set(here.rglob("*"))
+    table = pyncc2.read_table("labor-nonmar/labor.arff")
+    assert (len(table), table.missing.sum(), table.classes) == (57, 326, ("bad", "good"))
+    plain = pyncc2.cross_validate(table, runs=1)
+    declared = pyncc2.cross_validate(table, runs=1, non_mar_file="labor-nonmar/NonMar.txt")
+    assert (
+        declared.indicators["ncc2"]["determinacy"].mean
+        < plain.indicators["ncc2"]["determinacy"].mean
+    )
+    with pytest.raises(pyncc2.OptionError):
+        pyncc2.cross_validate(table, s=-1)
+    with pytest.raises(pyncc2.DataError, match="Did you mean 'pension'"):
+        pyncc2.fit(table, non_mar_training=["pensoin"])
+    with pytest.raises(TypeError, match="'epsilom'"):
+        pyncc2.predict(table, "noclass.arff", epsilom=0.1)
+    assert capsys.readouterr() == ("", "")
+    assert set(here.rglob("*")) == before

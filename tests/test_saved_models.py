@@ -1,0 +1,144 @@
+import json
+import random
+from pathlib import Path
+
+import pytest
+import tables
+
+import pyncc2
+
+VERSION_1 = Path(__file__).parent / "models" / "version-1.json"
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "",
+        "--s 2 --epsilon 0.1",
+        "--caution auto --select-features",
+        "--ignore pension --missing 11",
+    ],
+)
+def test_a_model_answers_as_its_data_does(options, cli, here):
+    options += " --nonmar labor-nonmar/NonMar.txt"
+    (here / "moved").mkdir()
+    cli(f"fit train.arff -o moved/m.json {options}")
+    for command, key in (
+        ("test", "predictions"),
+        ("test", "indicators"),
+        ("explain", "explanations"),
+    ):
+        expected = cli.json(f"{command} train.arff test.arff {options}")[key]
+        assert cli.json(f"{command} moved/m.json test.arff")[key] == expected
+
+
+def test_version_1_opens_whole(cli, here):
+    """The file is train.arff with labor-nonmar's declarations and --s 2. Never rewrite it."""
+    expected = cli.json("test train.arff test.arff --s 2 --nonmar labor-nonmar/NonMar.txt")
+    assert (
+        cli.json("test", VERSION_1, "test.arff", "--out", ".")["predictions"]
+        == expected["predictions"]
+    )
+    with pytest.raises(pyncc2.DataError, match="already had these rows"):
+        pyncc2.load_model(VERSION_1).update("train.arff")
+    pyncc2.load_model(VERSION_1).save("again.json")
+    old, new = (json.loads(path.read_text()) for path in (VERSION_1, here / "again.json"))
+    assert new | {"written_by": ""} == old | {"written_by": ""}
+
+
+def test_updates_on_nominal_data_equal_one_fit(cli, write):
+    first, second = "v,w,b\nv,w,c\n?,w,c\n" * 2, "u,w,a\nv,x,c\nU,x,a\nz,z,\n"
+    for name, rows in (("first", first), ("second", second), ("both", first + second)):
+        write(f"{name}.csv", "k,m,y\n" + rows)
+    cli("fit first.csv -o m.json")
+    assert "Replaced m.json" in cli("fit second.csv --update m.json").out
+    found, expected = (cli.json(f"test {name} both.csv") for name in ("m.json", "both.csv"))
+    assert found["classes"] == ["a", "b", "c"]
+    assert found["predictions"] == expected["predictions"]
+
+
+def test_an_update_keeps_the_cuts_and_warns_of_dropped_features(cli, here):
+    cli("fit train.arff -o m.json")
+    assert "'duration'" in cli("fit test.arff --update m.json -o m2.json").err
+    old, new = (json.loads((here / name).read_text()) for name in ("m.json", "m2.json"))
+    assert [f.get("cuts") for f in new["features"]] == [f.get("cuts") for f in old["features"]]
+    assert new["class"]["counts"] == [20, 37]
+
+
+def test_a_batch_is_known_again_in_another_order_and_format(cli, write, here):
+    table = tables.random_table(3)
+    write("t.arff", tables.as_arff(table, random.Random(0)))
+    backwards = {name: (labels, cells[::-1]) for name, (labels, cells) in table.items()}
+    write("t.csv", tables.as_csv(backwards, random.Random(0)))
+    cli("fit t.arff -o m.json")
+    before = (here / "m.json").read_bytes()
+    assert "already had these rows" in cli.refusal("fit t.csv --update m.json")
+    assert (here / "m.json").read_bytes() == before
+
+
+def test_stored_options_are_overridden_only_on_request(cli, write):
+    cli("fit train.arff -o m.json")
+    found = cli.json("test m.json test.arff --s 4")
+    assert found["predictions"] == cli.json("test train.arff test.arff --s 4")["predictions"]
+    assert "--s 4 overrides the model's 1." in found["notices"]
+    write("NonMar.txt", "nonmar")
+    assert "differs from the declarations stored" in cli.refusal("test m.json test.arff")
+    found = cli.json("test m.json test.arff --nonmar NonMar.txt")
+    assert found["predictions"] == cli.json("test train.arff test.arff")["predictions"]
+
+
+@pytest.mark.parametrize(
+    "option",
+    [
+        "--caution auto",
+        "--select-features",
+        "--classifier npc",
+        "--class pension",
+        "--ignore pension",
+    ],
+)
+def test_options_that_need_the_rows_are_refused(option, cli):
+    cli("fit train.arff -o m.json")
+    assert "needs the training rows" in cli.refusal(f"test m.json test.arff {option}", status=2)
+
+
+def test_nothing_is_replaced_without_force(cli):
+    cli("fit train.arff -o m.json")
+    assert "--force" in cli.refusal("fit test.arff -o m.json")
+    assert "reads that file" in cli.refusal("fit test.arff -o test.arff --force")
+    assert "Replaced" in cli("fit test.arff -o m.json --force").out
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('"format_version": 1', '"format_version": 2', "format version 2.*Upgrade"),
+        ("pyncc2-model", "other", "no pyncc2 model"),
+        ("[9, 3]", "[9, 4]", "don't add up"),
+        ("[3.25]", "[3.25, 1]", "out of order"),
+        ('"s": 2.0', '"s": NaN', "'s' must be above 0"),
+        ("  ]\n}", "", "cut short"),
+    ],
+)
+def test_damaged_models_are_refused(old, new, message, write):
+    with pytest.raises(pyncc2.DataError, match=message):
+        pyncc2.load_model(write("m.json", VERSION_1.read_text().replace(old, new)))
+
+
+def test_any_wrong_field_gives_a_working_model_or_our_own_error(write):
+    refused = 0
+    for seed in range(300):
+        rng = random.Random(seed)
+        document = node = json.loads(VERSION_1.read_text())
+        while True:
+            key = rng.choice(list(node) if isinstance(node, dict) else range(len(node)))
+            if not (isinstance(node[key], dict | list) and node[key] and rng.random() < 0.8):
+                break
+            node = node[key]
+        node[key] = rng.choice([None, -1, 1.5, 10**400, "x", [], [[]], {}, True])
+        try:
+            model = pyncc2.load_model(write("m.json", json.dumps(document)))
+            assert pyncc2.predict(model, "noclass.arff").predictions["ncc2"].sets.any(axis=1).all()
+        except pyncc2.DataError:
+            refused += 1
+    assert refused > 200

@@ -1,0 +1,181 @@
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+import tables
+from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_validate
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.utils.estimator_checks import check_estimator
+
+import pyncc2
+from pyncc2 import sklearn as estimators
+from pyncc2.sklearn import MDLDiscretizer, NaiveBayes, NaiveCredalClassifier, NumericalClassifier
+
+SCORERS = ("u65", "u80", "determinacy", "single_accuracy", "set_accuracy")
+
+
+def frame(path):
+    columns = {
+        name: pd.Categorical(cells, labels) if labels else np.array(cells, float)
+        for name, (labels, cells) in tables.cells(tables.read(path)).items()
+    }
+    x = pd.DataFrame(columns)
+    return x, x.pop("class")
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize(
+    "kind", [MDLDiscretizer, NaiveBayes, NaiveCredalClassifier, NumericalClassifier]
+)
+def test_the_estimator_contract(kind):
+    assert sum(check["status"] == "passed" for check in check_estimator(kind())) > 40
+
+
+@pytest.mark.parametrize(
+    ("flags", "options"),
+    [
+        ("", {}),
+        ("--s 2 --epsilon 0.2", {"s": 2, "epsilon": 0.2}),
+        ("--caution auto --select-features", {"caution": "auto", "select_features": True}),
+        (
+            "--nonmar labor-nonmar/NonMar.txt",
+            {
+                "non_mar_training": ["wage-increase-first-year", "contribution-to-health-plan"],
+                "non_mar_testing": ["pension", "contribution-to-health-plan"],
+            },
+        ),
+    ],
+)
+def test_all_three_doors_agree_on_every_row(flags, options, cli):
+    rows = cli.json(f"test train.arff labor/labor.arff --classifier fnpc+nn {flags}")["predictions"]
+    nbc, posterior = ([row[key] for row in rows] for key in ("nbc", "posterior"))
+    sets = [[label in row["ncc2"] for label in ("bad", "good")] for row in rows]
+
+    library = pyncc2.test(
+        pyncc2.read_table("train.arff"), "labor/labor.arff", **options
+    ).predictions
+    assert list(library["nbc"].labels) == nbc
+    assert library["nbc"].scores.tolist() == posterior
+    assert library["ncc2"].sets.tolist() == sets
+
+    train, (x, _) = frame("train.arff"), frame("labor/labor.arff")
+    credal = NaiveCredalClassifier(**options).fit(*train)
+    assert credal.predict_set(x).tolist() == sets
+    assert credal.predict_proba(x).tolist() == posterior
+    assert credal.predict(x).tolist() == list(library["ncc2"].labels)
+    bayes = NaiveBayes(select_features="select_features" in options).fit(*train)
+    assert bayes.predict(x).tolist() == nbc
+    hybrid = NumericalClassifier("fnpc", hybrid=True).fit(*train)
+    assert hybrid.predict(x).tolist() == [row["fnpc+nn"]["class"] for row in rows]
+
+    credal.model_.save("m.json")
+    saved = cli.json("test m.json labor/labor.arff")["predictions"]
+    assert [row["ncc2"] for row in saved] == [row["ncc2"] for row in rows]
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        pd.array(["u", "u", "u", "v", "v", "v", pd.NA], "string"),
+        pd.array([True, True, True, False, False, False, pd.NA], "boolean"),
+        pd.array([1, 1, 1, 5, 5, 5, pd.NA], "Int64"),
+        pd.array([1, 1, 1, 5, 5, 5, pd.NA], "Float32"),
+        pd.Categorical([1, 1, 1, 5, 5, 5, None]),
+        np.array(["u", "u", "u", "v", "v", "v", None], object),
+        np.array([1, 1.0, 1, 5, 5, 5, np.nan], object),
+    ],
+)
+def test_columns_as_they_come(column):
+    x = pd.DataFrame({"k": column})
+    model = NaiveBayes().fit(x, ["b"] * 3 + ["a"] * 4)
+    first = 4 * 4 / 5, 5 * 1 / 5
+    assert model.predict_proba(x)[[0, 6], 1] == pytest.approx([first[0] / sum(first), 4 / 9])
+
+
+def test_categories_count_as_declared_and_new_ones_are_gaps():
+    x = pd.DataFrame({"k": pd.Categorical(["u", "v"], ["v", "u", "unused"])})
+    model = NaiveBayes().fit(x, pd.Categorical(["b", "a"], ["z", "b", "a"]))
+    assert model.classes_.tolist() == ["a", "b", "z"]
+    found = model.predict_proba(pd.DataFrame({"k": ["u", "never seen"]}))
+    assert found == pytest.approx(np.array([[3 / 11, 6 / 11, 2 / 11], [2 / 5, 2 / 5, 1 / 5]]))
+    assert model.predict(x).tolist() == ["b", "a"]
+
+
+def test_features_are_named_by_name_or_number():
+    x, y = pd.DataFrame({"a": [1, 2, 3] * 4, "b": [0.5, 1.5] * 6}), [0, 1] * 6
+    for given in (["a"], [0], "a", [True, False]):
+        found = MDLDiscretizer(categorical_features=given).fit(x, y)
+        assert found.categories_ == [("1", "2", "3"), None]
+    assert found.transform(x.iloc[:2]).tolist() == [[0, 0], [1, 1]]
+    with pytest.raises(ValueError, match="non_mar_testing: 'c' is no column"):
+        NaiveCredalClassifier(non_mar_testing=["c"]).fit(x, y)
+
+
+@pytest.mark.parametrize(
+    "y",
+    [["a", None], ["a", np.nan], [1, np.nan], pd.array(["a", pd.NA]), pd.Categorical(["a", None])],
+)
+def test_a_missing_class_raises(y):
+    with pytest.raises(ValueError, match="needs a class"):
+        NaiveBayes().fit([[1], [2]], y)
+
+
+def test_predict_stays_inside_the_set():
+    x = [["u"] * 12] * 16 + [["v"] * 12] * 4
+    y = ["few"] * 2 + ["many"] * 18
+    credal = NaiveCredalClassifier(s=0.01).fit(x, y)
+    assert NaiveBayes().fit(x, y).predict(x[:1]).tolist() == ["many"]
+    assert credal.predict_set(x[:1]).tolist() == [[True, False]]
+    assert credal.predict(x[:1]).tolist() == ["few"]
+
+
+@pytest.mark.filterwarnings("error")
+def test_partial_fit_on_nominal_data_equals_one_fit():
+    rng = np.random.default_rng(0)
+    x = rng.choice(np.array(["u", "v", "w", None], object), (40, 3))
+    x[0] = None, "u", "v"
+    y = np.array([10, *rng.choice([2, 10, 7], 39)])
+    whole = NaiveCredalClassifier(non_mar_training=[0]).fit(x, y)
+    grown = NaiveCredalClassifier(non_mar_training=[0])
+    for part in (slice(1), slice(1, 3), slice(3, 40)):
+        grown.partial_fit(x[part], y[part])
+    assert grown.classes_.tolist() == [2, 7, 10]
+    assert (grown.predict_proba(x) == whole.predict_proba(x)).all()
+    assert (grown.predict_set(x) == whole.predict_set(x)).all()
+
+
+def test_each_update_warns_of_the_features_left_uncut(here):
+    model = NaiveBayes().fit(*frame("train.arff"))
+    for _ in range(2):
+        with pytest.warns(UserWarning, match="'duration'.*Refit"):
+            model.partial_fit(*frame("test.arff"))
+
+
+def test_scorers_equal_the_indicators_at_the_end_of_a_pipeline(here):
+    model = make_pipeline(FunctionTransformer(), NaiveCredalClassifier()).fit(*frame("train.arff"))
+    expected = pyncc2.test(pyncc2.read_table("train.arff"), "test.arff").indicators["ncc2"]
+    for name in SCORERS:
+        scorer = getattr(estimators, f"{name}_scorer")
+        assert scorer(model, *frame("test.arff")) == pytest.approx(expected[name].mean)
+
+
+def test_searches_and_parallel_jobs(here):
+    x, y = frame("labor/labor.arff")
+    model = make_pipeline(FunctionTransformer(), NaiveCredalClassifier())
+    grid, folds = {"naivecredalclassifier__s": [500, 1]}, StratifiedKFold(3)
+    search = GridSearchCV(model, grid, scoring=estimators.determinacy_scorer, cv=folds, n_jobs=2)
+    assert search.fit(x, y).best_params_ == {"naivecredalclassifier__s": 1}
+    one, two = (
+        cross_validate(search, x, y, cv=folds, scoring=estimators.u65_scorer, n_jobs=jobs)
+        for jobs in (1, 2)
+    )
+    assert one["test_score"].tolist() == two["test_score"].tolist()
+
+
+def test_without_scikit_learn_the_import_says_what_to_install():
+    code = "import sys; sys.modules['sklearn'] = None; import pyncc2.sklearn"
+    run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=False)
+    assert "pip install '.[sklearn]'" in run.stderr
