@@ -31,7 +31,7 @@ READERS = {
 TIMED_READ = (
     "import sys, time; t = time.perf_counter(); read(sys.argv[1]); print(time.perf_counter() - t)"
 )
-SECONDS_FOR_REPEATS = 2
+SECONDS_FOR_REPEATS = 10
 MOST_REPEATS = 15
 
 
