@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from pyncc2._arrays import MISSING, Ints, Values
+from pyncc2._arrays import MISSING, Ints, Values, keep_freed_memory
 from pyncc2._data import limits
 from pyncc2._data.arff_header import Declaration, Header, read_header
 from pyncc2._data.arff_plain import PlainReader
@@ -94,6 +94,7 @@ def _roles(header: Header, path: str, request: Request) -> tuple[Roles, set[int]
 def _read_rows(
     text: str, path: str, header: Header, wanted: list[int], missing: MissingTokens
 ) -> tuple[Ints, list[Values]]:
+    keep_freed_memory()
     plain = PlainReader(header.declarations, wanted)
     general = RowConverter(header.declarations, wanted, missing)
     most = text.count("\n", header.data_start) + 1

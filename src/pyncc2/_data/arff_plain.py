@@ -15,6 +15,7 @@ from pyncc2._data.arff_syntax import quote
 _WIDEST_CELL = 128
 _EXACT_DIGITS = 15  # a whole number of so many digits, and its power of ten, are exact floats
 _POWERS_OF_TEN = np.array([float(10**power) for power in range(_EXACT_DIGITS + 1)])
+_FIRST_BYTES = np.array([256**length - 1 for length in range(9)], "<u8")
 _IN_NUMBERS = np.isin(np.arange(256), list(b"0123456789+-.eE\0"))
 
 
@@ -67,8 +68,9 @@ class PlainReader:
             or not is_line_end[end[self._width - 1 :: self._width]].all()
         ):
             return None
-        start = np.append(0, end[:-1] + 1)
-        padded = np.flatnonzero(text[start] == ord(" "))
+        start = np.zeros_like(end)
+        np.add(end[:-1], 1, out=start[1:])
+        padded = np.flatnonzero(text.take(start) == ord(" "))
         for _ in range(_WIDEST_CELL):
             if not len(padded):
                 break
@@ -92,25 +94,30 @@ class _Spellings:
             encoded = (spelling.encode(errors="surrogatepass") for spelling in spellings)
             places |= {spelling: place for spelling in encoded if len(spelling) <= _WIDEST_CELL}
         self._width = max(8, *map(len, places))
-        keys = self._keys(np.array(list(places), f"S{self._width}"))
+        keys: Values = np.array(list(places), f"S{self._width}")
+        keys = keys.view("<u8") if self._width == 8 else keys  # integers compare faster
         order = keys.argsort()
         self._sorted, self._codes = keys[order], np.array([*places.values()], np.int32)[order]
-
-    def _keys(self, cells: Values) -> Values:
-        return cells.view(np.uint64) if self._width == 8 else cells
 
     def codes(self, text: Values, start: Ints, length: Ints) -> Ints | None:
         if length.max() > self._width:
             return None
-        keys = self._keys(_strings(text, start, length, self._width))
-        place = np.minimum(np.searchsorted(self._sorted, keys), len(self._sorted) - 1)
-        return self._codes[place] if (self._sorted[place] == keys).all() else None
+        if self._width == 8:
+            keys = _windows(text, "<u8")[start] & _FIRST_BYTES.take(length)
+        else:
+            keys = _strings(text, start, length, self._width)
+        place = np.searchsorted(self._sorted[:-1], keys)
+        return self._codes.take(place) if (self._sorted.take(place) == keys).all() else None
+
+
+def _windows(text: Values, dtype: str) -> Values:
+    """View the text as one item starting at each byte."""
+    return np.ndarray(len(text) - np.dtype(dtype).itemsize + 1, dtype, text, strides=(1,))
 
 
 def _strings(text: Values, start: Ints, length: Ints, width: int) -> Values:
     """Return the cells as byte strings of one width."""
-    windows: Values = np.ndarray(len(text) - width + 1, f"S{width}", text, strides=(1,))
-    cells = windows[start]
+    cells = _windows(text, f"S{width}")[start]
     cells.view(np.uint8).reshape(-1, width)[:] *= np.tri(width + 1, width, -1, np.uint8).take(
         length, axis=0
     )
