@@ -1,0 +1,77 @@
+"""The README and the docs are run, and must show what is really printed."""
+
+import doctest
+import importlib.util
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+needs_a_shell = pytest.mark.skipif(os.name != "posix", reason="the commands are for a Unix shell")
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
+
+
+def shell(command):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    run = subprocess.run(
+        command, shell=True, env=os.environ | {"PATH": path}, capture_output=True, text=True
+    )
+    assert run.returncode == 0, f"{command}\n{run.stderr}"
+    return run.stdout
+
+
+@needs_a_shell
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "console")], ids=lambda p: p.name)
+def test_commands_print_what_is_shown(page, here):
+    for block in blocks(page, "console"):
+        for command, shown in re.findall(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", block, re.M):
+            printed = shell(command)
+            same = doctest.OutputChecker().check_output(shown or "...", printed, doctest.ELLIPSIS)
+            assert same, f"{command} printed\n{printed}"
+
+
+@needs_a_shell
+def test_the_readmes_first_command_gives_the_report_shown(tmp_path, monkeypatch):
+    """.ci/run runs it whole. Here pyncc2 is installed already."""
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    printed = shell(blocks(PAGES[0], "sh")[0].rpartition(".venv/bin/")[2])
+    shown = blocks(PAGES[0], "text")[0]
+    assert doctest.OutputChecker().check_output(shown, printed, doctest.ELLIPSIS), printed
+
+
+def test_the_python_page(here):
+    page = ROOT / "docs/python.md"
+    has_dask = importlib.util.find_spec("distributed") is not None
+    code = "\n".join(block for block in blocks(page, "pycon") if has_dask or "dask" not in block)
+    examples = doctest.DocTestParser().get_doctest(code, {}, page.name, str(page), 0)
+    failed, attempted = doctest.DocTestRunner().run(examples)
+    assert attempted
+    assert not failed
+
+
+def test_every_option_is_documented_and_no_other(cli):
+    commands = re.findall(r"^  (\S+) \[DIR\]", cli("--help").out, re.M)
+    helps = "".join(cli(f"{command} --help").out for command in commands)
+    pages = "".join((ROOT / f"docs/{name}.md").read_text("utf-8") for name in ("reference", "data"))
+    real, documented = (set(re.findall(r"--[a-z][-\w]*", text)) for text in (helps, pages))
+    assert real - {"--version"} == documented
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M)
+            assert anchor in [re.sub(r"[^-\w]", "", h.lower().replace(" ", "-")) for h in headings]
