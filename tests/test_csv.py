@@ -1,4 +1,5 @@
 import random
+import re
 
 import pytest
 import tables
@@ -62,7 +63,8 @@ def test_layouts(content, write):
         (["1.234,5", "1.000"], [1234.5, 1000]),
         (["1,234,567", "1,000"], [1234567, 1000]),
         (["1 234,5", "−2"], [1234.5, -2]),
-        (["12.5%", "$3", "1E-2"], [0.125, 3, 0.01]),
+        (["12.5%", "0"], [0.125, 0]),
+        (["$3", "1E-2"], [3, 0.01]),
         (["", "?", "NA", "N/A", "#N/A", "NaN", "1"], [None] * 6 + [1]),
     ],
 )
@@ -179,3 +181,52 @@ def test_new_rows_of_a_lone_feature(new, cli, write):
     write("t.csv", "kg;c\n" + "".join(f"{n},5;{'ab'[n > 4]}\n" for n in range(10)))
     write("n.csv", new)
     assert [row["ncc2"] for row in cli.json("predict t.csv n.csv")["predictions"]] == [["a"], ["b"]]
+
+
+def test_percentages_and_bare_numbers_never_meet(cli, write, column):
+    with pytest.raises(DataError, match=r"t.csv:4: '6' has no % sign"):
+        column(["5%", "0", "6"])
+    write("signs.csv", "x,c\n5%,a\n6%,a\n7%,a\n40%,b\n50%,b\n60%,b\n")
+    write("bare.csv", "x,c\n0,a\n6,a\n")
+    assert "read as fractions: 'x'" in cli("fit signs.csv -o m.json").err
+    assert cli.json("test m.json signs.csv")["indicators"]["nbc"]["accuracy"]["mean"] == 1
+    for line in (
+        "test signs.csv bare.csv",
+        "predict m.json bare.csv",
+        "fit bare.csv --update m.json",
+    ):
+        assert "bare.csv:3: 'x' has no % signs" in cli.refusal(line)
+    assert "signs.csv:2: 'x' has % signs" in cli.refusal("test bare.csv signs.csv")
+
+
+@pytest.mark.parametrize("delimiter", ",;\t")
+def test_a_point_is_in_doubt_after_training_on_decimal_commas(delimiter, cli, write):
+    write("t.csv", "w;k;c\n850,5;u;a\n900;u;a\n950;u;a\n1.200,5;u;b\n1.300;u;b\n1.400;u;b\n")
+    write("n.csv", f"w{delimiter}k\n1.350{delimiter}u\n")
+    assert "--decimal" in cli.refusal("predict t.csv n.csv")
+    assert cli.json("predict t.csv n.csv --decimal ,")["predictions"][0]["ncc2"] == ["b"]
+
+
+@pytest.mark.parametrize(
+    ("content", "notice"),
+    [
+        ('n\tx\tc\nok\t1\ta\n"\t2\ta\nok\t3\tb\n"\t4\tb\nok\t5\tb\n', "t.csv:3: .* lines 3 to 5"),
+        ("x,c\nu,a\n,\n", "t.csv:3: skipped 1 row"),
+        ("x,c\nu,a\n.,a\nv,#NULL!\n", r"'\.' is read as a value of 'x'.*\n.*'#NULL!' .* of 'c'"),
+        ("Lab,Result\nx,c\n" + "u,a\nv,b\n" * 4, "t.csv:2: .* real header"),
+    ],
+)
+def test_doubtful_readings_get_a_notice(content, notice, write):
+    assert re.search(notice, "\n".join(read(write("t.csv", content)).notices))
+    assert len(read(write("t.csv", 'x,c\n"two\nlines",a\n\n' + "u,a\nv,b\n" * 4)).notices) == 1
+
+
+def test_a_blank_line_in_a_lone_column_gets_a_notice(cli, write):
+    write("t.csv", "x,c\nu,a\nv,b\n")
+    write("n.csv", "x\nu\n\nv\n\n")
+    assert "n.csv:3: skipped 1 row" in cli("predict t.csv n.csv").err
+
+
+def test_spaces_between_quoted_cells_name_the_delimiter(write):
+    with pytest.raises(DataError, match="Separate the columns"):
+        read(write("t.txt", '"x" "c"\n"1" 2.5 "a"\n'))

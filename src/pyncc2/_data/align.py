@@ -89,8 +89,23 @@ def _counterparts(table: Table, schema: Schema, with_class: bool) -> list[Column
                 )
             gap = np.nan if attribute.labels is None else MISSING
             column = Column(attribute, np.full(len(column.values), gap))
+        if attribute.labels is None:
+            _check_scale(column, table, attribute, schema)
         found.append(column)
     return found if with_class else [*found, None]
+
+
+def _check_scale(column: Column, table: Table, attribute: Attribute, schema: Schema) -> None:
+    """Refuse a column that has % signs in one file only: a bare 6 could be 6% or 600%."""
+    has_signs = column.attribute.name in table.origin.percent
+    if has_signs != (attribute.name in schema.origin.percent):
+        rows = np.flatnonzero(np.nan_to_num(column.values))
+        if len(rows):
+            raise DataError(
+                f"{table.origin.path}:{table.lines[rows[0]]}: {show(attribute.name)} has "
+                f"{'' if has_signs else 'no '}% signs here, unlike in {schema.origin.path}, so the "
+                "scales may differ. Write it the same way in both."
+            )
 
 
 def _recode(column: Column, attribute: Attribute, schema: Schema) -> tuple[Ints, Ints]:

@@ -91,12 +91,26 @@ class TextColumn:
             return marks_shown(self.counts)
         return next(filter(None, (marks_shown([text]) for text in self.counts)), {})
 
+    def is_percent(self) -> bool:
+        """Tell whether the numbers have % signs. Beside those, a bare 6 could be 6% or 600%."""
+        if self._plain is not None or not any(text.endswith("%") for text in self.counts):
+            return False
+        for text in self.counts:
+            if not text.endswith("%") and text.strip("0.,"):
+                raise DataError(
+                    f"{self.place(text)}: {show(text)} has no % sign, but other cells of "
+                    f"{show(self.name)} do. Write them all with it, or all without."
+                )
+        return True
+
     def doubtful_cell(self) -> str | None:
         """Return a cell such as 1,234, in a column that shows no decimal mark."""
         return next((text for text in self.counts if "." in text or "," in text), None)
 
     def not_a_number(self, text: str, remedy: str) -> DataError:
         """Return the error for a cell that spoils a numeric column."""
+        if text == self._cells[0] and self.counts[text] == 1:
+            remedy += ". If this line is the real header, delete the headings above it"
         return DataError(
             f"{self.place(text)}: {show(text)} is not a finite number, in the numeric column "
             f"{show(self.name)}. Correct the cell, or pass --missing {show(text)}{remedy}."

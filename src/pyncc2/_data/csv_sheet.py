@@ -73,8 +73,9 @@ def read_sheet(text: str, path: str, lone: str | None = None) -> Sheet:
     shows no delimiter, and its header would pass for a title.
     """
     delimiter, start = _delimiter(text, path, lone)
-    empty: list[int] = []
-    records = _records(text, path, delimiter, start, empty)
+    empty: list[Record] = []
+    notices: list[str] = []
+    records = _records(text, path, delimiter, start, empty, notices)
     top = list(itertools.islice(records, _SAMPLE_ROWS))
     if len(top) < 2:
         raise DataError(
@@ -84,7 +85,6 @@ def read_sheet(text: str, path: str, lone: str | None = None) -> Sheet:
     place, header = _find_header(top, lone)
     header_line = top[place][0]
     limits.check_shape(f"{path}:{header_line}", text.count("\n"), len(header))
-    notices = []
     if place:
         above = plural(place, "line")
         notices.append(f"{path}: line {header_line} is the header; skipped {above} above it.")
@@ -99,10 +99,12 @@ def read_sheet(text: str, path: str, lone: str | None = None) -> Sheet:
             parts.append("\0".join(cells))
     if not lines:
         raise DataError(f"{path}:{header_line}: no rows follow the header. Add some.")
-    if inside := [line for line in empty if header_line < line < lines[-1]]:
+    # In a table of one column, a blank line between rows is an empty cell.
+    last = lines[-1] if len(header) == 1 else 0
+    if skipped := [line for line, cells in empty if line > header_line and (cells or line < last)]:
         notices.append(
-            f"{path}:{inside[0]}: skipped {plural(len(inside), 'row')} of empty cells. Write ? in "
-            "a cell to keep such a row."
+            f"{path}:{skipped[0]}: skipped {plural(len(skipped), 'row')} of empty cells. Write ? "
+            "in a cell to keep such a row."
         )
     return Sheet(delimiter, header_line, header, np.array(lines), joined, notices)
 
@@ -133,11 +135,11 @@ def _delimiter(text: str, path: str, lone: str | None) -> tuple[str, int]:
 
 
 def _records(
-    text: str, path: str, delimiter: str, start: int, empty: list[int]
+    text: str, path: str, delimiter: str, start: int, empty: list[Record], notices: list[str]
 ) -> Iterator[Record]:
     """Yield each record that has any text, with the line on which it starts.
 
-    The lines of records that have cells, but no text, are added to ``empty``.
+    The others are added to ``empty``. A quote that may have swallowed rows gets a notice.
     """
     skipped = text.count("\n", 0, start)
     # Spaces after a closing quote are stray, but a strict reader refuses them.
@@ -148,19 +150,35 @@ def _records(
         for line in (padding.sub("", block) if '" ' in block else block).split("\n")
     )
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
-    line = skipped + 1
+    line, warned = skipped + 1, False
     try:
         for cells in reader:
             if "".join(cells).strip():
                 yield line, cells
-            elif len(cells) > 1 or cells == [""]:
-                empty.append(line)
-            line = skipped + reader.line_num + 1
+            else:
+                empty.append((line, cells))
+            end = skipped + reader.line_num
+            if end > line and not warned and _holds_a_row(cells, delimiter):
+                warned = True
+                notices.append(
+                    f"{path}:{line}: a quote makes one row of lines {line} to {end}. If they are "
+                    "separate rows, remove the quote."
+                )
+            line = end + 1
     except csv.Error as error:
+        if delimiter not in text:
+            raise DataError(
+                f"{path}:{line}: no delimiter follows a quote. Separate the columns with commas, "
+                "semicolons or tabs; in R, use write.csv."
+            ) from None
         raise DataError(
             f"{path}:{line}: a quote is not closed where its cell ends, or a cell is too long "
             f'({error}). Close the quote, and write "" for a quote inside a cell.'
         ) from None
+
+
+def _holds_a_row(cells: list[str], delimiter: str) -> bool:
+    return any("\n" in cell and cell.count(delimiter) >= len(cells) - 1 for cell in cells)
 
 
 def _is_named(heading: str, name: str | None) -> bool:

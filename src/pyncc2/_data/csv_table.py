@@ -3,11 +3,10 @@
 from collections import Counter
 from pathlib import Path
 
-import numpy as np
-
+from pyncc2._data import csv_notes
 from pyncc2._data.csv_columns import TextColumn
 from pyncc2._data.csv_numbers import MARKS
-from pyncc2._data.csv_sheet import DELIMITERS, read_sheet
+from pyncc2._data.csv_sheet import read_sheet
 from pyncc2._data.labels import Matcher
 from pyncc2._data.roles import Request, assign_roles, find_columns, refuse_class
 from pyncc2._data.table import Cells, Column, Origin, Table
@@ -15,7 +14,6 @@ from pyncc2._errors import DataError
 from pyncc2._words import listing, plural, show
 
 _FEW_CLASSES = 5
-_FEW_CODES = 6
 
 
 def read_csv(text: str, path: str, request: Request) -> Table:
@@ -47,6 +45,7 @@ class _Reader:
         self.notices += self.roles.notices
         self.columns: dict[int, Column] = {}
         self.marks: set[str] = set()
+        self.percent: list[str] = []
         self.gaps: Counter[str] = Counter()
 
     def _asked_for(self, name: str) -> bool:
@@ -84,15 +83,18 @@ class _Reader:
         features = tuple(self.columns[j] for j in roles.features if j in self.columns)
         target = None if roles.target is None else self.columns[roles.target]
         decimal = self.options.decimal or (min(self.marks) if len(self.marks) == 1 else None)
-        if target is not None and is_training:
-            self._describe(features, target, decimal)
         left_out = (*roles.left_out, *self.left_out)
-        origin = Origin(self.path, Path(self.path).stem, False, self.options, left_out, decimal)
+        stem, percent = Path(self.path).stem, tuple(self.percent)
+        origin = Origin(self.path, stem, False, self.options, left_out, decimal, percent)
         cells = None
         if self.request.keep_cells:
             given = [self.sheet.column(place) for place in self.all_names]
             cells = Cells(list(self.all_names.values()), given, given)
-        return Table(origin, features, target, self.sheet.lines, tuple(self.notices), cells)
+        table = Table(origin, features, target, self.sheet.lines, tuple(self.notices), cells)
+        if not is_training:
+            return table
+        description = csv_notes.description(table, self.sheet.delimiter, self.gaps)
+        return table._replace(notices=(description, *table.notices, *csv_notes.doubts(table)))
 
     def _check_header(self) -> None:
         """Refuse a file whose first row is data, which would otherwise be lost as the header."""
@@ -164,6 +166,7 @@ class _Reader:
 
     def _read_numbers(self, j: int, column: TextColumn) -> bool:
         """Read a numeric column, unless only other columns can tell its decimal mark."""
+        self.percent += [column.name] * column.is_percent()
         mark = self.options.decimal
         if mark is None:
             mark = next(iter(column.marks()), None)
@@ -179,13 +182,14 @@ class _Reader:
         cell = column.doubtful_cell() or ""
         own = "," if "," in cell else "."
         delimiter, like = self.sheet.delimiter, self.request.like
+        in_training = like.origin.decimal if like else None
         if own == "." and delimiter == ",":
-            settled = "," not in self.marks
+            settled = "," not in self.marks if self.marks else in_training != ","
         elif len(self.marks) == 1:
             return min(self.marks)
         else:
-            as_in_training = like is not None and like.origin.decimal == own
-            settled = not self.marks and (as_in_training or (own == "." and delimiter == "\t"))
+            usual = "." if delimiter == "\t" else None
+            settled = not self.marks and own == (in_training or usual)
         if settled:
             return own
         raise DataError(
@@ -194,31 +198,6 @@ class _Reader:
             f"'{MARKS[own]}' for the second."
         )
 
-    def _describe(self, features: tuple[Column, ...], target: Column, decimal: str | None) -> None:
-        numeric = [column for column in features if column.attribute.labels is None]
-        nominal = [column for column in features if column.attribute.labels is not None]
-        parts = [f"separated by {DELIMITERS[self.sheet.delimiter]}"]
-        parts += ["decimal commas"] * (decimal == ",")
-        for kind, columns in (("numeric", numeric), ("nominal", nominal)):
-            if columns:
-                parts.append(f"{kind}: {listing((c.attribute.name for c in columns), 12)}")
-        parts.append(f"class: {show(target.attribute.name)}")
-        gaps = [f"{n:,} {show(text) if text else 'empty'}" for text, n in self.gaps.most_common(6)]
-        parts += [f"missing: {', '.join(gaps)}"] * bool(gaps)
-        self.notices.insert(0, f"{self.path}: {'; '.join(parts)}.")
-        if codes := [column.attribute.name for column in numeric if _looks_like_codes(column)]:
-            self.notices.append(
-                f"{self.path}: only a few whole numbers occur in {listing(codes)}. If they are "
-                f"codes, pass --nominal {show(codes[0])}{' and so on' * (len(codes) > 1)}."
-            )
-
 
 def _has_fractions(column: TextColumn) -> bool:
     return any("." in label or "," in label for label in column.nominal()[0].attribute.labels or ())
-
-
-def _looks_like_codes(column: Column) -> bool:
-    values = column.values[~column.missing]
-    if (values % 1).any():
-        return False
-    return 1 < len(np.unique(values)) <= min(_FEW_CODES, len(values) / 2)

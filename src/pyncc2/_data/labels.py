@@ -21,6 +21,11 @@ def label_key(text: str) -> str:
     return unicodedata.normalize("NFC", " ".join(text.split())).casefold()
 
 
+def are_distinct(labels: Sequence[str]) -> bool:
+    """Tell whether no two labels could be spellings of one."""
+    return len(set(map(label_key, labels))) == len(labels)
+
+
 def parse_number(text: str) -> float | None:
     """Return the number that a cell spells with a decimal point, which may be NaN or infinite."""
     if text.isascii() and "_" not in text:

@@ -71,6 +71,8 @@ class Origin(NamedTuple):
     left_out: tuple[str, ...] = ()
     decimal: str | None = None
     """The decimal mark that the numbers of a CSV file showed."""
+    percent: tuple[str, ...] = ()
+    """The columns whose numbers had % signs, and were divided by 100."""
 
 
 class Schema(NamedTuple):

@@ -58,6 +58,7 @@ def to_text(fitted: Fitted) -> str:
             "declared": origin.declared,
             "left_out": origin.left_out,
             "decimal_seen": origin.decimal,
+            "percent": origin.percent,
             "batches": fitted.batches,
         },
         "reading": {
@@ -188,7 +189,8 @@ def _origin(document: dict[str, Any], path: str) -> Origin:
         decimal=marks[1],
     )
     relation, declared = _field(data, "relation", str), _field(data, "declared", bool)
-    return Origin(path, relation, declared, options, _texts(data, "left_out"), marks[0])
+    left_out, percent = _texts(data, "left_out"), _texts(data, "percent")
+    return Origin(path, relation, declared, options, left_out, marks[0], percent)
 
 
 def _version_1(document: dict[str, Any], path: str) -> Fitted:
