@@ -1,10 +1,12 @@
 """How useful the sets are: NBC, NCC2 and MAPIE's conformal sets, on the same folds."""
 
+import random
 import warnings
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from common import mean_of, parser_with_data, print_table, small_sets
+from common import mean_of, parser_with_data, print_table, read
 from mapie.classification import CrossConformalClassifier
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.model_selection import KFold
@@ -20,6 +22,8 @@ from pyncc2._runner.settings import DEFAULT_SEED
 
 INDICATORS = ("u65", "coverage", "determinacy")
 CONFIDENCE = 0.9
+SMALL_ROWS = 3500
+SAMPLE_SIZES = (100, 300, 1000)
 
 
 class RowNumberBayes(ClassifierMixin, BaseEstimator):
@@ -67,13 +71,29 @@ def conformal(sample: Sample, runs: int) -> list[float]:
 
 
 def main() -> None:
-    """Print each data set's u65, and then the means of all the indicators."""
+    """Report on the small sets, and then on wine and on samples of the large ones."""
     parser = parser_with_data(__doc__)
     parser.add_argument("--runs", type=int, default=10)
     options = parser.parse_args()
     warnings.filterwarnings("ignore", module="mapie|sklearn")
+    small, others = {}, {}
+    for path in sorted(options.data.glob("*.arff")):
+        table = read(path)
+        if len(table) <= SMALL_ROWS:
+            (others if path.stem == "wine" else small)[path.stem] = table
+            continue
+        for size in SAMPLE_SIZES:
+            others[f"{path.stem}, {size} rows"] = read(
+                path, partial(random.Random(0).sample, k=size)
+            )
+    report(small, options.runs)
+    report(others, options.runs)
+
+
+def report(tables: dict[str, pyncc2.Table], runs: int) -> None:
+    """Print each data set's u65, and then the means of all the indicators."""
     results: dict[str, dict[str, list[float]]] = {}
-    for name, table in small_sets(options.data).items():
+    for name, table in tables.items():
         own = results[name] = {"NBC": []}
         variants = {
             "NCC2": {},
@@ -81,10 +101,10 @@ def main() -> None:
             "caution auto": {"caution": "auto"},
         }
         for title, settings in variants.items():
-            result = pyncc2.cross_validate(table, runs=options.runs, **settings)
+            result = pyncc2.cross_validate(table, runs=runs, **settings)
             own[title] = [mean_of(result, "ncc2", indicator) for indicator in INDICATORS]
         own["NBC"] = [mean_of(result, "nbc", "accuracy")] * 2 + [100.0]
-        own["MAPIE 90%"] = conformal(training_sample(table._table)[0], options.runs)
+        own["MAPIE 90%"] = conformal(training_sample(table._table)[0], runs)
 
     titles = list(own)
     print_table(

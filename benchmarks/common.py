@@ -3,12 +3,12 @@
 from __future__ import annotations  # so that speed.py, which measures memory, loads no NumPy
 
 import argparse
-from collections.abc import Iterable, Sequence
+import re
+import tempfile
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 import pyncc2
-
-SMALL_ROWS = 3500
 
 
 def parser_with_data(description: str | None) -> argparse.ArgumentParser:
@@ -18,17 +18,14 @@ def parser_with_data(description: str | None) -> argparse.ArgumentParser:
     return parser
 
 
-def small_sets(folder: Path) -> dict[str, pyncc2.Table]:
-    """Read the files of at most ``SMALL_ROWS`` rows whose class is their last column."""
-    tables = {}
-    for path in sorted(folder.glob("*.arff")):
-        try:
-            table = pyncc2.read_table(path)
-        except pyncc2.DataError:
-            continue
-        if len(table) <= SMALL_ROWS:
-            tables[path.stem] = table
-    return tables
+def read(path: Path, pick: Callable[[list[str]], list[str]] = list) -> pyncc2.Table:
+    """Read a data set, or the rows that ``pick`` returns. wine has its class first."""
+    header, mark, body = re.split(r"(?im)^(@data)", path.read_text("latin-1"), maxsplit=1)
+    rows = [line for line in map(str.strip, body.split("\n")) if line and line[0] != "%"]
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(folder, path.name)
+        copy.write_text("\n".join([header + mark, *pick(rows)]), "utf-8")
+        return pyncc2.read_table(copy, class_name="class" if path.stem == "wine" else None)
 
 
 def mean_of(result: pyncc2.Result, classifier: str, indicator: str) -> float:

@@ -1,11 +1,7 @@
 """The numerical classifiers' accuracy, and the two claims of Bounhas et al. (2013)."""
 
-import re
-import tempfile
-from pathlib import Path
-
 import numpy as np
-from common import mean_of, parser_with_data, print_table
+from common import mean_of, parser_with_data, print_table, read
 from scipy.stats import wilcoxon
 
 import pyncc2
@@ -26,33 +22,19 @@ SETS = (
     "credit.g",
     "heart.c",
 )
-LETTER_ROWS = 5000
-RUNS = 3
+MOST_ROWS = 5000  # which shortens letter alone
 KINDS = ("gaussian", "kernel", "npc", "fnpc", "fuhc", "nnpc")
 SHARED_WIDTH = "kernel:width=shared"
 MODELS = (*KINDS, SHARED_WIDTH, "fuhc:beta=1")
 POSSIBILISTIC_AND_BAYESIAN = (("npc", "gaussian"), ("fnpc", "kernel"), ("fnpc", SHARED_WIDTH))
 
 
-def read(path: Path) -> pyncc2.Table:
-    """Read a data set: wine has its class first, and only letter's first rows are used."""
-    if path.stem != "letter":
-        return pyncc2.read_table(path, class_name="class" if path.stem == "wine" else None)
-    header, mark, body = re.split(r"(?im)^(@data\n)", path.read_text(), maxsplit=1)
-    with tempfile.TemporaryDirectory() as folder:
-        short = Path(folder, path.name)
-        short.write_text(header + mark + "\n".join(body.split("\n")[:LETTER_ROWS]))
-        return pyncc2.read_table(short)
-
-
 def main() -> None:
     """Print the accuracies, what the hybrid gains, and how well ambiguity ranks the errors."""
     data = parser_with_data(__doc__).parse_args().data
     classifiers = [*MODELS, *(f"{kind}+nn" for kind in KINDS)]
-    results = [
-        pyncc2.cross_validate(read(data / f"{name}.arff"), runs=RUNS, classifiers=classifiers)
-        for name in SETS
-    ]
+    tables = (read(data / f"{name}.arff", lambda rows: rows[:MOST_ROWS]) for name in SETS)
+    results = [pyncc2.cross_validate(table, classifiers=classifiers) for table in tables]
 
     def column(model: str, indicator: str) -> np.ndarray:
         return np.array([mean_of(result, model, indicator) for result in results])

@@ -38,7 +38,7 @@ def test_a_single_class_has_evidence_for_and_against(explain):
         ("m", "v", "b"),
     ]
     assert [e.ratio for e in found.evidence] == pytest.approx([81 / 11, 26 / 51])
-    assert "Against: m = v is about 2.0 times as common in b as in a." in found.sentences
+    assert "Against: m = v is an estimated 2.0 times as common in b as in a." in found.sentences
     assert explain(AMPLE, "u,v", s=found.robustness * 0.99).ncc2 == ("a",)
     assert explain(AMPLE, "u,v", s=found.robustness * 1.01).ncc2 == ("a", "b")
 

@@ -1,4 +1,5 @@
 import json
+import os
 import random
 from pathlib import Path
 
@@ -6,6 +7,7 @@ import pytest
 import tables
 
 import pyncc2
+from pyncc2._runner import model_file
 
 VERSION_1 = Path(__file__).parent / "models" / "version-1.json"
 
@@ -142,3 +144,37 @@ def test_any_wrong_field_gives_a_working_model_or_our_own_error(write):
         except pyncc2.DataError:
             refused += 1
     assert refused > 200
+
+
+def test_a_second_update_is_turned_away_while_one_runs(cli, here, monkeypatch):
+    cli("fit train.arff -o m.json")
+    to_text, refusals = model_file.to_text, []
+
+    def meanwhile(fitted):
+        monkeypatch.setattr(model_file, "to_text", to_text)
+        refusals.append(cli.refusal("fit labor/labor.arff --update m.json"))
+        return to_text(fitted)
+
+    monkeypatch.setattr(model_file, "to_text", meanwhile)
+    assert cli.json("fit test.arff --update m.json")["data"]["rows"] == 57
+    assert "another run" in refusals[0]
+    cli.refusal("fit test.arff --update m.json")
+    assert not list(here.glob("*.lock"))
+
+
+def test_an_update_names_new_labels_and_keeps_missing_tokens(cli, write):
+    write("t.csv", "x,c\nu,a\nv,b\n")
+    write("more.csv", "x,c\nw,bb\n999,a\n")
+    cli("fit t.csv -o m.json")
+    notices = cli("fit more.csv --update m.json --missing 999").err
+    assert "in 'x': 'w'." in notices
+    assert "in 'c': 'bb'." in notices
+    assert "doesn't know" not in cli("test m.json more.csv").err
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs symbolic links")
+def test_an_update_follows_a_link(cli, here):
+    cli("fit train.arff -o m.json")
+    (here / "link.json").symlink_to("m.json")
+    cli("fit test.arff --update link.json")
+    assert cli.json("predict m.json noclass.arff")["data"]["rows"] == 57

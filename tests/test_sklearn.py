@@ -179,3 +179,35 @@ def test_without_scikit_learn_the_import_says_what_to_install():
     code = "import sys; sys.modules['sklearn'] = None; import pyncc2.sklearn"
     run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=False)
     assert "pip install '.[sklearn]'" in run.stderr
+
+
+@pytest.mark.filterwarnings("error")
+def test_true_and_one_are_the_same_value():
+    x = pd.DataFrame({"smoker": [True] * 5 + [False] * 5})
+    y = x["smoker"].to_numpy()
+    credal = NaiveCredalClassifier().fit(x, y)
+    assert (credal.predict_proba(x.astype(float)) == credal.predict_proba(x)).all()
+    assert estimators.u65_scorer(credal, x, y.astype(int)) == 1
+    credal.partial_fit(x.astype(int), y.astype(int))
+    twice = NaiveCredalClassifier().fit(pd.concat([x, x]), np.tile(y, 2))
+    assert (credal.predict_proba(x) == twice.predict_proba(x)).all()
+
+
+def test_columns_that_look_misread_get_a_warning():
+    with pytest.warns(UserWarning, match="holds '<0.5' among its numbers"):
+        NaiveBayes().fit([[1.2], [3.4], ["<0.5"], [7.1]], list("aabb"))
+    bayes = NaiveBayes().fit([["no"], ["yes"]], ["a", "b"])
+    with pytest.warns(UserWarning, match="none of the categories"):
+        bayes.predict([["N"], ["Y"]])
+
+
+def test_an_estimators_model_reads_the_files_that_pandas_and_r_write(cli, write):
+    x = pd.DataFrame({"stage": [1] * 5 + [2] * 5, "smoker": [True, False] * 5})
+    y = pd.Series(["ill"] * 5 + ["well"] * 5, name="outcome")
+    bayes = NaiveBayes(categorical_features=["stage"]).fit(x, y)
+    bayes.model_.save("m.json")
+    write("n.csv", "stage,smoker,outcome\n2.0,TRUE,well\n")
+    found = cli.json("test m.json n.csv")["predictions"][0]["posterior"]
+    assert found == bayes.predict_proba(x[6:7])[0].tolist()
+    x.assign(outcome=y).to_csv("again.csv", index=False)
+    assert "already had" in cli.refusal("fit again.csv --update m.json")

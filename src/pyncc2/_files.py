@@ -10,7 +10,7 @@ from pyncc2._errors import DataError
 
 def replace_all(texts: Mapping[Path, str]) -> None:
     """Write UTF-8 files. Each is complete on disk before any takes its name."""
-    drafts = {path: draft_path(path.parent) for path in texts}
+    drafts = {path: draft_path(_real(path).parent) for path in texts}
     try:
         for path, draft in drafts.items():
             with writing(path):
@@ -19,7 +19,7 @@ def replace_all(texts: Mapping[Path, str]) -> None:
                     draft.chmod(path.stat().st_mode)  # a private file stays private
         for path, draft in drafts.items():
             with writing(path):
-                draft.replace(path)
+                draft.replace(_real(path))
     finally:
         for draft in drafts.values():
             with contextlib.suppress(OSError):
@@ -45,6 +45,24 @@ def draft_path(folder: Path) -> Path:
 
 
 @contextlib.contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Keep other runs from changing a file between our reading it and replacing it."""
+    lock = Path(f"{_real(path)}.lock")
+    with writing(path):
+        try:
+            lock.touch(exist_ok=False)
+        except FileExistsError:
+            raise DataError(
+                f"{path}: another run is writing it. Try again when that has ended, or delete "
+                f"{lock} if none is."
+            ) from None
+    try:
+        yield
+    finally:
+        lock.unlink(missing_ok=True)
+
+
+@contextlib.contextmanager
 def writing(path: Path) -> Iterator[None]:
     """Turn the system's refusal to write into our own error."""
     try:
@@ -54,3 +72,8 @@ def writing(path: Path) -> Iterator[None]:
             f"{path}: can't write here: {error.strerror}. Close any program that has it open, or "
             "choose another folder with --out."
         ) from None
+
+
+def _real(path: Path) -> Path:
+    """Follow a link, so that the file is replaced and not the link to it."""
+    return Path(os.path.realpath(path))

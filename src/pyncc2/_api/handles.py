@@ -41,6 +41,11 @@ class _Described:
         """Return a table, or read a file with this one's types and reading options."""
         if isinstance(rows, Table):
             return rows._table
+        if not isinstance(rows, str | os.PathLike):
+            raise TypeError(
+                f"a path or a table from pyncc2.read_table is needed, not {type(rows).__name__}. "
+                "For arrays and DataFrames, use pyncc2.sklearn."
+            )
         return read_file(rows, Request(self._schema.origin.options, self._schema, with_class))
 
     def __repr__(self) -> str:

@@ -9,7 +9,7 @@ from pyncc2._data.nonmar import Declarations
 from pyncc2._data.read import read_file
 from pyncc2._data.roles import Request
 from pyncc2._data.table import Schema, Table
-from pyncc2._errors import DataError
+from pyncc2._errors import DataError, OptionError
 
 
 class Inputs:
@@ -19,6 +19,11 @@ class Inputs:
         self.options = options
         self.reading = shared.reading(options)
         self._base = Path(options.folder or "")
+        if self._base.is_file():
+            raise OptionError(
+                f"too many files: {self._base} would be DIR, but is no folder. An option takes one "
+                "value, so repeat it for more."
+            )
         if not self._base.is_dir():
             raise DataError(f"{self._base}: no such folder. Check the working directory's name.")
         self.files = [self.path(name) for name in options.files]

@@ -66,8 +66,8 @@ def reading_for(schema: Schema, given: ReadOptions) -> ReadOptions:
         )
     return given._replace(
         nominal=stored.nominal + given.nominal,
-        missing=stored.missing + given.missing,
-        not_missing=stored.not_missing + given.not_missing,
+        missing=tuple(dict.fromkeys(stored.missing + given.missing)),
+        not_missing=tuple(dict.fromkeys(stored.not_missing + given.not_missing)),
         exact_labels=stored.exact_labels,
         decimal=given.decimal or stored.decimal,
     )

@@ -1,13 +1,13 @@
 """A model learnt from one training set: fitting it, adding rows, and applying it."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from pyncc2._arrays import Floats, Ints, Values
 from pyncc2._data.align import align, extend
-from pyncc2._data.labels import Matcher, label_key
+from pyncc2._data.labels import Matcher, are_distinct, label_key
 from pyncc2._data.nonmar import Declarations
 from pyncc2._data.read import check_size
 from pyncc2._data.table import Attribute, Schema, Table
@@ -19,7 +19,7 @@ from pyncc2._models.induction import Inducer
 from pyncc2._models.sample import Sample, Splits
 from pyncc2._runner.learning import labelled_rows, learn, training_sample
 from pyncc2._runner.settings import Settings, non_mar_masks
-from pyncc2._words import listing
+from pyncc2._words import listing, show
 
 
 class Fitted(NamedTuple):
@@ -130,14 +130,29 @@ def update(fitted: Fitted, table: Table, *, once: bool = True) -> tuple[Fitted, 
         tables.append(count_table(codes, sample.labels, size, sample.n_classes))
         tables[-1][np.ix_(slots, old_classes)] += old
 
-    if uncut := fitted.uncut():
-        notices.append(
-            f"The cut points are those of the first batch, which left {listing(uncut)} with one "
-            "bin, so more rows can't bring them back. Refit on all the rows to use them."
-        )
-    batches = (*fitted.batches, digest)
-    grown = fitted._replace(schema=schema, classes=classes, tables=tables, batches=batches)
-    return grown, [*table.notices, *notices]
+    before, after = ((*own.features, own.target) for own in (fitted.schema, schema))
+    for old_one, new_one in zip(before, after, strict=True):
+        if added := sorted(set(new_one.labels or ()) - set(old_one.labels or ())):
+            notices.append(f"{path}: new to the model, in {show(new_one.name)}: {listing(added)}.")
+    grown = fitted._replace(schema=schema, classes=classes, tables=tables)
+    notices += uncut_warning(fitted)
+    return grown._replace(batches=(*fitted.batches, digest)), [*table.notices, *notices]
+
+
+def uncut_warning(fitted: Fitted) -> list[str]:
+    """Name the features that no update can bring back, if there are any."""
+    uncut = fitted.uncut()
+    return [
+        f"The cut points are those of the first batch, which left {listing(uncut)} with one bin, "
+        "so more rows can't bring them back. Refit on all the rows to use them."
+    ] * bool(uncut)
+
+
+def with_reading(fitted: Fitted, **changes: Any) -> Fitted:
+    """Change the options by which the model reads new files."""
+    origin = fitted.schema.origin
+    origin = origin._replace(options=origin.options._replace(**changes))
+    return fitted._replace(schema=fitted.schema._replace(origin=origin))
 
 
 def retyped(fitted: Fitted, schema: Schema) -> Fitted:
@@ -194,7 +209,7 @@ def _digest(sample: Sample, schema: Schema) -> str:
         if labels is None:  # one pattern of bits for all gaps, and one for both zeros
             cells[:, j] = np.nan_to_num(column + 0.0, nan=np.inf).view(np.uint64)
         else:
-            keys = labels if schema.origin.options.exact_labels else map(label_key, labels)
+            keys = map(label_key, labels) if are_distinct(labels) else labels
             marks = (hashlib.sha256(key.encode(errors="replace")).digest()[:8] for key in keys)
             cells[:, j] = np.frombuffer(b"".join(marks) + bytes(8), "<u8")[column]
     rows = np.sort(cells.view(f"S{cells.itemsize * cells.shape[1]}"), axis=0)

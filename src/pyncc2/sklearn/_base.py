@@ -1,5 +1,6 @@
 """What all the estimators share: turning X and y into a table, and classes back into labels."""
 
+import warnings
 from collections.abc import Iterable
 from typing import Any
 
@@ -79,23 +80,30 @@ class TableEstimator(BaseEstimator):
         names = [column.name for column in raw]
         forced = self._named(self.categorical_features, names, "categorical_features")
         numeric = [column.name not in forced and column.is_numeric() for column in raw]
-        if like is not None:
-            known = {feature.name: feature.labels is None for feature in like.features}
-            numeric = [known.get(name, guess) for name, guess in zip(names, numeric, strict=True)]
-        features = tuple(
-            c.numeric() if n else c.nominal() for c, n in zip(raw, numeric, strict=True)
-        )
+        known = {feature.name: feature.labels for feature in like.features} if like else {}
+        features = []
+        for column, guess in zip(raw, numeric, strict=True):
+            is_numeric = known[column.name] is None if column.name in known else guess
+            features.append(
+                column.numeric() if is_numeric else column.nominal(known.get(column.name))
+            )
+            if like is None and column.name not in forced and (word := column.stray_word()):
+                warnings.warn(
+                    f"Column {column.name!r} is taken as categorical, because it holds {word!r} "
+                    "among its numbers. Convert it, or list it in categorical_features.",
+                    stacklevel=2,
+                )
 
-        name = "class"
+        name = "class" if getattr(y, "name", None) is None else str(y.name)
         while name in names:
             name += "_"
-        target, found, declared = _target(name, y, classes)
+        target, found, declared = _target(like.target if like else Attribute(name), y, classes)
         if len(target.values) != len(raw[0].gaps):
             raise ValueError(
                 f"X and y have inconsistent numbers of samples: {len(raw[0].gaps)} and "
                 f"{len(target.values)}."
             )
-        table = Table(_origin(declared), features, target, np.arange(len(target.values)))
+        table = Table(_origin(declared), tuple(features), target, np.arange(len(target.values)))
         check_size(table.schema, "X")
         return table, found
 
@@ -106,7 +114,14 @@ class TableEstimator(BaseEstimator):
         columns = []
         for column, feature in zip(raw, schema.features, strict=True):
             if feature.labels is not None:
-                columns.append(column.nominal())
+                columns.append(column.nominal(feature.labels))
+                seen = columns[-1].attribute.labels or ()
+                if len(seen) > 1 and feature.labels and set(seen).isdisjoint(feature.labels):
+                    warnings.warn(
+                        f"Column {column.name!r} has none of the categories seen in training, such "
+                        f"as {feature.labels[0]!r}, so all of it is taken as missing.",
+                        stacklevel=2,
+                    )
             elif feature.name in unused and not column.is_numeric():
                 columns.append(Column(Attribute(feature.name), np.full(n_rows, np.nan)))
             else:
@@ -118,20 +133,20 @@ class TableEstimator(BaseEstimator):
         """Return the schema's place for each of ``classes_``."""
         check_is_fitted(self)
         place = {label: c for c, label in enumerate(schema.classes)}
-        return np.array([place[label_of(label)] for label in self.classes_.tolist()])
+        return np.array([place[label_of(label, place)] for label in self.classes_.tolist()])
 
 
 def _origin(declared: bool) -> Origin:
     return Origin("X", "X", declared, ReadOptions(exact_labels=True))
 
 
-def _target(name: str, y: Any, classes: Any) -> tuple[Column, Values, bool]:
+def _target(like: Attribute, y: Any, classes: Any) -> tuple[Column, Values, bool]:
     """Return the class column, the sorted classes, and whether their order was declared."""
     is_categorical = getattr(getattr(y, "dtype", None), "name", "") == "category"
     cells = np.asarray(y.astype(object) if is_categorical else y)
     if cells.dtype.kind in "US" and isinstance(y, list | tuple):  # NumPy would make NaN a text
         cells = np.array(y, object)
-    raw = RawColumn(name, y if is_categorical else column_or_1d(cells, warn=True))
+    raw = RawColumn(like.name, y if is_categorical else column_or_1d(cells, warn=True))
     if raw.gaps.any():
         raise ValueError(
             f"Input y contains NaN or None, first in row {raw.gaps.argmax()}. Every training row "
@@ -147,4 +162,4 @@ def _target(name: str, y: Any, classes: Any) -> tuple[Column, Values, bool]:
         if unlisted := np.setdiff1d(raw.seen.tolist(), classes).tolist():
             raise ValueError(f"y holds {unlisted[0]!r}, which is not in classes. List every class.")
         raw.categories, found = list(np.asarray(classes).tolist()), np.unique(classes)
-    return raw.nominal(), found, is_categorical or classes is not None
+    return raw.nominal(like.labels), found, is_categorical or classes is not None

@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from pyncc2._api.handles import Model
 from pyncc2._arrays import Bools, Floats, Ints, Values
+from pyncc2._data.labels import are_distinct
 from pyncc2._data.nonmar import Declarations
 from pyncc2._models import naive_bayes
 from pyncc2._models.counts import Rows
@@ -26,6 +27,7 @@ class _CountingClassifier(ClassifierMixin, TableEstimator):
     select_features: bool
     random_state: Any
     model_: Model
+    _fitted: model.Fitted
     classes_: Values
 
     def fit(self, X: Any, y: Any) -> Self:
@@ -40,7 +42,7 @@ class _CountingClassifier(ClassifierMixin, TableEstimator):
         """
         if not hasattr(self, "model_"):
             return self._first_batch(X, y, classes)
-        fitted = self.model_._fitted
+        fitted = self._fitted
         # A feature without any value so far takes its type from this batch.
         typed = [
             f
@@ -52,7 +54,7 @@ class _CountingClassifier(ClassifierMixin, TableEstimator):
         )
         known = unique_labels(self.classes_, found)
         fitted, notices = model.update(model.retyped(fitted, table.schema), table, once=False)
-        for notice in notices:
+        for notice in model.uncut_warning(fitted):
             warnings.warn(notice, UserWarning, stacklevel=2)
         return self._keep(fitted, notices, known)
 
@@ -73,13 +75,17 @@ class _CountingClassifier(ClassifierMixin, TableEstimator):
         return self._keep(fitted, notices, found)
 
     def _keep(self, fitted: model.Fitted, notices: list[str], classes: Values) -> Self:
-        self.model_, self.classes_ = Model(fitted, notices), classes
+        # In memory labels match exactly. In a file, 2 may be spelt 2.0, and True TRUE.
+        attributes = (*fitted.schema.features, fitted.schema.target)
+        exact = not all(are_distinct(attribute.labels or ()) for attribute in attributes)
+        self.model_ = Model(model.with_reading(fitted, exact_labels=exact), notices)
+        self._fitted, self.classes_ = fitted, classes
         self.support_ = fitted.counts().used[0]
         return self
 
     def _ask(self, X: Any) -> tuple[CredalModel, Rows]:
         check_is_fitted(self, "model_")
-        fitted = self.model_._fitted
+        fitted = self._fitted
         columns = self._new_columns(X, fitted.schema, fitted.uncut())
         return fitted.ask(columns, len(columns[0]))
 

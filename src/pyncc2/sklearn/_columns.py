@@ -2,20 +2,24 @@
 
 import numbers
 import sys
+from collections.abc import Container, Iterable
 from typing import Any
 
 import numpy as np
 
 from pyncc2._arrays import MISSING, Bools, Values
-from pyncc2._data.labels import number_label, sort_labels
+from pyncc2._data.labels import number_label, parse_number, sort_labels
 from pyncc2._data.table import Attribute, Column
 
+_SAME_VALUE = {"True": "1", "1": "True", "False": "0", "0": "False"}
 
-def label_of(value: object) -> str:
-    """Return a category's text. 1 and 1.0 are the same category."""
-    if isinstance(value, float | np.floating):
-        return number_label(float(value))
-    return str(value)
+
+def label_of(value: object, known: Container[str] = ()) -> str:
+    """Return a category's text. 1 and 1.0 are the same, and so is True if that one is ``known``."""
+    text = number_label(float(value)) if isinstance(value, float | np.floating) else str(value)
+    if text in _SAME_VALUE and text not in known and not isinstance(value, str):
+        return _SAME_VALUE[text] if _SAME_VALUE[text] in known else text
+    return text
 
 
 class RawColumn:
@@ -57,12 +61,21 @@ class RawColumn:
             raise ValueError(f"Column {self.name!r} holds inf. Use NaN for a missing value.")
         return Column(Attribute(self.name), values)
 
-    def nominal(self) -> Column:
+    def stray_word(self) -> str | None:
+        """Return a text that keeps a column of numbers from being numeric, such as "<0.5"."""
+        if self.categories is not None or self.is_numeric():
+            return None
+        texts = set(map(label_of, self.seen.tolist()))
+        words = [text for text in texts if parse_number(text) is None]
+        return min(words) if 0 < 2 * len(words) < len(texts) - len(words) else None
+
+    def nominal(self, known: Iterable[str] | None = None) -> Column:
         """Return the column as labels: a Categorical's categories, or else those seen, sorted."""
-        texts = list(map(label_of, self.seen.tolist()))
+        spellings = set(known or ())
+        texts = [label_of(value, spellings) for value in self.seen.tolist()]
         labels = sort_labels(set(texts))
         if self.categories is not None:
-            labels = list(dict.fromkeys(map(label_of, self.categories)))
+            labels = list(dict.fromkeys(label_of(value, spellings) for value in self.categories))
         code = {label: place for place, label in enumerate(labels)}
         codes = np.full(len(self.gaps), MISSING, np.int32)
         codes[~self.gaps] = [code[text] for text in texts]

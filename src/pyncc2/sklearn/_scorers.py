@@ -51,7 +51,9 @@ def _indicator(name: str, estimator: Any, X: Any, y: Any) -> float:
 
     # A class that training never saw takes one more column, which is in no set.
     place = {label_of(label): c for c, label in enumerate(classes.tolist())}
-    truth = np.array([place.get(label_of(label), len(classes)) for label in np.ravel(y).tolist()])
+    truth = np.array(
+        [place.get(label_of(label, place), len(classes)) for label in np.ravel(y).tolist()]
+    )
     scorer = Scorer(np.zeros_like(truth), truth, len(classes) + 1)
     scorer.sets("", np.pad(sets, [(0, 0), (0, 1)]))
     mean = scorer.tally.ratio("", name).estimate().mean

@@ -1,18 +1,21 @@
 """pyncc2 fit."""
 
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
+from pyncc2 import _files
 from pyncc2._cli import options as shared
 from pyncc2._cli.inputs import Inputs
 from pyncc2._cli.outputs import Outputs
 from pyncc2._cli.training import reading_for, with_declarations
 from pyncc2._data.read import read_file
 from pyncc2._data.roles import Request
-from pyncc2._errors import OptionError
+from pyncc2._errors import DataError, OptionError
 from pyncc2._reports import json_output, preamble
 from pyncc2._runner import model_file
 from pyncc2._runner.holdout import describe
-from pyncc2._runner.model import fit, overridden, update
+from pyncc2._runner.model import Fitted, fit, overridden, update, with_reading
+from pyncc2._runner.settings import Settings
 
 EXAMPLES = """\
   pyncc2 fit train.arff -o model.json
@@ -33,21 +36,13 @@ def execute(options: Namespace) -> None:
         raise OptionError("name the model with -o MODEL, or add to one with --update MODEL.")
     settings, inputs = shared.settings(options), Inputs(options)
     outputs, target = Outputs(inputs), inputs.path(options.output or options.update)
-    if options.update is None:
-        table = inputs.table(inputs.files[0])
-        settings = settings._replace(declarations=inputs.declarations(table.schema))
-        outputs.reserve(target, precious=True)
-        fitted, notices = fit(table, settings, digest=True)
-    else:
-        source = inputs.path(options.update)
-        fitted = model_file.load(source)
-        request = Request(reading_for(fitted.schema, inputs.reading), fitted.schema)
-        fitted, notices = overridden(fitted, with_declarations(inputs, fitted, settings))
-        table = read_file(inputs.files[0], request)
-        outputs.reserve(target, precious=target != source)
-        fitted, more = update(fitted, table)
-        notices += more
-    outputs.write({target: model_file.to_text(fitted)})
+    source = None if options.update is None else inputs.path(options.update)
+    if source is not None and not source.is_file():
+        raise DataError(f"{source}: no such file. Make the model first, with -o.")
+    with _files.locked(outputs.reserve(target, precious=target != source)):
+        fitted, notices = _updated(inputs, source, settings) if source else _new(inputs, settings)
+        outputs.reserve(target)  # again, now that every file that the run reads is known
+        outputs.write({target: model_file.to_text(fitted)})
 
     run = describe("fit", fitted, settings)._replace(stored=options.update is not None)
     summary = [*preamble.facts(run, brief=True).lines(), *preamble.caveats(run)]
@@ -55,3 +50,18 @@ def execute(options: Namespace) -> None:
         summary.append(f"Discretized into a unique bin, and so not used: {', '.join(uncut)}")
     document = json_output.of_run(run, tuple(notices)) | {"files": [str(target)]}
     outputs.finish(notices, lambda: summary, lambda: document)
+
+
+def _new(inputs: Inputs, settings: Settings) -> tuple[Fitted, list[str]]:
+    table = inputs.table(inputs.files[0])
+    settings = settings._replace(declarations=inputs.declarations(table.schema))
+    return fit(table, settings, digest=True)
+
+
+def _updated(inputs: Inputs, source: Path, settings: Settings) -> tuple[Fitted, list[str]]:
+    fitted = model_file.load(source)
+    reading = reading_for(fitted.schema, inputs.reading)
+    fitted, notices = overridden(fitted, with_declarations(inputs, fitted, settings))
+    fitted, more = update(fitted, read_file(inputs.files[0], Request(reading, fitted.schema)))
+    tokens = {"missing": reading.missing, "not_missing": reading.not_missing}
+    return with_reading(fitted, **tokens), notices + more

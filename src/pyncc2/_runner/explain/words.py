@@ -89,7 +89,7 @@ def _weights(answer: str, evidence: Sequence[Evidence]) -> Iterator[str]:
         side, more, less = ("For", answer, e.rival) if e.ratio > 1 else ("Against", e.rival, answer)
         times = max(e.ratio, 1 / e.ratio)
         factor = f"{times:,.2f}" if times < 1.1 else f"{times:,.1f}"
-        yield f"{side}: {value} is about {factor} times as common in {more} as in {less}."
+        yield f"{side}: {value} is an estimated {factor} times as common in {more} as in {less}."
     if not favouring + opposing:
         yield "No observed feature weighs either way: the answer rests on the classes' sizes."
 
