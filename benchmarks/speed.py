@@ -124,7 +124,8 @@ class Bench:
         def cases() -> Iterator[tuple[str, list[str], list[str]]]:
             extras = [(name, ["--nonmar", "all.txt"]) for name in NON_MAR_SETS]
             extras += [
-                (name, ["--caution", "auto"]) for name in ("labor", "soybean", "splice", "letter")
+                (name, ["--caution", "auto"])
+                for name in ("labor", "soybean", "audiology", "letter")
             ]
             extras += [(name, ["--select-features"]) for name in ("vote", "letter")]
             for name, extra in extras:

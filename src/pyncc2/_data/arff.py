@@ -97,13 +97,14 @@ def _read_rows(
     keep_freed_memory()
     plain = PlainReader(header.declarations, wanted)
     general = RowConverter(header.declarations, wanted, missing)
-    most = text.count("\n", header.data_start) + 1
+    blocks = list(_blocks(text, path, header))
+    most = sum(first + block.count("\n") - header.data_line for first, block in blocks[-1:])
     limits.check_shape(path, most, len(header.declarations))
     lines = np.empty(most, np.intp)
     kinds = [float if header.declarations[j].kind == "numeric" else np.int32 for j in wanted]
     columns: list[Values] = [np.empty(most, kind) for kind in kinds]
     end = 0
-    for first, block in _blocks(text, path, header):
+    for first, block in blocks:
         numbers, parts = plain.read(block, first) or general.convert(
             split_rows(block, first, header.declarations, path), path
         )

@@ -35,15 +35,13 @@ class PlainReader:
             return None
         block = block.rstrip("\n")
         kept = None
-        if "%" in block or "\n\n" in block or block.startswith("\n"):
+        if "%" in block or (cells := self._cells(block)) is None:
             lines = block.split("\n")
             kept = [place for place, line in enumerate(lines) if line[:1] not in ("", "%")]
-            block = "\n".join([lines[place] for place in kept])
-        text = np.frombuffer(block.encode(errors="replace") + b"\n" + bytes(_WIDEST_CELL), np.uint8)
-        if (cells := self._cells(text)) is None:
-            return None
+            if (cells := self._cells("\n".join([lines[place] for place in kept]))) is None:
+                return None
 
-        start, length = cells
+        text, start, length = cells
         numbers = _numbers(text, start[self._numeric].ravel(), length[self._numeric].ravel())
         if numbers is None:
             return None
@@ -58,8 +56,9 @@ class PlainReader:
         places = np.arange(n_rows) if kept is None else np.array(kept)
         return first_line + places, [columns[j] for j in self._wanted]
 
-    def _cells(self, text: Values) -> tuple[Ints, Ints] | None:
-        """Return where each cell starts, after any spaces, and its length: columns by rows."""
+    def _cells(self, block: str) -> tuple[Values, Ints, Ints] | None:
+        """Return the bytes, and each cell's start after any spaces and length, columns by rows."""
+        text = np.frombuffer(block.encode(errors="replace") + b"\n" + bytes(_WIDEST_CELL), np.uint8)
         is_line_end = text == ord("\n")
         end = np.flatnonzero(is_line_end | (text == ord(",")))
         n_rows = np.count_nonzero(is_line_end)
@@ -79,7 +78,7 @@ class PlainReader:
         length = end - start
         if not 0 < length.min() <= length.max() <= _WIDEST_CELL:
             return None
-        return start.reshape(n_rows, -1).T, length.reshape(n_rows, -1).T
+        return text, start.reshape(n_rows, -1).T.copy(), length.reshape(n_rows, -1).T.copy()
 
 
 class _Spellings:
