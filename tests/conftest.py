@@ -8,6 +8,15 @@ import pytest
 from pyncc2._cli.main import main
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
+SHIPPED = (  # and not what following the tutorials leaves there
+    "labor/labor.arff",
+    "labor-nonmar/labor.arff",
+    "labor-nonmar/NonMar.txt",
+    "noclass.arff",
+    "synthetic_study.py",
+    "test.arff",
+    "train.arff",
+)
 
 
 class Outcome(NamedTuple):
@@ -19,8 +28,9 @@ class Outcome(NamedTuple):
 @pytest.fixture
 def here(tmp_path, monkeypatch):
     """A copy of the examples, as the current folder."""
-    results = shutil.ignore_patterns("Results*", "Predictions*", "ConfMatrices.txt")
-    shutil.copytree(EXAMPLES, tmp_path, dirs_exist_ok=True, ignore=results)
+    for name in SHIPPED:
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        shutil.copyfile(EXAMPLES / name, tmp_path / name)
     monkeypatch.chdir(tmp_path)
     return tmp_path
 

@@ -40,10 +40,9 @@ def test_commands_print_what_is_shown(page, here):
 
 
 @needs_a_shell
-def test_the_readmes_first_command_gives_the_report_shown(tmp_path, monkeypatch):
+def test_the_readmes_first_command_gives_the_report_shown(here):
     """.ci/run runs it whole. Here pyncc2 is installed already."""
-    shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    monkeypatch.chdir(tmp_path)
+    shutil.copytree(here / "labor", here / "examples/labor")
     printed = shell(blocks(PAGES[0], "sh")[0].rpartition(".venv/bin/")[2])
     shown = blocks(PAGES[0], "text")[0]
     assert doctest.OutputChecker().check_output(shown, printed, doctest.ELLIPSIS), printed
