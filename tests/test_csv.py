@@ -221,6 +221,15 @@ def test_doubtful_readings_get_a_notice(content, notice, write):
     assert len(read(write("t.csv", 'x,c\n"two\nlines",a\n\n' + "u,a\nv,b\n" * 4)).notices) == 1
 
 
+@pytest.mark.parametrize("slip", ["well.", "Well?", "'well", "ｗｅｌｌ", "we\u200bll"])
+def test_a_slip_in_a_label_gets_a_notice(slip, cli, write):
+    write("t.csv", "x,c\n" + "A+,well\nA-,ill\nA,ill\n" * 2 + f"A,{slip}\n")
+    notes = cli("test t.csv t.csv").err
+    assert re.search(r"t.csv:8: .* and 'well' are read as two values of 'c'", notes)
+    assert "two values of 'x'" not in notes
+    assert "two values" not in cli("test t.csv t.csv --exact-labels").err
+
+
 def test_a_blank_line_in_a_lone_column_gets_a_notice(cli, write):
     write("t.csv", "x,c\nu,a\nv,b\n")
     write("n.csv", "x\nu\n\nv\n\n")

@@ -1,6 +1,7 @@
 """Telling the user how a CSV training file was read, and what may have been meant otherwise."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from pyncc2._arrays import MISSING
 from pyncc2._data.csv_sheet import DELIMITERS
+from pyncc2._data.labels import label_key
 from pyncc2._data.table import Column, Table
 from pyncc2._words import listing, show
 
@@ -36,7 +38,7 @@ def description(table: Table, delimiter: str, gaps: Counter[str]) -> str:
 
 
 def doubts(table: Table) -> Iterator[str]:
-    """Point out codes read as numbers, gaps read as labels, and a header read as a row."""
+    """Point out codes read as numbers, gaps and slips read as labels, and a header as a row."""
     assert table.target is not None
     path, columns = table.origin.path, (*table.features, table.target)
     if codes := [column.attribute.name for column in columns if _looks_like_codes(column)]:
@@ -56,6 +58,17 @@ def doubts(table: Table) -> Iterator[str]:
             f"pass --missing={show(label)}."
         )
 
+    for column in () if table.origin.options.exact_labels else columns:
+        name, labels, _ = column.attribute
+        if labels and (pair := _look_alikes(labels)):
+            counts = np.bincount(column.values[~column.missing], minlength=len(labels))
+            rare, usual = sorted(pair, key=lambda code: counts[code])
+            yield (
+                f"{path}:{table.lines[np.argmax(column.values == rare)]}: {show(labels[rare])} and "
+                f"{show(labels[usual])} are read as two values of {show(name)}. If they are one, "
+                "spell them alike."
+            )
+
     if len(table.lines) > _ROWS_TO_JUDGE_BY and all(map(_first_is_unique, columns)):
         yield (
             f"{path}:{table.lines[0]}: no other row shares a value with this one. If it is the "
@@ -68,6 +81,18 @@ def _looks_like_codes(column: Column) -> bool:
     if column.attribute.labels is not None or (values % 1).any():
         return False
     return 1 < len(np.unique(values)) <= min(_FEW_CODES, len(values) / 2)
+
+
+def _look_alikes(labels: tuple[str, ...]) -> tuple[int, int] | None:
+    """Find two labels that differ only by stray punctuation, or wide or invisible characters."""
+    seen: dict[str, int] = {}
+    for code, label in enumerate(labels):
+        plain = unicodedata.normalize("NFKC", label)
+        visible = "".join(filter(str.isprintable, plain))
+        key = label_key(visible.lstrip("' ").rstrip("'.,;:!? "))
+        if key and seen.setdefault(key, code) != code:
+            return seen[key], code
+    return None
 
 
 def _first_is_unique(column: Column) -> bool:
