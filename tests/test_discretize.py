@@ -2,7 +2,7 @@ import numpy as np
 import oracles
 import pytest
 
-from pyncc2._models import induction
+from pyncc2._models import discretize, induction
 from pyncc2._models.counts import count_table
 from pyncc2._models.discretize import bins
 from pyncc2._models.induction import Inducer
@@ -31,6 +31,8 @@ def random_sample(seed):
 def test_each_fold_equals_plain_recursion_on_its_training_rows(seed, monkeypatch):
     if seed % 2:
         monkeypatch.setattr(induction, "_ENTRIES_AT_ONCE", 20)
+    if seed % 3:
+        monkeypatch.setattr(discretize, "_GROUP_ENTRIES", 1 + seed % 25)
     sample = random_sample(seed)
     rows = np.arange(len(sample.labels))
     folds = [rows[k::3] for k in range(3)]

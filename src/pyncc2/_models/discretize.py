@@ -14,14 +14,17 @@ across the cut changes one class's count, so a running sum of those changes give
 gain at a cost that does not grow with the number of classes.
 """
 
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from pyncc2._arrays import MISSING, Bools, Floats, Ints
+from pyncc2._arrays import CACHE_CELLS, MISSING, Bools, Floats, Ints
 
 _GAIN_TIE = 1e-12
 _SLACK = 1e-6  # bits; keeps rounding from dropping a cut off the shortlist
+_GROUP_ENTRIES = CACHE_CELLS
 
 
 class Entries(NamedTuple):
@@ -76,12 +79,14 @@ def find_cuts(entries: Entries, n_classes: int, table: Floats) -> tuple[Ints, Fl
     first = np.ones(len(entries.value), bool)
     first[1:] = entries.problem[1:] != entries.problem[:-1]
     candidate = _candidates(entries, first)
-    ranges = _whole_ranges(entries, first, n_classes)
+    pending = [_whole_ranges(entries, first, n_classes)]
     found = []
-    while len(ranges.length):
+    while pending:
+        ranges = pending.pop()
         owner, place = _best_cuts(ranges, candidate, table)
         found.append(ranges.entry[place])
-        ranges = _split(ranges, owner, place)
+        if len(owner):
+            pending.extend(_groups(_split(ranges, owner, place)))
     after = np.sort(np.concatenate(found))
     low, high = entries.value[after], entries.value[after + 1]
     middle = low / 2 + high / 2
@@ -192,3 +197,22 @@ def _split(ranges: _Ranges, owner: Ints, place: Ints) -> _Ranges:
     return _Ranges(
         length, lowest, totals, base, ranges.entry[keep], label, weight, ranges.rank[keep]
     )
+
+
+def _groups(ranges: _Ranges) -> Iterator[_Ranges]:
+    """Part the ranges into groups that stay in the cache. A longer range stands alone."""
+    edge = np.append(0, ranges.length.cumsum())
+    alone = np.flatnonzero(ranges.length > _GROUP_ENTRIES)
+    opens = np.flatnonzero(np.diff(edge[:-1] // _GROUP_ENTRIES, prepend=-1))
+    for a, b in pairwise(sorted({*opens, *alone, len(ranges.length)})):
+        own = slice(edge[a], edge[b])
+        yield _Ranges(
+            ranges.length[a:b],
+            ranges.lowest[a:b],
+            ranges.totals[a:b],
+            ranges.base[a:b],
+            ranges.entry[own],
+            ranges.label[own],
+            ranges.weight[own],
+            ranges.rank[own],
+        )
