@@ -14,7 +14,7 @@ from pyncc2._data.align import align
 from pyncc2._data.read import check_size
 from pyncc2._data.table import Attribute, Column, Origin, ReadOptions, Schema, Table
 from pyncc2._words import show, suggest
-from pyncc2.sklearn._columns import RawColumn, label_of
+from pyncc2.sklearn._columns import RawColumn, label_of, stray_word
 
 Features = Iterable[str | int] | str | int | bool | None
 """Columns by name or number, a boolean mask, or True for all."""
@@ -79,15 +79,17 @@ class TableEstimator(BaseEstimator):
         raw = self._columns(X, reset=like is None)
         names = [column.name for column in raw]
         forced = self._named(self.categorical_features, names, "categorical_features")
-        numeric = [column.name not in forced and column.is_numeric() for column in raw]
         known = {feature.name: feature.labels for feature in like.features} if like else {}
         features = []
-        for column, guess in zip(raw, numeric, strict=True):
-            is_numeric = known[column.name] is None if column.name in known else guess
-            features.append(
-                column.numeric() if is_numeric else column.nominal(known.get(column.name))
-            )
-            if like is None and column.name not in forced and (word := column.stray_word()):
+        for column in raw:
+            if column.name in known:
+                is_numeric = known[column.name] is None
+            else:
+                is_numeric = column.name not in forced and column.is_numeric()
+            feature = column.numeric() if is_numeric else column.nominal(known.get(column.name))
+            features.append(feature)
+            guessed = like is None and column.name not in forced and column.categories is None
+            if guessed and (word := stray_word(feature.attribute.labels or ())):
                 warnings.warn(
                     f"Column {column.name!r} is taken as categorical, because it holds {word!r} "
                     "among its numbers. Convert it, or list it in categorical_features.",

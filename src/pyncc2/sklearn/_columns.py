@@ -2,7 +2,7 @@
 
 import numbers
 import sys
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -61,14 +61,6 @@ class RawColumn:
             raise ValueError(f"Column {self.name!r} holds inf. Use NaN for a missing value.")
         return Column(Attribute(self.name), values)
 
-    def stray_word(self) -> str | None:
-        """Return a text that keeps a column of numbers from being numeric, such as "<0.5"."""
-        if self.categories is not None or self.is_numeric():
-            return None
-        texts = set(map(label_of, self.seen.tolist()))
-        words = [text for text in texts if parse_number(text) is None]
-        return min(words) if 0 < 2 * len(words) < len(texts) - len(words) else None
-
     def nominal(self, known: Iterable[str] | None = None) -> Column:
         """Return the column as labels: a Categorical's categories, or else those seen, sorted."""
         spellings = set(known or ())
@@ -80,6 +72,12 @@ class RawColumn:
         codes = np.full(len(self.gaps), MISSING, np.int32)
         codes[~self.gaps] = [code[text] for text in texts]
         return Column(Attribute(self.name, tuple(labels)), codes)
+
+
+def stray_word(labels: Sequence[str]) -> str | None:
+    """Return a label that keeps a column of numbers from being numeric, such as "<0.5"."""
+    words = [label for label in labels if parse_number(label) is None]
+    return min(words) if 0 < 2 * len(words) < len(labels) - len(words) else None
 
 
 def _gaps(values: Values) -> Bools:
