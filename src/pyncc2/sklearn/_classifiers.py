@@ -27,7 +27,6 @@ class _CountingClassifier(ClassifierMixin, TableEstimator):
     select_features: bool
     random_state: Any
     model_: Model
-    _fitted: model.Fitted
     classes_: Values
 
     def fit(self, X: Any, y: Any) -> Self:
@@ -42,7 +41,7 @@ class _CountingClassifier(ClassifierMixin, TableEstimator):
         """
         if not hasattr(self, "model_"):
             return self._first_batch(X, y, classes)
-        fitted = self._fitted
+        fitted = self._in_memory()
         # A feature without any value so far takes its type from this batch.
         typed = [
             f
@@ -75,17 +74,21 @@ class _CountingClassifier(ClassifierMixin, TableEstimator):
         return self._keep(fitted, notices, found)
 
     def _keep(self, fitted: model.Fitted, notices: list[str], classes: Values) -> Self:
-        # In memory labels match exactly. In a file, 2 may be spelt 2.0, and True TRUE.
+        # The model reads files, in which 2 may be spelt 2.0, and True TRUE.
         attributes = (*fitted.schema.features, fitted.schema.target)
         exact = not all(are_distinct(attribute.labels or ()) for attribute in attributes)
         self.model_ = Model(model.with_reading(fitted, exact_labels=exact), notices)
-        self._fitted, self.classes_ = fitted, classes
+        self.classes_ = classes
         self.support_ = fitted.counts().used[0]
         return self
 
+    def _in_memory(self) -> model.Fitted:
+        """Return the model for arrays and DataFrames, whose labels match exactly."""
+        return model.with_reading(self.model_._fitted, exact_labels=True)
+
     def _ask(self, X: Any) -> tuple[CredalModel, Rows]:
         check_is_fitted(self, "model_")
-        fitted = self._fitted
+        fitted = self._in_memory()
         columns = self._new_columns(X, fitted.schema, fitted.uncut())
         return fitted.ask(columns, len(columns[0]))
 
