@@ -98,7 +98,8 @@ def _read_rows(
     plain = PlainReader(header.declarations, wanted)
     general = RowConverter(header.declarations, wanted, missing)
     blocks = list(_blocks(text, path, header))
-    most = sum(first + block.count("\n") - header.data_line for first, block in blocks[-1:])
+    first, block = blocks[-1] if blocks else (header.data_line, "")
+    most = first + block.count("\n") - header.data_line
     limits.check_shape(path, most, len(header.declarations))
     lines = np.empty(most, np.intp)
     kinds = [float if header.declarations[j].kind == "numeric" else np.int32 for j in wanted]
