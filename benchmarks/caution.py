@@ -12,13 +12,15 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.model_selection import KFold
 
 import pyncc2
-from pyncc2._evaluation.folds import stratified_folds
-from pyncc2._evaluation.indicators import utility
-from pyncc2._models import naive_bayes
-from pyncc2._models.induction import Inducer
-from pyncc2._models.sample import Sample, Splits
-from pyncc2._runner.learning import training_sample
-from pyncc2._runner.settings import DEFAULT_SEED
+from pyncc2._induction import naive_bayes
+from pyncc2._induction.folds import stratified_folds
+from pyncc2._induction.inducer import Inducer
+from pyncc2._induction.splits import Splits
+from pyncc2._jobs.learning import training_sample
+from pyncc2._jobs.settings import DEFAULT_SEED
+from pyncc2._models import decision
+from pyncc2._models.decision import utility
+from pyncc2._models.sample import Sample
 
 INDICATORS = ("u65", "coverage", "determinacy")
 CONFIDENCE = 0.9
@@ -42,7 +44,7 @@ class RowNumberBayes(ClassifierMixin, BaseEstimator):
         self.posterior_ = np.full((len(self.sample.labels), len(self.classes)), np.nan)
         _, counts, rows = Inducer(self.sample).induce(Splits.holding_out([others]))
         scores = naive_bayes.log_scores(counts, rows)[:, self.classes]
-        self.posterior_[others] = naive_bayes.posteriors(scores)
+        self.posterior_[others] = decision.posteriors(scores)
         return self
 
     def predict_proba(self, X: Any) -> Any:

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyncc2._models.credal import Caution, NonMar, credal_model
-from pyncc2._models.induction import Inducer
-from pyncc2._models.sample import Sample, Splits
+from pyncc2._induction.credal import Caution, NonMar, credal_model
+from pyncc2._induction.inducer import Inducer
+from pyncc2._induction.splits import Splits
+from pyncc2._models.sample import Sample
 
 
 class Problem(NamedTuple):

@@ -6,9 +6,9 @@ import random
 
 import numpy as np
 
-from pyncc2._data.read import read_file
-from pyncc2._data.roles import Request
-from pyncc2._data.table import ReadOptions
+from pyncc2._io.read import read_file
+from pyncc2._table.roles import Request
+from pyncc2._table.table import ReadOptions
 
 WORDS = [
     "sand",

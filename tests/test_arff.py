@@ -6,7 +6,9 @@ import tables
 from tables import cells, read
 
 from pyncc2 import DataError
-from pyncc2._data import arff_plain, limits, text
+from pyncc2._io import text
+from pyncc2._io.arff import plain as arff_plain
+from pyncc2._table import limits
 
 FORMS = Path(__file__).parent / "forms"
 HEADER = "@relation r\n@attribute x numeric\n@attribute c {a,b}\n@data\n"
@@ -164,7 +166,7 @@ def test_plain_blocks_give_the_same_table_and_messages(seed, write, monkeypatch)
 
 
 def test_tidy_rows_take_the_plain_way(write, monkeypatch):
-    monkeypatch.setattr("pyncc2._data.arff_rows.RowConverter.convert", None)
+    monkeypatch.setattr("pyncc2._io.arff.rows.RowConverter.convert", None)
     found = cells(read(write("t.arff", HEADER + "-1.5, 'a'\n% note\n\n?,b\n1e3,?\n")))
     assert found == {"x": (None, [-1.5, None, 1000]), "c": (["a", "b"], ["a", "b", None])}
 

@@ -5,10 +5,10 @@ import pytest
 import tables
 
 import pyncc2
-from pyncc2._evaluation.folds import stratified_folds
-from pyncc2._runner import batches
-from pyncc2._runner.holdout import classify
-from pyncc2._runner.settings import Settings
+from pyncc2._induction.folds import stratified_folds
+from pyncc2._jobs import batches
+from pyncc2._jobs.holdout import classify
+from pyncc2._jobs.settings import Settings
 
 
 def subset(table, rows):

@@ -2,11 +2,13 @@ import numpy as np
 import oracles
 import pytest
 
-from pyncc2._models import discretize, induction
-from pyncc2._models.counts import count_table
+from pyncc2._induction import inducer as induction
+from pyncc2._induction.counts import count_table
+from pyncc2._induction.inducer import Inducer
+from pyncc2._induction.splits import Splits
+from pyncc2._models import discretize
 from pyncc2._models.discretize import bins
-from pyncc2._models.induction import Inducer
-from pyncc2._models.sample import Sample, Splits
+from pyncc2._models.sample import Sample
 
 
 def cuts_of(values, labels):

@@ -5,10 +5,11 @@ import oracles
 import pytest
 from problems import Problem, random_problem
 
-from pyncc2._models import naive_bayes
-from pyncc2._models.bounds import ROBUSTNESS_CAP, posterior_bounds, robustness
-from pyncc2._models.dominance import Pairs, log_infimum
-from pyncc2._models.ncc2 import credal_sets
+from pyncc2._induction import naive_bayes
+from pyncc2._induction.bounds import ROBUSTNESS_CAP, posterior_bounds, robustness
+from pyncc2._induction.infimum import Pairs, log_infimum
+from pyncc2._induction.sets import credal_sets
+from pyncc2._models import decision
 
 
 def sets_of(problem):
@@ -66,7 +67,7 @@ def test_worked_example(instance, training, testing, h12, h21, answer, posterior
     assert (h[0, 1], h[1, 0]) == pytest.approx((h12, h21), abs=5e-7)
     assert credal_sets(model, rows).tolist() == [answer]
     scores = naive_bayes.log_scores(model.counts, rows)
-    assert naive_bayes.posteriors(scores)[0, 0] == pytest.approx(posterior, abs=5e-7)
+    assert decision.posteriors(scores)[0, 0] == pytest.approx(posterior, abs=5e-7)
 
 
 def test_an_exact_tie_is_no_dominance():
@@ -104,7 +105,7 @@ def test_gaps_whose_worst_value_changes_with_the_prior(seed):
 def test_naive_bayes_equals_its_formula(seed):
     problem = random_problem(seed, training_gaps=15)
     model, rows = problem.fitted()
-    found = naive_bayes.posteriors(naive_bayes.log_scores(model.counts, rows))
+    found = decision.posteriors(naive_bayes.log_scores(model.counts, rows))
     expected = [oracles.nbc_posterior(*problem[:4], row) for row in problem.instances]
     assert found == pytest.approx(np.array(expected))
 

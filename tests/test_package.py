@@ -10,9 +10,11 @@ import pyncc2.sklearn
 SOURCE = Path(pyncc2.__file__).parent
 LAYERS = [
     {"_version", "_errors", "_words", "_arrays"},
-    {"_files", "_data", "_models"},
+    {"_table", "_models"},
+    {"_io", "_induction"},
     {"_evaluation"},
-    {"_runner"},
+    {"_jobs"},
+    {"_store"},
     {"_reports", "_api"},
     {"_cli", "sklearn", "__init__"},
     {"__main__"},

@@ -7,7 +7,7 @@ import pytest
 import tables
 
 import pyncc2
-from pyncc2._runner import model_file
+from pyncc2._store import model_file
 
 VERSION_1 = Path(__file__).parent / "models" / "version-1.json"
 

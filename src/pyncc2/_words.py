@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 _INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_PLAIN_WORD = re.compile(r"[-+.:/=\w]+")
 
 
 def visible(text: str) -> str:
@@ -22,6 +23,16 @@ def show(text: str) -> str:
     'two\\nlines'
     """
     return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def typed(text: str) -> str:
+    """Write a value as it is typed after an option. cmd.exe takes double quotes, and no others.
+
+    >>> print(typed("age"), typed("Record ID"), typed("<5"))
+    age "Record ID" "<5"
+    """
+    text = visible(text)
+    return text if _PLAIN_WORD.fullmatch(text) else '"' + text.replace('"', '\\"') + '"'
 
 
 def listing(texts: Iterable[str], most: int = 8) -> str:

@@ -4,8 +4,8 @@ from pyncc2._api.functions import cross_validate, explain, fit, predict, test
 from pyncc2._api.handles import Model, Table, load_model, read_table
 from pyncc2._errors import DataError, OptionError
 from pyncc2._evaluation.indicators import Estimate
-from pyncc2._runner.explain.findings import Explanation
-from pyncc2._runner.results import Predictions, Result
+from pyncc2._jobs.explain.findings import Explanation
+from pyncc2._jobs.results import Predictions, Result
 
 __all__ = [
     "DataError",

@@ -5,15 +5,15 @@ from pathlib import Path
 from typing import TypedDict, Unpack
 
 from pyncc2._api.handles import File, Model, Table, as_texts
-from pyncc2._data import table as typed
-from pyncc2._data.nonmar import Declarations, read_declarations, resolve_names
 from pyncc2._errors import OptionError
+from pyncc2._io.nonmar import Declarations, read_declarations, resolve_names
+from pyncc2._jobs import cross_validation, holdout, model
+from pyncc2._jobs.explain import explain as explaining
+from pyncc2._jobs.explain.findings import Explanation
+from pyncc2._jobs.results import Result
+from pyncc2._jobs.settings import DEFAULT_SEED, Settings
 from pyncc2._models.numerical.registry import parse_choices
-from pyncc2._runner import cross_validation, holdout, model
-from pyncc2._runner.explain import explain as explaining
-from pyncc2._runner.explain.findings import Explanation
-from pyncc2._runner.results import Result
-from pyncc2._runner.settings import DEFAULT_SEED, Settings
+from pyncc2._table import table as typed
 
 
 class _Options(TypedDict, total=False):

@@ -6,13 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from pyncc2 import _files
 from pyncc2._arrays import Bools
-from pyncc2._data import table as typed
-from pyncc2._data.read import read_file
-from pyncc2._data.roles import Request
 from pyncc2._errors import DataError
-from pyncc2._runner import model, model_file
+from pyncc2._io import files
+from pyncc2._io.read import read_file
+from pyncc2._jobs import model
+from pyncc2._store import model_file
+from pyncc2._table import table as typed
+from pyncc2._table.roles import Request
 from pyncc2._words import plural
 
 File = str | os.PathLike[str]
@@ -95,7 +96,7 @@ class Model(_Described):
         """Write the model as JSON, whole or not at all. ``force`` replaces an existing file."""
         if Path(path).exists() and not force:
             raise DataError(f"{path}: that file exists. Pass force=True to replace it.")
-        _files.replace_all({Path(path): model_file.to_text(self._fitted)})
+        files.replace_all({Path(path): model_file.to_text(self._fitted)})
 
 
 def read_table(

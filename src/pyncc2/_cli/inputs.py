@@ -4,12 +4,12 @@ from argparse import Namespace
 from pathlib import Path
 
 from pyncc2._cli import options as shared
-from pyncc2._data import nonmar
-from pyncc2._data.nonmar import Declarations
-from pyncc2._data.read import read_file
-from pyncc2._data.roles import Request
-from pyncc2._data.table import Schema, Table
 from pyncc2._errors import DataError, OptionError
+from pyncc2._io import nonmar
+from pyncc2._io.nonmar import Declarations
+from pyncc2._io.read import read_file
+from pyncc2._table.roles import Request
+from pyncc2._table.table import Schema, Table
 
 
 class Inputs:

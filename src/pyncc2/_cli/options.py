@@ -3,8 +3,8 @@
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from pyncc2._data.table import ReadOptions
-from pyncc2._runner.settings import DEFAULT_SEED, Settings
+from pyncc2._jobs.settings import DEFAULT_SEED, Settings
+from pyncc2._table.table import ReadOptions
 
 
 def _flag(text: str) -> dict[str, Any]:

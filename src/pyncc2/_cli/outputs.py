@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from pyncc2 import _files
 from pyncc2._cli import console
 from pyncc2._cli.inputs import Inputs
 from pyncc2._errors import DataError
+from pyncc2._io import files
 
 
 class Outputs:
@@ -22,7 +22,7 @@ class Outputs:
 
     def reserve(self, path: Path, *, precious: bool = False) -> Path:
         """Check that a file can be written. A ``precious`` one is replaced only with --force."""
-        with _files.writing(path):
+        with files.writing(path):
             if path.exists() and any(r.exists() and path.samefile(r) for r in self._inputs.read):
                 raise DataError(
                     f"{path}: this run reads that file. Write to another name or folder."
@@ -31,10 +31,10 @@ class Outputs:
                 raise DataError(f"{path}: a folder has that name. Rename it, or write elsewhere.")
             if precious and path.exists() and not self._options.force:
                 raise DataError(f"{path}: that file exists. Pass --force to replace it.")
-        with _files.writing(path.parent):
+        with files.writing(path.parent):
             if not path.parent.exists():
                 path.parent.mkdir(parents=True, exist_ok=True)
-            probe = _files.draft_path(path.parent)
+            probe = files.draft_path(path.parent)
             probe.touch()
             probe.unlink()
         return path
@@ -54,12 +54,12 @@ class Outputs:
     def write(self, texts: Mapping[Path, str]) -> None:
         """Replace files, each whole or not at all."""
         self._written += [f"{'Replaced' if path.exists() else 'Wrote'} {path}" for path in texts]
-        _files.replace_all(texts)
+        files.replace_all(texts)
 
     def append(self, path: Path, text: str, header: str = "") -> None:
         """Add to one of JNCC2's files."""
         self._written.append(f"{'Added to' if path.exists() else 'Wrote'} {path}")
-        _files.append(path, text, header)
+        files.append(path, text, header)
 
     def finish(
         self,

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from pyncc2._cli.inputs import Inputs
 from pyncc2._cli.outputs import Outputs
+from pyncc2._jobs.results import Result
 from pyncc2._reports import jncc2, json_output, predictions_csv, summary, text
-from pyncc2._runner.results import Result
 
 
 def run_and_report(inputs: Inputs, work: Callable[[], Result]) -> None:

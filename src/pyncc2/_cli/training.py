@@ -2,14 +2,14 @@
 
 from pyncc2._cli import options as shared
 from pyncc2._cli.inputs import Inputs
-from pyncc2._data.labels import Matcher
-from pyncc2._data.read import read_file
-from pyncc2._data.roles import Request, find_columns
-from pyncc2._data.table import ReadOptions, Schema, Table
 from pyncc2._errors import DataError, OptionError
-from pyncc2._runner import model_file
-from pyncc2._runner.model import Fitted
-from pyncc2._runner.settings import Settings
+from pyncc2._io.read import read_file
+from pyncc2._jobs.model import Fitted
+from pyncc2._jobs.settings import Settings
+from pyncc2._store import model_file
+from pyncc2._table.labels import Matcher
+from pyncc2._table.roles import Request, find_columns
+from pyncc2._table.table import ReadOptions, Schema, Table
 from pyncc2._words import show
 
 

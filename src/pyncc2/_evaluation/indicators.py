@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyncc2._arrays import Bools, Floats, Ints, Values
+from pyncc2._models.decision import utility
 
 CURVE_POINTS = np.linspace(0.02, 1, 50)
 """The shares of rows kept, at which accuracy-rejection curves are given."""
@@ -81,23 +82,6 @@ class Tally:
             if ratios[0].rows.ndim == 1:
                 found.setdefault(classifier, {})[name] = self.ratio(classifier, name).estimate()
         return found
-
-
-def utility(discounted: Floats, for_a_pair: float) -> Floats:
-    """Return u65 or u80 (Zaffalon, Corani and Maua 2012): the parabola through (1/2, for_a_pair).
-
-    ``discounted`` is 1 / size if the set holds the true class, and otherwise 0.
-
-    >>> utility(np.array([0, 1 / 2, 1]), 0.65).round(9).tolist()
-    [0.0, 0.65, 1.0]
-    """
-    return discounted + (4 * for_a_pair - 2) * discounted * (1 - discounted)
-
-
-def set_utility(sets: Bools, truth: Ints, for_a_pair: float) -> Floats:
-    """Return each row's utility."""
-    holds = sets[np.arange(len(sets)), truth]
-    return utility(holds / np.count_nonzero(sets, axis=1), for_a_pair)
 
 
 def rejection_curve(log_ambiguity: Floats, correct: Bools) -> Floats:

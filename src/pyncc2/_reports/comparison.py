@@ -1,10 +1,10 @@
 """The reports of ``compare``."""
 
-from pyncc2._data.csv_output import report_csv
+from pyncc2._io.csv.output import report_csv
+from pyncc2._jobs.comparison import Comparison, Contest, Standing
 from pyncc2._reports import json_output, preamble
 from pyncc2._reports.layout import UNDEFINED, Grid, page, percent
 from pyncc2._reports.summary import NUMERICAL_NOTE
-from pyncc2._runner.comparison import Comparison, Contest, Standing
 from pyncc2._version import __version__
 from pyncc2._words import plural
 

@@ -3,10 +3,10 @@
 import dataclasses
 import textwrap
 
+from pyncc2._jobs.explain.explain import Explained
+from pyncc2._jobs.explain.findings import Explanation
 from pyncc2._reports import json_output, preamble
 from pyncc2._reports.layout import Grid, bounds_note, braces, page, percent
-from pyncc2._runner.explain.explain import Explained
-from pyncc2._runner.explain.findings import Explanation
 from pyncc2._words import plural, visible
 
 TITLE = "explanations"

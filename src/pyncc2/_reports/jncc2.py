@@ -3,11 +3,11 @@
 import itertools
 import re
 
-from pyncc2._data.csv_output import as_text
-from pyncc2._data.table import Attribute
+from pyncc2._io.csv.output import as_text
+from pyncc2._jobs.results import Result
 from pyncc2._reports import preamble
 from pyncc2._reports.layout import page
-from pyncc2._runner.results import Result
+from pyncc2._table.table import Attribute
 from pyncc2._words import visible
 
 TABLE_NAME = "ResultsTable.csv"

@@ -4,11 +4,11 @@ import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
-from pyncc2._data.nonmar import Declarations
 from pyncc2._evaluation.indicators import Estimate
+from pyncc2._io.nonmar import Declarations
+from pyncc2._jobs.results import Result, Run
 from pyncc2._reports import preamble
 from pyncc2._reports.summary import sets_of
-from pyncc2._runner.results import Result, Run
 from pyncc2._version import __version__
 
 Json = dict[str, Any]

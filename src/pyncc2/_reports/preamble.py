@@ -2,9 +2,9 @@
 
 from collections import Counter
 
-from pyncc2._data.nonmar import FILE_NAME, Declarations
+from pyncc2._io.nonmar import FILE_NAME, Declarations
+from pyncc2._jobs.results import Run
 from pyncc2._reports.layout import Grid
-from pyncc2._runner.results import Run
 from pyncc2._version import __version__
 from pyncc2._words import plural, show
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from pyncc2._data.csv_output import report_csv
+from pyncc2._io.csv.output import report_csv
+from pyncc2._jobs.results import Result
 from pyncc2._reports.layout import braces
 from pyncc2._reports.summary import sets_of
-from pyncc2._runner.results import Result
 
 
 def report(result: Result) -> str:

@@ -1,8 +1,8 @@
 """The reports of ``mar-sensitivity``."""
 
+from pyncc2._jobs.sensitivity import Scenario, Sensitivity
 from pyncc2._reports import json_output, preamble
 from pyncc2._reports.layout import Grid, amount, page, percent, with_spread
-from pyncc2._runner.sensitivity import Scenario, Sensitivity
 
 TITLE = "what rests on missing at random"
 _SHOWN = {"determinacy": "determinacy", "single_accuracy": "single accuracy", "u65": "u65"}

@@ -3,9 +3,9 @@
 import itertools
 from collections.abc import Iterable
 
+from pyncc2._jobs.results import Predictions, Result
 from pyncc2._reports import preamble
 from pyncc2._reports.layout import Grid, amount, braces, figure, percent
-from pyncc2._runner.results import Predictions, Result
 from pyncc2._words import plural
 
 NAMES = {

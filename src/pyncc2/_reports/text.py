@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from pyncc2._evaluation.indicators import Estimate
+from pyncc2._jobs.results import Result
 from pyncc2._reports import preamble
 from pyncc2._reports.layout import Grid, amount, braces, page, with_spread
 from pyncc2._reports.summary import NUMERICAL_NOTE, sets_of
-from pyncc2._runner.results import Result
 
 TITLES = {
     "cv": "cross-validation",

@@ -12,14 +12,15 @@ from sklearn.utils.validation import check_is_fitted
 
 from pyncc2._api.handles import Model
 from pyncc2._arrays import Bools, Floats, Ints, Values
-from pyncc2._data.labels import are_distinct
-from pyncc2._data.nonmar import Declarations
-from pyncc2._models import naive_bayes
-from pyncc2._models.counts import Rows
-from pyncc2._models.credal import CredalModel
-from pyncc2._runner import model
-from pyncc2._runner.answers import answer
-from pyncc2._runner.settings import DEFAULT_SEED, Settings
+from pyncc2._induction import naive_bayes
+from pyncc2._induction.counts import Rows
+from pyncc2._induction.credal import CredalModel
+from pyncc2._io.nonmar import Declarations
+from pyncc2._jobs import model
+from pyncc2._jobs.answers import answer
+from pyncc2._jobs.settings import DEFAULT_SEED, Settings
+from pyncc2._models import decision
+from pyncc2._table.labels import are_distinct
 from pyncc2.sklearn._base import Features, TableEstimator
 
 
@@ -60,7 +61,7 @@ class _CountingClassifier(ClassifierMixin, TableEstimator):
     def predict_proba(self, X: Any) -> Floats:
         """Return NBC's posterior, rows by ``classes_``."""
         credal, rows = self._ask(X)
-        return naive_bayes.posteriors(naive_bayes.log_scores(credal.counts, rows))[:, self._order()]
+        return decision.posteriors(naive_bayes.log_scores(credal.counts, rows))[:, self._order()]
 
     def _settings(self, names: list[str]) -> Settings:
         seed = self.random_state
@@ -132,7 +133,7 @@ class NaiveBayes(_CountingClassifier):
     def predict(self, X: Any) -> Values:
         """Return the likeliest class of each row."""
         credal, rows = self._ask(X)
-        return self._labels(naive_bayes.best_class(naive_bayes.log_scores(credal.counts, rows)))
+        return self._labels(decision.best_class(naive_bayes.log_scores(credal.counts, rows)))
 
 
 class NaiveCredalClassifier(_CountingClassifier):

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from pyncc2._arrays import MISSING, Bools, Values
-from pyncc2._data.labels import number_label, parse_number, sort_labels
-from pyncc2._data.table import Attribute, Column
+from pyncc2._table.labels import number_label, parse_number, sort_labels
+from pyncc2._table.table import Attribute, Column
 
 _SAME_VALUE = {"True": "1", "1": "True", "False": "0", "0": "False"}
 

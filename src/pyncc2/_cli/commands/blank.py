@@ -7,10 +7,10 @@ import numpy as np
 from pyncc2._cli import options as shared
 from pyncc2._cli.inputs import Inputs
 from pyncc2._cli.outputs import Outputs
-from pyncc2._data.copying import Copier
 from pyncc2._errors import OptionError
+from pyncc2._io.copying import Copier
+from pyncc2._jobs.editing import cells_to_blank
 from pyncc2._reports.layout import Grid
-from pyncc2._runner.editing import cells_to_blank
 
 EXAMPLES = """\
   pyncc2 blank vote.arff --share 0.1           writes vote-blanked.arff

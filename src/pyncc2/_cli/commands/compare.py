@@ -7,11 +7,11 @@ from pyncc2._cli import console
 from pyncc2._cli import options as shared
 from pyncc2._cli.inputs import Inputs
 from pyncc2._cli.outputs import Outputs
-from pyncc2._data import nonmar
 from pyncc2._errors import DataError, OptionError
+from pyncc2._io import nonmar
+from pyncc2._jobs.comparison import Contest, compare
 from pyncc2._models.numerical.registry import HYBRID, KINDS
 from pyncc2._reports import comparison
-from pyncc2._runner.comparison import Contest, compare
 
 EXAMPLES = """\
   pyncc2 compare labor/labor.arff                     every classifier

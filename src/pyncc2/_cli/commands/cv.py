@@ -6,8 +6,8 @@ from pyncc2._cli import console
 from pyncc2._cli import options as shared
 from pyncc2._cli.inputs import Inputs
 from pyncc2._cli.reporting import run_and_report
-from pyncc2._runner.cross_validation import cross_validate
-from pyncc2._runner.results import Result
+from pyncc2._jobs.cross_validation import cross_validate
+from pyncc2._jobs.results import Result
 
 EXAMPLES = """\
   pyncc2 cv ./labor labor.arff

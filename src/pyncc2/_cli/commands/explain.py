@@ -7,8 +7,8 @@ from pyncc2._cli import options as shared
 from pyncc2._cli.inputs import Inputs
 from pyncc2._cli.outputs import Outputs
 from pyncc2._cli.training import read_pair
+from pyncc2._jobs.explain.explain import explain
 from pyncc2._reports import explanation
-from pyncc2._runner.explain.explain import explain
 
 EXAMPLES = """\
   pyncc2 explain train.arff noclass.arff --row 3

@@ -3,19 +3,19 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from pyncc2 import _files
 from pyncc2._cli import options as shared
 from pyncc2._cli.inputs import Inputs
 from pyncc2._cli.outputs import Outputs
 from pyncc2._cli.training import reading_for, with_declarations
-from pyncc2._data.read import read_file
-from pyncc2._data.roles import Request
 from pyncc2._errors import DataError, OptionError
+from pyncc2._io import files
+from pyncc2._io.read import read_file
+from pyncc2._jobs.holdout import describe
+from pyncc2._jobs.model import Fitted, fit, overridden, update, with_reading
+from pyncc2._jobs.settings import Settings
 from pyncc2._reports import json_output, preamble
-from pyncc2._runner import model_file
-from pyncc2._runner.holdout import describe
-from pyncc2._runner.model import Fitted, fit, overridden, update, with_reading
-from pyncc2._runner.settings import Settings
+from pyncc2._store import model_file
+from pyncc2._table.roles import Request
 
 EXAMPLES = """\
   pyncc2 fit train.arff -o model.json
@@ -39,7 +39,7 @@ def execute(options: Namespace) -> None:
     source = None if options.update is None else inputs.path(options.update)
     if source is not None and not source.is_file():
         raise DataError(f"{source}: no such file. Make the model first, with -o.")
-    with _files.locked(outputs.reserve(target, precious=target != source)):
+    with files.locked(outputs.reserve(target, precious=target != source)):
         fitted, notices = _updated(inputs, source, settings) if source else _new(inputs, settings)
         outputs.reserve(target)  # again, now that every file that the run reads is known
         outputs.write({target: model_file.to_text(fitted)})

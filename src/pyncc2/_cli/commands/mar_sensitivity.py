@@ -6,8 +6,8 @@ from pyncc2._cli import console
 from pyncc2._cli import options as shared
 from pyncc2._cli.inputs import Inputs
 from pyncc2._cli.outputs import Outputs
+from pyncc2._jobs.sensitivity import mar_sensitivity
 from pyncc2._reports import sensitivity
-from pyncc2._runner.sensitivity import mar_sensitivity
 
 EXAMPLES = "  pyncc2 mar-sensitivity labor/labor.arff --html"
 

@@ -7,9 +7,9 @@ import numpy as np
 from pyncc2._cli import options as shared
 from pyncc2._cli.inputs import Inputs
 from pyncc2._cli.outputs import Outputs
-from pyncc2._data.copying import Copier
+from pyncc2._io.copying import Copier
+from pyncc2._jobs.editing import split_rows
 from pyncc2._reports.layout import Grid
-from pyncc2._runner.editing import split_rows
 
 EXAMPLES = """\
   pyncc2 split vote.arff           writes vote-training.arff and vote-testing.arff

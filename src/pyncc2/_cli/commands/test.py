@@ -6,7 +6,7 @@ from pyncc2._cli import options as shared
 from pyncc2._cli.inputs import Inputs
 from pyncc2._cli.reporting import run_and_report
 from pyncc2._cli.training import read_pair
-from pyncc2._runner.holdout import classify
+from pyncc2._jobs.holdout import classify
 
 EXAMPLES = """\
   pyncc2 test train.arff test.arff

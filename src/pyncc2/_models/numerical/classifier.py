@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyncc2._arrays import Bools, Floats, Ints, Values, is_missing
-from pyncc2._models.naive_bayes import TIE, best_class, log_ambiguity, posteriors
+from pyncc2._models.decision import TIE, best_class, log_ambiguity, posteriors
 from pyncc2._models.numerical.neighbours import nearest_row
 from pyncc2._models.numerical.registry import Choice, choose
 from pyncc2._models.sample import Sample

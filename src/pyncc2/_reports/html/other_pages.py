@@ -6,13 +6,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from pyncc2._evaluation.indicators import CURVE_POINTS
+from pyncc2._jobs.comparison import Contest
+from pyncc2._jobs.explain.explain import Explained
+from pyncc2._jobs.sensitivity import Sensitivity
 from pyncc2._reports import comparison, explanation, preamble, sensitivity
 from pyncc2._reports.html import charts, page
 from pyncc2._reports.html.page import Block, Chart, Heading, Instance, Interval, Notes
 from pyncc2._reports.layout import bounds_note, braces, percent
-from pyncc2._runner.comparison import Contest
-from pyncc2._runner.explain.explain import Explained
-from pyncc2._runner.sensitivity import Sensitivity
 from pyncc2._words import plural
 
 _MOST_EXPLAINED = 100

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import jinja2
 
+from pyncc2._jobs.results import Run
 from pyncc2._reports import preamble
 from pyncc2._reports.html import charts
 from pyncc2._reports.layout import Grid
-from pyncc2._runner.results import Run
 from pyncc2._version import __version__
 from pyncc2._words import visible
 

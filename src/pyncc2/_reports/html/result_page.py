@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from pyncc2._evaluation.indicators import CURVE_POINTS, Estimate
-from pyncc2._models.bounds import posterior_bounds
+from pyncc2._induction.bounds import posterior_bounds
+from pyncc2._jobs.results import Result
 from pyncc2._reports import preamble, summary, text
 from pyncc2._reports.html import charts, page
 from pyncc2._reports.html.page import Block, Chart, Heading, HeatMap, Instance, Interval, Notes
 from pyncc2._reports.layout import Grid, amount, bounds_note, braces, with_spread
-from pyncc2._runner.results import Result
 from pyncc2._words import plural
 
 _MOST_HEAT_CLASSES = 40

@@ -1,0 +1,1 @@
+"""Learning many training sets at once: folds, stacks of experiments, and slots."""

@@ -1,0 +1,76 @@
+"""Feature selection: a greedy forward search on NBC's inner cross-validated Brier score.
+
+A feature is one more factor in each class's score, so trying one costs a single product. The
+Brier score is smoother than accuracy, and is hurt less than the log score by the overconfidence
+that correlated features bring.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from pyncc2._arrays import Bools, Floats, Ints, blocks
+from pyncc2._induction import naive_bayes
+from pyncc2._induction.inner import InnerFold
+from pyncc2._models import decision
+
+MOST_ROWS = 5000
+_PATIENCE = 4  # additions without a new best score, after which the search ends
+_TIE = 1e-12
+
+
+def select_features(folds: Sequence[InnerFold], usable: Bools) -> Bools:
+    """Return the features to keep, by outer experiment, among those that ``usable`` marks."""
+    selected = np.zeros_like(usable)
+    factors = [np.exp(naive_bayes.log_likelihoods(fold.counts)) for fold in folds]
+    priors = [naive_bayes.log_priors(fold.counts) for fold in folds]
+    for experiment, kept in enumerate(selected):
+        # Join this experiment's part of each inner fold.
+        slots, scores, truth, first_slot = [], [], [], 0
+        for fold, table, prior in zip(folds, factors, priors, strict=True):
+            own = fold.rows.experiment == experiment
+            slots.append(fold.rows.slots[:, own] % max(1, table.shape[1]) + first_slot)
+            scores.append(prior[fold.rows.experiment[own]])
+            truth.append(fold.truth[own])
+            first_slot += table.shape[1]
+        chosen = _forward_search(
+            np.concatenate([table[experiment] for table in factors]),
+            np.concatenate(slots, axis=1),
+            np.concatenate(scores),
+            np.concatenate(truth),
+            np.flatnonzero(usable[experiment]),
+        )
+        kept[chosen] = True
+    return selected
+
+
+def _forward_search(
+    factors: Floats, slots: Ints, scores: Floats, truth: Ints, candidates: Ints
+) -> list[int]:
+    """Add the best feature again and again, and return the best of the sets passed."""
+    path: list[int] = []
+    best_loss, best_length = float(_brier(decision.posteriors(scores)[None], truth)[0]), 0
+    while len(candidates) and len(path) - best_length < _PATIENCE:
+        posterior = decision.posteriors(scores)
+        losses = np.concatenate(
+            [
+                _brier(factors.take(slots[candidates[part]], axis=0) * posterior, truth)
+                for part in blocks(len(candidates), posterior.size)
+            ]
+        )
+        place = int(np.argmax(losses <= losses.min() + _TIE))
+        path.append(int(candidates[place]))
+        candidates = np.delete(candidates, place)
+        scores = scores + np.log(factors).take(slots[path[-1]], axis=0)
+        if losses[place] < best_loss - _TIE:
+            best_loss, best_length = losses[place], len(path)
+    return path[:best_length]
+
+
+def _brier(weights: Floats, truth: Ints) -> Floats:
+    """Return each candidate's mean Brier score, from its weights by row and class."""
+    total = np.einsum("frc->fr", weights)
+    squares = np.einsum("frc,frc->fr", weights, weights)
+    true = weights[:, np.arange(len(truth)), truth]
+    loss: Floats = (squares / total**2 - 2 * true / total + 1).mean(axis=1)
+    return loss

@@ -1,0 +1,1 @@
+"""The classifiers, each behind one protocol."""

@@ -1,0 +1,56 @@
+"""From log scores to a class, and what an answer is worth."""
+
+import numpy as np
+
+from pyncc2._arrays import Bools, Floats, Ints
+
+TIE = 1e-9
+"""Log scores that differ by no more than this are equal."""
+
+
+def best_class(scores: Floats, among: Bools | None = None) -> Ints:
+    """Return the first class tied for the best log score, of all classes or of those marked.
+
+    >>> best_class(np.array([[-2.0, -1.0, -1.0 + 1e-12]])).tolist()
+    [1]
+    """
+    if among is not None:
+        scores = np.where(among, scores, -np.inf)
+    first: Ints = (scores >= scores.max(axis=-1, keepdims=True) - TIE).argmax(axis=-1)
+    return first
+
+
+def posteriors(scores: Floats) -> Floats:
+    """Return the scores divided by their sum, from their logs."""
+    shares: Floats = np.exp(scores - scores.max(axis=-1, keepdims=True))
+    shares /= shares.sum(axis=-1, keepdims=True)
+    return shares
+
+
+def log_ambiguity(scores: Floats) -> Floats:
+    """Return ln(second-best score / best score), rounded so that ties are exact.
+
+    With one class it is minus infinity.
+    """
+    if scores.shape[1] < 2:
+        return np.full(len(scores), -np.inf)
+    top = np.partition(scores, -2, axis=1)[:, -2:]
+    ratio: Floats = np.round(top[:, 0] - top[:, 1], 9)
+    return ratio
+
+
+def utility(discounted: Floats, for_a_pair: float) -> Floats:
+    """Return u65 or u80 (Zaffalon, Corani and Maua 2012): the parabola through (1/2, for_a_pair).
+
+    ``discounted`` is 1 / size if the set holds the true class, and otherwise 0.
+
+    >>> utility(np.array([0, 1 / 2, 1]), 0.65).round(9).tolist()
+    [0.0, 0.65, 1.0]
+    """
+    return discounted + (4 * for_a_pair - 2) * discounted * (1 - discounted)
+
+
+def set_utility(sets: Bools, truth: Ints, for_a_pair: float) -> Floats:
+    """Return each row's utility."""
+    holds = sets[np.arange(len(sets)), truth]
+    return utility(holds / np.count_nonzero(sets, axis=1), for_a_pair)

@@ -1,0 +1,121 @@
+"""Putting another table's cells in the terms of the training schema: by name, and by label."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pyncc2._arrays import MISSING, Ints, Values
+from pyncc2._errors import DataError
+from pyncc2._table.labels import Matcher, sort_labels
+from pyncc2._table.table import Attribute, Column, Schema, Table
+from pyncc2._words import plural, show
+
+
+class Aligned(NamedTuple):
+    """A table's columns, in the schema's order and codes."""
+
+    columns: tuple[Values, ...]
+    labels: Ints | None
+    notices: list[str]
+
+
+def align(table: Table, schema: Schema, *, with_class: bool) -> Aligned:
+    """Recode a table. A feature's unknown value becomes a gap; an unknown class is refused."""
+    path = table.origin.path
+    *features, target = _counterparts(table, schema, with_class)
+    columns, notices = [], []
+    for attribute, column in zip(schema.features, features, strict=True):
+        assert column is not None
+        if attribute.labels is None:
+            columns.append(column.values)
+            continue
+        codes, unknown = _recode(column, attribute, schema)
+        columns.append(codes)
+        if len(unknown):
+            notices.append(
+                f"{path}:{table.lines[unknown[0]]}: {show(attribute.name)} has "
+                f"{plural(len(unknown), 'value')} that the training data doesn't know, such as "
+                f"{_label(column, unknown[0])}; treated as missing."
+            )
+    if target is None:
+        return Aligned(tuple(columns), None, notices)
+    labels, unknown = _recode(target, schema.target, schema)
+    if len(unknown):
+        raise DataError(
+            f"{path}:{table.lines[unknown[0]]}: {_label(target, unknown[0])} is not a class of "
+            f"{show(schema.target.name)} in {schema.origin.path}, and leaving out its rows would "
+            "flatter the accuracy. Correct it, or add the class to the training data."
+        )
+    return Aligned(tuple(columns), labels.astype(np.intp), notices)
+
+
+def extend(schema: Schema, table: Table) -> Schema:
+    """Return the schema with the table's new values and classes added."""
+    grown = []
+    attributes = (*schema.features, schema.target)
+    for attribute, column in zip(attributes, _counterparts(table, schema, True), strict=True):
+        assert column is not None
+        labels = attribute.labels or ()
+        matcher = Matcher(labels, exact=schema.origin.options.exact_labels)
+        new = [label for label in column.attribute.labels or () if matcher.find(label) is None]
+        if new:
+            labels = (*labels, *new)
+            labels = labels if schema.origin.declared else tuple(sort_labels(labels))
+            written = (*attribute.written, *new) if attribute.written else ()
+            attribute = Attribute(attribute.name, labels, written)
+        grown.append(attribute)
+    return Schema(tuple(grown[:-1]), grown[-1], schema.origin)
+
+
+def _counterparts(table: Table, schema: Schema, with_class: bool) -> list[Column | None]:
+    """Return the table's column for each feature, and then for the class if it is wanted."""
+    columns = [*table.features, *([table.target] if table.target else [])]
+    matcher = Matcher([column.attribute.name for column in columns])
+    found: list[Column | None] = []
+    for attribute in (*schema.features, *[schema.target] * with_class):
+        name, place = show(attribute.name), matcher.find(attribute.name)
+        if place is None:
+            raise DataError(
+                f"{table.origin.path}: there is no column {name}, which {schema.origin.path} has. "
+                "Use the training file's names; a column may be all missing."
+            )
+        column = columns[place]
+        if (column.attribute.labels is None) != (attribute.labels is None):
+            here, there = ("numeric", "nominal")[:: 1 if column.attribute.labels is None else -1]
+            if not column.missing.all():
+                raise DataError(
+                    f"{table.origin.path}: {name} is {here} here, but {there} in "
+                    f"{schema.origin.path}. Give it the same type in both."
+                )
+            gap = np.nan if attribute.labels is None else MISSING
+            column = Column(attribute, np.full(len(column.values), gap))
+        if attribute.labels is None:
+            _check_scale(column, table, attribute, schema)
+        found.append(column)
+    return found if with_class else [*found, None]
+
+
+def _check_scale(column: Column, table: Table, attribute: Attribute, schema: Schema) -> None:
+    """Refuse a column that has % signs in one file only: a bare 6 could be 6% or 600%."""
+    has_signs = column.attribute.name in table.origin.percent
+    if has_signs != (attribute.name in schema.origin.percent):
+        rows = np.flatnonzero(np.nan_to_num(column.values))
+        if len(rows):
+            raise DataError(
+                f"{table.origin.path}:{table.lines[rows[0]]}: {show(attribute.name)} has "
+                f"{'' if has_signs else 'no '}% signs here, unlike in {schema.origin.path}, so the "
+                "scales may differ. Write it the same way in both."
+            )
+
+
+def _recode(column: Column, attribute: Attribute, schema: Schema) -> tuple[Ints, Ints]:
+    """Return the codes by the attribute's labels, and the rows whose label it lacks."""
+    matcher = Matcher(attribute.labels or (), exact=schema.origin.options.exact_labels)
+    places = map(matcher.find, column.attribute.labels or ())
+    code = np.array([*(MISSING if place is None else place for place in places), MISSING], np.int32)
+    codes = code[column.values]  # a gap takes the last entry
+    return codes, np.flatnonzero((codes == MISSING) & ~column.missing)
+
+
+def _label(column: Column, row: int) -> str:
+    return show((column.attribute.labels or ())[column.values[row]])

@@ -1,0 +1,124 @@
+"""Which of a file's columns are features, which is the class, and which are left out."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from pyncc2._errors import DataError
+from pyncc2._table.labels import Matcher
+from pyncc2._table.table import Attribute, ReadOptions, Schema
+from pyncc2._words import listing, plural, show, suggest
+
+
+class Request(NamedTuple):
+    """What a file is read for."""
+
+    options: ReadOptions = ReadOptions()
+    like: Schema | None = None
+    """The training file's schema, if this file must agree with one."""
+    with_class: bool = True
+    keep_cells: bool = False
+    ignore_must_exist: bool = True
+    """False if a name in ``ignore`` may belong to another file of the run."""
+
+
+class Roles(NamedTuple):
+    """Columns by their place in the file."""
+
+    features: list[int]
+    target: int | None
+    left_out: tuple[str, ...]
+    expected: dict[int, Attribute]
+    """The training file's attribute for each column in use."""
+    notices: list[str]
+
+    @property
+    def in_use(self) -> list[int]:
+        """The features, and then the class if it is read."""
+        return self.features if self.target is None else [*self.features, self.target]
+
+
+def find_columns(path: str, names: Sequence[str], wanted: Sequence[str], option: str) -> list[int]:
+    """Return the places of the columns that an option names."""
+    matcher = Matcher(names)
+    places = []
+    for name in wanted:
+        if (place := matcher.find(name)) is None:
+            raise DataError(f"{path}: {option} {show(name)} is no column. {suggest(name, names)}")
+        places.append(place)
+    return places
+
+
+def assign_roles(path: str, names: Sequence[str], request: Request, *, declared: bool) -> Roles:
+    """Give each column its role. Columns of a testing file are matched by name."""
+    matcher = Matcher(names)
+    ignore = request.options.ignore
+    if request.ignore_must_exist and request.like is None:
+        find_columns(path, names, ignore, "--ignore")
+    ignored = {place for place in map(matcher.find, ignore) if place is not None}
+    if request.like is not None:
+        return _matched(path, names, request, ignored, declared)
+
+    kept = [place for place in range(len(names)) if place not in ignored]
+    if request.options.class_name is not None:
+        (target,) = find_columns(path, names, [request.options.class_name], "--class")
+    else:
+        target = len(names) - 1
+    notices = []
+    if target in ignored:
+        if request.options.class_name is not None or not kept:
+            raise DataError(f"{path}: the class {show(names[target])} is in --ignore. Take it out.")
+        target = kept[-1]
+        notices.append(f"{path}: the class is {show(names[target])}, the last column not ignored.")
+    left_out = tuple(names[place] for place in sorted(ignored))
+    return Roles([place for place in kept if place != target], target, left_out, {}, notices)
+
+
+def _matched(
+    path: str, names: Sequence[str], request: Request, ignored: set[int], declared: bool
+) -> Roles:
+    like = request.like
+    assert like is not None
+    matcher = Matcher(names)
+    expected: dict[int, Attribute] = {}
+    for attribute in like.features:
+        place = matcher.find(attribute.name)
+        if place is None or place in expected:
+            spare = [name for name in names if name not in {*like.names, like.target.name}]
+            hint = f"It has {listing(spare, 4)} instead. " if spare else ""
+            raise DataError(
+                f"{path}: there is no column {show(attribute.name)}, which {like.origin.path} has. "
+                f"{hint}Use the training file's names; a column may be all missing."
+            )
+        expected[place] = attribute
+    features = list(expected)
+
+    target = matcher.find(like.target.name)
+    target = None if target in expected else target
+    accounted = {*features, target, *ignored, *map(matcher.find, like.origin.left_out)}
+    extra = [name for place, name in enumerate(names) if place not in accounted]
+    if not request.with_class:
+        target = None
+    elif target is None:
+        raise DataError(
+            f"{path}: there is no column {show(like.target.name)}, the class of "
+            f"{like.origin.path}. Add it, or use 'pyncc2 predict' for rows of unknown class."
+        )
+    else:
+        expected[target] = like.target
+
+    if extra and declared:
+        raise DataError(
+            f"{path}: attribute {show(extra[0])} is not in {like.origin.path}. Make the headers "
+            "agree, or leave it out with --ignore."
+        )
+    notice = f"{path}: left out {plural(len(extra), 'column')} not in the training data: "
+    left_out = tuple(name for place, name in enumerate(names) if place not in expected)
+    return Roles(features, target, left_out, expected, [f"{notice}{listing(extra)}."] * bool(extra))
+
+
+def refuse_class(place: str, name: str, reason: str, also: str = "") -> DataError:
+    """Return the error for a column that can't be the class."""
+    return DataError(
+        f"{place}: {show(name)} can't be the class: {reason}. Name the class column with "
+        f"--class NAME{also}."
+    )
