@@ -7,8 +7,8 @@ import random
 import numpy as np
 
 from pyncc2._io.read import read_file
+from pyncc2._options.reading import ReadOptions
 from pyncc2._table.roles import Request
-from pyncc2._table.table import ReadOptions
 
 WORDS = [
     "sand",

@@ -1,7 +1,8 @@
 """The library's public names. docs/python.md describes them."""
 
 from pyncc2._api.functions import cross_validate, explain, fit, predict, test
-from pyncc2._api.handles import Model, Table, load_model, read_table
+from pyncc2._api.handles import Model, Table, load_model
+from pyncc2._api.reading import read_table
 from pyncc2._errors import DataError, OptionError
 from pyncc2._evaluation.indicators import Estimate
 from pyncc2._jobs.explain.findings import Explanation

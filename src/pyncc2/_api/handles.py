@@ -99,35 +99,6 @@ class Model(_Described):
         files.replace_all({Path(path): model_file.to_text(self._fitted)})
 
 
-def read_table(
-    path: File,
-    *,
-    class_name: str | None = None,
-    ignore: Iterable[str] = (),
-    nominal: Iterable[str] = (),
-    missing: Iterable[str | float] = (),
-    not_missing: Iterable[str] = (),
-    exact_labels: bool = False,
-    decimal: str | None = None,
-    encoding: str | None = None,
-) -> Table:
-    """Read an ARFF, CSV or TSV file. The options are those of the command line.
-
-    Raises ``DataError`` with the file, the line, the cause and a remedy.
-    """
-    options = typed.ReadOptions(
-        class_name,
-        as_texts(ignore),
-        as_texts(nominal),
-        as_texts(missing),
-        as_texts(not_missing),
-        bool(exact_labels),
-        decimal,
-        encoding,
-    )
-    return Table(read_file(path, Request(options)))
-
-
 def load_model(path: File) -> Model:
     """Read a model that ``Model.save`` or ``pyncc2 fit`` wrote."""
     return Model(model_file.load(path))

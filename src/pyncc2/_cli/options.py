@@ -4,7 +4,8 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from pyncc2._jobs.settings import DEFAULT_SEED, Settings
-from pyncc2._table.table import ReadOptions
+from pyncc2._options.option import Option, checked, options_of
+from pyncc2._options.reading import ReadOptions
 
 
 def _flag(text: str) -> dict[str, Any]:
@@ -17,6 +18,13 @@ def _value(metavar: str, text: str, **more: Any) -> dict[str, Any]:
 
 def _list(metavar: str, text: str) -> dict[str, Any]:
     return _value(metavar, f"{text} (repeatable)", action="append", default=[])
+
+
+def _argument(name: str, option: Option) -> dict[str, Any]:
+    if option.check.parse is None:
+        return _flag(option.help) | {"dest": name}
+    make = _list if option.check.repeatable else _value
+    return make(option.metavar, option.help) | {"dest": name, "type": option.check.parse}
 
 
 _GROUPS = {
@@ -44,16 +52,7 @@ _GROUPS = {
             "NAME:KEY=VALUE,... sets parameters",
         ),
     },
-    "reading the data": {
-        "--class": _value("NAME", "the class column (default: the last)", dest="class_name"),
-        "--ignore": _list("NAME", "a column to leave out"),
-        "--nominal": _list("NAME", "read a column of numbers as labels"),
-        "--missing": _list("TOKEN", "a cell that means missing, such as 999"),
-        "--not-missing": _list("TOKEN", "a CSV cell, such as NA, that is a real value"),
-        "--exact-labels": _flag("keep CSV labels such as Aa and aa, or 1 and 1.0, apart"),
-        "--decimal": _value("MARK", "the decimal mark of a CSV file: . or ,"),
-        "--encoding": _value("NAME", "the files' encoding (default: UTF-8, UTF-16 or cp1252)"),
-    },
+    "reading the data": {o.flag: _argument(n, o) for n, o in options_of(ReadOptions).items()},
     "output": {
         "--out": _value("DIR", "where results go (default: the working directory)"),
         "--json": _flag("print one JSON object instead of the summary"),
@@ -79,9 +78,7 @@ def add(parser: ArgumentParser, *flags: str) -> None:
 
 def reading(options: Namespace) -> ReadOptions:
     """Return how to read the files."""
-    given = [getattr(options, name) for name in ReadOptions._fields]
-    values: list[Any] = [tuple(value) if isinstance(value, list) else value for value in given]
-    return ReadOptions(*values)
+    return checked(ReadOptions, vars(options))
 
 
 def settings(options: Namespace) -> Settings:

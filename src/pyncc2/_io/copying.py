@@ -11,9 +11,9 @@ from pyncc2._io.csv.output import csv_text
 from pyncc2._io.csv.sheet import read_sheet
 from pyncc2._io.read import is_arff, parse_table
 from pyncc2._io.text import read_text
+from pyncc2._options.reading import ReadOptions
 from pyncc2._table.labels import Matcher, MissingTokens, parse_number
 from pyncc2._table.roles import Request
-from pyncc2._table.table import ReadOptions
 
 
 class Copier:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pyncc2._errors import DataError, OptionError
+from pyncc2._errors import DataError
 from pyncc2._io.text import read_text
 from pyncc2._table import limits
 from pyncc2._table.roles import Request, refuse_class
@@ -30,8 +30,6 @@ def is_arff(text: str, path: str) -> bool:
 
 def parse_table(text: str, path: str, request: Request) -> Table:
     """Read a table from its file's text."""
-    if request.options.decimal not in (None, ".", ","):
-        raise OptionError(f"--decimal must be '.' or ',', not {request.options.decimal!r}.")
     if not text or text.isspace():
         raise DataError(f"{path}:1: the file is empty. Save the table in it as ARFF or CSV.")
     if re.match(r'\s*\{\s*"', text):

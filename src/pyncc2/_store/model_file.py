@@ -17,7 +17,8 @@ from pyncc2._io.nonmar import Declarations
 from pyncc2._io.read import check_size
 from pyncc2._io.text import read_text
 from pyncc2._jobs.model import Fitted
-from pyncc2._table.table import Attribute, Origin, ReadOptions, Schema
+from pyncc2._options.reading import ReadOptions
+from pyncc2._table.table import Attribute, Origin, Schema
 from pyncc2._version import __version__
 from pyncc2._words import show
 

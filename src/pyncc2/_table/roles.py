@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from pyncc2._errors import DataError
+from pyncc2._options.reading import ReadOptions
 from pyncc2._table.labels import Matcher
-from pyncc2._table.table import Attribute, ReadOptions, Schema
+from pyncc2._table.table import Attribute, Schema
 from pyncc2._words import listing, plural, show, suggest
 
 

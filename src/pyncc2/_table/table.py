@@ -6,19 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyncc2._arrays import MISSING, Bools, Ints, Values, is_missing
-
-
-class ReadOptions(NamedTuple):
-    """How to read a file. docs/data.md describes each option."""
-
-    class_name: str | None = None
-    ignore: tuple[str, ...] = ()
-    nominal: tuple[str, ...] = ()
-    missing: tuple[str, ...] = ()
-    not_missing: tuple[str, ...] = ()
-    exact_labels: bool = False
-    decimal: str | None = None
-    encoding: str | None = None
+from pyncc2._options.reading import ReadOptions
 
 
 class Attribute(NamedTuple):

@@ -11,8 +11,9 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d,
 
 from pyncc2._arrays import Ints, Values
 from pyncc2._io.read import check_size
+from pyncc2._options.reading import ReadOptions
 from pyncc2._table.align import align
-from pyncc2._table.table import Attribute, Column, Origin, ReadOptions, Schema, Table
+from pyncc2._table.table import Attribute, Column, Origin, Schema, Table
 from pyncc2._words import show, suggest
 from pyncc2.sklearn._columns import RawColumn, label_of, stray_word
 

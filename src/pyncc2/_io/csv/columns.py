@@ -9,9 +9,10 @@ import numpy as np
 from pyncc2._arrays import MISSING, Floats, Ints
 from pyncc2._errors import DataError
 from pyncc2._io.csv.numbers import MARKS, marks_shown, read_number
+from pyncc2._options.reading import ReadOptions
 from pyncc2._table import limits
 from pyncc2._table.labels import Matcher, MissingTokens, label_key, sort_labels
-from pyncc2._table.table import Attribute, Column, ReadOptions
+from pyncc2._table.table import Attribute, Column
 from pyncc2._words import show
 
 _DEFAULT_MISSING = {"", "?", "NA", "na", "N/A", "n/a", "#N/A", "#n/a", "NaN", "nan", "NAN"}

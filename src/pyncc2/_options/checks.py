@@ -1,0 +1,71 @@
+"""The kinds of value that options take."""
+
+import numbers
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+
+from pyncc2._options.option import Check, UnexpectedError
+
+
+def number(allows: Callable[[float], bool], words: str) -> Check:
+    """Accept the numbers that ``allows`` does, which ``words`` describes."""
+
+    def clean(value: Any) -> float:
+        if not isinstance(value, numbers.Real):
+            raise UnexpectedError("a number")
+        if not allows(float(value)):
+            raise UnexpectedError(words)
+        return float(value)
+
+    return Check(clean, float)
+
+
+def whole(least: int, most: int | None = None) -> Check:
+    """Accept the whole numbers of a range."""
+
+    def clean(value: Any) -> int:
+        if not isinstance(value, numbers.Integral) or int(value) < least:
+            raise UnexpectedError(f"a whole number from {least}")
+        if most is not None and int(value) > most:
+            raise UnexpectedError(f"at most {most:,}")
+        return int(value)
+
+    return Check(clean, int)
+
+
+def one_of(*words: str) -> Check:
+    """Accept these words."""
+
+    def clean(value: Any) -> str:
+        if not isinstance(value, str) or value not in words:
+            raise UnexpectedError(" or ".join(map(repr, words)))
+        return value
+
+    return Check(clean)
+
+
+def _switch(value: Any) -> bool:
+    if not isinstance(value, numbers.Integral | np.bool_) or value not in (0, 1):
+        raise UnexpectedError("True or False")
+    return bool(value)
+
+
+def _text(value: Any) -> str:
+    if not isinstance(value, str | numbers.Real | np.bool_):
+        raise UnexpectedError("one name")
+    return str(value)
+
+
+def _texts(value: Any) -> tuple[str, ...]:
+    """Take one text or number for a list of one."""
+    if isinstance(value, str) or not isinstance(value, Iterable):
+        return (str(value),)
+    return tuple(map(str, value))
+
+
+SWITCH = Check(_switch, None)
+TEXT = Check(_text)
+TEXTS = Check(_texts, repeatable=True)
+SHARE = number(lambda share: 0 < share < 1, "above 0 and below 1")
