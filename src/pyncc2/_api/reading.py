@@ -20,6 +20,8 @@ def read_table(
     exact_labels: bool = False,
     decimal: str | None = None,
     encoding: str | None = None,
+    id: str | None = None,
+    group: str | None = None,
 ) -> Table:
     """Read an ARFF, CSV or TSV file. The options are those of the command line.
 

@@ -104,7 +104,7 @@ def update(fitted: Fitted, table: Table, *, once: bool = True) -> tuple[Fitted, 
     table = table.for_training()
     path, schema = table.origin.path, extend(fitted.schema, table)
     check_size(schema, path)
-    columns, labels, _ = align(table, schema, with_class=True)
+    columns, labels, *_ = align(table, schema, with_class=True)
     assert labels is not None
     rows, notices = labelled_rows(labels, table)
     if not len(rows):

@@ -30,4 +30,10 @@ class ReadOptions(NamedTuple):
     encoding: Annotated[str | None, Option(
         READING, "NAME", TEXT, "the files' encoding (default: UTF-8, UTF-16 or cp1252)",
         "str")] = None
+    id: Annotated[str | None, Option(
+        READING, "NAME", TEXT, "a column that names each row in the results; never a feature",
+        "str")] = None
+    group: Annotated[str | None, Option(
+        READING, "NAME", TEXT, "a column, such as the patient, whose rows share a fold; never a "
+        "feature", "str")] = None
 # fmt: on

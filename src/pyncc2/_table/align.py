@@ -1,5 +1,6 @@
 """Putting another table's cells in the terms of the training schema: by name, and by label."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 import numpy as np
@@ -17,14 +18,21 @@ class Aligned(NamedTuple):
     columns: tuple[Values, ...]
     labels: Ints | None
     notices: list[str]
+    unknown: dict[int, Ints]
+    """By a feature's place, the rows whose label the schema lacks, and which became gaps."""
 
 
-def align(table: Table, schema: Schema, *, with_class: bool) -> Aligned:
-    """Recode a table. A feature's unknown value becomes a gap; an unknown class is refused."""
+def align(
+    table: Table, schema: Schema, *, with_class: bool, optional: Collection[str] = ()
+) -> Aligned:
+    """Recode a table. A feature's unknown value becomes a gap; an unknown class is refused.
+
+    A feature in ``optional`` is all gaps if the table lacks it, or has it in another type.
+    """
     path = table.origin.path
-    *features, target = _counterparts(table, schema, with_class)
-    columns, notices = [], []
-    for attribute, column in zip(schema.features, features, strict=True):
+    *features, target = _counterparts(table, schema, with_class, optional)
+    columns, notices, unknown_rows = [], [], {}
+    for j, (attribute, column) in enumerate(zip(schema.features, features, strict=True)):
         assert column is not None
         if attribute.labels is None:
             columns.append(column.values)
@@ -32,13 +40,14 @@ def align(table: Table, schema: Schema, *, with_class: bool) -> Aligned:
         codes, unknown = _recode(column, attribute, schema)
         columns.append(codes)
         if len(unknown):
+            unknown_rows[j] = unknown
             notices.append(
                 f"{path}:{table.lines[unknown[0]]}: {show(attribute.name)} has "
                 f"{plural(len(unknown), 'value')} that the training data doesn't know, such as "
                 f"{_label(column, unknown[0])}; treated as missing."
             )
     if target is None:
-        return Aligned(tuple(columns), None, notices)
+        return Aligned(tuple(columns), None, notices, unknown_rows)
     labels, unknown = _recode(target, schema.target, schema)
     if len(unknown):
         raise DataError(
@@ -46,7 +55,7 @@ def align(table: Table, schema: Schema, *, with_class: bool) -> Aligned:
             f"{show(schema.target.name)} in {schema.origin.path}, and leaving out its rows would "
             "flatter the accuracy. Correct it, or add the class to the training data."
         )
-    return Aligned(tuple(columns), labels.astype(np.intp), notices)
+    return Aligned(tuple(columns), labels.astype(np.intp), notices, unknown_rows)
 
 
 def extend(schema: Schema, table: Table) -> Schema:
@@ -67,32 +76,46 @@ def extend(schema: Schema, table: Table) -> Schema:
     return Schema(tuple(grown[:-1]), grown[-1], schema.origin)
 
 
-def _counterparts(table: Table, schema: Schema, with_class: bool) -> list[Column | None]:
+def _counterparts(
+    table: Table, schema: Schema, with_class: bool, optional: Collection[str] = ()
+) -> list[Column | None]:
     """Return the table's column for each feature, and then for the class if it is wanted."""
     columns = [*table.features, *([table.target] if table.target else [])]
     matcher = Matcher([column.attribute.name for column in columns])
     found: list[Column | None] = []
-    for attribute in (*schema.features, *[schema.target] * with_class):
-        name, place = show(attribute.name), matcher.find(attribute.name)
-        if place is None:
-            raise DataError(
-                f"{table.origin.path}: there is no column {name}, which {schema.origin.path} has. "
-                "Use the training file's names; a column may be all missing."
+    for attribute in (*schema.features, schema.target) if with_class else schema.features:
+        place = matcher.find(attribute.name)
+        try:
+            found.append(
+                _checked(None if place is None else columns[place], attribute, table, schema)
             )
-        column = columns[place]
-        if (column.attribute.labels is None) != (attribute.labels is None):
-            here, there = ("numeric", "nominal")[:: 1 if column.attribute.labels is None else -1]
-            if not column.missing.all():
-                raise DataError(
-                    f"{table.origin.path}: {name} is {here} here, but {there} in "
-                    f"{schema.origin.path}. Give it the same type in both."
-                )
-            gap = np.nan if attribute.labels is None else MISSING
-            column = Column(attribute, np.full(len(column.values), gap))
-        if attribute.labels is None:
-            _check_scale(column, table, attribute, schema)
-        found.append(column)
+        except DataError:
+            if attribute.name not in optional:
+                raise
+            found.append(Column.of_gaps(attribute, len(table.lines)))
     return found if with_class else [*found, None]
+
+
+def _checked(column: Column | None, attribute: Attribute, table: Table, schema: Schema) -> Column:
+    """Return the table's column if it has the attribute's type and scale."""
+    name = show(attribute.name)
+    if column is None:
+        raise DataError(
+            f"{table.origin.path}: there is no column {name}, which {schema.origin.path} has. "
+            "Use the training file's names; a column may be all missing."
+        )
+    is_numeric = column.attribute.labels is None
+    if is_numeric != (attribute.labels is None):
+        if column.missing.all():
+            return Column.of_gaps(attribute, len(column.values))
+        here, there = ("numeric", "nominal") if is_numeric else ("nominal", "numeric")
+        raise DataError(
+            f"{table.origin.path}: {name} is {here} here, but {there} in "
+            f"{schema.origin.path}. Give it the same type in both."
+        )
+    if is_numeric:
+        _check_scale(column, table, attribute, schema)
+    return column
 
 
 def _check_scale(column: Column, table: Table, attribute: Attribute, schema: Schema) -> None:

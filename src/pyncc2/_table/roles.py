@@ -19,7 +19,9 @@ class Request(NamedTuple):
     with_class: bool = True
     keep_cells: bool = False
     ignore_must_exist: bool = True
-    """False if a name in ``ignore`` may belong to another file of the run."""
+    """False if a name in ``ignore`` or ``id`` may belong to another file of the run."""
+    optional: frozenset[str] = frozenset()
+    """Features of ``like`` that the file may lack, and whose unreadable cells are gaps."""
 
 
 class Roles(NamedTuple):
@@ -31,6 +33,8 @@ class Roles(NamedTuple):
     expected: dict[int, Attribute]
     """The training file's attribute for each column in use."""
     notices: list[str]
+    id: int | None = None
+    group: int | None = None
 
     @property
     def in_use(self) -> list[int]:
@@ -56,9 +60,41 @@ def assign_roles(path: str, names: Sequence[str], request: Request, *, declared:
     if request.ignore_must_exist and request.like is None:
         find_columns(path, names, ignore, "--ignore")
     ignored = {place for place in map(matcher.find, ignore) if place is not None}
+    row_id = _key_column(path, names, request, request.options.id, "--id")
+    group = _key_column(path, names, request, request.options.group, "--group")
+    keys = {
+        place: flag for flag, place in (("--id", row_id), ("--group", group)) if place is not None
+    }
     if request.like is not None:
-        return _matched(path, names, request, ignored, declared)
+        roles = _matched(path, names, request, ignored | keys.keys(), declared)
+    else:
+        roles = _chosen(path, names, request, dict.fromkeys(ignored, "--ignore") | keys)
+    return roles._replace(id=row_id, group=group)
 
+
+def _key_column(
+    path: str, names: Sequence[str], request: Request, name: str | None, flag: str
+) -> int | None:
+    """Return the place of the column of --id or --group, which one file of a pair may lack."""
+    if name is None:
+        return None
+    like, place = request.like, Matcher(names).find(name)
+    if like is None:
+        may_lack = flag == "--id" and not request.ignore_must_exist
+    elif Matcher([*like.names, like.target.name]).find(name) is not None:
+        raise DataError(
+            f"{path}: {flag} {show(name)} names a column that was learnt from in "
+            f"{like.origin.path}. Give {flag} for the training rows too."
+        )
+    else:
+        may_lack = Matcher(like.origin.left_out).find(name) is not None
+    if place is None and not may_lack:
+        find_columns(path, names, [name], flag)
+    return place
+
+
+def _chosen(path: str, names: Sequence[str], request: Request, ignored: dict[int, str]) -> Roles:
+    """Give a training file's columns their roles. ``ignored`` has the flag that set each aside."""
     kept = [place for place in range(len(names)) if place not in ignored]
     if request.options.class_name is not None:
         (target,) = find_columns(path, names, [request.options.class_name], "--class")
@@ -67,7 +103,9 @@ def assign_roles(path: str, names: Sequence[str], request: Request, *, declared:
     notices = []
     if target in ignored:
         if request.options.class_name is not None or not kept:
-            raise DataError(f"{path}: the class {show(names[target])} is in --ignore. Take it out.")
+            raise DataError(
+                f"{path}: the class {show(names[target])} is in {ignored[target]}. Take it out."
+            )
         target = kept[-1]
         notices.append(f"{path}: the class is {show(names[target])}, the last column not ignored.")
     left_out = tuple(names[place] for place in sorted(ignored))
@@ -84,6 +122,8 @@ def _matched(
     for attribute in like.features:
         place = matcher.find(attribute.name)
         if place is None or place in expected:
+            if attribute.name in request.optional:
+                continue
             spare = [name for name in names if name not in {*like.names, like.target.name}]
             hint = f"It has {listing(spare, 4)} instead. " if spare else ""
             raise DataError(

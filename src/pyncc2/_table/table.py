@@ -30,6 +30,13 @@ class Column(NamedTuple):
     attribute: Attribute
     values: Values
 
+    @classmethod
+    def of_gaps(cls, attribute: Attribute, n_rows: int) -> "Column":
+        """Return a column in which every cell is missing."""
+        if attribute.labels is None:
+            return cls(attribute, np.full(n_rows, np.nan))
+        return cls(attribute, np.full(n_rows, MISSING, np.int32))
+
     @property
     def missing(self) -> Bools:
         """The mask of missing cells."""
@@ -100,6 +107,10 @@ class Table(NamedTuple):
     """Each row's line in the file."""
     notices: tuple[str, ...] = ()
     cells: Cells | None = None
+    ids: Sequence[str] | None = None
+    """The cells of the ``--id`` column, as they were given."""
+    groups: Column | None = None
+    """The ``--group`` column, as labels."""
 
     @property
     def schema(self) -> Schema:

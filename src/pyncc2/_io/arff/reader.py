@@ -12,7 +12,7 @@ from pyncc2._io.arff.rows import Row, RowConverter, split_rows
 from pyncc2._io.arff.syntax import decode
 from pyncc2._io.text import line_blocks
 from pyncc2._table import limits
-from pyncc2._table.labels import MissingTokens, number_label
+from pyncc2._table.labels import MissingTokens, number_label, sort_labels
 from pyncc2._table.roles import Request, Roles, assign_roles, find_columns, refuse_class
 from pyncc2._table.table import Attribute, Cells, Column, Origin, Table
 from pyncc2._words import listing, show
@@ -29,17 +29,30 @@ def read_arff(text: str, path: str, request: Request) -> Table:
         raise DataError(f"{path}:{header.data_line}: no rows follow @data. Add some.")
 
     columns = {}
-    for j, cells in zip(roles.in_use, values, strict=True):
-        column = _without_missing_tokens(declarations[j], cells, missing)
+    for j, own in zip(roles.in_use, values, strict=True):
+        column = _without_missing_tokens(declarations[j], own, missing)
         columns[j] = _as_nominal(column) if j in recoded else column
     origin = Origin(path, header.relation, True, request.options, roles.left_out)
+    cells = ids = groups = None
+    if request.keep_cells or roles.id is not None or roles.group is not None:
+        cells = _cells(text, path, header)
+        if roles.id is not None:
+            ids = cells.columns[roles.id]
+        if roles.group is not None:
+            texts = cells.columns[roles.group]
+            labels = sort_labels(text for text in set(texts) - {"?"} if text not in missing)
+            code = {label: place for place, label in enumerate(labels)}
+            codes = np.array([code.get(text, MISSING) for text in texts], np.int32)
+            groups = Column(Attribute(cells.names[roles.group], tuple(labels)), codes)
     return Table(
         origin,
         tuple(columns[j] for j in roles.features),
         None if roles.target is None else columns[roles.target],
         lines,
         tuple(roles.notices),
-        _cells(text, path, header) if request.keep_cells else None,
+        cells if request.keep_cells else None,
+        ids,
+        groups,
     )
 
 

@@ -51,6 +51,7 @@ class _Reader:
     def _asked_for(self, name: str) -> bool:
         options, like = self.options, self.request.like
         named = [options.class_name or "", *options.nominal, *options.ignore]
+        named += [options.id or "", options.group or ""]
         if like is not None:
             named += [*like.names, like.target.name]
         return Matcher(named).find(name) is not None
@@ -71,11 +72,17 @@ class _Reader:
         for j in sorted(roles.in_use, key=lambda j: j != roles.target):  # a wrong class shows first
             column = self._text(j)
             self.gaps += column.gaps
-            kind = self._kind(j, column, j in forced) if is_training else self._expected(j, column)
-            if kind == "nominal":
-                self._read_labels(j, column)
-            elif kind == "numeric" and not self._read_numbers(j, column):
-                doubtful.append(j)
+            try:
+                kind = (
+                    self._kind(j, column, j in forced) if is_training else self._expected(j, column)
+                )
+                if kind == "nominal":
+                    self._read_labels(j, column)
+                elif kind == "numeric" and not self._read_numbers(j, column):
+                    doubtful.append(j)
+            except DataError:
+                if is_training or roles.expected[j].name not in self.request.optional:
+                    raise
         for j in doubtful:
             column = self._text(j)
             self.columns[j] = column.numeric(self._borrowed_mark(column))
@@ -91,6 +98,10 @@ class _Reader:
             given = [self.sheet.column(place) for place in self.all_names]
             cells = Cells(list(self.all_names.values()), given, given)
         table = Table(origin, features, target, self.sheet.lines, tuple(self.notices), cells)
+        if roles.id is not None:
+            table = table._replace(ids=self.sheet.column(self.places[roles.id]))
+        if roles.group is not None:
+            table = table._replace(groups=self._text(roles.group).nominal()[0])
         if not is_training:
             return table
         description = csv_notes.description(table, self.sheet.delimiter, self.gaps)
