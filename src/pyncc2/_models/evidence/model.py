@@ -1,0 +1,74 @@
+"""A fitted evidence classifier: score(c) = ln prior(c) + bias(c) + the sum of its terms."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from pyncc2._arrays import MISSING, Floats, Ints, Values
+from pyncc2._models.evidence.cells import Cells
+
+
+class Term(NamedTuple):
+    """What one feature, or a few together, add to each class's log score."""
+
+    features: tuple[int, ...]
+    """In rising order."""
+    table: Floats
+    """An axis for each feature, and then the classes. Its weight is already in it."""
+    importance: float
+    """The mean, over the training rows, of how far it moves the log odds of the row's class."""
+    step: int = 1
+    """How many neighbouring cells of a numeric feature share one entry of the table."""
+
+
+class EvidenceModel(NamedTuple):
+    """Cell edges and tables, and no rows. Term j is feature j alone; joint terms follow."""
+
+    cells: tuple[Cells, ...]
+    cell_rows: tuple[Ints, ...]
+    """For each feature, the number of training rows in each cell."""
+    log_prior: Floats
+    bias: Floats
+    terms: tuple[Term, ...]
+
+    @property
+    def base(self) -> Floats:
+        """The log scores of a row that is all gaps."""
+        return self.log_prior + self.bias
+
+    def axes(self, term: Term) -> tuple[Cells, ...]:
+        """Return the cells along each axis of a term's table, with edges in the user's units."""
+        return tuple(self.cells[feature].merged(term.step) for feature in term.features)
+
+    def locate(self, columns: Sequence[Values], n_rows: int) -> Ints:
+        """Return each value's cell, features by rows, with ``MISSING`` for a gap."""
+        located = np.empty((len(self.cells), n_rows), np.intp)
+        for feature, (cells, values) in enumerate(zip(self.cells, columns, strict=True)):
+            located[feature] = cells.locate(values)
+        return located
+
+    def entries(self, term: Term, located: Ints) -> tuple[Ints, ...]:
+        """Return where the rows fall along each axis of a term's table."""
+        return tuple(self.cells[j].merge(located[j], term.step) for j in term.features)
+
+    def contribution(self, term: Term, located: Ints) -> Floats:
+        """Return what a term adds, rows by classes. It adds 0 to a row with a gap in it."""
+        added: Floats = term.table[self.entries(term, located)]
+        for feature in term.features:
+            added[located[feature] == MISSING] = 0
+        return added
+
+    def log_scores(self, located: Ints) -> Floats:
+        """Return ``base`` plus each term's contribution in turn. Their softmax is the posterior."""
+        scores = np.tile(self.base, (located.shape[1], 1))
+        for term in self.terms:
+            scores += self.contribution(term, located)
+        return scores
+
+    def if_measured(self, row: Ints, feature: int) -> Floats:
+        """Return one located row's log scores with a feature in each of its cells in turn."""
+        size = self.cells[feature].size
+        located = np.repeat(row[:, None], size, axis=1)
+        located[feature] = np.arange(size)
+        return self.log_scores(located)
