@@ -39,11 +39,11 @@ def cuts(values, labels, lowest=True):
     return [*cuts(*below, lowest), cut, *cuts(*above, False)]
 
 
-def nbc_posterior(x, y, sizes, n_classes, instance):
+def nbc_posterior(x, y, sizes, n_classes, instance, prevalence=None):
     scores = []
     for c in range(n_classes):
         own = x[y == c]
-        score = len(own) + 1
+        score = len(own) + 1 if prevalence is None else prevalence[c]
         for j, value in enumerate(instance):
             if value != GAP and sizes[j] > 1:
                 score *= ((own[:, j] == value).sum() + 1) / ((own[:, j] != GAP).sum() + sizes[j])
@@ -61,15 +61,15 @@ def completions(table, sizes, non_mar):
         yield filled
 
 
-def infima(x, y, sizes, n_classes, instance, training, testing, s, epsilon=0.0, free=None):
+def infima(x, y, sizes, n_classes, instance, training, testing, s, epsilon, prevalence, free=None):
     """Return inf ln(P(a) / P(b)) for all classes a and b, by enumeration and a search of priors.
 
     A prior gives t of the free rows to b and the rest to a. Of a's share none has the
     instance's values and of b's all have, since the ratio is monotone in both. Classes that
     take no part get NaN.
     """
-    classes = [c for c in range(n_classes) if epsilon == 0 or (y == c).any()]
-    fixed = epsilon * s / len(classes)
+    fixed = epsilon * s / len(set(y))
+    classes = taking_part(y, n_classes, epsilon, prevalence)
     free = (1 - epsilon) * s if free is None else free
     instance = np.array(instance)
     skipped = [
@@ -91,6 +91,8 @@ def infima(x, y, sizes, n_classes, instance, training, testing, s, epsilon=0.0, 
         def log_joint(c, imaginary, matching, table=table, row=row, features=features):
             own = table[y == c]
             total = np.log(len(own) + fixed + imaginary)
+            if prevalence is not None:
+                total = np.full_like(total, np.log(prevalence[c]))
             for j in features:
                 count = (own[:, j] == row[j]).sum() + fixed / sizes[j] + matching
                 total = total + np.log(count / ((own[:, j] != GAP).sum() + fixed + imaginary))
@@ -108,6 +110,15 @@ def infima(x, y, sizes, n_classes, instance, training, testing, s, epsilon=0.0, 
     return result
 
 
-def undominated(log_infima, y, epsilon):
-    present = [epsilon == 0 or (y == c).any() for c in range(len(log_infima))]
-    return np.array(present) & ~(log_infima > 1e-9).any(axis=0)
+def taking_part(y, n_classes, epsilon, prevalence):
+    occurring = [c for c in range(n_classes) if prevalence is None or prevalence[c] > 0]
+    return [c for c in occurring if epsilon == 0 or (y == c).any()] or occurring
+
+
+def undominated(log_infima, problem):
+    """Return the classes that no other beats in expected cost, whatever the prior and the gaps."""
+    n = problem.n_classes
+    present = taking_part(problem.y, n, problem.epsilon, problem.prevalence)
+    log_cost = np.log(np.ones(n) if problem.cost is None else problem.cost)
+    beats = log_infima > log_cost[None, :] - log_cost[:, None] + 1e-9
+    return np.isin(range(n), present) & ~beats.any(axis=0)

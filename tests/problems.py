@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyncc2._induction.credal import Caution, NonMar, credal_model
+from pyncc2._induction.credal import Caution, NonMar, Stakes, credal_model
 from pyncc2._induction.inducer import Inducer
 from pyncc2._induction.splits import Splits
 from pyncc2._models.sample import Sample
@@ -20,6 +20,15 @@ class Problem(NamedTuple):
     testing: np.ndarray
     s: float = 1.0
     epsilon: float = 0.0
+    prevalence: tuple | None = None
+    cost: tuple | None = None
+
+    @property
+    def stakes(self):
+        if self.prevalence is None and self.cost is None:
+            return None
+        log_cost = np.zeros(self.n_classes) if self.cost is None else np.log(self.cost)
+        return Stakes(log_cost, None if self.prevalence is None else np.array([self.prevalence]))
 
     def fitted(self):
         """Return the credal model, and the instances as its rows."""
@@ -27,11 +36,12 @@ class Problem(NamedTuple):
         counts = Inducer(sample).induce(Splits.whole()).counts
         rows = counts.rows(np.zeros(len(self.instances), int), list(self.instances.T))
         non_mar = NonMar(np.array(self.training, bool), np.array(self.testing, bool))
-        return credal_model(counts, Caution.fixed(self.s, self.epsilon), non_mar), rows
+        caution = Caution.fixed(self.s, self.epsilon)
+        return credal_model(counts, caution, non_mar, self.stakes), rows
 
     def about(self, instance):
         """Return the arguments of ``oracles.infima``."""
-        return (*self[:4], instance, *self[5:])
+        return (*self[:4], instance, *self[5:-1])
 
 
 def random_problem(seed, most_rows=40, training_gaps=3, n_instances=3):
@@ -48,3 +58,16 @@ def random_problem(seed, most_rows=40, training_gaps=3, n_instances=3):
     training, testing = rng.random((2, len(sizes))) < 0.5
     s, epsilon = rng.choice([0.3, 1, 1, 2, 7]), rng.choice([0, 0, 0.05, 0.9])
     return Problem(x, y, sizes, n_classes, instances, training, testing, s, epsilon)
+
+
+def with_random_stakes(problem, seed):
+    """Add costs, prevalences or both. One prevalence may be 0."""
+    rng = np.random.default_rng([seed, 1])
+    cost = tuple(np.exp(rng.normal(0, 1.5, problem.n_classes)))
+    shares = rng.dirichlet(np.ones(problem.n_classes))
+    if rng.random() < 0.25:
+        shares[rng.integers(problem.n_classes)] = 0
+    prevalence = tuple(shares / shares.sum())
+    return problem._replace(
+        cost=None if seed % 3 == 0 else cost, prevalence=None if seed % 3 == 1 else prevalence
+    )

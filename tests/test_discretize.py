@@ -54,6 +54,27 @@ def test_each_fold_equals_plain_recursion_on_its_training_rows(seed, monkeypatch
             assert (slots % counts.cells.shape[1] - counts.gap_slot[j] - 1 == codes[fold]).all()
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_a_gap_as_a_value_equals_recoding_the_binned_column(seed):
+    numeric = random_sample(seed)
+    labels, n_classes = numeric.labels, numeric.n_classes
+    nominal = np.random.default_rng(seed).integers(-1, 3, len(labels)).astype(np.int8)
+    one_bin = np.where(labels == 0, np.nan, 1.0)
+    sample = Sample((*numeric.columns, one_bin, nominal), (None,) * 4 + (3,), labels, n_classes)
+    marked = np.array([True, False, True, True, True])
+    splits = Splits.holding_out([np.arange(0, len(labels), 3)])
+    plain, found = Inducer(sample).induce(splits), Inducer(sample, marked).induce(splits)
+    assert [c.tolist() for c in found.cuts] == [c.tolist() for c in plain.cuts]
+
+    codes = [*map(bins, plain.cuts, sample.columns[:4]), nominal]
+    columns = tuple(column + int(mark) for column, mark in zip(codes, marked, strict=True))
+    sizes = tuple(plain.counts.sizes[0] + marked)
+    expected = Inducer(Sample(columns, sizes, labels, n_classes)).induce(splits)
+    for own, other in zip(found.counts + found.rows, expected.counts + expected.rows, strict=True):
+        assert np.array_equal(own, other)
+    assert found.counts.used[0, 3]
+
+
 def test_testing_rows_never_influence_a_cut():
     sample = random_sample(5)
     fold = np.arange(0, len(sample.labels), 4)

@@ -3,7 +3,7 @@ import itertools
 import numpy as np
 import oracles
 import pytest
-from problems import Problem, random_problem
+from problems import Problem, random_problem, with_random_stakes
 
 from pyncc2._induction import naive_bayes
 from pyncc2._induction.bounds import ROBUSTNESS_CAP, posterior_bounds, robustness
@@ -44,6 +44,8 @@ def all_infima(model, rows, row):
     n = model.n.shape[1]
     first, second = np.array(list(itertools.permutations(range(n), 2))).T
     result = np.full((n, n), np.nan)
+    asked = model.takes_part[0, first] & model.takes_part[0, second]
+    first, second = first[asked], second[asked]
     result[first, second] = log_infimum(model, rows, Pairs(np.full(len(first), row), first, second))
     return result
 
@@ -70,6 +72,42 @@ def test_worked_example(instance, training, testing, h12, h21, answer, posterior
     assert decision.posteriors(scores)[0, 0] == pytest.approx(posterior, abs=5e-7)
 
 
+@pytest.mark.parametrize(
+    ("stakes", "h12", "h21", "answer", "posterior"),
+    [
+        ({"cost": (1, 3)}, 3.818182, 0.096521, [True, False], 0.833333),
+        ({"cost": (1, 6)}, 3.818182, 0.096521, [True, True], 0.833333),
+        ({"cost": (1, 11)}, 3.818182, 0.096521, [False, True], 0.833333),
+        ({"prevalence": (0.25, 0.75)}, 0.954545, 0.392857, [True, True], 0.535714),
+        ({"prevalence": (0.1, 0.9)}, 0.318182, 1.178571, [False, True], 0.277778),
+    ],
+)
+def test_worked_example_with_stakes(stakes, h12, h21, answer, posterior):
+    problem = from_counts((12, 8), [[(9, 2), (1, 5)], [(5, 5), (3, 4)]], [(0, 0)], **stakes)
+    model, rows = problem.fitted()
+    h = np.exp(all_infima(model, rows, 0))
+    assert (h[0, 1], h[1, 0]) == pytest.approx((h12, h21), abs=5e-7)
+    assert credal_sets(model, rows).tolist() == [answer]
+    scores = naive_bayes.log_scores(model.counts, rows, problem.stakes)
+    assert decision.posteriors(scores)[0, 0] == pytest.approx(posterior, abs=5e-7)
+    (lower,), (upper,) = posterior_bounds(model, rows)
+    assert (lower[0], upper[0]) == pytest.approx((h12 / (1 + h12), 1 / (1 + h21)), abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("epsilon", "prevalence", "answer"),
+    [
+        (0, (0.2, 0.7, 0.1), [False, True, False]),
+        (0.5, (0.2, 0.7, 0.1), [True, False, False]),
+        (0, (0.5, 0, 0.5), [True, False, True]),
+        (0.5, (0, 1, 0), [False, True, False]),
+    ],
+)
+def test_prevalence_alone_decides_a_row_without_features(epsilon, prevalence, answer):
+    problem = from_counts((6, 0, 4), [[(5, 1), (0, 0), (1, 3)]], [(-1,)])
+    assert sets_of(problem._replace(epsilon=epsilon, prevalence=prevalence)).tolist() == [answer]
+
+
 def test_an_exact_tie_is_no_dominance():
     model, rows = from_counts((2, 3), [[(2, 0), (1, 2)]], [(0,)]).fitted()
     assert all_infima(model, rows, 0)[0, 1] == pytest.approx(0, abs=1e-12)
@@ -84,12 +122,17 @@ def check_against_the_definition(problem):
         asked = ~np.isnan(expected)
         found = all_infima(model, rows, i)
         assert np.exp(found[asked]) == pytest.approx(np.exp(expected[asked]), rel=1e-7, abs=1e-11)
-        assert (sets[i] == oracles.undominated(expected, problem.y, problem.epsilon)).all()
+        assert (sets[i] == oracles.undominated(expected, problem)).all()
 
 
 @pytest.mark.parametrize("seed", range(250))
 def test_dominance_equals_its_definition(seed):
     check_against_the_definition(random_problem(seed))
+
+
+@pytest.mark.parametrize("seed", range(250))
+def test_dominance_by_expected_cost_equals_its_definition(seed):
+    check_against_the_definition(with_random_stakes(random_problem(seed), seed))
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -98,15 +141,21 @@ def test_gaps_whose_worst_value_changes_with_the_prior(seed):
     tables = [[rng.integers(1, 9, 4), rng.integers(0, 3, 4)] for _ in range(2)]
     instances = [(-1, -1), (-1, 0)]
     s = rng.choice([1, 4, 20])
-    check_against_the_definition(from_counts((32, 8), tables, instances, (), (1, 2), s=s))
+    problem = from_counts((32, 8), tables, instances, (), (1, 2), s=s)
+    check_against_the_definition(problem)
+    check_against_the_definition(with_random_stakes(problem, seed))
 
 
 @pytest.mark.parametrize("seed", range(30))
 def test_naive_bayes_equals_its_formula(seed):
     problem = random_problem(seed, training_gaps=15)
+    if seed % 2:
+        problem = with_random_stakes(problem, seed)
     model, rows = problem.fitted()
-    found = decision.posteriors(naive_bayes.log_scores(model.counts, rows))
-    expected = [oracles.nbc_posterior(*problem[:4], row) for row in problem.instances]
+    found = decision.posteriors(naive_bayes.log_scores(model.counts, rows, problem.stakes))
+    expected = [
+        oracles.nbc_posterior(*problem[:4], row, problem.prevalence) for row in problem.instances
+    ]
     assert found == pytest.approx(np.array(expected))
 
 
@@ -114,6 +163,8 @@ def test_naive_bayes_equals_its_formula(seed):
 def test_laws(seed):
     problem = random_problem(seed, most_rows=120, training_gaps=30, n_instances=25)
     problem = problem._replace(epsilon=0)
+    if seed % 2:
+        problem = with_random_stakes(problem, seed)
     sets = sets_of(problem)
     assert sets.any(axis=1).all(), "a set is never empty"
 
@@ -140,6 +191,8 @@ def test_any_s_gives_an_answer(s):
 @pytest.mark.parametrize("seed", range(60))
 def test_bounds_hold_the_posterior_of_every_sampled_prior_and_completion(seed):
     problem = random_problem(seed, training_gaps=2, n_instances=1)._replace(epsilon=0)
+    if seed % 2:
+        problem = with_random_stakes(problem, seed)
     (lower,), (upper,) = posterior_bounds(*problem.fitted())
     rng = np.random.default_rng(seed)
     share = np.maximum(rng.dirichlet(np.full(problem.n_classes, 0.5), 3000), 1e-12) * problem.s
@@ -149,6 +202,8 @@ def test_bounds_hold_the_posterior_of_every_sampled_prior_and_completion(seed):
         for (row,) in oracles.completions(problem.instances, problem.sizes, problem.testing):
             own = [table[problem.y == c] for c in range(problem.n_classes)]
             joint = share + [len(rows) for rows in own]
+            if problem.prevalence is not None:
+                joint[:] = problem.prevalence
             for j in np.flatnonzero((row >= 0) & (np.array(problem.sizes) > 1)):
                 joint *= matching + [(rows[:, j] == row[j]).sum() for rows in own]
                 joint /= share + [(rows[:, j] >= 0).sum() for rows in own]
@@ -170,11 +225,13 @@ def test_a_class_left_out_has_no_posterior():
 @pytest.mark.parametrize("seed", range(60))
 def test_robustness_is_where_the_answer_stops_being_one_class(seed):
     problem = random_problem(seed, training_gaps=1, n_instances=2)
+    if seed % 2:
+        problem = with_random_stakes(problem, seed)
     for instance, found in zip(problem.instances, robustness(*problem.fitted()), strict=True):
 
         def size(free, instance=instance):
             infima = oracles.infima(*problem.about(instance), free=free)
-            return oracles.undominated(infima, problem.y, problem.epsilon).sum()
+            return oracles.undominated(infima, problem).sum()
 
         if found > 0:
             assert size(found * 0.999) == 1

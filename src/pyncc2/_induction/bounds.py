@@ -5,9 +5,8 @@ import numpy as np
 from pyncc2._arrays import Floats, blocks
 from pyncc2._induction.counts import Rows
 from pyncc2._induction.credal import CredalModel
-from pyncc2._induction.infimum import Pairs, log_infimum
+from pyncc2._induction.infimum import Pairs, dominates, log_infimum
 from pyncc2._induction.sets import credal_sets
-from pyncc2._models.decision import TIE
 
 ROBUSTNESS_CAP = 1e6
 _FEWEST_FREE_ROWS = 1e-9
@@ -54,7 +53,7 @@ def robustness(model: CredalModel, rows: Rows) -> Floats:
     high = np.full(len(low), ROBUSTNESS_CAP)
     trial = high
     for _ in range(_HALVINGS + 1):
-        holds = log_infimum(model, rows, pairs, free=trial[pairs.row], threshold=TIE) > TIE
+        holds = dominates(model, rows, pairs, free=trial[pairs.row])
         fails = np.bincount(pairs.row[~holds], minlength=len(low)) > 0
         low, high = np.where(fails | (low == 0), low, trial), np.where(fails, trial, high)
         # A rival that is still dominated where another is not can't be the first to get in.

@@ -75,6 +75,26 @@ class Counts(NamedTuple):
         return Rows(experiment, slots)
 
 
+def gap_valued_table(table: Ints) -> Ints:
+    """Make a feature's gap its value 0, in a table whose last axes are slot and class.
+
+    The other values move up by one, and the new gap slot is empty.
+
+    >>> gap_valued_table(np.array([[3, 1], [5, 5]])).tolist()
+    [[0, 0], [3, 1], [5, 5]]
+    """
+    return np.insert(table, 0, 0, axis=-2)
+
+
+def gap_valued_codes(codes: Ints) -> Ints:
+    """Return the codes that go with ``gap_valued_table``.
+
+    >>> gap_valued_codes(np.array([MISSING, 0, 1])).tolist()
+    [0, 1, 2]
+    """
+    return codes.astype(np.intp) - MISSING
+
+
 def count_table(codes: Ints, labels: Ints, size: int, n_classes: int) -> Ints:
     """Count one feature's rows by slot and class.
 

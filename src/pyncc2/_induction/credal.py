@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyncc2._arrays import Bools, Floats
+from pyncc2._arrays import Bools, Floats, Ints
 from pyncc2._induction.counts import Counts
 
 
@@ -31,6 +31,31 @@ class NonMar(NamedTuple):
     testing: Bools
 
 
+class Stakes(NamedTuple):
+    """What a miss of each class costs, and how common the classes are where the model is used."""
+
+    log_cost: Floats
+    """ln w(c), by class."""
+    prevalence: Floats | None
+    """p(c), by experiment and class. A class with p(c) = 0 is in no set."""
+
+    def row_weights(self, experiment: Ints, truth: Ints) -> Floats:
+        """Weigh scored rows by w(c), and by p(c) over their class's share of the experiment's.
+
+        Each experiment's weights have a mean of 1, unless they are all 0.
+
+        >>> stakes = Stakes(np.log([1, 2]), np.array([[0.5, 0.5]]))
+        >>> stakes.row_weights(np.zeros(3, int), np.array([0, 0, 1])).round(9).tolist()
+        [0.5, 0.5, 2.0]
+        """
+        weights: Floats = np.exp(self.log_cost - self.log_cost.max())[truth]
+        if self.prevalence is not None:
+            cell = experiment * len(self.log_cost) + truth
+            weights *= self.prevalence[experiment, truth] / np.bincount(cell)[cell]
+        mean = np.bincount(experiment, weights)[experiment] / np.bincount(experiment)[experiment]
+        return weights / np.where(mean > 0, mean, 1)
+
+
 class CredalModel(NamedTuple):
     """The terms of h(x). All are indexed by experiment first, and by class last."""
 
@@ -51,14 +76,28 @@ class CredalModel(NamedTuple):
     """By slot: whether the feature is in the product for a row that has this slot."""
     open_gap: Bools
     """By slot: a non-MAR gap, which may hide any value. Its p and q are over all the values."""
+    log_cost: Floats
+    """ln w(c), by class alone."""
+    log_prevalence: Floats | None
+    """ln p(c), which takes the place of n(c) and its imaginary rows if it is given."""
 
 
-def credal_model(counts: Counts, caution: Caution, non_mar: NonMar) -> CredalModel:
+def credal_model(
+    counts: Counts, caution: Caution, non_mar: NonMar, stakes: Stakes | None = None
+) -> CredalModel:
     """Build the tables. An open gap's slot holds the least p and the greatest q of its values."""
     feature, gap_slot = counts.feature, counts.gap_slot
     restricted = (caution.epsilon > 0)[:, None]
     takes_part = (counts.classes > 0) | ~restricted
     fixed = takes_part * (caution.epsilon * caution.s / takes_part.sum(axis=1))[:, None]
+    log_prevalence = None
+    if stakes is not None and stakes.prevalence is not None:
+        occurs = stakes.prevalence > 0
+        takes_part &= occurs
+        # The answer is never empty, even if no class that occurs has a training row.
+        takes_part |= occurs & ~takes_part.any(axis=1, keepdims=True)
+        with np.errstate(divide="ignore"):
+            log_prevalence = np.log(stakes.prevalence * takes_part)
 
     hidden = counts.cells[:, gap_slot] * non_mar.training[:, None]  # e_j(c)
     d = counts.observed() + hidden + fixed[:, None]
@@ -81,6 +120,8 @@ def credal_model(counts: Counts, caution: Caution, non_mar: NonMar) -> CredalMod
         q,
         enters | open_gap,
         open_gap,
+        np.zeros(takes_part.shape[1]) if stakes is None else stakes.log_cost,
+        log_prevalence,
     )
     return model._replace(p=over_values(model, p, np.fmin), q=over_values(model, q, np.fmax))
 

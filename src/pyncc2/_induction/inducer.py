@@ -9,8 +9,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyncc2._arrays import CACHE_CELLS, MISSING, Floats, Ints, Values, blocks, keep_freed_memory
-from pyncc2._induction.counts import Counts, Rows, count_table
+from pyncc2._arrays import (
+    CACHE_CELLS,
+    MISSING,
+    Bools,
+    Floats,
+    Ints,
+    Values,
+    blocks,
+    keep_freed_memory,
+)
+from pyncc2._induction.counts import Counts, Rows, count_table, gap_valued_codes, gap_valued_table
 from pyncc2._induction.splits import Members, Splits
 from pyncc2._models.discretize import Entries, find_cuts, n_log_n
 from pyncc2._models.sample import Sample
@@ -45,13 +54,22 @@ class _Feature(NamedTuple):
     table: Ints
     codes: Values
 
+    def with_gap_as_value(self) -> "_Feature":
+        table, codes = gap_valued_table(self.table), gap_valued_codes(self.codes)
+        return _Feature(self.cuts, self.sizes + 1, table, codes)
+
 
 class Inducer:
-    """Learns from any subsets of one sample's rows."""
+    """Learns from any subsets of one sample's rows.
 
-    def __init__(self, sample: Sample) -> None:
+    The gap of a feature that ``gap_valued`` marks is its value 0. Its cuts stay as they were, so
+    it has two values more than cuts.
+    """
+
+    def __init__(self, sample: Sample, gap_valued: Bools | None = None) -> None:
         keep_freed_memory()
         self.sample = sample
+        self._gap_valued = [] if gap_valued is None else np.flatnonzero(gap_valued).tolist()
         self._table = n_log_n(len(sample.labels))
         self._cells = [
             _numeric_cells(column, sample) if size is None else _nominal_cells(column, size, sample)
@@ -68,6 +86,8 @@ class Inducer:
         }
         for group in self._numeric_groups(splits.n_experiments):
             learnt.update(zip(group, self._numeric(group, splits), strict=True))
+        for j in self._gap_valued:
+            learnt[j] = learnt[j].with_gap_as_value()
         features = [learnt[j] for j in range(len(learnt))]
         everyone = np.bincount(sample.labels, minlength=sample.n_classes)
         classes = _remaining(everyone, sample.labels, splits)

@@ -13,9 +13,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyncc2._arrays import Floats, Ints, blocks
+from pyncc2._arrays import Bools, Floats, Ints, blocks
 from pyncc2._induction.counts import Rows
 from pyncc2._induction.credal import CredalModel
+from pyncc2._models.decision import TIE
 
 _PRECISION = 1e-13  # of ln h
 _MOST_HALVINGS = 200
@@ -33,6 +34,10 @@ class _Ratio(NamedTuple):
     """h for fixed values. ``s``, ``n1`` and ``n2`` are by pair; the rest by feature and pair."""
 
     s: Floats
+    constant: Floats
+    """The log of the factors that don't depend on x: the ratios of prevalences and of costs."""
+    by_counts: Floats
+    """1 if the classes' shares come from n1 and n2, 0 if prevalences stand in for them."""
     n1: Floats
     n2: Floats
     p: Floats
@@ -54,24 +59,25 @@ class _Ratio(NamedTuple):
         n1, n2 = self.n1 + (self.s - x), self.n2 + x
         with np.errstate(divide="ignore", over="ignore"):
             factors = np.log(self.p / d1 * (d2 / q))
-            log = np.log(n1) - np.log(n2) + (self.enters * factors).sum(axis=0)
+            log = self.by_counts * (np.log(n1) - np.log(n2)) + (self.enters * factors).sum(axis=0)
             slope = (self.enters * (1 / d1 + (self.q - self.d2) / d2 / q)).sum(axis=0)
-            return log, slope - 1 / n1 - 1 / n2
+            return log + self.constant, slope - self.by_counts * (1 / n1 + 1 / n2)
 
 
-def log_infimum(
-    model: CredalModel,
-    rows: Rows,
-    pairs: Pairs,
-    *,
-    free: Floats | None = None,
-    threshold: float | None = None,
+def log_infimum(model: CredalModel, rows: Rows, pairs: Pairs) -> Floats:
+    """Return the infimum of ln h over 0 < x < s, for each pair. Costs play no part."""
+    return _search(model._replace(log_cost=0 * model.log_cost), rows, pairs, None, None)
+
+
+def dominates(model: CredalModel, rows: Rows, pairs: Pairs, free: Floats | None = None) -> Bools:
+    """Tell whether inf ln h exceeds ln w(second) - ln w(first). ``free`` replaces each pair's s."""
+    return _search(model, rows, pairs, free, TIE) > TIE
+
+
+def _search(
+    model: CredalModel, rows: Rows, pairs: Pairs, free: Floats | None, threshold: float | None
 ) -> Floats:
-    """Return the infimum of ln h over 0 < x < s, for each pair.
-
-    ``free`` replaces s, pair by pair. With a ``threshold`` the search ends as soon as the
-    infimum's side of it is certain, and the result is right in that respect only.
-    """
+    """With a ``threshold``, stop as soon as the infimum's side of it is certain."""
     experiment = rows.experiment[pairs.row]
     s = model.free[experiment] if free is None else free
     counts = model.counts
@@ -93,11 +99,18 @@ def _block_infimum(
     feature = (experiment * len(slots) + np.arange(len(slots))[:, None]) * n_classes
     enters = model.enters.take(slots)
     p = np.where(enters, model.p.take(slots * n_classes + pairs.first), 1)
-    n1 = model.n[experiment, pairs.first]
+    n1, n2 = model.n[experiment, pairs.first], model.n[experiment, pairs.second]
+    constant = model.log_cost[pairs.first] - model.log_cost[pairs.second]
+    if model.log_prevalence is not None:
+        n1 = n2 = np.ones(len(s))
+        constant += model.log_prevalence[experiment, pairs.first]
+        constant -= model.log_prevalence[experiment, pairs.second]
     ratio = _Ratio(
         s,
+        constant,
+        np.full(len(s), float(model.log_prevalence is None)),
         n1,
-        model.n[experiment, pairs.second],
+        n2,
         p,
         np.where(enters, model.q.take(slots * n_classes + pairs.second), 1),
         np.where(enters, model.d.take(feature + pairs.first), 1),

@@ -7,10 +7,14 @@ import numpy as np
 
 from pyncc2._arrays import Floats
 from pyncc2._induction.counts import Counts, Rows
+from pyncc2._induction.credal import Stakes
 
 
-def log_priors(counts: Counts) -> Floats:
-    """Return ln(n(c) + 1), by experiment and class."""
+def log_priors(counts: Counts, stakes: Stakes | None = None) -> Floats:
+    """Return ln(n(c) + 1), or ln p(c) if prevalences are given, by experiment and class."""
+    if stakes is not None and stakes.prevalence is not None:
+        with np.errstate(divide="ignore"):
+            return np.log(stakes.prevalence)
     return np.log1p(counts.classes, dtype=float)
 
 
@@ -22,8 +26,8 @@ def log_likelihoods(counts: Counts) -> Floats:
     return terms
 
 
-def log_scores(counts: Counts, rows: Rows) -> Floats:
-    """Return ln score(c), rows by classes."""
+def log_scores(counts: Counts, rows: Rows, stakes: Stakes | None = None) -> Floats:
+    """Return ln score(c), rows by classes. Costs don't change it."""
     scores = rows.total(log_likelihoods(counts))
-    scores += log_priors(counts).take(rows.experiment, axis=0)
+    scores += log_priors(counts, stakes).take(rows.experiment, axis=0)
     return scores

@@ -3,6 +3,9 @@
 A feature is one more factor in each class's score, so trying one costs a single product. The
 Brier score is smoother than accuracy, and is hurt less than the log score by the overconfidence
 that correlated features bring.
+
+With stakes each row is weighted by its class's cost and prevalence, and the scores are multiplied
+by w(c). That is the posterior of the rows so weighted, for which the Brier score stays proper.
 """
 
 from collections.abc import Sequence
@@ -11,6 +14,7 @@ import numpy as np
 
 from pyncc2._arrays import Bools, Floats, Ints, blocks
 from pyncc2._induction import naive_bayes
+from pyncc2._induction.credal import Stakes
 from pyncc2._induction.inner import InnerFold
 from pyncc2._models import decision
 
@@ -19,11 +23,14 @@ _PATIENCE = 4  # additions without a new best score, after which the search ends
 _TIE = 1e-12
 
 
-def select_features(folds: Sequence[InnerFold], usable: Bools) -> Bools:
+def select_features(
+    folds: Sequence[InnerFold], usable: Bools, stakes: Stakes | None = None
+) -> Bools:
     """Return the features to keep, by outer experiment, among those that ``usable`` marks."""
     selected = np.zeros_like(usable)
     factors = [np.exp(naive_bayes.log_likelihoods(fold.counts)) for fold in folds]
-    priors = [naive_bayes.log_priors(fold.counts) for fold in folds]
+    log_cost = 0.0 if stakes is None else stakes.log_cost
+    priors = [naive_bayes.log_priors(fold.counts, stakes) + log_cost for fold in folds]
     for experiment, kept in enumerate(selected):
         # Join this experiment's part of each inner fold.
         slots, scores, truth, first_slot = [], [], [], 0
@@ -33,11 +40,16 @@ def select_features(folds: Sequence[InnerFold], usable: Bools) -> Bools:
             scores.append(prior[fold.rows.experiment[own]])
             truth.append(fold.truth[own])
             first_slot += table.shape[1]
+        labels = np.concatenate(truth)
+        weights = np.ones(len(labels))
+        if stakes is not None:
+            weights = stakes.row_weights(np.full(len(labels), experiment), labels)
         chosen = _forward_search(
             np.concatenate([table[experiment] for table in factors]),
             np.concatenate(slots, axis=1),
             np.concatenate(scores),
-            np.concatenate(truth),
+            labels,
+            weights,
             np.flatnonzero(usable[experiment]),
         )
         kept[chosen] = True
@@ -45,16 +57,16 @@ def select_features(folds: Sequence[InnerFold], usable: Bools) -> Bools:
 
 
 def _forward_search(
-    factors: Floats, slots: Ints, scores: Floats, truth: Ints, candidates: Ints
+    factors: Floats, slots: Ints, scores: Floats, truth: Ints, weights: Floats, candidates: Ints
 ) -> list[int]:
     """Add the best feature again and again, and return the best of the sets passed."""
     path: list[int] = []
-    best_loss, best_length = float(_brier(decision.posteriors(scores)[None], truth)[0]), 0
+    best_loss, best_length = float(_brier(decision.posteriors(scores)[None], truth, weights)[0]), 0
     while len(candidates) and len(path) - best_length < _PATIENCE:
         posterior = decision.posteriors(scores)
         losses = np.concatenate(
             [
-                _brier(factors.take(slots[candidates[part]], axis=0) * posterior, truth)
+                _brier(factors.take(slots[candidates[part]], axis=0) * posterior, truth, weights)
                 for part in blocks(len(candidates), posterior.size)
             ]
         )
@@ -67,10 +79,10 @@ def _forward_search(
     return path[:best_length]
 
 
-def _brier(weights: Floats, truth: Ints) -> Floats:
-    """Return each candidate's mean Brier score, from its weights by row and class."""
-    total = np.einsum("frc->fr", weights)
-    squares = np.einsum("frc,frc->fr", weights, weights)
-    true = weights[:, np.arange(len(truth)), truth]
-    loss: Floats = (squares / total**2 - 2 * true / total + 1).mean(axis=1)
+def _brier(scores: Floats, truth: Ints, weights: Floats) -> Floats:
+    """Return each candidate's weighted mean Brier score, from its scores by row and class."""
+    total = np.einsum("frc->fr", scores)
+    squares = np.einsum("frc,frc->fr", scores, scores)
+    true = scores[:, np.arange(len(truth)), truth]
+    loss: Floats = ((squares / total**2 - 2 * true / total + 1) * weights).mean(axis=1)
     return loss

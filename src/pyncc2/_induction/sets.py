@@ -6,7 +6,8 @@ Without non-MAR gaps in the row, ln h(x) = L_c1(s - x) - U_c2(x), where
     U_c(x) = ln(n(c) + x) + sum over j of ln((q_j + x) / (d_j + x))
 
 L never rises and U rises, so L_c1(s) - U_c2(s) <= inf ln h <= L_c1(0) - U_c2(s). These sums of
-look-ups settle most pairs, and the exact search takes the rest.
+look-ups settle most pairs, and the exact search takes the rest. A prevalence makes the first term
+ln p(c), and a cost adds ln w(c) to both.
 """
 
 import numpy as np
@@ -14,7 +15,7 @@ import numpy as np
 from pyncc2._arrays import Bools, Floats, Ints, blocks
 from pyncc2._induction.counts import Rows
 from pyncc2._induction.credal import CredalModel, over_values
-from pyncc2._induction.infimum import Pairs, log_infimum
+from pyncc2._induction.infimum import Pairs, dominates
 from pyncc2._models.decision import TIE
 
 
@@ -58,7 +59,8 @@ class _Bound:
     def __init__(self, model: CredalModel, numerator: Floats, y: Floats) -> None:
         denominator = (model.d + y[:, None])[:, model.counts.feature]
         with np.errstate(divide="ignore"):
-            self._prior = np.log(model.n + y)
+            share = np.log(model.n + y) if model.log_prevalence is None else model.log_prevalence
+            self._prior = share + model.log_cost
             self._terms = np.log(numerator) - np.log(np.where(denominator > 0, denominator, 1))
         self._terms[~model.enters] = 0
 
@@ -84,7 +86,7 @@ def _search(model: CredalModel, rows: Rows, kept: Bools, hopeful: Floats, high: 
         in_doubt[np.arange(len(active)), rival] = False
         place, second = np.nonzero(in_doubt)
         pairs = Pairs(active[place], rival[place], second)
-        beaten = log_infimum(model, rows, pairs, threshold=TIE) > TIE
+        beaten = dominates(model, rows, pairs)
         kept[pairs.row[beaten], second[beaten]] = False
         untried[pairs.row[beaten], second[beaten]] = -np.inf
         active = active[has_doubt]
