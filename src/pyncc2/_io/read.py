@@ -18,6 +18,11 @@ _IDENTIFIER_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|nr|no|index)\W*$)|[a-z]I[Dd
 _FEWEST_IDENTIFIERS = 8
 
 
+def as_table(source: Table | str | os.PathLike[str], request: Request) -> Table:
+    """Return a table as it is, or read one."""
+    return source if isinstance(source, Table) else read_file(source, request)
+
+
 def read_file(path: str | os.PathLike[str], request: Request) -> Table:
     """Read an ARFF, CSV or TSV file."""
     return parse_table(read_text(path, request.options.encoding), os.fspath(path), request)
