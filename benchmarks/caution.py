@@ -13,14 +13,14 @@ from sklearn.model_selection import KFold
 
 import pyncc2
 from pyncc2._induction import naive_bayes
-from pyncc2._induction.folds import stratified_folds
+from pyncc2._induction.folds import Dealer
 from pyncc2._induction.inducer import Inducer
 from pyncc2._induction.splits import Splits
-from pyncc2._jobs.learning import training_sample
-from pyncc2._jobs.settings import DEFAULT_SEED
+from pyncc2._jobs.study import training_sample
 from pyncc2._models import decision
 from pyncc2._models.decision import utility
 from pyncc2._models.sample import Sample
+from pyncc2._options.settings import DEFAULT_SEED
 
 INDICATORS = ("u65", "coverage", "determinacy")
 CONFIDENCE = 0.9
@@ -59,7 +59,7 @@ class RowNumberBayes(ClassifierMixin, BaseEstimator):
 def conformal(sample: Sample, runs: int) -> list[float]:
     """Return the indicators of cross-conformal sets. An empty set scores 0."""
     rows, found = np.arange(len(sample.labels)), []
-    for fold in stratified_folds(sample.labels, runs, 10, DEFAULT_SEED):
+    for fold in Dealer(sample.labels, DEFAULT_SEED).folds(runs, 10):
         train = np.setdiff1d(rows, fold)
         classes, y = np.unique(sample.labels[train], return_inverse=True)
         inner = KFold(5, shuffle=True, random_state=0)

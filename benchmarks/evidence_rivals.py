@@ -17,7 +17,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import pyncc2
 from pyncc2._arrays import MISSING, Floats, Ints, is_missing
-from pyncc2._induction.folds import stratified_folds
+from pyncc2._induction.folds import Dealer
 from pyncc2._models.sample import Sample
 
 FOLDS = 5
@@ -33,7 +33,7 @@ class Data(NamedTuple):
     def splits(self, runs: int) -> list[tuple[Ints, Ints]]:
         """Return each fold's training and testing rows: those of ``cv --folds 5``."""
         rows = np.arange(len(self.sample.labels))
-        folds = stratified_folds(self.sample.labels, runs, FOLDS, SEED)
+        folds = Dealer(self.sample.labels, SEED).folds(runs, FOLDS)
         return [(np.setdiff1d(rows, testing), testing) for testing in folds]
 
     def blanked(self, share: float) -> "Data":

@@ -5,10 +5,10 @@ import pytest
 import tables
 
 import pyncc2
-from pyncc2._induction.folds import stratified_folds
+from pyncc2._induction.folds import Dealer
 from pyncc2._jobs import batches
 from pyncc2._jobs.holdout import classify
-from pyncc2._jobs.settings import Settings
+from pyncc2._options.settings import Settings
 
 
 def subset(table, rows):
@@ -59,8 +59,8 @@ def test_cv_equals_one_test_for_each_fold_on_its_own_files(options, blobs):
     """So nothing that is learnt or tuned can have seen the testing rows."""
     result = pyncc2.cross_validate(blobs, runs=2, folds=5, non_mar_testing=["x1"], **options)
     table, found, matrix = blobs._table, [], np.zeros((4, 4))
-    settings = Settings(declarations=result._run.settings.declarations, **options)
-    for fold in stratified_folds(table.labels, 2, 5, seed=1):
+    settings = Settings(declarations=result._outcome.run.settings.declarations, **options)
+    for fold in list(Dealer(table.labels, 1).folds(2, 5)):
         training = subset(table, np.setdiff1d(np.arange(len(blobs)), fold))
         answers = classify("predict", training, subset(table, fold), settings).predictions
         nbc = [result.classes.index(label) for label in answers["nbc"].labels]
@@ -78,7 +78,7 @@ def test_cv_equals_one_test_for_each_fold_on_its_own_files(options, blobs):
 
 def test_folds_are_stratified_partitions_and_differ_by_run():
     labels = np.repeat([0, 1, 2], [23, 11, 2])
-    folds = stratified_folds(labels, 2, 5, seed=3)
+    folds = list(Dealer(labels, 3).folds(2, 5))
     for run in (folds[:5], folds[5:]):
         assert sorted(np.concatenate(run)) == list(range(36))
         counts = np.array([np.bincount(labels[fold], minlength=3) for fold in run])

@@ -2,6 +2,7 @@
 
 import doctest
 import importlib.util
+import inspect
 import os
 import re
 import shutil
@@ -10,6 +11,8 @@ import sys
 from pathlib import Path
 
 import pytest
+
+import pyncc2
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -74,3 +77,17 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M)
             assert anchor in [re.sub(r"[^-\w]", "", h.lower().replace(" ", "-")) for h in headings]
+
+
+@pytest.mark.parametrize(
+    "name", [name for name in pyncc2.__all__ if inspect.isfunction(getattr(pyncc2, name))]
+)
+def test_a_public_function_documents_each_argument_and_its_example_runs(name, here):
+    function = getattr(pyncc2, name)
+    described = re.findall(r"^ *(\w+) : ", function.__doc__, re.M)
+    assert sorted(described) == sorted(inspect.signature(function).parameters)
+    assert "Returns\n" in function.__doc__
+    examples = doctest.DocTestParser().get_doctest(function.__doc__, {}, name, name, 0)
+    failed, attempted = doctest.DocTestRunner().run(examples)
+    assert attempted
+    assert not failed

@@ -8,6 +8,7 @@ from scipy.special import log_ndtr, logsumexp
 from sklearn.naive_bayes import GaussianNB
 
 from pyncc2._evaluation.bayesian_test import correlated_t_test
+from pyncc2._evaluation.tally import Moments, Ratio
 from pyncc2._models.numerical.classifier import Prepared
 from pyncc2._models.numerical.neighbours import nearest_row
 from pyncc2._models.numerical.registry import KINDS, parse_choice
@@ -147,10 +148,14 @@ def test_gaussian_equals_scikit_learns_given_the_divisor():
 def test_the_t_test_equals_baycomps():
     from baycomp import two_on_single
 
+    def judged(differences, folds):
+        moments = Moments().including(Ratio(differences, np.ones_like(differences)))
+        return correlated_t_test(moments, folds, 0.01)
+
     a, b = np.random.default_rng(0).normal([[0.80], [0.81]], 0.03, (2, 30))
-    assert correlated_t_test(b - a, 10, 0.01) == pytest.approx(two_on_single(a, b, 0.01, runs=3))
-    assert correlated_t_test(np.zeros(5), 5, 0.01) == (0, 1, 0)
-    assert correlated_t_test(np.full(5, 0.1), 5, 0.01) == (0, 0, 1)
+    assert judged(b - a, 10) == pytest.approx(two_on_single(a, b, 0.01, runs=3))
+    assert judged(np.zeros(5), 5) == (0, 1, 0)
+    assert judged(np.full(5, 0.1), 5) == (0, 0, 1)
 
 
 def test_classifiers_get_their_own_sections_and_change_nothing_else(cli, here):

@@ -13,10 +13,12 @@ LAYERS = [
     {"_options"},
     {"_table", "_models"},
     {"_io", "_induction"},
+    {"_learners"},
     {"_evaluation"},
     {"_jobs"},
     {"_store"},
-    {"_reports", "_api"},
+    {"_reports"},
+    {"_api"},
     {"_cli", "sklearn", "__init__"},
     {"__main__"},
 ]
@@ -30,8 +32,8 @@ def public(thing):
 def test_the_public_names():
     """A name may join these lists, and may never leave them."""
     assert public(pyncc2) == (
-        "DataError Estimate Explanation Model OptionError Predictions Result Table cross_validate "
-        "explain fit load_model predict read_table sklearn test"
+        "DataError Estimate Explanation Model OptionError Predictions Result Table compare "
+        "cross_validate explain fit load_model mar_sensitivity predict read_table sklearn test"
     )
     assert public(pyncc2.sklearn) == (
         "MDLDiscretizer NaiveBayes NaiveCredalClassifier NumericalClassifier determinacy_scorer "
@@ -41,8 +43,8 @@ def test_the_public_names():
     assert public(pyncc2.Model) == "classes epsilon features notices s save update"
     assert public(pyncc2.Estimate) == "mean rows sd"
     assert public(pyncc2.Predictions) == "ambiguity labels scores sets"
-    assert (
-        public(pyncc2.Result) == "class_accuracy classes confusion indicators notices predictions"
+    assert public(pyncc2.Result) == (
+        "class_accuracy classes confusion indicators notices predictions to_html to_json"
     )
     assert public(pyncc2.Explanation) == (
         "causes evidence lower measurements nbc ncc2 posterior robustness row sentences upper"

@@ -1,12 +1,14 @@
 """The library's public names. docs/python.md describes them."""
 
-from pyncc2._api.functions import cross_validate, explain, fit, predict, test
+from pyncc2._api.functions import explain, fit, predict, test
 from pyncc2._api.handles import Model, Table, load_model
 from pyncc2._api.reading import read_table
+from pyncc2._api.results import Result
+from pyncc2._api.validating import compare, cross_validate, mar_sensitivity
 from pyncc2._errors import DataError, OptionError
-from pyncc2._evaluation.indicators import Estimate
+from pyncc2._evaluation.tally import Estimate
 from pyncc2._jobs.explain.findings import Explanation
-from pyncc2._jobs.results import Predictions, Result
+from pyncc2._jobs.results import Predictions
 
 __all__ = [
     "DataError",
@@ -17,10 +19,12 @@ __all__ = [
     "Predictions",
     "Result",
     "Table",
+    "compare",
     "cross_validate",
     "explain",
     "fit",
     "load_model",
+    "mar_sensitivity",
     "predict",
     "read_table",
     "test",

@@ -11,6 +11,8 @@ from pyncc2._errors import DataError
 from pyncc2._io import files
 from pyncc2._io.read import read_file
 from pyncc2._jobs import model
+from pyncc2._jobs.update import update
+from pyncc2._options.spelling import naming_arguments
 from pyncc2._store import model_file
 from pyncc2._table import table as typed
 from pyncc2._table.roles import Request
@@ -81,31 +83,61 @@ class Model(_Described):
     @property
     def s(self) -> float:
         """The prior's imaginary rows."""
-        return self._fitted.s
+        return self._fitted.counted.s
 
     @property
     def epsilon(self) -> float:
         """The share of them that is fixed."""
-        return self._fitted.epsilon
+        return self._fitted.counted.epsilon
 
+    @naming_arguments()
     def update(self, more: Table | File) -> "Model":
-        """Return a model that has also had these rows. A batch that it has had is refused."""
-        return Model(*model.update(self._fitted, self._rows_from(more, with_class=True)))
+        """Return a model that has also had these rows. A batch that it has had is refused.
 
+        Parameters
+        ----------
+        more : Table, path or frame
+            Rows with a class. The model keeps the missing tokens that a ``Table`` was read with.
+
+        Returns
+        -------
+        Model
+        """
+        return Model(*update(self._fitted, self._rows_from(more, with_class=True)))
+
+    @naming_arguments()
     def save(self, path: File, *, force: bool = False) -> None:
-        """Write the model as JSON, whole or not at all. ``force`` replaces an existing file."""
-        if Path(path).exists() and not force:
-            raise DataError(f"{path}: that file exists. Pass force=True to replace it.")
-        files.replace_all({Path(path): model_file.to_text(self._fitted)})
+        """Write the model as JSON, whole or not at all.
+
+        Parameters
+        ----------
+        path : str or path
+        force : bool, default False
+            Replace a file that exists.
+        """
+        with files.locked(Path(path)):
+            if Path(path).exists() and not force:
+                raise DataError(f"{path}: that file exists. Pass force=True to replace it.")
+            files.replace_all({Path(path): model_file.to_text(self._fitted)})
 
 
+@naming_arguments()
 def load_model(path: File) -> Model:
-    """Read a model that ``Model.save`` or ``pyncc2 fit`` wrote."""
+    """Read a model that ``Model.save`` or ``pyncc2 fit`` wrote.
+
+    Parameters
+    ----------
+    path : str or path
+
+    Returns
+    -------
+    Model
+
+    Examples
+    --------
+    >>> import pyncc2
+    >>> pyncc2.fit("train.arff").save("model.json")
+    >>> pyncc2.load_model("model.json").classes
+    ('bad', 'good')
+    """
     return Model(model_file.load(path))
-
-
-def as_texts(given: Iterable[object] | float) -> tuple[str, ...]:
-    """Take one text or number for a list of one."""
-    if isinstance(given, str) or not isinstance(given, Iterable):
-        return (str(given),)
-    return tuple(map(str, given))

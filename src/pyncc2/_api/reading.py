@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from pyncc2._api.docstrings import public
 from pyncc2._api.handles import File, Table
 from pyncc2._io.read import read_file
 from pyncc2._options.option import checked
@@ -9,6 +10,7 @@ from pyncc2._options.reading import ReadOptions
 from pyncc2._table.roles import Request
 
 
+@public
 def read_table(
     path: File,
     *,
@@ -25,6 +27,21 @@ def read_table(
 ) -> Table:
     """Read an ARFF, CSV or TSV file. The options are those of the command line.
 
-    Raises ``DataError`` with the file, the line, the cause and a remedy.
+    Parameters
+    ----------
+    path : str or path
+    {options}
+
+    Returns
+    -------
+    Table
+        A ``DataError`` gives the file, the line, the cause and a remedy.
+
+    Examples
+    --------
+    >>> import pyncc2
+    >>> table = pyncc2.read_table("labor/labor.arff", ignore=["pension"])
+    >>> len(table), len(table.features), table.classes
+    (57, 15, ('bad', 'good'))
     """
     return Table(read_file(path, Request(checked(ReadOptions, locals()))))

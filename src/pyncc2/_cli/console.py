@@ -4,7 +4,7 @@ import contextlib
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, TextIO
+from typing import TextIO
 
 from pyncc2._words import visible
 
@@ -14,13 +14,6 @@ _PROGRESS_AFTER_SECONDS = 0.7
 def say(lines: Iterable[str]) -> None:
     """Print lines to standard output."""
     _write(sys.stdout, lines)
-
-
-def say_json(document: dict[str, Any]) -> None:
-    """Print one JSON object."""
-    import json
-
-    say([json.dumps(document, allow_nan=False)])
 
 
 def remark(lines: Iterable[str]) -> None:

@@ -6,8 +6,8 @@ from pathlib import Path
 from pyncc2._cli import options as shared
 from pyncc2._errors import DataError, OptionError
 from pyncc2._io import nonmar
-from pyncc2._io.nonmar import Declarations
 from pyncc2._io.read import read_file
+from pyncc2._options.settings import Declarations
 from pyncc2._table.roles import Request
 from pyncc2._table.table import Schema, Table
 

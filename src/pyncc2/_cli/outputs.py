@@ -1,6 +1,5 @@
 """Where a command's files go. All of them are checked before the work starts."""
 
-import importlib.util
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -9,6 +8,8 @@ from pyncc2._cli import console
 from pyncc2._cli.inputs import Inputs
 from pyncc2._errors import DataError
 from pyncc2._io import files
+from pyncc2._reports import json_output
+from pyncc2._reports.html import require_libraries
 
 
 class Outputs:
@@ -43,11 +44,8 @@ class Outputs:
         """Reserve the text report, and its page if --html asks for one."""
         command = self._options.command
         prefix = "Results" if command in ("test", "predict") else f"Results_{command.upper()}"
-        if self._options.html and not all(map(importlib.util.find_spec, ("jinja2", "matplotlib"))):
-            raise DataError(
-                "--html needs Jinja2 and Matplotlib. Install them with: "
-                "pip install jinja2 matplotlib"
-            )
+        if self._options.html:
+            require_libraries()
         text = self.reserve(self.folder / f"{prefix}_{stem}.txt")
         return text, self.reserve(text.with_suffix(".html")) if self._options.html else None
 
@@ -71,6 +69,6 @@ class Outputs:
         console.notices(notices)
         if self._options.json:
             console.remark(self._written)
-            console.say_json(as_json())
+            console.say([json_output.text(as_json()).rstrip()])
         else:
             console.say([*summary(), "", *self._written])

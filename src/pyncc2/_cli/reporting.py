@@ -5,11 +5,11 @@ from pathlib import Path
 
 from pyncc2._cli.inputs import Inputs
 from pyncc2._cli.outputs import Outputs
-from pyncc2._jobs.results import Result
+from pyncc2._jobs.results import Outcome
 from pyncc2._reports import jncc2, json_output, predictions_csv, summary, text
 
 
-def run_and_report(inputs: Inputs, work: Callable[[], Result]) -> None:
+def run_and_report(inputs: Inputs, work: Callable[[], Outcome]) -> None:
     """Check the outputs, do the work, and write and print its result."""
     outputs, options, stem = Outputs(inputs), inputs.options, inputs.files[-1].stem
 
@@ -17,7 +17,7 @@ def run_and_report(inputs: Inputs, work: Callable[[], Result]) -> None:
         return outputs.reserve(outputs.folder / name)
 
     report, page = outputs.reserve_report(stem)
-    writers: dict[Path, Callable[[Result], str]] = {report: text.report}
+    writers: dict[Path, Callable[[Outcome], str]] = {report: text.report}
     if options.command != "cv":
         writers[reserve(f"Predictions_{stem}.csv")] = predictions_csv.report
     if page:

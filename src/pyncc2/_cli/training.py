@@ -5,8 +5,8 @@ from pyncc2._cli.inputs import Inputs
 from pyncc2._errors import DataError, OptionError
 from pyncc2._io.read import read_file
 from pyncc2._jobs.model import Fitted
-from pyncc2._jobs.settings import Settings
 from pyncc2._options.reading import ReadOptions
+from pyncc2._options.settings import Settings
 from pyncc2._store import model_file
 from pyncc2._table.labels import Matcher
 from pyncc2._table.roles import Request, find_columns

@@ -1,1 +1,1 @@
-"""Folds, indicators, tuning inside a training set, and comparisons."""
+"""The table of metrics, their intervals, and comparisons."""

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from pyncc2._arrays import Floats
+from pyncc2._evaluation.tally import Moments
 
 
 class Verdict(NamedTuple):
@@ -14,7 +14,7 @@ class Verdict(NamedTuple):
     better: float
 
 
-def correlated_t_test(differences: Floats, folds: int, rope: float) -> Verdict:
+def correlated_t_test(differences: Moments, folds: int, rope: float) -> Verdict:
     """Judge n paired differences from K-fold runs. Within ``rope`` of 0 counts as equal.
 
     The mean difference has a Student t posterior with n - 1 degrees of freedom, and variance
@@ -22,8 +22,8 @@ def correlated_t_test(differences: Floats, folds: int, rope: float) -> Verdict:
     """
     from scipy.special import stdtr
 
-    n, mean = len(differences), float(differences.mean())
-    scale = math.sqrt((1 / n + 1 / (folds - 1)) * differences.var(ddof=1))
+    n, mean = differences.n, differences.mean
+    scale = math.sqrt((1 / n + 1 / (folds - 1)) * differences.squares / (n - 1))
     if scale < 1e-14:
         worse, better = float(mean < -rope - 1e-12), float(mean > rope + 1e-12)
     else:

@@ -48,6 +48,13 @@ class Splits(NamedTuple):
         """Return one experiment that trains on every row."""
         return cls.holding_out([np.empty(0, np.intp)])
 
+    def only(self, experiment: int) -> "Splits":
+        """Return one of the experiments."""
+        own = (
+            Members.of([members.rows_of(experiment)]) for members in (self.left_out, self.scored)
+        )
+        return Splits(1, *own)
+
     def training_rows(self, experiment: int, n_rows: int) -> Ints:
         """Return one experiment's training rows, in order."""
         keep = np.ones(n_rows, bool)

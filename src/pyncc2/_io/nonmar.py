@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
 
 from pyncc2._errors import DataError
 from pyncc2._io.text import read_text
+from pyncc2._options.settings import Declarations
 from pyncc2._table.labels import Matcher
 from pyncc2._table.table import Schema
 from pyncc2._words import show, suggest
@@ -16,20 +16,6 @@ _NEAR_MISS = re.compile(r"\s*non[-_ ]?mar\s*(\.(txt|text|rtf|docx?))*\s*", re.IG
 _KEYWORD = re.compile(r"""(['"]?)(training|testing)\1\s+(.+)""", re.IGNORECASE)
 _COMMENT = re.compile(r"\s+%")
 _BOTH = ("training", "testing")
-
-
-class Declarations(NamedTuple):
-    """The features that are non-MAR, in the schema's order."""
-
-    training: tuple[str, ...] = ()
-    testing: tuple[str, ...] = ()
-    source: str | None = None
-    """The file that said so."""
-    notices: tuple[str, ...] = ()
-
-    def says_the_same(self, other: "Declarations") -> bool:
-        """Tell whether two sources make the same declarations."""
-        return (self.training, self.testing) == (other.training, other.testing)
 
 
 def find_file(folder: Path) -> Path | None:

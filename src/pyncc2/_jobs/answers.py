@@ -1,77 +1,66 @@
-"""Both classifiers' answers for a batch of rows, and what is tallied about them."""
+"""Tallying the answers of all a run's classifiers, whichever job asked for them."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
-from pyncc2._arrays import Bools, Floats, Ints
-from pyncc2._evaluation.indicators import Ratio, Scorer, Tally
-from pyncc2._induction import naive_bayes
-from pyncc2._induction.counts import Counts, Rows
-from pyncc2._induction.credal import Caution, CredalModel
-from pyncc2._induction.sets import credal_sets, zero_counts
-from pyncc2._models import decision
+from pyncc2._arrays import Ints
+from pyncc2._evaluation.scored import Scored
+from pyncc2._evaluation.scoring import figures_of, score
+from pyncc2._evaluation.tally import Tally
+from pyncc2._jobs.results import Outcome
+from pyncc2._jobs.run import Run
+from pyncc2._learners.protocol import Answer, Learner
+from pyncc2._learners.registry import JNCC2
+from pyncc2._table.table import Table
 
-if TYPE_CHECKING:
-    from pyncc2._models.numerical.classifier import Decision
-
-
-class Answers(NamedTuple):
-    """NBC's log scores and class, and NCC2's set, for each row."""
-
-    log_scores: Floats
-    nbc: Ints
-    sets: Bools
-
-    def take(self, rows: Ints) -> "Answers":
-        """Return some rows' answers."""
-        return Answers(self.log_scores[rows], self.nbc[rows], self.sets[rows])
-
-    def best_of_set(self) -> Ints:
-        """Return the member of each set that NBC ranks highest."""
-        return decision.best_class(self.log_scores, self.sets)
+Answers = Mapping[str, Answer]
 
 
-def answer(model: CredalModel, rows: Rows) -> Answers:
-    """Classify the rows."""
-    scores = naive_bayes.log_scores(model.counts, rows)
-    return Answers(scores, decision.best_class(scores), credal_sets(model, rows))
+class Panel:
+    """A run's classifiers, and the tally of their answers."""
 
+    def __init__(self, learners: Sequence[Learner[Any]], n_classes: int) -> None:
+        self.learners, self._n_classes = learners, n_classes
+        self.tally = Tally()
 
-def score(scorer: Scorer, answers: Answers, *, ranked: bool) -> None:
-    """Tally the indicators. ``ranked`` adds NBC's accuracy-rejection curve."""
-    scorer.labels("nbc", answers.nbc)
-    if ranked:
-        scorer.rejection("nbc", answers.nbc, decision.log_ambiguity(answers.log_scores))
-    single = scorer.sets("ncc2", answers.sets)
-    scorer.confusion("ncc2", answers.sets.argmax(axis=1), single)
-    correct = answers.nbc == scorer.truth
-    scorer.tally.append(("ncc2", "nbc_when_precise"), scorer.mean(correct, single))
-    scorer.tally.append(("ncc2", "nbc_when_imprecise"), scorer.mean(correct, ~single))
+    def observed(self, answers: Answers) -> Tally:
+        """Return the tally of what needs no true class. Threads may call this together."""
+        tally = Tally()
+        for name, answer in answers.items():
+            for key, counts in answer.remarks.items():
+                tally.add((f"remarks of {name}", key), counts)
+            if answer.sets is not None:
+                size = np.count_nonzero(answer.sets, axis=1)
+                tally.add(("set sizes", name), np.bincount(size, minlength=self._n_classes + 1))
+        return tally
 
+    def scored(self, answers: Answers, truth: Ints, experiment: Ints | None = None) -> Tally:
+        """Return the tally of every metric that the answers allow. Threads may call this too."""
+        tally = Tally()
+        for learner in self.learners:
+            has, reference = set[str](learner.gives), None
+            if len(self.learners) > len(JNCC2):
+                has.add("rivals")
+            if learner.leans_on and "label" not in has:
+                has.add("reference")
+                reference = answers[learner.leans_on].label
+            answer = answers[learner.name]
+            rows = Scored(
+                answer, truth, self._n_classes, experiment=experiment, reference=reference
+            )
+            score(tally, learner.name, rows, has)
+        return tally
 
-def score_decision(scorer: Scorer, name: str, decision: "Decision") -> None:
-    """Tally a numerical classifier's indicators."""
-    scorer.labels(name, decision.label)
-    scorer.sets(name, decision.plausible)
-    scorer.rejection(name, decision.label, decision.log_ambiguity)
-
-
-def observe_models(tally: Tally, counts: Counts, caution: Caution) -> None:
-    """Tally the features that each experiment uses, and its caution."""
-    tally.add(("features", "dropped"), (counts.sizes < 2).sum(axis=0))
-    tally.add(("features", "used"), counts.used.sum(axis=0))
-    chosen = np.column_stack(caution)
-    tally.append(("caution", "chosen"), Ratio(chosen, np.ones_like(chosen)))
-
-
-def observe_answers(tally: Tally, model: CredalModel, rows: Rows, answers: Answers) -> None:
-    """Tally what needs no true class: the sets' sizes, and signs of needless vagueness."""
-    size = np.count_nonzero(answers.sets, axis=1)
-    tally.add(("ncc2", "sizes"), np.bincount(size, minlength=model.n.shape[1] + 1))
-    vague = np.flatnonzero(size > 1)
-    rows = rows.take(vague)
-    empty = answers.sets[vague] & (model.counts.classes == 0)[rows.experiment]
-    zero = zero_counts(model, rows, answers.nbc[vague])
-    tally.add(("vague", "empty_class"), np.append(empty.sum(axis=0), empty.any(axis=1).sum()))
-    tally.add(("vague", "zero_count"), np.append(zero.sum(axis=1), zero.any(axis=0).sum()))
+    def outcome(self, run: Run, notices: Sequence[str], training: Table | None) -> Outcome:
+        """Summarise the tally."""
+        figures, notices = {}, list(notices)
+        for learner in self.learners:
+            name = learner.name
+            remarks = self.tally.summed(f"remarks of {name}")
+            notices += learner.notices(remarks, run.schema, run.settings, training)
+            if (name, "confusion") in self.tally.sums:
+                figures[name] = figures_of(self.tally, name, run.repeats, run.experiments)
+        sizes = self.tally.summed("set sizes")
+        return Outcome(run, self.learners, tuple(notices), figures, sizes, {})

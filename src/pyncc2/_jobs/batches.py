@@ -1,78 +1,96 @@
 """Running the experiments of a cross-validation in batches, on several threads where that pays."""
 
-import os
+import itertools
+from collections import Counter
 from collections.abc import Callable, Iterator
+from typing import TypeVar
 
-from pyncc2._arrays import blocks
+import numpy as np
+
+from pyncc2._arrays import Ints, is_missing
 from pyncc2._errors import DataError
-from pyncc2._evaluation.indicators import Tally
-from pyncc2._induction.folds import stratified_folds
+from pyncc2._induction.credal import Caution
 from pyncc2._induction.splits import Splits
-from pyncc2._jobs.settings import Progress, Settings
-from pyncc2._models.sample import Sample
+from pyncc2._jobs.parallel import Progress, in_order, thread_count
+from pyncc2._jobs.run import Run
+from pyncc2._jobs.study import study_of
+from pyncc2._learners.counting import cautions, induced
+from pyncc2._learners.training import Stack
+from pyncc2._options.settings import Settings
+from pyncc2._table.table import Table
 from pyncc2._words import plural
 
 _BATCH_CELLS = 4_000_000
+_MOST_AT_ONCE = 1000
 _BINS = 16  # a generous guess for a numeric feature, used only to size batches
 _THREADS_FROM_CELLS = 20_000  # below this, threads only wait for each other
 _ALL_THREADS_CELLS = 100_000_000
-_DEFAULT_MOST_JOBS = 8
+_Found = TypeVar("_Found")
 
 
-def over_folds(
-    sample: Sample,
-    path: str,
-    settings: Settings,
-    work: Callable[[Splits], Tally],
-    progress: Progress | None,
-) -> Tally:
-    """Run ``work`` on every batch of folds. The batches don't depend on the number of jobs."""
-    n_rows = len(sample.labels)
-    if n_rows < settings.folds:
-        remedy = f"Pass --folds {n_rows} or fewer." if n_rows > 1 else "Add more rows."
-        raise DataError(
-            f"{path}: {plural(n_rows, 'row')} with a class can't fill {settings.folds} folds. "
-            + remedy
+class Experiments:
+    """A table, ready to be cross-validated."""
+
+    def __init__(self, table: Table, settings: Settings) -> None:
+        self.table, self.settings = table, settings
+        self.study, self.notices = study_of(table, settings)
+        sample = self.study.sample
+        self.gaps = tuple(int(is_missing(column).sum()) for column in sample.columns)
+        self._fates = np.zeros((2, len(sample.columns)), np.intp)
+        self._cautions: Counter[tuple[float, float]] = Counter()
+        if (n_rows := len(sample.labels)) < settings.folds:
+            remedy = f"Pass --folds {n_rows} or fewer." if n_rows > 1 else "Add more rows."
+            raise DataError(
+                f"{table.origin.path}: {plural(n_rows, 'row')} with a class can't fill "
+                f"{settings.folds} folds. {remedy}"
+            )
+
+    def over_folds(
+        self, work: Callable[[Stack], _Found], progress: Progress | None
+    ) -> Iterator[_Found]:
+        """Yield what ``work`` finds in each batch. The batches don't depend on the threads."""
+
+        def in_a_thread(splits: Splits) -> tuple[_Found, Ints, Caution]:
+            stack = Stack(self.study, splits)
+            found = work(stack)
+            counts = stack.shared(induced).counts
+            return found, np.sum([counts.sizes < 2, counts.used], axis=1), stack.shared(cautions)
+
+        size, threads = self._plan()
+        folds = self.study.dealer.folds(self.settings.runs, self.settings.folds)
+        batches = map(Splits.holding_out, iter(lambda: [*itertools.islice(folds, size)], []))
+        for found, fates, caution in in_order(in_a_thread, batches, threads):
+            self._fates += fates
+            self._cautions.update(zip(caution.s.tolist(), caution.epsilon.tolist(), strict=True))
+            if progress:
+                progress(self._cautions.total(), self.settings.runs * self.settings.folds)
+            yield found
+
+    def run(self, command: str) -> Run:
+        """Say what was run, once the folds are done."""
+        schema, sample = self.table.schema, self.study.sample
+        dropped, used = (dict(zip(schema.names, n, strict=True)) for n in self._fates.tolist())
+        return Run(
+            command=command,
+            schema=schema,
+            settings=self.settings,
+            class_sizes=tuple(np.bincount(sample.labels, minlength=sample.n_classes).tolist()),
+            gaps=self.gaps,
+            dropped=dropped,
+            used=used,
+            cautions=[(*pair, count) for pair, count in self._cautions.most_common()],
         )
-    folds = stratified_folds(sample.labels, settings.runs, settings.folds, settings.seed)
-    data_cells = n_rows * (len(sample.columns) + sample.n_classes)
-    model_cells = sample.n_classes * sum(_BINS if size is None else size for size in sample.sizes)
-    cells = data_cells + 8 * model_cells
-    size = _BATCH_CELLS // cells
-    jobs = 1
-    if data_cells >= _THREADS_FROM_CELLS:
-        jobs = settings.jobs or min(
-            _cores(), _DEFAULT_MOST_JOBS, max(2, _ALL_THREADS_CELLS // cells)
-        )
-    slow = settings.caution or settings.select_features or settings.classifiers
-    if slow or data_cells >= _THREADS_FROM_CELLS:
-        size = min(size, 10, -(-len(folds) // 4))
-    batches = list(blocks(len(folds), 1, size))
 
-    total = Tally()
-    tallies = _in_order(lambda part: work(Splits.holding_out(folds[part])), batches, jobs)
-    for part, tally in zip(batches, tallies, strict=True):
-        total.merge(tally)
-        if progress:
-            progress(part.stop, len(folds))
-    return total
-
-
-def _in_order(work: Callable[[slice], Tally], batches: list[slice], jobs: int) -> Iterator[Tally]:
-    if jobs == 1:
-        yield from map(work, batches)
-        return
-
-    from concurrent.futures import ThreadPoolExecutor
-
-    pool = ThreadPoolExecutor(jobs)
-    try:
-        yield from pool.map(work, batches)
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
-
-
-def _cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    def _plan(self) -> tuple[int, int]:
+        """Return the experiments in a batch, and the threads."""
+        sample, settings = self.study.sample, self.settings
+        data_cells = len(sample.labels) * (len(sample.columns) + sample.n_classes)
+        values = sum(_BINS if size is None else size for size in sample.sizes)
+        cells = data_cells + 8 * sample.n_classes * values
+        size, threads = min(_BATCH_CELLS // cells, _MOST_AT_ONCE), 1
+        if data_cells >= _THREADS_FROM_CELLS:
+            threads = thread_count(settings.jobs, max(2, _ALL_THREADS_CELLS // cells))
+        slow = settings.caution or settings.select_features or settings.classifiers
+        if slow or data_cells >= _THREADS_FROM_CELLS:
+            size = min(size, 10, -(-settings.runs * settings.folds // 4))
+        return max(1, size), threads

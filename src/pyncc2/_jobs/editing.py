@@ -9,7 +9,7 @@ import numpy as np
 
 from pyncc2._arrays import Bools, Ints
 from pyncc2._errors import DataError, OptionError
-from pyncc2._induction.folds import Shuffler, stratified_share
+from pyncc2._induction.folds import Dealer, Shuffler
 from pyncc2._table.labels import Matcher, parse_number
 from pyncc2._table.roles import find_columns
 from pyncc2._table.table import Column, Table
@@ -31,7 +31,7 @@ def split_rows(table: Table, test_share: float, seed: int) -> tuple[Ints, Ints]:
     """Return the training and the testing rows. Every class keeps a training row."""
     if not 0 < test_share < 1:
         raise OptionError(f"--test-share must be above 0 and below 1, not {test_share:g}.")
-    testing = stratified_share(table.labels, test_share, seed)
+    testing = Dealer(table.labels, seed).share(test_share)
     if not len(testing):
         raise DataError(
             f"{table.origin.path}: {plural(len(table.lines), 'row')} leave none for testing. "

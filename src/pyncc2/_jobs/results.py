@@ -1,47 +1,22 @@
-"""The result objects from which every report is drawn."""
+"""The finished result of cv, test or predict, from which their reports are drawn."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+import itertools
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
-from pyncc2._arrays import Bools, Floats
-from pyncc2._evaluation.indicators import Estimate, Tally
-from pyncc2._induction.counts import Rows
-from pyncc2._induction.credal import CredalModel
-from pyncc2._jobs.settings import Settings
-from pyncc2._table.table import Schema, Table
+import numpy as np
+
+from pyncc2._arrays import Bools, Floats, Ints
+from pyncc2._evaluation.scoring import Figures
+from pyncc2._jobs.run import Run
+from pyncc2._learners.protocol import Answer, Learner
+from pyncc2._learners.registry import JNCC2
+from pyncc2._models.decision import log_ambiguity, posteriors
+from pyncc2._table.table import Table
 
 if TYPE_CHECKING:
-    from pyncc2._jobs.model import Fitted
-
-
-class Run(NamedTuple):
-    """What was run on what. Reports open with it."""
-
-    command: str
-    schema: Schema
-    settings: Settings
-    rows: int
-    """The training rows that have a class."""
-    gaps: tuple[int, ...]
-    """Each feature's missing values in those rows."""
-    tally: Tally
-    testing: Table | None = None
-    fitted: "Fitted | None" = None
-    asked: tuple[CredalModel, Rows] | None = None
-    """The model and the testing rows, for reports that work out more about them."""
-    stored: bool = False
-    """Whether the model came from a file."""
-
-    @property
-    def repeats(self) -> int:
-        """How often each row was classified."""
-        return self.settings.runs if self.testing is None else 1
-
-    @property
-    def experiments(self) -> int:
-        """How many models were learnt."""
-        return self.settings.runs * self.settings.folds if self.fitted is None else 1
+    from pyncc2._jobs.bounds import Bounds
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,34 +35,47 @@ class Predictions:
 
 
 @dataclass(frozen=True, eq=False)
-class Result:
-    """The outcome of a cross-validation, a test or a prediction.
+class Outcome:
+    """The mappings are keyed by classifier."""
 
-    The mappings are keyed by classifier: ``"nbc"``, ``"ncc2"`` and any others asked for. A
-    cross-validation has no ``predictions``, and a prediction has only those. ``confusion`` has
-    the true classes in its rows, and is the mean over runs.
-    """
-
-    classes: tuple[str, ...]
-    indicators: Mapping[str, Mapping[str, Estimate]]
-    class_accuracy: Mapping[str, tuple[Estimate, ...]]
-    confusion: Mapping[str, Floats]
-    predictions: Mapping[str, Predictions]
+    run: Run
+    learners: Sequence[Learner[Any]]
     notices: tuple[str, ...]
-    _run: Run = field(repr=False)
+    figures: Mapping[str, Figures]
+    """Empty in ``predict``."""
+    set_sizes: Mapping[str, Ints]
+    """For each classifier with sets, the answers that have each number of classes."""
+    predictions: Mapping[str, Predictions]
+    classified: Table | None = None
+    """The rows behind the predictions."""
+    bounds: "Bounds | None" = None
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """The class labels, in order."""
+        return self.run.schema.classes
+
+    @property
+    def others(self) -> list[Learner[Any]]:
+        """The classifiers that JNCC2's own sections don't cover."""
+        return [learner for learner in self.learners if learner.name not in JNCC2]
+
+    @property
+    def learners_notes(self) -> list[str]:
+        """What a reader must know of the classifiers."""
+        return list(dict.fromkeys(learner.note for learner in self.learners if learner.note))
+
+    def sets_of(self, name: str, rows: slice = slice(None)) -> list[list[str]]:
+        """Return each row's set, as labels."""
+        sets = self.predictions[name].sets[rows].tolist()
+        return [list(itertools.compress(self.classes, row)) for row in sets]
 
 
-def result_of(run: Run, predictions: Mapping[str, Predictions], notices: list[str]) -> Result:
-    """Summarise a run's tally."""
-    tally = run.tally
-    indicators = tally.estimates()
-    labelling = [name for name, own in indicators.items() if "accuracy" in own]
-    return Result(
-        run.schema.classes,
-        indicators,
-        {name: tally.ratio(name, "class_accuracy").by_class() for name in labelling},
-        {name: tally.sums[name, "confusion"] / run.repeats for name in indicators},
-        predictions,
-        tuple(notices),
-        run,
-    )
+def predictions_of(learner: Learner[Any], answer: Answer, classes: Sequence[str]) -> Predictions:
+    """Put an answer in the user's terms. Scores that are no posteriors are divided by the best."""
+    label, log_scores, sets = answer.completed(len(classes))
+    scores = posteriors(log_scores)
+    if "scores" in learner.gives and "posteriors" not in learner.gives:
+        scores /= scores.max(axis=1, keepdims=True)
+    labels = tuple(np.array(classes, object)[label].tolist())
+    return Predictions(labels, scores, sets, np.exp(log_ambiguity(log_scores)))

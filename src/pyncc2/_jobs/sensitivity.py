@@ -4,15 +4,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyncc2._evaluation.indicators import Estimate, Tally
+from pyncc2._evaluation.scored import Scored
+from pyncc2._evaluation.scoring import figures_of, score
+from pyncc2._evaluation.tally import Estimate, Tally
 from pyncc2._induction.credal import NonMar, credal_model
 from pyncc2._induction.sets import credal_sets
-from pyncc2._induction.splits import Splits
-from pyncc2._io.nonmar import Declarations
-from pyncc2._jobs.answers import observe_models
-from pyncc2._jobs.cross_validation import Experiments
-from pyncc2._jobs.results import Run
-from pyncc2._jobs.settings import Progress, Settings, non_mar_masks
+from pyncc2._jobs.batches import Experiments
+from pyncc2._jobs.parallel import Progress
+from pyncc2._jobs.run import Run
+from pyncc2._jobs.study import assumptions_of
+from pyncc2._learners.counting import cautions, induced
+from pyncc2._learners.protocol import Answer
+from pyncc2._learners.training import Stack
+from pyncc2._options.settings import Declarations, Settings
 from pyncc2._table.table import Table
 
 
@@ -54,24 +58,32 @@ def mar_sensitivity(
     titles = ["everything MAR", "all non-MAR", *(names[j] for j in incomplete)]
     declarations = settings.declarations or Declarations()
     if is_declared := bool(declarations.training or declarations.testing):
-        scenarios.append(non_mar_masks(declarations, table.schema))
+        scenarios.append(assumptions_of(settings, table.schema).non_mar)
         titles.append("as declared")
 
-    def work(splits: Splits) -> Tally:
-        _, counts, caution, rows = experiments.learn(splits)
-        scorer = experiments.scorer(splits)
-        observe_models(scorer.tally, counts, caution)
-        singles = [
-            scorer.sets(str(place), credal_sets(credal_model(counts, caution, non_mar), rows))
-            for place, non_mar in enumerate(scenarios)
-        ]
-        scorer.tally.add(("scenarios", "lost"), (singles[0] & ~np.array(singles)).sum(axis=1))
-        return scorer.tally
+    def work(stack: Stack) -> Tally:
+        (_, counts, rows), caution = stack.shared(induced), stack.shared(cautions)
+        tally, singles = Tally(), []
+        for place, non_mar in enumerate(scenarios):
+            answer = Answer(sets=credal_sets(credal_model(counts, caution, non_mar), rows))
+            n_classes = len(table.schema.classes)
+            scored = Scored(answer, stack.truth, n_classes, experiment=rows.experiment)
+            score(tally, str(place), scored, {"sets"})
+            singles.append(scored.single)
+        tally.add(("scenarios", "lost"), (singles[0] & ~np.array(singles)).sum(axis=1))
+        return tally
 
-    run = experiments.run("mar-sensitivity", work, progress)._replace(settings=settings)
-    estimates, lost = run.tally.estimates(), run.tally.sums["scenarios", "lost"] / run.repeats
+    tally = Tally()
+    for batch in experiments.over_folds(work, progress):
+        tally.merge(batch)
+    run = experiments.run("mar-sensitivity")._replace(settings=settings)
+    estimates = [
+        figures_of(tally, str(place), run.repeats, run.experiments).indicators
+        for place in range(len(scenarios))
+    ]
+    lost = tally.sums["scenarios", "lost"] / run.repeats
     all_mar, all_non_mar, *others = (
-        Scenario(title, int(gaps[training | testing].sum()), estimates[str(i)], float(lost[i]))
+        Scenario(title, int(gaps[training | testing].sum()), estimates[i], float(lost[i]))
         for i, (title, (training, testing)) in enumerate(zip(titles, scenarios, strict=True))
     )
     declared = others.pop() if is_declared else None

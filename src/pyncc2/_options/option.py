@@ -9,8 +9,14 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, TypeVar
 
 from pyncc2._errors import OptionError
+from pyncc2._words import typed
 
 _Options = TypeVar("_Options")
+
+OVERRIDES = "overrides"
+"""A model stores the option, and a value given with the model replaces the stored one."""
+FIXED = "fixed"
+"""A model stores the option, and another value needs the training rows."""
 
 
 class UnexpectedError(Exception):
@@ -25,6 +31,14 @@ class Check(NamedTuple):
     parse: Callable[[str], Any] | None = str
     """Reads one value of the command line. None for a switch, which has no value."""
     repeatable: bool = False
+    spell: Callable[[Any], str] = lambda value: (
+        f"{value:.15g}" if isinstance(value, float) else typed(str(value))
+    )
+    """Writes one value as it is typed."""
+
+    def show(self, value: Any) -> str:
+        """Write all of an option's values."""
+        return ", ".join(map(self.spell, value if self.repeatable else [value]))
 
 
 class Option(NamedTuple):
@@ -38,6 +52,14 @@ class Option(NamedTuple):
     """Its type, in the library's docstrings."""
     flag: str = ""
     """Only where it is not the field's name."""
+    in_model: str | None = None
+
+    def written(self, value: Any) -> str:
+        """Write the option as it is typed."""
+        if self.check.parse is None:
+            return self.flag
+        values = value if self.check.repeatable else [value]
+        return " ".join(f"{self.flag} {self.check.spell(own)}" for own in values)
 
 
 @functools.cache

@@ -1,20 +1,17 @@
 """The reports of ``compare``."""
 
+from collections.abc import Sequence
+
+from pyncc2._evaluation.metrics import METRICS
 from pyncc2._io.csv.output import report_csv
 from pyncc2._jobs.comparison import Comparison, Contest, Standing
 from pyncc2._reports import json_output, preamble
-from pyncc2._reports.layout import UNDEFINED, Grid, page, percent
-from pyncc2._reports.summary import NUMERICAL_NOTE
+from pyncc2._reports.layout import Grid, figure, page
 from pyncc2._version import __version__
 from pyncc2._words import plural
 
 TITLE = "comparison of classifiers"
-_SHOWN = {
-    "accuracy": "accuracy",
-    "u65": "u65",
-    "determinacy": "determinacy",
-    "accuracy_rejection_area": "rej. area",
-}
+_FIRST = ("accuracy", "u65", "determinacy", "accuracy_rejection_area")
 
 
 def legend(contest: Contest) -> list[str]:
@@ -25,38 +22,40 @@ def legend(contest: Contest) -> list[str]:
         "u65 and determinacy are those of its sets. NCC2's accuracy is that of the member of its "
         "set that NBC ranks highest.",
         "rej. area: the area under the accuracy-rejection curve. seconds: processor time.",
-        NUMERICAL_NOTE,
+        *dict.fromkeys(own.note for own in contest.comparisons[0].learners if own.note),
     ]
 
 
 def grid(comparison: Comparison) -> Grid:
     """Return one data set's ranked table."""
+    shown = _shown([comparison])
     rows = [
         [
             f"{standing.rank:g}",
             standing.name,
-            *(percent(_mean(standing, name)) for name in _SHOWN),
+            *(figure(name, _mean(standing, name)) for name in shown),
             f"{standing.seconds:.2f}",
             *([f"{p:.2f}" for p in standing.versus_nbc] if standing.versus_nbc else ["-"] * 3),
         ]
         for standing in comparison.standings
     ]
-    header = ["rank", "classifier", *_SHOWN.values(), "seconds", "worse", "equal", "better"]
+    header = ["rank", "classifier", *shown.values(), "seconds", "worse", "equal", "better"]
     return Grid(header, rows, (1,))
 
 
 def overall_grid(contest: Contest) -> Grid:
     """Return the means over the data sets."""
+    shown = _shown(contest.comparisons)
     rows = [
         [
             f"{own.rank:.2f}",
             own.name,
-            *(percent(own.means[name]) if name in own.means else UNDEFINED for name in _SHOWN),
+            *(figure(name, own.means.get(name)) for name in shown),
             f"{own.seconds:.2f}",
         ]
-        for own in contest.overall()
+        for own in contest.overall
     ]
-    return Grid(["mean rank", "classifier", *_SHOWN.values(), "seconds"], rows, (1,))
+    return Grid(["mean rank", "classifier", *shown.values(), "seconds"], rows, (1,))
 
 
 def console(contest: Contest) -> list[str]:
@@ -80,10 +79,11 @@ def report(contest: Contest) -> str:
 
 def as_csv(contest: Contest) -> str:
     """Return one line for each data set and classifier. Shares are from 0 to 1."""
-    rows = [["data", "classifier", "rank", *_SHOWN, "seconds", "p_worse", "p_equal", "p_better"]]
+    shown = _shown(contest.comparisons)
+    rows = [["data", "classifier", "rank", *shown, "seconds", "p_worse", "p_equal", "p_better"]]
     for comparison in contest.comparisons:
         for standing in comparison.standings:
-            means = (_mean(standing, name) for name in _SHOWN)
+            means = (_mean(standing, name) for name in shown)
             figures = standing.rank, *means, standing.seconds, *(standing.versus_nbc or [None] * 3)
             cells = ["" if value is None else f"{value:.6g}" for value in figures]
             rows.append([comparison.run.schema.origin.path, standing.name, *cells])
@@ -97,7 +97,7 @@ def as_json(contest: Contest) -> json_output.Json:
         return {
             "name": standing.name,
             "rank": standing.rank,
-            "indicators": json_output.of_estimates(standing.indicators),
+            "indicators": json_output.of_estimates(standing.figures.indicators),
             "seconds": standing.seconds,
             "versus_nbc": standing.versus_nbc and standing.versus_nbc._asdict(),
         }
@@ -112,14 +112,22 @@ def as_json(contest: Contest) -> json_output.Json:
         ],
         "overall": [
             {"name": own.name, "mean_rank": own.rank, **own.means, "seconds": own.seconds}
-            for own in contest.overall()
+            for own in contest.overall
         ],
         "failures": contest.failures,
     }
 
 
+def _shown(comparisons: Sequence[Comparison]) -> dict[str, str]:
+    """Return the main metrics that some classifier has, with their headings."""
+    found = {key for own in comparisons for s in own.standings for key in s.figures.indicators}
+    metrics = (METRICS[key] for key in dict.fromkeys([*_FIRST, *METRICS]) if key in found)
+    return {metric.key: metric.column or metric.label for metric in metrics if metric.is_main}
+
+
 def _mean(standing: Standing, name: str) -> float | None:
-    return standing.indicators[name].mean if name in standing.indicators else None
+    estimate = standing.figures.indicators.get(name)
+    return estimate.mean if estimate else None
 
 
 def _closing(contest: Contest) -> list[str]:

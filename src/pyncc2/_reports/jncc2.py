@@ -4,8 +4,8 @@ import itertools
 import re
 
 from pyncc2._io.csv.output import as_text
-from pyncc2._jobs.results import Result
-from pyncc2._reports import preamble
+from pyncc2._jobs.results import Outcome
+from pyncc2._learners.registry import NBC, NCC2
 from pyncc2._reports.layout import page
 from pyncc2._table.table import Attribute
 from pyncc2._words import visible
@@ -28,13 +28,13 @@ _NCC2_COLUMNS = (
 _PLAINLY_QUOTED = re.compile(r'"([^"]*)"')
 
 
-def table_line(result: Result) -> str:
+def table_line(result: Outcome) -> str:
     """Return a run's line of ResultsTable.csv."""
-    run = result._run
+    run = result.run
     shape = run.rows, len(run.schema.features), len(result.classes)
     cells = [_cell(run.schema.origin.relation), *map(str, shape), _method(result)]
-    estimates = {"accuracy": result.indicators["nbc"]["accuracy"]}
-    estimates |= {name: result.indicators["ncc2"][name] for name in _NCC2_COLUMNS}
+    estimates = {"accuracy": result.figures[NBC].indicators["accuracy"]}
+    estimates |= {name: result.figures[NCC2].indicators[name] for name in _NCC2_COLUMNS}
     for name, estimate in estimates.items():
         undefined = "n.a" if name.startswith("nbc_") and estimate.mean is None else "n.a."
         cells += [
@@ -44,12 +44,12 @@ def table_line(result: Result) -> str:
     return ",".join(cells) + ",\n"
 
 
-def matrices(result: Result) -> str:
+def matrices(result: Outcome) -> str:
     """Return a run's part of ConfMatrices.txt."""
-    schema = result._run.schema
+    schema = result.run.schema
     labels = [as_text(visible(label)) for label in _written(schema.target)[1:]]
     lines = ["", "", ""]
-    for name, title in (("nbc", "NBC"), ("ncc2", "NCC2 (matrix refers to determinate instances)")):
+    for name, title in ((NBC, "NBC"), (NCC2, "NCC2 (matrix refers to determinate instances)")):
         lines += [
             "",
             f"Dataset: {visible(schema.origin.relation)}",
@@ -57,23 +57,23 @@ def matrices(result: Result) -> str:
             f"Classifier: {title}",
             "\t".join([*labels, "", " <--classified as"]),
         ]
-        for counts, label in zip(result.confusion[name].tolist(), labels, strict=True):
+        for counts, label in zip(result.figures[name].confusion.tolist(), labels, strict=True):
             lines.append("\t".join([*(str(int(count)) for count in counts), label]))
     return "\n".join(lines) + "\n"
 
 
-def predictions(result: Result) -> str:
+def predictions(result: Outcome) -> str:
     """Return the text of a Predictions-Testing file."""
-    run = result._run
-    assert run.testing is not None
-    assert run.testing.cells is not None
-    given = dict(zip(run.testing.cells.names, run.testing.cells.written, strict=True))
+    run, table = result.run, result.classified
+    assert table is not None
+    assert table.cells is not None
+    given = dict(zip(table.cells.names, table.cells.written, strict=True))
     names = [_cell(_written(feature)[0]) for feature in run.schema.features]
-    used = preamble.per_feature(run, "used").values()
-    columns = [given[c.attribute.name] for c in itertools.compress(run.testing.features, used)]
+    used = run.used.values()
+    columns = [given[c.attribute.name] for c in itertools.compress(table.features, used)]
     labels = list(map(_cell, _written(run.schema.target)[1:]))
 
-    lines = list(itertools.compress(names, preamble.per_feature(run, "dropped").values()))
+    lines = list(itertools.compress(names, run.dropped.values()))
     lines = ["Features discretized into a single bin:", *lines, "", ""] if lines else []
     header = [*itertools.compress(names, used), "NbcPosteriorDistribution", *[""] * len(labels[1:])]
     lines += [
@@ -82,8 +82,8 @@ def predictions(result: Result) -> str:
         ",".join([*header, "NbcPrediction", "Ncc2Prediction"]),
         ",".join([*[""] * len(columns), *labels, ""]),
     ]
-    nbc, spelling = result.predictions["nbc"], dict(zip(result.classes, labels, strict=True))
-    for i, members in enumerate(result.predictions["ncc2"].sets.tolist()):
+    nbc, spelling = result.predictions[NBC], dict(zip(result.classes, labels, strict=True))
+    for i, members in enumerate(result.predictions[NCC2].sets.tolist()):
         answer = list(itertools.compress(labels, members))
         cells = [_cell(column[i]) for column in columns]
         cells += [f"{chance:.2f}" for chance in nbc.scores[i].tolist()]
@@ -92,8 +92,8 @@ def predictions(result: Result) -> str:
     return page(lines)
 
 
-def _method(result: Result) -> str:
-    return "cv" if result._run.testing is None else "t&t"
+def _method(result: Outcome) -> str:
+    return "cv" if result.run.testing is None else "t&t"
 
 
 def _written(attribute: Attribute) -> tuple[str, ...]:

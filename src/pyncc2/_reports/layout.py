@@ -4,7 +4,8 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from pyncc2._evaluation.indicators import Estimate
+from pyncc2._evaluation.metrics import METRICS
+from pyncc2._evaluation.tally import Estimate
 from pyncc2._words import visible
 
 UNDEFINED = "n.a."
@@ -29,6 +30,16 @@ class Grid(NamedTuple):
 
         return ["  ".join(map(padded, range(len(row)), row)).rstrip() for row in rows]
 
+    def html(self) -> str:
+        """Return the table as a notebook shows it."""
+        from html import escape
+
+        def line(cells: Sequence[str], tag: str) -> str:
+            return "".join(f"<{tag}>{escape(visible(cell))}</{tag}>" for cell in cells)
+
+        rows = "".join(f"<tr>{line(row, 'td')}</tr>" for row in self.rows)
+        return f"<table><thead><tr>{line(self.header, 'th')}</tr></thead>{rows}</table>"
+
 
 def page(lines: Iterable[str]) -> str:
     """Join the lines of a text report."""
@@ -41,8 +52,11 @@ def percent(share: float | None) -> str:
 
 
 def figure(name: str, value: float | None) -> str:
-    """Write an indicator's value: the set size as a number, and all others as shares."""
-    return f"{value:.2f}" if name == "set_size" and value is not None else percent(value)
+    """Write a metric's value. What is in no table of metrics is a share."""
+    metric = METRICS.get(name)
+    if metric is None or metric.is_share or value is None:
+        return percent(value)
+    return f"{value:.{metric.decimals}f}"
 
 
 def with_spread(name: str, estimate: Estimate) -> str:

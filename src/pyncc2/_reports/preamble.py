@@ -1,9 +1,8 @@
 """What every report says about its run: the data, the declarations, the options, the features."""
 
-from collections import Counter
-
-from pyncc2._io.nonmar import FILE_NAME, Declarations
-from pyncc2._jobs.results import Run
+from pyncc2._io.nonmar import FILE_NAME
+from pyncc2._jobs.run import Run
+from pyncc2._options.settings import Declarations
 from pyncc2._reports.layout import Grid
 from pyncc2._version import __version__
 from pyncc2._words import plural, show
@@ -28,7 +27,7 @@ def facts(run: Run, *, brief: bool = False) -> Grid:
     rows = [[f"{source}:", f"{schema.origin.path} ({', '.join(shape)}, {classes})"]]
     if run.testing is not None:
         kind = "Testing data:" if run.command == "test" else "New data:"
-        rows.append([kind, f"{run.testing.origin.path} ({plural(len(run.testing.lines), 'row')})"])
+        rows.append([kind, f"{run.testing.path} ({plural(run.testing.rows, 'row')})"])
     if schema.origin.left_out:
         rows.append(["Left out:", _names(schema.origin.left_out, brief)])
     first, *more = _declarations(run, brief)
@@ -44,14 +43,14 @@ def facts(run: Run, *, brief: bool = False) -> Grid:
 def opening(run: Run, title: str, notices: tuple[str, ...]) -> list[str]:
     """Return the first lines of a text report."""
     lines = [f"pyncc2 {__version__}: {title}", "", *facts(run).lines(), *caveats(run)]
-    return lines + ["", "Notices"] * bool(notices) + [f"  {notice}" for notice in notices]
+    return [*lines, "", "Notices", *(f"  {notice}" for notice in notices)] if notices else lines
 
 
 def caveats(run: Run) -> list[str]:
     """Say what the sets don't mean, wherever they are shown."""
     if run.settings.caution:
         return [_AUTOMATIC_NOTE]
-    return [_RESTRICTED_NOTE] * bool(run.settings.epsilon)
+    return [_RESTRICTED_NOTE] if run.settings.epsilon else []
 
 
 def method(run: Run) -> str:
@@ -65,28 +64,16 @@ def method(run: Run) -> str:
 def feature_lines(run: Run) -> list[str]:
     """Say how often each feature was dropped, and how often selected."""
     lines, total = [], run.experiments
-    dropped = run.tally.sums["features", "dropped"].tolist()
-    for feature, count in zip(run.schema.features, dropped, strict=True):
+    for feature, count in zip(run.schema.features, run.dropped.values(), strict=True):
         fate = "discretized into a unique bin" if feature.labels is None else "has a unique value"
         if count:
             lines.append(f"Feature {feature.name} {fate} in {count}/{total} induction experiments")
     if run.settings.select_features:
         lines += [
             f"Feature {name} selected in {count}/{total} induction experiments"
-            for name, count in per_feature(run, "used").items()
+            for name, count in run.used.items()
         ]
     return lines
-
-
-def per_feature(run: Run, fate: str) -> dict[str, int]:
-    """Return in how many experiments each feature was ``"dropped"``, or ``"used"``."""
-    return dict(zip(run.schema.names, run.tally.sums["features", fate].tolist(), strict=True))
-
-
-def cautions(run: Run) -> list[tuple[float, float, int]]:
-    """Return each (s, epsilon) in use with its number of experiments, the commonest first."""
-    chosen = Counter(map(tuple, run.tally.ratio("caution", "chosen").total.tolist()))
-    return [(s, epsilon, count) for (s, epsilon), count in chosen.most_common()]
 
 
 def _names(names: tuple[str, ...], brief: bool) -> str:
@@ -113,7 +100,9 @@ def _options(run: Run) -> list[str]:
     options = ["caution auto"] if settings.caution else [f"s = {s:.15g}"]
     options += [f"epsilon = {epsilon:.15g}"] * bool(epsilon and not settings.caution)
     options += ["feature selection"] * settings.select_features
-    if run.fitted is None or (not run.stored and (settings.caution or settings.select_features)):
+    if run.is_cross_validation or (
+        not run.stored and (settings.caution or settings.select_features)
+    ):
         options.append(f"seed = {settings.seed}")
     for name in ("nominal", "missing", "not_missing", "decimal", "encoding"):
         given = getattr(reading, name) or ()
@@ -123,7 +112,7 @@ def _options(run: Run) -> list[str]:
 
 
 def _chosen_caution(run: Run) -> str:
-    chosen = cautions(run)
+    chosen = run.cautions
     parts = [
         f"s = {s:g}, epsilon = {epsilon:g}" + f" in {count} folds" * (run.experiments > 1)
         for s, epsilon, count in chosen[:3]
@@ -133,7 +122,7 @@ def _chosen_caution(run: Run) -> str:
 
 
 def _selected(run: Run, brief: bool) -> str:
-    used = per_feature(run, "used")
+    used = run.used
     usual = tuple(name for name, count in used.items() if 2 * count > run.experiments)
     if run.experiments == 1:
         return _names(usual, brief)

@@ -3,26 +3,26 @@
 from collections.abc import Sequence
 
 from pyncc2._io.csv.output import report_csv
-from pyncc2._jobs.results import Result
+from pyncc2._jobs.results import Outcome
+from pyncc2._learners.registry import NBC, NCC2
 from pyncc2._reports.layout import braces
-from pyncc2._reports.summary import sets_of
 
 
-def report(result: Result) -> str:
+def report(result: Outcome) -> str:
     """Return the text of a Predictions file."""
-    testing = result._run.testing
+    testing = result.classified
     assert testing is not None
     assert testing.cells is not None
-    nbc = result.predictions["nbc"]
+    nbc = result.predictions[NBC]
     added: dict[str, Sequence[str]] = {"NBC": nbc.labels}
     for label, chances in zip(result.classes, nbc.scores.T.tolist(), strict=True):
         added[f"P({label})"] = [f"{chance:.6g}" for chance in chances]
-    added["NCC2"] = list(map(braces, sets_of(result, result.predictions["ncc2"])))
-    for choice in result._run.settings.classifiers:
-        own = result.predictions[choice.name]
-        added[choice.name] = own.labels
-        added[f"{choice.name} plausible"] = list(map(braces, sets_of(result, own)))
-        added[f"{choice.name} ambiguity"] = [f"{value:.6g}" for value in own.ambiguity.tolist()]
+    added["NCC2"] = list(map(braces, result.sets_of(NCC2)))
+    for learner in result.others:
+        own = result.predictions[learner.name]
+        added[learner.name] = own.labels
+        added[f"{learner.name} plausible"] = list(map(braces, result.sets_of(learner.name)))
+        added[f"{learner.name} ambiguity"] = [f"{value:.6g}" for value in own.ambiguity.tolist()]
 
     taken = set(testing.cells.names)
 

@@ -1,83 +1,62 @@
 """A result's indicators and predictions as tables, for the console and the page."""
 
-import itertools
 from collections.abc import Iterable
+from typing import Any
 
-from pyncc2._jobs.results import Predictions, Result
+from pyncc2._evaluation.metrics import METRICS
+from pyncc2._jobs.results import Outcome
+from pyncc2._learners.protocol import Learner
+from pyncc2._learners.registry import JNCC2, NBC, NCC2
 from pyncc2._reports import preamble
 from pyncc2._reports.layout import Grid, amount, braces, figure, percent
 from pyncc2._words import plural
 
-NAMES = {
-    "accuracy": "accuracy",
-    "accuracy_rejection_area": "accuracy-rejection area",
-    "determinacy": "determinacy (one class)",
-    "single_accuracy": "single accuracy",
-    "set_accuracy": "set accuracy",
-    "set_size": "set size",
-    "u65": "u65",
-    "u80": "u80",
-    "coverage": "holds the true class",
-    "nbc_when_precise": "NBC when NCC2 is precise",
-    "nbc_when_imprecise": "NBC when NCC2 is imprecise",
-}
-NUMERICAL_NOTE = "The numerical classifiers ignore NonMar.txt, the prior and feature selection."
-_ON_CONSOLE = ("accuracy", "accuracy_rejection_area", "determinacy", "u65")
 _ROWS_ON_CONSOLE = 10
 
 
-def display_name(classifier: str) -> str:
-    """Return a classifier's name in a table."""
-    return classifier.upper() if classifier in ("nbc", "ncc2") else classifier
-
-
-def indicator_grid(result: Result, classifiers: Iterable[str], *, brief: bool = False) -> Grid:
+def indicator_grid(
+    result: Outcome, learners: Iterable[Learner[Any]], *, brief: bool = False
+) -> Grid:
     """Return the indicators, with their spread and the rows behind them."""
-    is_cv, rows = result._run.testing is None, []
-    for classifier in classifiers:
-        indicators = result.indicators[classifier]
-        shown = _ON_CONSOLE if brief and classifier not in ("nbc", "ncc2") else NAMES
-        for place, name in enumerate(name for name in shown if name in indicators):
-            estimate = indicators[name]
-            rows.append(
-                [
-                    display_name(classifier) * (place == 0),
-                    NAMES[name],
-                    figure(name, estimate.mean),
-                    *[figure(name, estimate.sd)] * is_cv,
-                    amount(estimate.rows / result._run.repeats),
-                ]
-            )
+    is_cv, rows = result.run.is_cross_validation, []
+    for learner in learners:
+        name = learner.short
+        for key, estimate in result.figures[learner.name].indicators.items():
+            if METRICS[key].is_main or learner.name in JNCC2 or not brief:
+                values = [estimate.mean, estimate.sd] if is_cv else [estimate.mean]
+                behind = amount(estimate.rows / result.run.repeats)
+                rows.append([name, METRICS[key].label, *(figure(key, v) for v in values), behind])
+                name = ""
     header = ["mean", "+-", "rows a run"] if is_cv else ["value", "rows"]
     return Grid(["", "", *header], rows, (0, 1))
 
 
-def sets_of(result: Result, predictions: Predictions) -> list[list[str]]:
-    """Return each row's set, as labels."""
-    return [list(itertools.compress(result.classes, row)) for row in predictions.sets.tolist()]
+def main_grid(result: Outcome) -> Grid:
+    """Return the indicators, or else the first predictions."""
+    if result.figures:
+        return indicator_grid(result, result.learners, brief=True)
+    return _first_predictions(result)
 
 
-def console(result: Result) -> list[str]:
+def console(result: Outcome) -> list[str]:
     """Return the short summary."""
-    run = result._run
+    run = result.run
     facts = preamble.facts(run, brief=True)
-    if result.indicators:
+    if result.figures:
         facts = facts._replace(rows=[*facts.rows, ["Validation:", preamble.method(run)]])
-    lines = [*facts.lines(), ""]
-    if result.indicators:
-        lines += indicator_grid(result, result.indicators, brief=True).lines()
-        lines += ["", preamble.SPREAD_NOTE] * (run.testing is None)
-    else:
-        lines += _first_predictions(result)
-    if run.settings.classifiers:
-        lines.append(NUMERICAL_NOTE)
-    return lines + preamble.caveats(run)
+    lines = [*facts.lines(), "", *main_grid(result).lines()]
+    if run.is_cross_validation:
+        lines += ["", preamble.SPREAD_NOTE]
+    elif not result.figures:
+        sizes = result.set_sizes[NCC2]
+        if (total := int(sizes.sum())) > _ROWS_ON_CONSOLE:
+            lines.append(f"... and {plural(total - _ROWS_ON_CONSOLE, 'more row')}")
+        lines += ["", f"NCC2 gives one class for {sizes[1]:,} of {plural(total, 'row')}."]
+    return lines + result.learners_notes + preamble.caveats(run)
 
 
-def _first_predictions(result: Result) -> list[str]:
-    nbc, ncc2 = result.predictions["nbc"], result.predictions["ncc2"]
-    others = list(result.predictions)[2:]
-    sets = sets_of(result, ncc2)
+def _first_predictions(result: Outcome) -> Grid:
+    nbc, others = result.predictions[NBC], [learner.name for learner in result.others]
     rows = [
         [
             str(i + 1),
@@ -86,14 +65,6 @@ def _first_predictions(result: Result) -> list[str]:
             braces(members),
             *(result.predictions[name].labels[i] for name in others),
         ]
-        for i, members in enumerate(sets[:_ROWS_ON_CONSOLE])
+        for i, members in enumerate(result.sets_of(NCC2, slice(_ROWS_ON_CONSOLE)))
     ]
-    grid = Grid(["row", "NBC", "posterior", "NCC2", *others], rows, (1, *range(3, 4 + len(others))))
-    more = len(sets) - len(rows)
-    single = sum(len(members) == 1 for members in sets)
-    return [
-        *grid.lines(),
-        *[f"... and {plural(more, 'more row')}"] * bool(more),
-        "",
-        f"NCC2 gives one class for {single:,} of {plural(len(sets), 'row')}.",
-    ]
+    return Grid(["row", "NBC", "posterior", "NCC2", *others], rows, (1, *range(3, 4 + len(others))))

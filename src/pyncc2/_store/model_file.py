@@ -13,11 +13,12 @@ import numpy as np
 
 from pyncc2._arrays import Floats, Ints
 from pyncc2._errors import DataError
-from pyncc2._io.nonmar import Declarations
 from pyncc2._io.read import check_size
 from pyncc2._io.text import read_text
 from pyncc2._jobs.model import Fitted
+from pyncc2._learners.counting import Counted
 from pyncc2._options.reading import ReadOptions
+from pyncc2._options.settings import Declarations, Settings
 from pyncc2._table.table import Attribute, Origin, Schema
 from pyncc2._version import __version__
 from pyncc2._words import show
@@ -41,15 +42,15 @@ def is_model(path: Path) -> bool:
 
 def to_text(fitted: Fitted) -> str:
     """Return the file's text."""
-    schema, origin = fitted.schema, fitted.schema.origin
+    schema, origin, counted = fitted.schema, fitted.schema.origin, fitted.counted
     features = []
     for j, attribute in enumerate(schema.features):
         entry = _entry(attribute)
-        if attribute.labels is None:
-            entry["cuts"] = fitted.cuts[j].tolist()
-        entry["missing"], *entry["counts"] = fitted.tables[j].tolist()
+        if (cuts := counted.cuts[j]) is not None:
+            entry["cuts"] = cuts.tolist()
+        entry["missing"], *entry["counts"] = counted.tables[j].tolist()
         features.append(entry)
-    selected = fitted.selected and list(itertools.compress(schema.names, fitted.selected))
+    selected = counted.selected and list(itertools.compress(schema.names, counted.selected))
     document = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
@@ -67,16 +68,16 @@ def to_text(fitted: Fitted) -> str:
             for key in ("nominal", "missing", "not_missing", "exact_labels", "decimal")
         },
         "options": {
-            "s": fitted.s,
-            "epsilon": fitted.epsilon,
-            "automatic": fitted.automatic,
+            "s": counted.s,
+            "epsilon": counted.epsilon,
+            "automatic": bool(fitted.settings.caution),
             "selected": selected,
         },
         "non_mar": {
             "training": fitted.declarations.training,
             "testing": fitted.declarations.testing,
         },
-        "class": _entry(schema.target) | {"counts": fitted.classes.tolist()},
+        "class": _entry(schema.target) | {"counts": counted.classes.tolist()},
         "features": features,
     }
     text = json.dumps(document, indent=2, ensure_ascii=False)
@@ -164,7 +165,7 @@ def _attribute(entry: object) -> Attribute:
     return Attribute(name, labels, written)
 
 
-def _feature(entry: Any, classes: Ints) -> tuple[Attribute, Floats, Ints]:
+def _feature(entry: Any, classes: Ints) -> tuple[Attribute, Floats | None, Ints]:
     attribute = _attribute(entry)
     name = show(attribute.name)
     cuts = _field(entry, "cuts", list) if attribute.labels is None else []
@@ -175,7 +176,7 @@ def _feature(entry: Any, classes: Ints) -> tuple[Attribute, Floats, Ints]:
     _require(len(rows) == size + 1, f"{name} needs one row of counts for each value")
     table = np.array([_counts(row, len(classes), name) for row in rows], np.intp)
     _require((table.sum(axis=0) == classes).all(), f"the counts of {name} don't add up")
-    return attribute, np.array(cuts, float), table
+    return attribute, np.array(cuts, float) if attribute.labels is None else None, table
 
 
 def _origin(document: dict[str, Any], path: str) -> Origin:
@@ -212,15 +213,20 @@ def _version_1(document: dict[str, Any], path: str) -> Fitted:
     _require(_is_number(s) and s > 0, "'s' must be above 0")
     _require(_is_number(epsilon) and 0 <= epsilon < 1, "'epsilon' must be from 0 to below 1")
     kept = None if options.get("selected", "") is None else set(named(options, "selected"))
-    return Fitted(
-        schema,
-        [f[1] for f in features],
-        classes,
-        [f[2] for f in features],
-        Declarations(named(non_mar, "training"), named(non_mar, "testing"), path),
-        float(s),
-        float(epsilon),
-        _field(options, "automatic", bool),
-        None if kept is None else tuple(name in kept for name in schema.names),
-        _texts(document["data"], "batches", distinct=False),
+    counted = Counted(
+        cuts=[f[1] for f in features],
+        classes=classes,
+        tables=[f[2] for f in features],
+        s=float(s),
+        epsilon=float(epsilon),
+        selected=None if kept is None else tuple(name in kept for name in schema.names),
     )
+    settings = Settings(
+        s=counted.s,
+        epsilon=counted.epsilon,
+        caution="auto" if _field(options, "automatic", bool) else None,
+        select_features=kept is not None,
+        declarations=Declarations(named(non_mar, "training"), named(non_mar, "testing"), path),
+    )
+    batches = _texts(document["data"], "batches", distinct=False)
+    return Fitted(schema, settings, counted, batches=batches)

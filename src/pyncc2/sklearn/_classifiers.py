@@ -1,39 +1,21 @@
 """NBC and NCC2 as estimators."""
 
-import numbers
 import warnings
 from typing import Any, Self
 
-import numpy as np
-from sklearn.base import ClassifierMixin
-from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import unique_labels
-from sklearn.utils.validation import check_is_fitted
 
-from pyncc2._api.handles import Model
-from pyncc2._arrays import Bools, Floats, Ints, Values
-from pyncc2._induction import naive_bayes
-from pyncc2._induction.counts import Rows
-from pyncc2._induction.credal import CredalModel
-from pyncc2._io.nonmar import Declarations
-from pyncc2._jobs import model
-from pyncc2._jobs.answers import answer
-from pyncc2._jobs.settings import DEFAULT_SEED, Settings
-from pyncc2._models import decision
-from pyncc2._table.labels import are_distinct
-from pyncc2.sklearn._base import Features, TableEstimator
+from pyncc2._arrays import Bools, Values
+from pyncc2._jobs.model import Fitted
+from pyncc2._jobs.update import retyped, uncut_warning, update
+from pyncc2._learners.registry import NBC, NCC2
+from pyncc2._options.settings import DEFAULT_SEED
+from pyncc2._options.spelling import naming_arguments
+from pyncc2.sklearn._base import Features
+from pyncc2.sklearn._learner import LearnerClassifier
 
 
-class _CountingClassifier(ClassifierMixin, TableEstimator):
-    select_features: bool
-    random_state: Any
-    model_: Model
-    classes_: Values
-
-    def fit(self, X: Any, y: Any) -> Self:
-        """Learn from X, rows by features, and y. A missing class raises ``ValueError``."""
-        return self._first_batch(X, y, None)
-
+class _CountingClassifier(LearnerClassifier):
     def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
         """Add rows, in time linear in their number. ``classes`` declares classes yet to come.
 
@@ -44,60 +26,19 @@ class _CountingClassifier(ClassifierMixin, TableEstimator):
             return self._first_batch(X, y, classes)
         fitted = self._in_memory()
         # A feature without any value so far takes its type from this batch.
-        typed = [
-            f
-            for f, t in zip(fitted.schema.features, fitted.tables, strict=True)
-            if t[1:].any() or f.labels
-        ]
-        table, found = self._training_table(
-            X, y, classes, fitted.schema._replace(features=tuple(typed))
-        )
+        pairs = zip(fitted.schema.features, fitted.counted.tables, strict=True)
+        typed = tuple(feature for feature, counts in pairs if counts[1:].any() or feature.labels)
+        table, found = self._training_table(X, y, classes, fitted.schema._replace(features=typed))
         known = unique_labels(self.classes_, found)
-        fitted, notices = model.update(model.retyped(fitted, table.schema), table, once=False)
-        for notice in model.uncut_warning(fitted):
+        with naming_arguments():
+            fitted, notices = update(retyped(fitted, table.schema), table, once=False)
+        for notice in uncut_warning(fitted):
             warnings.warn(notice, UserWarning, stacklevel=2)
         return self._keep(fitted, notices, known)
 
-    def predict_proba(self, X: Any) -> Floats:
-        """Return NBC's posterior, rows by ``classes_``."""
-        credal, rows = self._ask(X)
-        return decision.posteriors(naive_bayes.log_scores(credal.counts, rows))[:, self._order()]
-
-    def _settings(self, names: list[str]) -> Settings:
-        seed = self.random_state
-        if not isinstance(seed, numbers.Integral):
-            seed = check_random_state(seed).randint(2**31 - 1)
-        return Settings(select_features=bool(self.select_features), seed=int(seed))
-
-    def _first_batch(self, X: Any, y: Any, classes: Any) -> Self:
-        table, found = self._training_table(X, y, classes)
-        fitted, notices = model.fit(table, self._settings(list(table.schema.names)), digest=True)
-        return self._keep(fitted, notices, found)
-
-    def _keep(self, fitted: model.Fitted, notices: list[str], classes: Values) -> Self:
-        # The model reads files, in which 2 may be spelt 2.0, and True TRUE.
-        attributes = (*fitted.schema.features, fitted.schema.target)
-        exact = not all(are_distinct(attribute.labels or ()) for attribute in attributes)
-        self.model_ = Model(model.with_reading(fitted, exact_labels=exact), notices)
-        self.classes_ = classes
-        self.support_ = fitted.counts().used[0]
-        return self
-
-    def _in_memory(self) -> model.Fitted:
-        """Return the model for arrays and DataFrames, whose labels match exactly."""
-        return model.with_reading(self.model_._fitted, exact_labels=True)
-
-    def _ask(self, X: Any) -> tuple[CredalModel, Rows]:
-        check_is_fitted(self, "model_")
-        fitted = self._in_memory()
-        columns = self._new_columns(X, fitted.schema, fitted.uncut())
-        return fitted.ask(columns, len(columns[0]))
-
-    def _order(self) -> Ints:
-        return self._class_order(self.model_._schema)
-
-    def _labels(self, places: Ints) -> Values:
-        return self.classes_[np.argsort(self._order())[places]]
+    def _keep(self, fitted: Fitted, notices: list[str], classes: Values) -> Self:
+        self.support_: Bools = fitted.counted.counts().used[0]
+        return super()._keep(fitted, notices, classes)
 
 
 class NaiveBayes(_CountingClassifier):
@@ -119,6 +60,8 @@ class NaiveBayes(_CountingClassifier):
     model_ : pyncc2.Model, which can be saved for the command line
     """
 
+    _classifier = NBC
+
     def __init__(
         self,
         *,
@@ -129,11 +72,6 @@ class NaiveBayes(_CountingClassifier):
         self.categorical_features = categorical_features
         self.select_features = select_features
         self.random_state = random_state
-
-    def predict(self, X: Any) -> Values:
-        """Return the likeliest class of each row."""
-        credal, rows = self._ask(X)
-        return self._labels(decision.best_class(naive_bayes.log_scores(credal.counts, rows)))
 
 
 class NaiveCredalClassifier(_CountingClassifier):
@@ -160,6 +98,8 @@ class NaiveCredalClassifier(_CountingClassifier):
     [[True, False], [True, True]]
     """
 
+    _classifier = NCC2
+
     def __init__(
         self,
         *,
@@ -183,7 +123,7 @@ class NaiveCredalClassifier(_CountingClassifier):
 
     def predict_set(self, X: Any) -> Bools:
         """Return the sets, rows by ``classes_``."""
-        return answer(*self._ask(X)).sets[:, self._order()]
+        return self._sets(X)
 
     def predict(self, X: Any) -> Values:
         """Return the member of each set that NBC ranks highest.
@@ -191,17 +131,4 @@ class NaiveCredalClassifier(_CountingClassifier):
         On rare rows NBC's own class is outside the set, and then this is not the class with the
         highest ``predict_proba``.
         """
-        return self._labels(answer(*self._ask(X)).best_of_set())
-
-    def _settings(self, names: list[str]) -> Settings:
-        declarations = Declarations(
-            self._named(self.non_mar_training, names, "non_mar_training"),
-            self._named(self.non_mar_testing, names, "non_mar_testing"),
-        )
-        settings = super()._settings(names)
-        return settings._replace(
-            s=None if self.s == 1 else self.s,
-            epsilon=None if self.epsilon == 0 else self.epsilon,
-            caution=self.caution,
-            declarations=declarations,
-        )
+        return super().predict(X)

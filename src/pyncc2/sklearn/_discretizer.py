@@ -8,7 +8,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from pyncc2._arrays import MISSING, Floats
 from pyncc2._jobs import model
-from pyncc2._jobs.settings import Settings
+from pyncc2._options.settings import Settings
 from pyncc2.sklearn._base import Features, TableEstimator
 
 
@@ -42,7 +42,7 @@ class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
     def fit(self, X: Any, y: Any) -> Self:
         """Find the cuts from X, rows by features, and the classes y."""
         self._fitted, _ = model.fit(self._training_table(X, y)[0], Settings())
-        self.cuts_ = list(self._fitted.cuts)
+        self.cuts_ = [np.empty(0) if cuts is None else cuts for cuts in self._fitted.counted.cuts]
         self.categories_ = [feature.labels for feature in self._fitted.schema.features]
         return self
 
@@ -50,5 +50,5 @@ class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
         """Return the codes as floats, rows by features."""
         check_is_fitted(self, "cuts_")
         columns = self._new_columns(X, self._fitted.schema, self._fitted.uncut())
-        codes = np.column_stack(self._fitted.codes(columns))
+        codes = np.column_stack(self._fitted.counted.codes(columns))
         return np.where(codes == MISSING, np.nan, codes)

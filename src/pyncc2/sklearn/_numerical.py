@@ -8,7 +8,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from pyncc2._arrays import Bools, Floats, Values
-from pyncc2._jobs.learning import training_sample
+from pyncc2._jobs.study import training_sample
 from pyncc2._models.numerical.classifier import Decision, Prepared
 from pyncc2._models.numerical.parameters import Parameters
 from pyncc2._models.numerical.registry import KINDS, choose

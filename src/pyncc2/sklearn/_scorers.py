@@ -4,9 +4,13 @@ import math
 from typing import Any
 
 import numpy as np
+from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 
-from pyncc2._evaluation.indicators import Scorer
+from pyncc2._evaluation.metrics import METRICS
+from pyncc2._evaluation.scored import Scored
+from pyncc2._evaluation.tally import Moments
+from pyncc2._learners.protocol import Answer
 from pyncc2.sklearn._columns import label_of
 
 
@@ -37,8 +41,12 @@ def set_accuracy_scorer(estimator: Any, X: Any, y: Any) -> float:
 
 def _indicator(name: str, estimator: Any, X: Any, y: Any) -> float:
     """Score the last step of any pipelines and searches. One without sets gives sets of one."""
-    while isinstance(estimator, Pipeline) or hasattr(estimator, "best_estimator_"):
-        if isinstance(estimator, Pipeline):
+    while isinstance(estimator, Pipeline | FrozenEstimator) or hasattr(
+        estimator, "best_estimator_"
+    ):
+        if isinstance(estimator, FrozenEstimator):
+            estimator = estimator.estimator
+        elif isinstance(estimator, Pipeline):
             X = estimator[:-1].transform(X) if len(estimator) > 1 else X
             estimator = estimator[-1]
         else:
@@ -54,7 +62,6 @@ def _indicator(name: str, estimator: Any, X: Any, y: Any) -> float:
     truth = np.array(
         [place.get(label_of(label, place), len(classes)) for label in np.ravel(y).tolist()]
     )
-    scorer = Scorer(np.zeros_like(truth), truth, len(classes) + 1)
-    scorer.sets("", np.pad(sets, [(0, 0), (0, 1)]))
-    mean = scorer.tally.ratio("", name).estimate().mean
+    rows = Scored(Answer(sets=np.pad(sets, [(0, 0), (0, 1)])), truth, len(classes) + 1)
+    mean = Moments().including(METRICS[name].function(rows)).estimate().mean
     return math.nan if mean is None else mean

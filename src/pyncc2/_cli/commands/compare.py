@@ -7,10 +7,9 @@ from pyncc2._cli import console
 from pyncc2._cli import options as shared
 from pyncc2._cli.inputs import Inputs
 from pyncc2._cli.outputs import Outputs
-from pyncc2._errors import DataError, OptionError
+from pyncc2._errors import DataError
 from pyncc2._io import nonmar
-from pyncc2._jobs.comparison import Contest, compare
-from pyncc2._models.numerical.registry import HYBRID, KINDS
+from pyncc2._jobs.comparison import compare, contest_of, with_rivals
 from pyncc2._reports import comparison
 
 EXAMPLES = """\
@@ -20,19 +19,13 @@ EXAMPLES = """\
 
 def configure(parser: ArgumentParser) -> None:
     """Add the options."""
-    text = "accuracies within this many points count as equal (default 1)"
-    parser.add_argument("--rope", metavar="POINTS", type=float, default=1.0, help=text)
     common = (*shared.LEARNING, *shared.READING, *shared.REPORTS)
-    shared.add(parser, *shared.FOLDS, *common, "--classifier")
+    shared.add(parser, *shared.FOLDS, *common, *shared.CLASSIFIERS, *shared.COMPARISON)
 
 
 def execute(options: Namespace) -> int:
     """Compare on each file. One that fails doesn't cost the others' results."""
-    if not 0 <= options.rope <= 100:
-        raise OptionError(f"--rope must be from 0 to 100 points, not {options.rope:g}.")
-    named = options.classifier or [name + ending for name in KINDS for ending in ("", HYBRID)]
-    options.classifier = [name for name in named if name.lower() not in ("nbc", "ncc2")]
-    settings, inputs = shared.settings(options), Inputs(options)
+    settings, inputs = with_rivals(shared.settings(options)), Inputs(options)
     alone = len(inputs.files) == 1
     if not options.folder:  # the first file may be the one that isn't there
         inputs.folder = next((path.parent for path in inputs.files if path.exists()), Path())
@@ -40,19 +33,20 @@ def execute(options: Namespace) -> int:
     report, page = outputs.reserve_report(inputs.files[0].stem)
     sheet = outputs.reserve(report.with_suffix(".csv"))
 
-    contest = Contest([], [], options.rope / 100)
+    comparisons, failures = [], []
     for path in inputs.files:
         try:
             table = inputs.table(path)
             own = settings._replace(declarations=inputs.declarations(table.schema, search=alone))
             with console.progress("fold") as progress:
-                contest.comparisons.append(compare(table, own, contest.rope, progress))
+                comparisons.append(compare(table, own, progress))
         except DataError as error:
             console.error(str(error))
-            contest.failures.append(str(error))
-    if not contest.comparisons:
+            failures.append(str(error))
+    if not comparisons:
         return 1
 
+    contest = contest_of(comparisons, failures)
     texts = {report: comparison.report(contest), sheet: comparison.as_csv(contest)}
     if page:
         from pyncc2._reports.html.other_pages import of_contest

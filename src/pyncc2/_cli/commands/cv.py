@@ -7,7 +7,7 @@ from pyncc2._cli import options as shared
 from pyncc2._cli.inputs import Inputs
 from pyncc2._cli.reporting import run_and_report
 from pyncc2._jobs.cross_validation import cross_validate
-from pyncc2._jobs.results import Result
+from pyncc2._jobs.results import Outcome
 
 EXAMPLES = """\
   pyncc2 cv ./labor labor.arff
@@ -17,7 +17,7 @@ EXAMPLES = """\
 def configure(parser: ArgumentParser) -> None:
     """Add the options."""
     common = (*shared.LEARNING, *shared.READING, *shared.REPORTS)
-    shared.add(parser, *shared.FOLDS, *common, "--classifier", "--jncc2-files")
+    shared.add(parser, *shared.FOLDS, *common, *shared.CLASSIFIERS, "--jncc2-files")
 
 
 def execute(options: Namespace) -> None:
@@ -26,7 +26,7 @@ def execute(options: Namespace) -> None:
     table = inputs.table(inputs.files[0])
     settings = settings._replace(declarations=inputs.declarations(table.schema))
 
-    def work() -> Result:
+    def work() -> Outcome:
         with console.progress("fold") as progress:
             return cross_validate(table, settings, progress)
 

@@ -19,7 +19,7 @@ def configure(parser: ArgumentParser) -> None:
     """Add the options."""
     text = "explain only this row, counted from 1 (repeatable)"
     parser.add_argument("--row", metavar="N", type=int, action="append", help=text)
-    shared.add(parser, *shared.LEARNING, *shared.READING, *shared.REPORTS, "--jobs")
+    shared.add(parser, *shared.LEARNING, *shared.READING, *shared.REPORTS)
 
 
 def execute(options: Namespace) -> None:

@@ -10,9 +10,9 @@ from pyncc2._cli.training import reading_for, with_declarations
 from pyncc2._errors import DataError, OptionError
 from pyncc2._io import files
 from pyncc2._io.read import read_file
-from pyncc2._jobs.holdout import describe
-from pyncc2._jobs.model import Fitted, fit, overridden, update, with_reading
-from pyncc2._jobs.settings import Settings
+from pyncc2._jobs.model import Fitted, fit, overridden
+from pyncc2._jobs.update import update
+from pyncc2._options.settings import Settings
 from pyncc2._reports import json_output, preamble
 from pyncc2._store import model_file
 from pyncc2._table.roles import Request
@@ -27,7 +27,7 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("-o", "--output", metavar="MODEL", help="the model file to write")
     text = "add the rows to this model, in place unless -o names another file"
     parser.add_argument("--update", metavar="MODEL", help=text)
-    shared.add(parser, *shared.LEARNING, *shared.READING, "--json", "--force")
+    shared.add(parser, *shared.LEARNING, *shared.CLASSIFIERS, *shared.READING, "--json", "--force")
 
 
 def execute(options: Namespace) -> None:
@@ -44,7 +44,7 @@ def execute(options: Namespace) -> None:
         outputs.reserve(target)  # again, now that every file that the run reads is known
         outputs.write({target: model_file.to_text(fitted)})
 
-    run = describe("fit", fitted, settings)._replace(stored=options.update is not None)
+    run = fitted.run("fit", stored=options.update is not None)
     summary = [*preamble.facts(run, brief=True).lines(), *preamble.caveats(run)]
     if uncut := fitted.uncut():
         summary.append(f"Discretized into a unique bin, and so not used: {', '.join(uncut)}")
@@ -55,7 +55,7 @@ def execute(options: Namespace) -> None:
 def _new(inputs: Inputs, settings: Settings) -> tuple[Fitted, list[str]]:
     table = inputs.table(inputs.files[0])
     settings = settings._replace(declarations=inputs.declarations(table.schema))
-    return fit(table, settings, digest=True)
+    return fit(table, settings, to_keep=True)
 
 
 def _updated(inputs: Inputs, source: Path, settings: Settings) -> tuple[Fitted, list[str]]:
@@ -63,5 +63,4 @@ def _updated(inputs: Inputs, source: Path, settings: Settings) -> tuple[Fitted, 
     reading = reading_for(fitted.schema, inputs.reading)
     fitted, notices = overridden(fitted, with_declarations(inputs, fitted, settings))
     fitted, more = update(fitted, read_file(inputs.files[0], Request(reading, fitted.schema)))
-    tokens = {"missing": reading.missing, "not_missing": reading.not_missing}
-    return with_reading(fitted, **tokens), notices + more
+    return fitted, notices + more

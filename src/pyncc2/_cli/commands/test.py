@@ -16,7 +16,7 @@ EXAMPLES = """\
 def configure(parser: ArgumentParser) -> None:
     """Add the options."""
     common = (*shared.LEARNING, *shared.READING, *shared.REPORTS)
-    shared.add(parser, *common, "--jobs", "--classifier", "--jncc2-files")
+    shared.add(parser, *common, *shared.CLASSIFIERS, "--jncc2-files")
 
 
 def execute(options: Namespace) -> None:

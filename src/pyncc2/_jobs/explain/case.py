@@ -38,7 +38,7 @@ class Case(NamedTuple):
                 cells=np.pad(counts.cells, [(0, 0), (0, 1), (0, 0)]),
                 feature=np.append(counts.feature, counts.feature[-1]),
             )
-        return credal_model(counts, self.fitted.caution, self.non_mar), rows
+        return credal_model(counts, self.fitted.counted.caution, self.non_mar), rows
 
     def sets(self) -> Bools:
         """Return NCC2's answers."""
@@ -58,7 +58,8 @@ class Case(NamedTuple):
         labels = self.fitted.schema.features[feature].labels
         if labels is not None:
             return labels[code]
-        cuts = self.fitted.cuts[feature]
+        cuts = self.fitted.counted.cuts[feature]
+        assert cuts is not None
         above = [f"above {cuts[code - 1]:.12g}"] if code else []
         up_to = [f"up to {cuts[code]:.12g}"] if code < len(cuts) else []
         return " and ".join(above + up_to)

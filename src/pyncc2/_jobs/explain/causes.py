@@ -18,7 +18,7 @@ def find_causes(case: Case, sets: Bools) -> list[list[Cause]]:
     """Return each row's causes. If none settles a row alone, they are also tried together."""
     causes: list[list[Cause]] = [[] for _ in sets]
     # A class without training rows dominates none, so without it the rest of a set stands.
-    seen = case.fitted.classes > 0
+    seen = case.fitted.counted.classes > 0
     for row in np.flatnonzero((sets & ~seen).any(axis=1)).tolist():
         empty, rest = case.labels(sets[row] & ~seen), case.labels(sets[row] & seen)
         causes[row].append(Cause("empty_class", empty, rest))
@@ -60,7 +60,7 @@ def _smaller(changed: Case, sets: Bools, rows: Ints | None = None) -> Iterator[t
     """Yield the rows whose set the change makes smaller, with their new sets."""
     rows = np.arange(len(sets)) if rows is None else rows
     if len(rows):
-        new = changed.take(rows).sets() & (changed.fitted.classes > 0)
+        new = changed.take(rows).sets() & (changed.fitted.counted.classes > 0)
         for place in np.flatnonzero(new.sum(axis=1) < sets[rows].sum(axis=1)):
             yield int(rows[place]), new[place]
 
@@ -73,7 +73,7 @@ def _gaps(case: Case, sets: Bools) -> Iterator[tuple[int, Cause]]:
         features = tuple(itertools.compress(names, open_gaps[:, row]))
         yield row, Cause("instance_gaps", features, case.labels(members))
 
-    hidden = training & np.array([table[0].any() for table in case.fitted.tables], bool)
+    hidden = training & np.array([table[0].any() for table in case.fitted.counted.tables], bool)
     involved = (hidden & case.counts.used[0])[:, None] & (open_gaps | ~case.gaps())
     as_mar = case._replace(non_mar=NonMar(np.zeros_like(training), testing))
     for row, members in _smaller(as_mar, sets, np.flatnonzero(involved.any(axis=0))):
@@ -95,7 +95,7 @@ def _zeros(case: Case, sets: Bools, zeros: Bools) -> Iterator[tuple[int, Cause]]
 
     def detail(j: int, row: int) -> str:
         code = case.codes[j, row]
-        lacking = case.labels(sets[row] & (case.fitted.tables[j][code + 1] == 0))
+        lacking = case.labels(sets[row] & (case.fitted.counted.tables[j][code + 1] == 0))
         name = case.fitted.schema.names[j]
         return f"no training row of {' or '.join(lacking)} has {name} {_is(case, j, code)}"
 

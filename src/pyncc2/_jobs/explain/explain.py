@@ -11,16 +11,18 @@ from pyncc2._arrays import MISSING, Floats, Values, blocks
 from pyncc2._errors import DataError
 from pyncc2._induction import naive_bayes
 from pyncc2._induction.bounds import posterior_bounds, robustness
-from pyncc2._jobs.answers import answer
+from pyncc2._induction.sets import credal_sets
 from pyncc2._jobs.explain.case import Case
 from pyncc2._jobs.explain.causes import find_causes, find_measurements
 from pyncc2._jobs.explain.findings import Evidence, Explanation
 from pyncc2._jobs.explain.words import sentences
 from pyncc2._jobs.holdout import begin
 from pyncc2._jobs.model import Fitted
-from pyncc2._jobs.results import Run
-from pyncc2._jobs.settings import Progress, Settings, non_mar_masks
+from pyncc2._jobs.parallel import Progress
+from pyncc2._jobs.run import Run
+from pyncc2._jobs.study import assumptions_of
 from pyncc2._models import decision
+from pyncc2._options.settings import Settings
 from pyncc2._table.labels import number_label
 from pyncc2._table.table import Table
 from pyncc2._words import plural
@@ -51,13 +53,12 @@ def explain(
                 f"{new.origin.path}: there is no row {row}; it has {plural(n_rows, 'row')}. Give "
                 f"--row a number from 1 to {n_rows}."
             )
-    run, aligned, notices = begin("explain", training, new, settings)
-    assert run.fitted is not None
+    fitted, run, aligned, notices = begin("explain", training, new, settings)
     wanted = np.arange(n_rows) if rows is None else np.array(rows, np.intp) - 1
     explanations: list[Explanation] = []
     for part in blocks(len(wanted), 1, _ROWS_AT_ONCE):
         columns = [column[wanted[part]] for column in aligned.columns]
-        explanations += _explain(run.fitted, columns, (wanted[part] + 1).tolist())
+        explanations += _explain(fitted, columns, (wanted[part] + 1).tolist())
         if progress:
             progress(part.stop, len(wanted))
     return Explained(run, explanations, tuple(notices))
@@ -65,11 +66,12 @@ def explain(
 
 def _explain(fitted: Fitted, columns: list[Values], numbers: list[int]) -> Iterator[Explanation]:
     classes = fitted.schema.classes
-    codes = np.array(fitted.codes(columns), np.intp).reshape(len(columns), len(numbers))
-    non_mar = non_mar_masks(fitted.declarations, fitted.schema)
-    case = Case(fitted, fitted.counts(), non_mar, codes, np.zeros(codes.shape, bool))
+    codes = np.array(fitted.counted.codes(columns), np.intp).reshape(len(columns), len(numbers))
+    non_mar = assumptions_of(fitted.settings, fitted.schema).non_mar
+    case = Case(fitted, fitted.counted.counts(), non_mar, codes, np.zeros(codes.shape, bool))
     model, rows = case.ask()
-    scores, nbc, sets = answer(model, rows)
+    scores, sets = naive_bayes.log_scores(case.counts, rows), credal_sets(model, rows)
+    nbc = decision.best_class(scores)
     chances = decision.posteriors(scores), *posterior_bounds(model, rows)
     robust = robustness(model, rows)
     terms = naive_bayes.log_likelihoods(case.counts)[0]
@@ -78,7 +80,7 @@ def _explain(fitted: Fitted, columns: list[Values], numbers: list[int]) -> Itera
     causes = dict(zip(vague.tolist(), find_causes(case.take(vague), sets[vague]), strict=True))
     measurements = dict(zip(vague.tolist(), find_measurements(case.take(vague)), strict=True))
     # The rival is the likeliest other class, and one with training rows if there is such.
-    others = ~sets & (fitted.classes > 0)
+    others = ~sets & (fitted.counted.classes > 0)
     rivals = decision.best_class(scores, np.where(others.any(axis=1, keepdims=True), others, ~sets))
     for i, number in enumerate(numbers):
         evidence: list[Evidence] = []

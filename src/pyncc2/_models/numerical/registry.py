@@ -1,7 +1,7 @@
 """The numerical classifiers by name, and the text that chooses one and sets its parameters."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from pyncc2._errors import OptionError
@@ -66,11 +66,6 @@ def parse_choice(text: str) -> Choice:
     model, _, settings = name.partition(":")
     given = dict(item.partition("=")[::2] for item in settings.split(",") if item)
     return choose(model.removesuffix(HYBRID), model.endswith(HYBRID), given)._replace(name=name)
-
-
-def parse_choices(texts: Iterable[str]) -> tuple[Choice, ...]:
-    """Read several choices, and drop the repeats."""
-    return tuple({choice.name: choice for choice in map(parse_choice, texts)}.values())
 
 
 def choose(model: str, hybrid: bool, given: Mapping[str, object]) -> Choice:

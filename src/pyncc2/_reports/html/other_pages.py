@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from pyncc2._evaluation.indicators import CURVE_POINTS
+from pyncc2._evaluation.scoring import CURVE_POINTS
 from pyncc2._jobs.comparison import Contest
 from pyncc2._jobs.explain.explain import Explained
 from pyncc2._jobs.sensitivity import Sensitivity
@@ -69,7 +69,7 @@ def of_explanations(explained: Explained) -> str:
         blocks.append(Instance(f"Row {one.row}: {braces(one.ncc2)}", intervals, one.sentences))
     blocks += [*page.missing_values(run), *page.about(run, explained.notices)]
     findings += preamble.caveats(run)
-    return page.render(explanation.TITLE, run.testing.origin.path, findings, blocks)
+    return page.render(explanation.TITLE, run.testing.path, findings, blocks)
 
 
 def of_sensitivity(result: Sensitivity) -> str:
@@ -94,14 +94,17 @@ def of_contest(contest: Contest) -> str:
         blocks += [Heading("Means over the data sets"), comparison.overall_grid(contest)]
     for own in contest.comparisons:
         curves = {
-            s.name: s.curve
+            s.name: s.figures.rejection_curve
             for s in sorted(own.standings, key=lambda s: s.name)
-            if s.curve is not None
+            if s.figures.rejection_curve is not None
         }
         blocks += [
             Heading(own.run.schema.origin.path, f"{preamble.method(own.run)}. {page.CURVE_NOTE}"),
             comparison.grid(own),
-            Chart(charts.curves(CURVE_POINTS, curves), "Accuracy against the share rejected"),
+            Chart(
+                charts.curves(CURVE_POINTS, curves),
+                "Accuracy against the share rejected",
+            ),
             preamble.facts(own.run),
             Notes(own.notices),
         ]
@@ -116,14 +119,14 @@ def of_contest(contest: Contest) -> str:
 
 def _contest_findings(contest: Contest) -> Iterator[str]:
     if len(contest.comparisons) > 1:
-        best = contest.overall()[0]
+        best = contest.overall[0]
         yield (
             f"{best.name} has the best mean rank ({best.rank:.2f}), with a mean accuracy of "
             f"{percent(best.means['accuracy'])}."
         )
     else:
         standings = contest.comparisons[0].standings
-        accuracy = percent(standings[0].indicators["accuracy"].mean)
+        accuracy = percent(standings[0].figures.indicators["accuracy"].mean)
         yield f"{standings[0].name} has the highest accuracy, {accuracy}."
         better = [s.name for s in standings if s.versus_nbc and s.versus_nbc.better >= _LIKELY]
         yield (

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import jinja2
 
-from pyncc2._jobs.results import Run
+from pyncc2._jobs.run import Run
 from pyncc2._reports import preamble
 from pyncc2._reports.html import charts
 from pyncc2._reports.layout import Grid

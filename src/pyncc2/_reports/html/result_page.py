@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from pyncc2._evaluation.indicators import CURVE_POINTS, Estimate
-from pyncc2._induction.bounds import posterior_bounds
-from pyncc2._jobs.results import Result
+from pyncc2._evaluation.scoring import CURVE_POINTS
+from pyncc2._evaluation.tally import Estimate
+from pyncc2._jobs.results import Outcome
+from pyncc2._learners.registry import JNCC2, NBC, NCC2
 from pyncc2._reports import preamble, summary, text
 from pyncc2._reports.html import charts, page
 from pyncc2._reports.html.page import Block, Chart, Heading, HeatMap, Instance, Interval, Notes
@@ -14,10 +15,8 @@ from pyncc2._reports.layout import Grid, amount, bounds_note, braces, with_sprea
 from pyncc2._words import plural
 
 _MOST_HEAT_CLASSES = 40
-_MOST_DRAWN_ROWS = 400
 _MOST_LISTED_ROWS = 60
 _MOST_LISTED_CLASSES = 4
-_MOST_PAIRS = 400_000
 _GLOSSARY = (
     "Determinacy is the share of rows that get one class, and single accuracy is how often that "
     "class is right. Set accuracy and set size describe the other rows.",
@@ -26,23 +25,23 @@ _GLOSSARY = (
 )
 
 
-def report(result: Result) -> str:
+def report(result: Outcome) -> str:
     """Return the page."""
-    run = result._run
-    blocks: list[Block] = [*_validation(result)] if result.indicators else []
+    run = result.run
+    blocks: list[Block] = [*_validation(result)] if result.figures else []
     blocks += _set_sizes(result)
     if result.predictions:
         blocks += _bounds(result)
-    blocks += _numerical(result)
+    blocks += _others(result)
     blocks += [*page.missing_values(run), *page.about(run, result.notices)]
-    subject = (run.testing.origin if run.testing else run.schema.origin).path
+    subject = (run.testing or run.schema.origin).path
     findings = [*_findings(result), *preamble.caveats(run)]
     return page.render(text.TITLES[run.command], subject, findings, blocks)
 
 
-def _findings(result: Result) -> Iterator[str]:
-    sizes = result._run.tally.sums["ncc2", "sizes"]
-    if not result.indicators:
+def _findings(result: Outcome) -> Iterator[str]:
+    sizes = result.set_sizes[NCC2]
+    if not result.figures:
         yield (
             f"The credal classifier (NCC2) gives one class for {sizes[1]:,} of "
             f"{plural(int(sizes.sum()), 'row')}."
@@ -50,8 +49,8 @@ def _findings(result: Result) -> Iterator[str]:
         if several := int(sizes[2:].sum()):
             yield f"For the other {several:,} the data can't justify one class, so it gives a set."
         return
-    ncc2 = {name: estimate.mean for name, estimate in result.indicators["ncc2"].items()}
-    accuracy = result.indicators["nbc"]["accuracy"].mean
+    ncc2 = {name: estimate.mean for name, estimate in result.figures[NCC2].indicators.items()}
+    accuracy = result.figures[NBC].indicators["accuracy"].mean
     yield f"Naive Bayes (NBC) always gives one class, and is right for {accuracy:.1%} of the rows."
     if ncc2["single_accuracy"] is None:
         yield "The credal classifier (NCC2) never finds enough evidence for a single class."
@@ -68,17 +67,17 @@ def _findings(result: Result) -> Iterator[str]:
         )
 
 
-def _bar(result: Result, label: str, estimate: Estimate, colour: int = 0) -> charts.Bar:
-    rows = amount(estimate.rows / result._run.repeats)
+def _bar(result: Outcome, label: str, estimate: Estimate, colour: int = 0) -> charts.Bar:
+    rows = amount(estimate.rows / result.run.repeats)
     words = f"{with_spread('', estimate).replace('+-', '±')} (n = {rows})"
     return charts.Bar(label, estimate.mean or 0, words, estimate.sd or 0, colour)
 
 
-def _validation(result: Result) -> Iterator[Block]:
-    run, ncc2 = result._run, result.indicators["ncc2"]
+def _validation(result: Outcome) -> Iterator[Block]:
+    run, ncc2 = result.run, result.figures[NCC2].indicators
     note = f"Validation: {preamble.method(run)}."
     yield Heading("Indicators", note + f" {preamble.SPREAD_NOTE}" * (run.testing is None))
-    yield summary.indicator_grid(result, ["nbc", "ncc2"])
+    yield summary.indicator_grid(result, result.learners[: len(JNCC2)])
     yield Notes(_GLOSSARY)
 
     yield Heading("Where naive Bayes can be trusted", "NBC's accuracy, split by NCC2's answer.")
@@ -92,19 +91,19 @@ def _validation(result: Result) -> Iterator[Block]:
     yield Heading(
         "Confusion matrices", note + " Counts are means over the runs." * (run.repeats > 1)
     )
-    yield _confusion(result, "nbc", "NBC")
-    yield _confusion(result, "ncc2", "NCC2, precise answers only")
+    yield _confusion(result, NBC, "NBC")
+    yield _confusion(result, NCC2, "NCC2, precise answers only")
 
     yield Heading("Coverage per class", "How often NCC2's answer holds the true class.")
-    coverage = run.tally.ratio("ncc2", "class_coverage").by_class()
+    coverage = result.figures[NCC2].class_coverage or ()
     items = [_bar(result, *pair) for pair in zip(result.classes, coverage, strict=True)]
     if len(items) > page.MOST_BARS:
         items.sort(key=lambda item: item.value)
     yield from page.bar_chart(items, "coverage")
 
 
-def _confusion(result: Result, classifier: str, caption: str) -> Block:
-    matrix, classes = result.confusion[classifier], result.classes
+def _confusion(result: Outcome, classifier: str, caption: str) -> Block:
+    matrix, classes = result.figures[classifier].confusion, result.classes
     if len(classes) > _MOST_HEAT_CLASSES:
         errors = matrix * ~np.eye(len(classes), dtype=bool)
         worst = np.argsort(-errors, axis=None, kind="stable")[: min(15, np.count_nonzero(errors))]
@@ -124,8 +123,8 @@ def _confusion(result: Result, classifier: str, caption: str) -> Block:
     return HeatMap(caption, classes, cells)
 
 
-def _set_sizes(result: Result) -> Iterator[Block]:
-    sizes = result._run.tally.sums["ncc2", "sizes"]
+def _set_sizes(result: Outcome) -> Iterator[Block]:
+    sizes = result.set_sizes[NCC2]
     items = [
         charts.Bar(plural(size, "class"), n / sizes.sum(), f"{n / sizes.sum():.2%}", 0, size > 1)
         for size, n in enumerate(sizes.tolist())
@@ -135,57 +134,49 @@ def _set_sizes(result: Result) -> Iterator[Block]:
     yield from page.bar_chart(items, "share of the answers")
 
 
-def _bounds(result: Result) -> Iterator[Block]:
-    assert result._run.asked is not None
-    model, rows = result._run.asked
-    nbc, sets = result.predictions["nbc"], result.predictions["ncc2"].sets
-    affordable = max(1, _MOST_PAIRS // len(result.classes) ** 2)
-
-    count = min(len(sets), _MOST_DRAWN_ROWS, affordable)
-    drawn = np.linspace(0, len(sets) - 1, count).round().astype(np.intp)
-    own = np.arange(count), nbc.scores[drawn].argmax(axis=1)
-    lower, upper = posterior_bounds(model, rows.take(drawn))
-    note = f" {count} evenly spaced rows of {len(sets):,} are drawn." * (count < len(sets))
-    yield Heading("Posterior bounds", bounds_note(len(result.classes)) + note)
+def _bounds(result: Outcome) -> Iterator[Block]:
+    assert result.bounds is not None
+    nbc, sets = result.predictions[NBC], result.predictions[NCC2].sets
+    drawn, lower, upper = result.bounds.spread
+    own = np.arange(len(drawn)), nbc.scores[drawn].argmax(axis=1)
+    note = bounds_note(len(result.classes))
+    if len(drawn) < len(sets):
+        note += f" {len(drawn)} evenly spaced rows of {len(sets):,} are drawn."
+    yield Heading("Posterior bounds", note)
     image = charts.bands(nbc.scores[drawn][own], lower[own], upper[own])
     yield Chart(image, "The bounds on the probability of NBC's class, for each row")
 
-    listed, note = np.arange(len(sets)), page.INTERVAL_NOTE
-    if len(sets) > min(_MOST_LISTED_ROWS, affordable):
-        listed = np.argsort(sets.sum(axis=1) == 1, kind="stable")[
-            : min(_MOST_LISTED_ROWS, affordable)
-        ]
+    listed, note = result.bounds.listed, page.INTERVAL_NOTE
+    if len(listed.rows) < len(sets):
         note += (
-            f" {len(listed)} of {len(sets):,} rows are listed, the imprecise ones first. The "
+            f" {len(listed.rows)} of {len(sets):,} rows are listed, the imprecise ones first. The "
             "predictions CSV has every answer."
         )
     yield Heading("Row by row", note)
-    for i, low, high in zip(listed, *posterior_bounds(model, rows.take(listed)), strict=True):
-        shown = np.lexsort([-nbc.scores[i], ~sets[i]])[
-            : np.clip(sets[i].sum(), 2, _MOST_LISTED_CLASSES)
-        ]
+    for i, low, high in zip(*listed, strict=True):
+        count = np.clip(sets[i].sum(), 2, _MOST_LISTED_CLASSES)
+        shown = np.lexsort([-nbc.scores[i], ~sets[i]])[:count]
         intervals = [Interval(result.classes[c], nbc.scores[i, c], low[c], high[c]) for c in shown]
         answer = braces(result.classes[c] for c in np.flatnonzero(sets[i]))
         yield Instance(f"Row {i + 1}: {answer}", intervals)
 
 
-def _numerical(result: Result) -> Iterator[Block]:
-    run = result._run
-    for choice in run.settings.classifiers:
-        yield Heading(f"{choice.title} ({choice.name})", summary.NUMERICAL_NOTE)
-        if result.indicators:
-            yield summary.indicator_grid(result, [choice.name])
-            yield _confusion(result, choice.name, choice.name)
-        else:
-            own = result.predictions[choice.name]
-            sets = summary.sets_of(result, own)[:_MOST_LISTED_ROWS]
-            rows = [
-                [str(i + 1), own.labels[i], braces(members), f"{own.ambiguity[i]:.3f}"]
-                for i, members in enumerate(sets)
-            ]
-            yield Grid(["row", "class", "plausible", "ambiguity"], rows, (1, 2))
-            yield Notes(["The predictions CSV has the other rows."] * (len(own.labels) > len(rows)))
-    sums = run.tally.sums.items()
-    if curves := {name: total / run.experiments for (name, key), total in sums if key == "curve"}:
+def _others(result: Outcome) -> Iterator[Block]:
+    for learner in result.others:
+        yield Heading(f"{learner.title} ({learner.name})", learner.note)
+        if result.figures:
+            yield summary.indicator_grid(result, [learner])
+            yield _confusion(result, learner.name, learner.name)
+            continue
+        own = result.predictions[learner.name]
+        rows = [
+            [str(i + 1), own.labels[i], braces(members), f"{own.ambiguity[i]:.3f}"]
+            for i, members in enumerate(result.sets_of(learner.name, slice(_MOST_LISTED_ROWS)))
+        ]
+        yield Grid(["row", "class", "plausible", "ambiguity"], rows, (1, 2))
+        if len(own.labels) > len(rows):
+            yield Notes(["The predictions CSV has the other rows."])
+    found = ((name, own.rejection_curve) for name, own in result.figures.items())
+    if curves := {name: curve for name, curve in found if curve is not None}:
         yield Heading("Accuracy-rejection curves", page.CURVE_NOTE)
         yield Chart(charts.curves(CURVE_POINTS, curves), "Accuracy against the share rejected")

@@ -1,0 +1,95 @@
+"""One classifier's answers beside the true classes: what every metric is computed from."""
+
+from functools import cached_property
+
+import numpy as np
+
+from pyncc2._arrays import Bools, Floats, Ints, Values
+from pyncc2._evaluation.tally import Ratio
+from pyncc2._learners.protocol import Answer
+from pyncc2._models.decision import log_ambiguity
+
+
+class Scored:
+    """Rows sorted by experiment. ``reference`` is the label of the classifier leant on."""
+
+    def __init__(
+        self,
+        answer: Answer,
+        truth: Ints,
+        n_classes: int,
+        *,
+        experiment: Ints | None = None,
+        reference: Ints | None = None,
+    ) -> None:
+        self.answer, self.truth, self.n_classes = answer, truth, n_classes
+        self.experiment = np.zeros_like(truth) if experiment is None else experiment
+        self.reference = reference
+        self.rows = np.bincount(self.experiment)
+
+    @cached_property
+    def correct(self) -> Bools:
+        """Whether each label is right."""
+        assert self.answer.label is not None
+        correct: Bools = self.answer.label == self.truth
+        return correct
+
+    @cached_property
+    def reference_correct(self) -> Bools:
+        """Whether each label of the classifier leant on is right."""
+        assert self.reference is not None
+        correct: Bools = self.reference == self.truth
+        return correct
+
+    @cached_property
+    def size(self) -> Ints:
+        """The number of classes in each set."""
+        assert self.answer.sets is not None
+        size: Ints = np.count_nonzero(self.answer.sets, axis=1)
+        return size
+
+    @cached_property
+    def single(self) -> Bools:
+        """Whether each set has one class."""
+        single: Bools = self.size == 1
+        return single
+
+    @cached_property
+    def holds(self) -> Bools:
+        """Whether each set holds the true class."""
+        assert self.answer.sets is not None
+        return self.answer.sets[np.arange(len(self.truth)), self.truth]
+
+    @cached_property
+    def rejection_curves(self) -> list[Floats]:
+        """Each experiment's accuracy-rejection curve."""
+        assert self.answer.log_scores is not None
+        ends = self.rows.cumsum()[:-1]
+        parts = np.split(log_ambiguity(self.answer.log_scores), ends), np.split(self.correct, ends)
+        return list(map(rejection_curve, *parts))
+
+    def mean(self, values: Values, where: Bools | None = None) -> Ratio:
+        """Return the mean of the values in each experiment, over all its rows or those marked."""
+        if where is None:
+            return Ratio(np.bincount(self.experiment, values), self.rows)
+        return Ratio(*(np.bincount(self.experiment, w) for w in (values * where, where)))
+
+    def class_mean(self, values: Bools) -> Ratio:
+        """Return the mean of the values in each experiment and true class."""
+        shape = len(self.rows), self.n_classes
+        key = self.experiment * self.n_classes + self.truth
+        sums = (np.bincount(key, w, shape[0] * shape[1]).reshape(shape) for w in (values, None))
+        return Ratio(*sums)
+
+
+def rejection_curve(log_ambiguity: Floats, correct: Bools) -> Floats:
+    """Return the accuracy of the k least ambiguous rows, for each k. Tied rows share their mean.
+
+    >>> curve = rejection_curve(np.log([0.1, 0.5, 0.5, 0.9]), np.array([1, 1, 0, 0]))
+    >>> round(float(curve.mean()), 6)
+    0.729167
+    """
+    _, group, sizes = np.unique(log_ambiguity, return_inverse=True, return_counts=True)
+    outcomes = np.repeat(np.bincount(group, correct) / sizes, sizes)
+    curve: Floats = outcomes.cumsum() / np.arange(1, len(outcomes) + 1)
+    return curve

@@ -1,0 +1,124 @@
+"""Figures gathered over the experiments of a run, in memory that does not grow with them."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from pyncc2._arrays import Values
+
+_CHUNK = 1000  # experiments that are summarised at once, whatever the batches were
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """An indicator, over the experiments in which it is defined.
+
+    ``mean`` is None if it is never defined. ``sd`` is the sample standard deviation over those
+    experiments, and None if there are fewer than two. ``rows`` counts the rows behind it, summed
+    over the experiments.
+    """
+
+    mean: float | None
+    sd: float | None
+    rows: int
+
+
+class Ratio(NamedTuple):
+    """An indicator's total and its number of rows, by experiment (and by class, if per class)."""
+
+    total: Values
+    rows: Values
+
+
+class Moments(NamedTuple):
+    """The number, mean and summed squared deviations of an indicator's values, and its rows."""
+
+    n: int = 0
+    mean: float = 0.0
+    squares: float = 0.0
+    rows: int = 0
+
+    def including(self, ratio: Ratio) -> "Moments":
+        """Take in more experiments, by the update of Chan, Golub and LeVeque (1979)."""
+        values = ratio.total[ratio.rows > 0] / ratio.rows[ratio.rows > 0]
+        if not len(values):
+            return self
+        n, mean = self.n + len(values), float(values.mean())
+        step, share = mean - self.mean, len(values) / n
+        squares = self.squares + float(((values - mean) ** 2).sum()) + step**2 * self.n * share
+        return Moments(n, self.mean + step * share, squares, self.rows + int(ratio.rows.sum()))
+
+    def estimate(self) -> Estimate:
+        """Summarise the experiments."""
+        sd = (self.squares / (self.n - 1)) ** 0.5 if self.n > 1 else None
+        return Estimate(self.mean if self.n else None, sd, self.rows)
+
+
+class _Series:
+    """One indicator's experiments: the latest in full, and the moments of the earlier ones."""
+
+    def __init__(self, width: int) -> None:
+        self.latest: list[Ratio] = []
+        self._count = 0
+        self._earlier = [Moments()] * width
+
+    def append(self, ratio: Ratio) -> None:
+        self.latest.append(ratio)
+        self._count += len(ratio.rows)
+        while self._count > _CHUNK:
+            total, rows = self._joined()
+            self._earlier = self._including(total[:_CHUNK], rows[:_CHUNK])
+            self.latest, self._count = [Ratio(total[_CHUNK:], rows[_CHUNK:])], self._count - _CHUNK
+
+    def moments(self) -> list[Moments]:
+        return self._including(*self._joined())
+
+    def _joined(self) -> Ratio:
+        return Ratio(*map(np.concatenate, zip(*self.latest, strict=True)))
+
+    def _including(self, total: Values, rows: Values) -> list[Moments]:
+        columns = (own.reshape(len(own), -1).T for own in (total, rows))
+        triples = zip(self._earlier, *columns, strict=True)
+        return [earlier.including(Ratio(*own)) for earlier, *own in triples]
+
+
+class Tally:
+    """What some experiments found. Keys are (classifier or topic, quantity)."""
+
+    def __init__(self) -> None:
+        self._series: dict[tuple[str, str], _Series] = {}
+        self.sums: dict[tuple[str, str], Values] = {}
+
+    def __contains__(self, key: tuple[str, str]) -> bool:
+        return key in self._series
+
+    def append(self, key: tuple[str, str], ratio: Ratio) -> None:
+        """Record an indicator for the next experiments."""
+        if key not in self._series:
+            self._series[key] = _Series(ratio.rows[0].size)
+        self._series[key].append(ratio)
+
+    def add(self, key: tuple[str, str], amount: Values | float) -> None:
+        """Add to a quantity that is summed over the experiments."""
+        self.sums[key] = self.sums.get(key, 0) + np.asarray(amount)
+
+    def merge(self, batch: "Tally") -> None:
+        """Take in the tally of the next batch, which has at most 1,000 experiments."""
+        for key, series in batch._series.items():
+            for ratio in series.latest:
+                self.append(key, ratio)
+        for key, amount in batch.sums.items():
+            self.add(key, amount)
+
+    def summed(self, topic: str) -> dict[str, Values]:
+        """Return one topic's sums, by quantity."""
+        return {key: total for (own, key), total in self.sums.items() if own == topic}
+
+    def moments(self, classifier: str, name: str) -> Moments:
+        """Return an indicator over all the experiments."""
+        return self._series[classifier, name].moments()[0]
+
+    def by_class(self, classifier: str, name: str) -> tuple[Estimate, ...]:
+        """Summarise an indicator for each class."""
+        return tuple(own.estimate() for own in self._series[classifier, name].moments())

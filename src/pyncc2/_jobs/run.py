@@ -1,0 +1,57 @@
+"""What was run on what. Every result has it, and every report opens with it."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from pyncc2._options.settings import Settings
+from pyncc2._table.table import Schema
+
+CROSS_VALIDATING = ("cv", "compare", "mar-sensitivity")
+
+
+class NewRows(NamedTuple):
+    """The file of rows that a model classified."""
+
+    path: str
+    rows: int
+
+
+class Run(NamedTuple):
+    """The data, the settings in force, and what became of each feature."""
+
+    command: str
+    schema: Schema
+    settings: Settings
+    class_sizes: tuple[int, ...]
+    """The training rows of each class."""
+    gaps: tuple[int, ...]
+    """Each feature's missing values in those rows."""
+    dropped: Mapping[str, int]
+    """For each feature, the training sets in which it had one value or one bin."""
+    used: Mapping[str, int]
+    """For each feature, the training sets in which NBC and NCC2 used it."""
+    cautions: Sequence[tuple[float, float, int]]
+    """Each (s, epsilon) in use with its number of training sets, the commonest first."""
+    testing: NewRows | None = None
+    stored: bool = False
+    """Whether the model came from a file."""
+
+    @property
+    def rows(self) -> int:
+        """The training rows that have a class."""
+        return sum(self.class_sizes)
+
+    @property
+    def is_cross_validation(self) -> bool:
+        """Whether there were many training sets, and not one."""
+        return self.command in CROSS_VALIDATING
+
+    @property
+    def repeats(self) -> int:
+        """How often each row was classified."""
+        return self.settings.runs if self.is_cross_validation else 1
+
+    @property
+    def experiments(self) -> int:
+        """How many training sets were learnt."""
+        return self.settings.runs * self.settings.folds if self.is_cross_validation else 1

@@ -1,0 +1,102 @@
+"""Adding rows to a model."""
+
+import numpy as np
+
+from pyncc2._arrays import Ints
+from pyncc2._errors import DataError
+from pyncc2._induction.counts import count_table
+from pyncc2._io.read import check_size
+from pyncc2._jobs.digest import digest_of
+from pyncc2._jobs.model import Fitted
+from pyncc2._jobs.study import labelled_rows
+from pyncc2._learners.counting import Counted
+from pyncc2._models.sample import Sample
+from pyncc2._table.align import align, extend
+from pyncc2._table.labels import Matcher
+from pyncc2._table.table import Attribute, Schema, Table
+from pyncc2._words import listing, show
+
+
+def update(fitted: Fitted, table: Table, *, once: bool = True) -> tuple[Fitted, list[str]]:
+    """Add a table's rows to the counts. The cuts stay.
+
+    With ``once`` the model remembers the batch, and refuses one that it has had.
+    """
+    table = table.for_training()
+    path, schema = table.origin.path, extend(fitted.schema, table)
+    check_size(schema, path)
+    aligned = align(table, schema, with_class=True)
+    assert aligned.labels is not None
+    rows, notices = labelled_rows(aligned.labels, table)
+    if not len(rows):
+        raise DataError(f"{path}: no row has a class, so there is nothing to add.")
+    sizes = tuple(feature.size for feature in schema.features)
+    sample = Sample(aligned.columns, sizes, aligned.labels, len(schema.classes)).take(rows)
+    batches = fitted.batches
+    if once:
+        batches += (digest_of(sample, schema),)
+        if batches[-1] in fitted.batches:
+            raise DataError(
+                f"{path}: the model has already had these rows, and they would count twice. Give "
+                "only new rows."
+            )
+
+    before, after = ((*own.features, own.target) for own in (fitted.schema, schema))
+    for old_one, new_one in zip(before, after, strict=True):
+        if added := sorted(set(new_one.labels or ()) - set(old_one.labels or ())):
+            notices.append(f"{path}: new to the model, in {show(new_one.name)}: {listing(added)}.")
+    grown = fitted._replace(schema=schema, counted=_added(fitted, sample, schema), batches=batches)
+    stored, given = schema.origin.options, table.origin.options
+    grown = grown.with_reading(
+        missing=tuple(dict.fromkeys(stored.missing + given.missing)),
+        not_missing=tuple(dict.fromkeys(stored.not_missing + given.not_missing)),
+    )
+    return grown, [*table.notices, *notices, *uncut_warning(grown)]
+
+
+def uncut_warning(fitted: Fitted) -> list[str]:
+    """Name the features that no update can bring back, if there are any."""
+    if not (uncut := fitted.uncut()):
+        return []
+    return [
+        f"The cut points are those of the first batch, which left {listing(uncut)} with one bin, "
+        "so more rows can't bring them back. Refit on all the rows to use them."
+    ]
+
+
+def retyped(fitted: Fitted, schema: Schema) -> Fitted:
+    """Give the features that have had no value yet the types that they have in ``schema``."""
+    counted = fitted.counted
+    features, cuts, tables = list(fitted.schema.features), list(counted.cuts), list(counted.tables)
+    for j, (old, new) in enumerate(zip(fitted.schema.features, schema.features, strict=True)):
+        if old.labels is not None and new.labels is None:
+            features[j], cuts[j] = Attribute(old.name), np.empty(0)
+            tables[j] = np.array([counted.classes, np.zeros_like(counted.classes)])
+        elif old.labels is None and new.labels is not None:
+            features[j], cuts[j], tables[j] = Attribute(old.name, ()), None, counted.classes[None]
+    return fitted._replace(
+        schema=fitted.schema._replace(features=tuple(features)),
+        counted=counted._replace(cuts=cuts, tables=tables),
+    )
+
+
+def _added(fitted: Fitted, sample: Sample, schema: Schema) -> Counted:
+    """Count the new rows in the grown schema's terms, and add the old counts."""
+    counted, old_classes = fitted.counted, _places(fitted.schema.target, schema.target)
+    classes = np.bincount(sample.labels, minlength=sample.n_classes)
+    classes[old_classes] += counted.classes
+    tables = []
+    for j, codes in enumerate(counted.codes(sample.columns)):
+        old, size = counted.tables[j], sample.sizes[j]
+        slots = np.arange(len(old))
+        if size is not None:
+            slots[1:] = 1 + _places(fitted.schema.features[j], schema.features[j])
+        size = len(old) - 1 if size is None else size
+        tables.append(count_table(codes, sample.labels, size, sample.n_classes))
+        tables[-1][np.ix_(slots, old_classes)] += old
+    return counted._replace(classes=classes, tables=tables)
+
+
+def _places(old: Attribute, new: Attribute) -> Ints:
+    matcher = Matcher(new.labels or ())
+    return np.array([matcher.find(label) for label in old.labels or ()], np.intp)

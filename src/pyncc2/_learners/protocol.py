@@ -1,0 +1,120 @@
+"""The one protocol behind which every classifier stands.
+
+A new classifier is a subclass of ``Learner`` with ``fit`` and ``answer``, and a line in the
+registry. Jobs, scoring and reports then find it by what it ``gives``.
+"""
+
+import abc
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
+from typing import Any, Generic, Literal, NamedTuple, TypeVar
+
+import numpy as np
+
+from pyncc2._arrays import Bools, Floats, Ints, Values
+from pyncc2._learners.training import Query, Stack, Training
+from pyncc2._models.decision import best_class
+from pyncc2._options.settings import Settings
+from pyncc2._table.table import Schema, Table
+
+Ability = Literal["label", "scores", "posteriors", "sets"]
+"""``"posteriors"`` says that the scores, divided by their sum, are probabilities."""
+
+Remarks = Mapping[str, Values]
+"""Counts that a learner keeps about its own answers. They add up over batches of rows."""
+
+_Model = TypeVar("_Model")
+
+
+class Answer(NamedTuple):
+    """One classifier's answers for some rows. Scores and sets are rows by classes."""
+
+    label: Ints | None = None
+    log_scores: Floats | None = None
+    sets: Bools | None = None
+    remarks: Remarks = MappingProxyType({})
+
+    @classmethod
+    def joined(cls, parts: Sequence["Answer"]) -> "Answer":
+        """Put answers end to end."""
+        if len(parts) == 1:
+            return parts[0]
+        fields: list[Any] = [
+            None if own[0] is None else np.concatenate(own)
+            for own in zip(*(part[:3] for part in parts), strict=True)
+        ]
+        remarks = {key: np.sum([p.remarks[key] for p in parts], axis=0) for key in parts[0].remarks}
+        return cls._make([*fields, remarks])
+
+    def take(self, rows: Ints | slice) -> "Answer":
+        """Return some rows' answers, without the remarks."""
+        fields: list[Any] = [None if field is None else field[rows] for field in self[:3]]
+        return Answer(*fields)
+
+    def completed(self, n_classes: int) -> tuple[Ints, Floats, Bools]:
+        """Return a label, log scores and a set, so that all classifiers can stand side by side.
+
+        A set's label is its member of highest score, and a label's set is that label alone.
+        """
+        label, scores, sets, _ = self
+        if label is None:
+            assert scores is not None or sets is not None
+            label = best_class(np.zeros(n_classes) if scores is None else scores, sets)
+        if sets is None:
+            sets = label[:, None] == np.arange(n_classes)
+        return label, np.where(sets, 0, -np.inf) if scores is None else scores, sets
+
+
+class Learner(abc.ABC, Generic[_Model]):
+    """A classifier, before it has seen any rows. It holds no state, so threads can share it."""
+
+    title: str
+    """Its name in words."""
+    gives: frozenset[Ability]
+    note: str = ""
+    """What a reader of its figures must know, such as the options that it ignores."""
+    set_title: str = "Its set"
+    leans_on: str | None = None
+    """The classifier whose scores it repeats, if it only adds sets to them."""
+    can_be_saved: bool = False
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    @property
+    def short(self) -> str:
+        """Its name in a table."""
+        return self.name
+
+    @abc.abstractmethod
+    def fit(self, training: Training) -> _Model:
+        """Learn from one training set."""
+
+    @abc.abstractmethod
+    def answer(self, model: _Model, query: Query) -> Answer:
+        """Classify rows. A row's answer never depends on the other rows."""
+
+    def held_out(self, stack: Stack) -> Answer:
+        """Learn each training set of a stack, and classify its held-out rows.
+
+        Override this only to do the same for the whole stack at once.
+        """
+        asked = (one for one in stack.each() if len(one.splits.scored.row))
+        return Answer.joined([self.answer(self.fit(one), one.held_out()) for one in asked])
+
+    def check(self, settings: Settings) -> None:
+        """Raise ``OptionError`` for options that it can't follow and must not ignore."""
+
+    def notices(
+        self, remarks: Remarks, schema: Schema, settings: Settings, training: Table | None
+    ) -> list[str]:
+        """Say what the user should know of a run, given the summed remarks of its answers."""
+        return []
+
+    def to_json(self, model: _Model) -> Any:
+        """Return what a model file keeps of a model, if it ``can_be_saved``."""
+        raise NotImplementedError
+
+    def from_json(self, stored: Any, schema: Schema) -> _Model:
+        """Undo ``to_json``. A damaged entry raises ``ValueError``, which says what is wrong."""
+        raise NotImplementedError

@@ -1,0 +1,118 @@
+"""What a learner is given: stacks of training sets to learn from, and rows to classify."""
+
+import time
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, Self, TypeVar
+
+from pyncc2._arrays import Ints, Values
+from pyncc2._induction.credal import NonMar
+from pyncc2._induction.folds import Dealer
+from pyncc2._induction.inducer import Inducer
+from pyncc2._induction.splits import Splits
+from pyncc2._models.sample import Sample
+from pyncc2._options.settings import Settings
+
+_T = TypeVar("_T")
+
+
+class Assumptions(NamedTuple):
+    """What the user has said of the features, by their places."""
+
+    non_mar: NonMar
+
+
+class Study:
+    """One table's labelled rows, with all that every training set drawn from them has in common."""
+
+    def __init__(self, sample: Sample, settings: Settings, assumptions: Assumptions) -> None:
+        self.sample, self.settings, self.assumptions = sample, settings, assumptions
+        self.dealer = Dealer(sample.labels, settings.seed)
+        self.inducer = Inducer(sample)
+
+
+class _Sharing:
+    """Work that several learners need is done once."""
+
+    def __init__(self, clock: list[float]) -> None:
+        self._made: dict[Callable[..., Any], tuple[Any, float]] = {}
+        self._saved = clock
+
+    def shared(self, make: Callable[[Self], _T]) -> _T:
+        """Return ``make(self)``, from memory if it was asked for before."""
+        if make in self._made:
+            self._saved[0] += self._made[make][1]
+        else:
+            start = self.seconds()
+            made = make(self)
+            self._made[make] = made, self.seconds() - start
+        result: _T = self._made[make][0]
+        return result
+
+    def seconds(self) -> float:
+        """Return a processor clock on which shared work counts for each learner that uses it."""
+        return time.thread_time() + self._saved[0]
+
+
+class Query(_Sharing):
+    """Rows to classify by one model, in the terms of its training rows."""
+
+    def __init__(self, columns: Sequence[Values], n_rows: int, assumptions: Assumptions) -> None:
+        super().__init__([0.0])
+        self.columns, self.n_rows, self.assumptions = columns, n_rows, assumptions
+
+    def take(self, rows: Ints) -> "Query":
+        """Return some of the rows."""
+        return Query([column[rows] for column in self.columns], len(rows), self.assumptions)
+
+
+class Stack(_Sharing):
+    """Training sets that are learnt together, each with held-out rows to classify."""
+
+    def __init__(self, study: Study, splits: Splits, clock: list[float] | None = None) -> None:
+        super().__init__(clock or [0.0])
+        self.study, self.splits = study, splits
+
+    @property
+    def truth(self) -> Ints:
+        """The classes of the held-out rows, which are for scoring and never for learning."""
+        return self.study.sample.labels[self.splits.scored.row]
+
+    def each(self) -> list["Training"]:
+        """Return the training sets one by one."""
+        return self.shared(_each)
+
+    def inner(self, n_folds: int, most_scored: int | None = None) -> list["Stack"]:
+        """Split every training set again. Stack k holds out the k-th inner fold of each."""
+        parts = self.study.dealer.inner(self.splits, n_folds, most_scored)
+        return [Stack(self.study, splits, self._saved) for splits in parts]
+
+
+class Training(Stack):
+    """One training set: a stack of one."""
+
+    @classmethod
+    def whole(cls, study: Study) -> "Training":
+        """Return the training set of all the rows."""
+        return cls(study, Splits.whole())
+
+    @property
+    def rows(self) -> Ints:
+        """The places of its rows in the study."""
+        return self.splits.training_rows(0, len(self.study.sample.labels))
+
+    @property
+    def sample(self) -> Sample:
+        """Its rows."""
+        sample = self.study.sample
+        return sample.take(self.rows) if len(self.splits.left_out.row) else sample
+
+    def held_out(self) -> Query:
+        """Return its held-out rows, without their classes."""
+        rows = self.splits.scored.row
+        columns = [column[rows] for column in self.study.sample.columns]
+        return Query(columns, len(rows), self.study.assumptions)
+
+
+def _each(stack: Stack) -> list[Training]:
+    experiments = range(stack.splits.n_experiments)
+    return [Training(stack.study, stack.splits.only(e), stack._saved) for e in experiments]
