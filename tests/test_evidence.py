@@ -77,8 +77,9 @@ def test_non_mar_sets_against_enumeration(non_mar):
     assert len(model.terms) > 5
     located = locate(model, mixed(2, 120, gaps=0.25))
     shift = np.array([0.0, 0.7, -0.4])
-    sets = evidence.non_mar_sets(model, located, np.isin(range(4), non_mar), shift)
-    plain = best_u65_sets(posteriors(model.log_scores(located) + shift))
+    shifted = model.log_scores(located) + shift
+    sets = evidence.non_mar_sets(model, located, shifted, np.isin(range(4), non_mar))
+    plain = best_u65_sets(posteriors(shifted))
     assert (sets != plain).any()
     for row, found, expected in zip(located.T, sets, plain, strict=True):
         gaps = {j for j in non_mar if row[j] == MISSING}

@@ -36,8 +36,8 @@ def test_the_public_names():
         "cross_validate explain fit load_model mar_sensitivity predict read_table sklearn test"
     )
     assert public(pyncc2.sklearn) == (
-        "MDLDiscretizer NaiveBayes NaiveCredalClassifier NumericalClassifier determinacy_scorer "
-        "set_accuracy_scorer single_accuracy_scorer u65_scorer u80_scorer"
+        "EvidenceClassifier MDLDiscretizer NaiveBayes NaiveCredalClassifier NumericalClassifier "
+        "determinacy_scorer set_accuracy_scorer single_accuracy_scorer u65_scorer u80_scorer"
     )
     assert public(pyncc2.Table) == "classes features missing notices"
     assert public(pyncc2.Model) == "classes epsilon features notices s save update"

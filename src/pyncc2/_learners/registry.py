@@ -24,6 +24,7 @@ def _in(module: str, name: str) -> Callable[[str], Learner[Any]]:
 REGISTRY: dict[str, Callable[[str], Learner[Any]]] = {
     NBC: _in("nbc", "NaiveBayes"),
     NCC2: _in("ncc2", "NaiveCredal"),
+    "evidence": _in("evidence", "Evidence"),
     **dict.fromkeys(NUMERICAL, _in("numerical", "Numerical")),
 }
 

@@ -10,6 +10,7 @@ except ImportError as _error:
 
 from pyncc2.sklearn._classifiers import NaiveBayes, NaiveCredalClassifier
 from pyncc2.sklearn._discretizer import MDLDiscretizer
+from pyncc2.sklearn._evidence import EvidenceClassifier
 from pyncc2.sklearn._numerical import NumericalClassifier
 from pyncc2.sklearn._scorers import (
     determinacy_scorer,
@@ -20,6 +21,7 @@ from pyncc2.sklearn._scorers import (
 )
 
 __all__ = [
+    "EvidenceClassifier",
     "MDLDiscretizer",
     "NaiveBayes",
     "NaiveCredalClassifier",

@@ -8,16 +8,14 @@ from pyncc2._models.evidence.model import EvidenceModel, Term
 from pyncc2._models.sets import best_u65_sets
 
 
-def non_mar_sets(
-    model: EvidenceModel, located: Ints, non_mar: Bools, shift: Floats | float = 0.0
-) -> Bools:
+def non_mar_sets(model: EvidenceModel, located: Ints, scores: Floats, non_mar: Bools) -> Bools:
     """Return the u65 sets, with each class that no other outscores under every completion.
 
-    ``non_mar`` marks the features whose gaps are non-MAR in testing. ``shift`` is added to each
-    class's log score, for costs and prevalences. The least difference of two scores is exact
-    unless a term joins two such gaps. Then it is a lower bound, which can only add classes.
+    ``scores`` are the rows' log scores, with each class's shift for costs and prevalences, and
+    ``non_mar`` marks the features whose gaps are non-MAR in testing. The least difference of two
+    scores is exact unless a term joins two such gaps. Then it is a lower bound, which can only
+    add classes.
     """
-    scores = model.log_scores(located) + shift
     sets = best_u65_sets(posteriors(scores))
     unknown = (located == MISSING) & non_mar[:, None]
     rows = np.flatnonzero(unknown.any(axis=0))

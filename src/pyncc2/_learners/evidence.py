@@ -1,0 +1,52 @@
+"""The evidence classifier. See docs/evidence.md."""
+
+from typing import Any
+
+from pyncc2._learners.protocol import Answer, Learner, Remarks
+from pyncc2._learners.training import Query, Training
+from pyncc2._models import evidence
+from pyncc2._models.decision import best_class
+from pyncc2._options.settings import Settings
+from pyncc2._table.table import Schema, Table
+from pyncc2._words import listing
+
+
+class Evidence(Learner[evidence.EvidenceModel]):
+    """One class, posteriors, and the set of highest expected u65."""
+
+    title = "Evidence classifier"
+    set_title = "Its set of highest expected u65"
+    gives = frozenset({"label", "scores", "posteriors", "sets"})
+    note = (
+        "The evidence classifier takes all gaps of the training rows as MAR, and ignores NCC2's "
+        "prior and feature selection."
+    )
+    can_be_saved = True
+
+    def fit(self, training: Training) -> evidence.EvidenceModel:
+        return evidence.fit(training.sample)
+
+    def answer(self, model: evidence.EvidenceModel, query: Query) -> Answer:
+        located = model.locate(query.columns, query.n_rows)
+        scores = model.log_scores(located)
+        sets = evidence.non_mar_sets(model, located, scores, query.assumptions.non_mar.testing)
+        return Answer(best_class(scores), scores, sets)
+
+    def notices(
+        self, remarks: Remarks, schema: Schema, settings: Settings, training: Table | None
+    ) -> list[str]:
+        """Say that it can't follow a declaration about the training rows."""
+        if settings.declarations is None or not settings.declarations.training:
+            return []
+        return [
+            "The evidence classifier takes the gaps of the training rows as MAR, even those "
+            f"declared non-MAR (in {listing(settings.declarations.training, 3)}). Only NCC2 "
+            "follows that declaration."
+        ]
+
+    def to_json(self, model: evidence.EvidenceModel) -> Any:
+        return evidence.to_plain(model)
+
+    def from_json(self, stored: Any, schema: Schema) -> evidence.EvidenceModel:
+        sizes = [feature.size for feature in schema.features]
+        return evidence.from_plain(stored, sizes, len(schema.classes))
