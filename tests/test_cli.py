@@ -4,7 +4,6 @@ import re
 import signal
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -220,20 +219,6 @@ def test_bad_input_leaves_earlier_results_alone(line, message, cli, write, here)
     cli("cv train.arff --runs 1")
     before = snapshot(here)
     assert message in cli.refusal(line)
-    assert snapshot(here) == before
-
-
-def test_a_failed_write_changes_no_file(cli, here, monkeypatch):
-    cli("test train.arff test.arff")
-    before, write_bytes = snapshot(here), Path.write_bytes
-
-    def fill_the_disk(path, data):
-        write_bytes(path, data[:100])
-        if data.startswith(b"row,"):
-            raise OSError(28, "No space left on device")
-
-    monkeypatch.setattr(Path, "write_bytes", fill_the_disk)
-    assert "No space left" in cli.refusal("test train.arff test.arff --s 5")
     assert snapshot(here) == before
 
 

@@ -115,10 +115,13 @@ class Model(_Described):
         force : bool, default False
             Replace a file that exists.
         """
+        if not os.fspath(path).strip():
+            raise DataError("The model's file name is empty. Give one, such as model.json.")
+        files.check_target(Path(path))
         with files.locked(Path(path)):
             if Path(path).exists() and not force:
                 raise DataError(f"{path}: that file exists. Pass force=True to replace it.")
-            files.replace_all({Path(path): model_file.to_text(self._fitted)})
+            files.write_all({Path(path): model_file.to_text(self._fitted)})
 
 
 @naming_arguments()

@@ -1,24 +1,53 @@
 """Standard output and standard error. Nothing that a file held can act on the terminal."""
 
 import contextlib
+import errno
+import io
 import sys
-import time
 from collections.abc import Callable, Iterable, Iterator
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
 from pyncc2._words import visible
 
-_PROGRESS_AFTER_SECONDS = 0.7
+if TYPE_CHECKING:
+    from pyncc2._cli.meter import Meter
+
+_meter: "Meter | None" = None
+
+
+def buffer_streams() -> None:
+    """Undo PYTHONUNBUFFERED, under which Python drops what a full disk doesn't take."""
+    for name in ("stdout", "stderr"):
+        stream = getattr(sys, name)
+        if isinstance(raw := getattr(stream, "buffer", None), io.RawIOBase):
+            buffer = io.BufferedWriter(raw)
+            setattr(
+                sys,
+                name,
+                io.TextIOWrapper(buffer, stream.encoding, stream.errors, line_buffering=True),
+            )
 
 
 def say(lines: Iterable[str]) -> None:
     """Print lines to standard output."""
-    _write(sys.stdout, lines)
+    pour([_joined(lines)])
+
+
+def pour(parts: Iterable[str]) -> None:
+    """Print text that is safe already to standard output. It is the run's last work."""
+    for part in parts:
+        if _meter:
+            _meter.end()  # a pager may have the terminal from here on
+        _write(sys.stdout, part)
 
 
 def remark(lines: Iterable[str]) -> None:
     """Print lines to standard error."""
-    _write(sys.stderr, lines)
+    text = _joined(lines)
+    with _meter.pen if _meter else contextlib.nullcontext():
+        if _meter:
+            _meter.erase()
+        _write(sys.stderr, text)
 
 
 def notices(messages: Iterable[str]) -> None:
@@ -32,38 +61,61 @@ def error(message: str) -> None:
 
 
 def flush() -> None:
-    """Flush standard output, so that a closed pipe shows while it can still be handled."""
+    """Flush standard output, so that a failure shows while it can still be handled."""
     if sys.stdout:
-        sys.stdout.flush()
+        with _closed_pipes():
+            sys.stdout.flush()
 
 
 @contextlib.contextmanager
-def progress(unit: str) -> Iterator[Callable[[int, int], None]]:
-    """Yield a function that shows a bar on a terminal, once the work has proved to be long."""
-    start, bar = time.monotonic(), None
+def metered(command: str) -> Iterator[None]:
+    """Show progress during a command, if standard error is a terminal."""
+    global _meter
+    if sys.stderr and sys.stderr.isatty():
+        from pyncc2._cli.meter import Meter, Stage
 
-    def step(done: int, total: int) -> None:
-        nonlocal bar
-        if bar is not None:
-            bar.update(done - bar.n)
-        elif (
-            done < total
-            and time.monotonic() - start > _PROGRESS_AFTER_SECONDS
-            and sys.stderr.isatty()
-        ):
-            from tqdm import tqdm
-
-            bar = tqdm(total=total, initial=done, unit=unit, leave=False)
-
+        _meter = Meter(sys.stderr, Stage(command))
     try:
-        yield step
+        yield
     finally:
-        if bar is not None:
-            bar.close()
+        if _meter:
+            _meter.end()
+        _meter = None
 
 
-def _write(stream: TextIO | None, lines: Iterable[str]) -> None:
-    if stream:
-        text = "".join(visible(line) + "\n" for line in lines)
+@contextlib.contextmanager
+def progress(unit: str = "", *, doing: str = "") -> Iterator[Callable[[int, int], None]]:
+    """Yield a function to tell the steps done and the steps in all. A ``unit`` shows the count."""
+    if _meter is None:
+        yield lambda done, total: None
+        return
+    from pyncc2._cli.meter import Stage
+
+    stages = _meter.stages
+    stages.append(Stage(doing or stages[0].doing, unit))
+    try:
+        yield stages[-1].step
+    finally:
+        stages.pop()
+
+
+def _joined(lines: Iterable[str]) -> str:
+    return "".join(visible(line) + "\n" for line in lines)
+
+
+def _write(stream: TextIO | None, text: str) -> None:
+    if stream and text:
         encoding = stream.encoding or "utf-8"
-        stream.write(text.encode(encoding, "backslashreplace").decode(encoding))
+        with _closed_pipes():
+            stream.write(text.encode(encoding, "backslashreplace").decode(encoding))
+
+
+@contextlib.contextmanager
+def _closed_pipes() -> Iterator[None]:
+    """Windows reports a closed pipe as an invalid argument."""
+    try:
+        yield
+    except OSError as failure:
+        if failure.errno == errno.EINVAL:
+            raise BrokenPipeError from None
+        raise

@@ -7,9 +7,10 @@ from pathlib import Path
 from types import ModuleType
 from typing import NoReturn
 
+from pyncc2._cli import console
 from pyncc2._errors import OptionError
 from pyncc2._version import __version__
-from pyncc2._words import show, suggest
+from pyncc2._words import show, suggest, typed
 
 UNKNOWN_CLASSES = "unknownclasses"
 _COMMANDS = {
@@ -39,10 +40,11 @@ JNCC2's order works too, and also writes JNCC2's files:
   pyncc2 DIR DATA cv
   pyncc2 DIR TRAIN TEST [unknownclasses]
 
-'pyncc2 COMMAND --help' lists a command's options."""
+For a command's options: pyncc2 COMMAND --help"""
 _FILES_HELP = """\
 DIR is the working directory: file names are relative to it, NonMar.txt is read from it,
 and results are written to it. Without DIR it is the first file's folder."""
+_NAMING_A_FILE = {"output": "-o", "update": "--update", "nonmar": "--nonmar", "out": "--out"}
 
 Execute = Callable[[argparse.Namespace], int | None]
 
@@ -60,13 +62,16 @@ class _Parser(argparse.ArgumentParser):
         self.add_argument("--version", action="version", version=f"pyncc2 {__version__}")
 
     def error(self, message: str) -> NoReturn:
-        raise OptionError(f"{message}. See '{self.prog} --help'.")
+        raise OptionError(f'{message}. See "{self.prog} --help".')
+
+    def print_help(self, file: object = None) -> None:
+        console.say(self.format_help().splitlines())  # argparse would hide a failure to write
 
 
 def parse(arguments: list[str]) -> tuple[Execute, argparse.Namespace]:
     """Return the command's function and its options, with ``folder`` and ``files`` set."""
     if not arguments:
-        raise OptionError("give a command, such as 'pyncc2 cv data.csv'. See 'pyncc2 --help'.")
+        raise OptionError('give a command, such as "pyncc2 cv data.csv". See "pyncc2 --help".')
     if arguments[0] in _COMMANDS:
         return _parse_command(arguments[0], arguments[1:], jncc2_order=False)
     if {"-h", "--help", "--version"} & set(arguments):
@@ -101,7 +106,8 @@ def _module(command: str) -> ModuleType:
 
 def _parser(command: str) -> _Parser:
     module, (usage, text) = _module(command), _COMMANDS[command]
-    usage += f" [{UNKNOWN_CLASSES}]" * (command == "predict")
+    if command == "predict":
+        usage += f" [{UNKNOWN_CLASSES}]"
     description = f"{text[0].upper()}{text[1:]}.\n\n{_FILES_HELP}"
     parser = _Parser(command, usage, description, f"examples:\n{module.EXAMPLES}")
     parser.add_argument("files", nargs="*", help=argparse.SUPPRESS)
@@ -114,6 +120,7 @@ def _parse_command(
 ) -> tuple[Execute, argparse.Namespace]:
     parser = _parser(command)
     options = parser.parse_intermixed_args(arguments)
+    _refuse_empty_names(options)
     files: list[str] = options.files
     keyword = {"cv": "cv", "predict": UNKNOWN_CLASSES, "test": UNKNOWN_CLASSES}.get(command)
     has_keyword = bool(files) and files[-1].lower() == keyword
@@ -121,7 +128,7 @@ def _parse_command(
     if not jncc2_order:
         _refuse_folder_named(command, named)
     if has_keyword and command == "test":
-        parser.error(f"{UNKNOWN_CLASSES} belongs to 'pyncc2 predict'")
+        parser.error(f'{UNKNOWN_CLASSES} belongs to "pyncc2 predict"')
 
     usage = _COMMANDS[command][0]
     needed = len(usage.split()) - 1
@@ -139,12 +146,21 @@ def _parse_command(
     return execute, options
 
 
+def _refuse_empty_names(options: argparse.Namespace) -> None:
+    """Stop at an empty name, which a script's unset variable gives and a path takes for here."""
+    names = [("a file or folder", name) for name in options.files]
+    names += [(flag, getattr(options, key, None)) for key, flag in _NAMING_A_FILE.items()]
+    for what, name in names:
+        if name is not None and not name.strip():
+            raise OptionError(f"the name given for {what} is empty.")
+
+
 def _refuse_folder_named(command: str, files: list[str]) -> None:
     """Stop where the first word could as well be JNCC2's working directory."""
     paths = [Path(name) for name in files]
     if paths and all(not path.is_absolute() and (command / path).is_file() for path in paths):
         raise OptionError(
             f"{show(command)} is a command, and also a folder that holds these files. Write "
-            f"./{command} for the folder, or 'pyncc2 {command} . {' '.join(files)}' for the "
-            "command on files here."
+            f"./{command} for the folder, or for the command on files here: pyncc2 {command} . "
+            + " ".join(map(typed, files))
         )

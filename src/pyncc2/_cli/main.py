@@ -4,22 +4,24 @@ import contextlib
 import gc
 import os
 import sys
+from argparse import Namespace
 from collections.abc import Sequence
 from typing import NoReturn
 
-from pyncc2._cli import console
+from pyncc2._cli import console, stopping
 from pyncc2._cli.dispatch import parse
 from pyncc2._errors import DataError, OptionError
 
-_INTERRUPTED = 130
 _PIPE_CLOSED = 141
 
 
 def main(arguments: Sequence[str]) -> int:
     """Run one command, and return its exit status."""
+    options = Namespace()
     try:
         execute, options = parse(list(arguments))
-        return execute(options) or 0
+        with console.metered(options.command):
+            return execute(options) or 0
     except OptionError as error:
         console.error(str(error))
         return 2
@@ -27,7 +29,8 @@ def main(arguments: Sequence[str]) -> int:
         console.error(str(error))
         return 1
     except MemoryError:
-        console.error("out of memory. Try --jobs 1, fewer rows, or --ignore for wide columns.")
+        threads = "--jobs 1, " if "jobs" in options else ""
+        console.error(f"out of memory. Try {threads}fewer rows, or --ignore for wide columns.")
         return 1
 
 
@@ -37,13 +40,17 @@ def run() -> NoReturn:
     # don't use them, and collecting cycles among freshly imported modules finds nothing.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(100_000)
+    console.buffer_streams()
     try:
+        stopping.listen()
         try:
             status = main(sys.argv[1:])
-        finally:
-            console.flush()
-    except KeyboardInterrupt:
-        os._exit(_INTERRUPTED)  # at once, without waiting for the threads
+        except SystemExit:  # after --help or --version
+            status = 0
+        console.flush()
+        stopping.deafen()
+    except stopping.Stopped as stop:
+        os._exit(stop.status)  # at once, without waiting for the threads
     except BrokenPipeError:
         os._exit(_PIPE_CLOSED)
     except OSError as error:

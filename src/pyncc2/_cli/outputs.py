@@ -1,7 +1,10 @@
 """Where a command's files go. All of them are checked before the work starts."""
 
+import os
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractContextManager
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any
 
 from pyncc2._cli import console
@@ -19,45 +22,59 @@ class Outputs:
         self._inputs, self._options = inputs, inputs.options
         out = getattr(self._options, "out", None)
         self.folder = inputs.folder if out is None else Path(out)
-        self._written: list[str] = []
+        self._elsewhere = "choose another folder with --out"
+        if "out" not in self._options or getattr(self._options, "output", None):
+            self._elsewhere = "name another file with -o"
+        self._written: dict[Path, str] = {}
+        self._siblings: list[Path] = []
 
     def reserve(self, path: Path, *, precious: bool = False) -> Path:
         """Check that a file can be written. A ``precious`` one is replaced only with --force."""
-        with files.writing(path):
-            if path.exists() and any(r.exists() and path.samefile(r) for r in self._inputs.read):
+        with files.writing(path, self._elsewhere):
+            if self._is_read(path):
                 raise DataError(
-                    f"{path}: this run reads that file. Write to another name or folder."
+                    f"{path}: this run reads that file. Rename it, or {self._elsewhere}."
                 )
-            if path.is_dir():
-                raise DataError(f"{path}: a folder has that name. Rename it, or write elsewhere.")
+            files.check_target(path, self._elsewhere)
             if precious and path.exists() and not self._options.force:
                 raise DataError(f"{path}: that file exists. Pass --force to replace it.")
-        with files.writing(path.parent):
-            if not path.parent.exists():
-                path.parent.mkdir(parents=True, exist_ok=True)
-            probe = files.draft_path(path.parent)
-            probe.touch()
-            probe.unlink()
+        files.prepare_folder(path, self._elsewhere)
         return path
 
     def reserve_report(self, stem: str) -> tuple[Path, Path | None]:
         """Reserve the text report, and its page if --html asks for one."""
         command = self._options.command
-        prefix = "Results" if command in ("test", "predict") else f"Results_{command.upper()}"
+        name = stem if command in ("test", "predict") else f"{command.upper()}_{stem}"
         if self._options.html:
             require_libraries()
-        text = self.reserve(self.folder / f"{prefix}_{stem}.txt")
-        return text, self.reserve(text.with_suffix(".html")) if self._options.html else None
+        text = self.reserve(self.folder / f"Results_{name}.txt")
+        page = text.with_suffix(".html")
+        self.beside(page, self.folder / f"Predictions_{name}.csv")
+        self.beside(self.folder / f"Predictions-Testing-{name}.csv")
+        return text, self.reserve(page) if self._options.html else None
 
-    def write(self, texts: Mapping[Path, str]) -> None:
-        """Replace files, each whole or not at all."""
-        self._written += [f"{'Replaced' if path.exists() else 'Wrote'} {path}" for path in texts]
-        files.replace_all(texts)
+    def beside(self, *paths: Path) -> None:
+        """Name files that go with this run's. One that is left from an earlier run gets a note."""
+        self._siblings += paths
+
+    def locked(self, path: Path) -> AbstractContextManager[None]:
+        """Keep other runs from writing a file."""
+        return files.locked(path, self._elsewhere)
+
+    def write(
+        self,
+        contents: Mapping[Path, files.Content],
+        additions: Mapping[Path, files.Addition] = MappingProxyType({}),
+    ) -> None:
+        """Replace some files and add to others: all of them whole, or none at all."""
+        for paths, verb in ((contents, "Replaced"), (additions, "Added to")):
+            self._written |= {path: verb if path.exists() else "Wrote" for path in paths}
+        with console.progress(doing="writing"):
+            files.write_all(contents, additions, elsewhere=self._elsewhere)
 
     def append(self, path: Path, text: str, header: str = "") -> None:
         """Add to one of JNCC2's files."""
-        self._written.append(f"{'Added to' if path.exists() else 'Wrote'} {path}")
-        files.append(path, text, header)
+        self.write({}, {path: files.Addition(text, header)})
 
     def finish(
         self,
@@ -66,9 +83,23 @@ class Outputs:
         as_json: Callable[[], dict[str, Any]],
     ) -> None:
         """Print the notices, then the summary or the JSON, and the files written."""
-        console.notices(notices)
+        console.notices([*notices, *self._left_over()])
+        written = [f"{verb} {path}" for path, verb in self._written.items()]
         if self._options.json:
-            console.remark(self._written)
-            console.say([json_output.text(as_json()).rstrip()])
+            console.remark(written)
+            console.pour([json_output.text(as_json())])
         else:
-            console.say([*summary(), "", *self._written])
+            console.say([*summary(), "", *written])
+
+    def _left_over(self) -> list[str]:
+        return [
+            f"{path} is from an earlier run, and may not agree with this one. Delete it, or run "
+            "again with the option that writes it."
+            for path in self._siblings
+            if os.path.isfile(path)  # noqa: PTH113 - Path's raises for a name that is too long
+            and path not in self._written
+            and not self._is_read(path)
+        ]
+
+    def _is_read(self, path: Path) -> bool:
+        return path.exists() and any(r.exists() and path.samefile(r) for r in self._inputs.read)

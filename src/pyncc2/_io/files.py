@@ -1,77 +1,152 @@
-"""Writing files so that none is ever half-written."""
+"""Writing files so that none is ever half-written.
+
+``elsewhere`` is a remedy in the caller's own terms, such as "choose another folder with --out".
+"""
 
 import contextlib
+import errno
 import os
-from collections.abc import Iterator, Mapping
+import stat
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
+from types import MappingProxyType
+from typing import NamedTuple
 
 from pyncc2._errors import DataError
+from pyncc2._io import locks
+
+Content = str | Iterable[str | bytes]
+"""A file's text, or its parts in order. Bytes are UTF-8 already."""
+
+_ELSEWHERE = "write elsewhere"
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
-def replace_all(texts: Mapping[Path, str]) -> None:
-    """Write UTF-8 files. Each is complete on disk before any takes its name."""
-    drafts = {path: draft_path(_real(path).parent) for path in texts}
+class Addition(NamedTuple):
+    """Lines for the end of a file, and the header that goes before them if it is empty."""
+
+    text: str
+    header: str = ""
+
+
+def write_all(
+    contents: Mapping[Path, Content],
+    additions: Mapping[Path, Addition] = MappingProxyType({}),
+    *,
+    elsewhere: str = _ELSEWHERE,
+) -> None:
+    """Replace some UTF-8 files and add to others. None changes unless the disk has taken all."""
+    drafts = {path: _draft_beside(path) for path in contents}
     try:
         for path, draft in drafts.items():
-            with writing(path):
-                draft.write_bytes(texts[path].encode(errors="replace"))
+            with writing(path, elsewhere), draft.open("xb") as file:
                 if path.is_file():
                     draft.chmod(path.stat().st_mode)  # a private file stays private
-        for path, draft in drafts.items():
-            with writing(path):
-                draft.replace(_real(path))
+                file.writelines(encoded(contents[path]))
+        for path in (*contents, *additions):
+            check_target(path, elsewhere)
+        with contextlib.ExitStack() as added:
+            for path, addition in additions.items():
+                added.enter_context(_adding(path, addition, elsewhere))
+            for path, draft in drafts.items():
+                with writing(path, elsewhere):
+                    draft.replace(_real(path))
     finally:
         for draft in drafts.values():
             with contextlib.suppress(OSError):
                 draft.unlink()
 
 
-def append(path: Path, text: str, header: str = "") -> None:
-    """Add to a file with a single write, so that parallel runs lose nothing."""
-    flags = os.O_WRONLY | os.O_APPEND | getattr(os, "O_BINARY", 0)
-    with writing(path):
+def encoded(content: Content) -> Iterator[bytes]:
+    """Yield the parts of a file as bytes."""
+    for part in [content] if isinstance(content, str) else content:
+        yield part.encode(errors="replace") if isinstance(part, str) else part
+
+
+def check_target(path: Path, elsewhere: str = _ELSEWHERE) -> None:
+    """Refuse a name that belongs to anything but an ordinary file that may be changed."""
+    with writing(path, elsewhere):
         try:
-            descriptor = os.open(path, flags | os.O_CREAT | os.O_EXCL, 0o666)
-            text = header + text
-        except FileExistsError:
-            descriptor = os.open(path, flags)
-        with os.fdopen(descriptor, "wb") as file:
-            file.write(text.encode(errors="replace"))
+            mode = path.stat().st_mode
+        except FileNotFoundError:
+            return
+    if stat.S_ISDIR(mode):
+        raise DataError(f"{path}: a folder has that name. Rename it, or {elsewhere}.")
+    if not stat.S_ISREG(mode):
+        raise DataError(
+            f"{path}: that is a pipe or a device, and only an ordinary file can be written whole. "
+            f"{elsewhere[0].upper()}{elsewhere[1:]}."
+        )
+    # A rename needs no right to the file that it replaces, and root has every right.
+    if not mode & 0o222 or not os.access(path, os.W_OK):
+        raise DataError(f"{path}: that file is read-only. Make it writable, or {elsewhere}.")
 
 
-def draft_path(folder: Path) -> Path:
-    """Return a name for a temporary file that no other writer uses."""
-    return folder / f".pyncc2-{os.urandom(6).hex()}.tmp"
+def prepare_folder(path: Path, elsewhere: str = _ELSEWHERE) -> None:
+    """Make a file's folder if need be, and check that it takes new files."""
+    probe = _draft_beside(path)
+    with writing(path.parent, elsewhere):
+        if not path.parent.exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            probe.touch()
+        finally:
+            probe.unlink(missing_ok=True)
 
 
 @contextlib.contextmanager
-def locked(path: Path) -> Iterator[None]:
+def locked(path: Path, elsewhere: str = _ELSEWHERE) -> Iterator[None]:
     """Keep other runs from changing a file between our reading it and replacing it."""
-    lock = Path(f"{_real(path)}.lock")
-    with writing(path):
-        try:
-            lock.touch(exist_ok=False)
-        except FileExistsError:
-            raise DataError(
-                f"{path}: another run is writing it. Try again when that has ended, or delete "
-                f"{lock} if none is."
-            ) from None
-    try:
+    with contextlib.ExitStack() as stack:
+        with writing(path, elsewhere):
+            try:
+                stack.enter_context(locks.held(Path(f"{_real(path)}.lock"), wait=False))
+            except BlockingIOError:
+                raise DataError(
+                    f"{path}: another run is writing it. Try again when that has ended."
+                ) from None
         yield
-    finally:
-        lock.unlink(missing_ok=True)
 
 
 @contextlib.contextmanager
-def writing(path: Path) -> Iterator[None]:
+def writing(path: Path, elsewhere: str = _ELSEWHERE) -> Iterator[None]:
     """Turn the system's refusal to write into our own error."""
     try:
         yield
     except OSError as error:
+        if error.errno in _NO_ROOM:
+            remedy = "Free some space"
+        elif isinstance(error, PermissionError):
+            remedy = "Close any program that has it open, check your right to write there"
+        else:
+            remedy = "Check the path"
         raise DataError(
-            f"{path}: can't write here: {error.strerror}. Close any program that has it open, or "
-            "choose another folder with --out."
+            f"{path}: can't write here: {error.strerror}. {remedy}, or {elsewhere}."
         ) from None
+
+
+@contextlib.contextmanager
+def _adding(path: Path, addition: Addition, elsewhere: str) -> Iterator[None]:
+    """Add to a file, and take the addition back after a failure. Parallel runs wait their turn."""
+    with writing(path, elsewhere), locks.held(_real(path), wait=True) as file:
+        size = file.seek(0, os.SEEK_END)
+        before = addition.header
+        if size:
+            file.seek(size - 1)
+            before = "" if file.read(1) == b"\n" else "\n"
+        rest = (before + addition.text).encode(errors="replace")
+        try:
+            while rest:  # one write, unless the disk fills: then the next one says so
+                rest = rest[file.write(rest) :]
+            yield
+        except BaseException:
+            file.truncate(size)
+            raise
+
+
+def _draft_beside(path: Path) -> Path:
+    """Return a name for a temporary file that no other writer uses."""
+    return _real(path).parent / f".pyncc2-{os.urandom(6).hex()}.tmp"
 
 
 def _real(path: Path) -> Path:

@@ -3,7 +3,7 @@
 import itertools
 import re
 
-from pyncc2._io.csv.output import as_text
+from pyncc2._io.csv.output import as_text, field
 from pyncc2._jobs.results import Outcome
 from pyncc2._learners.registry import NBC, NCC2
 from pyncc2._reports.layout import page
@@ -105,5 +105,4 @@ def _cell(written: str) -> str:
     written = visible(written)
     if quoted := _PLAINLY_QUOTED.fullmatch(written):
         return f'"{as_text(quoted[1])}"'
-    text = as_text(written)
-    return '"' + text.replace('"', '""') + '"' if "," in text or '"' in text else text
+    return field(written)

@@ -5,7 +5,7 @@ try:
 except ImportError as _error:
     raise ImportError(
         "pyncc2.sklearn needs scikit-learn. Install the extra 'sklearn': in pyncc2's folder run "
-        "pip install '.[sklearn]', or else run pip install scikit-learn."
+        'pip install ".[sklearn]", or else run pip install scikit-learn.'
     ) from _error
 
 from pyncc2.sklearn._classifiers import NaiveBayes, NaiveCredalClassifier

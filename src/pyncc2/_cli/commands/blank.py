@@ -14,7 +14,7 @@ from pyncc2._reports.layout import Grid
 
 EXAMPLES = """\
   pyncc2 blank vote.arff --share 0.1           writes vote-blanked.arff
-  pyncc2 blank patients.csv --feature weight --where 'weight>90' --where sex=f -o shy.csv"""
+  pyncc2 blank patients.csv --feature weight --where "weight>90" --where sex=f -o shy.csv"""
 
 
 def configure(parser: ArgumentParser) -> None:

@@ -8,7 +8,6 @@ from pyncc2._cli.inputs import Inputs
 from pyncc2._cli.outputs import Outputs
 from pyncc2._cli.training import reading_for, with_declarations
 from pyncc2._errors import DataError, OptionError
-from pyncc2._io import files
 from pyncc2._io.read import read_file
 from pyncc2._jobs.model import Fitted, fit, overridden
 from pyncc2._jobs.update import update
@@ -39,7 +38,7 @@ def execute(options: Namespace) -> None:
     source = None if options.update is None else inputs.path(options.update)
     if source is not None and not source.is_file():
         raise DataError(f"{source}: no such file. Make the model first, with -o.")
-    with files.locked(outputs.reserve(target, precious=target != source)):
+    with outputs.locked(outputs.reserve(target, precious=target != source)):
         fitted, notices = _updated(inputs, source, settings) if source else _new(inputs, settings)
         outputs.reserve(target)  # again, now that every file that the run reads is known
         outputs.write({target: model_file.to_text(fitted)})

@@ -39,6 +39,7 @@ def execute(options: Namespace) -> None:
         path = outputs.folder / f"{source.stem}-{part}{source.suffix}"
         texts[outputs.reserve(path, precious=True)] = copier.text(rows, without=without)
     outputs.write(texts)
+    outputs.beside(outputs.folder / f"{source.stem}-noclass{source.suffix}")
 
     labels = ["(no class)", *table.schema.classes]
     counts = [

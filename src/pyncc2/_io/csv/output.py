@@ -5,27 +5,56 @@ import io
 import re
 from collections.abc import Iterable, Sequence
 
-_FORMULA = re.compile(r"[\t\r]|[\s\x00-\x1f]*[=+\-@]")
-_HARMLESS = re.compile(r"\s*[+-](?:[0-9.,]*[0-9][0-9.,]*(?:[eE][+-]?[0-9]+)?%?)?\s*")
+from pyncc2._words import visible
+
+BYTE_ORDER_MARK = "\ufeff"
+"""By this Excel knows UTF-8. Only text beyond ASCII gets it."""
+
+_SIGN = "[-=+@－＝＋＠]"  # East Asian spreadsheets take the wide forms too
+_FORMULA = re.compile(rf'\t|[\s"]*{_SIGN}')
+_HARMLESS = re.compile(r"\s*+[+-](?:[.,]*[0-9][0-9.,]*(?:[eE][+-]?[0-9]+)?%?)?\s*")
+# A spreadsheet that splits at semicolons or tabs doesn't see the quotes around a comma's cell.
+_FORMULA_INSIDE = re.compile(rf'(?<=[;\t\n])(?=(?:[^\S\t\n]|")*{_SIGN})')
+_WITHIN_A_LINE = re.compile(r"(?:[^\t\r\n]|\r(?!\n))+")
+_NEEDS_QUOTES = re.compile(r'[,;"\t\r\n]')
 
 
 def as_text(cell: str) -> str:
-    """Keep a spreadsheet from running a cell as a formula. Numbers and a lone sign are safe.
+    """Keep a cell from acting on a terminal, or running as a formula in any locale.
 
-    >>> [as_text(cell) for cell in ("=SUM(A1)", "-1.5", "+", "-x")]
-    ["'=SUM(A1)", '-1.5', '+', "'-x"]
+    Numbers and a lone sign are safe. Tabs and line breaks stay.
+
+    >>> [as_text(cell) for cell in ("=SUM(A1)", "-1.5", "+", "-x", "x;=2+2")]
+    ["'=SUM(A1)", '-1.5', '+', "'-x", "x;'=2+2"]
     """
-    return "'" + cell if _FORMULA.match(cell) and not _HARMLESS.fullmatch(cell) else cell
+    if not cell.isprintable():
+        cell = _WITHIN_A_LINE.sub(lambda part: visible(part[0]), cell)
+    if _FORMULA.match(cell) and not _HARMLESS.fullmatch(cell):
+        cell = "'" + cell
+    return _FORMULA_INSIDE.sub("'", cell)
+
+
+def field(cell: str) -> str:
+    """Write a report's cell as it stands between two commas.
+
+    >>> print(field("a"), field("a;b"), field('6" nail'))
+    a "a;b" "6"" nail"
+    """
+    text = as_text(cell)
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 
 def csv_text(rows: Iterable[Sequence[str]], delimiter: str = ",") -> str:
-    """Join rows. Text beyond ASCII gets the byte order mark by which Excel knows UTF-8."""
+    """Join the rows of a data file, with every cell as it is."""
     output = io.StringIO()
     csv.writer(output, delimiter=delimiter, lineterminator="\r\n").writerows(rows)
-    text = output.getvalue()
-    return text if text.isascii() else "\ufeff" + text
+    return _marked(output.getvalue())
 
 
 def report_csv(rows: Iterable[Sequence[str]]) -> str:
     """Join a report's rows, with every cell kept as text."""
-    return csv_text([as_text(cell) for cell in row] for row in rows)
+    return _marked("".join(",".join(map(field, row)) + "\r\n" for row in rows))
+
+
+def _marked(text: str) -> str:
+    return text if text.isascii() else BYTE_ORDER_MARK + text
