@@ -45,7 +45,8 @@ def test_version_1_opens_whole(cli, here):
         pyncc2.load_model(VERSION_1).update("train.arff")
     pyncc2.load_model(VERSION_1).save("again.json")
     old, new = (json.loads(path.read_text()) for path in (VERSION_1, here / "again.json"))
-    assert new | {"written_by": ""} == old | {"written_by": ""}
+    for key in old.keys() - {"written_by", "format_version"}:
+        assert new[key] == (new[key] | old[key] if key in ("reading", "options") else old[key])
 
 
 def test_updates_on_nominal_data_equal_one_fit(cli, write):
@@ -114,7 +115,7 @@ def test_nothing_is_replaced_without_force(cli):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"format_version": 1', '"format_version": 2', "format version 2.*Upgrade"),
+        ('"format_version": 1', '"format_version": 3', "format version 3.*Upgrade"),
         ("pyncc2-model", "other", "no pyncc2 model"),
         ("[9, 3]", "[9, 4]", "don't add up"),
         ("[3.25]", "[3.25, 1]", "out of order"),

@@ -13,6 +13,8 @@ from pyncc2._options.settings import Declarations, Settings, settings_of
 from pyncc2._table import table as typed
 
 Names = Iterable[str]
+Label = str | float
+ByClass = Mapping[Any, float]
 Rows = Table | File
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from pyncc2._api.arguments import Names, Rows, as_table, settings_for
+from pyncc2._api.arguments import ByClass, Label, Names, Rows, as_table, settings_for
 from pyncc2._api.docstrings import public
 from pyncc2._api.handles import File
 from pyncc2._api.results import Comparison, Result, Sensitivity
@@ -17,11 +17,19 @@ def cross_validate(
     *,
     runs: int = 10,
     folds: int = 10,
+    predictions: bool = False,
     classifiers: Names = (),
+    coverage: float | None = None,
+    pooled: bool = False,
     s: float | None = None,
     epsilon: float | None = None,
     caution: str | None = None,
     select_features: bool = False,
+    gap_as_value: Names = (),
+    positive: Label | None = None,
+    threshold: float | None = None,
+    cost: ByClass | None = None,
+    prevalence: ByClass | None = None,
     non_mar_training: Names | bool | None = None,
     non_mar_testing: Names | bool | None = None,
     non_mar_file: File | None = None,
@@ -60,11 +68,19 @@ def compare(
     runs: int = 10,
     folds: int = 10,
     classifiers: Names = (),
+    coverage: float | None = None,
+    pooled: bool = False,
+    rank_by: str = "accuracy",
     rope: float = 1.0,
     s: float | None = None,
     epsilon: float | None = None,
     caution: str | None = None,
     select_features: bool = False,
+    gap_as_value: Names = (),
+    positive: Label | None = None,
+    threshold: float | None = None,
+    cost: ByClass | None = None,
+    prevalence: ByClass | None = None,
     non_mar_training: Names | bool | None = None,
     non_mar_testing: Names | bool | None = None,
     non_mar_file: File | None = None,
@@ -111,6 +127,11 @@ def mar_sensitivity(
     epsilon: float | None = None,
     caution: str | None = None,
     select_features: bool = False,
+    gap_as_value: Names = (),
+    positive: Label | None = None,
+    threshold: float | None = None,
+    cost: ByClass | None = None,
+    prevalence: ByClass | None = None,
     non_mar_training: Names | bool | None = None,
     non_mar_testing: Names | bool | None = None,
     non_mar_file: File | None = None,

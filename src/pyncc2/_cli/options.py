@@ -52,7 +52,7 @@ def _of_topics(*wanted: str) -> tuple[str, ...]:
 
 READING = _of_topics(reading_options.READING)
 FOLDS = _of_topics(topics.FOLDS)
-LEARNING = ("--nonmar", *_of_topics(topics.RUNNING, topics.MODEL))
+LEARNING = ("--nonmar", *_of_topics(topics.RUNNING, topics.MODEL, topics.DECISIONS))
 CLASSIFIERS = _of_topics(topics.CLASSIFIERS)
 COMPARISON = _of_topics(topics.COMPARISON)
 REPORTS = ("--out", "--json", "--html")
@@ -65,6 +65,7 @@ def add(parser: ArgumentParser, *flags: str) -> None:
         groups.setdefault(option.topic, {})[option.flag] = _argument(name, option)
     for title, own in _OWN.items():
         groups[title] = own | groups.get(title, {})
+    groups["output"] = groups.pop("output")  # last
     for title, options in groups.items():
         if wanted := [flag for flag in options if flag in flags]:
             group = parser.add_argument_group(title)
@@ -81,5 +82,5 @@ def settings(options: Namespace) -> Settings:
     """Return the settings, checked, and as yet without declarations."""
     found = settings_of(vars(options))
     if found.classifiers:
-        learners_of(found)  # refuses a wrong name before any file is read
+        learners_of(found._replace(pooled=False))  # refuses a wrong name before any file is read
     return found

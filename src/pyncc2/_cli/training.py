@@ -71,4 +71,7 @@ def reading_for(schema: Schema, given: ReadOptions) -> ReadOptions:
         not_missing=tuple(dict.fromkeys(stored.not_missing + given.not_missing)),
         exact_labels=stored.exact_labels,
         decimal=given.decimal or stored.decimal,
+        encoding=given.encoding or stored.encoding,
+        id=given.id or stored.id,
+        group=given.group or stored.group,
     )

@@ -7,6 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pyncc2._arrays import Ints
+from pyncc2._errors import DataError
+from pyncc2._induction.groups import deal_groups
 from pyncc2._induction.splits import Members, Splits
 
 
@@ -18,10 +20,11 @@ class Shuffler:
 
     def order(self, count: int) -> Ints:
         """Return the next random order of ``count`` items."""
-        keys = np.frombuffer(self._random.randbytes(8 * count), "<u8")
+        bits = self._random.getrandbits(64 * count)  # the generator's own output, word by word
+        keys = np.frombuffer(bits.to_bytes(8 * count, "little"), "<u8")
         # With its place in the low bits no key is tied, so any way of sorting gives one order.
-        bits = np.uint64(count.bit_length())
-        return np.argsort(keys >> bits << bits | np.arange(count, dtype=np.uint64))
+        low = np.uint64(count.bit_length())
+        return np.argsort(keys >> low << low | np.arange(count, dtype=np.uint64))
 
     def by_class(self, labels: Ints) -> Ints:
         """Return the rows shuffled within each class, with the classes joined."""
@@ -34,17 +37,31 @@ class Dealer(NamedTuple):
 
     labels: Ints
     seed: int
+    groups: Ints | None = None
+    """Each row's group. The rows of a group are never parted."""
+
+    @property
+    def units(self) -> int:
+        """How many groups, or else rows, there are to deal."""
+        return len(self.labels if self.groups is None else np.unique(self.groups))
 
     def take(self, rows: Ints) -> "Dealer":
         """Return the dealer of some of the rows."""
-        return Dealer(self.labels[rows], self.seed)
+        return Dealer(
+            self.labels[rows], self.seed, None if self.groups is None else self.groups[rows]
+        )
 
     def folds(self, runs: int, folds: int) -> Iterator[Ints]:
         """Yield each experiment's testing rows: in every run, deal the shuffled rows in turn."""
         shuffler = Shuffler(self.seed)
         for _ in range(runs):
-            order = shuffler.by_class(self.labels)
-            yield from (np.sort(order[k::folds]) for k in range(folds))
+            if self.groups is None:
+                order = shuffler.by_class(self.labels)
+                yield from (np.sort(order[k::folds]) for k in range(folds))
+            else:
+                fold = deal_groups(self.groups, self.labels, np.ones(folds), shuffler.order)
+                order = np.argsort(fold, kind="stable")
+                yield from np.split(order, np.searchsorted(fold[order], np.arange(1, folds)))
 
     def inner(self, outer: Splits, folds: int, most_scored: int | None = None) -> list[Splits]:
         """Split each outer training set again. Nothing here sees a row that it leaves out.
@@ -55,8 +72,15 @@ class Dealer(NamedTuple):
         scored: list[list[Ints]] = [[] for _ in range(folds)]
         for experiment in range(outer.n_experiments):
             training = outer.training_rows(experiment, len(self.labels))
+            dealer = self.take(training)
+            if self.groups is not None and dealer.units < 2:
+                raise DataError(
+                    "A training set has only one group, and tuning inside it must leave a group "
+                    "out. Add groups, or drop the option that tunes: --caution, --select-features, "
+                    "--coverage or --classifier logistic."
+                )
             # A lone row is scored by a model of itself, as it can't be left out.
-            for k, fold in enumerate(self.take(training).folds(1, folds)):
+            for k, fold in enumerate(dealer.folds(1, folds)):
                 rows = training[fold] if len(training) > 1 else training[:0]
                 left_out[k].append(np.concatenate([outer.left_out.rows_of(experiment), rows]))
                 if most_scored is not None and len(rows) * folds > most_scored:
@@ -68,6 +92,13 @@ class Dealer(NamedTuple):
     def share(self, share: float) -> Ints:
         """Return about ``share`` of each class's rows, but never a whole class."""
         labels = self.labels
+        if self.groups is not None:
+            rooms = np.array([1 - share, share])
+            taken = deal_groups(self.groups, labels, rooms, Shuffler(self.seed).order) == 1
+            for label in np.setdiff1d(labels, labels[~taken]):
+                if taken[labels == label].all():
+                    taken[self.groups == self.groups[np.argmax(labels == label)]] = False
+            return np.flatnonzero(taken)
         order = Shuffler(self.seed).by_class(labels)
         chosen = np.diff(np.floor(np.arange(len(order) + 1) * share + 0.5)) > 0
         for label in np.setdiff1d(labels, labels[order[~chosen]]):

@@ -32,16 +32,17 @@ class Experiments:
     """A table, ready to be cross-validated."""
 
     def __init__(self, table: Table, settings: Settings) -> None:
-        self.table, self.settings = table, settings
         self.study, self.notices = study_of(table, settings)
+        self.table, self.settings = table, self.study.settings
         sample = self.study.sample
         self.gaps = tuple(int(is_missing(column).sum()) for column in sample.columns)
         self._fates = np.zeros((2, len(sample.columns)), np.intp)
         self._cautions: Counter[tuple[float, float]] = Counter()
-        if (n_rows := len(sample.labels)) < settings.folds:
-            remedy = f"Pass --folds {n_rows} or fewer." if n_rows > 1 else "Add more rows."
+        if (units := self.study.dealer.units) < settings.folds:
+            unit = "row" if table.groups is None else "group"
+            remedy = f"Pass --folds {units} or fewer." if units > 1 else f"Add more {unit}s."
             raise DataError(
-                f"{table.origin.path}: {plural(n_rows, 'row')} with a class can't fill "
+                f"{table.origin.path}: {plural(units, unit)} with a class can't fill "
                 f"{settings.folds} folds. {remedy}"
             )
 
@@ -79,6 +80,7 @@ class Experiments:
             dropped=dropped,
             used=used,
             cautions=[(*pair, count) for pair, count in self._cautions.most_common()],
+            groups=None if self.table.groups is None else self.study.dealer.units,
         )
 
     def _plan(self) -> tuple[int, int]:
@@ -91,6 +93,6 @@ class Experiments:
         if data_cells >= _THREADS_FROM_CELLS:
             threads = thread_count(settings.jobs, max(2, _ALL_THREADS_CELLS // cells))
         slow = settings.caution or settings.select_features or settings.classifiers
-        if slow or data_cells >= _THREADS_FROM_CELLS:
+        if slow or settings.coverage or data_cells >= _THREADS_FROM_CELLS:
             size = min(size, 10, -(-settings.runs * settings.folds // 4))
         return max(1, size), threads

@@ -31,7 +31,8 @@ def split_rows(table: Table, test_share: float, seed: int) -> tuple[Ints, Ints]:
     """Return the training and the testing rows. Every class keeps a training row."""
     if not 0 < test_share < 1:
         raise OptionError(f"--test-share must be above 0 and below 1, not {test_share:g}.")
-    testing = Dealer(table.labels, seed).share(test_share)
+    groups = None if table.groups is None else table.groups.values
+    testing = Dealer(table.labels, seed, groups).share(test_share)
     if not len(testing):
         raise DataError(
             f"{table.origin.path}: {plural(len(table.lines), 'row')} leave none for testing. "

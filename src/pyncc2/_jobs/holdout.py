@@ -5,6 +5,7 @@ import dataclasses
 from pyncc2._errors import DataError
 from pyncc2._jobs.answers import Panel
 from pyncc2._jobs.bounds import Bounds
+from pyncc2._jobs.drift import Drift
 from pyncc2._jobs.model import Fitted, model_from
 from pyncc2._jobs.results import Outcome, predictions_of
 from pyncc2._jobs.run import NewRows, Run
@@ -23,7 +24,10 @@ def begin(
     fitted, notices = model_from(training, settings)
     run = fitted.run(command, stored=isinstance(training, Fitted))
     run = run._replace(testing=NewRows(testing.origin.path, len(testing.lines)))
-    return fitted, run, aligned, [*notices, *testing.notices, *aligned.notices]
+    drift = Drift(fitted.schema, fitted.counted, fitted.profiles)
+    drift.add(aligned.columns, aligned.unknown)
+    notices += [*testing.notices, *aligned.notices]
+    return fitted, run, aligned, notices + drift.notices(testing.origin.path, fitted.unused())
 
 
 def classify(command: str, training: Table | Fitted, testing: Table, settings: Settings) -> Outcome:
@@ -31,7 +35,7 @@ def classify(command: str, training: Table | Fitted, testing: Table, settings: S
     fitted, run, aligned, notices = begin(command, training, testing, settings)
     classes = run.schema.classes
     panel = Panel(fitted.learners(), len(classes))
-    query = fitted.query(aligned.columns, len(testing.lines))
+    query = fitted.query(aligned.columns, len(testing.lines), aligned.unknown)
     answers = {own.name: fitted.answer(own, query) for own in panel.learners}
     panel.tally.merge(panel.observed(answers))
 
@@ -47,7 +51,8 @@ def classify(command: str, training: Table | Fitted, testing: Table, settings: S
         panel.tally.merge(panel.scored(of_known, aligned.labels[known]))
 
     predicted = {
-        own.name: predictions_of(own, answers[own.name], classes) for own in panel.learners
+        own.name: predictions_of(own, answers[own.name], classes, query.assumptions)
+        for own in panel.learners
     }
     return dataclasses.replace(
         panel.outcome(run, notices, training if isinstance(training, Table) else None),

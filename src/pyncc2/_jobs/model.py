@@ -5,14 +5,16 @@ from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from pyncc2._arrays import Values
+from pyncc2._arrays import Ints, Values
 from pyncc2._errors import OptionError
 from pyncc2._jobs.digest import digest_of
+from pyncc2._jobs.drift import Profile, profile_of
+from pyncc2._jobs.naming import settled
 from pyncc2._jobs.run import Run
 from pyncc2._jobs.study import assumptions_of, study_of
 from pyncc2._learners.counting import Counted, counted
 from pyncc2._learners.protocol import Answer, Learner
-from pyncc2._learners.registry import learners_of, spelled
+from pyncc2._learners.registry import JNCC2, learners_of, spelled
 from pyncc2._learners.training import Query, Training
 from pyncc2._options.option import FIXED, OVERRIDES, options_of
 from pyncc2._options.settings import Declarations, Settings
@@ -30,6 +32,8 @@ class Fitted(NamedTuple):
     """The model of each classifier that needs more than the counts."""
     batches: tuple[str, ...] = ()
     """A digest of each batch of rows that it has had."""
+    profiles: Mapping[int, Profile] = MappingProxyType({})
+    """By a numeric feature's place, how its training values are spread."""
 
     @property
     def declarations(self) -> Declarations:
@@ -40,22 +44,39 @@ class Fitted(NamedTuple):
         """Return its classifiers."""
         return learners_of(self.settings)
 
-    def query(self, columns: Sequence[Values], n_rows: int) -> Query:
+    def query(
+        self, columns: Sequence[Values], n_rows: int, unknown: Mapping[int, Ints] | None = None
+    ) -> Query:
         """Return rows in the schema's terms, ready to be classified."""
-        return Query(columns, n_rows, assumptions_of(self.settings, self.schema))
+        return Query(columns, n_rows, assumptions_of(self.settings, self.schema), unknown)
 
     def answer(self, learner: Learner[Any], query: Query) -> Answer:
-        """Return one classifier's answers."""
-        return learner.answer(self.others.get(learner.name, self.counted), query)
+        """Return one classifier's answers. One with a model of its own follows its ``leans_on``."""
+        model = self.others.get(learner.name, self.counted)
+        query.answers[learner.name] = learner.answer(model, query)
+        return query.answers[learner.name]
+
+    def with_settings(self, settings: Settings) -> "Fitted":
+        """Check settings against the schema, and put them in force."""
+        counted = self.counted
+        settings = settled(settings, self.schema, counted.classes)
+        s, epsilon = settings.prior
+        places = map(self.schema.names.index, settings.gap_as_value)
+        gap_valued = frozenset(j for j in places if counted.tables[j][0].any())
+        counted = counted._replace(s=s, epsilon=epsilon, gap_valued=gap_valued)
+        return self._replace(settings=settings, counted=counted)
 
     def uncut(self) -> list[str]:
         """Return the numeric features that have one bin."""
-        has_one_bin = (cuts is not None and not len(cuts) for cuts in self.counted.cuts)
-        return list(itertools.compress(self.schema.names, has_one_bin))
+        return [
+            self.schema.names[j]
+            for j, cuts in enumerate(self.counted.cuts)
+            if cuts is not None and not len(cuts) and j not in self.counted.gap_valued
+        ]
 
     def unused(self) -> list[str]:
         """Return the features that none of its classifiers looks at."""
-        if self.others:
+        if any(own.name in self.others and not own.leans_on for own in self.learners()):
             is_unused = [not table[1:].any() for table in self.counted.tables]
         else:
             is_unused = (~self.counted.counts().used[0]).tolist()
@@ -96,7 +117,7 @@ def fit(table: Table, settings: Settings, *, to_keep: bool = False) -> tuple[Fit
     training = Training.whole(study)
     counts = training.shared(counted)
     models = {learner.name: training.shared(learner.fit) for learner in learners}
-    settings = settings._replace(
+    settings = study.settings._replace(
         s=counts.s,
         epsilon=counts.epsilon,
         classifiers=tuple(dict.fromkeys(map(spelled, settings.classifiers))),
@@ -104,7 +125,9 @@ def fit(table: Table, settings: Settings, *, to_keep: bool = False) -> tuple[Fit
     )
     others = {name: model for name, model in models.items() if model is not counts}
     batches = (digest_of(study.sample, table.schema),) if to_keep else ()
-    return Fitted(table.schema, settings, counts, others, batches), notices
+    numeric = (j for j, size in enumerate(study.sample.sizes) if size is None)
+    profiles = {j: own for j in numeric if (own := profile_of(study.sample.columns[j]))}
+    return Fitted(table.schema, settings, counts, others, batches, profiles), notices
 
 
 def model_from(training: Table | Fitted, settings: Settings) -> tuple[Fitted, list[str]]:
@@ -139,14 +162,21 @@ def overridden(fitted: Fitted, settings: Settings) -> tuple[Fitted, list[str]]:
         source = declarations.source or "the call"
         notices += [*declarations.notices, f"The declarations of {source} override the model's."]
         changes["declarations"] = declarations._replace(notices=())
-    settings = fitted.settings._replace(**changes)
-    s, epsilon = settings.prior
-    counts = fitted.counted._replace(s=s, epsilon=epsilon)
-    return fitted._replace(settings=settings, counted=counts), notices
+    if settings.has_costs:  # one way of saying the costs replaces the other
+        if fitted.settings.has_costs and bool(settings.cost) != bool(fitted.settings.cost):
+            notices.append("The costs given replace the model's.")
+        changes |= {"cost": settings.cost, "threshold": settings.threshold}
+    changed = fitted.with_settings(fitted.settings._replace(**changes))
+    if fitted.settings.coverage and changed.settings.prevalence != fitted.settings.prevalence:
+        raise OptionError(
+            "--prevalence would undo the limits that the model holds for --coverage. Give the "
+            "training file instead."
+        )
+    return changed, notices
 
 
 def _holds(stored: Any, given: Any) -> bool:
     """Tell whether a model was already learnt with an option's value."""
     if isinstance(given, tuple):
-        return set(map(spelled, given)) <= set(map(spelled, stored))
+        return set(map(spelled, given)) <= {*map(spelled, stored), *JNCC2}
     return bool(stored == given)

@@ -12,6 +12,7 @@ from pyncc2._evaluation.scoring import Figures
 from pyncc2._jobs.run import Run
 from pyncc2._learners.protocol import Answer, Learner
 from pyncc2._learners.registry import JNCC2
+from pyncc2._learners.training import Assumptions
 from pyncc2._models.decision import log_ambiguity, posteriors
 from pyncc2._table.table import Table
 
@@ -71,9 +72,11 @@ class Outcome:
         return [list(itertools.compress(self.classes, row)) for row in sets]
 
 
-def predictions_of(learner: Learner[Any], answer: Answer, classes: Sequence[str]) -> Predictions:
+def predictions_of(
+    learner: Learner[Any], answer: Answer, classes: Sequence[str], assumptions: Assumptions
+) -> Predictions:
     """Put an answer in the user's terms. Scores that are no posteriors are divided by the best."""
-    label, log_scores, sets = answer.completed(len(classes))
+    label, log_scores, sets = answer.completed(len(classes), assumptions)
     scores = posteriors(log_scores)
     if "scores" in learner.gives and "posteriors" not in learner.gives:
         scores /= scores.max(axis=1, keepdims=True)

@@ -3,7 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from pyncc2._options.settings import Settings
+import numpy as np
+
+from pyncc2._jobs.naming import positive_class
+from pyncc2._options.settings import Declarations, Settings
 from pyncc2._table.table import Schema
 
 CROSS_VALIDATING = ("cv", "compare", "mar-sensitivity")
@@ -35,6 +38,20 @@ class Run(NamedTuple):
     testing: NewRows | None = None
     stored: bool = False
     """Whether the model came from a file."""
+    groups: int | None = None
+    """The groups of the rows that are scored, with --group."""
+
+    @property
+    def positive(self) -> str | None:
+        """The class to detect, if there is one."""
+        return positive_class(self.settings.positive, self.schema, np.array(self.class_sizes))
+
+    @property
+    def acted(self) -> dict[str, int]:
+        """For each non-MAR feature, the training sets in which NCC2 used it."""
+        declared = self.settings.declarations or Declarations()
+        named = {*declared.training, *declared.testing}
+        return {name: count for name, count in self.used.items() if name in named}
 
     @property
     def rows(self) -> int:

@@ -1,14 +1,17 @@
 """From a table and settings, which speak in names, to the arrays that learners take."""
 
+import itertools
+
 import numpy as np
 
 from pyncc2._arrays import MISSING, Bools, Ints
 from pyncc2._induction.credal import NonMar
+from pyncc2._jobs.naming import settled
 from pyncc2._learners.training import Assumptions, Study
 from pyncc2._models.sample import Sample
 from pyncc2._options.settings import Declarations, Settings
 from pyncc2._table.table import Schema, Table
-from pyncc2._words import plural
+from pyncc2._words import listing, plural
 
 
 def labelled_rows(labels: Ints, table: Table, left_out_of: str = "") -> tuple[Ints, list[str]]:
@@ -37,14 +40,33 @@ def study_of(table: Table, settings: Settings) -> tuple[Study, list[str]]:
     sample, notices = training_sample(table)
     if settings.declarations:
         notices += settings.declarations.notices
-    return Study(sample, settings, assumptions_of(settings, table.schema)), notices
+    schema, sizes = table.schema, np.bincount(sample.labels, minlength=sample.n_classes)
+    settings = settled(settings, schema, sizes)
+    groups = None if table.groups is None else table.groups.values[table.labels != MISSING]
+    study = Study(sample, settings, assumptions_of(settings, schema), groups)
+    idle = _marked(settings.gap_as_value, schema) & ~study.assumptions.gap_valued
+    if idle.any():
+        notices.append(
+            f"--gap-as-value has no effect on {listing(itertools.compress(schema.names, idle))}: "
+            "no training row has a gap there."
+        )
+    return study, notices
 
 
 def assumptions_of(settings: Settings, schema: Schema) -> Assumptions:
-    """Mark the features that the settings name."""
+    """Put ``settled`` settings in terms of places."""
     declarations = settings.declarations or Declarations()
+    cost, prevalence = dict(settings.cost), dict(settings.prevalence)
+    if settings.threshold:
+        assert settings.positive is not None
+        cost = {settings.positive: (1 - settings.threshold) / settings.threshold}
     return Assumptions(
-        NonMar(_marked(declarations.training, schema), _marked(declarations.testing, schema))
+        NonMar(_marked(declarations.training, schema), _marked(declarations.testing, schema)),
+        _marked(settings.gap_as_value, schema),
+        np.log([cost.get(label, 1.0) for label in schema.classes]) if cost else None,
+        np.array([prevalence.get(label, np.nan) for label in schema.classes])
+        if prevalence
+        else None,
     )
 
 

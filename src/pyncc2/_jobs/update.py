@@ -7,6 +7,7 @@ from pyncc2._errors import DataError
 from pyncc2._induction.counts import count_table
 from pyncc2._io.read import check_size
 from pyncc2._jobs.digest import digest_of
+from pyncc2._jobs.drift import Drift, Profile
 from pyncc2._jobs.model import Fitted
 from pyncc2._jobs.study import labelled_rows
 from pyncc2._learners.counting import Counted
@@ -22,6 +23,11 @@ def update(fitted: Fitted, table: Table, *, once: bool = True) -> tuple[Fitted, 
 
     With ``once`` the model remembers the batch, and refuses one that it has had.
     """
+    if fitted.others:
+        raise DataError(
+            f"{fitted.schema.origin.path}: {listing(fitted.others)} can't be updated, since a "
+            "model holds no rows to learn from again. Fit a new model on all the rows."
+        )
     table = table.for_training()
     path, schema = table.origin.path, extend(fitted.schema, table)
     check_size(schema, path)
@@ -46,6 +52,11 @@ def update(fitted: Fitted, table: Table, *, once: bool = True) -> tuple[Fitted, 
         if added := sorted(set(new_one.labels or ()) - set(old_one.labels or ())):
             notices.append(f"{path}: new to the model, in {show(new_one.name)}: {listing(added)}.")
     grown = fitted._replace(schema=schema, counted=_added(fitted, sample, schema), batches=batches)
+    grown = grown._replace(profiles=_profiles(fitted, sample)).with_settings(fitted.settings)
+    drift = Drift(fitted.schema, fitted.counted, fitted.profiles)
+    known = align(table._replace(target=None), fitted.schema, with_class=False)
+    drift.add(known.columns, known.unknown)
+    notices += drift.notices(path)
     stored, given = schema.origin.options, table.origin.options
     grown = grown.with_reading(
         missing=tuple(dict.fromkeys(stored.missing + given.missing)),
@@ -86,7 +97,7 @@ def _added(fitted: Fitted, sample: Sample, schema: Schema) -> Counted:
     classes = np.bincount(sample.labels, minlength=sample.n_classes)
     classes[old_classes] += counted.classes
     tables = []
-    for j, codes in enumerate(counted.codes(sample.columns)):
+    for j, codes in enumerate(counted.bins(sample.columns)):
         old, size = counted.tables[j], sample.sizes[j]
         slots = np.arange(len(old))
         if size is not None:
@@ -95,6 +106,10 @@ def _added(fitted: Fitted, sample: Sample, schema: Schema) -> Counted:
         tables.append(count_table(codes, sample.labels, size, sample.n_classes))
         tables[-1][np.ix_(slots, old_classes)] += old
     return counted._replace(classes=classes, tables=tables)
+
+
+def _profiles(fitted: Fitted, sample: Sample) -> dict[int, Profile]:
+    return {j: profile.including(sample.columns[j]) for j, profile in fitted.profiles.items()}
 
 
 def _places(old: Attribute, new: Attribute) -> Ints:

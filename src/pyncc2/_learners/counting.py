@@ -1,13 +1,13 @@
 """The cuts and counts that NBC and NCC2 share, and what is tuned on them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from pyncc2._arrays import Floats, Ints, Values
-from pyncc2._induction.counts import Counts, Rows
-from pyncc2._induction.credal import Caution, CredalModel, credal_model
+from pyncc2._arrays import MISSING, Floats, Ints, Values
+from pyncc2._induction.counts import Counts, Rows, gap_valued_codes, gap_valued_table
+from pyncc2._induction.credal import Caution, CredalModel, Stakes, credal_model
 from pyncc2._induction.inducer import Induction
 from pyncc2._learners.training import Query, Stack, Training
 from pyncc2._models.discretize import bins
@@ -30,6 +30,8 @@ class Counted(NamedTuple):
     s: float
     epsilon: float
     selected: tuple[bool, ...] | None = None
+    gap_valued: frozenset[int] = frozenset()
+    """The features whose gap is a value. In ``counts`` and ``codes`` it is their value 0."""
 
     @property
     def caution(self) -> Caution:
@@ -38,26 +40,44 @@ class Counted(NamedTuple):
 
     def counts(self) -> Counts:
         """Return the counts, as a stack of one experiment."""
-        sizes = np.array([[len(table) - 1 for table in self.tables]], np.intp)
-        counts = Counts.of(self.classes[None], [table[None] for table in self.tables], sizes)
+        tables = [table[None] for table in self.tables]
+        for j in self.gap_valued:
+            tables[j] = gap_valued_table(tables[j])
+        sizes = np.array([[table.shape[1] - 1 for table in tables]], np.intp)
+        counts = Counts.of(self.classes[None], tables, sizes)
         if self.selected is None:
             return counts
         return counts._replace(used=counts.used & np.array(self.selected, bool))
 
-    def codes(self, columns: Sequence[Values]) -> list[Ints]:
+    def bins(self, columns: Sequence[Values]) -> list[Ints]:
         """Return the bins of numeric columns, and nominal columns as they are."""
         pairs = zip(self.cuts, columns, strict=True)
         return [column if cuts is None else bins(cuts, column) for cuts, column in pairs]
 
+    def codes(
+        self, columns: Sequence[Values], unknown: Mapping[int, Ints] | None = None
+    ) -> list[Ints]:
+        """Return the values that go with ``counts``. ``unknown`` is that of a ``Query``."""
+        codes = self.bins(columns)
+        for j in self.gap_valued:
+            codes[j] = gap_valued_codes(codes[j])
+            codes[j][(unknown or {}).get(j, [])] = MISSING
+        return codes
+
+    def stakes(self, query: Query) -> Stakes | None:
+        """Return the costs and prevalences in force."""
+        return query.assumptions.stakes(self.classes[None])
+
     def look_up(self, query: Query) -> tuple[Counts, Rows]:
         """Return the counts, and a query's rows in their terms."""
-        counts = self.counts()
-        return counts, counts.rows(np.zeros(query.n_rows, np.intp), self.codes(query.columns))
+        counts, codes = self.counts(), self.codes(query.columns, query.unknown)
+        return counts, counts.rows(np.zeros(query.n_rows, np.intp), codes)
 
     def ask(self, query: Query) -> tuple[CredalModel, Rows]:
         """Return NCC2's tables, and the rows to look up in them."""
         counts, rows = self.look_up(query)
-        return credal_model(counts, self.caution, query.assumptions.non_mar), rows
+        non_mar = query.assumptions.non_mar
+        return credal_model(counts, self.caution, non_mar, self.stakes(query)), rows
 
 
 def induced(stack: Stack) -> Induction:
@@ -69,7 +89,8 @@ def induced(stack: Stack) -> Induction:
     from pyncc2._induction import selection
 
     counts = induction.counts
-    selected = selection.select_features(_inner_folds(stack, selection.MOST_ROWS), counts.used)
+    folds = _inner_folds(stack, selection.MOST_ROWS)
+    selected = selection.select_features(folds, counts.used, stack.stakes())
     return induction._replace(counts=counts._replace(used=selected))
 
 
@@ -84,20 +105,24 @@ def cautions(stack: Stack) -> Caution:
     used = stack.shared(induced).counts.used
     selected = used if settings.select_features else np.ones_like(used)
     folds = _inner_folds(stack, caution.MOST_ROWS)
-    return caution.choose_caution(folds, stack.study.assumptions.non_mar, selected)
+    return caution.choose_caution(folds, stack.study.assumptions.non_mar, selected, stack.stakes())
 
 
 def counted(training: Training) -> Counted:
     """Learn one training set."""
     (cuts, counts, _), caution = training.shared(induced), training.shared(cautions)
     study = training.study
+    tables = np.split(counts.cells[0], counts.gap_slot)[1:]
+    gap_valued = frozenset(np.flatnonzero(study.assumptions.gap_valued).tolist())
+    sizes = study.sample.sizes
     return Counted(
-        [own if size is None else None for own, size in zip(cuts, study.sample.sizes, strict=True)],
-        counts.classes[0],
-        np.split(counts.cells[0], counts.gap_slot)[1:],
-        float(caution.s[0]),
-        float(caution.epsilon[0]),
-        tuple(counts.used[0].tolist()) if study.settings.select_features else None,
+        cuts=[own if size is None else None for own, size in zip(cuts, sizes, strict=True)],
+        classes=counts.classes[0],
+        tables=[table[1:] if j in gap_valued else table for j, table in enumerate(tables)],
+        s=float(caution.s[0]),
+        epsilon=float(caution.epsilon[0]),
+        selected=tuple(counts.used[0].tolist()) if study.settings.select_features else None,
+        gap_valued=gap_valued,
     )
 
 

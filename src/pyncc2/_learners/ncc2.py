@@ -34,11 +34,12 @@ class NaiveCredal(Learner[Counted]):
 
     def answer(self, model: Counted, query: Query) -> Answer:
         credal, rows = model.ask(query)
-        return _answer(credal, rows, nbc.answer_of(credal.counts, rows))
+        return _answer(credal, rows, nbc.answer_of(credal.counts, rows, model.stakes(query)))
 
     def held_out(self, stack: Stack) -> Answer:
         _, counts, rows = stack.shared(induced)
-        credal = credal_model(counts, stack.shared(cautions), stack.study.assumptions.non_mar)
+        non_mar = stack.study.assumptions.non_mar
+        credal = credal_model(counts, stack.shared(cautions), non_mar, stack.stakes())
         return _answer(credal, rows, stack.shared(nbc.held_out_answer))
 
     def notices(

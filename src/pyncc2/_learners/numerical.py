@@ -1,15 +1,22 @@
 """The Gaussian, kernel and possibilistic classifiers. See docs/numerical.md."""
 
+import numpy as np
+
+from pyncc2._errors import OptionError
 from pyncc2._learners.protocol import Answer, Learner
 from pyncc2._learners.training import Query, Training
 from pyncc2._models.numerical.classifier import Prepared
 from pyncc2._models.numerical.registry import parse_choice
+from pyncc2._options.settings import Settings
 
 
 class Numerical(Learner[Prepared]):
     """One class, scores, and the classes whose score is near the best."""
 
-    note = "The numerical classifiers ignore NonMar.txt, the prior and feature selection."
+    note = (
+        "The numerical classifiers ignore NonMar.txt, the prior, feature selection and "
+        "--gap-as-value."
+    )
 
     def __init__(self, name: str) -> None:
         super().__init__(name)
@@ -24,8 +31,19 @@ class Numerical(Learner[Prepared]):
         return training.shared(_prepared)
 
     def answer(self, model: Prepared, query: Query) -> Answer:
-        decision = model.decide(self._choice, query.columns, query.n_rows)
-        return Answer(decision.label, decision.log_scores, decision.plausible)
+        assumptions, sizes = query.assumptions, model.class_sizes
+        with np.errstate(divide="ignore"):
+            shift = assumptions.shift(sizes, np.log(sizes / sizes.sum()))
+        found = model.decide(self._choice, query.columns, query.n_rows, assumptions.weighed(shift))
+        return Answer(found.label, found.log_scores + shift, found.plausible)
+
+    def check(self, settings: Settings) -> None:
+        if "posteriors" not in self.gives and (settings.has_costs or settings.prevalence):
+            raise OptionError(
+                f"--classifier {self.name} gives degrees of possibility, which are no "
+                "probabilities, so it can't follow --cost, --threshold or --prevalence. Leave "
+                "those out, or choose another classifier."
+            )
 
 
 def _prepared(training: Training) -> Prepared:

@@ -26,6 +26,8 @@ REGISTRY: dict[str, Callable[[str], Learner[Any]]] = {
     NCC2: _in("ncc2", "NaiveCredal"),
     "evidence": _in("evidence", "Evidence"),
     **dict.fromkeys(NUMERICAL, _in("numerical", "Numerical")),
+    "logistic": _in("logistic", "Logistic"),
+    "forest": _in("forest", "Forest"),
 }
 
 
@@ -43,6 +45,12 @@ def learners_of(settings: Settings) -> list[Learner[Any]]:
     """Return a run's classifiers, each of which has accepted the settings."""
     names = dict.fromkeys([*JNCC2, *map(spelled, settings.classifiers)])
     learners = list(map(_learner, names))
+    if settings.coverage:
+        from pyncc2._learners.coverage import Covering
+
+        learners += [Covering(own, settings) for own in learners if "posteriors" in own.gives]
+    elif settings.pooled:
+        raise OptionError("--pooled changes how --coverage P is met. Give that too.")
     for learner in learners:
         learner.check(settings)
     return learners

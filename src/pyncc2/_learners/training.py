@@ -1,33 +1,84 @@
 """What a learner is given: stacks of training sets to learn from, and rows to classify."""
 
 import time
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, Self, TypeVar
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 
-from pyncc2._arrays import Ints, Values
-from pyncc2._induction.credal import NonMar
+import numpy as np
+
+from pyncc2._arrays import Bools, Floats, Ints, Values, is_missing
+from pyncc2._induction.credal import NonMar, Stakes
 from pyncc2._induction.folds import Dealer
 from pyncc2._induction.inducer import Inducer
 from pyncc2._induction.splits import Splits
 from pyncc2._models.sample import Sample
 from pyncc2._options.settings import Settings
 
+if TYPE_CHECKING:
+    from pyncc2._learners.protocol import Answer
+
 _T = TypeVar("_T")
 
 
 class Assumptions(NamedTuple):
-    """What the user has said of the features, by their places."""
+    """What the user has said of the features and the classes, by their places."""
 
     non_mar: NonMar
+    gap_valued: Bools
+    log_cost: Floats | None = None
+    """ln w(c), if costs are given."""
+    prevalence: Floats | None = None
+    """p(c), if any is given; NaN for a class that is not named."""
+
+    def stakes(self, class_sizes: Ints) -> Stakes | None:
+        """Return the stakes of training sets that have these rows, by experiment and class.
+
+        Classes without a prevalence divide the rest in their training proportions.
+        """
+        if self.log_cost is None and self.prevalence is None:
+            return None
+        log_cost = np.zeros(class_sizes.shape[1]) if self.log_cost is None else self.log_cost
+        if self.prevalence is None:
+            return Stakes(log_cost, None)
+        unnamed = np.isnan(self.prevalence)
+        sizes = class_sizes * unnamed
+        sizes = np.where(sizes.any(axis=1, keepdims=True), sizes, unnamed)
+        rest = max(0.0, round(1 - float(np.nansum(self.prevalence)), 9))
+        shares = rest * sizes / np.maximum(sizes.sum(axis=1, keepdims=True), 1)
+        return Stakes(log_cost, np.where(unnamed, shares, self.prevalence))
+
+    def shift(self, class_sizes: Ints, log_prior: Floats) -> Floats:
+        """Return what turns one model's log scores under its own prior into those in force."""
+        stakes = self.stakes(class_sizes[None])
+        if stakes is None or stakes.prevalence is None:
+            return np.zeros(len(class_sizes))
+        known = np.isfinite(log_prior)  # a class that the model rules out stays so
+        with np.errstate(divide="ignore"):
+            return np.where(known, np.log(stakes.prevalence[0]) - np.where(known, log_prior, 0), 0)
+
+    def weighed(self, log_scores: Floats) -> Floats:
+        """Return ln(w(c) P(c | row)), whose greatest is the answer of least expected cost."""
+        return log_scores if self.log_cost is None else log_scores + self.log_cost
 
 
 class Study:
     """One table's labelled rows, with all that every training set drawn from them has in common."""
 
-    def __init__(self, sample: Sample, settings: Settings, assumptions: Assumptions) -> None:
-        self.sample, self.settings, self.assumptions = sample, settings, assumptions
-        self.dealer = Dealer(sample.labels, settings.seed)
-        self.inducer = Inducer(sample)
+    def __init__(
+        self,
+        sample: Sample,
+        settings: Settings,
+        assumptions: Assumptions,
+        groups: Ints | None = None,
+    ) -> None:
+        self.sample, self.settings = sample, settings
+        # A gap that no training row has can't be a value, just as an unknown label can't.
+        gap_valued = assumptions.gap_valued.copy()
+        for j in np.flatnonzero(gap_valued):
+            gap_valued[j] = is_missing(sample.columns[j]).any()
+        self.assumptions = assumptions._replace(gap_valued=gap_valued)
+        self.dealer = Dealer(sample.labels, settings.seed, groups)
+        self.inducer = Inducer(sample, gap_valued)
 
 
 class _Sharing:
@@ -54,15 +105,29 @@ class _Sharing:
 
 
 class Query(_Sharing):
-    """Rows to classify by one model, in the terms of its training rows."""
+    """Rows to classify by one model, in the terms of its training rows.
 
-    def __init__(self, columns: Sequence[Values], n_rows: int, assumptions: Assumptions) -> None:
+    ``unknown`` has, by feature, the rows whose gap stands for a label that training never saw.
+    Such a gap is never a value of its own.
+    """
+
+    def __init__(
+        self,
+        columns: Sequence[Values],
+        n_rows: int,
+        assumptions: Assumptions,
+        unknown: Mapping[int, Ints] | None = None,
+    ) -> None:
         super().__init__([0.0])
         self.columns, self.n_rows, self.assumptions = columns, n_rows, assumptions
+        self.unknown = unknown or {}
+        self.answers: dict[str, Answer] = {}
+        """Those given so far, by classifier."""
 
     def take(self, rows: Ints) -> "Query":
         """Return some of the rows."""
-        return Query([column[rows] for column in self.columns], len(rows), self.assumptions)
+        unknown = {j: np.flatnonzero(np.isin(rows, own)) for j, own in self.unknown.items()}
+        return Query([own[rows] for own in self.columns], len(rows), self.assumptions, unknown)
 
 
 class Stack(_Sharing):
@@ -76,6 +141,17 @@ class Stack(_Sharing):
     def truth(self) -> Ints:
         """The classes of the held-out rows, which are for scoring and never for learning."""
         return self.study.sample.labels[self.splits.scored.row]
+
+    def stakes(self) -> Stakes | None:
+        """Return the costs, and each training set's prevalences."""
+        assumptions, sample = self.study.assumptions, self.study.sample
+        if assumptions.log_cost is None and assumptions.prevalence is None:
+            return None
+        sizes = np.bincount(sample.labels, minlength=sample.n_classes)
+        sizes = np.tile(sizes, (self.splits.n_experiments, 1))
+        experiment, row = self.splits.left_out
+        np.subtract.at(sizes, (experiment, sample.labels[row]), 1)
+        return assumptions.stakes(sizes)
 
     def each(self) -> list["Training"]:
         """Return the training sets one by one."""

@@ -27,6 +27,20 @@ def posteriors(scores: Floats) -> Floats:
     return shares
 
 
+def log_posteriors(scores: Floats) -> Floats:
+    """Return the logs of ``posteriors``, which stay apart where those round to 0."""
+    below_best = scores - scores.max(axis=-1, keepdims=True)
+    logs: Floats = below_best - np.log(np.exp(below_best).sum(axis=-1, keepdims=True))
+    return logs
+
+
+def log_odds(scores: Floats, positive: int) -> Floats:
+    """Return ln(P(positive) / P(any other class)), rounded so that ties are exact."""
+    others = np.logaddexp.reduce(np.delete(scores, positive, axis=1), axis=1)
+    odds: Floats = np.round(scores[:, positive] - others, 9)
+    return odds
+
+
 def log_ambiguity(scores: Floats) -> Floats:
     """Return ln(second-best score / best score), rounded so that ties are exact.
 

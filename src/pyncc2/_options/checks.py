@@ -1,19 +1,20 @@
 """The kinds of value that options take."""
 
 import numbers
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
 from pyncc2._options.option import Check, UnexpectedError
+from pyncc2._words import show, typed
 
 
 def number(allows: Callable[[float], bool], words: str) -> Check:
     """Accept the numbers that ``allows`` does, which ``words`` describes."""
 
     def clean(value: Any) -> float:
-        if not isinstance(value, numbers.Real):
+        if not isinstance(value, numbers.Real) or isinstance(value, bool):
             raise UnexpectedError("a number")
         if not allows(float(value)):
             raise UnexpectedError(words)
@@ -44,6 +45,26 @@ def one_of(*words: str) -> Check:
         return value
 
     return Check(clean)
+
+
+def by_class(amount: Check, letter: str) -> Check:
+    """Accept a mapping from classes to amounts, or texts such as ``yes=5``."""
+
+    def clean(value: Any) -> tuple[tuple[str, float], ...]:
+        pairs = []
+        for item in value.items() if isinstance(value, Mapping) else _texts(value):
+            try:
+                label, given = item.rsplit("=", 1) if isinstance(item, str) else item
+                given = float(given) if isinstance(item, str) else given
+            except ValueError:
+                raise UnexpectedError(f"CLASS={letter}, where {letter} is a number", item) from None
+            try:
+                pairs.append((str(label), amount.clean(given)))
+            except UnexpectedError as error:
+                raise UnexpectedError(f"{error} for {show(str(label))}", given) from None
+        return tuple(pairs)
+
+    return Check(clean, repeatable=True, spell=lambda pair: typed(f"{pair[0]}={pair[1]:.15g}"))
 
 
 def _switch(value: Any) -> bool:

@@ -20,7 +20,7 @@ FIXED = "fixed"
 
 
 class UnexpectedError(Exception):
-    """A check's refusal. Its text says what the value must be."""
+    """A check's refusal. It says what the value must be, and may add the part that is not."""
 
 
 class Check(NamedTuple):
@@ -80,6 +80,7 @@ def checked(holder: type[_Options], given: Mapping[str, Any]) -> _Options:
             try:
                 values[name] = option.check.clean(value)
             except UnexpectedError as error:
-                shown = f"{value:g}" if isinstance(value, float) else repr(value)
-                raise OptionError(f"{option.flag} must be {error}, not {shown}.") from None
+                expected, wrong = (*error.args, value)[:2]
+                shown = f"{wrong:g}" if isinstance(wrong, float) else repr(wrong)
+                raise OptionError(f"{option.flag} must be {expected}, not {shown}.") from None
     return holder(**values)

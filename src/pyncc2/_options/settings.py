@@ -5,14 +5,18 @@ from collections.abc import Mapping
 from typing import Annotated, Any, NamedTuple
 
 from pyncc2._errors import OptionError
-from pyncc2._options.checks import SWITCH, TEXTS, number, one_of, whole
+from pyncc2._options.checks import SHARE, SWITCH, TEXT, TEXTS, by_class, number, one_of, whole
 from pyncc2._options.option import FIXED, OVERRIDES, Option, checked
 
 FOLDS = "cross-validation"
 RUNNING = "running"
 MODEL = "model"
+DECISIONS = "deciding"
 CLASSIFIERS = "other classifiers"
 COMPARISON = "comparison"
+HELD_OUT = "output"
+
+ByClass = tuple[tuple[str, float], ...]
 
 DEFAULT_SEED = 1
 _ABOVE_ZERO = number(lambda value: 0 < value < math.inf, "finite and above 0")
@@ -61,15 +65,44 @@ class Settings(NamedTuple):
     select_features: Annotated[bool, Option(
         MODEL, "", SWITCH, "select features inside each training set", "bool",
         in_model=FIXED)] = False
+    gap_as_value: Annotated[tuple[str, ...], Option(
+        MODEL, "NAME", TEXTS, "a feature whose gap is a value of its own; this assumes that gaps "
+        "arise in the same way in new rows", "names", in_model=FIXED)] = ()
+
+    positive: Annotated[str | None, Option(
+        DECISIONS, "CLASS", TEXT, "the class to detect (default: the rarer of two)", "class",
+        in_model=OVERRIDES)] = None
+    threshold: Annotated[float | None, Option(
+        DECISIONS, "T", SHARE, "answer with the positive class above this probability (default "
+        "0.5)", "float", in_model=OVERRIDES)] = None
+    cost: Annotated[ByClass, Option(
+        DECISIONS, "CLASS=W", by_class(_ABOVE_ZERO, "W"),
+        "the cost of missing a row of a class (default 1)", "dict by class",
+        in_model=OVERRIDES)] = ()
+    prevalence: Annotated[ByClass, Option(
+        DECISIONS, "CLASS=P", by_class(SHARE, "P"), "a class's share where the model will be used "
+        "(default: its share of the training rows)", "dict by class", in_model=OVERRIDES)] = ()
 
     classifiers: Annotated[tuple[str, ...], Option(
         CLASSIFIERS, "NAME", TEXTS,
         "also run a classifier: {classifiers}; NAME+nn is a numerical one's hybrid, and "
         "NAME:KEY=VALUE,... sets its parameters", "names", "--classifier", in_model=FIXED)] = ()
+    coverage: Annotated[float | None, Option(
+        CLASSIFIERS, "P", SHARE, "also give sets that hold the true class in this share of each "
+        "class's rows", "float", in_model=FIXED)] = None
+    pooled: Annotated[bool, Option(
+        CLASSIFIERS, "", SWITCH, "aim at that share of all rows; a rare class may get far less",
+        "bool", in_model=FIXED)] = False
 
+    rank_by: Annotated[str, Option(
+        COMPARISON, "FIGURE", one_of("accuracy", "auc", "log_loss", "u65"),
+        "rank by accuracy (the default), auc, log_loss or u65", "str")] = "accuracy"
     rope: Annotated[float, Option(
         COMPARISON, "POINTS", _POINTS, "figures within this many points count as equal (default 1)",
         "float")] = 1.0
+
+    predictions: Annotated[bool, Option(
+        HELD_OUT, "", SWITCH, "also give each row's out-of-fold predictions", "bool")] = False
 
     declarations: Declarations | None = None
     # fmt: on
@@ -79,10 +112,19 @@ class Settings(NamedTuple):
         """s and epsilon, with JNCC2's values for those not given."""
         return 1.0 if self.s is None else self.s, self.epsilon or 0.0
 
+    @property
+    def has_costs(self) -> bool:
+        """Whether some mistakes are said to be worse than others."""
+        return bool(self.cost or self.threshold)
+
 
 def settings_of(given: Mapping[str, Any]) -> Settings:
     """Check the options that a door was given, alone and together. Other keys are passed over."""
     settings = checked(Settings, given)
     if settings.caution and (settings.s is not None or settings.epsilon is not None):
         raise OptionError("--caution auto chooses --s and --epsilon. Give one or the other.")
+    if settings.threshold and settings.cost:
+        raise OptionError("--threshold sets the costs, as --cost does. Give one or the other.")
+    if (total := sum(share for _, share in settings.prevalence)) > 1 + 1e-9:
+        raise OptionError(f"The shares of --prevalence add up to {total:g}. Keep them within 1.")
     return settings

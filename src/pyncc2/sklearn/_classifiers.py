@@ -1,6 +1,7 @@
 """NBC and NCC2 as estimators."""
 
 import warnings
+from collections.abc import Mapping
 from typing import Any, Self
 
 from sklearn.utils.multiclass import unique_labels
@@ -46,6 +47,16 @@ class NaiveBayes(_CountingClassifier):
 
     Parameters
     ----------
+    gap_as_value : names, numbers, a mask or True, default None
+        Columns whose gap is a value of its own. Gaps must arise in the same way in new rows.
+    positive : class, default None
+        The class that ``threshold`` is about. None takes the rarer of two.
+    threshold : float, default None
+        Answer with the positive class above this probability. It excludes ``cost``.
+    cost : dict by class, default None
+        The cost of missing a row of each class named; 1 for the others.
+    prevalence : dict by class, default None
+        The classes' shares where the model will be used. The others divide the rest.
     categorical_features : names, numbers, a mask or True, default None
         Columns to take as categories, besides the texts, booleans and Categoricals.
     select_features : bool, default False
@@ -65,10 +76,20 @@ class NaiveBayes(_CountingClassifier):
     def __init__(
         self,
         *,
+        gap_as_value: Features = None,
+        positive: Any = None,
+        threshold: float | None = None,
+        cost: Mapping[Any, float] | None = None,
+        prevalence: Mapping[Any, float] | None = None,
         categorical_features: Features = None,
         select_features: bool = False,
         random_state: Any = DEFAULT_SEED,
     ) -> None:
+        self.gap_as_value = gap_as_value
+        self.positive = positive
+        self.threshold = threshold
+        self.cost = cost
+        self.prevalence = prevalence
         self.categorical_features = categorical_features
         self.select_features = select_features
         self.random_state = random_state
@@ -88,6 +109,8 @@ class NaiveCredalClassifier(_CountingClassifier):
         The sets then no longer mean "true under every prior".
     non_mar_training, non_mar_testing : names, numbers, a mask or True, default None
         The columns whose gaps may be missing not at random, in ``fit`` and in ``predict``.
+    gap_as_value, positive, threshold, cost, prevalence
+        As for ``NaiveBayes``. A class is left out if another costs less under every prior.
     categorical_features, select_features, random_state
         As for ``NaiveBayes``, whose attributes it also has.
 
@@ -108,6 +131,11 @@ class NaiveCredalClassifier(_CountingClassifier):
         caution: str | None = None,
         non_mar_training: Features = None,
         non_mar_testing: Features = None,
+        gap_as_value: Features = None,
+        positive: Any = None,
+        threshold: float | None = None,
+        cost: Mapping[Any, float] | None = None,
+        prevalence: Mapping[Any, float] | None = None,
         categorical_features: Features = None,
         select_features: bool = False,
         random_state: Any = DEFAULT_SEED,
@@ -117,6 +145,11 @@ class NaiveCredalClassifier(_CountingClassifier):
         self.caution = caution
         self.non_mar_training = non_mar_training
         self.non_mar_testing = non_mar_testing
+        self.gap_as_value = gap_as_value
+        self.positive = positive
+        self.threshold = threshold
+        self.cost = cost
+        self.prevalence = prevalence
         self.categorical_features = categorical_features
         self.select_features = select_features
         self.random_state = random_state

@@ -50,5 +50,5 @@ class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
         """Return the codes as floats, rows by features."""
         check_is_fitted(self, "cuts_")
         columns = self._new_columns(X, self._fitted.schema, self._fitted.uncut())
-        codes = np.column_stack(self._fitted.counted.codes(columns))
+        codes = np.column_stack(self._fitted.counted.bins(columns))
         return np.where(codes == MISSING, np.nan, codes)

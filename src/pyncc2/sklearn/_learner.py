@@ -59,6 +59,7 @@ class LearnerClassifier(ClassifierMixin, TableEstimator):
             self._named(given.get("non_mar_training"), names, "non_mar_training"),
             self._named(given.get("non_mar_testing"), names, "non_mar_testing"),
         )
+        given["gap_as_value"] = self._named(given.get("gap_as_value"), names, "gap_as_value")
         others = () if self._classifier in JNCC2 else (self._classifier,)
         settings = settings_of(given | {"seed": seed, "classifiers": others})
         return settings._replace(declarations=declarations)
@@ -89,8 +90,9 @@ class LearnerClassifier(ClassifierMixin, TableEstimator):
         if scores_only and learner.leans_on:
             learner = learners[learner.leans_on]
         columns = self._new_columns(X, fitted.schema, fitted.unused())
-        answer = fitted.answer(learner, fitted.query(columns, len(columns[0])))
-        return answer.completed(len(fitted.schema.classes))
+        query = fitted.query(columns, len(columns[0]))
+        answer = fitted.answer(learner, query)
+        return answer.completed(len(fitted.schema.classes), query.assumptions)
 
     def _order(self) -> Ints:
         return self._class_order(self.model_._schema)

@@ -17,7 +17,9 @@ EXAMPLES = """\
 def configure(parser: ArgumentParser) -> None:
     """Add the options."""
     common = (*shared.LEARNING, *shared.READING, *shared.REPORTS)
-    shared.add(parser, *shared.FOLDS, *common, *shared.CLASSIFIERS, "--jncc2-files")
+    shared.add(
+        parser, *shared.FOLDS, *common, *shared.CLASSIFIERS, "--predictions", "--jncc2-files"
+    )
 
 
 def execute(options: Namespace) -> None:

@@ -51,10 +51,16 @@ class Prepared:
             int(c): self._training[sample.labels == c] for c in np.flatnonzero(self.class_sizes)
         }
 
-    def decide(self, choice: Choice, columns: Sequence[Values], n_rows: int) -> Decision:
-        """Classify rows that have the training sample's columns."""
+    def decide(
+        self, choice: Choice, columns: Sequence[Values], n_rows: int, lean: Floats | float = 0
+    ) -> Decision:
+        """Classify rows that have the training sample's columns.
+
+        ``lean`` is added to each class's log score for deciding, and not to the scores returned.
+        """
         queries = self._scaled(columns, n_rows)
-        scores = self._log_scores(choice, queries)
+        plain = self._log_scores(choice, queries)
+        scores = plain + lean
         least = scores.max(axis=1, keepdims=True) + math.log1p(-choice.parameters.tolerance)
         plausible = scores >= least - TIE
         label = self._best(scores, plausible)
@@ -62,7 +68,7 @@ class Prepared:
             doubtful = np.flatnonzero(plausible.sum(axis=1) > 1)
             closest = self._closest(choice, queries[doubtful], plausible[doubtful])
             label[doubtful] = self._best(scores[doubtful], closest)
-        return Decision(scores, label, plausible, log_ambiguity(scores))
+        return Decision(plain, label, plausible, log_ambiguity(plain))
 
     def _scaled(self, columns: Sequence[Values], n_rows: int) -> Floats:
         """Return rows by usable attributes, with NaN for a gap and codes for nominal values."""

@@ -1,0 +1,95 @@
+"""Checking the classes and the features that options name against a table's own."""
+
+import itertools
+
+import numpy as np
+
+from pyncc2._arrays import Ints
+from pyncc2._errors import DataError, OptionError
+from pyncc2._options.settings import ByClass, Declarations, Settings
+from pyncc2._table.labels import Matcher
+from pyncc2._table.table import Schema
+from pyncc2._words import listing, show, suggest
+
+
+def settled(settings: Settings, schema: Schema, class_sizes: Ints) -> Settings:
+    """Return the settings with every name spelled as the schema has it.
+
+    A threshold gets its positive class written in, so that more rows can't turn it round.
+    """
+    positive = settings.positive
+    if positive is not None:
+        positive = _class(positive, schema, "--positive")
+    if settings.threshold:
+        if len(schema.classes) != 2:
+            raise DataError(
+                f"{schema.origin.path}: --threshold needs two classes, and "
+                f"{show(schema.target.name)} has {len(schema.classes)}. Use --cost instead."
+            )
+        positive = positive or positive_class(None, schema, class_sizes)
+    prevalence = _by_class(settings.prevalence, schema, "--prevalence")
+    _check_shares(dict(prevalence), schema, class_sizes)
+    return settings._replace(
+        positive=positive,
+        cost=_by_class(settings.cost, schema, "--cost"),
+        prevalence=prevalence,
+        gap_as_value=_gap_valued(settings, schema),
+    )
+
+
+def positive_class(given: str | None, schema: Schema, class_sizes: Ints) -> str | None:
+    """Return the class that was given, or else the rarer of two. A tie goes to the second."""
+    if given is None and len(schema.classes) == 2:
+        return schema.classes[int(class_sizes[1] <= class_sizes[0])]
+    return given
+
+
+def _class(text: str, schema: Schema, flag: str) -> str:
+    if (place := Matcher(schema.classes).find(text)) is None:
+        raise DataError(
+            f"{schema.origin.path}: {flag} names {show(text)}, which is no class of "
+            f"{show(schema.target.name)}. {suggest(text, schema.classes)}"
+        )
+    return schema.classes[place]
+
+
+def _by_class(pairs: ByClass, schema: Schema, flag: str) -> ByClass:
+    amounts: dict[str, float] = {}
+    for text, amount in pairs:
+        label = _class(text, schema, flag)
+        if amounts.setdefault(label, amount) != amount:
+            raise OptionError(f"{flag} gives {show(label)} two values. Keep one.")
+    return tuple((label, amounts[label]) for label in schema.classes if label in amounts)
+
+
+def _check_shares(shares: dict[str, float], schema: Schema, class_sizes: Ints) -> None:
+    unnamed = np.array([label not in shares for label in schema.classes])
+    rest = round(1 - sum(shares.values()), 9)
+    if rest > 0 and not unnamed.any():
+        raise OptionError(
+            f"--prevalence names every class, but the shares add up to {1 - rest:g}. Make them add "
+            "up to 1, or leave one class to take the rest."
+        )
+    if rest <= 0 and (starved := unnamed & (class_sizes > 0)).any():
+        raise OptionError(
+            "The shares of --prevalence add up to 1, which leaves nothing for "
+            f"{listing(itertools.compress(schema.classes, starved))}. Lower them."
+        )
+
+
+def _gap_valued(settings: Settings, schema: Schema) -> tuple[str, ...]:
+    matcher, places = Matcher(schema.names), set()
+    declarations = settings.declarations or Declarations()
+    for text in settings.gap_as_value:
+        if (place := matcher.find(text)) is None:
+            raise DataError(
+                f"{schema.origin.path}: --gap-as-value {show(text)} is no feature. "
+                f"{suggest(text, schema.names)}"
+            )
+        if schema.names[place] in (*declarations.training, *declarations.testing):
+            raise DataError(
+                f"{declarations.source or schema.origin.path}: {show(schema.names[place])} is "
+                "declared non-MAR, so --gap-as-value can't make its gap a value too. Choose one."
+            )
+        places.add(place)
+    return tuple(schema.names[place] for place in sorted(places))

@@ -1,0 +1,98 @@
+"""Any classifier with posteriors, with sets that reach the coverage of --coverage."""
+
+import itertools
+import math
+from typing import Any
+
+import numpy as np
+
+from pyncc2._arrays import Floats
+from pyncc2._learners.protocol import Answer, Learner, Remarks
+from pyncc2._learners.training import Query, Stack, Training
+from pyncc2._models.coverage import class_limits, covering_sets
+from pyncc2._models.decision import log_posteriors
+from pyncc2._options.settings import Settings
+from pyncc2._table.table import Schema, Table
+from pyncc2._words import listing
+
+_INNER_FOLDS = 5
+_EVERY_SET, _NO_SET = "in every set", "in no set"
+
+
+class Covering(Learner[Floats]):
+    """Its model is each class's limit. The label and the scores are those of its base."""
+
+    gives = frozenset({"label", "scores", "posteriors", "sets"})
+    leans_on: str
+
+    def __init__(self, base: Learner[Any], settings: Settings) -> None:
+        super().__init__(f"{base.name}+coverage")
+        assert settings.coverage is not None
+        self._base, self._coverage, self._pooled = base, settings.coverage, settings.pooled
+        self.leans_on, self.can_be_saved = base.name, base.can_be_saved
+        self.title = f"{base.title} with a chosen coverage"
+        rows = "all rows, though not of each class" if self._pooled else "each class's rows"
+        aim = f"aim to hold the true class in {100 * self._coverage:g}% of {rows}"
+        self.set_title = f"Its sets, which {aim}"
+        self.note = (
+            f"The +coverage sets {aim}. That is measured, not proved, and needs new rows to be "
+            "like the training rows. They ignore NonMar.txt."
+        )
+
+    def fit(self, training: Training) -> Floats:
+        limits: Floats = self._limits(training)[0]
+        return limits
+
+    def answer(self, model: Floats, query: Query) -> Answer:
+        return _with_sets(query.answers[self.leans_on], model[None])
+
+    def held_out(self, stack: Stack) -> Answer:
+        limits = self._limits(stack)[stack.splits.scored.experiment]
+        return _with_sets(stack.shared(self._base.held_out), limits)
+
+    def notices(
+        self, remarks: Remarks, schema: Schema, settings: Settings, training: Table | None
+    ) -> list[str]:
+        everywhere = list(itertools.compress(schema.classes, remarks[_EVERY_SET]))
+        if not everywhere:
+            return []
+        needed = math.ceil(self._coverage / (1 - self._coverage) - 1e-9)
+        return [
+            f"Too few training rows to set a limit for {listing(everywhere)}: --coverage "
+            f"{self._coverage:g} needs {needed}. Where there are fewer, the class is in every set."
+        ]
+
+    def to_json(self, model: Floats) -> Any:
+        words = {math.inf: _EVERY_SET, -math.inf: _NO_SET}
+        return {"limits": [words.get(limit, limit) for limit in model.tolist()]}
+
+    def from_json(self, stored: Any, schema: Schema) -> Floats:
+        numbers = {_EVERY_SET: math.inf, _NO_SET: -math.inf}
+        limits = np.array([numbers.get(limit, limit) for limit in stored["limits"]], float)
+        if limits.shape != (len(schema.classes),) or np.isnan(limits).any():
+            raise ValueError("it needs one limit for each class")
+        return limits
+
+    def _limits(self, stack: Stack) -> Floats:
+        """Return the limits by experiment and class, from folds inside each training set."""
+        parts = []
+        for inner in stack.inner(_INNER_FOLDS):
+            if len(truth := inner.truth):
+                log_scores = self._base.held_out(inner).log_scores
+                assert log_scores is not None
+                own = -log_posteriors(log_scores)[np.arange(len(truth)), truth]
+                parts.append((own, truth, inner.splits.scored.experiment))
+        scores, truth, experiment = map(np.concatenate, zip(*parts, strict=True))
+        n_classes, pooled = stack.study.sample.n_classes, self._pooled
+        return np.array(
+            [
+                class_limits(scores[own], truth[own], n_classes, self._coverage, pooled=pooled)
+                for own in (experiment == e for e in range(stack.splits.n_experiments))
+            ]
+        )
+
+
+def _with_sets(base: Answer, limits: Floats) -> Answer:
+    assert base.log_scores is not None
+    sets = covering_sets(-log_posteriors(base.log_scores), limits)
+    return Answer(base.label, base.log_scores, sets, {_EVERY_SET: (limits == np.inf).sum(axis=0)})

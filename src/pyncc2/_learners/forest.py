@@ -1,0 +1,41 @@
+"""scikit-learn's random forest."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pyncc2._arrays import Ints
+from pyncc2._learners.baseline import Baseline, Encoder, quietly
+from pyncc2._learners.protocol import Answer
+from pyncc2._learners.training import Query, Training
+
+_TREES = 200
+_LEAST_SHARE = 1e-4  # no vote for a class doesn't make it impossible
+
+
+class _Grown(NamedTuple):
+    encoder: Encoder
+    class_sizes: Ints
+    forest: Any
+
+
+class Forest(Baseline[_Grown]):
+    """Its trees are as large as the training rows, so no model file holds them."""
+
+    title = "Random forest"
+
+    def fit(self, training: Training) -> _Grown:
+        self.require_library()
+        from sklearn.ensemble import RandomForestClassifier
+
+        sample, encoder = training.sample, Encoder.of(training)
+        forest = RandomForestClassifier(_TREES, random_state=training.study.settings.seed % 2**32)
+        with quietly():
+            forest.fit(encoder.training_matrix(training), sample.labels)
+        return _Grown(encoder, np.bincount(sample.labels, minlength=sample.n_classes), forest)
+
+    def answer(self, model: _Grown, query: Query) -> Answer:
+        votes = model.forest.predict_proba(model.encoder.matrix(query))
+        scores = np.full((query.n_rows, len(model.class_sizes)), -np.inf)
+        scores[:, model.forest.classes_] = np.log(np.maximum(votes, _LEAST_SHARE))
+        return self.decided(scores, model.class_sizes, query)

@@ -1,0 +1,104 @@
+"""scikit-learn's logistic regression, with a ridge penalty chosen inside the training rows."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pyncc2._arrays import Floats, Ints
+from pyncc2._learners.baseline import Baseline, Encoder, quietly
+from pyncc2._learners.protocol import Answer
+from pyncc2._learners.training import Query, Training
+from pyncc2._models.decision import log_posteriors
+from pyncc2._table.table import Schema
+
+_INNER_FOLDS = 4
+_STRENGTHS = np.logspace(-3, 3, 13).tolist()  # scikit-learn's C, from the strongest penalty
+_PATIENCE = 2  # steps without a better log loss, after which the search ends
+
+
+class _Line(NamedTuple):
+    encoder: Encoder
+    class_sizes: Ints
+    weights: Floats
+    """By column and class."""
+    intercepts: Floats
+
+    def log_scores(self, matrix: Any) -> Floats:
+        scores = matrix @ self.weights + self.intercepts
+        return np.where(self.class_sizes > 0, scores, -np.inf)
+
+
+class Logistic(Baseline[_Line]):
+    """The penalty is that of the best log loss in an inner cross-validation."""
+
+    title = "Logistic regression"
+    can_be_saved = True
+
+    def fit(self, training: Training) -> _Line:
+        self.require_library()
+        inner = (stack.each()[0] for stack in training.inner(_INNER_FOLDS))
+        losses: list[float] = []
+        for step in zip(*(_losses(own) for own in inner if len(own.truth)), strict=True):
+            losses.append(sum(step))
+            if len(losses) - np.argmin(losses) > _PATIENCE:
+                break
+        return next(_path(training, [_STRENGTHS[np.argmin(losses)]]))
+
+    def answer(self, model: _Line, query: Query) -> Answer:
+        return self.decided(model.log_scores(model.encoder.matrix(query)), model.class_sizes, query)
+
+    def to_json(self, model: _Line) -> Any:
+        return {
+            "means": model.encoder.means.tolist(),
+            "spreads": model.encoder.spreads.tolist(),
+            "gap_valued": model.encoder.gap_valued,
+            "class_sizes": model.class_sizes.tolist(),
+            "weights": model.weights.tolist(),
+            "intercepts": model.intercepts.tolist(),
+        }
+
+    def from_json(self, stored: Any, schema: Schema) -> _Line:
+        def numbers(key: str, *shape: int) -> Floats:
+            found = np.array(stored[key], float)
+            if found.shape != shape or not np.isfinite(found).all():
+                raise ValueError(f"{key!r} doesn't fit the features and the classes")
+            return found
+
+        sizes, n_classes = [feature.size for feature in schema.features], len(schema.classes)
+        gap_valued = [range(len(sizes)).index(j) for j in stored["gap_valued"]]
+        means, spreads = numbers("means", len(sizes)), numbers("spreads", len(sizes))
+        class_sizes = numbers("class_sizes", n_classes).astype(np.intp)
+        if (spreads <= 0).any() or class_sizes.min() < 0 or not class_sizes.any():
+            raise ValueError("a spread or a class's size is impossible")
+        encoder = Encoder(sizes, means, spreads, gap_valued)
+        weights = numbers("weights", encoder.width, n_classes)
+        return _Line(encoder, class_sizes, weights, numbers("intercepts", n_classes))
+
+
+def _losses(training: Training) -> Iterator[float]:
+    """Yield each penalty's summed log loss on the held-out rows of the classes seen."""
+    matrix, truth = Encoder.of(training).matrix(training.held_out()), training.truth
+    for line in _path(training, _STRENGTHS):
+        own = log_posteriors(line.log_scores(matrix))[np.arange(len(truth)), truth]
+        yield -float(own[line.class_sizes[truth] > 0].sum())
+
+
+def _path(training: Training, strengths: Sequence[float]) -> Iterator[_Line]:
+    """Fit each penalty in turn, starting from the one before."""
+    from sklearn.linear_model import LogisticRegression
+
+    sample, encoder = training.sample, Encoder.of(training)
+    matrix, model = (
+        encoder.training_matrix(training),
+        LogisticRegression(max_iter=1000, warm_start=True),
+    )
+    sizes = np.bincount(sample.labels, minlength=sample.n_classes)
+    for strength in strengths:
+        weights, intercepts = np.zeros((encoder.width, len(sizes))), np.zeros(len(sizes))
+        if np.count_nonzero(sizes) > 1:
+            with quietly():
+                model.set_params(C=strength).fit(matrix, sample.labels)
+            fitted = model.classes_[-len(model.coef_) :]  # of two classes, only the second
+            weights[:, fitted], intercepts[fitted] = model.coef_.T, model.intercept_
+        yield _Line(encoder, sizes, weights, intercepts)
