@@ -2,11 +2,10 @@ import numpy as np
 import oracles
 import pytest
 
-from pyncc2._induction import inducer as induction
+from pyncc2._induction import columns, cuts
 from pyncc2._induction.counts import count_table
 from pyncc2._induction.inducer import Inducer
 from pyncc2._induction.splits import Splits
-from pyncc2._models import discretize
 from pyncc2._models.discretize import bins
 from pyncc2._models.sample import Sample
 
@@ -32,9 +31,11 @@ def random_sample(seed):
 @pytest.mark.parametrize("seed", range(120))
 def test_each_fold_equals_plain_recursion_on_its_training_rows(seed, monkeypatch):
     if seed % 2:
-        monkeypatch.setattr(induction, "_ENTRIES_AT_ONCE", 20)
+        monkeypatch.setattr(columns, "_GROUP_CELLS", 20)
     if seed % 3:
-        monkeypatch.setattr(discretize, "_GROUP_ENTRIES", 1 + seed % 25)
+        monkeypatch.setattr(cuts, "CACHE_CELLS", 10 * seed)
+        monkeypatch.setattr(cuts, "_FIRST_PIECES", 2 + seed % 4)
+        monkeypatch.setattr(cuts, "_LATER_PIECES", 2)
     sample = random_sample(seed)
     rows = np.arange(len(sample.labels))
     folds = [rows[k::3] for k in range(3)]

@@ -42,3 +42,13 @@ def blocks(count: int, cells_each: int, cells: int = CACHE_CELLS) -> Iterator[sl
     step = max(1, cells // max(1, cells_each))
     for start in range(0, count, step):
         yield slice(start, min(start + step, count))
+
+
+def runs(lengths: Ints) -> tuple[Ints, Ints]:
+    """Lay runs of the given lengths end to end. Return each item's run, and its place in it.
+
+    >>> [array.tolist() for array in runs(np.array([2, 0, 3]))]
+    [[0, 0, 2, 2, 2], [0, 1, 0, 1, 2]]
+    """
+    run = np.arange(len(lengths)).repeat(lengths)
+    return run, np.arange(len(run)) - (lengths.cumsum() - lengths)[run]

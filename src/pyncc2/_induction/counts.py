@@ -56,6 +56,14 @@ class Counts(NamedTuple):
         feature = np.repeat(np.arange(len(tables)), widths)
         return cls(classes, cells, widths.cumsum() - widths, feature, sizes, sizes > 1)
 
+    @classmethod
+    def empty(cls, classes: Ints, sizes: Ints) -> "Counts":
+        """Make room for the counts of features with these numbers of values."""
+        widths = sizes.max(axis=0) + 1
+        feature = np.arange(len(widths)).repeat(widths)
+        cells = np.zeros((len(classes), len(feature), classes.shape[1]), np.intp)
+        return cls(classes, cells, widths.cumsum() - widths, feature, sizes, sizes > 1)
+
     def observed(self) -> Ints:
         """Return o_j(c), by experiment, feature and class."""
         return self.classes[:, None] - self.cells[:, self.gap_slot]
