@@ -7,6 +7,7 @@ from pyncc2._induction.counts import Rows
 from pyncc2._induction.credal import CredalModel
 from pyncc2._induction.infimum import Pairs, dominates, log_infimum
 from pyncc2._induction.sets import credal_sets
+from pyncc2._models import credal
 
 ROBUSTNESS_CAP = 1e6
 _FEWEST_FREE_ROWS = 1e-9
@@ -14,25 +15,15 @@ _HALVINGS = 28  # of the range of ln s, which leaves a relative error near 1e-7
 
 
 def posterior_bounds(model: CredalModel, rows: Rows) -> tuple[Floats, Floats]:
-    """Return the lower and the upper posterior, each rows by classes.
-
-    With H(a, b) the infimum of h for a over b, and sums over the other classes d,
-
-        1 / (1 + sum of 1 / H(c, d))  <=  P(c)  <=  1 / (1 + sum of H(d, c))
-
-    They are exact for two classes, and outer bounds for more. A class left out has [0, 0].
-    """
+    """Return the lower and the upper posterior, each rows by classes."""
     takes_part = model.takes_part[rows.experiment]
     n_rows, n_classes = takes_part.shape
     lower, upper = np.zeros(takes_part.shape), np.zeros(takes_part.shape)
     for part in blocks(n_rows, n_classes**2):
-        present = takes_part[part]
-        asked = present[:, :, None] & present[:, None, :] & ~np.eye(n_classes, dtype=bool)
+        asked = credal.class_pairs(takes_part[part])
         log_h = np.zeros(asked.shape)
         log_h[asked] = log_infimum(model, rows.take(part), Pairs(*np.nonzero(asked)))
-        with np.errstate(over="ignore"):
-            lower[part] = present / (1 + np.exp(-log_h).sum(axis=2, where=asked))
-            upper[part] = present / (1 + np.exp(log_h).sum(axis=1, where=asked))
+        lower[part], upper[part] = credal.posterior_bounds(log_h, takes_part[part])
     return lower, upper
 
 
@@ -58,6 +49,6 @@ def robustness(model: CredalModel, rows: Rows) -> Floats:
         low, high = np.where(fails | (low == 0), low, trial), np.where(fails, trial, high)
         # A rival that is still dominated where another is not can't be the first to get in.
         binding = ~holds | ~fails[pairs.row]
-        pairs = Pairs(*(field[binding & (low < high)[pairs.row]] for field in pairs))
+        pairs = pairs.take(binding & (low < high)[pairs.row])
         trial = np.sqrt(low * high)
     return low

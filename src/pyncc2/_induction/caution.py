@@ -1,18 +1,26 @@
-"""Automatic caution: the (s, epsilon) with the best u65 in an inner cross-validation."""
+"""Automatic caution: the (s, epsilon) with the best u65 in an inner cross-validation.
+
+The screen alone bounds a candidate's u65 from above. Only a candidate that can still be the best
+gets the exact search, which is dearest for the vague ones that lose.
+"""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
-from pyncc2._arrays import Bools
+from pyncc2._arrays import Bools, Floats
 from pyncc2._induction.credal import Caution, NonMar, Stakes, credal_model
+from pyncc2._induction.infimum import dominates
 from pyncc2._induction.inner import InnerFold
-from pyncc2._induction.sets import credal_sets
-from pyncc2._models.decision import set_utility
+from pyncc2._induction.sets import Screen
+from pyncc2._models.decision import utility
 
 MOST_ROWS = 1200
 CANDIDATES = [(s, epsilon) for s in (1.0, 4.0, 16.0) for epsilon in (0.5, 0.9, 0.98)]
 """A tie goes to the earliest."""
+_LEAST_VAGUE_FIRST = np.argsort([(1 - epsilon) * s for s, epsilon in CANDIDATES])
+_DECIMALS = 6  # of a sum of utilities, beyond which candidates are tied
 
 
 def choose_caution(
@@ -25,15 +33,31 @@ def choose_caution(
     n_experiments = len(selected)
     experiment = np.concatenate([fold.rows.experiment for fold in folds])
     truth = np.concatenate([fold.truth for fold in folds])
+    is_true = truth[:, None] == np.arange(folds[0].counts.classes.shape[1])
     weights = 1.0 if stakes is None else stakes.row_weights(experiment, truth)
-    totals = []
-    for candidate in CANDIDATES:
-        caution = Caution.fixed(*candidate, n_experiments)
-        sets = []
-        for fold in folds:
-            counts = fold.counts._replace(used=fold.counts.used & selected)
-            sets.append(credal_sets(credal_model(counts, caution, non_mar, stakes), fold.rows))
-        u65 = set_utility(np.concatenate(sets), truth, 0.65)
-        totals.append(np.bincount(experiment, u65 * weights, n_experiments))
-    best = np.round(totals, 6).argmax(axis=0)
-    return Caution(*np.array(CANDIDATES)[best].T)
+
+    def total_u65(holding: list[Bools], sized: list[Bools]) -> Floats:
+        """Take from the first sets whether the true class is held, and the size from the second."""
+        size = np.count_nonzero(np.concatenate(sized) | is_true, axis=1)
+        u65 = utility(np.concatenate(holding)[is_true] / size, 0.65)
+        return np.bincount(experiment, u65 * weights, n_experiments).astype(float).round(_DECIMALS)
+
+    totals = np.full((len(CANDIDATES), n_experiments), -np.inf)
+    for place in _LEAST_VAGUE_FIRST:
+        s, epsilon = CANDIDATES[place]
+        caution = Caution.fixed(s, epsilon, n_experiments)
+        screened = []
+        for counts, rows, _ in folds:
+            counts = counts._replace(used=counts.used & selected)
+            model = credal_model(counts, caution, non_mar, stakes)
+            screened.append((Screen(model).narrow(rows), model, rows))
+        possible = [narrowed.possible for narrowed, _, _ in screened]
+        certain = [narrowed.certain() for narrowed, _, _ in screened]
+        can_win = total_u65(possible, certain) >= totals.max(axis=0)
+        if can_win.any():
+            sets = [
+                narrowed.settled(partial(dominates, model, rows), can_win[rows.experiment])
+                for narrowed, model, rows in screened
+            ]
+            totals[place, can_win] = total_u65(sets, sets)[can_win]
+    return Caution(*np.array(CANDIDATES)[totals.argmax(axis=0)].T)

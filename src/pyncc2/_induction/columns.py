@@ -207,7 +207,9 @@ class _RunningCounts:
         self._sums = np.zeros(weight.size + 1, np.intp)
         weight.take(order, axis=1).cumsum(out=self._sums[1:])
         self._first_key = np.arange(columns._n_classes)[:, None] * n_positions
-        self._keys = self._first_key.take(columns._label.take(order)) + columns._position.take(order)
+        self._keys = self._first_key.take(columns._label.take(order)) + columns._position.take(
+            order
+        )
         self._cells_before = None
         if (n_keys := columns._n_classes * n_positions) <= weight.size:  # a table then pays
             counts = np.bincount(self._keys + 1, minlength=n_keys)

@@ -21,7 +21,8 @@ class Rows(NamedTuple):
 
     def take(self, index: Ints | slice) -> "Rows":
         """Return some of the rows."""
-        return Rows(self.experiment[index], self.slots[:, index])
+        slots = self.slots[:, index] if isinstance(index, slice) else self.slots.take(index, axis=1)
+        return Rows(self.experiment[index], slots)
 
     def total(self, table: Floats) -> Floats:
         """Sum ``table[experiment, slot]`` over each row's slots; the result is rows by columns."""
@@ -29,6 +30,14 @@ class Rows(NamedTuple):
         sums = np.empty((len(self.experiment), flat.shape[1]))
         for part in blocks(len(sums), len(self.slots) * flat.shape[1]):
             flat.take(self.slots[:, part], axis=0).sum(axis=0, out=sums[part])
+        return sums
+
+    def total_of(self, table: Floats, column: Ints) -> Floats:
+        """Return one column of the ``total`` for each row."""
+        sums = np.empty(len(column))
+        for part in blocks(len(sums), len(self.slots)):
+            cell = self.slots[:, part] * table.shape[-1] + column[part]
+            table.take(cell).sum(axis=0, out=sums[part])
         return sums
 
 
@@ -64,9 +73,22 @@ class Counts(NamedTuple):
         cells = np.zeros((len(classes), len(feature), classes.shape[1]), np.intp)
         return cls(classes, cells, widths.cumsum() - widths, feature, sizes, sizes > 1)
 
+    def twice(self) -> "Counts":
+        """Return a stack that holds every experiment, and then every one again."""
+        return self._replace(
+            classes=np.tile(self.classes, (2, 1)),
+            cells=np.tile(self.cells, (2, 1, 1)),
+            sizes=np.tile(self.sizes, (2, 1)),
+            used=np.tile(self.used, (2, 1)),
+        )
+
     def observed(self) -> Ints:
         """Return o_j(c), by experiment, feature and class."""
         return self.classes[:, None] - self.cells[:, self.gap_slot]
+
+    def by_slot(self, table: Values) -> Values:
+        """Turn a table by experiment and feature into one by experiment, slot and class."""
+        return np.atleast_3d(table.take(self.feature, axis=1))
 
     def value_slots(self) -> Bools:
         """Mark, by experiment, the slots that hold a value of a feature in use."""

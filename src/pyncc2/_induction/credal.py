@@ -1,15 +1,12 @@
-"""NCC2's set of priors and its treatment of gaps, as tables over the slots.
-
-The prior is Walley's imprecise Dirichlet model: s imaginary rows of any class and values. With
-epsilon above 0 a share epsilon of them is fixed and uniform, and is added to the counts here.
-"""
+"""NCC2's settings, and its counts as tables over the slots. See ``_models.credal``."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from pyncc2._arrays import Bools, Floats, Ints
-from pyncc2._induction.counts import Counts
+from pyncc2._induction.counts import Counts, Rows
+from pyncc2._models.credal import fixed_rows, value_counts
 
 
 class Caution(NamedTuple):
@@ -25,7 +22,7 @@ class Caution(NamedTuple):
 
 
 class NonMar(NamedTuple):
-    """For each feature, whether its gaps may be missing not at random."""
+    """Whether gaps may be missing not at random, by feature, or by experiment and feature."""
 
     training: Bools
     testing: Bools
@@ -66,16 +63,17 @@ class CredalModel(NamedTuple):
     """The classes that can be in a set."""
     n: Floats
     """n(c)."""
-    d: Floats
-    """D_j(c), by feature: n(c) if it is non-MAR in training, else o_j(c)."""
     p: Floats
-    """n_j(v, c), by slot: the least count of the value."""
+    """By slot, as are q and d: see ``ValueCounts``. An open gap has its values' least."""
     q: Floats
-    """n_j(v, c) + e_j(c), by slot: its greatest count, with the non-MAR training gaps."""
+    """An open gap has its values' greatest."""
+    d: Floats
     enters: Bools
     """By slot: whether the feature is in the product for a row that has this slot."""
     open_gap: Bools
-    """By slot: a non-MAR gap, which may hide any value. Its p and q are over all the values."""
+    """By slot: a non-MAR gap, which may hide any value."""
+    hidden_values: Ints
+    """By slot: the number of values that an open gap may hide, or else 0."""
     log_cost: Floats
     """ln w(c), by class alone."""
     log_prevalence: Floats | None
@@ -85,11 +83,8 @@ class CredalModel(NamedTuple):
 def credal_model(
     counts: Counts, caution: Caution, non_mar: NonMar, stakes: Stakes | None = None
 ) -> CredalModel:
-    """Build the tables. An open gap's slot holds the least p and the greatest q of its values."""
-    feature, gap_slot = counts.feature, counts.gap_slot
-    restricted = (caution.epsilon > 0)[:, None]
-    takes_part = (counts.classes > 0) | ~restricted
-    fixed = takes_part * (caution.epsilon * caution.s / takes_part.sum(axis=1))[:, None]
+    """Build the tables."""
+    takes_part, fixed = fixed_rows(counts.classes, caution.s[:, None], caution.epsilon[:, None])
     log_prevalence = None
     if stakes is not None and stakes.prevalence is not None:
         occurs = stakes.prevalence > 0
@@ -99,38 +94,48 @@ def credal_model(
         with np.errstate(divide="ignore"):
             log_prevalence = np.log(stakes.prevalence * takes_part)
 
-    hidden = counts.cells[:, gap_slot] * non_mar.training[:, None]  # e_j(c)
-    d = counts.observed() + hidden + fixed[:, None]
-    p = counts.cells + (fixed[:, None] / np.maximum(counts.sizes, 1)[:, :, None])[:, feature]
-    q = p + hidden[:, feature]
-
-    values = counts.value_slots()
-    enters = values.copy()
-    if restricted.any():
-        enters &= ~restricted | counts.cells.any(axis=2) | hidden[:, feature].any(axis=2)
-    open_gap = np.zeros_like(enters)
-    open_gap[:, gap_slot] = counts.used & non_mar.testing
-    model = CredalModel(
-        counts,
-        (1 - caution.epsilon) * caution.s,
-        takes_part,
-        counts.classes + fixed,
-        d,
-        p,
-        q,
-        enters | open_gap,
-        open_gap,
-        np.zeros(takes_part.shape[1]) if stakes is None else stakes.log_cost,
-        log_prevalence,
+    hidden = counts.by_slot(counts.cells[:, counts.gap_slot] * non_mar.training[..., None])
+    n_values = counts.by_slot(np.maximum(counts.sizes, 1))
+    p, q, d = value_counts(
+        count=counts.cells,
+        observed=counts.by_slot(counts.observed()),
+        hidden=hidden,
+        n_values=n_values,
+        fixed=fixed[:, None],
     )
-    return model._replace(p=over_values(model, p, np.fmin), q=over_values(model, q, np.fmax))
+
+    enters = counts.value_slots()
+    if caution.epsilon.any():
+        # The restricted prior leaves out a value that no training row has, or could have.
+        enters &= (caution.epsilon == 0)[:, None] | (counts.cells + hidden).any(axis=2)
+    open_gap = np.zeros_like(enters)
+    open_gap[:, counts.gap_slot] = counts.used & non_mar.testing
+    return CredalModel(
+        counts=counts,
+        free=(1 - caution.epsilon) * caution.s,
+        takes_part=takes_part,
+        n=counts.classes + fixed,
+        p=over_values(counts, open_gap, p, np.fmin),
+        q=over_values(counts, open_gap, q, np.fmax),
+        d=d,
+        enters=enters | open_gap,
+        open_gap=open_gap,
+        hidden_values=np.where(open_gap, n_values[:, :, 0], 0),
+        log_cost=np.zeros(takes_part.shape[1]) if stakes is None else stakes.log_cost,
+        log_prevalence=log_prevalence,
+    )
 
 
-def over_values(model: CredalModel, table: Floats, extreme: np.ufunc) -> Floats:
-    """Return a table whose open gaps hold ``np.fmin`` or ``np.fmax`` of their feature's values."""
-    if not model.open_gap.any():
+def over_values(counts: Counts, gaps: Bools, table: Floats, extreme: np.ufunc) -> Floats:
+    """Return a table whose marked gaps hold ``np.fmin`` or ``np.fmax`` of the feature's values."""
+    if not gaps.any():
         return table
-    counts = model.counts
     only_values = np.where(counts.value_slots()[:, :, None], table, np.nan)
     extremes = extreme.reduceat(only_values, counts.gap_slot, axis=1)
-    return np.where(model.open_gap[:, :, None], extremes[:, counts.feature], table)
+    return np.where(gaps[:, :, None], counts.by_slot(extremes), table)
+
+
+def zero_counts(model: CredalModel, rows: Rows, label: Ints) -> Bools:
+    """Mark, features by rows, the counts of 0 that keep each row's ``label`` from dominating."""
+    zero: Bools = model.p.take(rows.slots * model.n.shape[1] + label) == 0
+    return zero & model.enters.take(rows.slots)

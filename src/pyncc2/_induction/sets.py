@@ -1,14 +1,15 @@
 """NCC2's answer: every class that no other dominates.
 
-Without non-MAR gaps in the row, ln h(x) = L_c1(s - x) - U_c2(x), where
+Without non-MAR gaps in the row, ln h(x) = L_c1(s - x) - U_c2(x) (see ``_models.credal``), and so
 
-    L_c(y) = ln(n(c) + y) + sum over j of ln(p_j / (d_j + y))
-    U_c(x) = ln(n(c) + x) + sum over j of ln((q_j + x) / (d_j + x))
+    L_c1(s) - U_c2(s)  <=  inf ln h  <=  L_c1(0) - U_c2(s)
 
-L never rises and U rises, so L_c1(s) - U_c2(s) <= inf ln h <= L_c1(0) - U_c2(s). These sums of
-look-ups settle most pairs, and the exact search takes the rest. A prevalence makes the first term
-ln p(c), and a cost adds ln w(c) to both.
+These sums of look-ups settle most pairs of classes, and the exact search takes the rest.
 """
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -16,78 +17,139 @@ from pyncc2._arrays import Bools, Floats, Ints, blocks
 from pyncc2._induction.counts import Rows
 from pyncc2._induction.credal import CredalModel, over_values
 from pyncc2._induction.infimum import Pairs, dominates
+from pyncc2._models.credal import lower_term, upper_term
 from pyncc2._models.decision import TIE
+
+
+class Summable(Protocol):
+    """Rows over whose slots a table can be summed, as ``Rows`` does it."""
+
+    @property
+    def experiment(self) -> Ints:
+        """Each row's experiment."""
+
+    def take(self, index: Ints) -> Self:
+        """Return some of the rows."""
+
+    def total(self, table: Floats) -> Floats:
+        """Return the sums, rows by columns."""
+
+    def total_of(self, table: Floats, column: Ints) -> Floats:
+        """Return one column of the sums for each row."""
 
 
 def credal_sets(model: CredalModel, rows: Rows) -> Bools:
     """Return the sets, rows by classes. They are exact, and a tie is no dominance."""
-    s = model.free[:, None]
-    lower = _Bound(model, model.p, s)
-    upper = _Bound(model, model.q + s[:, None], s)
-    # For the bound from above, an open gap takes c1's rarest value, whose q is at least the least.
-    hopeful = _Bound(model, model.p, 0 * s)
-    least_upper = upper
-    if model.open_gap.any():
-        least_upper = _Bound(model, over_values(model, model.q, np.fmin) + s[:, None], s)
-
-    n_classes = model.n.shape[1]
-    sets = model.takes_part.take(rows.experiment, axis=0)
-    for part in blocks(len(sets), n_classes):
-        block, kept = rows.take(part), sets[part]
-        high = upper.of(block)
-        # L rises with y if no feature is in the product, so such a row skips the first bound.
-        has_feature = model.enters.take(block.slots).any(axis=0)
-        best = np.where(has_feature, lower.of(block).max(axis=1), -np.inf)
-        kept &= high >= best[:, None] - TIE
-
-        vague = np.flatnonzero(np.count_nonzero(kept, axis=1) > 1)
-        block = block.take(vague)
-        high = high[vague] if least_upper is upper else least_upper.of(block)
-        kept[vague] = _search(model, block, kept[vague], hopeful.of(block), high)
+    screen = Screen(model)
+    sets = np.empty((len(rows.experiment), model.n.shape[1]), bool)
+    for part in blocks(*sets.shape):
+        block = rows.take(part)
+        sets[part] = screen.narrow(block).settled(partial(dominates, model, block))
     return sets
 
 
-def zero_counts(model: CredalModel, rows: Rows, label: Ints) -> Bools:
-    """Mark, features by rows, the counts of 0 that keep each row's ``label`` from dominating."""
-    zero: Bools = model.p.take(rows.slots * model.n.shape[1] + label) == 0
-    return zero & model.enters.take(rows.slots)
+class Narrowed(NamedTuple):
+    """Sets that hold the true ones. The last two fields are for the ``vague`` rows alone."""
+
+    possible: Bools
+    vague: Ints
+    """The rows that have several classes left."""
+    hopeful: Floats
+    """L(0)."""
+    high: Floats
+    """U(s), or less. No class can dominate one whose ``high`` its ``hopeful`` does not exceed."""
+
+    def certain(self) -> Bools:
+        """Return sets that the true ones hold."""
+        sets = self.possible.copy()
+        kept = sets[self.vague]
+        rivals = np.where(kept, self.hopeful, -np.inf)
+        rows, top = np.arange(len(kept)), rivals.argmax(axis=1)
+        safe = self.high >= rivals[rows, top, None] - TIE
+        rivals[rows, top] = -np.inf
+        safe[rows, top] = self.high[rows, top] >= rivals.max(axis=1) - TIE
+        sets[self.vague] = kept & safe
+        return sets
+
+    def settled(self, dominate: Callable[[Pairs], Bools], among: Bools | None = None) -> Bools:
+        """Return the true sets, of all rows or of those marked, by testing the pairs in doubt.
+
+        Dominance is transitive, so a class that is already out need not be tried as the dominating
+        one. The likeliest rival goes first, and usually leaves few pairs for the other rounds.
+        """
+        sets = self.possible.copy()
+        kept = sets[self.vague]
+        untried = np.where(kept, self.hopeful, -np.inf)
+        active = np.arange(len(kept)) if among is None else np.flatnonzero(among[self.vague])
+        while len(active):
+            rival = untried[active].argmax(axis=1)
+            in_doubt = kept[active] & (self.high[active] < untried[active, rival, None] - TIE)
+            untried[active, rival] = -np.inf
+            has_doubt = in_doubt.any(axis=1)
+            in_doubt[np.arange(len(active)), rival] = False
+            place, second = np.nonzero(in_doubt)
+            beaten = dominate(Pairs(self.vague[active[place]], rival[place], second))
+            out = active[place[beaten]], second[beaten]
+            kept[out], untried[out] = False, -np.inf
+            active = active[has_doubt]
+        sets[self.vague] = kept
+        return sets
 
 
-class _Bound:
-    """L or U: ln(n(c) + y) + sum over j of ln(numerator_j / (d_j + y)), with ln(0/0) = -inf."""
+class Screen:
+    """A model's L and U, as tables to sum."""
 
-    def __init__(self, model: CredalModel, numerator: Floats, y: Floats) -> None:
-        denominator = (model.d + y[:, None])[:, model.counts.feature]
+    def __init__(self, model: CredalModel) -> None:
+        self._takes_part = model.takes_part
+        s, p, q, d = model.free[:, None, None], model.p, model.q, model.d
+        self._lower = _Bound.of(model, lower_term(p, d, s), s)
+        self._hopeful = _Bound.of(model, lower_term(p, d, 0 * s), 0 * s)
+        self._upper = self._high = _Bound.of(model, upper_term(q, d, s), s)
+        if model.open_gap.any():
+            # From above, an open gap may take c1's rarest value, whose q is at least the least.
+            least_q = over_values(model.counts, model.open_gap, q, np.fmin)
+            self._high = _Bound.of(model, upper_term(least_q, d, s), s)
+
+    def narrow(self, rows: Summable) -> Narrowed:
+        """Rule out the classes whose U(s) is below another's least L.
+
+        That is L(s), or L(0) in a row with no feature in the product. Most rows are settled by
+        the class of highest U alone, which spares summing L for the others.
+        """
+        upper = self._upper.total(rows)
+        top = upper.argmax(axis=1)
+        best = np.minimum(self._lower.total_of(rows, top), self._hopeful.total_of(rows, top))
+        possible = self._takes_part.take(rows.experiment, axis=0)
+        possible &= upper >= best[:, None] - TIE
+
+        vague = np.flatnonzero(np.count_nonzero(possible, axis=1) > 1)
+        rows, upper = rows.take(vague), upper[vague]
+        hopeful = self._hopeful.total(rows)
+        best = np.minimum(self._lower.total(rows), hopeful).max(axis=1)
+        possible[vague] &= upper >= best[:, None] - TIE
+        high = upper if self._high is self._upper else self._high.total(rows)
+        return Narrowed(possible, vague, hopeful, high)
+
+
+class _Bound(NamedTuple):
+    """L or U: the class's own term by experiment, and the features' terms by slot."""
+
+    own: Floats
+    terms: Floats
+
+    @classmethod
+    def of(cls, model: CredalModel, terms: Floats, y: Floats) -> "_Bound":
+        terms[~model.enters] = 0
         with np.errstate(divide="ignore"):
-            share = np.log(model.n + y) if model.log_prevalence is None else model.log_prevalence
-            self._prior = share + model.log_cost
-            self._terms = np.log(numerator) - np.log(np.where(denominator > 0, denominator, 1))
-        self._terms[~model.enters] = 0
+            own = (
+                np.log(model.n + y[:, 0]) if model.log_prevalence is None else model.log_prevalence
+            )
+        return cls(own + model.log_cost, terms)
 
-    def of(self, rows: Rows) -> Floats:
-        sums = rows.total(self._terms)
-        sums += self._prior.take(rows.experiment, axis=0)
+    def total(self, rows: Summable) -> Floats:
+        sums = rows.total(self.terms)
+        sums += self.own.take(rows.experiment, axis=0)
         return sums
 
-
-def _search(model: CredalModel, rows: Rows, kept: Bools, hopeful: Floats, high: Floats) -> Bools:
-    """Remove from ``kept`` the classes that another one kept dominates.
-
-    Dominance is transitive, so a class that is already out need not be tried as the dominating
-    one. The likeliest rival goes first, and usually leaves few pairs for the other rounds.
-    """
-    untried = np.where(kept, hopeful, -np.inf)
-    active = np.arange(len(kept))
-    while len(active):
-        rival = untried[active].argmax(axis=1)
-        in_doubt = kept[active] & (high[active] < untried[active, rival, None] - TIE)
-        untried[active, rival] = -np.inf
-        has_doubt = in_doubt.any(axis=1)
-        in_doubt[np.arange(len(active)), rival] = False
-        place, second = np.nonzero(in_doubt)
-        pairs = Pairs(active[place], rival[place], second)
-        beaten = dominates(model, rows, pairs)
-        kept[pairs.row[beaten], second[beaten]] = False
-        untried[pairs.row[beaten], second[beaten]] = -np.inf
-        active = active[has_doubt]
-    return kept
+    def total_of(self, rows: Summable, label: Ints) -> Floats:
+        return rows.total_of(self.terms, label) + self.own[rows.experiment, label]

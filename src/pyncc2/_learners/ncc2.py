@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import numpy as np
 
 from pyncc2._induction.counts import Rows
-from pyncc2._induction.credal import CredalModel, credal_model
-from pyncc2._induction.sets import credal_sets, zero_counts
+from pyncc2._induction.credal import CredalModel, credal_model, zero_counts
+from pyncc2._induction.sets import credal_sets
 from pyncc2._io.read import identifiers
 from pyncc2._learners import nbc
 from pyncc2._learners.counting import Counted, cautions, counted, induced
