@@ -57,8 +57,8 @@ def value_counts(
 
 def lower_term(p: Floats, d: Floats, y: Floats) -> Floats:
     """Return a feature's term of L. A count of 0 gives minus infinity, even out of no rows."""
-    share = p / (d + np.maximum(y, _LEAST_FLOAT))
-    with np.errstate(divide="ignore"):
+    with np.errstate(divide="ignore", over="ignore"):
+        share = p / (d + np.maximum(y, _LEAST_FLOAT))
         return np.log(share, out=share)
 
 
