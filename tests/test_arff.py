@@ -6,8 +6,8 @@ import tables
 from tables import cells, read
 
 from pyncc2 import DataError
-from pyncc2._io import text
-from pyncc2._io.arff import plain as arff_plain
+from pyncc2._io import spans, text
+from pyncc2._io.arff import reader
 from pyncc2._table import limits
 
 FORMS = Path(__file__).parent / "forms"
@@ -158,15 +158,16 @@ def outcome(path):
 @pytest.mark.parametrize("seed", range(100))
 def test_plain_blocks_give_the_same_table_and_messages(seed, write, monkeypatch):
     path = write("t.arff", plain_text(random.Random(seed)))
-    monkeypatch.setattr(text, "_BLOCK_LENGTH", 100)
+    monkeypatch.setattr(text, "_BLOCK_BYTES", 100)
+    monkeypatch.setattr(spans, "_FEWEST_ROWS", 1)
     monkeypatch.setattr(text, "_LENGTH_PER_COLUMN", 0)
     fast = outcome(path)
-    monkeypatch.setattr(arff_plain.PlainReader, "read", lambda *_: None)
+    monkeypatch.setattr(reader, "_plain", lambda *_: None)
     assert fast == outcome(path)
 
 
 def test_tidy_rows_take_the_plain_way(write, monkeypatch):
-    monkeypatch.setattr("pyncc2._io.arff.rows.RowConverter.convert", None)
+    monkeypatch.setattr(reader, "read_rows", None)
     found = cells(read(write("t.arff", HEADER + "-1.5, 'a'\n% note\n\n?,b\n1e3,?\n")))
     assert found == {"x": (None, [-1.5, None, 1000]), "c": (["a", "b"], ["a", "b", None])}
 

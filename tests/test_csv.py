@@ -93,7 +93,7 @@ def test_missing_tokens_can_be_added_and_taken_away(column):
     assert column(["EU", "NA"], not_missing=("NA",)) == (["EU", "NA"], ["EU", "NA"])
 
 
-@pytest.mark.parametrize("stray", ["<0.5", "n.d.", "inf", "#DIV/0!"])
+@pytest.mark.parametrize("stray", ["<0.5", "n.d.", "inf", "-"])
 def test_stray_words_among_numbers_stop_the_run(stray, column):
     texts = ["1.5", "2", stray, "4", "7.25", "3"]
     with pytest.raises(DataError, match=f"t.csv:4: '{stray}'.*'x'.*--missing"):
@@ -128,9 +128,9 @@ def test_the_notices_say_how_the_columns_were_read(write):
     rows = "".join(f"{i};p{i};{i % 3};{i},5;{'ab'[i % 2]}\n" for i in range(12))
     notices = "\n".join(read(write("t.csv", "id;name;stage;dose;c\n" + rows)).notices)
     assert "semicolons; decimal commas; numeric: 'id', 'stage', 'dose'; nominal: 'name'" in notices
-    for advice in ("--nominal 'stage'", "--ignore 'id'", "--ignore 'name'"):
+    for advice in ("--nominal stage", "--ignore id", "--ignore name"):
         assert advice in notices
-    assert "--ignore 'dose'" not in notices
+    assert "--ignore dose" not in notices
 
 
 @pytest.mark.parametrize(
@@ -146,7 +146,10 @@ def test_the_notices_say_how_the_columns_were_read(write):
         ('x,c\n1,a\n2,"b\n3,a\n', "t.csv:3: a quote is not closed"),
         ("x c\n1 a\n", "only one column"),
         ("x,c\n", "no rows"),
-        ("PK\x03\x04rest of a workbook", "Save the sheet as CSV"),
+        ("PK\x03\x04rest of a workbook", "can't be read as a workbook"),
+        ("<html><table>", "a web page"),
+        ("Lab,Result\nx,c\n" + "u,a\nv,b\n" * 4, "t.csv:2: .* second row of headings"),
+        ("x,y,c\nkg,cm,\n" + "1,2,a\n3,4,b\n" * 4, "t.csv:2: .* second row of headings"),
     ],
 )
 def test_refusals(content, message, write):
@@ -212,8 +215,7 @@ def test_a_point_is_in_doubt_after_training_on_decimal_commas(delimiter, cli, wr
     [
         ('n\tx\tc\nok\t1\ta\n"\t2\ta\nok\t3\tb\n"\t4\tb\nok\t5\tb\n', "t.csv:3: .* lines 3 to 5"),
         ("x,c\nu,a\n,\n", "t.csv:3: skipped 1 row"),
-        ("x,c\nu,a\n.,a\nv,#NULL!\n", r"'\.' is read as a value of 'x'.*\n.*'#NULL!' .* of 'c'"),
-        ("Lab,Result\nx,c\n" + "u,a\nv,b\n" * 4, "t.csv:2: .* real header"),
+        ("x,c\nu,a\n.,a\nv,#NV\n", r"'\.' is read as a value of 'x'.*\n.*'#NV' .* of 'c'"),
     ],
 )
 def test_doubtful_readings_get_a_notice(content, notice, write):

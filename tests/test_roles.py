@@ -8,7 +8,7 @@ from pyncc2._options.reading import ReadOptions
 from pyncc2._table.align import align
 from pyncc2._table.roles import Request
 
-CSV = "size,soil,grew,plot\n1,sand,no,007\n2,peat,yes,007\n3,sand,no,08\n4,peat,yes,?\n"
+CSV = "size,soil,grew,plot\n1,sand,no,007\n2,peat,yes,007\n3,sand,no,08\n4,peat,yes,9\n"
 ARFF = (
     "@relation r\n@attribute size numeric\n@attribute soil {peat,sand}\n"
     "@attribute grew {no,yes}\n@attribute plot string\n@data\n" + CSV.partition("\n")[2]
@@ -30,8 +30,8 @@ def test_ids_and_groups_are_neither_features_nor_the_class(read, text):
     table = read(text, id="plot", group="plot")
     assert (table.schema.names, table.schema.target.name) == (("size", "soil"), "grew")
     assert table.origin.left_out == ("plot",)
-    assert list(table.ids) == ["007", "007", "08", "?"]
-    assert table.groups.values.tolist() == [0, 0, 1, -1]
+    assert list(table.ids) == ["007", "007", "08", "9"]
+    assert table.groups.values.tolist() == [0, 0, 1, 2]
     with pytest.raises(DataError, match="the class 'plot' is in --group"):
         read(text, group="plot", class_name="plot")
 
@@ -57,3 +57,10 @@ def test_an_optional_feature_may_be_absent_or_unreadable(read, text):
     aligned = align(table, schema, with_class=False, optional={"size"})
     assert [str(column.tolist()) for column in aligned.columns] == ["[nan, nan]", "[-1, 1]"]
     assert {j: rows.tolist() for j, rows in aligned.unknown.items()} == {1: [0]}
+
+
+@pytest.mark.parametrize("text", [CSV, ARFF])
+def test_every_training_row_needs_a_group(read, text):
+    with pytest.raises(DataError, match=r":(5|10): no group in 'plot' \(1 row"):
+        read(text.replace(",9", ",?"), group="plot")
+    assert read(text, group="plot", missing=("9",)).groups.values.tolist() == [0, 0, 1, 2]

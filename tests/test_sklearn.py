@@ -178,7 +178,7 @@ def test_searches_and_parallel_jobs(here):
 def test_without_scikit_learn_the_import_says_what_to_install():
     code = "import sys; sys.modules['sklearn'] = None; import pyncc2.sklearn"
     run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=False)
-    assert "pip install '.[sklearn]'" in run.stderr
+    assert 'pip install ".[sklearn]"' in run.stderr
 
 
 @pytest.mark.filterwarnings("error")

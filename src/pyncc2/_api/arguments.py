@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from pyncc2._api.handles import File, Model, Table
+from pyncc2._api.handles import File, Frame, Model, Table
 from pyncc2._api.reading import read_table
 from pyncc2._errors import OptionError
 from pyncc2._io.nonmar import read_declarations, resolve_names
@@ -15,7 +15,7 @@ from pyncc2._table import table as typed
 Names = Iterable[str]
 Label = str | float
 ByClass = Mapping[Any, float]
-Rows = Table | File
+Rows = Table | File | Frame
 
 
 def as_table(rows: Rows) -> Table:

@@ -3,13 +3,14 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any, Protocol
 
 import numpy as np
 
 from pyncc2._arrays import Bools
 from pyncc2._errors import DataError
 from pyncc2._io import files
-from pyncc2._io.read import read_file
+from pyncc2._io.read import as_table
 from pyncc2._jobs import model
 from pyncc2._jobs.update import update
 from pyncc2._options.spelling import naming_arguments
@@ -19,6 +20,13 @@ from pyncc2._table.roles import Request
 from pyncc2._words import plural
 
 File = str | os.PathLike[str]
+
+
+class Frame(Protocol):
+    """A pandas, polars or pyarrow frame."""
+
+    @property
+    def columns(self) -> Any: ...
 
 
 class _Described:
@@ -40,16 +48,11 @@ class _Described:
         """What the command line would have printed as notes."""
         return self._notices
 
-    def _rows_from(self, rows: "Table | File", *, with_class: bool) -> typed.Table:
-        """Return a table, or read a file with this one's types and reading options."""
+    def _rows_from(self, rows: "Table | File | Frame", *, with_class: bool) -> typed.Table:
+        """Return a table, or read a file or a frame with this one's types and reading options."""
         if isinstance(rows, Table):
             return rows._table
-        if not isinstance(rows, str | os.PathLike):
-            raise TypeError(
-                f"a path or a table from pyncc2.read_table is needed, not {type(rows).__name__}. "
-                "For arrays and DataFrames, use pyncc2.sklearn."
-            )
-        return read_file(rows, Request(self._schema.origin.options, self._schema, with_class))
+        return as_table(rows, Request(self._schema.origin.options, self._schema, with_class))
 
     def __repr__(self) -> str:
         shape = f"{plural(len(self.features), 'feature')}, {plural(len(self.classes), 'class')}"
@@ -91,7 +94,7 @@ class Model(_Described):
         return self._fitted.counted.epsilon
 
     @naming_arguments()
-    def update(self, more: Table | File) -> "Model":
+    def update(self, more: Table | File | Frame) -> "Model":
         """Return a model that has also had these rows. A batch that it has had is refused.
 
         Parameters

@@ -1,10 +1,10 @@
 """Reading a table."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from pyncc2._api.docstrings import public
-from pyncc2._api.handles import File, Table
-from pyncc2._io.read import read_file
+from pyncc2._api.handles import File, Frame, Table
+from pyncc2._io.read import as_table
 from pyncc2._options.option import checked
 from pyncc2._options.reading import ReadOptions
 from pyncc2._table.roles import Request
@@ -12,24 +12,27 @@ from pyncc2._table.roles import Request
 
 @public
 def read_table(
-    path: File,
+    path: File | Frame,
     *,
     class_name: str | None = None,
     ignore: Iterable[str] = (),
     nominal: Iterable[str] = (),
-    missing: Iterable[str | float] | None = (),
+    missing: Iterable[str | float] | Mapping[str, object] | None = (),
     not_missing: Iterable[str] = (),
     exact_labels: bool = False,
     decimal: str | None = None,
     encoding: str | None = None,
     id: str | None = None,
     group: str | None = None,
+    sheet: str | None = None,
 ) -> Table:
-    """Read an ARFF, CSV or TSV file. The options are those of the command line.
+    """Read a file or a frame. The options are those of the command line.
 
     Parameters
     ----------
-    path : str or path
+    path : str, path or frame
+        ARFF, CSV or TSV, plain or gzipped; a workbook; a file of SPSS, Stata, SAS or Parquet; or a
+        pandas, polars or pyarrow frame.
     {options}
 
     Returns
@@ -44,4 +47,4 @@ def read_table(
     >>> len(table), len(table.features), table.classes
     (57, 15, ('bad', 'good'))
     """
-    return Table(read_file(path, Request(checked(ReadOptions, locals()))))
+    return Table(as_table(path, Request(checked(ReadOptions, locals()))))

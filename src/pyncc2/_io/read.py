@@ -1,100 +1,137 @@
-"""Reading a table from a file of either format."""
+"""Reading a table from any source. A file's format is told by its first bytes, or else its name."""
 
 import os
 import re
+from collections.abc import Iterator
+from io import BufferedReader
 from pathlib import Path
+from typing import Any
 
-import numpy as np
-
+from pyncc2._arrays import keep_freed_memory
 from pyncc2._errors import DataError
-from pyncc2._io.text import read_text
-from pyncc2._table import limits
-from pyncc2._table.roles import Request, refuse_class
-from pyncc2._table.table import Column, Schema, Table
-from pyncc2._words import plural, show
+from pyncc2._io.text import TextFile, check_bytes, opened
+from pyncc2._table.identifiers import identifiers
+from pyncc2._table.limits import check_size
+from pyncc2._table.raw import RawTable
+from pyncc2._table.roles import Request, assign_roles
+from pyncc2._table.table import Table
+from pyncc2._table.typer import Typer
+
+__all__ = ["as_table", "check_size", "identifiers", "read_blocks", "read_file"]
 
 _ARFF_START = re.compile(r"(?:\s++|%.*+)*+@(?:relation|attribute)\s", re.IGNORECASE)
-_IDENTIFIER_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|nr|no|index)\W*$)|[a-z]I[Dd]$")
-_FEWEST_IDENTIFIERS = 8
+_SIGNATURES = {
+    "workbook": re.compile(rb"PK\x03\x04|\xd0\xcf\x11\xe0"),
+    "parquet": re.compile(rb"PAR1[\x00-\x1f]"),
+    "sav": re.compile(rb"\$FL[23]@"),
+    "dta": re.compile(rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01"),
+    "sas7bdat": re.compile(rb"\0{12}\xc2\xea\x81\x60"),
+    "xport": re.compile(rb"HEADER RECORD\*{7}LIB"),
+    "packed": re.compile(rb"\xfd7zXZ|BZh[1-9]1AY|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!\x1a"),
+}
 
 
-def as_table(source: Table | str | os.PathLike[str], request: Request) -> Table:
-    """Return a table as it is, or read one."""
-    return source if isinstance(source, Table) else read_file(source, request)
+def as_table(source: Any, request: Request) -> Table:
+    """Return a table as it is, or read one from a path or from a frame."""
+    if isinstance(source, Table):
+        return source
+    if isinstance(source, str | os.PathLike):
+        return read_file(source, request)
+    from pyncc2._io.frame import read_frame
+
+    return Typer(request).table(read_frame(source))
 
 
 def read_file(path: str | os.PathLike[str], request: Request) -> Table:
-    """Read an ARFF, CSV or TSV file."""
-    return parse_table(read_text(path, request.options.encoding), os.fspath(path), request)
+    """Read a whole file."""
+    (raw,) = read_raw(path, request, whole=True)
+    return Typer(request).table(raw)
 
 
-def is_arff(text: str, path: str) -> bool:
-    """Tell ARFF from CSV, by the content or else by the name."""
-    return bool(_ARFF_START.match(text)) or Path(path).suffix.lower() == ".arff"
+class Blocks:
+    """The rows of a source, as one table after another."""
+
+    def __init__(self, source: Any, request: Request) -> None:
+        self._source, self._request = source, request
+        self.notices: tuple[str, ...] = ()
+        """Those of all the rows so far."""
+
+    def __iter__(self) -> Iterator[Table]:
+        source, request = self._source, self._request
+        if isinstance(source, str | os.PathLike):
+            tables = map(Typer(request).table, read_raw(source, request, whole=False))
+        else:
+            tables = map(as_table, [source], [request])
+        for table in tables:
+            self.notices = table.notices
+            yield table
 
 
-def parse_table(text: str, path: str, request: Request) -> Table:
-    """Read a table from its file's text."""
-    if not text or text.isspace():
+def read_blocks(source: Any, request: Request) -> Blocks:
+    """Read rows that must agree with ``request.like``, holding few of them at a time.
+
+    CSV and ARFF, plain or gzipped, may have any length. Other sources come as one block.
+    """
+    assert request.like is not None, "only all the rows can decide the types"
+    return Blocks(source, request)
+
+
+def read_raw(path: str | os.PathLike[str], request: Request, *, whole: bool) -> Iterator[RawTable]:
+    """Yield a file's raw columns: once if ``whole``, or else perhaps for each block of rows."""
+    keep_freed_memory()
+    with opened(path) as file:
+        name, start = os.fspath(path), file.peek(64)
+        kind = next((kind for kind, first in _SIGNATURES.items() if first.match(start)), None)
+        if kind is None:
+            encoding, progress = request.options.encoding, request.progress
+            text = TextFile(file, name, encoding=encoding, whole=whole, progress=progress)
+            yield from _read_text(text, request)
+            return
+        check_bytes(name, size := os.fstat(file.fileno()).st_size)
+        raw = _read_binary(kind, file, name, request)
+        if request.progress:
+            request.progress(size, size)
+        yield raw
+
+
+def _read_text(text: TextFile, request: Request) -> Iterator[RawTable]:
+    path, head = text.path, text.head(100)
+    if not head or head.isspace():
         raise DataError(f"{path}:1: the file is empty. Save the table in it as ARFF or CSV.")
-    if re.match(r'\s*\{\s*"', text):
+    if re.match(r'\s*(?:\[\s*)?\{\s*"', head):
         raise DataError(
-            f"{path}:1: this is JSON, such as a saved model, and rows are needed here. Give an "
-            "ARFF or CSV file."
+            f"{path}:1: this is JSON, such as a saved model, and rows are needed here. Give a "
+            "table, such as an ARFF or CSV file."
         )
-    if is_arff(text, path):
+    if re.match(r"\s*<(?:\?xml|!doctype|html|table)\b", head, re.IGNORECASE):
+        raise DataError(
+            f"{path}:1: this is a web page or XML. Open it in a spreadsheet, and save it as .xlsx "
+            "or CSV."
+        )
+    if _ARFF_START.match(head) or Path(path.lower().removesuffix(".gz")).suffix == ".arff":
+        from pyncc2._io.arff.header import read_header
         from pyncc2._io.arff.reader import read_arff
 
-        table = read_arff(text, path, request)
-    else:
-        from pyncc2._io.csv.reader import read_csv
+        header = read_header(text)
+        # A fault in the header is the cause of any that follow in the rows.
+        assign_roles(path, [own.name for own in header.declarations], request, declared=True)
+        return read_arff(text, header)
+    from pyncc2._io.csv.reader import read_csv
 
-        table = read_csv(text, path, request)
-    if request.like is not None:
-        return table
-
-    assert table.target is not None
-    if table.target.missing.all():
-        raise refuse_class(path, table.target.attribute.name, "no row has a value in it")
-    table = table.for_training()
-    check_size(table.schema, path)
-    warnings = [
-        f"{path}: {show(name)} looks like an identifier, which says nothing about new rows. "
-        f"Leave it out with --ignore {show(name)}."
-        for name in identifiers(table)
-    ]
-    return table._replace(notices=(*table.notices, *warnings))
+    return read_csv(text, request.like)
 
 
-def check_size(schema: Schema, path: str) -> None:
-    """Refuse a schema whose counts would not fit in memory."""
-    classes = len(schema.classes)
-    what = f"classes in {show(schema.target.name)}"
-    limits.check(path, what, classes, limits.CLASSES, "Name the class column with --class.")
-    if schema.features:
-        values = sum(feature.size or 0 for feature in schema.features)
-        widest = max(schema.features, key=lambda feature: feature.size or 0)
-        what = f"counts ({plural(values, 'value')} by {plural(classes, 'class')})"
-        remedy = f"Leave out a column such as {show(widest.name)} with --ignore."
-        limits.check(path, what, values * classes, limits.COUNTS, remedy)
+def _read_binary(kind: str, file: BufferedReader, path: str, request: Request) -> RawTable:
+    if kind == "packed":
+        raise DataError(f"{path}: this is a compressed file, and not gzip. Unpack it first.")
+    if kind == "workbook":
+        from pyncc2._io.workbook.reader import read_workbook
 
+        return read_workbook(file, path, request)
+    if kind == "parquet":
+        from pyncc2._io.parquet import read_parquet
 
-def identifiers(table: Table) -> list[str]:
-    """Return the names of the features that seem to name or number the rows."""
-    return [column.attribute.name for column in table.features if _is_identifier(column)]
+        return read_parquet(file, path)
+    from pyncc2._io.statistics import read_statistics
 
-
-def _is_identifier(column: Column) -> bool:
-    size = column.attribute.size
-    if len(column.values) < _FEWEST_IDENTIFIERS or (
-        size is not None and size < _FEWEST_IDENTIFIERS
-    ):
-        return False
-    if size is not None:
-        seen = np.bincount(column.values[~column.missing])
-        return bool(np.count_nonzero(seen) >= max(0.9 * seen.sum(), _FEWEST_IDENTIFIERS))
-    values = column.values[:1000]
-    steps = np.diff(np.sort(values))
-    if (values % 1 != 0).any() or not steps.all():
-        return False
-    return bool((steps == 1).all() or _IDENTIFIER_NAME.search(column.attribute.name))
+    return read_statistics(kind, path, request)

@@ -1,11 +1,22 @@
 """The options that say how to read a table. docs/data.md gives the rules."""
 
-from typing import Annotated, NamedTuple
+from collections.abc import Mapping
+from typing import Annotated, Any, NamedTuple
 
 from pyncc2._options.checks import SWITCH, TEXT, TEXTS, one_of
-from pyncc2._options.option import Option
+from pyncc2._options.option import Check, Option
 
 READING = "reading the data"
+
+
+def _tokens(value: Any) -> tuple[str, ...]:
+    """Take tokens, or a mapping from columns to their tokens."""
+    if isinstance(value, Mapping):
+        return tuple(f"{name}={token}" for name in value for token in TEXTS.clean(value[name]))
+    return tuple(TEXTS.clean(value))
+
+
+_TOKENS = Check(_tokens, repeatable=True)
 
 
 # fmt: off
@@ -19,16 +30,17 @@ class ReadOptions(NamedTuple):
     nominal: Annotated[tuple[str, ...], Option(
         READING, "NAME", TEXTS, "read a column of numbers as labels", "names")] = ()
     missing: Annotated[tuple[str, ...], Option(
-        READING, "TOKEN", TEXTS, "a cell that means missing, such as 999", "texts or numbers")] = ()
+        READING, "[NAME=]TOKEN", _TOKENS, "a cell that means missing, such as 999; with NAME=, in "
+        "that column alone", "texts or numbers, or a dict of them by column")] = ()
     not_missing: Annotated[tuple[str, ...], Option(
-        READING, "TOKEN", TEXTS, "a CSV cell, such as NA, that is a real value", "texts")] = ()
+        READING, "TOKEN", TEXTS, "a cell, such as NA, that is a real value", "texts")] = ()
     exact_labels: Annotated[bool, Option(
-        READING, "", SWITCH, "keep CSV labels such as Aa and aa, or 1 and 1.0, apart",
+        READING, "", SWITCH, "keep labels such as Aa and aa, or 1 and 1.0, apart",
         "bool")] = False
     decimal: Annotated[str | None, Option(
-        READING, "MARK", one_of(".", ","), "the decimal mark of a CSV file: . or ,", "str")] = None
+        READING, "MARK", one_of(".", ","), "the decimal mark in text: . or ,", "str")] = None
     encoding: Annotated[str | None, Option(
-        READING, "NAME", TEXT, "the files' encoding (default: UTF-8, UTF-16 or cp1252)",
+        READING, "NAME", TEXT, "the encoding of files that are not UTF-8 (default: cp1252)",
         "str")] = None
     id: Annotated[str | None, Option(
         READING, "NAME", TEXT, "a column that names each row in the results; never a feature",
@@ -36,4 +48,6 @@ class ReadOptions(NamedTuple):
     group: Annotated[str | None, Option(
         READING, "NAME", TEXT, "a column, such as the patient, whose rows share a fold; never a "
         "feature", "str")] = None
+    sheet: Annotated[str | None, Option(
+        READING, "NAME", TEXT, "a workbook's sheet (default: the only filled one)", "str")] = None
 # fmt: on

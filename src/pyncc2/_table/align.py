@@ -20,18 +20,26 @@ class Aligned(NamedTuple):
     notices: list[str]
     unknown: dict[int, Ints]
     """By a feature's place, the rows whose label the schema lacks, and which became gaps."""
+    strangers: dict[str, tuple[str, str, int]]
+    """By a feature's name, the place and label of its first such row, and their number."""
 
 
 def align(
-    table: Table, schema: Schema, *, with_class: bool, optional: Collection[str] = ()
+    table: Table,
+    schema: Schema,
+    *,
+    with_class: bool,
+    optional: Collection[str] = (),
+    earlier: Aligned | None = None,
 ) -> Aligned:
     """Recode a table. A feature's unknown value becomes a gap; an unknown class is refused.
 
     A feature in ``optional`` is all gaps if the table lacks it, or has it in another type.
+    With ``earlier``, the previous block of the same file, the notices count all rows so far.
     """
-    path = table.origin.path
     *features, target = _counterparts(table, schema, with_class, optional)
-    columns, notices, unknown_rows = [], [], {}
+    columns, unknown_rows = [], {}
+    strangers = dict(earlier.strangers) if earlier else {}
     for j, (attribute, column) in enumerate(zip(schema.features, features, strict=True)):
         assert column is not None
         if attribute.labels is None:
@@ -41,21 +49,25 @@ def align(
         columns.append(codes)
         if len(unknown):
             unknown_rows[j] = unknown
-            notices.append(
-                f"{path}:{table.lines[unknown[0]]}: {show(attribute.name)} has "
-                f"{plural(len(unknown), 'value')} that the training data doesn't know, such as "
-                f"{_label(column, unknown[0])}; treated as missing."
-            )
+            first = table.place(unknown[0], column.attribute.name), _label(column, unknown[0]), 0
+            place, label, count = strangers.get(attribute.name, first)
+            strangers[attribute.name] = place, label, count + len(unknown)
+    notices = [
+        f"{place}: {show(name)} has {plural(count, 'value')} that the training data doesn't know, "
+        f"such as {label}; treated as missing."
+        for name, (place, label, count) in strangers.items()
+    ]
     if target is None:
-        return Aligned(tuple(columns), None, notices, unknown_rows)
+        return Aligned(tuple(columns), None, notices, unknown_rows, strangers)
     labels, unknown = _recode(target, schema.target, schema)
     if len(unknown):
         raise DataError(
-            f"{path}:{table.lines[unknown[0]]}: {_label(target, unknown[0])} is not a class of "
-            f"{show(schema.target.name)} in {schema.origin.path}, and leaving out its rows would "
-            "flatter the accuracy. Correct it, or add the class to the training data."
+            f"{table.place(unknown[0], target.attribute.name)}: {_label(target, unknown[0])} is "
+            f"not a class of {show(schema.target.name)} in {schema.origin.path}, and leaving out "
+            "its rows would flatter the accuracy. Correct it, or add the class to the training "
+            "data."
         )
-    return Aligned(tuple(columns), labels.astype(np.intp), notices, unknown_rows)
+    return Aligned(tuple(columns), labels.astype(np.intp), notices, unknown_rows, strangers)
 
 
 def extend(schema: Schema, table: Table) -> Schema:
@@ -125,7 +137,7 @@ def _check_scale(column: Column, table: Table, attribute: Attribute, schema: Sch
         rows = np.flatnonzero(np.nan_to_num(column.values))
         if len(rows):
             raise DataError(
-                f"{table.origin.path}:{table.lines[rows[0]]}: {show(attribute.name)} has "
+                f"{table.place(rows[0], column.attribute.name)}: {show(attribute.name)} has "
                 f"{'' if has_signs else 'no '}% signs here, unlike in {schema.origin.path}, so the "
                 "scales may differ. Write it the same way in both."
             )

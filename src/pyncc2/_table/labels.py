@@ -1,4 +1,4 @@
-"""When two spellings are the same label or name, and which cells mean "missing"."""
+"""When two spellings are the same label or name."""
 
 import contextlib
 import math
@@ -76,17 +76,3 @@ class Matcher:
         if text in self._places or self._exact:
             return self._places.get(text)
         return self._loose.get(label_key(text))
-
-
-class MissingTokens:
-    """The texts of ``--missing``. One that is a number matches by value."""
-
-    def __init__(self, tokens: Iterable[str]) -> None:
-        self._texts = {token.strip() for token in tokens}
-        numbers = (parse_number(text.replace(",", ".")) for text in self._texts)
-        self.numbers = [number for number in numbers if number is not None]
-
-    def __contains__(self, text: str) -> bool:
-        if text in self._texts:
-            return True
-        return bool(self.numbers) and parse_number(text.replace(",", ".")) in self.numbers

@@ -1,11 +1,14 @@
 """The largest inputs that are accepted. docs/data.md lists them."""
 
 from pyncc2._errors import DataError
+from pyncc2._table.table import Schema
+from pyncc2._words import plural, show
 
 FILE_BYTES = 2_000_000_000
 LINE_LENGTH = 10_000_000
 COLUMNS = 100_000
 CELLS = 200_000_000
+SHEET_CELLS = 50_000_000
 CLASSES = 2_000
 VALUES = 200_000
 COUNTS = 20_000_000
@@ -21,3 +24,16 @@ def check_shape(place: str, rows: int, columns: int) -> None:
     """Refuse a table with too many columns or cells."""
     check(place, "columns", columns, COLUMNS, "Keep the columns that matter.")
     check(place, "cells", rows * columns, CELLS, "Use a sample of the rows, or fewer columns.")
+
+
+def check_size(schema: Schema, path: str) -> None:
+    """Refuse a schema whose counts would not fit in memory."""
+    classes = len(schema.classes)
+    what = f"classes in {show(schema.target.name)}"
+    check(path, what, classes, CLASSES, "Name the class column with --class.")
+    if schema.features:
+        values = sum(feature.size or 0 for feature in schema.features)
+        widest = max(schema.features, key=lambda feature: feature.size or 0)
+        what = f"counts ({plural(values, 'value')} by {plural(classes, 'class')})"
+        remedy = f"Leave out a column such as {show(widest.name)} with --ignore."
+        check(path, what, values * classes, COUNTS, remedy)

@@ -1,12 +1,12 @@
 """Which of a file's columns are features, which is the class, and which are left out."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from pyncc2._errors import DataError
 from pyncc2._options.reading import ReadOptions
 from pyncc2._table.labels import Matcher
-from pyncc2._table.table import Attribute, Schema
+from pyncc2._table.table import Attribute, Schema, Table
 from pyncc2._words import listing, plural, show, suggest
 
 
@@ -22,6 +22,8 @@ class Request(NamedTuple):
     """False if a name in ``ignore`` or ``id`` may belong to another file of the run."""
     optional: frozenset[str] = frozenset()
     """Features of ``like`` that the file may lack, and whose unreadable cells are gaps."""
+    progress: Callable[[int, int], None] | None = None
+    """Is told how many of a file's bytes have been read, and how many it has."""
 
 
 class Roles(NamedTuple):
@@ -59,7 +61,8 @@ def assign_roles(path: str, names: Sequence[str], request: Request, *, declared:
     ignore = request.options.ignore
     if request.ignore_must_exist and request.like is None:
         find_columns(path, names, ignore, "--ignore")
-    ignored = {place for place in map(matcher.find, ignore) if place is not None}
+    unwanted = {names[place] for place in map(matcher.find, ignore) if place is not None}
+    ignored = {place for place, name in enumerate(names) if name in unwanted}
     row_id = _key_column(path, names, request, request.options.id, "--id")
     group = _key_column(path, names, request, request.options.group, "--group")
     keys = {
@@ -136,7 +139,8 @@ def _matched(
     target = matcher.find(like.target.name)
     target = None if target in expected else target
     accounted = {*features, target, *ignored, *map(matcher.find, like.origin.left_out)}
-    extra = [name for place, name in enumerate(names) if place not in accounted]
+    known = {names[place] for place in accounted if place is not None}
+    extra = [name for name in names if name not in known]
     if not request.with_class:
         target = None
     elif target is None:
@@ -154,7 +158,9 @@ def _matched(
         )
     notice = f"{path}: left out {plural(len(extra), 'column')} not in the training data: "
     left_out = tuple(name for place, name in enumerate(names) if place not in expected)
-    return Roles(features, target, left_out, expected, [f"{notice}{listing(extra)}."] * bool(extra))
+    return Roles(
+        features, target, left_out, expected, [f"{notice}{listing(extra)}."] if extra else []
+    )
 
 
 def refuse_class(place: str, name: str, reason: str, also: str = "") -> DataError:
@@ -163,3 +169,11 @@ def refuse_class(place: str, name: str, reason: str, also: str = "") -> DataErro
         f"{place}: {show(name)} can't be the class: {reason}. Name the class column with "
         f"--class NAME{also}."
     )
+
+
+def require_two_classes(table: Table) -> None:
+    """Refuse to validate on a table with one class, where every answer is right."""
+    target = table.schema.target
+    if len(table.schema.classes) < 2:
+        reason = f"it has only the value {listing(table.schema.classes)}"
+        raise refuse_class(table.origin.path, target.name, reason)

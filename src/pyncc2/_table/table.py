@@ -1,12 +1,13 @@
 """The typed table that every reader gives, and the schema that a model remembers of it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from pyncc2._arrays import MISSING, Bools, Ints, Values, is_missing
 from pyncc2._options.reading import ReadOptions
+from pyncc2._table.texts import Texts
 
 
 class Attribute(NamedTuple):
@@ -92,9 +93,24 @@ class Cells(NamedTuple):
     """Every column of a file as text, as it was given."""
 
     names: Sequence[str]
-    columns: Sequence[Sequence[str]]
-    written: Sequence[Sequence[str]]
+    columns: Sequence[Texts]
+    written: Sequence[Texts]
     """The same cells with their ARFF quotes."""
+
+
+class Places(NamedTuple):
+    """How messages name a source's rows and cells."""
+
+    has_lines: bool = True
+    """False for a frame or a binary file, whose rows are just counted from 1."""
+    letters: Mapping[str, str] | None = None
+    """A worksheet's letters for each column."""
+
+    def name(self, path: str, line: int, column: str | None = None) -> str:
+        """Return ``t.csv:14``, ``t.xlsx:C14`` or ``t.sav, row 14``."""
+        if not self.has_lines:
+            return f"{path}, row {line}"
+        return f"{path}:{(self.letters or {}).get(column or '', '')}{line}"
 
 
 class Table(NamedTuple):
@@ -107,10 +123,15 @@ class Table(NamedTuple):
     """Each row's line in the file."""
     notices: tuple[str, ...] = ()
     cells: Cells | None = None
-    ids: Sequence[str] | None = None
+    ids: Texts | None = None
     """The cells of the ``--id`` column, as they were given."""
     groups: Column | None = None
     """The ``--group`` column, as labels."""
+    places: Places = Places()
+
+    def place(self, row: int, column: str | None = None) -> str:
+        """Name a row, or its cell in a column, for a message."""
+        return self.places.name(self.origin.path, int(self.lines[row]), column)
 
     @property
     def schema(self) -> Schema:

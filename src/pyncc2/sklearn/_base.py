@@ -4,25 +4,27 @@ import warnings
 from collections.abc import Iterable
 from typing import Any
 
+import narwhals.stable.v2 as nw
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
 from pyncc2._arrays import Ints, Values
-from pyncc2._io.read import check_size
+from pyncc2._io.frame import as_frame, stored_index
 from pyncc2._options.reading import ReadOptions
 from pyncc2._table.align import align
+from pyncc2._table.limits import check_size
 from pyncc2._table.table import Attribute, Column, Origin, Schema, Table
-from pyncc2._words import show, suggest
-from pyncc2.sklearn._columns import RawColumn, label_of, stray_word
+from pyncc2._words import listing, show, suggest
+from pyncc2.sklearn._columns import Given, label_of, stray_word
 
 Features = Iterable[str | int] | str | int | bool | None
 """Columns by name or number, a boolean mask, or True for all."""
 
 
 class TableEstimator(BaseEstimator):
-    """Reads arrays and DataFrames as they come."""
+    """Reads arrays, and pandas, polars and pyarrow frames, as they come."""
 
     categorical_features: Features
 
@@ -33,20 +35,21 @@ class TableEstimator(BaseEstimator):
         tags.target_tags.required = True
         return tags
 
-    def _columns(self, X: Any, *, reset: bool) -> list[RawColumn]:
-        if not hasattr(X, "iloc") or X.ndim != 2 or 0 in X.shape:
+    def _columns(self, X: Any, *, reset: bool) -> list[Given]:
+        if index := stored_index(X):
+            X = X.drop_columns(index)
+        frame = as_frame(X, "X")
+        if frame is None or 0 in frame.shape:
             # A list of mixed rows must not become all text.
             dtype = object if isinstance(X, list | tuple) else None
             checked = check_array(X, dtype=dtype, ensure_all_finite=False, estimator=self)
-            cells = list(checked.T)
             X = X if hasattr(X, "columns") else checked
-        else:
-            cells = [X.iloc[:, j] for j in range(X.shape[1])]
         validate_data(self, X, reset=reset, skip_check_array=True)
-        names = getattr(self, "feature_names_in_", [f"x{j}" for j in range(len(cells))])
-        if len(set(names)) < len(names):
-            raise ValueError("Two columns of X share a name. Give each its own.")
-        return [RawColumn(str(name), own) for name, own in zip(names, cells, strict=True)]
+        width = checked.shape[1] if frame is None else frame.shape[1]
+        names = map(str, getattr(self, "feature_names_in_", [f"x{j}" for j in range(width)]))
+        if frame is None:
+            return list(map(Given.of_array, names, checked.T))
+        return list(map(Given.of_series, names, map(frame.get_column, frame.columns)))
 
     def _named(self, given: Features, names: list[str], option: str) -> tuple[str, ...]:
         """Return the columns that a parameter means, in their order."""
@@ -101,11 +104,13 @@ class TableEstimator(BaseEstimator):
         while name in names:
             name += "_"
         target, found, declared = _target(like.target if like else Attribute(name), y, classes)
-        if len(target.values) != len(raw[0].gaps):
+        if len(target.values) != len(raw[0].raw.texts):
             raise ValueError(
-                f"X and y have inconsistent numbers of samples: {len(raw[0].gaps)} and "
+                f"X and y have inconsistent numbers of samples: {len(raw[0].raw.texts)} and "
                 f"{len(target.values)}."
             )
+        if like is None and classes is None:
+            _warn_of_empty_classes(target)
         table = Table(_origin(declared), tuple(features), target, np.arange(len(target.values)))
         check_size(table.schema, "X")
         return table, found
@@ -113,7 +118,7 @@ class TableEstimator(BaseEstimator):
     def _new_columns(self, X: Any, schema: Schema, unused: Iterable[str] = ()) -> list[Values]:
         """Return X in the schema's terms. A category that it doesn't know becomes a gap."""
         raw, unused = self._columns(X, reset=False), set(unused)
-        n_rows = len(raw[0].gaps)
+        n_rows = len(raw[0].raw.texts)
         columns = []
         for column, feature in zip(raw, schema.features, strict=True):
             if feature.labels is not None:
@@ -145,24 +150,49 @@ def _origin(declared: bool) -> Origin:
 
 def _target(like: Attribute, y: Any, classes: Any) -> tuple[Column, Values, bool]:
     """Return the class column, the sorted classes, and whether their order was declared."""
-    is_categorical = getattr(getattr(y, "dtype", None), "name", "") == "category"
-    cells = np.asarray(y.astype(object) if is_categorical else y)
-    if cells.dtype.kind in "US" and isinstance(y, list | tuple):  # NumPy would make NaN a text
-        cells = np.array(y, object)
-    raw = RawColumn(like.name, y if is_categorical else column_or_1d(cells, warn=True))
-    if raw.gaps.any():
+    given, cells = _given_classes(like.name, y)
+    gaps = given.nominal().missing
+    if gaps.any():
         raise ValueError(
-            f"Input y contains NaN or None, first in row {raw.gaps.argmax()}. Every training row "
+            f"Input y contains NaN or None, first in row {gaps.argmax()}. Every training row "
             "needs a class: drop those that have none."
         )
-    labels = np.array(raw.seen.tolist() if raw.categories is None else raw.categories)
+    labels = np.array(cells.tolist() if given.categories is None else given.categories)
     if labels.dtype.kind == "f" and np.isinf(labels).any():
         raise ValueError("Input y contains infinity. Give every row a class label.")
-    if raw.categories is None and labels.dtype.kind != "U":
+    if given.categories is None and labels.dtype.kind != "U":
         check_classification_targets(labels)
     found = np.unique(labels).astype(cells.dtype if cells.dtype.kind != "O" else labels.dtype)
     if classes is not None:
-        if unlisted := np.setdiff1d(raw.seen.tolist(), classes).tolist():
+        if unlisted := np.setdiff1d(cells.tolist(), classes).tolist():
             raise ValueError(f"y holds {unlisted[0]!r}, which is not in classes. List every class.")
-        raw.categories, found = list(np.asarray(classes).tolist()), np.unique(classes)
-    return raw.nominal(like.labels), found, is_categorical or classes is not None
+        given, found = given._replace(categories=np.asarray(classes).tolist()), np.unique(classes)
+    return given.nominal(like.labels), found, given.categories is not None
+
+
+def _given_classes(name: str, y: Any) -> tuple[Given, Values]:
+    """Return y as a column, and its cells as an array."""
+    series = nw.from_native(y, series_only=True, pass_through=True)
+    if isinstance(series, nw.Series) and series.dtype in (nw.Categorical, nw.Enum):
+        return Given.of_series(name, series), np.array(series.to_list(), object)
+    if getattr(getattr(y, "dtype", None), "name", "") == "category":  # a bare pandas Categorical
+        cells = np.asarray(y.astype(object))
+        return Given.of_array(name, cells)._replace(categories=y.dtype.categories.tolist()), cells
+    cells = np.asarray(y)
+    if cells.dtype.kind in "US" and isinstance(y, list | tuple):  # NumPy would make NaN a text
+        cells = np.array(y, object)
+    cells = column_or_1d(cells, warn=True)
+    return Given.of_array(name, cells), cells
+
+
+def _warn_of_empty_classes(target: Column) -> None:
+    labels = target.attribute.labels or ()
+    rows = np.bincount(target.values, minlength=len(labels))
+    if empty := [label for label, count in zip(labels, rows, strict=True) if not count]:
+        warnings.warn(
+            f"No row has {listing(empty)}, which y's categories declare. It stays in classes_ and "
+            "in predict_proba's columns, which roc_auc_score, log_loss and cross_val_predict don't "
+            "expect, and it makes credal sets larger. To drop it, pass y without unused "
+            "categories, as pandas' y.cat.remove_unused_categories() gives it.",
+            stacklevel=2,
+        )

@@ -37,15 +37,15 @@ def execute(options: Namespace) -> None:
     if options.output is not None and options.out is not None:
         raise OptionError("-o names the file and --out its folder. Give one or the other.")
     seed, inputs = shared.settings(options).seed, Inputs(options)
-    source = inputs.files[0]
-    copier = Copier(source, inputs.reading)
+    copier = Copier(inputs.files[0], inputs.reading)
     table, outputs = copier.table, Outputs(inputs)
     share = 1.0 if options.share is None else options.share
     blanks = cells_to_blank(table, options.feature, options.where, share, seed)
-    path = outputs.folder / f"{source.stem}-blanked{source.suffix}"
+    path = outputs.folder / copier.name("blanked")
     path = outputs.reserve(inputs.path(options.output) if options.output else path, precious=True)
+    copier.check_name(path)
     outputs.write({path: copier.text(np.arange(len(table.lines)), blanks=blanks)})
 
     counts = {name: int(marked.sum()) for name, marked in blanks.items()}
     grid = Grid(["feature", "blanked"], [[name, str(count)] for name, count in counts.items()])
-    outputs.finish(table.notices, grid.lines, lambda: {"blanked": counts, "files": [str(path)]})
+    outputs.finish(copier.notices, grid.lines, lambda: {"blanked": counts, "files": [str(path)]})

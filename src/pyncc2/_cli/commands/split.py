@@ -28,18 +28,17 @@ def configure(parser: ArgumentParser) -> None:
 def execute(options: Namespace) -> None:
     """Write the parts."""
     seed, inputs = shared.settings(options).seed, Inputs(options)
-    source = inputs.files[0]
-    copier = Copier(source, inputs.reading)
+    copier = Copier(inputs.files[0], inputs.reading)
     table, outputs = copier.table, Outputs(inputs)
     training, testing = split_rows(table, options.test_share, seed)
     parts = {"training": (training, None), "testing": (testing, None)}
     no_class = {"noclass": (testing, table.schema.target.name)} if options.without_class else {}
     texts = {}
     for part, (rows, without) in {**parts, **no_class}.items():
-        path = outputs.folder / f"{source.stem}-{part}{source.suffix}"
+        path = outputs.folder / copier.name(part)
         texts[outputs.reserve(path, precious=True)] = copier.text(rows, without=without)
     outputs.write(texts)
-    outputs.beside(outputs.folder / f"{source.stem}-noclass{source.suffix}")
+    outputs.beside(outputs.folder / copier.name("noclass"))
 
     labels = ["(no class)", *table.schema.classes]
     counts = [
@@ -49,5 +48,5 @@ def execute(options: Namespace) -> None:
     lines.append(["(all)", str(len(training)), str(len(testing))])
     document = {"training": len(training), "testing": len(testing), "files": list(map(str, texts))}
     outputs.finish(
-        table.notices, Grid(["class", "training", "testing"], lines).lines, lambda: document
+        copier.notices, Grid(["class", "training", "testing"], lines).lines, lambda: document
     )

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from pyncc2._errors import DataError
 from pyncc2._io.arff.syntax import decode, quote, tokens
-from pyncc2._io.text import line_blocks
+from pyncc2._io.text import Block, TextFile
 from pyncc2._table import limits
+from pyncc2._table.raw import Kind
 from pyncc2._words import show
 
 _NUMERIC = re.compile(r"(numeric|real|integer)( ?[\[(].*[\])])?")
@@ -20,7 +21,7 @@ class Declaration(NamedTuple):
 
     line: int
     name: str
-    kind: str
+    kind: Kind
     """``numeric``, ``nominal``, ``string`` or ``date``."""
     labels: tuple[str, ...]
     written: tuple[str, ...]
@@ -35,22 +36,21 @@ class Header(NamedTuple):
     declarations: list[Declaration]
     comments: list[str]
     data_line: int
-    data_start: int
-    """The place in the text of the line after ``@data``."""
 
 
-def read_header(text: str, path: str) -> Header:
-    """Parse the header, or say what is wrong with it."""
-    relation = None
+def read_header(text: TextFile) -> Header:
+    """Parse the header, or say what is wrong with it. The rows stay unread."""
+    path, relation, number = text.path, None, 0
     declared: dict[str, Declaration] = {}
     comments = []
-    lines = _lines(text, path)
-    for number, line, end in lines:
+    lines = _Lines(text)
+    for number, line in lines:
         place = f"{path}:{number}"
         words = tokens(line, place)
         keyword = words[0].lower() if words else None
         if keyword is None:
-            comments += [line.strip()] * ("%" in line)
+            if "%" in line:
+                comments.append(line.strip())
         elif keyword == "@relation" and relation is None and not declared:
             relation = words[1] if len(words) == 2 else quote(" ".join(words[1:]))
         elif keyword == "@attribute":
@@ -66,7 +66,8 @@ def read_header(text: str, path: str) -> Header:
             if len(words) > 1:
                 raise DataError(f"{place}: text follows @data. Start the rows on the next line.")
             relation = relation or quote(Path(path).stem)
-            return Header(relation, [*declared.values()], comments, number, end)
+            lines.put_back()
+            return Header(relation, [*declared.values()], comments, number)
         else:
             expected = "@attribute or @data" if declared else "@attribute"
             raise DataError(
@@ -75,30 +76,39 @@ def read_header(text: str, path: str) -> Header:
                 "with %."
             )
     raise DataError(
-        f"{path}:{text.count(chr(10)) + 1}: the file ends without a @data line. Add one after "
+        f"{path}:{number + 1}: the file ends without a @data line. Add one after "
         "the @attribute lines, and then the rows."
     )
 
 
-def _lines(text: str, path: str) -> Iterator[tuple[int, str, int]]:
-    """Yield each line's number, its text, and where the next begins."""
-    end = 0
-    for first, block in line_blocks(text, path):
-        start = 0
-        for number in range(first, first + block.count("\n") + 1):
-            stop = block.find("\n", start)
-            line = block[start:] if stop < 0 else block[start:stop]
-            start, end = stop + 1, end + len(line) + 1
-            yield number, line, end
+class _Lines:
+    """A file's lines with their numbers, one at a time."""
+
+    def __init__(self, text: TextFile) -> None:
+        self._file, self._text, self._start, self._line = text, "", 1, 0
+
+    def __iter__(self) -> "_Lines":
+        return self
+
+    def __next__(self) -> tuple[int, str]:
+        if self._start > len(self._text):
+            self._text, self._start = next(self._file).text, 0
+        start, end = self._start, self._text.find("\n", self._start)
+        end = len(self._text) if end < 0 else end
+        self._start, self._line = end + 1, self._line + 1
+        return self._line, self._text[start:end]
+
+    def put_back(self) -> None:
+        """Return the lines not yet taken to the file."""
+        if self._start <= len(self._text):
+            self._file.put_back(Block(self._line + 1, self._text[self._start :]))
 
 
-def _with_continuation(
-    words: list[str], lines: Iterator[tuple[int, str, int]], path: str
-) -> list[str]:
+def _with_continuation(words: list[str], lines: Iterator[tuple[int, str]], path: str) -> list[str]:
     """Join the lines of a value list that was wrapped."""
     more = words
     while words[2:3] == ["{"] and "}" not in more:
-        number, line, _ = next(lines, (0, "@", 0))
+        number, line = next(lines, (0, "@"))
         if line.lstrip().startswith("@"):
             break
         more = tokens(line, f"{path}:{number}")
@@ -110,7 +120,7 @@ def _declaration(words: list[str], path: str, line: int) -> Declaration:
     place = f"{path}:{line}"
     if len(words) < 3 or words[1] in "{}":
         raise DataError(f"{place}: a name and a type are expected. Write @attribute NAME TYPE.")
-    (name,) = decode(words[1:2])
+    name = decode(words[1])
     kind, rest = words[2].lower(), words[3:]
     if kind == "{":
         return Declaration(
@@ -119,7 +129,9 @@ def _declaration(words: list[str], path: str, line: int) -> Declaration:
     if _NUMERIC.fullmatch(" ".join(words[2:]).lower()):
         return Declaration(line, name, "numeric", (), (words[1],))
     if (kind == "string" and not rest) or kind == "date":
-        return Declaration(line, name, kind, (), (words[1], *rest))
+        return Declaration(
+            line, name, "date" if kind == "date" else "string", (), (words[1], *rest)
+        )
     if kind == "relational":
         raise DataError(
             f"{place}: {show(name)} is relational, which is not supported. Flatten the data to "
@@ -139,7 +151,7 @@ def _labels(name: str, words: list[str], place: str) -> tuple[str, ...]:
         )
     remedy = "Declare it as a string, which leaves it out."
     limits.check(place, f"values of {show(name)}", len(words) - 1, limits.VALUES, remedy)
-    labels = decode(words[:-1])
+    labels = list(map(decode, words[:-1]))
     for label, count in Counter(labels).items():
         if count > 1:
             raise DataError(

@@ -1,4 +1,4 @@
-"""Numbers as spreadsheets write them: with either decimal mark, grouping, a % or a currency."""
+"""Numbers as spreadsheets write them: either decimal mark, grouping, %, currency, brackets."""
 
 import re
 from collections.abc import Iterable
@@ -16,13 +16,15 @@ def _pattern(mark: str) -> re.Pattern[str]:
     grouped = rf"[1-9][0-9]{{0,2}}(?:[{MARKS[mark]}{_SPACES}][0-9]{{3}})+"
     digits = rf"(?:{grouped}|[0-9]+)(?:[{mark}][0-9]*)?|[{mark}][0-9]+"
     return re.compile(
-        rf"(?:{_CURRENCY}\s?(?=[-−]))?([-+−]?)(?:{_CURRENCY}\s?)?({digits})([eE][-+]?[0-9]+)?"
+        rf"(?:{_CURRENCY}\s?(?=[-−]))?([-+−]?)(?:{_CURRENCY}\s*)?({digits})([eE][-+]?[0-9]+)?"
         rf"(?:\s?(%)|\s?{_CURRENCY})?"
     )
 
 
 _PATTERNS = {mark: _pattern(mark) for mark in MARKS}
 _DIGITS = {mark: str.maketrans(mark, ".", grouping + _SPACES) for mark, grouping in MARKS.items()}
+_LOSS = re.compile(rf"({_CURRENCY}?)\s*\(\s*([^-+−()]+?)\s*\)\s?({_CURRENCY}?)")
+_NOTHING = re.compile(rf"{_CURRENCY}\s*-|-\s*{_CURRENCY}")
 _INFINITE = {"inf", "infinity", "∞"}
 
 
@@ -31,8 +33,10 @@ def read_number(cell: str, mark: str) -> float | None:
 
     >>> read_number("1.234,5", ","), read_number("12.5%", "."), read_number("1,5", ".")
     (1234.5, 0.125, None)
+    >>> read_number("($2,453.47)", "."), read_number("$ -", ".")
+    (-2453.47, 0.0)
     """
-    match = _PATTERNS[mark].fullmatch(cell)
+    match = _PATTERNS[mark].fullmatch(_signed(cell))
     if match is None:
         return float("inf") if cell.lstrip("+-").lower() in _INFINITE else None
     sign, digits, exponent, percent = match.groups()
@@ -40,6 +44,11 @@ def read_number(cell: str, mark: str) -> float | None:
     if percent:
         return None if exponent else parse_number(text + "e-2")
     return parse_number(text + (exponent or ""))
+
+
+def is_number(cell: str) -> bool:
+    """Tell whether a cell is a number under either decimal mark."""
+    return any(read_number(cell, mark) is not None for mark in MARKS)
 
 
 def marks_shown(cells: Iterable[str]) -> dict[str, str]:
@@ -51,7 +60,14 @@ def marks_shown(cells: Iterable[str]) -> dict[str, str]:
     shown: dict[str, str] = {}
     for cell in cells:
         if "." in cell or "," in cell:
-            fits = [mark for mark, pattern in _PATTERNS.items() if pattern.fullmatch(cell)]
+            fits = [mark for mark, pattern in _PATTERNS.items() if pattern.fullmatch(_signed(cell))]
             if len(fits) == 1:
                 shown.setdefault(fits[0], cell)
     return shown
+
+
+def _signed(cell: str) -> str:
+    """Respell an accountant's loss, which is in brackets, and zero, which is a dash."""
+    if ")" in cell and (loss := _LOSS.fullmatch(cell)):
+        return "-" + "".join(loss.groups())
+    return "0" if "-" in cell and _NOTHING.fullmatch(cell) else cell

@@ -1,0 +1,146 @@
+"""What a reader gives: columns as their source holds them, before any rule is applied."""
+
+import datetime
+import math
+from collections.abc import Callable, Sequence
+from numbers import Number
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from pyncc2._arrays import Floats, Ints
+from pyncc2._table.labels import number_label
+from pyncc2._table.table import Places
+from pyncc2._table.texts import Texts
+
+Kind = Literal["numeric", "nominal", "date", "string", "nested", "index"]
+
+
+class RawColumn(NamedTuple):
+    """A column in which a cell is a text, a number, or else a gap that the source itself marks."""
+
+    name: str
+    texts: Texts
+    numbers: Floats | None = None
+    """NaN where the cell is no number."""
+    spell: Callable[[], Texts] | None = None
+    """Gives the numbers too as text. A column with ``numbers`` has it."""
+    mark: str | None = None
+    """The decimal mark that was assumed, if the numbers were parsed from text. ``texts`` then
+    keeps a cell of each way in which the mark is used, by which the assumption is judged."""
+    kind: Kind | None = None
+    """What the source says that the column holds."""
+    labels: tuple[str, ...] | None = None
+    """The values that the source declares."""
+    written: tuple[str, ...] = ()
+    """The name and then the labels, with their ARFF quotes."""
+    tokens: Callable[[], Texts] | None = None
+    """Gives the cells with their ARFF quotes."""
+    line: int | None = None
+    """Where the column is named or declared."""
+
+    @classmethod
+    def of_values(cls, name: str, values: Sequence[Any]) -> "RawColumn":
+        """Hold Python objects of any types. None and NaN are gaps."""
+        types = set(map(type, values))
+        if types <= {str, type(None)}:
+            return cls(name, Texts.of(values))
+        numeric = {t for t in types if issubclass(t, Number) and not issubclass(t, bool | complex)}
+        texts = Texts.of([None if type(value) in numeric else cell_text(value) for value in values])
+        numbers = np.array([value if type(value) in numeric else None for value in values], float)
+        if np.isnan(numbers).all():
+            return cls(name, texts)
+        return cls(name, texts, numbers, lambda: Texts.of(list(map(cell_text, values))))
+
+    @classmethod
+    def of_numbers(cls, name: str, values: np.ndarray[Any, Any]) -> "RawColumn":
+        """Hold an array of whole or real numbers. NaN is a gap."""
+
+        def spell() -> Texts:
+            distinct, codes = np.unique(values, return_inverse=True)
+            texts = Texts.of(list(map(cell_text, distinct.tolist())))
+            return Texts(texts.distinct, texts.codes[codes])
+
+        return cls(name, Texts.absent(len(values)), values.astype(float), spell, kind="numeric")
+
+    @classmethod
+    def joined(cls, parts: Sequence["RawColumn"]) -> "RawColumn":
+        """Return one column of the parts that the blocks of a file gave."""
+        column = parts[0]._replace(texts=Texts.joined([part.texts for part in parts]))
+        if len(parts) == 1:
+            return column
+        if any(part.numbers is not None for part in parts):
+            numbers = [
+                np.full(len(p.texts), np.nan) if p.numbers is None else p.numbers for p in parts
+            ]
+            spellers = [part.spell or part._replace(numbers=None).spelled for part in parts]
+            column = column._replace(
+                numbers=np.concatenate(numbers),
+                spell=lambda: Texts.joined([spell() for spell in spellers]),
+                mark=next((part.mark for part in parts if part.mark), None),
+            )
+        if sources := [part.tokens for part in parts if part.tokens]:
+            column = column._replace(tokens=lambda: Texts.joined([get() for get in sources]))
+        return column
+
+    def spelled(self) -> Texts:
+        """Return every cell as text."""
+        return self.spell() if self.spell else self.texts
+
+    def is_blank(self) -> bool:
+        """Tell whether no cell holds anything."""
+        return self.numbers is None and not any(map(str.strip, self.texts.distinct))
+
+
+class RawTable(NamedTuple):
+    """Every column of a source, or of one block of its rows."""
+
+    path: str
+    relation: str
+    columns: Sequence[RawColumn]
+    lines: Ints
+    places: Places = Places()
+    declared: bool = False
+    """Whether the source fixes every column's type and labels, and marks every gap, as ARFF does.
+    If not, they are judged from the cells."""
+    headings: Sequence[str] | None = None
+    """The names as they were given, if they were taken from a row of cells."""
+    delimiter: str | None = None
+    layout: str = ""
+    """How the table was found in its file, for the note that describes it."""
+    notices: Sequence[str] = ()
+
+    def place(self, row: int, name: str | None = None) -> str:
+        """Name a row, or a cell, for a message."""
+        return self.places.name(self.path, int(self.lines[row]), name)
+
+    def heading_place(self, column: RawColumn) -> str:
+        """Say where a column is named."""
+        if column.line is None:
+            return self.path
+        return self.places.name(self.path, column.line, column.name)
+
+
+def cell_text(value: Any) -> str | None:
+    """Return an object as a CSV file would hold it, or None for a gap.
+
+    >>> [cell_text(value) for value in (2.0, True, math.nan, datetime.timedelta(hours=30))]
+    ['2', 'True', None, '30:00:00']
+    """
+    if isinstance(value, float | np.floating):
+        return None if math.isnan(value) else number_label(float(value))
+    if isinstance(value, datetime.timedelta):
+        minutes, seconds = divmod(round(value.total_seconds()), 60)
+        return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+    return None if value is None else str(value)
+
+
+def widened(values: np.ndarray[Any, Any]) -> Floats:
+    """Return single-precision numbers as the decimals that they print as.
+
+    >>> widened(np.float32([12.8])).tolist()
+    [12.8]
+    """
+    distinct, places = np.unique(values, return_inverse=True)
+    numbers: Floats = distinct.astype(str).astype(float)[places]
+    return numbers

@@ -1,0 +1,102 @@
+"""A column of text in which each distinct cell is held, and looked at, once."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import overload
+
+import numpy as np
+
+from pyncc2._arrays import MISSING, Bools, Ints
+
+
+class Texts(Sequence[str]):
+    """Cells as places in ``distinct``. The code ``MISSING`` is a cell without a text.
+
+    >>> texts = Texts.of(["b", "a", None, "b"])
+    >>> texts.distinct, texts.codes.tolist(), list(texts)
+    (['b', 'a'], [0, 1, -1, 0], ['b', 'a', '', 'b'])
+    """
+
+    def __init__(self, distinct: list[str], codes: Ints) -> None:
+        self.distinct, self.codes = distinct, codes
+
+    @classmethod
+    def of(cls, cells: Sequence[str | None]) -> "Texts":
+        """Code the cells in the order of their first appearance."""
+        distinct = [text for text in dict.fromkeys(cells) if text is not None]
+        place: dict[str | None, int] = dict(zip(distinct, range(len(distinct)), strict=True))
+        place[None] = MISSING
+        codes = np.fromiter(map(place.__getitem__, cells), code_type(len(distinct)), len(cells))
+        return cls(distinct, codes)
+
+    @classmethod
+    def absent(cls, n_rows: int) -> "Texts":
+        """Return cells of which none has a text. They take no memory."""
+        return cls([], np.broadcast_to(np.int8(MISSING), n_rows))
+
+    @classmethod
+    def joined(cls, parts: Sequence["Texts"]) -> "Texts":
+        """Return the cells of one part after another."""
+        if len(parts) == 1:
+            return parts[0]
+        merged = cls.of([text for part in parts for text in part.distinct])
+        if not merged.distinct:
+            return cls.absent(sum(map(len, parts)))
+        ends = np.cumsum([len(part.distinct) for part in parts])
+        places = np.split(merged.codes, ends[:-1])
+        codes = [part.recoded(own) for part, own in zip(parts, places, strict=True)]
+        return cls(merged.distinct, np.concatenate(codes))
+
+    def recoded(self, codes: Ints) -> Ints:
+        """Return each cell's code, given a code for each distinct text."""
+        found: Ints = np.append(codes, codes.dtype.type(MISSING)).take(self.codes)
+        return found
+
+    def map(self, change: Callable[[str], str | None]) -> "Texts":
+        """Change every text. Those that become equal are merged."""
+        changed = list(map(change, self.distinct))
+        if changed == self.distinct:
+            return self
+        merged = Texts.of(changed)
+        return Texts(merged.distinct, self.recoded(merged.codes))
+
+    def filled(self, text: str) -> "Texts":
+        """Give a text to the cells without one."""
+        absent = self.codes == MISSING
+        if not absent.any():
+            return self
+        distinct = self.distinct if text in self.distinct else [*self.distinct, text]
+        return Texts(distinct, np.where(absent, np.int32(distinct.index(text)), self.codes))
+
+    def counts(self) -> list[int]:
+        """Return the number of cells with each distinct text."""
+        if not self.distinct:
+            return []
+        shifted = np.add(self.codes, 1, dtype=np.intp)
+        counts: list[int] = np.bincount(shifted, minlength=len(self.distinct) + 1)[1:].tolist()
+        return counts
+
+    def among(self, texts: Iterable[str]) -> Bools:
+        """Mark the cells that have one of the texts."""
+        wanted = set(texts)
+        return np.array([*(text in wanted for text in self.distinct), False]).take(self.codes)
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __iter__(self) -> Iterator[str]:
+        cells: list[str] = np.array([*self.distinct, ""], object).take(self.codes).tolist()
+        return iter(cells)
+
+    @overload
+    def __getitem__(self, rows: int) -> str: ...
+    @overload
+    def __getitem__(self, rows: slice | Ints) -> "Texts": ...
+    def __getitem__(self, rows: int | slice | Ints) -> "str | Texts":
+        if isinstance(rows, slice | np.ndarray):
+            return Texts(self.distinct, self.codes[rows])
+        return "" if self.codes[rows] == MISSING else self.distinct[self.codes[rows]]
+
+
+def code_type(count: int) -> type[np.signedinteger]:
+    """Return a small type that holds so many codes, and ``MISSING``."""
+    return np.int8 if count < 127 else np.int32
