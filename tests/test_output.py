@@ -1,11 +1,13 @@
 """What a run leaves behind when the disk fills, a signal comes, or a target can't be used."""
 
+import contextlib
 import csv
 import errno
 import io
 import os
 import random
 import re
+import select
 import signal
 import subprocess
 import sys
@@ -335,3 +337,58 @@ def test_running_out_of_memory_names_the_commands_own_options(cli, monkeypatch):
     monkeypatch.setattr(console, "notices", fail)
     assert "--jobs" in cli.refusal("test train.arff test.arff")
     assert "--jobs" not in cli.refusal("split train.arff")
+
+
+SLOW_STEP = """
+    import sys
+    from {module} import {owner} as owner
+
+    def slow(*arguments, step=owner.{name}, **more):
+        sys.stdin.read()
+        return step(*arguments, **more)
+
+    owner.{name} = slow
+"""
+SLOW_STEPS = {
+    "reading": SLOW_STEP.format(module="pyncc2._table.typer", owner="Typer", name="table"),
+    "learning": SLOW_STEP.format(
+        module="pyncc2._learners.training", owner="Study", name="__init__"
+    ),
+    "writing": SLOW_STEP.format(module="pyncc2._io", owner="files", name="encoded"),
+}
+
+
+@posix
+@pytest.mark.parametrize(
+    ("step", "line", "shown"),
+    [
+        ("reading", "cv train.arff", "reading train.arff"),
+        ("reading", "split train.arff", "split"),
+        ("learning", "fit train.arff -o m.json", "fit"),
+        ("writing", "test train.arff test.arff", "writing"),
+    ],
+)
+def test_a_terminal_shows_a_clock_during_one_long_step(step, line, shown, here):
+    screen, terminal = os.openpty()
+    pipes = {"stdin": subprocess.PIPE, "stdout": terminal, "stderr": terminal}
+    with patched(SLOW_STEPS[step], line, **pipes) as run, os.fdopen(screen, "rb", 0) as screen:
+        os.close(terminal)
+        seen = b""
+        while not re.search(rf"\r{shown}.*\[00:\d\d".encode(), seen):
+            assert select.select([screen], [], [], 60)[0], seen
+            seen += screen.read(1000)
+        run.stdin.close()
+        with contextlib.suppress(OSError):  # the end of a terminal's output
+            while more := screen.read(1000):
+                seen += more
+    assert run.returncode == 0
+    assert re.search(rb"\r +\r[^\r ]", seen)  # erased before the summary
+    assert re.search(rb"Wrote \S+\r\n$", seen)
+
+
+def test_anything_but_a_terminal_gets_no_progress(cli, monkeypatch):
+    threads = []
+    monkeypatch.setattr(console, "notices", lambda notices: threads.append(threading.enumerate()))
+    before = set(threading.enumerate())
+    assert cli("split train.arff").err == ""
+    assert set(threads[0]) <= before

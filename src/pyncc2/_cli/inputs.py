@@ -3,6 +3,7 @@
 from argparse import Namespace
 from pathlib import Path
 
+from pyncc2._cli import console
 from pyncc2._cli import options as shared
 from pyncc2._errors import DataError, OptionError
 from pyncc2._io import nonmar
@@ -42,7 +43,12 @@ class Inputs:
 
     def table(self, path: Path) -> Table:
         """Read a file of training rows."""
-        return read_file(path, Request(self.reading))
+        return self.rows(path, Request(self.reading))
+
+    def rows(self, path: Path, request: Request) -> Table:
+        """Read a whole file, and show how far that has come."""
+        with console.progress(doing=f"reading {path.name}") as progress:
+            return read_file(path, request._replace(progress=progress))
 
     def declarations(self, schema: Schema, *, search: bool = True) -> Declarations | None:
         """Read the file of --nonmar, or else the working directory's NonMar.txt."""

@@ -8,7 +8,6 @@ from pyncc2._cli.inputs import Inputs
 from pyncc2._cli.outputs import Outputs
 from pyncc2._cli.training import reading_for, with_declarations
 from pyncc2._errors import DataError, OptionError
-from pyncc2._io.read import read_file
 from pyncc2._jobs.model import Fitted, fit, overridden
 from pyncc2._jobs.update import update
 from pyncc2._options.settings import Settings
@@ -61,5 +60,5 @@ def _updated(inputs: Inputs, source: Path, settings: Settings) -> tuple[Fitted, 
     fitted = model_file.load(source)
     reading = reading_for(fitted.schema, inputs.reading)
     fitted, notices = overridden(fitted, with_declarations(inputs, fitted, settings))
-    fitted, more = update(fitted, read_file(inputs.files[0], Request(reading, fitted.schema)))
+    fitted, more = update(fitted, inputs.rows(inputs.files[0], Request(reading, fitted.schema)))
     return fitted, notices + more
