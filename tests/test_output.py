@@ -213,6 +213,12 @@ def test_an_empty_name_is_wrong_usage(line, cli, here):
     assert snapshot(here) == before
 
 
+@pytest.mark.parametrize("read", [pyncc2.read_table, pyncc2.load_model])
+def test_the_library_names_an_empty_name(read):
+    with pytest.raises(pyncc2.DataError, match="name is empty"):
+        read("")
+
+
 @pytest.mark.parametrize(("line", "name"), WRITERS)
 @pytest.mark.parametrize("kind", ["read-only", "folder", pytest.param("pipe", marks=posix)])
 def test_only_an_ordinary_writable_file_is_replaced(kind, line, name, cli, write, here):

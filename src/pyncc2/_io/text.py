@@ -33,6 +33,8 @@ class Block(NamedTuple):
 @contextlib.contextmanager
 def opened(path: str | os.PathLike[str]) -> Iterator[BufferedReader]:
     """Open a file, and turn the system's refusal to read it into our own error."""
+    if not os.fspath(path):
+        raise DataError("The file name is empty. Name a file to read.")
     try:
         with Path(path).open("rb") as file:
             yield file

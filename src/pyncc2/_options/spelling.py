@@ -10,9 +10,11 @@ from pyncc2._options.reading import ReadOptions
 from pyncc2._options.settings import Settings
 
 _QUOTED = r"""(?<!\w)'[^']*'|"[^"]*\""""
+# A bare word is a value, and not the sentence going on, if it has a "=" or ends its clause.
+_WORD = r"auto\b|[\w.-]+=[-+.:/\w]*\w|(?!instead\b|too\b)\w[-.\w]*?(?=[.,:;](?:\s|$))"
 _FLAG = re.compile(
     rf"{_QUOTED}|(?<![\w/-])(?P<flag>--[a-z][a-z-]*)"
-    rf"(?: (?P<value>{_QUOTED}|(?:auto|[A-Z]+|-?\d+(?:\.\d+)?)(?![\w=])))?"
+    rf"(?: (?P<value>{_QUOTED}|(?:[A-Z]+|-?\d+(?:\.\d+)?)(?![\w=])|(?P<word>{_WORD})))?"
 )
 
 
@@ -26,6 +28,8 @@ def respelled(message: str, **renamed: str) -> str:
 
     >>> print(respelled("'--s' is no row. Pass --folds 3, or --class NAME.", folds="cv"))
     '--s' is no row. Pass cv=3, or class_name=NAME.
+    >>> print(respelled("Pass --missing x=1.5 if so, or --ignore x. Use --ignore instead."))
+    Pass missing='x=1.5' if so, or ignore='x'. Use ignore instead.
     """
     names = {option.flag: name for name, option in every_option().items()}
     names |= {"--row": "rows", "--nonmar": "non_mar_file", "--force": "force=True"}
@@ -34,7 +38,7 @@ def respelled(message: str, **renamed: str) -> str:
         if (name := names.get(found["flag"])) is None:
             return found[0]
         name, value = renamed.get(name, name), found["value"]
-        return name if value is None else f"{name}={repr(value) if value == 'auto' else value}"
+        return name if value is None else f"{name}={repr(value) if found['word'] else value}"
 
     return _FLAG.sub(argument, message)
 
