@@ -2,13 +2,25 @@
 
 import itertools
 import json
+import tracemalloc
+from functools import partial
 
 import numpy as np
 import pytest
+from scipy import optimize, special, stats
 
 from pyncc2._arrays import MISSING
 from pyncc2._models import evidence
 from pyncc2._models.decision import posteriors, set_utility
+from pyncc2._models.evidence import linear, triples
+from pyncc2._models.evidence.cells import learn_cells
+from pyncc2._models.evidence.cells import locate as locate_in
+from pyncc2._models.evidence.fitting import Design
+from pyncc2._models.evidence.grid import Axes
+from pyncc2._models.evidence.pairs import Pairs
+from pyncc2._models.evidence.rows import arrange
+from pyncc2._models.evidence.singles import smoothed_tables, standard_scores, trend
+from pyncc2._models.evidence.weights import fit_weights
 from pyncc2._models.sample import Sample
 from pyncc2._models.sets import best_u65_sets
 
@@ -21,6 +33,8 @@ def worked_example():
     return Sample((a, b, x), (2, 2, None), labels, 2)
 
 
+FIRST = 1
+"""Of the 24 cells, the first that a value of x can reach. A model keeps none before it."""
 WORKED_ROWS = (np.array([0, 0, -1, -1]), np.array([0, 1, 1, -1]), np.array([3, 9.5, 20, np.nan]))
 
 
@@ -41,12 +55,51 @@ def locate(model, sample):
     return model.locate(sample.columns, len(sample.labels))
 
 
+def rows_of(sample, groups=None, most_scored=10**9):
+    cells = list(map(learn_cells, sample.columns, sample.sizes))
+    located = locate_in(cells, sample.columns, len(sample.labels))
+    return arrange(
+        cells,
+        located,
+        sample.labels,
+        n_classes=sample.n_classes,
+        groups=groups,
+        most_scored=most_scored,
+    )
+
+
 def chances(model, columns):
     return posteriors(model.log_scores(model.locate(columns, len(columns[0]))))
 
 
+PLAIN = Design(
+    narrow_width=None,
+    trend=0,
+    shared_centre=False,
+    chance_gain=0,
+    linear=False,
+    pair_widths=(1,),
+    most_pairs=60,
+    least_gain=0,
+    least_best_gain=0,
+    triple_rounds=0,
+)
+"""Only tables and pairs, at one bandwidth each."""
+
+
 def test_the_worked_example():
-    model = evidence.fit(worked_example())
+    sample = worked_example()
+    model, rows = evidence.fit(sample, design=PLAIN), rows_of(sample)
+    assert model.cells[2].locate(np.array([3, 9.5])).tolist() == [7 - FIRST, 15 - FIRST]
+    singles = dict(enumerate(smoothed_tables(rows, [0, 1, 2], 1.8)))
+    [pair] = Pairs(rows, singles).estimates(Axes(rows, [0, 1], arity=2, width=1), [(0, 1)])
+    assert singles[0].tables[0,][:, 0] == pytest.approx([-0.039531, 0.041847], abs=1e-6)
+    assert pair.tables[0, 1][:, 0, 0] == pytest.approx([0.479139, -0.857861], abs=1e-6)
+    weights = [
+        term.table.flat[0] / estimate.tables[term.features].flat[0]
+        for term, estimate in zip(model.terms, [*singles.values(), pair], strict=True)
+    ]
+    assert weights == pytest.approx([0.338, 0.335, 0.658, 0.637], abs=5e-4)
     assert [term.features for term in model.terms] == [(0,), (1,), (2,), (0, 1)]
     assert model.bias[0] == pytest.approx(-0.010, abs=5e-4)
     assert chances(model, WORKED_ROWS)[:, 0] == pytest.approx([0.772, 0.266, 0.372, 0.52], abs=5e-4)
@@ -93,6 +146,14 @@ def test_non_mar_sets_against_enumeration(non_mar):
             assert np.array_equal(found, expected)
 
 
+def test_a_class_that_does_not_occur_is_in_no_set():
+    sample = mixed(1)
+    model = evidence.fit(sample)
+    located = locate(model, sample)
+    scores = model.log_scores(located) - [0, 0, np.inf]
+    assert not evidence.non_mar_sets(model, located, scores, np.ones(4, bool))[:, 2].any()
+
+
 def test_the_plain_form_gives_the_same_scores():
     sample = mixed(3)
     model = evidence.fit(sample, gap_valued=np.array([False, False, True, False]))
@@ -100,3 +161,288 @@ def test_the_plain_form_gives_the_same_scores():
     again = evidence.from_plain(plain, sample.sizes, 3)
     assert np.array_equal(chances(again, sample.columns), chances(model, sample.columns))
     assert evidence.to_plain(again) == plain
+
+
+@pytest.mark.parametrize(
+    ("path", "value", "said"),
+    [
+        (["bias"], [0.0], "bias must be 3 finite numbers"),
+        (["bias", 0], float("nan"), "bias must be"),
+        (["class_rows", 0], -1, "class_rows must hold counts"),
+        (["features"], [], "features must have 4 entries"),
+        (["features", 0], None, r"features\[0\].gap_cell is missing"),
+        (["features", 0, "edges"], [1], "must be null"),
+        (["features", 2, "edges", 0], 99, "rising order"),
+        (["terms", 1, "features"], [0], r"must be \[1\]"),
+        (["terms", 4, "features"], [0, 9], "places of features"),
+        (["terms", 4, "step"], 0, "step must be"),
+        (["terms", 0, "table", 0], ["a", "b", "c"], "3 by 3 finite numbers"),
+        (["terms", 0, "table", 0], [1], "3 by 3 finite numbers"),
+    ],
+)
+def test_a_damaged_plain_form_is_refused(path, value, said):
+    sample = mixed(3)
+    plain = holder = evidence.to_plain(evidence.fit(sample))
+    for key in path[:-1]:
+        holder = holder[key]
+    holder[path[-1]] = value
+    with pytest.raises(ValueError, match=said):
+        evidence.from_plain(plain, sample.sizes, 3)
+
+
+def test_cells_follow_the_interpolated_normal_scores():
+    random = np.random.default_rng(0)
+    values, new = random.lognormal(size=500).round(2), random.uniform(-1, 9, 2000)
+    distinct, counts = np.unique(values, return_counts=True)
+    scores = np.interp(new, distinct, stats.norm.ppf((counts.cumsum() - counts / 2) / 500))
+    expected = np.floor((scores + 2.5) * 24 / 5).clip(0, 23)
+    assert (learn_cells(values, None).locate(new) == expected).mean() > 0.999
+
+
+def test_a_model_holds_no_training_value_and_does_not_grow_with_the_rows():
+    def numbers(n_rows):
+        random = np.random.default_rng(0)
+        x = random.normal(size=n_rows)
+        model = evidence.fit(Sample((x,), (None,), (x + random.normal(size=n_rows) > 0) * 1, 2))
+        assert not np.isin(model.cells[0].edges, x).any()
+        return json.dumps(evidence.to_plain(model)).count(",")
+
+    assert numbers(301) == numbers(3001)
+
+
+# Slow, obvious estimates for row i from the rows that are marked as kept. Cells, bandwidths and
+# the prior stay as they are.
+
+
+def nearness(rows, i, features, width, step=1):
+    """Return each row's kernel weight at row i; 0 if either has a gap."""
+    weights = np.ones(len(rows.labels))
+    for j in features:
+        at, seen = rows.located[j], rows.located[j] != MISSING
+        if rows.cells[j].edges is None:
+            weights *= at == at[i]
+        else:
+            bandwidth = width * seen.sum() ** (-1 / (4 + len(features)))
+            distance = (at // step - at[i] // step) * step * 5 / 24
+            weights *= np.exp(-(distance**2) / (2 * bandwidth**2))
+        weights *= seen & seen[i]
+    return weights
+
+
+def slow_table(rows, i, kept, features, width):
+    counts = rows.own @ (nearness(rows, i, features, width) * kept)
+    if len(features) == 1:
+        shares = (rows.own & kept & (rows.located[features[0]] != MISSING)).sum(axis=1) + 0.5
+    else:
+        shares = np.exp(rows.log_prior + sum(slow_table(rows, i, kept, [j], 1.8) for j in features))
+    return np.log((counts / (shares / shares.sum()) + 4) / (counts.sum() + 4))
+
+
+def slow_trend(rows, i, kept):
+    seen = rows.located[2] != MISSING
+    z, members = standard_scores(rows, 2)[rows.located[2]], rows.own & kept & seen
+    density = stats.norm.pdf(z[i], members @ z / (members.sum(axis=1) + 2.5))
+    return np.log(density / np.average(density, weights=members.sum(axis=1) + 0.5)) * seen[i]
+
+
+def slow_discriminant(rows, i, kept):
+    columns = [np.where(rows.located[j] == v, 1.0, 0) for j, v in ((0, 0), (0, 1), (0, 2))]
+    columns.append(standard_scores(rows, 2)[rows.located[2]])
+    seen = (rows.located[[0, 0, 0, 2]] != MISSING).T
+    x = np.ma.array(np.transpose(columns), mask=~seen).anom(axis=0).filled(0)
+    members = [np.vstack([x[own & kept], np.zeros(4)]) for own in rows.own]
+    scatter = sum((m - m.mean(axis=0)).T @ (m - m.mean(axis=0)) for m in members)
+    ridge = 3 + 0.04 * len(x)
+    inverse = np.linalg.inv((scatter + ridge * np.eye(4)) / (len(x) + ridge))
+    return [inverse @ m.mean(axis=0) @ ((x[i] - m.mean(axis=0) / 2) * seen[i]) for m in members]
+
+
+@pytest.mark.parametrize("groups", [None, np.arange(60) // 4])
+@pytest.mark.parametrize("most_scored", [60, 25])
+def test_left_out_terms_against_really_leaving_the_row_out(groups, most_scored):
+    rows = rows_of(mixed(4, 60), groups, most_scored)
+    singles = dict(enumerate(smoothed_tables(rows, [0, 1, 2, 3], 1.8)))
+    pairs, axes = Pairs(rows, singles), Axes(rows, [0, 1, 2, 3], arity=2, width=0.8)
+    every_pair = list(itertools.combinations(range(4), 2))
+    slow = [partial(slow_table, features=[j], width=1.8) for j in range(4)]
+    slow += [partial(slow_table, features=pair, width=0.8) for pair in every_pair]
+    fast = [*singles.values(), *pairs.estimates(axes, every_pair)]
+    gains = pairs.gains(axes, every_pair)
+    for pair, estimate in zip(every_pair, fast[4:], strict=True):
+        before = rows.log_prior[:, None] + sum(singles[j].left_out for j in pair)
+        after, before = (special.log_softmax(s, 0) for s in (before + estimate.left_out, before))
+        assert gains[pair] == pytest.approx((after - before)[rows.scored().own].sum())
+
+    slow += [slow_trend, slow_discriminant]
+    fast += [trend(rows, 2), linear.discriminant(rows, [0, 2])]
+    folds = np.arange(60) if groups is None else rows.folds
+    for estimate, one in zip(fast, slow, strict=True):
+        for i in range(0, most_scored, 2):
+            assert estimate.left_out[:, i] == pytest.approx(one(rows, i, folds != folds[i]))
+            at = rows.located[:, i]
+            whole = sum(
+                table[:, *at[list(term)]] * (at[list(term)] != MISSING).all()
+                for term, table in estimate.tables.items()
+            )
+            assert whole == pytest.approx(one(rows, i, np.ones(60, bool)))
+
+
+@pytest.mark.parametrize("groups", [None, np.arange(60) // 4])
+def test_left_out_triples_against_really_leaving_the_row_out(groups):
+    rows = rows_of(mixed(5, 60), groups)
+    given = np.random.default_rng(0).dirichlet(np.ones(3), 60).T
+    folds = np.arange(60) if groups is None else rows.folds
+    terms = [(0, 1, 2), (1, 2, 3)]
+    for term, estimate in zip(terms, triples.estimates(rows, terms, given), strict=True):
+        for i in range(60):
+            near = nearness(rows, i, term, 0.7, step=2) * (folds != folds[i])
+            expected = np.log((rows.own @ near + 0.3) / (given @ near + 0.3))
+            assert estimate.left_out[:, i] == pytest.approx(expected)
+
+
+def test_the_weights_against_scipy():
+    random = np.random.default_rng(0)
+    terms, log_prior = random.normal(size=(6, 4, 300)), np.log([0.1, 0.2, 0.3, 0.4])
+    terms[1] += terms[0]
+    labels = (3 * terms[0] + terms[2] - terms[3] + random.gumbel(size=(4, 300))).argmax(axis=0)
+    centres, penalty = np.full(6, 0.2), 4 * np.eye(6) - 0.5
+
+    def loss(point):
+        w, b = point[:6], point[6:]
+        scores = special.log_softmax(np.tensordot(w, terms, 1) + (log_prior + b)[:, None], 0)
+        return (
+            (w - centres) @ penalty @ (w - centres) + b @ b / 2 - scores[labels, range(300)].sum()
+        )
+
+    best = optimize.minimize(loss, np.zeros(10), bounds=[(0, None)] * 6 + [(None, None)] * 4).x
+    found = fit_weights(terms, labels, log_prior, centres=centres, penalty=penalty, start=centres)
+    assert best[3] == 0
+    assert np.concatenate(found) == pytest.approx(best, abs=2e-3)
+
+
+def noise(seed, n_rows, n_features):
+    random = np.random.default_rng(seed)
+    sizes = tuple(4 if j % 2 else None for j in range(n_features))
+    columns = tuple(random.integers(4, size=n_rows) if s else random.random(n_rows) for s in sizes)
+    return Sample(columns, sizes, (random.random(n_rows) < 0.3) * 1, 2)
+
+
+@pytest.mark.parametrize(("n_rows", "n_features"), [(1000, 10), (200, 40), (200, 300)])
+def test_pure_noise_gives_the_base_rate(n_rows, n_features):
+    spreads = []
+    for seed in range(4):
+        sample = noise(seed, n_rows, n_features)
+        found = chances(evidence.fit(sample), noise(9, 500, n_features).columns)[:, 1]
+        assert found.mean() == pytest.approx(sample.labels.mean(), abs=0.03)
+        spreads.append(found.std())
+    assert np.mean(spreads) < 0.7 / np.sqrt(n_rows)
+
+
+def test_one_telling_feature_is_found_among_hundreds():
+    def telling(seed):
+        sample = noise(seed, 200, 300)
+        return sample._replace(labels=(sample.columns[120] > 0.5) * 1)
+
+    found = chances(evidence.fit(telling(0)), telling(1).columns).argmax(axis=1)
+    assert (found == telling(1).labels).mean() > 0.93
+
+
+def test_no_table_earns_weight_by_recognising_a_patient():
+    patients = noise(0, 100, 8)
+    groups = np.repeat(np.arange(100), 8)
+    visits, new = patients.take(groups), noise(1, 500, 8).columns
+    assert chances(evidence.fit(visits), new)[:, 1].std() > 0.25
+    assert chances(evidence.fit(visits, groups=groups), new)[:, 1].std() < 0.1
+
+
+def test_triples_find_what_pairs_miss():
+    def table(seed):
+        a, b, c, d = np.random.default_rng(seed).integers(3, size=(4, 1500))
+        return Sample((a, b, c, d), (3,) * 4, np.where(a == 0, b == d, (a + b + c) % 3 == 0) * 1, 2)
+
+    model = evidence.fit(table(0))
+    assert (0, 1, 2) in [term.features for term in model.terms]
+    assert (chances(model, table(1).columns).argmax(axis=1) == table(1).labels).mean() > 0.99
+
+
+def test_the_order_of_the_rows_changes_nothing():
+    sample = mixed(6, 800)
+    shuffled = sample.take(np.random.default_rng(0).permutation(800))
+    first, second = (chances(evidence.fit(own), sample.columns) for own in (sample, shuffled))
+    assert first == pytest.approx(second, abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("column", "size"),
+    [
+        (np.full(300, 7.0), None),
+        (np.full(300, np.nan), None),
+        (np.zeros(300, int), 1),
+        (np.full(300, MISSING), 0),
+        (np.full(300, MISSING), 3),
+    ],
+)
+def test_a_constant_or_empty_column_adds_nothing(column, size):
+    sample = mixed(7)
+    wider = sample._replace(columns=(*sample.columns, column), sizes=(*sample.sizes, size))
+    model = evidence.fit(wider)
+    assert not model.terms[4].table.any()
+    assert np.array_equal(
+        chances(model, wider.columns), chances(evidence.fit(sample), sample.columns)
+    )
+
+
+def test_a_class_with_one_row_or_none_is_unlikely():
+    sample = mixed(8)
+    labels = np.where(np.arange(300) == 0, 3, sample.labels)
+    found = chances(evidence.fit(sample._replace(labels=labels, n_classes=5)), mixed(9).columns)
+    assert (found > 0).all()
+    assert found[:, 3:].mean() < 0.01
+
+
+@pytest.mark.parametrize("n_rows", [1, 2, 3])
+def test_a_few_rows_are_enough_to_answer(n_rows):
+    found = chances(evidence.fit(mixed(8, n_rows)), mixed(9).columns)
+    assert found.sum(axis=1) == pytest.approx(1)
+    assert found.max() < 0.95
+
+
+def test_extreme_numbers_act_by_their_ranks():
+    x = np.repeat([-1.7e308, -5e-324, 0, 5e-324, 1.7e308], 20)
+    labels = np.repeat([0, 0, 0, 1, 1], 20)
+    model = evidence.fit(Sample((x,), (None,), labels, 2))
+    assert np.array_equal(chances(model, (x,)).argmax(axis=1), labels)
+
+
+@pytest.mark.parametrize("size", [None, 2])
+def test_a_gap_can_be_a_value(size):
+    labels = np.arange(80) // 2 % 2
+    column = np.where(labels, MISSING if size else np.nan, np.arange(80) % 2)
+    model = evidence.fit(Sample((column,), (size,), labels, 2), gap_valued=np.array([True]))
+    assert chances(model, (column,))[range(80), labels].min() > 0.9
+    unknown = model.locate((column,), 80, {0: np.array([2])})
+    assert np.array_equal(model.log_scores(unknown)[2], model.base)
+
+
+def peak_of_fitting(sample):
+    tracemalloc.start()
+    try:
+        return evidence.fit(sample), tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+def test_200_classes():
+    random = np.random.default_rng(0)
+    labels = np.arange(1200) % 200
+    x, y = np.array([labels // 15, labels % 15]) + random.normal(0, 0.1, (2, 1200))
+    model, peak = peak_of_fitting(Sample((x, y), (None, None), labels, 200))
+    assert (chances(model, (x, y)).argmax(axis=1) == labels).mean() > 0.6
+    assert peak < 200e6
+
+
+def test_two_features_with_thousands_of_values_take_little_memory():
+    a, b = np.random.default_rng(0).integers(5000, size=(2, 20_000))
+    model, peak = peak_of_fitting(Sample((a, b), (5000, 5000), a % 2, 2))
+    assert (chances(model, (a, b)).argmax(axis=1) == a % 2).mean() > 0.99
+    assert peak < 50e6

@@ -24,13 +24,20 @@ class Evidence(Learner[evidence.EvidenceModel]):
     can_be_saved = True
 
     def fit(self, training: Training) -> evidence.EvidenceModel:
-        return evidence.fit(training.sample)
+        groups = training.study.dealer.groups
+        return evidence.fit(
+            training.sample,
+            gap_valued=training.study.assumptions.gap_valued,
+            groups=None if groups is None else groups[training.rows],
+        )
 
     def answer(self, model: evidence.EvidenceModel, query: Query) -> Answer:
-        located = model.locate(query.columns, query.n_rows)
-        scores = model.log_scores(located)
-        sets = evidence.non_mar_sets(model, located, scores, query.assumptions.non_mar.testing)
-        return Answer(best_class(scores), scores, sets)
+        assumptions = query.assumptions
+        located = model.locate(query.columns, query.n_rows, query.unknown)
+        scores = model.log_scores(located) + assumptions.shift(model.class_rows, model.log_prior)
+        weighed = assumptions.weighed(scores)
+        sets = evidence.non_mar_sets(model, located, weighed, assumptions.non_mar.testing)
+        return Answer(best_class(weighed), scores, sets)
 
     def notices(
         self, remarks: Remarks, schema: Schema, settings: Settings, training: Table | None

@@ -1,5 +1,6 @@
 """The evidence classifier as an estimator."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from pyncc2._arrays import Bools
@@ -17,8 +18,8 @@ class EvidenceClassifier(LearnerClassifier):
     non_mar_testing : names, numbers, a mask or True, default None
         The columns whose gaps may be missing not at random in ``predict_set``. The gaps of the
         training rows are always taken as MAR.
-    categorical_features : names, numbers, a mask or True, default None
-        Columns to take as categories, besides the texts, booleans and Categoricals.
+    gap_as_value, positive, threshold, cost, prevalence, categorical_features
+        As for ``NaiveBayes``.
 
     Attributes
     ----------
@@ -35,9 +36,22 @@ class EvidenceClassifier(LearnerClassifier):
     _classifier = "evidence"
 
     def __init__(
-        self, *, non_mar_testing: Features = None, categorical_features: Features = None
+        self,
+        *,
+        non_mar_testing: Features = None,
+        gap_as_value: Features = None,
+        positive: Any = None,
+        threshold: float | None = None,
+        cost: Mapping[Any, float] | None = None,
+        prevalence: Mapping[Any, float] | None = None,
+        categorical_features: Features = None,
     ) -> None:
         self.non_mar_testing = non_mar_testing
+        self.gap_as_value = gap_as_value
+        self.positive = positive
+        self.threshold = threshold
+        self.cost = cost
+        self.prevalence = prevalence
         self.categorical_features = categorical_features
 
     def predict_set(self, X: Any) -> Bools:

@@ -1,11 +1,12 @@
 """The cells of a feature: its values if it is nominal, and else ranges of its normal scores."""
 
+from collections.abc import Sequence
 from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
 
-from pyncc2._arrays import MISSING, Floats, Ints, Values
+from pyncc2._arrays import MISSING, Floats, Ints, Values, is_missing
 
 WIDTH = 5 / 24
 """24 cells divide the normal scores from -2.5 to 2.5. The outer two take what lies beyond."""
@@ -25,7 +26,7 @@ class Cells(NamedTuple):
     edges: Floats | None = None
     """None if nominal. Else cell k holds edges[k - 1] <= value < edges[k], with open ends."""
     gap_cell: bool = False
-    """Whether a numeric feature's gap is a value, with the last cell to itself."""
+    """Whether the gap is a value, with the last cell to itself."""
 
     def locate(self, values: Values) -> Ints:
         """Return each value's cell, or ``MISSING``.
@@ -34,9 +35,10 @@ class Cells(NamedTuple):
         [0, 2, -1]
         """
         if self.edges is None:
-            return values.astype(np.intp)
-        cells = np.searchsorted(self.edges, values, side="right")
-        cells[np.isnan(values)] = self.size - 1 if self.gap_cell else MISSING
+            cells = values.astype(np.intp)
+        else:
+            cells = np.searchsorted(self.edges, values, side="right")
+        cells[is_missing(values)] = self.size - 1 if self.gap_cell else MISSING
         return cells
 
     def merged(self, step: int) -> "Cells":
@@ -68,10 +70,18 @@ class Cells(NamedTuple):
         return kernel
 
 
+def locate(cells: Sequence[Cells], columns: Sequence[Values], n_rows: int) -> Ints:
+    """Return each value's cell, features by rows."""
+    located = np.empty((len(cells), n_rows), np.intp)
+    for feature, (own, values) in enumerate(zip(cells, columns, strict=True)):
+        located[feature] = own.locate(values)
+    return located
+
+
 def learn_cells(values: Values, size: int | None, *, gap_cell: bool = False) -> Cells:
     """Return the cells of a training column. ``size`` counts a nominal feature's values."""
     if size is not None:
-        return Cells(max(size, 1))
+        return Cells(max(size, 1) + gap_cell, None, gap_cell)
     edges = _edges(values[~np.isnan(values)])
     return Cells(len(edges) + 1 + gap_cell, edges, gap_cell)
 

@@ -1,104 +1,214 @@
-"""Learning the evidence classifier."""
+"""Learning the evidence classifier: which tables are made, and how they are weighted."""
 
-from itertools import combinations
-from math import prod
+import heapq
+from collections.abc import Iterable
+from math import log
 from typing import NamedTuple
 
 import numpy as np
 
 from pyncc2._arrays import MISSING, Bools, Floats, Ints
-from pyncc2._models.evidence.cells import learn_cells
+from pyncc2._models.evidence import linear, triples
+from pyncc2._models.evidence.blend import Blend, Blended, Pull
+from pyncc2._models.evidence.cells import learn_cells, locate
 from pyncc2._models.evidence.model import EvidenceModel, Term
-from pyncc2._models.evidence.weights import fit_weights, log_likelihood, softmax
+from pyncc2._models.evidence.pairs import Gains, Pairs
+from pyncc2._models.evidence.rows import Estimate, Rows, arrange
+from pyncc2._models.evidence.singles import smoothed_tables, trend
+from pyncc2._models.evidence.weights import log_likelihood, softmax
 from pyncc2._models.sample import Sample
 
-_SMOOTHING = 4
-_LARGEST_PAIR = 4096
+
+class Design(NamedTuple):
+    """The constants that were chosen by measurement. docs/evidence.md gives the reasons."""
+
+    width: float = 1.8
+    narrow_width: float | None = 0.6
+    trend: float = 0.2
+    """The part of a numeric feature's expected weight that goes to its trend."""
+    shared_centre: bool = True
+    chance_gain: float = 0.4
+    linear: bool = True
+    pair_widths: tuple[float, ...] = (1.2, 0.45)
+    most_pairs: int = 40
+    least_gain: float = 1
+    least_best_gain: float = 5
+    triple_rounds: int = 2
 
 
-class _Estimate(NamedTuple):
-    features: tuple[int, ...]
-    table: Floats
-    left_out: Floats
+_EXPECTED_WEIGHT = 0.4
+_EXTRA = Pull(0, 8)
+_LEAST_TRUST = 0.1
+_MOST_FEATURES = 100
+_MOST_COLUMNS = 400
+_PAIRED = 16
+_TRIED, _KEPT = 60, 20
+_LEAST_ROWS = 500
+_LEFT_OUT_CELLS = 45_000_000
+"""Left-out terms take 8 bytes each. Beyond this number, only some of the rows are scored."""
 
 
 def fit(
-    sample: Sample, *, gap_valued: Bools | None = None, groups: Ints | None = None
+    sample: Sample,
+    *,
+    gap_valued: Bools | None = None,
+    groups: Ints | None = None,
+    design: Design = Design(),  # noqa: B008  It is immutable.
 ) -> EvidenceModel:
-    """Return the model of these rows."""
-    labels, n_classes = sample.labels, sample.n_classes
+    """Return the model of these rows.
+
+    ``gap_valued`` marks the features whose gap is a value. Rows of one of the ``groups`` are left
+    out together, so that no table earns weight by recognising a patient.
+    """
+    n_features = len(sample.columns)
+    gap_cells = np.zeros(n_features, bool) if gap_valued is None else gap_valued
     cells = tuple(
-        learn_cells(column, size, gap_cell=gap_valued is not None and bool(gap_valued[j]))
-        for j, (column, size) in enumerate(zip(sample.columns, sample.sizes, strict=True))
+        learn_cells(column, size, gap_cell=bool(gap_cell))
+        for column, size, gap_cell in zip(sample.columns, sample.sizes, gap_cells, strict=True)
     )
-    located = [c.locate(column) for c, column in zip(cells, sample.columns, strict=True)]
-    own = np.arange(n_classes)[:, None] == labels
-    prior = own.sum(axis=1) + 0.5
-    log_prior = np.log(prior / prior.sum())
-    observed = [max(int((at != MISSING).sum()), 1) for at in located]
-
-    def count(features: tuple[int, ...]) -> tuple[Floats, Bools]:
-        seen = np.all([located[j] != MISSING for j in features], axis=0)
-        shape = (n_classes, *(cells[j].size for j in features))
-        flat = np.ravel_multi_index((labels[seen], *(located[j][seen] for j in features)), shape)
-        return np.bincount(flat, minlength=prod(shape)).reshape(shape).astype(float), seen
-
-    def evidence(counts: Floats, shares: Floats) -> Floats:
-        ratio: Floats = np.log((counts / shares + _SMOOTHING) / (counts.sum(axis=0) + _SMOOTHING))
-        return ratio
-
-    def single(j: int) -> _Estimate:
-        counts, seen = count((j,))
-        totals = counts.sum(axis=1, keepdims=True) + 0.5
-        if cells[j].edges is not None:
-            counts = counts @ cells[j].kernel(1.8 * observed[j] ** -0.2)
-        mine = own & seen
-        rest = totals - mine
-        left_out = evidence(counts[:, located[j]] - mine, rest / rest.sum(axis=0)) * seen
-        return _Estimate((j,), evidence(counts, totals / totals.sum()), left_out)
-
-    singles = [single(j) for j in range(len(cells))]
-
-    def pair(j: int, k: int) -> tuple[float, _Estimate]:
-        counts, seen = count((j, k))
-        if cells[j].edges is not None:
-            counts = cells[j].kernel(observed[j] ** (-1 / 6)) @ counts
-        if cells[k].edges is not None:
-            counts = counts @ cells[k].kernel(observed[k] ** (-1 / 6))
-        before = log_prior[:, None] + singles[j].left_out + singles[k].left_out
-        at_rows = counts[:, located[j], located[k]] - (own & seen)
-        left_out = evidence(at_rows, softmax(before)) * seen
-        both = log_prior[:, None, None] + singles[j].table[:, :, None] + singles[k].table[:, None]
-        shares = softmax(both.reshape(n_classes, -1)).reshape(both.shape)
-        gain = log_likelihood(before + left_out, labels) - log_likelihood(before, labels)
-        return gain, _Estimate((j, k), evidence(counts, shares), left_out)
-
-    merit = [log_likelihood(log_prior[:, None] + s.left_out, labels) for s in singles]
-    best = sorted(np.argsort(np.negative(merit), kind="stable")[:16].tolist())
-    pairs = [
-        pair(j, k)
-        for j, k in combinations(best, 2)
-        if cells[j].size * cells[k].size <= _LARGEST_PAIR
-    ]
-    pairs.sort(key=lambda found: -found[0])
-    estimates = singles + [estimate for gain, estimate in pairs[:60] if gain > 1e-9]
-    alone = np.arange(len(estimates)) < len(singles)
-    weights, bias = fit_weights(
-        np.array([e.left_out for e in estimates]).reshape(len(estimates), *own.shape),
-        labels,
-        log_prior,
-        centres=np.where(alone, 0.4, 0.0),
-        penalties=np.where(alone, 4.0, 8.0),
+    most = 3 * min(n_features, _MOST_FEATURES) + 2 + design.most_pairs
+    rows = arrange(
+        cells,
+        locate(cells, sample.columns, len(sample.labels)),
+        sample.labels,
+        n_classes=sample.n_classes,
+        groups=groups,
+        most_scored=max(_LEFT_OUT_CELLS // (most * sample.n_classes), 1),
     )
+    blended, pairs = _features_and_pairs(rows, Blend(rows, most), design)
+    if rows.n_scored >= _LEAST_ROWS and sum(pairs.values()) > blended.loss / 5:
+        blended = _with_triples(rows, blended, pairs, design.triple_rounds)
+    return _model(rows, blended)
+
+
+def _features_and_pairs(rows: Rows, blend: Blend, design: Design) -> tuple[Blended, Gains]:
+    singles, gains = _add_features(rows, blend, design)
+    best = sorted(singles, key=lambda j: (-round(gains[j], 7), j))
+    if design.linear and (features := _linear_features(rows, gains)):
+        blend.add(linear.discriminant(rows, features), Pull(0, 4))
+    # Features that know nothing still gain a little each, by chance.
+    gained = sum(max(gains[j], 0) for j in singles)
+    if gained > 0:
+        blend.doubt(max(1 - design.chance_gain * len(singles) / gained, _LEAST_TRUST))
+
+    pairs = Pairs(rows, {j: singles[j] for j in best[:_PAIRED]})
+    axes, found = pairs.best(design.pair_widths, design.least_best_gain)
+    kept = [pair for pair in found if found[pair] > design.least_gain][: design.most_pairs]
+    for estimate in pairs.estimates(axes, kept):
+        blend.add(estimate, _EXTRA)
+    return blend.solve(), {pair: found[pair] for pair in kept}
+
+
+def _add_features(
+    rows: Rows, blend: Blend, design: Design
+) -> tuple[dict[int, Estimate], dict[int, float]]:
+    """Add each feature's tables. Return those with a weight of their own, and every gain."""
+    features = [j for j in range(len(rows.cells)) if np.count_nonzero(rows.cell_rows(j)) > 1]
+    gains: dict[int, float] = {}
+    if len(features) > _MOST_FEATURES:
+        # Among so many, some look good by chance. Only clear cases get their own weights.
+        gains = {j: _gain(rows, one) for j, one in _tables(rows, features, design.width)}
+        features = sorted(_clear(gains)[:_MOST_FEATURES])
+        blend.add(_summed(rows, sorted(set(gains) - set(features)), design.width), Pull(0, 4))
+
+    numeric = [j for j in features if rows.cells[j].edges is not None]
+    singles = {}
+    for j, estimate in _tables(rows, features, design.width):
+        centre = _EXPECTED_WEIGHT - (design.trend if j in numeric else 0)
+        singles[j] = blend.add(estimate, Pull(centre, 4, design.shared_centre))
+        gains[j] = _gain(rows, estimate)
+    if design.trend:
+        for j in numeric:
+            blend.add(trend(rows, j), Pull(design.trend, 4))
+    if design.narrow_width:
+        for j, estimate in _tables(rows, numeric, design.narrow_width):
+            if _gain(rows, estimate) > gains[j] + 1e-7:
+                blend.add(estimate, _EXTRA)
+    return singles, gains
+
+
+def _tables(rows: Rows, features: list[int], width: float) -> Iterable[tuple[int, Estimate]]:
+    for estimate in smoothed_tables(rows, features, width):
+        [(feature,)] = estimate.tables
+        yield feature, estimate
+
+
+def _summed(rows: Rows, features: list[int], width: float) -> Estimate:
+    tables, left_out = {}, np.zeros((len(rows.log_prior), rows.n_scored))
+    for estimate in smoothed_tables(rows, features, width):
+        tables.update(estimate.tables)
+        left_out += estimate.left_out
+    return Estimate(tables, left_out)
+
+
+def _gain(rows: Rows, estimate: Estimate) -> float:
+    """Return what a table adds to the left-out log likelihood of the prior."""
+    labels = rows.labels[: rows.n_scored]
+    scores = rows.log_prior[:, None] + estimate.left_out
+    return log_likelihood(scores, labels) - float(rows.log_prior[labels].sum())
+
+
+def _clear(gains: dict[int, float]) -> list[int]:
+    """Return the features, best first, whose gain chance would seldom give to any of them."""
+    bar = log(len(gains)) + 1
+    return sorted((j for j in gains if gains[j] > bar), key=lambda j: -gains[j])
+
+
+def _linear_features(rows: Rows, gains: dict[int, float]) -> list[int]:
+    """Return all the features if their columns fit, and else as many clear ones as do."""
+    widths = {j: linear.n_columns(rows, j) for j in sorted(gains)}
+    widths = {j: width for j, width in widths.items() if width <= _MOST_COLUMNS // 4}
+    if sum(widths.values()) <= _MOST_COLUMNS:
+        return list(widths)
+    clear = [j for j in _clear(gains) if j in widths]
+    fits = np.cumsum([widths[j] for j in clear]) <= _MOST_COLUMNS
+    return sorted(clear[: fits.sum()])
+
+
+def _with_triples(rows: Rows, blended: Blended, pairs: Gains, n_rounds: int) -> Blended:
+    """Add triples in rounds, for as long as a round clearly lowers the left-out loss."""
+    waiting = triples.candidates(rows, pairs)
+    for _ in range(n_rounds):
+        chances = softmax(blended.scores)
+        errors, variances = rows.scored().own - chances, chances * (1 - chances)
+        tried = triples.estimates(rows, waiting[:_TRIED], chances)
+        judged = ((triples.promise(one, errors, variances), one) for one in tried)
+        best = heapq.nlargest(_KEPT, (x for x in judged if x[0] > 3), key=lambda x: x[0])
+        if not best:
+            break
+        blend = Blend(rows, 1 + len(best))
+        blend.add(blended.estimate, Pull(1, 1))
+        for _, estimate in best:
+            blend.add(estimate, _EXTRA)
+            waiting.remove(*estimate.tables)
+        trial = blend.solve()
+        if trial.loss > 0.99 * blended.loss - len(best):
+            break
+        blended = trial
+    return blended
+
+
+def _model(rows: Rows, blended: Blended) -> EvidenceModel:
+    n_classes = len(rows.log_prior)
+    tables: dict[tuple[int, ...], Floats] = {
+        (j,): np.zeros((n_classes, cells.size)) for j, cells in enumerate(rows.cells)
+    }
+    tables.update(blended.estimate.tables)
+    cell_rows = tuple(rows.cell_rows(j) for j in range(len(rows.cells)))
+    class_rows = np.bincount(rows.labels, minlength=n_classes)
+    model = EvidenceModel(tuple(rows.cells), cell_rows, class_rows, blended.bias.round(6), ())
     terms = []
-    for estimate, weight in zip(estimates, weights, strict=True):
-        if weight > 0 or len(estimate.features) == 1:
-            table = np.moveaxis(weight * estimate.table, 0, -1)
-            counts = np.moveaxis(count(estimate.features)[0], 0, -1)
-            others = ((table @ prior)[..., None] - table * prior) / np.maximum(
-                prior.sum() - prior, 0.5
-            )
-            importance = float((counts * abs(table - others)).sum() / len(labels))
-            terms.append(Term(estimate.features, table, importance))
-    cell_rows = tuple(count((j,))[0].sum(axis=0).astype(np.intp) for j in range(len(cells)))
-    return EvidenceModel(cells, cell_rows, log_prior, bias, tuple(terms))
+    for features, table in tables.items():
+        step = triples.STEP if len(features) == 3 else 1
+        term = Term(features, np.moveaxis(table, 0, -1).round(6).copy() + 0.0, 0.0, step)
+        terms.append(term._replace(importance=_importance(model, term, rows)))
+    return model._replace(terms=tuple(terms))
+
+
+def _importance(model: EvidenceModel, term: Term, rows: Rows) -> float:
+    """Return the mean distance between a term at the row's class and its mean at the others."""
+    prior = np.exp(rows.log_prior)
+    others = ((term.table @ prior)[..., None] - term.table * prior) / np.maximum(1 - prior, 1e-12)
+    moves = abs(term.table - others)[*model.entries(term, rows.located), rows.labels]
+    seen = (rows.located[list(term.features)] != MISSING).all(axis=0)
+    return round(float(moves @ seen) / max(len(seen), 1), 6)

@@ -1,12 +1,18 @@
 """A fitted evidence classifier: score(c) = ln prior(c) + bias(c) + the sum of its terms."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from pyncc2._arrays import MISSING, Floats, Ints, Values
-from pyncc2._models.evidence.cells import Cells
+from pyncc2._models.evidence.cells import Cells, locate
+
+
+def log_prior_of(class_rows: Ints) -> Floats:
+    """Return the log of a prior that is proportional to n(c) + 1/2."""
+    log_prior: Floats = np.log((class_rows + 0.5) / (class_rows + 0.5).sum())
+    return log_prior
 
 
 class Term(NamedTuple):
@@ -28,9 +34,14 @@ class EvidenceModel(NamedTuple):
     cells: tuple[Cells, ...]
     cell_rows: tuple[Ints, ...]
     """For each feature, the number of training rows in each cell."""
-    log_prior: Floats
+    class_rows: Ints
     bias: Floats
     terms: tuple[Term, ...]
+
+    @property
+    def log_prior(self) -> Floats:
+        """The log of the classes' shares before any evidence."""
+        return log_prior_of(self.class_rows)
 
     @property
     def base(self) -> Floats:
@@ -41,11 +52,16 @@ class EvidenceModel(NamedTuple):
         """Return the cells along each axis of a term's table, with edges in the user's units."""
         return tuple(self.cells[feature].merged(term.step) for feature in term.features)
 
-    def locate(self, columns: Sequence[Values], n_rows: int) -> Ints:
-        """Return each value's cell, features by rows, with ``MISSING`` for a gap."""
-        located = np.empty((len(self.cells), n_rows), np.intp)
-        for feature, (cells, values) in enumerate(zip(self.cells, columns, strict=True)):
-            located[feature] = cells.locate(values)
+    def locate(
+        self, columns: Sequence[Values], n_rows: int, unknown: Mapping[int, Ints] | None = None
+    ) -> Ints:
+        """Return each value's cell, features by rows, with ``MISSING`` for a gap.
+
+        ``unknown`` has, by feature, the rows whose gap must not count as a value.
+        """
+        located = locate(self.cells, columns, n_rows)
+        for feature, rows in (unknown or {}).items():
+            located[feature, rows] = MISSING
         return located
 
     def entries(self, term: Term, located: Ints) -> tuple[Ints, ...]:

@@ -23,7 +23,8 @@ def non_mar_sets(model: EvidenceModel, located: Ints, scores: Floats, non_mar: B
     n_classes = scores.shape[1]
     for part in blocks(len(rows), n_classes * max(n_classes, widest), 1 << 20):
         some = rows[part]
-        least = scores[some, :, None] - scores[some, None, :]
+        with np.errstate(invalid="ignore"):  # a prevalence of 0 gives a score of -inf
+            least = scores[some, :, None] - scores[some, None, :]
         least += _least_added(model, located[:, some], unknown[:, some])
         sets[some] |= ~(least > TIE).any(axis=1)
     return sets

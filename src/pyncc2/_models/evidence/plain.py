@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from pyncc2._arrays import Floats
+from pyncc2._arrays import Floats, Ints
 from pyncc2._models.evidence.cells import Cells
 from pyncc2._models.evidence.model import EvidenceModel, Term
 
@@ -16,7 +16,7 @@ _LARGEST = 1e15
 def to_plain(model: EvidenceModel) -> dict[str, Any]:
     """Return the model in a form that JSON holds exactly."""
     return {
-        "log_prior": model.log_prior.tolist(),
+        "class_rows": model.class_rows.tolist(),
         "bias": model.bias.tolist(),
         "features": [
             {
@@ -49,16 +49,14 @@ def from_plain(plain: object, sizes: Sequence[int | None], n_classes: int) -> Ev
     if len(terms) < len(sizes):
         raise ValueError(f"terms must have {len(sizes)} entries or more, and has {len(terms)}")
     cells = tuple(_cells(features[j], size, f"features[{j}].") for j, size in enumerate(sizes))
-    cell_rows = []
-    for j, feature in enumerate(features):
-        rows = _numbers(feature, "rows", (cells[j].size,), f"features[{j}].")
-        if (rows < 0).any() or (rows % 1).any():
-            raise ValueError(f"features[{j}].rows must hold counts")
-        cell_rows.append(rows.astype(np.intp))
+    cell_rows = [
+        _counts(feature, "rows", cells[j].size, f"features[{j}].")
+        for j, feature in enumerate(features)
+    ]
     return EvidenceModel(
         cells=cells,
         cell_rows=tuple(cell_rows),
-        log_prior=_numbers(plain, "log_prior", (n_classes,), ""),
+        class_rows=_counts(plain, "class_rows", n_classes, ""),
         bias=_numbers(plain, "bias", (n_classes,), ""),
         terms=tuple(_term(term, place, cells, n_classes) for place, term in enumerate(terms)),
     )
@@ -69,9 +67,9 @@ def _cells(plain: object, size: int | None, where: str) -> Cells:
     if not isinstance(gap_cell, bool):
         raise ValueError(f"{where}gap_cell must be true or false")
     if size is not None:
-        if gap_cell or _value(plain, "edges", where) is not None:
-            raise ValueError(f"{where}edges must be null and gap_cell false: it is nominal")
-        return Cells(max(size, 1))
+        if _value(plain, "edges", where) is not None:
+            raise ValueError(f"{where}edges must be null: the feature is nominal")
+        return Cells(max(size, 1) + gap_cell, None, gap_cell)
     count = len(_list(plain, "edges", where))
     edges = _numbers(plain, "edges", (count,), where, largest=np.inf)
     if (edges[1:] < edges[:-1]).any():
@@ -107,6 +105,13 @@ def _list(plain: object, key: str, where: str) -> list[Any]:
     if not isinstance(value, list):
         raise ValueError(f"{where}{key} must be a list")
     return value
+
+
+def _counts(plain: object, key: str, size: int, where: str) -> Ints:
+    counts = _numbers(plain, key, (size,), where)
+    if (counts < 0).any() or (counts % 1).any():
+        raise ValueError(f"{where}{key} must hold counts")
+    return counts.astype(np.intp)
 
 
 def _numbers(

@@ -5,14 +5,16 @@ import numpy as np
 from pyncc2._arrays import Floats, Ints, blocks
 
 _ROUNDS = 50
-_TOLERANCE = 1e-6
-"""Newton's method stops when its next step promises less log likelihood than this."""
+_TOLERANCE = 1e-2
+"""Newton's method stops after a step that promised less log likelihood than this."""
+_NEGLIGIBLE = 0.02
+"""The Hessian ignores up to this much of a row's posterior. The optimum doesn't depend on it."""
 
 
 def softmax(scores: Floats) -> Floats:
-    """Return the posteriors of log scores whose last two axes are classes and rows."""
-    shares: Floats = np.exp(scores - scores.max(axis=-2, keepdims=True))
-    shares /= shares.sum(axis=-2, keepdims=True)
+    """Return the posteriors of log scores whose first axis is the classes."""
+    shares: Floats = np.exp(scores - scores.max(axis=0))
+    shares /= shares.sum(axis=0)
     return shares
 
 
@@ -24,56 +26,68 @@ def log_likelihood(scores: Floats, labels: Ints) -> float:
 
 
 def fit_weights(
-    terms: Floats, labels: Ints, log_prior: Floats, *, centres: Floats, penalties: Floats
+    terms: Floats,
+    labels: Ints,
+    log_prior: Floats,
+    *,
+    centres: Floats,
+    penalty: Floats,
+    start: Floats,
 ) -> tuple[Floats, Floats]:
     """Return the weights w >= 0 and the biases b, for terms by classes by rows.
 
-    They maximise the log likelihood of ln prior + b + the weighted terms, less the sum of
-    penalty * (w - centre)^2 and of b^2 / 2. That is concave, and Newton's method solves it.
+    They maximise the log likelihood of ln prior + b + the weighted terms, less
+    (w - centres)' penalty (w - centres) and b' b / 2. That is concave, and Newton's method solves
+    it from the weights ``start``.
     """
-    n_terms, n_classes, _ = terms.shape
+    n_terms, n_classes, n_rows = terms.shape
+    flat = terms.reshape(n_terms, n_classes * n_rows)
     centres = np.concatenate([centres, np.zeros(n_classes)])
-    stiffness = np.concatenate([2 * penalties, np.ones(n_classes)])
+    stiffness = np.eye(len(centres))
+    stiffness[:n_terms, :n_terms] = 2 * penalty
     bounded = np.arange(len(centres)) < n_terms
 
     def evaluate(point: Floats) -> tuple[Floats, float]:
-        scores = np.tensordot(point[:n_terms], terms, 1) + (log_prior + point[n_terms:])[:, None]
-        penalty = float(stiffness @ (point - centres) ** 2) / 2
-        return scores, penalty - log_likelihood(scores, labels)
+        scores = (point[:n_terms] @ flat).reshape(n_classes, n_rows)
+        scores += (log_prior + point[n_terms:])[:, None]
+        cost = float((point - centres) @ stiffness @ (point - centres)) / 2
+        return scores, cost - log_likelihood(scores, labels)
 
-    point = np.zeros(len(centres))
+    point = np.concatenate([start, np.zeros(n_classes)])
     scores, loss = evaluate(point)
     for _ in range(_ROUNDS):
-        gradient, hessian = _derivatives(terms, labels, softmax(scores))
-        gradient += stiffness * (point - centres)
-        hessian += np.diag(stiffness)
+        errors = softmax(scores)
+        hessian = _hessian(terms, errors) + stiffness
+        errors[labels, np.arange(n_rows)] -= 1
+        gradient = np.concatenate([flat @ errors.ravel(), errors.sum(axis=1)])
+        gradient += stiffness @ (point - centres)
         step = _bounded_step(hessian, gradient, np.where(bounded, -point, -np.inf))
         promise = -gradient @ step
-        if promise < _TOLERANCE:
-            break
         for length in 0.5 ** np.arange(30):
             scores, trial = evaluate(point + length * step)
-            if trial <= loss - 1e-4 * length * promise:
+            if trial <= loss - 1e-4 * length * promise + 1e-9:
                 break
         point, loss = point + length * step, trial
+        if promise < _TOLERANCE:
+            break
     return point[:n_terms], point[n_terms:]
 
 
-def _derivatives(terms: Floats, labels: Ints, chances: Floats) -> tuple[Floats, Floats]:
-    """Return the gradient and Hessian of minus the log likelihood, weights first."""
-    n_terms, n_classes, n_rows = terms.shape
-    errors = chances.copy()
-    errors[labels, np.arange(n_rows)] -= 1
-    gradient = np.concatenate([np.tensordot(terms, errors, 2), errors.sum(axis=1)])
-    within, across = np.zeros((n_terms, n_terms)), np.zeros((n_terms, n_classes))
-    for part in blocks(n_rows, n_terms * n_classes, 1 << 20):
-        some, roots = terms[:, :, part], np.sqrt(chances[:, part])
-        spread = (some - np.einsum("tcr,cr->tr", some, chances[:, part])[:, None]) * roots
-        across += np.einsum("tcr,cr->tc", spread, roots)
-        flat = spread.reshape(n_terms, roots.size)
-        within += flat @ flat.T
+def _hessian(terms: Floats, chances: Floats) -> Floats:
+    """Return the Hessian of minus the log likelihood, weights first."""
+    n_terms, n_classes, _ = terms.shape
+    chances = np.where(chances > _NEGLIGIBLE / n_classes, chances, 0)
+    chances /= chances.sum(axis=0)
+    chances[chances == 1] = 0  # a row that is certain adds nothing
+    means = np.einsum("tcr,cr->tr", terms, chances)
+    flat, entries = terms.reshape(n_terms, chances.size), np.flatnonzero(chances)
+    within = -means @ means.T
+    for part in blocks(len(entries), n_terms, 1 << 18):
+        some = flat.take(entries[part], axis=1) * np.sqrt(chances.take(entries[part]))
+        within += some @ some.T
+    across = np.einsum("tcr,cr->tc", terms, chances) - means @ chances.T
     biases = np.diag(chances.sum(axis=1)) - chances @ chances.T
-    return gradient, np.block([[within, across], [across.T, biases]])
+    return np.block([[within, across], [across.T, biases]])
 
 
 def _bounded_step(hessian: Floats, gradient: Floats, lowest: Floats) -> Floats:
