@@ -74,7 +74,8 @@ def test_values_are_matched_by_label_and_columns_by_name(cli, write):
         ["yes"],
         ["yes", "no"],
     ]
-    assert found["indicators"]["nbc"]["accuracy"] == {"mean": 2 / 3, "sd": None, "rows": 3}
+    accuracy = found["indicators"]["nbc"]["accuracy"]
+    assert (accuracy["mean"], accuracy["sd"], accuracy["rows"]) == (2 / 3, None, 3)
     notices = "\n".join(found["notices"])
     assert "u.arff:8: 'k' has 1 value that the training data doesn't know" in notices
     assert "1 row without a class" in notices

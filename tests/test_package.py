@@ -41,10 +41,11 @@ def test_the_public_names():
     )
     assert public(pyncc2.Table) == "classes features missing notices"
     assert public(pyncc2.Model) == "classes epsilon features notices s save update"
-    assert public(pyncc2.Estimate) == "mean rows sd"
+    assert public(pyncc2.Estimate) == "high low mean rows sd"
     assert public(pyncc2.Predictions) == "ambiguity labels scores sets"
     assert public(pyncc2.Result) == (
-        "class_accuracy classes confusion indicators notices predictions to_html to_json"
+        "class_accuracy classes confusion findings held_out indicators "
+        "notices predictions to_html to_json"
     )
     assert public(pyncc2.Explanation) == (
         "causes evidence lower measurements nbc ncc2 posterior robustness row sentences upper"

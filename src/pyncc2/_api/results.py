@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from html import escape
 
-from pyncc2._arrays import Floats
+from pyncc2._arrays import Floats, Ints
 from pyncc2._evaluation.tally import Estimate
 from pyncc2._jobs import sensitivity as sensitivity_job
 from pyncc2._jobs.comparison import Contest
@@ -36,7 +36,7 @@ class Reporting(abc.ABC):
 
     def _repr_html_(self) -> str:
         notes = "".join(f"<p>note: {escape(visible(notice))}</p>" for notice in self.notices)
-        return self._grid().html() + notes
+        return "".join(grid.html() for grid in self._grids()) + notes
 
     @abc.abstractmethod
     def _json(self) -> json_output.Json: ...
@@ -47,14 +47,17 @@ class Reporting(abc.ABC):
     @abc.abstractmethod
     def _grid(self) -> Grid: ...
 
+    def _grids(self) -> list[Grid]:
+        return [self._grid()]
+
 
 @dataclass(frozen=True, eq=False)
 class Result(Reporting):
     """The outcome of a cross-validation, a test or a prediction.
 
     The mappings are keyed by classifier: ``"nbc"``, ``"ncc2"`` and any others asked for. A
-    cross-validation has no ``predictions``, and a prediction has only those. ``confusion`` has
-    the true classes in its rows, and is the mean over runs.
+    cross-validation has ``predictions`` only if asked, and a prediction has only those.
+    ``confusion`` has the true classes in its rows, and is the mean over runs.
     """
 
     classes: tuple[str, ...]
@@ -64,6 +67,16 @@ class Result(Reporting):
     predictions: Mapping[str, Predictions]
     notices: tuple[str, ...]
     _outcome: Outcome = field(repr=False)
+
+    @property
+    def findings(self) -> tuple[str, ...]:
+        """What the summary warns of, such as doing no better than the baseline."""
+        return self._outcome.findings
+
+    @property
+    def held_out(self) -> Ints | None:
+        """For each out-of-fold prediction, its row, its run and its fold, counted from 1."""
+        return self._outcome.held_out
 
     @classmethod
     def _of(cls, outcome: Outcome) -> "Result":
@@ -89,7 +102,10 @@ class Result(Reporting):
         return report(self._outcome)
 
     def _grid(self) -> Grid:
-        return summary.main_grid(self._outcome)
+        return self._grids()[0]
+
+    def _grids(self) -> list[Grid]:
+        return summary.grids(self._outcome)
 
 
 class Explanations(list[Explanation], Reporting):

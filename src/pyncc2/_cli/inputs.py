@@ -41,9 +41,9 @@ class Inputs:
         """Return where a file name points."""
         return self._base / name
 
-    def table(self, path: Path) -> Table:
+    def table(self, path: Path, *, keep_cells: bool = False) -> Table:
         """Read a file of training rows."""
-        return self.rows(path, Request(self.reading))
+        return self.rows(path, Request(self.reading, keep_cells=keep_cells))
 
     def rows(self, path: Path, request: Request) -> Table:
         """Read a whole file, and show how far that has come."""

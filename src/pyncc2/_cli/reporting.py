@@ -20,6 +20,8 @@ def run_and_report(inputs: Inputs, work: Callable[[], Outcome]) -> None:
     writers: dict[Path, Callable[[Outcome], str]] = {report: text.report}
     if options.command != "cv":
         writers[reserve(f"Predictions_{stem}.csv")] = predictions_csv.report
+    elif options.predictions:
+        writers[reserve(f"Predictions_CV_{stem}.csv")] = predictions_csv.report
     if page:
         from pyncc2._reports.html import result_page
 

@@ -1,65 +1,123 @@
 """The table of metrics. Every report reads it, so a new metric is one more row."""
 
 from collections.abc import Callable, Set
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
+from pyncc2._evaluation import calibration, diagnostic
+from pyncc2._evaluation.intervals import Interval
+from pyncc2._evaluation.pooled import Pooled
 from pyncc2._evaluation.scored import Scored
 from pyncc2._evaluation.tally import Ratio
 from pyncc2._models.decision import utility
 
 
 class Metric(NamedTuple):
-    """One figure. It is computed in each fold, and averaged over those in which it is defined."""
+    """One figure."""
 
     key: str
     label: str
     needs: Set[str]
-    """What the learner must give. Besides, ``"reference"`` is the label of a classifier that it
-    leans on, and ``"rivals"`` a run with more classifiers than JNCC2's."""
-    function: Callable[[Scored], Ratio]
+    """What the learner must give, and what the run must have: a ``"positive"`` class, ``"rivals"``
+    to JNCC2's classifiers, ``"detail"`` (either of these), ``"costs"`` (given, or a positive
+    class), or the ``"reference"`` label of a classifier that it leans on."""
+    by_fold: Callable[[Scored], Ratio] | None = None
+    """As in JNCC2: computed in each fold, and averaged over those in which it is defined."""
+    by_run: Callable[[Pooled], Interval] | None = None
+    """Computed with its interval from a whole run, and averaged over the runs."""
+    gloss: str = ""
+    """What it means in a few words, where ``{positive}`` stands for that class."""
+    shown: Literal["everywhere", "comparison", "summary", "report"] = "everywhere"
+    """Reports have all. Besides, it is in comparisons of classifiers, in the summary, or both."""
     heading: str = ""
     """Its label in the text report, if that is not ``label`` in capitals."""
     column: str = ""
     """Its label above a column, if that is shorter."""
-    is_share: bool = True
-    decimals: int = 2
+    decimals: int | None = None
+    """None for a share."""
     of_a_subset: bool = False
     """Whether it rests on some of the rows only."""
-    is_main: bool = True
-    """Whether it is shown wherever classifiers stand side by side."""
+    fewest_classes: int = 1
+    """With fewer it is always the same, and only files and JSON give it."""
+    is_weighted: bool = False
+    """Whether --prevalence weights its rows."""
+    lower_is_better: bool = False
+
+    @property
+    def is_compared(self) -> bool:
+        """Whether comparisons of classifiers show it."""
+        return self.shown in ("everywhere", "comparison")
 
 
 def _rejection_area(rows: Scored) -> Ratio:
     return Ratio(np.array([curve.sum() for curve in rows.rejection_curves]), rows.rows)
 
 
+def _utility(for_a_pair: float) -> Callable[[Scored], Ratio]:
+    return lambda rows: rows.mean(utility(rows.holds / rows.size, for_a_pair))
+
+
+_TEST = {"posteriors", "positive"}
 # fmt: off
 _ROWS = [
-    Metric("accuracy", "accuracy", {"label"}, lambda rows: rows.mean(rows.correct)),
+    Metric("accuracy", "accuracy", {"label"}, lambda rows: rows.mean(rows.correct),
+           lambda rows: rows.truth.share_by_fold(rows.correct), "right answers"),
     Metric("accuracy_rejection_area", "accuracy-rejection area", {"label", "scores", "rivals"},
-           _rejection_area, column="rej. area"),
-    Metric("determinacy", "determinacy (one class)", {"sets"}, lambda rows: rows.mean(rows.single),
-           "PRECISE CLASSIFICATIONS", "determinacy"),
+           _rejection_area, column="rej. area", shown="comparison",
+           gloss="accuracy as doubtful rows are set aside"),
+
+    Metric("sensitivity", "sensitivity", _TEST, by_run=diagnostic.sensitivity, shown="summary",
+           gloss="{positive} rows that are found"),
+    Metric("specificity", "specificity", _TEST, by_run=diagnostic.specificity, shown="summary",
+           gloss="other rows that are cleared"),
+    Metric("ppv", "PPV", _TEST, by_run=diagnostic.ppv, shown="summary", is_weighted=True,
+           gloss="{positive} answers that are right"),
+    Metric("npv", "NPV", _TEST, by_run=diagnostic.npv, shown="summary", is_weighted=True,
+           gloss="rows cleared that are not {positive}"),
+    Metric("auc", "AUC", _TEST, by_run=diagnostic.auc, decimals=3,
+           gloss="pairs ranked rightly; 0.5 is chance"),
+    Metric("brier", "Brier score", _TEST, by_run=diagnostic.brier, shown="report", decimals=3,
+           is_weighted=True, lower_is_better=True, gloss="squared error of the probability"),
+    Metric("log_loss", "log loss", {"posteriors", "detail"}, by_run=diagnostic.log_loss, decimals=3,
+           shown="comparison", is_weighted=True, lower_is_better=True,
+           gloss="surprise at the truth; lower is better"),
+    Metric("calibration_slope", "calibration slope", _TEST, by_run=calibration.slope, decimals=2,
+           shown="summary", is_weighted=True, gloss="1 is ideal; below 1 is too extreme"),
+    Metric("calibration_intercept", "calibration intercept", _TEST, by_run=calibration.intercept,
+           decimals=2, shown="report", is_weighted=True, gloss="0 is ideal; above 0 is too low"),
+    Metric("net_benefit", "net benefit", _TEST, by_run=diagnostic.net_benefit, decimals=3,
+           shown="report", is_weighted=True, gloss="finds per row, less the price of false alarms"),
+    Metric("net_benefit_treat_all", "net benefit, treating all", _TEST, decimals=3, shown="report",
+           by_run=diagnostic.net_benefit_of_all, is_weighted=True, gloss="treating none gives 0"),
+    Metric("cost", "cost", {"posteriors", "costs"}, by_run=diagnostic.cost, decimals=3,
+           shown="report", is_weighted=True, lower_is_better=True, gloss="of mistakes, per row"),
+
+    Metric("determinacy", "determinacy", {"sets"}, lambda rows: rows.mean(rows.single),
+           heading="PRECISE CLASSIFICATIONS", gloss="rows that get one class"),
     Metric("single_accuracy", "single accuracy", {"sets"},
-           lambda rows: rows.mean(rows.holds, rows.single), of_a_subset=True, is_main=False),
+           lambda rows: rows.mean(rows.holds, rows.single), of_a_subset=True, shown="summary",
+           gloss="right answers among those"),
     Metric("set_accuracy", "set accuracy", {"sets"},
-           lambda rows: rows.mean(rows.holds, ~rows.single), of_a_subset=True, is_main=False),
+           lambda rows: rows.mean(rows.holds, ~rows.single), of_a_subset=True, shown="summary",
+           fewest_classes=3, gloss="larger sets that hold the true class"),
     Metric("set_size", "set size", {"sets"}, lambda rows: rows.mean(rows.size, ~rows.single),
-           "AVERAGE SIZE OF IMPRECISE OUTPUT", is_share=False, of_a_subset=True, is_main=False),
-    Metric("u65", "u65", {"sets"}, lambda rows: rows.mean(utility(rows.holds / rows.size, 0.65)),
-           "UTILITY u65"),
-    Metric("u80", "u80", {"sets"}, lambda rows: rows.mean(utility(rows.holds / rows.size, 0.80)),
-           "UTILITY u80", is_main=False),
-    Metric("coverage", "holds the true class", {"sets"}, lambda rows: rows.mean(rows.holds),
-           "ANSWER HOLDS THE TRUE CLASS", is_main=False),
+           heading="AVERAGE SIZE OF IMPRECISE OUTPUT", decimals=2, of_a_subset=True,
+           shown="summary", fewest_classes=3, gloss="classes in those sets"),
+    Metric("u65", "u65", {"sets"}, _utility(0.65), heading="UTILITY u65",
+           gloss="like accuracy; a right pair scores 65%"),
+    Metric("u80", "u80", {"sets"}, _utility(0.80), heading="UTILITY u80", shown="report",
+           gloss="the same with 80%"),
+    Metric("coverage", "coverage", {"sets"}, lambda rows: rows.mean(rows.holds), shown="report",
+           heading="ANSWER HOLDS THE TRUE CLASS", gloss="answers that hold the true class"),
     Metric("nbc_when_precise", "NBC when NCC2 is precise", {"sets", "reference"},
-           lambda rows: rows.mean(rows.reference_correct, rows.single),
-           "NBC accuracy when NCC2 is precise", of_a_subset=True, is_main=False),
+           lambda rows: rows.mean(rows.reference_correct, rows.single), of_a_subset=True,
+           heading="NBC accuracy when NCC2 is precise", shown="report",
+           gloss="NBC's accuracy where NCC2 gives one class"),
     Metric("nbc_when_imprecise", "NBC when NCC2 is imprecise", {"sets", "reference"},
-           lambda rows: rows.mean(rows.reference_correct, ~rows.single),
-           "NBC accuracy when NCC2 is imprecise", of_a_subset=True, is_main=False),
+           lambda rows: rows.mean(rows.reference_correct, ~rows.single), of_a_subset=True,
+           heading="NBC accuracy when NCC2 is imprecise", shown="summary",
+           gloss="NBC's accuracy where NCC2 gives a set"),
 ]
 # fmt: on
 METRICS = {metric.key: metric for metric in _ROWS}

@@ -16,12 +16,15 @@ class Estimate:
 
     ``mean`` is None if it is never defined. ``sd`` is the sample standard deviation over those
     experiments, and None if there are fewer than two. ``rows`` counts the rows behind it, summed
-    over the experiments.
+    over the experiments. ``low`` and ``high`` are the limits of a 95% interval, where it has one.
+    A figure that is taken from whole runs has no ``sd``.
     """
 
     mean: float | None
     sd: float | None
     rows: int
+    low: float | None = None
+    high: float | None = None
 
 
 class Ratio(NamedTuple):

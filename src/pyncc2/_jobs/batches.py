@@ -32,10 +32,11 @@ class Experiments:
     """A table, ready to be cross-validated."""
 
     def __init__(self, table: Table, settings: Settings) -> None:
-        self.study, self.notices = study_of(table, settings)
+        self.study, self._notices = study_of(table, settings)
         self.table, self.settings = table, self.study.settings
         sample = self.study.sample
         self.gaps = tuple(int(is_missing(column).sum()) for column in sample.columns)
+        self.class_sizes = np.bincount(sample.labels, minlength=sample.n_classes)
         self._fates = np.zeros((2, len(sample.columns)), np.intp)
         self._cautions: Counter[tuple[float, float]] = Counter()
         if (units := self.study.dealer.units) < settings.folds:
@@ -67,15 +68,20 @@ class Experiments:
                 progress(self._cautions.total(), self.settings.runs * self.settings.folds)
             yield found
 
+    @property
+    def notices(self) -> list[str]:
+        """What the user should know, once the folds are done."""
+        return self._notices + self.run("cv").idle_declarations()
+
     def run(self, command: str) -> Run:
         """Say what was run, once the folds are done."""
-        schema, sample = self.table.schema, self.study.sample
+        schema = self.table.schema
         dropped, used = (dict(zip(schema.names, n, strict=True)) for n in self._fates.tolist())
         return Run(
             command=command,
             schema=schema,
             settings=self.settings,
-            class_sizes=tuple(np.bincount(sample.labels, minlength=sample.n_classes).tolist()),
+            class_sizes=tuple(self.class_sizes.tolist()),
             gaps=self.gaps,
             dropped=dropped,
             used=used,

@@ -1,20 +1,26 @@
 """Several classifiers on shared folds, each judged against NBC."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from pyncc2._arrays import Floats
+from pyncc2._errors import DataError
 from pyncc2._evaluation.bayesian_test import Verdict, correlated_t_test
-from pyncc2._evaluation.metrics import METRICS
+from pyncc2._evaluation.metrics import METRICS, Metric
+from pyncc2._evaluation.pooled import Aim, Pooled, Truth
 from pyncc2._evaluation.scored import Scored
-from pyncc2._evaluation.scoring import Figures, figures_of, score
+from pyncc2._evaluation.scoring import Figures
 from pyncc2._evaluation.tally import Ratio, Tally
+from pyncc2._induction.splits import Splits
+from pyncc2._jobs.answers import Answers, Panel
 from pyncc2._jobs.batches import Experiments
+from pyncc2._jobs.held_out import Runs
 from pyncc2._jobs.parallel import Progress
 from pyncc2._jobs.run import Run
 from pyncc2._learners.protocol import Answer, Learner
-from pyncc2._learners.registry import NBC, NUMERICAL, learners_of
+from pyncc2._learners.registry import JNCC2, NBC, NUMERICAL, learners_of
 from pyncc2._learners.training import Stack
 from pyncc2._options.settings import Settings
 from pyncc2._table.table import Table
@@ -27,11 +33,11 @@ class Standing(NamedTuple):
 
     name: str
     rank: float
-    """By accuracy, from 1. Tied classifiers share their mean rank."""
+    """By the figure of --rank-by, from 1. Tied classifiers share their mean rank."""
     figures: Figures
     seconds: float
     versus_nbc: Verdict | None
-    """On accuracy. None for NBC itself."""
+    """On that figure. None for NBC itself, and for a classifier without it."""
 
 
 class Comparison(NamedTuple):
@@ -63,8 +69,13 @@ class Contest(NamedTuple):
 
 
 def with_rivals(settings: Settings) -> Settings:
-    """Name the classifiers to compare, if the user named none."""
-    return settings._replace(classifiers=settings.classifiers or _BY_DEFAULT)
+    """Name the classifiers to compare, if the user named none: all that can follow the options."""
+    if settings.classifiers:
+        return settings
+    rivals = learners_of(Settings(classifiers=_BY_DEFAULT))[len(JNCC2) :]
+    if settings.has_costs or settings.prevalence or "posteriors" in METRICS[settings.rank_by].needs:
+        rivals = [learner for learner in rivals if "posteriors" in learner.gives]
+    return settings._replace(classifiers=tuple(learner.name for learner in rivals))
 
 
 def compare(table: Table, settings: Settings, progress: Progress | None = None) -> Comparison:
@@ -74,46 +85,77 @@ def compare(table: Table, settings: Settings, progress: Progress | None = None) 
     """
     import scipy.special  # noqa: F401  Loaded now, so that no classifier is timed loading it.
 
-    learners, n_classes = learners_of(settings), len(table.schema.classes)
-    experiments = Experiments(table, settings)
+    learners, experiments = learners_of(settings), Experiments(table, settings)
+    study, metric = experiments.study, METRICS[settings.rank_by]
+    panel = Panel(learners, study.settings, table.schema, experiments.class_sizes, completed=True)
+    judged = [learner.name for learner in learners if metric.needs <= panel.has(learner)]
+    if not judged:
+        raise DataError(
+            f"{table.origin.path}: --rank-by {metric.key} needs two classes. Name one to stand "
+            "against the rest with --positive."
+        )
 
-    def work(stack: Stack) -> Tally:
-        tally, ranked = Tally(), {}
+    def work(stack: Stack) -> tuple[Tally, Splits, Answers]:
+        tally, answers = Tally(), {}
         for learner in learners:
             start = stack.seconds()
             answer = stack.shared(learner.held_out)
             tally.add((learner.name, "seconds"), stack.seconds() - start)
-            answer = Answer(*answer.completed(n_classes, stack.study.assumptions))
-            rows = Scored(answer, stack.truth, n_classes, experiment=stack.splits.scored.experiment)
-            score(tally, learner.name, rows, {*learner.gives, "label", "sets", "rivals"})
-            own = ranked[learner.name] = METRICS["accuracy"].function(rows)
-            tally.append((learner.name, "lead"), Ratio(own.total - ranked[NBC].total, own.rows))
-        return tally
+            answers[learner.name] = Answer(
+                *answer.completed(len(panel.aim.cost), study.assumptions)
+            )
+        tally.merge(panel.scored(answers, stack.truth, stack.splits.scored.experiment))
+        merits = {name: _merits(metric, answers[name], stack, panel.aim) for name in judged}
+        for name, own in merits.items():
+            lead = own - merits[NBC]
+            tally.append((name, "lead"), Ratio(np.nan_to_num(lead), np.isfinite(lead).astype(int)))
+        return tally, stack.splits, answers
 
-    tally = Tally()
-    for batch in experiments.over_folds(work, progress):
-        tally.merge(batch)
+    runs = Runs(settings.folds)
+    for tally, splits, answers in experiments.over_folds(work, progress):
+        panel.tally.merge(tally)
+        for whole in runs.add(splits, answers, scores=True):
+            panel.add_run(whole.answers, whole.truth(study, panel.aim))
     run = experiments.run("compare")
-    figures = {
-        own.name: figures_of(tally, own.name, run.repeats, run.experiments) for own in learners
-    }
-    means = np.round([own.indicators["accuracy"].mean or 0 for own in figures.values()], 12)
+    standings = _standings(panel.figures(run), panel.tally, settings)
+    return Comparison(run, learners, standings, tuple(experiments.notices))
+
+
+def _merits(metric: Metric, answer: Answer, stack: Stack, aim: Aim) -> Floats:
+    """Return a metric in each fold, with the sign by which more is better."""
+    truth, scored = stack.truth, stack.splits.scored
+    if metric.by_fold:
+        ratio = metric.by_fold(Scored(answer, truth, len(aim.cost), experiment=scored.experiment))
+        values: Floats = ratio.total / ratio.rows
+    else:
+        assert metric.by_run is not None
+        spans = map(scored.span, range(stack.splits.n_experiments))
+        folds = (Pooled(answer.take(span), Truth(truth[span], aim)) for span in spans)
+        values = np.array([metric.by_run(fold).value for fold in folds])
+    return -values if metric.lower_is_better else values
+
+
+def _standings(figures: Mapping[str, Figures], tally: Tally, settings: Settings) -> list[Standing]:
+    """Rank the classifiers. Those that lack the figure come last."""
+    metric = METRICS[settings.rank_by]
+    estimates = (own.indicators.get(metric.key) for own in figures.values())
+    means = np.array([own.mean if own else None for own in estimates], float).round(12)
+    means = np.nan_to_num(-means if metric.lower_is_better else means, nan=-np.inf)
     standings = []
     for mean, name in zip(means, figures, strict=True):
-        verdict = correlated_t_test(
-            tally.moments(name, "lead"), settings.folds, settings.rope / 100
-        )
+        verdict = None
+        if name != NBC and (name, "lead") in tally and (lead := tally.moments(name, "lead")).n > 1:
+            verdict = correlated_t_test(lead, settings.folds, settings.rope / 100)
         standings.append(
             Standing(
                 name=name,
                 rank=float((means > mean).sum() + ((means == mean).sum() + 1) / 2),
                 figures=figures[name],
                 seconds=float(tally.sums[name, "seconds"]),
-                versus_nbc=None if name == NBC else verdict,
+                versus_nbc=verdict,
             )
         )
-    standings.sort(key=lambda standing: standing.rank)
-    return Comparison(run, learners, standings, tuple(experiments.notices))
+    return sorted(standings, key=lambda standing: standing.rank)
 
 
 def contest_of(comparisons: Sequence[Comparison], failures: Sequence[str] = ()) -> Contest:
@@ -131,7 +173,7 @@ def _means(standings: Sequence[Standing]) -> Overall:
     for key, metric in METRICS.items():
         estimates = (standing.figures.indicators.get(key) for standing in standings)
         values = [own.mean for own in estimates if own and own.mean is not None]
-        if metric.is_main and len(values) == len(standings):
+        if metric.is_compared and len(values) == len(standings):
             means[key] = float(np.mean(values))
     rank = float(np.mean([standing.rank for standing in standings]))
     seconds = float(np.mean([standing.seconds for standing in standings]))

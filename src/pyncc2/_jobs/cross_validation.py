@@ -1,10 +1,21 @@
 """Cross-validation of all a run's classifiers, on the same folds."""
 
+import dataclasses
+from collections.abc import Iterator
+
+import numpy as np
+
+from pyncc2._arrays import MISSING
+from pyncc2._evaluation.metrics import METRICS
+from pyncc2._evaluation.pooled import Pooled, Truth
+from pyncc2._evaluation.scoring import estimates_of, score_run
 from pyncc2._evaluation.tally import Tally
-from pyncc2._jobs.answers import Panel
+from pyncc2._induction.splits import Splits
+from pyncc2._jobs.answers import Answers, Panel
 from pyncc2._jobs.batches import Experiments
+from pyncc2._jobs.held_out import OutOfFold, Runs, joined
 from pyncc2._jobs.parallel import Progress
-from pyncc2._jobs.results import Outcome
+from pyncc2._jobs.results import GroupFigures, Outcome, predictions_of
 from pyncc2._learners.registry import learners_of
 from pyncc2._learners.training import Stack
 from pyncc2._options.settings import Settings
@@ -13,15 +24,59 @@ from pyncc2._table.table import Table
 
 def cross_validate(table: Table, settings: Settings, progress: Progress | None = None) -> Outcome:
     """Run seeded, stratified cross-validation."""
-    panel = Panel(learners_of(settings), len(table.schema.classes))
-    experiments = Experiments(table, settings)
+    learners, experiments = learners_of(settings), Experiments(table, settings)
+    study = experiments.study
+    panel = Panel(learners, study.settings, table.schema, experiments.class_sizes)
 
-    def work(stack: Stack) -> Tally:
-        answers = {learner.name: learner.held_out(stack) for learner in panel.learners}
+    def work(stack: Stack) -> tuple[Tally, Splits, Answers]:
+        answers = {learner.name: stack.shared(learner.held_out) for learner in learners}
         tally = panel.scored(answers, stack.truth, stack.splits.scored.experiment)
         tally.merge(panel.observed(answers))
-        return tally
+        return tally, stack.splits, answers
 
-    for tally in experiments.over_folds(work, progress):
+    runs, kept = Runs(settings.folds), list[OutOfFold]()
+    for tally, splits, answers in experiments.over_folds(work, progress):
         panel.tally.merge(tally)
-    return panel.outcome(experiments.run("cv"), experiments.notices, table)
+        for run in runs.add(splits, answers, scores=panel.needs_scores or settings.predictions):
+            panel.add_run(run.answers, run.truth(study, panel.aim))
+            if settings.predictions:
+                kept.append(run.take(np.argsort(run.rows)))
+
+    outcome = panel.outcome(experiments.run("cv"), experiments.notices, table)
+    if outcome.run.groups == settings.folds:  # every run has the same folds
+        outcome = dataclasses.replace(outcome, groups=tuple(_by_group(run, experiments, panel)))
+    return _with_predictions(outcome, kept, experiments) if kept else outcome
+
+
+def _by_group(run: OutOfFold, experiments: Experiments, panel: Panel) -> Iterator[GroupFigures]:
+    """Score each group alone. Its intervals are those of its own rows."""
+    study, column = experiments.study, experiments.table.groups
+    assert column is not None
+    assert study.dealer.groups is not None
+    groups = study.dealer.groups[run.rows]
+    order = np.argsort(groups, kind="stable")
+    for places in np.split(order, np.flatnonzero(np.diff(groups[order])) + 1):
+        own, indicators = run.take(places), {}
+        truth = Truth(study.sample.labels[own.rows], panel.aim)
+        for learner in panel.learners:
+            tally, rows = Tally(), Pooled(own.answers[learner.name], truth)
+            score_run(tally, learner.name, rows, panel.has(learner))
+            if "label" in learner.gives and not learner.leans_on:
+                found = estimates_of(tally, learner.name).items()
+                indicators[learner.name] = {key: e[0] for key, e in found if key in METRICS}
+        name = (column.attribute.labels or ())[groups[places[0]]]
+        yield GroupFigures(name, tuple(truth.class_sizes.tolist()), indicators)
+
+
+def _with_predictions(outcome: Outcome, runs: list[OutOfFold], experiments: Experiments) -> Outcome:
+    table, assumptions, everything = experiments.table, experiments.study.assumptions, joined(runs)
+    predictions = {
+        own.name: predictions_of(own, everything.answers[own.name], outcome.classes, assumptions)
+        for own in outcome.learners
+    }
+    in_file = np.flatnonzero(table.labels != MISSING)[everything.rows]
+    run = np.repeat(np.arange(len(runs)), len(runs[0].rows))
+    held_out = np.column_stack([in_file, run, everything.fold]) + 1
+    return dataclasses.replace(
+        outcome, predictions=predictions, classified=table, held_out=held_out
+    )

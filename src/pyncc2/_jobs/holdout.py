@@ -2,10 +2,14 @@
 
 import dataclasses
 
+import numpy as np
+
 from pyncc2._errors import DataError
+from pyncc2._evaluation.pooled import Truth
 from pyncc2._jobs.answers import Panel
 from pyncc2._jobs.bounds import Bounds
 from pyncc2._jobs.drift import Drift
+from pyncc2._jobs.groups import testing_groups
 from pyncc2._jobs.model import Fitted, model_from
 from pyncc2._jobs.results import Outcome, predictions_of
 from pyncc2._jobs.run import NewRows, Run
@@ -34,7 +38,7 @@ def classify(command: str, training: Table | Fitted, testing: Table, settings: S
     """Run ``test``, which needs the testing rows' classes, or ``predict``, which ignores them."""
     fitted, run, aligned, notices = begin(command, training, testing, settings)
     classes = run.schema.classes
-    panel = Panel(fitted.learners(), len(classes))
+    panel = Panel(fitted.learners(), fitted.settings, run.schema, fitted.counted.classes)
     query = fitted.query(aligned.columns, len(testing.lines), aligned.unknown)
     answers = {own.name: fitted.answer(own, query) for own in panel.learners}
     panel.tally.merge(panel.observed(answers))
@@ -49,6 +53,10 @@ def classify(command: str, training: Table | Fitted, testing: Table, settings: S
         notices += unlabelled
         of_known = {name: answer.take(known) for name, answer in answers.items()}
         panel.tally.merge(panel.scored(of_known, aligned.labels[known]))
+        groups, cautions = testing_groups(training, testing, known)
+        panel.add_run(of_known, Truth(aligned.labels[known], panel.aim, groups=groups))
+        run = run._replace(groups=None if groups is None else len(np.unique(groups)))
+        notices += cautions
 
     predicted = {
         own.name: predictions_of(own, answers[own.name], classes, query.assumptions)

@@ -127,13 +127,15 @@ def fit(table: Table, settings: Settings, *, to_keep: bool = False) -> tuple[Fit
     batches = (digest_of(study.sample, table.schema),) if to_keep else ()
     numeric = (j for j, size in enumerate(study.sample.sizes) if size is None)
     profiles = {j: own for j in numeric if (own := profile_of(study.sample.columns[j]))}
-    return Fitted(table.schema, settings, counts, others, batches, profiles), notices
+    fitted = Fitted(table.schema, settings, counts, others, batches, profiles)
+    return fitted, notices + fitted.run("fit", stored=False).idle_declarations()
 
 
 def model_from(training: Table | Fitted, settings: Settings) -> tuple[Fitted, list[str]]:
     """Learn from a table, or take a stored model with the options given."""
     if isinstance(training, Fitted):
-        return overridden(training, settings)
+        fitted, notices = overridden(training, settings)
+        return fitted, notices + fitted.run("fit", stored=True).idle_declarations()
     return fit(training, settings)
 
 

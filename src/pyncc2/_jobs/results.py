@@ -3,12 +3,14 @@
 import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from pyncc2._arrays import Bools, Floats, Ints
+from pyncc2._evaluation.baseline import Baseline
 from pyncc2._evaluation.scoring import Figures
+from pyncc2._evaluation.tally import Estimate
 from pyncc2._jobs.run import Run
 from pyncc2._learners.protocol import Answer, Learner
 from pyncc2._learners.registry import JNCC2
@@ -35,6 +37,15 @@ class Predictions:
     ambiguity: Floats
 
 
+class GroupFigures(NamedTuple):
+    """How one group fared, when it was left out."""
+
+    name: str
+    class_sizes: tuple[int, ...]
+    indicators: Mapping[str, Mapping[str, Estimate]]
+    """By classifier."""
+
+
 @dataclass(frozen=True, eq=False)
 class Outcome:
     """The mappings are keyed by classifier."""
@@ -50,6 +61,15 @@ class Outcome:
     classified: Table | None = None
     """The rows behind the predictions."""
     bounds: "Bounds | None" = None
+    held_out: Ints | None = None
+    """In ``cv``, each prediction's row, run and fold, counted from 1."""
+    baseline: Baseline | None = None
+    threshold: float | None = None
+    """The probability of the positive class at which the net benefit is taken."""
+    findings: tuple[str, ...] = ()
+    """What the reader must not miss."""
+    groups: tuple[GroupFigures, ...] = ()
+    """Only if one group was left out at a time."""
 
     @property
     def classes(self) -> tuple[str, ...]:

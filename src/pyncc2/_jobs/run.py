@@ -8,6 +8,7 @@ import numpy as np
 from pyncc2._jobs.naming import positive_class
 from pyncc2._options.settings import Declarations, Settings
 from pyncc2._table.table import Schema
+from pyncc2._words import listing
 
 CROSS_VALIDATING = ("cv", "compare", "mar-sensitivity")
 
@@ -72,3 +73,22 @@ class Run(NamedTuple):
     def experiments(self) -> int:
         """How many training sets were learnt."""
         return self.settings.runs * self.settings.folds if self.is_cross_validation else 1
+
+    def idle_declarations(self) -> list[str]:
+        """Name the declarations that did not act in every training set, and say why."""
+        found: dict[tuple[bool, str], list[str]] = {}
+        for name, count in self.acted.items():
+            if (idle := self.experiments - count) > 0:
+                dropped = self.dropped[name]
+                causes = ["dropped for having one value or one bin"] if dropped else []
+                if dropped < idle:
+                    causes.append("not selected")
+                found.setdefault((count == 0, " or ".join(causes)), []).append(name)
+        notices = []
+        for (never, cause), names in sorted(found.items(), reverse=True):
+            where = "" if never else " in some training sets"
+            notices.append(
+                f"The non-MAR declaration of {listing(names, len(names))} has no effect{where}, as "
+                f"the feature is {cause}. NCC2's sets then don't allow for what its gaps may hide."
+            )
+        return notices

@@ -62,7 +62,8 @@ def update(fitted: Fitted, table: Table, *, once: bool = True) -> tuple[Fitted, 
         missing=tuple(dict.fromkeys(stored.missing + given.missing)),
         not_missing=tuple(dict.fromkeys(stored.not_missing + given.not_missing)),
     )
-    return grown, [*table.notices, *notices, *uncut_warning(grown)]
+    idle = grown.run("fit", stored=True).idle_declarations()
+    return grown, [*table.notices, *notices, *uncut_warning(grown), *idle]
 
 
 def uncut_warning(fitted: Fitted) -> list[str]:

@@ -41,7 +41,7 @@ class Answer(NamedTuple):
         if len(parts) == 1:
             return parts[0]
         fields: list[Any] = [
-            None if own[0] is None else np.concatenate(own)
+            None if any(field is None for field in own) else np.concatenate(own)
             for own in zip(*(part[:3] for part in parts), strict=True)
         ]
         remarks = {key: np.sum([p.remarks[key] for p in parts], axis=0) for key in parts[0].remarks}

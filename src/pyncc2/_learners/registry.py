@@ -12,6 +12,8 @@ from pyncc2._words import show, suggest
 
 NBC, NCC2 = JNCC2 = "nbc", "ncc2"
 """The two that every run has."""
+CALIBRATED = "evidence"
+"""The one to turn to when another's probabilities are too extreme."""
 NUMERICAL = ("gaussian", "kernel", "npc", "fnpc", "fuhc", "nnpc")
 """Those whose names can go on, with ``+nn`` or with parameters."""
 

@@ -16,9 +16,14 @@ _FIRST = ("accuracy", "u65", "determinacy", "accuracy_rejection_area")
 
 def legend(contest: Contest) -> list[str]:
     """Say how to read the tables."""
+    run = contest.comparisons[0].run
+    metric = METRICS[run.settings.rank_by]
+    label, rope = metric.label, f"{contest.rope:g}"
+    if metric.decimals is None:
+        rope = f"{100 * contest.rope:g} point{'' if contest.rope == 0.01 else 's'}"
     return [
-        "worse, equal, better: the probability that its accuracy is so against NBC's, where equal "
-        f"is within {100 * contest.rope:g} point{'s' * (contest.rope != 0.01)}.",
+        f"Ranked by {label}. worse, equal, better: the probability that its {label} is so against "
+        f"NBC's, where equal is within {rope}.",
         "u65 and determinacy are those of its sets. NCC2's accuracy is that of the member of its "
         "set that NBC ranks highest.",
         "rej. area: the area under the accuracy-rejection curve. seconds: processor time.",
@@ -80,11 +85,18 @@ def report(contest: Contest) -> str:
 def as_csv(contest: Contest) -> str:
     """Return one line for each data set and classifier. Shares are from 0 to 1."""
     shown = _shown(contest.comparisons)
-    rows = [["data", "classifier", "rank", *shown, "seconds", "p_worse", "p_equal", "p_better"]]
+    first, later = list(_FIRST), [key for key in shown if key not in _FIRST]
+    verdicts = ["p_worse", "p_equal", "p_better"]
+    rows = [["data", "classifier", "rank", *first, "seconds", *verdicts, *later]]
     for comparison in contest.comparisons:
         for standing in comparison.standings:
-            means = (_mean(standing, name) for name in shown)
-            figures = standing.rank, *means, standing.seconds, *(standing.versus_nbc or [None] * 3)
+            figures = (
+                standing.rank,
+                *(_mean(standing, key) for key in first),
+                standing.seconds,
+                *(standing.versus_nbc or [None] * 3),
+                *(_mean(standing, key) for key in later),
+            )
             cells = ["" if value is None else f"{value:.6g}" for value in figures]
             rows.append([comparison.run.schema.origin.path, standing.name, *cells])
     return report_csv(rows)
@@ -106,6 +118,7 @@ def as_json(contest: Contest) -> json_output.Json:
         "version": __version__,
         "command": "compare",
         "rope": contest.rope,
+        "rank_by": contest.comparisons[0].run.settings.rank_by,
         "data_sets": [
             json_output.of_run(own.run, own.notices) | {"classifiers": [*map(entry, own.standings)]}
             for own in contest.comparisons
@@ -122,7 +135,7 @@ def _shown(comparisons: Sequence[Comparison]) -> dict[str, str]:
     """Return the main metrics that some classifier has, with their headings."""
     found = {key for own in comparisons for s in own.standings for key in s.figures.indicators}
     metrics = (METRICS[key] for key in dict.fromkeys([*_FIRST, *METRICS]) if key in found)
-    return {metric.key: metric.column or metric.label for metric in metrics if metric.is_main}
+    return {metric.key: metric.column or metric.label for metric in metrics if metric.is_compared}
 
 
 def _mean(standing: Standing, name: str) -> float | None:

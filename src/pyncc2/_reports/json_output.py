@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -38,16 +39,30 @@ def of_run(run: Run, notices: tuple[str, ...]) -> Json:
             "features": run.schema.names,
             "left_out": run.schema.origin.left_out,
         },
-        "non_mar": {"file": source, "training": training, "testing": testing},
+        "non_mar": {
+            "file": source,
+            "training": training,
+            "testing": testing,
+            "acted": run.acted,
+            "training_sets": run.experiments,
+        },
         "options": {
             **options,
             "select_features": settings.select_features,
+            "gap_as_value": settings.gap_as_value,
+            "threshold": settings.threshold,
+            "cost": dict(settings.cost),
+            "prevalence": dict(settings.prevalence),
+            "coverage": settings.coverage,
+            "pooled": settings.pooled,
+            "group": run.schema.origin.options.group,
             "seed": None if run.stored else settings.seed,
             **(options_of_cv if run.is_cross_validation else {}),
         },
         "notices": [*notices, *preamble.caveats(run)],
         "dropped": {name: n for name, n in run.dropped.items() if n},
         "classes": run.schema.classes,
+        "positive": run.positive,
     }
     if settings.select_features:
         document["selected"] = dict(run.used)
@@ -64,17 +79,51 @@ def of_estimates(estimates: Mapping[str, Estimate]) -> Json:
 
 def of_result(result: Outcome) -> Json:
     """Return the output of cv, test or predict."""
-    document = of_run(result.run, result.notices)
-    if figures := result.figures.items():
-        document["indicators"] = {name: of_estimates(own.indicators) for name, own in figures}
-        document["class_accuracy"] = {
-            name: list(map(dataclasses.asdict, own.class_accuracy))
-            for name, own in figures
-            if own.class_accuracy
-        }
-        document["confusion"] = {name: own.confusion.tolist() for name, own in figures}
-    if result.predictions:
+    document = of_run(result.run, (*result.notices, *result.findings))
+    if result.figures:
+        document |= _validation(result)
+    if result.predictions and result.held_out is None:
         document["predictions"] = _predictions(result)
+    return document
+
+
+def _validation(result: Outcome) -> Json:
+    assert result.baseline is not None
+    figures, kinds = result.figures.items(), ("alone", "in_set", "wrong")
+
+    def by_class(field: str) -> Json:
+        found = ((name, getattr(own, field)) for name, own in figures)
+        return {name: list(map(dataclasses.asdict, own)) for name, own in found if own}
+
+    document: Json = {
+        "baseline": {
+            "class": result.classes[result.baseline.label],
+            "accuracy": result.baseline.accuracy,
+        },
+        "findings": result.findings,
+        "indicators": {name: of_estimates(own.indicators) for name, own in figures},
+        "class_accuracy": by_class("class_accuracy"),
+        "class_coverage": by_class("class_coverage"),
+        "triage": {
+            name: [
+                {kind: None if math.isnan(v) else v for kind, v in zip(kinds, row, strict=True)}
+                for row in own.triage.tolist()
+            ]
+            for name, own in figures
+            if own.triage is not None
+        },
+        "confusion": {name: own.confusion.tolist() for name, own in figures},
+    }
+    if result.groups:
+        document["groups"] = [
+            {
+                "group": group.name,
+                "rows": sum(group.class_sizes),
+                "class_rows": group.class_sizes,
+                "indicators": {name: of_estimates(own) for name, own in group.indicators.items()},
+            }
+            for group in result.groups
+        ]
     return document
 
 
@@ -84,6 +133,8 @@ def _predictions(result: Outcome) -> list[Json]:
         {NBC: label, "posterior": posterior, NCC2: members}
         for label, posterior, members in zip(nbc.labels, nbc.scores.tolist(), sets, strict=True)
     ]
+    if result.classified is not None and result.classified.ids is not None:
+        rows = [{"id": own} | row for own, row in zip(result.classified.ids, rows, strict=True)]
     keys = ("class", "scores", "ambiguity", "plausible")
     for name in (learner.name for learner in result.others):
         own = result.predictions[name]

@@ -9,6 +9,7 @@ from pyncc2._evaluation.tally import Estimate
 from pyncc2._words import visible
 
 UNDEFINED = "n.a."
+WIDTH = 100
 
 
 class Grid(NamedTuple):
@@ -54,15 +55,42 @@ def percent(share: float | None) -> str:
 def figure(name: str, value: float | None) -> str:
     """Write a metric's value. What is in no table of metrics is a share."""
     metric = METRICS.get(name)
-    if metric is None or metric.is_share or value is None:
+    if metric is None or metric.decimals is None or value is None:
         return percent(value)
-    return f"{value:.{metric.decimals}f}"
+    return f"{value:z.{metric.decimals}f}"
 
 
 def with_spread(name: str, estimate: Estimate) -> str:
     """Write a mean, and its standard deviation if it has one."""
     spread = "" if estimate.sd is None else f" +- {figure(name, estimate.sd)}"
     return figure(name, estimate.mean) + spread
+
+
+def with_interval(name: str, estimate: Estimate, *, limits: bool = True) -> str:
+    """Write a figure, and its 95% interval if it has one. Shares get one decimal.
+
+    >>> with_interval("ppv", Estimate(0.25, None, 8, 0.0715, 0.5907))
+    '25.0% (7.1 to 59.1)'
+    """
+    decimals = METRICS[name].decimals if name in METRICS else None
+
+    def number(value: float) -> str:
+        return f"{100 * value:.1f}" if decimals is None else f"{value:z.{decimals}f}"
+
+    if estimate.mean is None:
+        return UNDEFINED
+    text = number(estimate.mean) + ("%" if decimals is None else "")
+    if not limits or estimate.low is None or estimate.high is None:
+        return text
+    return f"{text} ({number(estimate.low)} to {number(estimate.high)})"
+
+
+def wrapped(text: str, first: str = "", indent: str = "") -> list[str]:
+    """Break a paragraph to fit a terminal."""
+    import textwrap
+
+    wrapper = textwrap.TextWrapper(WIDTH, first, indent, break_on_hyphens=False)
+    return wrapper.wrap(visible(text))
 
 
 def amount(count: float) -> str:

@@ -2,7 +2,9 @@
 
 from pyncc2._io.nonmar import FILE_NAME
 from pyncc2._jobs.run import Run
-from pyncc2._options.settings import Declarations
+from pyncc2._options.option import options_of
+from pyncc2._options.reading import ReadOptions
+from pyncc2._options.settings import Declarations, Settings
 from pyncc2._reports.layout import Grid
 from pyncc2._version import __version__
 from pyncc2._words import plural, show
@@ -14,6 +16,18 @@ _AUTOMATIC_NOTE = (
 _RESTRICTED_NOTE = (
     "With epsilon above 0 part of the prior is fixed: the sets hold under a narrower set of priors "
     "than JNCC2's."
+)
+_SAID_ELSEWHERE = (
+    "s",
+    "epsilon",
+    "caution",
+    "select_features",
+    "classifiers",
+    "class_name",
+    "ignore",
+)
+_GAP_NOTE = (
+    "--gap-as-value assumes that gaps arise in new rows in the same way as in the training rows."
 )
 _MOST_ON_CONSOLE = 6
 
@@ -32,6 +46,8 @@ def facts(run: Run, *, brief: bool = False) -> Grid:
         rows.append(["Left out:", _names(schema.origin.left_out, brief)])
     first, *more = _declarations(run, brief)
     rows += [["Declarations:", first], *(["", line] for line in more)]
+    if run.acted:
+        rows.append(["", _acted(run, brief)])
     rows.append(["Options:", ", ".join(_options(run))])
     if run.settings.caution:
         rows.append(["Caution chosen:", _chosen_caution(run)])
@@ -47,17 +63,19 @@ def opening(run: Run, title: str, notices: tuple[str, ...]) -> list[str]:
 
 
 def caveats(run: Run) -> list[str]:
-    """Say what the sets don't mean, wherever they are shown."""
-    if run.settings.caution:
-        return [_AUTOMATIC_NOTE]
-    return [_RESTRICTED_NOTE] if run.settings.epsilon else []
+    """Say what the answers assume, and what the sets don't mean, wherever they are shown."""
+    notes = [_GAP_NOTE] if run.settings.gap_as_value else []
+    if run.settings.caution or run.settings.epsilon:
+        notes.append(_AUTOMATIC_NOTE if run.settings.caution else _RESTRICTED_NOTE)
+    return notes
 
 
 def method(run: Run) -> str:
     """Return the validation method, in JNCC2's words."""
     if run.testing is None:
         runs = plural(run.settings.runs, "run")
-        return f"{runs} of {run.settings.folds} folds cross-validation"
+        by_group = "" if run.groups is None else f", with each of {run.groups:,} groups in one fold"
+        return f"{runs} of {run.settings.folds} folds cross-validation{by_group}"
     return "testing file" if run.command == "test" else "none; the classes are unknown"
 
 
@@ -94,21 +112,36 @@ def _declarations(run: Run, brief: bool) -> list[str]:
     return lines
 
 
+def _acted(run: Run, brief: bool) -> str:
+    total = run.experiments
+    sets = f"{total:,} of {plural(total, 'training set')}"
+    idle = sorted((count, name) for name, count in run.acted.items() if count < total)
+    if not idle:
+        return f"each acted in {sets}"
+    counts = _names(tuple(f"{name} in {count:,}" for count, name in idle), brief)
+    others = "; the others in all" if len(idle) < len(run.acted) else ""
+    return f"acted, of {plural(total, 'training set')}: {counts}{others}"
+
+
 def _options(run: Run) -> list[str]:
-    settings, reading = run.settings, run.schema.origin.options
+    settings = run.settings
     s, epsilon = settings.prior
     options = ["caution auto"] if settings.caution else [f"s = {s:.15g}"]
-    options += [f"epsilon = {epsilon:.15g}"] * bool(epsilon and not settings.caution)
-    options += ["feature selection"] * settings.select_features
-    if run.is_cross_validation or (
-        not run.stored and (settings.caution or settings.select_features)
-    ):
+    if epsilon and not settings.caution:
+        options.append(f"epsilon = {epsilon:.15g}")
+    if settings.select_features:
+        options.append("feature selection")
+    is_random = settings.caution or settings.select_features or settings.coverage
+    if run.is_cross_validation or (not run.stored and (is_random or settings.classifiers)):
         options.append(f"seed = {settings.seed}")
-    for name in ("nominal", "missing", "not_missing", "decimal", "encoding"):
-        given = getattr(reading, name) or ()
-        flag = "--" + name.replace("_", "-")
-        options += [f"{flag} {text!r}" for text in ([given] if isinstance(given, str) else given)]
-    return options + ["--exact-labels"] * reading.exact_labels
+    stored = {name: own for name, own in options_of(Settings).items() if own.in_model}
+    reading = run.schema.origin.options
+    for holder, declared in ((settings, stored), (reading, options_of(ReadOptions))):
+        for name, option in declared.items():
+            value = getattr(holder, name)
+            if name not in _SAID_ELSEWHERE and value != holder._field_defaults[name]:
+                options.append(option.written(value))
+    return options
 
 
 def _chosen_caution(run: Run) -> str:

@@ -1,41 +1,16 @@
-"""A result's indicators and predictions as tables, for the console and the page."""
+"""The summary of cv, test and predict on the console: what matters first, on one screen."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterator
 
-from pyncc2._evaluation.metrics import METRICS
 from pyncc2._jobs.results import Outcome
-from pyncc2._learners.protocol import Learner
-from pyncc2._learners.registry import JNCC2, NBC, NCC2
-from pyncc2._reports import preamble
-from pyncc2._reports.layout import Grid, amount, braces, figure, percent
+from pyncc2._learners.registry import NBC, NCC2
+from pyncc2._reports import preamble, validation
+from pyncc2._reports.layout import WIDTH, Grid, braces, percent, wrapped
 from pyncc2._words import plural
 
-_ROWS_ON_CONSOLE = 10
-
-
-def indicator_grid(
-    result: Outcome, learners: Iterable[Learner[Any]], *, brief: bool = False
-) -> Grid:
-    """Return the indicators, with their spread and the rows behind them."""
-    is_cv, rows = result.run.is_cross_validation, []
-    for learner in learners:
-        name = learner.short
-        for key, estimate in result.figures[learner.name].indicators.items():
-            if METRICS[key].is_main or learner.name in JNCC2 or not brief:
-                values = [estimate.mean, estimate.sd] if is_cv else [estimate.mean]
-                behind = amount(estimate.rows / result.run.repeats)
-                rows.append([name, METRICS[key].label, *(figure(key, v) for v in values), behind])
-                name = ""
-    header = ["mean", "+-", "rows a run"] if is_cv else ["value", "rows"]
-    return Grid(["", "", *header], rows, (0, 1))
-
-
-def main_grid(result: Outcome) -> Grid:
-    """Return the indicators, or else the first predictions."""
-    if result.figures:
-        return indicator_grid(result, result.learners, brief=True)
-    return _first_predictions(result)
+ROWS_ON_CONSOLE = 10
+_CLASSES_ON_CONSOLE = 6
+_NAMES = "NBC is naive Bayes. NCC2 gives a set of classes where the data can't justify one."
 
 
 def console(result: Outcome) -> list[str]:
@@ -44,27 +19,80 @@ def console(result: Outcome) -> list[str]:
     facts = preamble.facts(run, brief=True)
     if result.figures:
         facts = facts._replace(rows=[*facts.rows, ["Validation:", preamble.method(run)]])
-    lines = [*facts.lines(), "", *main_grid(result).lines()]
-    if run.is_cross_validation:
-        lines += ["", preamble.SPREAD_NOTE]
-    elif not result.figures:
-        sizes = result.set_sizes[NCC2]
-        if (total := int(sizes.sum())) > _ROWS_ON_CONSOLE:
-            lines.append(f"... and {plural(total - _ROWS_ON_CONSOLE, 'more row')}")
-        lines += ["", f"NCC2 gives one class for {sizes[1]:,} of {plural(total, 'row')}."]
-    return lines + result.learners_notes + preamble.caveats(run)
+    body = _validation(result) if result.figures else _predictions(result)
+    notes = [*result.learners_notes, *preamble.caveats(run)]
+    return [*facts.lines(), "", *body, *(line for note in notes for line in wrapped(note))]
+
+
+def grids(result: Outcome) -> list[Grid]:
+    """Return the main tables: the indicators, or else the first predictions."""
+    if result.figures:
+        return [validation.label_grid(result), validation.set_grid(result)]
+    return [_first_predictions(result)]
+
+
+def _validation(result: Outcome) -> Iterator[str]:
+    yield from wrapped(validation.headline(result))
+    for finding in result.findings:
+        yield from wrapped(finding, "! ", "  ")
+    classes = validation.class_grid(result, _CLASSES_ON_CONSOLE)
+    yield from ("", *classes.lines())
+    if len(classes.rows) < sum(bool(own.rows) for own in result.figures[NBC].class_recall or ()):
+        yield "These classes fare worst. The result file has all."
+    for grid in (
+        validation.label_grid(result, brief=True),
+        validation.set_grid(result, brief=True),
+    ):
+        if grid.rows:
+            yield from ("", *_glossed(grid))
+    if coverage := validation.coverage_grid(result, _CLASSES_ON_CONSOLE):
+        yield from ("", *coverage.lines())
+    if result.groups:
+        by_group = validation.group_grid(result, result.learners[0], limits=False)
+        yield from ("", *by_group._replace(rows=by_group.rows[:ROWS_ON_CONSOLE]).lines())
+        if (more := len(result.groups) - ROWS_ON_CONSOLE) > 0:
+            yield f"... and {plural(more, 'more group')}"
+    yield ""
+    for note in (_NAMES, validation.interval_note(result), *validation.stakes_notes(result)):
+        yield from wrapped(note)
+
+
+def _glossed(grid: Grid) -> list[str]:
+    """Keep the last column, the glosses, beside the figures if it fits, and else put it below."""
+    if max(map(len, lines := grid.lines())) <= WIDTH:
+        return lines
+    figures = Grid(grid.header[:-1], [row[:-1] for row in grid.rows], grid.left)
+    glosses = (f"{row[0]}: {row[-1]}." for row in grid.rows if row[-1])
+    return figures.lines() + wrapped(" ".join(glosses))
+
+
+def _predictions(result: Outcome) -> Iterator[str]:
+    yield from _first_predictions(result).lines()
+    sizes = result.set_sizes[NCC2]
+    if (total := int(sizes.sum())) > ROWS_ON_CONSOLE:
+        yield f"... and {plural(total - ROWS_ON_CONSOLE, 'more row')}"
+    yield from ("", f"NCC2 gives one class for {sizes[1]:,} of {plural(total, 'row')}.")
 
 
 def _first_predictions(result: Outcome) -> Grid:
-    nbc, others = result.predictions[NBC], [learner.name for learner in result.others]
-    rows = [
-        [
-            str(i + 1),
-            nbc.labels[i],
-            percent(nbc.scores[i].max()),
-            braces(members),
-            *(result.predictions[name].labels[i] for name in others),
-        ]
-        for i, members in enumerate(result.sets_of(NCC2, slice(_ROWS_ON_CONSOLE)))
-    ]
-    return Grid(["row", "NBC", "posterior", "NCC2", *others], rows, (1, *range(3, 4 + len(others))))
+    """Each probability is that of the positive class where a decision rests on it."""
+    run, shown = result.run, slice(ROWS_ON_CONSOLE)
+    sets = result.sets_of(NCC2, shown)
+    columns = [("row", [str(i + 1) for i in range(len(sets))])]
+    if result.classified is not None and (ids := result.classified.ids) is not None:
+        columns.append((run.schema.origin.options.id or "id", [ids[i] for i in range(len(sets))]))
+    focus = run.positive if run.settings.positive or run.settings.has_costs else None
+    for learner in result.learners:
+        own = result.predictions[learner.name]
+        if "label" in learner.gives and not learner.leans_on:
+            columns.append((learner.short, list(own.labels[shown])))
+            if "posteriors" in learner.gives:
+                labels = [focus or label for label in own.labels[shown]]
+                chances = own.scores[range(len(sets)), list(map(result.classes.index, labels))]
+                heading = "posterior" if focus is None else f"P({focus})"
+                columns.append((heading, list(map(percent, chances.tolist()))))
+        else:
+            columns.append((learner.short, list(map(braces, result.sets_of(learner.name, shown)))))
+    header = [heading for heading, _ in columns]
+    rows = list(zip(*(cells for _, cells in columns), strict=True))
+    return Grid(header, rows, [j for j, cell in enumerate(rows[0]) if j and cell[-1:] != "%"])

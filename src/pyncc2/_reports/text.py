@@ -6,8 +6,8 @@ from pyncc2._evaluation.metrics import METRICS
 from pyncc2._evaluation.tally import Estimate
 from pyncc2._jobs.results import Outcome
 from pyncc2._learners.registry import NBC, NCC2
-from pyncc2._reports import preamble
-from pyncc2._reports.layout import Grid, amount, braces, page, with_spread
+from pyncc2._reports import preamble, validation
+from pyncc2._reports.layout import Grid, amount, braces, page, with_spread, wrapped
 
 TITLES = {
     "cv": "cross-validation",
@@ -21,7 +21,7 @@ def report(result: Outcome) -> str:
     run = result.run
     lines = preamble.opening(run, TITLES[run.command], result.notices)
     lines += ["", f"Validation Method: {preamble.method(run)}", *preamble.feature_lines(run)]
-    lines += _indicators(result) if result.figures else _instances(result)
+    lines += [*_indicators(result), *_validation(result)] if result.figures else _instances(result)
     return page(lines)
 
 
@@ -49,6 +49,24 @@ def _indicators(result: Outcome) -> Iterator[str]:
             yield from _labelled(result, learner.name, {"sets"})
 
 
+def _validation(result: Outcome) -> Iterator[str]:
+    """Write what JNCC2 lacks, after its own sections."""
+    yield from ("", "Validation figures", *wrapped(validation.headline(result)))
+    for note in (
+        *result.findings,
+        validation.interval_note(result),
+        *validation.stakes_notes(result),
+    ):
+        yield from wrapped(note, indent="  ")
+    yield from ("", *validation.label_grid(result).lines())
+    yield from ("", *validation.class_grid(result).lines())
+    for learner in validation.with_sets(result):
+        yield from ("", f"Sets of {learner.short}, by true class")
+        yield from validation.triage_grid(result, learner).lines()
+    for learner in validation.labelling(result) if result.groups else ():
+        yield from ("", *validation.group_grid(result, learner).lines())
+
+
 def _single_valued(result: Outcome, classifier: str) -> Iterator[str]:
     yield from _labelled(result, classifier, set())
     yield "PER CLASS ACCURACY"
@@ -65,7 +83,7 @@ def _labelled(result: Outcome, classifier: str, section: Set[str]) -> Iterator[s
     """Write one section's metrics: those of the label, of the sets, or of the reference."""
     for key, estimate in result.figures[classifier].indicators.items():
         metric = METRICS[key]
-        if metric.needs & {"sets", "reference"} == section:
+        if metric.by_fold and metric.needs & {"sets", "reference"} == section:
             rows = f"  {_rows(result, estimate)}" if metric.of_a_subset else ""
             yield f"{metric.heading or metric.label.upper()}: {with_spread(key, estimate)}{rows}"
 
@@ -91,6 +109,9 @@ def _instances(result: Outcome) -> Iterator[str]:
     assert table.cells is not None
     cells = dict(zip(table.cells.names, table.cells.columns, strict=True))
     names = [column.attribute.name for column in table.features]
+    if table.ids is not None:
+        names.insert(0, table.origin.options.id or "")
+        cells[names[0]] = table.ids
     header = ["ROW", *names, "NBC", "PREDICTION"]
     columns = [
         [str(i + 1) for i in range(len(table.lines))],

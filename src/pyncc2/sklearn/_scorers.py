@@ -63,5 +63,7 @@ def _indicator(name: str, estimator: Any, X: Any, y: Any) -> float:
         [place.get(label_of(label, place), len(classes)) for label in np.ravel(y).tolist()]
     )
     rows = Scored(Answer(sets=np.pad(sets, [(0, 0), (0, 1)])), truth, len(classes) + 1)
-    mean = Moments().including(METRICS[name].function(rows)).estimate().mean
+    by_fold = METRICS[name].by_fold
+    assert by_fold is not None
+    mean = Moments().including(by_fold(rows)).estimate().mean
     return math.nan if mean is None else mean

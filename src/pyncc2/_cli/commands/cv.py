@@ -25,7 +25,7 @@ def configure(parser: ArgumentParser) -> None:
 def execute(options: Namespace) -> None:
     """Cross-validate."""
     settings, inputs = shared.settings(options), Inputs(options)
-    table = inputs.table(inputs.files[0])
+    table = inputs.table(inputs.files[0], keep_cells=settings.predictions)
     settings = settings._replace(declarations=inputs.declarations(table.schema))
 
     def work() -> Outcome:

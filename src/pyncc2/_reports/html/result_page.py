@@ -7,7 +7,7 @@ import numpy as np
 from pyncc2._evaluation.scoring import CURVE_POINTS
 from pyncc2._evaluation.tally import Estimate
 from pyncc2._jobs.results import Outcome
-from pyncc2._learners.registry import JNCC2, NBC, NCC2
+from pyncc2._learners.registry import NBC, NCC2
 from pyncc2._reports import preamble, summary, text
 from pyncc2._reports.html import charts, page
 from pyncc2._reports.html.page import Block, Chart, Heading, HeatMap, Instance, Interval, Notes
@@ -30,12 +30,12 @@ def report(result: Outcome) -> str:
     run = result.run
     blocks: list[Block] = [*_validation(result)] if result.figures else []
     blocks += _set_sizes(result)
-    if result.predictions:
+    if result.bounds:
         blocks += _bounds(result)
     blocks += _others(result)
     blocks += [*page.missing_values(run), *page.about(run, result.notices)]
     subject = (run.testing or run.schema.origin).path
-    findings = [*_findings(result), *preamble.caveats(run)]
+    findings = [*_findings(result), *result.findings, *preamble.caveats(run)]
     return page.render(text.TITLES[run.command], subject, findings, blocks)
 
 
@@ -77,7 +77,7 @@ def _validation(result: Outcome) -> Iterator[Block]:
     run, ncc2 = result.run, result.figures[NCC2].indicators
     note = f"Validation: {preamble.method(run)}."
     yield Heading("Indicators", note + f" {preamble.SPREAD_NOTE}" * (run.testing is None))
-    yield summary.indicator_grid(result, result.learners[: len(JNCC2)])
+    yield from summary.grids(result)
     yield Notes(_GLOSSARY)
 
     yield Heading("Where naive Bayes can be trusted", "NBC's accuracy, split by NCC2's answer.")
@@ -165,7 +165,6 @@ def _others(result: Outcome) -> Iterator[Block]:
     for learner in result.others:
         yield Heading(f"{learner.title} ({learner.name})", learner.note)
         if result.figures:
-            yield summary.indicator_grid(result, [learner])
             yield _confusion(result, learner.name, learner.name)
             continue
         own = result.predictions[learner.name]

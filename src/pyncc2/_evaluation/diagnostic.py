@@ -1,0 +1,96 @@
+"""The figures of a diagnostic test. The positive class stands against all the others."""
+
+import math
+
+import numpy as np
+
+from pyncc2._arrays import Bools, Floats, Values
+from pyncc2._evaluation.intervals import Interval
+from pyncc2._evaluation.pooled import Pooled, Truth
+
+
+def chance(log_odds: Floats) -> Floats:
+    """Return the probabilities that have these log-odds."""
+    return np.exp(-np.logaddexp(0, -log_odds))
+
+
+def sensitivity(rows: Pooled) -> Interval:
+    """Return the share of the positive rows that are called positive."""
+    return rows.truth.share(rows.says_positive, rows.truth.is_positive, weighted=False)
+
+
+def specificity(rows: Pooled) -> Interval:
+    """Return the share of the other rows that are not called positive."""
+    return rows.truth.share(~rows.says_positive, ~rows.truth.is_positive, weighted=False)
+
+
+def ppv(rows: Pooled) -> Interval:
+    """Return the share of the rows called positive that are."""
+    return rows.truth.share(rows.truth.is_positive, rows.says_positive, weighted=True)
+
+
+def npv(rows: Pooled) -> Interval:
+    """Return the share of the rows not called positive that are not."""
+    return rows.truth.share(~rows.truth.is_positive, ~rows.says_positive, weighted=True)
+
+
+def brier(rows: Pooled) -> Interval:
+    """Return the mean of (P(positive) - outcome)^2."""
+    return rows.truth.share((chance(rows.log_odds) - rows.truth.is_positive) ** 2, weighted=True)
+
+
+def log_loss(rows: Pooled) -> Interval:
+    """Return the mean of -ln P(true class). It is undefined if a true class was ruled out."""
+    return rows.truth.mean_loss(rows.losses, math.log(2))
+
+
+def cost(rows: Pooled) -> Interval:
+    """Return the mean of w(true class), counting only the wrong answers."""
+    costs = rows.truth.aim.cost
+    values = costs[rows.truth.labels] / costs.max() * ~rows.correct
+    return rows.truth.share(values, weighted=True).scaled(float(costs.max()))
+
+
+def net_benefit(rows: Pooled) -> Interval:
+    """Return (true positives - false positives * T / (1 - T)) / rows (Vickers and Elkin 2006)."""
+    return _benefit(rows.truth, rows.says_positive.astype(float))
+
+
+def net_benefit_of_all(rows: Pooled) -> Interval:
+    """Return the net benefit of calling every row positive."""
+    return _benefit(rows.truth, np.ones(len(rows.truth.labels)))
+
+
+def _benefit(truth: Truth, treated: Floats) -> Interval:
+    odds = truth.aim.odds
+    gains = treated * np.where(truth.is_positive, 1, -odds)
+    found = truth.share((gains + odds) / (1 + odds), weighted=True).scaled(1 + odds, -odds)
+    return found._replace(value=round(found.value, 14) + 0.0)  # treating nobody gives exactly 0
+
+
+def auc(rows: Pooled) -> Interval:
+    """Return the share of (positive, other) pairs of one fold that the log-odds rank rightly.
+
+    A tie is a half. The variance is DeLong's (1988), from each row's share of pairs won.
+    """
+    truth = rows.truth
+    order = np.lexsort([rows.log_odds, truth.fold])
+    odds, fold, positive = rows.log_odds[order], truth.fold[order], truth.is_positive[order]
+    tie = np.append(0, (odds[1:] != odds[:-1]) | (fold[1:] != fold[:-1])).cumsum()
+
+    def below(marked: Bools) -> tuple[Values, Values]:
+        """Count the marked rows of each row's fold: those below it, and all."""
+        tied, in_fold = np.bincount(tie, marked), np.bincount(fold, marked)
+        return (tied.cumsum() - tied / 2)[tie] - (in_fold.cumsum() - in_fold)[fold], in_fold[fold]
+
+    (others_below, others), (positives_below, positives) = below(~positive), below(positive)
+    if not (pairs := float(others[positive].sum())):
+        return Interval()
+    value = float(others_below[positive].sum()) / pairs
+    wins = np.where(positive, others_below, positives - positives_below)
+    influence = np.empty(len(order))
+    influence[order] = (wins - value * np.where(positive, others, positives)) / pairs
+    paired = (others > 0) & (positives > 0)
+    fewer = min(truth.sampling.units_of(order[paired & side]) for side in (positive, ~positive))
+    limits = truth.sampling.bounded(value, truth.sampling.variance(influence), 0.5 / fewer)
+    return Interval(value, *limits, int(paired.sum()))

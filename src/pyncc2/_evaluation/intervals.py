@@ -1,0 +1,93 @@
+"""95% intervals from the rows, or the groups, that were scored. See docs/validation.md.
+
+A figure's error is, to first order, a sum of one *influence* for each row. Its variance is the sum
+of their squares, or of the squares of each group's total (Liang and Zeger 1986).
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from pyncc2._arrays import Floats, Ints
+
+Z = 1.959963984540054
+"""The normal quantile that leaves 2.5% above it."""
+
+
+class Interval(NamedTuple):
+    """A figure, its limits and the rows behind it. What is undefined is NaN."""
+
+    value: float = math.nan
+    low: float = math.nan
+    high: float = math.nan
+    rows: int = 0
+
+    def scaled(self, factor: float, offset: float = 0) -> "Interval":
+        """Return the interval of ``factor * figure + offset``."""
+        value, low, high = (factor * own + offset for own in self[:3])
+        return Interval(value, low, high, self.rows)
+
+
+def wilson(share: float, n: float, z: float = Z) -> tuple[float, float]:
+    """Return Wilson's (1927) limits for a share of n rows.
+
+    >>> [round(limit, 4) for limit in wilson(0, 10)]
+    [0.0, 0.2775]
+    """
+    centre = share + z * z / (2 * n)
+    half = z * math.sqrt(max(0.0, share * (1 - share)) / n + z * z / (4 * n * n))
+    low, high = ((centre + sign * half) / (1 + z * z / n) for sign in (-1, 1))
+    return min(share, max(0.0, low)), max(share, min(1.0, high))
+
+
+class Sampling:
+    """How the rows were drawn: one by one, or in groups."""
+
+    def __init__(self, n_rows: int, groups: Ints | None) -> None:
+        self.groups, self.units, self.z = groups, n_rows, Z
+        if groups is not None:
+            from scipy.special import stdtrit
+
+            distinct, self.groups = np.unique(groups, return_inverse=True)
+            self.units = len(distinct)
+            self.z = float(stdtrit(self.units - 1, 0.975))  # NaN for one group
+
+    def variance(self, influence: Floats) -> float:
+        """Return the variance of a figure whose rows have these influences."""
+        totals = influence if self.groups is None else np.bincount(self.groups, influence)
+        return float(totals @ totals) * self.units / max(1, self.units - 1)
+
+    def units_of(self, rows: Ints) -> int:
+        """Count the groups, or else the rows, among some rows."""
+        return len(rows if self.groups is None else np.unique(self.groups[rows]))
+
+    def bounded(
+        self, value: float, variance: float, step: float, most: float = math.inf
+    ) -> tuple[float, float]:
+        """Return limits for a figure from 0 to 1: Wilson's, for the rows that give its variance.
+
+        ``step`` is how far one more row could move the figure. The variance allows for such a row
+        at each end, so that a sample without mistakes is not taken for certainty.
+        """
+        if math.isnan(self.z):
+            return math.nan, math.nan
+        share = (value + step) / (1 + 2 * step)
+        variance += step**2 * (value**2 + (1 - value) ** 2)
+        return wilson(value, min(most, share * (1 - share) / variance), self.z)
+
+    def skewed(self, value: float, variance: float, step: float) -> tuple[float, float]:
+        """Return limits for a mean of losses that a few rows dominate.
+
+        They are the gamma limits of Fay and Feuer (1997), by Wilson and Hilferty's cube. The upper
+        one allows for one more row that adds ``step``.
+        """
+
+        def limit(mean: float, spread: float, z: float) -> float:
+            ratio = math.sqrt(spread) / (3 * mean) if mean else 0
+            return mean * max(0.0, 1 + z * ratio - ratio**2) ** 3
+
+        if math.isnan(self.z):
+            return math.nan, math.nan
+        high = limit(value + step, variance + step**2, self.z)
+        return limit(value, variance, -self.z), max(value, high)
