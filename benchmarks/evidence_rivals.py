@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from common import read
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.compose import ColumnTransformer
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.impute import SimpleImputer
@@ -16,9 +17,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import pyncc2
-from pyncc2._arrays import MISSING, Floats, Ints, is_missing
+from pyncc2._arrays import MISSING, Bools, Floats, Ints, is_missing
 from pyncc2._induction.folds import Dealer
 from pyncc2._models.sample import Sample
+from pyncc2.sklearn import EvidenceClassifier
 
 FOLDS = 5
 SEED = 1
@@ -64,6 +66,8 @@ def matrix(sample: Sample) -> Floats:
 def rival(name: str, training: Sample) -> Any:
     """Return an unfitted scikit-learn classifier for the rows of ``matrix``."""
     nominal = np.array([size is not None for size in training.sizes])
+    if name == "evidence":
+        return EvidenceClassifier(categorical_features=nominal)
     if name == "boosting":
         return HistGradientBoostingClassifier(categorical_features=nominal, random_state=SEED)
     if name == "ebm":
@@ -116,3 +120,54 @@ def rival_posteriors(
             np.savez(file, posteriors=posteriors, seconds=seconds)
         results.append((posteriors, seconds))
     return results
+
+
+def mapie_sets(base: str, data: Data, coverage: float, cache: Path | None) -> Bools:
+    """Return MAPIE's split conformal sets with a limit for each class, fold after fold.
+
+    A quarter of the training rows set the limits. As with --coverage, a class that has too few
+    is in every set, one without training rows is in none, and an empty set gets the top class.
+    """
+    from mapie.classification import SplitConformalClassifier
+
+    file = cache / f"mapie-{base}-{data.name}.npy" if cache and base != "evidence" else None
+    if file and file.exists():
+        return np.load(file)
+    rows, labels, parts = matrix(data.sample), data.sample.labels, []
+    for training, testing in data.splits(1):
+        aside = training[next(Dealer(labels[training], SEED).folds(1, 4))]
+        rest = np.setdiff1d(training, aside)
+        model = rival(base, data.sample)
+        sets = np.tile(np.isin(range(data.sample.n_classes), labels[training]), (len(testing), 1))
+        with warnings.catch_warnings(action="ignore"):
+            model.fit(rows[rest], labels[rest])
+            given = _Given(model.classes_)
+            held, new = model.predict_proba(rows[aside]), model.predict_proba(rows[testing])
+            for place, c in enumerate(model.classes_):
+                own = labels[aside] == c
+                if own.sum() > 1 / (1 - coverage):  # MAPIE refuses fewer
+                    mapie = SplitConformalClassifier(given, coverage, prefit=True)
+                    mapie.conformalize(held[own], labels[aside][own])
+                    sets[:, c] = mapie.predict_set(new)[1][:, place, 0]
+        empty = np.flatnonzero(~sets.any(axis=1))
+        sets[empty, model.classes_[new[empty].argmax(axis=1)]] = True
+        parts.append(sets)
+    if file:
+        np.save(file, np.vstack(parts))
+    return np.vstack(parts)
+
+
+class _Given(ClassifierMixin, BaseEstimator):
+    """Takes posteriors as its rows, so that they are worked out once for all classes."""
+
+    def __init__(self, classes: Ints) -> None:
+        self.classes = self.classes_ = classes
+
+    def fit(self, rows: Floats, labels: Ints) -> "_Given":
+        return self
+
+    def predict_proba(self, rows: Floats) -> Floats:
+        return rows
+
+    def predict(self, rows: Floats) -> Ints:
+        return self.classes_[rows.argmax(axis=1)]

@@ -1,6 +1,8 @@
 """Learning the evidence classifier: which tables are made, and how they are weighted."""
 
+import contextlib
 import heapq
+import threading
 from collections.abc import Iterable
 from math import log
 from typing import NamedTuple
@@ -46,6 +48,8 @@ _TRIED, _KEPT = 60, 20
 _LEAST_ROWS = 500
 _LEFT_OUT_CELLS = 45_000_000
 """Left-out terms take 8 bytes each. Beyond this number, only some of the rows are scored."""
+_LARGE_FIT = threading.Lock()
+"""Large fits take turns, so that more cores don't mean that many times the memory."""
 
 
 def fit(
@@ -75,9 +79,11 @@ def fit(
         groups=groups,
         most_scored=max(_LEFT_OUT_CELLS // (most * sample.n_classes), 1),
     )
-    blended, pairs = _features_and_pairs(rows, Blend(rows, most), design)
-    if rows.n_scored >= _LEAST_ROWS and sum(pairs.values()) > blended.loss / 5:
-        blended = _with_triples(rows, blended, pairs, design.triple_rounds)
+    is_large = most * sample.n_classes * rows.n_scored > _LEFT_OUT_CELLS / 2
+    with _LARGE_FIT if is_large else contextlib.nullcontext():
+        blended, pairs = _features_and_pairs(rows, Blend(rows, most), design)
+        if rows.n_scored >= _LEAST_ROWS and sum(pairs.values()) > blended.loss / 5:
+            blended = _with_triples(rows, blended, pairs, design.triple_rounds)
     return _model(rows, blended)
 
 
