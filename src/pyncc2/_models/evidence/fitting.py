@@ -17,7 +17,7 @@ from pyncc2._models.evidence.model import EvidenceModel, Term
 from pyncc2._models.evidence.pairs import Gains, Pairs
 from pyncc2._models.evidence.rows import Estimate, Rows, arrange
 from pyncc2._models.evidence.singles import smoothed_tables, trend
-from pyncc2._models.evidence.weights import log_likelihood, softmax
+from pyncc2._models.evidence.weights import softmax
 from pyncc2._models.sample import Sample
 
 
@@ -109,7 +109,7 @@ def _add_features(
     rows: Rows, blend: Blend, design: Design
 ) -> tuple[dict[int, Estimate], dict[int, float]]:
     """Add each feature's tables. Return those with a weight of their own, and every gain."""
-    features = [j for j in range(len(rows.cells)) if np.count_nonzero(rows.cell_rows(j)) > 1]
+    features = [j for j, counts in enumerate(rows.cell_rows) if np.count_nonzero(counts) > 1]
     gains: dict[int, float] = {}
     if len(features) > _MOST_FEATURES:
         # Among so many, some look good by chance. Only clear cases get their own weights.
@@ -149,9 +149,8 @@ def _summed(rows: Rows, features: list[int], width: float) -> Estimate:
 
 def _gain(rows: Rows, estimate: Estimate) -> float:
     """Return what a table adds to the left-out log likelihood of the prior."""
-    labels = rows.labels[: rows.n_scored]
-    scores = rows.log_prior[:, None] + estimate.left_out
-    return log_likelihood(scores, labels) - float(rows.log_prior[labels].sum())
+    own = estimate.left_out[rows.labels[: rows.n_scored], np.arange(rows.n_scored)]
+    return float(own.sum() - np.log(np.exp(rows.log_prior) @ np.exp(estimate.left_out)).sum())
 
 
 def _clear(gains: dict[int, float]) -> list[int]:
@@ -200,21 +199,28 @@ def _model(rows: Rows, blended: Blended) -> EvidenceModel:
         (j,): np.zeros((n_classes, cells.size)) for j, cells in enumerate(rows.cells)
     }
     tables.update(blended.estimate.tables)
-    cell_rows = tuple(rows.cell_rows(j) for j in range(len(rows.cells)))
-    class_rows = np.bincount(rows.labels, minlength=n_classes)
-    model = EvidenceModel(tuple(rows.cells), cell_rows, class_rows, blended.bias.round(6), ())
     terms = []
     for features, table in tables.items():
         step = triples.STEP if len(features) == 3 else 1
-        term = Term(features, np.moveaxis(table, 0, -1).round(6).copy() + 0.0, 0.0, step)
-        terms.append(term._replace(importance=_importance(model, term, rows)))
-    return model._replace(terms=tuple(terms))
+        importance = _importance(rows, features, table, step)
+        # Rounding halves the size of a model file, and adding 0 turns -0 into 0.
+        classes_last = np.ascontiguousarray(table.transpose(*range(1, table.ndim), 0))
+        terms.append(Term(features, classes_last.round(6) + 0, round(importance, 6), step))
+    return EvidenceModel(
+        cells=tuple(rows.cells),
+        cell_rows=tuple(rows.cell_rows),
+        class_rows=np.bincount(rows.labels, minlength=n_classes),
+        bias=blended.bias.round(6),
+        terms=tuple(terms),
+    )
 
 
-def _importance(model: EvidenceModel, term: Term, rows: Rows) -> float:
-    """Return the mean distance between a term at the row's class and its mean at the others."""
-    prior = np.exp(rows.log_prior)
-    others = ((term.table @ prior)[..., None] - term.table * prior) / np.maximum(1 - prior, 1e-12)
-    moves = abs(term.table - others)[*model.entries(term, rows.located), rows.labels]
-    seen = (rows.located[list(term.features)] != MISSING).all(axis=0)
-    return round(float(moves @ seen) / max(len(seen), 1), 6)
+def _importance(rows: Rows, features: tuple[int, ...], table: Floats, step: int) -> float:
+    """Return the mean distance between a table at the row's class and its mean at the others."""
+    prior, flat = np.exp(rows.log_prior), table.reshape(len(table), -1)
+    moves = abs(flat - prior @ flat) / np.maximum(1 - prior, 1e-12)[:, None]
+    places, seen = rows.labels, np.True_
+    for j, size in zip(features, table.shape[1:], strict=True):
+        places = places * size + rows.cells[j].merge(rows.located[j], step)
+        seen = seen & (rows.located[j] != MISSING)
+    return float(moves.take(places[seen]).sum()) / len(places)

@@ -27,7 +27,7 @@ class Axes:
         self.kernels = {}
         for j in features:
             if rows.cells[j].edges is not None:
-                n_values = max(int((rows.located[j] != MISSING).sum()), 1)
+                n_values = int(rows.cell_rows[j].sum())
                 bandwidth = width * n_values ** (-1 / (4 + arity))
                 self.kernels[j] = rows.cells[j].merged(step).kernel(bandwidth / step)
 

@@ -39,12 +39,12 @@ def discriminant(rows: Rows, features: list[int]) -> Estimate:
             scored = inside[inside < rows.n_scored]
             left_out[:, scored] = _Fit(*rest, n_rows=n_rows).scores(*columns.at(scored))
     tables: dict[tuple[int, ...], Floats] = {
-        (j,): fit.slopes[:, span] @ basis.T - fit.offsets[:, span].sum(axis=1, keepdims=True)
+        (j,): fit.slopes[:, span] @ basis - fit.offsets[:, span].sum(axis=1, keepdims=True)
         for j, basis, span in zip(features, columns.bases, columns.spans, strict=True)
     }
     for (j,), table in tables.items():
         if rows.cells[j].edges is None:
-            table[:, rows.cell_rows(j) == 0] = 0  # a value that no row has says nothing
+            table[:, rows.cell_rows[j] == 0] = 0  # a value that no row has says nothing
     return Estimate(tables, left_out)
 
 
@@ -54,17 +54,19 @@ class _Columns:
     def __init__(self, rows: Rows, features: list[int]) -> None:
         self.rows, self.features = rows, features
         self.bases = [_basis(rows, j) for j in features]
-        ends = np.cumsum([basis.shape[1] for basis in self.bases]).tolist()
+        ends = np.cumsum([len(basis) for basis in self.bases]).tolist()
         self.spans = list(map(slice, [0, *ends], ends))
         self.width: int = ends[-1]
 
     def at(self, some: Ints | slice) -> tuple[Floats, Floats]:
-        """Return some rows by columns, and 1 where they have no gap."""
+        """Return the columns by some rows, and 1 where they have no gap."""
         located = self.rows.located[:, some][self.features]
-        values = np.hstack([basis[own] for basis, own in zip(self.bases, located, strict=True)])
-        widths = [basis.shape[1] for basis in self.bases]
-        seen = np.repeat(located.T != MISSING, widths, axis=1).astype(float)
-        return values * seen, seen
+        values = np.empty((self.width, located.shape[1]))
+        for basis, span, own in zip(self.bases, self.spans, located, strict=True):
+            basis.take(own, axis=1, out=values[span], mode="wrap")
+        seen = np.repeat(1.0 * (located != MISSING), list(map(len, self.bases)), axis=0)
+        values *= seen
+        return values, seen
 
     def moments(self, some: Ints) -> tuple[Floats, Floats, Floats]:
         """Return some rows' number and sum for each class, and their products."""
@@ -72,19 +74,19 @@ class _Columns:
         sums, products = np.zeros((n_classes, self.width)), np.zeros((self.width, self.width))
         for part in blocks(len(some), self.width + n_classes, 1 << 20):
             values, _ = self.at(some[part])
-            sums += (np.arange(n_classes)[:, None] == labels[some[part]]) @ values
-            products += values.T @ values
+            sums += (np.arange(n_classes)[:, None] == labels[some[part]]) @ values.T
+            products += values @ values.T
         return np.bincount(labels[some], minlength=n_classes).astype(float), sums, products
 
 
 def _basis(rows: Rows, feature: int) -> Floats:
-    """Return a feature's columns, by cell: its normal score, or an indicator for each value."""
-    cells, counts = rows.cells[feature], rows.cell_rows(feature)
-    indicators: Floats = np.eye(cells.size) - counts / max(counts.sum(), 1)
+    """Return a feature's columns by its cells: its normal score, or an indicator for each value."""
+    cells, counts = rows.cells[feature], rows.cell_rows[feature]
+    indicators: Floats = np.eye(cells.size) - (counts / counts.sum())[:, None]
     if cells.edges is None:
-        return indicators[:, counts > 0]
-    scores = standard_scores(rows, feature)[:, None]
-    return np.hstack([scores, indicators[:, -1:]]) if cells.gap_cell else scores
+        return indicators[counts > 0]
+    scores = standard_scores(rows, feature)[None]
+    return np.vstack([scores, indicators[-1]]) if cells.gap_cell else scores
 
 
 class _Fit:
@@ -101,7 +103,7 @@ class _Fit:
 
     def scores(self, values: Floats, seen: Floats) -> Floats:
         """Return classes by rows."""
-        return self.slopes @ values.T - self.offsets @ seen.T
+        return self.slopes @ values - self.offsets @ seen
 
     def without_each(self, values: Floats, seen: Floats, labels: Ints) -> Floats:
         """Return the scores of training rows, each as if it were absent.
@@ -109,19 +111,21 @@ class _Fit:
         A row at r from its class's mean takes r r' n(c) / (n(c) - 1) from the scatter, so the
         inverse gains ``lift`` u u', with u = inverse r (Sherman and Morrison 1950).
         """
-        others = self.counts[labels, None] - 1
-        r = values - self.means[labels]
-        u = r @ self.inverse
-        lift = self.scale / (others[:, 0] / self.counts[labels] - _dots(u, r))
-        along = _dots(u, values) - self.means @ (u * seen).T / 2
-        scores: Floats = self.scores(values, seen) + lift * (self.means @ u.T) * along
+        others, mean = self.counts[labels] - 1, self.means.T.take(labels, axis=1)
+        r = values - mean
+        u = self.inverse @ r
+        lift = self.scale / (others / (others + 1) - _dots(u, r))
+        along = _dots(u, values) - self.means @ (u * seen) / 2
+        scores: Floats = self.scores(values, seen) + lift * (self.means @ u) * along
         # The mean of the row's own class moves too.
-        mean = self.means[labels] - r / others
-        slopes = self.slopes[labels] + u * ((lift * _dots(u, mean))[:, None] - self.scale / others)
-        scores[labels, np.arange(len(labels))] = _dots(slopes, values - seen * mean / 2)
+        mean -= r / others
+        offset = values - seen * mean / 2
+        own = _dots(self.slopes.T.take(labels, axis=1), offset)
+        own += _dots(u, offset) * (lift * _dots(u, mean) - self.scale / others)
+        scores[labels, np.arange(len(labels))] = own
         return scores
 
 
 def _dots(first: Floats, second: Floats) -> Floats:
-    dots: Floats = np.einsum("rk,rk->r", first, second)
+    dots: Floats = np.einsum("kr,kr->r", first, second)
     return dots

@@ -29,7 +29,8 @@ class Pairs:
         self.rows = rows
         self.features = sorted(j for j in singles if rows.cells[j].size <= _MOST_CELLS)
         self._tables = {j: singles[j].tables[j,] for j in self.features}
-        self._left_out = {j: singles[j].left_out for j in self.features}
+        shape = len(self.features), len(rows.log_prior), rows.n_scored
+        self._ratios = np.exp([singles[j].left_out for j in self.features]).reshape(shape)
 
     def best(self, widths: Sequence[float], least_best: float) -> tuple[Axes, Gains]:
         """Return the gains at the width that suits, or none if no pair gains ``least_best``."""
@@ -51,13 +52,12 @@ class Pairs:
         """
         labels = self.rows.scored().labels
         ones, prior = np.ones(len(labels)), np.exp(self.rows.log_prior)
-        ratios = {j: np.exp(self._left_out[j]) for j in self.features}
-        own = {j: ratios[j][labels, np.arange(len(labels))] for j in self.features}
+        own = self._ratios[:, labels, np.arange(len(labels))]
         found = []
         for grid in axes.grids(pairs):
-            shares = prior[labels] * np.array(
-                [own[j] * own[k] / (prior @ (ratios[j] * ratios[k])) for j, k in grid.terms]
-            )
+            first, second = np.searchsorted(self.features, grid.features)
+            shares = own[first] * own[second] * prior[labels]
+            shares /= prior @ (self._ratios[first] * self._ratios[second])
             counts = grid.counts()
             alike = grid.left_out(counts, ones, labels)
             total = grid.left_out(counts.sum(axis=0, keepdims=True), ones)[0]
@@ -72,11 +72,13 @@ class Pairs:
             for t, (j, k) in enumerate(grid.terms):
                 both = log_prior + self._tables[j][:, :, None] + self._tables[k][:, None]
                 expected[:, t, : both.shape[1], : both.shape[2]] = both
-            at_rows = np.stack([self._left_out[j] + self._left_out[k] for j, k in grid.terms], 1)
+            first, second = np.searchsorted(self.features, grid.features)
+            shares = (self._ratios[first] * self._ratios[second]).swapaxes(0, 1) * np.exp(log_prior)
+            shares /= shares.sum(axis=0)
             counts = grid.counts()
             yield from grid.estimates(
                 evidence(grid.tables(counts), softmax(expected)),
-                evidence(grid.left_out(counts, own), softmax(log_prior + at_rows)),
+                evidence(grid.left_out(counts, own), shares),
             )
 
 

@@ -35,6 +35,8 @@ class Rows(NamedTuple):
     folds: Ints | None
     """Rows of one fold are left out together. None if each is left out alone."""
     n_scored: int
+    cell_rows: Sequence[Ints]
+    """For each feature, the number of rows in each of its cells."""
 
     @property
     def own(self) -> Bools:
@@ -43,7 +45,7 @@ class Rows(NamedTuple):
         return own
 
     def scored(self) -> "Rows":
-        """Return the scored rows alone."""
+        """Return the scored rows alone. ``cell_rows`` still counts all."""
         first = slice(self.n_scored)
         folds = None if self.folds is None else self.folds[first]
         return self._replace(located=self.located[:, first], labels=self.labels[first], folds=folds)
@@ -63,11 +65,6 @@ class Rows(NamedTuple):
         if self.folds is None:
             return sums, sums - self.scored().own[:, None] * values[:, : self.n_scored]
         return sums, sums - by_fold[:, :, folds[: self.n_scored]]
-
-    def cell_rows(self, feature: int) -> Ints:
-        """Return the number of rows in each of a feature's cells."""
-        located = self.located[feature]
-        return np.bincount(located[located != MISSING], minlength=self.cells[feature].size)
 
 
 def arrange(
@@ -93,4 +90,8 @@ def arrange(
         order = np.concatenate([by_class[spaced], np.delete(by_class, spaced)])
         located, labels = located[:, order], labels[order]
         folds = None if folds is None else folds[order]
-    return Rows(cells, located, labels, log_prior, folds, n_scored)
+    cell_rows = [
+        np.bincount(at[at != MISSING], minlength=own.size)
+        for own, at in zip(cells, located, strict=True)
+    ]
+    return Rows(cells, located, labels, log_prior, folds, n_scored, cell_rows)

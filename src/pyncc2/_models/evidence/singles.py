@@ -44,7 +44,7 @@ def standard_scores(rows: Rows, feature: int) -> Floats:
 
     A gap that is a value scores 0.
     """
-    cells, counts = rows.cells[feature], rows.cell_rows(feature)
+    cells, counts = rows.cells[feature], rows.cell_rows[feature]
     is_range = np.arange(cells.size) < cells.size - cells.gap_cell
     weights = counts * is_range / max(int(counts @ is_range), 1)
     scores: Floats = (np.arange(cells.size) - weights @ np.arange(cells.size)) * is_range
