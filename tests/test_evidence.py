@@ -414,6 +414,12 @@ def test_extreme_numbers_act_by_their_ranks():
     assert np.array_equal(chances(model, (x,)).argmax(axis=1), labels)
 
 
+def test_a_rare_value_that_marks_a_rare_class_overflows_nothing():
+    labels = (np.arange(20_000) < 5) * 1
+    model = evidence.fit(Sample((labels * 1.0,), (None,), labels, 2))
+    assert chances(model, (np.array([0.0, 1.0]),))[:, 1].round().tolist() == [0, 1]
+
+
 @pytest.mark.parametrize("size", [None, 2])
 def test_a_gap_can_be_a_value(size):
     labels = np.arange(80) // 2 % 2

@@ -22,30 +22,35 @@ from pyncc2._models.sample import Sample
 
 
 class Design(NamedTuple):
-    """The constants that were chosen by measurement. docs/evidence.md gives the reasons."""
+    """The parts that can be varied or switched off, to measure what each is worth."""
 
     width: float = 1.8
+    """A feature's bandwidth, in units of n^(-1/5)."""
     narrow_width: float | None = 0.6
+    """That of a second table, which is offered if it gains more than the first."""
     trend: float = 0.2
     """The part of a numeric feature's expected weight that goes to its trend."""
     shared_centre: bool = True
     chance_gain: float = 0.4
+    """What a feature of pure noise gains at most on average, counting a loss as 0."""
     linear: bool = True
     pair_widths: tuple[float, ...] = (1.2, 0.45)
     most_pairs: int = 40
     least_gain: float = 1
     least_best_gain: float = 5
+    """No pair is kept unless one gains this much."""
     triple_rounds: int = 2
 
 
 _EXPECTED_WEIGHT = 0.4
 _EXTRA = Pull(0, 8)
 _LEAST_TRUST = 0.1
-_MOST_FEATURES = 100
-_MOST_COLUMNS = 400
-_PAIRED = 16
-_TRIED, _KEPT = 60, 20
-_LEAST_ROWS = 500
+_MOST_FEATURES = 100  # that have weights of their own
+_MOST_COLUMNS = 400  # of the discriminant
+_PAIRED = 16  # the best features, whose pairs are tried
+_LEAST_ROWS, _LEAST_PAIR_SHARE = 500, 0.2  # triples are tried if pairs gain this share of the loss
+_TRIED, _KEPT = 60, 20  # triples in a round
+_LEAST_PROMISE = 3  # standard errors
 _LEFT_OUT_CELLS = 45_000_000
 """Left-out terms take 8 bytes each. Beyond this number, only some of the rows are scored."""
 _LARGE_FIT = threading.Lock()
@@ -82,7 +87,7 @@ def fit(
     is_large = most * sample.n_classes * rows.n_scored > _LEFT_OUT_CELLS / 2
     with _LARGE_FIT if is_large else contextlib.nullcontext():
         blended, pairs = _features_and_pairs(rows, Blend(rows, most), design)
-        if rows.n_scored >= _LEAST_ROWS and sum(pairs.values()) > blended.loss / 5:
+        if rows.n_scored >= _LEAST_ROWS and sum(pairs.values()) > _LEAST_PAIR_SHARE * blended.loss:
             blended = _with_triples(rows, blended, pairs, design.triple_rounds)
     return _model(rows, blended)
 
@@ -92,7 +97,7 @@ def _features_and_pairs(rows: Rows, blend: Blend, design: Design) -> tuple[Blend
     best = sorted(singles, key=lambda j: (-round(gains[j], 7), j))
     if design.linear and (features := _linear_features(rows, gains)):
         blend.add(linear.discriminant(rows, features), Pull(0, 4))
-    # Features that know nothing still gain a little each, by chance.
+    # Trust the features by the share of their gains that chance doesn't explain.
     gained = sum(max(gains[j], 0) for j in singles)
     if gained > 0:
         blend.doubt(max(1 - design.chance_gain * len(singles) / gained, _LEAST_TRUST))
@@ -171,14 +176,15 @@ def _linear_features(rows: Rows, gains: dict[int, float]) -> list[int]:
 
 
 def _with_triples(rows: Rows, blended: Blended, pairs: Gains, n_rounds: int) -> Blended:
-    """Add triples in rounds, for as long as a round clearly lowers the left-out loss."""
+    """Add triples in rounds, while a round saves 1% of the left-out loss, and 1 for each triple."""
     waiting = triples.candidates(rows, pairs)
     for _ in range(n_rounds):
         chances = softmax(blended.scores)
         errors, variances = rows.scored().own - chances, chances * (1 - chances)
         tried = triples.estimates(rows, waiting[:_TRIED], chances)
         judged = ((triples.promise(one, errors, variances), one) for one in tried)
-        best = heapq.nlargest(_KEPT, (x for x in judged if x[0] > 3), key=lambda x: x[0])
+        best = heapq.nlargest(_KEPT, judged, key=lambda item: item[0])
+        best = [(promise, one) for promise, one in best if promise > _LEAST_PROMISE]
         if not best:
             break
         blend = Blend(rows, 1 + len(best))

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from pyncc2._arrays import MISSING, Floats
+from pyncc2._models.evidence.cells import WIDTH
 from pyncc2._models.evidence.grid import Axes
 from pyncc2._models.evidence.rows import Estimate, Rows
 
@@ -12,6 +13,8 @@ SMOOTHING = 4
 """The imaginary rows in each cell, which have the classes in the shares expected."""
 _TREND_SMOOTHING = 2.5
 """The imaginary rows of each class, which lie at the mean."""
+_LEAST_SPREAD = 0.5
+"""In normal scores. It keeps the rare value of a nearly constant feature within reach."""
 
 
 def evidence(counts: Floats, shares: Floats) -> Floats:
@@ -40,7 +43,7 @@ def smoothed_tables(rows: Rows, features: list[int], width: float) -> Iterator[E
 
 
 def standard_scores(rows: Rows, feature: int) -> Floats:
-    """Return the normal score of a numeric feature's cells, with mean 0 and variance 1.
+    """Return the normal score of a numeric feature's cells, centred and divided by its spread.
 
     A gap that is a value scores 0.
     """
@@ -48,8 +51,7 @@ def standard_scores(rows: Rows, feature: int) -> Floats:
     is_range = np.arange(cells.size) < cells.size - cells.gap_cell
     weights = counts * is_range / max(int(counts @ is_range), 1)
     scores: Floats = (np.arange(cells.size) - weights @ np.arange(cells.size)) * is_range
-    spread = np.sqrt(weights @ scores**2)
-    return scores / spread if spread > 1e-9 else np.zeros(cells.size)
+    return scores / max(float(np.sqrt(weights @ scores**2)), _LEAST_SPREAD / WIDTH)
 
 
 def trend(rows: Rows, feature: int) -> Estimate:
