@@ -106,7 +106,9 @@ class Model(_Described):
         -------
         Model
         """
-        return Model(*update(self._fitted, self._rows_from(more, with_class=True)))
+        request = Request(self._schema.origin.options, self._schema, revive=True)
+        table = more._table if isinstance(more, Table) else as_table(more, request)
+        return Model(*update(self._fitted, table))
 
     @naming_arguments()
     def save(self, path: File, *, force: bool = False) -> None:

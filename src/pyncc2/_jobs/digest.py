@@ -1,7 +1,10 @@
 """The fingerprint by which a model knows a batch of rows again."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
+from pyncc2._arrays import is_missing
 from pyncc2._models.sample import Sample
 from pyncc2._table.labels import are_distinct, label_key
 from pyncc2._table.table import Schema
@@ -23,3 +26,12 @@ def digest_of(sample: Sample, schema: Schema) -> str:
             cells[:, j] = np.frombuffer(b"".join(marks) + bytes(8), "<u8")[column]
     rows = np.sort(cells.view(f"S{cells.itemsize * cells.shape[1]}"), axis=0)
     return hashlib.sha256(rows.tobytes()).hexdigest()
+
+
+def earlier_digests(sample: Sample, schema: Schema) -> Iterator[str]:
+    """Yield the rows' digest, and those that they had before their last, empty features joined."""
+    yield digest_of(sample, schema)
+    while sample.columns and is_missing(sample.columns[-1]).all():
+        sample = sample._replace(columns=sample.columns[:-1])
+        schema = schema._replace(features=schema.features[:-1])
+        yield digest_of(sample, schema)

@@ -6,8 +6,9 @@ from pyncc2._arrays import Ints
 from pyncc2._errors import DataError
 from pyncc2._induction.counts import count_table
 from pyncc2._io.read import check_size
-from pyncc2._jobs.digest import digest_of
-from pyncc2._jobs.drift import Drift, Profile
+from pyncc2._jobs.digest import digest_of, earlier_digests
+from pyncc2._jobs.drift import Drift, Profile, profile_of
+from pyncc2._jobs.late_columns import unseen_numbers, with_first_cuts, with_late_columns
 from pyncc2._jobs.model import Fitted
 from pyncc2._jobs.study import labelled_rows
 from pyncc2._learners.counting import Counted
@@ -29,6 +30,7 @@ def update(fitted: Fitted, table: Table, *, once: bool = True) -> tuple[Fitted, 
             "model holds no rows to learn from again. Fit a new model on all the rows."
         )
     table = table.for_training()
+    fitted, revivals = with_late_columns(fitted, table)
     path, schema = table.origin.path, extend(fitted.schema, table)
     check_size(schema, path)
     aligned = align(table, schema, with_class=True)
@@ -41,7 +43,7 @@ def update(fitted: Fitted, table: Table, *, once: bool = True) -> tuple[Fitted, 
     batches = fitted.batches
     if once:
         batches += (digest_of(sample, schema),)
-        if batches[-1] in fitted.batches:
+        if not set(fitted.batches).isdisjoint(earlier_digests(sample, schema)):
             raise DataError(
                 f"{path}: the model has already had these rows, and they would count twice. Give "
                 "only new rows."
@@ -51,19 +53,20 @@ def update(fitted: Fitted, table: Table, *, once: bool = True) -> tuple[Fitted, 
     for old_one, new_one in zip(before, after, strict=True):
         if added := sorted(set(new_one.labels or ()) - set(old_one.labels or ())):
             notices.append(f"{path}: new to the model, in {show(new_one.name)}: {listing(added)}.")
-    grown = fitted._replace(schema=schema, counted=_added(fitted, sample, schema), batches=batches)
+    cut = with_first_cuts(fitted, sample)
+    grown = cut._replace(schema=schema, counted=_added(cut, sample, schema), batches=batches)
     grown = grown._replace(profiles=_profiles(fitted, sample)).with_settings(fitted.settings)
     drift = Drift(fitted.schema, fitted.counted, fitted.profiles)
     known = align(table._replace(target=None), fitted.schema, with_class=False)
     drift.add(known.columns, known.unknown)
-    notices += drift.notices(path)
+    notices += drift.notices(path, fitted.unused())
     stored, given = schema.origin.options, table.origin.options
     grown = grown.with_reading(
         missing=tuple(dict.fromkeys(stored.missing + given.missing)),
         not_missing=tuple(dict.fromkeys(stored.not_missing + given.not_missing)),
     )
     idle = grown.run("fit", stored=True).idle_declarations()
-    return grown, [*table.notices, *notices, *uncut_warning(grown), *idle]
+    return grown, [*table.notices, *revivals, *notices, *uncut_warning(grown), *idle]
 
 
 def uncut_warning(fitted: Fitted) -> list[str]:
@@ -74,22 +77,6 @@ def uncut_warning(fitted: Fitted) -> list[str]:
         f"The cut points are those of the first batch, which left {listing(uncut)} with one bin, "
         "so more rows can't bring them back. Refit on all the rows to use them."
     ]
-
-
-def retyped(fitted: Fitted, schema: Schema) -> Fitted:
-    """Give the features that have had no value yet the types that they have in ``schema``."""
-    counted = fitted.counted
-    features, cuts, tables = list(fitted.schema.features), list(counted.cuts), list(counted.tables)
-    for j, (old, new) in enumerate(zip(fitted.schema.features, schema.features, strict=True)):
-        if old.labels is not None and new.labels is None:
-            features[j], cuts[j] = Attribute(old.name), np.empty(0)
-            tables[j] = np.array([counted.classes, np.zeros_like(counted.classes)])
-        elif old.labels is None and new.labels is not None:
-            features[j], cuts[j], tables[j] = Attribute(old.name, ()), None, counted.classes[None]
-    return fitted._replace(
-        schema=fitted.schema._replace(features=tuple(features)),
-        counted=counted._replace(cuts=cuts, tables=tables),
-    )
 
 
 def _added(fitted: Fitted, sample: Sample, schema: Schema) -> Counted:
@@ -110,7 +97,10 @@ def _added(fitted: Fitted, sample: Sample, schema: Schema) -> Counted:
 
 
 def _profiles(fitted: Fitted, sample: Sample) -> dict[int, Profile]:
-    return {j: profile.including(sample.columns[j]) for j, profile in fitted.profiles.items()}
+    profiles = {j: own.including(sample.columns[j]) for j, own in fitted.profiles.items()}
+    return profiles | {
+        j: own for j in unseen_numbers(fitted) if (own := profile_of(sample.columns[j]))
+    }
 
 
 def _places(old: Attribute, new: Attribute) -> Ints:

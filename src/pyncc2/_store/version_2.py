@@ -13,7 +13,7 @@ from pyncc2._options.option import checked, options_of
 from pyncc2._options.reading import ReadOptions
 from pyncc2._options.settings import Settings, settings_of
 from pyncc2._store import version_1
-from pyncc2._store.fields import DamagedError, count_row, field, is_number, require
+from pyncc2._store.fields import DamagedError, count_row, field, is_number, require, texts
 from pyncc2._words import show
 
 _OF_ONE_FILE = ("class_name", "sheet")
@@ -30,6 +30,7 @@ _BY_CLASS = ("cost", "prevalence")
 def extend(document: dict[str, Any], fitted: Fitted) -> None:
     """Add this version's keys to those of version 1."""
     document["reading"] = {name: getattr(fitted.schema.origin.options, name) for name in _READING}
+    document["data"]["empty"] = fitted.schema.origin.empty
     for name in _OPTIONS:
         value = getattr(fitted.settings, name)
         document["options"][name] = dict(value) if name in _BY_CLASS else value
@@ -46,6 +47,9 @@ def extend(document: dict[str, Any], fitted: Fitted) -> None:
 def read(document: dict[str, Any], path: str) -> Fitted:
     """Return the model, checked. An option that the file lacks has its default."""
     fitted = version_1.read(document, path)
+    if document["data"].get("empty") is not None:
+        origin = fitted.schema.origin._replace(empty=texts(document["data"], "empty"))
+        fitted = fitted._replace(schema=fitted.schema._replace(origin=origin))
     try:
         reading = checked(ReadOptions, document["reading"])
         stored = settings_of({name: document["options"].get(name) for name in _OPTIONS})

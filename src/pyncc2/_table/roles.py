@@ -22,6 +22,8 @@ class Request(NamedTuple):
     """False if a name in ``ignore`` or ``id`` may belong to another file of the run."""
     optional: frozenset[str] = frozenset()
     """Features of ``like`` that the file may lack, and whose unreadable cells are gaps."""
+    revive: bool = False
+    """Whether to read, as features, the columns that ``like`` left out for being empty."""
     progress: Callable[[int, int], None] | None = None
     """Is told how many of a file's bytes have been read, and how many it has."""
 
@@ -134,7 +136,8 @@ def _matched(
                 f"{hint}Use the training file's names; a column may be all missing."
             )
         expected[place] = attribute
-    features = list(expected)
+    late = map(matcher.find, like.origin.empty or ()) if request.revive else ()
+    features = [*expected, *(place for place in late if place is not None and place not in ignored)]
 
     target = matcher.find(like.target.name)
     target = None if target in expected else target
@@ -157,7 +160,8 @@ def _matched(
             "agree, or leave it out with --ignore."
         )
     notice = f"{path}: left out {plural(len(extra), 'column')} not in the training data: "
-    left_out = tuple(name for place, name in enumerate(names) if place not in expected)
+    kept = {*features, target}
+    left_out = tuple(name for place, name in enumerate(names) if place not in kept)
     return Roles(
         features, target, left_out, expected, [f"{notice}{listing(extra)}."] if extra else []
     )

@@ -41,6 +41,7 @@ class Typer:
         )
         self._missing = MissingOption(self._options.missing, self._names)
         self._percent: list[str] = []
+        self._empty: list[str] = []
         self._gaps: Counter[str] = Counter()
         self._note(*roles.notices)
         refusals.check_names(raw, roles)
@@ -60,6 +61,7 @@ class Typer:
             left_out=(*roles.left_out, *row_names, *unused),
             decimal=None if raw.declared else self._marks.of_source(),
             percent=tuple(self._percent),
+            empty=tuple(self._empty),
         )
         table = Table(
             origin,
@@ -117,7 +119,7 @@ class Typer:
             try:
                 kind = (
                     self._type(j, content, j in forced)
-                    if is_training
+                    if j not in roles.expected
                     else self._expected(j, content)
                 )
                 if kind == "nominal":
@@ -130,7 +132,7 @@ class Typer:
                     mark = mark or self._marks.borrowed(content, self._raw.delimiter)
                     columns[j] = self._numbers(content, mark)
             except DataError:
-                if is_training or roles.expected[j].name not in self._request.optional:
+                if j not in roles.expected or roles.expected[j].name not in self._request.optional:
                     raise
             else:
                 self._gaps.update(content.gaps)
@@ -162,6 +164,8 @@ class Typer:
             return "nominal"
         if kind == "nested" or not content.filled or content.is_dates():
             held = "holds lists or records" if kind == "nested" else "holds dates or times"
+            if not content.filled:
+                self._empty.append(name)
             reason = held if content.filled else "has no values"
             self._note(f"{raw.path}: {show(name)} {reason}, and is left out.")
             return None

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d,
 from pyncc2._arrays import Ints, Values
 from pyncc2._io.frame import as_frame, stored_index
 from pyncc2._options.reading import ReadOptions
-from pyncc2._table.align import align
+from pyncc2._table.align import Aligned, align
 from pyncc2._table.limits import check_size
 from pyncc2._table.table import Attribute, Column, Origin, Schema, Table
 from pyncc2._words import listing, show, suggest
@@ -116,6 +116,9 @@ class TableEstimator(BaseEstimator):
         return table, found
 
     def _new_columns(self, X: Any, schema: Schema, unused: Iterable[str] = ()) -> list[Values]:
+        return list(self._aligned(X, schema, unused).columns)
+
+    def _aligned(self, X: Any, schema: Schema, unused: Iterable[str] = ()) -> Aligned:
         """Return X in the schema's terms. A category that it doesn't know becomes a gap."""
         raw, unused = self._columns(X, reset=False), set(unused)
         n_rows = len(raw[0].raw.texts)
@@ -135,7 +138,7 @@ class TableEstimator(BaseEstimator):
             else:
                 columns.append(column.numeric())
         table = Table(_origin(False), tuple(columns), None, np.arange(n_rows))
-        return list(align(table, schema, with_class=False).columns)
+        return align(table, schema, with_class=False)
 
     def _class_order(self, schema: Schema) -> Ints:
         """Return the schema's place for each of ``classes_``."""

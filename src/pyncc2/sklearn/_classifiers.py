@@ -7,8 +7,9 @@ from typing import Any, Self
 from sklearn.utils.multiclass import unique_labels
 
 from pyncc2._arrays import Bools, Values
+from pyncc2._jobs.late_columns import retyped
 from pyncc2._jobs.model import Fitted
-from pyncc2._jobs.update import retyped, uncut_warning, update
+from pyncc2._jobs.update import uncut_warning, update
 from pyncc2._learners.registry import NBC, NCC2
 from pyncc2._options.settings import DEFAULT_SEED
 from pyncc2._options.spelling import naming_arguments

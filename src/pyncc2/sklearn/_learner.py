@@ -89,8 +89,8 @@ class LearnerClassifier(ClassifierMixin, TableEstimator):
         learner = learners[self._classifier]
         if scores_only and learner.leans_on:
             learner = learners[learner.leans_on]
-        columns = self._new_columns(X, fitted.schema, fitted.unused())
-        query = fitted.query(columns, len(columns[0]))
+        aligned = self._aligned(X, fitted.schema, fitted.unused())
+        query = fitted.query(aligned.columns, len(aligned.columns[0]), aligned.unknown)
         answer = fitted.answer(learner, query)
         return answer.completed(len(fitted.schema.classes), query.assumptions)
 

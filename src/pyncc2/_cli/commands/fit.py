@@ -60,5 +60,7 @@ def _updated(inputs: Inputs, source: Path, settings: Settings) -> tuple[Fitted, 
     fitted = model_file.load(source)
     reading = reading_for(fitted.schema, inputs.reading)
     fitted, notices = overridden(fitted, with_declarations(inputs, fitted, settings))
-    fitted, more = update(fitted, inputs.rows(inputs.files[0], Request(reading, fitted.schema)))
+    fitted, more = update(
+        fitted, inputs.rows(inputs.files[0], Request(reading, fitted.schema, revive=True))
+    )
     return fitted, notices + more

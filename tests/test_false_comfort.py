@@ -1,0 +1,122 @@
+"""Runs whose figures would mislead, unless something is said or done."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from studies import patients, saved
+
+import pyncc2
+
+
+def test_a_declaration_that_never_acts_is_named(cli, write, here):
+    frame = patients()
+    frame.insert(0, "smoker", np.where(frame.marker > 1, "yes", None))
+    write("NonMar.txt", "smoker\necho\n")
+    run = cli("cv --runs 2", saved(frame, "p.csv"))
+    found = cli.json("cv p.csv --runs 2")
+    assert "declaration of 'smoker' has no effect, as the feature is dropped" in run.err
+    assert found["non_mar"]["acted"] == {"smoker": 0, "echo": 20 - found["dropped"].get("echo", 0)}
+    for text in (run.out, (here / "Results_CV_p.txt").read_text()):
+        assert "acted, of 20 training sets: smoker in 0" in text
+    for line in ("fit p.csv -o m.json", "predict m.json p.csv", "explain p.csv p.csv --row 1"):
+        assert "'smoker' has no effect" in cli(line).err
+
+
+def test_a_declaration_lost_to_selection_is_named():
+    frame = patients(400).assign(noise=lambda own: np.where(own.index % 3, "p", None))
+    frame.loc[::5, "noise"] = "q"
+    table = pyncc2.read_table(frame, class_name="outcome")
+    result = pyncc2.cross_validate(table, runs=1, select_features=True, non_mar_testing=["noise"])
+    found = json.loads(result.to_json())
+    assert found["non_mar"]["acted"]["noise"] == found["selected"]["noise"] < 10
+    assert any("'noise'" in notice and "not selected" in notice for notice in result.notices)
+
+
+@pytest.mark.parametrize("late", ["sign", "marker"])
+def test_a_column_that_was_empty_at_first_joins_later(late, cli):
+    first, second = (patients(200, seed)[[late, "outcome"]] for seed in (0, 1))
+    first, second = (
+        own.assign(x=np.array(["p", "q"])[own.index % 2])[[late, "x", "outcome"]]
+        for own in (first.assign(**{late: None}), second)
+    )
+    cli("fit -o m.json", saved(first, "first.csv"))
+    model = pyncc2.load_model("m.json")
+    assert (
+        f"'{late}' was empty so far" in cli("fit --update m.json", saved(second, "second.csv")).err
+    )
+    wanted = pyncc2.predict(saved(pd.concat([first, second]), "both.csv"), "second.csv").predictions
+    assert len(np.unique(wanted["nbc"].scores[:, 0])) > 2
+    for grown in (
+        pyncc2.load_model("m.json"),
+        model.update("second.csv"),
+        model.update(pyncc2.read_table(second)),
+    ):
+        found = pyncc2.predict(grown, "second.csv").predictions
+        assert found["nbc"].scores == pytest.approx(wanted["nbc"].scores)
+        assert (found["ncc2"].sets == wanted["ncc2"].sets).all()
+    assert "already had these rows" in cli.refusal("fit first.csv --update m.json")
+
+
+def test_an_empty_number_of_an_arff_file_is_cut_when_its_values_come(cli, write):
+    header = "@relation r\n@attribute x numeric\n@attribute y {a,b}\n@data\n"
+    write("first.arff", header + "?,a\n?,b\n")
+    write("second.arff", header + "".join(f"{i},{'ab'[i > 9]}\n" for i in range(20)))
+    grown = pyncc2.fit("first.arff").update("second.arff")
+    assert pyncc2.test(grown, "second.arff").indicators["nbc"]["accuracy"].mean == 1
+
+
+def unlike(notices):
+    return [notice.split("'")[1] for notice in notices if "is unlike the training" in notice]
+
+
+def measured(n, seed):
+    frame = patients(n, seed)
+    return frame.assign(marker=np.exp(frame.marker / 3).round(3))
+
+
+@pytest.mark.parametrize(
+    ("change", "name"),
+    [
+        (lambda new: new.assign(marker=new.marker * 88.4), "marker"),
+        (lambda new: new.assign(marker=new.marker / 18), "marker"),
+        (lambda new: new.assign(marker=new.marker * 2.2), "marker"),
+        (
+            lambda new: new.assign(marker=new.marker.where(new.index % 8 > 0, new.marker * 88.4)),
+            "marker",
+        ),
+        (lambda new: new.assign(marker=new.marker * 88.4)[:1], "marker"),
+        (lambda new: new.assign(marker=new.marker.where(new.index % 2 > 0)), "marker"),
+        (
+            lambda new: new.assign(sign=new.sign.map({"absent": "present", "present": "present"})),
+            "sign",
+        ),
+    ],
+)
+def test_rows_unlike_the_training_rows_are_named(change, name, here):
+    training, new = measured(400, 0), change(measured(120, 1))
+    pyncc2.fit(training).save("m.json")
+    for source in (training, pyncc2.load_model("m.json")):
+        assert unlike(pyncc2.predict(source, new).notices) == [name]
+    assert unlike(pyncc2.test(training, new).notices) == [name]
+    assert unlike(pyncc2.explain(training, new, rows=[1]).notices) == [name]
+
+
+def test_rows_from_the_same_source_are_seldom_named():
+    rng, named = np.random.default_rng(0), 0
+    for n in rng.integers(20, 400, 40):
+        frame = pd.DataFrame(rng.lognormal(0, 1.5, (n, 8)), columns=list("abcdefgh"))
+        frame = frame.mask(rng.random(frame.shape) < 0.2).assign(y=np.arange(n) % 2)
+        named += bool(unlike(pyncc2.predict(frame[: n // 2], frame[n // 2 :]).notices))
+    assert named <= 1
+
+
+def test_a_version_1_model_notices_other_units_by_its_cuts(write):
+    header, rows = Path("train.arff").read_text().split("@data\n")
+    cells = [row.split(",") for row in rows.split()]
+    scaled = "".join(",".join([own[0], "0.01", *own[2:]]) + "\n" for own in cells if len(own) > 2)
+    model = pyncc2.load_model(Path(__file__).parent / "models/version-1.json")
+    found = pyncc2.predict(model, write("new.arff", f"{header}@data\n{scaled}"))
+    assert unlike(found.notices) == ["wage-increase-first-year"]

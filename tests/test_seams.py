@@ -1,0 +1,191 @@
+"""A classifier, a metric and an option are each added in one place, and both doors agree."""
+
+import inspect
+import json
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+
+import pyncc2
+from pyncc2._evaluation.metrics import METRICS, Metric
+from pyncc2._induction.folds import Dealer
+from pyncc2._learners.protocol import Answer, Learner
+from pyncc2._learners.registry import REGISTRY
+from pyncc2._options.spelling import every_option
+from pyncc2.sklearn import NaiveBayes, NaiveCredalClassifier, determinacy_scorer
+
+
+class Commonest(Learner):
+    title, gives = "Always the commonest class", frozenset({"label"})
+
+    def fit(self, training):
+        return np.bincount(training.sample.labels).argmax()
+
+    def answer(self, model, query):
+        return Answer(label=np.full(query.n_rows, model))
+
+
+@pytest.fixture
+def toys(monkeypatch):
+    monkeypatch.setitem(REGISTRY, "toy", Commonest)
+    blunders = Metric("blunders", "blunder rate", {"label"}, lambda rows: rows.mean(~rows.correct))
+    monkeypatch.setitem(METRICS, "blunders", blunders)
+
+
+@pytest.mark.parametrize(
+    ("command", "stem"),
+    [
+        ("cv train.arff --runs 1", "Results_CV_train"),
+        ("test train.arff test.arff", "Results_test"),
+        ("compare train.arff --runs 1", "Results_COMPARE_train"),
+    ],
+)
+def test_a_toy_classifier_and_a_toy_metric_reach_every_report(command, stem, toys, cli, here):
+    printed = cli(f"{command} --classifier toy --html").out
+    found = cli.json(f"{command} --classifier toy")
+    if "data_sets" in found:
+        found = {own["name"]: own["indicators"] for own in found["data_sets"][0]["classifiers"]}
+    own = found.get("indicators", found)["toy"]
+    assert 0.2 < own["blunders"]["mean"] == pytest.approx(1 - own["accuracy"]["mean"])
+    shown = f"{own['blunders']['mean']:.1%}", f"{own['blunders']['mean']:.2%}"
+    for text in (
+        printed,
+        *((here / f"{stem}.{end}").read_text("utf-8") for end in ("txt", "html")),
+    ):
+        assert "toy" in text
+        assert "blunder rate" in text.lower()
+        assert any(figure in text for figure in shown)
+
+
+@pytest.mark.parametrize(
+    "name", ["cv", "test", "predict", "explain", "compare", "mar-sensitivity", "fit"]
+)
+def test_a_function_takes_the_options_of_its_command(name, cli):
+    function = getattr(pyncc2, {"cv": "cross_validate"}.get(name, name.replace("-", "_")))
+    arguments = {
+        *inspect.signature(function).parameters,
+        *inspect.signature(pyncc2.read_table).parameters,
+    }
+    flags = set(re.findall(r"^  (--[-\w]+)", cli(f"{name} --help").out, re.M))
+    for argument, option in every_option().items():
+        assert (option.flag in flags) == (argument in arguments), argument
+
+
+def without_timings(text):
+    return re.sub(r'"seconds": [-\d.e]+', "", text)
+
+
+@pytest.mark.parametrize(
+    ("line", "call"),
+    [
+        (
+            "cv train.arff --runs 2 --threshold 0.3",
+            lambda: pyncc2.cross_validate("train.arff", runs=2, threshold=0.3),
+        ),
+        (
+            "test train.arff test.arff --cost bad=2",
+            lambda: pyncc2.test("train.arff", "test.arff", cost={"bad": 2}),
+        ),
+        (
+            "predict train.arff noclass.arff --s 3",
+            lambda: pyncc2.predict("train.arff", "noclass.arff", s=3),
+        ),
+        (
+            "explain train.arff noclass.arff --row 5",
+            lambda: pyncc2.explain("train.arff", "noclass.arff", rows=[5]),
+        ),
+        (
+            "mar-sensitivity train.arff --runs 1",
+            lambda: pyncc2.mar_sensitivity("train.arff", runs=1),
+        ),
+        (
+            "compare train.arff --runs 1 --classifier npc",
+            lambda: pyncc2.compare("train.arff", runs=1, classifiers="npc"),
+        ),
+    ],
+    ids=lambda value: value.split()[0] if isinstance(value, str) else "",
+)
+def test_the_library_gives_what_the_command_writes(line, call, cli, here):
+    printed, result = cli(f"{line} --json --html").out, call()
+    assert without_timings(result.to_json()) == without_timings(printed)
+    assert "<table>" in result._repr_html_()
+    if not line.startswith("compare"):  # whose page has timings
+        (page,) = here.glob("*.html")
+        assert result.to_html() == page.read_text("utf-8")
+
+
+def test_an_error_names_the_flag_or_the_argument(cli):
+    assert "--folds must be a whole number from 2" in cli.refusal(
+        "cv train.arff --folds 1", status=2
+    )
+    with pytest.raises(pyncc2.OptionError, match=r"^folds must be a whole number from 2"):
+        pyncc2.cross_validate("train.arff", folds=1)
+    with pytest.raises(pyncc2.OptionError, match=r"^select_features must be True or False"):
+        pyncc2.fit("train.arff", select_features="no")
+    with pytest.raises(ValueError, match=r"^select_features must be True or False"):
+        NaiveBayes(select_features="no").fit([[1], [2]], [0, 1])
+    with pytest.raises(ValueError, match=r"^random_state must be"):
+        NaiveBayes(random_state=-1).fit([[1], [2]], [0, 1])
+
+
+def test_explain_keeps_the_notices(cli, write):
+    write("a.csv", "x,y\n" + "p,no\nq,yes\n" * 5)
+    write("b.csv", "x\nr\n")
+    notices = pyncc2.explain("a.csv", "b.csv").notices
+    assert any("doesn't know" in notice for notice in notices)
+    assert list(notices) == cli.json("explain a.csv b.csv")["notices"]
+
+
+def test_an_update_stores_new_missing_tokens_through_both_doors(cli, write, here):
+    write("a.csv", "x,y\n" + "p,no\nq,yes\n" * 5)
+    write("b.csv", "x,y\np,no\nlost,yes\nq,yes\n")
+    cli("fit a.csv -o m.json")
+    cli("fit b.csv --update m.json --missing lost")
+    pyncc2.fit("a.csv").update(pyncc2.read_table("b.csv", missing=["lost"])).save("n.json")
+    saved = [json.loads((here / name).read_text()) for name in ("m.json", "n.json")]
+    assert saved[0] == saved[1]
+    assert saved[0]["reading"]["missing"] == ["lost"]
+
+
+def test_saving_respects_another_runs_lock(here):
+    from pyncc2._io.files import locked
+
+    model = pyncc2.fit("train.arff")
+    with locked(here / "m.json"), pytest.raises(pyncc2.DataError, match="another run"):
+        model.save("m.json", force=True)
+    assert not (here / "m.json").exists()
+
+
+def test_partial_fit_does_not_grow_with_the_calls(here):
+    X, y = pd.DataFrame({"x": list("pq") * 5}), [0, 1] * 5
+    estimator = NaiveBayes()
+    for _ in range(20):
+        estimator.partial_fit(X, y)
+    estimator.model_.save("m.json")
+    assert len(json.loads((here / "m.json").read_text())["data"]["batches"]) == 1
+
+
+def test_the_scorers_see_through_a_frozen_pipeline():
+    X, y = pd.DataFrame({"x": ["p"] * 3 + ["q"] * 3 + [None] * 2}), [0, 0, 0, 1, 1, 1, 0, 1]
+    pipeline = make_pipeline(FunctionTransformer(), NaiveCredalClassifier()).fit(X, y)
+    assert determinacy_scorer(FrozenEstimator(pipeline), X, y) == 0.75
+
+
+def test_the_folds_of_a_seed_never_change():
+    """Published figures rest on these, which are the folds of release 1.0.0."""
+    folds = Dealer(np.arange(12) % 3 // 2, seed=1).folds(2, 3)
+    assert [fold.tolist() for fold in folds] == [
+        [1, 3, 5, 10],
+        [0, 7, 8, 9],
+        [2, 4, 6, 11],
+        [2, 3, 4, 9],
+        [1, 7, 8, 10],
+        [0, 5, 6, 11],
+    ]
+    first = next(Dealer(np.arange(5000) % 7, seed=2024).folds(1, 10))
+    assert (first[:5].tolist(), int(first.sum())) == ([5, 25, 30, 39, 48], 1244137)
