@@ -7,7 +7,7 @@ import tables
 import pyncc2
 from pyncc2._induction.folds import Dealer
 from pyncc2._jobs import batches
-from pyncc2._jobs.holdout import classify
+from pyncc2._jobs.holdout import classify, learn
 from pyncc2._options.settings import Settings
 
 
@@ -62,7 +62,8 @@ def test_cv_equals_one_test_for_each_fold_on_its_own_files(options, blobs):
     settings = Settings(declarations=result._outcome.run.settings.declarations, **options)
     for fold in list(Dealer(table.labels, 1).folds(2, 5)):
         training = subset(table, np.setdiff1d(np.arange(len(blobs)), fold))
-        answers = classify("predict", training, subset(table, fold), settings).predictions
+        outcome = classify("predict", learn(training, settings), [subset(table, fold)], [])
+        answers = outcome.classified.first(len(fold)).predictions
         nbc = [result.classes.index(label) for label in answers["nbc"].labels]
         sets = [np.flatnonzero(row).tolist() for row in answers["ncc2"].sets]
         found.append(by_hand(table.labels[fold].tolist(), nbc, sets))

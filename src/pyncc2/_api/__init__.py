@@ -7,8 +7,8 @@ from pyncc2._api.results import Result
 from pyncc2._api.validating import compare, cross_validate, mar_sensitivity
 from pyncc2._errors import DataError, OptionError
 from pyncc2._evaluation.tally import Estimate
+from pyncc2._jobs.classified import Predictions
 from pyncc2._jobs.explain.findings import Explanation
-from pyncc2._jobs.results import Predictions
 
 __all__ = [
     "DataError",

@@ -7,7 +7,9 @@ from typing import Any
 from pyncc2._api.handles import File, Frame, Model, Table
 from pyncc2._api.reading import read_table
 from pyncc2._errors import OptionError
+from pyncc2._io import read
 from pyncc2._io.nonmar import read_declarations, resolve_names
+from pyncc2._jobs.holdout import Learnt
 from pyncc2._jobs.model import Fitted
 from pyncc2._options.settings import Declarations, Settings, settings_of
 from pyncc2._table import table as typed
@@ -31,6 +33,20 @@ def as_training(training: Rows | Model) -> Table | Model:
 def inner(training: Table | Model) -> typed.Table | Fitted:
     """Return what the jobs take."""
     return training._fitted if isinstance(training, Model) else training._table
+
+
+def new_rows(learnt: Learnt, rows: Rows, *, with_class: bool) -> typed.Table:
+    """Return a table, or read a file or a frame with a model's types and reading options."""
+    if isinstance(rows, Table):
+        return rows._table
+    options = learnt.fitted.schema.origin.options
+    return read.as_table(rows, learnt.request(options, with_class=with_class))
+
+
+def new_blocks(learnt: Learnt, rows: Rows) -> Iterable[typed.Table]:
+    """Read rows without their class, as ``new_rows`` does, but a block at a time."""
+    request = learnt.request(learnt.fitted.schema.origin.options, with_class=False)
+    return read.read_blocks(rows._table if isinstance(rows, Table) else rows, request)
 
 
 def settings_for(source: Table | Model, given: Mapping[str, Any]) -> Settings:

@@ -10,6 +10,8 @@ from pyncc2._api.arguments import (
     as_table,
     as_training,
     inner,
+    new_blocks,
+    new_rows,
     settings_for,
 )
 from pyncc2._api.docstrings import public
@@ -110,9 +112,9 @@ def test(
     0.95
     """
     training = as_training(training)
-    settings = settings_for(training, locals())
-    rows = training._rows_from(testing, with_class=True)
-    return Result._of(holdout.classify("test", inner(training), rows, settings))
+    learnt = holdout.learn(inner(training), settings_for(training, locals()))
+    rows = new_rows(learnt, testing, with_class=True)
+    return Result._of(holdout.classify("test", learnt, [rows], []))
 
 
 test.__test__ = False  # type: ignore[attr-defined]  # or pytest would collect it from users' files
@@ -163,9 +165,8 @@ def predict(
     [True, True]
     """
     training = as_training(training)
-    settings = settings_for(training, locals())
-    rows = training._rows_from(new, with_class=False)
-    return Result._of(holdout.classify("predict", inner(training), rows, settings))
+    learnt = holdout.learn(inner(training), settings_for(training, locals()))
+    return Result._of(holdout.classify("predict", learnt, new_blocks(learnt, new), []))
 
 
 @public
@@ -213,7 +214,7 @@ def explain(
     ('bad', 'good')
     """
     training = as_training(training)
-    settings = settings_for(training, locals())
-    table = training._rows_from(new, with_class=False)
+    learnt = holdout.learn(inner(training), settings_for(training, locals()))
+    table = new_rows(learnt, new, with_class=False)
     wanted = None if rows is None else list(rows)
-    return Explanations(explaining.explain(inner(training), table, settings, wanted))
+    return Explanations(explaining.explain(learnt, table, wanted))

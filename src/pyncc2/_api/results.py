@@ -8,10 +8,11 @@ from html import escape
 from pyncc2._arrays import Floats, Ints
 from pyncc2._evaluation.tally import Estimate
 from pyncc2._jobs import sensitivity as sensitivity_job
+from pyncc2._jobs.classified import Block, Predictions
 from pyncc2._jobs.comparison import Contest
 from pyncc2._jobs.explain.explain import Explained
 from pyncc2._jobs.explain.findings import Explanation
-from pyncc2._jobs.results import Outcome, Predictions
+from pyncc2._jobs.results import Outcome
 from pyncc2._reports import comparison, explanation, json_output, sensitivity, summary
 from pyncc2._reports.html import require_libraries
 from pyncc2._reports.layout import Grid, braces
@@ -38,8 +39,8 @@ class Reporting(abc.ABC):
         notes = "".join(f"<p>note: {escape(visible(notice))}</p>" for notice in self.notices)
         return "".join(grid.html() for grid in self._grids()) + notes
 
-    @abc.abstractmethod
-    def _json(self) -> json_output.Json: ...
+    def _json(self) -> json_output.Json:
+        raise NotImplementedError
 
     @abc.abstractmethod
     def _page(self) -> str: ...
@@ -67,6 +68,7 @@ class Result(Reporting):
     predictions: Mapping[str, Predictions]
     notices: tuple[str, ...]
     _outcome: Outcome = field(repr=False)
+    _held_out: Ints | None = field(default=None, repr=False)
 
     @property
     def findings(self) -> tuple[str, ...]:
@@ -76,11 +78,12 @@ class Result(Reporting):
     @property
     def held_out(self) -> Ints | None:
         """For each out-of-fold prediction, its row, its run and its fold, counted from 1."""
-        return self._outcome.held_out
+        return self._held_out
 
     @classmethod
     def _of(cls, outcome: Outcome) -> "Result":
         figures = outcome.figures.items()
+        rows = outcome.classified and Block.joined(list(outcome.classified.blocks))
         return cls(
             classes=outcome.classes,
             indicators={name: own.indicators for name, own in figures},
@@ -88,13 +91,15 @@ class Result(Reporting):
                 name: own.class_accuracy for name, own in figures if own.class_accuracy
             },
             confusion={name: own.confusion for name, own in figures},
-            predictions=outcome.predictions,
+            predictions=rows.predictions if rows else {},
             notices=outcome.notices,
             _outcome=outcome,
+            _held_out=rows.places if rows and outcome.run.is_cross_validation else None,
         )
 
-    def _json(self) -> json_output.Json:
-        return json_output.of_result(self._outcome)
+    def to_json(self) -> str:
+        """Return the text that the command prints with ``--json``."""
+        return "".join(json_output.parts(self._outcome))
 
     def _page(self) -> str:
         from pyncc2._reports.html.result_page import report

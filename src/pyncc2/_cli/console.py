@@ -99,6 +99,12 @@ def progress(unit: str = "", *, doing: str = "") -> Iterator[Callable[[int, int]
         stages.pop()
 
 
+def step(done: int, total: int) -> None:
+    """Tell how far the innermost work has come."""
+    if _meter:
+        _meter.stages[-1].step(done, total)
+
+
 def _joined(lines: Iterable[str]) -> str:
     return "".join(visible(line) + "\n" for line in lines)
 

@@ -1,11 +1,11 @@
 """Where a command's files go. All of them are checked before the work starts."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pyncc2._cli import console
 from pyncc2._cli.inputs import Inputs
@@ -13,6 +13,9 @@ from pyncc2._errors import DataError
 from pyncc2._io import files
 from pyncc2._reports import json_output
 from pyncc2._reports.html import require_libraries
+
+if TYPE_CHECKING:
+    from pyncc2._io.spool import Spool
 
 
 class Outputs:
@@ -69,12 +72,15 @@ class Outputs:
         """Replace some files and add to others: all of them whole, or none at all."""
         for paths, verb in ((contents, "Replaced"), (additions, "Added to")):
             self._written |= {path: verb if path.exists() else "Wrote" for path in paths}
+        shown = {path: _with_progress(path, content) for path, content in contents.items()}
         with console.progress(doing="writing"):
-            files.write_all(contents, additions, elsewhere=self._elsewhere)
+            files.write_all(shown, additions, elsewhere=self._elsewhere)
 
-    def append(self, path: Path, text: str, header: str = "") -> None:
-        """Add to one of JNCC2's files."""
-        self.write({}, {path: files.Addition(text, header)})
+    def spool(self) -> "Spool[Any]":
+        """Return room, beside the results, for what may be too much for memory."""
+        from pyncc2._io.spool import Spool
+
+        return Spool(self.folder, self._elsewhere, console.step)
 
     def finish(
         self,
@@ -83,13 +89,17 @@ class Outputs:
         as_json: Callable[[], dict[str, Any]],
     ) -> None:
         """Print the notices, then the summary or the JSON, and the files written."""
+        self.print(notices, [json_output.text(as_json())] if self._options.json else summary())
+
+    def print(self, notices: Iterable[str], printed: Iterable[str]) -> None:
+        """Finish with the summary's lines, or with --json the parts of the JSON text."""
         console.notices([*notices, *self._left_over()])
         written = [f"{verb} {path}" for path, verb in self._written.items()]
         if self._options.json:
             console.remark(written)
-            console.pour([json_output.text(as_json())])
+            console.pour(printed)
         else:
-            console.say([*summary(), "", *written])
+            console.say([*printed, "", *written])
 
     def _left_over(self) -> list[str]:
         return [
@@ -103,3 +113,8 @@ class Outputs:
 
     def _is_read(self, path: Path) -> bool:
         return path.exists() and any(r.exists() and path.samefile(r) for r in self._inputs.read)
+
+
+def _with_progress(path: Path, content: files.Content) -> Iterator[bytes]:
+    with console.progress(doing=f"writing {path.name}"):
+        yield from files.encoded(content)

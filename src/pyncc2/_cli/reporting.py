@@ -1,15 +1,18 @@
 """The files and the console output that cv, test and predict share."""
 
-from collections.abc import Callable
+import contextlib
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from pyncc2._cli.inputs import Inputs
 from pyncc2._cli.outputs import Outputs
+from pyncc2._io.files import Addition, Content
+from pyncc2._jobs.classified import Store
 from pyncc2._jobs.results import Outcome
 from pyncc2._reports import jncc2, json_output, predictions_csv, summary, text
 
 
-def run_and_report(inputs: Inputs, work: Callable[[], Outcome]) -> None:
+def run_and_report(inputs: Inputs, work: Callable[[Store], Outcome]) -> None:
     """Check the outputs, do the work, and write and print its result."""
     outputs, options, stem = Outputs(inputs), inputs.options, inputs.files[-1].stem
 
@@ -17,26 +20,31 @@ def run_and_report(inputs: Inputs, work: Callable[[], Outcome]) -> None:
         return outputs.reserve(outputs.folder / name)
 
     report, page = outputs.reserve_report(stem)
-    writers: dict[Path, Callable[[Outcome], str]] = {report: text.report}
-    if options.command != "cv":
-        writers[reserve(f"Predictions_{stem}.csv")] = predictions_csv.report
-    elif options.predictions:
-        writers[reserve(f"Predictions_CV_{stem}.csv")] = predictions_csv.report
+    writers: dict[Path, Callable[[Outcome], Content]] = {report: text.report}
+    has_rows = options.command != "cv" or options.predictions
+    if has_rows:
+        name = f"CV_{stem}" if options.command == "cv" else stem
+        writers[reserve(f"Predictions_{name}.csv")] = predictions_csv.report
     if page:
         from pyncc2._reports.html import result_page
 
         writers[page] = result_page.report
-    logs = None
+    logs: dict[Path, Callable[[Outcome], Addition]] = {}
     if options.jncc2_files and options.command == "predict":
         writers[reserve(f"Predictions-Testing-{stem}.csv")] = jncc2.predictions
     elif options.jncc2_files:
-        logs = reserve(jncc2.TABLE_NAME), reserve(jncc2.MATRICES_NAME)
+        logs[reserve(jncc2.TABLE_NAME)] = jncc2.table_line
+        logs[reserve(jncc2.MATRICES_NAME)] = jncc2.matrices
 
-    result = work()
-    outputs.write({path: writer(result) for path, writer in writers.items()})
-    if logs:
-        outputs.append(logs[0], jncc2.table_line(result), jncc2.TABLE_HEADER)
-        outputs.append(logs[1], jncc2.matrices(result))
-    outputs.finish(
-        result.notices, lambda: summary.console(result), lambda: json_output.of_result(result)
-    )
+    with contextlib.ExitStack() as spools:
+        result = work(spools.enter_context(outputs.spool()) if has_rows else [])
+        # All that can fail or take long comes before the first file changes.
+        printed: Iterable[str]
+        printed = json_output.parts(result) if options.json else summary.console(result)
+        if options.json and has_rows:
+            printed = spools.enter_context(outputs.spool()).filled(printed)
+        outputs.write(
+            {path: writer(result) for path, writer in writers.items()},
+            {path: writer(result) for path, writer in logs.items()},
+        )
+        outputs.print(result.notices, printed)

@@ -1,37 +1,67 @@
 """TRAIN as a table or as a saved model, and a second file read to agree with it."""
 
+from collections.abc import Iterator
+
+from pyncc2._cli import console
 from pyncc2._cli import options as shared
 from pyncc2._cli.inputs import Inputs
 from pyncc2._errors import DataError, OptionError
-from pyncc2._io.read import read_file
+from pyncc2._io.read import read_blocks
+from pyncc2._jobs.holdout import Learnt, learn
 from pyncc2._jobs.model import Fitted
+from pyncc2._jobs.parallel import Progress
 from pyncc2._options.reading import ReadOptions
 from pyncc2._options.settings import Settings
 from pyncc2._store import model_file
 from pyncc2._table.labels import Matcher
 from pyncc2._table.roles import Request, find_columns
 from pyncc2._table.table import Schema, Table
-from pyncc2._words import show
+from pyncc2._words import typed
 
 
-def read_pair(inputs: Inputs, *, with_class: bool) -> tuple[Table | Fitted, Table, Settings]:
-    """Read TRAIN, the rows to classify, and the declarations."""
-    settings = shared.settings(inputs.options)
-    first, second = inputs.files
-    reading = inputs.reading
-    training: Table | Fitted
-    if model_file.is_model(first):
-        training = model_file.load(first)
-        reading = reading_for(training.schema, reading)
-        settings = with_declarations(inputs, training, settings)
-    else:
-        training = read_file(first, Request(reading, ignore_must_exist=False))
-        settings = settings._replace(declarations=inputs.declarations(training.schema))
-    testing = read_file(second, Request(reading, training.schema, with_class, keep_cells=True))
-    assert testing.cells is not None
-    names = dict.fromkeys([*training.schema.origin.left_out, *testing.cells.names])
-    find_columns(str(first), list(names), reading.ignore, "--ignore")
-    return training, testing, settings
+class Pair:
+    """TRAIN, read with its declarations, and the file of rows to classify."""
+
+    def __init__(self, inputs: Inputs) -> None:
+        self._inputs, self._reading = inputs, inputs.reading
+        settings = shared.settings(inputs.options)
+        first, self._second = inputs.files
+        self.training: Table | Fitted
+        if model_file.is_model(first):
+            self.training = model_file.load(first)
+            self._reading = reading_for(self.training.schema, self._reading)
+            self._settings = with_declarations(inputs, self.training, settings)
+        else:
+            self.training = inputs.rows(first, Request(self._reading, ignore_must_exist=False))
+            declarations = inputs.declarations(self.training.schema)
+            self._settings = settings._replace(declarations=declarations)
+        if not self._second.exists():  # told now, and not after the learning
+            inputs.table(self._second)
+
+    def learn(self) -> Learnt:
+        """Learn from TRAIN, or take it as it is stored."""
+        with console.progress(doing="learning"):
+            return learn(self.training, self._settings)
+
+    def table(self, learnt: Learnt, *, with_class: bool) -> Table:
+        """Read the second file whole."""
+        return self._checked(self._inputs.rows(self._second, self._request(learnt, with_class)))
+
+    def tables(self, learnt: Learnt, progress: Progress) -> Iterator[Table]:
+        """Read the second file in blocks, without its class. ``progress`` counts its bytes."""
+        request = self._request(learnt, False)._replace(progress=progress)
+        return map(self._checked, read_blocks(self._second, request))
+
+    def _request(self, learnt: Learnt, with_class: bool) -> Request:
+        return learnt.request(self._reading, with_class=with_class)._replace(keep_cells=True)
+
+    def _checked(self, table: Table) -> Table:
+        """Refuse a name in --ignore that neither file has."""
+        assert table.cells is not None
+        if ignore := self._reading.ignore:
+            names = dict.fromkeys([*self.training.schema.origin.left_out, *table.cells.names])
+            find_columns(str(self._inputs.files[0]), list(names), ignore, "--ignore")
+        return table
 
 
 def with_declarations(inputs: Inputs, fitted: Fitted, settings: Settings) -> Settings:
@@ -52,14 +82,15 @@ def reading_for(schema: Schema, given: ReadOptions) -> ReadOptions:
     stored = schema.origin.options
     features = Matcher(schema.names)
     numeric = Matcher([feature.name for feature in schema.features if feature.labels is None])
-    changes = [f"--ignore {show(n)}" for n in given.ignore if features.find(n) is not None]
-    changes += [f"--nominal {show(n)}" for n in given.nominal if numeric.find(n) is not None]
-    changes += ["--exact-labels"] * (given.exact_labels and not stored.exact_labels)
+    changes = [f"--ignore {typed(n)}" for n in given.ignore if features.find(n) is not None]
+    changes += [f"--nominal {typed(n)}" for n in given.nominal if numeric.find(n) is not None]
+    if given.exact_labels and not stored.exact_labels:
+        changes.append("--exact-labels")
     if (
         given.class_name is not None
         and Matcher([schema.target.name]).find(given.class_name) is None
     ):
-        changes.append(f"--class {show(given.class_name)}")
+        changes.append(f"--class {typed(given.class_name)}")
     if changes:
         raise OptionError(
             f"{changes[0]} needs the training rows, which a model doesn't hold. Give the training "

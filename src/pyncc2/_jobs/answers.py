@@ -123,7 +123,6 @@ class Panel:
             notices=tuple(dict.fromkeys(notices)),
             figures=figures,
             set_sizes=self.tally.summed("set sizes"),
-            predictions={},
             baseline=baseline,
             findings=tuple(findings),
             threshold=None if self.aim.positive is None else self.aim.odds / (1 + self.aim.odds),

@@ -1,11 +1,12 @@
 """Cross-validation of all a run's classifiers, on the same folds."""
 
 import dataclasses
+import itertools
 from collections.abc import Iterator
 
 import numpy as np
 
-from pyncc2._arrays import MISSING
+from pyncc2._arrays import MISSING, blocks
 from pyncc2._evaluation.metrics import METRICS
 from pyncc2._evaluation.pooled import Pooled, Truth
 from pyncc2._evaluation.scoring import estimates_of, score_run
@@ -13,7 +14,8 @@ from pyncc2._evaluation.tally import Tally
 from pyncc2._induction.splits import Splits
 from pyncc2._jobs.answers import Answers, Panel
 from pyncc2._jobs.batches import Experiments
-from pyncc2._jobs.held_out import OutOfFold, Runs, joined
+from pyncc2._jobs.classified import Block, Classified, Store, given, rows_at_once
+from pyncc2._jobs.held_out import OutOfFold, Runs
 from pyncc2._jobs.parallel import Progress
 from pyncc2._jobs.results import GroupFigures, Outcome, predictions_of
 from pyncc2._learners.registry import learners_of
@@ -22,8 +24,10 @@ from pyncc2._options.settings import Settings
 from pyncc2._table.table import Table
 
 
-def cross_validate(table: Table, settings: Settings, progress: Progress | None = None) -> Outcome:
-    """Run seeded, stratified cross-validation."""
+def cross_validate(
+    table: Table, settings: Settings, progress: Progress | None = None, store: Store | None = None
+) -> Outcome:
+    """Run seeded, stratified cross-validation. Predictions go to ``store``, or else to memory."""
     learners, experiments = learners_of(settings), Experiments(table, settings)
     study = experiments.study
     panel = Panel(learners, study.settings, table.schema, experiments.class_sizes)
@@ -34,18 +38,23 @@ def cross_validate(table: Table, settings: Settings, progress: Progress | None =
         tally.merge(panel.observed(answers))
         return tally, stack.splits, answers
 
-    runs, kept = Runs(settings.folds), list[OutOfFold]()
+    runs, numbers = Runs(settings.folds), itertools.count(1)
+    store = [] if store is None else store
     for tally, splits, answers in experiments.over_folds(work, progress):
         panel.tally.merge(tally)
         for run in runs.add(splits, answers, scores=panel.needs_scores or settings.predictions):
             panel.add_run(run.answers, run.truth(study, panel.aim))
             if settings.predictions:
-                kept.append(run.take(np.argsort(run.rows)))
+                for block in _blocks(run, next(numbers), experiments, panel):
+                    store.append(block)
 
     outcome = panel.outcome(experiments.run("cv"), experiments.notices, table)
     if outcome.run.groups == settings.folds:  # every run has the same folds
         outcome = dataclasses.replace(outcome, groups=tuple(_by_group(run, experiments, panel)))
-    return _with_predictions(outcome, kept, experiments) if kept else outcome
+    if settings.predictions:
+        classified = Classified(store, settings.runs * outcome.run.rows, table.origin.options.id)
+        outcome = dataclasses.replace(outcome, classified=classified)
+    return outcome
 
 
 def _by_group(run: OutOfFold, experiments: Experiments, panel: Panel) -> Iterator[GroupFigures]:
@@ -68,15 +77,17 @@ def _by_group(run: OutOfFold, experiments: Experiments, panel: Panel) -> Iterato
         yield GroupFigures(name, tuple(truth.class_sizes.tolist()), indicators)
 
 
-def _with_predictions(outcome: Outcome, runs: list[OutOfFold], experiments: Experiments) -> Outcome:
-    table, assumptions, everything = experiments.table, experiments.study.assumptions, joined(runs)
-    predictions = {
-        own.name: predictions_of(own, everything.answers[own.name], outcome.classes, assumptions)
-        for own in outcome.learners
-    }
-    in_file = np.flatnonzero(table.labels != MISSING)[everything.rows]
-    run = np.repeat(np.arange(len(runs)), len(runs[0].rows))
-    held_out = np.column_stack([in_file, run, everything.fold]) + 1
-    return dataclasses.replace(
-        outcome, predictions=predictions, classified=table, held_out=held_out
-    )
+def _blocks(run: OutOfFold, number: int, experiments: Experiments, panel: Panel) -> Iterator[Block]:
+    """Yield a run's predictions, in the order of the file."""
+    table, assumptions = experiments.table, experiments.study.assumptions
+    classes, order = table.schema.classes, np.argsort(run.rows)
+    in_file = np.flatnonzero(table.labels != MISSING)
+    size = rows_at_once(table, len(classes) * len(panel.learners))
+    for part in blocks(len(order), 1, size):
+        rows, fold, answers = run.take(order[part])
+        places = np.column_stack([in_file[rows] + 1, np.full(len(rows), number), fold + 1])
+        predictions = {
+            own.name: predictions_of(own, answers[own.name], classes, assumptions)
+            for own in panel.learners
+        }
+        yield Block(places, predictions, *given(table, in_file[rows]))

@@ -1,40 +1,24 @@
 """The finished result of cv, test or predict, from which their reports are drawn."""
 
-import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from pyncc2._arrays import Bools, Floats, Ints
+from pyncc2._arrays import Ints
 from pyncc2._evaluation.baseline import Baseline
 from pyncc2._evaluation.scoring import Figures
 from pyncc2._evaluation.tally import Estimate
+from pyncc2._jobs.classified import Classified, Predictions
 from pyncc2._jobs.run import Run
 from pyncc2._learners.protocol import Answer, Learner
 from pyncc2._learners.registry import JNCC2
 from pyncc2._learners.training import Assumptions
 from pyncc2._models.decision import log_ambiguity, posteriors
-from pyncc2._table.table import Table
 
 if TYPE_CHECKING:
     from pyncc2._jobs.bounds import Bounds
-
-
-@dataclass(frozen=True, eq=False)
-class Predictions:
-    """One classifier's answers, in file order.
-
-    ``labels`` has one class for each row. ``scores`` and ``sets`` are rows by classes. For
-    ``"nbc"`` and ``"ncc2"`` the scores are NBC's posteriors, and NCC2's label is the member of
-    its set that NBC ranks highest. ``ambiguity`` is the second-best score over the best.
-    """
-
-    labels: tuple[str, ...]
-    scores: Floats
-    sets: Bools
-    ambiguity: Floats
 
 
 class GroupFigures(NamedTuple):
@@ -57,12 +41,9 @@ class Outcome:
     """Empty in ``predict``."""
     set_sizes: Mapping[str, Ints]
     """For each classifier with sets, the answers that have each number of classes."""
-    predictions: Mapping[str, Predictions]
-    classified: Table | None = None
-    """The rows behind the predictions."""
+    classified: Classified | None = None
+    """The rows and their answers. ``cv`` has them only if they were asked for."""
     bounds: "Bounds | None" = None
-    held_out: Ints | None = None
-    """In ``cv``, each prediction's row, run and fold, counted from 1."""
     baseline: Baseline | None = None
     threshold: float | None = None
     """The probability of the positive class at which the net benefit is taken."""
@@ -85,11 +66,6 @@ class Outcome:
     def learners_notes(self) -> list[str]:
         """What a reader must know of the classifiers."""
         return list(dict.fromkeys(learner.note for learner in self.learners if learner.note))
-
-    def sets_of(self, name: str, rows: slice = slice(None)) -> list[list[str]]:
-        """Return each row's set, as labels."""
-        sets = self.predictions[name].sets[rows].tolist()
-        return [list(itertools.compress(self.classes, row)) for row in sets]
 
 
 def predictions_of(

@@ -2,10 +2,14 @@
 
 import itertools
 import re
+from collections.abc import Iterable, Iterator
 
-from pyncc2._io.csv.output import as_text, field
+from pyncc2._io.csv.output import are_plain, as_text, field
+from pyncc2._io.files import Addition
+from pyncc2._jobs.classified import Block
 from pyncc2._jobs.results import Outcome
 from pyncc2._learners.registry import NBC, NCC2
+from pyncc2._reports import columns
 from pyncc2._reports.layout import page
 from pyncc2._table.table import Attribute
 from pyncc2._words import visible
@@ -28,7 +32,7 @@ _NCC2_COLUMNS = (
 _PLAINLY_QUOTED = re.compile(r'"([^"]*)"')
 
 
-def table_line(result: Outcome) -> str:
+def table_line(result: Outcome) -> Addition:
     """Return a run's line of ResultsTable.csv."""
     run = result.run
     shape = run.rows, len(run.schema.features), len(result.classes)
@@ -41,10 +45,10 @@ def table_line(result: Outcome) -> str:
             undefined if value is None else f"{value:.1f}" if name == "set_size" else f"{value:.2%}"
             for value in (estimate.mean, estimate.sd)
         ]
-    return ",".join(cells) + ",\n"
+    return Addition(",".join(cells) + ",\n", TABLE_HEADER)
 
 
-def matrices(result: Outcome) -> str:
+def matrices(result: Outcome) -> Addition:
     """Return a run's part of ConfMatrices.txt."""
     schema = result.run.schema
     labels = [as_text(visible(label)) for label in _written(schema.target)[1:]]
@@ -59,37 +63,48 @@ def matrices(result: Outcome) -> str:
         ]
         for counts, label in zip(result.figures[name].confusion.tolist(), labels, strict=True):
             lines.append("\t".join([*(str(int(count)) for count in counts), label]))
-    return "\n".join(lines) + "\n"
+    return Addition("\n".join(lines) + "\n")
 
 
-def predictions(result: Outcome) -> str:
-    """Return the text of a Predictions-Testing file."""
-    run, table = result.run, result.classified
-    assert table is not None
-    assert table.cells is not None
-    given = dict(zip(table.cells.names, table.cells.written, strict=True))
+def predictions(result: Outcome) -> Iterator[str]:
+    """Yield the text of a Predictions-Testing file, in parts."""
+    run = result.run
     names = [_cell(_written(feature)[0]) for feature in run.schema.features]
-    used = run.used.values()
-    columns = [given[c.attribute.name] for c in itertools.compress(table.features, used)]
+    used = list(itertools.compress(names, run.used.values()))
     labels = list(map(_cell, _written(run.schema.target)[1:]))
 
     lines = list(itertools.compress(names, run.dropped.values()))
     lines = ["Features discretized into a single bin:", *lines, "", ""] if lines else []
-    header = [*itertools.compress(names, used), "NbcPosteriorDistribution", *[""] * len(labels[1:])]
+    header = [*used, "NbcPosteriorDistribution", *[""] * len(labels[1:])]
     lines += [
         "INSTANCES AND PREDICTIONS",
         "",
         ",".join([*header, "NbcPrediction", "Ncc2Prediction"]),
-        ",".join([*[""] * len(columns), *labels, ""]),
+        ",".join([*[""] * len(used), *labels, ""]),
     ]
-    nbc, spelling = result.predictions[NBC], dict(zip(result.classes, labels, strict=True))
-    for i, members in enumerate(result.predictions[NCC2].sets.tolist()):
-        answer = list(itertools.compress(labels, members))
-        cells = [_cell(column[i]) for column in columns]
-        cells += [f"{chance:.2f}" for chance in nbc.scores[i].tolist()]
-        cells += [spelling[nbc.labels[i]], *answer, *"-" * (len(labels) - len(answer)), ""]
-        lines.append(",".join(cells))
-    return page(lines)
+    yield page(lines)
+    assert result.classified is not None
+    for block in result.classified.blocks:
+        yield columns.lines(_columns(result, block, labels), ",", ",\n")
+
+
+def _columns(result: Outcome, block: Block, labels: list[str]) -> Iterator[Iterable[str]]:
+    def padded(members: list[str]) -> str:
+        return ",".join([*members, *"-" * (len(labels) - len(members))])
+
+    assert block.cells is not None
+    places = block.places_of(result.run.schema.names)
+    for place in itertools.compress(places, result.run.used.values()):
+        assert place is not None
+        yield columns.written(block.cells.written[place], _cells)
+    nbc, spelling = block.predictions[NBC], dict(zip(result.classes, labels, strict=True))
+    yield columns.of_numbers(nbc.scores, "%.2f")
+    yield map(spelling.__getitem__, nbc.labels)
+    yield columns.of_sets(block.predictions[NCC2].sets, labels, padded)
+
+
+def _cells(written: list[str]) -> Iterable[str]:
+    return written if are_plain(written) else map(_cell, written)
 
 
 def _method(result: Outcome) -> str:

@@ -3,15 +3,20 @@
 import dataclasses
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+import numpy as np
+
+from pyncc2._arrays import Floats
 from pyncc2._evaluation.tally import Estimate
+from pyncc2._jobs.classified import Block
 from pyncc2._jobs.results import Outcome
 from pyncc2._jobs.run import Run
 from pyncc2._learners.registry import NBC, NCC2
 from pyncc2._options.settings import Declarations
-from pyncc2._reports import preamble
+from pyncc2._reports import columns, preamble
+from pyncc2._table.texts import Texts
 from pyncc2._version import __version__
 
 Json = dict[str, Any]
@@ -19,7 +24,7 @@ Json = dict[str, Any]
 
 def text(document: Json) -> str:
     """Return the object as one line, which can't act on a terminal."""
-    return json.dumps(document, allow_nan=False).replace("\x7f", "\\u007f") + "\n"
+    return _dumped(document) + "\n"
 
 
 def of_run(run: Run, notices: tuple[str, ...]) -> Json:
@@ -77,14 +82,19 @@ def of_estimates(estimates: Mapping[str, Estimate]) -> Json:
     return {name: dataclasses.asdict(estimate) for name, estimate in estimates.items()}
 
 
-def of_result(result: Outcome) -> Json:
-    """Return the output of cv, test or predict."""
+def parts(result: Outcome) -> Iterator[str]:
+    """Yield the text that cv, test or predict prints, in parts."""
     document = of_run(result.run, (*result.notices, *result.findings))
     if result.figures:
         document |= _validation(result)
-    if result.predictions and result.held_out is None:
-        document["predictions"] = _predictions(result)
-    return document
+    if result.classified is None or result.run.is_cross_validation:
+        yield text(document)
+        return
+    before = _dumped(document).removesuffix("}") + ', "predictions": ['
+    for block in result.classified.blocks:
+        yield before + _predictions(result, block)
+        before = ", "
+    yield "]}\n"
 
 
 def _validation(result: Outcome) -> Json:
@@ -127,18 +137,31 @@ def _validation(result: Outcome) -> Json:
     return document
 
 
-def _predictions(result: Outcome) -> list[Json]:
-    nbc, sets = result.predictions[NBC], result.sets_of(NCC2)
-    rows: list[Json] = [
-        {NBC: label, "posterior": posterior, NCC2: members}
-        for label, posterior, members in zip(nbc.labels, nbc.scores.tolist(), sets, strict=True)
-    ]
-    if result.classified is not None and result.classified.ids is not None:
-        rows = [{"id": own} | row for own, row in zip(result.classified.ids, rows, strict=True)]
-    keys = ("class", "scores", "ambiguity", "plausible")
-    for name in (learner.name for learner in result.others):
-        own = result.predictions[name]
-        columns = own.labels, own.scores.tolist(), own.ambiguity.tolist(), result.sets_of(name)
-        for row, *values in zip(rows, *columns, strict=True):
-            row[name] = dict(zip(keys, values, strict=True))
-    return rows
+def _predictions(result: Outcome, block: Block) -> str:
+    """Return the rows' objects, with commas between them."""
+
+    def quoted(texts: Texts) -> Texts:
+        return columns.written(texts, lambda distinct: map(_dumped, distinct))
+
+    def numbers(values: Floats) -> list[str]:
+        if not np.isfinite(values).all():
+            raise ValueError("JSON has only finite numbers")
+        return columns.of_numbers(values, "%r", ", ")
+
+    nbc, classes = block.predictions[NBC], result.classes
+    layout = f'"{NBC}": %s, "posterior": [%s], "{NCC2}": %s'
+    values: list[Iterable[str]] = [quoted(Texts.of(nbc.labels)), numbers(nbc.scores)]
+    values.append(columns.of_sets(block.predictions[NCC2].sets, classes, _dumped))
+    if block.ids is not None:
+        layout, values = f'"id": %s, {layout}', [quoted(block.ids), *values]
+    for learner in result.others:
+        own = block.predictions[learner.name]
+        layout += f", {_dumped(learner.name).replace('%', '%%')}: "
+        layout += '{"class": %s, "scores": [%s], "ambiguity": %s, "plausible": %s}'
+        values += [quoted(Texts.of(own.labels)), numbers(own.scores), numbers(own.ambiguity)]
+        values.append(columns.of_sets(own.sets, classes, _dumped))
+    return ", ".join(map(f"{{{layout}}}".__mod__, zip(*values, strict=True)))
+
+
+def _dumped(value: object) -> str:
+    return json.dumps(value, allow_nan=False).replace("\x7f", "\\u007f")

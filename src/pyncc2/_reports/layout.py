@@ -22,11 +22,11 @@ class Grid(NamedTuple):
     def lines(self) -> list[str]:
         """Return the table as aligned lines."""
         rows = [[visible(cell) for cell in row] for row in (self.header, *self.rows) if row]
-        widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
+        widths = [max(map(width_of, column)) for column in zip(*rows, strict=True)]
         left = {place % len(widths) for place in self.left} if widths else set()
 
         def padded(place: int, cell: str) -> str:
-            padding = " " * (widths[place] - _width(cell))
+            padding = " " * (widths[place] - width_of(cell))
             return cell + padding if place in left else padding + cell
 
         return ["  ".join(map(padded, range(len(row)), row)).rstrip() for row in rows]
@@ -118,7 +118,8 @@ def bounds_note(n_classes: int) -> str:
     return "With more than two classes these are outer bounds: never too narrow, but maybe loose."
 
 
-def _width(text: str) -> int:
+def width_of(text: str) -> int:
+    """Return the columns that a text takes on a terminal."""
     if text.isascii():
         return len(text)
     wide = sum(unicodedata.east_asian_width(character) in "WF" for character in text)

@@ -1,42 +1,66 @@
 """The predictions, beside every input column, for a spreadsheet."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
 
-import numpy as np
-
-from pyncc2._io.csv.output import report_csv
+from pyncc2._io.csv.output import BYTE_ORDER_MARK, field, fields
+from pyncc2._jobs.classified import Block
 from pyncc2._jobs.results import Outcome
 from pyncc2._learners.registry import NBC, NCC2
+from pyncc2._reports import columns
 from pyncc2._reports.layout import braces
+from pyncc2._table.texts import Texts
+
+_FIGURE = "%.6g"
 
 
-def report(result: Outcome) -> str:
-    """Return the text of a Predictions file."""
-    testing = result.classified
-    assert testing is not None
-    assert testing.cells is not None
-    nbc = result.predictions[NBC]
-    added: dict[str, Sequence[str]] = {"NBC": nbc.labels}
-    for label, chances in zip(result.classes, nbc.scores.T.tolist(), strict=True):
-        added[f"P({label})"] = [f"{chance:.6g}" for chance in chances]
-    added["NCC2"] = list(map(braces, result.sets_of(NCC2)))
-    for learner in result.others:
-        own = result.predictions[learner.name]
-        added[learner.name] = own.labels
-        added[f"{learner.name} plausible"] = list(map(braces, result.sets_of(learner.name)))
-        added[f"{learner.name} ambiguity"] = [f"{value:.6g}" for value in own.ambiguity.tolist()]
-        if "posteriors" in learner.gives and not learner.leans_on:
-            for label, chances in zip(result.classes, own.scores.T.tolist(), strict=True):
-                added[f"{learner.name} P({label})"] = [f"{chance:.6g}" for chance in chances]
+def report(result: Outcome) -> Iterator[str]:
+    """Yield the text of a Predictions file, in parts."""
+    assert result.classified is not None
+    blocks = result.classified.blocks
+    header = ",".join(map(field, _header(result, next(iter(blocks))))) + "\r\n"
+    if not header.isascii() or not all(map(_is_ascii, blocks)):
+        yield BYTE_ORDER_MARK
+    yield header
+    for block in blocks:
+        yield columns.lines(_columns(result, block), ",", "\r\n")
 
-    taken = set(testing.cells.names)
+
+def _header(result: Outcome, block: Block) -> list[str]:
+    assert block.cells is not None
+    taken = set(block.cells.names)
 
     def free(name: str) -> str:
         return free(f"{name}_") if name in taken else name
 
-    places, headings = np.arange(1, len(testing.lines) + 1)[:, None], ["row"]
-    if result.held_out is not None:
-        places, headings = result.held_out, ["row", "run", "fold"]
-    given = ([column[i] for i in (places[:, 0] - 1).tolist()] for column in testing.cells.columns)
-    rows = zip(*places.T.astype(str).tolist(), *given, *added.values(), strict=True)
-    return report_csv([[*map(free, headings), *testing.cells.names, *map(free, added)], *rows])
+    added = ["NBC", *(f"P({label})" for label in result.classes), "NCC2"]
+    for learner in result.others:
+        added += [learner.name, f"{learner.name} plausible", f"{learner.name} ambiguity"]
+        if "posteriors" in learner.gives and not learner.leans_on:
+            added += [f"{learner.name} P({label})" for label in result.classes]
+    places = ["row", "run", "fold"][: block.places.shape[1]]
+    return [*map(free, places), *block.cells.names, *map(free, added)]
+
+
+def _columns(result: Outcome, block: Block) -> Iterator[Iterable[str]]:
+    def labels(name: str) -> Texts:
+        return columns.written(Texts.of(block.predictions[name].labels), fields)
+
+    def sets(name: str) -> Texts:
+        found = columns.of_sets(block.predictions[name].sets, result.classes, braces)
+        return columns.written(found, fields)
+
+    assert block.cells is not None
+    yield columns.of_numbers(block.places, "%d")
+    yield from (columns.written(cells, fields) for cells in block.cells.columns)
+    yield from (labels(NBC), columns.of_numbers(block.predictions[NBC].scores, _FIGURE), sets(NCC2))
+    for learner in result.others:
+        own = block.predictions[learner.name]
+        yield from (labels(learner.name), sets(learner.name))
+        yield columns.of_numbers(own.ambiguity, _FIGURE)
+        if "posteriors" in learner.gives and not learner.leans_on:
+            yield columns.of_numbers(own.scores, _FIGURE)
+
+
+def _is_ascii(block: Block) -> bool:
+    assert block.cells is not None
+    return all(all(map(str.isascii, cells.distinct)) for cells in block.cells.columns)

@@ -76,23 +76,24 @@ def _predictions(result: Outcome) -> Iterator[str]:
 
 def _first_predictions(result: Outcome) -> Grid:
     """Each probability is that of the positive class where a decision rests on it."""
-    run, shown = result.run, slice(ROWS_ON_CONSOLE)
-    sets = result.sets_of(NCC2, shown)
-    columns = [("row", [str(i + 1) for i in range(len(sets))])]
-    if result.classified is not None and (ids := result.classified.ids) is not None:
-        columns.append((run.schema.origin.options.id or "id", [ids[i] for i in range(len(sets))]))
+    assert result.classified is not None
+    run, shown = result.run, result.classified.first(ROWS_ON_CONSOLE)
+    columns = [("row", list(map(str, shown.places[:, 0].tolist())))]
+    if shown.ids is not None:
+        columns.append((result.classified.id_name or "id", list(shown.ids)))
     focus = run.positive if run.settings.positive or run.settings.has_costs else None
     for learner in result.learners:
-        own = result.predictions[learner.name]
+        own = shown.predictions[learner.name]
         if "label" in learner.gives and not learner.leans_on:
-            columns.append((learner.short, list(own.labels[shown])))
+            columns.append((learner.short, list(own.labels)))
             if "posteriors" in learner.gives:
-                labels = [focus or label for label in own.labels[shown]]
-                chances = own.scores[range(len(sets)), list(map(result.classes.index, labels))]
+                labels = [focus or label for label in own.labels]
+                chances = own.scores[range(len(labels)), list(map(result.classes.index, labels))]
                 heading = "posterior" if focus is None else f"P({focus})"
                 columns.append((heading, list(map(percent, chances.tolist()))))
         else:
-            columns.append((learner.short, list(map(braces, result.sets_of(learner.name, shown)))))
+            sets = shown.sets_of(learner.name, result.classes)
+            columns.append((learner.short, list(map(braces, sets))))
     header = [heading for heading, _ in columns]
     rows = list(zip(*(cells for _, cells in columns), strict=True))
     return Grid(header, rows, [j for j, cell in enumerate(rows[0]) if j and cell[-1:] != "%"])

@@ -6,8 +6,8 @@ from pyncc2._evaluation.metrics import METRICS
 from pyncc2._evaluation.tally import Estimate
 from pyncc2._jobs.results import Outcome
 from pyncc2._learners.registry import NBC, NCC2
-from pyncc2._reports import preamble, validation
-from pyncc2._reports.layout import Grid, amount, braces, page, with_spread, wrapped
+from pyncc2._reports import instances, preamble, validation
+from pyncc2._reports.layout import Grid, amount, page, with_spread, wrapped
 
 TITLES = {
     "cv": "cross-validation",
@@ -16,13 +16,16 @@ TITLES = {
 }
 
 
-def report(result: Outcome) -> str:
-    """Return the text of a Results file."""
+def report(result: Outcome) -> Iterator[str]:
+    """Yield the text of a Results file, in parts."""
     run = result.run
     lines = preamble.opening(run, TITLES[run.command], result.notices)
     lines += ["", f"Validation Method: {preamble.method(run)}", *preamble.feature_lines(run)]
-    lines += [*_indicators(result), *_validation(result)] if result.figures else _instances(result)
-    return page(lines)
+    if result.figures:
+        yield page([*lines, *_indicators(result), *_validation(result)])
+    else:
+        yield page([*lines, *result.learners_notes, "", "INSTANCES AND PREDICTIONS"])
+        yield from instances.table(result)
 
 
 def _indicators(result: Outcome) -> Iterator[str]:
@@ -101,28 +104,3 @@ def _matrix(result: Outcome, classifier: str, note: str = "") -> Iterator[str]:
         for counts, label in zip(matrix.tolist(), result.classes, strict=True)
     ]
     yield from Grid(["", *result.classes, "<-- classified as"], rows, (-1,)).lines()
-
-
-def _instances(result: Outcome) -> Iterator[str]:
-    table = result.classified
-    assert table is not None
-    assert table.cells is not None
-    cells = dict(zip(table.cells.names, table.cells.columns, strict=True))
-    names = [column.attribute.name for column in table.features]
-    if table.ids is not None:
-        names.insert(0, table.origin.options.id or "")
-        cells[names[0]] = table.ids
-    header = ["ROW", *names, "NBC", "PREDICTION"]
-    columns = [
-        [str(i + 1) for i in range(len(table.lines))],
-        *(cells[name] for name in names),
-        result.predictions[NBC].labels,
-        list(map(braces, result.sets_of(NCC2))),
-    ]
-    for learner in result.others:
-        own = result.predictions[learner.name]
-        header += [learner.name, f"{learner.name} plausible"]
-        columns += [own.labels, list(map(braces, result.sets_of(learner.name)))]
-    yield from result.learners_notes
-    yield from ("", "INSTANCES AND PREDICTIONS")
-    yield from Grid(header, list(zip(*columns, strict=True)), range(1, len(header))).lines()

@@ -67,6 +67,20 @@ class Texts(Sequence[str]):
         distinct = self.distinct if text in self.distinct else [*self.distinct, text]
         return Texts(distinct, np.where(absent, np.int32(distinct.index(text)), self.codes))
 
+    def compact(self) -> "Texts":
+        """Return the cells with only the texts that occur, and "" for a cell without one."""
+        if len(self.distinct) > len(self.codes):
+            used, codes = np.unique(self.codes, return_inverse=True)
+        else:
+            occurs = np.zeros(len(self.distinct) + 1, bool)
+            occurs[self.codes] = True
+            if occurs[:-1].all() and not occurs[-1]:
+                return self
+            used, codes = np.flatnonzero(occurs), (occurs.cumsum() - 1).take(self.codes)
+        known = range(len(self.distinct))
+        distinct = [self.distinct[code] if code in known else "" for code in used.tolist()]
+        return Texts(distinct, codes.astype(code_type(len(distinct))))
+
     def counts(self) -> list[int]:
         """Return the number of cells with each distinct text."""
         if not self.distinct:

@@ -6,6 +6,7 @@ from pyncc2._cli import console
 from pyncc2._cli import options as shared
 from pyncc2._cli.inputs import Inputs
 from pyncc2._cli.reporting import run_and_report
+from pyncc2._jobs.classified import Store
 from pyncc2._jobs.cross_validation import cross_validate
 from pyncc2._jobs.results import Outcome
 
@@ -28,8 +29,8 @@ def execute(options: Namespace) -> None:
     table = inputs.table(inputs.files[0], keep_cells=settings.predictions)
     settings = settings._replace(declarations=inputs.declarations(table.schema))
 
-    def work() -> Outcome:
+    def work(store: Store) -> Outcome:
         with console.progress("fold") as progress:
-            return cross_validate(table, settings, progress)
+            return cross_validate(table, settings, progress, store)
 
     run_and_report(inputs, work)

@@ -6,7 +6,7 @@ from pyncc2._cli import console
 from pyncc2._cli import options as shared
 from pyncc2._cli.inputs import Inputs
 from pyncc2._cli.outputs import Outputs
-from pyncc2._cli.training import read_pair
+from pyncc2._cli.training import Pair
 from pyncc2._jobs.explain.explain import explain
 from pyncc2._reports import explanation
 
@@ -25,11 +25,13 @@ def configure(parser: ArgumentParser) -> None:
 def execute(options: Namespace) -> None:
     """Explain the second file's rows."""
     inputs = Inputs(options)
-    training, new, settings = read_pair(inputs, with_class=False)
+    pair = Pair(inputs)
     outputs = Outputs(inputs)
     report, page = outputs.reserve_report(inputs.files[1].stem)
+    learnt = pair.learn()
+    new = pair.table(learnt, with_class=False)
     with console.progress("row") as progress:
-        result = explain(training, new, settings, options.row, progress)
+        result = explain(learnt, new, options.row, progress)
     texts = {report: explanation.report(result)}
     if page:
         from pyncc2._reports.html.other_pages import of_explanations

@@ -2,11 +2,14 @@
 
 from argparse import ArgumentParser, Namespace
 
+from pyncc2._cli import console
 from pyncc2._cli import options as shared
 from pyncc2._cli.inputs import Inputs
 from pyncc2._cli.reporting import run_and_report
-from pyncc2._cli.training import read_pair
+from pyncc2._cli.training import Pair
+from pyncc2._jobs.classified import Store
 from pyncc2._jobs.holdout import classify
+from pyncc2._jobs.results import Outcome
 
 EXAMPLES = """\
   pyncc2 test train.arff test.arff
@@ -22,5 +25,24 @@ def configure(parser: ArgumentParser) -> None:
 def execute(options: Namespace) -> None:
     """Classify the second file's rows."""
     inputs = Inputs(options)
-    training, testing, settings = read_pair(inputs, with_class=options.command == "test")
-    run_and_report(inputs, lambda: classify(options.command, training, testing, settings))
+    pair = Pair(inputs)
+
+    def work(store: Store) -> Outcome:
+        learnt, share_read = pair.learn(), 1.0
+
+        def read(done: int, total: int) -> None:
+            nonlocal share_read
+            share_read = done / total if 0 < done < total else 1.0
+
+        is_test = options.command == "test"
+        tables = [pair.table(learnt, with_class=True)] if is_test else pair.tables(learnt, read)
+        with console.progress(doing=f"classifying {inputs.files[1].name}") as step:
+            return classify(
+                options.command,
+                learnt,
+                tables,
+                store,
+                lambda done, rows_read: step(done, round(rows_read / share_read)),
+            )
+
+    run_and_report(inputs, work)

@@ -16,6 +16,7 @@ _HARMLESS = re.compile(r"\s*+[+-](?:[.,]*[0-9][0-9.,]*(?:[eE][+-]?[0-9]+)?%?)?\s
 # A spreadsheet that splits at semicolons or tabs doesn't see the quotes around a comma's cell.
 _FORMULA_INSIDE = re.compile(rf'(?<=[;\t\n])(?=(?:[^\S\t\n]|")*{_SIGN})')
 _WITHIN_A_LINE = re.compile(r"(?:[^\t\r\n]|\r(?!\n))+")
+_PLAIN_LINES = re.compile(r"(?:(?:[\w.?][-\w.:/ ]*+|-[0-9][0-9.]*+)?\n)*+")
 _NEEDS_QUOTES = re.compile(r'[,;"\t\r\n]')
 
 
@@ -42,6 +43,17 @@ def field(cell: str) -> str:
     """
     text = as_text(cell)
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
+
+
+def fields(cells: list[str]) -> Iterable[str]:
+    """Write many cells, as ``field`` does."""
+    return cells if are_plain(cells) else map(field, cells)
+
+
+def are_plain(cells: list[str]) -> bool:
+    """Tell quickly that the cells are all numbers or simple words, which stand as they are."""
+    text = "\n".join(cells) + "\n"
+    return text.count("\n") == len(cells) and bool(_PLAIN_LINES.fullmatch(text))
 
 
 def csv_text(rows: Iterable[Sequence[str]], delimiter: str = ",") -> str:

@@ -16,13 +16,12 @@ from pyncc2._jobs.explain.case import Case
 from pyncc2._jobs.explain.causes import find_causes, find_measurements
 from pyncc2._jobs.explain.findings import Evidence, Explanation
 from pyncc2._jobs.explain.words import sentences
-from pyncc2._jobs.holdout import begin
+from pyncc2._jobs.holdout import Learnt, begin
 from pyncc2._jobs.model import Fitted
 from pyncc2._jobs.parallel import Progress
 from pyncc2._jobs.run import Run
 from pyncc2._jobs.study import assumptions_of
 from pyncc2._models import decision
-from pyncc2._options.settings import Settings
 from pyncc2._table.labels import number_label
 from pyncc2._table.table import Table
 from pyncc2._words import plural
@@ -39,9 +38,8 @@ class Explained(NamedTuple):
 
 
 def explain(
-    training: Table | Fitted,
+    learnt: Learnt,
     new: Table,
-    settings: Settings,
     rows: Sequence[int] | None = None,
     progress: Progress | None = None,
 ) -> Explained:
@@ -53,7 +51,7 @@ def explain(
                 f"{new.origin.path}: there is no row {row}; it has {plural(n_rows, 'row')}. Give "
                 f"--row a number from 1 to {n_rows}."
             )
-    fitted, run, aligned, notices = begin("explain", training, new, settings)
+    fitted, run, aligned, notices = begin("explain", learnt, new)
     wanted = np.arange(n_rows) if rows is None else np.array(rows, np.intp) - 1
     explanations: list[Explanation] = []
     for part in blocks(len(wanted), 1, _ROWS_AT_ONCE):

@@ -136,28 +136,27 @@ def _set_sizes(result: Outcome) -> Iterator[Block]:
 
 def _bounds(result: Outcome) -> Iterator[Block]:
     assert result.bounds is not None
-    nbc, sets = result.predictions[NBC], result.predictions[NCC2].sets
-    drawn, lower, upper = result.bounds.spread
-    own = np.arange(len(drawn)), nbc.scores[drawn].argmax(axis=1)
+    (drawn, chances, _, lower, upper), n_rows = result.bounds.spread, result.bounds.n_rows
+    own = np.arange(len(drawn)), chances.argmax(axis=1)
     note = bounds_note(len(result.classes))
-    if len(drawn) < len(sets):
-        note += f" {len(drawn)} evenly spaced rows of {len(sets):,} are drawn."
+    if len(drawn) < n_rows:
+        note += f" {len(drawn)} evenly spaced rows of {n_rows:,} are drawn."
     yield Heading("Posterior bounds", note)
-    image = charts.bands(nbc.scores[drawn][own], lower[own], upper[own])
+    image = charts.bands(chances[own], lower[own], upper[own])
     yield Chart(image, "The bounds on the probability of NBC's class, for each row")
 
     listed, note = result.bounds.listed, page.INTERVAL_NOTE
-    if len(listed.rows) < len(sets):
+    if len(listed.rows) < n_rows:
         note += (
-            f" {len(listed.rows)} of {len(sets):,} rows are listed, the imprecise ones first. The "
+            f" {len(listed.rows)} of {n_rows:,} rows are listed, the imprecise ones first. The "
             "predictions CSV has every answer."
         )
     yield Heading("Row by row", note)
-    for i, low, high in zip(*listed, strict=True):
-        count = np.clip(sets[i].sum(), 2, _MOST_LISTED_CLASSES)
-        shown = np.lexsort([-nbc.scores[i], ~sets[i]])[:count]
-        intervals = [Interval(result.classes[c], nbc.scores[i, c], low[c], high[c]) for c in shown]
-        answer = braces(result.classes[c] for c in np.flatnonzero(sets[i]))
+    for i, chance, members, low, high in zip(*listed, strict=True):
+        count = np.clip(members.sum(), 2, _MOST_LISTED_CLASSES)
+        shown = np.lexsort([-chance, ~members])[:count]
+        intervals = [Interval(result.classes[c], chance[c], low[c], high[c]) for c in shown]
+        answer = braces(result.classes[c] for c in np.flatnonzero(members))
         yield Instance(f"Row {i + 1}: {answer}", intervals)
 
 
@@ -167,13 +166,15 @@ def _others(result: Outcome) -> Iterator[Block]:
         if result.figures:
             yield _confusion(result, learner.name, learner.name)
             continue
-        own = result.predictions[learner.name]
+        assert result.classified is not None
+        first = result.classified.first(_MOST_LISTED_ROWS)
+        own = first.predictions[learner.name]
         rows = [
             [str(i + 1), own.labels[i], braces(members), f"{own.ambiguity[i]:.3f}"]
-            for i, members in enumerate(result.sets_of(learner.name, slice(_MOST_LISTED_ROWS)))
+            for i, members in enumerate(first.sets_of(learner.name, result.classes))
         ]
         yield Grid(["row", "class", "plausible", "ambiguity"], rows, (1, 2))
-        if len(own.labels) > len(rows):
+        if result.classified.n_rows > len(rows):
             yield Notes(["The predictions CSV has the other rows."])
     found = ((name, own.rejection_curve) for name, own in result.figures.items())
     if curves := {name: curve for name, curve in found if curve is not None}:

@@ -1,0 +1,149 @@
+"""Rows with their answers, in blocks, so that no report needs all of them in memory."""
+
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from pyncc2._arrays import Bools, Floats, Ints
+from pyncc2._learners.training import Query
+from pyncc2._table.labels import Matcher
+from pyncc2._table.table import Cells, Table
+from pyncc2._table.texts import Texts
+
+_MOST_CELLS = 500_000
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    """One classifier's answers, in file order.
+
+    ``labels`` has one class for each row. ``scores`` and ``sets`` are rows by classes. For
+    ``"nbc"`` and ``"ncc2"`` the scores are NBC's posteriors, and NCC2's label is the member of
+    its set that NBC ranks highest. ``ambiguity`` is the second-best score over the best.
+    """
+
+    labels: tuple[str, ...]
+    scores: Floats
+    sets: Bools
+    ambiguity: Floats
+
+
+class Block(NamedTuple):
+    """Some rows, as they were given and as they were answered."""
+
+    places: Ints
+    """A line for each row: its number, and in ``cv`` its run and fold, all counted from 1."""
+    predictions: Mapping[str, Predictions]
+    cells: Cells | None = None
+    ids: Texts | None = None
+    query: Query | None = None
+
+    def places_of(self, names: Sequence[str]) -> list[int | None]:
+        """Return where each feature's cells are. The rows may lack one that is not used."""
+        assert self.cells is not None
+        return list(map(Matcher(self.cells.names).find, names))
+
+    def sets_of(self, name: str, classes: Sequence[str]) -> list[list[str]]:
+        """Return each row's set, as labels."""
+        return [[*itertools.compress(classes, row)] for row in self.predictions[name].sets.tolist()]
+
+    def take(self, rows: Ints) -> "Block":
+        """Return some of the rows, without their cells."""
+        predictions = {
+            name: Predictions(
+                tuple(own.labels[row] for row in rows.tolist()),
+                own.scores[rows],
+                own.sets[rows],
+                own.ambiguity[rows],
+            )
+            for name, own in self.predictions.items()
+        }
+        ids = None if self.ids is None else self.ids[rows].compact()
+        return Block(
+            self.places[rows], predictions, None, ids, self.query and self.query.take(rows)
+        )
+
+    @classmethod
+    def joined(cls, blocks: Sequence["Block"]) -> "Block":
+        """Put blocks end to end, without their cells."""
+        predictions = {}
+        for name in blocks[0].predictions:
+            parts = [block.predictions[name] for block in blocks]
+            predictions[name] = Predictions(
+                tuple(itertools.chain.from_iterable(part.labels for part in parts)),
+                np.concatenate([part.scores for part in parts]),
+                np.concatenate([part.sets for part in parts]),
+                np.concatenate([part.ambiguity for part in parts]),
+            )
+        ids = [block.ids for block in blocks if block.ids is not None]
+        places = np.concatenate([block.places for block in blocks])
+        queries = [block.query for block in blocks if block.query is not None]
+        return cls(
+            places,
+            predictions,
+            ids=Texts.joined(ids) if ids else None,
+            query=_joined_queries(queries) if queries else None,
+        )
+
+
+class Store(Protocol):
+    """Where blocks are kept: a list, or a file that acts like one."""
+
+    def append(self, block: Block, /) -> None: ...
+    def __iter__(self) -> Iterator[Block]: ...
+
+
+class Classified(NamedTuple):
+    """All the rows of a run."""
+
+    blocks: Store
+    n_rows: int
+    id_name: str | None = None
+
+    def take(self, rows: Ints) -> Block:
+        """Return some rows, by their places from 0, without their cells."""
+        rising, start, parts = np.sort(rows), 0, []
+        for block in self.blocks:
+            end = start + len(block.places)
+            if len(own := rising[(start <= rising) & (rising < end)]):
+                parts.append(block.take(own - start))
+            if end > rising[-1]:
+                break
+            start = end
+        return Block.joined(parts).take(np.searchsorted(rising, rows))
+
+    def first(self, most: int) -> Block:
+        """Return the first rows."""
+        return self.take(np.arange(min(most, self.n_rows)))
+
+
+def _joined_queries(queries: Sequence[Query]) -> Query:
+    unknown: dict[int, list[Ints]] = {}
+    n_rows = 0
+    for query in queries:
+        for feature, rows in query.unknown.items():
+            unknown.setdefault(feature, []).append(rows + n_rows)
+        n_rows += query.n_rows
+    columns = list(map(np.concatenate, zip(*(query.columns for query in queries), strict=True)))
+    joined = {feature: np.concatenate(parts) for feature, parts in unknown.items()}
+    return Query(columns, n_rows, queries[0].assumptions, joined)
+
+
+def rows_at_once(table: Table, scores_a_row: int) -> int:
+    """Return how many rows make a block of modest size."""
+    columns = len(table.cells.names if table.cells else table.features)
+    return max(1, _MOST_CELLS // (columns + scores_a_row))
+
+
+def given(table: Table, rows: Ints) -> tuple[Cells | None, Texts | None]:
+    """Return some rows' cells and identifiers, with none of the other rows' texts."""
+    ids = None if table.ids is None else table.ids[rows].compact()
+    if table.cells is None:
+        return None, ids
+    names, columns, written = table.cells
+    kept = {id(column): column for column in (*columns, *written)}  # often they are the same
+    kept = {key: column[rows].compact() for key, column in kept.items()}
+    return Cells(names, [kept[id(c)] for c in columns], [kept[id(c)] for c in written]), ids

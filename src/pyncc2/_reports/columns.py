@@ -1,0 +1,45 @@
+"""The text of many rows, made a column at a time, so that each distinct cell is written once."""
+
+import itertools
+from collections.abc import Callable, Iterable, Sequence
+
+import numpy as np
+
+from pyncc2._arrays import Bools, Floats, Ints
+from pyncc2._table.texts import Texts
+
+
+def written(texts: Texts, write: Callable[[list[str]], Iterable[str]]) -> Texts:
+    """Return the cells as ``write`` gives them. It takes all the distinct ones together."""
+    return Texts(list(write(texts.distinct)), texts.codes)
+
+
+def of_sets(sets: Bools, labels: Sequence[str], write: Callable[[list[str]], str]) -> Texts:
+    """Return each row's set, as ``write`` gives its labels.
+
+    >>> list(of_sets(np.array([[1, 1], [0, 1], [1, 1]], bool), "ab", "+".join))
+    ['a+b', 'b', 'a+b']
+    """
+    packed = np.ascontiguousarray(np.packbits(sets, axis=1))
+    keys = packed.ravel() if packed.shape[1] == 1 else packed.view(f"V{packed.shape[1]}").ravel()
+    _, first, codes = np.unique(keys, return_index=True, return_inverse=True)
+    return Texts([write([*itertools.compress(labels, row)]) for row in sets[first].tolist()], codes)
+
+
+def of_numbers(values: Floats | Ints, layout: str, between: str = ",") -> list[str]:
+    """Return each row's numbers, in a layout of the ``%`` operator.
+
+    >>> of_numbers(np.array([[0.5, 0.25], [1, 0]]), "%.2f")
+    ['0.50,0.25', '1.00,0.00']
+    """
+    row = between.join([layout] * (values.shape[1] if values.ndim > 1 else 1)) + "\n"
+    return (row * len(values) % tuple(values.ravel().tolist())).splitlines()
+
+
+def lines(columns: Iterable[Iterable[str]], between: str, end: str) -> str:
+    """Join columns into rows.
+
+    >>> lines([["a", "b"], ["1", "2"]], ",", ";")
+    'a,1;b,2;'
+    """
+    return end.join([*map(between.join, zip(*columns, strict=True)), ""])
