@@ -8,66 +8,74 @@ import contextlib
 import numpy as np
 
 from pyncc2._arrays import Bools, Floats, Ints, Values
+from pyncc2._io.words import Words
 
-WIDEST_NUMBER = 32
 _EXACT_POWERS = np.array([float(10**power) for power in range(23)])
 _EXACT_WHOLE = 2**53
+_U = np.uint64
+_ZEROS = _U(int.from_bytes(b"0" * 8))
 
 
-def parse_decimals(words: Values, length: Ints, mark: str) -> Floats:
+def parse_decimals(cells: Words, first: Values, second: Values, mark: str) -> Floats:
     """Return the cells' numbers, with NaN for those that stay text.
 
-    ``words`` holds their bytes, eight to a word, words by cells. A cell stays text if it is no
-    plain number, if it has leading zeros, or if it is the first to use the mark in its way: as
-    nothing but a decimal mark can be used, or as 1.234 does, which might group thousands.
+    ``first`` and ``second`` are each cell's first two bytes. A cell stays text if it is no plain
+    number or has leading zeros. So does one that shows best how the column uses the mark.
     """
-    n_cells = words.shape[1]
-    by_cell = words.view(np.uint8).reshape(-1, n_cells, 8)
-    text = by_cell.transpose(0, 2, 1).reshape(-1, n_cells).copy()  # bytes by cells
-    digit = text - np.uint8(ord("0"))
-    is_digit, is_mark = digit < 10, text == ord(mark)
-    digits, marks = _count(is_digit), _count(is_mark)
-    place = (is_mark * np.arange(len(text), dtype=np.uint8)[:, None]).sum(axis=0, dtype=np.uint8)
-    decimals = (length - 1 - place) * (marks == 1)
-    negative = text[0] == ord("-")
-    zero_led = (text[0] == ord("0")) & is_digit[1]
+    negative = first == ord("-")
+    length = cells.length - negative
+    whole, decimals, has_mark, is_plain = _digits(cells, length, mark)
+    numbers, is_exact = _quotients(whole, _EXACT_POWERS.take(decimals, mode="clip"))
+    if negative.any():
+        numbers *= 1 - 2 * negative.view(np.int8)
 
-    whole, fits = _whole_numbers(digit * is_digit, is_digit)
-    plain = (digits + marks + negative == length) & (marks < 2) & (digits > 0) & ~zero_led
-    numbers, exact = _quotients(whole * fits, _EXACT_POWERS.take(decimals, mode="clip"))
-    numbers *= 1 - 2 * negative.view(np.int8)
-    done = plain & fits & exact & (decimals < len(_EXACT_POWERS))
-    numbers[~done] = np.nan
-    if len(rest := np.flatnonzero(~done & (digits > 0) & ~zero_led)):
-        numbers[rest] = _slowly(text[:, rest], mark)
+    zero_led = (first == ord("0")) & (second - np.uint8(ord("0")) < 10)
+    done = is_plain & is_exact & (decimals < len(_EXACT_POWERS)) & ~zero_led
+    if not done.all():
+        rest = np.flatnonzero(~done)
+        numbers[rest] = np.nan
+        rest = rest[(cells.length[rest] > 2) & ~zero_led[rest] & (first[rest] <= ord("9"))]
+        if len(rest):
+            numbers[rest] = _slowly(cells.take(rest).cells(), mark.encode())
 
-    leading = np.where(negative, text[1], text[0])
-    may_group = (decimals == 3) & (digits > 3) & (digits < 7) & (leading != ord("0"))
-    has_mark = (marks == 1) & ~np.isnan(numbers)
-    for way in (has_mark & plain & may_group, has_mark & plain & ~may_group, has_mark & ~plain):
-        if way.any():
-            numbers[way.argmax()] = np.nan
+    if (has_mark := has_mark & done).any():
+        # In 1.234 the mark might group thousands. In 1.5, 0.234 and 1234.567 it can't.
+        proves = has_mark & (decimals != 3)
+        if not proves.any():
+            leading = np.where(negative, second, first)
+            proves = has_mark & ((leading == ord("0")) | (length < 5) | (length > 7))
+        numbers[(proves if proves.any() else has_mark).argmax()] = np.nan
     return numbers
 
 
-def _count(marked: Bools) -> Values:
-    counts: Values = marked.view(np.uint8).sum(axis=0, dtype=np.uint8)
-    return counts
+def _digits(cells: Words, length: Ints, mark: str) -> tuple[Ints, Ints, Bools, Bools]:
+    """Read the last ``length`` bytes of each cell, eight at a time.
 
-
-def _whole_numbers(digit: Values, is_digit: Bools) -> tuple[Ints, Bools]:
-    """Return each cell's digits as one number, and whether that fits in 63 bits.
-
-    Neighbouring runs of digits are joined in pairs, in the narrowest type that holds them.
+    Return the digits as one number, how many follow the mark, whether there is a mark, and
+    whether the cell is just digits and one mark at most, and fits in 63 bits.
     """
-    value, scale = digit, is_digit * np.uint8(9) + np.uint8(1)
-    for kind in (np.uint8, np.uint16, np.uint32):
-        value = np.multiply(value[::2], scale[1::2], dtype=kind) + value[1::2]
-        scale = np.multiply(scale[::2], scale[1::2], dtype=kind)
-    whole, rough = value[0].astype(np.int64), value[0].astype(float)
-    for more, factor in zip(value[1:], scale[1:], strict=True):
-        whole, rough = whole * factor + more, rough * factor + more
-    return whole, rough < 9e18
+    digits = (cells.words ^ _ZEROS) & cells.last(length)  # each byte is its digit
+    is_mark = (digits.view(np.uint8) == ord(mark) ^ ord("0")).view("<u8")
+    is_other = (digits.view(np.uint8) > 9).view("<u8")
+    marked = is_mark != 0
+    before = is_mark - marked  # the bits of the bytes before the mark
+    faults = (is_other ^ is_mark) | (is_mark & before)
+    digits &= ~(is_other * _U(255))
+    digits += (digits & before) * _U(255)  # which move up by one, into its place
+    # Neighbouring digits are joined in twos, fours and eights, by one product each.
+    digits = ((digits * _U(10 << 8 | 1)) >> _U(8)) & _U(0x00FF00FF00FF00FF)
+    digits = ((digits * _U(100 << 16 | 1)) >> _U(16)) & _U(0x0000FFFF0000FFFF)
+    values = ((digits * _U(10_000 << 32 | 1)) >> _U(32)).view(np.int64)
+    after = ((is_mark * _U(0x0706050403020100)) >> _U(56)).view(np.int64)
+
+    whole, decimals, has_mark, is_plain = values[0], after[0], marked[0], faults[0] == 0
+    for word in range(1, len(values)):
+        is_plain &= (faults[word] == 0) & ~(has_mark & marked[word]) & (whole < 9 * 10**10)
+        whole = whole * np.where(marked[word], 10**7, 10**8) + values[word]
+        decimals = decimals + after[word] + has_mark * np.uint8(8)
+        has_mark = has_mark | marked[word]
+    is_plain &= length > has_mark
+    return whole * is_plain, decimals, has_mark, is_plain
 
 
 def _quotients(whole: Ints, power: Floats) -> tuple[Floats, Bools]:
@@ -95,13 +103,14 @@ def _halves(numbers: Floats) -> tuple[Floats, Floats]:
     return high, numbers - high
 
 
-def _slowly(text: Values, mark: str) -> Floats:
-    """Hand ``float`` the cells with an exponent or very many digits."""
-    numbers = np.full(text.shape[1], np.nan)
-    allowed = np.zeros(256, bool)
-    allowed[list(b"0123456789+-eE\0" + mark.encode())] = True
-    fit = allowed.take(text).all(axis=0)
-    cells = np.where(text == ord(mark), np.uint8(ord(".")), text).T[fit].copy()
+def _slowly(cells: list[bytes], mark: bytes) -> Floats:
+    """Hand ``float`` the cells with an exponent or very many digits, but the first with a mark."""
+    numbers = np.full(len(cells), np.nan)
+    fit = [i for i, cell in enumerate(cells) if not cell.translate(None, b"0123456789+-eE" + mark)]
     with contextlib.suppress(ValueError):  # such as dates, which stay text
-        numbers[fit] = list(map(float, cells.view(f"S{len(text)}").ravel().tolist()))
+        numbers[fit] = [float(cells[i].replace(mark, b".")) for i in fit]
+    for i in fit:
+        if mark in cells[i]:
+            numbers[i] = np.nan
+            break
     return np.where(np.isinf(numbers), np.nan, numbers)

@@ -11,12 +11,14 @@ from io import BufferedIOBase, BufferedReader
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from pyncc2._errors import DataError, OptionError
 from pyncc2._table import limits
 from pyncc2._words import show
 
 _BLOCK_BYTES = 1 << 20
-_LENGTH_PER_COLUMN = 10_000
+_BLOCK_ROWS = 5000
 _LONGEST_BLOCK = 1 << 24
 _BLOCK_CELLS = 4_000_000
 _ACCENTED_WORD = re.compile(r"\w{0,20}[^\x00-\x7f][\w\x80-\uffff]{0,20}")
@@ -28,6 +30,13 @@ class Block(NamedTuple):
     line: int
     """The first one's number."""
     text: str
+    n_lines: int
+
+    @classmethod
+    def of(cls, line: int, text: str) -> "Block":
+        """Count the lines, which NumPy does several times as fast as ``str.count``."""
+        data = np.frombuffer(text.encode(errors="replace"), np.uint8)
+        return cls(line, text, int(np.count_nonzero(data == ord("\n"))) + 1)
 
 
 @contextlib.contextmanager
@@ -83,8 +92,9 @@ class TextFile:
         if whole:
             check_bytes(path, self._size)
             self._ahead.extend(self._unread)
-            for (line, text), _ in list(self._ahead)[-1:]:
-                self.n_lines = line + text.count("\n")
+            if self._ahead:
+                last = self._ahead[-1][0]
+                self.n_lines = last.line + last.n_lines - 1
 
     def __iter__(self) -> "TextFile":
         return self
@@ -104,7 +114,7 @@ class TextFile:
         blocks = []
         for block in self:
             blocks.append(block)
-            lines -= block.text.count("\n") + 1
+            lines -= block.n_lines
             if lines <= 0 or len(blocks) * _BLOCK_BYTES >= _LONGEST_BLOCK:
                 break
         if not blocks:
@@ -114,19 +124,21 @@ class TextFile:
 
     def blocks(self, width: int) -> Iterator[Block]:
         """Yield the remaining lines, in blocks that suit rows of ``width`` cells."""
-        wanted = min(_LENGTH_PER_COLUMN * width, _LONGEST_BLOCK)
         most_rows = max(1, _BLOCK_CELLS // width)
+        wanted = min(_BLOCK_ROWS, most_rows)
         for first in self:
-            parts, length = [first], len(first.text)
-            while length < wanted and (more := next(self, None)):
+            parts, length, rows = [first], len(first.text), first.n_lines
+            while rows < wanted and length < _LONGEST_BLOCK:
+                if (more := next(self, None)) is None:
+                    break
                 parts.append(more)
-                length += len(more.text)
+                length, rows = length + len(more.text), rows + more.n_lines
             block = _joined(parts)
             # Sparse rows are short, and stand for many cells.
-            if not self.whole and block.text.count("\n") > most_rows:
+            if not self.whole and rows > most_rows:
                 *lines, rest = block.text.split("\n", most_rows)
-                self.put_back(Block(block.line + most_rows, rest))
-                block = Block(block.line, "\n".join(lines))
+                self.put_back(Block.of(block.line + most_rows, rest))
+                block = Block.of(block.line, "\n".join(lines))
             yield block
 
     def _read(self) -> Iterator[tuple[Block, int]]:
@@ -134,12 +146,12 @@ class TextFile:
         line = 1
         for data in self._pieces():
             text, encoding = _decode(data, self.path, self._encoding)
-            text = _tidy(text, self.path, line).removesuffix("\n")
+            block = Block.of(line, _tidy(text, self.path, line).removesuffix("\n"))
             if not self.notices and encoding not in ("ascii", "utf_8", "utf_8_sig"):
-                self.notices.append(self._encoding_note(encoding, Block(line, text)))
-            _check_lines(self.path, Block(line, text))
-            yield Block(line, text), self._file.tell() if self._size else 0
-            line += text.count("\n") + 1
+                self.notices.append(self._encoding_note(encoding, block))
+            _check_lines(self.path, block)
+            yield block, self._file.tell() if self._size else 0
+            line += block.n_lines
 
     def _pieces(self) -> Iterator[bytes]:
         """Yield the bytes, cut after line ends. UTF-16, whose line ends are no byte, isn't cut."""
@@ -151,7 +163,7 @@ class TextFile:
                 check_bytes(self.path, total, "or more bytes once unpacked")
             end = (data.rfind(b"\n") + 1 or data.rfind(b"\r", 0, -1) + 1) if cuts else 0
             if end:
-                yield bytes(held) + data[:end]
+                yield b"".join([held, memoryview(data)[:end]])
                 held.clear()
             held += data[end:]
             if cuts and len(held) > 4 * limits.LINE_LENGTH:
@@ -195,8 +207,8 @@ def _chunks(file: BufferedIOBase) -> Iterator[bytes]:
 
 
 def _joined(blocks: Iterable[Block]) -> Block:
-    lines, texts = zip(*blocks, strict=True)
-    return Block(lines[0], "\n".join(texts))
+    lines, texts, counts = zip(*blocks, strict=True)
+    return Block(lines[0], "\n".join(texts), sum(counts))
 
 
 def _check_lines(path: str, block: Block) -> None:

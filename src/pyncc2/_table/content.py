@@ -166,7 +166,7 @@ class Content:
         )
 
     def numeric(self, mark: str = ".") -> Column:
-        """Return the column as numbers."""
+        """Return the column as numbers. It may take over the raw column's array."""
         parsed = self.raw.numbers
         if parsed is not None:
             assumed = self.raw.mark or mark
@@ -174,16 +174,17 @@ class Content:
                 return self.spelled.numeric(mark)
             if np.isinf(parsed).any():
                 raise self.spelled.not_a_number(["inf", "-inf", "Infinity", "-Infinity"])
-        if parsed is not None and not self.counts:
-            values = parsed.copy() if self._tokens else parsed
-        else:
+        values = parsed.copy() if parsed is not None and self._tokens else parsed
+        if values is None or self.counts:
             number = dict(zip(self.counts, self._numbers(mark).tolist(), strict=True))
             by_code = np.array(
                 [*(number.get(text, np.nan) for text in self.texts.distinct), np.nan]
             )
-            values = by_code.take(self.texts.codes)
-            if parsed is not None:
-                np.copyto(values, parsed, where=self.texts.codes == MISSING)
+            if values is None:
+                values = self.texts.looked_up(by_code)
+            else:
+                rows = np.flatnonzero(self.texts.codes != MISSING)
+                values[rows] = by_code.take(self.texts.codes[rows])
         self.gaps.update(self._tokens.blank(values))
         return Column(Attribute(self.name, None, self.raw.written), values)
 

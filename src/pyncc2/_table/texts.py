@@ -5,7 +5,7 @@ from typing import overload
 
 import numpy as np
 
-from pyncc2._arrays import MISSING, Bools, Ints
+from pyncc2._arrays import MISSING, Bools, Ints, Values, blocks
 
 
 class Texts(Sequence[str]):
@@ -48,7 +48,14 @@ class Texts(Sequence[str]):
 
     def recoded(self, codes: Ints) -> Ints:
         """Return each cell's code, given a code for each distinct text."""
-        found: Ints = np.append(codes, codes.dtype.type(MISSING)).take(self.codes)
+        found: Ints = self.looked_up(np.append(codes, codes.dtype.type(MISSING)))
+        return found
+
+    def looked_up(self, values: Values) -> Values:
+        """Return each cell's value, given one for each distinct text and a last for no text."""
+        found = np.empty(len(self), values.dtype)
+        for rows in blocks(len(self), 8):  # so that the widened codes stay in the cache
+            values.take(self.codes[rows], out=found[rows], mode="wrap")
         return found
 
     def map(self, change: Callable[[str], str | None]) -> "Texts":
@@ -85,8 +92,9 @@ class Texts(Sequence[str]):
         """Return the number of cells with each distinct text."""
         if not self.distinct:
             return []
-        shifted = np.add(self.codes, 1, dtype=np.intp)
-        counts: list[int] = np.bincount(shifted, minlength=len(self.distinct) + 1)[1:].tolist()
+        has_text = self.codes != MISSING
+        codes = self.codes if has_text.all() else self.codes[has_text]
+        counts: list[int] = np.bincount(codes, minlength=len(self.distinct)).tolist()
         return counts
 
     def among(self, texts: Iterable[str]) -> Bools:

@@ -101,7 +101,7 @@ class _Lines:
     def put_back(self) -> None:
         """Return the lines not yet taken to the file."""
         if self._start <= len(self._text):
-            self._file.put_back(Block(self._line + 1, self._text[self._start :]))
+            self._file.put_back(Block.of(self._line + 1, self._text[self._start :]))
 
 
 def _with_continuation(words: list[str], lines: Iterator[tuple[int, str]], path: str) -> list[str]:

@@ -41,14 +41,9 @@ def _plain(block: Block, declarations: list[Declaration]) -> Part | None:
         text = "\n".join([lines[place] for place in kept])
         if (spans := Spans.of_text(text, ",", len(declarations), unquote=False)) is None:
             return None
-    columns = []
-    for j, declaration in enumerate(declarations):
-        column = (
-            spans.raw(j, ".") if declaration.kind == "numeric" else RawColumn("", spans.texts(j))
-        )
-        if not are_tokens(column.texts.distinct):
-            return None
-        columns.append(column)
+    columns = spans.columns(["." if own.kind == "numeric" else None for own in declarations])
+    if not all(are_tokens(column.texts.distinct) for column in columns):
+        return None
     places = np.arange(len(spans.start)) if kept is None else np.array(kept)
     return Part(block.line + places, columns)
 

@@ -11,7 +11,6 @@ DELIMITERS = {"\t": "tabs", ";": "semicolons", ",": "commas"}
 
 _SEPARATOR_LINE = re.compile(r'"?sep=([,;\t])"?[,;\t]*\n', re.IGNORECASE)
 _QUOTED = re.compile(r'(?<![^\n,;\t ])"(?:[^"]++|"")*+"')
-_SAMPLE_LENGTH = 200_000
 
 
 def find_delimiter(head: str, lone: str | None) -> tuple[str, int]:
@@ -28,7 +27,7 @@ def find_delimiter(head: str, lone: str | None) -> tuple[str, int]:
     first_line = head.partition("\n")[0]
     if "\t" not in first_line and is_named(first_line.strip('" '), lone):
         return next((unused for unused in ",;\t" if unused not in head), ","), 0
-    sample = head[: head.rfind("\n", 0, _SAMPLE_LENGTH)] if len(head) > _SAMPLE_LENGTH else head
+    sample = "\n".join(head.split("\n", 4 * TOP_ROWS)[: 4 * TOP_ROWS])
     lines = [line for line in _QUOTED.sub("x", sample).split("\n") if line.strip()][:TOP_ROWS]
 
     def evidence(delimiter: str) -> tuple[int, int]:

@@ -32,7 +32,7 @@ def read_csv(text: TextFile, like: Schema | None) -> Iterator[RawTable]:
     header = headings.find_header(_top(head, stating, path, delimiter), path, lone)
     limits.check_shape(f"{path}:{header.line}", text.n_lines - header.end, len(header.cells))
     for rest in next(text).text.split("\n", header.end)[header.end :]:
-        text.put_back(Block(header.end + 1, rest))
+        text.put_back(Block.of(header.end + 1, rest))
 
     has_commas = delimiter != "," and re.search("[0-9],[0-9]", head[:100_000])
     body = _Body(text, header, delimiter, "," if has_commas else ".")
@@ -60,7 +60,7 @@ def read_csv(text: TextFile, like: Schema | None) -> Iterator[RawTable]:
 
 def _top(head: str, stating: int, path: str, delimiter: str) -> list[Record]:
     """Return the first records that hold any text."""
-    block = Block(1 + stating, head.split("\n", stating)[-1])
+    block = Block.of(1 + stating, head.split("\n", stating)[-1])
     records = read_records(block, iter(()), path, delimiter)
     top: list[Record] = []
     try:
@@ -95,7 +95,7 @@ class _Body:
                 lines = np.arange(block.line, block.line + len(spans.start))
             if unwanted := self._not_data(spans, lines):
                 lines, spans = np.delete(lines, unwanted), spans.without(unwanted)
-            yield Part(lines, [spans.raw(j, self._mark) for j in range(self._width)])
+            yield Part(lines, spans.columns([self._mark] * self._width))
 
     def _parsed(self, block: Block) -> tuple[Ints, Spans]:
         lines, rows = [], []
@@ -130,15 +130,15 @@ class _Body:
         """Return the rows that are empty, or repeat the header. Their bytes rule most rows out."""
         view = np.frombuffer(spans.data, np.uint8)
         empty = repeats = np.arange(len(lines))
-        for j, heading in enumerate(self._header):
+        for start, end, heading in zip(spans.start.T, spans.end.T, self._header, strict=True):
             if not len(empty) and not len(repeats):
                 break
-            may_be_blank = _MAY_START_SPACE[view[spans.start[empty, j]]]
-            empty = empty[may_be_blank | (spans.length[empty, j] == 0)]
+            begin = start[empty]
+            empty = empty[_MAY_START_SPACE.take(view.take(begin)) | (begin == end[empty])]
             encoded = heading.encode(errors="replace")
-            repeats = repeats[spans.length[repeats, j] == len(encoded)]
+            repeats = repeats[end[repeats] - start[repeats] == len(encoded)]
             for offset, byte in enumerate(encoded[:8]):
-                repeats = repeats[view[spans.start[repeats, j] + offset] == byte]
+                repeats = repeats[view[start[repeats] + offset] == byte]
         found = {row: "repeat" for row in repeats.tolist() if spans.row(row) == self._header}
         found |= {row: "empty" for row in empty.tolist() if not "".join(spans.row(row)).strip()}
         for row, what in found.items():
