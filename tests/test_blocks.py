@@ -69,7 +69,9 @@ def test_labels_are_coded_in_order_of_appearance(kinds, longest):
 
 def awkward_csv(rng):
     delimiter, mark = rng.choice(",;\t"), rng.choice("..,")
-    numbers = rng.choice([["1.234", "22.500"], ["1.25", "-0.5", "1.234", "1e-3", "7", "NA", "10000"]])
+    numbers = rng.choice(
+        [["1.234", "22.500"], ["1.25", "-0.5", "1.234", "1e-3", "7", "NA", "10000"]]
+    )
     labels = ["u", "peat moss", '"u"', '" v "', " u", "é", "", '""', f'"a{delimiter}b"']
 
     def number():
@@ -77,10 +79,23 @@ def awkward_csv(rng):
         return f'"{cell}"' if delimiter in cell or rng.random() < 0.1 else cell
 
     rows = [[number(), rng.choice(labels), rng.choice("ab")] for _ in range(40)]
-    odd = ['"a ""b"""', '"two\nlines"', '5" disk', '"u" ', '"open', "0123", "1,234.5", "5%", "inf", ".a"]
+    odd = [
+        '"a ""b"""',
+        '"two\nlines"',
+        '5" disk',
+        '"u" ',
+        '"open',
+        "0123",
+        "1,234.5",
+        "5%",
+        "inf",
+        ".a",
+    ]
     for _ in range(rng.randint(0, 2)):
         rng.choice(rows)[rng.randrange(2)] = rng.choice(odd)
-    rows.insert(rng.randrange(41), rng.choice([[], [""] * 3, [" ", "\xa0", ""], [*"xkc"], ["1", "u"]]))
+    rows.insert(
+        rng.randrange(41), rng.choice([[], [""] * 3, [" ", "\xa0", ""], [*"xkc"], ["1", "u"]])
+    )
     return "".join(delimiter.join(row) + "\n" for row in [[*"xkc"], *rows])
 
 
@@ -177,11 +192,12 @@ def test_blocks_have_no_size_limit_and_flat_memory(new_rows, monkeypatch):
     monkeypatch.setattr("pyncc2._io.read.keep_freed_memory", lambda: None)
     monkeypatch.setattr(limits, "CELLS", 10)
     monkeypatch.setattr(limits, "FILE_BYTES", 10)
-    short, long = (
-        peak_memory(lambda blocks=new_rows("1,25;u\n" * n_rows): all(True for _ in blocks))
-        for n_rows in (5_000, 100_000)
-    )
-    assert long < 1.5 * short
+
+    def peak(n_rows):
+        blocks = new_rows("1,25;u\n" * n_rows)
+        return peak_memory(lambda: all(True for _ in blocks))
+
+    assert peak(100_000) < 1.5 * peak(5_000)
 
 
 def test_a_sparse_file_takes_little_more_than_its_dense_size(write, monkeypatch):

@@ -190,7 +190,7 @@ def test_percentages_and_bare_numbers_never_meet(cli, write, column):
     with pytest.raises(DataError, match=r"t.csv:4: '6' has no % sign"):
         column(["5%", "0", "6"])
     write("signs.csv", "x,c\n5%,a\n6%,a\n7%,a\n40%,b\n50%,b\n60%,b\n")
-    write("bare.csv", "x,c\n0,a\n6,a\n")
+    write("bare.csv", "x,c\n0,a\n6,b\n")
     assert "read as fractions: 'x'" in cli("fit signs.csv -o m.json").err
     assert cli.json("test m.json signs.csv")["indicators"]["nbc"]["accuracy"]["mean"] == 1
     for line in (

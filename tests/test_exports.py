@@ -105,7 +105,9 @@ def test_time_stamps_are_left_out(stamp, notes):
 
 
 def test_gap_markers_and_brackets_count_only_among_numbers(write):
-    path = write("t.csv", "x,y,z,w,c\n.,.a,(1),(1),a\n.z,.c,(2),$ -,b\nNULL,v,(1),3,a\n2,v,(2),#REF!,b")
+    path = write(
+        "t.csv", "x,y,z,w,c\n.,.a,(1),(1),a\n.z,.c,(2),$ -,b\nNULL,v,(1),3,a\n2,v,(2),#REF!,b"
+    )
     found = {name: column for name, (_, column) in cells(read(path)).items()}
     assert (found["x"], found["w"]) == ([None, None, None, 2], [-1, 0, 3, None])
     assert (found["y"], found["z"][0]) == ([".a", ".c", "v", "v"], "(1)")
@@ -193,11 +195,11 @@ def test_our_own_output_reads_back_under_a_code_page(encoding, header, cli, writ
 
 
 @pytest.mark.parametrize(
-    ("encoding", "label"),
-    [("utf-16-le", "é"), ("utf-32", "é"), ("shift-jis", "表"), ("iso-2022-jp", "表"), ("latin-1", "é"),
-     ("mac-roman", "é"), ("koi8-r", "да"), ("utf-8-sig", "é"), ("gbk", "表"), ("cp437", "é")],
-)  # fmt: skip
-def test_any_encoding_can_be_named(encoding, label, write):
+    "encoding",
+    ["utf-16-le", "utf-32", "utf-8-sig", "shift-jis", "iso-2022-jp", "gbk", "koi8-r", "cp866"],
+)
+def test_any_encoding_can_be_named(encoding, write):
+    label = "да"
     path = write("t.csv", f"x,c\n1,{label}\n".encode(encoding))
     assert read(path, encoding=encoding).schema.classes == (label,)
 

@@ -88,7 +88,7 @@ def save_ods(path, sheets, merged):
 def workbook(request, here):
     def workbook(rows, merged=(), name="t", **more):
         path = f"{name}.{request.param.__name__[5:]}"
-        request.param(path, {"Data": rows, **more}, merged)
+        request.param(path, {"Data": rows, **more} if rows else more, merged)
         return path
 
     return workbook
@@ -114,7 +114,11 @@ def test_a_sheet_gives_its_table_wherever_it_starts(seed, workbook):
 def test_cell_types_tell_dates_truths_and_errors(workbook):
     rows = [["seen", "x", "ok", "c"], [DAY, 1.234, True, 1], [None, "#DIV/0!", False, 0]]
     table = read(workbook([*rows, [DAY, "2,5", True, 1]]))
-    assert values(table) == {"x": [1.234, None, 2.5], "ok": ["TRUE", "FALSE", "TRUE"], "c": [*"101"]}
+    assert values(table) == {
+        "x": [1.234, None, 2.5],
+        "ok": ["TRUE", "FALSE", "TRUE"],
+        "c": [*"101"],
+    }
     assert "'seen' holds dates" in table.notices[1]
 
 
@@ -148,8 +152,9 @@ def test_several_filled_sheets_need_a_choice(workbook, cli):
     path = workbook(rows, Codes=[["code", "meaning"], [1, "yes"]], Empty=[])
     assert re.search("filled: 'Data', 'Codes'. .*--sheet Data", cli.refusal(f"cv {path}"))
     assert "Did you mean 'Codes'" in cli.refusal(f"cv {path} --sheet Kodes")
+    assert "'Empty' has no rows" in cli.refusal(f"cv {path} --sheet Empty")
     assert read(path, sheet="codes").schema.names == ("code",)
-    new = workbook([], name="new", Sheet1=[["x"], [9]])
+    new = workbook(None, name="new", Sheet1=[["x"], [9]])
     assert cli.json(f"predict {path} {new} --sheet Data")["predictions"][0]["nbc"] == "b"
 
 
@@ -207,7 +212,9 @@ def test_a_damaged_file_gets_one_message(saved, cli):
 
 
 def test_copies_keep_ids_groups_and_the_arff_format(cli, write):
-    header = "@attribute id string\n@attribute g real\n@attribute x real\n@attribute c {a,b}\n@data\n"
+    header = (
+        "@attribute id string\n@attribute g real\n@attribute x real\n@attribute c {a,b}\n@data\n"
+    )
     rows = "".join(f"00{i},{i // 2},{i}.5,{'ab'[i % 2]}\n" for i in range(8))
     write("t.arff.gz", gzip.compress((header + rows).encode()))
     cli("blank t.arff.gz --share 1 --id id --group g")
@@ -215,7 +222,9 @@ def test_copies_keep_ids_groups_and_the_arff_format(cli, write):
 
 
 def test_value_labels_and_declared_gaps(here):
-    frame = pd.DataFrame({"sex": [1, 2, 9, 1], "pain": [0, 4, 10, 98], "seen": DAY, "c": [0, 1, 0, 1]})
+    frame = pd.DataFrame(
+        {"sex": [1, 2, 9, 1], "pain": [0, 4, 10, 98], "seen": DAY, "c": [0, 1, 0, 1]}
+    )
     labels = {
         "sex": {1: "male", 2: "female", 3: "other", 9: "refused"},
         "pain": {0: "none", 10: "worst"},

@@ -10,14 +10,10 @@ from typing import Any
 from pyncc2._arrays import keep_freed_memory
 from pyncc2._errors import DataError
 from pyncc2._io.text import TextFile, check_bytes, opened
-from pyncc2._table.identifiers import identifiers
-from pyncc2._table.limits import check_size
 from pyncc2._table.raw import RawTable
 from pyncc2._table.roles import Request, assign_roles
 from pyncc2._table.table import Table
 from pyncc2._table.typer import Typer
-
-__all__ = ["as_table", "check_size", "identifiers", "read_blocks", "read_file"]
 
 _ARFF_START = re.compile(r"(?:\s++|%.*+)*+@(?:relation|attribute)\s", re.IGNORECASE)
 _SIGNATURES = {

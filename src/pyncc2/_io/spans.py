@@ -76,7 +76,7 @@ class Spans(NamedTuple):
         return Spans(self.data, np.delete(self.start, rows, 0), np.delete(self.end, rows, 0))
 
     def columns(self, marks: Sequence[str | None]) -> list[RawColumn]:
-        """Return unnamed columns. Where a decimal mark is given, long numbers are parsed at once."""
+        """Return unnamed columns. Given a decimal mark, long numbers are parsed at once."""
         found: dict[int, RawColumn] = {}
         if len(self.start) >= _FEWEST_ROWS:
             length = self.end - self.start

@@ -17,6 +17,7 @@ from pyncc2._jobs.study import study_of
 from pyncc2._learners.counting import cautions, induced
 from pyncc2._learners.training import Stack
 from pyncc2._options.settings import Settings
+from pyncc2._table.roles import require_two_classes
 from pyncc2._table.table import Table
 from pyncc2._words import plural
 
@@ -32,6 +33,7 @@ class Experiments:
     """A table, ready to be cross-validated."""
 
     def __init__(self, table: Table, settings: Settings) -> None:
+        require_two_classes(table)
         self.study, self._notices = study_of(table, settings)
         self.table, self.settings = table, self.study.settings
         sample = self.study.sample

@@ -18,6 +18,7 @@ from pyncc2._learners.registry import JNCC2, learners_of, spelled
 from pyncc2._learners.training import Query, Training
 from pyncc2._options.option import FIXED, OVERRIDES, options_of
 from pyncc2._options.settings import Declarations, Settings
+from pyncc2._table.roles import require_two_classes
 from pyncc2._table.table import Schema, Table
 
 
@@ -136,6 +137,7 @@ def model_from(training: Table | Fitted, settings: Settings) -> tuple[Fitted, li
     if isinstance(training, Fitted):
         fitted, notices = overridden(training, settings)
         return fitted, notices + fitted.run("fit", stored=True).idle_declarations()
+    require_two_classes(training)
     return fit(training, settings)
 
 

@@ -5,7 +5,6 @@ import numpy as np
 from pyncc2._arrays import Ints
 from pyncc2._errors import DataError
 from pyncc2._induction.counts import count_table
-from pyncc2._io.read import check_size
 from pyncc2._jobs.digest import digest_of, earlier_digests
 from pyncc2._jobs.drift import Drift, Profile, profile_of
 from pyncc2._jobs.late_columns import unseen_numbers, with_first_cuts, with_late_columns
@@ -15,6 +14,7 @@ from pyncc2._learners.counting import Counted
 from pyncc2._models.sample import Sample
 from pyncc2._table.align import align, extend
 from pyncc2._table.labels import Matcher
+from pyncc2._table.limits import check_size
 from pyncc2._table.table import Attribute, Schema, Table
 from pyncc2._words import listing, show
 

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from pyncc2._errors import DataError
-from pyncc2._io.read import check_size
 from pyncc2._io.text import read_text
 from pyncc2._jobs.model import Fitted
 from pyncc2._store import version_1, version_2
 from pyncc2._store.fields import DamagedError, field, require
+from pyncc2._table.limits import check_size
 from pyncc2._table.table import Attribute
 from pyncc2._version import __version__
 

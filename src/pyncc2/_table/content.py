@@ -63,11 +63,13 @@ class Content:
                 found |= markers
         return found
 
-    @cached_property
+    @property
     def spelled(self) -> "Content":
         """The same column with its numbers too as text."""
-        if self.raw.numbers is None:
-            return self
+        return self if self.raw.numbers is None else self._respelled
+
+    @cached_property
+    def _respelled(self) -> "Content":
         return Content(
             self.raw._replace(texts=self.raw.spelled(), numbers=None, spell=None, mark=None),
             self._place,

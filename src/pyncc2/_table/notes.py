@@ -79,6 +79,15 @@ def doubts(table: Table) -> Iterator[str]:
             )
 
 
+def lone_class(table: Table) -> Iterator[str]:
+    """Point out a class with one value, on which any classifier is always right."""
+    if len(table.schema.classes) == 1:
+        yield (
+            f"{table.origin.path}: the class {show(table.schema.target.name)} has one value only. "
+            "If another column is the class, name it with --class."
+        )
+
+
 def codes_as_numbers(
     content: Content, mark: str, delimiter: str | None, options: ReadOptions
 ) -> Iterator[str]:

@@ -176,8 +176,11 @@ def refuse_class(place: str, name: str, reason: str, also: str = "") -> DataErro
 
 
 def require_two_classes(table: Table) -> None:
-    """Refuse to validate on a table with one class, where every answer is right."""
+    """Refuse to validate on a table with one class, where every answer is right.
+
+    A header that declares one class is taken at its word, as JNCC2 takes it.
+    """
     target = table.schema.target
-    if len(table.schema.classes) < 2:
+    if len(table.schema.classes) < 2 and not table.origin.declared:
         reason = f"it has only the value {listing(table.schema.classes)}"
         raise refuse_class(table.origin.path, target.name, reason)

@@ -254,7 +254,7 @@ class Typer:
         if not raw.declared:
             notices = [notes.description(table, raw.layout, self._gaps), *notices]
             notices += notes.doubts(table)
-        notices += notes.far_codes(table)
+        notices += [*notes.lone_class(table), *notes.far_codes(table)]
         notices += identifiers.advice(table, raw.columns)
         return table._replace(notices=tuple(notices))
 

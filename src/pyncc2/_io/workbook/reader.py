@@ -26,6 +26,11 @@ _DATES = (datetime.date, datetime.time, datetime.timedelta)
 def read_workbook(file: BufferedReader, path: str, request: Request) -> RawTable:
     """Read the table in one sheet."""
     sheet = read_sheet(file, path, request)
+    if len(sheet.rows) < 2:
+        raise DataError(
+            f"{path}: the sheet {show(sheet.name)} has no rows under a header. Add some, or name "
+            "another with --sheet."
+        )
     header = _header(sheet, path, headings.lone_feature(request.like))
     limits.check_shape(path, len(sheet.rows), len(header.cells))
     for area in sheet.merged:
