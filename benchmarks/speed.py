@@ -1,6 +1,7 @@
 """Time whole processes side by side, and print ratios and peak memory. Needs a Unix."""
 
 import importlib.util
+import json
 import os
 import shutil
 import statistics
@@ -8,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -32,7 +34,9 @@ TIMED_READ = (
     "import sys, time; t = time.perf_counter(); read(sys.argv[1]); print(time.perf_counter() - t)"
 )
 SECONDS_FOR_REPEATS = 10
-MOST_REPEATS = 15
+FEWEST_REPEATS, MOST_REPEATS = 3, 15
+SECONDS_TO_REMEMBER = 5
+RIVALS = ("JNCC2", "Weka", "scikit-learn")
 
 
 class Timing(NamedTuple):
@@ -48,8 +52,8 @@ class Timing(NamedTuple):
 class Bench:
     """Runs commands in a scratch folder."""
 
-    def __init__(self, data: Path, folder: Path, jar: Path | None, weka: Path) -> None:
-        self.data, self.folder, self.jar, self.weka = data, folder, jar, weka
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
 
     def once(self, command: Sequence[str]) -> tuple[Timing, str]:
         """Run a command, and return its cost and its output."""
@@ -72,12 +76,22 @@ class Bench:
         runs: list[list[Timing]] = [[] for _ in commands]
         for _ in range(MOST_REPEATS):
             for command, own in zip(commands, runs, strict=True):
-                if sum(run.seconds for run in own) < SECONDS_FOR_REPEATS:
+                if len(own) < FEWEST_REPEATS or sum(t.seconds for t in own) < SECONDS_FOR_REPEATS:
                     own.append(self.once(command)[0])
         return [
             Timing(statistics.median(r.seconds for r in own), max(r.megabytes for r in own))
             for own in runs
         ]
+
+
+class Parts(Bench):
+    """The parts of this benchmark. ``remembered`` is a file that keeps the rivals' slow timings."""
+
+    def __init__(self, folder: Path, options: Namespace) -> None:
+        super().__init__(folder)
+        self.data, self.remembered = options.data, options.remember
+        self.jar, self.weka = options.jar and options.jar.resolve(), options.weka.resolve()
+        self.rivals_wanted = options.rival or RIVALS
 
     def copied(self, name: str) -> str:
         """Bring a data set to the scratch folder."""
@@ -100,10 +114,23 @@ class Bench:
         if importlib.util.find_spec("sklearn"):
             rivals["scikit-learn"] = [sys.executable, str(HERE / "sklearn_cv.py"), "{}"]
 
+        rivals = {rival: rivals[rival] for rival in rivals if rival in self.rivals_wanted}
+        known: dict[str, list[float]] = {}
+        if self.remembered and self.remembered.exists():
+            known = json.loads(self.remembered.read_text())
+
         def row(name: str) -> list[object]:
-            file = self.copied(name)
-            others = ([file if w == "{}" else w for w in command] for command in rivals.values())
-            ours, *theirs = self.side_by_side([*PYNCC2, "cv", file], *others)
+            file, keys = self.copied(name), [f"{rival} on {name}" for rival in rivals]
+            due = {
+                key: [file if word == "{}" else word for word in command]
+                for key, command in zip(keys, rivals.values(), strict=True)
+                if key not in known or known[key][0] < SECONDS_TO_REMEMBER
+            }
+            ours, *timed = self.side_by_side([*PYNCC2, "cv", file], *due.values())
+            known.update(zip(due, map(list, timed), strict=True))
+            if self.remembered:
+                self.remembered.write_text(json.dumps(known, indent=1))
+            theirs = [Timing(*known[key]) for key in keys]
             return [name, ours, *(f"{t}: **{t.seconds / ours.seconds:.2f}x**" for t in theirs)]
 
         print_table(["`cv`", "pyncc2", *rivals], map(row, RIVAL_SETS))
@@ -182,10 +209,12 @@ def main() -> None:
     parser.add_argument("--jar", type=Path, help="JNCC2's jar")
     parser.add_argument("--weka", type=Path, default=Path("/usr/share/java/weka.jar"))
     parser.add_argument("--only", choices=parts, action="append")
+    parser.add_argument("--rival", choices=RIVALS, action="append", help="time only this one")
+    text = "JSON file that keeps the rivals' slow timings, so that the next run can skip them"
+    parser.add_argument("--remember", type=Path, help=text)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        jar = options.jar and options.jar.resolve()
-        bench = Bench(options.data, Path(folder), jar, options.weka.resolve())
+        bench = Parts(Path(folder), options)
         for part in options.only or parts:
             getattr(bench, part)()
 

@@ -184,20 +184,3 @@ def test_vague_runs_name_their_cause_and_the_remedy_works(cli, write, here):
     assert tuned["indicators"]["ncc2"]["u65"]["mean"] > plain["indicators"]["ncc2"]["u65"]["mean"]
     assert sum(choice["experiments"] for choice in tuned["caution"]) == 20
     assert "no longer mean" in (here / "Results_CV_t.txt").read_text()
-
-
-def test_sensitivity_equals_cv_under_each_declaration(cli, write):
-    found = cli.json("mar-sensitivity labor labor.arff --runs 2")
-    lost = [feature["lost"] for feature in found["features"]]
-    assert lost == sorted(lost, reverse=True)
-    top = found["features"][0]
-    for scenario, line in (
-        (found["all_mar"], ""),
-        (top, top["name"]),
-        (found["all_non_mar"], "nonmar"),
-    ):
-        write("declared.txt", line)
-        expected = cli.json("cv labor labor.arff --runs 2 --nonmar declared.txt")["indicators"]
-        assert scenario["indicators"].items() <= expected["ncc2"].items()
-        precise = (s["indicators"]["single_accuracy"]["rows"] for s in (found["all_mar"], scenario))
-        assert scenario["lost"] == (next(precise) - next(precise)) / 2

@@ -124,9 +124,9 @@ class Explanations(list[Explanation], Reporting):
         return explanation.as_json(self._explained)
 
     def _page(self) -> str:
-        from pyncc2._reports.html.other_pages import of_explanations
+        from pyncc2._reports.html import explanation_page
 
-        return of_explanations(self._explained)
+        return explanation_page.report(self._explained)
 
     def _grid(self) -> Grid:
         shown = self[:_ROWS_IN_A_NOTEBOOK]
@@ -167,7 +167,8 @@ class Sensitivity(Reporting):
     """What rests on the gaps being random.
 
     ``lost`` maps each feature with gaps to the rows, in a mean run, that lose their single class
-    when that feature alone is non-MAR. The greatest comes first.
+    when that feature alone is non-MAR. The greatest comes first. It is None for a feature that no
+    training set used, of which the run can tell nothing.
     """
 
     def __init__(self, _found: sensitivity_job.Sensitivity, /) -> None:
@@ -178,9 +179,9 @@ class Sensitivity(Reporting):
         return sensitivity.as_json(self._found)
 
     def _page(self) -> str:
-        from pyncc2._reports.html.other_pages import of_sensitivity
+        from pyncc2._reports.html import sensitivity_page
 
-        return of_sensitivity(self._found)
+        return sensitivity_page.report(self._found)
 
     def _grid(self) -> Grid:
         return sensitivity.grid(self._found, spread=False)

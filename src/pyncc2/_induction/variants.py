@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pyncc2._arrays import CACHE_CELLS, Bools, Floats, Ints, blocks
-from pyncc2._induction.counts import Rows
-from pyncc2._induction.credal import CredalModel
+from pyncc2._induction.counts import Counts, Rows
+from pyncc2._induction.credal import Caution, CredalModel, NonMar, Stakes, credal_model
 from pyncc2._induction.infimum import Pairs, dominates, live_odds, odds_of
 from pyncc2._induction.sets import Screen
 from pyncc2._models.decision import TIE
@@ -163,6 +163,29 @@ class Varied:
                 rest = np.maximum(infimum[own] - old_most, floor[own] - old_least)
                 least[part], most[part] = rest + new_least, infimum[own] - old_least + new_most
         return least, most, question
+
+
+def each_non_mar(
+    counts: Counts, caution: Caution, stakes: Stakes | None, rows: Rows, features: Ints
+) -> Bools:
+    """Return the sets, by feature, row and class, with that feature alone non-MAR.
+
+    Each experiment gets a twin in which every feature is non-MAR, and lends one slot at a time.
+    """
+    n_experiments, n_slots, n_classes = counts.cells.shape
+    is_twin = np.repeat([[False], [True]], n_experiments, axis=0)
+    if stakes is not None and stakes.prevalence is not None:
+        stakes = stakes._replace(prevalence=np.tile(stakes.prevalence, (2, 1)))
+    both = Caution(np.tile(caution.s, 2), np.tile(caution.epsilon, 2))
+    varied = Varied(credal_model(counts.twice(), both, NonMar(is_twin, is_twin), stakes))
+    sets = np.empty((len(rows.experiment), len(features), n_classes), bool)
+    for part in blocks(len(sets), len(rows.slots)):
+        given = rows.take(part)
+        row, place = np.indices(sets[part].shape[:2]).reshape(2, -1)
+        twin = given.slots[features[place], row] + n_experiments * n_slots
+        variants = Variants.of(given, row, features[place], twin)
+        sets[part] = varied.sets(variants).reshape(sets[part].shape)
+    return sets.transpose(1, 0, 2)
 
 
 def _ranges(odds: Odds, gaps: Gaps, low: Floats, high: Floats) -> tuple[Floats, Floats]:

@@ -34,9 +34,9 @@ def execute(options: Namespace) -> None:
         result = explain(learnt, new, options.row, progress)
     texts = {report: explanation.report(result)}
     if page:
-        from pyncc2._reports.html.other_pages import of_explanations
+        from pyncc2._reports.html import explanation_page
 
-        texts[page] = of_explanations(result)
+        texts[page] = explanation_page.report(result)
     outputs.write(texts)
     outputs.finish(
         result.notices,

@@ -28,9 +28,9 @@ def execute(options: Namespace) -> None:
         result = mar_sensitivity(table, settings, progress)
     texts = {report: sensitivity.report(result)}
     if page:
-        from pyncc2._reports.html.other_pages import of_sensitivity
+        from pyncc2._reports.html import sensitivity_page
 
-        texts[page] = of_sensitivity(result)
+        texts[page] = sensitivity_page.report(result)
     outputs.write(texts)
     outputs.finish(
         result.notices, lambda: sensitivity.console(result), lambda: sensitivity.as_json(result)
