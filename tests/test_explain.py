@@ -76,6 +76,20 @@ def test_an_empty_class(explain):
     assert causes(explain(rows, "u,u", "a,b,z"))["empty_class"] == (("z",), ("a",))
 
 
+def test_an_answer_without_a_cause_keeps_the_classes_that_have_no_row(explain):
+    rows = {"u,u,a": 2, "v,v,a": 40, "v,v,b": 40, "?,v,b": 40, "u,v,a": 1}
+    found = explain(rows, "u,u", "a,b,z", non_mar_training=["k"])
+    assert found.ncc2 == ("a", "b", "z")
+    assert causes(found)["training_gaps"] == (("k",), ("a", "z"))
+
+
+def test_a_class_that_never_shows_a_feature_is_no_tie(explain):
+    found = explain({"u,u,a": 900, "?,u,b": 950, "v,v,a": 100}, "u,u", epsilon=0.1)
+    assert found.ncc2 == ("a", "b")
+    assert causes(found)["zero_count"][0] == ("no training row of b has k = u",)
+    assert not any("equally" in sentence for sentence in found.sentences)
+
+
 def test_causes_that_only_act_together(explain):
     found = explain(
         AMPLE | {"?,?,b": 400}, "?,u", non_mar_training=["m"], non_mar_testing=["k"], s=300
@@ -105,3 +119,46 @@ def test_the_command_gives_bins_in_the_datas_units(cli, here):
     assert bins["vacation"] == ("average", None)
     assert "Row 5: {bad, good}" in (here / "Results_EXPLAIN_noclass.txt").read_text()
     assert "from 1 to 19" in cli.refusal("explain train.arff noclass.arff --row 20")
+
+
+def with_ids(write, ids=("P1", "007", "P1")):
+    rows = [f"T{i},{row}" for i, row in enumerate(r for r, n in AMPLE.items() for _ in range(n))]
+    write("t.csv", "\n".join(["record,k,m,c", *rows]))
+    write("n.csv", "record,k,m\n" + "".join(f"{text},u,v\n" for text in ids))
+
+
+def test_an_id_is_carried_and_picks_its_rows(cli, write):
+    with_ids(write)
+    line = "explain t.csv n.csv --id record"
+    assert [own["id"] for own in cli.json(line)["explanations"]] == ["P1", "007", "P1"]
+    assert [own["row"] for own in cli.json(f"{line} --row-id P1")["explanations"]] == [1, 3]
+    assert "Row 2 (id 007): {a}" in cli(f"{line} --row-id 007").out
+    assert "Did you mean 'P1'" in cli.refusal(f"{line} --row-id p1")
+    assert "--row-id" in cli.refusal(f"{line} --row 7")
+    assert "--id" in cli.refusal("explain t.csv n.csv --ignore record --row-id P1", status=2)
+    cli("fit t.csv --id record -o m.json")
+    assert [own.row for own in pyncc2.explain(pyncc2.load_model("m.json"), "n.csv", ids="007")] == [
+        2
+    ]
+
+
+def test_an_unknown_label_is_no_gap_value(explain):
+    rows = AMPLE | {"?,u,b": 30}
+    gap, unknown = (explain(rows, new, gap_as_value=["k"]) for new in ("?,u", "w,u"))
+    assert {e.feature: e.value for e in gap.evidence} == {"k": "(missing)", "m": "u"}
+    assert [e.feature for e in unknown.evidence] == ["m"]
+    for found in (gap, unknown):
+        assert found.bootstrap[0] < found.posterior[found.nbc] < found.bootstrap[1]
+
+
+def test_only_some_classifiers_can_be_explained(cli):
+    assert "only evidence" in cli.refusal("explain train.arff test.arff --classifier npc", status=2)
+
+
+def test_blocks_and_threads_change_nothing(cli, monkeypatch):
+    line = "explain train.arff test.arff --nonmar labor-nonmar/NonMar.txt --classifier evidence"
+    expected = cli.json(f"{line} --jobs 1")
+    for name, value in (("_MOST_ROWS", 1), ("_THREADS_FROM_CELLS", 0)):
+        monkeypatch.setattr(f"pyncc2._jobs.explain.explain.{name}", value)
+    monkeypatch.setattr("pyncc2._jobs.explain.bootstrap._BATCH_CELLS", 10_000)
+    assert cli.json(f"{line} --jobs 2") == expected

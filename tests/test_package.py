@@ -48,7 +48,8 @@ def test_the_public_names():
         "notices predictions to_html to_json"
     )
     assert public(pyncc2.Explanation) == (
-        "causes evidence lower measurements nbc ncc2 posterior robustness row sentences upper"
+        "account base bootstrap causes evidence id lower measurements nbc ncc2 odds posterior "
+        "robustness row sentences upper"
     )
 
 

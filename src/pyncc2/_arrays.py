@@ -52,3 +52,12 @@ def runs(lengths: Ints) -> tuple[Ints, Ints]:
     """
     run = np.arange(len(lengths)).repeat(lengths)
     return run, np.arange(len(run)) - (lengths.cumsum() - lengths)[run]
+
+
+def sum_in_order(terms: Floats) -> Floats:
+    """Sum over the first axis from start to end, as NumPy's sum does but for one column.
+
+    So a row's figures don't depend, even in the last digit, on the rows that come with it.
+    """
+    sums: Floats = terms.cumsum(axis=0)[-1] if terms.size == len(terms) > 0 else terms.sum(axis=0)
+    return sums

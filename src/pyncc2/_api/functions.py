@@ -19,7 +19,7 @@ from pyncc2._api.handles import File, Model
 from pyncc2._api.results import Explanations, Result
 from pyncc2._jobs import holdout, model
 from pyncc2._jobs.explain import explain as explaining
-from pyncc2._options.settings import DEFAULT_SEED
+from pyncc2._options.settings import DEFAULT_RESAMPLES, DEFAULT_SEED
 
 
 @public
@@ -175,6 +175,9 @@ def explain(
     new: Rows,
     *,
     rows: Iterable[int] | None = None,
+    ids: Iterable[str | int] | None = None,
+    classifiers: Names = (),
+    resamples: int = DEFAULT_RESAMPLES,
     s: float | None = None,
     epsilon: float | None = None,
     caution: str | None = None,
@@ -200,6 +203,8 @@ def explain(
         The class column may be absent, and is ignored.
     rows : numbers, optional
         Explain only these rows, counted from 1.
+    ids : identifiers, optional
+        Explain only the rows that have these in the column that ``read_table`` got as ``id``.
     {options}
 
     Returns
@@ -217,4 +222,5 @@ def explain(
     learnt = holdout.learn(inner(training), settings_for(training, locals()))
     table = new_rows(learnt, new, with_class=False)
     wanted = None if rows is None else list(rows)
-    return Explanations(explaining.explain(learnt, table, wanted))
+    texts = [ids] if isinstance(ids, str) else None if ids is None else list(map(str, ids))
+    return Explanations(explaining.explain(learnt, table, rows=wanted, ids=texts))

@@ -130,7 +130,9 @@ class Explanations(list[Explanation], Reporting):
 
     def _grid(self) -> Grid:
         shown = self[:_ROWS_IN_A_NOTEBOOK]
-        rows = [[str(one.row), braces(one.ncc2), " ".join(one.sentences)] for one in shown]
+        rows = [
+            [one.id or str(one.row), braces(one.ncc2), " ".join(one.sentences)] for one in shown
+        ]
         return Grid(["row", "NCC2", "why"], rows, (1, 2))
 
 

@@ -5,6 +5,7 @@ end: by column, then value with the gap first, then class. A training set's cell
 sample's, less the rows that it leaves out.
 """
 
+import abc
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -12,8 +13,8 @@ import numpy as np
 
 from pyncc2._arrays import CACHE_CELLS, MISSING, Bools, Floats, Ints, runs
 from pyncc2._induction.cuts import find_cuts
-from pyncc2._induction.splits import Members, Splits
-from pyncc2._models.discretize import midpoints, n_log_n
+from pyncc2._induction.splits import Members
+from pyncc2._models.discretize import midpoints
 from pyncc2._models.sample import Sample
 
 _GROUP_CELLS = CACHE_CELLS // 2
@@ -32,33 +33,32 @@ class Slotted(NamedTuple):
     """For each column, the cuts of all experiments end to end."""
 
 
-class Columns:
+class Columns(abc.ABC):
     """Some features, and the cell in which each of the sample's rows falls."""
 
     def __init__(self, features: Sequence[int], cell_of_row: Ints, n_cells: int) -> None:
         self.features = np.array(features, np.intp)
         self._cell_of_row = cell_of_row
-        self._weight = np.bincount(cell_of_row.ravel(), minlength=n_cells)
+        self.weight = np.bincount(cell_of_row.ravel(), minlength=n_cells)
 
     def cells_of(self, members: Members) -> Ints:
         """Return the rows' cells, by column and row. Each experiment's follow the last one's."""
-        return self._cell_of_row.take(members.row, axis=1) + members.experiment * len(self._weight)
+        return self._cell_of_row.take(members.row, axis=1) + members.experiment * len(self.weight)
 
-    def learn(self, splits: Splits, left_out: Ints) -> Slotted:
-        """Count each experiment's rows, of which the ``left_out`` cells are taken away."""
-        weight = np.bincount(left_out.ravel(), minlength=splits.n_experiments * len(self._weight))
-        weight = weight.reshape(splits.n_experiments, -1)
-        return self._slotted(np.subtract(self._weight, weight, out=weight))
+    def count(self, cells: Ints, n_experiments: int) -> Ints:
+        """Count some ``cells_of``, by experiment and cell."""
+        weight = np.bincount(cells.ravel(), minlength=n_experiments * len(self.weight))
+        return weight.reshape(n_experiments, -1)
 
-    def _slotted(self, weight: Ints) -> Slotted:
-        raise NotImplementedError
+    @abc.abstractmethod
+    def slotted(self, weight: Ints, t: Floats) -> Slotted:
+        """Learn from the rows in each experiment's cells. ``t`` is ``n_log_n`` of the most rows."""
 
 
 def grouped(sample: Sample) -> Iterator[Columns]:
     """Group the features, so that small ones share each call of NumPy."""
     if nominal := [j for j, size in enumerate(sample.sizes) if size is not None]:
         yield _Nominal(nominal, sample)
-    t = n_log_n(len(sample.labels))
     group: dict[int, _Sorted] = {}
     n_cells = 0
     for j, size in enumerate(sample.sizes):
@@ -66,7 +66,7 @@ def grouped(sample: Sample) -> Iterator[Columns]:
             group[j] = _Sorted.of(sample.columns[j], sample)
             n_cells += len(group[j].label)
         if group and (n_cells >= _GROUP_CELLS or j == len(sample.sizes) - 1):
-            yield _Numeric(group, sample.n_classes, t)
+            yield _Numeric(group, sample.n_classes)
             group, n_cells = {}, 0
 
 
@@ -83,7 +83,7 @@ class _Nominal(Columns):
         cell_of_row += sample.labels
         super().__init__(features, cell_of_row, int(slots.sum()) * sample.n_classes)
 
-    def _slotted(self, weight: Ints) -> Slotted:
+    def slotted(self, weight: Ints, t: Floats) -> Slotted:
         table = weight.reshape(len(weight), -1, self._n_classes)
         return Slotted(
             sizes=np.tile(self._sizes, (len(weight), 1)),
@@ -120,9 +120,9 @@ class _Sorted(NamedTuple):
 class _Numeric(Columns):
     """Position i lies just before the i-th of the group's values, and the last after them all."""
 
-    def __init__(self, group: dict[int, _Sorted], n_classes: int, t: Floats) -> None:
+    def __init__(self, group: dict[int, _Sorted], n_classes: int) -> None:
         columns = group.values()
-        self._n_classes, self._t = n_classes, t
+        self._n_classes = n_classes
         self._values = np.concatenate([*(column.values for column in columns), [np.nan]])
         self._gap = np.flatnonzero(np.isnan(self._values))
         self._position = np.concatenate(
@@ -136,10 +136,10 @@ class _Numeric(Columns):
         cell_of_row += (n_cells.cumsum() - n_cells)[:, None]
         super().__init__(list(group), cell_of_row, len(self._label))
 
-    def _slotted(self, weight: Ints) -> Slotted:
+    def slotted(self, weight: Ints, t: Floats) -> Slotted:
         n_experiments, n_positions = len(weight), len(self._values)
         running = _RunningCounts(self, weight)
-        experiment, column, cuts, position = self._cuts(weight, running)
+        experiment, column, cuts, position = self._cuts(weight, running, t)
 
         # Slots past a column's last bin begin and end where the next column begins.
         n_columns = len(self.features)
@@ -159,7 +159,9 @@ class _Numeric(Columns):
             cuts=np.split(cuts, (sizes - 1).sum(axis=0).cumsum()[:-1]),
         )
 
-    def _cuts(self, weight: Ints, running: "_RunningCounts") -> tuple[Ints, Ints, Floats, Ints]:
+    def _cuts(
+        self, weight: Ints, running: "_RunningCounts", t: Floats
+    ) -> tuple[Ints, Ints, Floats, Ints]:
         """Return each cut's experiment, column, value and position, sorted by column."""
         n_positions, has_rows = len(self._values), weight > 0
         first = np.arange(len(weight))[:, None] * n_positions
@@ -177,7 +179,7 @@ class _Numeric(Columns):
             return running.before(experiment, place - experiment * n_positions)
 
         start, end = np.searchsorted(places, [start, end])
-        above = places[find_cuts(rows_before, start, end, self._n_classes, self._t)]
+        above = places[find_cuts(rows_before, start, end, self._n_classes, t)]
         column = np.searchsorted(self._gap, above % n_positions) - 1
         order = np.argsort(column, kind="stable")
         above, column = above[order], column[order]

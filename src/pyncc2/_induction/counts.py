@@ -82,6 +82,13 @@ class Counts(NamedTuple):
             used=np.tile(self.used, (2, 1)),
         )
 
+    def with_spare_slot(self) -> "Counts":
+        """Add a last slot that holds no value of any feature, and so enters no product."""
+        return self._replace(
+            cells=np.pad(self.cells, [(0, 0), (0, len(self.feature[-1:])), (0, 0)]),
+            feature=np.append(self.feature, self.feature[-1:]),
+        )
+
     def observed(self) -> Ints:
         """Return o_j(c), by experiment, feature and class."""
         return self.classes[:, None] - self.cells[:, self.gap_slot]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyncc2._arrays import Ints
+from pyncc2._arrays import Ints, Values
 from pyncc2._errors import DataError
 from pyncc2._induction.groups import deal_groups
 from pyncc2._induction.splits import Members, Splits
@@ -20,11 +20,18 @@ class Shuffler:
 
     def order(self, count: int) -> Ints:
         """Return the next random order of ``count`` items."""
-        bits = self._random.getrandbits(64 * count)  # the generator's own output, word by word
-        keys = np.frombuffer(bits.to_bytes(8 * count, "little"), "<u8")
+        keys = self._words(count)
         # With its place in the low bits no key is tied, so any way of sorting gives one order.
         low = np.uint64(count.bit_length())
         return np.argsort(keys >> low << low | np.arange(count, dtype=np.uint64))
+
+    def draws(self, count: int) -> Ints:
+        """Draw ``count`` of ``count`` items, with replacement."""
+        return (self._words(count) % np.uint64(count)).astype(np.intp)
+
+    def _words(self, count: int) -> Values:
+        bits = self._random.getrandbits(64 * count)  # the generator's own output, word by word
+        return np.frombuffer(bits.to_bytes(8 * count, "little"), "<u8")
 
     def by_class(self, labels: Ints) -> Ints:
         """Return the rows shuffled within each class, with the classes joined."""
@@ -62,6 +69,14 @@ class Dealer(NamedTuple):
                 fold = deal_groups(self.groups, self.labels, np.ones(folds), shuffler.order)
                 order = np.argsort(fold, kind="stable")
                 yield from np.split(order, np.searchsorted(fold[order], np.arange(1, folds)))
+
+    def resamples(self, count: int) -> Iterator[Ints]:
+        """Yield the rows of each bootstrap resample, for which whole groups are drawn."""
+        rows, shuffler = np.arange(len(self.labels)), Shuffler(self.seed)
+        unit = rows if self.groups is None else np.unique(self.groups, return_inverse=True)[1]
+        n_units = int(unit.max()) + 1
+        for _ in range(count):
+            yield rows.repeat(np.bincount(shuffler.draws(n_units), minlength=n_units)[unit])
 
     def inner(self, outer: Splits, folds: int, most_scored: int | None = None) -> list[Splits]:
         """Split each outer training set again. Nothing here sees a row that it leaves out.

@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyncc2._arrays import Bools, Floats, Ints, keep_freed_memory, runs
+from pyncc2._arrays import Bools, Floats, keep_freed_memory, runs
 from pyncc2._induction.columns import grouped
 from pyncc2._induction.counts import Counts, Rows
-from pyncc2._induction.splits import Splits
+from pyncc2._induction.splits import Members, Splits
+from pyncc2._models.discretize import n_log_n
 from pyncc2._models.sample import Sample
 
 
@@ -32,25 +33,49 @@ class Inducer:
         self.sample = sample
         self._gap_valued = np.zeros(len(sample.columns), bool) if gap_valued is None else gap_valued
         self._classes = np.bincount(sample.labels, minlength=sample.n_classes)
+        self._t = n_log_n(len(sample.labels))
         self._groups = list(grouped(sample))
 
     def induce(self, splits: Splits) -> Induction:
         """Discretize and count each experiment's training rows, and encode its scored rows."""
-        n_experiments, n_features = splits.n_experiments, len(self.sample.columns)
+        return self._learn(*splits, are_left_out=True)
+
+    def resampled(self, n_experiments: int, drawn: Members, scored: Members) -> Induction:
+        """Do the same for experiments that train on the rows ``drawn``, which may repeat."""
+        return self._learn(n_experiments, drawn, scored, are_left_out=False)
+
+    def _learn(
+        self, n_experiments: int, members: Members, scored: Members, *, are_left_out: bool
+    ) -> Induction:
+        labels, n_classes, n_features = (
+            self.sample.labels,
+            len(self._classes),
+            len(self._gap_valued),
+        )
+        key = members.experiment * n_classes + labels[members.row]
+        classes = np.bincount(key, minlength=n_experiments * n_classes).reshape(-1, n_classes)
+        if are_left_out:
+            classes = self._classes - classes
+        most_rows = int(classes.sum(axis=1).max())
+        t = self._t if most_rows < len(self._t) else n_log_n(most_rows)
+
         sizes = np.empty((n_experiments, n_features), np.intp)
-        slots = np.empty((n_features, len(splits.scored.row)), np.intp)
+        slots = np.empty((n_features, len(scored.row)), np.intp)
         cuts: dict[int, Floats] = {}
         learnt = []
         for group in self._groups:
-            cells = group.cells_of(splits.left_out)
-            learnt.append(slotted := group.learn(splits, cells))
-            if splits.scored is not splits.left_out:
-                cells = group.cells_of(splits.scored)
+            cells = group.cells_of(members)
+            weight = group.count(cells, n_experiments)
+            if are_left_out:
+                np.subtract(group.weight, weight, out=weight)
+            learnt.append(slotted := group.slotted(weight, t))
+            if scored is not members:
+                cells = group.cells_of(scored)
             slots[group.features] = cells  # they become slots once all widths are known
             sizes[:, group.features] = slotted.sizes
             cuts.update(zip(group.features.tolist(), slotted.cuts, strict=True))
 
-        counts = Counts.empty(self._training_classes(splits), sizes + self._gap_valued)
+        counts = Counts.empty(classes, sizes + self._gap_valued)
         first_slot = np.arange(n_experiments)[:, None] * len(counts.feature)
         for group, slotted in zip(self._groups, learnt, strict=True):
             column, place = runs(slotted.sizes.max(axis=0) + 1)
@@ -58,12 +83,5 @@ class Inducer:
             counts.cells[:, slot] = slotted.table
             slot_of_cell = (first_slot + slot).repeat(slotted.cells.ravel())
             slots[group.features] = slot_of_cell.take(slots[group.features])
-        rows = Rows(splits.scored.experiment, slots)
+        rows = Rows(scored.experiment, slots)
         return Induction([cuts[j] for j in range(n_features)], counts, rows)
-
-    def _training_classes(self, splits: Splits) -> Ints:
-        experiment, row = splits.left_out
-        n_classes = len(self._classes)
-        cell = experiment * n_classes + self.sample.labels[row]
-        gone = np.bincount(cell, minlength=splits.n_experiments * n_classes)
-        return self._classes - gone.reshape(-1, n_classes)

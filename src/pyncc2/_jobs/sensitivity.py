@@ -105,7 +105,7 @@ def mar_sensitivity(
 def _scored(sets: Bools, truth: Ints, experiment: Ints) -> Tally:
     """Score sets by scenario, row and class. The tally has a column for each scenario."""
     n_experiments, n_classes = int(experiment[-1]) + 1, sets.shape[2]
-    metrics = [metric for metric in METRICS.values() if metric.needs <= {"sets"}]
+    metrics = {key: m.by_fold for key, m in METRICS.items() if m.by_fold and m.needs <= {"sets"}}
     was_single = np.count_nonzero(sets[0], axis=1) == 1
     ratios, lost = [], []
     for part in blocks(len(sets), len(truth)):
@@ -116,14 +116,14 @@ def _scored(sets: Bools, truth: Ints, experiment: Ints) -> Tally:
             n_classes,
             experiment=(np.arange(n_scenarios)[:, None] * n_experiments + experiment).ravel(),
         )
-        ratios.append([metric.function(rows) for metric in metrics])
+        ratios.append([by_fold(rows) for by_fold in metrics.values()])
         lost.append((was_single & ~rows.single.reshape(n_scenarios, -1)).sum(axis=1))
 
     tally = Tally()
     tally.add((_TOPIC, "lost"), np.concatenate(lost))
-    for metric, parts in zip(metrics, zip(*ratios, strict=True), strict=True):
+    for key, parts in zip(metrics, zip(*ratios, strict=True), strict=True):
         columns = (np.concatenate(own).reshape(len(sets), -1).T for own in zip(*parts, strict=True))
-        tally.append((_TOPIC, metric.key), Ratio(*columns))
+        tally.append((_TOPIC, key), Ratio(*columns))
     return tally
 
 

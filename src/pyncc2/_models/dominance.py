@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyncc2._arrays import Bools, Floats, Ints
+from pyncc2._arrays import Bools, Floats, Ints, sum_in_order
 
 _PRECISION = 1e-13  # of ln h
 _ROUNDING = 1e-15
@@ -56,13 +56,13 @@ class Odds(NamedTuple):
 
     def log_slope_and_curvature(self, x: Floats) -> tuple[Floats, Floats, Floats]:
         """Return ln h(x) and its first two derivatives. At x = 0 they are the limits."""
-        log = self.log_shares(x) + self.log_factors(x, x).sum(axis=0)
+        log = self.log_shares(x) + sum_in_order(self.log_factors(x, x))
         d1, q, d2 = self._with_imaginary_rows(x, x)
         by_d1, by_q, by_d2 = self.enters / d1, 1 / q, 1 / d2
         by_n1, by_n2 = (self.by_counts / n for n in (self.n1 + (self.s - x), self.n2 + x))
         fall = (d2 - q) * by_d2 * by_q  # 1 / q - 1 / d2, without infinity less infinity
-        slope = (by_d1 - fall).sum(axis=0) - by_n1 - by_n2
-        curvature = (by_d1**2 + fall * (by_q + by_d2)).sum(axis=0) - by_n1**2 + by_n2**2
+        slope = sum_in_order(by_d1 - fall) - by_n1 - by_n2
+        curvature = sum_in_order(by_d1**2 + fall * (by_q + by_d2)) - by_n1**2 + by_n2**2
         return log, slope, curvature
 
     def _with_imaginary_rows(self, x1: Floats, x2: Floats) -> tuple[Floats, Floats, Floats]:

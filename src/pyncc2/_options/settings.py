@@ -14,11 +14,14 @@ MODEL = "model"
 DECISIONS = "deciding"
 CLASSIFIERS = "other classifiers"
 COMPARISON = "comparison"
+EXPLAINING = "explaining"
 HELD_OUT = "output"
 
 ByClass = tuple[tuple[str, float], ...]
 
 DEFAULT_SEED = 1
+DEFAULT_RESAMPLES = 200
+_FEWEST_RESAMPLES = 40  # with fewer, none falls in a tail of 2.5%
 _ABOVE_ZERO = number(lambda value: 0 < value < math.inf, "finite and above 0")
 _BELOW_ONE = number(lambda value: 0 <= value < 1, "at least 0 and below 1")
 _POINTS = number(lambda value: 0 <= value <= 100, "from 0 to 100 points")
@@ -101,6 +104,10 @@ class Settings(NamedTuple):
         COMPARISON, "POINTS", _POINTS, "figures within this many points count as equal (default 1)",
         "float")] = 1.0
 
+    resamples: Annotated[int, Option(
+        EXPLAINING, "N", whole(0, 100_000), "resamples for the bootstrap interval; 0 for none "
+        f"(default {DEFAULT_RESAMPLES})", "int")] = DEFAULT_RESAMPLES
+
     predictions: Annotated[bool, Option(
         HELD_OUT, "", SWITCH, "also give each row's out-of-fold predictions", "bool")] = False
 
@@ -125,6 +132,8 @@ def settings_of(given: Mapping[str, Any]) -> Settings:
         raise OptionError("--caution auto chooses --s and --epsilon. Give one or the other.")
     if settings.threshold and settings.cost:
         raise OptionError("--threshold sets the costs, as --cost does. Give one or the other.")
+    if 0 < settings.resamples < _FEWEST_RESAMPLES:
+        raise OptionError(f"--resamples must be 0, or at least {_FEWEST_RESAMPLES}.")
     if (total := sum(share for _, share in settings.prevalence)) > 1 + 1e-9:
         raise OptionError(f"The shares of --prevalence add up to {total:g}. Keep them within 1.")
     return settings

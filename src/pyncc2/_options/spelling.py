@@ -32,7 +32,12 @@ def respelled(message: str, **renamed: str) -> str:
     Pass missing='x=1.5' if so, or ignore='x'. Use ignore instead.
     """
     names = {option.flag: name for name, option in every_option().items()}
-    names |= {"--row": "rows", "--nonmar": "non_mar_file", "--force": "force=True"}
+    names |= {
+        "--row": "rows",
+        "--row-id": "ids",
+        "--nonmar": "non_mar_file",
+        "--force": "force=True",
+    }
 
     def argument(found: re.Match[str]) -> str:
         if (name := names.get(found["flag"])) is None:

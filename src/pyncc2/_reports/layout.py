@@ -112,10 +112,11 @@ def braces(labels: Iterable[str]) -> str:
 
 
 def bounds_note(n_classes: int) -> str:
-    """Say whether the bounds are exact."""
+    """Say what the bounds are, and whether they are exact."""
+    meaning = "They vary the prior and the non-MAR gaps, and are no confidence interval."
     if n_classes <= 2:
-        return "With two classes, the bounds on the probabilities are exact."
-    return "With more than two classes these are outer bounds: never too narrow, but maybe loose."
+        return f"With two classes, the bounds on the probabilities are exact. {meaning}"
+    return f"With more than two classes these are outer bounds, and may be loose. {meaning}"
 
 
 def width_of(text: str) -> int:

@@ -12,6 +12,7 @@ from pyncc2._reports import explanation
 
 EXAMPLES = """\
   pyncc2 explain train.arff noclass.arff --row 3
+  pyncc2 explain cohort.csv new-patients.csv --id record --row-id P017 --classifier evidence
   pyncc2 explain model.json new-patients.csv --html"""
 
 
@@ -19,7 +20,11 @@ def configure(parser: ArgumentParser) -> None:
     """Add the options."""
     text = "explain only this row, counted from 1 (repeatable)"
     parser.add_argument("--row", metavar="N", type=int, action="append", help=text)
-    shared.add(parser, *shared.LEARNING, *shared.READING, *shared.REPORTS)
+    text = "explain only the rows that have this in the column of --id (repeatable)"
+    parser.add_argument("--row-id", metavar="ID", action="append", help=text)
+    shared.add(
+        parser, "--classifier", "--resamples", *shared.LEARNING, *shared.READING, *shared.REPORTS
+    )
 
 
 def execute(options: Namespace) -> None:
@@ -30,8 +35,8 @@ def execute(options: Namespace) -> None:
     report, page = outputs.reserve_report(inputs.files[1].stem)
     learnt = pair.learn()
     new = pair.table(learnt, with_class=False)
-    with console.progress("row") as progress:
-        result = explain(learnt, new, options.row, progress)
+    with console.progress("step") as progress:
+        result = explain(learnt, new, rows=options.row, ids=options.row_id, progress=progress)
     texts = {report: explanation.report(result)}
     if page:
         from pyncc2._reports.html import explanation_page
@@ -40,6 +45,6 @@ def execute(options: Namespace) -> None:
     outputs.write(texts)
     outputs.finish(
         result.notices,
-        lambda: explanation.console(result, every_row=bool(options.row)),
+        lambda: explanation.console(result, every_row=bool(options.row or options.row_id)),
         lambda: explanation.as_json(result),
     )

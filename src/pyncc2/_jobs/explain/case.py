@@ -1,65 +1,99 @@
 """Rows under a model, in a form that can be asked "what if?"."""
 
-import itertools
 from typing import NamedTuple
 
 import numpy as np
 
 from pyncc2._arrays import MISSING, Bools, Ints
 from pyncc2._induction.counts import Counts, Rows
-from pyncc2._induction.credal import CredalModel, NonMar, credal_model
+from pyncc2._induction.credal import Caution, CredalModel, NonMar, Stakes, credal_model
 from pyncc2._induction.sets import credal_sets
-from pyncc2._jobs.model import Fitted
+from pyncc2._jobs.explain.names import Names
+from pyncc2._learners.counting import Counted
+from pyncc2._learners.training import Query
 
 
 class Case(NamedTuple):
-    """A model, its declarations and some rows. Change a field to change an assumption."""
+    """A model, its assumptions and some rows. Change a field to change an assumption."""
 
-    fitted: Fitted
+    names: Names
     counts: Counts
+    """Their last slot is a spare one, which leaves its feature out of the product."""
+    caution: Caution
     non_mar: NonMar
-    codes: Ints
-    """Features by rows."""
-    skipped: Bools
-    """Features by rows: the cells that are left out of the product, as a MAR gap is."""
+    stakes: Stakes | None
+    gap_valued: Bools
+    rows: Rows
+    allowed: Bools
+    """The classes that may be answered."""
+
+    @classmethod
+    def of(cls, counted: Counted, query: Query, names: Names) -> "Case":
+        """Look a query's rows up in a model."""
+        counts, rows = counted.look_up(query)
+        return cls(
+            names=names,
+            counts=counts.with_spare_slot(),
+            caution=counted.caution,
+            non_mar=query.assumptions.non_mar,
+            stakes=counted.stakes(query),
+            gap_valued=np.isin(np.arange(len(names.features)), list(counted.gap_valued)),
+            rows=rows,
+            allowed=np.ones(len(names.classes), bool),
+        )
+
+    @property
+    def spare_slot(self) -> int:
+        """The slot that enters no product."""
+        return len(self.counts.feature) - 1
+
+    @property
+    def has_rows(self) -> Bools:
+        """The classes that have training rows."""
+        marks: Bools = self.counts.classes[0] > 0
+        return marks
 
     def take(self, rows: Ints) -> "Case":
         """Return some of the rows."""
-        return self._replace(codes=self.codes[:, rows], skipped=self.skipped[:, rows])
+        return self._replace(rows=self.rows.take(rows))
 
-    def ask(self) -> tuple[CredalModel, Rows]:
-        """Return NCC2's tables, and the rows to look up in them."""
+    def leaving_out(self, cells: Bools) -> "Case":
+        """Leave the cells marked, features by rows, out of the product."""
+        slots = np.where(cells, self.spare_slot, self.rows.slots)
+        return self._replace(rows=self.rows._replace(slots=slots))
+
+    def with_more_rows(self, factor: int) -> "Case":
+        """Count every training row several times."""
         counts = self.counts
-        rows = counts.rows(np.zeros(self.codes.shape[1], np.intp), list(self.codes))
-        if self.skipped.any():
-            # One more slot, which holds no value of its feature and so enters no product.
-            rows.slots[self.skipped] = counts.cells.shape[1]
-            counts = counts._replace(
-                cells=np.pad(counts.cells, [(0, 0), (0, 1), (0, 0)]),
-                feature=np.append(counts.feature, counts.feature[-1]),
-            )
-        return credal_model(counts, self.fitted.counted.caution, self.non_mar), rows
+        more = counts._replace(classes=counts.classes * factor, cells=counts.cells * factor)
+        return self._replace(counts=more)
+
+    def model(self) -> CredalModel:
+        """Return NCC2's tables."""
+        model = credal_model(self.counts, self.caution, self.non_mar, self.stakes)
+        if model.log_prevalence is not None:
+            model.log_prevalence[:, ~self.allowed] = -np.inf
+        return model._replace(takes_part=model.takes_part & self.allowed)
 
     def sets(self) -> Bools:
         """Return NCC2's answers."""
-        return credal_sets(*self.ask())
+        return credal_sets(self.model(), self.rows)
+
+    def codes(self) -> Ints:
+        """Return the rows' values, features by rows."""
+        return self.rows.slots - self.counts.gap_slot[:, None] + MISSING
 
     def gaps(self) -> Bools:
-        """Mark, features by rows, the gaps of the features in use."""
-        gaps: Bools = (self.codes == MISSING) & self.counts.used.T
+        """Mark, features by rows, the gaps of the features in use that are no values."""
+        gaps: Bools = (self.codes() == MISSING) & self.counts.used.T
         return gaps
 
-    def labels(self, members: Bools) -> tuple[str, ...]:
-        """Return the classes of one set."""
-        return tuple(itertools.compress(self.fitted.schema.classes, members.tolist()))
+    def observed(self) -> Bools:
+        """Mark, features by rows, the values of the features in use."""
+        return self.counts.used.T & ~self.gaps()
 
-    def value(self, feature: int, code: int) -> str:
-        """Return a nominal value, or a bin in the data's own units."""
-        labels = self.fitted.schema.features[feature].labels
-        if labels is not None:
-            return labels[code]
-        cuts = self.fitted.counted.cuts[feature]
-        assert cuts is not None
-        above = [f"above {cuts[code - 1]:.12g}"] if code else []
-        up_to = [f"up to {cuts[code]:.12g}"] if code < len(cuts) else []
-        return " and ".join(above + up_to)
+    def measurable(self) -> Bools:
+        """Mark, features by rows, all gaps of the features in use."""
+        is_gap = (self.codes() == MISSING) | (self.gap_valued[:, None] & (self.codes() == 0))
+        gaps: Bools = is_gap & self.counts.used.T
+        return gaps

@@ -5,133 +5,133 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from pyncc2._arrays import Bools, Ints, blocks
+from pyncc2._arrays import Bools, Ints, runs
 from pyncc2._induction.credal import NonMar
+from pyncc2._induction.variants import Variants, Varied
 from pyncc2._jobs.explain.case import Case
 from pyncc2._jobs.explain.findings import Cause, Measurement
+from pyncc2._jobs.explain.names import GAP
 
 _MORE_DATA = (2, 5, 10, 100, 1000)
-_ENDLESS_DATA = 10**6
+ENDLESS_DATA = 10**6
+
+_Found = Iterator[tuple[int, Cause]]
 
 
-def find_causes(case: Case, sets: Bools) -> list[list[Cause]]:
-    """Return each row's causes. If none settles a row alone, they are also tried together."""
+def find_causes(case: Case, sets: Bools, varied: Varied) -> list[list[Cause]]:
+    """Return each row's causes. Where none leaves one class, they are also tried together."""
     causes: list[list[Cause]] = [[] for _ in sets]
-    # A class without training rows dominates none, so without it the rest of a set stands.
-    seen = case.fitted.counted.classes > 0
-    for row in np.flatnonzero((sets & ~seen).any(axis=1)).tolist():
-        empty, rest = case.labels(sets[row] & ~seen), case.labels(sets[row] & seen)
-        causes[row].append(Cause("empty_class", empty, rest))
-    sets = sets & seen
-
     zeros = _zero_counts(case, sets)
     for row, cause in itertools.chain(
-        _gaps(case, sets), _zeros(case, sets, zeros), _data(case, sets)
+        _empty_classes(case, sets),
+        _gaps(case, sets),
+        _zeros(case, sets, zeros, varied),
+        _data(case, sets),
     ):
         causes[row].append(cause)
 
+    smallest = np.array([min((len(c.answer) for c in own), default=np.inf) for own in causes])
     none = np.zeros_like(case.non_mar.training)
-    ideal = _scaled(case, _ENDLESS_DATA)._replace(non_mar=NonMar(none, none), skipped=zeros)
-    for row, members in _smaller(ideal, sets):
-        if members.sum() < min((len(cause.answer) for cause in causes[row]), default=np.inf):
-            causes[row].append(Cause("combination", (), case.labels(members)))
+    ideal = case.with_more_rows(ENDLESS_DATA).leaving_out(zeros)
+    ideal = ideal._replace(non_mar=NonMar(none, none), allowed=case.has_rows)
+    for row, answer in _smaller(ideal, sets, smallest > 1):
+        if len(answer) < smallest[row]:
+            causes[row].append(Cause("combination", case.names.marked(zeros[:, row]), answer))
     return causes
 
 
-def find_measurements(case: Case) -> list[list[Measurement]]:
+def find_measurements(case: Case, varied: Varied) -> list[list[Measurement]]:
     """Return each row's missing features of which some value gives one class, likeliest first."""
-    found: list[list[Measurement]] = [[] for _ in range(case.codes.shape[1])]
-    for j, gaps in enumerate(case.gaps()):
-        size, lacking = int(case.counts.sizes[0, j]), np.flatnonzero(gaps)
-        for part in blocks(len(lacking), size * len(case.codes), 1 << 22):
-            rows = lacking[part]
-            trial = case.take(np.repeat(rows, size))
-            trial.codes[j] = np.tile(np.arange(size), len(rows))
-            for row, sets in zip(rows, trial.sets().reshape(len(rows), size, -1), strict=True):
-                if (sets.sum(axis=1) == 1).any():
-                    answers = {case.value(j, v): case.labels(own) for v, own in enumerate(sets)}
-                    found[row].append(Measurement(case.fitted.schema.names[j], answers))
-    for measurements in found:
-        measurements.sort(key=lambda m: np.mean([len(own) > 1 for own in m.answers.values()]))
+    names, counts = case.names, case.counts
+    found = []
+    for row, gaps in enumerate(case.measurable().T):
+        features = np.flatnonzero(gaps)
+        first = case.gap_valued[features].astype(np.intp)  # value 0 is the gap itself
+        n_values = counts.sizes[0, features] - first
+        gap, value = runs(n_values)
+        slots = (counts.gap_slot[features] + 1 + first)[gap] + value
+        sets = varied.sets(Variants.of(case.rows, np.full(len(gap), row), features[gap], slots))
+        settling = np.bincount(gap, sets.sum(axis=1) == 1, len(features)) / n_values
+        starts, measurements = n_values.cumsum() - n_values, []
+        for i in np.argsort(-settling, kind="stable")[: np.count_nonzero(settling)]:
+            answers = map(names.labels, sets[starts[i] : starts[i] + n_values[i]])
+            by_value = dict(zip(names.values(features[i])[first[i] :], answers, strict=True))
+            measurements.append(Measurement(names.features[features[i]], by_value))
+        found.append(measurements)
     return found
 
 
-def _smaller(changed: Case, sets: Bools, rows: Ints | None = None) -> Iterator[tuple[int, Bools]]:
-    """Yield the rows whose set the change makes smaller, with their new sets."""
-    rows = np.arange(len(sets)) if rows is None else rows
-    if len(rows):
-        new = changed.take(rows).sets() & (changed.fitted.counted.classes > 0)
-        for place in np.flatnonzero(new.sum(axis=1) < sets[rows].sum(axis=1)):
-            yield int(rows[place]), new[place]
+def _smaller(
+    changed: Case, sets: Bools, among: Bools | np.bool_
+) -> Iterator[tuple[int, tuple[str, ...]]]:
+    """Yield those of the rows marked whose set the change makes smaller, with their answers."""
+    if len(rows := np.flatnonzero(among)):
+        for row, members in zip(rows.tolist(), changed.take(rows).sets(), strict=True):
+            if 0 < members.sum() < sets[row].sum():
+                yield row, changed.names.labels(members)
 
 
-def _gaps(case: Case, sets: Bools) -> Iterator[tuple[int, Cause]]:
-    names, (training, testing) = case.fitted.schema.names, case.non_mar
+def _empty_classes(case: Case, sets: Bools) -> _Found:
+    empty = sets & ~case.has_rows
+    for row, answer in _smaller(case._replace(allowed=case.has_rows), sets, empty.any(axis=1)):
+        yield row, Cause("empty_class", case.names.labels(empty[row]), answer)
+
+
+def _gaps(case: Case, sets: Bools) -> _Found:
+    (training, testing), counts = case.non_mar, case.counts
+    none = np.zeros_like(training)
     open_gaps = case.gaps() & testing[:, None]
-    as_mar = case._replace(non_mar=NonMar(training, np.zeros_like(testing)))
-    for row, members in _smaller(as_mar, sets, np.flatnonzero(open_gaps.any(axis=0))):
-        features = tuple(itertools.compress(names, open_gaps[:, row]))
-        yield row, Cause("instance_gaps", features, case.labels(members))
-
-    hidden = training & np.array([table[0].any() for table in case.fitted.counted.tables], bool)
-    involved = (hidden & case.counts.used[0])[:, None] & (open_gaps | ~case.gaps())
-    as_mar = case._replace(non_mar=NonMar(np.zeros_like(training), testing))
-    for row, members in _smaller(as_mar, sets, np.flatnonzero(involved.any(axis=0))):
-        features = tuple(itertools.compress(names, involved[:, row]))
-        yield row, Cause("training_gaps", features, case.labels(members))
+    hidden = training & counts.cells[0, counts.gap_slot].any(axis=1)
+    for kind, involved, as_mar in (
+        ("instance_gaps", open_gaps, NonMar(training, none)),
+        ("training_gaps", hidden[:, None] & (open_gaps | case.observed()), NonMar(none, testing)),
+    ):
+        for row, answer in _smaller(case._replace(non_mar=as_mar), sets, involved.any(axis=0)):
+            yield row, Cause(kind, case.names.marked(involved[:, row]), answer)
 
 
 def _zero_counts(case: Case, sets: Bools) -> Bools:
-    """Mark, features by rows, the observed values that some class of the set never had."""
-    model, rows = case.ask()
-    zeros = np.zeros(case.codes.shape, bool)
-    for j, slots in enumerate(rows.slots):
-        zeros[j] = ((model.p[0, slots] == 0) & sets).any(axis=1) & model.enters[0, slots]
-    return zeros & ~case.gaps()
+    """Mark, features by rows, the values in the product that some class of the set never had."""
+    never = case.counts.cells[0] == 0
+    zeros: Bools = (never[case.rows.slots] & (sets & case.has_rows)).any(axis=2)
+    zeros &= case.observed() & case.model().enters[0, case.rows.slots]
+    return zeros
 
 
-def _zeros(case: Case, sets: Bools, zeros: Bools) -> Iterator[tuple[int, Cause]]:
-    """Leave out each feature with a zero count, and then all of them together."""
+def _zeros(case: Case, sets: Bools, zeros: Bools, varied: Varied) -> _Found:
+    """Leave out the one feature with a zero count that helps most, or all if that helps more."""
+    names, codes = case.names, case.codes()
 
-    def detail(j: int, row: int) -> str:
-        code = case.codes[j, row]
-        lacking = case.labels(sets[row] & (case.fitted.counted.tables[j][code + 1] == 0))
-        name = case.fitted.schema.names[j]
-        return f"no training row of {' or '.join(lacking)} has {name} {_is(case, j, code)}"
+    def cause(row: int, features: Ints, answer: tuple[str, ...]) -> Cause:
+        details = []
+        for j in features.tolist():
+            never = case.counts.cells[0, case.rows.slots[j, row]] == 0
+            lacking = " or ".join(names.labels(sets[row] & case.has_rows & never))
+            value = names.values(j)[codes[j, row]]
+            sign = "" if names.is_numeric(j) and value != GAP else "= "
+            details.append(f"no training row of {lacking} has {names.features[j]} {sign}{value}")
+        return Cause("zero_count", tuple(details), answer)
 
-    smallest = sets.sum(axis=1)
-    best: dict[int, Cause] = {}
-    features = np.arange(len(zeros))
-    trials = [zeros & (features == j)[:, None] for j in np.flatnonzero(zeros.any(axis=1))]
-    for skipped in [*trials, zeros]:
-        rows = np.flatnonzero(skipped.any(axis=0))
-        for row, members in _smaller(case._replace(skipped=skipped), sets, rows):
-            if members.sum() < smallest[row]:
-                smallest[row] = members.sum()
-                details = tuple(detail(int(j), row) for j in np.flatnonzero(skipped[:, row]))
-                best[row] = Cause("zero_count", details, case.labels(members))
-    yield from best.items()
-
-
-def _is(case: Case, feature: int, code: int) -> str:
-    nominal = case.fitted.schema.features[feature].labels is not None
-    return "= " * nominal + case.value(feature, code)
+    together = dict(_smaller(case.leaving_out(zeros), sets, zeros.sum(axis=0) > 1))
+    rows, features = np.nonzero(zeros.T)
+    alone = varied.sets(Variants.of(case.rows, rows, features, np.full_like(rows, case.spare_slot)))
+    for row in np.flatnonzero(zeros.any(axis=0)).tolist():
+        own = slice(*np.searchsorted(rows, [row, row + 1]))
+        best = own.start + alone[own].sum(axis=1).argmin()
+        answer = names.labels(alone[best])
+        if row in together and len(together[row]) < len(answer):
+            yield row, cause(row, features[own], together[row])
+        elif len(answer) < sets[row].sum():
+            yield row, cause(row, features[[best]], answer)
 
 
-def _data(case: Case, sets: Bools) -> Iterator[tuple[int, Cause]]:
+def _data(case: Case, sets: Bools) -> _Found:
     """Multiply the training rows, keeping their proportions."""
     best: dict[int, Cause] = {}
-    sets = sets.copy()
+    sizes = sets.sum(axis=1)
     for factor in _MORE_DATA:
-        rows = np.flatnonzero(sets.sum(axis=1) > 1)
-        for row, members in list(_smaller(_scaled(case, factor), sets, rows)):
-            sets[row] = members
-            best[row] = Cause("little_data", (f"{factor:,} times",), case.labels(members))
+        for row, answer in _smaller(case.with_more_rows(factor), sets, sizes > 1):
+            if len(answer) < sizes[row]:
+                sizes[row] = len(answer)
+                best[row] = Cause("little_data", (f"{factor:,} times",), answer)
     yield from best.items()
-
-
-def _scaled(case: Case, factor: int) -> Case:
-    counts = case.counts
-    return case._replace(
-        counts=counts._replace(classes=counts.classes * factor, cells=counts.cells * factor)
-    )

@@ -2,31 +2,42 @@
 
 import dataclasses
 import numbers
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from pyncc2._arrays import MISSING, Floats, Values, blocks
-from pyncc2._errors import DataError
-from pyncc2._induction import naive_bayes
-from pyncc2._induction.bounds import posterior_bounds, robustness
-from pyncc2._induction.sets import credal_sets
-from pyncc2._jobs.explain.case import Case
-from pyncc2._jobs.explain.causes import find_causes, find_measurements
-from pyncc2._jobs.explain.findings import Evidence, Explanation
-from pyncc2._jobs.explain.words import sentences
+from pyncc2._arrays import MISSING, Ints, blocks
+from pyncc2._errors import DataError, OptionError
+from pyncc2._induction.folds import Dealer
+from pyncc2._jobs.explain import bootstrap
+from pyncc2._jobs.explain.findings import Explanation
+from pyncc2._jobs.explain.names import Names
+from pyncc2._jobs.explain.rows import explain_rows
 from pyncc2._jobs.holdout import Learnt, begin
 from pyncc2._jobs.model import Fitted
-from pyncc2._jobs.parallel import Progress
+from pyncc2._jobs.parallel import Progress, in_order, thread_count
 from pyncc2._jobs.run import Run
-from pyncc2._jobs.study import assumptions_of
-from pyncc2._models import decision
-from pyncc2._table.labels import number_label
+from pyncc2._jobs.study import training_sample
+from pyncc2._learners.registry import JNCC2
+from pyncc2._learners.training import Query
 from pyncc2._table.table import Table
-from pyncc2._words import plural
+from pyncc2._words import plural, show, suggest, typed
 
-_ROWS_AT_ONCE = 500
+_WITH_ACCOUNT = "evidence"
+_BLOCK_CELLS = 200_000
+_FEWEST_ROWS, _MOST_ROWS = 25, 500  # in a block, each of which builds the model's tables anew
+_THREADS_FROM_CELLS = 20_000  # in a block; below this, threads only wait for each other
+_ALL_THREADS_COUNTS = 2_000_000
+
+
+class Resampling(NamedTuple):
+    """How the bootstrap intervals were made."""
+
+    resamples: int
+    unit: str
+    """``"rows"`` or ``"groups"``."""
+    seed: int
 
 
 class Explained(NamedTuple):
@@ -35,84 +46,119 @@ class Explained(NamedTuple):
     run: Run
     explanations: list[Explanation]
     notices: tuple[str, ...]
+    resampling: Resampling | None
 
 
 def explain(
     learnt: Learnt,
     new: Table,
+    *,
     rows: Sequence[int] | None = None,
+    ids: Sequence[str] | None = None,
     progress: Progress | None = None,
 ) -> Explained:
-    """Explain every row, or those numbered (from 1) in ``rows``."""
-    n_rows = len(new.lines)
+    """Explain every row, or those numbered (from 1) in ``rows`` and those with these ``ids``."""
+    training, settings = learnt.training, learnt.fitted.settings
+    others = [name for name in settings.classifiers if name not in (*JNCC2, _WITH_ACCOUNT)]
+    if others and isinstance(training, Table):
+        raise OptionError(
+            f"--classifier {typed(others[0])} can't be explained. Besides NBC and NCC2, only "
+            f"{_WITH_ACCOUNT} can."
+        )
+    wanted = _picked(new, rows, ids)
+    fitted, run, aligned, notices = begin("explain", learnt, new)
+    query = fitted.query(aligned.columns, len(new.lines), aligned.unknown).take(wanted)
+    resamples = settings.resamples if isinstance(training, Table) and len(wanted) else 0
+    done = 0
+
+    def advance(steps: int) -> None:
+        nonlocal done
+        done += steps
+        if progress:
+            progress(done, len(wanted) + resamples)
+
+    found = _in_blocks(fitted, query, wanted + 1, advance)
+    if new.ids is not None:
+        found = [dataclasses.replace(own, id=new.ids[own.row - 1]) for own in found]
+    resampling = None
+    if resamples and isinstance(training, Table):
+        found = _with_intervals(found, fitted, training, query, advance)
+        unit = "rows" if training.groups is None else "groups"
+        resampling = Resampling(resamples, unit, settings.seed)
+    return Explained(run, found, tuple(notices), resampling)
+
+
+def _picked(new: Table, rows: Sequence[int] | None, ids: Sequence[str] | None) -> Ints:
+    """Return the places of the rows to explain."""
+    path, n_rows = new.origin.path, len(new.lines)
+    if rows is None and ids is None:
+        return np.arange(n_rows)
+    places = []
     for row in rows or ():
         if not isinstance(row, numbers.Integral) or not 1 <= row <= n_rows:
+            other_way = "" if new.ids is None else ", or give --row-id the identifier"
             raise DataError(
-                f"{new.origin.path}: there is no row {row}; it has {plural(n_rows, 'row')}. Give "
-                f"--row a number from 1 to {n_rows}."
+                f"{path}: there is no row {row}; it has {plural(n_rows, 'row')}. Give --row a "
+                f"number from 1 to {n_rows}{other_way}."
             )
-    fitted, run, aligned, notices = begin("explain", learnt, new)
-    wanted = np.arange(n_rows) if rows is None else np.array(rows, np.intp) - 1
-    explanations: list[Explanation] = []
-    for part in blocks(len(wanted), 1, _ROWS_AT_ONCE):
-        columns = [column[wanted[part]] for column in aligned.columns]
-        explanations += _explain(fitted, columns, (wanted[part] + 1).tolist())
-        if progress:
-            progress(part.stop, len(wanted))
-    return Explained(run, explanations, tuple(notices))
+        places.append(row - 1)
+    if ids and new.ids is None:
+        raise OptionError(f"--row-id needs the column of identifiers in {path}. Name it with --id.")
+    places_of: dict[str, list[int]] = {}
+    for place, text in enumerate(new.ids if ids and new.ids is not None else ()):
+        places_of.setdefault(text.strip(), []).append(place)
+    for text in map(str.strip, ids or ()):
+        if text not in places_of:
+            raise DataError(f"{path}: no row has the id {show(text)}. {suggest(text, places_of)}")
+        places += places_of[text]
+    return np.array(places, np.intp)
 
 
-def _explain(fitted: Fitted, columns: list[Values], numbers: list[int]) -> Iterator[Explanation]:
-    classes = fitted.schema.classes
-    codes = np.array(fitted.counted.codes(columns), np.intp).reshape(len(columns), len(numbers))
-    non_mar = assumptions_of(fitted.settings, fitted.schema).non_mar
-    case = Case(fitted, fitted.counted.counts(), non_mar, codes, np.zeros(codes.shape, bool))
-    model, rows = case.ask()
-    scores, sets = naive_bayes.log_scores(case.counts, rows), credal_sets(model, rows)
-    nbc = decision.best_class(scores)
-    chances = decision.posteriors(scores), *posterior_bounds(model, rows)
-    robust = robustness(model, rows)
-    terms = naive_bayes.log_likelihoods(case.counts)[0]
+def _in_blocks(
+    fitted: Fitted, query: Query, numbers: Ints, advance: Callable[[int], None]
+) -> list[Explanation]:
+    """Explain a query's rows. The blocks don't depend on the threads."""
+    names = Names(fitted)
 
-    vague = np.flatnonzero(sets.sum(axis=1) > 1)
-    causes = dict(zip(vague.tolist(), find_causes(case.take(vague), sets[vague]), strict=True))
-    measurements = dict(zip(vague.tolist(), find_measurements(case.take(vague)), strict=True))
-    # The rival is the likeliest other class, and one with training rows if there is such.
-    others = ~sets & (fitted.counted.classes > 0)
-    rivals = decision.best_class(scores, np.where(others.any(axis=1, keepdims=True), others, ~sets))
-    for i, number in enumerate(numbers):
-        evidence: list[Evidence] = []
-        if i not in causes and len(classes) > 1:
-            own = terms[rows.slots[:, i]]
-            weights = own[:, sets[i].argmax()] - own[:, rivals[i]]
-            evidence = _evidence(case, columns, i, weights, classes[rivals[i]])
-        posterior, lower, upper = (dict(zip(classes, c[i].tolist(), strict=True)) for c in chances)
-        found = Explanation(
-            number,
-            case.labels(sets[i]),
-            classes[nbc[i]],
-            posterior,
-            lower,
-            upper,
-            float(robust[i]),
-            tuple(evidence),
-            tuple(causes.get(i, ())),
-            tuple(measurements.get(i, ())),
-        )
-        yield dataclasses.replace(found, sentences=sentences(found, float(model.free[0])))
+    def work(part: slice) -> list[Explanation]:
+        own = query.take(np.arange(part.start, part.stop))
+        found = list(explain_rows(fitted, own, numbers[part].tolist(), names))
+        for learner in fitted.learners():
+            if learner.name == _WITH_ACCOUNT:
+                from pyncc2._jobs.explain.account import accounts
+
+                model, answer = fitted.others[learner.name], fitted.answer(learner, own)
+                pairs = zip(found, accounts(fitted, model, answer, own, names), strict=True)
+                found = [dataclasses.replace(one, account=account) for one, account in pairs]
+        return found
+
+    cells = max(1, len(names.features) * len(names.classes))
+    size = min(max(_BLOCK_CELLS // cells, _FEWEST_ROWS), _MOST_ROWS)
+    threads = 1
+    if size * cells >= _THREADS_FROM_CELLS:
+        n_counts = sum(table.size for table in fitted.counted.tables)
+        threads = thread_count(fitted.settings.jobs, max(1, _ALL_THREADS_COUNTS // n_counts))
+    explanations = []
+    for block in in_order(work, blocks(query.n_rows, 1, size), threads):
+        explanations += block
+        advance(len(block))
+    return explanations
 
 
-def _evidence(
-    case: Case, columns: list[Values], row: int, weights: Floats, rival: str
-) -> list[Evidence]:
-    """Return the observed features in use, from the strongest for to the strongest against."""
-    evidence = []
-    for j in np.argsort(-weights, kind="stable").tolist():
-        feature, code = case.fitted.schema.features[j], int(case.codes[j, row])
-        if code != MISSING and case.counts.used[0, j]:
-            value, interval = case.value(j, code), None
-            if feature.labels is None:
-                value, interval = number_label(columns[j][row]), value
-            ratio = float(np.exp(weights[j]))
-            evidence.append(Evidence(feature.name, value, interval, rival, ratio))
-    return evidence
+def _with_intervals(
+    found: list[Explanation],
+    fitted: Fitted,
+    training: Table,
+    query: Query,
+    advance: Callable[[int], None],
+) -> list[Explanation]:
+    sample, _ = training_sample(training)
+    groups = None if training.groups is None else training.groups.values[training.labels != MISSING]
+    dealer = Dealer(sample.labels, fitted.settings.seed, groups)
+    labels = np.array([fitted.schema.classes.index(own.nbc) for own in found])
+    batches = []
+    for batch in bootstrap.resampled_posteriors(fitted, sample, dealer, query, labels):
+        batches.append(batch)
+        advance(len(batch))
+    pairs = zip(found, bootstrap.intervals(np.concatenate(batches)), strict=True)
+    return [dataclasses.replace(own, bootstrap=interval) for own, interval in pairs]

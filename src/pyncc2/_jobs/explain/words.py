@@ -1,13 +1,17 @@
-"""An explanation in sentences."""
+"""NBC's and NCC2's explanation in sentences. Each says only what was computed."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Callable, Iterator, Mapping
+from typing import NamedTuple
 
 from pyncc2._induction.bounds import ROBUSTNESS_CAP
-from pyncc2._jobs.explain.findings import Cause, Evidence, Explanation, Measurement
-
-_MOST_FEATURES = 3
-_MOST_VALUES = 6
-_NO_WEIGHT = 1e-9
+from pyncc2._jobs.explain import phrases
+from pyncc2._jobs.explain.causes import ENDLESS_DATA
+from pyncc2._jobs.explain.factors import Seen
+from pyncc2._jobs.explain.findings import Cause, Evidence, Explanation, Measurement, Odds
+from pyncc2._jobs.explain.phrases import MOST_FEATURES, MOST_VALUES, few, joined, percent
+from pyncc2._models.decision import TIE
+from pyncc2._words import plural
 
 _CAUSES = {
     "empty_class": "the training data has no row of {}, so little can be said against it. "
@@ -18,37 +22,67 @@ _CAUSES = {
     "If such gaps were random",
     "zero_count": "a count is zero: {}. With that left out",
     "little_data": "there is too little data. With {} as many training rows like these",
-    "combination": "several things act together. With no non-MAR gaps, no zero counts and ample "
-    "data",
 }
 
 
-def sentences(found: Explanation, free_rows: float) -> tuple[str, ...]:
-    """Put the findings into words. ``free_rows`` is what the robustness is measured against."""
-    return (*_answer(found, free_rows), *_disagreement(found), *_reasons(found))
+class Setting(NamedTuple):
+    """What the sentences must know of the run."""
+
+    free_rows: float
+    log_cost: Mapping[str, float]
+    """Empty if no costs are given."""
+    has_prevalence: bool
+    has_non_mar: bool
+    has_empty_class: bool
+    held: tuple[str, ...]
+    """What other training rows or declarations could change, but no trial of a cause does."""
 
 
-def _answer(found: Explanation, free_rows: float) -> Iterator[str]:
+class Row(NamedTuple):
+    """What the sentences must know of a row, beyond its findings."""
+
+    is_tied: bool
+    """Whether NBC finds all the classes of the answer equally good."""
+    has_gaps: bool
+    seen: Callable[[str, str], Seen]
+    """The counts of its value, by feature and class."""
+
+
+def sentences(found: Explanation, row: Row, setting: Setting) -> tuple[str, ...]:
+    """Put the findings into words."""
+    said = [*_answer(found, setting), *_disagreement(found), _robustness(found, setting)]
+    if len(found.ncc2) > 1:
+        said += _reasons(found, row, setting)
+    if found.odds:
+        said += _product(found, found.odds, row, setting)
+    return tuple(said)
+
+
+def _answer(found: Explanation, setting: Setting) -> Iterator[str]:
     if len(found.ncc2) == 1:
-        yield f"The answer is {found.ncc2[0]}: it is the likeliest under every assumption weighed."
+        merit = "has the lowest expected cost" if setting.log_cost else "is the likeliest"
+        yield f"The answer is {found.ncc2[0]}: it {merit} under every assumption weighed."
     else:
-        yield f"The answer is {_joined(found.ncc2, 'or')}: the data can't choose among them."
-    nbc = found.nbc
+        yield f"The answer is {joined(found.ncc2, 'or')}: the data can't choose among them."
+    nbc, outer = found.nbc, "outer " if len(found.posterior) > 2 else ""
+    at_these_costs = " at these costs" if setting.log_cost else ""
     yield (
-        f"Naive Bayes says {nbc}, with probability {_percent(found.posterior[nbc])}. Allowing for "
-        f"what the data leaves open, it lies between {_percent(found.lower[nbc])} and "
-        f"{_percent(found.upper[nbc])}{' (outer bounds)' * (len(found.posterior) > 2)}."
+        f"Naive Bayes says {nbc}{at_these_costs}, with probability "
+        f"{percent(found.posterior[nbc])}. Allowing for what the data leaves open, it lies "
+        f"between {phrases.bound(found.lower[nbc])} and {phrases.bound(found.upper[nbc])} "
+        f"({outer}credal bounds, not a confidence interval)."
     )
+
+
+def _robustness(found: Explanation, setting: Setting) -> str:
     if found.robustness == 0:
-        yield "Robustness 0: however weak the prior, the answer is more than one class."
-    elif found.robustness >= ROBUSTNESS_CAP:
-        yield f"Robustness above {ROBUSTNESS_CAP:,.0f}: no prior tried changes the answer."
-    else:
-        amount = f"{float(f'{found.robustness:.3g}'):g}"
-        yield (
-            f"Robustness {amount}: the answer is one class against up to {amount} imaginary "
-            f"contrary rows, and this run allows for {free_rows:.3g}."
-        )
+        return "Robustness 0: against any imaginary contrary rows, the answer is several classes."
+    amount = phrases.rounded_down(found.robustness)
+    or_more = " or more" if found.robustness >= ROBUSTNESS_CAP else ""
+    return (
+        f"Robustness {amount}{or_more}: the answer is one class against up to {amount} imaginary "
+        f"contrary rows, and this run allows for {setting.free_rows:,.6g}."
+    )
 
 
 def _disagreement(found: Explanation) -> Iterator[str]:
@@ -59,69 +93,99 @@ def _disagreement(found: Explanation) -> Iterator[str]:
     outside = [
         label
         for label, chance in found.posterior.items()
-        if not found.lower[label] - 1e-9 <= chance <= found.upper[label] + 1e-9
+        if not found.lower[label] - TIE <= chance <= found.upper[label] + TIE
     ]
     if found.nbc not in found.ncc2:
         yield f"Naive Bayes's class is outside the answer because {why}."
     elif outside:
-        yield f"Naive Bayes's probability of {_few(outside)} is outside the bounds because {why}."
+        yield f"Naive Bayes's probability of {few(outside)} is outside the bounds because {why}."
 
 
-def _reasons(found: Explanation) -> Iterator[str]:
-    if len(found.ncc2) == 1:
-        yield from _weights(found.ncc2[0], found.evidence)
-        return
-    yield from map(_cause, found.causes)
-    if not found.causes:
-        yield "Why: the training data supports these classes equally for a row like this."
-    yield from map(_measurement, found.measurements[:_MOST_FEATURES])
-    if others := [m.feature for m in found.measurements[_MOST_FEATURES:]]:
-        yield f"Measuring {_few(others, 'or')} could also settle it."
-    if not found.measurements:
+def _reasons(found: Explanation, row: Row, setting: Setting) -> Iterator[str]:
+    yield from (_cause(cause, setting) for cause in found.causes)
+    if found.causes and setting.held:
+        yield f"Those trials keep the model's {joined(setting.held)} unchanged."
+    if not found.causes and row.is_tied:
+        at_these_costs = "at these costs, " if setting.log_cost else ""
+        yield f"Why: {at_these_costs}the training data supports these classes equally for this row."
+    elif not found.causes:
+        yield "No cause was found: none of the changes tried makes the answer smaller."
+    yield from map(_measurement, found.measurements[:MOST_FEATURES])
+    if others := [own.feature for own in found.measurements[MOST_FEATURES:]]:
+        yield f"Measuring {few(others, 'or')} could also settle it."
+    if row.has_gaps and not found.measurements:
         yield "No single missing measurement would settle it."
 
 
-def _weights(answer: str, evidence: Sequence[Evidence]) -> Iterator[str]:
-    favouring = [e for e in evidence if e.ratio > 1 + _NO_WEIGHT][:_MOST_FEATURES]
-    opposing = [e for e in reversed(evidence) if e.ratio < 1 - _NO_WEIGHT][:_MOST_FEATURES]
-    for e in favouring + opposing:
-        value = f"{e.feature} = {e.value}" + (f" ({e.bin})" if e.bin else "")
-        side, more, less = ("For", answer, e.rival) if e.ratio > 1 else ("Against", e.rival, answer)
-        times = max(e.ratio, 1 / e.ratio)
-        factor = f"{times:,.2f}" if times < 1.1 else f"{times:,.1f}"
-        yield f"{side}: {value} is an estimated {factor} times as common in {more} as in {less}."
-    if not favouring + opposing:
-        yield "No observed feature weighs either way: the answer rests on the classes' sizes."
-
-
-def _cause(cause: Cause) -> str:
-    reason = _CAUSES[cause.kind].format(_few(cause.details))
-    return f"Why: {reason}, the answer would be {_joined(cause.answer, 'or')}."
+def _cause(cause: Cause, setting: Setting) -> str:
+    if cause.kind in _CAUSES:
+        reason = _CAUSES[cause.kind].format(few(cause.details))
+    else:
+        changes = [f"{ENDLESS_DATA:,} times as many training rows like these"]
+        if setting.has_non_mar:
+            changes.append("all gaps random")
+        if setting.has_empty_class:
+            changes.append("no class that lacks training rows")
+        if cause.details:
+            changes.append(f"the features with a zero count left out ({few(cause.details)})")
+        lead = "several things act together" if len(changes) > 1 else "the classes are nearly tied"
+        reason = f"{lead}. With {joined(changes)}"
+    return f"Why: {reason}, the answer would be {joined(cause.answer, 'or')}."
 
 
 def _measurement(measurement: Measurement) -> str:
+    answers = list(measurement.answers.items())
+    more = len(answers) - MOST_VALUES if len(answers) > 2 * MOST_VALUES else 0
+    if more:
+        answers = sorted(answers, key=lambda item: len(item[1]))[:MOST_VALUES]
     outcomes = [
-        f"{value} gives {answer[0]}" if len(answer) == 1 else f"{value} leaves {_few(answer, 'or')}"
-        for value, answer in measurement.answers.items()
+        f"{value} gives {answer[0]}" if len(answer) == 1 else f"{value} leaves {few(answer, 'or')}"
+        for value, answer in answers
     ]
-    if len(outcomes) > 2 * _MOST_VALUES:
-        outcomes[_MOST_VALUES:] = [f"and {len(outcomes) - _MOST_VALUES:,} more values"]
+    if more:
+        outcomes.append(f"and {more:,} more values")
     return f"Measuring {measurement.feature} could settle it: {'; '.join(outcomes)}."
 
 
-def _percent(chance: float) -> str:
-    """Never round a doubt away: 100% and 0% are kept for certainty."""
-    text = f"{chance:.1%}"
-    if text == "100.0%" and chance < 1:
-        return "over 99.9%"
-    return "under 0.1%" if text == "0.0%" and chance > 0 else text
+def _product(found: Explanation, odds: Odds, row: Row, setting: Setting) -> Iterator[str]:
+    """Go from the base rate to the posterior."""
+    label, rival, evidence = odds.label, odds.rival, found.evidence
+    source = "at the prevalence given" if setting.has_prevalence else "before any feature is seen"
+    yield (
+        f"Base rate: {source}, naive Bayes gives {label} {percent(found.base[label])}, so the odds "
+        f"of {label} to {rival} start at {phrases.factor(odds.log_base)}."
+    )
+    favouring = [own for own in evidence[:MOST_FEATURES] if own.ratio > 1 + TIE]
+    opposing = [own for own in evidence[::-1][:MOST_FEATURES] if own.ratio < 1 - TIE]
+    yield from (_weight(own, label, row) for own in favouring + opposing)
+
+    logs = [odds.log_base, *(math.log(own.ratio) for own in favouring + opposing)]
+    if len(logs) == 1:
+        yield "No observed feature changes those odds."
+    else:
+        factors = list(map(phrases.factor, logs))
+        if rest := len(evidence) - len(favouring + opposing):
+            together = phrases.factor(odds.log_final - sum(logs))
+            factors.append(f"{together} (for {plural(rest, 'more feature')})")
+        yield (
+            f"Together: the odds are {' x '.join(factors)} = {phrases.factor(odds.log_final)}"
+            + phrases.ending(label, rival, found.posterior)
+        )
+    if setting.log_cost:
+        limit = phrases.factor(setting.log_cost[rival] - setting.log_cost[label])
+        yield f"At these costs, {label} is a better answer than {rival} at odds above {limit}."
 
 
-def _joined(texts: Sequence[str], word: str) -> str:
-    return f"{', '.join(texts[:-1])} {word} {texts[-1]}" if len(texts) > 1 else "".join(texts)
-
-
-def _few(texts: Sequence[str], word: str = "and") -> str:
-    if len(texts) > _MOST_VALUES:
-        texts = [*texts[: _MOST_VALUES - 1], f"{len(texts) - _MOST_VALUES + 1} more"]
-    return _joined(texts, word)
+def _weight(own: Evidence, label: str, row: Row) -> str:
+    value = f"{own.feature} = {own.value}" + (f" ({own.bin})" if own.bin else "")
+    side, more, less = ("For", label, own.rival) if own.ratio > 1 else ("Against", own.rival, label)
+    times = max(own.ratio, 1 / own.ratio)
+    factor = f"{times:,.2f}" if times < 1.1 else f"{times:,.1f}"
+    high, low = row.seen(own.feature, more), row.seen(own.feature, less)
+    if low.rows and high.rows * low.out_of > low.rows * high.out_of:
+        return f"{side}: {value} is an estimated {factor} times as common in {more} as in {less}."
+    return (
+        f"{side}: {value} counts {factor} to 1 for {more} over {less}. That figure rests on the "
+        f"row added to every count: it is seen in {high.rows:,} of {plural(high.out_of, 'row')} of "
+        f"{more}, and in {low.rows:,} of {low.out_of:,} of {less}."
+    )

@@ -82,9 +82,12 @@ class EvidenceModel(NamedTuple):
             scores += self.contribution(term, located)
         return scores
 
-    def if_measured(self, row: Ints, feature: int) -> Floats:
-        """Return one located row's log scores with a feature in each of its cells in turn."""
-        size = self.cells[feature].size
-        located = np.repeat(row[:, None], size, axis=1)
-        located[feature] = np.arange(size)
-        return self.log_scores(located)
+    def contribution_by_cell(self, term: Term, located: Ints, feature: int) -> Floats:
+        """Return what a term adds with a feature in each of its cells: rows by cells by classes."""
+        cells = self.cells[feature]
+        entries = [entry[:, None] for entry in self.entries(term, located)]
+        entries[term.features.index(feature)] = cells.merge(np.arange(cells.size), term.step)[None]
+        others = [other for other in term.features if other != feature]
+        complete = (located[others] != MISSING).all(axis=0)
+        added: Floats = term.table[tuple(entries)] * complete[:, None, None]
+        return added

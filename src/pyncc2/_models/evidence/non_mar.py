@@ -4,7 +4,7 @@ import numpy as np
 
 from pyncc2._arrays import MISSING, Bools, Floats, Ints, blocks
 from pyncc2._models.decision import TIE, posteriors
-from pyncc2._models.evidence.model import EvidenceModel, Term
+from pyncc2._models.evidence.model import EvidenceModel
 from pyncc2._models.sets import best_u65_sets
 
 
@@ -39,7 +39,7 @@ def _least_added(model: EvidenceModel, located: Ints, unknown: Bools) -> Floats:
         rows = np.flatnonzero(unknown[feature])
         size = model.cells[feature].size
         terms = [term for term in model.terms if feature in term.features]
-        added = sum(_by_cell(model, term, located[:, rows], feature) for term in terms)
+        added = sum(model.contribution_by_cell(term, located[:, rows], feature) for term in terms)
         least[rows] += _least_differences(np.broadcast_to(added, (len(rows), size, n_classes)))
     for term in model.terms[len(model.cells) :]:
         gaps = unknown[list(term.features)]
@@ -53,17 +53,6 @@ def _least_added(model: EvidenceModel, located: Ints, unknown: Bools) -> Floats:
                 free.reshape(1, -1, n_classes)
             )
     return least
-
-
-def _by_cell(model: EvidenceModel, term: Term, located: Ints, feature: int) -> Floats:
-    """Return what a term adds with a feature in each of its cells: rows by cells by classes."""
-    cells = model.cells[feature]
-    entries = [entry[:, None] for entry in model.entries(term, located)]
-    entries[term.features.index(feature)] = cells.merge(np.arange(cells.size), term.step)[None]
-    others = [other for other in term.features if other != feature]
-    complete = (located[others] != MISSING).all(axis=0)
-    added: Floats = term.table[tuple(entries)] * complete[:, None, None]
-    return added
 
 
 def _least_differences(added: Floats) -> Floats:

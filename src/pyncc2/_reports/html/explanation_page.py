@@ -7,8 +7,8 @@ import numpy as np
 from pyncc2._jobs.explain.explain import Explained
 from pyncc2._reports import explanation, preamble
 from pyncc2._reports.html import charts, page
-from pyncc2._reports.html.page import Block, Chart, Heading, Instance, Interval
-from pyncc2._reports.layout import bounds_note, braces
+from pyncc2._reports.html.page import Block, Chart, Heading, Instance, Interval, Notes
+from pyncc2._reports.layout import bounds_note
 from pyncc2._words import plural
 
 _MOST_EXPLAINED = 100
@@ -47,11 +47,12 @@ def report(explained: Explained) -> str:
     if len(found) > 1:
         drawn = found[:: -(-len(found) // _MOST_DRAWN)]
         chances = np.array([[own[e.nbc] for own in (e.posterior, e.lower, e.upper)] for e in drawn])
-        sample = f"{len(drawn)} evenly spaced rows are drawn." * (len(drawn) < len(found))
-        blocks.append(Heading("Posterior bounds", sample))
+        sample = f" {len(drawn)} evenly spaced rows are drawn." if len(drawn) < len(found) else ""
+        blocks.append(Heading("Posterior bounds", note + sample))
         blocks.append(
             Chart(charts.bands(*chances.T), "The bounds on the probability of NBC's class")
         )
+    note += f" {explanation.sampling_note(explained)}"
     if len(found) > _MOST_EXPLAINED:
         note += f" {_MOST_EXPLAINED} rows are shown, the sets first. The text report has them all."
         found = sorted(found, key=lambda one: len(one.ncc2) == 1)[:_MOST_EXPLAINED]
@@ -61,7 +62,11 @@ def report(explained: Explained) -> str:
             Interval(label, one.posterior[label], one.lower[label], one.upper[label])
             for label in explanation.likeliest(one)
         ]
-        blocks.append(Instance(f"Row {one.row}: {braces(one.ncc2)}", intervals, one.sentences))
+        blocks.append(Instance(explanation.heading(one), intervals, one.sentences))
+        blocks.append(Notes(explanation.sampling(one)))
+        if one.account:
+            title = f"Row {one.row}, by the evidence classifier: {one.account.label}"
+            blocks.append(Instance(title, [], one.account.sentences))
     blocks += [*page.missing_values(run), *page.about(run, explained.notices)]
     findings += preamble.caveats(run)
     return page.render(explanation.TITLE, run.testing.path, findings, blocks)

@@ -1,0 +1,1 @@
+"""What a model has learnt, in the terms of its data."""
