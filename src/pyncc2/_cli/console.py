@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, TextIO
 
+from pyncc2._cli import stopping
 from pyncc2._words import visible
 
 if TYPE_CHECKING:
@@ -35,10 +36,13 @@ def say(lines: Iterable[str]) -> None:
 
 def pour(parts: Iterable[str]) -> None:
     """Print text that is safe already to standard output. It is the run's last work."""
-    for part in parts:
-        if _meter:
-            _meter.end()  # a pager may have the terminal from here on
-        _write(sys.stdout, part)
+    if _meter:
+        _meter.end()  # a pager may have the terminal from here on
+    is_watched = sys.stdout and sys.stdout.isatty()
+    with contextlib.nullcontext() if is_watched else stopping.finishing():
+        for part in parts:
+            _write(sys.stdout, part)
+        flush()
 
 
 def remark(lines: Iterable[str]) -> None:

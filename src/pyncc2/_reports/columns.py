@@ -8,6 +8,8 @@ import numpy as np
 from pyncc2._arrays import Bools, Floats, Ints
 from pyncc2._table.texts import Texts
 
+_ROWS_FOR_A_PAIR = 20
+
 
 def written(texts: Texts, write: Callable[[list[str]], Iterable[str]]) -> Texts:
     """Return the cells as ``write`` gives them. It takes all the distinct ones together."""
@@ -42,4 +44,20 @@ def lines(columns: Iterable[Iterable[str]], between: str, end: str) -> str:
     >>> lines([["a", "b"], ["1", "2"]], ",", ";")
     'a,1;b,2;'
     """
-    return end.join([*map(between.join, zip(*columns, strict=True)), ""])
+    merged: list[Iterable[str]] = []
+    for column in columns:
+        if merged and (both := _as_one(merged[-1], column, between)):
+            merged[-1] = both
+        else:
+            merged.append(column)
+    return end.join([*map(between.join, zip(*merged, strict=True)), ""])
+
+
+def _as_one(left: Iterable[str], right: Iterable[str], between: str) -> Texts | None:
+    """Join two compact columns ahead of their rows, if their texts make far fewer pairs."""
+    if not isinstance(left, Texts) or not isinstance(right, Texts):
+        return None
+    if len(left.distinct) * len(right.distinct) * _ROWS_FOR_A_PAIR > len(left):
+        return None
+    pairs = [first + between + second for first in left.distinct for second in right.distinct]
+    return Texts(pairs, left.codes.astype(np.intp) * len(right.distinct) + right.codes)

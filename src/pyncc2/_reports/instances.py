@@ -11,6 +11,7 @@ from pyncc2._table.texts import Texts
 from pyncc2._words import visible
 
 _ROW = "ROW"
+_MOST_PADDED = 200  # a longer cell pushes its own line aside, and doesn't lengthen every other
 
 
 def table(result: Outcome) -> Iterator[str]:
@@ -22,7 +23,8 @@ def table(result: Outcome) -> Iterator[str]:
     for block in blocks:
         found = (_widest(cells.distinct) for _, cells in _columns(result, block))
         widths = list(map(max, widths, found))
-    widths[-1], digits = 0, max(len(_ROW), len(str(n_rows)))
+    widths = [*(min(width, _MOST_PADDED) for width in widths[:-1]), 0]
+    digits = max(len(_ROW), len(str(n_rows)))
 
     padded = (_padded([text], width)[0] for text, width in zip(header, widths, strict=True))
     yield "  ".join([_ROW.rjust(digits), *padded]) + "\n"
