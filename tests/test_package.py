@@ -33,7 +33,8 @@ def test_the_public_names():
     """A name may join these lists, and may never leave them."""
     assert public(pyncc2) == (
         "DataError Estimate Explanation Model OptionError Predictions Result Table compare "
-        "cross_validate explain fit load_model mar_sensitivity predict read_table sklearn test"
+        "cross_validate describe explain fit load_model mar_sensitivity predict read_table "
+        "sklearn test"
     )
     assert public(pyncc2.sklearn) == (
         "EvidenceClassifier MDLDiscretizer NaiveBayes NaiveCredalClassifier NumericalClassifier "

@@ -1,5 +1,6 @@
 """The library's public names. docs/python.md describes them."""
 
+from pyncc2._api.describing import describe
 from pyncc2._api.functions import explain, fit, predict, test
 from pyncc2._api.handles import Model, Table, load_model
 from pyncc2._api.reading import read_table
@@ -21,6 +22,7 @@ __all__ = [
     "Table",
     "compare",
     "cross_validate",
+    "describe",
     "explain",
     "fit",
     "load_model",

@@ -18,6 +18,7 @@ _COMMANDS = {
     "test": ("[DIR] TRAIN TEST", "learn from one file, and validate on another"),
     "predict": ("[DIR] TRAIN NEW", "classify rows whose class is unknown"),
     "explain": ("[DIR] TRAIN NEW", "say why each row gets its answer"),
+    "describe": ("[DIR] TRAIN", "show what the model has learnt, feature by feature"),
     "mar-sensitivity": ("[DIR] DATA", "show which answers rest on gaps being random"),
     "compare": ("[DIR] DATA...", "rank NBC, NCC2 and the numerical classifiers"),
     "fit": ("[DIR] TRAIN", "save a model, or add rows to one"),

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import matplotlib
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
@@ -17,9 +18,10 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from pyncc2._arrays import Floats
 from pyncc2._words import visible
 
-_COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#000000")
-_WIDTH = 8.0
-_LONGEST_LABEL = 34
+COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#000000", "#999999")
+NARROW = 4.5
+"""Inches. Two such charts stand side by side on a page, and one is still legible on a phone."""
+WIDE = 9.0
 _STYLE = {
     "svg.fonttype": "none",
     "svg.hashsalt": "pyncc2",
@@ -39,55 +41,54 @@ class Bar(NamedTuple):
     label: str
     value: float
     text: str
-    spread: float = 0
+    interval: tuple[float, float] | None = None
     colour: int = 0
 
 
 def bars(items: Sequence[Bar], axis_label: str, *, shares: bool = True) -> str:
-    """Draw horizontal bars, with their figures in a column at the right."""
-    with _drawing(0.9 + 0.27 * len(items)) as (axes, image):
-        places = np.arange(len(items))
-        values, spreads = np.array([(item.value, item.spread) for item in items], float).T
-        axes.barh(places, values, 0.66, color=[_COLOURS[item.colour] for item in items])
-        if spreads.any():
-            axes.hlines(places, values - spreads, values + spreads, color="black", linewidth=1.2)
-        axes.set_yticks(places, [_short(item.label) for item in items])
-        axes.set(ylim=(len(items) - 0.4, -0.6), xlabel=axis_label)
+    """Draw horizontal bars, each under its label and its figures."""
+    with drawing(0.65 + 0.38 * len(items)) as (axes, image):
+        places, across = np.arange(len(items)), axes.get_yaxis_transform()
+        values = np.array([item.value for item in items], float)
+        axes.barh(places, values, 0.36, color=[COLOURS[item.colour] for item in items])
+        for place, item in enumerate(items):
+            if item.interval:
+                axes.hlines(place, *item.interval, color="black", linewidth=1.2)
+            label = short(item.label, max(16, 54 - len(item.text)))
+            for x, text, side in ((0, label, "left"), (1, item.text, "right")):
+                axes.text(x, place - 0.3, text, ha=side, size=9, transform=across, in_layout=False)
+        axes.set(ylim=(len(items) - 0.6, -0.7), xlabel=axis_label, yticks=[])
         axes.set_xlim(0, 1 if shares else max(1.0, values.max()) * 1.02)
         if shares:
             axes.xaxis.set_major_formatter(PercentFormatter(1))
         else:
-            axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+            axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
+        axes.spines["left"].set_visible(False)
         axes.grid(axis="x")
-        axes.tick_params(axis="y", length=0)
-        for place, item in enumerate(items):
-            axes.text(1.015, place, item.text, va="center", transform=axes.get_yaxis_transform())
     return image[0]
 
 
 def bands(posterior: Floats, lower: Floats, upper: Floats) -> str:
     """Draw each row's bounds as an upright line, from the least certain row to the most."""
-    with _drawing(3.2) as (axes, image):
+    with drawing(3.2) as (axes, image):
         order = np.argsort(lower, kind="stable")
         places = np.arange(1, len(order) + 1)
-        width = float(np.clip(300 / len(order), 0.7, 6))
-        axes.vlines(
-            places, lower[order], upper[order], _COLOURS[5], lw=width, label="NCC2's bounds"
-        )
+        width = float(np.clip(170 / len(order), 0.7, 6))
+        axes.vlines(places, lower[order], upper[order], COLOURS[5], lw=width, label="NCC2's bounds")
         axes.plot(places, posterior[order], "k.", markersize=max(2, width), label="NBC's posterior")
         axes.set(ylim=(-0.02, 1.02), ylabel="probability of NBC's class")
         axes.set_xlabel("rows, sorted by their lower bound")
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         axes.yaxis.set_major_formatter(PercentFormatter(1))
         axes.grid(axis="y")
-        axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=2)
+        legend(axes, *axes.get_legend_handles_labels())
     return image[0]
 
 
 def curves(kept: Floats, accuracies: Mapping[str, Floats]) -> str:
     """Draw accuracy-rejection curves. A hybrid has its base's colour and marker, and dashes."""
-    with _drawing(4.4) as (axes, image):
-        looks = itertools.cycle(zip(_COLOURS, "os^vDPX", strict=True))
+    with drawing(4.4) as (axes, image):
+        looks = itertools.cycle(zip(COLOURS, "os^vDPX*", strict=True))
         bases: dict[str, tuple[str, str]] = {}
         for name, accuracy in accuracies.items():
             base = name.replace("+nn", "")
@@ -101,23 +102,39 @@ def curves(kept: Floats, accuracies: Mapping[str, Floats]) -> str:
         axes.xaxis.set_major_formatter(PercentFormatter(1))
         axes.yaxis.set_major_formatter(PercentFormatter(1))
         axes.grid()
-        axes.legend(loc="upper left", bbox_to_anchor=(1, 1), handlelength=3.5)
+        legend(axes, *axes.get_legend_handles_labels())
     return image[0]
 
 
 @contextlib.contextmanager
-def _drawing(height: float) -> Iterator[tuple[Axes, list[str]]]:
+def drawing(
+    height: float, width: float = NARROW, *, framed: bool = True
+) -> Iterator[tuple[Axes, list[str]]]:
     """Yield axes, and a list that receives the finished image's data address."""
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type, unused-ignore]
         warnings.filterwarnings("ignore", "Glyph")  # the browser draws the text, with its fonts
-        figure = Figure((_WIDTH, height), layout="constrained")
+        figure = Figure((width, height), layout="constrained" if framed else None)
+        axes = figure.subplots() if framed else figure.add_axes((0, 0, 1, 1))
+        if not framed:
+            axes.set_axis_off()
         image: list[str] = []
-        yield figure.subplots(), image
+        yield axes, image
         svg = io.BytesIO()
         figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
         image.append("data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode())
 
 
-def _short(label: str) -> str:
+def legend(axes: Axes, handles: Sequence[Artist], labels: Sequence[str]) -> None:
+    """Put a legend under a narrow chart, in as many columns as fit."""
+    # Matplotlib hides a label that starts with an underscore.
+    texts = [f" {short(label, 40)}" for label in labels]
+    columns = min(4, max(1, 56 // (max(map(len, texts)) + 6)))
+    axes.figure.legend(
+        handles, texts, loc="outside lower center", ncols=columns, fontsize=9, handletextpad=0.3
+    )
+
+
+def short(label: str, most: int = 34) -> str:
+    """Cut a user's text to length, and keep out what XML or a terminal can't take."""
     label = "".join(c if c.isprintable() else " " for c in visible(label))
-    return label if len(label) <= _LONGEST_LABEL else label[: _LONGEST_LABEL - 1] + "…"
+    return label if len(label) <= most else label[: most - 1] + "…"

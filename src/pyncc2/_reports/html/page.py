@@ -1,11 +1,15 @@
 """The blocks of a page, and their rendering through one escaping template."""
 
+import base64
+import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from importlib import resources
 from typing import NamedTuple
 
 import jinja2
 
+from pyncc2._io.csv.output import report_csv
 from pyncc2._jobs.run import Run
 from pyncc2._reports import preamble
 from pyncc2._reports.html import charts
@@ -38,6 +42,22 @@ class Chart(NamedTuple):
 
     address: str
     description: str
+    caption: str = ""
+    is_wide: bool = False
+    """Whether it takes the page's width. On a phone it then scrolls."""
+
+
+class Paragraph(NamedTuple):
+    """Running text."""
+
+    text: str
+
+
+class Folded(NamedTuple):
+    """Tables that the reader opens. They are not printed unless open."""
+
+    title: str
+    grids: Sequence[Grid]
 
 
 class HeatMap(NamedTuple):
@@ -46,6 +66,13 @@ class HeatMap(NamedTuple):
     caption: str
     classes: Sequence[str]
     cells: Sequence[Sequence[tuple[str, float]]]
+
+    @property
+    def grid(self) -> Grid:
+        """Its counts, as a table."""
+        pairs = zip(self.classes, self.cells, strict=True)
+        rows = [[label, *(text or "0" for text, _ in row)] for label, row in pairs]
+        return Grid(["true class", *self.classes], rows)
 
 
 class Interval(NamedTuple):
@@ -65,7 +92,7 @@ class Instance(NamedTuple):
     sentences: Sequence[str] = ()
 
 
-Block = Heading | Notes | Chart | HeatMap | Instance | Grid
+Block = Heading | Notes | Paragraph | Folded | Chart | HeatMap | Instance | Grid
 
 
 def render(title: str, subject: str, findings: Sequence[str], blocks: Iterable[Block]) -> str:
@@ -77,6 +104,8 @@ def render(title: str, subject: str, findings: Sequence[str], blocks: Iterable[B
         lstrip_blocks=True,
         finalize=lambda value: visible(value) if type(value) is str else value,
     )
+    environment.filters["csv"] = _csv_address
+    environment.globals["file_name"] = _FileNames()
     source = resources.files(__package__).joinpath("page.html.jinja").read_text("utf-8")
     return environment.from_string(source).render(
         title=title[0].upper() + title[1:],
@@ -85,6 +114,24 @@ def render(title: str, subject: str, findings: Sequence[str], blocks: Iterable[B
         blocks=[(type(block).__name__, block) for block in blocks],
         version=__version__,
     )
+
+
+def _csv_address(grid: Grid) -> str:
+    text = report_csv(row for row in (grid.header, *grid.rows) if row)
+    return "data:text/csv;charset=utf-8;base64," + base64.b64encode(text.encode()).decode()
+
+
+class _FileNames:
+    """Names what a reader saves after its title, in letters that any file system takes."""
+
+    def __init__(self) -> None:
+        self._given: Counter[str] = Counter()
+
+    def __call__(self, title: str, extension: str) -> str:
+        stem = "-".join(re.findall("[a-z0-9]+", title.lower()))[:48].strip("-") or "data"
+        self._given[stem + extension] += 1
+        count = self._given[stem + extension]
+        return f"pyncc2-{stem}{f'_{count}' if count > 1 else ''}.{extension}"
 
 
 def bar_chart(items: Sequence[charts.Bar], axis_label: str, *, shares: bool = True) -> list[Block]:
@@ -105,13 +152,9 @@ def missing_values(run: Run) -> list[Block]:
     non_mar = {*declarations.training, *declarations.testing} if declarations else set()
     ranked = sorted(zip(run.gaps, run.schema.names, strict=True), key=lambda item: -item[0])
     items = [
-        charts.Bar(
-            name,
-            gaps / run.rows,
-            f"{gaps:,}" + ", non-MAR" * (name in non_mar),
-            0,
-            int(name in non_mar),
-        )
+        charts.Bar(name, gaps / run.rows, f"{gaps:,}, non-MAR", colour=1)
+        if name in non_mar
+        else charts.Bar(name, gaps / run.rows, f"{gaps:,}")
         for gaps, name in ranked
         if gaps
     ]

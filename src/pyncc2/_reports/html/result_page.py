@@ -70,7 +70,7 @@ def _findings(result: Outcome) -> Iterator[str]:
 def _bar(result: Outcome, label: str, estimate: Estimate, colour: int = 0) -> charts.Bar:
     rows = amount(estimate.rows / result.run.repeats)
     words = f"{with_spread('', estimate).replace('+-', '±')} (n = {rows})"
-    return charts.Bar(label, estimate.mean or 0, words, estimate.sd or 0, colour)
+    return charts.Bar(label, estimate.mean or 0, words, colour=colour)
 
 
 def _validation(result: Outcome) -> Iterator[Block]:
@@ -126,7 +126,7 @@ def _confusion(result: Outcome, classifier: str, caption: str) -> Block:
 def _set_sizes(result: Outcome) -> Iterator[Block]:
     sizes = result.set_sizes[NCC2]
     items = [
-        charts.Bar(plural(size, "class"), n / sizes.sum(), f"{n / sizes.sum():.2%}", 0, size > 1)
+        charts.Bar(plural(size, "class"), n / sizes.sum(), f"{n / sizes.sum():.2%}", None, size > 1)
         for size, n in enumerate(sizes.tolist())
         if n
     ]

@@ -1,0 +1,93 @@
+"""``describe`` as a function, and its result."""
+
+from pyncc2._api.arguments import ByClass, Label, Names, Rows, as_training, inner, settings_for
+from pyncc2._api.docstrings import public
+from pyncc2._api.handles import File, Model
+from pyncc2._api.results import Reporting
+from pyncc2._jobs.describe import describe as job
+from pyncc2._jobs.describe import findings
+from pyncc2._options.settings import DEFAULT_SEED
+from pyncc2._reports import json_output
+from pyncc2._reports.description import document, grids
+from pyncc2._reports.layout import Grid
+
+_FEATURES_IN_A_NOTEBOOK = 30
+
+
+class Description(Reporting):
+    """What a model has learnt. ``to_json`` has all of it.
+
+    ``importance`` maps each feature in use to its importance, the greatest first, and ``ratios``
+    maps it to each value's likelihood ratio with the two ends of its 95% interval. ``unused``
+    says why each other feature is not used. ``predictive_gaps`` names the features whose gaps
+    predict the class.
+    """
+
+    def __init__(self, _found: findings.Description, /) -> None:
+        self._found, self.notices = _found, _found.notices
+        self.importance = {own.name: own.importance for own in _found.features}
+        self.ratios = {own.name: _ratios(own) for own in _found.features}
+        self.unused = dict(_found.unused)
+        self.predictive_gaps = tuple(own.name for own in _found.gaps if own.predicts)
+
+    def _json(self) -> json_output.Json:
+        return document.as_json(self._found)
+
+    def _page(self) -> str:
+        from pyncc2._reports.html.description_page import report
+
+        return report(self._found)
+
+    def _grid(self) -> Grid:
+        return grids.ranking(self._found, _FEATURES_IN_A_NOTEBOOK)
+
+
+def _ratios(feature: findings.Feature) -> dict[str, tuple[float, float, float]]:
+    figures = zip(feature.ratio.tolist(), feature.low.tolist(), feature.high.tolist(), strict=True)
+    return dict(zip(feature.values, figures, strict=True))
+
+
+@public
+def describe(
+    training: Rows | Model,
+    *,
+    classifiers: Names = (),
+    s: float | None = None,
+    epsilon: float | None = None,
+    caution: str | None = None,
+    select_features: bool = False,
+    gap_as_value: Names = (),
+    positive: Label | None = None,
+    threshold: float | None = None,
+    cost: ByClass | None = None,
+    prevalence: ByClass | None = None,
+    non_mar_training: Names | bool | None = None,
+    non_mar_testing: Names | bool | None = None,
+    non_mar_file: File | None = None,
+    seed: int = DEFAULT_SEED,
+    jobs: int | None = None,
+) -> Description:
+    """Show what a model has learnt, as ``pyncc2 describe`` does.
+
+    Of the other classifiers, only ``"evidence"`` can be described.
+
+    Parameters
+    ----------
+    training : Table, Model, path or frame
+        The training rows, or a model. Options override those that a model stores.
+    {options}
+
+    Returns
+    -------
+    Description
+        The features' ``importance`` and ``ratios``, those ``unused``, and ``predictive_gaps``.
+
+    Examples
+    --------
+    >>> import pyncc2
+    >>> found = pyncc2.describe("labor/labor.arff")
+    >>> next(iter(found.importance))
+    'wage-increase-first-year'
+    """
+    training = as_training(training)
+    return Description(job.describe(inner(training), settings_for(training, locals())))

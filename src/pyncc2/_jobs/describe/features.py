@@ -1,0 +1,125 @@
+"""NBC's features: their values, likelihood ratios and importance."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from pyncc2._arrays import Floats, Ints
+from pyncc2._evaluation.proportions import ratio_interval
+from pyncc2._induction.counts import Counts
+from pyncc2._induction.naive_bayes import log_likelihoods
+from pyncc2._jobs.describe.findings import GAP, Feature, in_points
+from pyncc2._jobs.describe.ranges import bin_names
+from pyncc2._jobs.model import Fitted
+
+
+def used_features(
+    fitted: Fitted, prior: Floats, positive: int | None, effects: Mapping[int, Floats]
+) -> list[Feature]:
+    """Describe the features in use, the most important first.
+
+    ``effects`` has the design effects of each, by value and class, if the rows are grouped. All
+    features' values are worked on together, end to end.
+    """
+    counts = _counts(fitted)
+    slots, used = counts.value_slots()[0], np.flatnonzero(counts.used[0]).tolist()
+    if not used:
+        return []
+    cells, owner = counts.cells[0, slots], counts.feature[slots]
+    observed = counts.observed()[0, owner]
+    log_chance = log_likelihoods(counts)[0, slots]
+    chance = np.exp(log_chance)
+
+    if positive is None:
+        of_class = np.where(cells > 0, log_chance, -np.inf).argmax(axis=1)
+    else:
+        of_class = np.full(len(cells), positive)
+    own = np.arange(len(cells)), of_class
+    rest = np.tile(prior, (len(cells), 1))
+    rest[own] = 0
+    ratio = chance[own] * rest.sum(axis=1) / (chance * rest).sum(axis=1)
+    worth = observed / np.concatenate([effects[j] for j in used]) if effects else observed * 1.0
+    low, high = _interval(cells / observed.clip(1), worth, own, rest)
+
+    gain = _information(cells, chance, fitted.counted.classes, prior)
+    importance = np.bincount(owner, gain)
+    points = in_points(log_chance, positive)
+    ends = np.cumsum(counts.sizes[0, used]).tolist()
+    features = [
+        Feature(
+            name=fitted.schema.features[j].name,
+            importance=float(importance[j]),
+            values=_values(fitted, j),
+            cuts=fitted.counted.cuts[j],
+            gap_is_value=j in fitted.counted.gap_valued,
+            counts=cells[part],
+            points=points[part],
+            of_class=of_class[part],
+            ratio=ratio[part],
+            low=low[part],
+            high=high[part],
+        )
+        for j, part in zip(used, map(slice, [0, *ends], ends), strict=True)
+    ]
+    return sorted(features, key=lambda feature: -round(feature.importance, 12))
+
+
+def unused_features(fitted: Fitted) -> dict[str, str]:
+    """Say why each feature that NBC doesn't use is so."""
+    counts, reasons = _counts(fitted), {}
+    for j in np.flatnonzero(~counts.used[0]).tolist():
+        name, labels, *_ = fitted.schema.features[j]
+        if not fitted.counted.tables[j][1:].any():
+            reasons[name] = "no training row has a value"
+        elif counts.sizes[0, j] > 1:
+            reasons[name] = "feature selection left it out"
+        elif labels is None:
+            reasons[name] = "no cut separates the classes well enough"
+        else:
+            reasons[name] = "it has only one value"
+    return reasons
+
+
+def _counts(fitted: Fitted) -> Counts:
+    """Return the counts. An empty column is not used, since all its ratios are 1."""
+    counts = fitted.counted.counts()
+    return counts._replace(used=counts.used & counts.observed().any(axis=2))
+
+
+def _values(fitted: Fitted, j: int) -> list[str]:
+    attribute, cuts = fitted.schema.features[j], fitted.counted.cuts[j]
+    if cuts is None:
+        names = list(attribute.labels or ())
+    else:
+        names = bin_names(cuts, in_percent=attribute.name in fitted.schema.origin.percent)
+    return [GAP, *names] if j in fitted.counted.gap_valued else names
+
+
+def _interval(
+    shares: Floats, rows: Floats, own: tuple[Ints, Ints], rest: Floats
+) -> tuple[Floats, Floats]:
+    """Bound a class's share over the weighted mean of the others' shares.
+
+    The others count as one sample, of (sum of w)^2 / (sum of w^2 / n) rows (Kish).
+    """
+    tiny = np.finfo(float).tiny
+    rest = rest * (rows > 0)
+    rest /= rest.sum(axis=1, keepdims=True).clip(tiny)
+    rest_rows = rest.sum(axis=1) / (rest**2 / rows.clip(tiny)).sum(axis=1).clip(tiny)
+    rest_share = (rest * shares).sum(axis=1).clip(max=1)
+    return ratio_interval(shares[own] * rows[own], rows[own], rest_share * rest_rows, rest_rows)
+
+
+def _information(cells: Ints, chance: Floats, class_sizes: Ints, prior: Floats) -> Floats:
+    """Return each value's part in the mean of ln(P(class | value) / P(class)), over the entropy.
+
+    A row is taken out of its own counts first, so that a feature gains nothing by having a value
+    for every row. The prior and the cuts stay. Classes weigh as they do in the prior.
+    """
+    value, label = np.nonzero(cells)
+    n, whole = cells[value, label], chance[value, label]
+    without = n / ((n + 1) / whole - 1)
+    overall = (chance @ prior)[value] + prior[label] * (without - whole)
+    gain = n * prior[label] / class_sizes[label] * np.log(without / overall)
+    present = prior[(class_sizes > 0) & (prior > 0)]
+    return np.bincount(value, gain, len(cells)) / -(present @ np.log(present))
