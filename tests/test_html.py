@@ -1,8 +1,11 @@
 import base64
+import csv
+import io
 import os
 import re
 import shutil
 import subprocess
+from html import unescape
 from xml.etree import ElementTree
 
 import numpy as np
@@ -11,26 +14,41 @@ import tables
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 SCRIPT = "<script>document.title='ran'</script>"
+FORMULA = "=1+cmd|' /C calc'!A0"
 PAGES = {
-    "cv t.csv --runs 1 --classifier npc": ("CV_t", "Indicators", "Confusion", "Coverage", "(npc)"),
-    "test t.csv t.csv": ("t", "Indicators", "Set sizes", "Posterior bounds", "Missing values"),
+    "cv t.csv --runs 1 --classifier npc": ("CV_t", "Class by class", "Confusion", "Methods"),
+    "test t.csv t.csv --positive _b": ("t", "Curves", "Coverage", "Posterior bounds", "Missing"),
     "predict t.csv t.csv --classifier npc": ("t", "Posterior bounds", "Row by row", "(npc)"),
     "explain t.csv t.csv": ("EXPLAIN_t", "Why answers are sets", "Row by row"),
     "mar-sensitivity t.csv --runs 1": ("MAR-SENSITIVITY_t", "Conclusions that rest"),
     "compare t.csv --runs 1 --classifier npc+nn": ("COMPARE_t", "How to read"),
+    "describe t.csv --classifier evidence": ("DESCRIBE_t", "importance", "Gaps", "Curves"),
+    "describe two.csv": ("DESCRIBE_two", "Nomogram"),
 }
 
 
 @pytest.fixture
 def page(cli, write, here):
-    rows = f"1,{SCRIPT}\n" * 7 + "2,$\\x{$ 日本\x1b\n" * 7 + f"?,{SCRIPT}\n"
-    write("t.csv", "<img src=x>,c\n" + rows)
+    rows = f"1,{FORMULA},{SCRIPT}\n" * 7 + f"2,{SCRIPT}\ufffe,$\\x{{$ 日本\x1b\n" * 7
+    rows = "<img src=x>,@x,c\n" + rows + f"?,?,{SCRIPT}\n"
+    write("two.csv", rows)
+    write("t.csv", rows + "3,]]>,_b\n" * 5 + f"4,&amp;,{FORMULA}\n" * 5)
 
     def page(line):
         cli(line + " --html")
         return here / f"Results_{PAGES[line][0]}.html"
 
     return page
+
+
+def saved(html, extension):
+    """Return the files that a page's links save, by name."""
+    links = re.findall(rf'download="([^"]*\.{extension})" href="data:[^,]*,([^"]*)"', html)
+    return {name: base64.b64decode(data).decode("utf-8-sig") for name, data in links}
+
+
+def table_of(text):
+    return list(csv.reader(io.StringIO(text)))
 
 
 @pytest.mark.parametrize("line", PAGES)
@@ -40,12 +58,50 @@ def test_pages_are_whole_escaped_and_self_contained(line, page):
     assert all(heading in headings for heading in PAGES[line][1:])
     assert "<script" not in html
     assert "\x1b" not in html
-    assert "http" not in re.sub(r'src="data:[^"]*"', "", html).replace("http-equiv", "")
-    images = re.findall(r'<img src="data:image/svg\+xml;base64,([^"]*)"', html)
+    assert "http" not in re.sub(r'="data:[^"]*"', "", html).replace("http-equiv", "")
+    if 'class="track"' in html:
+        assert "no confidence interval" in html
+
+    images, sheets = saved(html, "svg"), saved(html, "csv")
     assert len(images) == html.count("<img") > 0
-    for image in images:
-        tags = {element.tag for element in ElementTree.fromstring(base64.b64decode(image)).iter()}
+    for image in images.values():
+        tags = {element.tag for element in ElementTree.fromstring(image.encode()).iter()}
         assert not any(tag.endswith("script") for tag in tags)
+    assert len(sheets) == html.count("<table class=") + ('class="track"' in html)
+    cells = [cell for text in sheets.values() for row in table_of(text) for cell in row]
+    assert not [cell for cell in cells if cell.startswith(("=", "@")) or "\x1b" in cell]
+    assert all(re.fullmatch(r"[-\w]+\.\w+", name, re.ASCII) for name in (*images, *sheets))
+
+
+def test_the_page_has_the_summarys_findings_and_the_figures_of_the_json(cli, write, here):
+    rng = np.random.default_rng(0)
+    y = rng.random(400) < 0.1
+    write("t.csv", tables.numbers_csv(np.tile(rng.normal(y)[:, None], 4), y.astype(int)))
+    found = cli.json("cv t.csv --runs 2 --threshold 0.2 --classifier gaussian --html")
+    html = (here / "Results_CV_t.html").read_text(encoding="utf-8")
+    opening = unescape(html.partition('class="findings"')[2].partition("</div>")[0])
+    assert "Baseline" in opening
+    assert found["findings"]
+    assert all(finding in opening for finding in found["findings"])
+
+    sheets, nbc = saved(html, "csv"), found["indicators"]["nbc"]
+    rows = {row[0]: row for row in table_of(sheets["pyncc2-single-answers-and-probabilities.csv"])}
+    auc = [nbc["auc"][key] for key in ("mean", "low", "high")]
+    assert list(map(float, rows["AUC"][1:4])) == pytest.approx(auc, abs=5e-4)
+    at = next(row for row in table_of(sheets["pyncc2-curves.csv"]) if row[:2] == ["NBC", "20%"])
+    assert at[2:4] == [f"{nbc[key]['mean']:.1%}" for key in ("sensitivity", "specificity")]
+    assert float(at[4]) == pytest.approx(nbc["net_benefit"]["mean"], abs=5e-4)
+    images = saved(html, "svg")
+    for name in "roc-curve", "calibration", "decision-curve":
+        assert all(f"> {own}<" in images[f"pyncc2-{name}.svg"] for own in ("NBC", "gaussian"))
+    assert "treat none" in images["pyncc2-decision-curve.svg"]
+
+
+def test_a_comparison_leads_with_the_figure_that_it_ranks_by(cli, here):
+    found = cli.json("compare train.arff --runs 1 --classifier gaussian --rank-by auc --html")
+    best = found["overall"][0]
+    html = (here / "Results_COMPARE_train.html").read_text(encoding="utf-8")
+    assert re.search(rf"Best AUC: {best['name']}.*, with {best['auc']:.3f}\.", html)
 
 
 @pytest.mark.skipif(CHROMIUM is None, reason="needs Chromium")
@@ -61,7 +117,7 @@ def test_a_browser_shows_a_script_label_as_text(page, here):
         "--dump-dom",
     ]
     flags += ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
-    address = page("test t.csv t.csv").as_uri()
+    address = page("test t.csv t.csv --positive _b").as_uri()
     command = [CHROMIUM, *flags, f"--user-data-dir={here / 'profile'}", address]
     dom = subprocess.run(command, capture_output=True, check=True, timeout=120).stdout.decode()
     assert "<title>Validation on a testing file: t.csv</title>" in dom

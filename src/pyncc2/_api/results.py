@@ -156,9 +156,9 @@ class Comparison(Reporting):
         return comparison.as_json(self._contest)
 
     def _page(self) -> str:
-        from pyncc2._reports.html.other_pages import of_contest
+        from pyncc2._reports.html.comparison_page import report
 
-        return of_contest(self._contest)
+        return report(self._contest)
 
     def _grid(self) -> Grid:
         first, *more = self._contest.comparisons

@@ -49,9 +49,9 @@ def execute(options: Namespace) -> int:
     contest = contest_of(comparisons, failures)
     texts = {report: comparison.report(contest), sheet: comparison.as_csv(contest)}
     if page:
-        from pyncc2._reports.html.other_pages import of_contest
+        from pyncc2._reports.html import comparison_page
 
-        texts[page] = of_contest(contest)
+        texts[page] = comparison_page.report(contest)
     outputs.write(texts)
     notices = [notice for own in contest.comparisons for notice in own.notices]
     if not alone and options.nonmar is None:

@@ -13,7 +13,7 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import FuncFormatter, MaxNLocator, PercentFormatter
 
 from pyncc2._arrays import Floats
 from pyncc2._words import visible
@@ -32,6 +32,9 @@ _STYLE = {
     "axes.axisbelow": True,
     "grid.color": "#e3e3e3",
     "legend.frameon": False,
+    "legend.fontsize": 9,
+    "legend.handletextpad": 0.2,
+    "legend.columnspacing": 1,
 }
 
 
@@ -68,15 +71,58 @@ def bars(items: Sequence[Bar], axis_label: str, *, shares: bool = True) -> str:
     return image[0]
 
 
-def bands(posterior: Floats, lower: Floats, upper: Floats) -> str:
-    """Draw each row's bounds as an upright line, from the least certain row to the most."""
+class Line(NamedTuple):
+    """One curve. Without a label it is not in the legend."""
+
+    label: str
+    x: Floats
+    y: Floats
+    colour: int
+    style: str = "-"
+    limits: tuple[Floats, Floats] | None = None
+
+
+def lines(
+    drawn: Sequence[Line],
+    x_label: str,
+    y_label: str,
+    *,
+    x_most: float = 1,
+    y_span: tuple[float, float] = (0, 1),
+    y_is_share: bool = True,
+    mark: float | None = None,
+) -> str:
+    """Draw curves against a share, with an upright line at ``mark``."""
+    with drawing(4.2) as (axes, image):
+        handles = {}
+        for label, x, y, k, style, limits in drawn:
+            colour, width = COLOURS[k % len(COLOURS)], 1.2 if style == ":" else 1.6
+            (handles[label],) = axes.plot(x, y, style, color=colour, linewidth=width, markersize=4)
+            if limits:
+                axes.vlines(x, *limits, color=colour, linewidth=0.8, alpha=0.7)
+        if mark is not None:
+            axes.axvline(mark, color="#555", linewidth=0.8)
+        pad = 0.015 * (y_span[1] - y_span[0])
+        axes.set(xlim=(-0.015 * x_most, 1.015 * x_most), ylim=(y_span[0] - pad, y_span[1] + pad))
+        axes.set(xlabel=x_label, ylabel=y_label)
+        for axis in (axes.xaxis, axes.yaxis) if y_is_share else (axes.xaxis,):
+            axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+            axis.set_major_formatter(FuncFormatter(lambda share, _: f"{100 * share:zg}%"))
+        axes.grid()
+        handles.pop("", None)
+        legend(axes, list(handles.values()), list(handles))
+    return image[0]
+
+
+def bands(posterior: Floats, lower: Floats, upper: Floats, whose: str = "NBC's class") -> str:
+    """Draw each row's bounds as an upright line, from the lowest to the highest."""
     with drawing(3.2) as (axes, image):
         order = np.argsort(lower, kind="stable")
         places = np.arange(1, len(order) + 1)
         width = float(np.clip(170 / len(order), 0.7, 6))
         axes.vlines(places, lower[order], upper[order], COLOURS[5], lw=width, label="NCC2's bounds")
         axes.plot(places, posterior[order], "k.", markersize=max(2, width), label="NBC's posterior")
-        axes.set(ylim=(-0.02, 1.02), ylabel="probability of NBC's class")
+        axes.set(ylim=(-0.02, 1.02), ylabel=f"probability of {short(whose, 20)}")
         axes.set_xlabel("rows, sorted by their lower bound")
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         axes.yaxis.set_major_formatter(PercentFormatter(1))
@@ -87,7 +133,7 @@ def bands(posterior: Floats, lower: Floats, upper: Floats) -> str:
 
 def curves(kept: Floats, accuracies: Mapping[str, Floats]) -> str:
     """Draw accuracy-rejection curves. A hybrid has its base's colour and marker, and dashes."""
-    with drawing(4.4) as (axes, image):
+    with drawing(3.8 + 0.1 * len(accuracies)) as (axes, image):
         looks = itertools.cycle(zip(COLOURS, "os^vDPX*", strict=True))
         bases: dict[str, tuple[str, str]] = {}
         for name, accuracy in accuracies.items():
@@ -128,10 +174,8 @@ def legend(axes: Axes, handles: Sequence[Artist], labels: Sequence[str]) -> None
     """Put a legend under a narrow chart, in as many columns as fit."""
     # Matplotlib hides a label that starts with an underscore.
     texts = [f" {short(label, 40)}" for label in labels]
-    columns = min(4, max(1, 56 // (max(map(len, texts)) + 6)))
-    axes.figure.legend(
-        handles, texts, loc="outside lower center", ncols=columns, fontsize=9, handletextpad=0.3
-    )
+    columns = min(4, max(1, 64 // (max(map(len, texts)) + 5)))
+    axes.figure.legend(handles, texts, loc="outside lower center", ncols=columns)
 
 
 def short(label: str, most: int = 34) -> str:

@@ -106,7 +106,7 @@ def _evidence(found: Description) -> Iterator[Block]:
         return
     yield Folded("The scale as a table", [grids.scale(found, scale)])
     if curves:
-        note = "The grey band shows where the training rows lie. All charts have the same scale of points."
+        note = "The grey band shows where the training rows lie. All share one scale of points."
         yield Heading("Curves", note)
         drawn = [(own, _by_class(found, own)) for own in curves[:_MOST_CURVES]]
         every = np.concatenate([[0], *(one for _, lines in drawn for one in lines.values())])

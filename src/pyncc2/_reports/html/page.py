@@ -1,21 +1,18 @@
 """The blocks of a page, and their rendering through one escaping template."""
 
-import base64
-import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from importlib import resources
 from typing import NamedTuple
 
 import jinja2
 
-from pyncc2._io.csv.output import report_csv
+from pyncc2._arrays import Ints
 from pyncc2._jobs.run import Run
 from pyncc2._reports import preamble
-from pyncc2._reports.html import charts
+from pyncc2._reports.html import charts, saving
 from pyncc2._reports.layout import Grid
 from pyncc2._version import __version__
-from pyncc2._words import visible
+from pyncc2._words import plural, visible
 
 MOST_BARS = 40
 INTERVAL_NOTE = "The black mark is NBC's posterior, and the band is what NCC2 leaves open."
@@ -104,46 +101,52 @@ def render(title: str, subject: str, findings: Sequence[str], blocks: Iterable[B
         lstrip_blocks=True,
         finalize=lambda value: visible(value) if type(value) is str else value,
     )
-    environment.filters["csv"] = _csv_address
-    environment.globals["file_name"] = _FileNames()
+    environment.filters["csv"] = saving.csv_address
+    environment.globals["file_name"] = saving.FileNames()
     source = resources.files(__package__).joinpath("page.html.jinja").read_text("utf-8")
+    blocks = list(blocks)
+    instances = [block for block in blocks if isinstance(block, Instance)]
     return environment.from_string(source).render(
         title=title[0].upper() + title[1:],
         subject=subject,
         findings=findings,
         blocks=[(type(block).__name__, block) for block in blocks],
+        bounds=_bounds_grid(instances),
+        last_instance=instances[-1] if instances else None,
         version=__version__,
     )
 
 
-def _csv_address(grid: Grid) -> str:
-    text = report_csv(row for row in (grid.header, *grid.rows) if row)
-    return "data:text/csv;charset=utf-8;base64," + base64.b64encode(text.encode()).decode()
+def _bounds_grid(instances: Sequence[Instance]) -> Grid:
+    rows = [
+        [instance.title, label, *(f"{chance:.6g}" for chance in chances)]
+        for instance in instances
+        for label, *chances in instance.intervals
+    ]
+    return Grid(["answer", "class", "NBC's posterior", "lower bound", "upper bound"], rows)
 
 
-class _FileNames:
-    """Names what a reader saves after its title, in letters that any file system takes."""
-
-    def __init__(self) -> None:
-        self._given: Counter[str] = Counter()
-
-    def __call__(self, title: str, extension: str) -> str:
-        stem = "-".join(re.findall("[a-z0-9]+", title.lower()))[:48].strip("-") or "data"
-        self._given[stem + extension] += 1
-        count = self._given[stem + extension]
-        return f"pyncc2-{stem}{f'_{count}' if count > 1 else ''}.{extension}"
-
-
-def bar_chart(items: Sequence[charts.Bar], axis_label: str, *, shares: bool = True) -> list[Block]:
+def bar_chart(
+    items: Sequence[charts.Bar], axis_label: str, *, shares: bool = True, caption: str = ""
+) -> list[Block]:
     """Draw the first bars, and say if there are more."""
-    shown = items[:MOST_BARS]
+    if not (shown := items[:MOST_BARS]):
+        return []
     words = "; ".join(f"{item.label}: {item.text}" for item in shown)
-    blocks: list[Block] = (
-        [Chart(charts.bars(shown, axis_label, shares=shares), words)] if shown else []
-    )
+    chart = Chart(charts.bars(shown, axis_label, shares=shares), words, caption)
     if len(items) > len(shown):
-        blocks.append(Notes([f"The first {len(shown)} of {len(items):,} are drawn."]))
-    return blocks
+        return [chart, Notes([f"The first {len(shown)} of {len(items):,} are drawn."])]
+    return [chart]
+
+
+def set_sizes(sizes: Ints, n_classes: int) -> list[Block]:
+    """Draw how many classes NCC2's answers hold. With two classes there is nothing to draw."""
+    items = [
+        charts.Bar(plural(size, "class"), share, f"{share:.2%}", colour=int(size > 1))
+        for size, share in enumerate((sizes / sizes.sum()).tolist())
+        if share and n_classes > 2
+    ]
+    return bar_chart(items, "share of NCC2's answers", caption="Set sizes")
 
 
 def missing_values(run: Run) -> list[Block]:
@@ -168,8 +171,11 @@ def missing_values(run: Run) -> list[Block]:
 
 def about(run: Run, notices: Sequence[str]) -> list[Block]:
     """Say what was run on what."""
+    lines = preamble.feature_lines(run)
+    if more := len(lines[MOST_BARS:]):
+        lines[MOST_BARS:] = [f"The text report has {more:,} more such lines."]
     return [
         Heading("About this run"),
         preamble.facts(run),
-        Notes([*notices, *preamble.feature_lines(run)]),
+        Notes([*notices, *lines]),
     ]

@@ -1,0 +1,134 @@
+"""ROC, calibration, decision and threshold curves, for the pages of cv, test and compare."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from pyncc2._evaluation.curves import THRESHOLDS, Curves
+from pyncc2._jobs.run import Run
+from pyncc2._reports.html import charts
+from pyncc2._reports.html.charts import Line
+from pyncc2._reports.html.page import Block, Chart, Folded, Notes
+from pyncc2._reports.layout import Grid
+
+_MOST_WITH_WHISKERS = 3
+_TABLED = np.flatnonzero(np.isin(THRESHOLDS.round(3), [0.01, 0.02, *(np.arange(1, 20) / 20)]))
+_GREY, _BLACK = 7, 6
+_DIAGONAL = np.array([0.0, 1.0])
+
+
+def curve_blocks(
+    run: Run, curves: Mapping[str, Curves], threshold: float | None = None
+) -> Iterator[Block]:
+    """Draw each classifier in one colour throughout, and give the same figures as tables."""
+    assert run.positive is not None
+    positive, reach = charts.short(run.positive, 20), _reach(curves, threshold)
+    yield _roc(curves)
+    yield _calibration(curves, positive)
+    yield _decision(curves, reach, threshold)
+    yield _by_threshold(curves, reach, threshold)
+    yield Notes(list(_notes(run, len(curves), threshold)))
+    yield Folded("The curves as tables", [_threshold_grid(curves), _calibration_grid(curves)])
+
+
+def _notes(run: Run, n_curves: int, threshold: float | None) -> Iterator[str]:
+    roc = "ROC: the nearer the top left corner, the better the rows are ranked."
+    if run.is_cross_validation:
+        roc += (
+            " The curves pool the out-of-fold rows, while AUC compares rows within a fold, so it "
+            "can differ from the area drawn."
+        )
+    yield roc
+    whiskers = ", with 95% intervals" if n_curves <= _MOST_WITH_WHISKERS else ""
+    yield (
+        f"Calibration: rows in bins of about equal size{whiskers}. Points on the diagonal mean "
+        "that the probabilities can be read as risks."
+    )
+    yield (
+        "Decision curve: a classifier is of use at the thresholds where it is above both treating "
+        "all and treating none."
+    )
+    if threshold is not None:
+        yield f"The upright line is this run's threshold, {100 * threshold:.3g}%."
+    if run.settings.prevalence:
+        yield "Calibration and net benefit are weighted to the prevalence given."
+
+
+def _reach(curves: Mapping[str, Curves], threshold: float | None) -> float:
+    """Return the threshold beyond which no classifier has a benefit worth drawing."""
+    best = np.max([own.by_threshold.net_benefit for own in curves.values()], axis=0)
+    useful = THRESHOLDS[best > 0.02 * best[0]].max(initial=0)
+    return float(min(1, 1.25 * max(useful, threshold or 0, 0.04)))
+
+
+def _roc(curves: Mapping[str, Curves]) -> Chart:
+    lines = [Line(name, *own.roc, k) for k, (name, own) in enumerate(curves.items())]
+    lines.append(Line("chance", _DIAGONAL, _DIAGONAL, _GREY, ":"))
+    image = charts.lines(lines, "1 - specificity", "sensitivity")
+    return Chart(image, "Sensitivity against 1 - specificity", "ROC curve")
+
+
+def _calibration(curves: Mapping[str, Curves], positive: str) -> Chart:
+    lines, top = [], 0.01
+    for k, (name, own) in enumerate(curves.items()):
+        predicted, observed, low, high = own.calibration
+        limits = (low, high) if len(curves) <= _MOST_WITH_WHISKERS else None
+        lines.append(Line(name, predicted, observed, k, "o-", limits))
+        top = max(top, predicted.max(), observed.max())
+    lines.append(Line("ideal", _DIAGONAL, _DIAGONAL, _GREY, ":"))
+    top = min(1.0, 1.5 * top)
+    labels = f"predicted probability of {positive}", "observed share"
+    image = charts.lines(lines, *labels, x_most=top, y_span=(0, top))
+    return Chart(image, "The observed share against the predicted probability", "Calibration")
+
+
+def _decision(curves: Mapping[str, Curves], reach: float, threshold: float | None) -> Chart:
+    lines = [
+        Line(name, THRESHOLDS, own.by_threshold.net_benefit, k)
+        for k, (name, own) in enumerate(curves.items())
+    ]
+    of_all = next(iter(curves.values())).by_threshold.net_benefit_of_all
+    lines.append(Line("treat all", THRESHOLDS, of_all, _GREY, "--"))
+    lines.append(Line("treat none", _DIAGONAL, np.zeros(2), _BLACK, ":"))
+    top = max(0.001, *(float(line.y.max()) for line in lines))
+    image = charts.lines(
+        lines,
+        "threshold",
+        "net benefit",
+        x_most=reach,
+        y_span=(-0.25 * top, 1.05 * top),
+        y_is_share=False,
+        mark=threshold,
+    )
+    return Chart(image, "Net benefit against the threshold", "Decision curve")
+
+
+def _by_threshold(curves: Mapping[str, Curves], reach: float, threshold: float | None) -> Chart:
+    lines = []
+    for k, (name, own) in enumerate(curves.items()):
+        lines.append(Line(name, THRESHOLDS, own.by_threshold.sensitivity, k))
+        lines.append(Line("", THRESHOLDS, own.by_threshold.specificity, k, "--"))
+    label = "sensitivity (solid), specificity (dashed)"
+    image = charts.lines(lines, "threshold", label, x_most=reach, mark=threshold)
+    caption = "Sensitivity and specificity by threshold"
+    return Chart(image, caption, caption)
+
+
+def _threshold_grid(curves: Mapping[str, Curves]) -> Grid:
+    rows = []
+    for name, own in curves.items():
+        for k in _TABLED:
+            found, cleared, benefit, of_all = (column[k] for column in own.by_threshold)
+            shares = f"{THRESHOLDS[k]:.0%}", f"{found:.1%}", f"{cleared:.1%}"
+            rows.append([name, *shares, f"{benefit:z.3f}", f"{of_all:z.3f}"])
+    header = ["threshold", "sensitivity", "specificity", "net benefit", "treating all"]
+    return Grid(["classifier", *header], rows)
+
+
+def _calibration_grid(curves: Mapping[str, Curves]) -> Grid:
+    rows = [
+        [name, *(f"{share:.1%}" for share in shares)]
+        for name, own in curves.items()
+        for shares in zip(*own.calibration, strict=True)
+    ]
+    return Grid(["classifier", "predicted", "observed", "low", "high"], rows)

@@ -1,0 +1,92 @@
+"""The methods paragraph says what a run did, and nothing that it didn't."""
+
+import re
+
+import pytest
+from test_describe import csv, patients
+
+import pyncc2
+from pyncc2._reports import methods, references
+
+QUICK = {"runs": 2, "folds": 3}
+SAID = [
+    ({"s": 2, "epsilon": 0.5}, "s = 2 imaginary rows, of which a share of 0.5"),
+    ({"caution": "auto"}, "chosen by the utility u65"),
+    ({"select_features": True}, "forward search"),
+    ({"gap_as_value": ["swab", "a"]}, "For 'swab', being missing"),
+    ({"non_mar_training": ["swab"]}, "missing for 'swab' in the training rows, and allowed"),
+    ({"non_mar_training": True, "non_mar_testing": True}, "every feature in all rows"),
+    ({"threshold": 0.125}, "classified as 'ill' when its probability exceeded 12.5%"),
+    ({"cost": {"ill": 4}}, "4 for 'ill' and 1 otherwise"),
+    ({"cost": {"ill": 4}}, "at a threshold of 20%"),
+    ({"positive": "well"}, "With 'well' as the positive class,"),
+    ({"prevalence": {"ill": 0.02}}, "prevalence of 2% for 'ill'."),
+    ({"coverage": 0.9}, "90% of the rows of each class"),
+    ({"coverage": 0.8, "pooled": True}, "80% of all rows"),
+    ({"classifiers": ["evidence"], "non_mar_testing": ["swab"]}, "only the sets of the evidence"),
+    ({"classifiers": ["logistic"]}, "ridge logistic regression"),
+    ({"classifiers": ["npc+nn"], "gap_as_value": ["swab"]}, "Bounhas et al. 2013 took being"),
+]
+
+
+@pytest.fixture
+def table(write):
+    return write("t.csv", csv(**patients(n=90), site=[f"s{k % 6}" for k in range(90)]))
+
+
+def read(path, **options):
+    return pyncc2.read_table(path, class_name="y", **options)
+
+
+def paragraph(result):
+    """Return it, having checked that what it cites and what it lists are the same."""
+    text = methods.paragraph(result._outcome)
+    cited = set(re.findall(r"([A-Z]\w+)(?:, \w+)?(?: and \w+| et al\.)? (\d{4})\b", text))
+    listed = {(own.split()[0], re.search(r"\d{4}", own)[0]) for own in references.cited_in(text)}
+    assert cited == listed
+    assert "None" not in text
+    return text
+
+
+@pytest.mark.parametrize(("options", "words"), SAID)
+def test_an_option_is_named_only_where_it_was_given(options, words, table):
+    rows = read(table)
+    assert words not in paragraph(pyncc2.cross_validate(rows, **QUICK))
+    assert words in paragraph(pyncc2.cross_validate(rows, **QUICK, **options))
+    assert words in paragraph(pyncc2.test(rows, rows, **options))
+
+
+def test_the_folds_and_the_groups(table):
+    plain = paragraph(pyncc2.cross_validate(read(table), **QUICK, seed=7))
+    assert "2 runs of stratified 3-fold cross-validation (seed 7)" in plain
+    assert f"pyncc2 {pyncc2.__version__}" in plain
+    assert "group" not in plain
+    assert "leave-one-out" in paragraph(pyncc2.cross_validate(read(table), runs=1, folds=90))
+    grouped = paragraph(pyncc2.cross_validate(read(table, group="site"), **QUICK))
+    assert "each of the 6 groups of 'site' stayed within one fold" in grouped
+    assert "groups' totals" in grouped
+    assert "stratified" not in grouped
+    by_site = paragraph(pyncc2.cross_validate(read(table, group="site"), runs=1, folds=6))
+    assert "leaving out each of the 6 groups" in by_site
+    assert "averaged over the runs" not in by_site
+
+
+def test_a_testing_file_and_a_saved_model(table, write):
+    new = patients(seed=1, n=40)
+    write("new.csv", csv(**new | {"y": [None] * 3 + new["y"][3:]}, site=["s0"] * 40))
+    text = paragraph(pyncc2.test(pyncc2.fit(read(table), threshold=0.3), "new.csv"))
+    assert "The training data had 90 rows" in text
+    assert "a testing set of 37 rows" in text
+    assert "exceeded 30%" in text
+    assert not re.search("cross-validation|seed|fold", text)
+    assert "training data itself" in paragraph(pyncc2.test(read(table), table))
+
+
+def test_figures_that_a_run_lacks_are_not_claimed(write):
+    columns = patients(n=90, classes=("a", "b", "c"))
+    write("t.csv", csv(colour=columns["colour"], y=columns["y"]))
+    text = paragraph(pyncc2.cross_validate("t.csv", **QUICK))
+    assert not re.search("AUC|calibration|log loss|discretized|missing at random", text)
+    assert "'b' as the positive class against all others" in paragraph(
+        pyncc2.cross_validate("t.csv", **QUICK, positive="b")
+    )
