@@ -12,6 +12,8 @@ SHIPPED = (  # and not what following the tutorials leaves there
     "labor/labor.arff",
     "labor-nonmar/labor.arff",
     "labor-nonmar/NonMar.txt",
+    "clinic.xlsx",
+    "new-visits.csv",
     "noclass.arff",
     "synthetic_study.py",
     "test.arff",

@@ -20,7 +20,7 @@ _COMMANDS = {
     "explain": ("[DIR] TRAIN NEW", "say why each row gets its answer"),
     "describe": ("[DIR] TRAIN", "show what the model has learnt, feature by feature"),
     "mar-sensitivity": ("[DIR] DATA", "show which answers rest on gaps being random"),
-    "compare": ("[DIR] DATA...", "rank NBC, NCC2 and the numerical classifiers"),
+    "compare": ("[DIR] DATA...", "rank classifiers on shared folds"),
     "fit": ("[DIR] TRAIN", "save a model, or add rows to one"),
     "split": ("[DIR] DATA", "write stratified training and testing files"),
     "blank": ("[DIR] DATA", "write a copy with some values made missing"),

@@ -1,8 +1,9 @@
 """What the baselines from scikit-learn share: numbers in place of labels and gaps."""
 
+import contextlib
 import importlib.util
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -105,6 +106,13 @@ class Baseline(Learner[_Model]):
         return Answer.of_posteriors(log_scores + shift, query.assumptions)
 
 
-def quietly() -> "warnings.catch_warnings[None]":
-    """Hide scikit-learn's advice, which is for those who call it themselves."""
-    return warnings.catch_warnings(action="ignore", category=UserWarning)
+@contextlib.contextmanager
+def quietly() -> Iterator[None]:
+    """Spare scikit-learn its checks of what we made, and hide advice meant for its own callers."""
+    from sklearn import config_context
+
+    with (
+        warnings.catch_warnings(action="ignore", category=UserWarning),
+        config_context(assume_finite=True, skip_parameter_validation=True),
+    ):
+        yield

@@ -6,7 +6,7 @@ from pyncc2._evaluation.metrics import METRICS
 from pyncc2._io.csv.output import report_csv
 from pyncc2._jobs.comparison import Comparison, Contest, Standing
 from pyncc2._reports import json_output, preamble
-from pyncc2._reports.layout import Grid, figure, page
+from pyncc2._reports.layout import Grid, figure, page, wrapped
 from pyncc2._version import __version__
 from pyncc2._words import plural
 
@@ -148,5 +148,6 @@ def _closing(contest: Contest) -> list[str]:
     if len(contest.comparisons) > 1:
         lines += [f"Means over {plural(len(contest.comparisons), 'data set')}", ""]
         lines += [*overall_grid(contest).lines(), ""]
-    method = f"Validation Method: {preamble.method(run)}, with the same folds for all."
-    return [*lines, method, *legend(contest), *preamble.caveats(run)]
+    method = f"Validation Method: {preamble.method(run)}. All classifiers share the folds."
+    notes = (method, *legend(contest), *preamble.caveats(run))
+    return lines + [line for note in notes for line in wrapped(note, indent="  ")]

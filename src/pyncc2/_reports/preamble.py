@@ -30,6 +30,7 @@ _GAP_NOTE = (
     "--gap-as-value assumes that gaps arise in new rows in the same way as in the training rows."
 )
 _MOST_ON_CONSOLE = 6
+_LONGEST_LINE = 78
 
 
 def facts(run: Run, *, brief: bool = False) -> Grid:
@@ -48,7 +49,8 @@ def facts(run: Run, *, brief: bool = False) -> Grid:
     rows += [["Declarations:", first], *(["", line] for line in more)]
     if run.acted:
         rows.append(["", _acted(run, brief)])
-    rows.append(["Options:", ", ".join(_options(run))])
+    first, *more = _in_lines(_options(run))
+    rows += [["Options:", first], *(["", line] for line in more)]
     if run.settings.caution:
         rows.append(["Caution chosen:", _chosen_caution(run)])
     if run.settings.select_features:
@@ -91,6 +93,16 @@ def feature_lines(run: Run) -> list[str]:
             f"Feature {name} selected in {count}/{total} induction experiments"
             for name, count in run.used.items()
         ]
+    return lines
+
+
+def _in_lines(items: list[str]) -> list[str]:
+    lines = items[:1]
+    for item in items[1:]:
+        if len(lines[-1]) + len(item) < _LONGEST_LINE:
+            lines[-1] += f", {item}"
+        else:
+            lines[-1:] = [lines[-1] + ",", item]
     return lines
 
 

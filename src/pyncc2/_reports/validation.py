@@ -37,10 +37,18 @@ def headline(result: Outcome) -> str:
     if abs((estimate.mean or 0) - figures.accuracy_over_rows) >= _UNEQUAL_FOLDS:
         own = f"{figures.accuracy_over_rows:.1%} over all rows, and {own} in a mean fold"
     label = show(result.classes[result.baseline.label])
-    return (
+    text = (
         f"{first.short} accuracy: {own}. Baseline, always answering {label}: "
         f"{result.baseline.accuracy:.1%}."
     )
+    cost, settings = figures.indicators.get("cost"), result.run.settings
+    if cost and cost.mean is not None and (settings.has_costs or settings.prevalence):
+        text += (
+            f" But the aim here is a low cost: its mistakes cost {with_interval('cost', cost)} a "
+            f"row, against {result.baseline.cost:.3f} for always answering "
+            f"{show(result.classes[result.baseline.cheapest])}."
+        )
+    return text
 
 
 def label_grid(result: Outcome, *, brief: bool = False) -> Grid:
