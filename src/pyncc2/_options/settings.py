@@ -131,7 +131,7 @@ def settings_of(given: Mapping[str, Any]) -> Settings:
     if settings.caution and (settings.s is not None or settings.epsilon is not None):
         raise OptionError("--caution auto chooses --s and --epsilon. Give one or the other.")
     if settings.threshold and settings.cost:
-        raise OptionError("--threshold sets the costs, as --cost does. Give one or the other.")
+        raise OptionError("--threshold and --cost both set the costs. Give one or the other.")
     if 0 < settings.resamples < _FEWEST_RESAMPLES:
         raise OptionError(f"--resamples must be 0, or at least {_FEWEST_RESAMPLES}.")
     if (total := sum(share for _, share in settings.prevalence)) > 1 + 1e-9:
