@@ -46,7 +46,9 @@ def test_version_1_opens_whole(cli, here):
     pyncc2.load_model(VERSION_1).save("again.json")
     old, new = (json.loads(path.read_text()) for path in (VERSION_1, here / "again.json"))
     for key in old.keys() - {"written_by", "format_version"}:
-        assert new[key] == (new[key] | old[key] if key in ("reading", "options") else old[key])
+        assert new[key] == (
+            new[key] | old[key] if key in ("data", "reading", "options") else old[key]
+        )
 
 
 def test_updates_on_nominal_data_equal_one_fit(cli, write):

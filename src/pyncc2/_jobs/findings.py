@@ -64,7 +64,7 @@ def _against_baseline(run: Run, figures: Figures, baseline: Baseline) -> Iterato
     if figures.accuracy_over_rows <= baseline.accuracy + 1e-9:
         yield f"does no better than {rival}.{advice}"
     elif low is None or low - lead <= baseline.accuracy:
-        yield f"is not clearly better than {rival}.{advice}"
+        yield f"is not clearly better than {rival}."
 
 
 def _missed(run: Run, figures: Figures) -> Iterator[str]:

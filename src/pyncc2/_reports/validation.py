@@ -180,7 +180,8 @@ def _side_by_side(
         text = with_interval(metric.key, estimate, limits=limits)
         if metric.of_a_subset and estimate.mean is not None and (not brief or len(learners) == 1):
             count = estimate.rows / result.run.repeats
-            text += f" ({amount(count) if count < 100 else f'{count:,.0f}'} rows)"
+            rows = amount(count) if count < 100 else f"{count:,.0f}"
+            text += f" ({rows} {'row' if rows == '1' else 'rows'})"
         return text
 
     rows = []
