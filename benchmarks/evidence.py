@@ -85,9 +85,9 @@ def quality(sets: list[Data], rivals: Sequence[str], cache: Path | None) -> None
     print_table(["u65", *OURS, *rivals], by_set)
 
 
-def clinical(sets: list[Data], cache: Path | None) -> None:
+def clinical(sets: list[Data], ebm: str, cache: Path | None) -> None:
     """Print the AUC within folds, and the calibration slope."""
-    rivals = ("logistic", "forest", "boosting", "ebm")
+    rivals = ("logistic", "forest", "boosting", ebm)
 
     def figures(chances: list[Floats], truth: list[Ints]) -> tuple[float, float]:
         odds = [logit(p[:, 1].clip(1e-15, 1 - 1e-15)) for p in chances]
@@ -100,9 +100,9 @@ def clinical(sets: list[Data], cache: Path | None) -> None:
     names = [*(f"AUC, {data.name}" for data in sets), "mean AUC", "mean calibration slope"]
     rows = zip(names, [*found[:, :, 0], *found.mean(axis=0).T], strict=True)
     print_table(["", *OURS, *rivals], ([name, *(f"{x:.3f}" for x in row)] for name, row in rows))
-    ebm = np.mean([[s for _, s in rival_posteriors("ebm", data, 1, cache)] for data in sets])
+    slow = np.mean([[s for _, s in rival_posteriors(ebm, data, 1, cache)] for data in sets])
     ours = np.mean([fit_seconds(first_training(data)) for data in sets])
-    print(f"A fit takes {ours:.3f} s, and EBM's {ebm:.1f} s: {ebm / ours:.0f} times as long.\n")
+    print(f"A fit takes {ours:.3f} s, and EBM's {slow:.1f} s: {slow / ours:.0f} times as long.\n")
 
 
 def coverage(sets: list[Data], cache: Path | None, *, with_pooled: bool) -> None:
@@ -207,6 +207,7 @@ def main() -> None:
     parser = parser_with_data(__doc__)
     parser.add_argument("--clinical", type=Path, required=True, help="folder of CSV files")
     parser.add_argument("--cache", type=Path, help="folder that keeps the rivals' answers")
+    parser.add_argument("--ebm-bags", type=int, help="fewer than EBM's 14 outer bags, to save time")
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     arguments = parser.parse_args()
     folder, cache, parts = arguments.data.resolve(), arguments.cache, arguments.parts
@@ -221,7 +222,7 @@ def main() -> None:
     if "blanked" in parts:
         quality([data.blanked(0.3) for data in small], ("logistic", "forest"), cache)
     if "clinical" in parts:
-        clinical(tables, cache)
+        clinical(tables, f"ebm{arguments.ebm_bags or ''}", cache)
     if "coverage" in parts:
         coverage(small, cache, with_pooled=False)
         coverage(tables, cache, with_pooled=True)

@@ -70,11 +70,12 @@ def rival(name: str, training: Sample) -> Any:
         return EvidenceClassifier(categorical_features=nominal)
     if name == "boosting":
         return HistGradientBoostingClassifier(categorical_features=nominal, random_state=SEED)
-    if name == "ebm":
+    if name.startswith("ebm"):
         from interpret.glassbox import ExplainableBoostingClassifier
 
         kinds = np.where(nominal, "nominal", "continuous").tolist()
-        return ExplainableBoostingClassifier(feature_types=kinds, n_jobs=1)
+        bags = int(name.removeprefix("ebm") or 14)  # 14 is its default
+        return ExplainableBoostingClassifier(feature_types=kinds, outer_bags=bags, n_jobs=1)
     numbers = make_pipeline(SimpleImputer(keep_empty_features=True), StandardScaler())
     labels = OneHotEncoder(handle_unknown="ignore", sparse_output=False)
     encode = ColumnTransformer([("labels", labels, nominal), ("numbers", numbers, ~nominal)])

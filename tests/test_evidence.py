@@ -3,24 +3,20 @@
 import itertools
 import json
 import tracemalloc
-from functools import partial
 
 import numpy as np
 import pytest
-from scipy import optimize, special, stats
+from evidence_samples import chances, locate, mixed, rows_of
+from scipy import stats
 
 from pyncc2._arrays import MISSING
 from pyncc2._models import evidence
 from pyncc2._models.decision import posteriors, set_utility
-from pyncc2._models.evidence import linear, triples
 from pyncc2._models.evidence.cells import learn_cells
-from pyncc2._models.evidence.cells import locate as locate_in
 from pyncc2._models.evidence.fitting import Design
 from pyncc2._models.evidence.grid import Axes
 from pyncc2._models.evidence.pairs import Pairs
-from pyncc2._models.evidence.rows import arrange
-from pyncc2._models.evidence.singles import smoothed_tables, standard_scores, trend
-from pyncc2._models.evidence.weights import fit_weights
+from pyncc2._models.evidence.singles import smoothed_tables
 from pyncc2._models.sample import Sample
 from pyncc2._models.sets import best_u65_sets
 
@@ -36,40 +32,6 @@ def worked_example():
 FIRST = 1
 """Of the 24 cells, the first that a value of x can reach. A model keeps none before it."""
 WORKED_ROWS = (np.array([0, 0, -1, -1]), np.array([0, 1, 1, -1]), np.array([3, 9.5, 20, np.nan]))
-
-
-def mixed(seed, n_rows=300, n_classes=3, gaps=0.1):
-    """Two nominal and two numeric features, which act alone and together."""
-    random = np.random.default_rng(seed)
-    a, b = random.integers(3, size=n_rows), random.integers(2, size=n_rows)
-    x, y = random.normal(size=(2, n_rows)).round(1)
-    labels = (a + b * (x > 0) + (x * y > 0.3) + (random.random(n_rows) < 0.1)) % n_classes
-    columns = tuple(
-        np.where(random.random(n_rows) < gaps, gap, column)
-        for column, gap in [(a, MISSING), (b, MISSING), (x, np.nan), (y, np.nan)]
-    )
-    return Sample(columns, (3, 2, None, None), labels, n_classes)
-
-
-def locate(model, sample):
-    return model.locate(sample.columns, len(sample.labels))
-
-
-def rows_of(sample, groups=None, most_scored=10**9):
-    cells = list(map(learn_cells, sample.columns, sample.sizes))
-    located = locate_in(cells, sample.columns, len(sample.labels))
-    return arrange(
-        cells,
-        located,
-        sample.labels,
-        n_classes=sample.n_classes,
-        groups=groups,
-        most_scored=most_scored,
-    )
-
-
-def chances(model, columns):
-    return posteriors(model.log_scores(model.locate(columns, len(columns[0]))))
 
 
 PLAIN = Design(
@@ -208,116 +170,6 @@ def test_a_model_holds_no_training_value_and_does_not_grow_with_the_rows():
         return json.dumps(evidence.to_plain(model)).count(",")
 
     assert numbers(301) == numbers(3001)
-
-
-# Slow, obvious estimates for row i from the rows that are marked as kept. Cells, bandwidths and
-# the prior stay as they are.
-
-
-def nearness(rows, i, features, width, step=1):
-    """Return each row's kernel weight at row i; 0 if either has a gap."""
-    weights = np.ones(len(rows.labels))
-    for j in features:
-        at, seen = rows.located[j], rows.located[j] != MISSING
-        if rows.cells[j].edges is None:
-            weights *= at == at[i]
-        else:
-            bandwidth = width * seen.sum() ** (-1 / (4 + len(features)))
-            distance = (at // step - at[i] // step) * step * 5 / 24
-            weights *= np.exp(-(distance**2) / (2 * bandwidth**2))
-        weights *= seen & seen[i]
-    return weights
-
-
-def slow_table(rows, i, kept, features, width):
-    counts = rows.own @ (nearness(rows, i, features, width) * kept)
-    if len(features) == 1:
-        shares = (rows.own & kept & (rows.located[features[0]] != MISSING)).sum(axis=1) + 0.5
-    else:
-        shares = np.exp(rows.log_prior + sum(slow_table(rows, i, kept, [j], 1.8) for j in features))
-    return np.log((counts / (shares / shares.sum()) + 4) / (counts.sum() + 4))
-
-
-def slow_trend(rows, i, kept):
-    seen = rows.located[2] != MISSING
-    z, members = standard_scores(rows, 2)[rows.located[2]], rows.own & kept & seen
-    density = stats.norm.pdf(z[i], members @ z / (members.sum(axis=1) + 2.5))
-    return np.log(density / np.average(density, weights=members.sum(axis=1) + 0.5)) * seen[i]
-
-
-def slow_discriminant(rows, i, kept):
-    columns = [np.where(rows.located[j] == v, 1.0, 0) for j, v in ((0, 0), (0, 1), (0, 2))]
-    columns.append(standard_scores(rows, 2)[rows.located[2]])
-    seen = (rows.located[[0, 0, 0, 2]] != MISSING).T
-    x = np.ma.array(np.transpose(columns), mask=~seen).anom(axis=0).filled(0)
-    members = [np.vstack([x[own & kept], np.zeros(4)]) for own in rows.own]
-    scatter = sum((m - m.mean(axis=0)).T @ (m - m.mean(axis=0)) for m in members)
-    ridge = 3 + 0.04 * len(x)
-    inverse = np.linalg.inv((scatter + ridge * np.eye(4)) / (len(x) + ridge))
-    return [inverse @ m.mean(axis=0) @ ((x[i] - m.mean(axis=0) / 2) * seen[i]) for m in members]
-
-
-@pytest.mark.parametrize("groups", [None, np.arange(60) // 4])
-@pytest.mark.parametrize("most_scored", [60, 25])
-def test_left_out_terms_against_really_leaving_the_row_out(groups, most_scored):
-    rows = rows_of(mixed(4, 60), groups, most_scored)
-    singles = dict(enumerate(smoothed_tables(rows, [0, 1, 2, 3], 1.8)))
-    pairs, axes = Pairs(rows, singles), Axes(rows, [0, 1, 2, 3], arity=2, width=0.8)
-    every_pair = list(itertools.combinations(range(4), 2))
-    slow = [partial(slow_table, features=[j], width=1.8) for j in range(4)]
-    slow += [partial(slow_table, features=pair, width=0.8) for pair in every_pair]
-    fast = [*singles.values(), *pairs.estimates(axes, every_pair)]
-    gains = pairs.gains(axes, every_pair)
-    for pair, estimate in zip(every_pair, fast[4:], strict=True):
-        before = rows.log_prior[:, None] + sum(singles[j].left_out for j in pair)
-        after, before = (special.log_softmax(s, 0) for s in (before + estimate.left_out, before))
-        assert gains[pair] == pytest.approx((after - before)[rows.scored().own].sum())
-
-    slow += [slow_trend, slow_discriminant]
-    fast += [trend(rows, 2), linear.discriminant(rows, [0, 2])]
-    folds = np.arange(60) if groups is None else rows.folds
-    for estimate, one in zip(fast, slow, strict=True):
-        for i in range(0, most_scored, 2):
-            assert estimate.left_out[:, i] == pytest.approx(one(rows, i, folds != folds[i]))
-            at = rows.located[:, i]
-            whole = sum(
-                table[:, *at[list(term)]] * (at[list(term)] != MISSING).all()
-                for term, table in estimate.tables.items()
-            )
-            assert whole == pytest.approx(one(rows, i, np.ones(60, bool)))
-
-
-@pytest.mark.parametrize("groups", [None, np.arange(60) // 4])
-def test_left_out_triples_against_really_leaving_the_row_out(groups):
-    rows = rows_of(mixed(5, 60), groups)
-    given = np.random.default_rng(0).dirichlet(np.ones(3), 60).T
-    folds = np.arange(60) if groups is None else rows.folds
-    terms = [(0, 1, 2), (1, 2, 3)]
-    for term, estimate in zip(terms, triples.estimates(rows, terms, given), strict=True):
-        for i in range(60):
-            near = nearness(rows, i, term, 0.7, step=2) * (folds != folds[i])
-            expected = np.log((rows.own @ near + 0.3) / (given @ near + 0.3))
-            assert estimate.left_out[:, i] == pytest.approx(expected)
-
-
-def test_the_weights_against_scipy():
-    random = np.random.default_rng(0)
-    terms, log_prior = random.normal(size=(6, 4, 300)), np.log([0.1, 0.2, 0.3, 0.4])
-    terms[1] += terms[0]
-    labels = (3 * terms[0] + terms[2] - terms[3] + random.gumbel(size=(4, 300))).argmax(axis=0)
-    centres, penalty = np.full(6, 0.2), 4 * np.eye(6) - 0.5
-
-    def loss(point):
-        w, b = point[:6], point[6:]
-        scores = special.log_softmax(np.tensordot(w, terms, 1) + (log_prior + b)[:, None], 0)
-        return (
-            (w - centres) @ penalty @ (w - centres) + b @ b / 2 - scores[labels, range(300)].sum()
-        )
-
-    best = optimize.minimize(loss, np.zeros(10), bounds=[(0, None)] * 6 + [(None, None)] * 4).x
-    found = fit_weights(terms, labels, log_prior, centres=centres, penalty=penalty, start=centres)
-    assert best[3] == 0
-    assert np.concatenate(found) == pytest.approx(best, abs=2e-3)
 
 
 def noise(seed, n_rows, n_features):
