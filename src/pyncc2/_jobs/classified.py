@@ -132,10 +132,10 @@ def _joined_queries(queries: Sequence[Query]) -> Query:
     return Query(columns, n_rows, queries[0].assumptions, joined)
 
 
-def rows_at_once(table: Table, scores_a_row: int) -> int:
-    """Return how many rows make a block of modest size."""
+def rows_at_once(table: Table, scores_a_row: int, model_cells: int = 0) -> int:
+    """Return how many rows make a block of modest size, or one worth a large model's set-up."""
     columns = len(table.cells.names if table.cells else table.features)
-    return max(1, _MOST_CELLS // (columns + scores_a_row))
+    return max(1, max(_MOST_CELLS, model_cells) // (columns + scores_a_row))
 
 
 def given(table: Table, rows: Ints) -> tuple[Cells | None, Texts | None]:

@@ -29,6 +29,7 @@ from pyncc2._table.roles import Request
 from pyncc2._table.table import Table
 
 _MOST_SLOW_ROWS = 1000  # in a block, if a classifier does more than look up counts
+_ALL_THREADS_CELLS = 2_000_000  # each thread builds tables of the model's size
 
 
 class Learnt(NamedTuple):
@@ -127,9 +128,11 @@ def classify(
         unanswered = Query(query.columns, query.n_rows, query.assumptions, query.unknown)
         return Block(places, predictions, *given(part.table, part.rows), unanswered), answers
 
-    parts = _parts(fitted, intake, tables)
+    model_cells = sum(table.size for table in fitted.counted.tables)
+    parts = _parts(fitted, model_cells, intake, tables)
     first = list(itertools.islice(parts, 2))
-    threads = thread_count(fitted.settings.jobs) if len(first) > 1 else 1
+    affordable = max(1, _ALL_THREADS_CELLS // (1 + model_cells))
+    threads = thread_count(fitted.settings.jobs, affordable) if len(first) > 1 else 1
     to_score = []
     for block, answers in in_order(work, itertools.chain(first, parts), threads):
         store.append(block)
@@ -153,15 +156,17 @@ def classify(
     )
 
 
-def _parts(fitted: Fitted, intake: Intake, tables: Iterable[Table]) -> Iterator[_Part]:
+def _parts(
+    fitted: Fitted, model_cells: int, intake: Intake, tables: Iterable[Table]
+) -> Iterator[_Part]:
     """Cut the rows up, in a way that doesn't depend on the threads."""
     scores_a_row = len(fitted.schema.classes) * len(fitted.learners())
     for table in tables:
         rows_before, aligned = intake.n_rows, intake.add(table)
         query = fitted.query(aligned.columns, len(table.lines), aligned.unknown)
-        size = rows_at_once(table, scores_a_row)
+        size = rows_at_once(table, scores_a_row, model_cells)
         if fitted.others:
-            size = min(size, _MOST_SLOW_ROWS)
+            size = min(size, max(_MOST_SLOW_ROWS, model_cells // scores_a_row))
         for part in blocks(query.n_rows, 1, size):
             yield _Part(table, query, np.arange(query.n_rows)[part], rows_before)
 
