@@ -6,7 +6,7 @@ import pytest
 from studies import patients, saved
 
 import pyncc2
-from pyncc2.sklearn import NaiveBayes, NaiveCredalClassifier
+from pyncc2.sklearn import NaiveBayes, NaiveCredalClassifier, NumericalClassifier
 
 THREE = {"classes": ("a", "b", "c"), "shares": (0.5, 0.3, 0.2)}
 WITH_POSTERIORS = ["gaussian", "kernel", "logistic", "forest"]
@@ -56,6 +56,17 @@ def test_every_door_and_a_saved_model_decide_alike(cli):
         NaiveCredalClassifier(**options).fit(X, y).predict_set(new[X.columns])
         == wanted["ncc2"].sets
     ).all()
+
+
+def test_the_numerical_estimator_decides_as_the_library_does():
+    frame, options = patients(), {"cost": {"yes": 3}, "prevalence": {"yes": 0.1}}
+    X, y = frame.drop(columns="outcome"), frame.outcome
+    wanted = pyncc2.predict(frame, frame, classifiers="kernel", **options).predictions["kernel"]
+    estimator = NumericalClassifier("kernel", **options).fit(X, y)
+    assert estimator.predict(X).tolist() == list(wanted.labels)
+    assert estimator.predict_proba(X) == pytest.approx(wanted.scores)
+    with pytest.raises(ValueError, match="no probabilities"):
+        NumericalClassifier("npc", **options).fit(X, y)
 
 
 def test_costs_given_with_a_model_replace_its_own():

@@ -1,10 +1,14 @@
 import json
 import os
+import pickle
 import random
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 import tables
+from sklearn.base import clone
 
 import pyncc2
 from pyncc2._store import model_file
@@ -181,3 +185,32 @@ def test_an_update_follows_a_link(cli, here):
     (here / "link.json").symlink_to("m.json")
     cli("fit test.arff --update link.json")
     assert cli.json("predict m.json noclass.arff")["data"]["rows"] == 57
+
+
+@pytest.mark.filterwarnings("ignore:Trying to unpickle")
+def test_estimators_pickled_with_the_first_release_open():
+    """The file holds four estimators that release 1.0.0 fitted to these rows."""
+    X = pd.DataFrame({"a": [1.0, 2, 3, None, 7, 8, 9, 10] * 2, "b": list("ppqpqqpq") * 2})
+    y = (["no"] * 4 + ["yes"] * 4) * 2
+    estimators = pickle.loads(VERSION_1.with_name("estimators-1.0.0.pickle").read_bytes())
+    compared = 0
+    for old in estimators:
+        new = clone(old).fit(X, y)
+        for method in ("predict", "predict_proba", "predict_set", "transform"):
+            if hasattr(new, method):
+                np.testing.assert_array_equal(getattr(old, method)(X), getattr(new, method)(X))
+                compared += 1
+    assert compared == 8
+
+
+def test_models_and_results_can_be_sent_to_another_process(here):
+    model = pyncc2.load_model(VERSION_1)
+    assert pickle.loads(pickle.dumps(model)).features == model.features
+    for result in (
+        pyncc2.cross_validate("train.arff", runs=1, coverage=0.8, classifiers="npc"),
+        pyncc2.test(model, "test.arff"),
+        pyncc2.explain(model, "test.arff", rows=[1]),
+        pyncc2.compare("train.arff", runs=1, classifiers="evidence"),
+        pyncc2.mar_sensitivity("train.arff", runs=1),
+    ):
+        assert pickle.loads(pickle.dumps(result)).to_json() == result.to_json()

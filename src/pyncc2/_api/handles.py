@@ -14,12 +14,13 @@ from pyncc2._io.read import as_table
 from pyncc2._jobs import model
 from pyncc2._jobs.update import update
 from pyncc2._options.spelling import naming_arguments
-from pyncc2._store import model_file
+from pyncc2._store import model_file, pickles
 from pyncc2._table import table as typed
 from pyncc2._table.roles import Request
 from pyncc2._words import plural
 
 File = str | os.PathLike[str]
+pickles.install()
 
 
 class Frame(Protocol):

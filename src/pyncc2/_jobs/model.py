@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Mapping, Sequence
-from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from pyncc2._arrays import Ints, Values
@@ -29,11 +28,11 @@ class Fitted(NamedTuple):
     settings: Settings
     """The options in force. s and epsilon are set, also where automatic caution chose them."""
     counted: Counted
-    others: Mapping[str, Any] = MappingProxyType({})
+    others: Mapping[str, Any] = {}
     """The model of each classifier that needs more than the counts."""
     batches: tuple[str, ...] = ()
     """A digest of each batch of rows that it has had."""
-    profiles: Mapping[int, Profile] = MappingProxyType({})
+    profiles: Mapping[int, Profile] = {}
     """By a numeric feature's place, how its training values are spread."""
 
     @property

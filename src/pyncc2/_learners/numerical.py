@@ -5,8 +5,9 @@ import numpy as np
 from pyncc2._errors import OptionError
 from pyncc2._learners.protocol import Answer, Learner
 from pyncc2._learners.training import Query, Training
-from pyncc2._models.numerical.classifier import Prepared
-from pyncc2._models.numerical.registry import parse_choice
+from pyncc2._models.decision import log_ambiguity
+from pyncc2._models.numerical.classifier import Decision, Prepared
+from pyncc2._models.numerical.registry import Choice, parse_choice
 from pyncc2._options.settings import Settings
 
 
@@ -31,11 +32,8 @@ class Numerical(Learner[Prepared]):
         return training.shared(_prepared)
 
     def answer(self, model: Prepared, query: Query) -> Answer:
-        assumptions, sizes = query.assumptions, model.class_sizes
-        with np.errstate(divide="ignore"):
-            shift = assumptions.shift(sizes, np.log(sizes / sizes.sum()))
-        found = model.decide(self._choice, query.columns, query.n_rows, assumptions.weighed(shift))
-        return Answer(found.label, found.log_scores + shift, found.plausible)
+        found = decision_of(self._choice, model, query)
+        return Answer(found.label, found.log_scores, found.plausible)
 
     def check(self, settings: Settings) -> None:
         if "posteriors" not in self.gives and (settings.has_costs or settings.prevalence):
@@ -44,6 +42,16 @@ class Numerical(Learner[Prepared]):
                 "probabilities, so it can't follow --cost, --threshold or --prevalence. Leave "
                 "those out, or choose another classifier."
             )
+
+
+def decision_of(choice: Choice, model: Prepared, query: Query) -> Decision:
+    """Decide under the costs and prevalences in force. Only the prevalences change the scores."""
+    assumptions, sizes = query.assumptions, model.class_sizes
+    with np.errstate(divide="ignore"):
+        shift = assumptions.shift(sizes, np.log(sizes / sizes.sum()))
+    found = model.decide(choice, query.columns, query.n_rows, assumptions.weighed(shift))
+    scores = found.log_scores + shift
+    return found._replace(log_scores=scores, log_ambiguity=log_ambiguity(scores))
 
 
 def _prepared(training: Training) -> Prepared:

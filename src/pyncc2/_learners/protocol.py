@@ -6,7 +6,6 @@ registry. Jobs, scoring and reports then find it by what it ``gives``.
 
 import abc
 from collections.abc import Mapping, Sequence
-from types import MappingProxyType
 from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
 import numpy as np
@@ -33,7 +32,7 @@ class Answer(NamedTuple):
     label: Ints | None = None
     log_scores: Floats | None = None
     sets: Bools | None = None
-    remarks: Remarks = MappingProxyType({})
+    remarks: Remarks = {}  # noqa: RUF012  Never changed, and unlike a proxy it can be pickled.
 
     @classmethod
     def joined(cls, parts: Sequence["Answer"]) -> "Answer":

@@ -1,5 +1,6 @@
 """What all the estimators share: turning X and y into a table, and classes back into labels."""
 
+import inspect
 import warnings
 from collections.abc import Iterable
 from typing import Any
@@ -27,6 +28,10 @@ class TableEstimator(BaseEstimator):
     """Reads arrays, and pandas, polars and pyarrow frames, as they come."""
 
     categorical_features: Features
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Give the parameters that an earlier release didn't have their defaults."""
+        super().__setstate__(_defaults(type(self)) | state)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -145,6 +150,11 @@ class TableEstimator(BaseEstimator):
         check_is_fitted(self)
         place = {label: c for c, label in enumerate(schema.classes)}
         return np.array([place[label_of(label, place)] for label in self.classes_.tolist()])
+
+
+def _defaults(estimator: type) -> dict[str, Any]:
+    parameters = inspect.signature(estimator).parameters.values()
+    return {own.name: own.default for own in parameters if own.default is not own.empty}
 
 
 def _origin(declared: bool) -> Origin:

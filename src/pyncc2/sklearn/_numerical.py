@@ -1,5 +1,6 @@
 """The Gaussian, kernel and possibilistic classifiers as one estimator."""
 
+from collections.abc import Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -8,10 +9,15 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from pyncc2._arrays import Bools, Floats, Values
-from pyncc2._jobs.study import training_sample
+from pyncc2._jobs.naming import settled
+from pyncc2._jobs.study import assumptions_of, training_sample
+from pyncc2._learners.numerical import Numerical, decision_of
+from pyncc2._learners.training import Query
 from pyncc2._models.numerical.classifier import Decision, Prepared
 from pyncc2._models.numerical.parameters import Parameters
 from pyncc2._models.numerical.registry import KINDS, choose
+from pyncc2._options.settings import Settings, settings_of
+from pyncc2._options.spelling import naming_arguments
 from pyncc2.sklearn._base import Features, TableEstimator
 
 
@@ -31,11 +37,15 @@ class NumericalClassifier(ClassifierMixin, TableEstimator):
         None gives the kind's own default. Setting one that the kind lacks raises.
     categorical_features : names, numbers, a mask or True, default None
         Columns to take as categories, besides the texts, booleans and Categoricals.
+    positive, threshold, cost, prevalence : default None
+        As for ``NaiveBayes``. Only the Bayesian kinds take them.
 
     Attributes
     ----------
     classes_ : array of shape (n_classes,), sorted
     """
+
+    _settings = Settings()  # for one that was pickled with release 1.0.0
 
     def __init__(
         self,
@@ -51,6 +61,10 @@ class NumericalClassifier(ClassifierMixin, TableEstimator):
         prior: str | None = None,
         neighbour: str | None = None,
         categorical_features: Features = None,
+        positive: Any = None,
+        threshold: float | None = None,
+        cost: Mapping[Any, float] | None = None,
+        prevalence: Mapping[Any, float] | None = None,
     ) -> None:
         self.kind = kind
         self.hybrid = hybrid
@@ -63,16 +77,24 @@ class NumericalClassifier(ClassifierMixin, TableEstimator):
         self.prior = prior
         self.neighbour = neighbour
         self.categorical_features = categorical_features
+        self.positive = positive
+        self.threshold = threshold
+        self.cost = cost
+        self.prevalence = prevalence
 
     def fit(self, X: Any, y: Any) -> Self:
         """Keep the scaled rows of X, by their classes y."""
         given = {name: getattr(self, name) for name in Parameters._fields}
         given = {name: value for name, value in given.items() if value is not None}
-        self._choice = choose(self.kind, bool(self.hybrid), given)
-        table, self.classes_ = self._training_table(X, y)
+        with naming_arguments(classifiers="kind"):
+            self._choice = choose(self.kind, bool(self.hybrid), given)
+            settings = settings_of(self.get_params())
+            Numerical(self._choice.name).check(settings)
+            table, self.classes_ = self._training_table(X, y)
+            self._prepared = Prepared(training_sample(table)[0])
+            self._settings = settled(settings, table.schema, self._prepared.class_sizes)
         self._schema = table.schema
         self._empty = [column.attribute.name for column in table.features if column.missing.all()]
-        self._prepared = Prepared(training_sample(table)[0])
         return self
 
     def predict(self, X: Any) -> Values:
@@ -101,4 +123,5 @@ class NumericalClassifier(ClassifierMixin, TableEstimator):
     def _decide(self, X: Any) -> Decision:
         check_is_fitted(self, "classes_")
         columns = self._new_columns(X, self._schema, self._empty)
-        return self._prepared.decide(self._choice, columns, len(columns[0]))
+        query = Query(columns, len(columns[0]), assumptions_of(self._settings, self._schema))
+        return decision_of(self._choice, self._prepared, query)
