@@ -336,6 +336,15 @@ def test_a_pipe_that_windows_closed_ends_quietly(method, here):
         assert (run.stderr.read(), run.wait()) == (b"", 141)
 
 
+def test_no_command_is_shown_with_single_quotes():
+    """cmd.exe takes them as part of the word."""
+    root = Path(__file__).parent.parent
+    paths = [root / "README.md", *root.glob("docs/*.md"), *root.glob("src/**/*.py")]
+    texts = [path.read_text("utf-8") for path in paths]
+    quoted = re.compile(r"(?:'pyncc2 |install (?:-\w )*'|\s--[a-z-]+[ =]').*")
+    assert [found for text in texts for found in quoted.findall(text)] == []
+
+
 def test_running_out_of_memory_names_the_commands_own_options(cli, monkeypatch):
     def fail(*arguments):
         raise MemoryError

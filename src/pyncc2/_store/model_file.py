@@ -78,14 +78,14 @@ def to_text(fitted: Fitted) -> str:
 def load(file: str | os.PathLike[str]) -> Fitted:
     """Read a model, checking that it is whole and consistent."""
     text, path = read_text(file), os.fspath(file)
-    remedy = "Restore it from a copy, or make it again with 'pyncc2 fit'."
+    remedy = 'Restore it from a copy, or make it again with "pyncc2 fit".'
     try:
         document = json.loads(text)
     except (ValueError, RecursionError) as error:
         line = getattr(error, "lineno", 1)
         raise DataError(f"{path}:{line}: the model is cut short or is not JSON. {remedy}") from None
     if not isinstance(document, dict) or document.get("format") != FORMAT:
-        raise DataError(f"{path}: this is no pyncc2 model. Give ARFF, CSV, or 'pyncc2 fit' output.")
+        raise DataError(f'{path}: this is no pyncc2 model. Give ARFF, CSV, or "pyncc2 fit" output.')
     try:
         version = field(document, "format_version", int)
         require(version > 0, "'format_version' is below 1")

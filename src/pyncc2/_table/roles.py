@@ -149,7 +149,7 @@ def _matched(
     elif target is None:
         raise DataError(
             f"{path}: there is no column {show(like.target.name)}, the class of "
-            f"{like.origin.path}. Add it, or use 'pyncc2 predict' for rows of unknown class."
+            f'{like.origin.path}. Add it, or use "pyncc2 predict" for rows of unknown class.'
         )
     else:
         expected[target] = like.target
