@@ -213,7 +213,7 @@ class _RunningCounts:
             order
         )
         self._cells_before = None
-        if (n_keys := columns._n_classes * n_positions) <= weight.size:  # a table then pays
+        if (n_keys := columns._n_classes * n_positions) <= 4 * weight.size:  # a table then pays
             counts = np.bincount(self._keys + 1, minlength=n_keys)
             self._cells_before = counts.cumsum().reshape(-1, n_positions)
 

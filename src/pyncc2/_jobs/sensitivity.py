@@ -1,5 +1,6 @@
 """What the MAR assumption buys: the same folds, with each incomplete feature non-MAR in turn."""
 
+import itertools
 from typing import NamedTuple
 
 import numpy as np
@@ -89,7 +90,7 @@ def mar_sensitivity(
     for batch in experiments.over_folds(work, progress):
         tally.merge(batch)
     run = experiments.run("mar-sensitivity")._replace(settings=settings)
-    names = [*joint, *(table.schema.names[j] for j in incomplete)]
+    names = [*joint, *itertools.compress(table.schema.names, gaps)]
     scenarios = _scenarios(tally, names, np.append(doubted @ gaps, gaps[incomplete]), run.repeats)
     all_mar, all_non_mar, *declared = scenarios[: len(joint)]
     return Sensitivity(

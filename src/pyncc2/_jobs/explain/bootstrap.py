@@ -21,7 +21,7 @@ from pyncc2._models.decision import posteriors
 from pyncc2._models.sample import Sample
 
 _TAIL = 0.025
-_BATCH_CELLS = 2_000_000
+_BATCH_CELLS = 4_000_000
 _ALL_THREADS_CELLS = 50_000_000
 
 
