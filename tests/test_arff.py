@@ -159,7 +159,7 @@ def outcome(path):
 def test_plain_blocks_give_the_same_table_and_messages(seed, write, monkeypatch):
     path = write("t.arff", plain_text(random.Random(seed)))
     monkeypatch.setattr(text, "_BLOCK_BYTES", 100)
-    monkeypatch.setattr(spans, "_FEWEST_ROWS", 1)
+    monkeypatch.setattr(spans, "_FEWEST_CELLS", 1)
     monkeypatch.setattr(text, "_BLOCK_ROWS", 0)
     fast = outcome(path)
     monkeypatch.setattr(reader, "_plain", lambda *_: None)

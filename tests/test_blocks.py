@@ -24,7 +24,7 @@ def small_blocks(monkeypatch):
     def shrink(size=64):
         monkeypatch.setattr(text, "_BLOCK_BYTES", size)
         monkeypatch.setattr(text, "_BLOCK_ROWS", 0)
-        monkeypatch.setattr(spans, "_FEWEST_ROWS", 1)
+        monkeypatch.setattr(spans, "_FEWEST_CELLS", 1)
 
     return shrink
 

@@ -1,4 +1,4 @@
-"""Parsing a whole column of plain decimals at once, each to the very number that ``float`` gives.
+"""Parsing whole columns of plain decimals at once, each to the very number that ``float`` gives.
 
 ``float`` and ``numpy.loadtxt`` take several times as long, most of all on 17 digits.
 """
@@ -16,11 +16,14 @@ _U = np.uint64
 _ZEROS = _U(int.from_bytes(b"0" * 8))
 
 
-def parse_decimals(cells: Words, first: Values, second: Values, mark: str) -> Floats:
-    """Return the cells' numbers, with NaN for those that stay text.
+def parse_decimals(
+    cells: Words, first: Values, second: Values, mark: str, *, n_rows: int, examples: bool
+) -> Floats:
+    """Return the numbers in some columns' cells, columns by rows, with NaN for those left as text.
 
     ``first`` and ``second`` are each cell's first two bytes. A cell stays text if it is no plain
-    number or has leading zeros. So does one that shows best how the column uses the mark.
+    number or has leading zeros. With ``examples``, so do one or two that show how their column
+    uses the mark.
     """
     negative = first == ord("-")
     length = cells.length - negative
@@ -38,14 +41,25 @@ def parse_decimals(cells: Words, first: Values, second: Values, mark: str) -> Fl
         if len(rest):
             numbers[rest] = _slowly(cells.take(rest).cells(), mark.encode())
 
-    if (has_mark := has_mark & done).any():
+    columns = numbers.reshape(-1, n_rows)
+    if examples and has_mark.any():
         # In 1.234 the mark might group thousands. In 1.5, 0.234 and 1234.567 it can't.
-        proves = has_mark & (decimals != 3)
-        if not proves.any():
+        proves = decimals != 3
+        if not (proves & has_mark & done).reshape(columns.shape).any(axis=1).all():
             leading = np.where(negative, second, first)
-            proves = has_mark & ((leading == ord("0")) | (length < 5) | (length > 7))
-        numbers[(proves if proves.any() else has_mark).argmax()] = np.nan
-    return numbers
+            proves |= (leading == ord("0")) | (length < 5) | (length > 7)
+        _leave_best(columns, (has_mark & done) * (proves.view(np.uint8) + np.uint8(1)))
+        if (others := has_mark & ~done).any():
+            _leave_best(columns, others & ~np.isnan(numbers))
+    return columns
+
+
+def _leave_best(columns: Floats, merit: Values) -> None:
+    """Blank each column's first cell of the highest merit, if it has any."""
+    merit = merit.reshape(columns.shape)
+    best, every = merit.argmax(axis=1), np.arange(len(columns))
+    found = merit[every, best] > 0
+    columns[every[found], best[found]] = np.nan
 
 
 def _digits(cells: Words, length: Ints, mark: str) -> tuple[Ints, Ints, Bools, Bools]:
@@ -104,13 +118,9 @@ def _halves(numbers: Floats) -> tuple[Floats, Floats]:
 
 
 def _slowly(cells: list[bytes], mark: bytes) -> Floats:
-    """Hand ``float`` the cells with an exponent or very many digits, but the first with a mark."""
+    """Hand ``float`` the cells with an exponent or very many digits."""
     numbers = np.full(len(cells), np.nan)
     fit = [i for i, cell in enumerate(cells) if not cell.translate(None, b"0123456789+-eE" + mark)]
     with contextlib.suppress(ValueError):  # such as dates, which stay text
         numbers[fit] = [float(cells[i].replace(mark, b".")) for i in fit]
-    for i in fit:
-        if mark in cells[i]:
-            numbers[i] = np.nan
-            break
     return np.where(np.isinf(numbers), np.nan, numbers)

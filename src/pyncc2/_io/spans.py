@@ -15,7 +15,8 @@ from pyncc2._io.words import WIDEST, Words
 from pyncc2._table.raw import RawColumn
 from pyncc2._table.texts import Texts
 
-_FEWEST_ROWS = 100  # with fewer, Python's own loops are quicker
+_FEWEST_CELLS = 2000  # with fewer, Python's own loops are quicker
+_SAMPLE_ROWS = 100
 _CELLS_AT_ONCE = 16_000
 _SHORT_NUMBER = 3  # so few characters give few distinct cells, which are parsed once each
 
@@ -75,12 +76,15 @@ class Spans(NamedTuple):
         """Return the other rows."""
         return Spans(self.data, np.delete(self.start, rows, 0), np.delete(self.end, rows, 0))
 
-    def columns(self, marks: Sequence[str | None]) -> list[RawColumn]:
-        """Return unnamed columns. Given a decimal mark, long numbers are parsed at once."""
+    def columns(self, marks: Sequence[str | None], *, examples: bool = True) -> list[RawColumn]:
+        """Return unnamed columns. Given a decimal mark, long numbers are parsed at once.
+
+        ``examples`` keeps a few as text, for a source whose mark is yet to be judged.
+        """
         found: dict[int, RawColumn] = {}
-        if len(self.start) >= _FEWEST_ROWS:
+        if self.start.size >= _FEWEST_CELLS:
             length = self.end - self.start
-            first = np.frombuffer(self.data, np.uint8).take(self.start[:_FEWEST_ROWS])
+            first = np.frombuffer(self.data, np.uint8).take(self.start[:_SAMPLE_ROWS])
             has_numbers = ((first >= ord("-")) & (first <= ord("9"))).mean(axis=0) > 0.1
             alike: dict[tuple[int, str | None], list[int]] = {}
             for j, longest in enumerate(length.max(axis=0).tolist()):
@@ -89,10 +93,8 @@ class Spans(NamedTuple):
                     alike.setdefault((max(1, -(-longest // 8)), mark), []).append(j)
             for (n_words, mark), places in alike.items():
                 gathered = self._gathered(places, length, n_words, with_start=mark is not None)
-                for j, (cells, leading) in zip(places, gathered, strict=True):
-                    found[j] = (
-                        _numbers(cells, leading, mark) if mark else RawColumn("", cells.texts())
-                    )
+                columns = _numbers(gathered, mark, examples) if mark else _labels(gathered)
+                found |= zip(places, columns, strict=True)
         return [
             found.get(j) or RawColumn("", Texts.of(self._decoded(self.start[:, j], self.end[:, j])))
             for j in range(len(marks))
@@ -100,46 +102,68 @@ class Spans(NamedTuple):
 
     def _gathered(
         self, places: list[int], length: Ints, n_words: int, *, with_start: bool
-    ) -> Iterator[tuple[Words, Values]]:
-        """Yield the cells of these columns, and perhaps their first two bytes.
+    ) -> "_Gathered":
+        """Return the cells of these columns.
 
         A few rows are taken at a time: to go down one column would miss the cache at every cell.
         """
         n_rows, width = len(length), 8 * n_words
         view = np.frombuffer(self.data, np.uint8)
         windows = np.ndarray(len(view) - width + 1, f"V{width}", self.data, strides=(1,))
-        words = np.empty((len(places), n_words, n_rows), "<u8")
+        words = np.empty((n_words, len(places), n_rows), "<u8")
         lengths = np.empty((len(places), n_rows), np.int8)
-        leading = np.empty((len(places), 2, n_rows), np.uint8)
+        leading = np.empty((2, len(places), n_rows), np.uint8)
         are_adjacent = places[-1] - places[0] < len(places)
         chosen = slice(places[0], places[-1] + 1) if are_adjacent else np.array(places)
         for rows in blocks(n_rows, length.shape[1], _CELLS_AT_ONCE):
             end, own = self.end[rows, chosen], length[rows, chosen]
             found = windows[(end - width).ravel()].view("<u8").reshape(*end.shape, n_words)
-            words[:, :, rows], lengths[:, rows] = found.transpose(1, 2, 0), own.T
+            words[:, :, rows], lengths[:, rows] = found.T, own.T
             if with_start:
                 start = end - own
-                leading[:, 0, rows], leading[:, 1, rows] = (
-                    view.take(start).T,
-                    view[1:].take(start).T,
-                )
-        return zip(map(Words, words, lengths), leading, strict=True)
+                leading[0, :, rows] = view.take(start).T
+                leading[1, :, rows] = view[1:].take(start).T
+        return _Gathered(words, lengths, leading)
 
     def _decoded(self, start: Ints, end: Ints) -> list[str]:
         places = zip(start.tolist(), end.tolist(), strict=True)
         return [self.data[begin:stop].decode() for begin, stop in places]
 
 
-def _numbers(cells: Words, leading: Values, mark: str) -> RawColumn:
-    """Return a column's plain numbers, and the rest as text."""
-    numbers = parse_decimals(cells, leading[0], leading[1], mark)
-    rest = np.flatnonzero(np.isnan(numbers))
-    if len(rest) == len(numbers):
-        return RawColumn("", cells.texts())
-    own = cells.take(rest).texts()
-    texts = Texts(own.distinct, np.full(len(numbers), MISSING, own.codes.dtype))
-    texts.codes[rest] = own.codes
-    return RawColumn("", texts, numbers, cells.texts, mark)
+class _Gathered(NamedTuple):
+    """Cells of one width. Each array ends in columns by rows."""
+
+    words: Values
+    length: Ints
+    leading: Values
+    """The first and the second bytes, where they were asked for."""
+
+    def column(self, place: int) -> Words:
+        return Words(self.words[:, place], self.length[place])
+
+
+def _labels(cells: _Gathered) -> Iterator[RawColumn]:
+    return (RawColumn("", cells.column(j).texts()) for j in range(len(cells.length)))
+
+
+def _numbers(cells: _Gathered, mark: str, examples: bool) -> Iterator[RawColumn]:
+    """Yield each column's plain numbers, with the rest as text. Short columns go together."""
+    n_columns, n_rows = cells.length.shape
+    for some in blocks(n_columns, n_rows * len(cells.words), _CELLS_AT_ONCE):
+        flat = Words(cells.words[:, some].reshape(len(cells.words), -1), cells.length[some].ravel())
+        first, second = cells.leading[:, some].reshape(2, -1)
+        parsed = parse_decimals(flat, first, second, mark, n_rows=n_rows, examples=examples)
+        for j, numbers in enumerate(parsed, some.start):
+            column, rest = cells.column(j), np.flatnonzero(np.isnan(numbers))
+            if len(rest) == n_rows:
+                yield RawColumn("", column.texts())
+                continue
+            texts = Texts([], np.full(n_rows, MISSING, np.int8))
+            if len(rest):
+                own = column.take(rest).texts()
+                texts = Texts(own.distinct, texts.codes.astype(own.codes.dtype))
+                texts.codes[rest] = own.codes
+            yield RawColumn("", texts, numbers, column.texts, mark)
 
 
 def _padded(text: str, last: bytes) -> bytes:

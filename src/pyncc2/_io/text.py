@@ -7,7 +7,7 @@ import re
 import zlib
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from io import BufferedIOBase, BufferedReader
+from io import BufferedIOBase, BufferedReader, IncrementalNewlineDecoder
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,7 +21,7 @@ _BLOCK_BYTES = 1 << 20
 _BLOCK_ROWS = 5000
 _LONGEST_BLOCK = 1 << 24
 _BLOCK_CELLS = 4_000_000
-_ACCENTED_WORD = re.compile(r"\w{0,20}[^\x00-\x7f][\w\x80-\uffff]{0,20}")
+_ACCENTED_WORD = r"\w{0,20}[^\x00-\x7f](?:\w|[^\x00-\x7f]){0,20}"
 
 
 class Block(NamedTuple):
@@ -192,7 +192,7 @@ class TextFile:
             ) from None
 
     def _encoding_note(self, encoding: str, block: Block) -> str:
-        word = _ACCENTED_WORD.search(block.text) if encoding == "cp1252" else None
+        word = re.search(_ACCENTED_WORD, block.text) if encoding == "cp1252" else None
         if word is None or self._encoding is not None:
             return f"{self.path}: read as {encoding.replace('_', '-')}."
         line = block.line + block.text.count("\n", 0, word.start())
@@ -223,7 +223,7 @@ def _check_lines(path: str, block: Block) -> None:
 def _tidy(text: str, path: str, line: int) -> str:
     text = text.removeprefix("\ufeff")
     if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
+        text = IncrementalNewlineDecoder(None, translate=True).decode(text, final=True)
     if "\0" in text:
         line += text.count("\n", 0, text.index("\0"))
         raise DataError(

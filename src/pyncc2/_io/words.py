@@ -9,7 +9,8 @@ from pyncc2._arrays import Ints, Values
 from pyncc2._table.texts import Texts, code_type
 
 WIDEST = 64
-_FIRST_SAMPLE = 256
+_FEWEST = 200  # with fewer cells, a dictionary is quicker
+_FIRST_SAMPLE = 1024
 _ALL_BITS = np.uint64(2**64 - 1)
 _GOLDEN = 0x9E3779B97F4A7C15
 
@@ -38,7 +39,7 @@ class Words(NamedTuple):
 
     def texts(self) -> Texts:
         """Return the cells, decoding each distinct one once."""
-        if len(self.length) < _FIRST_SAMPLE:
+        if len(self.length) < _FEWEST:
             return Texts.of([cell.decode() for cell in self.cells()])
         first, codes = _factorized(self.words & self.last(self.length), _FIRST_SAMPLE)
         distinct = [cell.decode() for cell in self.take(first).cells()]

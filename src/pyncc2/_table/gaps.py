@@ -21,20 +21,19 @@ AMONG_NUMBERS = frozenset(
 )
 """What Stata, SAS, databases and pandas write for a gap. Among labels it could be a label."""
 
-_PROGRAMS = re.compile(
+_PROGRAMS = (
     r"(?i:\.[a-z_]?|--+|null|\\n|<na>|n\.a\.|missing|#(?:nv|n/[bd]|[a-z/0]+[!?]))"
     r"|UNK|ASKU|NASK|NAVU|MSK"
 )
-_NO_ANSWER = re.compile(
-    r"-|ni|n\.?[dk]\.?|unk|unknown|not (?:known|done|recorded|available|stated|assessed)|refused"
-    r"|no (?:answer|data|response)|don.t know|pending|-?99+|-9",
-    re.IGNORECASE,
+_NO_ANSWER = (
+    r"(?i)ni|n\.?[dk]\.?|unk|unknown|not (?:known|done|recorded|available|stated|assessed)|refused"
+    r"|no (?:answer|data|response)|don.t know|pending|-?99+|-9"
 )
 
 
 def may_be_a_gap(label: str, *, is_class: bool) -> bool:
     """Tell whether a label may stand for no value. "Unknown" is a fair value of a feature."""
-    return bool(_PROGRAMS.fullmatch(label) or (is_class and _NO_ANSWER.fullmatch(label)))
+    return bool(re.fullmatch(_PROGRAMS, label) or (is_class and re.fullmatch(_NO_ANSWER, label)))
 
 
 def missing_flag(name: str, token: str) -> str:

@@ -32,6 +32,8 @@ def advice(table: Table, raw: Sequence[RawColumn]) -> Iterator[str]:
     path, is_grouped = table.origin.path, table.groups is not None
     for column in table.features:
         name = column.attribute.name
+        if column.has_fraction():
+            continue
         if _is_identifier(column):
             yield (
                 f"{path}: {show(name)} looks like an identifier, which says nothing about new "
@@ -77,8 +79,6 @@ def _group_codes(column: Column, table: Table) -> Ints | None:
     if labels is None:
         # Unless it is named so, a number must come in runs, as in a table kept by patient.
         head = column.values[:_FIRST_ROWS]
-        if (np.abs(head - np.rint(head)) > 0).any():
-            return None
         runs = np.count_nonzero(np.diff(head)) + 1
         if not is_named and not (runs >= _FEWEST and runs == len(np.unique(head))):
             return None

@@ -168,7 +168,9 @@ def _far_codes(values: Floats) -> list[float]:
 
 
 def _looks_like_codes(column: Column) -> bool:
-    if column.attribute.labels is not None or len(np.unique(column.values[:50])) > _FEW_CODES + 1:
+    if column.attribute.labels is not None or column.has_fraction():
+        return False
+    if len(np.unique(column.values[:50])) > _FEW_CODES + 1:
         return False
     values = column.values[~column.missing]
     distinct = np.unique(values)

@@ -1,5 +1,6 @@
 """Numbers as spreadsheets write them: either decimal mark, grouping, %, currency, brackets."""
 
+import functools
 import re
 from collections.abc import Iterable
 
@@ -12,6 +13,7 @@ _CURRENCY = "[$€£¥]"
 _SPACES = " \u00a0\u202f\u2009'’"
 
 
+@functools.cache
 def _pattern(mark: str) -> re.Pattern[str]:
     grouped = rf"[1-9][0-9]{{0,2}}(?:[{MARKS[mark]}{_SPACES}][0-9]{{3}})+"
     digits = rf"(?:{grouped}|[0-9]+)(?:[{mark}][0-9]*)?|[{mark}][0-9]+"
@@ -21,10 +23,9 @@ def _pattern(mark: str) -> re.Pattern[str]:
     )
 
 
-_PATTERNS = {mark: _pattern(mark) for mark in MARKS}
 _DIGITS = {mark: str.maketrans(mark, ".", grouping + _SPACES) for mark, grouping in MARKS.items()}
-_LOSS = re.compile(rf"({_CURRENCY}?)\s*\(\s*([^-+−()]+?)\s*\)\s?({_CURRENCY}?)")
-_NOTHING = re.compile(rf"{_CURRENCY}\s*-|-\s*{_CURRENCY}")
+_LOSS = rf"({_CURRENCY}?)\s*\(\s*([^-+−()]+?)\s*\)\s?({_CURRENCY}?)"
+_NOTHING = rf"{_CURRENCY}\s*-|-\s*{_CURRENCY}"
 _INFINITE = {"inf", "infinity", "∞"}
 
 
@@ -36,7 +37,7 @@ def read_number(cell: str, mark: str) -> float | None:
     >>> read_number("($2,453.47)", "."), read_number("$ -", ".")
     (-2453.47, 0.0)
     """
-    match = _PATTERNS[mark].fullmatch(_signed(cell))
+    match = _pattern(mark).fullmatch(_signed(cell))
     if match is None:
         return float("inf") if cell.lstrip("+-").lower() in _INFINITE else None
     sign, digits, exponent, percent = match.groups()
@@ -60,7 +61,7 @@ def marks_shown(cells: Iterable[str]) -> dict[str, str]:
     shown: dict[str, str] = {}
     for cell in cells:
         if "." in cell or "," in cell:
-            fits = [mark for mark, pattern in _PATTERNS.items() if pattern.fullmatch(_signed(cell))]
+            fits = [mark for mark in MARKS if _pattern(mark).fullmatch(_signed(cell))]
             if len(fits) == 1:
                 shown.setdefault(fits[0], cell)
     return shown
@@ -68,6 +69,6 @@ def marks_shown(cells: Iterable[str]) -> dict[str, str]:
 
 def _signed(cell: str) -> str:
     """Respell an accountant's loss, which is in brackets, and zero, which is a dash."""
-    if ")" in cell and (loss := _LOSS.fullmatch(cell)):
+    if ")" in cell and (loss := re.fullmatch(_LOSS, cell)):
         return "-" + "".join(loss.groups())
-    return "0" if "-" in cell and _NOTHING.fullmatch(cell) else cell
+    return "0" if "-" in cell and re.fullmatch(_NOTHING, cell) else cell

@@ -43,6 +43,11 @@ class Column(NamedTuple):
         """The mask of missing cells."""
         return is_missing(self.values)
 
+    def has_fraction(self) -> bool:
+        """Tell whether any of the first numbers is not whole, as a measurement's soon is."""
+        head = self.values[:1000]
+        return head.dtype.kind == "f" and bool((head > np.floor(head)).any())
+
     def with_labels(self, kept: Sequence[int]) -> "Column":
         """Keep the labels at these places, and turn the cells of the others into gaps."""
         name, labels, written = self.attribute

@@ -55,7 +55,7 @@ class Texts(Sequence[str]):
         """Return each cell's value, given one for each distinct text and a last for no text."""
         found = np.empty(len(self), values.dtype)
         for rows in blocks(len(self), 8):  # so that the widened codes stay in the cache
-            values.take(self.codes[rows], out=found[rows], mode="wrap")
+            found[rows] = values.take(self.codes[rows])
         return found
 
     def map(self, change: Callable[[str], str | None]) -> "Texts":

@@ -41,7 +41,8 @@ def _plain(block: Block, declarations: list[Declaration]) -> Part | None:
         text = "\n".join([lines[place] for place in kept])
         if (spans := Spans.of_text(text, ",", len(declarations), unquote=False)) is None:
             return None
-    columns = spans.columns(["." if own.kind == "numeric" else None for own in declarations])
+    marks = ["." if own.kind == "numeric" else None for own in declarations]
+    columns = spans.columns(marks, examples=False)
     if not all(are_tokens(column.texts.distinct) for column in columns):
         return None
     places = np.arange(len(spans.start)) if kept is None else np.array(kept)

@@ -10,7 +10,7 @@ DELIMITERS = {"\t": "tabs", ";": "semicolons", ",": "commas"}
 """The least likely to occur inside a cell comes first, and wins a tie."""
 
 _SEPARATOR_LINE = re.compile(r'"?sep=([,;\t])"?[,;\t]*\n', re.IGNORECASE)
-_QUOTED = re.compile(r'(?<![^\n,;\t ])"(?:[^"]++|"")*+"')
+_QUOTED = re.compile(r'"(?<![^\n,;\t ]")(?:[^"]++|"")*+"')
 
 
 def find_delimiter(head: str, lone: str | None) -> tuple[str, int]:
