@@ -1,6 +1,7 @@
 import random
 from pathlib import Path
 
+import arff
 import pytest
 import tables
 from tables import cells, read
@@ -217,3 +218,15 @@ def test_limits(limit, message, content, write, monkeypatch):
 def test_an_endless_line_is_refused(write):
     with pytest.raises(DataError, match=r"t.arff:6: .* characters in a line"):
         read(write("t.arff", f"{HEADER}1,a\n" + "1," * limits.LINE_LENGTH))
+
+
+def test_other_rows_are_parsed_by_liac_arff(write, monkeypatch):
+    lines, load = [], arff.load
+
+    def recording_load(source, **options):
+        lines.extend(source := list(source))
+        return load(iter(source), **options)
+
+    monkeypatch.setattr(arff, "load", recording_load)
+    assert cells(read(write("t.arff", HEADER + "1.5 'b' % note\n")))["c"][1] == ["b"]
+    assert lines[-1] == "1.5,'b'"

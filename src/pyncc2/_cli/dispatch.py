@@ -26,7 +26,7 @@ _COMMANDS = {
     "blank": ("[DIR] DATA", "write a copy with some values made missing"),
 }
 _INTRODUCTION = """\
-Naive Bayes and the naive credal classifier, for small or incomplete tables in ARFF or CSV.
+Naive Bayes and the naive credal classifier, for small or incomplete tables.
 NCC2 answers with a set of classes when the data can't justify one.
 
 commands:

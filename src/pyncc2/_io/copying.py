@@ -134,7 +134,7 @@ def _attribute_line(declaration: Declaration) -> str:
 
 def _token_for_weka(token: str) -> str:
     """Keep a token as written, unless Weka would read it differently from us."""
-    return token if _is_plainly_quoted(token) else quote(decode(token))
+    return token if _is_plainly_quoted(token) else quote(decode([token])[0])
 
 
 def _is_plainly_quoted(token: str) -> bool:
@@ -145,8 +145,10 @@ def _for_weka(declaration: Declaration, cells: Texts, missing: MissingTokens) ->
     """Mend the cells that we read and Weka doesn't: another letter case, or a word for a gap."""
     matcher = Matcher(declaration.labels)
 
+    texts = dict(zip(cells.distinct, decode(cells.distinct), strict=True))
+
     def mended(token: str) -> str:
-        text = decode(token)
+        text = texts[token]
         if token == "?":
             return token
         if declaration.kind == "numeric":

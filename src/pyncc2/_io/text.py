@@ -17,7 +17,7 @@ from pyncc2._errors import DataError, OptionError
 from pyncc2._table import limits
 from pyncc2._words import show
 
-_BLOCK_BYTES = 1 << 20
+_BLOCK_BYTES = 1 << 21
 _BLOCK_ROWS = 5000
 _LONGEST_BLOCK = 1 << 24
 _BLOCK_CELLS = 4_000_000

@@ -120,7 +120,7 @@ def _declaration(words: list[str], path: str, line: int) -> Declaration:
     place = f"{path}:{line}"
     if len(words) < 3 or words[1] in "{}":
         raise DataError(f"{place}: a name and a type are expected. Write @attribute NAME TYPE.")
-    name = decode(words[1])
+    (name,) = decode(words[1:2])
     kind, rest = words[2].lower(), words[3:]
     if kind == "{":
         return Declaration(
@@ -151,7 +151,7 @@ def _labels(name: str, words: list[str], place: str) -> tuple[str, ...]:
         )
     remedy = "Declare it as a string, which leaves it out."
     limits.check(place, f"values of {show(name)}", len(words) - 1, limits.VALUES, remedy)
-    labels = list(map(decode, words[:-1]))
+    labels = decode(words[:-1])
     for label, count in Counter(labels).items():
         if count > 1:
             raise DataError(

@@ -7,7 +7,7 @@ import numpy as np
 from pyncc2._errors import DataError
 from pyncc2._io.arff.header import Declaration, Header
 from pyncc2._io.arff.rows import read_rows
-from pyncc2._io.arff.syntax import are_tokens, cell
+from pyncc2._io.arff.syntax import are_tokens, decode_column
 from pyncc2._io.parts import Part, gathered
 from pyncc2._io.spans import Spans
 from pyncc2._io.text import Block, TextFile
@@ -25,14 +25,14 @@ def read_arff(text: TextFile, header: Header) -> Iterator[RawTable]:
     )
     lines = None
     for lines, columns in gathered(parts, whole=text.whole):
-        decoded = list(map(_declared, declarations, columns))
-        yield RawTable(path, header.relation, decoded, lines, declared=True, notices=text.notices)
+        named = list(map(_declared, declarations, columns))
+        yield RawTable(path, header.relation, named, lines, declared=True, notices=text.notices)
     if lines is None:
         raise DataError(f"{path}:{header.data_line}: no rows follow @data. Add some.")
 
 
 def _plain(block: Block, declarations: list[Declaration]) -> Part | None:
-    """Return the tokens of a block of plain comma lists, or None if it holds anything else."""
+    """Return the cells of a block of plain comma lists, or None if it holds anything else."""
     text, kept = block.text.rstrip("\n"), None
     spans = None if "%" in text else Spans.of_text(text, ",", len(declarations), unquote=False)
     if spans is None:
@@ -46,20 +46,26 @@ def _plain(block: Block, declarations: list[Declaration]) -> Part | None:
     if not all(are_tokens(column.texts.distinct) for column in columns):
         return None
     places = np.arange(len(spans.start)) if kept is None else np.array(kept)
-    return Part(block.line + places, columns)
+    return Part(block.line + places, list(map(_decoded, columns)))
 
 
-def _declared(declaration: Declaration, tokens: RawColumn) -> RawColumn:
-    """Decode a column of tokens, and add what the header says of it."""
-    spell = tokens.spell
+def _decoded(written: RawColumn) -> RawColumn:
+    spell = written.spell
     return RawColumn(
-        declaration.name,
-        tokens.texts.map(cell),
-        tokens.numbers,
-        spell=(lambda: spell().map(cell)) if spell else None,
+        "",
+        decode_column(written.texts),
+        written.numbers,
+        spell=(lambda: decode_column(spell())) if spell else None,
+        tokens=written.spelled,
+    )
+
+
+def _declared(declaration: Declaration, column: RawColumn) -> RawColumn:
+    """Add what the header says of a column."""
+    return column._replace(
+        name=declaration.name,
         kind=declaration.kind,
         labels=declaration.labels if declaration.kind == "nominal" else None,
         written=declaration.written,
-        tokens=tokens.spelled,
         line=declaration.line,
     )

@@ -1,13 +1,15 @@
 """ARFF rows in any form that Weka reads: dense or sparse, with any separators and comments."""
 
+import functools
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from pyncc2._arrays import Ints
 from pyncc2._errors import DataError
 from pyncc2._io.arff.header import Declaration
-from pyncc2._io.arff.syntax import tokens
+from pyncc2._io.arff.syntax import decode_column, decode_rows, tokens
 from pyncc2._io.parts import Part
 from pyncc2._io.text import Block
 from pyncc2._table.labels import parse_number
@@ -17,7 +19,7 @@ from pyncc2._words import plural, show
 
 
 def read_rows(block: Block, declarations: Sequence[Declaration], path: str) -> Part:
-    """Return a block's tokens. The cells that sparse rows omit are never looked at one by one."""
+    """Return a block's cells, which liac-arff parses unless the block has sparse rows."""
     lines, dense_rows, dense = [], [], []
     sparse: dict[int, dict[int, str]] = defaultdict(dict)
     for row, (line, words) in enumerate(_split(block, declarations, path)):
@@ -29,17 +31,30 @@ def read_rows(block: Block, declarations: Sequence[Declaration], path: str) -> P
             dense_rows.append(row)
             dense.append(words)
 
-    columns, rows = [], np.array(dense_rows, np.intp)
-    given = zip(*dense, strict=True) if dense else [()] * len(declarations)
-    for j, (declaration, cells) in enumerate(zip(declarations, given, strict=True)):
-        if len(dense) == len(lines):
-            texts = Texts.of(cells)
-        else:
-            own = Texts.of([_omitted(declaration), *cells, *sparse[j].values()])
-            texts = Texts(own.distinct, np.zeros(len(lines), own.codes.dtype))
-            texts.codes[np.append(rows, np.array(list(sparse[j]), np.intp))] = own.codes[1:]
-        columns.append(RawColumn("", texts))
+    written = zip(*dense, strict=True) if dense else [()] * len(declarations)
+    if dense and len(dense) == len(lines):
+        parsed = zip(*decode_rows(dense, len(declarations)), strict=True)
+        columns = [
+            RawColumn("", Texts.of(cells), tokens=functools.partial(Texts.of, own))
+            for cells, own in zip(parsed, written, strict=True)
+        ]
+    else:
+        rows = np.array(dense_rows, np.intp)
+        columns = [
+            _spread(len(lines), _omitted(declaration), rows, own, sparse[j])
+            for j, (declaration, own) in enumerate(zip(declarations, written, strict=True))
+        ]
     return Part(np.array(lines, np.intp), columns)
+
+
+def _spread(
+    n_rows: int, omitted: str, dense_rows: Ints, dense: Sequence[str], sparse: dict[int, str]
+) -> RawColumn:
+    """Return a column, without looking at the cells that sparse rows omit one by one."""
+    given = Texts.of([omitted, *dense, *sparse.values()])
+    written = Texts(given.distinct, np.zeros(n_rows, given.codes.dtype))
+    written.codes[np.append(dense_rows, np.array(list(sparse), np.intp))] = given.codes[1:]
+    return RawColumn("", decode_column(written), tokens=lambda: written)
 
 
 def _omitted(declaration: Declaration) -> str:

@@ -1,12 +1,17 @@
-"""The tokens of an ARFF line, as Weka reads them.
+"""The layer around liac-arff: tidy a line into the one form that it parses reliably.
 
-Values are separated by any run of commas and white space, and a ``%`` ends the line.
+Weka separates values by any run of commas and white space, and ends a line at a ``%``. liac-arff
+does neither, truncates ``integer`` columns, and can take exponential time on a header line. So it
+is given comma-joined tokens under ``string`` declarations, and it decodes them.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+
+import arff
 
 from pyncc2._errors import DataError
+from pyncc2._table.texts import Texts
 
 _VALUE = re.compile(
     r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|[^\x00-\x20,{}%'"][^\x00-\x20,{}%]*"""
@@ -14,6 +19,7 @@ _VALUE = re.compile(
 _TOKEN = re.compile(_VALUE.pattern + r"""|%.*|[{}'"]""")
 _ESCAPE = re.compile(r"\\([0-3][0-7]{2}|[0-7]{1,2}|u(?![dD][89a-fA-F])[0-9a-fA-F]{4}|.)")
 _CONTROLS = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "f": "\f", "a": "\a", "v": "\v"}
+_NEEDS_CARE = re.compile(r"""[\\\s]|\A[^'"].*['"]""")
 _NEEDS_QUOTES = re.compile(r"""[\x00-\x20,{}%'"\\]|\A\??\Z|\s""")
 _ENCODED = str.maketrans(
     {"\\": r"\\", "'": r"\'", "\n": r"\n", "\r": r"\r", "\t": r"\t", "\0": r"\000"}
@@ -42,16 +48,31 @@ def are_tokens(texts: Iterable[str]) -> bool:
     return all(map(_VALUE.fullmatch, texts))
 
 
-def cell(token: str) -> str | None:
-    """Decode a value in a row. A bare ``?`` is a gap."""
-    return None if token == "?" else decode(token)
+def decode_rows(rows: Iterable[Sequence[str]], width: int) -> Iterator[list[str | None]]:
+    """Decode rows of ``width`` tokens. A bare ``?`` becomes None."""
+
+    def lines() -> Iterator[str]:
+        yield "@relation tidy"
+        yield from (f"@attribute a{j} string" for j in range(width))
+        yield "@data"
+        for row in rows:
+            yield ",".join(map(_tidy, row))
+
+    decoded: Iterator[list[str | None]] = arff.load(lines(), return_type=arff.DENSE_GEN)["data"]
+    return decoded
 
 
-def decode(token: str) -> str:
-    """Return a name or a value without its quotes and escapes."""
-    if token[0] not in "'\"":
-        return token
-    return _ESCAPE.sub(_unescaped, token[1:-1])
+def decode(written: Sequence[str]) -> list[str]:
+    """Decode names or declared values, among which ``?`` is just text."""
+    return ["?" if text is None else text for (text,) in decode_rows(zip(written), 1)]
+
+
+def decode_column(written: Texts) -> Texts:
+    """Decode a column's distinct tokens. A bare ``?`` becomes a gap."""
+    decoded: dict[str, str | None] = {"?": None}
+    if quoted := [token for token in written.distinct if token[0] in "'\""]:
+        decoded |= zip(quoted, decode(quoted), strict=True)
+    return written.map(lambda token: decoded.get(token, token))
 
 
 def quote(text: str) -> str:
@@ -63,8 +84,20 @@ def quote(text: str) -> str:
     return f"'{text.translate(_ENCODED)}'" if _NEEDS_QUOTES.search(text) else text
 
 
-def _unescaped(escape: re.Match[str]) -> str:
+def _tidy(token: str) -> str:
+    """Spell escapes in octal, the one way that liac-arff reads as Weka does."""
+    if token[0] in "'\"":
+        return _ESCAPE.sub(_octal, token) if "\\" in token else token
+    if _NEEDS_CARE.search(token) or len(token) > 1000:  # it splits bare rows with csv's limit
+        return "'" + token.replace("\\", r"\134").replace("'", r"\047") + "'"
+    return token
+
+
+def _octal(escape: re.Match[str]) -> str:
     code = escape[1]
     if code[0] in "01234567":
-        return chr(int(code, 8))
-    return chr(int(code[1:], 16)) if len(code) > 1 else _CONTROLS.get(code, code)
+        return "\\" + code.zfill(3)
+    if len(code) > 1:
+        return "\\" + code.lower()
+    character = _CONTROLS.get(code, code)
+    return f"\\{ord(character):03o}" if character.isascii() else character
