@@ -247,7 +247,7 @@ def test_a_plain_run_imports_nothing_heavy(here):
     log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     loaded = set(re.findall(r"\| +(\w+)", log))
     assert "numpy" in loaded
-    assert not loaded & {"sklearn", "pandas", "scipy", "matplotlib", "jinja2", "clevercsv", "tqdm"}
+    assert not loaded & {"sklearn", "pandas", "scipy", "matplotlib", "jinja2", "clevercsv"}
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs signals and terminals")

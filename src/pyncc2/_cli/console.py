@@ -72,13 +72,13 @@ def flush() -> None:
 
 
 @contextlib.contextmanager
-def metered(command: str) -> Iterator[None]:
+def metered() -> Iterator[None]:
     """Show progress during a command, if standard error is a terminal."""
     global _meter
     if sys.stderr and sys.stderr.isatty():
         from pyncc2._cli.meter import Meter, Stage
 
-        _meter = Meter(sys.stderr, Stage(command))
+        _meter = Meter(sys.stderr, Stage("starting"))
     try:
         yield
     finally:
@@ -96,7 +96,7 @@ def progress(unit: str = "", *, doing: str = "") -> Iterator[Callable[[int, int]
     from pyncc2._cli.meter import Stage
 
     stages = _meter.stages
-    stages.append(Stage(doing or stages[0].doing, unit))
+    stages.append(Stage(doing or stages[-1].doing, unit))
     try:
         yield stages[-1].step
     finally:

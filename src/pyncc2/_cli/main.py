@@ -19,9 +19,10 @@ def main(arguments: Sequence[str]) -> int:
     """Run one command, and return its exit status."""
     options = Namespace()
     try:
-        execute, options = parse(list(arguments))
-        with console.metered(options.command):
-            return execute(options) or 0
+        with console.metered():
+            execute, options = parse(list(arguments))
+            with console.progress(doing=options.command):
+                return execute(options) or 0
     except OptionError as error:
         console.error(str(error))
         return 2

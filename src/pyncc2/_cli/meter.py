@@ -1,6 +1,7 @@
 """The line that shows on a terminal what a long run is doing.
 
-A thread draws it, so that its clock runs through a step that reports nothing.
+A thread draws it, so that its clock runs through a step that reports nothing. It imports
+nothing on the way: beside busy work an import can take seconds.
 """
 
 import contextlib
@@ -15,6 +16,7 @@ from pyncc2._words import visible
 _FIRST_AFTER_SECONDS = 0.7
 _SECONDS_BETWEEN = 0.2
 _USUAL_COLUMNS = 80
+_BAR = 10
 
 
 @dataclass
@@ -33,25 +35,19 @@ class Stage:
         self.done, self.total = done, total
 
     def line(self, columns: int) -> str:
-        """Return a bar, or only a clock while no step is under way."""
-        from tqdm import tqdm
+        """Return a bar, or only a clock while the share done is unknown.
 
-        doing, elapsed = visible(self.doing), time.monotonic() - self.start
-        doing = doing.encode("ascii", "replace").decode()[: columns // 2]  # one column each
-        if self.done >= self.total:
-            return f"{doing} [{tqdm.format_interval(elapsed)}]"
-        count = "{n_fmt}/{total_fmt} {unit}s " if self.unit else ""
-        layout = "{l_bar}{bar}| " + count + "[{elapsed}<{remaining}]"
-        return tqdm.format_meter(
-            self.done,
-            self.total,
-            elapsed,
-            ncols=columns,
-            prefix=doing,
-            ascii=True,
-            unit=self.unit,
-            bar_format=layout,
-        )
+        >>> Stage("cv", "fold", 25, 100, start=time.monotonic() - 30.1).line(80)
+        'cv 25% |##        | 25/100 folds [00:30, 01:30 left]'
+        """
+        doing = visible(self.doing).encode("ascii", "replace").decode()  # one column a character
+        done, total, elapsed = self.done, self.total, time.monotonic() - self.start
+        if not 0 < done < total:
+            return f"{doing[: columns // 2]} [{_clock(elapsed)}]"[:columns]
+        count = f" {done}/{total} {self.unit}s" if self.unit else ""
+        times = f"[{_clock(elapsed)}, {_clock(elapsed * (total - done) / done)} left]"
+        bar = ("#" * (_BAR * done // total)).ljust(_BAR)
+        return f"{doing[: columns // 2]} {100 * done // total:2}% |{bar}|{count} {times}"[:columns]
 
 
 class Meter:
@@ -95,3 +91,7 @@ class Meter:
             return os.get_terminal_size(self._terminal.fileno()).columns or _USUAL_COLUMNS
         except OSError:
             return _USUAL_COLUMNS
+
+
+def _clock(seconds: float) -> str:
+    return f"{seconds // 60:02.0f}:{int(seconds % 60):02}"

@@ -47,8 +47,10 @@ class Spool(Generic[_Item]):
         return self
 
     def __iter__(self) -> Iterator[_Item]:
-        for start in self._ends[:-1]:
-            self._progress(start, self._ends[-1])
-            self._file.seek(start)
-            yield pickle.load(self._file)
-        self._progress(self._ends[-1], self._ends[-1])
+        try:
+            for start in self._ends[:-1]:
+                self._progress(start, self._ends[-1])
+                self._file.seek(start)
+                yield pickle.load(self._file)
+        finally:
+            self._progress(self._ends[-1], self._ends[-1])
