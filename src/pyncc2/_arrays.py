@@ -24,6 +24,11 @@ def is_missing(values: Values) -> Bools:
     return mask
 
 
+def distinct_values(values: Values) -> Values:
+    """Return the distinct values in order. A bare ``np.unique`` imports ``numpy.ma``, slowly."""
+    return np.unique(values, return_counts=True)[0]
+
+
 def keep_freed_memory() -> None:
     """Stop the C library from handing each freed work array back to the system.
 

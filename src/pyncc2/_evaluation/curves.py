@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyncc2._arrays import Bools, Floats, Values
+from pyncc2._arrays import Bools, Floats, Values, distinct_values
 from pyncc2._evaluation.diagnostic import chance
 from pyncc2._evaluation.intervals import wilson
 from pyncc2._evaluation.pooled import Pooled
@@ -47,10 +47,11 @@ class Curves:
         odds, positive, _ = self._sorted
         cuts = np.append(np.flatnonzero(np.append(True, odds[1:] != odds[:-1])), len(odds))[::-1]
         x, y = (_from(side)[cuts] / side.sum() for side in (~positive, positive))
-        kept = np.unique(
+        kept = distinct_values(
             np.searchsorted(x + y, np.linspace(0, 2, _ROC_POINTS)).clip(max=len(x) - 1)
         )
-        kept = np.union1d(kept, (kept - 1).clip(min=0))  # both ends of a long straight step
+        # Both ends of a long straight step are kept.
+        kept = distinct_values(np.append(kept, (kept - 1).clip(min=0)))
         return x[kept], y[kept]
 
     @cached_property

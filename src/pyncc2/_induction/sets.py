@@ -118,7 +118,8 @@ class Screen:
         """
         upper = self._upper.total(rows)
         top = upper.argmax(axis=1)
-        best = np.minimum(self._lower.total_of(rows, top), self._hopeful.total_of(rows, top))
+        best = self._lower.total_of(rows, top)
+        best[best > upper[np.arange(len(top)), top] - TIE] = -np.inf  # as with no feature
         possible = self._takes_part.take(rows.experiment, axis=0)
         possible &= upper >= best[:, None] - TIE
 

@@ -21,7 +21,7 @@ from pyncc2._table.roles import require_two_classes
 from pyncc2._table.table import Table
 from pyncc2._words import plural
 
-_BATCH_CELLS = 4_000_000
+_BATCH_CELLS = 9_000_000
 _MOST_AT_ONCE = 1000
 _BINS = 16  # a generous guess for a numeric feature, used only to size batches
 _THREADS_FROM_CELLS = 20_000  # below this, threads only wait for each other

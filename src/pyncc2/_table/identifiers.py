@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from pyncc2._arrays import MISSING, Ints
+from pyncc2._arrays import MISSING, Ints, distinct_values
 from pyncc2._table.gaps import USUAL
 from pyncc2._table.raw import RawColumn
 from pyncc2._table.table import Column, Table
@@ -80,7 +80,7 @@ def _group_codes(column: Column, table: Table) -> Ints | None:
         # Unless it is named so, a number must come in runs, as in a table kept by patient.
         head = column.values[:_FIRST_ROWS]
         runs = np.count_nonzero(np.diff(head)) + 1
-        if not is_named and not (runs >= _FEWEST and runs == len(np.unique(head))):
+        if not is_named and not (runs >= _FEWEST and runs == len(distinct_values(head))):
             return None
         codes = np.where(column.missing, MISSING, np.unique(column.values, return_inverse=True)[1])
     elif len(labels) >= _FEWEST:

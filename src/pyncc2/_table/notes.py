@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from pyncc2._arrays import Floats
+from pyncc2._arrays import Floats, distinct_values
 from pyncc2._options.reading import ReadOptions
 from pyncc2._table.content import Content
 from pyncc2._table.gaps import may_be_a_gap, missing_flag
@@ -170,10 +170,10 @@ def _far_codes(values: Floats) -> list[float]:
 def _looks_like_codes(column: Column) -> bool:
     if column.attribute.labels is not None or column.has_fraction():
         return False
-    if len(np.unique(column.values[:50])) > _FEW_CODES + 1:
+    if len(distinct_values(column.values[:50])) > _FEW_CODES + 1:
         return False
     values = column.values[~column.missing]
-    distinct = np.unique(values)
+    distinct = distinct_values(values)
     return 1 < len(distinct) <= min(_FEW_CODES, len(values) / 2) and not (distinct % 1).any()
 
 

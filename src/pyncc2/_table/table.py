@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyncc2._arrays import MISSING, Bools, Ints, Values, is_missing
+from pyncc2._arrays import MISSING, Bools, Ints, Values, distinct_values, is_missing
 from pyncc2._options.reading import ReadOptions
 from pyncc2._table.texts import Texts
 
@@ -161,7 +161,9 @@ class Table(NamedTuple):
         features = (
             column
             if column.attribute.labels is None
-            else column.with_labels(np.unique(column.values[labelled & ~column.missing]).tolist())
+            else column.with_labels(
+                distinct_values(column.values[labelled & ~column.missing]).tolist()
+            )
             for column in self.features
         )
         return self._replace(features=tuple(features))

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from pyncc2._arrays import MISSING
+from pyncc2._arrays import MISSING, distinct_values
 from pyncc2._errors import DataError
 from pyncc2._table import identifiers, limits, notes, refusals
 from pyncc2._table.content import Content
@@ -261,7 +261,7 @@ class Typer:
 
 def _as_labels(column: Column) -> Column:
     """Take a numeric column's distinct numbers as labels."""
-    distinct = np.unique(column.values[~column.missing])
+    distinct = distinct_values(column.values[~column.missing])
     labels = tuple(map(number_label, distinct.tolist()))
     codes = np.where(column.missing, MISSING, np.searchsorted(distinct, column.values))
     return Column(Attribute(column.attribute.name, labels), codes)
