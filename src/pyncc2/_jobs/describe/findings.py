@@ -41,7 +41,7 @@ class Feature(NamedTuple):
     def strongest(self) -> int:
         """The value that does most for its class: its rows there, times its log ratio."""
         rows = self.counts[np.arange(len(self.counts)), self.of_class]
-        return int((rows * np.log(self.ratio)).argmax())
+        return int(np.where(rows > 0, rows * np.log(self.ratio), -np.inf).argmax())
 
 
 class Gaps(NamedTuple):

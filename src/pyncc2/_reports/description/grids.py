@@ -59,9 +59,9 @@ def ranking(found: Description, most: int | None = None) -> Grid:
 
 
 def values(found: Description, feature: Feature, most: int | None = None) -> Grid:
-    """Return a feature's values, with their counts, ratios and points."""
+    """Return a feature's values, with their counts and ratios, and with two classes the points."""
     classes, is_wide = found.classes, len(found.classes) > MOST_CLASSES
-    scored = [] if is_wide else scored_classes(found, feature.points)
+    scored = scored_classes(found, feature.points) if len(classes) == 2 else []
     rows = []
     for v in commonest(feature.counts.sum(axis=1), most).tolist():
         own = feature.counts[v]
@@ -80,6 +80,16 @@ def joined_values(found: Description, most_features: int, most_values: int) -> G
     rows = [[table.header[0], *row] for table in tables for row in table.rows]
     header, left = tables[0].header, tables[0].left
     return Grid(["feature", "value", *header[1:]], rows, (0, *(place + 1 for place in left)))
+
+
+def points_by_class(found: Description, most_features: int | None, most_values: int | None) -> Grid:
+    """Return the points of each value for each class."""
+    rows = [
+        [own.name, own.values[v], *map(points, own.points[v])]
+        for own in found.features[:most_features]
+        for v in commonest(own.counts.sum(axis=1), most_values).tolist()
+    ]
+    return Grid(["feature", "value", *found.classes], rows, (0, 1))
 
 
 def unused(found: Description) -> Grid:
@@ -104,7 +114,7 @@ def gaps(found: Description, most: int | None = None) -> Grid:
     if is_wide:
         by_class = ["class that differs most", "in it", "in the rest"]
     header = ["feature", "gaps", *by_class, "p", "predict the class", "taken as"]
-    return Grid(header, rows, (0, len(header) - 2, len(header) - 1))
+    return Grid(header, rows, (0, 2 if is_wide else 0, len(header) - 2, len(header) - 1))
 
 
 def scale(found: Description, own: Scale) -> Grid:

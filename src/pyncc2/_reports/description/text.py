@@ -42,7 +42,12 @@ def report(found: Description) -> str:
         tables = [grids.values(found, own) for own in found.features]
         lines += _section("Values and likelihood ratios", words.ratio_legend(found), tables)
     legend = words.points_legend(found, found.scale)
-    lines += _section("From points to an answer", legend, [grids.scale(found, found.scale)])
+    tables = [grids.scale(found, found.scale)]
+    if len(found.classes) > grids.MOST_CLASSES:
+        legend.append(words.MANY_CLASSES)
+    elif len(found.classes) > 2 and found.features:
+        tables.append(grids.points_by_class(found, None, None))
+    lines += _section("From points to an answer", legend, tables)
     if found.unused:
         lines += _section("Features that naive Bayes doesn't use", [], [grids.unused(found)])
     if found.gaps:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from pyncc2._io.nonmar import FILE_NAME
-from pyncc2._jobs.describe.findings import DOUBLING, Description, Gaps, Scale
+from pyncc2._jobs.describe.findings import DOUBLING, GAP, Description, Gaps, Scale
 from pyncc2._jobs.describe.gaps import LEVEL
 from pyncc2._words import listing, plural, show, typed
 
@@ -24,6 +24,7 @@ EVIDENCE = (
     "Each curve is fitted beside the others, so it can be flat or even reversed for a feature that "
     "tells much alone. None of this shows a cause."
 )
+MANY_CLASSES = "With so many classes, only --json has every class's counts and points."
 _MOST_NAMED = 3
 
 
@@ -31,8 +32,9 @@ def findings(found: Description) -> list[str]:
     """Say what matters most, in a few sentences."""
     n_features = len(found.run.schema.features)
     sentences = [f"Naive Bayes uses {len(found.features):,} of {plural(n_features, 'feature')}."]
-    if telling := [own.name for own in found.features[:_MOST_NAMED] if own.importance > 0]:
-        sentences[0] += f" The most telling: {listing(telling)}."
+    if first := [own for own in found.features[:_MOST_NAMED] if own.importance > 0]:
+        named = ", ".join(f"{show(own.name)} ({own.importance:.1%})" for own in first)
+        sentences[0] += f" Highest in importance: {named}."
     else:
         sentences[0] += " None tells the classes apart by itself."
     if found.evidence and (curves := found.evidence.curves[:_MOST_NAMED]):
@@ -110,17 +112,20 @@ def points_legend(found: Description, scale: Scale) -> list[str]:
     """Say how points add up to a posterior and an answer."""
     settings = found.run.settings
     source = "--prevalence" if settings.prevalence else "the training rows"
+    gap = "A gap adds none."
+    if settings.gap_as_value:
+        gap = f"A gap adds none, unless it is listed as {GAP}."
     if scale.turn is None or found.positive is None:
         return [
             "For each class, add the points of a row's values to the class's start, which comes "
-            f"from {source}. A gap adds none. A class that is {DOUBLING} points ahead of another "
+            f"from {source}. {gap} A class that is {DOUBLING} points ahead of another "
             "is twice as probable.",
             "The answer is the class with the highest total"
             + (", once the points of its cost are added." if settings.has_costs else "."),
         ]
     positive, (total, chance) = show(found.classes[found.positive]), scale.turn
     return [
-        f"Add the points of a row's values. A gap adds none. At a total of 0 the probability of "
+        f"Add the points of a row's values. {gap} At a total of 0 the probability of "
         f"{positive} is {scale.base[found.positive]:.1%}, which comes from {source}, and every "
         f"{DOUBLING} points double its odds.",
         f"The answer is {positive} above a total of {total:z.1f}, where its probability passes "

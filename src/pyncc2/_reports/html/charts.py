@@ -93,7 +93,7 @@ def lines(
     mark: float | None = None,
 ) -> str:
     """Draw curves against a share, with an upright line at ``mark``."""
-    with drawing(4.2) as (axes, image):
+    with drawing(3.9) as (axes, image):
         handles = {}
         for label, x, y, k, style, limits in drawn:
             colour, width = COLOURS[k % len(COLOURS)], 1.2 if style == ":" else 1.6
@@ -116,7 +116,7 @@ def lines(
 
 def bands(posterior: Floats, lower: Floats, upper: Floats, whose: str = "NBC's class") -> str:
     """Draw each row's bounds as an upright line, from the lowest to the highest."""
-    with drawing(3.2) as (axes, image):
+    with drawing(3.0) as (axes, image):
         order = np.argsort(lower, kind="stable")
         places = np.arange(1, len(order) + 1)
         width = float(np.clip(170 / len(order), 0.7, 6))
@@ -133,7 +133,7 @@ def bands(posterior: Floats, lower: Floats, upper: Floats, whose: str = "NBC's c
 
 def curves(kept: Floats, accuracies: Mapping[str, Floats]) -> str:
     """Draw accuracy-rejection curves. A hybrid has its base's colour and marker, and dashes."""
-    with drawing(3.8 + 0.1 * len(accuracies)) as (axes, image):
+    with drawing(3.6) as (axes, image):
         looks = itertools.cycle(zip(COLOURS, "os^vDPX*", strict=True))
         bases: dict[str, tuple[str, str]] = {}
         for name, accuracy in accuracies.items():
@@ -171,11 +171,14 @@ def drawing(
 
 
 def legend(axes: Axes, handles: Sequence[Artist], labels: Sequence[str]) -> None:
-    """Put a legend under a narrow chart, in as many columns as fit."""
+    """Put a legend under a narrow chart, in as many columns as fit. The chart grows for it."""
     # Matplotlib hides a label that starts with an underscore.
-    texts = [f" {short(label, 40)}" for label in labels]
+    texts = [f" {short(label, 26)}" for label in labels]
     columns = min(4, max(1, 64 // (max(map(len, texts)) + 5)))
-    axes.figure.legend(handles, texts, loc="outside lower center", ncols=columns)
+    figure = axes.figure
+    assert isinstance(figure, Figure)
+    figure.legend(handles, texts, loc="outside lower center", ncols=columns)
+    figure.set_figheight(figure.get_figheight() + 0.1 + 0.2 * -(-len(texts) // columns))
 
 
 def short(label: str, most: int = 34) -> str:

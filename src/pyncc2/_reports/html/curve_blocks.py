@@ -22,12 +22,17 @@ def curve_blocks(
 ) -> Iterator[Block]:
     """Draw each classifier in one colour throughout, and give the same figures as tables."""
     assert run.positive is not None
+    hybrids = [name for name in curves if "+nn" in name and name.replace("+nn", "") in curves]
+    curves = {name: own for name, own in curves.items() if name not in hybrids}
     positive, reach = charts.short(run.positive, 20), _reach(curves, threshold)
     yield _roc(curves)
     yield _calibration(curves, positive)
     yield _decision(curves, reach, threshold)
     yield _by_threshold(curves, reach, threshold)
-    yield Notes(list(_notes(run, len(curves), threshold)))
+    notes = list(_notes(run, len(curves), threshold))
+    if hybrids:
+        notes.append("A +nn hybrid has the probabilities of its base, and so the same curves.")
+    yield Notes(notes)
     yield Folded("The curves as tables", [_threshold_grid(curves), _calibration_grid(curves)])
 
 

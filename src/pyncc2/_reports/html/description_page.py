@@ -15,7 +15,7 @@ from pyncc2._words import listing, plural
 
 _MOST_LISTED = 60
 _MOST_VALUES = 30
-_MOST_RULERS = 24
+_MOST_RULERS = 40
 _MOST_CURVES = 20
 _FEW_NUMBERS = 6
 _MOST_LABELS = 20
@@ -56,9 +56,13 @@ def _naive_bayes(found: Description) -> Iterator[Block]:
 def _nomogram(found: Description) -> Iterator[Block]:
     legend, positive = " ".join(words.points_legend(found, found.scale)), found.positive
     if positive is None or found.scale.turn is None:
-        if len(found.classes) <= grids.MOST_CLASSES:
-            yield Heading("From points to an answer", legend)
-            yield grids.scale(found, found.scale)
+        if len(found.classes) > grids.MOST_CLASSES:
+            yield Notes([words.MANY_CLASSES])
+            return
+        yield Heading("From points to an answer", f"A nomogram needs two classes. {legend}")
+        yield grids.scale(found, found.scale)
+        yield grids.points_by_class(found, _MOST_LISTED, _MOST_VALUES)
+        yield _cut_short(_MOST_LISTED, len(found.features), "features")
         return
     drawn = found.features[:_MOST_RULERS]
     rulers = [_ruler(own, positive) for own in drawn]
@@ -70,7 +74,7 @@ def _nomogram(found: Description) -> Iterator[Block]:
     )
     notes = [
         "The tables below have the points as figures, also for a value whose label finds no room.",
-        "Naive Bayes counts related features twice, which makes its probabilities too extreme. "
+        "Naive Bayes counts related features twice, which can make its probabilities too extreme. "
         'Check them with "pyncc2 cv" before you rely on them.',
     ]
     if more := len(found.features) - len(drawn):
@@ -107,6 +111,8 @@ def _evidence(found: Description) -> Iterator[Block]:
     yield Folded("The scale as a table", [grids.scale(found, scale)])
     if curves:
         note = "The grey band shows where the training rows lie. All share one scale of points."
+        if len(found.classes) > grids.MOST_CLASSES:
+            note += f" Each chart has the {grids.MOST_CLASSES} classes that its feature moves most."
         yield Heading("Curves", note)
         drawn = [(own, _by_class(found, own)) for own in curves[:_MOST_CURVES]]
         every = np.concatenate([[0], *(one for _, lines in drawn for one in lines.values())])
@@ -119,11 +125,11 @@ def _evidence(found: Description) -> Iterator[Block]:
             "Red raises the class's odds, and blue lowers them, beyond what the two curves say. "
             "Only the strongest pairs are drawn."
         )
-        yield Heading("Features that act together", note)
         pairs = grids.pairs_that_matter(found)
+        yield Heading("Features that act together", note if pairs else "No pair adds much.")
         yield from (_map(found, own) for own in pairs)
         tables = [grids.pair(found, own, _MOST_VALUES) for own in pairs]
-        yield Folded("Every joint term, and the maps as tables", [grids.terms(joint), *tables])
+        yield Folded("The joint terms as tables", [grids.terms(joint), *tables])
 
 
 def _side(axis: Axis) -> Side:

@@ -41,8 +41,11 @@ def nomogram(rulers: Sequence[Ruler], scale: Scale, positive: str) -> str:
         pen = _Pen(axes)
         pen.ruler(Ruler("Points", [f"{mark:g}" for mark in marks], marks), span, "black", (1,))
         top = pen.y
-        for own in rulers:
+        for k, own in enumerate(rulers):
+            above = pen.y
             pen.ruler(own, span, COLOURS[0], _LANES)
+            if k % 2:
+                axes.axhspan(above + 0.02, pen.y + 0.02, color="#f5f5f5", zorder=-1)
         axes.vlines(_inches(marks, span), top, pen.y, "#e3e3e3", linewidth=0.8, zorder=0)
         axes.vlines(_inches(np.zeros(1), span), top, pen.y, "#888", linewidth=0.8, zorder=0)
 
@@ -89,7 +92,7 @@ class _Pen:
             if abs(lane) > 1:
                 reach = _LINE * (lane - 0.6 * np.sign(lane))
                 self.axes.vlines(place, y, y - reach, colour, linewidth=0.4, alpha=0.6)
-        self.y = y + 0.06 - _LINE * min(used)
+        self.y = y + 0.09 - _LINE * min(used)
 
 
 def _in_lanes(
@@ -120,7 +123,7 @@ def step_curve(axis: Axis, by_class: Mapping[str, Floats], span: tuple[float, fl
         (edges[0] / 1.4, edges[-1] * 1.4) if is_skewed else (edges[0] - pad, edges[-1] + pad)
     )
     bounds = np.concatenate([[first], edges, [last]])
-    with drawing(2.6 if len(by_class) == 1 else 3.2) as (axes, image):
+    with drawing(2.6) as (axes, image):
         axes.axhline(0, color="#888", linewidth=0.8)
         steps = [
             axes.stairs(points[:n_cells], bounds, baseline=None, color=colour, linewidth=1.8)
@@ -148,7 +151,7 @@ def step_curve(axis: Axis, by_class: Mapping[str, Floats], span: tuple[float, fl
 
 def dots(labels: Sequence[str], by_class: Mapping[str, Floats], span: tuple[float, float]) -> str:
     """Draw a nominal feature's points, value by value."""
-    with drawing((0.9 if len(by_class) == 1 else 1.5) + 0.22 * len(labels)) as (axes, image):
+    with drawing(0.8 + 0.24 * len(labels)) as (axes, image):
         places = np.arange(len(labels))
         axes.axvline(0, color="#888", linewidth=0.8)
         marks = [
