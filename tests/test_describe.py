@@ -167,6 +167,14 @@ def test_grouped_rows_widen_the_intervals_and_calm_the_flags(write):
     assert np.mean(flagged["id"]) <= 0.05 < 0.5 < np.mean(flagged[None])
 
 
+def test_a_number_that_each_group_repeats_is_not_to_be_trusted(cli, write):
+    rng, patient = np.random.default_rng(0), np.repeat(np.arange(30), 10)
+    y = rng.integers(2, size=30)[patient]
+    columns = {"age": rng.normal(size=30)[patient], "level": rng.normal(2 * y)}
+    write("t.csv", csv(**columns, id=patient, y=np.where(y, "a", "b")))
+    assert "Distrust the bins of 'age':" in cli("describe t.csv --group id").out
+
+
 def test_design_effects_against_a_loop():
     rng = np.random.default_rng(0)
     groups, labels = rng.integers(12, size=400), rng.integers(2, size=400)
@@ -211,16 +219,18 @@ def test_telling_gaps_are_flagged_with_advice_until_it_is_taken(cli, write):
     assert cli.json("describe t.csv")["gaps"][0]["taken_as"] == "non-MAR in testing"
 
 
-def test_importance_against_really_leaving_each_row_out(write):
-    table = patients(n=80, classes=("ill", "odd", "well"))
-    write("t.csv", csv(**table))
-    importance, y = pyncc2.describe("t.csv").importance, np.array(table["y"])
+@pytest.mark.parametrize("group", [None, "g"])
+def test_importance_against_really_leaving_each_row_or_group_out(group, write):
+    table, g = patients(n=80, classes=("ill", "odd", "well")), np.arange(80) // (7 if group else 1)
+    write("t.csv", csv(g=g, **table))
+    importance = pyncc2.describe(pyncc2.read_table("t.csv", group=group)).importance
+    y = np.array(table["y"])
     classes, sizes = np.unique(y, return_counts=True)
     prior = (sizes + 1) / (sizes + 1).sum()
     for name in "colour", "swab":
         x, gain = np.array([cell or "" for cell in table[name]]), 0
         for i in np.flatnonzero(x != ""):
-            kept = [x[(y == c) & (x != "") & (np.arange(80) != i)] for c in classes]
+            kept = [x[(y == c) & (x != "") & (g != g[i])] for c in classes]
             chance = np.array([((k == x[i]).sum() + 1) / (len(k) + len({*x} - {""})) for k in kept])
             c = classes.tolist().index(y[i])
             gain += prior[c] / sizes[c] * math.log(chance[c] / (chance @ prior))

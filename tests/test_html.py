@@ -97,6 +97,16 @@ def test_the_page_has_the_summarys_findings_and_the_figures_of_the_json(cli, wri
     assert "treat none" in images["pyncc2-decision-curve.svg"]
 
 
+def test_saved_ratios_are_those_of_the_json(cli, here):
+    value = cli.json("describe train.arff --html")["features"][0]["values"][0]
+    html = (here / "Results_DESCRIBE_train.html").read_text(encoding="utf-8")
+    header, row, *_ = table_of(saved(html, "csv")["pyncc2-values-and-likelihood-ratios.csv"])
+    cells = dict(zip(header, row, strict=True))
+    assert cells["value"] == value["value"]
+    for key in "likelihood_ratio", "low":
+        assert float(cells[key.replace("_", " ")]) == pytest.approx(value[key], rel=0.005)
+
+
 def test_a_comparison_leads_with_the_figure_that_it_ranks_by(cli, here):
     found = cli.json("compare train.arff --runs 1 --classifier gaussian --rank-by auc --html")
     best = found["overall"][0]

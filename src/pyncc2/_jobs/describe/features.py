@@ -1,7 +1,5 @@
 """NBC's features: their values, likelihood ratios and importance."""
 
-from collections.abc import Mapping
-
 import numpy as np
 
 from pyncc2._arrays import Floats, Ints
@@ -9,17 +7,18 @@ from pyncc2._evaluation.proportions import ratio_interval
 from pyncc2._induction.counts import Counts
 from pyncc2._induction.naive_bayes import log_likelihoods
 from pyncc2._jobs.describe.findings import GAP, Feature, in_points
+from pyncc2._jobs.describe.grouping import Grouping
+from pyncc2._jobs.describe.importance import leaving_rows_out
 from pyncc2._jobs.describe.ranges import bin_names
 from pyncc2._jobs.model import Fitted
 
 
 def used_features(
-    fitted: Fitted, prior: Floats, positive: int | None, effects: Mapping[int, Floats]
+    fitted: Fitted, prior: Floats, positive: int | None, grouping: Grouping | None
 ) -> list[Feature]:
     """Describe the features in use, the most important first.
 
-    ``effects`` has the design effects of each, by value and class, if the rows are grouped. All
-    features' values are worked on together, end to end.
+    All features' values are worked on together, end to end.
     """
     counts = _counts(fitted)
     slots, used = counts.value_slots()[0], np.flatnonzero(counts.used[0]).tolist()
@@ -38,17 +37,21 @@ def used_features(
     rest = np.tile(prior, (len(cells), 1))
     rest[own] = 0
     ratio = chance[own] * rest.sum(axis=1) / (chance * rest).sum(axis=1)
-    worth = observed / np.concatenate([effects[j] for j in used]) if effects else observed * 1.0
+    if grouping is None:
+        worth = observed.astype(float)
+        gain = np.bincount(owner, leaving_rows_out(cells, chance, fitted.counted.classes, prior))
+        importance = {j: float(gain[j]) for j in used}
+    else:
+        worth = observed / np.concatenate([grouping.of_values[j] for j in used])
+        importance = grouping.importance
     low, high = _interval(cells / observed.clip(1), worth, own, rest)
 
-    gain = _information(cells, chance, fitted.counted.classes, prior)
-    importance = np.bincount(owner, gain)
     points = in_points(log_chance, positive)
     ends = np.cumsum(counts.sizes[0, used]).tolist()
     features = [
         Feature(
             name=fitted.schema.features[j].name,
-            importance=float(importance[j]),
+            importance=importance[j],
             values=_values(fitted, j),
             cuts=fitted.counted.cuts[j],
             gap_is_value=j in fitted.counted.gap_valued,
@@ -108,18 +111,3 @@ def _interval(
     rest_rows = rest.sum(axis=1) / (rest**2 / rows.clip(tiny)).sum(axis=1).clip(tiny)
     rest_share = (rest * shares).sum(axis=1).clip(max=1)
     return ratio_interval(shares[own] * rows[own], rows[own], rest_share * rest_rows, rest_rows)
-
-
-def _information(cells: Ints, chance: Floats, class_sizes: Ints, prior: Floats) -> Floats:
-    """Return each value's part in the mean of ln(P(class | value) / P(class)), over the entropy.
-
-    A row is taken out of its own counts first, so that a feature gains nothing by having a value
-    for every row. The prior and the cuts stay. Classes weigh as they do in the prior.
-    """
-    value, label = np.nonzero(cells)
-    n, whole = cells[value, label], chance[value, label]
-    without = n / ((n + 1) / whole - 1)
-    overall = (chance @ prior)[value] + prior[label] * (without - whole)
-    gain = n * prior[label] / class_sizes[label] * np.log(without / overall)
-    present = prior[(class_sizes > 0) & (prior > 0)]
-    return np.bincount(value, gain, len(cells)) / -(present @ np.log(present))

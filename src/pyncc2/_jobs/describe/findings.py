@@ -24,7 +24,7 @@ class Feature(NamedTuple):
 
     name: str
     importance: float
-    """The share of the class's entropy that it removes alone, with each row left out in turn."""
+    """The share of the class's entropy that it removes alone, with each row or group left out."""
     values: Sequence[str]
     cuts: Floats | None
     gap_is_value: bool
@@ -129,6 +129,8 @@ class Description(NamedTuple):
     gaps: Sequence[Gaps]
     """The features that have any, those that predict the class first."""
     evidence: Evidence | None
+    cut_by_group: Sequence[str]
+    """The numeric features in use that never change within a group."""
 
     @property
     def classes(self) -> tuple[str, ...]:

@@ -17,6 +17,7 @@ def as_json(found: Description) -> Json:
         "class_rows": found.run.class_sizes,
         "scale": _scale(found.scale),
         "features": [_feature(found, own, rank) for rank, own in enumerate(found.features, 1)],
+        "cut_by_group": found.cut_by_group,
         "unused": dict(found.unused),
         "gaps": [
             {

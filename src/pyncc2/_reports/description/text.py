@@ -8,7 +8,7 @@ from pyncc2._reports.description import grids, words
 from pyncc2._reports.layout import Grid, page, wrapped
 from pyncc2._words import listing, show
 
-_ON_CONSOLE = 8
+_ON_CONSOLE = 6
 _LONGEST_ON_CONSOLE = 26
 _MAP_CELLS = 40
 
@@ -19,8 +19,6 @@ def console(found: Description) -> list[str]:
     if found.features:
         header, rows, left = grids.ranking(found, _ON_CONSOLE)[:3]
         lines += ["", *Grid(header, [list(map(_short, row)) for row in rows], left).lines()]
-        if more := len(found.features[_ON_CONSOLE:]):
-            lines.append(f"The report has {more:,} more.")
         of = "its class" if found.positive is None else show(found.classes[found.positive])
         lines += [
             "",
@@ -28,9 +26,8 @@ def console(found: Description) -> list[str]:
             f"Ratio: the likelihood ratio, by which a value multiplies the odds of {of}.",
             *_wrapped(words.cut_caveat(found)),
         ]
-    if found.unused:
-        lines += _wrapped([f"Not used: {listing(found.unused, 4)}. The report says why."])
-    return lines
+    unused = f"Not used: {listing(found.unused, 3)}. " if found.unused else ""
+    return lines + _wrapped([f"{unused}The report has every feature."])
 
 
 def report(found: Description) -> str:

@@ -10,8 +10,8 @@ from pyncc2._words import listing, plural, show, typed
 TITLE = "what the model has learnt"
 IMPORTANCE = (
     "Importance is the share of the uncertainty about the class (its entropy) that a feature "
-    "removes by itself, with each row left out of the counts in turn. Related features each get "
-    "full credit, and one below 0 does harm."
+    "removes by itself, with each row (or group) left out of the counts in turn. Related features "
+    "each get full credit, and one below 0 does harm."
 )
 GAPS = (
     "p is from Fisher's exact test of a class against the rest, multiplied by the number of tests "
@@ -37,6 +37,11 @@ def findings(found: Description) -> list[str]:
         sentences[0] += f" Highest in importance: {named}."
     else:
         sentences[0] += " None tells the classes apart by itself."
+    if found.cut_by_group:
+        sentences.append(
+            f"Distrust the bins of {listing(found.cut_by_group, _MOST_NAMED)}: a group repeats one "
+            "value in all its rows, and the cuts count each row, so may only tell groups apart."
+        )
     if found.evidence and (curves := found.evidence.curves[:_MOST_NAMED]):
         sentences.append(
             f"The evidence classifier leans most on {listing(own.name for own in curves)}."

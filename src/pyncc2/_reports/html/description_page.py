@@ -1,5 +1,6 @@
 """The page of ``describe``."""
 
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -89,7 +90,10 @@ def _nomogram(found: Description) -> Iterator[Block]:
 
 def _ruler(feature: Feature, positive: int) -> Ruler:
     order = np.argsort(-feature.counts.sum(axis=1), kind="stable")[:_MOST_VALUES]
-    return Ruler(feature.name, [feature.values[v] for v in order], feature.points[order, positive])
+    labels = [feature.values[v] for v in order]
+    if feature.cuts is not None:
+        labels = [re.sub("above (.*) and up", r"\1", label) for label in labels]
+    return Ruler(feature.name, labels, feature.points[order, positive])
 
 
 def _gaps(found: Description) -> Iterator[Block]:

@@ -30,6 +30,9 @@ def _apart(column: Sequence[str]) -> list[Sequence[str]]:
     [('NBC', '5.0%', 'n.a.'), ('NBC low', '2.1%', ''), ('NBC high', '9.0%', '')]
     """
     title, *cells = column
+    if title == "95% interval":
+        limits = (cell.partition(" to ")[::2] for cell in cells)
+        return list(zip(("low", "high"), *limits, strict=True))
     found = list(map(_WITH_INTERVAL.fullmatch, cells))
     if not any(found):
         return [column]
