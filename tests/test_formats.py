@@ -326,3 +326,21 @@ def test_frames_that_are_no_tables():
         pyncc2.read_table(pd.DataFrame({0: [1, np.inf], 1: ["a", "b"]}))
     nested = pyncc2.read_table(pl.DataFrame({"x": [[1], [2]], "y": [1, 2], "c": ["a", "b"]}))
     assert nested.features == ("y",)
+
+
+def test_sas_value_labels_come_from_a_catalog_beside_the_file(write, monkeypatch):
+    """No free library writes these files, so pyreadstat's two readers are stood in for."""
+    about = pyreadstat.metadata_container(
+        number_rows=3,
+        number_columns=2,
+        variable_to_label={"c": "STATE"},
+        value_labels={"STATE": {0.0: "well", 1.0: "ill"}},
+        missing_user_values={"x": ["A"]},
+    )
+    data = {"x": [1.5, "A", 2.5], "c": [0.0, 1.0, 0.0]}
+    monkeypatch.setattr(pyreadstat, "read_sas7bdat", lambda *_, **__: (data, about))
+    monkeypatch.setattr(pyreadstat, "read_sas7bcat", lambda *_, **__: ({}, about))
+    path = write("t.sas7bdat", bytes(12) + b"\xc2\xea\x81\x60")
+    assert values(read(path)) == {"x": [1.5, None, 2.5], "c": [*"010"]}
+    write("formats.sas7bcat", b"")
+    assert values(read(path))["c"] == ["well", "ill", "well"]

@@ -20,10 +20,11 @@ def read_parquet(file: BufferedReader, path: str) -> RawTable:
         limits.check_shape(path, footer.num_rows, footer.num_columns)
         groups = map(footer.row_group, range(footer.num_row_groups))
         check_bytes(path, sum(group.total_byte_size for group in groups), "bytes once unpacked")
-        table = stored.read(use_threads=False)
-    except (pyarrow.ArrowException, OSError) as error:
+        return read_frame(stored.read(use_threads=False), path, Path(path).stem)
+    except DataError:
+        raise
+    except (pyarrow.ArrowException, OSError, ValueError) as error:
         cause = str(error).partition("\n")[0]
         raise DataError(
             f"{path}: this can't be read as Parquet ({cause}). Copy or save the file again."
         ) from None
-    return read_frame(table, path, Path(path).stem)

@@ -27,9 +27,10 @@ def read_statistics(kind: str, path: str, request: Request) -> RawTable:
     expected = [*like.features, like.target] if like else []
     matcher = Matcher([attribute.name for attribute in expected])
     columns, declared, partly = [], {}, []
-    for name, given in data.items():
-        values = _without_missing(list(given), about, name)
-        if count := values.count(None) - list(given).count(None):
+    for name, cells in data.items():
+        given = [cell if cell == cell else None for cell in cells]  # some releases give NaN
+        values = _without_missing(given, about, name)
+        if count := values.count(None) - given.count(None):
             declared[name] = count
         column = RawColumn.of_values(name, values)
         labels, place = value_labels.get(name, {}), matcher.find(name)
