@@ -236,6 +236,15 @@ def test_new_rows_need_only_the_columns_in_use(command, training, narrow, cli, w
     assert "no column 'k'" in cli.refusal(f"{command} {name} n.csv", *options)
 
 
+def test_words_in_an_unused_column_give_the_same_notes_in_any_block(
+    narrow, in_small_blocks, cli, write
+):
+    write("n.csv", "flat,k\n" + "1,u\n2,v\n" * 400 + "low,u\n3,v\n" * 400)
+    whole = cli.json("predict t.csv n.csv --select-features")
+    in_small_blocks()
+    assert cli.json("predict t.csv n.csv --select-features") == whole
+
+
 def test_reports_leave_out_the_columns_that_new_rows_lack(narrow, cli, here):
     cli("predict t.csv few.csv --select-features --jncc2-files --html")
     assert "ROW  k  NBC  PREDICTION\n  1  u  a    {a}\n" in (here / "Results_few.txt").read_text()

@@ -30,8 +30,8 @@ class Description(Reporting):
         self.unused = dict(_found.unused)
         self.predictive_gaps = tuple(own.name for own in _found.gaps if own.predicts)
 
-    def _json(self) -> json_output.Json:
-        return document.as_json(self._found)
+    def _json(self) -> str:
+        return json_output.text(document.as_json(self._found))
 
     def _page(self) -> str:
         from pyncc2._reports.html.description_page import report

@@ -28,7 +28,7 @@ class Reporting(abc.ABC):
 
     def to_json(self) -> str:
         """Return the text that the command prints with ``--json``."""
-        return json_output.text(self._json())
+        return self._json()
 
     def to_html(self) -> str:
         """Return the page that the command writes with ``--html``. It needs the extra ``html``."""
@@ -39,8 +39,8 @@ class Reporting(abc.ABC):
         notes = "".join(f"<p>note: {escape(visible(notice))}</p>" for notice in self.notices)
         return "".join(grid.html() for grid in self._grids()) + notes
 
-    def _json(self) -> json_output.Json:
-        raise NotImplementedError
+    @abc.abstractmethod
+    def _json(self) -> str: ...
 
     @abc.abstractmethod
     def _page(self) -> str: ...
@@ -97,8 +97,7 @@ class Result(Reporting):
             _held_out=rows.places if rows and outcome.run.is_cross_validation else None,
         )
 
-    def to_json(self) -> str:
-        """Return the text that the command prints with ``--json``."""
+    def _json(self) -> str:
         return "".join(json_output.parts(self._outcome))
 
     def _page(self) -> str:
@@ -120,8 +119,8 @@ class Explanations(list[Explanation], Reporting):
         super().__init__(_explained.explanations)
         self._explained, self.notices = _explained, _explained.notices
 
-    def _json(self) -> json_output.Json:
-        return explanation.as_json(self._explained)
+    def _json(self) -> str:
+        return json_output.text(explanation.as_json(self._explained))
 
     def _page(self) -> str:
         from pyncc2._reports.html import explanation_page
@@ -152,8 +151,8 @@ class Comparison(Reporting):
             for own in _contest.comparisons
         )
 
-    def _json(self) -> json_output.Json:
-        return comparison.as_json(self._contest)
+    def _json(self) -> str:
+        return json_output.text(comparison.as_json(self._contest))
 
     def _page(self) -> str:
         from pyncc2._reports.html.comparison_page import report
@@ -177,8 +176,8 @@ class Sensitivity(Reporting):
         self._found, self.notices = _found, _found.notices
         self.lost = {scenario.name: scenario.lost for scenario in _found.features}
 
-    def _json(self) -> json_output.Json:
-        return sensitivity.as_json(self._found)
+    def _json(self) -> str:
+        return json_output.text(sensitivity.as_json(self._found))
 
     def _page(self) -> str:
         from pyncc2._reports.html import sensitivity_page

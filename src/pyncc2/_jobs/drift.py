@@ -79,12 +79,14 @@ class Drift:
         for j, (*_, low, high) in self._profiles.items():
             self._far[j] += int(((columns[j] < low) | (columns[j] > high)).sum())
 
-    def notices(self, path: str, unused: Collection[str] = ()) -> list[str]:
-        """Name the features that differ. An ``unused`` one may be empty."""
+    def notices(
+        self, path: str, unused: Collection[str] = (), unread: Collection[str] = ()
+    ) -> list[str]:
+        """Name the features that differ. An ``unused`` one may be empty, or in part ``unread``."""
         bar = math.log(2 * max(1, sum(map(len, self._old))) / _FALSE_ALARMS)
         found = {}
         for j, name in enumerate(self._schema.names):
-            if name in unused and not self._new[j][1:].any():
+            if name in unread or (name in unused and not self._new[j][1:].any()):
                 continue
             if differences := [*filter(None, (self._values(j, bar), self._gaps(j, bar)))]:
                 found[name] = "; ".join(differences)

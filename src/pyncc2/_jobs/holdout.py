@@ -25,6 +25,7 @@ from pyncc2._learners.training import Query
 from pyncc2._options.reading import ReadOptions
 from pyncc2._options.settings import Settings
 from pyncc2._table.align import Aligned, align
+from pyncc2._table.labels import Matcher
 from pyncc2._table.roles import Request
 from pyncc2._table.table import Table
 
@@ -59,6 +60,7 @@ class Intake:
     def __init__(self, command: str, learnt: Learnt) -> None:
         self._command, self._learnt, fitted = command, learnt, learnt.fitted
         self._unused = frozenset(fitted.unused())
+        self._unread: set[str] = set()
         self._drift = Drift(fitted.schema, fitted.counted, fitted.profiles)
         self.aligned: Aligned | None = None
         self.n_rows = 0
@@ -73,6 +75,8 @@ class Intake:
             earlier=self.aligned,
         )
         self._drift.add(self.aligned.columns, self.aligned.unknown)
+        read = Matcher([column.attribute.name for column in table.features])
+        self._unread |= {name for name in self._unused if read.find(name) is None}
         self.table, self.n_rows = table, self.n_rows + len(table.lines)
         return self.aligned
 
@@ -82,7 +86,7 @@ class Intake:
         (training, fitted, notices), path = self._learnt, self.table.origin.path
         run = fitted.run(self._command, stored=isinstance(training, Fitted))
         notices = [*notices, *self.table.notices, *self.aligned.notices]
-        notices += self._drift.notices(path, self._unused)
+        notices += self._drift.notices(path, self._unused, self._unread)
         return run._replace(testing=NewRows(path, self.n_rows)), notices
 
 
