@@ -220,7 +220,7 @@ def main() -> None:
     if "small" in parts:
         quality(small, ("logistic", "forest", "boosting"), cache)
     if "blanked" in parts:
-        quality([data.blanked(0.3) for data in small], ("logistic", "forest"), cache)
+        quality([data.blanked(0.3) for data in small], ("untuned logistic", "forest"), cache)
     if "clinical" in parts:
         clinical(tables, f"ebm{arguments.ebm_bags or ''}", cache)
     if "coverage" in parts:

@@ -81,6 +81,8 @@ def rival(name: str, training: Sample) -> Any:
     encode = ColumnTransformer([("labels", labels, nominal), ("numbers", numbers, ~nominal)])
     if name == "forest":
         return make_pipeline(encode, RandomForestClassifier(200, random_state=SEED))
+    if name == "untuned logistic":
+        return make_pipeline(encode, LogisticRegression(max_iter=300))
     search = GridSearchCV(
         LogisticRegression(max_iter=300),
         {"C": np.logspace(-2, 2, 9)},
