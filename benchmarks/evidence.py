@@ -191,7 +191,7 @@ def growth() -> None:
 def commands(folder: Path, part: str) -> None:
     """Run whole commands, on two cores."""
     with tempfile.TemporaryDirectory() as scratch:
-        bench = speed.Bench(folder, Path(scratch), None, Path())
+        bench = speed.Bench(Path(scratch))
         name = "letter" if part == "letter" else "credit.g"
         plain = [*speed.PYNCC2, "cv", str(folder / f"{name}.arff"), "--jobs", "2", "--out", "."]
         ours = [*plain, "--classifier", "evidence"]
@@ -199,8 +199,8 @@ def commands(folder: Path, part: str) -> None:
             timing, text = bench.once([*ours, "--runs", "1"])
             print(f"letter, 1 run: {timing}\n{text}")
         else:
-            without, added = bench.side_by_side(plain, ours)
-            print(f"cv on credit.g: {without}; with the evidence classifier: {added}\n")
+            without, added = (timing.seconds for timing in bench.side_by_side(plain, ours))
+            print(f"cv on credit.g: {without:.2f} s; with the evidence classifier: {added:.2f} s\n")
 
 
 def main() -> None:
