@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from pyncc2._jobs.describe.findings import DOUBLING, GAP, Axis, Evidence, Term, in_points
+from pyncc2._jobs.describe.findings import DOUBLING, Axis, Evidence, Term, gap_name, in_points
 from pyncc2._jobs.describe.ranges import cell_names
 from pyncc2._jobs.describe.scale import scale_of
 from pyncc2._jobs.model import Fitted
@@ -43,7 +43,7 @@ def _axis(fitted: Fitted, model: EvidenceModel, j: int, step: int) -> Axis:
     rows = np.bincount(fine.merge(np.arange(fine.size), step), model.cell_rows[j], cells.size)
     return Axis(
         name=attribute.name,
-        values=[*values, GAP] if gap_is_value else values,
+        values=[*values, gap_name(values)] if gap_is_value else values,
         edges=cells.edges,
         gap_is_value=gap_is_value,
         rows=rows.astype(np.intp),

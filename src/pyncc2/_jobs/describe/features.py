@@ -6,7 +6,7 @@ from pyncc2._arrays import Floats, Ints
 from pyncc2._evaluation.proportions import ratio_interval
 from pyncc2._induction.counts import Counts
 from pyncc2._induction.naive_bayes import log_likelihoods
-from pyncc2._jobs.describe.findings import GAP, Feature, in_points
+from pyncc2._jobs.describe.findings import Feature, gap_name, in_points
 from pyncc2._jobs.describe.grouping import Grouping
 from pyncc2._jobs.describe.importance import leaving_rows_out
 from pyncc2._jobs.describe.ranges import bin_names
@@ -95,7 +95,7 @@ def _values(fitted: Fitted, j: int) -> list[str]:
         names = list(attribute.labels or ())
     else:
         names = bin_names(cuts, in_percent=attribute.name in fitted.schema.origin.percent)
-    return [GAP, *names] if j in fitted.counted.gap_valued else names
+    return [gap_name(names), *names] if j in fitted.counted.gap_valued else names
 
 
 def _interval(

@@ -143,6 +143,18 @@ class Description(NamedTuple):
         return not (self.run.stored and self.run.schema.origin.options.group)
 
 
+def gap_name(values: Sequence[str]) -> str:
+    """Name a gap that is a value, apart from the feature's other values.
+
+    >>> gap_name(["a"]), gap_name(["(missing)"])
+    ('(missing)', '((missing))')
+    """
+    name = GAP
+    while name in values:
+        name = f"({name})"
+    return name
+
+
 def in_points(log_scores: Floats, positive: int | None) -> Floats:
     """Turn log scores, with the classes last, into points.
 
