@@ -96,7 +96,7 @@ class Experiments:
         sample, settings = self.study.sample, self.settings
         data_cells = len(sample.labels) * (len(sample.columns) + sample.n_classes)
         values = sum(_BINS if size is None else size for size in sample.sizes)
-        cells = data_cells + 8 * sample.n_classes * values
+        cells = data_cells + 20 * sample.n_classes * values
         size, threads = min(_BATCH_CELLS // cells, _MOST_AT_ONCE), 1
         if data_cells >= _THREADS_FROM_CELLS:
             threads = thread_count(settings.jobs, max(2, _ALL_THREADS_CELLS // cells))
