@@ -23,6 +23,8 @@ from pyncc2._words import plural
 
 _BATCH_CELLS = 9_000_000
 _MOST_AT_ONCE = 1000
+_TABLES = 20  # by value and class, that an experiment holds at once
+_ONE_THREAD_FROM = 20_000_000  # cells in those tables
 _BINS = 16  # a generous guess for a numeric feature, used only to size batches
 _THREADS_FROM_CELLS = 20_000  # below this, threads only wait for each other
 _ALL_THREADS_CELLS = 100_000_000
@@ -96,10 +98,14 @@ class Experiments:
         sample, settings = self.study.sample, self.settings
         data_cells = len(sample.labels) * (len(sample.columns) + sample.n_classes)
         values = sum(_BINS if size is None else size for size in sample.sizes)
-        cells = data_cells + 20 * sample.n_classes * values
+        table_cells = max(1, _TABLES * sample.n_classes * values)
+        cells = data_cells + table_cells
         size, threads = min(_BATCH_CELLS // cells, _MOST_AT_ONCE), 1
         if data_cells >= _THREADS_FROM_CELLS:
-            threads = thread_count(settings.jobs, max(2, _ALL_THREADS_CELLS // cells))
+            affordable = max(2, _ALL_THREADS_CELLS // cells)
+            threads = thread_count(
+                settings.jobs, 1 if table_cells > _ONE_THREAD_FROM else affordable
+            )
         slow = settings.caution or settings.select_features or settings.classifiers
         if slow or settings.coverage or data_cells >= _THREADS_FROM_CELLS:
             size = min(size, 10, -(-settings.runs * settings.folds // 4))
