@@ -304,7 +304,7 @@ def hostile(write):
 def test_every_report_csv_keeps_text_as_text(hostile, cli, here):
     for line in (". {0} {0}", ". {0} {0} unknownclasses", "compare {0} --runs 1 --folds 2"):
         cli(line.format(hostile))
-    written = [path for path in here.glob("*.csv") if path.name != hostile.name]
+    written = [*here.glob("Results*.csv"), *here.glob("Predictions*.csv")]
     assert len(written) == 4
     for path in written:
         text = path.read_bytes().decode("utf-8-sig")
