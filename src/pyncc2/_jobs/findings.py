@@ -11,7 +11,7 @@ from pyncc2._evaluation.scoring import Figures
 from pyncc2._evaluation.tally import Estimate
 from pyncc2._jobs.run import Run
 from pyncc2._learners.protocol import Learner
-from pyncc2._learners.registry import CALIBRATED
+from pyncc2._learners.registry import CALIBRATED, spelled
 from pyncc2._models.decision import posteriors
 from pyncc2._words import listing, show
 
@@ -36,7 +36,7 @@ def findings_of(
             own = figures[learner.name]
             found = [*_against_baseline(run, own, baseline), *_missed(run, own)]
             if "posteriors" in learner.gives:
-                found += _calibration(run, learner, own, first_run[learner.name])
+                found += _calibration(run, own, first_run[learner.name])
             for sentence in found:
                 subjects.setdefault(sentence, []).append(learner.short)
     findings = [f"{', '.join(names)}: {sentence}" for sentence, names in subjects.items()]
@@ -77,10 +77,10 @@ def _missed(run: Run, figures: Figures) -> Iterator[str]:
         yield f"misses most rows of {listing((label for _, label in missed), 4)}."
 
 
-def _calibration(run: Run, learner: Learner[Any], figures: Figures, rows: Pooled) -> Iterator[str]:
+def _calibration(run: Run, figures: Figures, rows: Pooled) -> Iterator[str]:
     slope, shift = map(figures.indicators.get, ("calibration_slope", "calibration_intercept"))
     remedy = ""
-    if learner.name != CALIBRATED:
+    if CALIBRATED not in map(spelled, run.settings.classifiers):
         remedy = f" --classifier {CALIBRATED} is made to be calibrated."
     too_extreme = f"its probabilities are too extreme, so don't read them as risks.{remedy}"
     if slope and slope.mean is not None and slope.high is not None:
@@ -113,7 +113,9 @@ def _of_the_folds(run: Run, figures: Figures, baseline: Baseline) -> Iterator[st
     folds, sizes = run.settings.folds, sorted(size for size in run.class_sizes if size)
     is_close = len(sizes) > 1 and sizes[-1] - sizes[-2] <= 2 * run.rows / folds
     bar = baseline.accuracy if is_close and run.groups is None else 1 / len(sizes)
-    if figures.accuracy_over_rows < bar and (folds > sizes[-1] or folds == run.groups):
+    is_nearly_one_out = folds > sizes[-1] or folds == run.groups
+    has_stakes = run.settings.has_costs or run.settings.prevalence
+    if figures.accuracy_over_rows < bar and is_nearly_one_out and not has_stakes:
         yield (
             "Leave-one-out, or nearly so, makes the class that is left out rarer in training. "
             "Where the features say little, the model then answers with another class, and can "
