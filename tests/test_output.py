@@ -199,7 +199,6 @@ def test_the_lock_of_a_killed_run_stops_nobody(cli, here):
         "fit train.arff --update",
         "fit train.arff -o m.json --update",
         "blank train.arff --share 0.1 -o",
-        "cv train.arff --out",
         "cv train.arff --nonmar",
         "cv",
         "test train.arff",
@@ -211,6 +210,12 @@ def test_an_empty_name_is_wrong_usage(line, cli, here):
     before = snapshot(here)
     assert "is empty" in cli.refusal(line, "", status=2)
     assert snapshot(here) == before
+
+
+def test_an_empty_folder_name_means_the_current_folder(cli, here):
+    cli("cv labor/labor.arff --runs 1 --out", "")
+    cli("cv --runs 1", "", "train.arff")
+    assert {path.stem for path in here.glob("Results*")} == {"Results_CV_labor", "Results_CV_train"}
 
 
 @pytest.mark.parametrize("read", [pyncc2.read_table, pyncc2.load_model])

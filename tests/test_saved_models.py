@@ -214,3 +214,45 @@ def test_models_and_results_can_be_sent_to_another_process(here):
         pyncc2.mar_sensitivity("train.arff", runs=1),
     ):
         assert pickle.loads(pickle.dumps(result)).to_json() == result.to_json()
+
+
+def test_version_2_opens_whole(cli, here):
+    """The file is clinic.xlsx with every option that a model stores. Never rewrite it."""
+    stored = VERSION_1.with_name("version-2.json")
+    expected = json.loads(stored.with_name("version-2-answers.json").read_text())
+    found = cli.json("predict", stored, "new-visits.csv", "--out", ".")["predictions"]
+    for ours, theirs in zip(found, expected, strict=True):
+        assert ours.pop("posterior") == pytest.approx(theirs.pop("posterior"))
+        for name, answer in theirs.items():
+            if isinstance(answer, dict):
+                for key in ("scores", "ambiguity"):
+                    assert ours[name].pop(key) == pytest.approx(answer.pop(key))
+        assert ours == theirs
+    pyncc2.load_model(stored).save("again.json")
+    old, new = (json.loads(path.read_text()) for path in (stored, here / "again.json"))
+    assert new | {"written_by": ""} == old | {"written_by": ""}
+
+
+@pytest.mark.parametrize(
+    ("place", "value"),
+    [
+        (("options", "threshold"), 2),
+        (("options", "positive"), "nobody"),
+        (("options", "gap_as_value"), ["nothing"]),
+        (("options", "classifiers"), ["forest"]),
+        (("reading", "id"), {"a": 1}),
+        (("classifiers", "logistic", "weights"), [[1]]),
+        (("classifiers", "evidence"), None),
+        (("classifiers", "nbc+coverage", "limits"), [1, None]),
+        (("features", 0, "spread", "counts"), [1]),
+        (("features", 0, "spread", "low"), "far"),
+    ],
+    ids=str,
+)
+def test_a_damaged_field_of_version_2_is_refused(place, value, write):
+    parent = document = json.loads(VERSION_1.with_name("version-2.json").read_text())
+    for key in place[:-1]:
+        parent = parent[key]
+    parent[place[-1]] = value
+    with pytest.raises(pyncc2.DataError, match=r"m\.json: the model is inconsistent"):
+        pyncc2.load_model(write("m.json", json.dumps(document)))

@@ -45,7 +45,7 @@ For a command's options: pyncc2 COMMAND --help"""
 _FILES_HELP = """\
 DIR is the working directory: file names are relative to it, NonMar.txt is read from it,
 and results are written to it. Without DIR it is the first file's folder."""
-_NAMING_A_FILE = {"output": "-o", "update": "--update", "nonmar": "--nonmar", "out": "--out"}
+_NAMING_A_FILE = {"output": "-o", "update": "--update", "nonmar": "--nonmar"}
 
 Execute = Callable[[argparse.Namespace], int | None]
 
@@ -121,7 +121,6 @@ def _parse_command(
 ) -> tuple[Execute, argparse.Namespace]:
     parser = _parser(command)
     options = parser.parse_intermixed_args(arguments)
-    _refuse_empty_names(options)
     files: list[str] = options.files
     keyword = {"cv": "cv", "predict": UNKNOWN_CLASSES, "test": UNKNOWN_CLASSES}.get(command)
     has_keyword = bool(files) and files[-1].lower() == keyword
@@ -142,14 +141,15 @@ def _parse_command(
         parser.error(f"{usage} expected")
     options.command = command
     options.folder, options.files = (named[0], named[1:]) if has_folder else (None, named)
+    _refuse_empty_names(options)
     options.jncc2_files = jncc2_order or getattr(options, "jncc2_files", False)
     execute: Execute = _module(command).execute
     return execute, options
 
 
 def _refuse_empty_names(options: argparse.Namespace) -> None:
-    """Stop at an empty name, which a script's unset variable gives and a path takes for here."""
-    names = [("a file or folder", name) for name in options.files]
+    """Stop at an empty name, which a script's unset variable gives. An empty folder means here."""
+    names = [("a file", name) for name in options.files]
     names += [(flag, getattr(options, key, None)) for key, flag in _NAMING_A_FILE.items()]
     for what, name in names:
         if name is not None and not name.strip():

@@ -19,6 +19,7 @@ from pyncc2._words import listing, plural, show
 _LARGE = 0.2  # the least difference between two shares that is named
 _FALSE_ALARMS = 0.005  # the chance of passing the test by luck, over all of a table's features
 _MOST_DESCRIBED = 8
+_HARMFUL, _HARMLESS = "as the answers may be wrong", "though no answer rests on it"
 
 
 class Profile(NamedTuple):
@@ -90,12 +91,13 @@ class Drift:
                 continue
             if differences := [*filter(None, (self._values(j, bar), self._gaps(j, bar)))]:
                 found[name] = "; ".join(differences)
+        names = sorted(found, key=lambda name: name in unused)
         notices = [
             f"{path}: {show(name)} is unlike the training rows: {found[name]}. Check its units and "
-            "coding, as the answers may be wrong."
-            for name in list(found)[:_MOST_DESCRIBED]
+            f"coding, {_HARMLESS if name in unused else _HARMFUL}."
+            for name in names[:_MOST_DESCRIBED]
         ]
-        if more := list(found)[_MOST_DESCRIBED:]:
+        if more := names[_MOST_DESCRIBED:]:
             notices.append(f"{path}: also unlike the training rows: {listing(more, len(more))}.")
         return notices
 

@@ -25,7 +25,7 @@ def testing_groups(
     groups, name = column.values[rows], column.attribute.name
     if (lacking := groups == MISSING).any():
         raise DataError(
-            f"{path}:{testing.lines[rows[lacking.argmax()]]}: this row has no group in "
+            f"{testing.place(rows[lacking.argmax()], name)}: this row has no group in "
             f"{show(name)}. Fill it in, or remove the row."
         )
     if isinstance(training, Fitted) or training.groups is None:

@@ -19,9 +19,10 @@ def labelled_rows(labels: Ints, table: Table, left_out_of: str = "") -> tuple[In
     missing = labels == MISSING
     if not missing.any():
         return np.arange(len(missing)), []
+    unit = "on line" if table.places.has_lines else "in row"
     notice = (
         f"{table.origin.path}: left {plural(int(missing.sum()), 'row')} without a class out"
-        f"{left_out_of}, the first on line {table.lines[missing.argmax()]}."
+        f"{left_out_of}, the first {unit} {table.lines[missing.argmax()]}."
     )
     return np.flatnonzero(~missing), [notice]
 
