@@ -6,7 +6,7 @@ from pyncc2._induction import columns, cuts
 from pyncc2._induction.counts import count_table
 from pyncc2._induction.inducer import Inducer
 from pyncc2._induction.splits import Splits
-from pyncc2._models.discretize import bins
+from pyncc2._models.discretize import Cuts, Part, bins, n_log_n
 from pyncc2._models.sample import Sample
 
 
@@ -74,6 +74,26 @@ def test_a_gap_as_a_value_equals_recoding_the_binned_column(seed):
     for own, other in zip(found.counts + found.rows, expected.counts + expected.rows, strict=True):
         assert np.array_equal(own, other)
     assert found.counts.used[0, 3]
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_the_bounds_between_two_cuts_hold_for_every_cut_between_them(seed):
+    rng = np.random.default_rng(seed)
+    labels = np.sort(rng.integers(0, 4, 60))[np.argsort(np.arange(60) + rng.normal(0, seed, 60))]
+    below = (labels == np.arange(4)[:, None]).cumsum(axis=1)
+    t = n_log_n(60)
+
+    def cuts_at(places):
+        whole = Part.of(below[:, [-1] * len(places)], t)
+        sides = Part.of(below[:, places], t), Part.of(whole.by_class - below[:, places], t)
+        return Cuts(*sides, whole.bits, whole.fixed_cost(), np.ones(len(places), bool))
+
+    start, end = np.sort(rng.choice(59, 2, replace=False))
+    ends = cuts_at([start, end])
+    for place in range(start, end + 1):
+        cut = cuts_at([place, place])
+        assert cut.gain()[0] <= ends.most_gain_between()[0] + 1e-9
+        assert cut.least_cost_between()[0] >= ends.least_cost_between()[0] - 1e-9
 
 
 def test_testing_rows_never_influence_a_cut():

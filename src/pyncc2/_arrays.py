@@ -13,6 +13,7 @@ Values = NDArray[Any]
 """One column: floats with NaN for a gap, or codes from 0 with ``MISSING`` for a gap."""
 
 MISSING = -1
+_FEW_COLUMNS = 16
 
 CACHE_CELLS = 1 << 17
 """Cells in one block of work. A few such arrays stay in the processor's cache."""
@@ -27,6 +28,17 @@ def is_missing(values: Values) -> Bools:
 def distinct_values(values: Values) -> Values:
     """Return the distinct values in order. A bare ``np.unique`` imports ``numpy.ma``, slowly."""
     return np.unique(values, return_counts=True)[0]
+
+
+def by_column(table: Values) -> Values:
+    """Lay a table of few columns out column by column, so that its rows reduce much faster."""
+    return np.asfortranarray(table) if table.shape[-1] <= _FEW_COLUMNS else table
+
+
+def set_sizes(sets: Bools) -> Ints:
+    """Count the classes in each row's set."""
+    sizes: Ints = by_column(sets).sum(axis=1)
+    return sizes
 
 
 def keep_freed_memory() -> None:

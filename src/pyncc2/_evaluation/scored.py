@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from pyncc2._arrays import Bools, Floats, Ints, Values
+from pyncc2._arrays import Bools, Floats, Ints, Values, set_sizes
 from pyncc2._evaluation.tally import Ratio
 from pyncc2._learners.protocol import Answer
 from pyncc2._models.decision import log_ambiguity
@@ -45,7 +45,7 @@ class Scored:
     def size(self) -> Ints:
         """The number of classes in each set."""
         assert self.answer.sets is not None
-        size: Ints = np.count_nonzero(self.answer.sets, axis=1)
+        size: Ints = set_sizes(self.answer.sets)
         return size
 
     @cached_property

@@ -5,7 +5,7 @@ for all ranges together. A range is tried at a few places. The stretches between
 into only if their bounds leave room for the best cut, so the result is exact.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from pyncc2._arrays import CACHE_CELLS, Bools, Floats, Ints, blocks, runs
 from pyncc2._models.discretize import GAIN_TIE, Cuts, Part
 
 _FIRST_PIECES, _LATER_PIECES = 16, 4
+_SHORT = 2  # places for each piece, up to which it is quicker to try them all
 _SLACK = 1e-6  # bits; keeps rounding from ruling a stretch out
 
 RowsBefore = Callable[[Ints], Ints]
@@ -26,6 +27,9 @@ class _Stretches(NamedTuple):
     owner: Ints
     start: Ints
     end: Ints
+
+    def take(self, index: Bools | slice) -> "_Stretches":
+        return _Stretches(self.owner[index], self.start[index], self.end[index])
 
 
 def find_cuts(rows_before: RowsBefore, start: Ints, end: Ints, n_classes: int, t: Floats) -> Ints:
@@ -65,13 +69,18 @@ class _Ranges:
     def best_places(self) -> Ints:
         """Return the place of each range's cut, or its end if none is allowed."""
         left, pieces = _Stretches(np.arange(len(self._end)), self._start, self._end), _FIRST_PIECES
-        while len(left.owner):
-            cells_each = len(self._before) * min(pieces, int(np.mean(left.end - left.start)))
-            tried = [
-                self._try(_Stretches(*(field[part] for field in left)), pieces)
-                for part in blocks(len(left.owner), cells_each, CACHE_CELLS // 2)
-            ]
-            left = _Stretches(*map(np.concatenate, zip(*tried, strict=True)))
+        while True:
+            is_short = left.end - left.start <= _SHORT * pieces
+            owner, start, end = left.take(is_short)
+            stretch, step = runs(end - start - 1)
+            for part in self._blocks(len(step), 1):
+                self._try(owner[stretch[part]], start[stretch[part]] + 1 + step[part])
+            left = left.take(~is_short)
+            if not len(left.owner):
+                break
+            parts = self._blocks(len(left.owner), pieces)
+            hopeful = [self._hopeful_pieces(left.take(part), pieces) for part in parts]
+            left = _Stretches(*map(np.concatenate, zip(*hopeful, strict=True)))
             pieces = _LATER_PIECES
 
         owner, place, gain = map(np.concatenate, zip(*self._allowed, strict=True))
@@ -80,14 +89,22 @@ class _Ranges:
         np.minimum.at(best, owner[tied], place[tied])
         return best
 
-    def _try(self, stretches: _Stretches, most_pieces: int) -> _Stretches:
-        """Try evenly spaced cuts, and return the pieces between them that may hold a better one."""
-        length = stretches.end - stretches.start
-        pieces = np.minimum(length, most_pieces)
-        stretch, step = runs(pieces + 1)
-        owner = stretches.owner[stretch]
-        place = stretches.start[stretch] + ((length / pieces)[stretch] * step + 0.5).astype(np.intp)
+    def _blocks(self, count: int, places_each: int) -> Iterator[slice]:
+        return blocks(count, places_each * len(self._before), CACHE_CELLS // 2)
 
+    def _hopeful_pieces(self, stretches: _Stretches, pieces: int) -> _Stretches:
+        """Try evenly spaced cuts, and return the pieces between them that may hold a better one."""
+        owner, start, end = stretches
+        place = (start[:, None] + (end - start)[:, None] * np.arange(pieces + 1) // pieces).ravel()
+        owner = owner.repeat(pieces + 1)
+        cuts = self._try(owner, place)
+        enough = np.maximum(cuts.least_cost_between(), (self._best_gain - self._tie)[owner[1:]])
+        hopeful = (cuts.most_gain_between() > enough - _SLACK) & (np.diff(place) > 1)
+        hopeful[pieces :: pieces + 1] = False  # from the end of one stretch to the next
+        return _Stretches(owner[1:], place[:-1], place[1:]).take(hopeful)
+
+    def _try(self, owner: Ints, place: Ints) -> Cuts:
+        """Work out the cuts at some places, and note those that are allowed."""
         below = self._rows_before(place) - self._before.take(owner, axis=1)
         cuts = Cuts(
             below=Part.of(below, self._t),
@@ -100,10 +117,4 @@ class _Ranges:
         gain = cuts.gain()[allowed]
         np.maximum.at(self._best_gain, owner[allowed], gain)
         self._allowed.append((owner[allowed], place[allowed], gain))
-
-        hopeful = (step[1:] > 0) & (place[1:] - place[:-1] > 1)
-        if hopeful.any():
-            enough = np.maximum(cuts.least_cost_between(), (self._best_gain - self._tie)[owner[1:]])
-            hopeful &= cuts.most_gain_between() > enough - _SLACK
-        piece = np.flatnonzero(hopeful)
-        return _Stretches(owner[piece], place[piece], place[piece + 1])
+        return cuts

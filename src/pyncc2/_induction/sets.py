@@ -13,7 +13,7 @@ from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 
-from pyncc2._arrays import Bools, Floats, Ints, blocks
+from pyncc2._arrays import Bools, Floats, Ints, blocks, set_sizes
 from pyncc2._induction.counts import Rows
 from pyncc2._induction.credal import CredalModel, over_values
 from pyncc2._induction.infimum import Pairs, dominates
@@ -123,7 +123,7 @@ class Screen:
         possible = self._takes_part.take(rows.experiment, axis=0)
         possible &= upper >= best[:, None] - TIE
 
-        vague = np.flatnonzero(np.count_nonzero(possible, axis=1) > 1)
+        vague = np.flatnonzero(set_sizes(possible) > 1)
         rows, upper = rows.take(vague), upper[vague]
         hopeful = self._hopeful.total(rows)
         best = np.minimum(self._lower.total(rows), hopeful).max(axis=1)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from pyncc2._arrays import Ints
+from pyncc2._arrays import Ints, set_sizes
 from pyncc2._evaluation.baseline import baseline_of
 from pyncc2._evaluation.curves import Curves
 from pyncc2._evaluation.pooled import Aim, Pooled, Truth
@@ -71,7 +71,7 @@ class Panel:
             for key, counts in answer.remarks.items():
                 tally.add((f"remarks of {name}", key), counts)
             if answer.sets is not None:
-                size = np.count_nonzero(answer.sets, axis=1)
+                size = set_sizes(answer.sets)
                 tally.add(("set sizes", name), np.bincount(size, minlength=len(self.aim.cost) + 1))
         return tally
 

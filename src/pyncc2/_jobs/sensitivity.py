@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyncc2._arrays import Bools, Ints, blocks
+from pyncc2._arrays import Bools, Ints, blocks, set_sizes
 from pyncc2._evaluation.metrics import METRICS
 from pyncc2._evaluation.scored import Scored
 from pyncc2._evaluation.tally import Estimate, Ratio, Tally
@@ -107,7 +107,7 @@ def _scored(sets: Bools, truth: Ints, experiment: Ints) -> Tally:
     """Score sets by scenario, row and class. The tally has a column for each scenario."""
     n_experiments, n_classes = int(experiment[-1]) + 1, sets.shape[2]
     metrics = {key: m.by_fold for key, m in METRICS.items() if m.by_fold and m.needs <= {"sets"}}
-    was_single = np.count_nonzero(sets[0], axis=1) == 1
+    was_single = set_sizes(sets[0]) == 1
     ratios, lost = [], []
     for part in blocks(len(sets), len(truth)):
         n_scenarios = len(sets[part])

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from pyncc2._arrays import set_sizes
 from pyncc2._induction.counts import Rows
 from pyncc2._induction.credal import CredalModel, credal_model, zero_counts
 from pyncc2._induction.sets import credal_sets
@@ -80,7 +81,7 @@ def _answer(model: CredalModel, rows: Rows, bayes: Answer) -> Answer:
     """Return the sets, and count the signs of needless vagueness in them."""
     assert bayes.label is not None
     sets = credal_sets(model, rows)
-    vague = np.flatnonzero(np.count_nonzero(sets, axis=1) > 1)
+    vague = np.flatnonzero(set_sizes(sets) > 1)
     rows = rows.take(vague)
     empty = sets[vague] & (model.counts.classes == 0)[rows.experiment]
     zero = zero_counts(model, rows, bayes.label[vague])

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pyncc2._arrays import Bools, Floats, Ints
+from pyncc2._arrays import Bools, Floats, Ints, by_column
 
 TIE = 1e-9
 """Log scores that differ by no more than this are equal."""
@@ -16,6 +16,7 @@ def best_class(scores: Floats, among: Bools | None = None) -> Ints:
     """
     if among is not None:
         scores = np.where(among, scores, -np.inf)
+    scores = by_column(scores)
     first: Ints = (scores >= scores.max(axis=-1, keepdims=True) - TIE).argmax(axis=-1)
     return first
 
