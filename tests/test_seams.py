@@ -3,6 +3,8 @@
 import inspect
 import json
 import re
+import warnings
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -14,6 +16,7 @@ from sklearn.preprocessing import FunctionTransformer
 import pyncc2
 from pyncc2._evaluation.metrics import METRICS, Metric
 from pyncc2._induction.folds import Dealer
+from pyncc2._learners.baseline import quietly
 from pyncc2._learners.protocol import Answer, Learner
 from pyncc2._learners.registry import REGISTRY
 from pyncc2._options.spelling import every_option
@@ -189,3 +192,29 @@ def test_the_folds_of_a_seed_never_change():
     ]
     first = next(Dealer(np.arange(5000) % 7, seed=2024).folds(1, 10))
     assert (first[:5].tolist(), int(first.sum())) == ([5, 25, 30, 39, 48], 1244137)
+
+
+def test_baselines_on_two_threads_leave_the_callers_warnings_alone():
+    before, first, second = list(warnings.filters), quietly(), quietly()
+    with ThreadPoolExecutor(1) as one, ThreadPoolExecutor(1) as other:
+        one.submit(first.__enter__).result()
+        other.submit(second.__enter__).result()
+        one.submit(first.__exit__, None, None, None).result()
+        assert warnings.filters[0][:3] == ("ignore", None, UserWarning)
+        other.submit(second.__exit__, None, None, None).result()
+    assert warnings.filters == before
+
+
+def test_an_iterator_of_names_serves_every_table_of_a_comparison(here):
+    found = pyncc2.compare(
+        ["train.arff", "test.arff"],
+        runs=1,
+        folds=2,
+        classifiers=iter(["npc"]),
+        gap_as_value=iter(["vacation"]),
+        non_mar_training=iter(["pension"]),
+    )
+    assert [
+        (own["options"]["gap_as_value"], own["non_mar"]["training"], len(own["classifiers"]))
+        for own in json.loads(found.to_json())["data_sets"]
+    ] == [(["vacation"], ["pension"], 3)] * 2

@@ -1,6 +1,6 @@
 """The commands that cross-validate, as functions. They raise, and never print or write."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 
 from pyncc2._api.arguments import ByClass, Label, Names, Rows, as_table, settings_for
 from pyncc2._api.docstrings import public
@@ -106,9 +106,9 @@ def compare(
     >>> sorted(pyncc2.compare("labor/labor.arff", classifiers=["gaussian"], runs=1).ranks)
     ['gaussian', 'nbc', 'ncc2']
     """
-    given, comparisons = dict(locals()), []
-    if isinstance(classifiers, Iterable) and not isinstance(classifiers, str):
-        given["classifiers"] = list(classifiers)  # an iterator would serve one table only
+    # An iterator would serve the first table only.
+    given = {k: list(v) if isinstance(v, Iterator) else v for k, v in dict(locals()).items()}
+    comparisons = []
     for own in map(as_table, table if isinstance(table, list | tuple) else [table]):
         settings = comparison.with_rivals(settings_for(own, given))
         comparisons.append(comparison.compare(own._table, settings))

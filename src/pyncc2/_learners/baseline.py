@@ -2,6 +2,7 @@
 
 import contextlib
 import importlib.util
+import threading
 import warnings
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
@@ -106,13 +107,38 @@ class Baseline(Learner[_Model]):
         return Answer.of_posteriors(log_scores + shift, query.assumptions)
 
 
+class _Hush:
+    """Hides warnings while any thread is inside.
+
+    All threads share the filters. If each saved and restored them by itself, the last to leave
+    could restore another's, and hide the caller's warnings for good.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._inside = threading.Lock(), 0
+        self._filters = contextlib.ExitStack()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._inside:
+                hidden = warnings.catch_warnings(action="ignore", category=UserWarning)
+                self._filters.enter_context(hidden)
+            self._inside += 1
+
+    def __exit__(self, *failure: object) -> None:
+        with self._lock:
+            self._inside -= 1
+            if not self._inside:
+                self._filters.close()
+
+
+_HUSH = _Hush()
+
+
 @contextlib.contextmanager
 def quietly() -> Iterator[None]:
     """Spare scikit-learn its checks of what we made, and hide advice meant for its own callers."""
     from sklearn import config_context
 
-    with (
-        warnings.catch_warnings(action="ignore", category=UserWarning),
-        config_context(assume_finite=True, skip_parameter_validation=True),
-    ):
+    with _HUSH, config_context(assume_finite=True, skip_parameter_validation=True):
         yield
