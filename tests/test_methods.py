@@ -6,7 +6,8 @@ import pytest
 from test_describe import csv, patients
 
 import pyncc2
-from pyncc2._reports import methods, references
+from pyncc2 import _works
+from pyncc2._reports import methods
 
 QUICK = {"runs": 2, "folds": 3}
 SAID = [
@@ -25,7 +26,7 @@ SAID = [
     ({"coverage": 0.8, "pooled": True}, "80% of all rows"),
     ({"classifiers": ["evidence"], "non_mar_testing": ["swab"]}, "only the sets of the evidence"),
     ({"classifiers": ["logistic"]}, "ridge logistic regression"),
-    ({"classifiers": ["npc+nn"], "gap_as_value": ["swab"]}, "Bounhas et al. 2013 took being"),
+    ({"classifiers": ["npc+nn"], "gap_as_value": ["swab"]}, "not taken as a value by npc+nn"),
 ]
 
 
@@ -42,7 +43,7 @@ def paragraph(result):
     """Return it, having checked that what it cites and what it lists are the same."""
     text = methods.paragraph(result._outcome)
     cited = set(re.findall(r"([A-Z]\w+)(?:, \w+)?(?: and \w+| et al\.)? (\d{4})\b", text))
-    listed = {(own.split()[0], re.search(r"\d{4}", own)[0]) for own in references.cited_in(text)}
+    listed = {(own.split()[0], re.search(r"\d{4}", own)[0]) for own in _works.cited_in(text)}
     assert cited == listed
     assert "None" not in text
     return text

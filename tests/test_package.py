@@ -9,7 +9,7 @@ import pyncc2.sklearn
 
 SOURCE = Path(pyncc2.__file__).parent
 LAYERS = [
-    {"_version", "_errors", "_words", "_arrays"},
+    {"_version", "_errors", "_words", "_works", "_arrays"},
     {"_options"},
     {"_table", "_models"},
     {"_io", "_induction"},

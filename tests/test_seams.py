@@ -218,3 +218,9 @@ def test_an_iterator_of_names_serves_every_table_of_a_comparison(here):
         (own["options"]["gap_as_value"], own["non_mar"]["training"], len(own["classifiers"]))
         for own in json.loads(found.to_json())["data_sets"]
     ] == [(["vacation"], ["pension"], 3)] * 2
+
+
+def test_a_new_classifier_is_credited_to_no_other_authors(toys, here):
+    page = pyncc2.cross_validate("train.arff", runs=1, classifiers="toy").to_html()
+    assert "We also ran toy (Always the commonest class)." in page
+    assert "Bounhas" not in page

@@ -1,7 +1,7 @@
 """Users' text and counts inside our own sentences."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 _INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _PLAIN_WORD = re.compile(r"[-+.:/=\w]+")
@@ -44,6 +44,15 @@ def listing(texts: Iterable[str], most: int = 8) -> str:
     items = list(texts)
     shown = ", ".join(map(show, items[:most]))
     return f"{shown} and {len(items) - most} more" if len(items) > most else shown
+
+
+def joined(texts: Sequence[str], word: str = "and") -> str:
+    """List all the texts, as they are.
+
+    >>> joined("abc", "or")
+    'a, b or c'
+    """
+    return f"{', '.join(texts[:-1])} {word} {texts[-1]}" if len(texts) > 1 else "".join(texts)
 
 
 def plural(count: int, noun: str) -> str:

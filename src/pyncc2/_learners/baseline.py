@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
+from pyncc2 import _works as works
 from pyncc2._arrays import MISSING, Floats, Ints, Values, is_missing
 from pyncc2._errors import DataError
 from pyncc2._learners.protocol import Answer, Learner
@@ -17,6 +18,11 @@ from pyncc2._learners.training import Query, Training
 _Model = TypeVar("_Model")
 _MOST_DENSE_CELLS = 20_000_000
 _FARTHEST = 1e30  # standard deviations; a forest works in single precision
+ENCODING = (
+    f"in scikit-learn ({works.SCIKIT_LEARN.cited}), on standardized numbers with the mean for a "
+    "missing one, and an indicator for each label"
+)
+"""What ``Encoder`` does, for a methods paragraph."""
 
 
 class Encoder(NamedTuple):
@@ -85,6 +91,7 @@ class Baseline(Learner[_Model]):
     """A well-known classifier, to show when another kind of model does better."""
 
     gives = frozenset({"label", "scores", "posteriors", "sets"})
+    follows = frozenset({"gap_as_value"})
     set_title = "Its set of highest expected u65"
     note = (
         "logistic and forest fill gaps in, and so take them as MAR. They ignore NonMar.txt, the "

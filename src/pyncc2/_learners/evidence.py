@@ -22,6 +22,14 @@ class Evidence(Learner[evidence.EvidenceModel]):
         "prior and feature selection."
     )
     can_be_saved = True
+    follows = frozenset({"gap_as_value", "non_mar_testing"})
+
+    @property
+    def method(self) -> str:
+        return (
+            "the evidence classifier of pyncc2, an additive model of single features and their "
+            "interactions, in which a term with a missing value is left out"
+        )
 
     def fit(self, training: Training) -> evidence.EvidenceModel:
         groups = training.study.dealer.groups

@@ -4,8 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pyncc2 import _works as works
 from pyncc2._arrays import Ints
-from pyncc2._learners.baseline import Baseline, Encoder, quietly
+from pyncc2._learners.baseline import ENCODING, Baseline, Encoder, quietly
 from pyncc2._learners.protocol import Answer
 from pyncc2._learners.training import Query, Training
 
@@ -23,6 +24,10 @@ class Forest(Baseline[_Grown]):
     """Its trees are as large as the training rows, so no model file holds them."""
 
     title = "Random forest"
+
+    @property
+    def method(self) -> str:
+        return f"a random forest ({works.FOREST.cited}) {ENCODING}"
 
     def fit(self, training: Training) -> _Grown:
         self.require_library()

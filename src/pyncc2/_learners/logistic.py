@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pyncc2._arrays import Floats, Ints
-from pyncc2._learners.baseline import Baseline, Encoder, quietly
+from pyncc2._learners.baseline import ENCODING, Baseline, Encoder, quietly
 from pyncc2._learners.protocol import Answer
 from pyncc2._learners.training import Query, Training
 from pyncc2._models.decision import log_posteriors
@@ -34,6 +34,13 @@ class Logistic(Baseline[_Line]):
 
     title = "Logistic regression"
     can_be_saved = True
+
+    @property
+    def method(self) -> str:
+        return (
+            f"ridge logistic regression {ENCODING}, with the penalty chosen by an inner "
+            "cross-validation"
+        )
 
     def fit(self, training: Training) -> _Line:
         self.require_library()

@@ -16,6 +16,7 @@ class NaiveBayes(Learner[Counted]):
     short = "NBC"
     gives = frozenset({"label", "scores", "posteriors"})
     can_be_saved = True
+    follows = frozenset({"gap_as_value"})
 
     def fit(self, training: Training) -> Counted:
         return training.shared(counted)

@@ -29,6 +29,7 @@ class NaiveCredal(Learner[Counted]):
     gives = frozenset({"sets"})
     leans_on = "nbc"
     can_be_saved = True
+    follows = frozenset({"gap_as_value", "non_mar_testing"})
 
     def fit(self, training: Training) -> Counted:
         return training.shared(counted)

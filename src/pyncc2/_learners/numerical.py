@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from pyncc2 import _works as works
 from pyncc2._errors import OptionError
 from pyncc2._learners.protocol import Answer, Learner
 from pyncc2._learners.training import Query, Training
@@ -27,6 +28,10 @@ class Numerical(Learner[Prepared]):
         self.gives = frozenset({"label", "scores", "sets"})
         if choice.kind.bayesian:
             self.gives |= {"posteriors"}
+
+    @property
+    def method(self) -> str:
+        return f"{self.name} ({self.title}; after {works.NUMERICAL.cited})"
 
     def fit(self, training: Training) -> Prepared:
         return training.shared(_prepared)

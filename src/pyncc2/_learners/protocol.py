@@ -84,6 +84,8 @@ class Learner(abc.ABC, Generic[_Model]):
     leans_on: str | None = None
     """The classifier whose scores it repeats, if it only adds sets to them."""
     can_be_saved: bool = False
+    follows: frozenset[Literal["gap_as_value", "non_mar_testing"]] = frozenset()
+    """What it heeds of the things that can be said of gaps."""
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -92,6 +94,11 @@ class Learner(abc.ABC, Generic[_Model]):
     def short(self) -> str:
         """Its name in a table."""
         return self.name
+
+    @property
+    def method(self) -> str:
+        """What it is, in a paper's sentence that opens with "We also ran"."""
+        return f"{self.name} ({self.title})"
 
     @abc.abstractmethod
     def fit(self, training: Training) -> _Model:

@@ -2,33 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
+from pyncc2 import _works as works
 from pyncc2._jobs.results import Outcome
 from pyncc2._jobs.run import Run
-from pyncc2._learners.protocol import Learner
 from pyncc2._learners.registry import NBC
 from pyncc2._options.settings import Declarations
-from pyncc2._reports import references as works
 from pyncc2._version import __version__
-from pyncc2._words import plural, show
+from pyncc2._words import joined, plural, show
 
 _MOST_NAMED = 12
-_FILLED_IN = (
-    f"in scikit-learn ({works.SCIKIT_LEARN.cited}), on standardized numbers with the mean for a "
-    "missing one, and an indicator for each label"
-)
-_OTHERS = {
-    "evidence": "the evidence classifier of pyncc2, an additive model of single features and "
-    "their interactions, in which a term with a missing value is left out",
-    "logistic": f"ridge logistic regression {_FILLED_IN}, with the penalty chosen by an inner "
-    "cross-validation",
-    "forest": f"a random forest ({works.FOREST.cited}) {_FILLED_IN}",
-}
 
 
 def paragraph(result: Outcome) -> str:
-    """Return the paragraph. ``references.cited_in`` lists what it cites."""
+    """Return the paragraph. ``works.cited_in`` lists what it cites."""
     run = result.run
     sentences = [
         *_data(run),
@@ -43,15 +30,11 @@ def paragraph(result: Outcome) -> str:
     return " ".join(sentences)
 
 
-def _joined(texts: Sequence[str]) -> str:
-    return f"{', '.join(texts[:-1])} and {texts[-1]}" if len(texts) > 1 else "".join(texts)
-
-
 def _features(names: Sequence[str]) -> str:
     quoted = list(map(show, names))
     if len(names) > _MOST_NAMED:
-        return f"{len(names):,} features (among them {_joined(quoted[:3])})"
-    return _joined(quoted)
+        return f"{len(names):,} features (among them {joined(quoted[:3])})"
+    return joined(quoted)
 
 
 def _share(value: float) -> str:
@@ -63,7 +46,7 @@ def _data(run: Run) -> Iterator[str]:
     classes = f"{len(schema.classes):,} classes"
     if len(schema.classes) <= _MOST_NAMED:
         pairs = zip(schema.classes, run.class_sizes, strict=True)
-        classes = _joined([f"{size:,} {show(label)}" for label, size in pairs])
+        classes = joined([f"{size:,} {show(label)}" for label, size in pairs])
     data = "data" if run.is_cross_validation else "training data"
     yield (
         f"The {data} had {plural(run.rows, 'row')} with a known value of "
@@ -140,25 +123,21 @@ def _gaps(run: Run) -> Iterator[str]:
         yield f"NBC and NCC2 took {which} missing values as missing at random, and imputed none."
 
 
-def _other(learner: Learner[Any]) -> str:
-    return _OTHERS.get(
-        learner.name, f"{learner.name} ({learner.title}; after {works.NUMERICAL.cited})"
-    )
-
-
 def _others(result: Outcome) -> Iterator[str]:
     settings = result.run.settings
     if others := [own for own in result.others if not own.leans_on]:
-        yield f"We also ran {'; '.join(map(_other, others))}."
+        yield f"We also ran {'; '.join(own.method for own in others)}."
         if settings.select_features:
             yield "Feature selection did not apply there."
-        if settings.gap_as_value and any(own.name not in _OTHERS for own in others):
-            yield f"No classifier after {works.NUMERICAL.cited} took being missing as a value."
+        blind = [own.name for own in others if "gap_as_value" not in own.follows]
+        if settings.gap_as_value and blind:
+            yield f"Being missing was not taken as a value by {joined(blind)}."
         declared = settings.declarations or Declarations()
-        if declared.testing and any(own.name == "evidence" for own in others):
+        wary = [f"the {own.title.lower()}" for own in others if "non_mar_testing" in own.follows]
+        if declared.testing and wary:
             yield (
-                "Besides NCC2, only the sets of the evidence classifier allowed for values missing "
-                "not at random, and only in the rows to classify."
+                f"Besides NCC2, only the sets of {joined(wary)} allowed for values missing not at "
+                "random, and only in the rows to classify."
             )
         elif declared.training or declared.testing:
             yield "Only NCC2 allowed for values missing not at random."
@@ -174,7 +153,7 @@ def _others(result: Outcome) -> Iterator[str]:
 def _decisions(run: Run) -> Iterator[str]:
     settings = run.settings
     if settings.prevalence:
-        shares = _joined(
+        shares = joined(
             [f"{_share(share)} for {show(label)}" for label, share in settings.prevalence]
         )
         unnamed = len(run.schema.classes) - len(settings.prevalence)
@@ -191,7 +170,7 @@ def _decisions(run: Run) -> Iterator[str]:
             costs.append("1 otherwise")
         yield (
             "Answers minimized the expected cost, where the cost of missing a row was "
-            f"{_joined(costs)}."
+            f"{joined(costs)}."
         )
 
 

@@ -8,12 +8,13 @@ from pyncc2._evaluation.scoring import CURVE_POINTS
 from pyncc2._evaluation.tally import Estimate
 from pyncc2._jobs.results import Outcome
 from pyncc2._learners.registry import NCC2
-from pyncc2._reports import methods, preamble, references, validation
+from pyncc2._reports import methods, preamble, validation
 from pyncc2._reports.html import charts, page
 from pyncc2._reports.html.curve_blocks import curve_blocks
 from pyncc2._reports.html.page import Block, Chart, Heading, HeatMap, Notes, Paragraph
 from pyncc2._reports.layout import Grid, amount, with_interval
 from pyncc2._words import show
+from pyncc2._works import cited_in
 
 _MOST_HEAT_CLASSES = 40
 _MOST_ROWS = 60
@@ -73,7 +74,7 @@ def methods_blocks(result: Outcome) -> list[Block]:
     """Return the paragraph for a paper, and its references."""
     text = methods.paragraph(result)
     note = "What this run did, for a paper. Add where the data came from, and what else you tried."
-    return [Heading("Methods", note), Paragraph(text), Notes(references.cited_in(text))]
+    return [Heading("Methods", note), Paragraph(text), Notes(cited_in(text))]
 
 
 def _has_many_classes(result: Outcome) -> bool:

@@ -1,4 +1,4 @@
-"""The works that a methods paragraph cites."""
+"""The works that a methods paragraph cites. Each classifier names its own."""
 
 from typing import NamedTuple
 
