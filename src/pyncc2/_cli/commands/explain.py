@@ -22,9 +22,11 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--row", metavar="N", type=int, action="append", help=text)
     text = "explain only the rows that have this in the column of --id (repeatable)"
     parser.add_argument("--row-id", metavar="ID", action="append", help=text)
-    shared.add(
-        parser, "--classifier", "--resamples", *shared.LEARNING, *shared.READING, *shared.REPORTS
+    text = "also explain the answer of this classifier, which can be: evidence"
+    parser.add_argument(
+        "--classifier", metavar="NAME", dest="classifiers", action="append", default=[], help=text
     )
+    shared.add(parser, "--resamples", *shared.LEARNING, *shared.READING, *shared.REPORTS)
 
 
 def execute(options: Namespace) -> None:
