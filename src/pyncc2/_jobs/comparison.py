@@ -73,7 +73,7 @@ def with_rivals(settings: Settings) -> Settings:
     if settings.classifiers:
         return settings
     rivals = learners_of(Settings(classifiers=_BY_DEFAULT))[len(JNCC2) :]
-    if settings.has_costs or settings.prevalence or "posteriors" in METRICS[settings.rank_by].needs:
+    if settings.has_stakes or "posteriors" in METRICS[settings.rank_by].needs:
         rivals = [learner for learner in rivals if "posteriors" in learner.gives]
     return settings._replace(classifiers=tuple(learner.name for learner in rivals))
 

@@ -70,7 +70,7 @@ def _by_group(run: OutOfFold, experiments: Experiments, panel: Panel) -> Iterato
         for learner in panel.learners:
             tally, rows = Tally(), Pooled(own.answers[learner.name], truth)
             score_run(tally, learner.name, rows, panel.has(learner))
-            if "label" in learner.gives and not learner.leans_on:
+            if learner.has_own_label:
                 found = estimates_of(tally, learner.name).items()
                 indicators[learner.name] = {key: e[0] for key, e in found if key in METRICS}
         name = (column.attribute.labels or ())[groups[places[0]]]

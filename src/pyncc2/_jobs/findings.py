@@ -11,7 +11,7 @@ from pyncc2._evaluation.scoring import Figures
 from pyncc2._evaluation.tally import Estimate
 from pyncc2._jobs.run import Run
 from pyncc2._learners.protocol import Learner
-from pyncc2._learners.registry import CALIBRATED, spelled
+from pyncc2._learners.registry import EVIDENCE, spelled
 from pyncc2._models.decision import posteriors
 from pyncc2._words import listing, show
 
@@ -32,7 +32,7 @@ def findings_of(
     """Judge each classifier that has a label of its own. What several share is said once."""
     subjects: dict[str, list[str]] = {}
     for learner in learners:
-        if "label" in learner.gives and not learner.leans_on:
+        if learner.has_own_label:
             own = figures[learner.name]
             found = [*_against_baseline(run, own, baseline), *_missed(run, own)]
             if "posteriors" in learner.gives:
@@ -46,8 +46,8 @@ def findings_of(
 def _against_baseline(run: Run, figures: Figures, baseline: Baseline) -> Iterator[str]:
     """With costs or prevalences accuracy is not the aim, and the cost is judged instead."""
     classes, indicators = run.schema.classes, figures.indicators
-    cost, has_stakes = indicators.get("cost"), run.settings.has_costs or run.settings.prevalence
-    if has_stakes and cost and cost.mean is not None:
+    cost = indicators.get("cost")
+    if run.settings.has_stakes and cost and cost.mean is not None:
         rival = f"always answering {show(classes[baseline.cheapest])}"
         rival += f", which costs {baseline.cost:.3f} a row"
         if cost.mean >= baseline.cost - 1e-9:
@@ -80,8 +80,8 @@ def _missed(run: Run, figures: Figures) -> Iterator[str]:
 def _calibration(run: Run, figures: Figures, rows: Pooled) -> Iterator[str]:
     slope, shift = map(figures.indicators.get, ("calibration_slope", "calibration_intercept"))
     remedy = ""
-    if CALIBRATED not in map(spelled, run.settings.classifiers):
-        remedy = f" --classifier {CALIBRATED} is made to be calibrated."
+    if EVIDENCE not in map(spelled, run.settings.classifiers):
+        remedy = f" --classifier {EVIDENCE} is made to be calibrated."
     too_extreme = f"its probabilities are too extreme, so don't read them as risks.{remedy}"
     if slope and slope.mean is not None and slope.high is not None:
         if slope.mean < _TOO_FLAT and slope.high < 1:
@@ -114,8 +114,7 @@ def _of_the_folds(run: Run, figures: Figures, baseline: Baseline) -> Iterator[st
     is_close = len(sizes) > 1 and sizes[-1] - sizes[-2] <= 2 * run.rows / folds
     bar = baseline.accuracy if is_close and run.groups is None else 1 / len(sizes)
     is_nearly_one_out = folds > sizes[-1] or folds == run.groups
-    has_stakes = run.settings.has_costs or run.settings.prevalence
-    if figures.accuracy_over_rows < bar and is_nearly_one_out and not has_stakes:
+    if figures.accuracy_over_rows < bar and is_nearly_one_out and not run.settings.has_stakes:
         yield (
             "Leave-one-out, or nearly so, makes the class that is left out rarer in training. "
             "Where the features say little, the model then answers with another class, and can "

@@ -41,7 +41,7 @@ class Numerical(Learner[Prepared]):
         return Answer(found.label, found.log_scores, found.plausible)
 
     def check(self, settings: Settings) -> None:
-        if "posteriors" not in self.gives and (settings.has_costs or settings.prevalence):
+        if "posteriors" not in self.gives and settings.has_stakes:
             raise OptionError(
                 f"--classifier {self.name} gives degrees of possibility, which are no "
                 "probabilities, so it can't follow --cost, --threshold or --prevalence. Leave "

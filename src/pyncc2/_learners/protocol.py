@@ -96,6 +96,21 @@ class Learner(abc.ABC, Generic[_Model]):
         return self.name
 
     @property
+    def has_own_label(self) -> bool:
+        """Whether it gives a label that is not just another classifier's."""
+        return "label" in self.gives and not self.leans_on
+
+    @property
+    def has_own_posteriors(self) -> bool:
+        """Whether it gives posteriors that are not just another classifier's."""
+        return "posteriors" in self.gives and not self.leans_on
+
+    @property
+    def repeats_a_label(self) -> bool:
+        """Whether it only adds sets to another classifier's label and scores."""
+        return "label" in self.gives and bool(self.leans_on)
+
+    @property
     def method(self) -> str:
         """What it is, in a paper's sentence that opens with "We also ran"."""
         return f"{self.name} ({self.title})"

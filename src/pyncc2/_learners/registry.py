@@ -12,8 +12,8 @@ from pyncc2._words import show, suggest
 
 NBC, NCC2 = JNCC2 = "nbc", "ncc2"
 """The two that every run has."""
-CALIBRATED = "evidence"
-"""The one to turn to when another's probabilities are too extreme."""
+EVIDENCE = "evidence"
+"""The one whose terms describe and explain show, and that findings advise for calibration."""
 NUMERICAL = ("gaussian", "kernel", "npc", "fnpc", "fuhc", "nnpc")
 """Those whose names can go on, with ``+nn`` or with parameters."""
 
@@ -26,7 +26,7 @@ def _in(module: str, name: str) -> Callable[[str], Learner[Any]]:
 REGISTRY: dict[str, Callable[[str], Learner[Any]]] = {
     NBC: _in("nbc", "NaiveBayes"),
     NCC2: _in("ncc2", "NaiveCredal"),
-    "evidence": _in("evidence", "Evidence"),
+    EVIDENCE: _in("evidence", "Evidence"),
     **dict.fromkeys(NUMERICAL, _in("numerical", "Numerical")),
     "logistic": _in("logistic", "Logistic"),
     "forest": _in("forest", "Forest"),

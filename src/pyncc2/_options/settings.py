@@ -124,6 +124,11 @@ class Settings(NamedTuple):
         """Whether some mistakes are said to be worse than others."""
         return bool(self.cost or self.threshold)
 
+    @property
+    def has_stakes(self) -> bool:
+        """Whether costs or prevalences are given, so that accuracy is not the aim."""
+        return self.has_costs or bool(self.prevalence)
+
 
 def settings_of(given: Mapping[str, Any]) -> Settings:
     """Check the options that a door was given, alone and together. Other keys are passed over."""

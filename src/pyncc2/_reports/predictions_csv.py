@@ -35,7 +35,7 @@ def _header(result: Outcome, block: Block) -> list[str]:
     added = ["NBC", *(f"P({label})" for label in result.classes), "NCC2"]
     for learner in result.others:
         added += [learner.name, f"{learner.name} plausible", f"{learner.name} ambiguity"]
-        if "posteriors" in learner.gives and not learner.leans_on:
+        if learner.has_own_posteriors:
             added += [f"{learner.name} P({label})" for label in result.classes]
     places = ["row", "run", "fold"][: block.places.shape[1]]
     return [*map(free, places), *block.cells.names, *map(free, added)]
@@ -57,7 +57,7 @@ def _columns(result: Outcome, block: Block) -> Iterator[Iterable[str]]:
         own = block.predictions[learner.name]
         yield from (labels(learner.name), sets(learner.name))
         yield columns.of_numbers(own.ambiguity, _FIGURE)
-        if "posteriors" in learner.gives and not learner.leans_on:
+        if learner.has_own_posteriors:
             yield columns.of_numbers(own.scores, _FIGURE)
 
 

@@ -84,7 +84,7 @@ def _first_predictions(result: Outcome) -> Grid:
     focus = run.positive if run.settings.positive or run.settings.has_costs else None
     for learner in result.learners:
         own = shown.predictions[learner.name]
-        if "label" in learner.gives and not learner.leans_on:
+        if learner.has_own_label:
             columns.append((learner.short, list(own.labels)))
             if "posteriors" in learner.gives:
                 labels = [focus or label for label in own.labels]

@@ -19,7 +19,7 @@ _SIDE_BY_SIDE = 2  # the most classifiers whose intervals fit a terminal
 
 def labelling(result: Outcome) -> list[Learner[Any]]:
     """Return the classifiers that have a label of their own."""
-    return [own for own in result.learners if "label" in own.gives and not own.leans_on]
+    return [own for own in result.learners if own.has_own_label]
 
 
 def with_sets(result: Outcome) -> list[Learner[Any]]:
@@ -42,7 +42,7 @@ def headline(result: Outcome) -> str:
         f"{result.baseline.accuracy:.1%}."
     )
     cost, settings = figures.indicators.get("cost"), result.run.settings
-    if cost and cost.mean is not None and (settings.has_costs or settings.prevalence):
+    if cost and cost.mean is not None and settings.has_stakes:
         text += (
             f" But the aim here is a low cost: its mistakes cost {with_interval('cost', cost)} a "
             f"row, against {result.baseline.cost:.3f} for always answering "
@@ -101,7 +101,7 @@ def triage_grid(result: Outcome, learner: Learner[Any]) -> Grid:
 
 def coverage_grid(result: Outcome, most: int | None = None) -> Grid | None:
     """Return the coverage that --coverage reached in each class, or in the ``most`` worst."""
-    learners = [own for own in with_sets(result) if own.leans_on and "label" in own.gives]
+    learners = [own for own in with_sets(result) if own.repeats_a_label]
     if not learners:
         return None
     found = [result.figures[own.name].class_coverage or () for own in learners]

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from pyncc2._arrays import Bools
+from pyncc2._learners.registry import EVIDENCE
 from pyncc2.sklearn._base import Features
 from pyncc2.sklearn._learner import LearnerClassifier
 
@@ -33,7 +34,7 @@ class EvidenceClassifier(LearnerClassifier):
     [[True, False], [True, True]]
     """
 
-    _classifier = "evidence"
+    _classifier = EVIDENCE
 
     def __init__(
         self,

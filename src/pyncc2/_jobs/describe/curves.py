@@ -8,13 +8,14 @@ from pyncc2._jobs.describe.findings import DOUBLING, Axis, Evidence, Term, gap_n
 from pyncc2._jobs.describe.ranges import cell_names
 from pyncc2._jobs.describe.scale import scale_of
 from pyncc2._jobs.model import Fitted
+from pyncc2._learners.registry import EVIDENCE
 from pyncc2._learners.training import Assumptions
 from pyncc2._models.evidence.model import EvidenceModel
 
 
 def evidence_of(fitted: Fitted, assumptions: Assumptions, positive: int | None) -> Evidence:
     """Put the model's terms in points, and its cells in the data's units."""
-    model: EvidenceModel = fitted.others["evidence"]
+    model: EvidenceModel = fitted.others[EVIDENCE]
     terms = [
         Term(
             axes=tuple(_axis(fitted, model, j, term.step) for j in term.features),

@@ -11,18 +11,16 @@ from pyncc2._jobs.describe.grouping import grouping_of
 from pyncc2._jobs.describe.scale import scale_of
 from pyncc2._jobs.model import Fitted, model_from
 from pyncc2._jobs.study import assumptions_of
-from pyncc2._learners.registry import JNCC2, spelled
+from pyncc2._learners.registry import EVIDENCE, JNCC2, spelled
 from pyncc2._options.settings import Settings
 from pyncc2._table.table import Table
 from pyncc2._words import show, typed
-
-_EVIDENCE = "evidence"
 
 
 def describe(training: Table | Fitted, settings: Settings) -> Description:
     """Describe the model that a table gives, or a stored one with the options given."""
     for name in map(spelled, settings.classifiers):
-        if name not in (*JNCC2, _EVIDENCE):
+        if name not in (*JNCC2, EVIDENCE):
             raise OptionError(
                 f"--classifier {typed(name)} has no tables to describe. Only naive Bayes and the "
                 "evidence classifier have."
@@ -55,7 +53,7 @@ def describe(training: Table | Fitted, settings: Settings) -> Description:
         features = [own._replace(low=own.low * np.nan, high=own.low * np.nan) for own in features]
 
     evidence = None
-    if _EVIDENCE in fitted.others:
+    if EVIDENCE in fitted.others:
         from pyncc2._jobs.describe.curves import evidence_of
 
         evidence = evidence_of(fitted, assumptions, positive)

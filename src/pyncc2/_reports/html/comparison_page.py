@@ -31,7 +31,7 @@ def report(contest: Contest) -> str:
 
 def _data_set(found: Comparison, *, with_curves: bool) -> Iterator[Block]:
     run, figures = found.run, {own.name: own.figures for own in found.standings}
-    names = [own.name for own in found.learners if not own.name.endswith("+coverage")]
+    names = [own.name for own in found.learners if not own.repeats_a_label]
     yield Heading(run.schema.origin.path, f"{preamble.method(run)}.")
     yield comparison.grid(found)
     curves = {name: own for name in names if (own := figures[name].curves) is not None}
