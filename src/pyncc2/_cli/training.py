@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pyncc2._cli import console
 from pyncc2._cli import options as shared
 from pyncc2._cli.inputs import Inputs
-from pyncc2._errors import DataError, OptionError
+from pyncc2._errors import DataError, needs_the_rows
 from pyncc2._io.read import read_blocks
 from pyncc2._jobs.holdout import Learnt, learn
 from pyncc2._jobs.model import Fitted
@@ -92,10 +92,7 @@ def reading_for(schema: Schema, given: ReadOptions) -> ReadOptions:
     ):
         changes.append(f"--class {typed(given.class_name)}")
     if changes:
-        raise OptionError(
-            f"{changes[0]} needs the training rows, which a model doesn't hold. Give the training "
-            "file instead, or fit again."
-        )
+        raise needs_the_rows(changes[0], ", or fit again")
     return given._replace(
         nominal=stored.nominal + given.nominal,
         missing=tuple(dict.fromkeys(stored.missing + given.missing)),

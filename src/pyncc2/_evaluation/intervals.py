@@ -41,17 +41,22 @@ def wilson(share: float, n: float, z: float = Z) -> tuple[float, float]:
     return min(share, max(0.0, low)), max(share, min(1.0, high))
 
 
+def t_quantile(n_groups: int) -> float:
+    """Return what takes the place of ``Z`` if a variance comes from groups. NaN for one group."""
+    from scipy.special import stdtrit
+
+    return float(stdtrit(n_groups - 1, 0.975))
+
+
 class Sampling:
     """How the rows were drawn: one by one, or in groups."""
 
     def __init__(self, n_rows: int, groups: Ints | None) -> None:
         self.groups, self.units, self.z = groups, n_rows, Z
         if groups is not None:
-            from scipy.special import stdtrit
-
             distinct, self.groups = np.unique(groups, return_inverse=True)
             self.units = len(distinct)
-            self.z = float(stdtrit(self.units - 1, 0.975))  # NaN for one group
+            self.z = t_quantile(self.units)
 
     def variance(self, influence: Floats) -> float:
         """Return the variance of a figure whose rows have these influences."""

@@ -3,8 +3,8 @@
 import numpy as np
 
 from pyncc2._arrays import Floats, Ints
+from pyncc2._evaluation.intervals import Z, t_quantile
 
-_Z = 1.959963984540054
 _LOG_RANGE = 40.0
 _HALVINGS = 42
 
@@ -35,7 +35,7 @@ def _lower_end(x1: Floats, n1: Floats, x2: Floats, n2: Floats) -> Floats:
         p2 = 2 * c / (b + np.sqrt(np.maximum(b * b - 4 * a * c, 0)))
         p1 = ratio * p2
         variance = np.maximum(p1 * (1 - p1) / n1 + ratio**2 * p2 * (1 - p2) / n2, 0)
-        too_low = x1 / n1 - ratio * x2 / n2 > _Z * np.sqrt(variance)
+        too_low = x1 / n1 - ratio * x2 / n2 > Z * np.sqrt(variance)
         step /= 2
         log_ratio += np.where(too_low, step, -step)
     return np.where(x1 > 0, np.exp(log_ratio), 0)
@@ -98,6 +98,4 @@ def design_effects(codes: Ints, size: int, labels: Ints, n_classes: int, groups:
 
 def few_groups_effect(n_groups: int) -> float:
     """Return (t / z)^2, which widens an interval whose variance comes from so few groups."""
-    from scipy.special import stdtrit
-
-    return float(stdtrit(max(n_groups - 1, 1), 0.975) / _Z) ** 2
+    return (t_quantile(max(n_groups, 2)) / Z) ** 2

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from pyncc2._arrays import Ints, Values
-from pyncc2._errors import OptionError
+from pyncc2._errors import OptionError, needs_the_rows
 from pyncc2._jobs.digest import digest_of
 from pyncc2._jobs.drift import Profile, profile_of
 from pyncc2._jobs.naming import settled
@@ -155,10 +155,7 @@ def overridden(fitted: Fitted, settings: Settings) -> tuple[Fitted, list[str]]:
             was = option.check.show(stored) if stored not in (None, ()) else "default"
             notices.append(f"{option.flag} {option.check.show(given)} overrides the model's {was}.")
         elif option.in_model == FIXED and not _holds(stored, given):
-            raise OptionError(
-                f"{option.written(given)} needs the training rows, which a model doesn't hold. "
-                "Give the training file instead."
-            )
+            raise needs_the_rows(option.written(given))
     if settings.s is not None or settings.epsilon is not None:
         changes["caution"] = None
     if (declarations := settings.declarations) is not None:

@@ -36,6 +36,11 @@ def training_sample(table: Table) -> tuple[Sample, list[str]]:
     return sample.take(rows) if notices else sample, [*table.notices, *notices]
 
 
+def training_groups(table: Table) -> Ints | None:
+    """Return the groups of a table's labelled rows, if it has groups."""
+    return None if table.groups is None else table.groups.values[table.labels != MISSING]
+
+
 def study_of(table: Table, settings: Settings) -> tuple[Study, list[str]]:
     """Make a table ready to be learnt from."""
     sample, notices = training_sample(table)
@@ -43,8 +48,7 @@ def study_of(table: Table, settings: Settings) -> tuple[Study, list[str]]:
         notices += settings.declarations.notices
     schema, sizes = table.schema, np.bincount(sample.labels, minlength=sample.n_classes)
     settings = settled(settings, schema, sizes)
-    groups = None if table.groups is None else table.groups.values[table.labels != MISSING]
-    study = Study(sample, settings, assumptions_of(settings, schema), groups)
+    study = Study(sample, settings, assumptions_of(settings, schema), training_groups(table))
     idle = _marked(settings.gap_as_value, schema) & ~study.assumptions.gap_valued
     if idle.any():
         notices.append(
@@ -61,13 +65,15 @@ def assumptions_of(settings: Settings, schema: Schema) -> Assumptions:
     if settings.threshold:
         assert settings.positive is not None
         cost = {settings.positive: (1 - settings.threshold) / settings.threshold}
+    log_cost = np.log([cost.get(label, 1.0) for label in schema.classes])
+    shares = np.array([prevalence.get(label, np.nan) for label in schema.classes])
     return Assumptions(
-        NonMar(_marked(declarations.training, schema), _marked(declarations.testing, schema)),
-        _marked(settings.gap_as_value, schema),
-        np.log([cost.get(label, 1.0) for label in schema.classes]) if cost else None,
-        np.array([prevalence.get(label, np.nan) for label in schema.classes])
-        if prevalence
-        else None,
+        non_mar=NonMar(
+            _marked(declarations.training, schema), _marked(declarations.testing, schema)
+        ),
+        gap_valued=_marked(settings.gap_as_value, schema),
+        log_cost=log_cost if cost else None,
+        prevalence=shares if prevalence else None,
     )
 
 

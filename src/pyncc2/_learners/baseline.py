@@ -109,8 +109,7 @@ class Baseline(Learner[_Model]):
     @staticmethod
     def decided(log_scores: Floats, class_sizes: Ints, query: Query) -> Answer:
         """Answer from scores whose prior is the classes' training shares."""
-        with np.errstate(divide="ignore"):
-            shift = query.assumptions.shift(class_sizes, np.log(class_sizes / class_sizes.sum()))
+        shift = query.assumptions.shift_from_shares(class_sizes)
         return Answer.of_posteriors(log_scores + shift, query.assumptions)
 
 

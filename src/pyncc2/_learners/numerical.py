@@ -1,7 +1,5 @@
 """The Gaussian, kernel and possibilistic classifiers. See docs/numerical.md."""
 
-import numpy as np
-
 from pyncc2 import _works as works
 from pyncc2._errors import OptionError
 from pyncc2._learners.protocol import Answer, Learner
@@ -51,9 +49,8 @@ class Numerical(Learner[Prepared]):
 
 def decision_of(choice: Choice, model: Prepared, query: Query) -> Decision:
     """Decide under the costs and prevalences in force. Only the prevalences change the scores."""
-    assumptions, sizes = query.assumptions, model.class_sizes
-    with np.errstate(divide="ignore"):
-        shift = assumptions.shift(sizes, np.log(sizes / sizes.sum()))
+    assumptions = query.assumptions
+    shift = assumptions.shift_from_shares(model.class_sizes)
     found = model.decide(choice, query.columns, query.n_rows, assumptions.weighed(shift))
     scores = found.log_scores + shift
     return found._replace(log_scores=scores, log_ambiguity=log_ambiguity(scores))

@@ -56,6 +56,11 @@ class Assumptions(NamedTuple):
         with np.errstate(divide="ignore"):
             return np.where(known, np.log(stakes.prevalence[0]) - np.where(known, log_prior, 0), 0)
 
+    def shift_from_shares(self, class_sizes: Ints) -> Floats:
+        """Return ``shift`` for a model whose prior is the classes' training shares."""
+        with np.errstate(divide="ignore"):
+            return self.shift(class_sizes, np.log(class_sizes / class_sizes.sum()))
+
     def weighed(self, log_scores: Floats) -> Floats:
         """Return ln(w(c) P(c | row)), whose greatest is the answer of least expected cost."""
         return log_scores if self.log_cost is None else log_scores + self.log_cost

@@ -102,6 +102,15 @@ def amount(count: float) -> str:
     return f"{count:.1g}" if 0 < count < 0.1 else f"{count:.1f}".removesuffix(".0")
 
 
+def rough_amount(count: float) -> str:
+    """Write a mean of counts as ``amount`` does, but from 100 as a whole number.
+
+    >>> rough_amount(6.44), rough_amount(1234.6)
+    ('6.4', '1,235')
+    """
+    return amount(count) if count < 100 else f"{count:,.0f}"
+
+
 def braces(labels: Iterable[str]) -> str:
     """Write a set, with quotes around a label that could be taken for two.
 

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
+from pyncc2._evaluation.metrics import METRICS
 from pyncc2._jobs.sensitivity import Scenario, Sensitivity
 from pyncc2._reports import json_output, preamble
 from pyncc2._reports.layout import UNDEFINED, Grid, amount, page, percent, with_spread
 from pyncc2._words import listing, plural, show
 
 TITLE = "what rests on missing at random"
-_SHOWN = {"determinacy": "determinacy", "single_accuracy": "single accuracy", "u65": "u65"}
+_SHOWN = ("determinacy", "single_accuracy", "u65")
 _MOST_ON_CONSOLE = 40
 _MOST_NAMED = 5
 
@@ -95,7 +96,7 @@ def grid(result: Sensitivity, *, spread: bool, most: int | None = None) -> Grid:
     rows = [row(f"({result.all_mar.name})", result.all_mar)]
     rows += [row(own.name, own) for own in result.features[:most]]
     rows += [row(f"({own.name})", own) for own in joint if own]
-    header = ["non-MAR", "gaps", "lost", *_SHOWN.values(), "used in"]
+    header = ["non-MAR", "gaps", "lost", *(METRICS[key].label for key in _SHOWN), "used in"]
     if _has_unused(result):
         return Grid(header, rows)
     return Grid(header[:-1], [cells[:-1] for cells in rows])

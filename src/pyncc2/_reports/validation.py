@@ -8,7 +8,7 @@ from pyncc2._evaluation.metrics import METRICS, Metric
 from pyncc2._evaluation.tally import Estimate
 from pyncc2._jobs.results import Outcome
 from pyncc2._learners.protocol import Learner
-from pyncc2._reports.layout import UNDEFINED, Grid, amount, with_interval
+from pyncc2._reports.layout import UNDEFINED, Grid, rough_amount, with_interval
 from pyncc2._words import show
 
 _WITH_COSTS = ("net_benefit", "net_benefit_treat_all", "cost")
@@ -179,8 +179,7 @@ def _side_by_side(
             return ""
         text = with_interval(metric.key, estimate, limits=limits)
         if metric.of_a_subset and estimate.mean is not None and (not brief or len(learners) == 1):
-            count = estimate.rows / result.run.repeats
-            rows = amount(count) if count < 100 else f"{count:,.0f}"
+            rows = rough_amount(estimate.rows / result.run.repeats)
             text += f" ({rows} {'row' if rows == '1' else 'rows'})"
         return text
 

@@ -13,7 +13,7 @@ from pyncc2._arrays import Bools, Floats, Ints, Values
 from pyncc2._jobs.model import Fitted, fit
 from pyncc2._learners.registry import JNCC2
 from pyncc2._models.decision import posteriors
-from pyncc2._options.settings import Declarations, Settings, settings_of
+from pyncc2._options.settings import DEFAULT_SEED, Declarations, Settings, settings_of
 from pyncc2._options.spelling import naming_arguments
 from pyncc2._table.labels import are_distinct
 from pyncc2._table.table import Schema
@@ -26,7 +26,7 @@ class LearnerClassifier(ClassifierMixin, TableEstimator):
     """A subclass names its classifier, and stores its parameters."""
 
     _classifier: ClassVar[str]
-    random_state: Any = 1
+    random_state: Any = DEFAULT_SEED
     model_: Model
     classes_: Values
 

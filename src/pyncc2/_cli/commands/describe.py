@@ -6,7 +6,7 @@ from pyncc2._cli import options as shared
 from pyncc2._cli.inputs import Inputs
 from pyncc2._cli.outputs import Outputs
 from pyncc2._cli.training import reading_for, with_declarations
-from pyncc2._errors import OptionError
+from pyncc2._errors import needs_the_rows
 from pyncc2._jobs.describe.describe import describe
 from pyncc2._jobs.model import Fitted
 from pyncc2._options.settings import Settings
@@ -57,8 +57,5 @@ def _read(inputs: Inputs) -> tuple[Table | Fitted, Settings]:
     fitted = model_file.load(path)
     reading_for(fitted.schema, inputs.reading)  # refuses what would change the model's columns
     if inputs.reading.group not in (None, fitted.schema.origin.options.group):
-        raise OptionError(
-            "--group needs the training rows, which a model doesn't hold. Give the training file "
-            "instead."
-        )
+        raise needs_the_rows("--group")
     return fitted, with_declarations(inputs, fitted, settings)

@@ -1,10 +1,15 @@
 """The evidence classifier's curves and maps."""
 
-import math
-
 import numpy as np
 
-from pyncc2._jobs.describe.findings import DOUBLING, Axis, Evidence, Term, gap_name, in_points
+from pyncc2._jobs.describe.findings import (
+    PER_NAT,
+    Axis,
+    Evidence,
+    Term,
+    gap_name,
+    in_points,
+)
 from pyncc2._jobs.describe.ranges import cell_names
 from pyncc2._jobs.describe.scale import scale_of
 from pyncc2._jobs.model import Fitted
@@ -19,7 +24,7 @@ def evidence_of(fitted: Fitted, assumptions: Assumptions, positive: int | None) 
     terms = [
         Term(
             axes=tuple(_axis(fitted, model, j, term.step) for j in term.features),
-            importance=term.importance * DOUBLING / math.log(2),
+            importance=term.importance * PER_NAT,
             points=in_points(term.table, positive),
         )
         for term in sorted(model.terms, key=lambda term: -term.importance)

@@ -50,7 +50,10 @@ def describe(training: Table | Fitted, settings: Settings) -> Description:
             "intervals and no tests of the gaps, and its importance flatters a feature that tells "
             "the groups apart. Give the training file and --group instead."
         )
-        features = [own._replace(low=own.low * np.nan, high=own.low * np.nan) for own in features]
+        undefined = [np.full_like(own.low, np.nan) for own in features]
+        features = [
+            own._replace(low=ends, high=ends) for own, ends in zip(features, undefined, strict=True)
+        ]
 
     evidence = None
     if EVIDENCE in fitted.others:

@@ -15,6 +15,8 @@ from pyncc2._jobs.run import Run
 
 DOUBLING = 10
 """The points that double the odds."""
+PER_NAT = DOUBLING / math.log(2)
+"""The points for 1 of natural log odds."""
 GAP = "(missing)"
 """The name of a gap that is a value of its own."""
 
@@ -164,5 +166,5 @@ def in_points(log_scores: Floats, positive: int | None) -> Floats:
         zero = log_scores[..., [1 - positive]]
     else:
         zero = log_scores.mean(axis=-1, keepdims=True, where=np.isfinite(log_scores))
-    points: Floats = (log_scores - zero) * (DOUBLING / math.log(2))
+    points: Floats = (log_scores - zero) * PER_NAT
     return points

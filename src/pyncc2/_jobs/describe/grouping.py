@@ -8,7 +8,7 @@ from pyncc2._arrays import MISSING, Floats, Ints
 from pyncc2._evaluation.proportions import design_effects, few_groups_effect
 from pyncc2._jobs.describe.importance import leaving_groups_out
 from pyncc2._jobs.model import Fitted
-from pyncc2._jobs.study import training_sample
+from pyncc2._jobs.study import training_groups, training_sample
 from pyncc2._table.table import Table
 
 
@@ -27,11 +27,13 @@ class Grouping(NamedTuple):
 
 def grouping_of(table: Table, fitted: Fitted, prior: Floats) -> Grouping:
     """Go through the rows that a model was learnt from."""
-    assert table.groups is not None
     sample, _ = training_sample(table)
-    labels, groups = sample.labels, table.groups.values[table.labels != MISSING]
+    labels, groups = sample.labels, training_groups(table)
+    assert groups is not None
     counted, counts = fitted.counted, fitted.counted.counts()
-    found = Grouping(len(np.unique(groups)), {}, {}, {}, [])
+    found = Grouping(
+        n_groups=len(np.unique(groups)), of_values={}, of_gaps={}, importance={}, cut_by_group=[]
+    )
     widening = few_groups_effect(found.n_groups)
     for j, codes in enumerate(counted.codes(sample.columns)):
         if counts.used[0, j]:
@@ -39,7 +41,7 @@ def grouping_of(table: Table, fitted: Fitted, prior: Floats) -> Grouping:
             own, truth, group = codes[seen], labels[seen], groups[seen]
             found.of_values[j] = widening * design_effects(own, size, truth, len(prior), group)
             found.importance[j] = leaving_groups_out(
-                own, size, truth, group, counted.classes, prior
+                own, size, truth, group, class_sizes=counted.classes, prior=prior
             )
             if counted.cuts[j] is not None and _is_one_per_group(sample.columns[j], groups):
                 found.cut_by_group.append(fitted.schema.features[j].name)

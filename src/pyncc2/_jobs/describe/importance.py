@@ -20,7 +20,7 @@ def leaving_rows_out(cells: Ints, chance: Floats, class_sizes: Ints, prior: Floa
 
 
 def leaving_groups_out(
-    codes: Ints, size: int, labels: Ints, groups: Ints, class_sizes: Ints, prior: Floats
+    codes: Ints, size: int, labels: Ints, groups: Ints, *, class_sizes: Ints, prior: Floats
 ) -> float:
     """Return it for one feature, from the rows that have a value."""
 

@@ -12,7 +12,7 @@ from pyncc2._reports import methods, preamble, validation
 from pyncc2._reports.html import charts, page
 from pyncc2._reports.html.curve_blocks import curve_blocks
 from pyncc2._reports.html.page import Block, Chart, Heading, HeatMap, Notes, Paragraph
-from pyncc2._reports.layout import Grid, amount, with_interval
+from pyncc2._reports.layout import Grid, amount, rough_amount, with_interval
 from pyncc2._words import show
 from pyncc2._works import cited_in
 
@@ -116,7 +116,7 @@ def _groups(result: Outcome) -> Iterator[Block]:
 
 def _bar(result: Outcome, label: str, estimate: Estimate, colour: int = 0) -> charts.Bar:
     rows = estimate.rows / result.run.repeats
-    text = f"{with_interval('', estimate)}, n = {amount(rows) if rows < 100 else f'{rows:,.0f}'}"
+    text = f"{with_interval('', estimate)}, n = {rough_amount(rows)}"
     low, high = estimate.low, estimate.high
     interval = None if low is None or high is None else (low, high)
     return charts.Bar(label, estimate.mean or 0, text, interval, colour)
