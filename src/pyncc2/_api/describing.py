@@ -38,8 +38,8 @@ class Description(Reporting):
 
         return report(self._found)
 
-    def _grid(self) -> Grid:
-        return grids.ranking(self._found, _FEATURES_IN_A_NOTEBOOK)
+    def _grids(self) -> list[Grid]:
+        return [grids.ranking(self._found, _FEATURES_IN_A_NOTEBOOK)]
 
 
 def _ratios(feature: findings.Feature) -> dict[str, tuple[float, float, float]]:

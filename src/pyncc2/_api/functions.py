@@ -19,6 +19,7 @@ from pyncc2._api.handles import File, Model
 from pyncc2._api.results import Explanations, Result
 from pyncc2._jobs import holdout, model
 from pyncc2._jobs.explain import explain as explaining
+from pyncc2._options.checks import TEXTS
 from pyncc2._options.settings import DEFAULT_RESAMPLES, DEFAULT_SEED
 
 
@@ -222,5 +223,5 @@ def explain(
     learnt = holdout.learn(inner(training), settings_for(training, locals()))
     table = new_rows(learnt, new, with_class=False)
     wanted = None if rows is None else list(rows)
-    texts = [ids] if isinstance(ids, str) else None if ids is None else list(map(str, ids))
+    texts = None if ids is None else TEXTS.clean(ids)
     return Explanations(explaining.explain(learnt, table, rows=wanted, ids=texts))

@@ -49,12 +49,6 @@ class _Described:
         """What the command line would have printed as notes."""
         return self._notices
 
-    def _rows_from(self, rows: "Table | File | Frame", *, with_class: bool) -> typed.Table:
-        """Return a table, or read a file or a frame with this one's types and reading options."""
-        if isinstance(rows, Table):
-            return rows._table
-        return as_table(rows, Request(self._schema.origin.options, self._schema, with_class))
-
     def __repr__(self) -> str:
         shape = f"{plural(len(self.features), 'feature')}, {plural(len(self.classes), 'class')}"
         return f"<pyncc2.{type(self).__name__} of {self._schema.origin.path}: {shape}>"

@@ -46,10 +46,7 @@ class Reporting(abc.ABC):
     def _page(self) -> str: ...
 
     @abc.abstractmethod
-    def _grid(self) -> Grid: ...
-
-    def _grids(self) -> list[Grid]:
-        return [self._grid()]
+    def _grids(self) -> list[Grid]: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,9 +102,6 @@ class Result(Reporting):
 
         return report(self._outcome)
 
-    def _grid(self) -> Grid:
-        return self._grids()[0]
-
     def _grids(self) -> list[Grid]:
         return summary.grids(self._outcome)
 
@@ -127,12 +121,12 @@ class Explanations(list[Explanation], Reporting):
 
         return explanation_page.report(self._explained)
 
-    def _grid(self) -> Grid:
+    def _grids(self) -> list[Grid]:
         shown = self[:_ROWS_IN_A_NOTEBOOK]
         rows = [
             [one.id or str(one.row), braces(one.ncc2), " ".join(one.sentences)] for one in shown
         ]
-        return Grid(["row", "NCC2", "why"], rows, (1, 2))
+        return [Grid(["row", "NCC2", "why"], rows, (1, 2))]
 
 
 class Comparison(Reporting):
@@ -159,9 +153,9 @@ class Comparison(Reporting):
 
         return report(self._contest)
 
-    def _grid(self) -> Grid:
+    def _grids(self) -> list[Grid]:
         first, *more = self._contest.comparisons
-        return comparison.overall_grid(self._contest) if more else comparison.grid(first)
+        return [comparison.overall_grid(self._contest) if more else comparison.grid(first)]
 
 
 class Sensitivity(Reporting):
@@ -184,5 +178,5 @@ class Sensitivity(Reporting):
 
         return sensitivity_page.report(self._found)
 
-    def _grid(self) -> Grid:
-        return sensitivity.grid(self._found, spread=False)
+    def _grids(self) -> list[Grid]:
+        return [sensitivity.grid(self._found, spread=False)]

@@ -52,8 +52,10 @@ class Truth:
         """
         if self.aim.prevalence is None:
             return np.ones(len(self.labels))
+        if np.count_nonzero(self.class_sizes) < 2:
+            return np.zeros(len(self.labels))
         by_class = self.aim.prevalence * len(self.labels) / np.maximum(self.class_sizes, 1)
-        weights: Floats = by_class[self.labels] * (np.count_nonzero(self.class_sizes) > 1)
+        weights: Floats = by_class[self.labels]
         return weights
 
     def variance(self, influence: Floats, *, weighted: bool) -> float:

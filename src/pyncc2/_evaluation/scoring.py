@@ -56,8 +56,9 @@ def score(tally: Tally, name: str, rows: Scored, has: Set[str]) -> None:
         cells = (rows.truth * n + sets.argmax(axis=1))[rows.single]
     tally.add((name, "confusion"), np.bincount(cells, minlength=n * n).reshape(n, n))
     if "sets" in has:
-        kinds = rows.truth * 3 + np.where(rows.holds, ~rows.single, 2)
-        tally.add((name, "triage"), np.bincount(kinds, minlength=3 * n).reshape(n, 3))
+        kinds = rows.holds & rows.single, rows.holds & ~rows.single, ~rows.holds
+        counts = [np.bincount(rows.truth[kind], minlength=n) for kind in kinds]
+        tally.add((name, "triage"), np.column_stack(counts))
     if (name, "accuracy_rejection_area") in tally:
         for curve in rows.rejection_curves:
             kept = np.ceil(CURVE_POINTS * len(curve) - 1e-9).astype(np.intp)

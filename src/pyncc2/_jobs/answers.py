@@ -132,10 +132,9 @@ class Panel:
 def _aim(settings: Settings, schema: Schema, class_sizes: Ints) -> Aim:
     stakes = assumptions_of(settings, schema).stakes(class_sizes[None])
     positive = positive_class(settings.positive, schema, class_sizes)
+    place = None if positive is None or len(class_sizes) < 2 else schema.classes.index(positive)
     return Aim(
         cost=np.ones(len(class_sizes)) if stakes is None else np.exp(stakes.log_cost),
-        positive=None
-        if positive is None or len(class_sizes) < 2
-        else schema.classes.index(positive),
+        positive=place,
         prevalence=None if stakes is None or stakes.prevalence is None else stakes.prevalence[0],
     )

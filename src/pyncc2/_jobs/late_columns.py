@@ -50,7 +50,9 @@ def with_late_columns(fitted: Fitted, table: Table) -> tuple[Fitted, list[str]]:
         if own.name in table.origin.percent:
             origin = origin._replace(percent=(*origin.percent, name))
         is_numeric = own.labels is None
-        slots = [counted.classes, 0 * counted.classes] if is_numeric else [counted.classes]
+        slots = (
+            [counted.classes, np.zeros_like(counted.classes)] if is_numeric else [counted.classes]
+        )
         schema = schema._replace(
             features=(*schema.features, Attribute(name, None if is_numeric else ()))
         )

@@ -127,7 +127,9 @@ def fit(table: Table, settings: Settings, *, to_keep: bool = False) -> tuple[Fit
     batches = (digest_of(study.sample, table.schema),) if to_keep else ()
     numeric = (j for j, size in enumerate(study.sample.sizes) if size is None)
     profiles = {j: own for j in numeric if (own := profile_of(study.sample.columns[j]))}
-    fitted = Fitted(table.schema, settings, counts, others, batches, profiles)
+    fitted = Fitted(
+        table.schema, settings, counts, others=others, batches=batches, profiles=profiles
+    )
     return fitted, notices + fitted.run("fit", stored=False).idle_declarations()
 
 

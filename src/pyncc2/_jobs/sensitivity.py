@@ -60,15 +60,11 @@ def mar_sensitivity(
     all that differs. A gap that is taken as a value is no gap here.
     """
     experiments = Experiments(table, settings._replace(declarations=None))
-    sample = experiments.study.sample
-    class_sizes = np.bincount(sample.labels, minlength=sample.n_classes)
-    settings = settled(settings, table.schema, class_sizes)
+    settings = settled(settings, table.schema, experiments.class_sizes)
     gaps = np.where(experiments.study.assumptions.gap_valued, 0, experiments.gaps)
     incomplete = np.flatnonzero(gaps)
-    joint = {
-        "everything MAR": NonMar(gaps < 0, gaps < 0),
-        "all non-MAR": NonMar(gaps > 0, gaps > 0),
-    }
+    none, every = np.zeros(len(gaps), bool), gaps > 0
+    joint = {"everything MAR": NonMar(none, none), "all non-MAR": NonMar(every, every)}
     declarations = settings.declarations or Declarations()
     if declarations.training or declarations.testing:
         joint["as declared"] = assumptions_of(settings, table.schema).non_mar

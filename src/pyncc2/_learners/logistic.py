@@ -96,10 +96,8 @@ def _path(training: Training, strengths: Sequence[float]) -> Iterator[_Line]:
     from sklearn.linear_model import LogisticRegression
 
     sample, encoder = training.sample, Encoder.of(training)
-    matrix, model = (
-        encoder.training_matrix(training),
-        LogisticRegression(max_iter=1000, warm_start=True),
-    )
+    matrix = encoder.training_matrix(training)
+    model = LogisticRegression(max_iter=1000, warm_start=True)
     sizes = np.bincount(sample.labels, minlength=sample.n_classes)
     for strength in strengths:
         weights, intercepts = np.zeros((encoder.width, len(sizes))), np.zeros(len(sizes))

@@ -63,9 +63,3 @@ def utility(discounted: Floats, for_a_pair: float) -> Floats:
     [0.0, 0.65, 1.0]
     """
     return discounted + (4 * for_a_pair - 2) * discounted * (1 - discounted)
-
-
-def set_utility(sets: Bools, truth: Ints, for_a_pair: float) -> Floats:
-    """Return each row's utility."""
-    holds = sets[np.arange(len(sets)), truth]
-    return utility(holds / np.count_nonzero(sets, axis=1), for_a_pair)

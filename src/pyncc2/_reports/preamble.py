@@ -30,6 +30,7 @@ _GAP_NOTE = (
     "--gap-as-value assumes that gaps arise in new rows in the same way as in the training rows."
 )
 _MOST_ON_CONSOLE = 6
+_MOST_CAUTIONS = 3
 _LONGEST_LINE = 78
 
 
@@ -157,13 +158,13 @@ def _options(run: Run) -> list[str]:
 
 
 def _chosen_caution(run: Run) -> str:
-    chosen = run.cautions
-    parts = [
-        f"s = {s:g}, epsilon = {epsilon:g}" + f" in {count} folds" * (run.experiments > 1)
-        for s, epsilon, count in chosen[:3]
-    ]
-    others = sum(count for *_, count in chosen[3:])
-    return "; ".join(parts + [f"others in {others}"] * bool(others))
+    parts = []
+    for s, epsilon, count in run.cautions[:_MOST_CAUTIONS]:
+        where = f" in {count} folds" if run.experiments > 1 else ""
+        parts.append(f"s = {s:g}, epsilon = {epsilon:g}{where}")
+    if others := sum(count for *_, count in run.cautions[_MOST_CAUTIONS:]):
+        parts.append(f"others in {others}")
+    return "; ".join(parts)
 
 
 def _selected(run: Run, brief: bool) -> str:

@@ -93,7 +93,8 @@ def _labelled(result: Outcome, classifier: str, section: Set[str]) -> Iterator[s
 
 def _rows(result: Outcome, estimate: Estimate) -> str:
     count = amount(estimate.rows / result.run.repeats)
-    return f"({count} row{'s' * (count != '1')}{' a run' * (result.run.repeats > 1)})"
+    noun = "row" if count == "1" else "rows"
+    return f"({count} {noun} a run)" if result.run.repeats > 1 else f"({count} {noun})"
 
 
 def _matrix(result: Outcome, classifier: str, note: str = "") -> Iterator[str]:

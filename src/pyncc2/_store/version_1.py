@@ -51,7 +51,16 @@ def _origin(document: dict[str, Any], path: str) -> Origin:
     )
     relation, declared = field(data, "relation", str), field(data, "declared", bool)
     left_out, percent = texts(data, "left_out"), texts(data, "percent")
-    return Origin(path, relation, declared, options, left_out, marks[0], percent, empty=None)
+    return Origin(
+        path,
+        relation,
+        declared,
+        options,
+        left_out=left_out,
+        decimal=marks[0],
+        percent=percent,
+        empty=None,
+    )
 
 
 def read(document: dict[str, Any], path: str) -> Fitted:

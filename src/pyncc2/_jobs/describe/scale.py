@@ -14,8 +14,8 @@ def scale_of(log_prior: Floats, log_cost: Floats | None, positive: int | None) -
     start, base = in_points(log_prior, positive), posteriors(log_prior)
     cost = np.zeros(len(start)) if log_cost is None else in_points(log_cost, positive)
     if positive is None or len(start) != 2:
-        return Scale(start, base, cost, np.empty(0), np.empty(0), None)
+        return Scale(start, base, cost, totals=np.empty(0), chances=np.empty(0), turn=None)
     totals = DOUBLING * np.log2(_CHANCES / (1 - _CHANCES)) - start[positive]
     threshold = posteriors(np.zeros(2) if log_cost is None else -log_cost)[positive]
     turn = float(-cost[positive] - start[positive]), float(threshold)
-    return Scale(start, base, cost, totals, _CHANCES, turn)
+    return Scale(start, base, cost, totals=totals, chances=_CHANCES, turn=turn)

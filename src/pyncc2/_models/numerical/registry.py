@@ -52,7 +52,8 @@ class Choice(NamedTuple):
     @property
     def title(self) -> str:
         """The classifier's name in words."""
-        return self.kind.title + " with the nearest-neighbour hybrid" * self.hybrid
+        title = self.kind.title
+        return f"{title} with the nearest-neighbour hybrid" if self.hybrid else title
 
 
 def parse_choice(text: str) -> Choice:
@@ -76,7 +77,10 @@ def choose(model: str, hybrid: bool, given: Mapping[str, object]) -> Choice:
         )
     kind = KINDS[model]
     known = [*kind.defaults, "tolerance"]
-    known += ["combine", "prior"] * (not kind.bayesian) + ["neighbour"] * hybrid
+    if not kind.bayesian:
+        known += ["combine", "prior"]
+    if hybrid:
+        known.append("neighbour")
     values: dict[str, Any] = dict(kind.defaults)
     for key, value in given.items():
         if key not in known:

@@ -141,7 +141,9 @@ def step_curve(axis: Axis, by_class: Mapping[str, Floats], span: tuple[float, fl
             axes.xaxis.set_major_locator(LogLocator(subs=(1, 3) if last < 1e4 * first else (1,)))
             axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
             axes.xaxis.set_minor_formatter(NullFormatter())
-        units = [*(["%"] if axis.in_percent else []), *(["log scale"] if is_skewed else [])]
+        units = ["%"] if axis.in_percent else []
+        if is_skewed:
+            units.append("log scale")
         name = short(axis.name) + (f" ({', '.join(units)})" if units else "")
         axes.set(xlim=(first, last), xlabel=name, ylabel="points")
         axes.set_ylim(_padded(span, 0.18))
