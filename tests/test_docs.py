@@ -91,3 +91,13 @@ def test_a_public_function_documents_each_argument_and_its_example_runs(name, he
     failed, attempted = doctest.DocTestRunner().run(examples)
     assert attempted
     assert not failed
+
+
+@pytest.mark.parametrize(
+    "method", [pyncc2.Model.update, pyncc2.Model.save, pyncc2.Result.to_json, pyncc2.Result.to_html]
+)
+def test_a_public_methods_example_runs(method, here):
+    examples = doctest.DocTestParser().get_doctest(method.__doc__, {}, method.__name__, None, 0)
+    failed, attempted = doctest.DocTestRunner().run(examples)
+    assert attempted
+    assert not failed

@@ -72,7 +72,7 @@ class Table(_Described):
 
 
 class Model(_Described):
-    """NBC and NCC2, learnt. ``fit`` and ``load_model`` make one. It never changes."""
+    """Classifiers that have learnt. ``fit`` and ``load_model`` make one. It never changes."""
 
     def __init__(self, _fitted: model.Fitted, _notices: Iterable[str] = (), /) -> None:
         super().__init__(_fitted.schema, _notices)
@@ -100,6 +100,12 @@ class Model(_Described):
         Returns
         -------
         Model
+
+        Examples
+        --------
+        >>> import pyncc2
+        >>> pyncc2.fit("train.arff").update("test.arff").classes
+        ('bad', 'good')
         """
         request = Request(self._schema.origin.options, self._schema, revive=True)
         table = more._table if isinstance(more, Table) else as_table(more, request)
@@ -114,6 +120,13 @@ class Model(_Described):
         path : str or path
         force : bool, default False
             Replace a file that exists.
+
+        Examples
+        --------
+        >>> import pyncc2
+        >>> pyncc2.fit("train.arff", s=2).save("wary.json")
+        >>> pyncc2.load_model("wary.json").s
+        2.0
         """
         if not os.fspath(path).strip():
             raise DataError("The model's file name is empty. Give one, such as model.json.")

@@ -27,11 +27,33 @@ class Reporting(abc.ABC):
     notices: tuple[str, ...]
 
     def to_json(self) -> str:
-        """Return the text that the command prints with ``--json``."""
+        """Return the text that the command prints with ``--json``.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> import json, pyncc2
+        >>> json.loads(pyncc2.test("train.arff", "test.arff").to_json())["classes"]
+        ['bad', 'good']
+        """
         return self._json()
 
     def to_html(self) -> str:
-        """Return the page that the command writes with ``--html``. It needs the extra ``html``."""
+        """Return the page that the command writes with ``--html``. It needs the extra ``html``.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> import pyncc2
+        >>> "Posterior bounds" in pyncc2.predict("train.arff", "noclass.arff").to_html()
+        True
+        """
         require_libraries()
         return self._page()
 

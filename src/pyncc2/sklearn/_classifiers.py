@@ -23,6 +23,16 @@ class _CountingClassifier(LearnerClassifier):
 
         New categories and classes extend the counts. The cut points, the selected features and
         the caution stay those of the first batch, and a warning names the features left uncut.
+
+        Parameters
+        ----------
+        X : array or frame of shape (n_rows, n_features)
+        y : array of shape (n_rows,)
+        classes : array of shape (n_classes,), default None
+
+        Returns
+        -------
+        self
         """
         if not hasattr(self, "model_"):
             return self._first_batch(X, y, classes)
@@ -70,6 +80,14 @@ class NaiveBayes(_CountingClassifier):
     classes_ : array of shape (n_classes,), sorted
     support_ : bool array of shape (n_features,), the features in use
     model_ : pyncc2.Model, which can be saved for the command line
+
+    Examples
+    --------
+    With one row added to each count, "a" has 4/5 in "no" and 1/5 in "yes".
+
+    >>> X, y = [["a"]] * 3 + [["b"]] * 3, ["no"] * 3 + ["yes"] * 3
+    >>> NaiveBayes().fit(X, y).predict_proba([["a"], [None]]).round(2).tolist()
+    [[0.8, 0.2], [0.5, 0.5]]
     """
 
     _classifier = NBC
@@ -156,7 +174,16 @@ class NaiveCredalClassifier(_CountingClassifier):
         self.random_state = random_state
 
     def predict_set(self, X: Any) -> Bools:
-        """Return the sets, rows by ``classes_``."""
+        """Return the sets, rows by ``classes_``.
+
+        Parameters
+        ----------
+        X : array or frame of shape (n_rows, n_features)
+
+        Returns
+        -------
+        bool array of shape (n_rows, n_classes)
+        """
         return self._sets(X)
 
     def predict(self, X: Any) -> Values:
@@ -164,5 +191,13 @@ class NaiveCredalClassifier(_CountingClassifier):
 
         On rare rows NBC's own class is outside the set, and then this is not the class with the
         highest ``predict_proba``.
+
+        Parameters
+        ----------
+        X : array or frame of shape (n_rows, n_features)
+
+        Returns
+        -------
+        array of shape (n_rows,)
         """
         return super().predict(X)

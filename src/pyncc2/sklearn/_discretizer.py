@@ -40,14 +40,33 @@ class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
         self.categorical_features = categorical_features
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Find the cuts from X, rows by features, and the classes y."""
+        """Find the cuts from X, rows by features, and the classes y.
+
+        Parameters
+        ----------
+        X : array or frame of shape (n_rows, n_features)
+        y : array of shape (n_rows,)
+
+        Returns
+        -------
+        self
+        """
         self._fitted, _ = model.fit(self._training_table(X, y)[0], Settings())
         self.cuts_ = [np.empty(0) if cuts is None else cuts for cuts in self._fitted.counted.cuts]
         self.categories_ = [feature.labels for feature in self._fitted.schema.features]
         return self
 
     def transform(self, X: Any) -> Floats:
-        """Return the codes as floats, rows by features."""
+        """Return the codes as floats, rows by features.
+
+        Parameters
+        ----------
+        X : array or frame of shape (n_rows, n_features)
+
+        Returns
+        -------
+        array of shape (n_rows, n_features)
+        """
         check_is_fitted(self, "cuts_")
         columns = self._new_columns(X, self._fitted.schema, self._fitted.uncut())
         codes = np.column_stack(self._fitted.counted.bins(columns))

@@ -56,5 +56,14 @@ class EvidenceClassifier(LearnerClassifier):
         self.categorical_features = categorical_features
 
     def predict_set(self, X: Any) -> Bools:
-        """Return the sets of highest expected u65, rows by ``classes_``."""
+        """Return the sets of highest expected u65, rows by ``classes_``.
+
+        Parameters
+        ----------
+        X : array or frame of shape (n_rows, n_features)
+
+        Returns
+        -------
+        bool array of shape (n_rows, n_classes)
+        """
         return self._sets(X)

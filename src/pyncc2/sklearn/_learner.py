@@ -31,17 +31,45 @@ class LearnerClassifier(ClassifierMixin, TableEstimator):
     classes_: Values
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Learn from X, rows by features, and y. A missing class raises ``ValueError``."""
+        """Learn from X, rows by features, and y. A missing class raises ``ValueError``.
+
+        Parameters
+        ----------
+        X : array or frame of shape (n_rows, n_features)
+        y : array of shape (n_rows,)
+
+        Returns
+        -------
+        self
+        """
         return self._first_batch(X, y, None)
 
     def predict(self, X: Any) -> Values:
-        """Return one class for each row."""
+        """Return one class for each row.
+
+        Parameters
+        ----------
+        X : array or frame of shape (n_rows, n_features)
+
+        Returns
+        -------
+        array of shape (n_rows,)
+        """
         label = self._answer(X)[0]
         labels: Values = self.classes_[np.argsort(self._order())[label]]
         return labels
 
     def predict_proba(self, X: Any) -> Floats:
-        """Return the posteriors, rows by ``classes_``. Those of NCC2 are NBC's."""
+        """Return the posteriors, rows by ``classes_``. Those of NCC2 are NBC's.
+
+        Parameters
+        ----------
+        X : array or frame of shape (n_rows, n_features)
+
+        Returns
+        -------
+        array of shape (n_rows, n_classes)
+        """
         return posteriors(self._answer(X, scores_only=True)[1])[:, self._order()]
 
     def _sets(self, X: Any) -> Bools:

@@ -43,6 +43,12 @@ class NumericalClassifier(ClassifierMixin, TableEstimator):
     Attributes
     ----------
     classes_ : array of shape (n_classes,), sorted
+
+    Examples
+    --------
+    >>> X, y = [[1], [2], [3], [7], [8], [9]], ["low"] * 3 + ["high"] * 3
+    >>> NumericalClassifier("gaussian").fit(X, y).predict([[2.5], [6]]).tolist()
+    ['low', 'high']
     """
 
     _settings = Settings()  # for one that was pickled with release 1.0.0
@@ -83,7 +89,17 @@ class NumericalClassifier(ClassifierMixin, TableEstimator):
         self.prevalence = prevalence
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Keep the scaled rows of X, by their classes y."""
+        """Keep the scaled rows of X, by their classes y.
+
+        Parameters
+        ----------
+        X : array or frame of shape (n_rows, n_features)
+        y : array of shape (n_rows,)
+
+        Returns
+        -------
+        self
+        """
         given = {name: getattr(self, name) for name in Parameters._fields}
         given = {name: value for name, value in given.items() if value is not None}
         with naming_arguments(classifiers="kind"):
@@ -98,26 +114,71 @@ class NumericalClassifier(ClassifierMixin, TableEstimator):
         return self
 
     def predict(self, X: Any) -> Values:
-        """Return one class for each row."""
+        """Return one class for each row.
+
+        Parameters
+        ----------
+        X : array or frame of shape (n_rows, n_features)
+
+        Returns
+        -------
+        array of shape (n_rows,)
+        """
         label = self._decide(X).label
         labels: Values = self.classes_[np.argsort(self._class_order(self._schema))[label]]
         return labels
 
     def predict_set(self, X: Any) -> Bools:
-        """Return the plausible sets, rows by ``classes_``."""
+        """Return the plausible sets, rows by ``classes_``.
+
+        Parameters
+        ----------
+        X : array or frame of shape (n_rows, n_features)
+
+        Returns
+        -------
+        bool array of shape (n_rows, n_classes)
+        """
         return self._decide(X).plausible[:, self._class_order(self._schema)]
 
     def predict_possibility(self, X: Any) -> Floats:
-        """Return each score divided by the best, rows by ``classes_``. These are no chances."""
+        """Return each score divided by the best, rows by ``classes_``. These are no chances.
+
+        Parameters
+        ----------
+        X : array or frame of shape (n_rows, n_features)
+
+        Returns
+        -------
+        array of shape (n_rows, n_classes)
+        """
         return self._decide(X).scores(bayesian=False)[:, self._class_order(self._schema)]
 
     @available_if(_is_bayesian)  # type: ignore[untyped-decorator, unused-ignore]
     def predict_proba(self, X: Any) -> Floats:
-        """Return the posterior of a Bayesian kind, rows by ``classes_``."""
+        """Return the posterior of a Bayesian kind, rows by ``classes_``.
+
+        Parameters
+        ----------
+        X : array or frame of shape (n_rows, n_features)
+
+        Returns
+        -------
+        array of shape (n_rows, n_classes)
+        """
         return self._decide(X).scores(bayesian=True)[:, self._class_order(self._schema)]
 
     def ambiguity(self, X: Any) -> Floats:
-        """Return each row's second-best score divided by its best."""
+        """Return each row's second-best score divided by its best.
+
+        Parameters
+        ----------
+        X : array or frame of shape (n_rows, n_features)
+
+        Returns
+        -------
+        array of shape (n_rows,)
+        """
         return np.exp(self._decide(X).log_ambiguity)
 
     def _decide(self, X: Any) -> Decision:

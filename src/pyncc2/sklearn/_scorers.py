@@ -15,27 +15,127 @@ from pyncc2.sklearn._columns import label_of
 
 
 def u65_scorer(estimator: Any, X: Any, y: Any) -> float:
-    """Return the mean utility: 1 for a right class, 0.65 for a right pair, 0 for a miss."""
+    """Return the mean utility: 1 for a right class, 0.65 for a right pair, 0 for a miss.
+
+    Parameters
+    ----------
+    estimator : fitted classifier, or a pipeline or a search that ends in one
+    X : array or frame of shape (n_rows, n_features)
+    y : array of shape (n_rows,)
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    The first row gets its own class, and the second gets both.
+
+    >>> from pyncc2.sklearn import NaiveCredalClassifier
+    >>> ncc2 = NaiveCredalClassifier().fit([["a"], ["b"]] * 3, [0, 1] * 3)
+    >>> round(u65_scorer(ncc2, [["a"], [None]], [0, 1]), 3)
+    0.825
+    """
     return _indicator("u65", estimator, X, y)
 
 
 def u80_scorer(estimator: Any, X: Any, y: Any) -> float:
-    """Return the mean utility: 1 for a right class, 0.8 for a right pair, 0 for a miss."""
+    """Return the mean utility: 1 for a right class, 0.8 for a right pair, 0 for a miss.
+
+    Parameters
+    ----------
+    estimator : fitted classifier, or a pipeline or a search that ends in one
+    X : array or frame of shape (n_rows, n_features)
+    y : array of shape (n_rows,)
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    The first row gets its own class, and the second gets both.
+
+    >>> from pyncc2.sklearn import NaiveCredalClassifier
+    >>> ncc2 = NaiveCredalClassifier().fit([["a"], ["b"]] * 3, [0, 1] * 3)
+    >>> round(u80_scorer(ncc2, [["a"], [None]], [0, 1]), 3)
+    0.9
+    """
     return _indicator("u80", estimator, X, y)
 
 
 def determinacy_scorer(estimator: Any, X: Any, y: Any) -> float:
-    """Return the share of rows that get one class."""
+    """Return the share of rows that get one class.
+
+    Parameters
+    ----------
+    estimator : fitted classifier, or a pipeline or a search that ends in one
+    X : array or frame of shape (n_rows, n_features)
+    y : array of shape (n_rows,)
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    The first row gets its own class, and the second gets both.
+
+    >>> from pyncc2.sklearn import NaiveCredalClassifier
+    >>> ncc2 = NaiveCredalClassifier().fit([["a"], ["b"]] * 3, [0, 1] * 3)
+    >>> round(determinacy_scorer(ncc2, [["a"], [None]], [0, 1]), 3)
+    0.5
+    """
     return _indicator("determinacy", estimator, X, y)
 
 
 def single_accuracy_scorer(estimator: Any, X: Any, y: Any) -> float:
-    """Return the accuracy on the rows that get one class, or NaN if none does."""
+    """Return the accuracy on the rows that get one class, or NaN if none does.
+
+    Parameters
+    ----------
+    estimator : fitted classifier, or a pipeline or a search that ends in one
+    X : array or frame of shape (n_rows, n_features)
+    y : array of shape (n_rows,)
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    The first row gets its own class, and the second gets both.
+
+    >>> from pyncc2.sklearn import NaiveCredalClassifier
+    >>> ncc2 = NaiveCredalClassifier().fit([["a"], ["b"]] * 3, [0, 1] * 3)
+    >>> round(single_accuracy_scorer(ncc2, [["a"], [None]], [0, 1]), 3)
+    1.0
+    """
     return _indicator("single_accuracy", estimator, X, y)
 
 
 def set_accuracy_scorer(estimator: Any, X: Any, y: Any) -> float:
-    """Return the share of the larger sets that hold the true class, or NaN if there is none."""
+    """Return the share of the larger sets that hold the true class, or NaN if there is none.
+
+    Parameters
+    ----------
+    estimator : fitted classifier, or a pipeline or a search that ends in one
+    X : array or frame of shape (n_rows, n_features)
+    y : array of shape (n_rows,)
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    The first row gets its own class, and the second gets both.
+
+    >>> from pyncc2.sklearn import NaiveCredalClassifier
+    >>> ncc2 = NaiveCredalClassifier().fit([["a"], ["b"]] * 3, [0, 1] * 3)
+    >>> round(set_accuracy_scorer(ncc2, [["a"], [None]], [0, 1]), 3)
+    1.0
+    """
     return _indicator("set_accuracy", estimator, X, y)
 
 
