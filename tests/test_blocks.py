@@ -135,9 +135,8 @@ def test_blocks_add_up_to_the_whole(save, seed, write, small_blocks):
     whole = read_file(path, request)
     small_blocks()
     steps.clear()
-    blocks = read_blocks(path, request)
-    parts = list(blocks)
-    assert blocks.notices == whole.notices
+    parts = list(read_blocks(path, request))
+    assert parts[-1].notices == whole.notices
     assert steps == sorted(steps) and steps[-1] == (path.stat().st_size,) * 2
     assert np.concatenate([part.lines for part in parts]).tolist() == whole.lines.tolist()
     for j, column in enumerate(whole.cells.written):
@@ -164,7 +163,7 @@ def test_notes_and_lines_run_on_across_blocks(new_rows):
     for table in blocks:
         assert len(table.lines) < 1000
         aligned = align(table, new_rows.schema, with_class=False, earlier=aligned)
-    assert [note[:41] for note in (*blocks.notices, *aligned.notices)] == [
+    assert [note[:41] for note in (*table.notices, *aligned.notices)] == [
         "n.csv:1002: skipped 3 rows of empty cells",
         "n.csv:1001: 'k' has 3 values that the tra",
     ]

@@ -44,32 +44,17 @@ def read_file(path: str | os.PathLike[str], request: Request) -> Table:
     return Typer(request).table(raw)
 
 
-class Blocks:
-    """The rows of a source, as one table after another."""
-
-    def __init__(self, source: Any, request: Request) -> None:
-        self._source, self._request = source, request
-        self.notices: tuple[str, ...] = ()
-        """Those of all the rows so far."""
-
-    def __iter__(self) -> Iterator[Table]:
-        source, request = self._source, self._request
-        if isinstance(source, str | os.PathLike):
-            tables = map(Typer(request).table, read_raw(source, request, whole=False))
-        else:
-            tables = map(as_table, [source], [request])
-        for table in tables:
-            self.notices = table.notices
-            yield table
-
-
-def read_blocks(source: Any, request: Request) -> Blocks:
+def read_blocks(source: Any, request: Request) -> Iterator[Table]:
     """Read rows that must agree with ``request.like``, holding few of them at a time.
 
     CSV and ARFF, plain or gzipped, may have any length. Other sources come as one block.
+    A block's notices are those of all the rows so far.
     """
     assert request.like is not None, "only all the rows can decide the types"
-    return Blocks(source, request)
+    if isinstance(source, str | os.PathLike):
+        yield from map(Typer(request).table, read_raw(source, request, whole=False))
+    else:
+        yield as_table(source, request)
 
 
 def read_raw(path: str | os.PathLike[str], request: Request, *, whole: bool) -> Iterator[RawTable]:

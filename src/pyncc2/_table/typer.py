@@ -111,9 +111,8 @@ class Typer:
         forced = set(find_columns(self._raw.path, self._names, nominal, "--nominal"))
         columns: dict[int, Column] = {}
         doubtful: list[int] = []
-        in_order = sorted(
-            roles.in_use, key=lambda j: j != roles.target
-        )  # a wrong class shows first
+        # The class comes first, so that a wrong one is named before any other fault.
+        in_order = sorted(roles.in_use, key=lambda j: j != roles.target)
         for j in itertools.chain(in_order, doubtful):
             content = self._content(j)
             try:

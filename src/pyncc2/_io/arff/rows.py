@@ -104,8 +104,8 @@ def _wrong_count(count: int, declarations: Sequence[Declaration], place: str) ->
 
 
 def _by_column(words: list[str], width: int, place: str) -> dict[int, str]:
-    indices = [int(w) if w.isascii() and w.isdigit() and len(w) < 10 else -1 for w in words[::2]]
-    in_range = all(0 <= index < width for index in indices)
+    indices = [int(w) for w in words[::2] if w.isascii() and w.isdigit() and len(w) < 10]
+    in_range = len(indices) == len(words[::2]) and all(index < width for index in indices)
     if len(words) % 2 or not in_range or len(set(indices)) < len(indices):
         raise DataError(
             f"{place}: this sparse row is malformed. Write {{INDEX VALUE, ...}}, using each "

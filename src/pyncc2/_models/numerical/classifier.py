@@ -24,10 +24,6 @@ class Decision(NamedTuple):
     plausible: Bools
     log_ambiguity: Floats
 
-    def take(self, rows: Ints) -> "Decision":
-        """Return some rows' answers."""
-        return Decision._make(field[rows] for field in self)
-
     def scores(self, bayesian: bool) -> Floats:
         """Return the scores divided by their sum (posteriors), or by the best (possibilities)."""
         shares = posteriors(self.log_scores)

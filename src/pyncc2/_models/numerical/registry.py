@@ -86,7 +86,7 @@ def choose(model: str, hybrid: bool, given: Mapping[str, object]) -> Choice:
         if key not in known:
             raise OptionError(f"{model} has no parameter {show(key)}. It has {listing(known)}.")
         values[key] = _checked(model, key, str(value))
-    return Choice(model + HYBRID * hybrid, kind, hybrid, Parameters(**values))
+    return Choice(model + HYBRID if hybrid else model, kind, hybrid, Parameters(**values))
 
 
 def _checked(model: str, key: str, text: str) -> float | str:
