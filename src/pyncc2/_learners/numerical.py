@@ -6,7 +6,7 @@ from pyncc2._learners.protocol import Answer, Learner
 from pyncc2._learners.training import Query, Training
 from pyncc2._models.decision import log_ambiguity
 from pyncc2._models.numerical.classifier import Decision, Prepared
-from pyncc2._models.numerical.registry import Choice, parse_choice
+from pyncc2._models.numerical.registry import HYBRID, Choice, parse_choice
 from pyncc2._options.settings import Settings
 
 
@@ -22,6 +22,7 @@ class Numerical(Learner[Prepared]):
         super().__init__(name)
         self._choice = choice = parse_choice(name)
         self.title = choice.title
+        self.variant_of = name.replace(HYBRID, "", 1) if choice.hybrid else None
         self.set_title = f"Its plausible set, at tolerance {choice.parameters.tolerance:g}"
         self.gives = frozenset({"label", "scores", "sets"})
         if choice.kind.bayesian:

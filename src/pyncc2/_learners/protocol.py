@@ -83,6 +83,8 @@ class Learner(abc.ABC, Generic[_Model]):
     set_title: str = "Its set"
     leans_on: str | None = None
     """The classifier whose scores it repeats, if it only adds sets to them."""
+    variant_of: str | None = None
+    """The classifier that has the same scores, if it only chooses its label in another way."""
     can_be_saved: bool = False
     follows: frozenset[Literal["gap_as_value", "non_mar_testing"]] = frozenset()
     """What it heeds of the things that can be said of gaps."""

@@ -131,13 +131,13 @@ def bands(posterior: Floats, lower: Floats, upper: Floats, whose: str = "NBC's c
     return image[0]
 
 
-def curves(kept: Floats, accuracies: Mapping[str, Floats]) -> str:
-    """Draw accuracy-rejection curves. A hybrid has its base's colour and marker, and dashes."""
+def curves(kept: Floats, accuracies: Mapping[str, Floats], variants: Mapping[str, str]) -> str:
+    """Draw accuracy-rejection curves. A variant has its base's colour and marker, and dashes."""
     with drawing(3.6) as (axes, image):
         looks = itertools.cycle(zip(COLOURS, "os^vDPX*", strict=True))
         bases: dict[str, tuple[str, str]] = {}
         for name, accuracy in accuracies.items():
-            base = name.replace("+nn", "")
+            base = variants.get(name, name)
             colour, marker = bases[base] = bases.get(base) or next(looks)
             style = "-" if base == name else "--"
             axes.plot(

@@ -32,13 +32,14 @@ def report(contest: Contest) -> str:
 def _data_set(found: Comparison, *, with_curves: bool) -> Iterator[Block]:
     run, figures = found.run, {own.name: own.figures for own in found.standings}
     names = [own.name for own in found.learners if not own.repeats_a_label]
+    variants = page.variants(found.learners)
     yield Heading(run.schema.origin.path, f"{preamble.method(run)}.")
     yield comparison.grid(found)
     curves = {name: own for name in names if (own := figures[name].curves) is not None}
     if with_curves and curves:
-        yield from curve_blocks(run, curves)
+        yield from curve_blocks(run, curves, variants)
     rejection = {name: one for name in names if (one := figures[name].rejection_curve) is not None}
-    image = charts.curves(CURVE_POINTS, rejection)
+    image = charts.curves(CURVE_POINTS, rejection, variants)
     yield Chart(image, "Accuracy against the share rejected", "Accuracy-rejection curves")
     yield Notes([page.CURVE_NOTE])
     yield preamble.facts(run)

@@ -18,11 +18,14 @@ _DIAGONAL = np.array([0.0, 1.0])
 
 
 def curve_blocks(
-    run: Run, curves: Mapping[str, Curves], threshold: float | None = None
+    run: Run,
+    curves: Mapping[str, Curves],
+    variants: Mapping[str, str],
+    threshold: float | None = None,
 ) -> Iterator[Block]:
     """Draw each classifier in one colour throughout, and give the same figures as tables."""
     assert run.positive is not None
-    hybrids = [name for name in curves if "+nn" in name and name.replace("+nn", "") in curves]
+    hybrids = [name for name in curves if variants.get(name) in curves]
     curves = {name: own for name, own in curves.items() if name not in hybrids}
     positive, reach = charts.short(run.positive, 20), _reach(curves, threshold)
     yield _roc(curves)

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from importlib import resources
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jinja2
 
 from pyncc2._arrays import Ints
 from pyncc2._jobs.run import Run
+from pyncc2._learners.protocol import Learner
 from pyncc2._reports import preamble
 from pyncc2._reports.html import charts, saving
 from pyncc2._reports.layout import Grid
@@ -124,6 +125,11 @@ def _bounds_grid(instances: Sequence[Instance]) -> Grid:
         for label, *chances in instance.intervals
     ]
     return Grid(["answer", "class", "NBC's posterior", "lower bound", "upper bound"], rows)
+
+
+def variants(learners: Iterable[Learner[Any]]) -> dict[str, str]:
+    """Map each classifier that is a variant of another to that one, so that charts pair them."""
+    return {own.short: own.variant_of for own in learners if own.variant_of}
 
 
 def bar_chart(

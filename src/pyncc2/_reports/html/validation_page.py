@@ -67,7 +67,8 @@ def blocks(result: Outcome) -> Iterator[Block]:
     found = ((own.short, result.figures[own.name].rejection_curve) for own in (first, *others))
     if curves := {name: curve for name, curve in found if curve is not None}:
         yield Heading("Accuracy-rejection curves", page.CURVE_NOTE)
-        yield Chart(charts.curves(CURVE_POINTS, curves), "Accuracy against the share rejected")
+        image = charts.curves(CURVE_POINTS, curves, page.variants(result.learners))
+        yield Chart(image, "Accuracy against the share rejected")
 
 
 def methods_blocks(result: Outcome) -> list[Block]:
@@ -99,7 +100,9 @@ def _curves(result: Outcome) -> Iterator[Block]:
     found = ((own.short, result.figures[own.name].curves) for own in validation.labelling(result))
     if curves := {name: own for name, own in found if own is not None}:
         yield Heading("Curves", f"The positive class is {show(result.run.positive or '')}.")
-        yield from curve_blocks(result.run, curves, result.threshold)
+        yield from curve_blocks(
+            result.run, curves, page.variants(result.learners), result.threshold
+        )
 
 
 def _groups(result: Outcome) -> Iterator[Block]:
