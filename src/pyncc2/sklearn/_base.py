@@ -152,6 +152,14 @@ class TableEstimator(BaseEstimator):
         return np.array([place[label_of(label, place)] for label in self.classes_.tolist()])
 
 
+def group_column(groups: Any, n_rows: int) -> Column:
+    """Return each row's group as a label."""
+    column = Given.of_array("groups", column_or_1d(np.asarray(groups, object))).nominal()
+    if len(column.values) != n_rows or column.missing.any():
+        raise ValueError(f"groups must name a group for each of the {n_rows} rows of X.")
+    return column
+
+
 def _defaults(estimator: type) -> dict[str, Any]:
     parameters = inspect.signature(estimator).parameters.values()
     return {own.name: own.default for own in parameters if own.default is not own.empty}

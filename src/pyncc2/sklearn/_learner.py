@@ -17,7 +17,7 @@ from pyncc2._options.settings import DEFAULT_SEED, Declarations, Settings, setti
 from pyncc2._options.spelling import naming_arguments
 from pyncc2._table.labels import are_distinct
 from pyncc2._table.table import Schema
-from pyncc2.sklearn._base import TableEstimator
+from pyncc2.sklearn._base import TableEstimator, group_column
 
 _NEUTRAL = {"s": 1, "epsilon": 0}  # the defaults, which count as not given
 
@@ -30,19 +30,21 @@ class LearnerClassifier(ClassifierMixin, TableEstimator):
     model_: Model
     classes_: Values
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Learn from X, rows by features, and y. A missing class raises ``ValueError``.
 
         Parameters
         ----------
         X : array or frame of shape (n_rows, n_features)
         y : array of shape (n_rows,)
+        groups : array of shape (n_rows,), default None
+            Each row's group, such as its patient. Tuning then leaves whole groups out.
 
         Returns
         -------
         self
         """
-        return self._first_batch(X, y, None)
+        return self._first_batch(X, y, None, groups)
 
     def predict(self, X: Any) -> Values:
         """Return one class for each row.
@@ -92,9 +94,11 @@ class LearnerClassifier(ClassifierMixin, TableEstimator):
         settings = settings_of(given | {"seed": seed, "classifiers": others})
         return settings._replace(declarations=declarations)
 
-    def _first_batch(self, X: Any, y: Any, classes: Any) -> Self:
+    def _first_batch(self, X: Any, y: Any, classes: Any, groups: Any = None) -> Self:
         with naming_arguments(seed="random_state"):
             table, found = self._training_table(X, y, classes)
+            if groups is not None:
+                table = table._replace(groups=group_column(groups, len(table.lines)))
             fitted, notices = fit(table, self._settings(table.schema), to_keep=True)
         return self._keep(fitted, notices, found)
 
