@@ -170,3 +170,24 @@ def test_baselines_take_a_class_with_one_row_and_no_usable_feature():
     result = pyncc2.cross_validate(frame, runs=1, folds=2, classifiers=["logistic", "forest"])
     assert result.confusion["logistic"][:, 0].sum() == 12
     assert result.indicators["forest"]["log_loss"].mean is None
+
+
+def test_another_positive_class_says_that_it_turns_a_stored_threshold_round():
+    rows = patients()
+    model = pyncc2.fit(rows, threshold=0.2, positive=rows.outcome.max())
+    notices = pyncc2.predict(model, rows, positive=rows.outcome.min()).notices
+    assert any("--threshold 0.8" in notice for notice in notices)
+    turned = pyncc2.predict(model, rows, positive=rows.outcome.min(), threshold=0.8)
+    same = pyncc2.predict(model, rows, positive=rows.outcome.max().upper())
+    assert list(turned.predictions["nbc"].labels) == list(same.predictions["nbc"].labels)
+    assert not any("turns" in notice for notice in (*turned.notices, *same.notices))
+
+
+def test_compare_gives_the_baseline_and_says_that_accuracy_ignores_costs(cli):
+    rows = patients()
+    rows.to_csv("p.csv", index=False)
+    line = "compare p.csv --runs 1 --folds 2 --classifier gaussian --threshold 0.1"
+    out = " ".join(cli(line).out.split())
+    assert f"{rows.outcome.value_counts(normalize=True).max():.2%} of all rows" in out
+    assert "count all mistakes alike" in out
+    assert "alike" not in cli(line, "--rank-by", "auc").out

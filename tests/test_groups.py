@@ -7,6 +7,7 @@ from studies import patients, saved, visits
 import pyncc2
 from pyncc2._induction.folds import Dealer
 from pyncc2._induction.splits import Splits
+from pyncc2.sklearn import EvidenceClassifier, NaiveBayes
 
 
 @pytest.mark.parametrize("n_groups", [5, 12, 80, 900])
@@ -82,3 +83,34 @@ def test_tuning_needs_a_group_to_leave_out(cli):
     assert "only one group" in cli.refusal(
         line, saved(visits().assign(patient=lambda own: own.patient % 2), "v.csv")
     )
+
+
+def test_means_over_unequal_folds_are_set_beside_the_accuracy_over_all_rows():
+    rows = patients(200).assign(site=["large"] * 100 + ["middling"] * 98 + ["tiny"] * 2)
+    table = pyncc2.read_table(rows, class_name="outcome", group="site")
+    options = {"runs": 1, "folds": 3, "classifiers": ["gaussian"]}
+    found = pyncc2.cross_validate(table, predictions=True, **options)
+    truth = rows.outcome.to_numpy()[found.held_out[:, 0] - 1]
+    nbc, other = (np.mean(found.predictions[own].labels == truth) for own in ("nbc", "gaussian"))
+    assert found.findings[-1].endswith(f"accuracy is: NBC {nbc:.1%}, gaussian {other:.1%}.")
+    assert found.findings[-1] in pyncc2.compare(table, **options).notices
+
+
+@pytest.mark.parametrize(
+    ("estimator", "options", "name"),
+    [
+        (EvidenceClassifier(), {"classifiers": ["evidence"]}, "evidence"),
+        (NaiveBayes(select_features=True), {"select_features": True}, "nbc"),
+    ],
+)
+def test_estimators_take_groups_as_the_library_does(estimator, options, name):
+    town = [f"t{i % 20}" for i in range(40)]  # tells only which patient it is
+    rows = patients(40).assign(town=town).iloc[np.arange(40).repeat(5)]
+    X, y, groups = rows.drop(columns="outcome"), rows.outcome, [f"p{i}" for i in rows.index]
+    table = pyncc2.read_table(rows.assign(who=groups), class_name="outcome", group="who")
+    wanted = pyncc2.predict(table, X, **options).predictions[name].scores
+    assert estimator.fit(X, y, groups=groups).predict_proba(X) == pytest.approx(wanted)
+    assert estimator.fit(X, y).predict_proba(X) != pytest.approx(wanted)
+    for bad in (groups[1:], [None, *groups[1:]]):
+        with pytest.raises(ValueError, match="a group for each of the 200 rows"):
+            estimator.fit(X, y, groups=bad)

@@ -24,10 +24,10 @@ def baseline_of(truth: Truth, training_sizes: Ints) -> Baseline:
     label, costs = int(training_sizes.argmax()), truth.aim.cost
     weights = truth.weights if truth.weights.any() else None
     shares = np.bincount(truth.labels, weights, len(costs))
-    at_stake = costs * shares / shares.sum()
+    at_stake = costs * (shares / shares.sum())
     return Baseline(
         label=label,
         accuracy=float(truth.class_sizes[label] / len(truth.labels)),
         cheapest=int(at_stake.argmax()),
-        cost=float(at_stake.sum() - at_stake.max()),
+        cost=float(np.delete(at_stake, at_stake.argmax()).sum()),
     )

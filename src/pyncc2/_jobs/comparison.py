@@ -16,6 +16,7 @@ from pyncc2._evaluation.tally import Ratio, Tally
 from pyncc2._induction.splits import Splits
 from pyncc2._jobs.answers import Answers, Panel
 from pyncc2._jobs.batches import Experiments
+from pyncc2._jobs.findings import unequal_folds
 from pyncc2._jobs.held_out import Runs
 from pyncc2._jobs.parallel import Progress
 from pyncc2._jobs.run import Run
@@ -117,8 +118,9 @@ def compare(table: Table, settings: Settings, progress: Progress | None = None) 
         for whole in runs.add(splits, answers, scores=True):
             panel.add_run(whole.answers, whole.truth(study, panel.aim))
     run = experiments.run("compare")
-    standings = _standings(panel.figures(run), panel.tally, settings)
-    return Comparison(run, learners, standings, tuple(experiments.notices))
+    figures = panel.figures(run)
+    notices = (*experiments.notices, *unequal_folds(run, learners, figures))
+    return Comparison(run, learners, _standings(figures, panel.tally, settings), notices)
 
 
 def _merits(metric: Metric, answer: Answer, stack: Stack, aim: Aim) -> Floats:

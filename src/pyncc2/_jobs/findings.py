@@ -20,6 +20,7 @@ _OFF_CENTRE = 0.4  # a calibration intercept: odds that are out by half
 _RANKS_WELL = 0.6  # the lower limit of an AUC
 _TOO_SURE = 2.0  # times as many mistakes as the posteriors expect
 _ROWS_FOR_CONFIDENCE = 4000
+_UNEQUAL_FOLDS = 0.01  # between the accuracy in a mean fold and that over all rows
 
 
 def findings_of(
@@ -40,7 +41,22 @@ def findings_of(
             for sentence in found:
                 subjects.setdefault(sentence, []).append(learner.short)
     findings = [f"{', '.join(names)}: {sentence}" for sentence, names in subjects.items()]
-    return [*findings, *_of_the_folds(run, figures[learners[0].name], baseline)]
+    findings += _of_the_folds(run, figures[learners[0].name], baseline)
+    return [*findings, *unequal_folds(run, learners, figures)]
+
+
+def unequal_folds(
+    run: Run, learners: Sequence[Learner[Any]], figures: Mapping[str, Figures]
+) -> Iterator[str]:
+    """Say so where groups of very different sizes make the means over the folds mislead."""
+    own = {c.short: figures[c.name] for c in learners if c.has_own_label}
+    leads = ((f.indicators["accuracy"].mean or 0) - f.accuracy_over_rows for f in own.values())
+    if run.groups is not None and max(map(abs, leads)) >= _UNEQUAL_FOLDS:
+        over_rows = ", ".join(f"{name} {f.accuracy_over_rows:.1%}" for name, f in own.items())
+        yield (
+            "The folds differ in size, and in accuracy, determinacy, u65 and the like a small fold "
+            f"counts as much as a large one. Over all rows the accuracy is: {over_rows}."
+        )
 
 
 def _against_baseline(run: Run, figures: Figures, baseline: Baseline) -> Iterator[str]:

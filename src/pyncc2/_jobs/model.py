@@ -19,6 +19,7 @@ from pyncc2._options.option import FIXED, OVERRIDES, options_of
 from pyncc2._options.settings import Declarations, Settings
 from pyncc2._table.roles import require_two_classes
 from pyncc2._table.table import Schema, Table
+from pyncc2._words import show
 
 
 class Fitted(NamedTuple):
@@ -154,8 +155,8 @@ def overridden(fitted: Fitted, settings: Settings) -> tuple[Fitted, list[str]]:
             continue
         elif option.in_model == OVERRIDES:
             changes[name] = given
-            was = option.check.show(stored) if stored not in (None, ()) else "default"
-            notices.append(f"{option.flag} {option.check.show(given)} overrides the model's {was}.")
+            old = option.check.show(stored) if stored not in (None, ()) else "default"
+            notices.append(f"{option.flag} {option.check.show(given)} overrides the model's {old}.")
         elif option.in_model == FIXED and not _holds(stored, given):
             raise needs_the_rows(option.written(given))
     if settings.s is not None or settings.epsilon is not None:
@@ -169,6 +170,13 @@ def overridden(fitted: Fitted, settings: Settings) -> tuple[Fitted, list[str]]:
             notices.append("The costs given replace the model's.")
         changes |= {"cost": settings.cost, "threshold": settings.threshold}
     changed = fitted.with_settings(fitted.settings._replace(**changes))
+    was, now = fitted.settings, changed.settings
+    if was.threshold and not settings.has_costs and now.positive != was.positive:
+        notices.append(
+            f"The model's threshold of {was.threshold:g} was for {show(was.positive or '')} and is "
+            f"now for {show(now.positive or '')}, which turns its costs round. To keep its "
+            f"answers, give --threshold {1 - was.threshold:g} too."
+        )
     if fitted.settings.coverage and changed.settings.prevalence != fitted.settings.prevalence:
         raise OptionError(
             "--prevalence would undo the limits that the model holds for --coverage. Give the "

@@ -24,7 +24,8 @@ def settled(settings: Settings, schema: Schema, class_sizes: Ints) -> Settings:
         if len(schema.classes) != 2:
             raise DataError(
                 f"{schema.origin.path}: --threshold needs two classes, and "
-                f"{show(schema.target.name)} has {len(schema.classes)}. Use --cost instead."
+                f"{show(schema.target.name)} has {len(schema.classes)}: {listing(schema.classes)}. "
+                "If they are all meant, use --cost instead."
             )
         positive = positive or positive_class(None, schema, class_sizes)
     prevalence = _by_class(settings.prevalence, schema, "--prevalence")

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from pyncc2._evaluation.metrics import METRICS
 from pyncc2._io.csv.output import report_csv
 from pyncc2._jobs.comparison import Comparison, Contest, Standing
+from pyncc2._options.settings import Settings
 from pyncc2._reports import json_output, preamble
 from pyncc2._reports.layout import Grid, figure, page, wrapped
 from pyncc2._version import __version__
-from pyncc2._words import plural
+from pyncc2._words import plural, show
 
 TITLE = "comparison of classifiers"
 _FIRST = ("accuracy", "u65", "determinacy", "accuracy_rejection_area")
@@ -24,11 +25,30 @@ def legend(contest: Contest) -> list[str]:
     return [
         f"Ranked by {label}. worse, equal, better: the probability that its {label} is so against "
         f"NBC's, where equal is within {rope}.",
+        *_blind_to_stakes(run.settings),
         "u65 and determinacy are those of its sets. NCC2's accuracy is that of the member of its "
         "set that NBC ranks highest.",
         "rej. area: the area under the accuracy-rejection curve. seconds: processor time.",
         *dict.fromkeys(own.note for own in contest.comparisons[0].learners if own.note),
     ]
+
+
+def _blind_to_stakes(settings: Settings) -> list[str]:
+    if not settings.has_stakes or settings.rank_by not in _FIRST:
+        return []
+    return [
+        "The answers follow the costs and prevalences given, but accuracy and u65 count all "
+        "mistakes alike, so they may rank a worse decision higher. Try --rank-by log_loss, or see "
+        "each classifier's cost in pyncc2 cv."
+    ]
+
+
+def baseline(comparison: Comparison) -> str:
+    """Give the accuracy that needs no feature."""
+    run = comparison.run
+    most = max(run.class_sizes)
+    label = show(run.schema.classes[list(run.class_sizes).index(most)])
+    return f"Baseline, always answering {label}: {most / sum(run.class_sizes):.2%} of all rows."
 
 
 def grid(comparison: Comparison) -> Grid:
@@ -68,7 +88,7 @@ def console(contest: Contest) -> list[str]:
     lines = []
     for comparison in contest.comparisons:
         lines += [*preamble.facts(comparison.run, brief=True).lines(), ""]
-        lines += [*grid(comparison).lines(), ""]
+        lines += [*grid(comparison).lines(), baseline(comparison), ""]
     return lines + _closing(contest)
 
 
@@ -77,7 +97,7 @@ def report(contest: Contest) -> str:
     lines = []
     for comparison in contest.comparisons:
         lines += preamble.opening(comparison.run, TITLE, comparison.notices)
-        lines += ["", *grid(comparison).lines(), ""]
+        lines += ["", *grid(comparison).lines(), baseline(comparison), ""]
     lines += [f"Not compared: {failure}" for failure in contest.failures]
     return page(lines + _closing(contest))
 

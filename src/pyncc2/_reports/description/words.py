@@ -116,7 +116,9 @@ def cut_caveat(found: Description) -> list[str]:
 def points_legend(found: Description, scale: Scale) -> list[str]:
     """Say how points add up to a posterior and an answer."""
     settings = found.run.settings
-    source = "--prevalence" if settings.prevalence else "the training rows"
+    source = "the training rows"
+    if settings.prevalence:
+        source = "--prevalence" if scale is found.scale else "--prevalence and the training rows"
     gap = "A gap adds none."
     if settings.gap_as_value:
         gap = f"A gap adds none, unless it is listed as {GAP}."

@@ -35,6 +35,7 @@ def _data_set(found: Comparison, *, with_curves: bool) -> Iterator[Block]:
     variants = page.variants(found.learners)
     yield Heading(run.schema.origin.path, f"{preamble.method(run)}.")
     yield comparison.grid(found)
+    yield Notes([comparison.baseline(found)])
     curves = {name: own for name in names if (own := figures[name].curves) is not None}
     if with_curves and curves:
         yield from curve_blocks(run, curves, variants)
