@@ -11,7 +11,6 @@ from pyncc2._cli import console
 from pyncc2._cli.inputs import Inputs
 from pyncc2._errors import DataError
 from pyncc2._io import files
-from pyncc2._reports import json_output
 from pyncc2._reports.html import require_libraries
 
 if TYPE_CHECKING:
@@ -89,6 +88,8 @@ class Outputs:
         as_json: Callable[[], dict[str, Any]],
     ) -> None:
         """Print the notices, then the summary or the JSON, and the files written."""
+        from pyncc2._reports import json_output
+
         self.print(notices, [json_output.text(as_json())] if self._options.json else summary())
 
     def print(self, notices: Iterable[str], printed: Iterable[str]) -> None:

@@ -9,11 +9,14 @@ from pyncc2._cli.outputs import Outputs
 from pyncc2._io.files import Addition, Content
 from pyncc2._jobs.classified import Store
 from pyncc2._jobs.results import Outcome
-from pyncc2._reports import jncc2, json_output, predictions_csv, summary, text
+from pyncc2._reports import summary, text
 
 
 def run_and_report(inputs: Inputs, work: Callable[[Store], Outcome]) -> None:
-    """Check the outputs, do the work, and write and print its result."""
+    """Check the outputs, do the work, and write and print its result.
+
+    On small data start-up is most of the time, so each further report is loaded only if wanted.
+    """
     outputs, options, stem = Outputs(inputs), inputs.options, inputs.files[-1].stem
 
     def reserve(name: str) -> Path:
@@ -23,6 +26,8 @@ def run_and_report(inputs: Inputs, work: Callable[[Store], Outcome]) -> None:
     writers: dict[Path, Callable[[Outcome], Content]] = {report: text.report}
     has_rows = options.command != "cv" or options.predictions
     if has_rows:
+        from pyncc2._reports import predictions_csv
+
         name = f"CV_{stem}" if options.command == "cv" else stem
         writers[reserve(f"Predictions_{name}.csv")] = predictions_csv.report
     if page:
@@ -30,19 +35,27 @@ def run_and_report(inputs: Inputs, work: Callable[[Store], Outcome]) -> None:
 
         writers[page] = result_page.report
     logs: dict[Path, Callable[[Outcome], Addition]] = {}
-    if options.jncc2_files and options.command == "predict":
-        writers[reserve(f"Predictions-Testing-{stem}.csv")] = jncc2.predictions
-    elif options.jncc2_files:
-        logs[reserve(jncc2.TABLE_NAME)] = jncc2.table_line
-        logs[reserve(jncc2.MATRICES_NAME)] = jncc2.matrices
+    if options.jncc2_files:
+        from pyncc2._reports import jncc2
+
+        if options.command == "predict":
+            writers[reserve(f"Predictions-Testing-{stem}.csv")] = jncc2.predictions
+        else:
+            logs[reserve(jncc2.TABLE_NAME)] = jncc2.table_line
+            logs[reserve(jncc2.MATRICES_NAME)] = jncc2.matrices
 
     with contextlib.ExitStack() as spools:
         result = work(spools.enter_context(outputs.spool()) if has_rows else [])
         # All that can fail or take long comes before the first file changes.
         printed: Iterable[str]
-        printed = json_output.parts(result) if options.json else summary.console(result)
-        if options.json and has_rows:
-            printed = spools.enter_context(outputs.spool()).filled(printed)
+        if options.json:
+            from pyncc2._reports import json_output
+
+            printed = json_output.parts(result)
+            if has_rows:
+                printed = spools.enter_context(outputs.spool()).filled(printed)
+        else:
+            printed = summary.console(result)
         outputs.write(
             {path: writer(result) for path, writer in writers.items()},
             {path: writer(result) for path, writer in logs.items()},

@@ -24,7 +24,9 @@ class Aim(NamedTuple):
     def odds(self) -> float:
         """T / (1 - T): what a false alarm costs, in missed rows of the positive class."""
         assert self.positive is not None
-        return float(np.delete(self.cost, self.positive).mean() / self.cost[self.positive])
+        others = self.cost.tolist()
+        own = others.pop(self.positive)
+        return float(sum(others) / len(others) / own)
 
 
 class Truth:

@@ -12,7 +12,7 @@ from pyncc2._options.settings import Settings
 _QUOTED = r"""(?<!\w)'[^']*'|"[^"]*\""""
 # A bare word is a value, and not the sentence going on, if it has a "=" or ends its clause.
 _WORD = r"auto\b|[\w.-]+=[-+.:/\w]*\w|(?!instead\b|too\b)\w[-.\w]*?(?=[.,:;](?:\s|$))"
-_FLAG = re.compile(
+_FLAG = (
     rf"{_QUOTED}|(?<![\w/-])(?P<flag>--[a-z][a-z-]*)"
     rf"(?: (?P<value>{_QUOTED}|(?:[A-Z]+|-?\d+(?:\.\d+)?)(?![\w=])|(?P<word>{_WORD})))?"
 )
@@ -45,7 +45,7 @@ def respelled(message: str, **renamed: str) -> str:
         name, value = renamed.get(name, name), found["value"]
         return name if value is None else f"{name}={repr(value) if found['word'] else value}"
 
-    return _FLAG.sub(argument, message)
+    return re.sub(_FLAG, argument, message)
 
 
 @contextlib.contextmanager
