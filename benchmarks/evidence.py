@@ -18,7 +18,7 @@ from pyncc2._induction.credal import NonMar
 from pyncc2._learners.protocol import Answer
 from pyncc2._learners.registry import learners_of
 from pyncc2._learners.training import Assumptions, Query, Study, Training
-from pyncc2._models.decision import posteriors, set_utility
+from pyncc2._models.decision import posteriors, utility
 from pyncc2._models.sample import Sample
 from pyncc2._models.sets import best_u65_sets
 from pyncc2._options.settings import Settings
@@ -61,7 +61,8 @@ def quality(sets: list[Data], rivals: Sequence[str], cache: Path | None) -> None
 
     def figures(chances: Floats, truth: Ints) -> tuple[float, float, float]:
         own = np.maximum(chances[np.arange(len(truth)), truth], FLOOR)
-        u65 = set_utility(best_u65_sets(chances), truth, 0.65).mean()
+        found = best_u65_sets(chances)
+        u65 = utility(found[np.arange(len(truth)), truth] / found.sum(axis=1), 0.65).mean()
         return 100 * (chances.argmax(axis=1) == truth).mean(), 100 * u65, -np.log(own).mean()
 
     found = np.array(

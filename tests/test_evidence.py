@@ -11,7 +11,7 @@ from scipy import stats
 
 from pyncc2._arrays import MISSING
 from pyncc2._models import evidence
-from pyncc2._models.decision import posteriors, set_utility
+from pyncc2._models.decision import posteriors, utility
 from pyncc2._models.evidence.cells import learn_cells
 from pyncc2._models.evidence.fitting import Design
 from pyncc2._models.evidence.grid import Axes
@@ -82,7 +82,7 @@ def test_contributions_add_up_exactly_and_a_gap_adds_nothing():
 def test_the_set_is_the_best_of_all_subsets():
     rows = np.random.default_rng(0).dirichlet(np.ones(4), 200)
     subsets = np.array(list(itertools.product([False, True], repeat=4))[1:])
-    worth = np.array([set_utility(subsets, np.full(15, c), 0.65) for c in range(4)])
+    worth = utility(subsets.T / subsets.sum(axis=1), 0.65)
     assert np.array_equal(best_u65_sets(rows), subsets[(rows @ worth).argmax(axis=1)])
 
 
