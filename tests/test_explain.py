@@ -162,3 +162,13 @@ def test_blocks_and_threads_change_nothing(cli, monkeypatch):
         monkeypatch.setattr(f"pyncc2._jobs.explain.explain.{name}", value)
     monkeypatch.setattr("pyncc2._jobs.explain.bootstrap._BATCH_CELLS", 10_000)
     assert cli.json(f"{line} --jobs 2") == expected
+
+
+def test_a_gap_is_not_named_as_a_label_is(write):
+    write("t.csv", "k,c\n" + "(missing),a\n,b\n" * 6)
+    write("n.csv", "k\n(missing)\n?\n")
+    found = pyncc2.explain("t.csv", "n.csv", gap_as_value="k", resamples=0)
+    assert [(own.nbc, own.evidence[0].value) for own in found] == [
+        ("a", "(missing)"),
+        ("b", "((missing))"),
+    ]

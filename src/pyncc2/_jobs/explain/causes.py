@@ -8,9 +8,9 @@ import numpy as np
 from pyncc2._arrays import Bools, Ints, runs
 from pyncc2._induction.credal import NonMar
 from pyncc2._induction.variants import Variants, Varied
+from pyncc2._jobs.describe.findings import GAP
 from pyncc2._jobs.explain.case import Case
 from pyncc2._jobs.explain.findings import Cause, Measurement
-from pyncc2._jobs.explain.names import GAP
 
 _MORE_DATA = (2, 5, 10, 100, 1000)
 ENDLESS_DATA = 10**6

@@ -7,9 +7,9 @@ import numpy as np
 
 from pyncc2._arrays import Bools, Floats, Values
 from pyncc2._induction import naive_bayes
+from pyncc2._jobs.describe.findings import GAP
 from pyncc2._jobs.explain.case import Case
 from pyncc2._jobs.explain.findings import Evidence, Odds
-from pyncc2._jobs.explain.names import GAP
 from pyncc2._models.decision import best_class
 
 

@@ -5,11 +5,10 @@ import math
 from collections.abc import Sequence
 
 from pyncc2._arrays import MISSING, Bools
+from pyncc2._jobs.describe.findings import GAP, gap_name
 from pyncc2._jobs.describe.ranges import bin_names
 from pyncc2._jobs.model import Fitted
 from pyncc2._table.labels import number_label
-
-GAP = "(missing)"
 
 
 class Names:
@@ -39,7 +38,9 @@ class Names:
             names = self._schema.features[feature].labels or ()
             if (cuts := self._counted.cuts[feature]) is not None:
                 names = tuple(bin_names(cuts, in_percent=self.in_percent[feature]))
-            self._values[feature] = (GAP, *names) if feature in self._counted.gap_valued else names
+            if feature in self._counted.gap_valued:
+                names = (gap_name(names), *names)
+            self._values[feature] = names
         return self._values[feature]
 
     def is_numeric(self, feature: int) -> bool:
@@ -49,7 +50,7 @@ class Names:
     def cell(self, feature: int, value: float) -> str:
         """Return a row's number or label, from its entry in the feature's column."""
         if (labels := self._schema.features[feature].labels) is not None:
-            return GAP if value == MISSING else labels[int(value)]
+            return gap_name(labels) if value == MISSING else labels[int(value)]
         if math.isnan(value):
             return GAP
         return f"{100 * value:.12g}%" if self.in_percent[feature] else number_label(value)
