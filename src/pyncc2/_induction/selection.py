@@ -45,19 +45,19 @@ def select_features(
         if stakes is not None:
             weights = stakes.row_weights(np.full(len(labels), experiment), labels)
         chosen = _forward_search(
-            np.concatenate([table[experiment] for table in factors]),
-            np.concatenate(slots, axis=1),
-            np.concatenate(scores),
-            labels,
-            weights,
-            np.flatnonzero(usable[experiment]),
+            factors=np.concatenate([table[experiment] for table in factors]),
+            slots=np.concatenate(slots, axis=1),
+            scores=np.concatenate(scores),
+            truth=labels,
+            weights=weights,
+            candidates=np.flatnonzero(usable[experiment]),
         )
         kept[chosen] = True
     return selected
 
 
 def _forward_search(
-    factors: Floats, slots: Ints, scores: Floats, truth: Ints, weights: Floats, candidates: Ints
+    *, factors: Floats, slots: Ints, scores: Floats, truth: Ints, weights: Floats, candidates: Ints
 ) -> list[int]:
     """Add the best feature again and again, and return the best of the sets passed."""
     path: list[int] = []

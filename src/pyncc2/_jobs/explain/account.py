@@ -12,13 +12,13 @@ from pyncc2._jobs.explain import phrases
 from pyncc2._jobs.explain.factors import rival_of
 from pyncc2._jobs.explain.findings import Account, Contribution, Prospect
 from pyncc2._jobs.explain.names import Names
-from pyncc2._jobs.explain.phrases import MOST_FEATURES, MOST_VALUES, few, joined, percent
+from pyncc2._jobs.explain.phrases import MOST_FEATURES, MOST_VALUES, few, percent
 from pyncc2._jobs.model import Fitted
 from pyncc2._learners.protocol import Answer
 from pyncc2._learners.training import Query
 from pyncc2._models.decision import TIE, best_class, posteriors
 from pyncc2._models.evidence import EvidenceModel, Term
-from pyncc2._words import plural
+from pyncc2._words import joined, plural
 
 
 def accounts(
@@ -31,7 +31,9 @@ def accounts(
     base = model.base + assumptions.shift(model.class_rows, model.log_prior)
     terms = [term for term in model.terms if term.table.any()]
     added = np.reshape([model.contribution(term, located) for term in terms], (-1, *scores.shape))
-    prospects = _prospects(model, terms, located, labels, scores, query, names)
+    prospects = _prospects(
+        model, terms, located, labels=labels, scores=scores, query=query, names=names
+    )
     columns = [column.tolist() for column in query.columns]
     for row, label in enumerate(labels.tolist()):
         rival = rival_of(label, assumptions.weighed(scores[row]), model.class_rows > 0)
@@ -70,6 +72,7 @@ def _prospects(
     model: EvidenceModel,
     terms: list[Term],
     located: Ints,
+    *,
     labels: Ints,
     scores: Floats,
     query: Query,

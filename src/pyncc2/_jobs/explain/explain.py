@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyncc2._arrays import MISSING, Ints, blocks
+from pyncc2._arrays import Ints, blocks
 from pyncc2._errors import DataError, OptionError
 from pyncc2._induction.folds import Dealer
 from pyncc2._jobs.explain import bootstrap
@@ -18,13 +18,12 @@ from pyncc2._jobs.holdout import Learnt, begin
 from pyncc2._jobs.model import Fitted
 from pyncc2._jobs.parallel import Progress, in_order, thread_count
 from pyncc2._jobs.run import Run
-from pyncc2._jobs.study import training_sample
-from pyncc2._learners.registry import JNCC2
+from pyncc2._jobs.study import training_groups, training_sample
+from pyncc2._learners.registry import EVIDENCE, JNCC2
 from pyncc2._learners.training import Query
 from pyncc2._table.table import Table
 from pyncc2._words import plural, show, suggest, typed
 
-_WITH_ACCOUNT = "evidence"
 _BLOCK_CELLS = 200_000
 _FEWEST_ROWS, _MOST_ROWS = 25, 500  # in a block, each of which builds the model's tables anew
 _THREADS_FROM_CELLS = 20_000  # in a block; below this, threads only wait for each other
@@ -59,11 +58,11 @@ def explain(
 ) -> Explained:
     """Explain every row, or those numbered (from 1) in ``rows`` and those with these ``ids``."""
     training, settings = learnt.training, learnt.fitted.settings
-    others = [name for name in settings.classifiers if name not in (*JNCC2, _WITH_ACCOUNT)]
+    others = [name for name in settings.classifiers if name not in (*JNCC2, EVIDENCE)]
     if others and isinstance(training, Table):
         raise OptionError(
             f"--classifier {typed(others[0])} can't be explained. Besides NBC and NCC2, only "
-            f"{_WITH_ACCOUNT} can."
+            f"{EVIDENCE} can."
         )
     wanted = _picked(new, rows, ids)
     fitted, run, aligned, notices = begin("explain", learnt, new)
@@ -124,7 +123,7 @@ def _in_blocks(
         own = query.take(np.arange(part.start, part.stop))
         found = list(explain_rows(fitted, own, numbers[part].tolist(), names))
         for learner in fitted.learners():
-            if learner.name == _WITH_ACCOUNT:
+            if learner.name == EVIDENCE:
                 from pyncc2._jobs.explain.account import accounts
 
                 model, answer = fitted.others[learner.name], fitted.answer(learner, own)
@@ -153,8 +152,7 @@ def _with_intervals(
     advance: Callable[[int], None],
 ) -> list[Explanation]:
     sample, _ = training_sample(training)
-    groups = None if training.groups is None else training.groups.values[training.labels != MISSING]
-    dealer = Dealer(sample.labels, fitted.settings.seed, groups)
+    dealer = Dealer(sample.labels, fitted.settings.seed, training_groups(training))
     labels = np.array([fitted.schema.classes.index(own.nbc) for own in found])
     batches = []
     for batch in bootstrap.resampled_posteriors(fitted, sample, dealer, query, labels):

@@ -3,6 +3,8 @@
 import decimal
 from collections.abc import Mapping, Sequence
 
+from pyncc2._words import joined
+
 MOST_FEATURES = 3
 MOST_VALUES = 6
 
@@ -41,11 +43,6 @@ def rounded_down(number: float) -> str:
     ('0.999', '1,230')
     """
     return format(decimal.Context(3, decimal.ROUND_DOWN).normalize(decimal.Decimal(number)), ",f")
-
-
-def joined(texts: Sequence[str], word: str = "and") -> str:
-    """List all the texts."""
-    return f"{', '.join(texts[:-1])} {word} {texts[-1]}" if len(texts) > 1 else "".join(texts)
 
 
 def few(texts: Sequence[str], word: str = "and") -> str:

@@ -9,9 +9,9 @@ from pyncc2._jobs.explain import phrases
 from pyncc2._jobs.explain.causes import ENDLESS_DATA
 from pyncc2._jobs.explain.factors import Seen
 from pyncc2._jobs.explain.findings import Cause, Evidence, Explanation, Measurement, Odds
-from pyncc2._jobs.explain.phrases import MOST_FEATURES, MOST_VALUES, few, joined, percent
+from pyncc2._jobs.explain.phrases import MOST_FEATURES, MOST_VALUES, few, percent
 from pyncc2._models.decision import TIE
-from pyncc2._words import plural
+from pyncc2._words import joined, plural
 
 _CAUSES = {
     "empty_class": "the training data has no row of {}, so little can be said against it. "

@@ -12,6 +12,10 @@ _FIRST_TOTAL = 4
 """The search starts with the weights scaled to this sum at most, lest it be far too confident."""
 
 
+PENALTY = 4
+"""That of an ordinary weight, and of moving the centre that such weights share."""
+
+
 class Pull(NamedTuple):
     """A weight w costs ``penalty`` (w - centre)^2."""
 
@@ -57,9 +61,9 @@ class Blend:
         """Fit the weights. A table whose weights are all 0 is dropped."""
         rows, terms = self._rows, self._left_out[: len(self._pulls)]
         centres, penalties, shared = np.array(self._pulls, float).reshape(-1, 3).T
-        # This is the least, over a shift d of the shared centres, of the penalties and of 4 d^2.
+        # The least, over a shift d of the shared centres, of the penalties plus PENALTY d^2.
         moving = penalties * shared
-        penalty = np.diag(penalties) - np.outer(moving, moving) / (moving.sum() + 4)
+        penalty = np.diag(penalties) - np.outer(moving, moving) / (moving.sum() + PENALTY)
         start = centres * _FIRST_TOTAL / max(centres.sum(), _FIRST_TOTAL)
         weights, bias = fit_weights(
             terms, rows.labels, rows.log_prior, centres=centres, penalty=penalty, start=start

@@ -11,7 +11,7 @@ import numpy as np
 
 from pyncc2._arrays import MISSING, Bools, Floats, Ints
 from pyncc2._models.evidence import linear, triples
-from pyncc2._models.evidence.blend import Blend, Blended, Pull
+from pyncc2._models.evidence.blend import PENALTY, Blend, Blended, Pull
 from pyncc2._models.evidence.cells import learn_cells, locate
 from pyncc2._models.evidence.model import EvidenceModel, Term
 from pyncc2._models.evidence.pairs import Gains, Pairs
@@ -43,7 +43,7 @@ class Design(NamedTuple):
 
 
 _EXPECTED_WEIGHT = 0.4
-_EXTRA = Pull(0, 8)
+_EXTRA = Pull(0, 2 * PENALTY)
 _LEAST_TRUST = 0.1
 _MOST_FEATURES = 100  # that have weights of their own
 _MOST_COLUMNS = 400  # of the discriminant
@@ -96,7 +96,7 @@ def _features_and_pairs(rows: Rows, blend: Blend, design: Design) -> tuple[Blend
     singles, gains = _add_features(rows, blend, design)
     best = sorted(singles, key=lambda j: (-round(gains[j], 7), j))
     if design.linear and (features := _linear_features(rows, gains)):
-        blend.add(linear.discriminant(rows, features), Pull(0, 4))
+        blend.add(linear.discriminant(rows, features), Pull(0, PENALTY))
     # Trust the features by the share of their gains that chance doesn't explain.
     gained = sum(max(gains[j], 0) for j in singles)
     if gained > 0:
@@ -120,17 +120,17 @@ def _add_features(
         # Among so many, some look good by chance. Only clear cases get their own weights.
         gains = {j: _gain(rows, one) for j, one in _tables(rows, features, design.width)}
         features = sorted(_clear(gains)[:_MOST_FEATURES])
-        blend.add(_summed(rows, sorted(set(gains) - set(features)), design.width), Pull(0, 4))
+        blend.add(_summed(rows, sorted(set(gains) - set(features)), design.width), Pull(0, PENALTY))
 
     numeric = [j for j in features if rows.cells[j].edges is not None]
     singles = {}
     for j, estimate in _tables(rows, features, design.width):
         centre = _EXPECTED_WEIGHT - (design.trend if j in numeric else 0)
-        singles[j] = blend.add(estimate, Pull(centre, 4, design.shared_centre))
+        singles[j] = blend.add(estimate, Pull(centre, PENALTY, design.shared_centre))
         gains[j] = _gain(rows, estimate)
     if design.trend:
         for j in numeric:
-            blend.add(trend(rows, j), Pull(design.trend, 4))
+            blend.add(trend(rows, j), Pull(design.trend, PENALTY))
     if design.narrow_width:
         for j, estimate in _tables(rows, numeric, design.narrow_width):
             if _gain(rows, estimate) > gains[j] + 1e-7:
