@@ -256,3 +256,9 @@ def test_a_damaged_field_of_version_2_is_refused(place, value, write):
     parent[place[-1]] = value
     with pytest.raises(pyncc2.DataError, match=r"m\.json: the model is inconsistent"):
         pyncc2.load_model(write("m.json", json.dumps(document)))
+
+
+def test_fit_calls_no_feature_unused_that_another_classifier_reads(cli):
+    assert "so not used: " in cli("fit train.arff -o a.json").out
+    printed = cli("fit train.arff -o b.json --classifier evidence").out
+    assert "so not used by NBC and NCC2: " in printed

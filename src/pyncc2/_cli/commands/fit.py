@@ -45,7 +45,10 @@ def execute(options: Namespace) -> None:
     run = fitted.run("fit", stored=options.update is not None)
     summary = [*preamble.facts(run, brief=True).lines(), *preamble.caveats(run)]
     if uncut := fitted.uncut():
-        summary.append(f"Discretized into a unique bin, and so not used: {', '.join(uncut)}")
+        by_whom = "" if set(uncut) <= set(fitted.unused()) else " by NBC and NCC2"
+        summary.append(
+            f"Discretized into a unique bin, and so not used{by_whom}: {', '.join(uncut)}"
+        )
     document = json_output.of_run(run, tuple(notices)) | {"files": [str(target)]}
     outputs.finish(notices, lambda: summary, lambda: document)
 
