@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-_INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_INVISIBLE = "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 _PLAIN_WORD = re.compile(r"[-+.:/=\w]+")
 
 
@@ -13,7 +13,7 @@ def visible(text: str) -> str:
     >>> print(visible("red\\x1b[31m"))
     red\\x1b[31m
     """
-    return text if text.isprintable() else _INVISIBLE.sub(lambda c: ascii(c[0])[1:-1], text)
+    return text if text.isprintable() else re.sub(_INVISIBLE, lambda c: ascii(c[0])[1:-1], text)
 
 
 def show(text: str) -> str:

@@ -57,7 +57,8 @@ class _Parser(argparse.ArgumentParser):
             usage=f"%(prog)s {usage} [options]",
             description=description,
             epilog=epilog,
-            formatter_class=argparse.RawDescriptionHelpFormatter,
+            # Asking for the terminal's width would load shutil and its compressors on every run.
+            formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, width=80),
             allow_abbrev=False,
         )
         self.add_argument("--version", action="version", version=f"pyncc2 {__version__}")

@@ -1,6 +1,5 @@
 """Cross-validation of all a run's classifiers, on the same folds."""
 
-import dataclasses
 import itertools
 from collections.abc import Iterator
 
@@ -50,10 +49,10 @@ def cross_validate(
 
     outcome = panel.outcome(experiments.run("cv"), experiments.notices, table)
     if outcome.run.groups == settings.folds:  # every run has the same folds
-        outcome = dataclasses.replace(outcome, groups=tuple(_by_group(run, experiments, panel)))
+        outcome = outcome._replace(groups=tuple(_by_group(run, experiments, panel)))
     if settings.predictions:
         classified = Classified(store, settings.runs * outcome.run.rows, table.origin.options.id)
-        outcome = dataclasses.replace(outcome, classified=classified)
+        outcome = outcome._replace(classified=classified)
     return outcome
 
 

@@ -1,6 +1,5 @@
 """Classifying the rows of another table, and scoring the answers where the classes are known."""
 
-import dataclasses
 import itertools
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -153,8 +152,7 @@ def classify(
         run, notices = run._replace(groups=n_groups), notices + cautions
     classified = Classified(store, intake.n_rows, intake.table.origin.options.id)
     training = learnt.training if isinstance(learnt.training, Table) else None
-    return dataclasses.replace(
-        panel.outcome(run, notices, training),
+    return panel.outcome(run, notices, training)._replace(
         classified=classified,
         bounds=Bounds(fitted.counted, classified),
     )

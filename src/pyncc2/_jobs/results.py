@@ -1,7 +1,6 @@
 """The finished result of cv, test or predict, from which their reports are drawn."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -30,8 +29,7 @@ class GroupFigures(NamedTuple):
     """By classifier."""
 
 
-@dataclass(frozen=True, eq=False)
-class Outcome:
+class Outcome(NamedTuple):
     """The mappings are keyed by classifier."""
 
     run: Run

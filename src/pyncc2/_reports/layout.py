@@ -87,6 +87,8 @@ def with_interval(name: str, estimate: Estimate, *, limits: bool = True) -> str:
 
 def wrapped(text: str, first: str = "", indent: str = "") -> list[str]:
     """Break a paragraph to fit a terminal."""
+    if len(line := first + visible(text)) <= WIDTH:
+        return [line]
     import textwrap
 
     wrapper = textwrap.TextWrapper(WIDTH, first, indent, break_on_hyphens=False)
