@@ -11,7 +11,7 @@ from pyncc2._evaluation.pooled import Pooled, Truth
 
 _SUREST = 1e6  # log-odds stand in for infinity from here
 _MOST_STEPS = 200
-_PRECISION = 1e-9
+_LAST_STEP = 1e-5  # Newton's method then errs by about its square
 
 
 def slope(rows: Pooled) -> Interval:
@@ -28,21 +28,27 @@ def slope(rows: Pooled) -> Interval:
     if positives.min() >= others.max() or others.min() >= positives.max():
         return Interval()
 
-    spread = float(odds.std())
+    spread, signs, weights = (
+        float(odds.std()),
+        np.where(truth.is_positive, -1.0, 1.0),
+        truth.weights,
+    )
     design = np.array([np.ones(len(odds)), (odds - odds.mean()) / spread])
-    signs, weights = np.where(truth.is_positive, -1.0, 1.0), truth.weights
-    line, loss = np.zeros(2), math.inf
-    step = np.zeros(2)
+    share = float(weights @ truth.is_positive) / float(weights.sum())
+    line = np.array([math.log(share) - math.log1p(-min(share, 1 - 1e-16)), 0])
+    loss, step = math.inf, np.zeros(2)
     for _ in range(_MOST_STEPS):  # Newton's method, halving a step that overshoots
-        losses = np.logaddexp(0, signs * ((line + step) @ design))
+        against = signs * ((line + step) @ design)
+        wrong = chance(against)
+        losses = np.maximum(against, 0) - np.log(np.maximum(wrong, 1 - wrong))
         if (trial := float(weights @ losses)) > loss * (1 + 1e-12):
             step /= 2
             continue
-        line, loss, right = line + step, trial, np.exp(-losses)
-        residuals, curvature = -signs * (1 - right) * weights, right * (1 - right) * weights
-        inverse = _inverse((design * curvature) @ design.T)
+        line, loss, missed = line + step, trial, wrong * weights
+        inverse = _inverse((design * (missed * (1 - wrong))) @ design.T)
+        residuals = -signs * missed
         step = inverse @ (design @ residuals)
-        if np.abs(step).max() <= _PRECISION * (1 + np.abs(line).max()):
+        if max(map(abs, step.tolist())) <= _LAST_STEP:
             influence = inverse[1] @ design * residuals
             found = _interval(truth, float(line[1] + step[1]), influence, float(inverse[1, 1]))
             return found.scaled(1 / spread)
@@ -64,7 +70,8 @@ def intercept(rows: Pooled) -> Interval:
         residuals = signs * wrong * weights
         excess, curvature = float(residuals.sum()), float(weights @ (wrong * (1 - wrong)))
         step = excess / max(curvature, 1e-300)
-        if min(abs(step), high - low) <= _PRECISION:
+        if abs(step) <= _LAST_STEP or high - low <= _LAST_STEP**2:
+            shift += step if abs(step) <= _LAST_STEP else 0
             break
         low, high = (shift, high) if excess > 0 else (low, shift)
         shift = shift + step if low < shift + step < high else (low + high) / 2

@@ -8,10 +8,13 @@ from pyncc2._arrays import Bools, Floats, Values
 from pyncc2._evaluation.intervals import Interval
 from pyncc2._evaluation.pooled import Pooled, Truth
 
+_GREATEST_EXPONENT = 700  # that a float can take
+
 
 def chance(log_odds: Floats) -> Floats:
     """Return the probabilities that have these log-odds."""
-    return np.exp(-np.logaddexp(0, -log_odds))
+    chances: Floats = 1 / (1 + np.exp(np.minimum(-log_odds, _GREATEST_EXPONENT)))
+    return chances
 
 
 def sensitivity(rows: Pooled) -> Interval:
@@ -74,7 +77,8 @@ def auc(rows: Pooled) -> Interval:
     A tie is a half. The variance is DeLong's (1988), from each row's share of pairs won.
     """
     truth = rows.truth
-    order = np.lexsort([rows.log_odds, truth.fold])
+    order = np.argsort(rows.log_odds)
+    order = order[np.argsort(truth.fold[order], kind="stable")]
     odds, fold, positive = rows.log_odds[order], truth.fold[order], truth.is_positive[order]
     tie = np.append(0, (odds[1:] != odds[:-1]) | (fold[1:] != fold[:-1])).cumsum()
 

@@ -146,6 +146,8 @@ class Pooled:
         """-ln P(true class)."""
         assert self.answer.log_scores is not None
         labels = self.truth.labels
+        if self.answer.log_scores.shape[1] == 2 and self.truth.aim.positive is not None:
+            return np.logaddexp(0, np.where(self.truth.is_positive, -1, 1) * self.log_odds)
         return -log_posteriors(self.answer.log_scores)[np.arange(len(labels)), labels]
 
     @cached_property

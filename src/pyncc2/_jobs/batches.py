@@ -26,7 +26,7 @@ _MOST_AT_ONCE = 1000
 _TABLES = 20  # by value and class, that an experiment holds at once
 _ONE_THREAD_FROM = 20_000_000  # cells in those tables
 _BINS = 16  # a generous guess for a numeric feature, used only to size batches
-_THREADS_FROM_CELLS = 20_000  # below this, threads only wait for each other
+_THREADS_FROM_CELLS = 35_000  # below this, threads only wait for each other
 _ALL_THREADS_CELLS = 100_000_000
 _Found = TypeVar("_Found")
 

@@ -37,7 +37,10 @@ def log_posteriors(scores: Floats) -> Floats:
 
 def log_odds(scores: Floats, positive: int) -> Floats:
     """Return ln(P(positive) / P(any other class)), rounded so that ties are exact."""
-    others = np.logaddexp.reduce(np.delete(scores, positive, axis=1), axis=1)
+    if scores.shape[1] == 2:
+        others = scores[:, 1 - positive]
+    else:
+        others = np.logaddexp.reduce(np.delete(scores, positive, axis=1), axis=1)
     odds: Floats = np.round(scores[:, positive] - others, 9)
     return odds
 
