@@ -33,7 +33,7 @@ READERS = {
 TIMED_READ = (
     "import sys, time; t = time.perf_counter(); read(sys.argv[1]); print(time.perf_counter() - t)"
 )
-SECONDS_FOR_REPEATS = 10
+SECONDS_FOR_REPEATS, MOST_SECONDS = 10, 45
 FEWEST_REPEATS, MOST_REPEATS = 3, 15
 SECONDS_TO_REMEMBER = 5
 RIVALS = ("JNCC2", "Weka", "scikit-learn")
@@ -76,7 +76,8 @@ class Bench:
         runs: list[list[Timing]] = [[] for _ in commands]
         for _ in range(MOST_REPEATS):
             for command, own in zip(commands, runs, strict=True):
-                if len(own) < FEWEST_REPEATS or sum(t.seconds for t in own) < SECONDS_FOR_REPEATS:
+                allowed = SECONDS_FOR_REPEATS if len(own) >= FEWEST_REPEATS else MOST_SECONDS
+                if sum(t.seconds for t in own) < allowed:
                     own.append(self.once(command)[0])
         return [
             Timing(statistics.median(r.seconds for r in own), max(r.megabytes for r in own))
