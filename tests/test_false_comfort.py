@@ -120,3 +120,30 @@ def test_a_version_1_model_notices_other_units_by_its_cuts(write):
     model = pyncc2.load_model(Path(__file__).parent / "models/version-1.json")
     found = pyncc2.predict(model, write("new.arff", f"{header}@data\n{scaled}"))
     assert unlike(found.notices) == ["wage-increase-first-year"]
+
+
+def test_scoring_the_training_rows_is_named():
+    frame = patients()
+    for source in (frame, pyncc2.fit(frame)):
+        for rows, is_named in ((frame[::-1], True), (patients(seed=1), False)):
+            notices = pyncc2.test(source, rows).notices
+            assert any("the model learnt from" in notice for notice in notices) == is_named
+
+
+def test_timid_probabilities_are_named():
+    weak = patients(1500, shares=(0.5, 0.5)).assign(
+        marker=lambda own: own.marker + own.echo.fillna(0) * 3
+    )
+    clear = patients(1500, seed=1, shares=(0.5, 0.5))
+    clear["marker"] += 2 * (clear.outcome == "yes") - 1
+    assert any("too timid" in finding for finding in pyncc2.test(weak, clear).findings)
+
+
+def test_a_code_page_is_never_overruled_in_silence(write):
+    text = "x,y\n" + "小,a\n学,b\n" * 3
+    by_chance = pyncc2.read_table(write("t.csv", text.encode("gbk")), encoding="gbk")
+    assert any("and not as gbk" in notice for notice in by_chance.notices)
+    marked = pyncc2.read_table(write("t.csv", text.encode("utf-8-sig")), encoding="gbk")
+    assert not any("gbk" in notice for notice in marked.notices)
+    rare = write("t.csv", "x,y\n1,čaj\n2,đak\n".encode("mac_croatian"))
+    assert pyncc2.read_table(rare, encoding="mac_croatian").classes == ("čaj", "đak")

@@ -87,6 +87,7 @@ class TextFile:
         """Known only if the file is read whole."""
         self._file, self._encoding, self._progress = file, encoding, progress
         self._size = os.fstat(file.fileno()).st_size
+        self._is_marked = False
         self._unread = self._read()
         self._ahead: deque[tuple[Block, int]] = deque()
         if whole:
@@ -149,6 +150,8 @@ class TextFile:
             block = Block.of(line, _tidy(text, self.path, line).removesuffix("\n"))
             if not self.notices and encoding not in ("ascii", "utf_8", "utf_8_sig"):
                 self.notices.append(self._encoding_note(encoding, block))
+            elif not self.notices and self._overrules(data, line, encoding):
+                self.notices.append(self._overruled_note(block))
             _check_lines(self.path, block)
             yield block, self._file.tell() if self._size else 0
             line += block.n_lines
@@ -190,6 +193,20 @@ class TextFile:
                 f"{self.path}: the compressed data is damaged or cut short ({error}). Copy or pack "
                 "the file again."
             ) from None
+
+    def _overrules(self, data: bytes, line: int, encoding: str) -> bool:
+        """Tell whether UTF-8 was taken for a named code page, with no mark to prove it right."""
+        if line == 1:
+            self._is_marked = data.startswith(codecs.BOM_UTF8)
+        is_code_page = not codecs.lookup(self._encoding or "utf-8").name.startswith("utf")
+        return is_code_page and encoding == "utf_8" and not self._is_marked
+
+    def _overruled_note(self, block: Block) -> str:
+        word = re.search(_ACCENTED_WORD, block.text)
+        return (
+            f"{self.path}: this is valid UTF-8, so it is read as that and not as {self._encoding}, "
+            f"which gives {show(word[0] if word else '')}. If that is garbled, save it as UTF-8."
+        )
 
     def _encoding_note(self, encoding: str, block: Block) -> str:
         word = re.search(_ACCENTED_WORD, block.text) if encoding == "cp1252" else None
@@ -235,29 +252,26 @@ def _tidy(text: str, path: str, line: int) -> str:
 
 def _decode(data: bytes, path: str, encoding: str | None) -> tuple[str, str]:
     """Return the text and its encoding: Unicode's, or else the code page that was named."""
+    from charset_normalizer import from_bytes
+
     try:
         name = codecs.lookup(encoding or "cp1252").name.replace("-", "_")
-        if name.startswith(("utf", "iso2022", "hz")):  # whose bytes can pass for UTF-8
-            return data.decode(name), name
+        # Tables don't look like prose. Scoring them as prose rejects some, and takes some UTF-8 for
+        # cp1252, so no sample is scored: the first encoding that fits all the bytes wins.
+        tried = ["ascii", "utf_8", "utf_16", name]
+        if not name.startswith(("utf", "iso2022", "hz")):  # whose bytes can pass for UTF-8
+            found = from_bytes(
+                data, steps=1, chunk_size=0, cp_isolation=tried, preemptive_behaviour=False
+            ).best()
+            if found is not None:
+                return str(found), found.encoding
+        return data.decode(name), name
     except LookupError:
         raise OptionError(f"--encoding: {encoding!r} is unknown. Try cp1250.") from None
     except UnicodeError as error:
-        raise DataError(f"{path}: {error}. Check --encoding.") from None
-
-    from charset_normalizer import from_bytes
-
-    # Tables don't look like prose. Scoring them as prose rejects some, and takes some UTF-8 for
-    # cp1252, so no sample is scored: the first encoding that fits all the bytes wins.
-    match = from_bytes(
-        data,
-        cp_isolation=["ascii", "utf_8", "utf_16", name],
-        steps=1,
-        chunk_size=0,
-        preemptive_behaviour=False,
-    ).best()
-    if match is None:
+        if name.startswith("utf"):
+            raise DataError(f"{path}: {error}. Check --encoding.") from None
         raise DataError(
             f"{path}: this is not UTF-8, UTF-16 or {encoding or 'Windows-1252'} text. Name its "
             "encoding with --encoding, or save it as UTF-8."
-        )
-    return str(match), match.encoding
+        ) from None

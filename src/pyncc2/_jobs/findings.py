@@ -102,6 +102,8 @@ def _calibration(run: Run, figures: Figures, rows: Pooled) -> Iterator[str]:
     if slope and slope.mean is not None and slope.high is not None:
         if slope.mean < _TOO_FLAT and slope.high < 1:
             yield too_extreme
+        elif slope.mean > 1 / _TOO_FLAT and (slope.low or 0) > 1:
+            yield "its probabilities are too timid: the true risks differ more than it says."
         elif shift and shift.mean and abs(shift.mean) > _OFF_CENTRE and _excludes_zero(shift):
             side = "low" if shift.mean > 0 else "high"
             yield f"its probabilities of {show(run.positive or '')} are too {side} on average."

@@ -12,15 +12,17 @@ from pyncc2._evaluation.pooled import Truth
 from pyncc2._jobs.answers import Answers, Panel
 from pyncc2._jobs.bounds import Bounds
 from pyncc2._jobs.classified import Block, Classified, Store, given, rows_at_once
+from pyncc2._jobs.digest import digest_of
 from pyncc2._jobs.drift import Drift
 from pyncc2._jobs.groups import testing_groups
 from pyncc2._jobs.model import Fitted, model_from
 from pyncc2._jobs.parallel import Progress, in_order, thread_count
 from pyncc2._jobs.results import Outcome, predictions_of
 from pyncc2._jobs.run import NewRows, Run
-from pyncc2._jobs.study import labelled_rows
+from pyncc2._jobs.study import labelled_rows, training_sample
 from pyncc2._learners.protocol import Answer
 from pyncc2._learners.training import Query
+from pyncc2._models.sample import Sample
 from pyncc2._options.reading import ReadOptions
 from pyncc2._options.settings import Settings
 from pyncc2._table.align import Aligned, align
@@ -189,4 +191,24 @@ def _score(
     panel.tally.merge(panel.scored(of_known, labels[known]))
     groups, cautions = testing_groups(learnt.training, testing, known)
     panel.add_run(of_known, Truth(labels[known], panel.aim, groups=groups))
+    if _are_the_training_rows(learnt, intake.aligned, known):
+        cautions.append(
+            f"{testing.origin.path}: these are the rows that the model learnt from, which flatters "
+            'every figure. Test on other rows, or use "pyncc2 cv".'
+        )
     return None if groups is None else len(np.unique(groups)), [*notices, *cautions]
+
+
+def _are_the_training_rows(learnt: Learnt, aligned: Aligned | None, rows: Ints) -> bool:
+    """Tell whether the rows are one whole batch of the model's. A mere overlap goes unseen."""
+    assert aligned is not None
+    assert aligned.labels is not None
+    fitted, schema = learnt.fitted, learnt.fitted.schema
+    batches = fitted.batches
+    if isinstance(learnt.training, Table) and len(rows) == fitted.counted.classes.sum():
+        batches = (digest_of(training_sample(learnt.training)[0], schema),)
+    if not batches or len(rows) > fitted.counted.classes.sum():
+        return False
+    sizes = tuple(feature.size for feature in schema.features)
+    sample = Sample(aligned.columns, sizes, aligned.labels, len(schema.classes)).take(rows)
+    return digest_of(sample, schema) in batches
