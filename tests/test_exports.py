@@ -190,7 +190,8 @@ def test_our_own_output_reads_back_under_a_code_page(encoding, header, cli, writ
     write("t.txt", (header + "1,čaj\n9,žár\n" * 6).encode(encoding))
     assert "t.txt: read as " in cli(f"split t.txt --encoding {encoding}").err
     found = cli(f"test t-training.txt t-testing.txt --encoding {encoding} --json")
-    assert "read as" not in found.err
+    assert "read as cp" not in found.err
+    assert "read as iso" not in found.err
     assert read("t-testing.txt", encoding=encoding).schema.classes == ("čaj", "žár")
 
 

@@ -32,7 +32,7 @@ class Interval(NamedTuple):
 def wilson(share: float, n: float, z: float = Z) -> tuple[float, float]:
     """Return Wilson's (1927) limits for a share of n rows.
 
-    >>> [round(limit, 4) for limit in wilson(0, 10)]
+    >>> [round(limit, 4) for limit in wilson(0.0, 10)]
     [0.0, 0.2775]
     """
     centre = share + z * z / (2 * n)

@@ -23,6 +23,8 @@ from pyncc2._words import plural
 
 _BATCH_CELLS = 9_000_000
 _MOST_AT_ONCE = 1000
+_FEW = 10  # experiments in a batch that is slow, so that threads and progress keep moving
+_SHARED_CELLS = 4_400_000  # of data, in a plain batch that threads take
 _TABLES = 20  # by value and class, that an experiment holds at once
 _ONE_THREAD_FROM = 20_000_000  # cells in those tables
 _BINS = 16  # a generous guess for a numeric feature, used only to size batches
@@ -108,5 +110,6 @@ class Experiments:
             )
         slow = settings.caution or settings.select_features or settings.classifiers
         if slow or settings.coverage or data_cells >= _THREADS_FROM_CELLS:
-            size = min(size, 10, -(-settings.runs * settings.folds // 4))
+            most = _FEW if slow or settings.coverage else max(_FEW, _SHARED_CELLS // data_cells)
+            size = min(size, most, -(-settings.runs * settings.folds // 4))
         return max(1, size), threads

@@ -193,8 +193,8 @@ def _score(
     panel.add_run(of_known, Truth(labels[known], panel.aim, groups=groups))
     if _are_the_training_rows(learnt, intake.aligned, known):
         cautions.append(
-            f"{testing.origin.path}: these are the rows that the model learnt from, which flatters "
-            'every figure. Test on other rows, or use "pyncc2 cv".'
+            f"{testing.origin.path}: these rows equal those that the model learnt from, which "
+            'flatters every figure. Test on other rows, or use "pyncc2 cv".'
         )
     return None if groups is None else len(np.unique(groups)), [*notices, *cautions]
 
