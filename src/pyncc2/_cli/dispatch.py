@@ -37,6 +37,11 @@ examples:
   pyncc2 test train.arff test.arff
   pyncc2 predict train.arff noclass.arff unknownclasses
 
+A clinical model: validate it, save it, and use it (docs/clinic.md goes step by step):
+  pyncc2 cv visits.xlsx --group patient --threshold 0.1 --classifier evidence --html
+  pyncc2 fit visits.xlsx --group patient --threshold 0.1 --classifier evidence -o model.json
+  pyncc2 predict model.json new.csv
+
 JNCC2's order works too, and also writes JNCC2's files:
   pyncc2 DIR DATA cv
   pyncc2 DIR TRAIN TEST [unknownclasses]

@@ -12,7 +12,7 @@ from pyncc2._jobs.results import Outcome
 
 EXAMPLES = """\
   pyncc2 cv ./labor labor.arff
-  pyncc2 cv patients.csv --class outcome --ignore id --caution auto --html"""
+  pyncc2 cv patients.csv --class outcome --id record --threshold 0.1 --html"""
 
 
 def configure(parser: ArgumentParser) -> None:
