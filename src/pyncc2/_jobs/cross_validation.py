@@ -67,9 +67,9 @@ def _by_group(run: OutOfFold, experiments: Experiments, panel: Panel) -> Iterato
         own, indicators = run.take(places), {}
         truth = Truth(study.sample.labels[own.rows], panel.aim)
         for learner in panel.learners:
-            tally, rows = Tally(), Pooled(own.answers[learner.name], truth)
-            score_run(tally, learner.name, rows, panel.has(learner))
             if learner.has_own_label:
+                tally, rows = Tally(), Pooled(own.answers[learner.name], truth)
+                score_run(tally, learner.name, rows, panel.has(learner))
                 found = estimates_of(tally, learner.name).items()
                 indicators[learner.name] = {key: e[0] for key, e in found if key in METRICS}
         name = (column.attribute.labels or ())[groups[places[0]]]

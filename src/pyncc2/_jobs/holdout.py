@@ -172,7 +172,7 @@ def _parts(
         if fitted.others:
             size = min(size, max(_MOST_SLOW_ROWS, model_cells // scores_a_row))
         for part in blocks(query.n_rows, 1, size):
-            yield _Part(table, query, np.arange(query.n_rows)[part], rows_before)
+            yield _Part(table, query, np.arange(*part.indices(query.n_rows)), rows_before)
 
 
 def _score(

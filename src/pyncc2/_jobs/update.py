@@ -5,7 +5,7 @@ import numpy as np
 from pyncc2._arrays import Ints
 from pyncc2._errors import DataError
 from pyncc2._induction.counts import count_table
-from pyncc2._jobs.digest import digest_of, earlier_digests
+from pyncc2._jobs.digest import earlier_digests
 from pyncc2._jobs.drift import Drift, Profile, profile_of
 from pyncc2._jobs.late_columns import unseen_numbers, with_first_cuts, with_late_columns
 from pyncc2._jobs.model import Fitted
@@ -42,8 +42,9 @@ def update(fitted: Fitted, table: Table, *, once: bool = True) -> tuple[Fitted, 
     sample = Sample(aligned.columns, sizes, aligned.labels, len(schema.classes)).take(rows)
     batches = fitted.batches
     if once:
-        batches += (digest_of(sample, schema),)
-        if not set(fitted.batches).isdisjoint(earlier_digests(sample, schema)):
+        digests = list(earlier_digests(sample, schema))
+        batches += (digests[0],)
+        if not set(fitted.batches).isdisjoint(digests):
             raise DataError(
                 f"{path}: the model has already had these rows, and they would count twice. Give "
                 "only new rows."
