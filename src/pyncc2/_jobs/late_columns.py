@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from pyncc2._arrays import Floats, Ints
 from pyncc2._errors import DataError
 from pyncc2._induction.inducer import Inducer
 from pyncc2._induction.splits import Splits
@@ -12,16 +13,21 @@ from pyncc2._table.table import Attribute, Schema, Table
 from pyncc2._words import listing
 
 
+def _all_gaps(name: str, is_numeric: bool, classes: Ints) -> tuple[Attribute, Floats | None, Ints]:
+    """Return the attribute, cuts and counts of a feature that every row so far has missed."""
+    if is_numeric:
+        return Attribute(name), np.empty(0), np.array([classes, np.zeros_like(classes)])
+    return Attribute(name, ()), None, np.array([classes])
+
+
 def retyped(fitted: Fitted, schema: Schema) -> Fitted:
     """Give the features that have had no value yet the types that they have in ``schema``."""
     counted = fitted.counted
     features, cuts, tables = list(fitted.schema.features), list(counted.cuts), list(counted.tables)
     for j, (old, new) in enumerate(zip(fitted.schema.features, schema.features, strict=True)):
-        if old.labels is not None and new.labels is None:
-            features[j], cuts[j] = Attribute(old.name), np.empty(0)
-            tables[j] = np.array([counted.classes, np.zeros_like(counted.classes)])
-        elif old.labels is None and new.labels is not None:
-            features[j], cuts[j], tables[j] = Attribute(old.name, ()), None, counted.classes[None]
+        is_numeric = new.labels is None
+        if is_numeric != (old.labels is None):
+            features[j], cuts[j], tables[j] = _all_gaps(old.name, is_numeric, counted.classes)
     return fitted._replace(
         schema=fitted.schema._replace(features=tuple(features)),
         counted=counted._replace(cuts=cuts, tables=tables),
@@ -49,17 +55,9 @@ def with_late_columns(fitted: Fitted, table: Table) -> tuple[Fitted, list[str]]:
         names.append(name)
         if own.name in table.origin.percent:
             origin = origin._replace(percent=(*origin.percent, name))
-        is_numeric = own.labels is None
-        slots = (
-            [counted.classes, np.zeros_like(counted.classes)] if is_numeric else [counted.classes]
-        )
-        schema = schema._replace(
-            features=(*schema.features, Attribute(name, None if is_numeric else ()))
-        )
-        counted = counted._replace(
-            cuts=[*counted.cuts, np.empty(0) if is_numeric else None],
-            tables=[*counted.tables, np.array(slots)],
-        )
+        feature, cuts, counts = _all_gaps(name, own.labels is None, counted.classes)
+        schema = schema._replace(features=(*schema.features, feature))
+        counted = counted._replace(cuts=[*counted.cuts, cuts], tables=[*counted.tables, counts])
     if not names:
         return fitted, []
     origin = origin._replace(
