@@ -86,12 +86,41 @@ class Study:
         self.inducer = Inducer(sample, gap_valued)
 
 
-class _Sharing:
-    """Work that several learners need is done once."""
+class Query:
+    """Rows to classify by one model, in the terms of its training rows.
 
-    def __init__(self, clock: list[float]) -> None:
+    ``unknown`` has, by feature, the rows whose gap stands for a label that training never saw.
+    Such a gap is never a value of its own.
+    """
+
+    def __init__(
+        self,
+        columns: Sequence[Values],
+        n_rows: int,
+        assumptions: Assumptions,
+        unknown: Mapping[int, Ints] | None = None,
+    ) -> None:
+        self.columns, self.n_rows, self.assumptions = columns, n_rows, assumptions
+        self.unknown = unknown or {}
+        self.answers: dict[str, Answer] = {}
+        """Those given so far, by classifier."""
+
+    def take(self, rows: Ints) -> "Query":
+        """Return some of the rows."""
+        unknown = {j: np.flatnonzero(np.isin(rows, own)) for j, own in self.unknown.items()}
+        return Query([own[rows] for own in self.columns], len(rows), self.assumptions, unknown)
+
+
+class Stack:
+    """Training sets that are learnt together, each with held-out rows to classify.
+
+    Work that several learners need is done once.
+    """
+
+    def __init__(self, study: Study, splits: Splits, clock: list[float] | None = None) -> None:
+        self.study, self.splits = study, splits
         self._made: dict[Callable[..., Any], tuple[Any, float]] = {}
-        self._saved = clock
+        self._saved = clock or [0.0]
 
     def shared(self, make: Callable[[Self], _T]) -> _T:
         """Return ``make(self)``, from memory if it was asked for before."""
@@ -107,40 +136,6 @@ class _Sharing:
     def seconds(self) -> float:
         """Return a processor clock on which shared work counts for each learner that uses it."""
         return time.thread_time() + self._saved[0]
-
-
-class Query(_Sharing):
-    """Rows to classify by one model, in the terms of its training rows.
-
-    ``unknown`` has, by feature, the rows whose gap stands for a label that training never saw.
-    Such a gap is never a value of its own.
-    """
-
-    def __init__(
-        self,
-        columns: Sequence[Values],
-        n_rows: int,
-        assumptions: Assumptions,
-        unknown: Mapping[int, Ints] | None = None,
-    ) -> None:
-        super().__init__([0.0])
-        self.columns, self.n_rows, self.assumptions = columns, n_rows, assumptions
-        self.unknown = unknown or {}
-        self.answers: dict[str, Answer] = {}
-        """Those given so far, by classifier."""
-
-    def take(self, rows: Ints) -> "Query":
-        """Return some of the rows."""
-        unknown = {j: np.flatnonzero(np.isin(rows, own)) for j, own in self.unknown.items()}
-        return Query([own[rows] for own in self.columns], len(rows), self.assumptions, unknown)
-
-
-class Stack(_Sharing):
-    """Training sets that are learnt together, each with held-out rows to classify."""
-
-    def __init__(self, study: Study, splits: Splits, clock: list[float] | None = None) -> None:
-        super().__init__(clock or [0.0])
-        self.study, self.splits = study, splits
 
     @property
     def truth(self) -> Ints:
