@@ -15,9 +15,11 @@ from sklearn.metrics import roc_auc_score
 
 from pyncc2._arrays import Bools, Floats, Ints
 from pyncc2._induction.credal import NonMar
-from pyncc2._learners.protocol import Answer
+from pyncc2._learners.answer import Answer
+from pyncc2._learners.assumptions import Assumptions
+from pyncc2._learners.query import Query
 from pyncc2._learners.registry import learners_of
-from pyncc2._learners.training import Assumptions, Query, Study, Training
+from pyncc2._learners.training import Study, Training
 from pyncc2._models.decision import posteriors, utility
 from pyncc2._models.sample import Sample
 from pyncc2._models.sets import best_u65_sets

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 from pathlib import Path
 from typing import NamedTuple
@@ -6,6 +7,9 @@ from typing import NamedTuple
 import pytest
 
 from pyncc2._cli.main import main
+
+# Before NumPy loads: on small tables, numerical libraries' threads only wait for each other.
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 SHIPPED = (  # and not what following the tutorials leaves there

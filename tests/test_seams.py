@@ -16,8 +16,9 @@ from sklearn.preprocessing import FunctionTransformer
 import pyncc2
 from pyncc2._evaluation.metrics import METRICS, Metric
 from pyncc2._induction.folds import Dealer
+from pyncc2._learners.answer import Answer
 from pyncc2._learners.baseline import quietly
-from pyncc2._learners.protocol import Answer, Learner
+from pyncc2._learners.protocol import Learner
 from pyncc2._learners.registry import REGISTRY
 from pyncc2._options.spelling import every_option
 from pyncc2.sklearn import NaiveBayes, NaiveCredalClassifier, determinacy_scorer

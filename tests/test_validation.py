@@ -16,7 +16,7 @@ import pyncc2
 from pyncc2._evaluation import calibration, diagnostic
 from pyncc2._evaluation.curves import THRESHOLDS, Curves
 from pyncc2._evaluation.pooled import Aim, Pooled, Truth
-from pyncc2._learners.protocol import Answer
+from pyncc2._learners.answer import Answer
 
 
 def expected(is_positive, chance, called, threshold=0.5, weights=None):

@@ -1,17 +1,76 @@
-"""The errors that pyncc2 raises on purpose."""
+"""The errors that pyncc2 raises on purpose, and the options that their messages name."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from pyncc2._words import typed
+
+_ARGUMENTS = {
+    "--class": "class_name",
+    "--classifier": "classifiers",
+    "--nonmar": "non_mar_file",
+    "--row": "rows",
+    "--row-id": "ids",
+}
 
 
-class DataError(ValueError):
+class Flag(NamedTuple):
+    """An option inside a message, which each door spells in its way. True turns a switch on.
+
+    >>> flag = Flag("--class", "died in 30 days")
+    >>> print(flag.as_typed(), "|", flag.as_argument())
+    --class "died in 30 days" | class_name='died in 30 days'
+    """
+
+    name: str
+    value: str | float | None = None
+
+    def as_typed(self) -> str:
+        """Spell it for the command line."""
+        if self.value is None or self.value is True:
+            return self.name
+        text = f"{self.value:.15g}" if isinstance(self.value, float) else str(self.value)
+        return f"{self.name}{'=' if text.startswith('-') else ' '}{typed(text)}"
+
+    def as_argument(self, renamed: Mapping[str, str] | None = None) -> str:
+        """Spell it for the library, or for an estimator that has ``renamed`` some arguments."""
+        name = _ARGUMENTS.get(self.name, self.name.removeprefix("--").replace("-", "_"))
+        name = (renamed or {}).get(name, name)
+        return name if self.value is None else f"{name}={self.value!r}"
+
+
+Message = tuple[str | Flag, ...]
+"""Text with options in it."""
+
+
+def as_typed(message: Message) -> str:
+    """Spell a message for the command line or a report."""
+    return "".join(part.as_typed() if isinstance(part, Flag) else part for part in message)
+
+
+class _Refusal(ValueError):
+    """Its arguments are the parts of a ``Message``. ``str`` spells it for the library."""
+
+    def __init__(self, *message: str | Flag) -> None:
+        super().__init__(*message)
+        self.renamed: Mapping[str, str] = {}
+
+    def __str__(self) -> str:
+        return "".join(p.as_argument(self.renamed) if isinstance(p, Flag) else p for p in self.args)
+
+
+class DataError(_Refusal):
     """A file or table can't be used. The message gives the place, the cause and a remedy."""
 
 
-class OptionError(ValueError):
+class OptionError(_Refusal):
     """An option is out of range, or two options exclude each other."""
 
 
-def needs_the_rows(option: str, also: str = "") -> OptionError:
+def needs_the_rows(option: str | Flag, also: str = "") -> OptionError:
     """Return the error for an option that a saved model can't follow."""
     return OptionError(
-        f"{option} needs the training rows, which a model doesn't hold. Give the training file "
-        f"instead{also}."
+        option,
+        " needs the training rows, which a model doesn't hold. Give the training file "
+        f"instead{also}.",
     )

@@ -3,7 +3,7 @@
 from pyncc2._api.arguments import ByClass, Label, Names, Rows, as_training, inner, settings_for
 from pyncc2._api.docstrings import public
 from pyncc2._api.handles import File, Model
-from pyncc2._api.results import Reporting
+from pyncc2._api.reporting import Reporting
 from pyncc2._jobs.describe import describe as job
 from pyncc2._jobs.describe import findings
 from pyncc2._options.settings import DEFAULT_SEED

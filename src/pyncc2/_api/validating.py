@@ -1,13 +1,21 @@
-"""The commands that cross-validate, as functions. They raise, and never print or write."""
+"""``cv``, ``test`` and ``predict`` as functions. They raise, and never print or write."""
 
-from collections.abc import Iterator
-
-from pyncc2._api.arguments import ByClass, Label, Names, Rows, as_table, settings_for
+from pyncc2._api.arguments import (
+    ByClass,
+    Label,
+    Names,
+    Rows,
+    as_table,
+    as_training,
+    inner,
+    new_blocks,
+    new_rows,
+    settings_for,
+)
 from pyncc2._api.docstrings import public
-from pyncc2._api.handles import File
-from pyncc2._api.results import Comparison, Result, Sensitivity
-from pyncc2._errors import OptionError
-from pyncc2._jobs import comparison, cross_validation, sensitivity
+from pyncc2._api.handles import File, Model
+from pyncc2._api.results import Result
+from pyncc2._jobs import cross_validation, holdout
 from pyncc2._options.settings import DEFAULT_SEED
 
 
@@ -62,16 +70,13 @@ def cross_validate(
 
 
 @public
-def compare(
-    table: Rows | list[Rows],
+def test(
+    training: Rows | Model,
+    testing: Rows,
     *,
-    runs: int = 10,
-    folds: int = 10,
     classifiers: Names = (),
     coverage: float | None = None,
     pooled: bool = False,
-    rank_by: str = "accuracy",
-    rope: float = 1.0,
     s: float | None = None,
     epsilon: float | None = None,
     caution: str | None = None,
@@ -86,43 +91,42 @@ def compare(
     non_mar_file: File | None = None,
     seed: int = DEFAULT_SEED,
     jobs: int | None = None,
-) -> Comparison:
-    """Rank classifiers on the same folds, as ``pyncc2 compare`` does.
+) -> Result:
+    """Validate on rows of known class, as ``pyncc2 test`` does.
 
     Parameters
     ----------
-    table : Table, path or frame, or a list of them
-        Rows with a class. ``read_table`` takes the options for reading.
+    training : Table, Model, path or frame
+        The training rows, or a model. Options override those that a model stores.
+    testing : Table, path or frame
+        A path or a frame is read with the training data's types.
     {options}
 
     Returns
     -------
-    Comparison
-        NBC, NCC2 and those named, or else the numerical classifiers.
+    Result
+        The indicators, and each row's answers.
 
     Examples
     --------
     >>> import pyncc2
-    >>> sorted(pyncc2.compare("labor/labor.arff", classifiers=["gaussian"], runs=1).ranks)
-    ['gaussian', 'nbc', 'ncc2']
+    >>> round(pyncc2.test("train.arff", "test.arff").indicators["ncc2"]["determinacy"].mean, 2)
+    0.95
     """
-    # An iterator would serve the first table only.
-    given = {k: list(v) if isinstance(v, Iterator) else v for k, v in dict(locals()).items()}
-    comparisons = []
-    for own in map(as_table, table if isinstance(table, list | tuple) else [table]):
-        settings = comparison.with_rivals(settings_for(own, given))
-        comparisons.append(comparison.compare(own._table, settings))
-    if not comparisons:
-        raise OptionError("table is an empty list. Give at least one table.")
-    return Comparison(comparison.contest_of(comparisons))
+    training = as_training(training)
+    learnt = holdout.learn(inner(training), settings_for(training, locals()))
+    rows = new_rows(learnt, testing, with_class=True)
+    return Result._of(holdout.classify("test", learnt, [rows], []))
 
 
 @public
-def mar_sensitivity(
-    table: Rows,
+def predict(
+    training: Rows | Model,
+    new: Rows,
     *,
-    runs: int = 10,
-    folds: int = 10,
+    classifiers: Names = (),
+    coverage: float | None = None,
+    pooled: bool = False,
     s: float | None = None,
     epsilon: float | None = None,
     caution: str | None = None,
@@ -137,26 +141,31 @@ def mar_sensitivity(
     non_mar_file: File | None = None,
     seed: int = DEFAULT_SEED,
     jobs: int | None = None,
-) -> Sensitivity:
-    """Show which answers rest on gaps being random, as ``pyncc2 mar-sensitivity`` does.
+) -> Result:
+    """Classify rows of unknown class, as ``pyncc2 predict`` does.
 
     Parameters
     ----------
-    table : Table, path or frame
-        Rows with a class. ``read_table`` takes the options for reading.
+    training : Table, Model, path or frame
+        The training rows, or a model. Options override those that a model stores.
+    new : Table, path or frame
+        The class column may be absent, and is ignored.
     {options}
 
     Returns
     -------
-    Sensitivity
-        The conclusions lost when each feature in turn is non-MAR.
+    Result
+        Each row's answers.
 
     Examples
     --------
     >>> import pyncc2
-    >>> found = pyncc2.mar_sensitivity("labor/labor.arff", runs=1)
-    >>> found.lost["pension"] > 10
-    True
+    >>> pyncc2.predict("train.arff", "noclass.arff").predictions["ncc2"].sets[4].tolist()
+    [True, True]
     """
-    table = as_table(table)
-    return Sensitivity(sensitivity.mar_sensitivity(table._table, settings_for(table, locals())))
+    training = as_training(training)
+    learnt = holdout.learn(inner(training), settings_for(training, locals()))
+    return Result._of(holdout.classify("predict", learnt, new_blocks(learnt, new), []))
+
+
+test.__test__ = False  # type: ignore[attr-defined]  # or pytest would collect it from users' files

@@ -10,7 +10,7 @@ from typing import NoReturn
 
 from pyncc2._cli import console, stopping
 from pyncc2._cli.dispatch import parse
-from pyncc2._errors import DataError, OptionError
+from pyncc2._errors import DataError, OptionError, as_typed
 
 _PIPE_CLOSED = 141
 
@@ -24,10 +24,10 @@ def main(arguments: Sequence[str]) -> int:
             with console.progress(doing=options.command):
                 return execute(options) or 0
     except OptionError as error:
-        console.error(str(error))
+        console.error(as_typed(error.args))
         return 2
     except DataError as error:
-        console.error(str(error))
+        console.error(as_typed(error.args))
         return 1
     except MemoryError:
         threads = "--jobs 1, " if "jobs" in options else ""

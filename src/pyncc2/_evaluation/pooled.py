@@ -8,7 +8,7 @@ import numpy as np
 
 from pyncc2._arrays import Bools, Floats, Ints, Values
 from pyncc2._evaluation.intervals import Interval, Sampling, wilson
-from pyncc2._learners.protocol import Answer
+from pyncc2._learners.answer import Answer
 from pyncc2._models.decision import log_odds, log_posteriors
 
 

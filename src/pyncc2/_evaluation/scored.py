@@ -6,7 +6,7 @@ import numpy as np
 
 from pyncc2._arrays import Bools, Floats, Ints, Values, set_sizes
 from pyncc2._evaluation.tally import Ratio
-from pyncc2._learners.protocol import Answer
+from pyncc2._learners.answer import Answer
 from pyncc2._models.decision import log_ambiguity
 
 

@@ -17,7 +17,8 @@ from pyncc2._jobs.naming import positive_class
 from pyncc2._jobs.results import Outcome
 from pyncc2._jobs.run import Run
 from pyncc2._jobs.study import assumptions_of
-from pyncc2._learners.protocol import Answer, Learner
+from pyncc2._learners.answer import Answer
+from pyncc2._learners.protocol import Learner
 from pyncc2._learners.registry import JNCC2
 from pyncc2._options.settings import Settings
 from pyncc2._table.table import Schema, Table

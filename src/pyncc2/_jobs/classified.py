@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from pyncc2._arrays import Bools, Floats, Ints
-from pyncc2._learners.training import Query
+from pyncc2._learners.query import Query
 from pyncc2._table.labels import Matcher
 from pyncc2._table.table import Cells, Table
 from pyncc2._table.texts import Texts

@@ -17,10 +17,11 @@ from pyncc2._induction.splits import Splits
 from pyncc2._jobs.answers import Answers, Panel
 from pyncc2._jobs.batches import Experiments
 from pyncc2._jobs.findings import unequal_folds
-from pyncc2._jobs.held_out import Runs
+from pyncc2._jobs.out_of_fold import Runs
 from pyncc2._jobs.parallel import Progress
 from pyncc2._jobs.run import Run
-from pyncc2._learners.protocol import Answer, Learner
+from pyncc2._learners.answer import Answer
+from pyncc2._learners.protocol import Learner
 from pyncc2._learners.registry import JNCC2, NBC, NUMERICAL, learners_of
 from pyncc2._learners.training import Stack
 from pyncc2._options.settings import Settings

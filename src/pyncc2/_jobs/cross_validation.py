@@ -14,7 +14,7 @@ from pyncc2._induction.splits import Splits
 from pyncc2._jobs.answers import Answers, Panel
 from pyncc2._jobs.batches import Experiments
 from pyncc2._jobs.classified import Block, Classified, Store, given, rows_at_once
-from pyncc2._jobs.held_out import OutOfFold, Runs
+from pyncc2._jobs.out_of_fold import OutOfFold, Runs
 from pyncc2._jobs.parallel import Progress
 from pyncc2._jobs.results import GroupFigures, Outcome, predictions_of
 from pyncc2._learners.registry import learners_of

@@ -20,8 +20,8 @@ from pyncc2._jobs.parallel import Progress, in_order, thread_count
 from pyncc2._jobs.results import Outcome, predictions_of
 from pyncc2._jobs.run import NewRows, Run
 from pyncc2._jobs.study import labelled_rows, training_sample
-from pyncc2._learners.protocol import Answer
-from pyncc2._learners.training import Query
+from pyncc2._learners.answer import Answer
+from pyncc2._learners.query import Query
 from pyncc2._models.sample import Sample
 from pyncc2._options.reading import ReadOptions
 from pyncc2._options.settings import Settings

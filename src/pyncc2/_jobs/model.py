@@ -11,10 +11,12 @@ from pyncc2._jobs.drift import Profile, profile_of
 from pyncc2._jobs.naming import settled
 from pyncc2._jobs.run import Run
 from pyncc2._jobs.study import assumptions_of, study_of
+from pyncc2._learners.answer import Answer
 from pyncc2._learners.counting import Counted, counted
-from pyncc2._learners.protocol import Answer, Learner
+from pyncc2._learners.protocol import Learner
+from pyncc2._learners.query import Query
 from pyncc2._learners.registry import JNCC2, learners_of, spelled
-from pyncc2._learners.training import Query, Training
+from pyncc2._learners.training import Training
 from pyncc2._options.option import FIXED, OVERRIDES, options_of
 from pyncc2._options.settings import Declarations, Settings
 from pyncc2._table.roles import require_two_classes

@@ -11,9 +11,10 @@ from pyncc2._evaluation.scoring import Figures
 from pyncc2._evaluation.tally import Estimate
 from pyncc2._jobs.classified import Classified, Predictions
 from pyncc2._jobs.run import Run
-from pyncc2._learners.protocol import Answer, Learner
+from pyncc2._learners.answer import Answer
+from pyncc2._learners.assumptions import Assumptions
+from pyncc2._learners.protocol import Learner
 from pyncc2._learners.registry import JNCC2
-from pyncc2._learners.training import Assumptions
 from pyncc2._models.decision import log_ambiguity, posteriors
 
 if TYPE_CHECKING:

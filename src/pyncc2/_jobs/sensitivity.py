@@ -17,8 +17,8 @@ from pyncc2._jobs.naming import settled
 from pyncc2._jobs.parallel import Progress
 from pyncc2._jobs.run import Run
 from pyncc2._jobs.study import assumptions_of
+from pyncc2._learners.answer import Answer
 from pyncc2._learners.counting import cautions, induced
-from pyncc2._learners.protocol import Answer
 from pyncc2._learners.training import Stack
 from pyncc2._options.settings import Declarations, Settings
 from pyncc2._table.table import Table

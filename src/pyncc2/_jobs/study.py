@@ -7,7 +7,8 @@ import numpy as np
 from pyncc2._arrays import MISSING, Bools, Ints
 from pyncc2._induction.credal import NonMar
 from pyncc2._jobs.naming import settled
-from pyncc2._learners.training import Assumptions, Study
+from pyncc2._learners.assumptions import Assumptions
+from pyncc2._learners.training import Study
 from pyncc2._models.sample import Sample
 from pyncc2._options.settings import Declarations, Settings
 from pyncc2._table.table import Schema, Table

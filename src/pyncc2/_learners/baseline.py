@@ -12,8 +12,10 @@ import numpy as np
 from pyncc2 import _works as works
 from pyncc2._arrays import MISSING, Floats, Ints, Values, is_missing
 from pyncc2._errors import DataError
-from pyncc2._learners.protocol import Answer, Learner
-from pyncc2._learners.training import Query, Training
+from pyncc2._learners.answer import Answer
+from pyncc2._learners.protocol import Learner
+from pyncc2._learners.query import Query
+from pyncc2._learners.training import Training
 
 _Model = TypeVar("_Model")
 _MOST_DENSE_CELLS = 20_000_000

@@ -9,7 +9,8 @@ from pyncc2._arrays import MISSING, Floats, Ints, Values
 from pyncc2._induction.counts import Counts, Rows, gap_valued_codes, gap_valued_table
 from pyncc2._induction.credal import Caution, CredalModel, Stakes, credal_model
 from pyncc2._induction.inducer import Induction
-from pyncc2._learners.training import Query, Stack, Training
+from pyncc2._learners.query import Query
+from pyncc2._learners.training import Stack, Training
 from pyncc2._models.discretize import bins
 
 if TYPE_CHECKING:

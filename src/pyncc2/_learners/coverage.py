@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 
 from pyncc2._arrays import Floats
-from pyncc2._learners.protocol import Answer, Learner, Remarks
-from pyncc2._learners.training import Query, Stack, Training
+from pyncc2._learners.answer import Answer, Remarks
+from pyncc2._learners.protocol import Learner
+from pyncc2._learners.query import Query
+from pyncc2._learners.training import Stack, Training
 from pyncc2._models.coverage import class_limits, covering_sets
 from pyncc2._models.decision import log_posteriors
 from pyncc2._options.settings import Settings

@@ -2,8 +2,10 @@
 
 from typing import Any
 
-from pyncc2._learners.protocol import Answer, Learner, Remarks
-from pyncc2._learners.training import Query, Training
+from pyncc2._learners.answer import Answer, Remarks
+from pyncc2._learners.protocol import Learner
+from pyncc2._learners.query import Query
+from pyncc2._learners.training import Training
 from pyncc2._models import evidence
 from pyncc2._models.decision import best_class
 from pyncc2._options.settings import Settings

@@ -6,9 +6,10 @@ import numpy as np
 
 from pyncc2 import _works as works
 from pyncc2._arrays import Ints
+from pyncc2._learners.answer import Answer
 from pyncc2._learners.baseline import ENCODING, Baseline, Encoder, quietly
-from pyncc2._learners.protocol import Answer
-from pyncc2._learners.training import Query, Training
+from pyncc2._learners.query import Query
+from pyncc2._learners.training import Training
 
 _TREES = 200
 _LEAST_SHARE = 1e-4  # no vote for a class doesn't make it impossible

@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pyncc2._arrays import Floats, Ints
+from pyncc2._learners.answer import Answer
 from pyncc2._learners.baseline import ENCODING, Baseline, Encoder, quietly
-from pyncc2._learners.protocol import Answer
-from pyncc2._learners.training import Query, Training
+from pyncc2._learners.query import Query
+from pyncc2._learners.training import Training
 from pyncc2._models.decision import log_posteriors
 from pyncc2._table.table import Schema
 

@@ -3,9 +3,11 @@
 from pyncc2._induction import naive_bayes
 from pyncc2._induction.counts import Counts, Rows
 from pyncc2._induction.credal import Stakes
+from pyncc2._learners.answer import Answer
 from pyncc2._learners.counting import Counted, counted, induced
-from pyncc2._learners.protocol import Answer, Learner
-from pyncc2._learners.training import Query, Stack, Training
+from pyncc2._learners.protocol import Learner
+from pyncc2._learners.query import Query
+from pyncc2._learners.training import Stack, Training
 from pyncc2._models.decision import best_class
 
 

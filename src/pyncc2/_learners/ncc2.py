@@ -9,9 +9,11 @@ from pyncc2._induction.counts import Rows
 from pyncc2._induction.credal import CredalModel, credal_model, zero_counts
 from pyncc2._induction.sets import credal_sets
 from pyncc2._learners import nbc
+from pyncc2._learners.answer import Answer, Remarks
 from pyncc2._learners.counting import Counted, cautions, counted, induced
-from pyncc2._learners.protocol import Answer, Learner, Remarks
-from pyncc2._learners.training import Query, Stack, Training
+from pyncc2._learners.protocol import Learner
+from pyncc2._learners.query import Query
+from pyncc2._learners.training import Stack, Training
 from pyncc2._options.settings import Settings
 from pyncc2._table.identifiers import identifiers
 from pyncc2._table.table import Schema, Table

@@ -2,8 +2,10 @@
 
 from pyncc2 import _works as works
 from pyncc2._errors import OptionError
-from pyncc2._learners.protocol import Answer, Learner
-from pyncc2._learners.training import Query, Training
+from pyncc2._learners.answer import Answer
+from pyncc2._learners.protocol import Learner
+from pyncc2._learners.query import Query
+from pyncc2._learners.training import Training
 from pyncc2._models.decision import log_ambiguity
 from pyncc2._models.numerical.classifier import Decision, Prepared
 from pyncc2._models.numerical.registry import HYBRID, Choice, parse_choice

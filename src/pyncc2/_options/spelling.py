@@ -54,5 +54,6 @@ def naming_arguments(**renamed: str) -> Iterator[None]:
     try:
         yield
     except (DataError, OptionError) as error:
-        error.args = (respelled(str(error), **renamed),)
+        error.args = tuple(respelled(p, **renamed) if isinstance(p, str) else p for p in error.args)
+        error.renamed = renamed
         raise

@@ -12,7 +12,7 @@ from pyncc2._arrays import Bools, Floats, Values
 from pyncc2._jobs.naming import settled
 from pyncc2._jobs.study import assumptions_of, training_sample
 from pyncc2._learners.numerical import Numerical, decision_of
-from pyncc2._learners.training import Query
+from pyncc2._learners.query import Query
 from pyncc2._models.numerical.classifier import Decision, Prepared
 from pyncc2._models.numerical.parameters import Parameters
 from pyncc2._models.numerical.registry import KINDS, choose

@@ -10,7 +10,7 @@ from sklearn.pipeline import Pipeline
 from pyncc2._evaluation.metrics import METRICS
 from pyncc2._evaluation.scored import Scored
 from pyncc2._evaluation.tally import Moments
-from pyncc2._learners.protocol import Answer
+from pyncc2._learners.answer import Answer
 from pyncc2.sklearn._columns import label_of
 
 

@@ -7,7 +7,7 @@ from pyncc2._cli import console
 from pyncc2._cli import options as shared
 from pyncc2._cli.inputs import Inputs
 from pyncc2._cli.outputs import Outputs
-from pyncc2._errors import DataError
+from pyncc2._errors import DataError, as_typed
 from pyncc2._io import nonmar
 from pyncc2._jobs.comparison import compare, contest_of, with_rivals
 from pyncc2._reports import comparison
@@ -41,8 +41,8 @@ def execute(options: Namespace) -> int:
             with console.progress("fold") as progress:
                 comparisons.append(compare(table, own, progress))
         except DataError as error:
-            console.error(str(error))
-            failures.append(str(error))
+            console.error(as_typed(error.args))
+            failures.append(as_typed(error.args))
     if not comparisons:
         return 1
 

@@ -13,8 +13,8 @@ from pyncc2._jobs.describe.findings import (
 from pyncc2._jobs.describe.ranges import cell_names
 from pyncc2._jobs.describe.scale import scale_of
 from pyncc2._jobs.model import Fitted
+from pyncc2._learners.assumptions import Assumptions
 from pyncc2._learners.registry import EVIDENCE
-from pyncc2._learners.training import Assumptions
 from pyncc2._models.evidence.model import EvidenceModel
 
 

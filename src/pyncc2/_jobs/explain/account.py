@@ -14,8 +14,8 @@ from pyncc2._jobs.explain.findings import Account, Contribution, Prospect
 from pyncc2._jobs.explain.names import Names
 from pyncc2._jobs.explain.phrases import MOST_FEATURES, MOST_VALUES, few, percent
 from pyncc2._jobs.model import Fitted
-from pyncc2._learners.protocol import Answer
-from pyncc2._learners.training import Query
+from pyncc2._learners.answer import Answer
+from pyncc2._learners.query import Query
 from pyncc2._models.decision import TIE, best_class, posteriors
 from pyncc2._models.evidence import EvidenceModel, Term
 from pyncc2._words import joined, plural

@@ -16,7 +16,7 @@ from pyncc2._induction.inducer import Inducer
 from pyncc2._induction.splits import Members
 from pyncc2._jobs.model import Fitted
 from pyncc2._jobs.parallel import in_order, thread_count
-from pyncc2._learners.training import Query
+from pyncc2._learners.query import Query
 from pyncc2._models.decision import posteriors
 from pyncc2._models.sample import Sample
 

@@ -10,7 +10,7 @@ from pyncc2._induction.credal import Caution, CredalModel, NonMar, Stakes, creda
 from pyncc2._induction.sets import credal_sets
 from pyncc2._jobs.explain.names import Names
 from pyncc2._learners.counting import Counted
-from pyncc2._learners.training import Query
+from pyncc2._learners.query import Query
 
 
 class Case(NamedTuple):

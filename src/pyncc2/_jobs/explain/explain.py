@@ -19,8 +19,8 @@ from pyncc2._jobs.model import Fitted
 from pyncc2._jobs.parallel import Progress, in_order, thread_count
 from pyncc2._jobs.run import Run
 from pyncc2._jobs.study import training_groups, training_sample
+from pyncc2._learners.query import Query
 from pyncc2._learners.registry import EVIDENCE, JNCC2
-from pyncc2._learners.training import Query
 from pyncc2._table.table import Table
 from pyncc2._words import plural, show, suggest, typed
 

@@ -16,7 +16,7 @@ from pyncc2._jobs.explain.factors import Factors, rival_of
 from pyncc2._jobs.explain.findings import Explanation
 from pyncc2._jobs.explain.names import Names
 from pyncc2._jobs.model import Fitted
-from pyncc2._learners.training import Query
+from pyncc2._learners.query import Query
 from pyncc2._models import decision
 
 

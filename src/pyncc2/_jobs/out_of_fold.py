@@ -8,7 +8,7 @@ import numpy as np
 from pyncc2._arrays import Ints
 from pyncc2._evaluation.pooled import Aim, Truth
 from pyncc2._induction.splits import Splits
-from pyncc2._learners.protocol import Answer
+from pyncc2._learners.answer import Answer
 from pyncc2._learners.training import Study
 
 

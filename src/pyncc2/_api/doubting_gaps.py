@@ -1,0 +1,79 @@
+"""``mar_sensitivity`` as a function, and its result."""
+
+from pyncc2._api.arguments import ByClass, Label, Names, Rows, as_table, settings_for
+from pyncc2._api.docstrings import public
+from pyncc2._api.handles import File
+from pyncc2._api.reporting import Reporting
+from pyncc2._jobs import sensitivity as sensitivity_job
+from pyncc2._options.settings import DEFAULT_SEED
+from pyncc2._reports import json_output, sensitivity
+from pyncc2._reports.layout import Grid
+
+
+class Sensitivity(Reporting):
+    """What rests on the gaps being random.
+
+    ``lost`` maps each feature with gaps to the rows, in a mean run, that lose their single class
+    when that feature alone is non-MAR. The greatest comes first. It is None for a feature that no
+    training set used, of which the run can tell nothing.
+    """
+
+    def __init__(self, _found: sensitivity_job.Sensitivity, /) -> None:
+        self._found, self.notices = _found, _found.notices
+        self.lost = {scenario.name: scenario.lost for scenario in _found.features}
+
+    def _json(self) -> str:
+        return json_output.text(sensitivity.as_json(self._found))
+
+    def _page(self) -> str:
+        from pyncc2._reports.html import sensitivity_page
+
+        return sensitivity_page.report(self._found)
+
+    def _grids(self) -> list[Grid]:
+        return [sensitivity.grid(self._found, spread=False)]
+
+
+@public
+def mar_sensitivity(
+    table: Rows,
+    *,
+    runs: int = 10,
+    folds: int = 10,
+    s: float | None = None,
+    epsilon: float | None = None,
+    caution: str | None = None,
+    select_features: bool = False,
+    gap_as_value: Names = (),
+    positive: Label | None = None,
+    threshold: float | None = None,
+    cost: ByClass | None = None,
+    prevalence: ByClass | None = None,
+    non_mar_training: Names | bool | None = None,
+    non_mar_testing: Names | bool | None = None,
+    non_mar_file: File | None = None,
+    seed: int = DEFAULT_SEED,
+    jobs: int | None = None,
+) -> Sensitivity:
+    """Show which answers rest on gaps being random, as ``pyncc2 mar-sensitivity`` does.
+
+    Parameters
+    ----------
+    table : Table, path or frame
+        Rows with a class. ``read_table`` takes the options for reading.
+    {options}
+
+    Returns
+    -------
+    Sensitivity
+        The conclusions lost when each feature in turn is non-MAR.
+
+    Examples
+    --------
+    >>> import pyncc2
+    >>> found = pyncc2.mar_sensitivity("labor/labor.arff", runs=1)
+    >>> found.lost["pension"] > 10
+    True
+    """
+    table = as_table(table)
+    return Sensitivity(sensitivity_job.mar_sensitivity(table._table, settings_for(table, locals())))

@@ -1,0 +1,107 @@
+"""``explain`` as a function, and its result."""
+
+from collections.abc import Iterable
+
+from pyncc2._api.arguments import (
+    ByClass,
+    Label,
+    Names,
+    Rows,
+    as_training,
+    inner,
+    new_rows,
+    settings_for,
+)
+from pyncc2._api.docstrings import public
+from pyncc2._api.handles import File, Model
+from pyncc2._api.reporting import Reporting
+from pyncc2._jobs import holdout
+from pyncc2._jobs.explain import explain as explaining
+from pyncc2._jobs.explain.explain import Explained
+from pyncc2._jobs.explain.findings import Explanation
+from pyncc2._options.checks import TEXTS
+from pyncc2._options.settings import DEFAULT_RESAMPLES, DEFAULT_SEED
+from pyncc2._reports import explanation, json_output
+from pyncc2._reports.layout import Grid, braces
+
+_ROWS_IN_A_NOTEBOOK = 10
+
+
+class Explanations(list[Explanation], Reporting):
+    """A list with one ``Explanation`` for each row, and the run's ``notices``."""
+
+    def __init__(self, _explained: Explained, /) -> None:
+        super().__init__(_explained.explanations)
+        self._explained, self.notices = _explained, _explained.notices
+
+    def _json(self) -> str:
+        return json_output.text(explanation.as_json(self._explained))
+
+    def _page(self) -> str:
+        from pyncc2._reports.html import explanation_page
+
+        return explanation_page.report(self._explained)
+
+    def _grids(self) -> list[Grid]:
+        shown = self[:_ROWS_IN_A_NOTEBOOK]
+        rows = [
+            [one.id or str(one.row), braces(one.ncc2), " ".join(one.sentences)] for one in shown
+        ]
+        return [Grid(["row", "NCC2", "why"], rows, (1, 2))]
+
+
+@public
+def explain(
+    training: Rows | Model,
+    new: Rows,
+    *,
+    rows: Iterable[int] | None = None,
+    ids: Iterable[str | int] | None = None,
+    classifiers: Names = (),
+    resamples: int = DEFAULT_RESAMPLES,
+    s: float | None = None,
+    epsilon: float | None = None,
+    caution: str | None = None,
+    select_features: bool = False,
+    gap_as_value: Names = (),
+    positive: Label | None = None,
+    threshold: float | None = None,
+    cost: ByClass | None = None,
+    prevalence: ByClass | None = None,
+    non_mar_training: Names | bool | None = None,
+    non_mar_testing: Names | bool | None = None,
+    non_mar_file: File | None = None,
+    seed: int = DEFAULT_SEED,
+    jobs: int | None = None,
+) -> Explanations:
+    """Say why each row gets its answer, as ``pyncc2 explain`` does.
+
+    Parameters
+    ----------
+    training : Table, Model, path or frame
+        The training rows, or a model. Options override those that a model stores.
+    new : Table, path or frame
+        The class column may be absent, and is ignored.
+    rows : numbers, optional
+        Explain only these rows, counted from 1.
+    ids : identifiers, optional
+        Explain only the rows that have these in the column that ``read_table`` got as ``id``.
+    {options}
+
+    Returns
+    -------
+    Explanations
+        A list of ``Explanation``, which also has the run's ``notices``.
+
+    Examples
+    --------
+    >>> import pyncc2
+    >>> pyncc2.explain("train.arff", "noclass.arff", rows=[5])[0].ncc2
+    ('bad', 'good')
+    """
+    training = as_training(training)
+    learnt = holdout.learn(inner(training), settings_for(training, locals()))
+    table = new_rows(learnt, new, with_class=False)
+    wanted = None if rows is None else list(rows)
+    texts = None if ids is None else TEXTS.clean(ids)
+    return Explanations(explaining.explain(learnt, table, rows=wanted, ids=texts))

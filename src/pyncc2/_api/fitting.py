@@ -1,0 +1,59 @@
+"""``fit`` as a function."""
+
+from pyncc2._api.arguments import (
+    ByClass,
+    Label,
+    Names,
+    Rows,
+    as_table,
+    settings_for,
+)
+from pyncc2._api.docstrings import public
+from pyncc2._api.handles import File, Model
+from pyncc2._jobs import model
+from pyncc2._options.settings import DEFAULT_SEED
+
+
+@public
+def fit(
+    table: Rows,
+    *,
+    classifiers: Names = (),
+    coverage: float | None = None,
+    pooled: bool = False,
+    s: float | None = None,
+    epsilon: float | None = None,
+    caution: str | None = None,
+    select_features: bool = False,
+    gap_as_value: Names = (),
+    positive: Label | None = None,
+    threshold: float | None = None,
+    cost: ByClass | None = None,
+    prevalence: ByClass | None = None,
+    non_mar_training: Names | bool | None = None,
+    non_mar_testing: Names | bool | None = None,
+    non_mar_file: File | None = None,
+    seed: int = DEFAULT_SEED,
+    jobs: int | None = None,
+) -> Model:
+    """Learn a model that can be saved and updated, as ``pyncc2 fit`` does.
+
+    Parameters
+    ----------
+    table : Table, path or frame
+        Rows with a class. ``read_table`` takes the options for reading.
+    {options}
+
+    Returns
+    -------
+    Model
+        It stores the options.
+
+    Examples
+    --------
+    >>> import pyncc2
+    >>> pyncc2.fit("train.arff", s=2).s
+    2.0
+    """
+    table = as_table(table)
+    return Model(*model.fit(table._table, settings_for(table, locals()), to_keep=True))

@@ -1,0 +1,54 @@
+"""What the user has said of the gaps, the costs and the prevalences."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pyncc2._arrays import Bools, Floats, Ints
+from pyncc2._induction.credal import NonMar, Stakes
+
+
+class Assumptions(NamedTuple):
+    """What the user has said of the features and the classes, by their places."""
+
+    non_mar: NonMar
+    gap_valued: Bools
+    log_cost: Floats | None = None
+    """ln w(c), if costs are given."""
+    prevalence: Floats | None = None
+    """p(c), if any is given; NaN for a class that is not named."""
+
+    def stakes(self, class_sizes: Ints) -> Stakes | None:
+        """Return the stakes of training sets that have these rows, by experiment and class.
+
+        Classes without a prevalence divide the rest in their training proportions.
+        """
+        if self.log_cost is None and self.prevalence is None:
+            return None
+        log_cost = np.zeros(class_sizes.shape[1]) if self.log_cost is None else self.log_cost
+        if self.prevalence is None:
+            return Stakes(log_cost, None)
+        unnamed = np.isnan(self.prevalence)
+        sizes = class_sizes * unnamed
+        sizes = np.where(sizes.any(axis=1, keepdims=True), sizes, unnamed)
+        rest = max(0.0, round(1 - float(np.nansum(self.prevalence)), 9))
+        shares = rest * sizes / np.maximum(sizes.sum(axis=1, keepdims=True), 1)
+        return Stakes(log_cost, np.where(unnamed, shares, self.prevalence))
+
+    def shift(self, class_sizes: Ints, log_prior: Floats) -> Floats:
+        """Return what turns one model's log scores under its own prior into those in force."""
+        stakes = self.stakes(class_sizes[None])
+        if stakes is None or stakes.prevalence is None:
+            return np.zeros(len(class_sizes))
+        known = np.isfinite(log_prior)  # a class that the model rules out stays so
+        with np.errstate(divide="ignore"):
+            return np.where(known, np.log(stakes.prevalence[0]) - np.where(known, log_prior, 0), 0)
+
+    def shift_from_shares(self, class_sizes: Ints) -> Floats:
+        """Return ``shift`` for a model whose prior is the classes' training shares."""
+        with np.errstate(divide="ignore"):
+            return self.shift(class_sizes, np.log(class_sizes / class_sizes.sum()))
+
+    def weighed(self, log_scores: Floats) -> Floats:
+        """Return ln(w(c) P(c | row)), whose greatest is the answer of least expected cost."""
+        return log_scores if self.log_cost is None else log_scores + self.log_cost
