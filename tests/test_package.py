@@ -9,15 +9,19 @@ import pyncc2.sklearn
 
 SOURCE = Path(pyncc2.__file__).parent
 LAYERS = [
-    {"_version", "_errors", "_words", "_works", "_arrays"},
+    {"_version", "_words", "_works", "_arrays"},
+    {"_errors"},
     {"_options"},
     {"_table", "_models"},
+    {"_doubts"},
     {"_io", "_induction"},
     {"_learners"},
     {"_evaluation"},
     {"_jobs"},
     {"_store"},
     {"_reports"},
+    {"_describe"},
+    {"_explain", "_sensitivity", "_compare", "_calculator"},
     {"_api"},
     {"_cli", "sklearn", "__init__"},
     {"__main__"},

@@ -120,6 +120,11 @@ class Settings(NamedTuple):
         return 1.0 if self.s is None else self.s, self.epsilon or 0.0
 
     @property
+    def leader(self) -> str:
+        """The classifier that reports are about: the first that is named, or else NBC."""
+        return "".join(self.classifiers[0].lower().split()) if self.classifiers else "nbc"
+
+    @property
     def has_costs(self) -> bool:
         """Whether some mistakes are said to be worse than others."""
         return bool(self.cost or self.threshold)
