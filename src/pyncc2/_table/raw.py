@@ -2,13 +2,13 @@
 
 import datetime
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from numbers import Number
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from pyncc2._arrays import Floats, Ints
+from pyncc2._arrays import Bools, Floats, Ints
 from pyncc2._table.labels import number_label
 from pyncc2._table.table import Places
 from pyncc2._table.texts import Texts
@@ -38,6 +38,13 @@ class RawColumn(NamedTuple):
     """Gives the cells with their ARFF quotes."""
     line: int | None = None
     """Where the column is named or declared."""
+    value_labels: Mapping[str, str] | None = None
+    """The label that a statistics package gives to each code, which is spelt by ``cell_text``.
+    If the ``kind`` is nominal the cells hold the labels, and if not they hold the codes."""
+    shown_as_percent: Bools | None = None
+    """The cells of a workbook whose format shows 0.18 as 18%. None if there is none."""
+    role: Literal["weight", "filter"] | None = None
+    """What the file declares that the column does to its rows."""
 
     @classmethod
     def of_values(cls, name: str, values: Sequence[Any]) -> "RawColumn":
@@ -108,7 +115,10 @@ class RawTable(NamedTuple):
     delimiter: str | None = None
     layout: str = ""
     """How the table was found in its file, for the note that describes it."""
+    skipped: Sequence[str] = ()
+    """A line for each kind of row that was skipped as no part of the table, such as totals."""
     notices: Sequence[str] = ()
+    """What else there is to say of the reading. None of it can change a result."""
 
     def place(self, row: int, name: str | None = None) -> str:
         """Name a row, or a cell, for a message."""
