@@ -7,9 +7,11 @@ import numpy as np
 
 from pyncc2._arrays import Floats, Ints
 from pyncc2._learners.answer import Answer
+from pyncc2._learners.assumptions import Assumptions
 from pyncc2._learners.baseline import ENCODING, Baseline, Encoder, quietly
 from pyncc2._learners.query import Query
 from pyncc2._learners.training import Training
+from pyncc2._learners.workings import Bands, Slope, Term, Workings
 from pyncc2._models.decision import log_posteriors
 from pyncc2._table.table import Schema
 
@@ -45,9 +47,9 @@ class Logistic(Baseline[_Line]):
 
     def fit(self, training: Training) -> _Line:
         self.require_library()
-        inner = (stack.each()[0] for stack in training.inner(_INNER_FOLDS))
+        folds = (stack.each()[0] for stack in training.inner(_INNER_FOLDS))
         losses: list[float] = []
-        for step in zip(*(_losses(own) for own in inner if len(own.truth)), strict=True):
+        for step in zip(*(_losses(fold) for fold in folds if len(fold.truth)), strict=True):
             losses.append(sum(step))
             if len(losses) - np.argmin(losses) > _PATIENCE:
                 break
@@ -55,6 +57,24 @@ class Logistic(Baseline[_Line]):
 
     def answer(self, model: _Line, query: Query) -> Answer:
         return self.decided(model.log_scores(model.encoder.matrix(query)), model.class_sizes, query)
+
+    def workings(self, model: _Line, assumptions: Assumptions) -> Workings:
+        encoder, terms, start = model.encoder, [], 0
+        of_gaps = model.weights[encoder.width - 1 - len(encoder.gap_valued) : -1]
+        for j, size in enumerate(encoder.sizes):
+            weights = model.weights[start : start + (1 if size is None else size)]
+            start += len(weights)
+            table, cuts, slope = weights, None, None
+            if size is None:
+                table, cuts = np.zeros_like(weights), np.empty(0)
+                slope = Slope(float(encoder.means[j]), float(encoder.spreads[j]), weights[0])
+            if j in encoder.gap_valued:
+                table = np.vstack([table, of_gaps[encoder.gap_valued.index(j)]])
+            if weights.any() or table.any():
+                bands = Bands(j, cuts, gap_is_value=j in encoder.gap_valued)
+                terms.append(Term((bands,), table, slope))
+        base = np.where(model.class_sizes > 0, model.intercepts, -np.inf)
+        return Workings(base + assumptions.shift_from_shares(model.class_sizes), terms)
 
     def to_json(self, model: _Line) -> Any:
         return {
@@ -88,8 +108,8 @@ def _losses(training: Training) -> Iterator[float]:
     """Yield each penalty's summed log loss on the held-out rows of the classes seen."""
     matrix, truth = Encoder.of(training).matrix(training.held_out()), training.truth
     for line in _path(training, _STRENGTHS):
-        own = log_posteriors(line.log_scores(matrix))[np.arange(len(truth)), truth]
-        yield -float(own[line.class_sizes[truth] > 0].sum())
+        log_chances = log_posteriors(line.log_scores(matrix))[np.arange(len(truth)), truth]
+        yield -float(log_chances[line.class_sizes[truth] > 0].sum())
 
 
 def _path(training: Training, strengths: Sequence[float]) -> Iterator[_Line]:

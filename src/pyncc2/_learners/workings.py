@@ -1,0 +1,118 @@
+"""The additive form in which a classifier shows how it scores a row.
+
+    log score(c) = base(c) + the sum over its terms of what each adds to c
+
+The posteriors are the softmax of these scores. ``explain``, ``describe`` and the calculator work
+from this form alone, so they serve every learner whose ``workings`` method returns it.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from pyncc2._arrays import MISSING, Floats, Ints, Values, is_missing
+from pyncc2._learners.query import Query
+
+
+class Bands(NamedTuple):
+    """How one feature's values fall along an axis of a term's table."""
+
+    feature: int
+    """Its place among the features."""
+    cuts: Floats | None = None
+    """None if each label is a band. Else k rising cuts make k + 1 ranges, with open ends."""
+    cut_falls_below: bool = True
+    """Whether a value that equals a cut is in the range below it."""
+    gap_is_value: bool = False
+    """If so, the gap has the axis's last band. If not, a term adds 0 to a row with this gap."""
+    rows: Ints | None = None
+    """The training rows in each band, if the model knows them."""
+
+    def locate(self, values: Values, size: int) -> Ints:
+        """Return each value's band, or ``MISSING``, on an axis of this length.
+
+        >>> Bands(0, np.array([1.5, 4.0])).locate(np.array([-9, 4, np.nan]), 3).tolist()
+        [0, 1, -1]
+        """
+        if self.cuts is None:
+            found = values.astype(np.intp)
+        else:
+            found = np.searchsorted(self.cuts, values, "left" if self.cut_falls_below else "right")
+        found[is_missing(values)] = size - 1 if self.gap_is_value else MISSING
+        return found
+
+
+class Slope(NamedTuple):
+    """A straight line: a value x adds ``per_unit`` * (x - ``centre``) / ``unit``."""
+
+    centre: float
+    unit: float
+    """A usual distance from the centre, such as the standard deviation."""
+    per_unit: Floats
+    """By class."""
+
+    def added(self, values: Floats) -> Floats:
+        """Return what the line adds, rows by classes. It adds 0 to a gap."""
+        with np.errstate(over="ignore"):
+            units = np.nan_to_num((values - self.centre) / self.unit)
+        return np.outer(units.clip(-FARTHEST, FARTHEST), self.per_unit)
+
+
+FARTHEST = 1e30
+"""In units from a slope's centre. A line is flat beyond, so that no sum overflows."""
+
+
+class Term(NamedTuple):
+    """What one feature, or a few together, add to each class's log score."""
+
+    axes: tuple[Bands, ...]
+    table: Floats
+    """An axis for each feature, and then the classes. Every entry is finite."""
+    slope: Slope | None = None
+    """Added to the table's entry. Only for one numeric feature without cuts."""
+    importance: float | None = None
+    """How far it moves a training row's log odds on average, if the model knows."""
+
+    @property
+    def features(self) -> tuple[int, ...]:
+        """The places of its features."""
+        return tuple(axis.feature for axis in self.axes)
+
+    def locate(self, query: Query) -> tuple[Ints, ...]:
+        """Return the rows' bands along each axis. An unknown label is always ``MISSING``."""
+        located = []
+        for axis, size in zip(self.axes, self.table.shape, strict=False):
+            located.append(axis.locate(query.columns[axis.feature], size))
+            located[-1][query.unknown.get(axis.feature, [])] = MISSING
+        return tuple(located)
+
+    def added(self, query: Query) -> Floats:
+        """Return what it adds, rows by classes."""
+        located = self.locate(query)
+        added: Floats = self.table[located]
+        added[(np.array(located) == MISSING).any(axis=0)] = 0
+        if self.slope is not None:
+            added += self.slope.added(query.columns[self.axes[0].feature])
+        return added
+
+
+class Workings(NamedTuple):
+    """A model as a sum. Its ``log_scores`` give the same posteriors as the learner's answer."""
+
+    base: Floats
+    """By class, under the prevalences in force and without costs. -inf rules a class out."""
+    terms: Sequence[Term]
+    """A feature that the model doesn't use is in none."""
+
+    @property
+    def features(self) -> list[int]:
+        """The places of the features in use, in rising order."""
+        return sorted({feature for term in self.terms for feature in term.features})
+
+    def log_scores(self, query: Query) -> Floats:
+        """Return the base plus every term, rows by classes."""
+        scores = np.tile(self.base, (query.n_rows, 1))
+        for term in self.terms:
+            scores += term.added(query)
+        return scores
