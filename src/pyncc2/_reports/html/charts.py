@@ -4,9 +4,10 @@ import base64
 import contextlib
 import io
 import itertools
+import math
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import matplotlib
 import numpy as np
@@ -22,7 +23,10 @@ COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#0
 NARROW = 4.5
 """Inches. Two such charts stand side by side on a page, and one is still legible on a phone."""
 WIDE = 9.0
-_STYLE = {
+_LARGEST_DRAWN = 1e30
+_STYLE: dict[Any, Any] = {
+    # Matplotlib's own defaults come first, so that no setting of the user's reaches a chart.
+    **{key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"},
     "svg.fonttype": "none",
     "svg.hashsalt": "pyncc2",
     "text.parse_math": False,
@@ -156,8 +160,11 @@ def curves(kept: Floats, accuracies: Mapping[str, Floats], variants: Mapping[str
 def drawing(
     height: float, width: float = NARROW, *, framed: bool = True
 ) -> Iterator[tuple[Axes, list[str]]]:
-    """Yield axes, and a list that receives the finished image's data address."""
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type, unused-ignore]
+    """Yield axes, and a list that receives the finished image's data address.
+
+    Every chart is drawn inside this. Numbers from the user's table go through ``rescaled`` first.
+    """
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")  # the browser draws the text, with its fonts
         figure = Figure((width, height), layout="constrained" if framed else None)
         axes = figure.subplots() if framed else figure.add_axes((0, 0, 1, 1))
@@ -168,6 +175,19 @@ def drawing(
         svg = io.BytesIO()
         figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
         image.append("data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode())
+
+
+def rescaled(values: Floats) -> tuple[Floats, str]:
+    """Return numbers whose range an axis can hold, and the unit that they are then in, if any.
+
+    >>> rescaled(np.array([-1e308, 1.5e308]))
+    (array([-1. ,  1.5]), 'in units of 1e+308')
+    """
+    largest = float(np.abs(values[np.isfinite(values)]).max(initial=0))
+    if not largest or 1 / _LARGEST_DRAWN < largest < _LARGEST_DRAWN:
+        return values, ""
+    unit = 10.0 ** max(-307, math.floor(math.log10(largest)))
+    return values / unit, f"in units of {unit:g}"
 
 
 def legend(axes: Axes, handles: Sequence[Artist], labels: Sequence[str]) -> None:
