@@ -1,10 +1,11 @@
 """What every result can give: the reports that its command would write."""
 
 import abc
+from collections.abc import Iterable
 from html import escape
 
+from pyncc2._reports.document import Cell, Grid
 from pyncc2._reports.html import require_libraries
-from pyncc2._reports.layout import Grid
 from pyncc2._words import visible
 
 
@@ -46,7 +47,7 @@ class Reporting(abc.ABC):
 
     def _repr_html_(self) -> str:
         notes = "".join(f"<p>note: {escape(visible(notice))}</p>" for notice in self.notices)
-        return "".join(grid.html() for grid in self._grids()) + notes
+        return "".join(map(_table, self._grids())) + notes
 
     @abc.abstractmethod
     def _json(self) -> str: ...
@@ -56,3 +57,13 @@ class Reporting(abc.ABC):
 
     @abc.abstractmethod
     def _grids(self) -> list[Grid]: ...
+
+
+def _table(grid: Grid) -> str:
+    """Return a table as a notebook shows it, which needs no extra."""
+
+    def line(cells: Iterable[Cell], tag: str) -> str:
+        return "".join(f"<{tag}>{escape(visible(str(cell)))}</{tag}>" for cell in cells)
+
+    rows = "".join(f"<tr>{line(row, 'td')}</tr>" for row in grid.rows)
+    return f"<table><thead><tr>{line(grid.header, 'th')}</tr></thead>{rows}</table>"

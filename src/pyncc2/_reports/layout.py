@@ -1,45 +1,16 @@
-"""Figures, sets and tables as plain text."""
+"""Figures and sets, as words and as the cells of a table."""
 
-import unicodedata
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+import math
+from collections.abc import Iterable
 
 from pyncc2._evaluation.metrics import METRICS
 from pyncc2._evaluation.tally import Estimate
+from pyncc2._reports.document import Grid, Value
+from pyncc2._reports.plain import WIDTH, width_of, wrapped
 from pyncc2._words import visible
 
+__all__ = ["WIDTH", "Grid", "width_of", "wrapped"]
 UNDEFINED = "n.a."
-WIDTH = 100
-
-
-class Grid(NamedTuple):
-    """A table of text. The columns in ``left`` hold words, and the others figures."""
-
-    header: Sequence[str]
-    rows: Sequence[Sequence[str]]
-    left: Sequence[int] = (0,)
-
-    def lines(self) -> list[str]:
-        """Return the table as aligned lines."""
-        rows = [[visible(cell) for cell in row] for row in (self.header, *self.rows) if row]
-        widths = [max(map(width_of, column)) for column in zip(*rows, strict=True)]
-        left = {place % len(widths) for place in self.left} if widths else set()
-
-        def padded(place: int, cell: str) -> str:
-            padding = " " * (widths[place] - width_of(cell))
-            return cell + padding if place in left else padding + cell
-
-        return ["  ".join(map(padded, range(len(row)), row)).rstrip() for row in rows]
-
-    def html(self) -> str:
-        """Return the table as a notebook shows it."""
-        from html import escape
-
-        def line(cells: Sequence[str], tag: str) -> str:
-            return "".join(f"<{tag}>{escape(visible(cell))}</{tag}>" for cell in cells)
-
-        rows = "".join(f"<tr>{line(row, 'td')}</tr>" for row in self.rows)
-        return f"<table><thead><tr>{line(self.header, 'th')}</tr></thead>{rows}</table>"
 
 
 def page(lines: Iterable[str]) -> str:
@@ -85,14 +56,34 @@ def with_interval(name: str, estimate: Estimate, *, limits: bool = True) -> str:
     return f"{text} ({number(estimate.low)} to {number(estimate.high)})"
 
 
-def wrapped(text: str, first: str = "", indent: str = "") -> list[str]:
-    """Break a paragraph to fit a terminal."""
-    if len(line := first + visible(text)) <= WIDTH:
-        return [line]
-    import textwrap
+def share_cell(share: float | None, decimals: int = 1) -> Value:
+    """Return a share for a table. None and NaN are undefined."""
+    if share is None or math.isnan(share):
+        return Value(UNDEFINED, None)
+    return Value(f"{share:.{decimals}%}", share)
 
-    wrapper = textwrap.TextWrapper(WIDTH, first, indent, break_on_hyphens=False)
-    return wrapper.wrap(visible(text))
+
+def number_cell(number: float | None, layout: str = ",") -> Value:
+    """Return a number for a table, by default a count."""
+    if number is None or math.isnan(number):
+        return Value(UNDEFINED, None)
+    return Value(format(number, layout), number)
+
+
+def figure_cell(name: str, value: float | None) -> Value:
+    """Return a metric's value for a table."""
+    return Value(figure(name, value), value)
+
+
+def spread_cell(name: str, estimate: Estimate) -> Value:
+    """Return a mean and its standard deviation for a table."""
+    return Value(with_spread(name, estimate), estimate.mean, sd=estimate.sd)
+
+
+def interval_cell(name: str, estimate: Estimate, *, limits: bool = True) -> Value:
+    """Return a figure and its interval for a table. A saved table always has the limits."""
+    text = with_interval(name, estimate, limits=limits)
+    return Value(text, estimate.mean, estimate.low, estimate.high)
 
 
 def amount(count: float) -> str:
@@ -128,11 +119,3 @@ def bounds_note(n_classes: int) -> str:
     if n_classes <= 2:
         return f"With two classes, the bounds on the probabilities are exact. {meaning}"
     return f"With more than two classes these are outer bounds, and may be loose. {meaning}"
-
-
-def width_of(text: str) -> int:
-    """Return the columns that a text takes on a terminal."""
-    if text.isascii():
-        return len(text)
-    wide = sum(unicodedata.east_asian_width(character) in "WF" for character in text)
-    return len(text) + wide - sum(bool(unicodedata.combining(character)) for character in text)

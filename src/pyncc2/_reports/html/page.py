@@ -1,19 +1,26 @@
 """The blocks of a page, and their rendering through one escaping template."""
 
 from collections.abc import Iterable, Sequence
-from importlib import resources
-from typing import Any, NamedTuple
-
-import jinja2
+from typing import Any
 
 from pyncc2._arrays import Ints
 from pyncc2._jobs.run import Run
 from pyncc2._learners.protocol import Learner
-from pyncc2._reports import preamble
-from pyncc2._reports.html import charts, saving
-from pyncc2._reports.layout import Grid
-from pyncc2._version import __version__
-from pyncc2._words import plural, visible
+from pyncc2._reports import document, preamble
+from pyncc2._reports.document import (
+    Band,
+    Block,
+    Document,
+    Findings,
+    Folded,
+    Heading,
+    HeatMap,
+    Instance,
+    Notes,
+    Paragraph,
+)
+from pyncc2._reports.html import charts, page_of
+from pyncc2._words import plural
 
 MOST_BARS = 40
 INTERVAL_NOTE = "The black mark is NBC's posterior, and the band is what NCC2 leaves open."
@@ -22,109 +29,18 @@ CURVE_NOTE = (
 )
 
 
-class Heading(NamedTuple):
-    """A section's title, and a line on how to read the section."""
-
-    text: str
-    note: str = ""
+Interval = Band
+__all__ = ["Block", "Folded", "Heading", "HeatMap", "Instance", "Notes", "Paragraph"]
 
 
-class Notes(NamedTuple):
-    """A list of short remarks."""
-
-    lines: Sequence[str]
-
-
-class Chart(NamedTuple):
-    """An image, and what it shows in words."""
-
-    address: str
-    description: str
-    caption: str = ""
-    is_wide: bool = False
-    """Whether it takes the page's width. On a phone it then scrolls."""
-
-
-class Paragraph(NamedTuple):
-    """Running text."""
-
-    text: str
-
-
-class Folded(NamedTuple):
-    """Tables that the reader opens. They are not printed unless open."""
-
-    title: str
-    grids: Sequence[Grid]
-
-
-class HeatMap(NamedTuple):
-    """A confusion matrix. Each cell has its text and its share of the row."""
-
-    caption: str
-    classes: Sequence[str]
-    cells: Sequence[Sequence[tuple[str, float]]]
-
-    @property
-    def grid(self) -> Grid:
-        """Its counts, as a table."""
-        pairs = zip(self.classes, self.cells, strict=True)
-        rows = [[label, *(text or "0" for text, _ in row)] for label, row in pairs]
-        return Grid(["true class", *self.classes], rows)
-
-
-class Interval(NamedTuple):
-    """A class's posterior within its bounds."""
-
-    label: str
-    posterior: float
-    lower: float
-    upper: float
-
-
-class Instance(NamedTuple):
-    """One row's answer, its bounds, and perhaps its explanation."""
-
-    title: str
-    intervals: Sequence[Interval]
-    sentences: Sequence[str] = ()
-
-
-Block = Heading | Notes | Paragraph | Folded | Chart | HeatMap | Instance | Grid
+def Chart(
+    address: str, description: str, caption: str = "", is_wide: bool = False
+) -> document.Chart:
+    return document.Chart(lambda: address, description, caption, is_wide)
 
 
 def render(title: str, subject: str, findings: Sequence[str], blocks: Iterable[Block]) -> str:
-    """Return the page. It opens with the findings."""
-    environment = jinja2.Environment(
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        finalize=lambda value: visible(value) if type(value) is str else value,
-    )
-    environment.filters["csv"] = saving.csv_address
-    environment.globals["file_name"] = saving.FileNames()
-    source = resources.files(__package__).joinpath("page.html.jinja").read_text("utf-8")
-    blocks = list(blocks)
-    instances = [block for block in blocks if isinstance(block, Instance)]
-    return environment.from_string(source).render(
-        title=title[0].upper() + title[1:],
-        subject=subject,
-        findings=findings,
-        blocks=[(type(block).__name__, block) for block in blocks],
-        bounds=_bounds_grid(instances),
-        last_instance=instances[-1] if instances else None,
-        version=__version__,
-    )
-
-
-def _bounds_grid(instances: Sequence[Instance]) -> Grid:
-    rows = [
-        [instance.title, label, *(f"{chance:.6g}" for chance in chances)]
-        for instance in instances
-        for label, *chances in instance.intervals
-    ]
-    return Grid(["answer", "class", "NBC's posterior", "lower bound", "upper bound"], rows)
+    return page_of(Document(title, subject, [Findings(findings), *blocks]))
 
 
 def variants(learners: Iterable[Learner[Any]]) -> dict[str, str]:

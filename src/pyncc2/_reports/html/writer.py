@@ -1,0 +1,55 @@
+"""A document as a self-contained page, through one escaping template."""
+
+import base64
+import re
+from collections import Counter
+from importlib import resources
+
+import jinja2
+
+from pyncc2._reports.document import Document, Grid, Instance
+from pyncc2._reports.sheet import csv_of
+from pyncc2._version import __version__
+from pyncc2._words import visible
+
+
+def render(document: Document) -> str:
+    """Return the page. The files that a reader can save are in its links, so it has no script."""
+    environment = jinja2.Environment(
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: visible(value) if type(value) is str else value,
+    )
+    environment.filters["csv"] = _csv_address
+    environment.globals["file_name"] = _FileNames()
+    source = resources.files(__package__).joinpath("page.html.jinja").read_text("utf-8")
+    blocks = list(document.blocks)
+    instances = [block for block in blocks if isinstance(block, Instance) and block.bands]
+    bands = [(row.title, row.names[0], *band) for row in instances for band in row.grid.rows]
+    return environment.from_string(source).render(
+        title=document.title[0].upper() + document.title[1:],
+        subject=document.subject,
+        blocks=[(type(block).__name__, block) for block in blocks],
+        bands=Grid(["answer", "figure", "class", "posterior", "range"], bands),
+        last_instance=instances[-1] if instances else None,
+        version=__version__,
+    )
+
+
+def _csv_address(grid: Grid) -> str:
+    return "data:text/csv;charset=utf-8;base64," + base64.b64encode(csv_of(grid).encode()).decode()
+
+
+class _FileNames:
+    """Names each file of a page after its title, in letters that any file system takes."""
+
+    def __init__(self) -> None:
+        self._given: Counter[str] = Counter()
+
+    def __call__(self, title: str, extension: str) -> str:
+        stem = "-".join(re.findall("[a-z0-9]+", title.lower()))[:48].strip("-") or "data"
+        self._given[stem + extension] += 1
+        count = self._given[stem + extension]
+        return f"pyncc2-{stem}{f'_{count}' if count > 1 else ''}.{extension}"
