@@ -2,10 +2,14 @@
 
 from typing import Any
 
+import numpy as np
+
 from pyncc2._learners.answer import Answer, Remarks
+from pyncc2._learners.assumptions import Assumptions
 from pyncc2._learners.protocol import Learner
 from pyncc2._learners.query import Query
 from pyncc2._learners.training import Training
+from pyncc2._learners.workings import Bands, Term, Workings
 from pyncc2._models import evidence
 from pyncc2._models.decision import best_class
 from pyncc2._options.settings import Settings
@@ -49,6 +53,18 @@ class Evidence(Learner[evidence.EvidenceModel]):
         sets = evidence.non_mar_sets(model, located, weighed, assumptions.non_mar.testing)
         return Answer(best_class(weighed), scores, sets)
 
+    def workings(self, model: evidence.EvidenceModel, assumptions: Assumptions) -> Workings:
+        terms = [
+            Term(
+                axes=tuple(_bands(model, feature, term.step) for feature in term.features),
+                table=term.table,
+                importance=term.importance,
+            )
+            for term in model.terms
+            if term.table.any()
+        ]
+        return Workings(model.base + assumptions.shift(model.class_rows, model.log_prior), terms)
+
     def notices(
         self, remarks: Remarks, schema: Schema, settings: Settings, training: Table | None
     ) -> list[str]:
@@ -67,3 +83,16 @@ class Evidence(Learner[evidence.EvidenceModel]):
     def from_json(self, stored: Any, schema: Schema) -> evidence.EvidenceModel:
         sizes = [feature.size for feature in schema.features]
         return evidence.from_plain(stored, sizes, len(schema.classes))
+
+
+def _bands(model: evidence.EvidenceModel, feature: int, step: int) -> Bands:
+    fine = model.cells[feature]
+    cells = fine.merged(step)
+    rows = np.bincount(fine.merge(np.arange(fine.size), step), model.cell_rows[feature], cells.size)
+    return Bands(
+        feature,
+        cells.edges,
+        cut_falls_below=False,
+        gap_is_value=cells.gap_cell,
+        rows=rows.astype(np.intp),
+    )

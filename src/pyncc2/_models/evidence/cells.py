@@ -16,6 +16,7 @@ _EDGE_SCORES = WIDTH * np.arange(-11.0, 12.0)
 _EDGE_SHARES = np.array([_NORMAL.cdf(score) for score in _EDGE_SCORES])
 _CLEARANCE = 0.01
 """An edge keeps this share of the way between two training values clear of both."""
+_DECIMALS = 6
 
 
 class Cells(NamedTuple):
@@ -27,6 +28,8 @@ class Cells(NamedTuple):
     """None if nominal. Else cell k holds edges[k - 1] <= value < edges[k], with open ends."""
     gap_cell: bool = False
     """Whether the gap is a value, with the last cell to itself."""
+    grain: float | None = None
+    """What every training value is a multiple of, such as 1 for a count."""
 
     def locate(self, values: Values) -> Ints:
         """Return each value's cell, or ``MISSING``.
@@ -45,12 +48,12 @@ class Cells(NamedTuple):
         """Return the cells with every ``step`` neighbouring ranges joined.
 
         >>> Cells(5, np.array([1.0, 2.0, 3.0, 4.0])).merged(2)
-        Cells(size=3, edges=array([2., 4.]), gap_cell=False)
+        Cells(size=3, edges=array([2., 4.]), gap_cell=False, grain=None)
         """
         if self.edges is None or step == 1:
             return self
         edges = self.edges[step - 1 :: step]
-        return Cells(len(edges) + 1 + self.gap_cell, edges, self.gap_cell)
+        return self._replace(size=len(edges) + 1 + self.gap_cell, edges=edges)
 
     def merge(self, located: Ints, step: int) -> Ints:
         """Return the cell of ``merged(step)`` that holds each of these cells. A gap stays one."""
@@ -82,19 +85,33 @@ def learn_cells(values: Values, size: int | None, *, gap_cell: bool = False) -> 
     """Return the cells of a training column. ``size`` counts a nominal feature's values."""
     if size is not None:
         return Cells(max(size, 1) + gap_cell, None, gap_cell)
-    edges = _edges(values[~np.isnan(values)])
-    return Cells(len(edges) + 1 + gap_cell, edges, gap_cell)
+    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+    edges = _edges(distinct, counts)
+    return Cells(len(edges) + 1 + gap_cell, edges, gap_cell, _grain(distinct))
 
 
-def _edges(observed: Floats) -> Floats:
+def _grain(distinct: Floats) -> float | None:
+    """Return the greatest common divisor of some values, if they have few decimals.
+
+    >>> _grain(np.array([0, 0.5, 2])), _grain(np.array([0, 1 / 3]))
+    (0.5, None)
+    """
+    if len(distinct) < 2 or abs(distinct).max() > 1e9:
+        return None
+    whole = (distinct * 10**_DECIMALS).round()
+    if abs(whole - distinct * 10**_DECIMALS).max() > 1e-3:
+        return None
+    return int(np.gcd.reduce(whole.astype(np.int64))) / 10**_DECIMALS or None
+
+
+def _edges(distinct: Floats, counts: Ints) -> Floats:
     """Return the values at which the normal score passes from one cell to the next.
 
     A training value's score is the inverse normal of (rows below + half the rows equal) / rows.
     Scores are interpolated between those values and clamped beyond them, so the cells that no
     value can reach are left out.
     """
-    distinct, counts = np.unique(observed, return_counts=True)
-    shares = (counts.cumsum() - counts / 2) / max(len(observed), 1)
+    shares = (counts.cumsum() - counts / 2) / max(counts.sum(), 1)
     above = np.searchsorted(shares, _EDGE_SHARES)
     reached = (above > 0) & (above < len(distinct))
     above = above[reached]

@@ -23,6 +23,7 @@ def to_plain(model: EvidenceModel) -> dict[str, Any]:
                 "edges": None if cells.edges is None else cells.edges.tolist(),
                 "gap_cell": cells.gap_cell,
                 "rows": rows.tolist(),
+                **({"grain": cells.grain} if cells.grain else {}),
             }
             for cells, rows in zip(model.cells, model.cell_rows, strict=True)
         ],
@@ -74,7 +75,9 @@ def _cells(plain: object, size: int | None, where: str) -> Cells:
     edges = _numbers(plain, "edges", (count,), where, largest=np.inf)
     if (edges[1:] < edges[:-1]).any():
         raise ValueError(f"{where}edges must be in rising order")
-    return Cells(count + 1 + gap_cell, edges, gap_cell)
+    assert isinstance(plain, dict)
+    grain = float(_numbers(plain, "grain", (), where)) if "grain" in plain else None
+    return Cells(count + 1 + gap_cell, edges, gap_cell, grain)
 
 
 def _term(plain: object, place: int, cells: Sequence[Cells], n_classes: int) -> Term:
