@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -22,13 +22,19 @@ class Predictions:
 
     ``labels`` has one class for each row. ``scores`` and ``sets`` are rows by classes. For
     ``"nbc"`` and ``"ncc2"`` the scores are NBC's posteriors, and NCC2's label is the member of
-    its set that NBC ranks highest. ``ambiguity`` is the second-best score over the best.
+    its set that NBC ranks highest. ``ambiguity`` is the second-best score over the best. Where
+    gaps are in doubt, ``lower`` and ``upper`` give the range of each posterior.
     """
 
     labels: tuple[str, ...]
     scores: Floats
     sets: Bools
     ambiguity: Floats
+    lower: Floats | None = None
+    upper: Floats | None = None
+
+    def _arrays(self) -> list[Any]:
+        return [self.scores, self.sets, self.ambiguity, self.lower, self.upper]
 
 
 class Block(NamedTuple):
@@ -40,6 +46,8 @@ class Block(NamedTuple):
     cells: Cells | None = None
     ids: Texts | None = None
     query: Query | None = None
+    marks: Texts | None = None
+    """For each new row, what makes its answer doubtful: a line for each cause, or no text."""
 
     def places_of(self, names: Sequence[str]) -> list[int | None]:
         """Return where each feature's cells are. The rows may lack one that is not used."""
@@ -50,21 +58,24 @@ class Block(NamedTuple):
         """Return each row's set, as labels."""
         return [[*itertools.compress(classes, row)] for row in self.predictions[name].sets.tolist()]
 
+    @property
+    def is_marked(self) -> Bools:
+        """Whether each row has a mark."""
+        if self.marks is None:
+            return np.zeros(len(self.places), bool)
+        is_marked: Bools = np.array(list(map(bool, self.marks.distinct)))[self.marks.codes]
+        return is_marked
+
     def take(self, rows: Ints) -> "Block":
         """Return some of the rows, without their cells."""
-        predictions = {
-            name: Predictions(
-                tuple(own.labels[row] for row in rows.tolist()),
-                own.scores[rows],
-                own.sets[rows],
-                own.ambiguity[rows],
-            )
-            for name, own in self.predictions.items()
-        }
-        ids = None if self.ids is None else self.ids[rows].compact()
-        return Block(
-            self.places[rows], predictions, None, ids, self.query and self.query.take(rows)
-        )
+        predictions = {}
+        for name, whole in self.predictions.items():
+            arrays: list[Any] = [None if a is None else a[rows] for a in whole._arrays()]
+            labels = tuple(whole.labels[row] for row in rows.tolist())
+            predictions[name] = Predictions(labels, *arrays)
+        ids, marks = (None if t is None else t[rows].compact() for t in (self.ids, self.marks))
+        query = self.query and self.query.take(rows)
+        return Block(self.places[rows], predictions, None, ids, query, marks)
 
     @classmethod
     def joined(cls, blocks: Sequence["Block"]) -> "Block":
@@ -72,20 +83,19 @@ class Block(NamedTuple):
         predictions = {}
         for name in blocks[0].predictions:
             parts = [block.predictions[name] for block in blocks]
-            predictions[name] = Predictions(
-                tuple(itertools.chain.from_iterable(part.labels for part in parts)),
-                np.concatenate([part.scores for part in parts]),
-                np.concatenate([part.sets for part in parts]),
-                np.concatenate([part.ambiguity for part in parts]),
-            )
+            fields = zip(*(part._arrays() for part in parts), strict=True)
+            arrays: list[Any] = [None if f[0] is None else np.concatenate(f) for f in fields]
+            labels = tuple(itertools.chain.from_iterable(part.labels for part in parts))
+            predictions[name] = Predictions(labels, *arrays)
         ids = [block.ids for block in blocks if block.ids is not None]
-        places = np.concatenate([block.places for block in blocks])
         queries = [block.query for block in blocks if block.query is not None]
+        marks = [block.marks for block in blocks if block.marks is not None]
         return cls(
-            places,
+            np.concatenate([block.places for block in blocks]),
             predictions,
             ids=Texts.joined(ids) if ids else None,
             query=_joined_queries(queries) if queries else None,
+            marks=Texts.joined(marks) if marks else None,
         )
 
 
@@ -108,8 +118,8 @@ class Classified(NamedTuple):
         rising, start, parts = np.sort(rows), 0, []
         for block in self.blocks:
             end = start + len(block.places)
-            if len(own := rising[(start <= rising) & (rising < end)]):
-                parts.append(block.take(own - start))
+            if len(inside := rising[(start <= rising) & (rising < end)]):
+                parts.append(block.take(inside - start))
             if end > rising[-1]:
                 break
             start = end
