@@ -1,18 +1,17 @@
-"""A model's bands in the data's own units, and which of them a value can fall in."""
+"""A model's bands in the data's own units."""
 
 import decimal
 import itertools
 from collections.abc import Sequence
 
-import numpy as np
-
 from pyncc2._arrays import Floats
 from pyncc2._jobs.model import Fitted
-from pyncc2._learners.workings import Bands, Term
+from pyncc2._learners.workings import Bands
 
 GAP = "(missing)"
 """The name of a gap that is a value of its own."""
 _LEAST_DIGITS = 6
+_EXACT_DIGITS = 12
 _MOST_DIGITS = 17
 
 
@@ -25,28 +24,9 @@ def band_names(bands: Bands, fitted: Fitted) -> list[str]:
     elif bands.cut_falls_below:
         names = bin_names(bands.cuts, in_percent=in_percent)
     else:
-        names = cell_names(bands.cuts, in_percent=in_percent, decimals=_decimals(bands, fitted))
+        digits = _EXACT_DIGITS if bands.grain else _LEAST_DIGITS
+        names = cell_names(bands.cuts, in_percent=in_percent, digits=digits)
     return [*names, gap_name(names)] if bands.gap_is_value else names
-
-
-def reachable(term: Term, fitted: Fitted) -> Term:
-    """Drop the bands that lie between two neighbouring values, such as a count's 0 and 1.
-
-    The term stays exact for all values that have no more decimals than the training values.
-    """
-    axes, table = list(term.axes), term.table
-    for k, bands in enumerate(term.axes):
-        decimals = _decimals(bands, fitted)
-        if bands.cuts is None or len(bands.cuts) < 2 or decimals is None:
-            continue
-        rounding = decimal.ROUND_FLOOR if bands.cut_falls_below else decimal.ROUND_CEILING
-        ends = _to_decimals(bands.cuts, decimals, rounding)
-        kept = np.ones(table.shape[k], bool)
-        kept[1 : len(ends)] = [low < high for low, high in itertools.pairwise(ends)]
-        rows = None if bands.rows is None else bands.rows[kept]
-        axes[k] = bands._replace(cuts=bands.cuts[kept[: len(ends)]], rows=rows)
-        table = table.compress(kept, axis=k)
-    return term._replace(axes=tuple(axes), table=table)
 
 
 def gap_name(values: Sequence[str]) -> str:
@@ -64,37 +44,25 @@ def gap_name(values: Sequence[str]) -> str:
 def bin_names(cuts: Floats, *, in_percent: bool) -> list[str]:
     """Name ranges that hold their upper end.
 
+    >>> import numpy as np
     >>> bin_names(np.array([0.025, 0.4]), in_percent=True)
     ['up to 2.5%', 'above 2.5% and up to 40%', 'above 40%']
     """
-    ends = _to_digits(cuts, 12, decimal.ROUND_HALF_EVEN)
+    ends = _to_digits(cuts, _EXACT_DIGITS, decimal.ROUND_HALF_EVEN)
     return _ranges(ends, in_percent, "up to {}", "above {} and up to {}", "above {}")
 
 
-def cell_names(edges: Floats, *, in_percent: bool, decimals: int | None = None) -> list[str]:
+def cell_names(edges: Floats, *, in_percent: bool, digits: int = _LEAST_DIGITS) -> list[str]:
     """Name ranges that hold their lower end.
 
     Edges are rounded up, so a value with no more digits than they show is in the range named.
 
+    >>> import numpy as np
     >>> cell_names(np.array([1.99, 2.0000001]), in_percent=False)
     ['below 1.99', 'from 1.99, below 2.00001', 'from 2.00001']
-    >>> cell_names(np.array([0.3, 2.5]), in_percent=False, decimals=0)
-    ['below 1', 'from 1, below 3', 'from 3']
     """
-    if decimals is None:
-        ends = _to_digits(edges, _LEAST_DIGITS, decimal.ROUND_CEILING)
-    else:
-        ends = _to_decimals(edges, decimals, decimal.ROUND_CEILING)
+    ends = _to_digits(edges, digits, decimal.ROUND_CEILING)
     return _ranges(ends, in_percent, "below {}", "from {}, below {}", "from {}")
-
-
-def _decimals(bands: Bands, fitted: Fitted) -> int | None:
-    return getattr(fitted.profiles.get(bands.feature), "decimals", None)
-
-
-def _to_decimals(numbers: Floats, decimals: int, rounding: str) -> list[decimal.Decimal]:
-    shifted = (decimal.Decimal(repr(number)).scaleb(decimals) for number in numbers.tolist())
-    return [(end.to_integral_value(rounding).scaleb(-decimals) + 0).normalize() for end in shifted]
 
 
 def _to_digits(numbers: Floats, least_digits: int, rounding: str) -> list[decimal.Decimal]:

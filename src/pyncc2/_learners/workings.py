@@ -28,6 +28,8 @@ class Bands(NamedTuple):
     """If so, the gap has the axis's last band. If not, a term adds 0 to a row with this gap."""
     rows: Ints | None = None
     """The training rows in each band, if the model knows them."""
+    grain: float | None = None
+    """What every training value is a multiple of, if some ranges may hold no such multiple."""
 
     def locate(self, values: Values, size: int) -> Ints:
         """Return each value's band, or ``MISSING``, on an axis of this length.
@@ -86,6 +88,27 @@ class Term(NamedTuple):
             located.append(axis.locate(query.columns[axis.feature], size))
             located[-1][query.unknown.get(axis.feature, [])] = MISSING
         return tuple(located)
+
+    def reachable(self) -> "Term":
+        """Return the term without the ranges that hold no multiple of their feature's grain.
+
+        Each cut becomes the least such multiple above it. The term adds the same to all of them.
+
+        >>> count = Bands(0, np.array([0.2, 0.7, 1.4, 3.5]), cut_falls_below=False, grain=1.0)
+        >>> shown = Term((count,), np.arange(5.0)[:, None]).reachable()
+        >>> shown.axes[0].cuts.tolist(), shown.table.ravel().tolist()
+        ([1.0, 2.0, 4.0], [0.0, 2.0, 3.0, 4.0])
+        """
+        axes, table = list(self.axes), self.table
+        for place, axis in enumerate(self.axes):
+            if axis.cuts is not None and axis.grain and not axis.cut_falls_below:
+                least = (np.ceil(axis.cuts / axis.grain - 1e-9) * axis.grain).round(6) + 0
+                cuts = np.array(sorted(set(least.tolist())))
+                gap = [-1] if axis.gap_is_value else []
+                kept = [0, *np.searchsorted(least, cuts, "right"), *gap]
+                rows = None if axis.rows is None else axis.rows[kept]
+                axes[place], table = axis._replace(cuts=cuts, rows=rows), table.take(kept, place)
+        return self._replace(axes=tuple(axes), table=table)
 
     def added(self, query: Query) -> Floats:
         """Return what it adds, rows by classes."""

@@ -9,7 +9,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormat
 
 from pyncc2._arrays import Floats
 from pyncc2._jobs.describe.findings import Axis, Scale
-from pyncc2._reports.html.charts import COLOURS, NARROW, WIDE, drawing, legend, short
+from pyncc2._reports.html.charts import COLOURS, NARROW, WIDE, drawing, legend, rescaled, short
 
 _MARGIN = 1.75
 """Inches for the features' names."""
@@ -116,7 +116,8 @@ def _in_lanes(
 def step_curve(axis: Axis, by_class: Mapping[str, Floats], span: tuple[float, float]) -> str:
     """Draw a numeric feature's points against its values, over a band of its training rows."""
     assert axis.edges is not None
-    edges, n_cells = axis.edges * (100 if axis.in_percent else 1), len(axis.edges) + 1
+    (edges, unit), n_cells = rescaled(axis.edges), len(axis.edges) + 1
+    edges = edges * (100 if axis.in_percent else 1)
     is_skewed = 0 < edges[0] < edges[-1] / _SKEWED and axis.rows[0] < 0.05 * axis.rows.sum()
     pad = (edges[-1] - edges[0]) * 0.08 or max(abs(edges[0]) * 0.1, 0.5)
     first, last = (
@@ -142,6 +143,8 @@ def step_curve(axis: Axis, by_class: Mapping[str, Floats], span: tuple[float, fl
             axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
             axes.xaxis.set_minor_formatter(NullFormatter())
         units = ["%"] if axis.in_percent else []
+        if unit:
+            units.append(unit)
         if is_skewed:
             units.append("log scale")
         name = short(axis.name) + (f" ({', '.join(units)})" if units else "")
