@@ -1,0 +1,114 @@
+"""Table 1: each feature in some cohorts, side by side."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from pyncc2._jobs.cohorts import Characteristic, Cohort
+from pyncc2._reports.document import Block, Cell, Grid, Heading, Medium, Notes, Value
+from pyncc2._reports.json_output import Json
+from pyncc2._reports.layout import UNDEFINED, number_cell
+from pyncc2._table.table import Schema
+from pyncc2._words import plural
+
+_LEGEND = (
+    "A label has its rows, with their share of those that have a value. A number has its median "
+    "and quartiles. The share of gaps is of all rows."
+)
+_MOST_COHORTS = 9
+_MOST_LABELS = 20
+_MOST_ON_A_PAGE = 100
+
+
+def blocks(schema: Schema, cohorts: Sequence[Cohort], medium: Medium) -> Iterator[Block]:
+    """Yield the section. The class has its own lines, unless the cohorts are its classes."""
+    is_by_class = cohorts[0].name == "all"
+    notes = []
+    if len(cohorts) > _MOST_COHORTS:
+        cohorts, notes = cohorts[:1], ["With so many classes, only --json has each one's figures."]
+    rows: list[list[Cell]] = [["rows", "", *(number_cell(cohort.rows) for cohort in cohorts)]]
+    if not is_by_class:
+        classes = [Characteristic(0, cohort.class_rows) for cohort in cohorts]
+        rows += _labels(schema.target.name, schema.classes, classes)
+    shown = schema.features[: _MOST_ON_A_PAGE if medium == "page" else None]
+    for j, (name, labels, *_) in enumerate(shown):
+        found = [cohort.features[j] for cohort in cohorts]
+        if labels is None:
+            in_percent = name in schema.origin.percent
+            rows.append([name, "median (quartiles)", *(_median(f, in_percent) for f in found)])
+        else:
+            rows += _labels(name, labels, found)
+        if any(feature.gaps for feature in found):
+            shares = (_count(f.gaps, cohort.rows) for f, cohort in zip(found, cohorts, strict=True))
+            rows.append([name, "gaps", *shares])
+    if more := len(schema.features) - len(shown):
+        notes.append(f"The text report has {plural(more, 'more feature')}.")
+    first = cohorts[0]
+    if any(
+        f.counts is None and f.quartiles is None and f.gaps < first.rows for f in first.features
+    ):
+        notes.append("A saved model holds no medians. Give the training file to see them.")
+    yield Heading(f"Table 1: the features {'by class' if is_by_class else 'by cohort'}", _LEGEND)
+    yield Grid(["feature", "value", *(cohort.name for cohort in cohorts)], rows, (0, 1))
+    yield Notes(notes)
+
+
+def as_json(schema: Schema, cohorts: Sequence[Cohort]) -> list[Json]:
+    """Return an object for each cohort."""
+    return [
+        {
+            "cohort": cohort.name,
+            "rows": cohort.rows,
+            "class_rows": cohort.class_rows.tolist(),
+            "features": {
+                feature.name: _feature(feature.labels, found)
+                for feature, found in zip(schema.features, cohort.features, strict=True)
+            },
+        }
+        for cohort in cohorts
+    ]
+
+
+def _feature(labels: Sequence[str] | None, found: Characteristic) -> Json:
+    if labels is None or found.counts is None:
+        quartiles = None if found.quartiles is None else found.quartiles.tolist()
+        return {"gaps": found.gaps, "quartiles": quartiles}
+    counts = dict(zip(labels, found.counts.tolist(), strict=True))
+    return {"gaps": found.gaps, "counts": counts, "unknown": found.unknown}
+
+
+def _labels(
+    name: str, labels: Sequence[str], found: Sequence[Characteristic]
+) -> Iterator[list[Cell]]:
+    """Yield a line for each of the commonest labels, and one for the rest."""
+    counts = np.array([feature.counts for feature in found if feature.counts is not None])
+    unknown = np.array([feature.unknown for feature in found])
+    if not counts.size:
+        return
+    order = np.argsort(-counts.sum(axis=0), kind="stable")
+    lines = [(labels[v], counts[:, v]) for v in np.sort(order[:_MOST_LABELS])]
+    if len(rest := order[_MOST_LABELS:]):
+        lines.append((f"({plural(len(rest), 'other label')})", counts[:, rest].sum(axis=1)))
+    if unknown.any():
+        lines.append(("(not in training)", unknown))
+    totals = (counts.sum(axis=1) + unknown).tolist()
+    for label, rows in lines:
+        yield [name, label, *map(_count, rows.tolist(), totals)]
+
+
+def _count(rows: int, total: int) -> Value:
+    return Value(f"{rows:,} ({rows / total:.1%})" if total else "0", rows)
+
+
+def _median(found: Characteristic, in_percent: bool) -> Value:
+    if found.quartiles is None:
+        return Value(UNDEFINED, None)
+    low, median, high = found.quartiles.tolist()
+
+    def written(number: float) -> str:
+        # Four digits, and more if the spread is small beside the size, as that of years is.
+        size, spread = abs(number), high - low
+        digits = 4 if size < 1e3 and spread > size / 100 else 7
+        return f"{100 * number:z.{digits}g}%" if in_percent else f"{number:z.{digits}g}"
+
+    return Value(f"{written(median)} ({written(low)} to {written(high)})", median, low, high)
