@@ -25,6 +25,11 @@ def read_table(
     id: str | None = None,
     group: str | None = None,
     sheet: str | None = None,
+    same_unit: Iterable[str] = (),
+    keep: Iterable[str] = (),
+    as_is: bool = False,
+    by: Iterable[str] = (),
+    score: Iterable[str] = (),
 ) -> Table:
     """Read a file or a frame. The options are those of the command line.
 

@@ -7,6 +7,8 @@ from pyncc2._options.checks import SWITCH, TEXT, TEXTS, one_of
 from pyncc2._options.option import Check, Option
 
 READING = "reading the data"
+JUDGING = "validating"
+TESTING = "testing rows"
 
 
 def _tokens(value: Any) -> tuple[str, ...]:
@@ -50,4 +52,23 @@ class ReadOptions(NamedTuple):
         "feature", "str")] = None
     sheet: Annotated[str | None, Option(
         READING, "NAME", TEXT, "a workbook's sheet (default: the only filled one)", "str")] = None
+    same_unit: Annotated[tuple[str, ...], Option(
+        READING, "NAME", TEXTS, "a column whose numbers share one unit, as 18 and 18% may",
+        "names")] = ()
+    keep: Annotated[tuple[str, ...], Option(
+        READING, "NAME", TEXTS, "use a column as it stands, with no guess or question",
+        "names")] = ()
+    as_is: Annotated[bool, Option(
+        READING, "", SWITCH, "use the whole table so", "bool")] = False
+
+    by: Annotated[tuple[str, ...], Option(
+        JUDGING, "NAME", TEXTS, "also give the figures for each value of this column",
+        "names")] = ()
+    score: Annotated[tuple[str, ...], Option(
+        JUDGING, "NAME", TEXTS, "a column with an existing score, to judge beside the classifiers; "
+        "never a feature", "names")] = ()
+
+    overlap: Annotated[str | None, Option(
+        TESTING, "drop|keep", one_of("drop", "keep"), "whether to score the testing rows, or "
+        "groups, that training has had (default: ask)", '"drop" or "keep"')] = None
 # fmt: on

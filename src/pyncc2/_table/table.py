@@ -10,6 +10,10 @@ from pyncc2._options.reading import ReadOptions
 from pyncc2._table.texts import Texts
 
 
+class Aside(str):
+    """A notice that can't change the result. Reports have it, and the console doesn't."""
+
+
 class Attribute(NamedTuple):
     """A column's name and type."""
 
@@ -76,6 +80,16 @@ class Origin(NamedTuple):
     """The columns whose numbers had % signs, and were divided by 100."""
     empty: tuple[str, ...] | None = ()
     """The columns that were left out for having no value. None if a model doesn't say."""
+    units: Mapping[str, str] = {}
+    """The unit that a column's numbers were written with."""
+    codes: Mapping[str, Mapping[str, str]] = {}
+    """By column, the label that a statistics package gives to each code."""
+    reasons: Mapping[str, str] = {}
+    """Why the rules left a column out, as in "dates"."""
+    copies: int = 0
+    """The rows that repeat an earlier one, if copies are kept together in ``Table.groups``."""
+    skipped: tuple[str, ...] = ()
+    """A line for each kind of row that the reader skipped, such as totals."""
 
 
 class Schema(NamedTuple):
@@ -133,8 +147,14 @@ class Table(NamedTuple):
     ids: Texts | None = None
     """The cells of the ``--id`` column, as they were given."""
     groups: Column | None = None
-    """The ``--group`` column, as labels."""
+    """The rows that share a fold: those of one ``--group``, and copies of one another."""
     places: Places = Places()
+    scores: tuple[Column, ...] = ()
+    """The columns of ``--score``, as numbers."""
+    subgroups: tuple[Column, ...] = ()
+    """The columns of ``--by``, as labels."""
+    spare: Mapping[str, Texts] = {}
+    """The cells of the columns that were left out, which ``by`` and ``score`` may yet name."""
 
     def place(self, row: int, column: str | None = None) -> str:
         """Name a row, or its cell in a column, for a message."""

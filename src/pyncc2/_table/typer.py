@@ -68,7 +68,7 @@ class Typer:
             tuple(columns[j] for j in roles.features if j in columns),
             None if roles.target is None else columns[roles.target],
             raw.lines,
-            notices=(*raw.notices, *self._notices.values()),
+            notices=(*raw.skipped, *raw.notices, *self._notices.values()),
             cells=_cells(whole) if self._request.keep_cells else None,
             ids=None if roles.id is None else _given(raw, roles.id),
             groups=None if roles.group is None else self._groups(roles.group),
