@@ -66,6 +66,7 @@ class _Parser(argparse.ArgumentParser):
             formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, width=80),
             allow_abbrev=False,
         )
+        self.color = False  # from Python 3.14; the console spells escapes out
         self.add_argument("--version", action="version", version=f"pyncc2 {__version__}")
 
     def error(self, message: str) -> NoReturn:

@@ -32,7 +32,7 @@ def _argument(name: str, option: Option) -> dict[str, Any]:
     return make(option.metavar, text) | {"dest": name, "type": option.check.parse}
 
 
-_OWN = {
+_COMMAND_LINE_ONLY = {
     topics.MODEL: {
         "--nonmar": _value("FILE", "which features' gaps are non-MAR (default: NonMar.txt in DIR)"),
     },
@@ -63,8 +63,8 @@ def add(parser: ArgumentParser, *flags: str) -> None:
     groups: dict[str, dict[str, dict[str, Any]]] = {}
     for name, option in every_option().items():
         groups.setdefault(option.topic, {})[option.flag] = _argument(name, option)
-    for title, own in _OWN.items():
-        groups[title] = own | groups.get(title, {})
+    for title, more in _COMMAND_LINE_ONLY.items():
+        groups[title] = more | groups.get(title, {})
     groups["output"] = groups.pop("output")  # last
     for title, options in groups.items():
         if wanted := [flag for flag in options if flag in flags]:

@@ -1,14 +1,14 @@
 """How an option is declared and checked.
 
 An option is a field of a named tuple, annotated with an ``Option``. Its flag is its name with
-hyphens. Messages are written with flags, which the library respells as its own arguments.
+hyphens. Its help serves both doors, and so names no other option by its flag.
 """
 
 import functools
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, TypeVar
 
-from pyncc2._errors import OptionError
+from pyncc2._errors import Flag, OptionError
 from pyncc2._words import typed
 
 _Options = TypeVar("_Options")
@@ -59,7 +59,7 @@ class Option(NamedTuple):
         if self.check.parse is None:
             return self.flag
         values = value if self.check.repeatable else [value]
-        return " ".join(f"{self.flag} {self.check.spell(own)}" for own in values)
+        return " ".join(f"{self.flag} {self.check.spell(item)}" for item in values)
 
 
 @functools.cache
@@ -82,5 +82,5 @@ def checked(holder: type[_Options], given: Mapping[str, Any]) -> _Options:
             except UnexpectedError as error:
                 expected, wrong = (*error.args, value)[:2]
                 shown = f"{wrong:g}" if isinstance(wrong, float) else repr(wrong)
-                raise OptionError(f"{option.flag} must be {expected}, not {shown}.") from None
+                raise OptionError(Flag(option.flag), f" must be {expected}, not {shown}.") from None
     return holder(**values)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import Annotated, Any, NamedTuple
 
-from pyncc2._errors import OptionError
+from pyncc2._errors import Flag, OptionError
 from pyncc2._options.checks import SHARE, SWITCH, TEXT, TEXTS, by_class, number, one_of, whole
 from pyncc2._options.option import FIXED, OVERRIDES, Option, checked
 
@@ -22,6 +22,8 @@ ByClass = tuple[tuple[str, float], ...]
 DEFAULT_SEED = 1
 DEFAULT_RESAMPLES = 200
 _FEWEST_RESAMPLES = 40  # with fewer, none falls in a tail of 2.5%
+_EITHER = ". Give one or the other."
+
 _ABOVE_ZERO = number(lambda value: 0 < value < math.inf, "finite and above 0")
 _BELOW_ONE = number(lambda value: 0 <= value < 1, "at least 0 and below 1")
 _POINTS = number(lambda value: 0 <= value <= 100, "from 0 to 100 points")
@@ -63,7 +65,7 @@ class Settings(NamedTuple):
         MODEL, "E", _BELOW_ONE, "share of them that is fixed; more is bolder (default 0)",
         "float", in_model=OVERRIDES)] = None
     caution: Annotated[str | None, Option(
-        MODEL, "auto", one_of("auto"), "choose --s and --epsilon inside each training set",
+        MODEL, "auto", one_of("auto"), "choose s and epsilon inside each training set",
         '"auto"', in_model=FIXED)] = None
     select_features: Annotated[bool, Option(
         MODEL, "", SWITCH, "select features inside each training set", "bool",
@@ -73,7 +75,8 @@ class Settings(NamedTuple):
         "arise in the same way in new rows", "names", in_model=FIXED)] = ()
 
     positive: Annotated[str | None, Option(
-        DECISIONS, "CLASS", TEXT, "the class to detect (default: the rarer of two)", "class",
+        DECISIONS, "CLASS", TEXT, "the class to detect (default: of two, the one named yes, 1 or "
+        "the like, or else the rarer)", "class",
         in_model=OVERRIDES)] = None
     threshold: Annotated[float | None, Option(
         DECISIONS, "T", SHARE, "answer with the positive class above this probability (default "
@@ -139,11 +142,11 @@ def settings_of(given: Mapping[str, Any]) -> Settings:
     """Check the options that a door was given, alone and together. Other keys are passed over."""
     settings = checked(Settings, given)
     if settings.caution and (settings.s is not None or settings.epsilon is not None):
-        raise OptionError("--caution auto chooses --s and --epsilon. Give one or the other.")
+        raise OptionError(Flag("--caution", "auto"), " chooses ", Flag("--s"), " and ", Flag("--epsilon"), _EITHER)
     if settings.threshold and settings.cost:
-        raise OptionError("--threshold and --cost both set the costs. Give one or the other.")
+        raise OptionError(Flag("--threshold"), " and ", Flag("--cost"), " both set the costs", _EITHER)
     if 0 < settings.resamples < _FEWEST_RESAMPLES:
-        raise OptionError(f"--resamples must be 0, or at least {_FEWEST_RESAMPLES}.")
+        raise OptionError(Flag("--resamples"), f" must be 0, or at least {_FEWEST_RESAMPLES}.")
     if (total := sum(share for _, share in settings.prevalence)) > 1 + 1e-9:
-        raise OptionError(f"The shares of --prevalence add up to {total:g}. Keep them within 1.")
+        raise OptionError("The shares of ", Flag("--prevalence"), f" add up to {total:g}. Keep them within 1.")
     return settings
