@@ -1,11 +1,13 @@
 """What every report says about its run: the data, the declarations, the options, the features."""
 
+from collections.abc import Sequence
+
 from pyncc2._io.nonmar import FILE_NAME
 from pyncc2._jobs.run import Run
 from pyncc2._options.option import options_of
 from pyncc2._options.reading import ReadOptions
 from pyncc2._options.settings import Declarations, Settings
-from pyncc2._reports.layout import Grid
+from pyncc2._reports.document import Block, Grid, Heading, Medium, Notes
 from pyncc2._version import __version__
 from pyncc2._words import plural, show
 
@@ -57,6 +59,14 @@ def facts(run: Run, *, brief: bool = False) -> Grid:
     if run.settings.select_features:
         rows.append(["Features selected:", _selected(run, brief)])
     return Grid((), rows, (0, 1))
+
+
+def head(run: Run, notices: Sequence[str], medium: Medium) -> list[Block]:
+    """Return what the console and the text report open with. A page ends with it instead."""
+    if medium != "text":
+        return [facts(run, brief=True)] if medium == "console" else []
+    blocks: list[Block] = [facts(run), Notes(caveats(run))]
+    return [*blocks, Heading("Notices"), Notes(notices)] if notices else blocks
 
 
 def opening(run: Run, title: str, notices: tuple[str, ...]) -> list[str]:

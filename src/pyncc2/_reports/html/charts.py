@@ -1,23 +1,25 @@
-"""Charts as SVG images, in Okabe and Ito's colours for colour-blind readers."""
+"""Charts as SVG images, in Okabe and Ito's colours for colour-blind readers.
 
-import base64
+Matplotlib is loaded when a chart is drawn, so text reports may import this module.
+"""
+
 import contextlib
 import io
 import itertools
 import math
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-import matplotlib
 import numpy as np
-from matplotlib.artist import Artist
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, MaxNLocator, PercentFormatter
 
 from pyncc2._arrays import Floats
 from pyncc2._words import visible
+
+if TYPE_CHECKING:
+    from matplotlib.artist import Artist
+    from matplotlib.axes import Axes
+    from matplotlib.axis import Axis
 
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#000000", "#999999")
 NARROW = 4.5
@@ -25,8 +27,6 @@ NARROW = 4.5
 WIDE = 9.0
 _LARGEST_DRAWN = 1e30
 _STYLE: dict[Any, Any] = {
-    # Matplotlib's own defaults come first, so that no setting of the user's reaches a chart.
-    **{key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"},
     "svg.fonttype": "none",
     "svg.hashsalt": "pyncc2",
     "text.parse_math": False,
@@ -67,9 +67,9 @@ def bars(items: Sequence[Bar], axis_label: str, *, shares: bool = True) -> str:
         axes.set(ylim=(len(items) - 0.6, -0.7), xlabel=axis_label, yticks=[])
         axes.set_xlim(0, 1 if shares else max(1.0, values.max()) * 1.02)
         if shares:
-            axes.xaxis.set_major_formatter(PercentFormatter(1))
+            in_percent(axes.xaxis)
         else:
-            axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
+            axes.locator_params("x", integer=True)
         axes.spines["left"].set_visible(False)
         axes.grid(axis="x")
     return image[0]
@@ -110,26 +110,31 @@ def lines(
         axes.set(xlim=(-0.015 * x_most, 1.015 * x_most), ylim=(y_span[0] - pad, y_span[1] + pad))
         axes.set(xlabel=x_label, ylabel=y_label)
         for axis in (axes.xaxis, axes.yaxis) if y_is_share else (axes.xaxis,):
-            axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-            axis.set_major_formatter(FuncFormatter(lambda share, _: f"{100 * share:zg}%"))
+            in_percent(axis)
         axes.grid()
         handles.pop("", None)
         legend(axes, list(handles.values()), list(handles))
     return image[0]
 
 
-def bands(posterior: Floats, lower: Floats, upper: Floats, whose: str = "NBC's class") -> str:
-    """Draw each row's bounds as an upright line, from the lowest to the highest."""
+def bands(
+    posterior: Floats,
+    lower: Floats,
+    upper: Floats,
+    whose: str = "NBC's class",
+    names: tuple[str, str] = ("NBC's posterior", "NCC2's bounds"),
+) -> str:
+    """Draw each row's range as an upright line. ``names`` are of the posterior and the range."""
     with drawing(3.0) as (axes, image):
         order = np.argsort(lower, kind="stable")
         places = np.arange(1, len(order) + 1)
         width = float(np.clip(170 / len(order), 0.7, 6))
-        axes.vlines(places, lower[order], upper[order], COLOURS[5], lw=width, label="NCC2's bounds")
-        axes.plot(places, posterior[order], "k.", markersize=max(2, width), label="NBC's posterior")
+        axes.vlines(places, lower[order], upper[order], COLOURS[5], lw=width, label=names[1])
+        axes.plot(places, posterior[order], "k.", markersize=max(2, width), label=names[0])
         axes.set(ylim=(-0.02, 1.02), ylabel=f"probability of {short(whose, 20)}")
-        axes.set_xlabel("rows, sorted by their lower bound")
-        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        axes.set_xlabel("rows, sorted by the lower end")
+        axes.locator_params("x", integer=True)
+        in_percent(axes.yaxis)
         axes.grid(axis="y")
         legend(axes, *axes.get_legend_handles_labels())
     return image[0]
@@ -149,8 +154,8 @@ def curves(kept: Floats, accuracies: Mapping[str, Floats], variants: Mapping[str
             )
         axes.set_xlabel("rows rejected, the most ambiguous first")
         axes.set(xlim=(0, 1), ylabel="accuracy on the rest")
-        axes.xaxis.set_major_formatter(PercentFormatter(1))
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        in_percent(axes.xaxis)
+        in_percent(axes.yaxis)
         axes.grid()
         legend(axes, *axes.get_legend_handles_labels())
     return image[0]
@@ -159,12 +164,19 @@ def curves(kept: Floats, accuracies: Mapping[str, Floats], variants: Mapping[str
 @contextlib.contextmanager
 def drawing(
     height: float, width: float = NARROW, *, framed: bool = True
-) -> Iterator[tuple[Axes, list[str]]]:
+) -> Iterator[tuple["Axes", list[str]]]:
     """Yield axes, and a list that receives the finished image's data address.
 
     Every chart is drawn inside this. Numbers from the user's table go through ``rescaled`` first.
     """
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+    import base64
+
+    import matplotlib
+    from matplotlib.figure import Figure
+
+    # Matplotlib's defaults come first, so that no setting of the user's reaches a chart.
+    defaults = {key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"}
+    with matplotlib.rc_context(defaults | _STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")  # the browser draws the text, with its fonts
         figure = Figure((width, height), layout="constrained" if framed else None)
         axes = figure.subplots() if framed else figure.add_axes((0, 0, 1, 1))
@@ -175,6 +187,14 @@ def drawing(
         svg = io.BytesIO()
         figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
         image.append("data:image/svg+xml;base64," + base64.b64encode(svg.getvalue()).decode())
+
+
+def in_percent(axis: "Axis") -> None:
+    """Mark an axis of shares in per cent."""
+    from matplotlib.ticker import MaxNLocator
+
+    axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+    axis.set_major_formatter(lambda share, _: f"{100 * share:zg}%")
 
 
 def rescaled(values: Floats) -> tuple[Floats, str]:
@@ -190,13 +210,12 @@ def rescaled(values: Floats) -> tuple[Floats, str]:
     return values / unit, f"in units of {unit:g}"
 
 
-def legend(axes: Axes, handles: Sequence[Artist], labels: Sequence[str]) -> None:
+def legend(axes: "Axes", handles: Sequence["Artist"], labels: Sequence[str]) -> None:
     """Put a legend under a narrow chart, in as many columns as fit. The chart grows for it."""
     # Matplotlib hides a label that starts with an underscore.
     texts = [f" {short(label, 26)}" for label in labels]
     columns = min(4, max(1, 64 // (max(map(len, texts)) + 5)))
-    figure = axes.figure
-    assert isinstance(figure, Figure)
+    figure: Any = axes.figure
     figure.legend(handles, texts, loc="outside lower center", ncols=columns)
     figure.set_figheight(figure.get_figheight() + 0.1 + 0.2 * -(-len(texts) // columns))
 

@@ -1,15 +1,16 @@
 """ROC, calibration, decision and threshold curves, for the pages of cv, test and compare."""
 
 from collections.abc import Iterator, Mapping
+from functools import partial
 
 import numpy as np
 
 from pyncc2._evaluation.curves import THRESHOLDS, Curves
 from pyncc2._jobs.run import Run
+from pyncc2._reports.document import Block, Cell, Chart, Folded, Grid, Notes
 from pyncc2._reports.html import charts
 from pyncc2._reports.html.charts import Line
-from pyncc2._reports.html.page import Block, Chart, Folded, Notes
-from pyncc2._reports.layout import Grid
+from pyncc2._reports.layout import number_cell, share_cell
 
 _MOST_WITH_WHISKERS = 3
 _TABLED = np.flatnonzero(np.isin(THRESHOLDS.round(3), [0.01, 0.02, *(np.arange(1, 20) / 20)]))
@@ -26,7 +27,7 @@ def curve_blocks(
     """Draw each classifier in one colour throughout, and give the same figures as tables."""
     assert run.positive is not None
     hybrids = [name for name in curves if variants.get(name) in curves]
-    curves = {name: own for name, own in curves.items() if name not in hybrids}
+    curves = {name: curve for name, curve in curves.items() if name not in hybrids}
     positive, reach = charts.short(run.positive, 20), _reach(curves, threshold)
     yield _roc(curves)
     yield _calibration(curves, positive)
@@ -64,42 +65,43 @@ def _notes(run: Run, n_curves: int, threshold: float | None) -> Iterator[str]:
 
 def _reach(curves: Mapping[str, Curves], threshold: float | None) -> float:
     """Return the threshold beyond which no classifier has a benefit worth drawing."""
-    best = np.max([own.by_threshold.net_benefit for own in curves.values()], axis=0)
+    best = np.max([curve.by_threshold.net_benefit for curve in curves.values()], axis=0)
     useful = THRESHOLDS[best > 0.02 * best[0]].max(initial=0)
     return float(min(1, 1.25 * max(useful, threshold or 0, 0.04)))
 
 
 def _roc(curves: Mapping[str, Curves]) -> Chart:
-    lines = [Line(name, *own.roc, k) for k, (name, own) in enumerate(curves.items())]
+    lines = [Line(name, *curve.roc, k) for k, (name, curve) in enumerate(curves.items())]
     lines.append(Line("chance", _DIAGONAL, _DIAGONAL, _GREY, ":"))
-    image = charts.lines(lines, "1 - specificity", "sensitivity")
+    image = partial(charts.lines, lines, "1 - specificity", "sensitivity")
     return Chart(image, "Sensitivity against 1 - specificity", "ROC curve")
 
 
 def _calibration(curves: Mapping[str, Curves], positive: str) -> Chart:
     lines, top = [], 0.01
-    for k, (name, own) in enumerate(curves.items()):
-        predicted, observed, low, high = own.calibration
+    for k, (name, curve) in enumerate(curves.items()):
+        predicted, observed, low, high = curve.calibration
         limits = (low, high) if len(curves) <= _MOST_WITH_WHISKERS else None
         lines.append(Line(name, predicted, observed, k, "o-", limits))
         top = max(top, predicted.max(), observed.max())
     lines.append(Line("ideal", _DIAGONAL, _DIAGONAL, _GREY, ":"))
     top = min(1.0, 1.5 * top)
     labels = f"predicted probability of {positive}", "observed share"
-    image = charts.lines(lines, *labels, x_most=top, y_span=(0, top))
+    image = partial(charts.lines, lines, *labels, x_most=top, y_span=(0, top))
     return Chart(image, "The observed share against the predicted probability", "Calibration")
 
 
 def _decision(curves: Mapping[str, Curves], reach: float, threshold: float | None) -> Chart:
     lines = [
-        Line(name, THRESHOLDS, own.by_threshold.net_benefit, k)
-        for k, (name, own) in enumerate(curves.items())
+        Line(name, THRESHOLDS, curve.by_threshold.net_benefit, k)
+        for k, (name, curve) in enumerate(curves.items())
     ]
     of_all = next(iter(curves.values())).by_threshold.net_benefit_of_all
     lines.append(Line("treat all", THRESHOLDS, of_all, _GREY, "--"))
     lines.append(Line("treat none", _DIAGONAL, np.zeros(2), _BLACK, ":"))
     top = max(0.001, *(float(line.y.max()) for line in lines))
-    image = charts.lines(
+    image = partial(
+        charts.lines,
         lines,
         "threshold",
         "net benefit",
@@ -113,30 +115,30 @@ def _decision(curves: Mapping[str, Curves], reach: float, threshold: float | Non
 
 def _by_threshold(curves: Mapping[str, Curves], reach: float, threshold: float | None) -> Chart:
     lines = []
-    for k, (name, own) in enumerate(curves.items()):
-        lines.append(Line(name, THRESHOLDS, own.by_threshold.sensitivity, k))
-        lines.append(Line("", THRESHOLDS, own.by_threshold.specificity, k, "--"))
+    for k, (name, curve) in enumerate(curves.items()):
+        lines.append(Line(name, THRESHOLDS, curve.by_threshold.sensitivity, k))
+        lines.append(Line("", THRESHOLDS, curve.by_threshold.specificity, k, "--"))
     label = "sensitivity (solid), specificity (dashed)"
-    image = charts.lines(lines, "threshold", label, x_most=reach, mark=threshold)
+    image = partial(charts.lines, lines, "threshold", label, x_most=reach, mark=threshold)
     caption = "Sensitivity and specificity by threshold"
     return Chart(image, caption, caption)
 
 
 def _threshold_grid(curves: Mapping[str, Curves]) -> Grid:
-    rows = []
-    for name, own in curves.items():
+    rows: list[list[Cell]] = []
+    for name, curve in curves.items():
         for k in _TABLED:
-            found, cleared, benefit, of_all = (column[k] for column in own.by_threshold)
-            shares = f"{THRESHOLDS[k]:.0%}", f"{found:.1%}", f"{cleared:.1%}"
-            rows.append([name, *shares, f"{benefit:z.3f}", f"{of_all:z.3f}"])
+            found, cleared, benefit, of_all = (column[k] for column in curve.by_threshold)
+            shares = share_cell(round(THRESHOLDS[k], 3), 0), share_cell(found), share_cell(cleared)
+            rows.append([name, *shares, number_cell(benefit, "z.3f"), number_cell(of_all, "z.3f")])
     header = ["threshold", "sensitivity", "specificity", "net benefit", "treating all"]
     return Grid(["classifier", *header], rows)
 
 
 def _calibration_grid(curves: Mapping[str, Curves]) -> Grid:
-    rows = [
-        [name, *(f"{share:.1%}" for share in shares)]
-        for name, own in curves.items()
-        for shares in zip(*own.calibration, strict=True)
+    rows: list[list[Cell]] = [
+        [name, *map(share_cell, shares)]
+        for name, curve in curves.items()
+        for shares in zip(*curve.calibration, strict=True)
     ]
     return Grid(["classifier", "predicted", "observed", "low", "high"], rows)

@@ -1,0 +1,72 @@
+"""Sections that the pages of several commands share."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from pyncc2._arrays import Ints
+from pyncc2._jobs.run import Run
+from pyncc2._learners.protocol import Learner
+from pyncc2._reports import preamble
+from pyncc2._reports.document import Block, Chart, Heading, Notes
+from pyncc2._reports.html import charts
+from pyncc2._words import plural
+
+MOST_BARS = 40
+CURVE_NOTE = (
+    "A curve that climbs shows that the classifier knows which of its answers are doubtful."
+)
+
+
+def variants(learners: Iterable[Learner[Any]]) -> dict[str, str]:
+    """Map each classifier that is a variant of another to that one, so that charts pair them."""
+    return {learner.short: learner.variant_of for learner in learners if learner.variant_of}
+
+
+def bar_chart(
+    bars: Sequence[charts.Bar], axis_label: str, *, shares: bool = True, caption: str = ""
+) -> list[Block]:
+    """Draw the first bars, and say if there are more."""
+    if not (shown := bars[:MOST_BARS]):
+        return []
+    words = "; ".join(f"{bar.label}: {bar.text}" for bar in shown)
+    chart = Chart(lambda: charts.bars(shown, axis_label, shares=shares), words, caption)
+    if len(bars) > len(shown):
+        return [chart, Notes([f"The first {len(shown)} of {len(bars):,} are drawn."])]
+    return [chart]
+
+
+def set_sizes(sizes: Ints, n_classes: int) -> list[Block]:
+    """Draw how many classes NCC2's answers hold. With two classes there is nothing to draw."""
+    bars = [
+        charts.Bar(plural(size, "class"), share, f"{share:.2%}", colour=int(size > 1))
+        for size, share in enumerate((sizes / sizes.sum()).tolist())
+        if share and n_classes > 2
+    ]
+    return bar_chart(bars, "share of NCC2's answers", caption="Set sizes")
+
+
+def missing_values(run: Run) -> list[Block]:
+    """Draw each feature's share of gaps in the training rows."""
+    declarations = run.settings.declarations
+    non_mar = {*declarations.training, *declarations.testing} if declarations else set()
+    ranked = sorted(zip(run.gaps, run.schema.names, strict=True), key=lambda pair: -pair[0])
+    bars = [
+        charts.Bar(name, gaps / run.rows, f"{gaps:,}, non-MAR", colour=1)
+        if name in non_mar
+        else charts.Bar(name, gaps / run.rows, f"{gaps:,}")
+        for gaps, name in ranked
+        if gaps
+    ]
+    rows = "the data" if run.is_cross_validation else "the training rows"
+    note = f"Features with gaps in {rows}: {len(bars)} of {len(ranked)}."
+    if run.testing is not None:
+        note += " The rows that were classified are not counted here."
+    return [Heading(f"Missing values in {rows}", note), *bar_chart(bars, "share of the rows")]
+
+
+def about(run: Run, notices: Sequence[str]) -> list[Block]:
+    """Say what was run on what."""
+    lines = preamble.feature_lines(run)
+    if more := len(lines[MOST_BARS:]):
+        lines[MOST_BARS:] = [f"The text report has {more:,} more such lines."]
+    return [Heading("About this run"), preamble.facts(run), Notes([*notices, *lines])]
