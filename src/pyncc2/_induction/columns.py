@@ -14,7 +14,7 @@ import numpy as np
 from pyncc2._arrays import CACHE_CELLS, MISSING, Bools, Floats, Ints, runs
 from pyncc2._induction.cuts import find_cuts
 from pyncc2._induction.splits import Members
-from pyncc2._models.discretize import midpoints
+from pyncc2._models.discretize import midpoints, upper_edges
 from pyncc2._models.sample import Sample
 
 _GROUP_CELLS = CACHE_CELLS // 2
@@ -188,7 +188,8 @@ class _Numeric(Columns):
         cuts = midpoints(self._values[low], self._values[high])
         # Values that only left-out rows have can lie between the two, on either side of the cut.
         cut, step = runs(high - low)
-        lower = np.bincount(cut, self._values[low[cut] + step] <= cuts[cut], len(cuts))
+        is_lower = (step == 0) | (self._values[low[cut] + step] <= upper_edges(cuts)[cut])
+        lower = np.bincount(cut, is_lower, len(cuts))
         return experiment, column, cuts, low + lower.astype(np.intp)
 
 

@@ -22,6 +22,22 @@ def log_likelihoods(counts: Counts) -> Floats:
     return terms
 
 
+def reliance(counts: Counts) -> Floats:
+    """Return, by experiment and feature, the share of rows by which it is unlike a useless one.
+
+    A useless feature has the same mix of classes at every value. An unused one gets 0.
+    """
+    if not counts.used.any():
+        return np.zeros(counts.used.shape)
+    observed = counts.observed()
+    mix = observed / np.maximum(observed.sum(axis=2, keepdims=True), 1)
+    excess = counts.cells - counts.cells.sum(axis=2, keepdims=True) * counts.by_slot(mix)
+    by_slot = np.abs(excess, out=excess).sum(axis=2) * counts.value_slots()
+    moved = np.add.reduceat(by_slot, counts.gap_slot, axis=1) + 1e-9
+    shares: Floats = counts.used * moved / counts.classes.sum(axis=1, keepdims=True)
+    return shares
+
+
 def log_scores(counts: Counts, rows: Rows, stakes: Stakes | None = None) -> Floats:
     """Return ln score(c), rows by classes. Costs don't change it."""
     scores = rows.total(log_likelihoods(counts))

@@ -15,6 +15,7 @@ from pyncc2._jobs.parallel import Progress, in_order, thread_count
 from pyncc2._jobs.run import Run
 from pyncc2._jobs.study import study_of
 from pyncc2._learners.counting import cautions, induced
+from pyncc2._learners.registry import JNCC2, spelled
 from pyncc2._learners.training import Stack
 from pyncc2._options.settings import Settings
 from pyncc2._table.roles import require_two_classes
@@ -108,7 +109,8 @@ class Experiments:
             threads = thread_count(
                 settings.jobs, 1 if table_cells > _ONE_THREAD_FROM else affordable
             )
-        slow = settings.caution or settings.select_features or settings.classifiers
+        others = {*map(spelled, settings.classifiers)} - {*JNCC2}
+        slow = settings.caution or settings.select_features or others
         if slow or settings.coverage or data_cells >= _THREADS_FROM_CELLS:
             most = _FEW if slow or settings.coverage else max(_FEW, _SHARED_CELLS // data_cells)
             size = min(size, most, -(-settings.runs * settings.folds // 4))

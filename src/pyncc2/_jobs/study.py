@@ -8,11 +8,14 @@ from pyncc2._arrays import MISSING, Bools, Ints
 from pyncc2._induction.credal import NonMar
 from pyncc2._jobs.naming import settled
 from pyncc2._learners.assumptions import Assumptions
+from pyncc2._learners.registry import EVIDENCE
 from pyncc2._learners.training import Study
 from pyncc2._models.sample import Sample
 from pyncc2._options.settings import Declarations, Settings
 from pyncc2._table.table import Schema, Table
 from pyncc2._words import listing, plural
+
+_MOST_DROPPED = 0.75
 
 
 def labelled_rows(labels: Ints, table: Table, left_out_of: str = "") -> tuple[Ints, list[str]]:
@@ -43,13 +46,19 @@ def training_groups(table: Table) -> Ints | None:
 
 
 def study_of(table: Table, settings: Settings) -> tuple[Study, list[str]]:
-    """Make a table ready to be learnt from."""
+    """Make a table ready to be learnt from. Take a run's classifiers from the study's settings.
+
+    If none is named, the evidence classifier joins and leads where NBC would mislead: NBC's
+    probabilities are too extreme to weigh against costs, and without cuts it learns nothing.
+    """
     sample, notices = training_sample(table)
     if settings.declarations:
         notices += settings.declarations.notices
     schema, sizes = table.schema, np.bincount(sample.labels, minlength=sample.n_classes)
     settings = settled(settings, schema, sizes)
     study = Study(sample, settings, assumptions_of(settings, schema), training_groups(table))
+    if not settings.classifiers and (settings.has_stakes or _drops_most_features(study)):
+        study.settings = settings._replace(classifiers=(EVIDENCE,))
     idle = _marked(settings.gap_as_value, schema) & ~study.assumptions.gap_valued
     if idle.any():
         notices.append(
@@ -57,6 +66,15 @@ def study_of(table: Table, settings: Settings) -> tuple[Study, list[str]]:
             "no training row has a gap there."
         )
     return study, notices
+
+
+def _drops_most_features(study: Study) -> bool:
+    """Tell whether the discretizer, given all the rows, drops three quarters of the features."""
+    is_numeric = np.array([size is None for size in study.sample.sizes], bool)
+    if not is_numeric.any() or is_numeric.mean() < _MOST_DROPPED:
+        return False
+    one_bin = study.whole.counts.sizes[0] < 2
+    return bool((is_numeric & one_bin).mean() >= _MOST_DROPPED)
 
 
 def assumptions_of(settings: Settings, schema: Schema) -> Assumptions:

@@ -83,8 +83,10 @@ class Counted(NamedTuple):
 
 def induced(stack: Stack) -> Induction:
     """Cut and count each training set, and select its features if that is asked for."""
-    induction = stack.study.inducer.induce(stack.splits)
-    if not stack.study.settings.select_features:
+    study, splits = stack.study, stack.splits
+    is_whole = splits.n_experiments == 1 and not len(splits.left_out.row) + len(splits.scored.row)
+    induction = study.whole if is_whole else study.inducer.induce(splits)
+    if not study.settings.select_features:
         return induction
 
     from pyncc2._induction import selection

@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pyncc2 import _works as works
-from pyncc2._arrays import Ints
+from pyncc2._arrays import Floats, Ints
 from pyncc2._learners.answer import Answer
+from pyncc2._learners.assumptions import Assumptions
 from pyncc2._learners.baseline import ENCODING, Baseline, Encoder, quietly
 from pyncc2._learners.query import Query
 from pyncc2._learners.training import Training
@@ -39,6 +40,14 @@ class Forest(Baseline[_Grown]):
         with quietly():
             forest.fit(encoder.training_matrix(training), sample.labels)
         return _Grown(encoder, np.bincount(sample.labels, minlength=sample.n_classes), forest)
+
+    def reliance(self, model: _Grown, assumptions: Assumptions) -> Floats:
+        """Return the impurity that each feature's splits take away."""
+        encoder = model.encoder
+        widths = [1 if size is None else size for size in encoder.sizes]
+        features = np.append(np.repeat(np.arange(len(widths)), widths), encoder.gap_valued)
+        by_column = np.sum([tree.feature_importances_[:-1] for tree in model.forest.estimators_], 0)
+        return np.bincount(features.astype(np.intp), by_column, len(widths)).astype(float)
 
     def answer(self, model: _Grown, query: Query) -> Answer:
         votes = model.forest.predict_proba(model.encoder.matrix(query))

@@ -1,14 +1,21 @@
 """Naive Bayes on discretized features, as JNCC2 has it."""
 
+import numpy as np
+
+from pyncc2._arrays import Floats
 from pyncc2._induction import naive_bayes
 from pyncc2._induction.counts import Counts, Rows
 from pyncc2._induction.credal import Stakes
 from pyncc2._learners.answer import Answer
+from pyncc2._learners.assumptions import Assumptions
 from pyncc2._learners.counting import Counted, counted, induced
 from pyncc2._learners.protocol import Learner
 from pyncc2._learners.query import Query
+from pyncc2._learners.reliance import with_reliance
 from pyncc2._learners.training import Stack, Training
+from pyncc2._learners.workings import Bands, Term, Workings
 from pyncc2._models.decision import best_class
+from pyncc2._models.discretize import upper_edges
 
 
 class NaiveBayes(Learner[Counted]):
@@ -27,7 +34,27 @@ class NaiveBayes(Learner[Counted]):
         return answer_of(*model.look_up(query), model.stakes(query))
 
     def held_out(self, stack: Stack) -> Answer:
-        return stack.shared(held_out_answer)
+        _, counts, rows = stack.shared(induced)
+        n_rows = np.bincount(rows.experiment, minlength=len(counts.classes))
+        return with_reliance(stack.shared(held_out_answer), naive_bayes.reliance(counts), n_rows)
+
+    def reliance(self, model: Counted, assumptions: Assumptions) -> Floats:
+        weights: Floats = naive_bayes.reliance(model.counts())[0]
+        return weights
+
+    def workings(self, model: Counted, assumptions: Assumptions) -> Workings:
+        counts = model.counts()
+        factors, terms = naive_bayes.log_likelihoods(counts)[0], []
+        for j in np.flatnonzero(counts.used[0]).tolist():
+            cuts, gap_is_value = model.cuts[j], j in model.gap_valued
+            slots = counts.gap_slot[j] + 1 + np.roll(np.arange(counts.sizes[0, j]), -gap_is_value)
+            edges = None if cuts is None else upper_edges(cuts)
+            rows = counts.cells[0, slots].sum(axis=1)
+            bands = Bands(j, edges, gap_is_value=gap_is_value, rows=rows)
+            terms.append(Term((bands,), factors[slots]))
+        return Workings(
+            naive_bayes.log_priors(counts, assumptions.stakes(counts.classes))[0], terms
+        )
 
 
 def answer_of(counts: Counts, rows: Rows, stakes: Stakes | None) -> Answer:

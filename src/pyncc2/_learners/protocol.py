@@ -7,9 +7,15 @@ registry. Jobs, scoring and reports then find it by what it ``gives``.
 import abc
 from typing import Any, Generic, Literal, TypeVar
 
+import numpy as np
+
+from pyncc2._arrays import Floats
 from pyncc2._learners.answer import Answer, Remarks
+from pyncc2._learners.assumptions import Assumptions
 from pyncc2._learners.query import Query
+from pyncc2._learners.reliance import weights_of, with_reliance
 from pyncc2._learners.training import Stack, Training
+from pyncc2._learners.workings import Workings
 from pyncc2._options.settings import Settings
 from pyncc2._table.table import Schema, Table
 
@@ -73,13 +79,29 @@ class Learner(abc.ABC, Generic[_Model]):
     def answer(self, model: _Model, query: Query) -> Answer:
         """Classify rows. A row's answer never depends on the other rows."""
 
+    def workings(self, model: _Model, assumptions: Assumptions) -> Workings | None:
+        """Return the model as a sum of terms, if it is one, so that reports can show it."""
+        return None
+
+    def reliance(self, model: _Model, assumptions: Assumptions) -> Floats | None:
+        """Return how much the model leans on each feature, with 0 for one that it doesn't use."""
+        workings = self.workings(model, assumptions)
+        return None if workings is None else weights_of(workings, len(assumptions.gap_valued))
+
+    def classify(self, model: _Model, query: Query) -> Answer:
+        """Return ``answer`` with what every learner adds to it. Jobs call this."""
+        answer = self.answer(model, query)
+        if (weights := self.reliance(model, query.assumptions)) is not None:
+            answer = with_reliance(answer, weights[None], np.array([query.n_rows]))
+        return answer
+
     def held_out(self, stack: Stack) -> Answer:
         """Learn each training set of a stack, and classify its held-out rows.
 
         Override this only to do the same for the whole stack at once.
         """
-        asked = (one for one in stack.each() if len(one.splits.scored.row))
-        return Answer.joined([self.answer(self.fit(one), one.held_out()) for one in asked])
+        asked = (training for training in stack.each() if len(training.truth))
+        return Answer.joined([self.classify(self.fit(each), each.held_out()) for each in asked])
 
     def check(self, settings: Settings) -> None:
         """Raise ``OptionError`` for options that it can't follow and must not ignore."""

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any, Self, TypeVar
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from pyncc2._arrays import Ints, is_missing
 from pyncc2._induction.credal import Stakes
 from pyncc2._induction.folds import Dealer
-from pyncc2._induction.inducer import Inducer
+from pyncc2._induction.inducer import Inducer, Induction
 from pyncc2._induction.splits import Splits
 from pyncc2._learners.assumptions import Assumptions
 from pyncc2._learners.query import Query
@@ -37,6 +38,11 @@ class Study:
         self.assumptions = assumptions._replace(gap_valued=gap_valued)
         self.dealer = Dealer(sample.labels, settings.seed, groups)
         self.inducer = Inducer(sample, gap_valued)
+
+    @cached_property
+    def whole(self) -> Induction:
+        """The cuts and counts of all the rows."""
+        return self.inducer.induce(Splits.whole())
 
 
 class Stack:

@@ -20,6 +20,7 @@ from pyncc2._arrays import MISSING, Bools, Floats, Ints
 
 GAIN_TIE = 1e-12
 """Gains that differ by no more than this are equal."""
+_ROUNDING = 2.0**-43  # of a cut's size, which is about its thirteenth digit
 
 
 def n_log_n(largest: int) -> Floats:
@@ -29,20 +30,29 @@ def n_log_n(largest: int) -> Floats:
     return table
 
 
+def upper_edges(cuts: Floats) -> Floats:
+    """Return the greatest value that equals each cut but for rounding, whatever the units."""
+    with np.errstate(over="ignore"):
+        edges: Floats = cuts + _ROUNDING * np.abs(cuts)
+    return edges
+
+
 def bins(cuts: Floats, values: Floats) -> Ints:
     """Return each value's bin. A value equal to a cut falls in the lower bin.
 
     >>> bins(np.array([2.5]), np.array([1, 2.5, 3, np.nan])).tolist()
     [0, 0, 1, -1]
+    >>> bins(np.array([27.2 / 2 + 27.4 / 2]), np.array([27.3])).tolist()
+    [0]
     """
-    return np.where(np.isnan(values), MISSING, np.searchsorted(cuts, values))
+    return np.where(np.isnan(values), MISSING, np.searchsorted(upper_edges(cuts), values))
 
 
 def midpoints(low: Floats, high: Floats) -> Floats:
     """Return the cuts between neighbouring values."""
     middle = low / 2 + high / 2
-    # Between neighbouring floats the midpoint can round up, and would then separate nothing.
-    return np.where(middle < high, middle, low)
+    # If the higher value equals the midpoint but for rounding, the lower must be the edge.
+    return np.where(upper_edges(middle) < high, middle, -upper_edges(-low))
 
 
 class Part(NamedTuple):

@@ -1,0 +1,56 @@
+"""How many features a model used, and which it leans on most."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pyncc2._arrays import Floats, Ints
+from pyncc2._learners.answer import Answer, Remarks
+from pyncc2._learners.workings import Workings
+
+
+class Reliance(NamedTuple):
+    """Means over the models that answered, each counted once for each row that it answered."""
+
+    features_used: float
+    shares: Floats
+    """By feature, its share of all that the features do. It is 0 if no model used the feature."""
+
+    @classmethod
+    def of(cls, remarks: Remarks) -> "Reliance | None":
+        """Read a learner's summed remarks. None says that the learner can't tell."""
+        if "reliance" not in remarks:
+            return None
+        used, n_rows = remarks["features used"].tolist()
+        return cls(used / max(n_rows, 1), remarks["reliance"] / max(n_rows, 1))
+
+    def ranked(self) -> list[int]:
+        """Return the places of the features in use, with the one leant on most first."""
+        order: list[int] = np.argsort(-self.shares, kind="stable").tolist()
+        return order[: np.count_nonzero(self.shares)]
+
+
+def with_reliance(answer: Answer, weights: Floats, n_rows: Ints) -> Answer:
+    """Note the weights, by model and feature, of models that answered so many rows each."""
+    totals = weights.sum(axis=1, keepdims=True)
+    remarks = {
+        "reliance": n_rows @ (weights / np.where(totals > 0, totals, 1)),
+        "features used": np.array([n_rows @ np.count_nonzero(weights, axis=1), n_rows.sum()]),
+    }
+    return answer._replace(remarks={**answer.remarks, **remarks})
+
+
+def weights_of(workings: Workings, n_features: int) -> Floats:
+    """Return how far each feature's terms move the log odds. A joint term is shared out evenly."""
+    weights = np.zeros(n_features)
+    for term in workings.terms:
+        size = term.importance
+        if size is None:
+            table = term.table.reshape(-1, term.table.shape[-1])
+            rows = term.axes[0].rows if len(term.axes) == 1 else None
+            shares = np.ones(len(table)) if rows is None else rows + 0.5
+            shares /= shares.sum()
+            size = float(shares @ np.ptp(table - shares @ table, axis=1))
+            size += 0 if term.slope is None else float(np.ptp(term.slope.per_unit))
+        weights[list(term.features)] += max(abs(size), 1e-12) / len(term.features)
+    return weights
