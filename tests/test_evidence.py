@@ -1,7 +1,6 @@
 """The mathematics of the evidence classifier."""
 
 import itertools
-import json
 import tracemalloc
 
 import numpy as np
@@ -116,42 +115,6 @@ def test_a_class_that_does_not_occur_is_in_no_set():
     assert not evidence.non_mar_sets(model, located, scores, np.ones(4, bool))[:, 2].any()
 
 
-def test_the_plain_form_gives_the_same_scores():
-    sample = mixed(3)
-    model = evidence.fit(sample, gap_valued=np.array([False, False, True, False]))
-    plain = json.loads(json.dumps(evidence.to_plain(model), allow_nan=False))
-    again = evidence.from_plain(plain, sample.sizes, 3)
-    assert np.array_equal(chances(again, sample.columns), chances(model, sample.columns))
-    assert evidence.to_plain(again) == plain
-
-
-@pytest.mark.parametrize(
-    ("path", "value", "said"),
-    [
-        (["bias"], [0.0], "bias must be 3 finite numbers"),
-        (["bias", 0], float("nan"), "bias must be"),
-        (["class_rows", 0], -1, "class_rows must hold counts"),
-        (["features"], [], "features must have 4 entries"),
-        (["features", 0], None, r"features\[0\].gap_cell is missing"),
-        (["features", 0, "edges"], [1], "must be null"),
-        (["features", 2, "edges", 0], 99, "rising order"),
-        (["terms", 1, "features"], [0], r"must be \[1\]"),
-        (["terms", 4, "features"], [0, 9], "places of features"),
-        (["terms", 4, "step"], 0, "step must be"),
-        (["terms", 0, "table", 0], ["a", "b", "c"], "3 by 3 finite numbers"),
-        (["terms", 0, "table", 0], [1], "3 by 3 finite numbers"),
-    ],
-)
-def test_a_damaged_plain_form_is_refused(path, value, said):
-    sample = mixed(3)
-    plain = holder = evidence.to_plain(evidence.fit(sample))
-    for key in path[:-1]:
-        holder = holder[key]
-    holder[path[-1]] = value
-    with pytest.raises(ValueError, match=said):
-        evidence.from_plain(plain, sample.sizes, 3)
-
-
 def test_cells_follow_the_interpolated_normal_scores():
     random = np.random.default_rng(0)
     values, new = random.lognormal(size=500).round(2), random.uniform(-1, 9, 2000)
@@ -167,7 +130,7 @@ def test_a_model_holds_no_training_value_and_does_not_grow_with_the_rows():
         x = random.normal(size=n_rows)
         model = evidence.fit(Sample((x,), (None,), (x + random.normal(size=n_rows) > 0) * 1, 2))
         assert not np.isin(model.cells[0].edges, x).any()
-        return json.dumps(evidence.to_plain(model)).count(",")
+        return model.cells[0].edges.size + sum(term.table.size for term in model.terms)
 
     assert numbers(301) == numbers(3001)
 

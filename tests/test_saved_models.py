@@ -4,16 +4,24 @@ import pickle
 import random
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
 import pytest
 import tables
-from sklearn.base import clone
 
 import pyncc2
 from pyncc2._store import model_file
 
 VERSION_1 = Path(__file__).parent / "models" / "version-1.json"
+
+
+def holds(new, old):
+    """Tell whether a file that was saved again still says all that the old one did."""
+    if isinstance(old, dict):
+        return all(
+            holds(new[key], old[key]) for key in old.keys() - {"written_by", "format_version"}
+        )
+    if isinstance(old, list):
+        return len(new) == len(old) and all(map(holds, new, old))
+    return new == old
 
 
 @pytest.mark.parametrize(
@@ -49,10 +57,7 @@ def test_version_1_opens_whole(cli, here):
         pyncc2.load_model(VERSION_1).update("train.arff")
     pyncc2.load_model(VERSION_1).save("again.json")
     old, new = (json.loads(path.read_text()) for path in (VERSION_1, here / "again.json"))
-    for key in old.keys() - {"written_by", "format_version"}:
-        assert new[key] == (
-            new[key] | old[key] if key in ("data", "reading", "options") else old[key]
-        )
+    assert holds(new, old)
 
 
 def test_updates_on_nominal_data_equal_one_fit(cli, write):
@@ -121,11 +126,13 @@ def test_nothing_is_replaced_without_force(cli):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"format_version": 1', '"format_version": 3', "format version 3.*Upgrade"),
+        ('"format_version": 1', '"format_version": 4', "format version 4.*Upgrade"),
         ("pyncc2-model", "other", "no pyncc2 model"),
         ("[9, 3]", "[9, 4]", "don't add up"),
         ("[3.25]", "[3.25, 1]", "out of order"),
-        ('"s": 2.0', '"s": NaN', "'s' must be above 0"),
+        ('"s": 2.0', '"s": NaN', "not JSON"),
+        ('"s": 2.0', '"s": -1', "s must be finite and above 0"),
+        ('"declared": true', '"declared": 1', r"Expected `bool`.*data\.declared"),
         ("  ]\n}", "", "cut short"),
     ],
 )
@@ -187,22 +194,6 @@ def test_an_update_follows_a_link(cli, here):
     assert cli.json("predict m.json noclass.arff")["data"]["rows"] == 57
 
 
-@pytest.mark.filterwarnings("ignore:Trying to unpickle")
-def test_estimators_pickled_with_the_first_release_open():
-    """The file holds four estimators that release 1.0.0 fitted to these rows."""
-    X = pd.DataFrame({"a": [1.0, 2, 3, None, 7, 8, 9, 10] * 2, "b": list("ppqpqqpq") * 2})
-    y = (["no"] * 4 + ["yes"] * 4) * 2
-    estimators = pickle.loads(VERSION_1.with_name("estimators-1.0.0.pickle").read_bytes())
-    compared = 0
-    for old in estimators:
-        new = clone(old).fit(X, y)
-        for method in ("predict", "predict_proba", "predict_set", "transform"):
-            if hasattr(new, method):
-                np.testing.assert_array_equal(getattr(old, method)(X), getattr(new, method)(X))
-                compared += 1
-    assert compared == 8
-
-
 def test_models_and_results_can_be_sent_to_another_process(here):
     model = pyncc2.load_model(VERSION_1)
     assert pickle.loads(pickle.dumps(model)).features == model.features
@@ -230,7 +221,7 @@ def test_version_2_opens_whole(cli, here):
         assert ours == theirs
     pyncc2.load_model(stored).save("again.json")
     old, new = (json.loads(path.read_text()) for path in (stored, here / "again.json"))
-    assert new | {"written_by": ""} == old | {"written_by": ""}
+    assert holds(new, old)
 
 
 @pytest.mark.parametrize(
@@ -243,6 +234,16 @@ def test_version_2_opens_whole(cli, here):
         (("reading", "id"), {"a": 1}),
         (("classifiers", "logistic", "weights"), [[1]]),
         (("classifiers", "evidence"), None),
+        (("classifiers", "evidence", "bias"), [0.0]),
+        (("classifiers", "evidence", "bias", 0), "high"),
+        (("classifiers", "evidence", "class_rows", 0), -1),
+        (("classifiers", "evidence", "features"), []),
+        (("classifiers", "evidence", "features", 0, "edges", 0), 999),
+        (("classifiers", "evidence", "features", 1, "edges"), [1]),
+        (("classifiers", "evidence", "terms", 0, "features"), [0, 99]),
+        (("classifiers", "evidence", "terms", 0, "step"), 0),
+        (("classifiers", "evidence", "terms", 0, "table", 0), [1]),
+        (("classifiers", "evidence", "terms", 0, "table", 0, 0), 1e300),
         (("classifiers", "nbc+coverage", "limits"), [1, None]),
         (("features", 0, "spread", "counts"), [1]),
         (("features", 0, "spread", "low"), "far"),
@@ -256,6 +257,46 @@ def test_a_damaged_field_of_version_2_is_refused(place, value, write):
     parent[place[-1]] = value
     with pytest.raises(pyncc2.DataError, match=r"m\.json: the model is inconsistent"):
         pyncc2.load_model(write("m.json", json.dumps(document)))
+
+
+@pytest.mark.parametrize("name", ["py:planted.Model", " PY:planted.Model", "ncc2:py:planted.Model"])
+def test_no_model_file_has_a_module_imported(name, cli, write, here, monkeypatch):
+    write("planted.py", "open('imported', 'w').close()\nclass Model: ...")
+    monkeypatch.syspath_prepend(here)
+    document = json.loads(VERSION_1.read_text())
+    document["options"]["classifiers"], document["classifiers"] = [name], {name: {}}
+    write("m.json", json.dumps(document))
+    assert "no model can hold" in cli.refusal("predict m.json noclass.arff")
+    assert not (here / "imported").exists()
+
+
+def test_a_model_remembers_its_leader_and_a_named_one_takes_over(cli):
+    cli("fit train.arff --threshold 0.3 --positive bad -o m.json")
+    direct = cli.json("predict train.arff noclass.arff --threshold 0.3 --positive bad")
+    stored = cli.json("predict m.json noclass.arff")
+    assert (stored["leader"], stored["predictions"]) == ("evidence", direct["predictions"])
+    assert cli.json("predict m.json noclass.arff --classifier nbc")["leader"] == "nbc"
+
+
+@pytest.mark.parametrize("stakes", ["--threshold 0.3 --positive bad", "--prevalence bad=0.1"])
+def test_stakes_on_a_model_without_the_evidence_classifier_are_questioned(stakes, cli):
+    cli("fit train.arff -o m.json")
+    assert "--classifier nbc" in cli.refusal(f"predict m.json noclass.arff {stakes}")
+    stored, direct = (
+        cli.json(f"predict {name} noclass.arff {stakes} --classifier nbc")["predictions"]
+        for name in ("m.json", "train.arff")
+    )
+    assert stored == direct
+
+
+def test_an_update_drops_the_evidence_classifier_only_when_told_to(cli, here):
+    cli("fit train.arff --cost bad=3 -o led.json")
+    cli("fit train.arff --cost bad=3 --classifier nbc -o plain.json")
+    assert "--classifier nbc" in cli.refusal("fit test.arff --update led.json")
+    pyncc2.load_model("led.json").update("test.arff", classifiers="nbc").save("library.json")
+    assert "no longer holds" in cli("fit test.arff --update led.json --classifier nbc").err
+    cli("fit test.arff --update plain.json")
+    assert len({(here / f"{name}.json").read_text() for name in ("led", "plain", "library")}) == 1
 
 
 def test_fit_calls_no_feature_unused_that_another_classifier_reads(cli):

@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 
@@ -5,14 +6,28 @@ import numpy as np
 import pandas as pd
 import pytest
 import tables
-from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_validate
+from sklearn import config_context
+from sklearn.ensemble import VotingClassifier
+from sklearn.model_selection import (
+    GridSearchCV,
+    GroupKFold,
+    StratifiedKFold,
+    cross_val_predict,
+    cross_validate,
+)
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.estimator_checks import check_estimator
 
 import pyncc2
 from pyncc2 import sklearn as estimators
-from pyncc2.sklearn import MDLDiscretizer, NaiveBayes, NaiveCredalClassifier, NumericalClassifier
+from pyncc2.sklearn import (
+    EvidenceClassifier,
+    MDLDiscretizer,
+    NaiveBayes,
+    NaiveCredalClassifier,
+    NumericalClassifier,
+)
 
 SCORERS = ("u65", "u80", "determinacy", "single_accuracy", "set_accuracy")
 
@@ -173,6 +188,58 @@ def test_searches_and_parallel_jobs(here):
         for jobs in (1, 2)
     )
     assert one["test_score"].tolist() == two["test_score"].tolist()
+
+
+@pytest.fixture
+def coded():
+    random = np.random.default_rng(0)
+    y = random.integers(1, 3, 120)
+    return random.normal(y[:, None], 1, (120, 2)), y
+
+
+@pytest.mark.parametrize("kind", [NaiveBayes, EvidenceClassifier, NumericalClassifier])
+def test_tools_that_recode_y_get_the_right_class_or_an_error(kind, coded):
+    x, y = coded
+    named, listed = kind(prevalence={1: 0.1}), kind(prevalence=[0.1, 0.9])
+    expected = np.empty((120, 2))
+    for train, test in StratifiedKFold(2).split(x, y):
+        expected[test] = named.fit(x[train], y[train]).predict_proba(x[test])
+    assert cross_val_predict(listed, x, y, cv=2, method="predict_proba") == pytest.approx(expected)
+    assert (cross_val_predict(named, x, y, cv=2) == 1 + expected.argmax(axis=1)).all()
+    voted = VotingClassifier([("ours", listed)], voting="soft").fit(x, y).predict_proba(x)
+    assert voted == pytest.approx(named.fit(x, y).predict_proba(x))
+    for unclear in (named, kind(cost={1: 3}), kind(positive=1, threshold=0.2)):
+        with pytest.raises(ValueError, match="as a list"):
+            cross_val_predict(unclear, x, y, cv=2, method="predict_proba")
+        with pytest.raises(ValueError, match="as a list"):
+            VotingClassifier([("ours", unclear)]).fit(x, y)
+
+
+def test_recoding_is_noticed_in_another_process(coded):
+    with pytest.raises(ValueError, match="as a list"):
+        cross_val_predict(NaiveBayes(cost={1: 3}), *coded, method="predict_proba", n_jobs=2)
+
+
+@pytest.mark.parametrize("routing", [False, True])
+def test_groups_reach_fit_with_and_without_metadata_routing(routing, coded):
+    groups, folds = np.arange(120) // 6, GroupKFold(2)
+    given = {"params": {"groups": groups}} | ({} if routing else {"groups": groups})
+    with config_context(enable_metadata_routing=routing):
+        found = cross_validate(
+            EvidenceClassifier(), *coded, cv=folds, return_estimator=True, **given
+        )
+    train, _ = next(folds.split(*coded, groups))
+    x, y = (array[train] for array in coded)
+    scores = found["estimator"][0].predict_proba(x)
+    assert (scores == EvidenceClassifier().fit(x, y, groups[train]).predict_proba(x)).all()
+    assert (scores != EvidenceClassifier().fit(x, y).predict_proba(x)).any()
+
+
+def test_an_estimator_learns_no_other_classifier_and_a_numerical_one_is_not_saved(coded, here):
+    NaiveBayes(cost={1: 3}).fit(*coded).partial_fit(*coded).model_.save("m.json")
+    assert json.loads((here / "m.json").read_text())["classifiers"] == {}
+    with pytest.raises(pyncc2.OptionError, match="can't be saved"):
+        NumericalClassifier(tolerance=0.2).fit(*coded).model_.save("n.json")
 
 
 def test_without_scikit_learn_the_import_says_what_to_install():

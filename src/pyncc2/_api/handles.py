@@ -13,14 +13,14 @@ from pyncc2._io import files
 from pyncc2._io.read import as_table
 from pyncc2._jobs import model
 from pyncc2._jobs.update import update
+from pyncc2._options.settings import settings_of
 from pyncc2._options.spelling import naming_arguments
-from pyncc2._store import model_file, pickles
+from pyncc2._store import model_file
 from pyncc2._table import table as typed
 from pyncc2._table.roles import Request
 from pyncc2._words import plural
 
 File = str | os.PathLike[str]
-pickles.install()
 
 
 class Frame(Protocol):
@@ -89,13 +89,15 @@ class Model(_Described):
         return self._fitted.counted.epsilon
 
     @naming_arguments()
-    def update(self, more: Table | File | Frame) -> "Model":
+    def update(self, more: Table | File | Frame, *, classifiers: Iterable[str] = ()) -> "Model":
         """Return a model that has also had these rows. A batch that it has had is refused.
 
         Parameters
         ----------
         more : Table, path or frame
             Rows with a class. The model keeps the missing tokens that a ``Table`` was read with.
+        classifiers : names, default ()
+            Only NBC and NCC2 can take more rows. ``"nbc"`` drops the model's other classifiers.
 
         Returns
         -------
@@ -107,9 +109,11 @@ class Model(_Described):
         >>> pyncc2.fit("train.arff").update("test.arff").classes
         ('bad', 'good')
         """
+        fitted, notices = model.to_update(self._fitted, settings_of({"classifiers": classifiers}))
         request = Request(self._schema.origin.options, self._schema, revive=True)
         table = more._table if isinstance(more, Table) else as_table(more, request)
-        return Model(*update(self._fitted, table))
+        fitted, more_notices = update(fitted, table)
+        return Model(fitted, notices + more_notices)
 
     @naming_arguments()
     def save(self, path: File, *, force: bool = False) -> None:
@@ -128,6 +132,7 @@ class Model(_Described):
         >>> pyncc2.load_model("wary.json").s
         2.0
         """
+        model.require_savable(self._fitted.settings)
         if not os.fspath(path).strip():
             raise DataError("The model's file name is empty. Give one, such as model.json.")
         files.check_target(Path(path))

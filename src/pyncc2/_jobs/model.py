@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from pyncc2._arrays import Ints, Values
-from pyncc2._errors import OptionError, needs_the_rows
+from pyncc2._errors import DataError, Flag, OptionError, needs_the_rows
 from pyncc2._jobs.digest import digest_of
 from pyncc2._jobs.drift import Profile, profile_of
 from pyncc2._jobs.naming import settled
@@ -15,13 +15,16 @@ from pyncc2._learners.answer import Answer
 from pyncc2._learners.counting import Counted, counted
 from pyncc2._learners.protocol import Learner
 from pyncc2._learners.query import Query
-from pyncc2._learners.registry import JNCC2, learners_of, spelled
+from pyncc2._learners.registry import JNCC2, NBC, learners_of, spelled
 from pyncc2._learners.training import Training
+from pyncc2._learners.workings import Workings
 from pyncc2._options.option import FIXED, OVERRIDES, options_of
 from pyncc2._options.settings import Declarations, Settings
 from pyncc2._table.roles import require_two_classes
 from pyncc2._table.table import Schema, Table
-from pyncc2._words import show
+from pyncc2._words import listing, show
+
+_TOO_EXTREME = "NBC's probabilities are too extreme to weigh against costs or prevalences"
 
 
 class Fitted(NamedTuple):
@@ -56,8 +59,13 @@ class Fitted(NamedTuple):
     def answer(self, learner: Learner[Any], query: Query) -> Answer:
         """Return one classifier's answers. One with a model of its own follows its ``leans_on``."""
         model = self.others.get(learner.name, self.counted)
-        query.answers[learner.name] = learner.answer(model, query)
+        query.answers[learner.name] = learner.classify(model, query)
         return query.answers[learner.name]
+
+    def workings(self, learner: Learner[Any]) -> Workings | None:
+        """Return one classifier's model as a sum of terms, if it is one."""
+        model = self.others.get(learner.name, self.counted)
+        return learner.workings(model, assumptions_of(self.settings, self.schema))
 
     def with_settings(self, settings: Settings) -> "Fitted":
         """Check settings against the schema, and put them in force."""
@@ -79,7 +87,7 @@ class Fitted(NamedTuple):
 
     def unused(self) -> list[str]:
         """Return the features that none of its classifiers looks at."""
-        if any(own.name in self.others and not own.leans_on for own in self.learners()):
+        if any(learner.name in self.others and not learner.leans_on for learner in self.learners()):
             is_unused = [not table[1:].any() for table in self.counted.tables]
         else:
             is_unused = (~self.counted.counts().used[0]).tolist()
@@ -109,31 +117,53 @@ class Fitted(NamedTuple):
 
 def fit(table: Table, settings: Settings, *, to_keep: bool = False) -> tuple[Fitted, list[str]]:
     """Learn from a table. A model ``to_keep`` can be saved, and remembers its batch of rows."""
-    learners = learners_of(settings)
-    for learner in learners:
-        if to_keep and not learner.can_be_saved:
-            raise OptionError(
-                f"--classifier {learner.name} can't be saved in a model. Give the training file "
-                "to test or predict instead."
-            )
+    if to_keep:
+        require_savable(settings)
     study, notices = study_of(table, settings)
-    training = Training.whole(study)
+    learners, training = learners_of(study.settings), Training.whole(study)
     counts = training.shared(counted)
     models = {learner.name: training.shared(learner.fit) for learner in learners}
     settings = study.settings._replace(
         s=counts.s,
         epsilon=counts.epsilon,
-        classifiers=tuple(dict.fromkeys(map(spelled, settings.classifiers))),
+        classifiers=tuple(dict.fromkeys(map(spelled, study.settings.classifiers))),
         declarations=(settings.declarations or Declarations())._replace(notices=()),
     )
     others = {name: model for name, model in models.items() if model is not counts}
     batches = (digest_of(study.sample, table.schema),) if to_keep else ()
     numeric = (j for j, size in enumerate(study.sample.sizes) if size is None)
-    profiles = {j: own for j in numeric if (own := profile_of(study.sample.columns[j]))}
+    profiles = {j: profile for j in numeric if (profile := profile_of(study.sample.columns[j]))}
     fitted = Fitted(
         table.schema, settings, counts, others=others, batches=batches, profiles=profiles
     )
     return fitted, notices + fitted.run("fit", stored=False).idle_declarations()
+
+
+def require_savable(settings: Settings) -> None:
+    """Refuse the classifiers that no model file can hold."""
+    for learner in learners_of(settings):
+        if not learner.can_be_saved:
+            raise OptionError(
+                Flag("--classifier", learner.name),
+                " can't be saved in a model. Give the training file to test or predict instead.",
+            )
+
+
+def to_update(fitted: Fitted, settings: Settings) -> tuple[Fitted, list[str]]:
+    """Return a model that can take more rows. Naming only NBC or NCC2 drops the others."""
+    path, named = fitted.schema.origin.path, tuple(map(spelled, settings.classifiers))
+    if not fitted.others:
+        return overridden(fitted, settings)
+    if not named or not set(named) <= set(JNCC2):
+        raise DataError(
+            f"{path}: {listing(fitted.others)} can't be updated, since a model holds no rows to "
+            "learn from again. Fit a new model on all the rows, or pass ",
+            Flag("--classifier", NBC),
+            " to keep and update only NBC and NCC2.",
+        )
+    kept = fitted.settings._replace(classifiers=named, coverage=None, pooled=False)
+    counts_only, notices = overridden(fitted._replace(settings=kept, others={}), settings)
+    return counts_only, [f"The updated model no longer holds {listing(fitted.others)}.", *notices]
 
 
 def model_from(training: Table | Fitted, settings: Settings) -> tuple[Fitted, list[str]]:
@@ -161,6 +191,9 @@ def overridden(fitted: Fitted, settings: Settings) -> tuple[Fitted, list[str]]:
             notices.append(f"{option.flag} {option.check.show(given)} overrides the model's {old}.")
         elif option.in_model == FIXED and not _holds(stored, given):
             raise needs_the_rows(option.written(given))
+    if settings.classifiers:  # the first that is named leads
+        named = map(spelled, (*settings.classifiers, *fitted.settings.classifiers))
+        changes["classifiers"] = tuple(dict.fromkeys(named))
     if settings.s is not None or settings.epsilon is not None:
         changes["caution"] = None
     if (declarations := settings.declarations) is not None:
@@ -181,9 +214,19 @@ def overridden(fitted: Fitted, settings: Settings) -> tuple[Fitted, list[str]]:
         )
     if fitted.settings.coverage and changed.settings.prevalence != fitted.settings.prevalence:
         raise OptionError(
-            "--prevalence would undo the limits that the model holds for --coverage. Give the "
-            "training file instead."
+            Flag("--prevalence"),
+            " would undo the limits that the model holds for its coverage. Give the training "
+            "file instead.",
         )
+    if settings.has_stakes and not now.classifiers:
+        raise DataError(
+            f"{fitted.schema.origin.path}: {_TOO_EXTREME}, and this model has no evidence "
+            "classifier to take its place. Fit it again with these options, or pass ",
+            Flag("--classifier", NBC),
+            " to use NBC all the same.",
+        )
+    if now.has_stakes and not now.classifiers:  # only files of format version 2
+        notices.append(f"{_TOO_EXTREME}. Fit the model again, and the evidence classifier leads.")
     return changed, notices
 
 

@@ -1,9 +1,10 @@
 """The evidence classifier. See docs/evidence.md."""
 
-from typing import Any
+from typing import NotRequired, TypedDict
 
 import numpy as np
 
+from pyncc2._arrays import Floats, Ints
 from pyncc2._learners.answer import Answer, Remarks
 from pyncc2._learners.assumptions import Assumptions
 from pyncc2._learners.protocol import Learner
@@ -12,12 +13,38 @@ from pyncc2._learners.training import Training
 from pyncc2._learners.workings import Bands, Term, Workings
 from pyncc2._models import evidence
 from pyncc2._models.decision import best_class
+from pyncc2._models.evidence.cells import Cells
+from pyncc2._models.evidence.model import EvidenceModel
 from pyncc2._options.settings import Settings
-from pyncc2._table.table import Schema, Table
-from pyncc2._words import listing
+from pyncc2._table.table import Attribute, Schema, Table
+from pyncc2._words import listing, show
+
+_LARGEST = 1e15
+"""Far above any log score, and low enough that no sum of them overflows."""
 
 
-class Evidence(Learner[evidence.EvidenceModel]):
+class StoredCells(TypedDict):
+    edges: Floats | None
+    gap_cell: bool
+    rows: Ints
+    grain: NotRequired[float | None]
+
+
+class StoredTerm(TypedDict):
+    features: tuple[int, ...]
+    step: int
+    importance: float
+    table: Floats
+
+
+class StoredEvidence(TypedDict):
+    class_rows: Ints
+    bias: Floats
+    features: list[StoredCells]
+    terms: list[StoredTerm]
+
+
+class Evidence(Learner[EvidenceModel]):
     """One class, posteriors, and the set of highest expected u65."""
 
     title = "Evidence classifier"
@@ -37,7 +64,7 @@ class Evidence(Learner[evidence.EvidenceModel]):
             "interactions, in which a term with a missing value is left out"
         )
 
-    def fit(self, training: Training) -> evidence.EvidenceModel:
+    def fit(self, training: Training) -> EvidenceModel:
         groups = training.study.dealer.groups
         return evidence.fit(
             training.sample,
@@ -45,7 +72,7 @@ class Evidence(Learner[evidence.EvidenceModel]):
             groups=None if groups is None else groups[training.rows],
         )
 
-    def answer(self, model: evidence.EvidenceModel, query: Query) -> Answer:
+    def answer(self, model: EvidenceModel, query: Query) -> Answer:
         assumptions = query.assumptions
         located = model.locate(query.columns, query.n_rows, query.unknown)
         scores = model.log_scores(located) + assumptions.shift(model.class_rows, model.log_prior)
@@ -53,7 +80,7 @@ class Evidence(Learner[evidence.EvidenceModel]):
         sets = evidence.non_mar_sets(model, located, weighed, assumptions.non_mar.testing)
         return Answer(best_class(weighed), scores, sets)
 
-    def workings(self, model: evidence.EvidenceModel, assumptions: Assumptions) -> Workings:
+    def workings(self, model: EvidenceModel, assumptions: Assumptions) -> Workings:
         terms = [
             Term(
                 axes=tuple(_bands(model, feature, term.step) for feature in term.features),
@@ -64,6 +91,13 @@ class Evidence(Learner[evidence.EvidenceModel]):
             if term.table.any()
         ]
         return Workings(model.base + assumptions.shift(model.class_rows, model.log_prior), terms)
+
+    def reliance(self, model: EvidenceModel, assumptions: Assumptions) -> Floats:
+        weights = np.zeros(len(model.cells))
+        for term in model.terms:
+            for feature in term.features if term.table.any() else ():
+                weights[feature] += max(term.importance, 1e-12) / len(term.features)
+        return weights
 
     def notices(
         self, remarks: Remarks, schema: Schema, settings: Settings, training: Table | None
@@ -77,15 +111,56 @@ class Evidence(Learner[evidence.EvidenceModel]):
             "follows that declaration."
         ]
 
-    def to_json(self, model: evidence.EvidenceModel) -> Any:
-        return evidence.to_plain(model)
+    def to_json(self, model: EvidenceModel) -> StoredEvidence:
+        features = [
+            StoredCells(edges=cells.edges, gap_cell=cells.gap_cell, rows=rows, grain=cells.grain)
+            for cells, rows in zip(model.cells, model.cell_rows, strict=True)
+        ]
+        terms = [
+            StoredTerm(features=t.features, step=t.step, importance=t.importance, table=t.table)
+            for t in model.terms
+        ]
+        return StoredEvidence(
+            class_rows=model.class_rows, bias=model.bias, features=features, terms=terms
+        )
 
-    def from_json(self, stored: Any, schema: Schema) -> evidence.EvidenceModel:
-        sizes = [feature.size for feature in schema.features]
-        return evidence.from_plain(stored, sizes, len(schema.classes))
+    def from_json(self, stored: StoredEvidence, schema: Schema) -> EvidenceModel:
+        n_classes = len(schema.classes)
+        if len(stored["features"]) != len(schema.features):
+            raise ValueError("'features' needs an entry for each feature")
+        if not stored["class_rows"].shape == stored["bias"].shape == (n_classes,):
+            raise ValueError("'class_rows' and 'bias' need an entry for each class")
+        model = EvidenceModel(
+            cells=tuple(map(_cells, stored["features"], schema.features)),
+            cell_rows=tuple(feature["rows"] for feature in stored["features"]),
+            class_rows=stored["class_rows"],
+            bias=stored["bias"],
+            terms=tuple(evidence.Term(**term) for term in stored["terms"]),
+        )
+        for term in model.terms:
+            known = sorted({j for j in term.features if 0 <= j < len(model.cells)})
+            if not known or tuple(known) != term.features or not 1 <= term.step < 100:
+                raise ValueError("a term's 'features' or 'step' is impossible")
+            shape = (*(cells.size for cells in model.axes(term)), n_classes)
+            if term.table.shape != shape or abs(term.table + model.bias).max() > _LARGEST:
+                raise ValueError("a term's 'table' doesn't fit its features")
+        return model
 
 
-def _bands(model: evidence.EvidenceModel, feature: int, step: int) -> Bands:
+def _cells(stored: StoredCells, feature: Attribute) -> Cells:
+    edges, grain = stored["edges"], stored.get("grain")
+    if edges is None:
+        fits, size = feature.size is not None, max(feature.size or 0, 1)
+    else:
+        rises = edges.ndim == 1 and bool((edges[:-1] <= edges[1:]).all())
+        fits, size = feature.size is None and rises, edges.size + 1
+    size += stored["gap_cell"]
+    if not fits or stored["rows"].shape != (size,) or (grain is not None and grain < 1e-9):
+        raise ValueError(f"the cells of {show(feature.name)} are impossible")
+    return Cells(size, edges, stored["gap_cell"], grain)
+
+
+def _bands(model: EvidenceModel, feature: int, step: int) -> Bands:
     fine = model.cells[feature]
     cells = fine.merged(step)
     rows = np.bincount(fine.merge(np.arange(fine.size), step), model.cell_rows[feature], cells.size)
@@ -95,4 +170,5 @@ def _bands(model: evidence.EvidenceModel, feature: int, step: int) -> Bands:
         cut_falls_below=False,
         gap_is_value=cells.gap_cell,
         rows=rows.astype(np.intp),
+        grain=cells.grain,
     )

@@ -1,1 +1,1 @@
-"""The model file, with a reader for each version."""
+"""The model file. docs/model-format.md defines it."""

@@ -8,9 +8,8 @@ except ImportError as _error:
         'pip install ".[sklearn]", or else run pip install scikit-learn.'
     ) from _error
 
-from pyncc2.sklearn._classifiers import NaiveBayes, NaiveCredalClassifier
+from pyncc2.sklearn._classifiers import EvidenceClassifier, NaiveBayes, NaiveCredalClassifier
 from pyncc2.sklearn._discretizer import MDLDiscretizer
-from pyncc2.sklearn._evidence import EvidenceClassifier
 from pyncc2.sklearn._numerical import NumericalClassifier
 from pyncc2.sklearn._scorers import (
     determinacy_scorer,

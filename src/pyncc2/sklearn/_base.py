@@ -1,6 +1,5 @@
 """What all the estimators share: turning X and y into a table, and classes back into labels."""
 
-import inspect
 import warnings
 from collections.abc import Iterable
 from typing import Any
@@ -9,16 +8,16 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
+from sklearn.utils.validation import check_array, column_or_1d, validate_data
 
-from pyncc2._arrays import Ints, Values
+from pyncc2._arrays import Values
 from pyncc2._io.frame import as_frame, stored_index
 from pyncc2._options.reading import ReadOptions
 from pyncc2._table.align import Aligned, align
 from pyncc2._table.limits import check_size
 from pyncc2._table.table import Attribute, Column, Origin, Schema, Table
 from pyncc2._words import listing, show, suggest
-from pyncc2.sklearn._columns import Given, label_of, stray_word
+from pyncc2.sklearn._columns import Given, stray_word
 
 Features = Iterable[str | int] | str | int | bool | None
 """Columns by name or number, a boolean mask, or True for all."""
@@ -28,10 +27,6 @@ class TableEstimator(BaseEstimator):
     """Reads arrays, and pandas, polars and pyarrow frames, as they come."""
 
     categorical_features: Features
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """Give the parameters that an earlier release didn't have their defaults."""
-        super().__setstate__(_defaults(type(self)) | state)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -120,9 +115,6 @@ class TableEstimator(BaseEstimator):
         check_size(table.schema, "X")
         return table, found
 
-    def _new_columns(self, X: Any, schema: Schema, unused: Iterable[str] = ()) -> list[Values]:
-        return list(self._aligned(X, schema, unused).columns)
-
     def _aligned(self, X: Any, schema: Schema, unused: Iterable[str] = ()) -> Aligned:
         """Return X in the schema's terms. A category that it doesn't know becomes a gap."""
         raw, unused = self._columns(X, reset=False), set(unused)
@@ -145,12 +137,6 @@ class TableEstimator(BaseEstimator):
         table = Table(_origin(False), tuple(columns), None, np.arange(n_rows))
         return align(table, schema, with_class=False)
 
-    def _class_order(self, schema: Schema) -> Ints:
-        """Return the schema's place for each of ``classes_``."""
-        check_is_fitted(self)
-        place = {label: c for c, label in enumerate(schema.classes)}
-        return np.array([place[label_of(label, place)] for label in self.classes_.tolist()])
-
 
 def group_column(groups: Any, n_rows: int) -> Column:
     """Return each row's group as a label."""
@@ -158,11 +144,6 @@ def group_column(groups: Any, n_rows: int) -> Column:
     if len(column.values) != n_rows or column.missing.any():
         raise ValueError(f"groups must name a group for each of the {n_rows} rows of X.")
     return column
-
-
-def _defaults(estimator: type) -> dict[str, Any]:
-    parameters = inspect.signature(estimator).parameters.values()
-    return {own.name: own.default for own in parameters if own.default is not own.empty}
 
 
 def _origin(declared: bool) -> Origin:

@@ -1,7 +1,6 @@
-"""NBC and NCC2 as estimators."""
+"""NBC, NCC2 and the evidence classifier as estimators."""
 
 import warnings
-from collections.abc import Mapping
 from typing import Any, Self
 
 from sklearn.utils.multiclass import unique_labels
@@ -10,11 +9,11 @@ from pyncc2._arrays import Bools, Values
 from pyncc2._jobs.late_columns import retyped
 from pyncc2._jobs.model import Fitted
 from pyncc2._jobs.update import uncut_warning, update
-from pyncc2._learners.registry import NBC, NCC2
+from pyncc2._learners.registry import EVIDENCE, NBC, NCC2
 from pyncc2._options.settings import DEFAULT_SEED
 from pyncc2._options.spelling import naming_arguments
 from pyncc2.sklearn._base import Features
-from pyncc2.sklearn._learner import LearnerClassifier
+from pyncc2.sklearn._learner import ByClass, LearnerClassifier, SetClassifier
 
 
 class _CountingClassifier(LearnerClassifier):
@@ -61,12 +60,12 @@ class NaiveBayes(_CountingClassifier):
     gap_as_value : names, numbers, a mask or True, default None
         Columns whose gap is a value of its own. Gaps must arise in the same way in new rows.
     positive : class, default None
-        The class that ``threshold`` is about. None takes the rarer of two.
+        The class that ``threshold`` is about. None takes the one named 1, yes or the like.
     threshold : float, default None
         Answer with the positive class above this probability. It excludes ``cost``.
-    cost : dict by class, default None
+    cost : dict by class, or list in the order of ``classes_``, default None
         The cost of missing a row of each class named; 1 for the others.
-    prevalence : dict by class, default None
+    prevalence : dict by class, or list in the order of ``classes_``, default None
         The classes' shares where the model will be used. The others divide the rest.
     categorical_features : names, numbers, a mask or True, default None
         Columns to take as categories, besides the texts, booleans and Categoricals.
@@ -90,7 +89,8 @@ class NaiveBayes(_CountingClassifier):
     [[0.8, 0.2], [0.5, 0.5]]
     """
 
-    _classifier = NBC
+    def _classifier(self) -> str:
+        return NBC
 
     def __init__(
         self,
@@ -98,8 +98,8 @@ class NaiveBayes(_CountingClassifier):
         gap_as_value: Features = None,
         positive: Any = None,
         threshold: float | None = None,
-        cost: Mapping[Any, float] | None = None,
-        prevalence: Mapping[Any, float] | None = None,
+        cost: ByClass = None,
+        prevalence: ByClass = None,
         categorical_features: Features = None,
         select_features: bool = False,
         random_state: Any = DEFAULT_SEED,
@@ -114,8 +114,11 @@ class NaiveBayes(_CountingClassifier):
         self.random_state = random_state
 
 
-class NaiveCredalClassifier(_CountingClassifier):
+class NaiveCredalClassifier(_CountingClassifier, SetClassifier):
     """NCC2 (Corani and Zaffalon 2008), which answers with every class that none dominates.
+
+    ``predict`` gives the member of each set that NBC ranks highest. On rare rows NBC's class is
+    outside the set, and then that is not the class with the highest ``predict_proba``.
 
     Parameters
     ----------
@@ -140,7 +143,8 @@ class NaiveCredalClassifier(_CountingClassifier):
     [[True, False], [True, True]]
     """
 
-    _classifier = NCC2
+    def _classifier(self) -> str:
+        return NCC2
 
     def __init__(
         self,
@@ -153,8 +157,8 @@ class NaiveCredalClassifier(_CountingClassifier):
         gap_as_value: Features = None,
         positive: Any = None,
         threshold: float | None = None,
-        cost: Mapping[Any, float] | None = None,
-        prevalence: Mapping[Any, float] | None = None,
+        cost: ByClass = None,
+        prevalence: ByClass = None,
         categorical_features: Features = None,
         select_features: bool = False,
         random_state: Any = DEFAULT_SEED,
@@ -173,31 +177,50 @@ class NaiveCredalClassifier(_CountingClassifier):
         self.select_features = select_features
         self.random_state = random_state
 
-    def predict_set(self, X: Any) -> Bools:
-        """Return the sets, rows by ``classes_``.
 
-        Parameters
-        ----------
-        X : array or frame of shape (n_rows, n_features)
+class EvidenceClassifier(SetClassifier):
+    """A calibrated sum of tables, each over one feature or a few. See docs/evidence.md.
 
-        Returns
-        -------
-        bool array of shape (n_rows, n_classes)
-        """
-        return self._sets(X)
+    It needs no imputation, scaling or tuning, and it makes no random choice.
 
-    def predict(self, X: Any) -> Values:
-        """Return the member of each set that NBC ranks highest.
+    Parameters
+    ----------
+    non_mar_testing : names, numbers, a mask or True, default None
+        The columns whose gaps may be missing not at random in ``predict_set``. The gaps of the
+        training rows are always taken as MAR.
+    gap_as_value, positive, threshold, cost, prevalence, categorical_features
+        As for ``NaiveBayes``.
 
-        On rare rows NBC's own class is outside the set, and then this is not the class with the
-        highest ``predict_proba``.
+    Attributes
+    ----------
+    classes_ : array of shape (n_classes,), sorted
+    model_ : pyncc2.Model, which can be saved for the command line
 
-        Parameters
-        ----------
-        X : array or frame of shape (n_rows, n_features)
+    Examples
+    --------
+    >>> X, y = [["a"]] * 9 + [["b"]] * 9, ["no"] * 9 + ["yes"] * 9
+    >>> EvidenceClassifier().fit(X, y).predict_set([["a"], [None]]).tolist()
+    [[True, False], [True, True]]
+    """
 
-        Returns
-        -------
-        array of shape (n_rows,)
-        """
-        return super().predict(X)
+    def _classifier(self) -> str:
+        return EVIDENCE
+
+    def __init__(
+        self,
+        *,
+        non_mar_testing: Features = None,
+        gap_as_value: Features = None,
+        positive: Any = None,
+        threshold: float | None = None,
+        cost: ByClass = None,
+        prevalence: ByClass = None,
+        categorical_features: Features = None,
+    ) -> None:
+        self.non_mar_testing = non_mar_testing
+        self.gap_as_value = gap_as_value
+        self.positive = positive
+        self.threshold = threshold
+        self.cost = cost
+        self.prevalence = prevalence
+        self.categorical_features = categorical_features

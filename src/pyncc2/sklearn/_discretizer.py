@@ -8,6 +8,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from pyncc2._arrays import MISSING, Floats
 from pyncc2._jobs import model
+from pyncc2._learners.registry import NBC
 from pyncc2._options.settings import Settings
 from pyncc2.sklearn._base import Features, TableEstimator
 
@@ -51,7 +52,7 @@ class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
         -------
         self
         """
-        self._fitted, _ = model.fit(self._training_table(X, y)[0], Settings())
+        self._fitted, _ = model.fit(self._training_table(X, y)[0], Settings(classifiers=(NBC,)))
         self.cuts_ = [np.empty(0) if cuts is None else cuts for cuts in self._fitted.counted.cuts]
         self.categories_ = [feature.labels for feature in self._fitted.schema.features]
         return self
@@ -68,6 +69,6 @@ class MDLDiscretizer(OneToOneFeatureMixin, TransformerMixin, TableEstimator):
         array of shape (n_rows, n_features)
         """
         check_is_fitted(self, "cuts_")
-        columns = self._new_columns(X, self._fitted.schema, self._fitted.uncut())
+        columns = self._aligned(X, self._fitted.schema, self._fitted.uncut()).columns
         codes = np.column_stack(self._fitted.counted.bins(columns))
         return np.where(codes == MISSING, np.nan, codes)

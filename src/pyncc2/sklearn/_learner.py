@@ -1,7 +1,9 @@
 """A registered classifier as an estimator. Its parameters are the options of the same names."""
 
+import inspect
 import numbers
-from typing import Any, ClassVar, Self
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import ClassifierMixin
@@ -10,14 +12,19 @@ from sklearn.utils.validation import check_is_fitted
 
 from pyncc2._api.handles import Model
 from pyncc2._arrays import Bools, Floats, Ints, Values
+from pyncc2._errors import OptionError
 from pyncc2._jobs.model import Fitted, fit
-from pyncc2._learners.registry import JNCC2
-from pyncc2._models.decision import posteriors
+from pyncc2._learners.answer import Answer
+from pyncc2._learners.registry import JNCC2, NBC, learners_of
+from pyncc2._models.decision import best_class, posteriors
 from pyncc2._options.settings import DEFAULT_SEED, Declarations, Settings, settings_of
 from pyncc2._options.spelling import naming_arguments
 from pyncc2._table.labels import are_distinct
 from pyncc2._table.table import Schema
 from pyncc2.sklearn._base import TableEstimator, group_column
+from pyncc2.sklearn._columns import label_of
+
+ByClass = Mapping[Any, float] | Sequence[float] | None
 
 _NEUTRAL = {"s": 1, "epsilon": 0}  # the defaults, which count as not given
 
@@ -25,10 +32,14 @@ _NEUTRAL = {"s": 1, "epsilon": 0}  # the defaults, which count as not given
 class LearnerClassifier(ClassifierMixin, TableEstimator):
     """A subclass names its classifier, and stores its parameters."""
 
-    _classifier: ClassVar[str]
+    __metadata_request__fit = {"groups": True}  # noqa: RUF012  scikit-learn reads it so.
     random_state: Any = DEFAULT_SEED
     model_: Model
     classes_: Values
+
+    def _classifier(self) -> str:
+        """Return what ``--classifier`` calls it."""
+        raise NotImplementedError
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Learn from X, rows by features, and y. A missing class raises ``ValueError``.
@@ -57,7 +68,8 @@ class LearnerClassifier(ClassifierMixin, TableEstimator):
         -------
         array of shape (n_rows,)
         """
-        label = self._answer(X)[0]
+        answer, weighed = self._answer(X)
+        label = best_class(weighed, answer.sets) if answer.label is None else answer.label
         labels: Values = self.classes_[np.argsort(self._order())[label]]
         return labels
 
@@ -72,13 +84,19 @@ class LearnerClassifier(ClassifierMixin, TableEstimator):
         -------
         array of shape (n_rows, n_classes)
         """
-        return posteriors(self._answer(X, scores_only=True)[1])[:, self._order()]
+        return posteriors(self._log_scores(X))
 
-    def _sets(self, X: Any) -> Bools:
-        return self._answer(X)[2][:, self._order()]
+    def _log_scores(self, X: Any) -> Floats:
+        scores = self._answer(X, scores_only=True)[0].log_scores
+        assert scores is not None
+        return scores[:, self._order()]
 
-    def _settings(self, schema: Schema) -> Settings:
+    def _settings(self, schema: Schema, classes: Values) -> Settings:
         given, names = self.get_params(deep=False), list(schema.names)
+        _check_class_names(given, classes)
+        for name in ("cost", "prevalence"):
+            if isinstance(given[name], list | tuple | np.ndarray) and np.ndim(given[name]) == 1:
+                given[name] = _by_place(name, given[name], classes, schema)
         for name, neutral in _NEUTRAL.items():
             if isinstance(given.get(name), numbers.Real) and given[name] == neutral:
                 del given[name]
@@ -90,16 +108,18 @@ class LearnerClassifier(ClassifierMixin, TableEstimator):
             self._named(given.get("non_mar_testing"), names, "non_mar_testing"),
         )
         given["gap_as_value"] = self._named(given.get("gap_as_value"), names, "gap_as_value")
-        others = () if self._classifier in JNCC2 else (self._classifier,)
-        settings = settings_of(given | {"seed": seed, "classifiers": others})
+        leader = NBC if self._classifier() in JNCC2 else self._classifier()
+        settings = settings_of(given | {"seed": seed, "classifiers": (leader,)})
         return settings._replace(declarations=declarations)
 
     def _first_batch(self, X: Any, y: Any, classes: Any, groups: Any = None) -> Self:
-        with naming_arguments(seed="random_state"):
+        with naming_arguments(seed="random_state", classifiers="kind"):
             table, found = self._training_table(X, y, classes)
             if groups is not None:
                 table = table._replace(groups=group_column(groups, len(table.lines)))
-            fitted, notices = fit(table, self._settings(table.schema), to_keep=True)
+            settings = self._settings(table.schema, found)
+            is_savable = all(learner.can_be_saved for learner in learners_of(settings))
+            fitted, notices = fit(table, settings, to_keep=is_savable)
         return self._keep(fitted, notices, found)
 
     def _keep(self, fitted: Fitted, notices: list[str], classes: Values) -> Self:
@@ -114,17 +134,79 @@ class LearnerClassifier(ClassifierMixin, TableEstimator):
         """Return the model for arrays and DataFrames, whose labels match exactly."""
         return self.model_._fitted.with_reading(exact_labels=True)
 
-    def _answer(self, X: Any, *, scores_only: bool = False) -> tuple[Ints, Floats, Bools]:
+    def _answer(self, X: Any, *, scores_only: bool = False) -> tuple[Answer, Floats]:
+        """Return the answer, and its log scores with the costs added."""
         check_is_fitted(self, "model_")
         fitted = self._in_memory()
         learners = {learner.name: learner for learner in fitted.learners()}
-        learner = learners[self._classifier]
+        learner = learners[fitted.settings.leader if fitted.others else self._classifier()]
         if scores_only and learner.leans_on:
             learner = learners[learner.leans_on]
         aligned = self._aligned(X, fitted.schema, fitted.unused())
         query = fitted.query(aligned.columns, len(aligned.columns[0]), aligned.unknown)
         answer = fitted.answer(learner, query)
-        return answer.completed(len(fitted.schema.classes), query.assumptions)
+        assert answer.log_scores is not None
+        return answer, query.assumptions.weighed(answer.log_scores)
 
     def _order(self) -> Ints:
-        return self._class_order(self.model_._schema)
+        """Return the model's place for each of ``classes_``."""
+        place = {label: c for c, label in enumerate(self.model_.classes)}
+        return np.array([place[label_of(label, place)] for label in self.classes_.tolist()])
+
+
+class SetClassifier(LearnerClassifier):
+    """A classifier that also answers with a set of classes."""
+
+    def predict_set(self, X: Any) -> Bools:
+        """Return the sets, rows by ``classes_``.
+
+        Parameters
+        ----------
+        X : array or frame of shape (n_rows, n_features)
+
+        Returns
+        -------
+        bool array of shape (n_rows, n_classes)
+        """
+        sets = self._answer(X)[0].sets
+        assert sets is not None
+        return sets[:, self._order()]
+
+
+def _by_place(name: str, amounts: Any, classes: Values, schema: Schema) -> dict[str, Any]:
+    if len(amounts) != len(classes):
+        raise OptionError(f"{name} lists {len(amounts)} numbers, and y has {len(classes)} classes.")
+    labels = (label_of(label, schema.classes) for label in classes.tolist())
+    return dict(zip(labels, amounts, strict=True))
+
+
+def _check_class_names(given: dict[str, Any], classes: Values) -> None:
+    """Refuse a class's name where the user's classes may have been replaced by 0, 1, ...
+
+    A dict that names every one of those codes can mean nothing else.
+    """
+    codes = set(range(len(classes)))
+    partial = [
+        name
+        for name in ("cost", "prevalence")
+        if isinstance(given[name], Mapping) and given[name] and set(given[name]) != codes
+    ]
+    if (partial or given["positive"] is not None) and _caller_recodes_y():
+        name, instead = (partial[0],) * 2 if partial else ("positive", "cost")
+        raise OptionError(
+            f"{name} names a class, but cross_val_predict and scikit-learn's ensembles replace the "
+            f"classes by 0, 1, ... before fit. Give {instead} as a list instead, with a number for "
+            "each class in sorted order."
+        )
+
+
+def _caller_recodes_y() -> bool:
+    """Tell whether fit was called by a tool that recodes y. Nothing in y itself shows that."""
+    frame = inspect.currentframe()
+    while frame := frame and frame.f_back:
+        module = frame.f_globals.get("__name__", "")
+        if module.startswith(("sklearn.ensemble.", "sklearn.multiclass")):
+            return True
+        if frame.f_code.co_name == "_fit_and_predict" and frame.f_locals.get("method") != "predict":
+            return True
+    return False

@@ -1,31 +1,23 @@
 """The Gaussian, kernel and possibilistic classifiers as one estimator."""
 
-from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
-from sklearn.base import ClassifierMixin
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_is_fitted
 
-from pyncc2._arrays import Bools, Floats, Values
-from pyncc2._jobs.naming import settled
-from pyncc2._jobs.study import assumptions_of, training_sample
-from pyncc2._learners.numerical import Numerical, decision_of
-from pyncc2._learners.query import Query
-from pyncc2._models.numerical.classifier import Decision, Prepared
+from pyncc2._arrays import Floats
+from pyncc2._models.decision import log_ambiguity
 from pyncc2._models.numerical.parameters import Parameters
 from pyncc2._models.numerical.registry import KINDS, choose
-from pyncc2._options.settings import Settings, settings_of
-from pyncc2._options.spelling import naming_arguments
-from pyncc2.sklearn._base import Features, TableEstimator
+from pyncc2.sklearn._base import Features
+from pyncc2.sklearn._learner import ByClass, SetClassifier
 
 
 def _is_bayesian(estimator: "NumericalClassifier") -> bool:
     return estimator.kind in KINDS and KINDS[estimator.kind].bayesian
 
 
-class NumericalClassifier(ClassifierMixin, TableEstimator):
+class NumericalClassifier(SetClassifier):
     """A classifier that uses numbers without discretizing them. See docs/numerical.md.
 
     Parameters
@@ -51,8 +43,6 @@ class NumericalClassifier(ClassifierMixin, TableEstimator):
     ['low', 'high']
     """
 
-    _settings = Settings()  # for one that was pickled with release 1.0.0
-
     def __init__(
         self,
         kind: str = "gaussian",
@@ -69,8 +59,8 @@ class NumericalClassifier(ClassifierMixin, TableEstimator):
         categorical_features: Features = None,
         positive: Any = None,
         threshold: float | None = None,
-        cost: Mapping[Any, float] | None = None,
-        prevalence: Mapping[Any, float] | None = None,
+        cost: ByClass = None,
+        prevalence: ByClass = None,
     ) -> None:
         self.kind = kind
         self.hybrid = hybrid
@@ -88,58 +78,12 @@ class NumericalClassifier(ClassifierMixin, TableEstimator):
         self.cost = cost
         self.prevalence = prevalence
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Keep the scaled rows of X, by their classes y.
-
-        Parameters
-        ----------
-        X : array or frame of shape (n_rows, n_features)
-        y : array of shape (n_rows,)
-
-        Returns
-        -------
-        self
-        """
-        given = {name: getattr(self, name) for name in Parameters._fields}
-        given = {name: value for name, value in given.items() if value is not None}
-        with naming_arguments(classifiers="kind"):
-            self._choice = choose(self.kind, bool(self.hybrid), given)
-            settings = settings_of(self.get_params())
-            Numerical(self._choice.name).check(settings)
-            table, self.classes_ = self._training_table(X, y)
-            self._prepared = Prepared(training_sample(table)[0])
-            self._settings = settled(settings, table.schema, self._prepared.class_sizes)
-        self._schema = table.schema
-        self._empty = [column.attribute.name for column in table.features if column.missing.all()]
-        return self
-
-    def predict(self, X: Any) -> Values:
-        """Return one class for each row.
-
-        Parameters
-        ----------
-        X : array or frame of shape (n_rows, n_features)
-
-        Returns
-        -------
-        array of shape (n_rows,)
-        """
-        label = self._decide(X).label
-        labels: Values = self.classes_[np.argsort(self._class_order(self._schema))[label]]
-        return labels
-
-    def predict_set(self, X: Any) -> Bools:
-        """Return the plausible sets, rows by ``classes_``.
-
-        Parameters
-        ----------
-        X : array or frame of shape (n_rows, n_features)
-
-        Returns
-        -------
-        bool array of shape (n_rows, n_classes)
-        """
-        return self._decide(X).plausible[:, self._class_order(self._schema)]
+    def _classifier(self) -> str:
+        given = {
+            key: value for key in Parameters._fields if (value := getattr(self, key)) is not None
+        }
+        name = choose(self.kind, bool(self.hybrid), given).name
+        return f"{name}:{','.join(f'{key}={given[key]}' for key in given)}".removesuffix(":")
 
     def predict_possibility(self, X: Any) -> Floats:
         """Return each score divided by the best, rows by ``classes_``. These are no chances.
@@ -152,7 +96,9 @@ class NumericalClassifier(ClassifierMixin, TableEstimator):
         -------
         array of shape (n_rows, n_classes)
         """
-        return self._decide(X).scores(bayesian=False)[:, self._class_order(self._schema)]
+        shares = super().predict_proba(X)
+        degrees: Floats = shares / shares.max(axis=1, keepdims=True)
+        return degrees
 
     @available_if(_is_bayesian)  # type: ignore[untyped-decorator, unused-ignore]
     def predict_proba(self, X: Any) -> Floats:
@@ -166,7 +112,7 @@ class NumericalClassifier(ClassifierMixin, TableEstimator):
         -------
         array of shape (n_rows, n_classes)
         """
-        return self._decide(X).scores(bayesian=True)[:, self._class_order(self._schema)]
+        return super().predict_proba(X)
 
     def ambiguity(self, X: Any) -> Floats:
         """Return each row's second-best score divided by its best.
@@ -179,10 +125,4 @@ class NumericalClassifier(ClassifierMixin, TableEstimator):
         -------
         array of shape (n_rows,)
         """
-        return np.exp(self._decide(X).log_ambiguity)
-
-    def _decide(self, X: Any) -> Decision:
-        check_is_fitted(self, "classes_")
-        columns = self._new_columns(X, self._schema, self._empty)
-        query = Query(columns, len(columns[0]), assumptions_of(self._settings, self._schema))
-        return decision_of(self._choice, self._prepared, query)
+        return np.exp(log_ambiguity(self._log_scores(X)))

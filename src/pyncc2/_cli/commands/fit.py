@@ -8,7 +8,7 @@ from pyncc2._cli.inputs import Inputs
 from pyncc2._cli.outputs import Outputs
 from pyncc2._cli.training import reading_for, with_declarations
 from pyncc2._errors import DataError, OptionError
-from pyncc2._jobs.model import Fitted, fit, overridden
+from pyncc2._jobs.model import Fitted, fit, to_update
 from pyncc2._jobs.update import update
 from pyncc2._options.settings import Settings
 from pyncc2._reports import json_output, preamble
@@ -62,7 +62,7 @@ def _new(inputs: Inputs, settings: Settings) -> tuple[Fitted, list[str]]:
 def _updated(inputs: Inputs, source: Path, settings: Settings) -> tuple[Fitted, list[str]]:
     fitted = model_file.load(source)
     reading = reading_for(fitted.schema, inputs.reading)
-    fitted, notices = overridden(fitted, with_declarations(inputs, fitted, settings))
+    fitted, notices = to_update(fitted, with_declarations(inputs, fitted, settings))
     fitted, more = update(
         fitted, inputs.rows(inputs.files[0], Request(reading, fitted.schema, revive=True))
     )

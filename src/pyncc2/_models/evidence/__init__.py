@@ -3,6 +3,5 @@
 from pyncc2._models.evidence.fitting import fit
 from pyncc2._models.evidence.model import EvidenceModel, Term
 from pyncc2._models.evidence.non_mar import non_mar_sets
-from pyncc2._models.evidence.plain import from_plain, to_plain
 
-__all__ = ["EvidenceModel", "Term", "fit", "from_plain", "non_mar_sets", "to_plain"]
+__all__ = ["EvidenceModel", "Term", "fit", "non_mar_sets"]

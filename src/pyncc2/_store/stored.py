@@ -1,0 +1,295 @@
+"""What a model file holds, declared as types that msgspec checks.
+
+Each version only adds keys. A key's default says how the files that lack it are read.
+"""
+
+import itertools
+import typing
+from typing import Annotated, Any, Literal
+
+import msgspec
+import numpy as np
+from msgspec import Meta, Struct
+
+from pyncc2._arrays import Floats, Ints, Values
+from pyncc2._jobs.drift import Profile
+from pyncc2._jobs.model import Fitted
+from pyncc2._learners.counting import Counted
+from pyncc2._learners.registry import JNCC2, REGISTRY
+from pyncc2._options.option import checked, options_of
+from pyncc2._options.reading import ReadOptions
+from pyncc2._options.settings import Declarations, Settings, settings_of
+from pyncc2._table.table import Attribute, Origin, Schema
+from pyncc2._version import __version__
+from pyncc2._words import show
+
+FORMAT = "pyncc2-model"
+VERSION = 3
+
+_OF_ONE_RUN = ("class_name", "sheet", "by", "score", "overlap")
+_READING = [name for name in options_of(ReadOptions) if name not in _OF_ONE_RUN]
+_OPTIONS = [
+    name
+    for name, option in options_of(Settings).items()
+    if option.in_model and name not in ("caution", "select_features")
+]
+_BY_CLASS = ("cost", "prevalence")
+
+Texts = tuple[str, ...]
+Count = Annotated[int, Meta(ge=0, lt=2**48)]
+
+
+class StoredData(Struct):
+    relation: str
+    declared: bool
+    left_out: Texts
+    decimal_seen: Literal[".", ","] | None
+    percent: Texts
+    batches: Texts
+    empty: Texts | None = None
+    reasons: dict[str, str] = {}
+    units: dict[str, str] = {}
+    codes: dict[str, dict[str, str]] = {}
+    copies: Count = 0
+
+
+class StoredTuning(Struct):
+    """The keys of ``options`` that every version has. The options check their own values."""
+
+    s: float
+    epsilon: float
+    automatic: bool
+    selected: Texts | None
+
+
+class StoredNonMar(Struct):
+    training: Texts
+    testing: Texts
+
+
+class StoredSpread(Struct, omit_defaults=True):
+    edges: Floats
+    counts: Ints
+    low: float
+    high: float
+    least: float | None = None
+    most: float | None = None
+
+
+class StoredClass(Struct, omit_defaults=True, kw_only=True):
+    name: str
+    values: Texts
+    written: Texts = ()
+    counts: Ints
+
+
+class StoredFeature(Struct, omit_defaults=True, kw_only=True):
+    name: str
+    values: Texts | None = None
+    written: Texts = ()
+    cuts: list[float] | None = None
+    missing: list[Count]
+    counts: list[list[Count]]
+    spread: StoredSpread | None = None
+
+
+class StoredModel(Struct, rename={"target": "class"}):
+    format: str
+    format_version: Annotated[int, Meta(ge=1)]
+    written_by: str
+    data: StoredData
+    reading: dict[str, Texts | str | bool | None]
+    options: dict[str, Texts | dict[str, float] | str | float | bool | None]
+    non_mar: StoredNonMar
+    target: StoredClass
+    features: list[StoredFeature]
+    classifiers: dict[str, Any] = {}
+    """Each is checked against the type that its learner's ``from_json`` declares."""
+
+
+def to_plain(fitted: Fitted) -> Any:
+    """Return a model as lists, numbers and dictionaries."""
+    schema, origin, counted = fitted.schema, fitted.schema.origin, fitted.counted
+    options = {name: getattr(fitted.settings, name) for name in _OPTIONS}
+    options |= {name: dict(options[name]) for name in _BY_CLASS}
+    options["automatic"] = bool(fitted.settings.caution)
+    options["selected"] = counted.selected and [*itertools.compress(schema.names, counted.selected)]
+    model = StoredModel(
+        format=FORMAT,
+        format_version=VERSION,
+        written_by=f"pyncc2 {__version__}",
+        data=StoredData(
+            relation=origin.relation,
+            declared=origin.declared,
+            left_out=origin.left_out,
+            decimal_seen=typing.cast(Any, origin.decimal),
+            percent=origin.percent,
+            batches=fitted.batches,
+            empty=origin.empty,
+            reasons=dict(origin.reasons),
+            units=dict(origin.units),
+            codes={name: dict(codes) for name, codes in origin.codes.items()},
+            copies=origin.copies,
+        ),
+        reading={name: getattr(origin.options, name) for name in _READING},
+        options=options,
+        non_mar=StoredNonMar(fitted.declarations.training, fitted.declarations.testing),
+        target=StoredClass(
+            name=schema.target.name,
+            values=schema.classes,
+            written=_written(schema.target),
+            counts=counted.classes,
+        ),
+        features=[_stored_feature(fitted, j) for j in range(len(schema.features))],
+        classifiers={
+            learner.name: learner.to_json(fitted.others[learner.name])
+            for learner in fitted.learners()
+            if learner.name in fitted.others
+        },
+    )
+    return msgspec.to_builtins(model, enc_hook=lambda array: array.tolist())
+
+
+def _stored_feature(fitted: Fitted, j: int) -> StoredFeature:
+    feature, cuts = fitted.schema.features[j], fitted.counted.cuts[j]
+    missing, *counts = fitted.counted.tables[j].tolist()
+    return StoredFeature(
+        name=feature.name,
+        values=feature.labels,
+        written=_written(feature),
+        cuts=None if cuts is None else cuts.tolist(),
+        missing=missing,
+        counts=counts,
+        spread=StoredSpread(**fitted.profiles[j]._asdict()) if j in fitted.profiles else None,
+    )
+
+
+def _written(attribute: Attribute) -> Texts:
+    is_plain = attribute.written == (attribute.name, *(attribute.labels or ()))
+    return () if is_plain else attribute.written
+
+
+def from_plain(plain: object, path: str) -> Fitted:
+    """Undo ``to_plain``, for any version. A fault raises ``ValueError`` or msgspec's error."""
+    model = _convert(plain, StoredModel)
+    tuning, schema = _convert(model.options, StoredTuning), _schema(model, path)
+    classes = model.target.counts
+    _require(classes.shape == (len(schema.classes),), "the class needs a count for each value")
+    _require(classes.any(), "it has no training rows")
+
+    def features(names: Texts) -> Texts:
+        named = set(names)
+        _require(named <= set(schema.names), "an option names something that is no feature")
+        return tuple(name for name in schema.names if name in named)
+
+    kept = None if tuning.selected is None else set(features(tuning.selected))
+    counted = Counted(
+        cuts=[None if f.cuts is None else np.array(f.cuts, float) for f in model.features],
+        classes=classes,
+        tables=[_table(feature, classes) for feature in model.features],
+        s=tuning.s,
+        epsilon=tuning.epsilon,
+        selected=None if kept is None else tuple(name in kept for name in schema.names),
+    )
+    settings = settings_of({name: model.options.get(name) for name in _OPTIONS})._replace(
+        caution="auto" if tuning.automatic else None,
+        select_features=kept is not None,
+        declarations=Declarations(
+            features(model.non_mar.training), features(model.non_mar.testing), path
+        ),
+    )
+    # Checked before any learner is made, so that no file can have a user's module imported.
+    for name in settings.classifiers:
+        _require(name in REGISTRY, f"no model can hold {show(name)}")
+    profiles = {j: _profile(f, f.spread) for j, f in enumerate(model.features) if f.spread}
+    fitted = Fitted(schema, settings, counted, batches=model.data.batches, profiles=profiles)
+    fitted = fitted.with_settings(settings)
+    return fitted._replace(others=_others(model.classifiers, fitted))
+
+
+def _schema(model: StoredModel, path: str) -> Schema:
+    data, features = model.data, tuple(map(_attribute, model.features))
+    names = {model.target.name, *(feature.name for feature in features)}
+    _require(len(names) == len(features) + 1, "two columns share a name")
+    origin = Origin(
+        path,
+        data.relation,
+        data.declared,
+        checked(ReadOptions, {name: model.reading.get(name) for name in _READING}),
+        left_out=data.left_out,
+        decimal=data.decimal_seen,
+        percent=data.percent,
+        empty=data.empty,
+        reasons=data.reasons,
+        units=data.units,
+        codes=data.codes,
+        copies=data.copies,
+    )
+    return Schema(features, _attribute(model.target), origin)
+
+
+def _attribute(column: StoredFeature | StoredClass) -> Attribute:
+    name, labels = show(column.name), column.values or ()
+    _require(len(set(labels)) == len(labels), f"{name} has a value twice")
+    _require(len(column.written) in (0, 1 + len(labels)), f"{name} has a wrong 'written'")
+    return Attribute(column.name, column.values, column.written)
+
+
+def _table(feature: StoredFeature, classes: Ints) -> Ints:
+    name, cuts, rows = show(feature.name), feature.cuts, [feature.missing, *feature.counts]
+    _require((feature.values is None) != (cuts is None), f"{name} needs either values or cuts")
+    _require(_rises(cuts or []), f"{name} has cuts out of order")
+    size = len(feature.values or ()) if cuts is None else len(cuts) + 1
+    fits = len(rows) == 1 + size and all(len(row) == len(classes) for row in rows)
+    _require(fits, f"{name} needs a count for each value and class")
+    table = np.array(rows, np.intp)
+    _require((table.sum(axis=0) == classes).all(), f"the counts of {name} don't add up")
+    return table
+
+
+def _profile(feature: StoredFeature, spread: StoredSpread) -> Profile:
+    fits = spread.edges.ndim == 1 and spread.counts.shape == (spread.edges.size + 1,)
+    fault = f"the spread of {show(feature.name)} is impossible"
+    _require(feature.values is None and fits and _rises(spread.edges.tolist()), fault)
+    return Profile(**{name: getattr(spread, name) for name in Profile._fields})
+
+
+def _others(entries: dict[str, Any], fitted: Fitted) -> dict[str, Any]:
+    learners = {learner.name: learner for learner in fitted.learners() if learner.name not in JNCC2}
+    _require(entries.keys() == learners.keys(), "'classifiers' doesn't fit the options")
+    others = {}
+    for name, learner in learners.items():
+        _require(learner.can_be_saved, f"no model can hold {show(name)}")
+        try:
+            entry = _convert(entries[name], typing.get_type_hints(learner.from_json)["stored"])
+            others[name] = learner.from_json(entry, fitted.schema)
+        except (msgspec.ValidationError, ValueError, TypeError, LookupError) as error:
+            raise ValueError(f"{show(name)} is damaged ({error})") from None
+    return others
+
+
+_T = typing.TypeVar("_T")
+
+
+def _convert(plain: object, kind: type[_T]) -> _T:
+    return msgspec.convert(plain, kind, dec_hook=_array)
+
+
+def _array(kind: object, lists: object) -> Values:
+    """Take nested lists for a field of type ``Floats``, or of type ``Ints``, which are counts."""
+    array = np.array(lists)
+    if kind == Floats:
+        _require(array.dtype.kind in "if", "Expected numbers")
+        return array.astype(float)
+    are_counts = array.dtype.kind == "i" and ((array >= 0) & (array < 2**48)).all()
+    _require(are_counts or not array.size, "Expected counts")
+    return array.astype(np.intp)
+
+
+def _rises(numbers: list[float]) -> bool:
+    return all(low < high for low, high in itertools.pairwise(numbers))
+
+
+def _require(condition: object, fault: str) -> None:
+    if not condition:
+        raise ValueError(fault)
