@@ -150,6 +150,8 @@ def _parse_command(
     options.folder, options.files = (named[0], named[1:]) if has_folder else (None, named)
     _refuse_empty_names(options)
     options.jncc2_files = jncc2_order or getattr(options, "jncc2_files", False)
+    if jncc2_order:
+        options.as_is = True
     execute: Execute = _module(command).execute
     return execute, options
 

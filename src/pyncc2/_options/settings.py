@@ -1,7 +1,7 @@
 """The options that say what to learn, and how to validate it."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, NamedTuple
 
 from pyncc2._errors import Flag, OptionError
@@ -25,6 +25,7 @@ _FEWEST_RESAMPLES = 40  # with fewer, none falls in a tail of 2.5%
 _EITHER = ". Give one or the other."
 
 _ABOVE_ZERO = number(lambda value: 0 < value < math.inf, "finite and above 0")
+_FROM_ONE = number(lambda value: 1 <= value < math.inf, "finite and at least 1")
 _BELOW_ONE = number(lambda value: 0 <= value < 1, "at least 0 and below 1")
 _POINTS = number(lambda value: 0 <= value <= 100, "from 0 to 100 points")
 
@@ -43,10 +44,10 @@ class Declarations(NamedTuple):
         return (self.training, self.testing) == (other.training, other.testing)
 
 
-# fmt: off
 class Settings(NamedTuple):
     """What to learn, and how to validate it. None stands for an option that was not given."""
 
+    # fmt: off
     runs: Annotated[int, Option(
         FOLDS, "N", whole(1, 10_000), "runs of cross-validation (default 10)", "int")] = 10
     folds: Annotated[int, Option(
@@ -74,6 +75,10 @@ class Settings(NamedTuple):
         MODEL, "NAME", TEXTS, "a feature whose gap is a value of its own; this assumes that gaps "
         "arise in the same way in new rows", "names", in_model=FIXED)] = ()
 
+    gamma: Annotated[float | None, Option(
+        MODEL, "G", _FROM_ONE, "how many times as likely one value of a feature may be to go "
+        "unrecorded as another; 1 is missing at random (default: no limit where declared)",
+        "float", in_model=OVERRIDES)] = None
     positive: Annotated[str | None, Option(
         DECISIONS, "CLASS", TEXT, "the class to detect (default: of two, the one named yes, 1 or "
         "the like, or else the rarer)", "class",
@@ -91,8 +96,10 @@ class Settings(NamedTuple):
 
     classifiers: Annotated[tuple[str, ...], Option(
         CLASSIFIERS, "NAME", TEXTS,
-        "also run a classifier: {classifiers}; NAME+nn is a numerical one's hybrid, and "
-        "NAME:KEY=VALUE,... sets its parameters", "names", "--classifier", in_model=FIXED)] = ()
+        "also run a classifier, and let the first one named lead: nbc, {classifiers}; NAME+nn is a "
+        "numerical one's hybrid, NAME:KEY=VALUE,... sets parameters, as in ncc2:s=2, and "
+        "py:MODULE.CLASS is your own estimator", "names, or a dict of estimators by name",
+        "--classifier", in_model=FIXED)] = ()
     coverage: Annotated[float | None, Option(
         CLASSIFIERS, "P", SHARE, "also give sets that hold the true class in this share of each "
         "class's rows", "float", in_model=FIXED)] = None
@@ -115,6 +122,8 @@ class Settings(NamedTuple):
         HELD_OUT, "", SWITCH, "also give each row's out-of-fold predictions", "bool")] = False
 
     declarations: Declarations | None = None
+    estimators: tuple[tuple[str, Any], ...] = ()
+    """The user's own estimators, each under its name in ``classifiers``."""
     # fmt: on
 
     @property
@@ -125,7 +134,7 @@ class Settings(NamedTuple):
     @property
     def leader(self) -> str:
         """The classifier that reports are about: the first that is named, or else NBC."""
-        return "".join(self.classifiers[0].lower().split()) if self.classifiers else "nbc"
+        return self.classifiers[0] if self.classifiers else "nbc"
 
     @property
     def has_costs(self) -> bool:
@@ -140,13 +149,46 @@ class Settings(NamedTuple):
 
 def settings_of(given: Mapping[str, Any]) -> Settings:
     """Check the options that a door was given, alone and together. Other keys are passed over."""
-    settings = checked(Settings, given)
+    names, estimators = _classifiers(given.get("classifiers"))
+    settings = checked(Settings, {**given, "classifiers": names})._replace(estimators=estimators)
     if settings.caution and (settings.s is not None or settings.epsilon is not None):
-        raise OptionError(Flag("--caution", "auto"), " chooses ", Flag("--s"), " and ", Flag("--epsilon"), _EITHER)
+        raise OptionError(
+            Flag("--caution", "auto"), " chooses ", Flag("--s"), " and ", Flag("--epsilon"), _EITHER
+        )
     if settings.threshold and settings.cost:
-        raise OptionError(Flag("--threshold"), " and ", Flag("--cost"), " both set the costs", _EITHER)
+        raise OptionError(
+            Flag("--threshold"), " and ", Flag("--cost"), " both set the costs", _EITHER
+        )
     if 0 < settings.resamples < _FEWEST_RESAMPLES:
         raise OptionError(Flag("--resamples"), f" must be 0, or at least {_FEWEST_RESAMPLES}.")
     if (total := sum(share for _, share in settings.prevalence)) > 1 + 1e-9:
-        raise OptionError("The shares of ", Flag("--prevalence"), f" add up to {total:g}. Keep them within 1.")
+        raise OptionError(
+            "The shares of ", Flag("--prevalence"), f" add up to {total:g}. Keep them within 1."
+        )
     return settings
+
+
+def _classifiers(given: Any) -> tuple[tuple[str, ...], tuple[tuple[str, Any], ...]]:
+    """Return the classifiers' names as results have them, and the estimators that have a name."""
+    if isinstance(given, Mapping):
+        given = given.items()
+    elif isinstance(given, str) or hasattr(given, "fit") or not isinstance(given, Iterable):
+        given = [] if given is None else [given]
+    names: list[str] = []
+    estimators: dict[str, Any] = {}
+    for item in given:
+        if hasattr(item, "fit"):
+            item = (getattr(item, "__name__", type(item).__name__), item)
+        if isinstance(item, str):
+            text = "".join(item.split())
+            names.append(f"py:{text[3:]}" if text[:3].lower() == "py:" else text.lower())
+        elif isinstance(item, tuple | list) and len(item) == 2 and hasattr(item[1], "fit"):
+            names.append(str(item[0]))
+            estimators[names[-1]] = item[1]
+        else:
+            wanted = "names, or a dict of scikit-learn estimators by name"
+            raise OptionError(Flag("--classifier"), f" must be {wanted}, not {item!r}.")
+        if names[-1] in estimators and names.count(names[-1]) > 1:
+            message = f" has the name {names[-1]!r} twice. Give each estimator its own."
+            raise OptionError(Flag("--classifier"), message)
+    return tuple(dict.fromkeys(names)), tuple(estimators.items())
