@@ -151,17 +151,13 @@ def test_an_unknown_label_is_no_gap_value(explain):
         assert found.bootstrap[0] < found.posterior[found.nbc] < found.bootstrap[1]
 
 
-def test_only_some_classifiers_can_be_explained(cli):
-    assert "only evidence" in cli.refusal("explain train.arff test.arff --classifier npc", status=2)
-
-
-def test_blocks_and_threads_change_nothing(cli, monkeypatch):
-    line = "explain train.arff test.arff --nonmar labor-nonmar/NonMar.txt --classifier evidence"
-    expected = cli.json(f"{line} --jobs 1")
-    for name, value in (("_MOST_ROWS", 1), ("_THREADS_FROM_CELLS", 0)):
-        monkeypatch.setattr(f"pyncc2._jobs.explain.explain.{name}", value)
-    monkeypatch.setattr("pyncc2._jobs.explain.bootstrap._BATCH_CELLS", 10_000)
-    assert cli.json(f"{line} --jobs 2") == expected
+def test_blocks_and_threads_change_nothing(cli, here):
+    line = "--nonmar labor-nonmar/NonMar.txt --classifier evidence --resamples 40"
+    header, _, rows = (here / "noclass.arff").read_text().partition("@data\n")
+    (here / "many.arff").write_text(f"{header}@data\n{rows * 30}")
+    few = cli.json(f"explain train.arff noclass.arff {line} --jobs 1")["explanations"]
+    many = cli.json(f"explain train.arff many.arff {line} --jobs 2")["explanations"]
+    assert [row | {"row": 0} for row in many] == [row | {"row": 0} for row in few] * 30
 
 
 def test_a_gap_is_not_named_as_a_label_is(write):

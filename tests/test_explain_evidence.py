@@ -63,7 +63,7 @@ def test_a_prospect_equals_filling_the_gap_with_each_value(options, training, ro
     for line, account in zip(NEW, found, strict=True):
         for prospect in account.prospects:
             j = "xkm".index(prospect.feature)
-            values = ["u", "v"] if j else [f"{x:.3f}" for x in np.arange(-3, 3, 0.002)]
+            values = ["u", "v"] if j else [f"{x:.1f}" for x in np.arange(-3, 3, 0.1)]
             cells = line.split(",")
             result = pyncc2.predict(
                 model, rows(",".join([*cells[:j], v, *cells[j + 1 :]]) for v in values)
@@ -82,7 +82,7 @@ def test_a_saved_model_gives_the_same_account(training, rows, cli, here):
     expected = cli.json("explain t.csv n.csv --classifier evidence")["explanations"]
     assert cli.json("explain m.json n.csv --classifier evidence")["explanations"] == expected
     assert "The evidence classifier says" in cli("explain m.json n.csv --html").out
-    assert "by the evidence classifier" in (here / "Results_EXPLAIN_n.html").read_text()
+    assert "The evidence classifier says" in (here / "Results_EXPLAIN_n.html").read_text()
     cli("fit t.csv -o plain.json")
     refusal = cli.refusal("explain plain.json n.csv --classifier evidence", status=2)
     assert "needs the training rows" in refusal

@@ -190,7 +190,7 @@ def checks(world, posterior):
             lambda label, merit: [label] == answer and ("cost" in merit) == bool(options["cost"])
         ),
         r"The answer is (.+): the data can't .*": lambda labels: items(labels) == answer,
-        r"Naive Bayes says (\w).*, with probability (.+?%)\. Allowing .* not a confidence .*": (
+        r"Naive Bayes says (\w).*, with probability (.+?%)\.": (
             lambda label, chance: label == nbc and is_percent(chance, posterior[nbc])
         ),
         r"Naive Bayes's class is outside the answer .*": lambda: nbc not in answer,
@@ -249,6 +249,10 @@ def check(world):
     scores = pyncc2.predict(*world.files(), **world.options).predictions["nbc"].scores[0]
     tests = checks(world, dict(zip(world.classes, scores, strict=True)))
     for sentence in found.sentences:
+        if bounds := re.fullmatch(r"NCC2's .*bounds for (\w) are (.+%) and (.+%)\. .*", sentence):
+            assert is_percent(bounds[2], found.lower[bounds[1]])
+            assert is_percent(bounds[3], found.upper[bounds[1]])
+            continue
         if outside := re.fullmatch("Naive Bayes's probability of (.+) is outside .*", sentence):
             for c in items(outside[1]):
                 assert not found.lower[c] <= found.posterior[c] <= found.upper[c]

@@ -4,10 +4,12 @@ from pyncc2._api.arguments import ByClass, Label, Names, Rows, as_table, setting
 from pyncc2._api.docstrings import public
 from pyncc2._api.handles import File
 from pyncc2._api.reporting import Reporting
-from pyncc2._jobs import sensitivity as sensitivity_job
 from pyncc2._options.settings import DEFAULT_SEED
-from pyncc2._reports import json_output, sensitivity
-from pyncc2._reports.layout import Grid
+from pyncc2._reports import json_output
+from pyncc2._reports.document import Grid
+from pyncc2._reports.html import page_of
+from pyncc2._sensitivity import gap_report
+from pyncc2._sensitivity import scenarios as sensitivity_job
 
 
 class Sensitivity(Reporting):
@@ -23,15 +25,13 @@ class Sensitivity(Reporting):
         self.lost = {scenario.name: scenario.lost for scenario in _found.features}
 
     def _json(self) -> str:
-        return json_output.text(sensitivity.as_json(self._found))
+        return json_output.text(gap_report.as_json(self._found))
 
     def _page(self) -> str:
-        from pyncc2._reports.html import sensitivity_page
-
-        return sensitivity_page.report(self._found)
+        return page_of(gap_report.document(self._found, "page"))
 
     def _grids(self) -> list[Grid]:
-        return [sensitivity.grid(self._found, spread=False)]
+        return [gap_report.grid(self._found)]
 
 
 @public
@@ -45,6 +45,7 @@ def mar_sensitivity(
     caution: str | None = None,
     select_features: bool = False,
     gap_as_value: Names = (),
+    gamma: float | None = None,
     positive: Label | None = None,
     threshold: float | None = None,
     cost: ByClass | None = None,

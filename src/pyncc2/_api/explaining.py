@@ -15,14 +15,16 @@ from pyncc2._api.arguments import (
 from pyncc2._api.docstrings import public
 from pyncc2._api.handles import File, Model
 from pyncc2._api.reporting import Reporting
+from pyncc2._explain import explainer, row_report
+from pyncc2._explain.explainer import Explained
+from pyncc2._explain.explanation import Explanation
 from pyncc2._jobs import holdout
-from pyncc2._jobs.explain import explain as explaining
-from pyncc2._jobs.explain.explain import Explained
-from pyncc2._jobs.explain.findings import Explanation
 from pyncc2._options.checks import TEXTS
 from pyncc2._options.settings import DEFAULT_RESAMPLES, DEFAULT_SEED
-from pyncc2._reports import explanation, json_output
-from pyncc2._reports.layout import Grid, braces
+from pyncc2._reports import json_output
+from pyncc2._reports.document import Grid
+from pyncc2._reports.html import page_of
+from pyncc2._reports.layout import braces
 
 _ROWS_IN_A_NOTEBOOK = 10
 
@@ -35,17 +37,15 @@ class Explanations(list[Explanation], Reporting):
         self._explained, self.notices = _explained, _explained.notices
 
     def _json(self) -> str:
-        return json_output.text(explanation.as_json(self._explained))
+        return json_output.text(row_report.as_json(self._explained))
 
     def _page(self) -> str:
-        from pyncc2._reports.html import explanation_page
-
-        return explanation_page.report(self._explained)
+        return page_of(row_report.document(self._explained, "page"))
 
     def _grids(self) -> list[Grid]:
         shown = self[:_ROWS_IN_A_NOTEBOOK]
         rows = [
-            [one.id or str(one.row), braces(one.ncc2), " ".join(one.sentences)] for one in shown
+            [row.id or str(row.row), braces(row.ncc2), " ".join(row.sentences)] for row in shown
         ]
         return [Grid(["row", "NCC2", "why"], rows, (1, 2))]
 
@@ -64,6 +64,7 @@ def explain(
     caution: str | None = None,
     select_features: bool = False,
     gap_as_value: Names = (),
+    gamma: float | None = None,
     positive: Label | None = None,
     threshold: float | None = None,
     cost: ByClass | None = None,
@@ -104,4 +105,4 @@ def explain(
     table = new_rows(learnt, new, with_class=False)
     wanted = None if rows is None else list(rows)
     texts = None if ids is None else TEXTS.clean(ids)
-    return Explanations(explaining.explain(learnt, table, rows=wanted, ids=texts))
+    return Explanations(explainer.explain(learnt, table, rows=wanted, ids=texts))

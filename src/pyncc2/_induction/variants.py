@@ -61,11 +61,11 @@ class Variants(NamedTuple):
         """Sum a table over each variant's slots. Terms of minus infinity are counted apart."""
         flat = table.reshape(-1, table.shape[-1])
         terms = [flat.take(slots, axis=0) for slots in (self.given.slots, self.old, self.new)]
-        zeros = [np.isneginf(own) for own in terms[:2]]
+        zeros = [np.isneginf(term) for term in terms[:2]]
         if not zeros[0].any():
             return self._changed(*terms)
-        for own, zero in zip(terms, zeros, strict=False):
-            own[zero] = 0
+        for term, zero in zip(terms, zeros, strict=False):
+            term[zero] = 0
         sums = self._changed(*terms)
         sums[zeros[0].sum(axis=0).take(self.row, axis=0) > zeros[1]] = -np.inf
         return sums
@@ -95,8 +95,8 @@ class Varied:
         )
         block = (cells.cumsum() - 1) // max(CACHE_CELLS, 4 * int(cells.max(initial=0)))
         for part in np.split(np.arange(len(sets)), np.flatnonzero(np.diff(block)) + 1):
-            own = variants.take(part)
-            sets[part] = self._screen.narrow(own).settled(partial(self._dominates, own))
+            some = variants.take(part)
+            sets[part] = self._screen.narrow(some).settled(partial(self._dominates, some))
         return sets
 
     def _dominates(self, variants: Variants, pairs: Pairs) -> Bools:
@@ -158,10 +158,10 @@ class Varied:
                 pairs.second[part],
             )
             (old_least, new_least), (old_most, new_most) = _ranges(*terms, low[part], high[part])
-            own = question[part]
+            asked = question[part]
             with np.errstate(invalid="ignore"):
-                rest = np.maximum(infimum[own] - old_most, floor[own] - old_least)
-                least[part], most[part] = rest + new_least, infimum[own] - old_least + new_most
+                rest = np.maximum(infimum[asked] - old_most, floor[asked] - old_least)
+                least[part], most[part] = rest + new_least, infimum[asked] - old_least + new_most
         return least, most, question
 
 

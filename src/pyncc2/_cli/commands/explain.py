@@ -7,8 +7,10 @@ from pyncc2._cli import options as shared
 from pyncc2._cli.inputs import Inputs
 from pyncc2._cli.outputs import Outputs
 from pyncc2._cli.training import Pair
-from pyncc2._jobs.explain.explain import explain
-from pyncc2._reports import explanation
+from pyncc2._explain.explainer import explain
+from pyncc2._explain.row_report import as_json, document
+from pyncc2._reports.html import page_of
+from pyncc2._reports.plain import lines_of, text_of
 
 EXAMPLES = """\
   pyncc2 explain train.arff noclass.arff --row 3
@@ -22,11 +24,9 @@ def configure(parser: ArgumentParser) -> None:
     parser.add_argument("--row", metavar="N", type=int, action="append", help=text)
     text = "explain only the rows that have this in the column of --id (repeatable)"
     parser.add_argument("--row-id", metavar="ID", action="append", help=text)
-    text = "also explain the answer of this classifier, which can be: evidence"
-    parser.add_argument(
-        "--classifier", metavar="NAME", dest="classifiers", action="append", default=[], help=text
+    shared.add(
+        parser, "--classifier", "--resamples", *shared.LEARNING, *shared.READING, *shared.REPORTS
     )
-    shared.add(parser, "--resamples", *shared.LEARNING, *shared.READING, *shared.REPORTS)
 
 
 def execute(options: Namespace) -> None:
@@ -39,14 +39,12 @@ def execute(options: Namespace) -> None:
     new = pair.table(learnt, with_class=False)
     with console.progress("step") as progress:
         result = explain(learnt, new, rows=options.row, ids=options.row_id, progress=progress)
-    texts = {report: explanation.report(result)}
+    texts = {report: text_of(document(result, "text"))}
     if page:
-        from pyncc2._reports.html import explanation_page
-
-        texts[page] = explanation_page.report(result)
+        texts[page] = page_of(document(result, "page"))
     outputs.write(texts)
     outputs.finish(
         result.notices,
-        lambda: explanation.console(result, every_row=bool(options.row or options.row_id)),
-        lambda: explanation.as_json(result),
+        lambda: lines_of(document(result, "console").blocks),
+        lambda: as_json(result),
     )

@@ -6,8 +6,10 @@ from pyncc2._cli import console
 from pyncc2._cli import options as shared
 from pyncc2._cli.inputs import Inputs
 from pyncc2._cli.outputs import Outputs
-from pyncc2._jobs.sensitivity import mar_sensitivity
-from pyncc2._reports import sensitivity
+from pyncc2._reports.html import page_of
+from pyncc2._reports.plain import lines_of, text_of
+from pyncc2._sensitivity.gap_report import as_json, document
+from pyncc2._sensitivity.scenarios import mar_sensitivity
 
 EXAMPLES = "  pyncc2 mar-sensitivity labor/labor.arff --html"
 
@@ -26,12 +28,12 @@ def execute(options: Namespace) -> None:
     report, page = outputs.reserve_report(inputs.files[0].stem)
     with console.progress("fold") as progress:
         result = mar_sensitivity(table, settings, progress)
-    texts = {report: sensitivity.report(result)}
+    texts = {report: text_of(document(result, "text"))}
     if page:
-        from pyncc2._reports.html import sensitivity_page
-
-        texts[page] = sensitivity_page.report(result)
+        texts[page] = page_of(document(result, "page"))
     outputs.write(texts)
     outputs.finish(
-        result.notices, lambda: sensitivity.console(result), lambda: sensitivity.as_json(result)
+        result.notices,
+        lambda: lines_of(document(result, "console").blocks),
+        lambda: as_json(result),
     )

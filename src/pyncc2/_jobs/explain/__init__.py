@@ -1,1 +1,1 @@
-"""Why a row got its answer."""
+"""Moved to ``_explain``."""

@@ -4,12 +4,11 @@ import math
 from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
+from pyncc2._explain import wording
+from pyncc2._explain.explanation import Cause, Evidence, Explanation, Measurement, Odds
+from pyncc2._explain.what_if import ENDLESS_DATA
+from pyncc2._explain.wording import MOST_FEATURES, MOST_VALUES, few, percent
 from pyncc2._induction.bounds import ROBUSTNESS_CAP
-from pyncc2._jobs.explain import phrases
-from pyncc2._jobs.explain.causes import ENDLESS_DATA
-from pyncc2._jobs.explain.factors import Seen
-from pyncc2._jobs.explain.findings import Cause, Evidence, Explanation, Measurement, Odds
-from pyncc2._jobs.explain.phrases import MOST_FEATURES, MOST_VALUES, few, percent
 from pyncc2._models.decision import TIE
 from pyncc2._words import joined, plural
 
@@ -25,7 +24,7 @@ _CAUSES = {
 }
 
 
-class Setting(NamedTuple):
+class RunFacts(NamedTuple):
     """What the sentences must know of the run."""
 
     free_rows: float
@@ -36,19 +35,21 @@ class Setting(NamedTuple):
     has_empty_class: bool
     held: tuple[str, ...]
     """What other training rows or declarations could change, but no trial of a cause does."""
+    hidden_numbers: Mapping[str, bool]
+    """The numeric features whose training gaps are in doubt, and whether each got a cut."""
 
 
-class Row(NamedTuple):
+class RowFacts(NamedTuple):
     """What the sentences must know of a row, beyond its findings."""
 
     is_tied: bool
     """Whether NBC finds all the classes of the answer equally good."""
     has_gaps: bool
-    seen: Callable[[str, str], Seen]
-    """The counts of its value, by feature and class."""
+    seen: Callable[[str, str], tuple[int, int]]
+    """By feature and class, the training rows that have its value, and that have any."""
 
 
-def sentences(found: Explanation, row: Row, setting: Setting) -> tuple[str, ...]:
+def sentences(found: Explanation, row: RowFacts, setting: RunFacts) -> tuple[str, ...]:
     """Put the findings into words."""
     said = [*_answer(found, setting), *_disagreement(found), _robustness(found, setting)]
     if len(found.ncc2) > 1:
@@ -58,26 +59,49 @@ def sentences(found: Explanation, row: Row, setting: Setting) -> tuple[str, ...]
     return tuple(said)
 
 
-def _answer(found: Explanation, setting: Setting) -> Iterator[str]:
+def _answer(found: Explanation, setting: RunFacts) -> Iterator[str]:
     if len(found.ncc2) == 1:
         merit = "has the lowest expected cost" if setting.log_cost else "is the likeliest"
-        yield f"The answer is {found.ncc2[0]}: it {merit} under every assumption weighed."
+        scope = "under every assumption weighed"
+        if setting.hidden_numbers:
+            scope = "for the rows that share this row's bins, with the cuts held still"
+        yield f"The answer is {found.ncc2[0]}: it {merit} {scope}."
     else:
         yield f"The answer is {joined(found.ncc2, 'or')}: the data can't choose among them."
+    yield from _bins(found, setting)
     nbc, outer = found.nbc, "outer " if len(found.posterior) > 2 else ""
     at_these_costs = " at these costs" if setting.log_cost else ""
+    chance = percent(found.posterior[nbc])
+    yield f"Naive Bayes says {nbc}{at_these_costs}, with probability {chance}."
+    varied = "the prior and the non-MAR gaps" if setting.has_non_mar else "the prior"
     yield (
-        f"Naive Bayes says {nbc}{at_these_costs}, with probability "
-        f"{percent(found.posterior[nbc])}. Allowing for what the data leaves open, it lies "
-        f"between {phrases.bound(found.lower[nbc])} and {phrases.bound(found.upper[nbc])} "
-        f"({outer}credal bounds, not a confidence interval)."
+        f"NCC2's {outer}bounds for {nbc} are {wording.bound(found.lower[nbc])} and "
+        f"{wording.bound(found.upper[nbc])}. They vary {varied}, and are not a confidence interval."
     )
 
 
-def _robustness(found: Explanation, setting: Setting) -> str:
+def _bins(found: Explanation, setting: RunFacts) -> Iterator[str]:
+    """Say what NCC2 doesn't allow for where a number's training gaps are in doubt."""
+    hidden = setting.hidden_numbers
+    if binned := [seen for seen in found.evidence if seen.bin and seen.feature in hidden]:
+        bins = few([f"{seen.feature} {seen.bin}" for seen in binned])
+        values = few([f"{seen.feature} = {seen.value}" for seen in binned])
+        yield (
+            f"NCC2's answer and bounds are about the {'bins' if binned[1:] else 'bin'} {bins}, and "
+            f"not about {values}. The cuts are held still, though the values that are missing in "
+            "training could have moved them."
+        )
+    if uncut := [name for name, has_cut in hidden.items() if not has_cut]:
+        yield (
+            f"The observed values of {few(uncut)} gave no cut, so NCC2 leaves "
+            f"{'them' if uncut[1:] else 'it'} out, and doesn't allow for what the gaps may hide."
+        )
+
+
+def _robustness(found: Explanation, setting: RunFacts) -> str:
     if found.robustness == 0:
         return "Robustness 0: against any imaginary contrary rows, the answer is several classes."
-    amount = phrases.rounded_down(found.robustness)
+    amount = wording.rounded_down(found.robustness)
     or_more = " or more" if found.robustness >= ROBUSTNESS_CAP else ""
     return (
         f"Robustness {amount}{or_more}: the answer is one class against up to {amount} imaginary "
@@ -101,7 +125,7 @@ def _disagreement(found: Explanation) -> Iterator[str]:
         yield f"Naive Bayes's probability of {few(outside)} is outside the bounds because {why}."
 
 
-def _reasons(found: Explanation, row: Row, setting: Setting) -> Iterator[str]:
+def _reasons(found: Explanation, row: RowFacts, setting: RunFacts) -> Iterator[str]:
     yield from (_cause(cause, setting) for cause in found.causes)
     if found.causes and setting.held:
         yield f"Those trials keep the model's {joined(setting.held)} unchanged."
@@ -111,13 +135,13 @@ def _reasons(found: Explanation, row: Row, setting: Setting) -> Iterator[str]:
     elif not found.causes:
         yield "No cause was found: none of the changes tried makes the answer smaller."
     yield from map(_measurement, found.measurements[:MOST_FEATURES])
-    if others := [own.feature for own in found.measurements[MOST_FEATURES:]]:
+    if others := [gap.feature for gap in found.measurements[MOST_FEATURES:]]:
         yield f"Measuring {few(others, 'or')} could also settle it."
     if row.has_gaps and not found.measurements:
         yield "No single missing measurement would settle it."
 
 
-def _cause(cause: Cause, setting: Setting) -> str:
+def _cause(cause: Cause, setting: RunFacts) -> str:
     if cause.kind in _CAUSES:
         reason = _CAUSES[cause.kind].format(few(cause.details))
     else:
@@ -147,45 +171,46 @@ def _measurement(measurement: Measurement) -> str:
     return f"Measuring {measurement.feature} could settle it: {'; '.join(outcomes)}."
 
 
-def _product(found: Explanation, odds: Odds, row: Row, setting: Setting) -> Iterator[str]:
+def _product(found: Explanation, odds: Odds, row: RowFacts, setting: RunFacts) -> Iterator[str]:
     """Go from the base rate to the posterior."""
     label, rival, evidence = odds.label, odds.rival, found.evidence
     source = "at the prevalence given" if setting.has_prevalence else "before any feature is seen"
     yield (
         f"Base rate: {source}, naive Bayes gives {label} {percent(found.base[label])}, so the odds "
-        f"of {label} to {rival} start at {phrases.factor(odds.log_base)}."
+        f"of {label} to {rival} start at {wording.factor(odds.log_base)}."
     )
-    favouring = [own for own in evidence[:MOST_FEATURES] if own.ratio > 1 + TIE]
-    opposing = [own for own in evidence[::-1][:MOST_FEATURES] if own.ratio < 1 - TIE]
-    yield from (_weight(own, label, row) for own in favouring + opposing)
+    favouring = [seen for seen in evidence[:MOST_FEATURES] if seen.ratio > 1 + TIE]
+    opposing = [seen for seen in evidence[::-1][:MOST_FEATURES] if seen.ratio < 1 - TIE]
+    yield from (_weight(seen, label, row) for seen in favouring + opposing)
 
-    logs = [odds.log_base, *(math.log(own.ratio) for own in favouring + opposing)]
+    logs = [odds.log_base, *(math.log(seen.ratio) for seen in favouring + opposing)]
     if len(logs) == 1:
         yield "No observed feature changes those odds."
     else:
-        factors = list(map(phrases.factor, logs))
+        factors = list(map(wording.factor, logs))
         if rest := len(evidence) - len(favouring + opposing):
-            together = phrases.factor(odds.log_final - sum(logs))
+            together = wording.factor(odds.log_final - sum(logs))
             factors.append(f"{together} (for {plural(rest, 'more feature')})")
         yield (
-            f"Together: the odds are {' x '.join(factors)} = {phrases.factor(odds.log_final)}"
-            + phrases.ending(label, rival, found.posterior)
+            f"Together: the odds are {' x '.join(factors)} = {wording.factor(odds.log_final)}"
+            + wording.ending(label, rival, found.posterior)
         )
     if setting.log_cost:
-        limit = phrases.factor(setting.log_cost[rival] - setting.log_cost[label])
+        limit = wording.factor(setting.log_cost[rival] - setting.log_cost[label])
         yield f"At these costs, {label} is a better answer than {rival} at odds above {limit}."
 
 
-def _weight(own: Evidence, label: str, row: Row) -> str:
-    value = f"{own.feature} = {own.value}" + (f" ({own.bin})" if own.bin else "")
-    side, more, less = ("For", label, own.rival) if own.ratio > 1 else ("Against", own.rival, label)
-    times = max(own.ratio, 1 / own.ratio)
+def _weight(evidence: Evidence, label: str, row: RowFacts) -> str:
+    feature, rival, ratio = evidence.feature, evidence.rival, evidence.ratio
+    value = f"{feature} = {evidence.value}" + (f" ({evidence.bin})" if evidence.bin else "")
+    side, more, less = ("For", label, rival) if ratio > 1 else ("Against", rival, label)
+    times = max(ratio, 1 / ratio)
     factor = f"{times:,.2f}" if times < 1.1 else f"{times:,.1f}"
-    high, low = row.seen(own.feature, more), row.seen(own.feature, less)
-    if low.rows and high.rows * low.out_of > low.rows * high.out_of:
+    (high, high_of), (low, low_of) = row.seen(feature, more), row.seen(feature, less)
+    if low and high * low_of > low * high_of:
         return f"{side}: {value} is an estimated {factor} times as common in {more} as in {less}."
     return (
         f"{side}: {value} counts {factor} to 1 for {more} over {less}. That figure rests on the "
-        f"row added to every count: it is seen in {high.rows:,} of {plural(high.out_of, 'row')} of "
-        f"{more}, and in {low.rows:,} of {low.out_of:,} of {less}."
+        f"row added to every count: it is seen in {high:,} of {plural(high_of, 'row')} of "
+        f"{more}, and in {low:,} of {low_of:,} of {less}."
     )

@@ -8,12 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from pyncc2._arrays import Ints, blocks
-from pyncc2._errors import DataError, OptionError
+from pyncc2._errors import DataError, Flag, Message, OptionError
+from pyncc2._explain import bootstrap
+from pyncc2._explain.account import accounts
+from pyncc2._explain.explanation import Explanation
+from pyncc2._explain.reasons import explain_rows
+from pyncc2._explain.wording import Names
 from pyncc2._induction.folds import Dealer
-from pyncc2._jobs.explain import bootstrap
-from pyncc2._jobs.explain.findings import Explanation
-from pyncc2._jobs.explain.names import Names
-from pyncc2._jobs.explain.rows import explain_rows
 from pyncc2._jobs.holdout import Learnt, begin
 from pyncc2._jobs.model import Fitted
 from pyncc2._jobs.parallel import Progress, in_order, thread_count
@@ -22,7 +23,7 @@ from pyncc2._jobs.study import training_groups, training_sample
 from pyncc2._learners.query import Query
 from pyncc2._learners.registry import EVIDENCE, JNCC2
 from pyncc2._table.table import Table
-from pyncc2._words import plural, show, suggest, typed
+from pyncc2._words import plural, show, suggest
 
 _BLOCK_CELLS = 200_000
 _FEWEST_ROWS, _MOST_ROWS = 25, 500  # in a block, each of which builds the model's tables anew
@@ -46,6 +47,8 @@ class Explained(NamedTuple):
     explanations: list[Explanation]
     notices: tuple[str, ...]
     resampling: Resampling | None
+    are_picked: bool
+    """Whether the user named the rows."""
 
 
 def explain(
@@ -58,12 +61,6 @@ def explain(
 ) -> Explained:
     """Explain every row, or those numbered (from 1) in ``rows`` and those with these ``ids``."""
     training, settings = learnt.training, learnt.fitted.settings
-    others = [name for name in settings.classifiers if name not in (*JNCC2, EVIDENCE)]
-    if others and isinstance(training, Table):
-        raise OptionError(
-            f"--classifier {typed(others[0])} can't be explained. Besides NBC and NCC2, only "
-            f"{EVIDENCE} can."
-        )
     wanted = _picked(new, rows, ids)
     fitted, run, aligned, notices = begin("explain", learnt, new)
     query = fitted.query(aligned.columns, len(new.lines), aligned.unknown).take(wanted)
@@ -78,13 +75,13 @@ def explain(
 
     found = _in_blocks(fitted, query, wanted + 1, advance)
     if new.ids is not None:
-        found = [dataclasses.replace(own, id=new.ids[own.row - 1]) for own in found]
+        found = [dataclasses.replace(row, id=new.ids[row.row - 1]) for row in found]
     resampling = None
     if resamples and isinstance(training, Table):
         found = _with_intervals(found, fitted, training, query, advance)
         unit = "rows" if training.groups is None else "groups"
         resampling = Resampling(resamples, unit, settings.seed)
-    return Explained(run, found, tuple(notices), resampling)
+    return Explained(run, found, tuple(notices), resampling, are_picked=bool(rows or ids))
 
 
 def _picked(new: Table, rows: Sequence[int] | None, ids: Sequence[str] | None) -> Ints:
@@ -95,14 +92,15 @@ def _picked(new: Table, rows: Sequence[int] | None, ids: Sequence[str] | None) -
     places = []
     for row in rows or ():
         if not isinstance(row, numbers.Integral) or not 1 <= row <= n_rows:
-            other_way = "" if new.ids is None else ", or give --row-id the identifier"
-            raise DataError(
-                f"{path}: there is no row {row}; it has {plural(n_rows, 'row')}. Give --row a "
-                f"number from 1 to {n_rows}{other_way}."
-            )
+            remedy: Message = ("Give ", Flag("--row"), f" a number from 1 to {n_rows}")
+            if new.ids is not None:
+                remedy += (", or give ", Flag("--row-id"), " the identifier")
+            cause = f"{path}: there is no row {row}; it has {plural(n_rows, 'row')}. "
+            raise DataError(cause, *remedy, ".")
         places.append(row - 1)
     if ids and new.ids is None:
-        raise OptionError(f"--row-id needs the column of identifiers in {path}. Name it with --id.")
+        cause = f" needs the column of identifiers in {path}. Name it with "
+        raise OptionError(Flag("--row-id"), cause, Flag("--id"), ".")
     places_of: dict[str, list[int]] = {}
     for place, text in enumerate(new.ids if ids and new.ids is not None else ()):
         places_of.setdefault(text.strip(), []).append(place)
@@ -117,18 +115,19 @@ def _in_blocks(
     fitted: Fitted, query: Query, numbers: Ints, advance: Callable[[int], None]
 ) -> list[Explanation]:
     """Explain a query's rows. The blocks don't depend on the threads."""
-    names = Names(fitted)
+    names, learners = Names(fitted), fitted.learners()
 
     def work(part: slice) -> list[Explanation]:
-        own = query.take(np.arange(part.start, part.stop))
-        found = list(explain_rows(fitted, own, numbers[part].tolist(), names))
-        for learner in fitted.learners():
-            if learner.name == EVIDENCE:
-                from pyncc2._jobs.explain.account import accounts
-
-                model, answer = fitted.others[learner.name], fitted.answer(learner, own)
-                pairs = zip(found, accounts(fitted, model, answer, own, names), strict=True)
-                found = [dataclasses.replace(one, account=account) for one, account in pairs]
+        block = query.take(np.arange(part.start, part.stop))
+        found = list(explain_rows(fitted, block, numbers[part].tolist(), names))
+        by_name = {}
+        for learner in learners:
+            fitted.answer(learner, block)
+            if learner.name not in JNCC2:
+                by_name[learner.name] = list(accounts(fitted, learner, block, names))
+        for i, row in enumerate(found):
+            others = {name: by_row[i] for name, by_row in by_name.items()}
+            found[i] = dataclasses.replace(row, accounts=others, account=others.get(EVIDENCE))
         return found
 
     cells = max(1, len(names.features) * len(names.classes))
@@ -153,10 +152,10 @@ def _with_intervals(
 ) -> list[Explanation]:
     sample, _ = training_sample(training)
     dealer = Dealer(sample.labels, fitted.settings.seed, training_groups(training))
-    labels = np.array([fitted.schema.classes.index(own.nbc) for own in found])
+    labels = np.array([fitted.schema.classes.index(row.nbc) for row in found])
     batches = []
     for batch in bootstrap.resampled_posteriors(fitted, sample, dealer, query, labels):
         batches.append(batch)
         advance(len(batch))
     pairs = zip(found, bootstrap.intervals(np.concatenate(batches)), strict=True)
-    return [dataclasses.replace(own, bootstrap=interval) for own, interval in pairs]
+    return [dataclasses.replace(row, bootstrap=interval) for row, interval in pairs]

@@ -1,17 +1,43 @@
-"""The reports of ``mar-sensitivity``."""
+"""The report of ``mar-sensitivity``, and its JSON."""
 
 from collections.abc import Iterator
 
 from pyncc2._evaluation.metrics import METRICS
-from pyncc2._jobs.sensitivity import Scenario, Sensitivity
-from pyncc2._reports import json_output, preamble
-from pyncc2._reports.layout import UNDEFINED, Grid, amount, page, percent, with_spread
-from pyncc2._words import listing, plural, show
+from pyncc2._reports import json_output, preamble, sections
+from pyncc2._reports.document import (
+    Block,
+    Cell,
+    Document,
+    Findings,
+    Grid,
+    Heading,
+    Medium,
+    Notes,
+)
+from pyncc2._reports.layout import amount, number_cell, percent, share_cell
+from pyncc2._sensitivity.scenarios import Scenario, Sensitivity
+from pyncc2._words import listing, show
 
-TITLE = "what rests on missing at random"
 _SHOWN = ("determinacy", "single_accuracy", "u65")
 _MOST_ON_CONSOLE = 40
 _MOST_NAMED = 5
+
+
+def document(result: Sensitivity, medium: Medium) -> Document:
+    """Return the report."""
+    title = "what rests on missing at random"
+    return Document(title, result.run.schema.origin.path, _blocks(result, medium))
+
+
+def _blocks(result: Sensitivity, medium: Medium) -> Iterator[Block]:
+    run, most = result.run, _MOST_ON_CONSOLE if medium == "console" else None
+    yield from preamble.head(run, result.notices, medium)
+    yield Findings(findings(result) + preamble.caveats(run))
+    yield Heading("NCC2, if the gaps may hide anything", f"{preamble.method(run)}.")
+    yield grid(result, most=most)
+    yield Notes(legend(result))
+    if medium == "page":
+        yield from (*sections.missing_values(run), *sections.about(run, result.notices))
 
 
 def legend(result: Sensitivity) -> list[str]:
@@ -53,7 +79,7 @@ def _losses(result: Sensitivity) -> Iterator[str]:
 
 def _untested(result: Sensitivity) -> Iterator[str]:
     run = result.run
-    never = [own.name for own in result.features if not own.used]
+    never = [line.name for line in result.features if not line.used]
     constant = [name for name in never if run.dropped[name] == run.experiments]
     unselected = [name for name in never if run.dropped[name] < run.experiments]
     for names, why in (
@@ -67,8 +93,8 @@ def _untested(result: Sensitivity) -> Iterator[str]:
             )
     if constant:
         yield "Where the gap itself may be telling, as if only 'yes' is noted, try --gap-as-value."
-    if partly := [own for own in result.features if 0 < own.used < run.experiments]:
-        named = ", ".join(f"{show(own.name)} in {own.used:,}" for own in partly[:_MOST_NAMED])
+    if partly := [line for line in result.features if 0 < line.used < run.experiments]:
+        named = ", ".join(f"{show(line.name)} in {line.used:,}" for line in partly[:_MOST_NAMED])
         if len(partly) > _MOST_NAMED:
             named += f" and {len(partly) - _MOST_NAMED:,} more"
         yield (
@@ -78,45 +104,25 @@ def _untested(result: Sensitivity) -> Iterator[str]:
 
 
 def _has_unused(result: Sensitivity) -> bool:
-    return any(own.used < result.run.experiments for own in result.features)
+    return any(line.used < result.run.experiments for line in result.features)
 
 
-def grid(result: Sensitivity, *, spread: bool, most: int | None = None) -> Grid:
+def grid(result: Sensitivity, most: int | None = None) -> Grid:
     """Return the ranked table, with all the features or the first few."""
 
-    def row(name: str, scenario: Scenario) -> list[str]:
-        cells = [name, f"{scenario.gaps:,}"]
-        cells.append(UNDEFINED if scenario.lost is None else f"{scenario.lost:.1f}")
-        for key in _SHOWN:
-            estimate = scenario.indicators[key]
-            cells.append(with_spread(key, estimate) if spread else percent(estimate.mean))
-        return [*cells, f"{scenario.used:,}" if scenario.gaps else ""]
+    def row(name: str, scenario: Scenario) -> list[Cell]:
+        shares = (share_cell(scenario.indicators[key].mean) for key in _SHOWN)
+        used = number_cell(scenario.used) if scenario.gaps else ""
+        return [name, number_cell(scenario.gaps), number_cell(scenario.lost, ".1f"), *shares, used]
 
     joint = [result.all_non_mar if result.features else None, result.declared]
     rows = [row(f"({result.all_mar.name})", result.all_mar)]
-    rows += [row(own.name, own) for own in result.features[:most]]
-    rows += [row(f"({own.name})", own) for own in joint if own]
+    rows += [row(line.name, line) for line in result.features[:most]]
+    rows += [row(f"({line.name})", line) for line in joint if line]
     header = ["non-MAR", "gaps", "lost", *(METRICS[key].label for key in _SHOWN), "used in"]
     if _has_unused(result):
         return Grid(header, rows)
     return Grid(header[:-1], [cells[:-1] for cells in rows])
-
-
-def console(result: Sensitivity) -> list[str]:
-    """Return the summary."""
-    lines = [*preamble.facts(result.run, brief=True).lines(), *preamble.caveats(result.run), ""]
-    lines += grid(result, spread=False, most=_MOST_ON_CONSOLE).lines()
-    if (more := len(result.features) - _MOST_ON_CONSOLE) > 0:
-        lines.append(f"The result file has {plural(more, 'more feature')}.")
-    return [*lines, "", *legend(result), "", *findings(result)]
-
-
-def report(result: Sensitivity) -> str:
-    """Return the text of the Results file."""
-    lines = preamble.opening(result.run, TITLE, result.notices)
-    lines += ["", f"Validation Method: {preamble.method(result.run)}", "", *findings(result), ""]
-    lines += [*grid(result, spread=True).lines(), "", *legend(result), preamble.SPREAD_NOTE]
-    return page(lines)
 
 
 def as_json(result: Sensitivity) -> json_output.Json:

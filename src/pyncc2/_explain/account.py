@@ -1,0 +1,182 @@
+"""Any classifier's answer for a row, with the sum behind it if the classifier has workings."""
+
+import dataclasses
+import itertools
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from pyncc2._arrays import MISSING, Floats, Ints, Values, is_missing
+from pyncc2._explain import wording
+from pyncc2._explain.explanation import Account, Contribution, Prospect
+from pyncc2._explain.reasons import rival_of
+from pyncc2._explain.wording import MOST_FEATURES, MOST_VALUES, Names, few, percent
+from pyncc2._jobs.bands import band_names
+from pyncc2._jobs.model import Fitted
+from pyncc2._learners.protocol import Learner
+from pyncc2._learners.query import Query
+from pyncc2._learners.workings import Bands, Term
+from pyncc2._models.decision import TIE, best_class, posteriors
+from pyncc2._words import joined, plural
+
+
+def accounts(
+    fitted: Fitted, learner: Learner[Any], query: Query, names: Names
+) -> Iterator[Account]:
+    """Explain a classifier's answer for each row. What it doesn't give is left empty."""
+    answer, classes = query.answers[learner.name], names.classes
+    labels, scores, sets = answer.completed(len(classes), query.assumptions)
+    has_posteriors = "posteriors" in learner.gives
+    workings = fitted.workings(learner) if has_posteriors else None
+    terms = workings.terms if workings else ()
+    added = np.reshape([term.added(query) for term in terms], (-1, *scores.shape))
+    if workings:
+        scores = workings.base + added.sum(axis=0)
+    prospects = _prospects(fitted, list(terms), query, labels, scores, names)
+    weighed, columns = query.assumptions.weighed(scores), [c.tolist() for c in query.columns]
+    has_rows = fitted.counted.classes > 0
+
+    for row, label in enumerate(labels.tolist()):
+        rival = rival_of(label, weighed[row], has_rows) if has_posteriors else None
+        log_odds = added[:, row, label] - added[:, row, label if rival is None else rival]
+        contributions = tuple(
+            Contribution(
+                features=tuple(names.features[j] for j in terms[i].features),
+                values=tuple(names.cell(j, columns[j][row]) for j in terms[i].features),
+                scores=tuple(added[i, row].tolist()),
+                log_odds=float(log_odds[i]),
+            )
+            for i in np.argsort(-np.abs(log_odds), kind="stable")
+            if added[i, row].any()
+        )
+        account = Account(
+            label=classes[label] if "label" in learner.gives else None,
+            plausible=names.labels(sets[row]),
+            posterior=names.by_class(posteriors(scores[row])) if has_posteriors else {},
+            rival=None if rival is None else classes[rival],
+            base=_finite(workings.base) if workings else (),
+            contributions=contributions,
+            scores=_finite(scores[row]) if "scores" in learner.gives else (),
+            prospects=tuple(sorted(prospects[row], key=lambda p: (not p.answers, p.low - p.high))),
+        )
+        said = [*_answer(account, learner.name, fitted), *_sum(account, classes)]
+        yield dataclasses.replace(account, sentences=tuple(said))
+
+
+def _finite(scores: Floats) -> tuple[float | None, ...]:
+    return tuple(score if math.isfinite(score) else None for score in scores.tolist())
+
+
+def _prospects(
+    fitted: Fitted, terms: list[Term], query: Query, labels: Ints, scores: Floats, names: Names
+) -> list[list[Prospect]]:
+    """Try the values of each gap, changing only the terms that its feature is in."""
+    terms_of: dict[int, list[Term]] = {}
+    for term in terms:
+        for j in term.features:
+            terms_of.setdefault(j, []).append(term)
+    found: list[list[Prospect]] = [[] for _ in labels]
+    for j, its_terms in terms_of.items():
+        if not len(rows := np.flatnonzero(is_missing(query.columns[j]))):
+            continue
+        values, bands = _values_to_try(fitted, j, its_terms)
+        if not len(values):
+            continue
+        trial = scores[rows, None]
+        for term in its_terms:
+            trial = trial - term.added(query)[rows, None] + _with(term, query, rows, j, values)
+        chances = posteriors(trial)[np.arange(len(rows)), :, labels[rows]]
+        answers = best_class(query.assumptions.weighed(trial))
+        for row, chance, answer in zip(rows.tolist(), chances, answers, strict=True):
+            changes = {}
+            if (answer != labels[row]).any():
+                stretches = _stretches(fitted, bands, values, answer, names)
+                changes = {text: names.classes[c] for text, c in stretches if c != labels[row]}
+            low, high = float(chance.min()), float(chance.max())
+            found[row].append(Prospect(names.features[j], low, high, changes))
+    return found
+
+
+def _values_to_try(fitted: Fitted, j: int, terms: list[Term]) -> tuple[Values, Bands]:
+    """Return a value from each band that values can fall in, or for a slope the deciles."""
+    if (size := fitted.schema.features[j].size) is not None:
+        return np.arange(size), Bands(j)
+    axes = [term.reachable().axes[term.features.index(j)] for term in terms]
+    cuts = np.array(sorted({cut for a in axes if a.cuts is not None for cut in a.cuts.tolist()}))
+    if any(term.slope for term in terms):
+        return fitted.profiles[j].edges if j in fitted.profiles else np.empty(0), Bands(j)
+    values = np.append(cuts, np.inf) if axes[0].cut_falls_below else np.append(-np.inf, cuts)
+    return values, axes[0]._replace(cuts=cuts, gap_is_value=False)
+
+
+def _with(term: Term, query: Query, rows: Ints, j: int, values: Values) -> Floats:
+    """Return what a term adds with feature j at each value, by row, value and class."""
+    located = [band[rows, None] for band in term.locate(query)]
+    axis = term.features.index(j)
+    located[axis] = term.axes[axis].locate(values, term.table.shape[axis])[None]
+    index = np.broadcast_arrays(*located, np.empty((len(rows), 1)))[:-1]
+    added: Floats = term.table[tuple(index)]
+    added[(np.array(index) == MISSING).any(axis=0)] = 0
+    return added if term.slope is None else added + term.slope.added(values)
+
+
+def _stretches(
+    fitted: Fitted, bands: Bands, values: Values, answer: Ints, names: Names
+) -> list[tuple[str, int]]:
+    """Name the values tried, each with its answer. Neighbouring numbers that agree are joined."""
+    if not names.is_numeric(bands.feature):
+        return list(zip(band_names(bands, fitted), answer.tolist(), strict=True))
+    differs = answer[1:] != answer[:-1]
+    if bands.cuts is None:
+        ends = (part[[0, -1]].tolist() for part in np.split(values, np.flatnonzero(differs) + 1))
+        cells = (dict.fromkeys(names.cell(bands.feature, end) for end in pair) for pair in ends)
+        texts = [" to ".join(pair) for pair in cells]
+    else:
+        texts = band_names(bands._replace(cuts=bands.cuts[differs]), fitted)
+    return list(zip(texts, (c for c, _ in itertools.groupby(answer.tolist())), strict=True))
+
+
+def _answer(account: Account, name: str, fitted: Fitted) -> Iterator[str]:
+    label, members = account.label, joined(account.plausible, "or")
+    if label is None:
+        yield f"The {name} classifier answers {members}."
+        return
+    at_these_costs = " at these costs" if fitted.settings.has_costs and account.posterior else ""
+    chance = f", with probability {percent(account.posterior[label])}" if account.posterior else ""
+    yield f"The {name} classifier says {label}{at_these_costs}{chance}."
+    if len(account.plausible) > 1:
+        yield f"Its set is {members}."
+
+
+def _sum(account: Account, classes: tuple[str, ...]) -> Iterator[str]:
+    """Go from the base to the posterior, and say what measuring the gaps could change."""
+    label, rival = account.label, account.rival
+    if not account.base or label is None or rival is None:
+        return
+    start = (account.base[classes.index(label)] or 0) - (account.base[classes.index(rival)] or 0)
+    yield f"Start: before any feature is seen, the log odds of {label} to {rival} are {start:+.2f}."
+    shown = [term for term in account.contributions[:MOST_VALUES] if abs(term.log_odds) > TIE]
+    for term in shown:
+        values = " with ".join(map("{} = {}".format, term.features, term.values))
+        yield f"{term.log_odds:+.2f} for {values}."
+    if rest := account.contributions[len(shown) :]:
+        yield f"{sum(term.log_odds for term in rest):+.2f} for {plural(len(rest), 'more term')}."
+    total = start + sum(term.log_odds for term in account.contributions)
+    yield f"Sum: the log odds are {total:+.2f}" + wording.ending(label, rival, account.posterior)
+
+    yield from (_prospect(prospect, label) for prospect in account.prospects[:MOST_FEATURES])
+    if others := [gap.feature for gap in account.prospects[MOST_FEATURES:] if gap.answers]:
+        yield f"Measuring {few(others, 'or')} could also change the answer."
+
+
+def _prospect(prospect: Prospect, label: str) -> str:
+    outcomes = [f"{value} gives {answer}" for value, answer in prospect.answers.items()]
+    if len(outcomes) > MOST_VALUES:
+        outcomes[MOST_VALUES:] = [f"and {len(outcomes) - MOST_VALUES:,} more"]
+    change = f"and change the answer: {'; '.join(outcomes)}" if outcomes else f"and {label} stays"
+    return (
+        f"Measuring {prospect.feature} could move the probability of {label} to between "
+        f"{percent(prospect.low)} and {percent(prospect.high)}, {change}."
+    )

@@ -1,0 +1,142 @@
+"""The reasons for NBC's and NCC2's answers.
+
+NBC's odds are the odds of the base rates, times a factor for each observed feature.
+"""
+
+import dataclasses
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import numpy as np
+
+from pyncc2._arrays import Bools, Floats, Values
+from pyncc2._explain import sentences
+from pyncc2._explain.explanation import Evidence, Explanation, Odds
+from pyncc2._explain.what_if import Case, find_causes, find_measurements
+from pyncc2._explain.wording import Names
+from pyncc2._induction import naive_bayes
+from pyncc2._induction.bounds import posterior_bounds, robustness
+from pyncc2._induction.sets import credal_sets
+from pyncc2._induction.variants import Varied
+from pyncc2._jobs.bands import GAP
+from pyncc2._jobs.model import Fitted
+from pyncc2._learners.query import Query
+from pyncc2._models.decision import TIE, best_class, posteriors
+
+
+def explain_rows(
+    fitted: Fitted, query: Query, numbers: Sequence[int], names: Names
+) -> Iterator[Explanation]:
+    """Explain NBC's and NCC2's answers for a query's rows, which have these ``numbers``."""
+    case, classes = Case.of(fitted.counted, query, names), names.classes
+    model, product = case.model(), _Product(case, query.columns)
+    sets, robust = credal_sets(model, case.rows), robustness(model, case.rows)
+    lower, upper = posterior_bounds(model, case.rows)
+    weighed = query.assumptions.weighed(product.log_scores)
+    nbc = best_class(weighed)
+
+    causes, measurements = {}, {}
+    if vague := np.flatnonzero(sets.sum(axis=1) > 1).tolist():
+        unsettled, varied = case.take(np.array(vague)), Varied(model)
+        measurements = dict(zip(vague, find_measurements(unsettled, varied), strict=True))
+        causes = dict(zip(vague, find_causes(unsettled, sets[vague], varied), strict=True))
+
+    setting, has_gaps = _setting(fitted, case, query), case.measurable().sum(axis=0) > 0
+    for i, number in enumerate(numbers):
+        label = int(nbc[i] if i in causes else sets[i].argmax())
+        rival = rival_of(label, weighed[i], case.has_rows, sets[i])
+        found = Explanation(
+            row=number,
+            ncc2=names.labels(sets[i]),
+            nbc=classes[nbc[i]],
+            posterior=names.by_class(posteriors(product.log_scores[i])),
+            lower=names.by_class(lower[i]),
+            upper=names.by_class(upper[i]),
+            robustness=float(robust[i]),
+            evidence=() if rival is None else product.evidence(i, label, rival),
+            causes=tuple(causes.get(i, ())),
+            measurements=tuple(measurements.get(i, ())),
+            base=names.by_class(posteriors(product.log_priors)),
+            odds=None if rival is None else product.odds(i, label, rival),
+        )
+        row = sentences.RowFacts(
+            is_tied=bool(np.ptp(weighed[i, sets[i]]) <= TIE),
+            has_gaps=bool(has_gaps[i]),
+            seen=partial(product.seen, i),
+        )
+        yield dataclasses.replace(found, sentences=sentences.sentences(found, row, setting))
+
+
+def rival_of(label: int, weighed: Floats, *preferred: Bools) -> int | None:
+    """Return the best other class that can occur, among the ``preferred`` if there are such."""
+    others = np.isfinite(weighed) & (np.arange(len(weighed)) != label)
+    for marked in preferred:
+        if (others & marked).any():
+            others &= marked
+    return int(best_class(weighed, others)) if others.any() else None
+
+
+def _setting(fitted: Fitted, case: Case, query: Query) -> sentences.RunFacts:
+    settings, log_cost, counted = fitted.settings, query.assumptions.log_cost, fitted.counted
+    s, epsilon = settings.prior
+    held = {
+        "bins": any(cuts is not None for cuts in counted.cuts),
+        "choice of features": settings.select_features,
+        "caution": bool(settings.caution),
+    }
+    hidden = {
+        case.names.features[j]: bool(len(cuts))
+        for j, cuts in enumerate(counted.cuts)
+        if cuts is not None and case.non_mar.training[j] and counted.tables[j][0].any()
+    }
+    return sentences.RunFacts(
+        free_rows=(1 - epsilon) * s,
+        log_cost={} if log_cost is None else case.names.by_class(log_cost),
+        has_prevalence=bool(settings.prevalence),
+        has_non_mar=bool(np.any(case.non_mar)),
+        has_empty_class=not case.has_rows.all(),
+        held=tuple(name for name, is_held in held.items() if is_held),
+        hidden_numbers=hidden,
+    )
+
+
+class _Product:
+    """NBC's factors for the rows of a case, whose ``columns`` hold the values as given."""
+
+    def __init__(self, case: Case, columns: Sequence[Values]) -> None:
+        self._case, self._columns = case, [column.tolist() for column in columns]
+        self._codes, self._observed = case.codes(), case.observed()
+        self._terms = naive_bayes.log_likelihoods(case.counts)[0]
+        self._place = {name: j for j, name in enumerate(case.names.features)}
+        self.log_priors = naive_bayes.log_priors(case.counts, case.stakes)[0]
+        self.log_scores = naive_bayes.log_scores(case.counts, case.rows, case.stakes)
+
+    def odds(self, row: int, label: int, rival: int) -> Odds:
+        """Return the odds of one class to another, before and after the row's features."""
+        classes, priors, scores = self._case.names.classes, self.log_priors, self.log_scores[row]
+        base, final = (float(logs[label] - logs[rival]) for logs in (priors, scores))
+        return Odds(classes[label], classes[rival], base, final)
+
+    def evidence(self, row: int, label: int, rival: int) -> tuple[Evidence, ...]:
+        """Return the observed features in use, from the strongest for to the strongest against."""
+        names, features = self._case.names, np.flatnonzero(self._observed[:, row])
+        terms = self._terms[self._case.rows.slots[features, row]]
+        ratios = np.exp(terms[:, label] - terms[:, rival])
+        order = np.argsort(-ratios, kind="stable")
+        evidence = []
+        for j, ratio in zip(features[order].tolist(), ratios[order].tolist(), strict=True):
+            value, interval = names.values(j)[self._codes[j, row]], None
+            if names.is_numeric(j) and value != GAP:
+                value, interval = names.cell(j, self._columns[j][row]), value
+            evidence.append(
+                Evidence(names.features[j], value, interval, names.classes[rival], ratio)
+            )
+        return tuple(evidence)
+
+    def seen(self, row: int, feature: str, label: str) -> tuple[int, int]:
+        """Count a class's training rows with a row's value, and with any value of the feature."""
+        counts, j = self._case.counts, self._place[feature]
+        c = self._case.names.classes.index(label)
+        cells = counts.cells[0, :, c]
+        observed = counts.classes[0, c] - cells[counts.gap_slot[j]]
+        return int(cells[self._case.rows.slots[j, row]]), int(observed)

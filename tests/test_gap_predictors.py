@@ -1,0 +1,45 @@
+"""The yardstick for gamma: how strongly observed features predict a feature's gaps."""
+
+import numpy as np
+import pytest
+from scipy.stats import chi2_contingency
+
+from pyncc2._models.sample import Sample
+from pyncc2._sensitivity.predictors import _deviance, best_predictors
+
+
+def noise(rng, n_rows):
+    """Numbers, a yes/no, a rare yes/no and a label with many rare values."""
+    columns = [*rng.normal(size=(3, n_rows)), rng.integers(0, 2, n_rows)]
+    columns += [(rng.random(n_rows) < 0.05).astype(int), rng.geometric(0.3, n_rows) % 12]
+    return Sample(tuple(columns), (None, None, None, 2, 2, 12), np.zeros(n_rows, int), 2)
+
+
+@pytest.mark.parametrize(("n_rows", "repeats"), [(30, 1), (400, 1), (60, 8)])
+def test_gaps_at_random_seldom_get_a_predictor(n_rows, repeats):
+    rng, alarms = np.random.default_rng(0), 0
+    groups = np.arange(n_rows).repeat(repeats)
+    for _ in range(200):
+        gaps = rng.random((n_rows, 5)) < [0.01, 0.05, 0.2, 0.5, 0.9]
+        sample = noise(rng, n_rows).take(groups)
+        alarms += any(best_predictors(gaps[groups], sample, groups if repeats > 1 else None))
+    assert alarms <= 10
+
+
+@pytest.mark.parametrize("feature", [0, 3])
+def test_a_known_odds_ratio_is_found_on_gammas_scale(feature):
+    rng, found = np.random.default_rng(1), []
+    for _ in range(60):
+        sample = noise(rng, 900)
+        values = sample.columns[feature]
+        odds = 0.15 * np.where(values > np.quantile(values, 0.45), 6, 1)
+        found += best_predictors((rng.random(900) < odds / (1 + odds))[:, None], sample, None)
+    assert {predictor.feature for predictor in found} == {feature}
+    assert np.median([predictor.odds_ratio for predictor in found]) == pytest.approx(6, rel=0.1)
+    assert all(1.5 < predictor.at_least < 6 for predictor in found)
+
+
+def test_the_deviance_is_scipys_g_statistic():
+    table = np.array([[12.0, 3], [0, 40]])
+    expected = chi2_contingency(table, correction=False, lambda_="log-likelihood").statistic
+    assert _deviance(table[..., None]) == pytest.approx([expected])
