@@ -99,7 +99,7 @@ def test_the_points_add_up_to_nbcs_posterior_and_answer(classes, options, cli, w
 def test_the_printed_scale_gives_the_posterior_and_the_answer(options, cli, write, here):
     table = patients()
     write("t.csv", csv(**table))
-    found = cli.json(f"describe t.csv {options}")
+    found = cli.json(f"describe t.csv {options} --classifier nbc")
     positive = found["classes"].index(found["positive"])
     rows = cli.json(f"predict t.csv t.csv {options}")["predictions"]
     totals = nbc_totals(found, table)[:, positive]
@@ -156,23 +156,28 @@ def test_grouped_rows_widen_the_intervals_and_calm_the_flags(write):
     rng, covered, flagged = np.random.default_rng(0), {"id": [], None: []}, {"id": [], None: []}
     for _ in range(40):
         patient = np.repeat(np.arange(60), rng.integers(1, 12, 60))
-        own = {f"x{j}": rng.choice(["u", "v", None], 60)[patient] for j in range(5)}
-        write("t.csv", csv(**own, id=patient, y=np.where(patient < 25, "a", "b")))
+        columns = {f"x{j}": rng.choice(["u", "v", None], 60)[patient] for j in range(5)}
+        write("t.csv", csv(**columns, id=patient, y=np.where(patient < 25, "a", "b")))
         for group in covered:
             reading = {"group": "id"} if group else {"ignore": ["id"]}
             found = pyncc2.describe(pyncc2.read_table("t.csv", **reading))
-            covered[group] += [own["u"][1] <= 1 <= own["u"][2] for own in found.ratios.values()]
+            covered[group] += [x["u"][1] <= 1 <= x["u"][2] for x in found.ratios.values()]
             flagged[group].append(bool(found.predictive_gaps))
     assert np.mean(covered[None]) < 0.7 < 0.92 < np.mean(covered["id"]) < 0.995
     assert np.mean(flagged["id"]) <= 0.05 < 0.5 < np.mean(flagged[None])
 
 
-def test_a_number_that_each_group_repeats_is_not_to_be_trusted(cli, write):
+def test_a_number_that_each_group_repeats_gains_nothing_by_telling_groups_apart(cli, write):
     rng, patient = np.random.default_rng(0), np.repeat(np.arange(30), 10)
     y = rng.integers(2, size=30)[patient]
     columns = {"age": rng.normal(size=30)[patient], "level": rng.normal(2 * y)}
     write("t.csv", csv(**columns, id=patient, y=np.where(y, "a", "b")))
-    assert "Distrust the bins of 'age':" in cli("describe t.csv --group id").out
+    found = cli.json("describe t.csv --group id")
+    level, age = found["features"]
+    assert (found["cut_by_group"], age["name"]) == (["age"], "age")
+    assert age["importance"] < 0.02 < level["importance"]
+    assert {value["low"] for value in age["values"]} == {None}
+    assert None not in {value["low"] for value in level["values"]}
 
 
 def test_design_effects_against_a_loop():
@@ -181,8 +186,8 @@ def test_design_effects_against_a_loop():
     codes = (groups + (rng.random(400) < 0.3)) % 3
     effects = proportions.design_effects(codes, 3, labels, 2, groups)
     for v, c in np.ndindex(3, 2):
-        has, own = codes[labels == c] == v, groups[labels == c]
-        between = 12 / 11 * sum((has[own == g] - has.mean()).sum() ** 2 for g in range(12))
+        has, group = codes[labels == c] == v, groups[labels == c]
+        between = 12 / 11 * sum((has[group == g] - has.mean()).sum() ** 2 for g in range(12))
         assert effects[v, c] == pytest.approx(between / (len(has) * has.var()))
 
 
@@ -242,7 +247,7 @@ def test_a_saved_model_has_its_tables_description(options, cli, write):
     write("t.csv", csv(**patients()))
     cli(f"fit t.csv -o m.json {options}")
     table, model = cli.json(f"describe t.csv {options}"), cli.json("describe m.json")
-    for key in table.keys() - {"data", "non_mar", "options", "notices"}:
+    for key in table.keys() - {"data", "non_mar", "options", "notices", "table_one"}:
         assert model[key] == table[key]
     assert cli.json("describe m.json --positive well")["positive"] == "well"
 
@@ -251,8 +256,8 @@ def test_a_model_of_grouped_rows_gives_no_narrow_intervals(cli, write):
     write("t.csv", csv(id=np.arange(300) // 3, **patients()))
     cli("fit t.csv -o m.json --group id")
     found = cli.json("describe m.json")
-    assert {value["low"] for own in found["features"] for value in own["values"]} == {None}
-    assert {own["predicts_class"] for own in found["gaps"]} == {None}
+    assert {value["low"] for item in found["features"] for value in item["values"]} == {None}
+    assert {item["predicts_class"] for item in found["gaps"]} == {None}
     assert "--group" in found["notices"][-1]
 
 
@@ -262,7 +267,7 @@ def test_the_library_gives_what_the_command_writes(cli, write, here):
     found = pyncc2.describe("t.csv", threshold=0.2)
     assert found.to_json() == printed
     assert found.to_html() == (here / "Results_DESCRIBE_t.html").read_text("utf-8")
-    assert list(found.importance) == [own["name"] for own in json.loads(printed)["features"]]
+    assert list(found.importance) == [item["name"] for item in json.loads(printed)["features"]]
     assert "<td>colour</td>" in found._repr_html_()
 
 
@@ -310,7 +315,7 @@ def test_unused_features_say_why_and_an_empty_class_is_no_trouble(cli, write):
             "flat": "no cut separates the classes well enough",
             "one": "it has only one value",
         }
-        assert not any(own["predicts_class"] for own in found["gaps"])
+        assert not any(item["predicts_class"] for item in found["gaps"])
     assert found["scale"]["start"][2] is None
 
 

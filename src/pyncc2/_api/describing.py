@@ -4,12 +4,14 @@ from pyncc2._api.arguments import ByClass, Label, Names, Rows, as_training, inne
 from pyncc2._api.docstrings import public
 from pyncc2._api.handles import File, Model
 from pyncc2._api.reporting import Reporting
-from pyncc2._jobs.describe import describe as job
-from pyncc2._jobs.describe import findings
+from pyncc2._describe.ratios import Ratios
+from pyncc2._describe.readout import Readout, read_out
+from pyncc2._describe.readout_document import document, overview
+from pyncc2._describe.readout_json import as_json
 from pyncc2._options.settings import DEFAULT_SEED
 from pyncc2._reports import json_output
-from pyncc2._reports.description import document, grids
-from pyncc2._reports.layout import Grid
+from pyncc2._reports.document import Grid
+from pyncc2._reports.html import page_of
 
 _FEATURES_IN_A_NOTEBOOK = 30
 
@@ -17,32 +19,30 @@ _FEATURES_IN_A_NOTEBOOK = 30
 class Description(Reporting):
     """What a model has learnt. ``to_json`` has all of it.
 
-    ``importance`` maps each feature in use to its importance, the greatest first, and ``ratios``
-    maps it to each value's likelihood ratio with the two ends of its 95% interval. ``unused``
-    says why each other feature is not used. ``predictive_gaps`` names the features whose gaps
-    predict the class.
+    ``importance`` maps each feature that NBC uses to its importance, the greatest first, and
+    ``ratios`` maps it to each value's likelihood ratio with the two ends of its 95% interval.
+    ``unused`` says why NBC doesn't use each other feature. ``predictive_gaps`` names the features
+    whose gaps predict the class.
     """
 
-    def __init__(self, _found: findings.Description, /) -> None:
+    def __init__(self, _found: Readout, /) -> None:
         self._found, self.notices = _found, _found.notices
-        self.importance = {own.name: own.importance for own in _found.features}
-        self.ratios = {own.name: _ratios(own) for own in _found.features}
+        self.importance = {feature.name: feature.importance for feature in _found.features}
+        self.ratios = {feature.name: _ratios(feature) for feature in _found.features}
         self.unused = dict(_found.unused)
-        self.predictive_gaps = tuple(own.name for own in _found.gaps if own.predicts)
+        self.predictive_gaps = tuple(test.name for test in _found.gaps if test.predicts)
 
     def _json(self) -> str:
-        return json_output.text(document.as_json(self._found))
+        return json_output.text(as_json(self._found))
 
     def _page(self) -> str:
-        from pyncc2._reports.html.description_page import report
-
-        return report(self._found)
+        return page_of(document(self._found, "page"))
 
     def _grids(self) -> list[Grid]:
-        return [grids.ranking(self._found, _FEATURES_IN_A_NOTEBOOK)]
+        return [overview(self._found, _FEATURES_IN_A_NOTEBOOK)]
 
 
-def _ratios(feature: findings.Feature) -> dict[str, tuple[float, float, float]]:
+def _ratios(feature: Ratios) -> dict[str, tuple[float, float, float]]:
     figures = zip(feature.ratio.tolist(), feature.low.tolist(), feature.high.tolist(), strict=True)
     return dict(zip(feature.values, figures, strict=True))
 
@@ -57,6 +57,7 @@ def describe(
     caution: str | None = None,
     select_features: bool = False,
     gap_as_value: Names = (),
+    gamma: float | None = None,
     positive: Label | None = None,
     threshold: float | None = None,
     cost: ByClass | None = None,
@@ -69,7 +70,7 @@ def describe(
 ) -> Description:
     """Show what a model has learnt, as ``pyncc2 describe`` does.
 
-    Of the other classifiers, only ``"evidence"`` can be described.
+    Of the ``classifiers``, ``"nbc"``, ``"evidence"`` and ``"logistic"`` can be described.
 
     Parameters
     ----------
@@ -90,4 +91,4 @@ def describe(
     'wage-increase-first-year'
     """
     training = as_training(training)
-    return Description(job.describe(inner(training), settings_for(training, locals())))
+    return Description(read_out(inner(training), settings_for(training, locals())))

@@ -1,7 +1,7 @@
 """scikit-learn's logistic regression, with a ridge penalty chosen inside the training rows."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 
@@ -30,6 +30,17 @@ class _Line(NamedTuple):
     def log_scores(self, matrix: Any) -> Floats:
         scores = matrix @ self.weights + self.intercepts
         return np.where(self.class_sizes > 0, scores, -np.inf)
+
+
+class StoredLogistic(TypedDict):
+    """What a model file keeps of a logistic regression."""
+
+    means: Floats
+    spreads: Floats
+    gap_valued: list[int]
+    class_sizes: Ints
+    weights: Floats
+    intercepts: Floats
 
 
 class Logistic(Baseline[_Line]):
@@ -74,34 +85,33 @@ class Logistic(Baseline[_Line]):
                 bands = Bands(j, cuts, gap_is_value=j in encoder.gap_valued)
                 terms.append(Term((bands,), table, slope))
         base = np.where(model.class_sizes > 0, model.intercepts, -np.inf)
-        return Workings(base + assumptions.shift_from_shares(model.class_sizes), terms)
+        base += assumptions.shift_from_shares(model.class_sizes)
+        return Workings(base, terms, is_regression=True)
 
-    def to_json(self, model: _Line) -> Any:
-        return {
-            "means": model.encoder.means.tolist(),
-            "spreads": model.encoder.spreads.tolist(),
-            "gap_valued": model.encoder.gap_valued,
-            "class_sizes": model.class_sizes.tolist(),
-            "weights": model.weights.tolist(),
-            "intercepts": model.intercepts.tolist(),
-        }
+    def to_json(self, model: _Line) -> StoredLogistic:
+        return StoredLogistic(
+            means=model.encoder.means,
+            spreads=model.encoder.spreads,
+            gap_valued=list(model.encoder.gap_valued),
+            class_sizes=model.class_sizes,
+            weights=model.weights,
+            intercepts=model.intercepts,
+        )
 
-    def from_json(self, stored: Any, schema: Schema) -> _Line:
-        def numbers(key: str, *shape: int) -> Floats:
-            found = np.array(stored[key], float)
-            if found.shape != shape or not np.isfinite(found).all():
-                raise ValueError(f"{key!r} doesn't fit the features and the classes")
-            return found
-
+    def from_json(self, stored: StoredLogistic, schema: Schema) -> _Line:
         sizes, n_classes = [feature.size for feature in schema.features], len(schema.classes)
-        gap_valued = [range(len(sizes)).index(j) for j in stored["gap_valued"]]
-        means, spreads = numbers("means", len(sizes)), numbers("spreads", len(sizes))
-        class_sizes = numbers("class_sizes", n_classes).astype(np.intp)
-        if (spreads <= 0).any() or class_sizes.min() < 0 or not class_sizes.any():
+        encoder = Encoder(sizes, stored["means"], stored["spreads"], stored["gap_valued"])
+        model = _Line(encoder, stored["class_sizes"], stored["weights"], stored["intercepts"])
+        if (
+            {encoder.means.shape, encoder.spreads.shape} != {(len(sizes),)}
+            or {model.class_sizes.shape, model.intercepts.shape} != {(n_classes,)}
+            or model.weights.shape != (encoder.width, n_classes)
+            or not set(encoder.gap_valued) <= set(range(len(sizes)))
+        ):
+            raise ValueError("its arrays don't fit the features and the classes")
+        if (encoder.spreads <= 0).any() or not model.class_sizes.any():
             raise ValueError("a spread or a class's size is impossible")
-        encoder = Encoder(sizes, means, spreads, gap_valued)
-        weights = numbers("weights", encoder.width, n_classes)
-        return _Line(encoder, class_sizes, weights, numbers("intercepts", n_classes))
+        return model
 
 
 def _losses(training: Training) -> Iterator[float]:

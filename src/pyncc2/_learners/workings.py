@@ -63,6 +63,8 @@ class Slope(NamedTuple):
 
 FARTHEST = 1e30
 """In units from a slope's centre. A line is flat beyond, so that no sum overflows."""
+_MEAN_DISTANCE = 0.8
+"""Of a normal value from its mean, in standard deviations."""
 
 
 class Term(NamedTuple):
@@ -80,6 +82,22 @@ class Term(NamedTuple):
     def features(self) -> tuple[int, ...]:
         """The places of its features."""
         return tuple(axis.feature for axis in self.axes)
+
+    @property
+    def reach(self) -> float:
+        """Its ``importance``, or else an estimate of that from its table and its slope.
+
+        The estimate takes its features as unrelated, and a number with a slope as normal.
+        """
+        if self.importance is not None:
+            return self.importance
+        shares = np.ones(1)
+        for axis, size in zip(self.axes, self.table.shape, strict=False):
+            rows = np.ones(size) if axis.rows is None else axis.rows
+            shares = np.outer(shares, rows / max(rows.sum(), 1)).ravel()
+        table = self.table.reshape(len(shares), -1)
+        line = 0 if self.slope is None else _MEAN_DISTANCE * np.ptp(self.slope.per_unit)
+        return float(shares @ np.ptp(table - shares @ table, axis=1) + line)
 
     def locate(self, query: Query) -> tuple[Ints, ...]:
         """Return the rows' bands along each axis. An unknown label is always ``MISSING``."""
@@ -127,6 +145,8 @@ class Workings(NamedTuple):
     """By class, under the prevalences in force and without costs. -inf rules a class out."""
     terms: Sequence[Term]
     """A feature that the model doesn't use is in none."""
+    is_regression: bool = False
+    """Whether it is a penalised regression on single features, to be given as odds ratios."""
 
     @property
     def features(self) -> list[int]:

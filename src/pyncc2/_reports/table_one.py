@@ -1,12 +1,12 @@
 """Table 1: each feature in some cohorts, side by side."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
 from pyncc2._jobs.cohorts import Characteristic, Cohort
 from pyncc2._reports.document import Block, Cell, Grid, Heading, Medium, Notes, Value
-from pyncc2._reports.json_output import Json
 from pyncc2._reports.layout import UNDEFINED, number_cell
 from pyncc2._table.table import Schema
 from pyncc2._words import plural
@@ -53,7 +53,7 @@ def blocks(schema: Schema, cohorts: Sequence[Cohort], medium: Medium) -> Iterato
     yield Notes(notes)
 
 
-def as_json(schema: Schema, cohorts: Sequence[Cohort]) -> list[Json]:
+def as_json(schema: Schema, cohorts: Sequence[Cohort]) -> list[dict[str, Any]]:
     """Return an object for each cohort."""
     return [
         {
@@ -69,7 +69,7 @@ def as_json(schema: Schema, cohorts: Sequence[Cohort]) -> list[Json]:
     ]
 
 
-def _feature(labels: Sequence[str] | None, found: Characteristic) -> Json:
+def _feature(labels: Sequence[str] | None, found: Characteristic) -> dict[str, Any]:
     if labels is None or found.counts is None:
         quartiles = None if found.quartiles is None else found.quartiles.tolist()
         return {"gaps": found.gaps, "quartiles": quartiles}

@@ -6,11 +6,14 @@ from pyncc2._cli import options as shared
 from pyncc2._cli.inputs import Inputs
 from pyncc2._cli.outputs import Outputs
 from pyncc2._cli.training import reading_for, with_declarations
+from pyncc2._describe.readout import read_out
+from pyncc2._describe.readout_document import document
+from pyncc2._describe.readout_json import as_json
 from pyncc2._errors import needs_the_rows
-from pyncc2._jobs.describe.describe import describe
 from pyncc2._jobs.model import Fitted
 from pyncc2._options.settings import Settings
-from pyncc2._reports.description import document, text
+from pyncc2._reports.html import page_of
+from pyncc2._reports.plain import lines_of, text_of
 from pyncc2._store import model_file
 from pyncc2._table.table import Table
 
@@ -24,11 +27,11 @@ def configure(parser: ArgumentParser) -> None:
     """Add the options."""
     parser.add_argument(
         "--classifier",
-        metavar="evidence",
+        metavar="NAME",
         dest="classifiers",
         action="append",
         default=[],
-        help="also show the evidence classifier's curves and maps",
+        help="describe this one: nbc, evidence or logistic (repeatable)",
     )
     shared.add(parser, *shared.LEARNING, *shared.READING, *shared.REPORTS)
 
@@ -39,14 +42,13 @@ def execute(options: Namespace) -> None:
     training, settings = _read(inputs)
     outputs = Outputs(inputs)
     report, page = outputs.reserve_report(inputs.files[0].stem)
-    found = describe(training, settings)
-    texts = {report: text.report(found)}
+    found = read_out(training, settings)
+    texts = {report: text_of(document(found, "text"))}
     if page:
-        from pyncc2._reports.html import description_page
-
-        texts[page] = description_page.report(found)
+        texts[page] = page_of(document(found, "page"))
     outputs.write(texts)
-    outputs.finish(found.notices, lambda: text.console(found), lambda: document.as_json(found))
+    summary = document(found, "console").blocks
+    outputs.finish(found.notices, lambda: lines_of(summary), lambda: as_json(found))
 
 
 def _read(inputs: Inputs) -> tuple[Table | Fitted, Settings]:

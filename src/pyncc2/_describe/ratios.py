@@ -1,21 +1,53 @@
 """NBC's features: their values, likelihood ratios and importance."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 
 from pyncc2._arrays import Floats, Ints
+from pyncc2._describe.importance import Grouping, leaving_rows_out
+from pyncc2._describe.points import in_points
 from pyncc2._evaluation.proportions import ratio_interval
 from pyncc2._induction.counts import Counts
 from pyncc2._induction.naive_bayes import log_likelihoods
-from pyncc2._jobs.describe.findings import Feature, gap_name, in_points
-from pyncc2._jobs.describe.grouping import Grouping
-from pyncc2._jobs.describe.importance import leaving_rows_out
-from pyncc2._jobs.describe.ranges import bin_names
+from pyncc2._jobs.bands import bin_names, gap_name
 from pyncc2._jobs.model import Fitted
 
 
+class Ratios(NamedTuple):
+    """A feature that NBC uses. Each array has a row for each value or bin."""
+
+    name: str
+    importance: float
+    """The share of the class's entropy that it removes alone, with each row or group left out."""
+    values: Sequence[str]
+    cuts: Floats | None
+    gap_is_value: bool
+    """If so, the gap is the first value."""
+    counts: Ints
+    points: Floats
+    of_class: Ints
+    """The class whose odds against the rest each ratio multiplies."""
+    ratio: Floats
+    low: Floats
+    high: Floats
+
+    @property
+    def strongest(self) -> int:
+        """The value that does most for its class: its rows there, times its log ratio."""
+        rows = self.counts[np.arange(len(self.counts)), self.of_class]
+        return int(np.where(rows > 0, rows * np.log(self.ratio), -np.inf).argmax())
+
+
 def used_features(
-    fitted: Fitted, prior: Floats, positive: int | None, grouping: Grouping | None
-) -> list[Feature]:
+    fitted: Fitted,
+    prior: Floats,
+    positive: int | None,
+    grouping: Grouping | None,
+    *,
+    has_intervals: bool,
+) -> list[Ratios]:
     """Describe the features in use, the most important first.
 
     All features' values are worked on together, end to end.
@@ -33,10 +65,10 @@ def used_features(
         of_class = np.where(cells > 0, log_chance, -np.inf).argmax(axis=1)
     else:
         of_class = np.full(len(cells), positive)
-    own = np.arange(len(cells)), of_class
+    chosen = np.arange(len(cells)), of_class
     rest = np.tile(prior, (len(cells), 1))
-    rest[own] = 0
-    ratio = chance[own] * rest.sum(axis=1) / (chance * rest).sum(axis=1)
+    rest[chosen] = 0
+    ratio = chance[chosen] * rest.sum(axis=1) / (chance * rest).sum(axis=1)
     if grouping is None:
         worth = observed.astype(float)
         gain = np.bincount(owner, leaving_rows_out(cells, chance, fitted.counted.classes, prior))
@@ -44,12 +76,14 @@ def used_features(
     else:
         worth = observed / np.concatenate([grouping.of_values[j] for j in used])
         importance = grouping.importance
-    low, high = _interval(cells / observed.clip(1), worth, own, rest)
+    low, high = _interval(cells / observed.clip(1), worth, chosen, rest)
+    unsure = np.isin(owner, grouping.cut_by_group if grouping else []) | (not has_intervals)
+    low[unsure] = high[unsure] = np.nan
 
     points = in_points(log_chance, positive)
     ends = np.cumsum(counts.sizes[0, used]).tolist()
     features = [
-        Feature(
+        Ratios(
             name=fitted.schema.features[j].name,
             importance=importance[j],
             values=_values(fitted, j),
@@ -99,7 +133,7 @@ def _values(fitted: Fitted, j: int) -> list[str]:
 
 
 def _interval(
-    shares: Floats, rows: Floats, own: tuple[Ints, Ints], rest: Floats
+    shares: Floats, rows: Floats, chosen: tuple[Ints, Ints], rest: Floats
 ) -> tuple[Floats, Floats]:
     """Bound a class's share over the weighted mean of the others' shares.
 
@@ -110,4 +144,6 @@ def _interval(
     rest /= rest.sum(axis=1, keepdims=True).clip(tiny)
     rest_rows = rest.sum(axis=1) / (rest**2 / rows.clip(tiny)).sum(axis=1).clip(tiny)
     rest_share = (rest * shares).sum(axis=1).clip(max=1)
-    return ratio_interval(shares[own] * rows[own], rows[own], rest_share * rest_rows, rest_rows)
+    return ratio_interval(
+        shares[chosen] * rows[chosen], rows[chosen], rest_share * rest_rows, rest_rows
+    )

@@ -1,15 +1,16 @@
-"""Charts of a model: the nomogram, and the evidence classifier's curves and maps."""
+"""Charts of a model: the nomogram, and the curves and maps of its terms."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 
 from pyncc2._arrays import Floats
-from pyncc2._jobs.describe.findings import Axis, Scale
+from pyncc2._describe.points import NamedAxis, PointsTerm, Scale
 from pyncc2._reports.html.charts import COLOURS, NARROW, WIDE, drawing, legend, rescaled, short
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _MARGIN = 1.75
 """Inches for the features' names."""
@@ -21,6 +22,8 @@ _LANES = (1, -1, 2, -2)
 _LINE = 0.15
 _SMALL = 8.0
 _SKEWED = 20
+_FEW_RANGES = 6
+_CHANCES = np.array([0.001, 0.01, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.99, 0.999])
 
 
 class Ruler(NamedTuple):
@@ -33,36 +36,43 @@ class Ruler(NamedTuple):
 
 def nomogram(rulers: Sequence[Ruler], scale: Scale, positive: str) -> str:
     """Draw the features' points on one scale, and below them the total against the posterior."""
-    assert scale.turn is not None
-    every = np.concatenate([[-5, 5], *(own.points for own in rulers)])
-    marks = np.asarray(MaxNLocator(10, steps=[1, 2, 5, 10]).tick_values(every.min(), every.max()))
-    span = marks[0], marks[-1]
+    totals = scale.totals(_CHANCES)
+    every = np.concatenate([[-5, 5], *(ruler.points for ruler in rulers)])
     with drawing(1, WIDE, framed=False) as (axes, image):
+        marks = _round_numbers(every, 10)
+        span = marks[0], marks[-1]
         pen = _Pen(axes)
         pen.ruler(Ruler("Points", [f"{mark:g}" for mark in marks], marks), span, "black", (1,))
         top = pen.y
-        for k, own in enumerate(rulers):
+        for k, ruler in enumerate(rulers):
             above = pen.y
-            pen.ruler(own, span, COLOURS[0], _LANES)
+            pen.ruler(ruler, span, COLOURS[0], _LANES)
             if k % 2:
                 axes.axhspan(above + 0.02, pen.y + 0.02, color="#f5f5f5", zorder=-1)
         axes.vlines(_inches(marks, span), top, pen.y, "#e3e3e3", linewidth=0.8, zorder=0)
         axes.vlines(_inches(np.zeros(1), span), top, pen.y, "#888", linewidth=0.8, zorder=0)
 
-        ends = np.append(scale.totals, [0, scale.turn[0]])
-        marks = np.asarray(MaxNLocator(12, steps=[1, 2, 5]).tick_values(ends.min(), ends.max()))
+        ends = np.append(totals, [0, scale.turn])
+        marks = _round_numbers(ends, 12)
         span, top = (marks[0], marks[-1]), pen.y + 0.5
         pen.y += 0.3
         pen.ruler(Ruler("Total points", [f"{m:g}" for m in marks], marks), span, "black", (1,))
-        chances = [f"{100 * chance:g}%" for chance in scale.chances]
-        pen.ruler(Ruler(f"P({short(positive, 18)})", chances, scale.totals), span, "black", (-1, 1))
-        turn = _inches(np.array(scale.turn[:1]), span)[0]
+        chances = [f"{100 * chance:g}%" for chance in _CHANCES]
+        pen.ruler(Ruler(f"P({short(positive, 18)})", chances, totals), span, "black", (-1, 1))
+        turn = _inches(np.array([scale.turn]), span)[0]
         axes.vlines(turn, top, pen.y + 0.08, COLOURS[4], "dashed", linewidth=1, zorder=0)
-        answer = f"above {scale.turn[0]:z.1f} points, the answer is {short(positive, 18)}"
+        answer = f"above {scale.turn:z.1f} points, the answer is {short(positive, 18)}"
         pen.label(float(np.clip(turn, 1.3, _RULER - 1.3)), pen.y + 0.18, answer, COLOURS[4])
         axes.set(xlim=(-_MARGIN, WIDE - _MARGIN), ylim=(pen.y + 0.35, 0))
         axes.figure.set_size_inches(WIDE, pen.y + 0.35)  # type: ignore[union-attr, unused-ignore]
     return image[0]
+
+
+def _round_numbers(covered: Floats, most: int) -> Floats:
+    from matplotlib.ticker import MaxNLocator
+
+    locator = MaxNLocator(most, steps=[1, 2, 5, 10])
+    return np.asarray(locator.tick_values(covered.min(), covered.max()))
 
 
 def _inches(points: Floats, span: tuple[float, float]) -> Floats:
@@ -72,7 +82,7 @@ def _inches(points: Floats, span: tuple[float, float]) -> Floats:
 class _Pen:
     """Draws rulers one below the other. Its units are inches."""
 
-    def __init__(self, axes: Axes) -> None:
+    def __init__(self, axes: "Axes") -> None:
         self.axes, self.y = axes, 0.0
 
     def label(self, x: float, y: float, text: str, colour: str = "black") -> None:
@@ -113,12 +123,13 @@ def _in_lanes(
     return placed
 
 
-def step_curve(axis: Axis, by_class: Mapping[str, Floats], span: tuple[float, float]) -> str:
+def step_curve(axis: NamedAxis, by_class: Mapping[str, Floats], span: tuple[float, float]) -> str:
     """Draw a numeric feature's points against its values, over a band of its training rows."""
-    assert axis.edges is not None
-    (edges, unit), n_cells = rescaled(axis.edges), len(axis.edges) + 1
+    assert axis.bands.cuts is not None
+    (edges, unit), n_cells = rescaled(axis.bands.cuts), len(axis.bands.cuts) + 1
+    rows = axis.rows
     edges = edges * (100 if axis.in_percent else 1)
-    is_skewed = 0 < edges[0] < edges[-1] / _SKEWED and axis.rows[0] < 0.05 * axis.rows.sum()
+    is_skewed = 0 < edges[0] < edges[-1] / _SKEWED and rows[0] < 0.05 * rows.sum()
     pad = (edges[-1] - edges[0]) * 0.08 or max(abs(edges[0]) * 0.1, 0.5)
     first, last = (
         (edges[0] / 1.4, edges[-1] * 1.4) if is_skewed else (edges[0] - pad, edges[-1] + pad)
@@ -132,15 +143,17 @@ def step_curve(axis: Axis, by_class: Mapping[str, Floats], span: tuple[float, fl
         ]
         if len(by_class) > 1:
             legend(axes, steps, list(by_class))
-        density = axis.rows[:n_cells] / np.diff(np.log(bounds) if is_skewed else bounds).clip(1e-99)
+        density = rows[:n_cells] / np.diff(np.log(bounds) if is_skewed else bounds).clip(1e-99)
         below = axes.twinx()
         below.stairs(density, bounds, fill=True, color="#ccc", alpha=0.7)
-        below.set(ylim=(0, 8 * density.max()))
+        below.set(ylim=(0, 8 * density.max() or 1))
         below.set_axis_off()
         if is_skewed:
+            from matplotlib.ticker import LogLocator, NullFormatter
+
             axes.set_xscale("log")
             axes.xaxis.set_major_locator(LogLocator(subs=(1, 3) if last < 1e4 * first else (1,)))
-            axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+            axes.xaxis.set_major_formatter("{x:g}")
             axes.xaxis.set_minor_formatter(NullFormatter())
         units = ["%"] if axis.in_percent else []
         if unit:
@@ -176,30 +189,24 @@ def _padded(span: tuple[float, float], below: float) -> tuple[float, float]:
     return span[0] - below * width, span[1] + 0.05 * width
 
 
-class Side(NamedTuple):
-    """One side of a map: a feature, and the cells of it that are drawn."""
-
-    axis: Axis
-    cells: Sequence[int]
-    is_named: bool
-
-    def ticks(self, most_edges: int) -> tuple[list[float], list[str]]:
-        """Mark each cell by its name, or else some of the edges between them."""
-        axis = self.axis
-        if axis.edges is None or self.is_named:
-            return list(range(len(self.cells))), [short(axis.values[k], 24) for k in self.cells]
-        chosen = range(0, len(axis.edges), -(-len(axis.edges) // most_edges))
-        places = [k + 0.5 for k in chosen]
-        labels = [axis.values[k].rpartition(" ")[2] for k in chosen]
-        if axis.gap_is_value:
-            return [*places, len(self.cells) - 1], [*labels, "gap"]
-        return places, labels
+def _ticks(axis: NamedAxis, bands: Sequence[int], most: int) -> tuple[list[float], list[str]]:
+    """Mark each of a map's bands by its name, or if they are many ranges, some of their cuts."""
+    cuts = axis.bands.cuts
+    if cuts is None or len(cuts) < _FEW_RANGES:
+        return list(range(len(bands))), [short(axis.values[k], 24) for k in bands]
+    chosen = range(0, len(cuts), -(-len(cuts) // most))
+    places = [k + 0.5 for k in chosen]
+    labels = [axis.values[k].rpartition(" ")[2] for k in chosen]
+    if axis.bands.gap_is_value:
+        return [*places, len(bands) - 1], [*labels, "gap"]
+    return places, labels
 
 
-def heat_map(down: Side, across: Side, points: Floats, label: str) -> str:
-    """Draw a pair's points. Cells are drawn equally wide, whatever range they hold."""
+def heat_map(term: PointsTerm, bands: Sequence[Sequence[int]], c: int, label: str) -> str:
+    """Draw a class's points in some bands of a pair. Each is as wide as any other."""
+    down, across = term.axes
     with drawing(3.7, NARROW) as (axes, image):
-        shown = points[np.ix_(down.cells, across.cells)]
+        shown = term.points[..., c][np.ix_(*bands)]
         reach = max(float(np.abs(shown).max()), 1e-9)
         picture = axes.imshow(
             shown,
@@ -209,8 +216,8 @@ def heat_map(down: Side, across: Side, points: Floats, label: str) -> str:
             origin="lower",
             clim=(-reach, reach),
         )
-        axes.set_xticks(*across.ticks(8), size=_SMALL, rotation=90)
-        axes.set_yticks(*down.ticks(12), size=_SMALL)
-        axes.set(xlabel=short(across.axis.name), ylabel=short(down.axis.name))
+        axes.set_xticks(*_ticks(across, bands[1], 8), size=_SMALL, rotation=90)
+        axes.set_yticks(*_ticks(down, bands[0], 12), size=_SMALL)
+        axes.set(xlabel=short(across.name), ylabel=short(down.name))
         axes.figure.colorbar(picture, label=short(label))
     return image[0]

@@ -1,19 +1,37 @@
 """Gaps by class, and whether they predict it."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
-from pyncc2._arrays import Floats
+from pyncc2._arrays import Floats, Ints
 from pyncc2._evaluation.proportions import fisher_tests, log_factorials
-from pyncc2._jobs.describe.findings import Gaps
 from pyncc2._jobs.model import Fitted
 
 LEVEL = 0.05
 """The most that the chance of any false flag in a table can be."""
 
 
-def gaps_by_class(fitted: Fitted, effects: Mapping[int, Floats], *, tested: bool) -> list[Gaps]:
+class GapTest(NamedTuple):
+    """A feature's missing values."""
+
+    name: str
+    counts: Ints
+    """By class."""
+    p: float | None
+    """For equal shares in all classes, corrected for the number of tests. None if not tested."""
+    predicts: bool
+    of_class: int
+    """The class that differs most clearly from the rest."""
+    share: float
+    """Of that class's rows."""
+    share_of_rest: float
+    treated: str
+    """``"MAR"``, ``"value"``, ``"non-MAR"``, or non-MAR in one stage only."""
+
+
+def gaps_by_class(fitted: Fitted, effects: Mapping[int, Floats], *, tested: bool) -> list[GapTest]:
     """Test each class's share of gaps against the rest's, with Bonferroni's correction.
 
     ``effects`` has, for grouped rows, the design effect of each feature's gap by class.
@@ -31,7 +49,7 @@ def gaps_by_class(fitted: Fitted, effects: Mapping[int, Floats], *, tested: bool
         c = int(np.lexsort([-shares, sizes == 0, np.log(chances.clip(1e-300)).round(6)])[0])
         p = min(1.0, float(chances[c]) * n_tests) if tested else None
         found.append(
-            Gaps(
+            GapTest(
                 name=fitted.schema.features[j].name,
                 counts=counts,
                 p=p,
@@ -42,7 +60,7 @@ def gaps_by_class(fitted: Fitted, effects: Mapping[int, Floats], *, tested: bool
                 treated=_treated(fitted, j),
             )
         )
-    return sorted(found, key=lambda own: (1.0 if own.p is None else own.p, -own.counts.sum()))
+    return sorted(found, key=lambda test: (1.0 if test.p is None else test.p, -test.counts.sum()))
 
 
 def _treated(fitted: Fitted, j: int) -> str:

@@ -1,0 +1,1 @@
+"""``describe``: what a model has learnt, in the terms of its data."""

@@ -1,0 +1,161 @@
+"""A classifier's workings as points, in the data's own units.
+
+A row's total for a class is the start plus the points of its terms. The class's posterior is
+proportional to 2 ** (total / DOUBLING).
+"""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from pyncc2._arrays import Floats, Ints
+from pyncc2._jobs.bands import band_names
+from pyncc2._jobs.model import Fitted
+from pyncc2._learners.workings import Bands, Term, Workings
+from pyncc2._models.decision import posteriors
+
+DOUBLING = 10
+"""The points that double the odds."""
+PER_NAT = DOUBLING / math.log(2)
+"""The points for 1 of natural log odds."""
+
+
+class Scale(NamedTuple):
+    """From a row's points to its answer."""
+
+    start: Floats
+    """By class."""
+    base: Floats
+    """The posteriors of a row that has only the start."""
+    cost: Floats
+    """By class: the points that its cost adds for the answer, and not for the posterior."""
+    positive: int | None
+    """Of two classes, the one that has all the points. None if there are more."""
+
+    @classmethod
+    def of(cls, log_base: Floats, log_cost: Floats | None, positive: int | None) -> "Scale":
+        """Return the scale of a model whose log scores start from ``log_base``."""
+        cost = np.zeros(len(log_base)) if log_cost is None else in_points(log_cost, positive)
+        pointed = positive if len(log_base) == 2 else None
+        return cls(in_points(log_base, positive), posteriors(log_base), cost, pointed)
+
+    @property
+    def threshold(self) -> float:
+        """Of two classes, the posterior above which the positive one is the answer."""
+        return float(1 / (1 + 2 ** (self.cost.sum() / DOUBLING)))
+
+    @property
+    def turn(self) -> float:
+        """The sum of a row's points at the threshold."""
+        return float(-self.cost.sum() - self.start.sum())
+
+    def totals(self, chances: Floats) -> Floats:
+        """Return the sums of a row's points at which the positive class has these posteriors."""
+        totals: Floats = DOUBLING * np.log2(chances / (1 - chances)) - self.start.sum()
+        return totals
+
+
+class NamedAxis(NamedTuple):
+    """One feature's bands in a term."""
+
+    name: str
+    values: Sequence[str]
+    bands: Bands
+    in_percent: bool
+
+    @property
+    def rows(self) -> Ints:
+        """The training rows in each band, or zeros if the model doesn't know them."""
+        return np.zeros(len(self.values), np.intp) if self.bands.rows is None else self.bands.rows
+
+
+class PointsTerm(NamedTuple):
+    """The points of one feature, or of a few together."""
+
+    axes: tuple[NamedAxis, ...]
+    importance: float
+    """The points by which it moves a training row, on average."""
+    points: Floats
+    """An axis for each feature, and then the classes."""
+    slope: Floats | None = None
+    """By class, the further points for each 1 by which a value is above ``centre``."""
+    centre: float = 0
+    unit: float = 1
+    """A usual distance from the centre."""
+
+    @property
+    def name(self) -> str:
+        """Its features' names."""
+        return " with ".join(axis.name for axis in self.axes)
+
+
+class Scorecard(NamedTuple):
+    """One classifier in points. Its terms come by importance."""
+
+    title: str
+    scale: Scale
+    curves: Sequence[PointsTerm]
+    joint: Sequence[PointsTerm]
+
+    @property
+    def terms(self) -> list[PointsTerm]:
+        """All its terms, the most important first."""
+        return sorted([*self.curves, *self.joint], key=lambda term: -term.importance)
+
+    @property
+    def features(self) -> list[str]:
+        """Those in use, the most important first. A joint term's importance is shared evenly."""
+        weights: Counter[str] = Counter()
+        for term in self.terms:
+            weights.update({axis.name: term.importance / len(term.axes) for axis in term.axes})
+        return [name for name, _ in weights.most_common()]
+
+
+def in_points(log_scores: Floats, positive: int | None) -> Floats:
+    """Turn log scores, with the classes last, into points.
+
+    Of two classes the one that is not positive has 0. With more, the mean over the classes is 0.
+    """
+    if positive is not None and log_scores.shape[-1] == 2:
+        zero = log_scores[..., [1 - positive]]
+    else:
+        zero = log_scores.mean(axis=-1, keepdims=True, where=np.isfinite(log_scores))
+    points: Floats = (log_scores - zero) * PER_NAT
+    return points
+
+
+def scorecard_of(
+    title: str, workings: Workings, fitted: Fitted, log_cost: Floats | None, positive: int | None
+) -> Scorecard:
+    """Put a model in points, with only the bands that values can fall in."""
+    terms = [_in_points(term.reachable(), fitted, positive) for term in workings.terms]
+    terms.sort(key=lambda term: -term.importance)
+    return Scorecard(
+        title=title,
+        scale=Scale.of(workings.base, log_cost, positive),
+        curves=[term for term in terms if len(term.axes) == 1],
+        joint=[term for term in terms if len(term.axes) > 1],
+    )
+
+
+def _in_points(term: Term, fitted: Fitted, positive: int | None) -> PointsTerm:
+    axes = tuple(_named(bands, fitted) for bands in term.axes)
+    importance = term._replace(axes=tuple(axis.bands for axis in axes)).reach
+    found = PointsTerm(axes, importance * PER_NAT, in_points(term.table, positive))
+    if term.slope is None:
+        return found
+    centre, unit, per_unit = term.slope
+    return found._replace(slope=in_points(per_unit, positive) / unit, centre=centre, unit=unit)
+
+
+def _named(bands: Bands, fitted: Fitted) -> NamedAxis:
+    name, rows = fitted.schema.features[bands.feature].name, bands.rows
+    if rows is None and (bands.cuts is None or not len(bands.cuts)):
+        gaps, *counts = fitted.counted.tables[bands.feature].sum(axis=1).tolist()
+        counts = counts if bands.cuts is None else [sum(counts)]
+        rows = np.array([*counts, gaps] if bands.gap_is_value else counts)
+    in_percent = name in fitted.schema.origin.percent
+    return NamedAxis(name, band_names(bands, fitted), bands._replace(rows=rows), in_percent)

@@ -1,0 +1,288 @@
+"""The points chart: a classifier as tables from which a reader can work out any row's risk."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import numpy as np
+
+from pyncc2._arrays import Floats, Ints
+from pyncc2._describe import model_charts
+from pyncc2._describe.points import DOUBLING, NamedAxis, PointsTerm, Scale, Scorecard
+from pyncc2._describe.readout import Readout
+from pyncc2._jobs.bands import GAP
+from pyncc2._reports.document import (
+    Block,
+    Cell,
+    Chart,
+    Folded,
+    Grid,
+    Heading,
+    Medium,
+    Notes,
+    Paragraph,
+    Value,
+)
+from pyncc2._reports.layout import number_cell
+from pyncc2._reports.plain import WIDTH
+from pyncc2._words import show
+
+MOST_CLASSES = 8
+"""With more, a table has no column for each."""
+MANY_CLASSES = "With so many classes, only --json has every class's counts and points."
+_MOST_ROUNDING = 0.4
+"""Points by which rounding can move a total. It then moves a risk by at most 0.007."""
+_LOW_CHANCES = [0.1, 0.5, 1, 2, 3, 5, 7, *range(10, 50, 5)]
+_CHANCES = np.array([*_LOW_CHANCES, 50, *(100 - low for low in reversed(_LOW_CHANCES))]) / 100
+"""So close that a straight line between two neighbours errs by under 0.002."""
+_MOST_CURVES = 20
+_MOST_MAPS = 8
+_MAP_THAT_MATTERS = 0.05
+"""Of the greatest term's importance."""
+_MOST_LABELS_DRAWN = 20
+_MOST_ON_A_PAGE = 30_000
+"""Figures in all of a chart's tables."""
+_TERMS = (
+    "Importance is the points by which a term moves a training row, on average. Each term is "
+    "fitted beside the others, so it can be flat or even reversed for a feature that tells much "
+    "alone. None of this shows a cause."
+)
+
+
+def points_cell(points: float, decimals: int = 1) -> Value:
+    """Return points for a table. One decimal is within 0.4% of the odds."""
+    if np.isfinite(points):
+        return Value(f"{points:z.{decimals}f}", points)
+    return Value("ruled out", None)
+
+
+def commonest(rows: Ints, most: int | None) -> list[int]:
+    """Return the places of the values with the most rows, in their own order."""
+    return sorted(np.argsort(-rows, kind="stable")[:most].tolist())
+
+
+def legend(found: Readout, scale: Scale, title: str, decimals: int = 1) -> Iterator[Block]:
+    """Open a section that says how points add up to a posterior and an answer."""
+    settings = found.run.settings
+    source = "the training rows"
+    if settings.prevalence:
+        source = "--prevalence" if scale is found.scale else "--prevalence and the training rows"
+    gap = "A gap adds none" + (f", unless it is listed as {GAP}." if settings.gap_as_value else ".")
+    if scale.positive is None:
+        yield Heading(
+            title,
+            "For each class, add the points of a row's values to the class's start, which comes "
+            f"from {source}. {gap} A class's probability is its share of the sum of "
+            f"2^(total / {DOUBLING}) over all classes.",
+        )
+        with_costs = ", once the points of its cost are added" if settings.has_costs else ""
+        yield Notes([f"The answer is the class with the highest total{with_costs}."])
+        return
+    positive = show(found.classes[scale.positive])
+    yield Heading(
+        title,
+        f"Add the points of a row's values. {gap} At a total of 0 the probability of "
+        f"{positive} is {scale.base[scale.positive]:.1%}, which comes from {source}, and every "
+        f"{DOUBLING} points double its odds.",
+    )
+    turn = f"{scale.turn:z.{decimals}f}, where its probability passes {100 * scale.threshold:.3g}%"
+    yield Notes([f"The answer is {positive} above a total of {turn}."])
+
+
+def scale_grid(found: Readout, scale: Scale, decimals: int = 1) -> Grid:
+    """Return the posterior at some totals or, with more than two classes, each class's start."""
+    if scale.positive is not None:
+        rows: list[list[Cell]] = [
+            [points_cell(total, decimals), Value(f"{100 * chance:g}%", chance)]
+            for total, chance in zip(scale.totals(_CHANCES), _CHANCES, strict=True)
+        ]
+        return Grid(["total points", f"probability of {found.classes[scale.positive]}"], rows, ())
+    header, columns = ["class", "start"], [scale.start]
+    if found.run.settings.has_costs:
+        header, columns = [*header, "points of its cost"], [*columns, scale.cost]
+    rows = [
+        [label, *(points_cell(points, decimals) for points in figures)]
+        for label, *figures in zip(found.classes, *columns, strict=True)
+    ]
+    return Grid(header, rows)
+
+
+def ranking(card: Scorecard, most: int | None = None) -> Grid:
+    """Return a classifier's terms by importance."""
+    rows: list[list[Cell]] = [
+        [number_cell(rank), term.name, points_cell(term.importance)]
+        for rank, term in enumerate(card.terms[:most], 1)
+    ]
+    return Grid(["rank", "term", "importance"], rows, (1,))
+
+
+def blocks(found: Readout, name: str, medium: Medium) -> Iterator[Block]:
+    """Yield a classifier's terms by importance, their drawings, and its points chart."""
+    card = found.cards[name]
+    if not card.terms:
+        yield Heading(card.title)
+        yield Paragraph("It finds no evidence in any feature, so every row gets the same answer.")
+        return
+    yield Heading(card.title, _TERMS)
+    yield ranking(card, 3 * _MOST_CURVES if medium == "page" else None)
+    if medium == "page":
+        yield from _curves(found, card)
+        yield from _maps(found, card)
+
+    is_many = len(found.classes) > MOST_CLASSES
+    if medium == "page" and sum(term.points.size for term in card.terms) > _MOST_ON_A_PAGE:
+        yield Notes(["The points chart is too large for this page. The text report has it."])
+        return
+    decimals = _decimals(card)
+    notes = [MANY_CLASSES] if is_many else _steps(card)
+    if card.joint:
+        notes.append("Add each joint table's entry too, unless the row lacks one of its features.")
+    if card.scale.positive is not None:
+        notes.append("Between two totals of the last table, take the probability in proportion.")
+    tables = [_single(found, term, decimals) for term in card.curves]
+    if not is_many:
+        tables += [grid for term in card.joint for grid in _joint(found, term, decimals)]
+    tables.append(scale_grid(found, card.scale, decimals))
+    yield from legend(found, card.scale, f"Points chart ({name})", decimals)
+    yield Notes(notes)
+    if medium == "page" and name != found.leader:
+        yield Folded("The chart's tables", tables)
+    else:
+        yield from tables
+
+
+def _decimals(card: Scorecard) -> int:
+    """Return the fewest decimals at which rounding can't add up to a percentage point."""
+    tables = [card.scale.start[np.isfinite(card.scale.start)], *(t.points for t in card.terms)]
+    classes_in_a_difference = 2 if card.scale.positive is None else 1
+    for decimals in range(1, 6):
+        most = 0.5 / 10**decimals + sum(abs(t - t.round(decimals)).max() for t in tables)
+        if classes_in_a_difference * most <= _MOST_ROUNDING:
+            break
+    return decimals
+
+
+def _steps(card: Scorecard) -> list[str]:
+    """Say for which values the bands are exact."""
+    names: dict[str, list[str]] = {}
+    for axis in {axis.name: axis for term in card.terms for axis in term.axes}.values():
+        if grain := axis.bands.grain:
+            step = f"{100 * grain:g}%" if axis.in_percent else f"{grain:g}"
+            names.setdefault(step, []).append(axis.name)
+    steps = "; ".join(f"{step} for {', '.join(features)}" for step, features in names.items())
+    return [f"The bands hold for values in the training values' steps: {steps}."] if names else []
+
+
+def _classes(found: Readout, term: PointsTerm) -> list[int]:
+    """Return the classes whose points are shown: of many, those that the term moves most."""
+    if found.scale.positive is not None:
+        return [found.scale.positive]
+    reach = np.abs(term.points).reshape(-1, len(found.classes)).max(axis=0)
+    if found.positive is not None:
+        reach[found.positive] = np.inf
+    return sorted(np.argsort(-reach, kind="stable")[:MOST_CLASSES].tolist())
+
+
+def _title(found: Readout, c: int) -> str:
+    return "points" if len(found.classes) == 2 else f"points of {found.classes[c]}"
+
+
+def _single(found: Readout, term: PointsTerm, decimals: int) -> Grid:
+    (axis,), classes = term.axes, _classes(found, term)
+    rows: list[list[Cell]] = [
+        [value, number_cell(None if axis.bands.rows is None else axis.rows[band])]
+        for band, value in enumerate(axis.values)
+    ]
+    for row, points in zip(rows, term.points[:, classes].tolist(), strict=True):
+        row += map(partial(points_cell, decimals=decimals), points)
+    if term.slope is not None:
+        slopes = (number_cell(term.slope[c], "z.5g") for c in classes)
+        rows.append([f"and for each 1 above {term.centre:.12g}", "", *slopes])
+    return Grid([axis.name, "rows", *(_title(found, c) for c in classes)], rows)
+
+
+def _joint(found: Readout, term: PointsTerm, decimals: int) -> Iterator[Grid]:
+    """Yield a joint term with its shortest axis across, in parts that fit a printed page."""
+    order = sorted(range(len(term.axes)), key=lambda k: -len(term.axes[k].values))
+    *down, across = (term.axes[k] for k in order)
+    headings = _short_names(across)
+    margin = [_short_names(axis) for axis in down]
+    titles = [axis.name for axis in down]
+    titles[-1] += f" (down) by {across.name}"
+    for c in _classes(found, term):
+        table = term.points[..., c].transpose(order)
+        header = titles
+        if len(found.classes) > 2:
+            header = [*titles[:-1], f"{titles[-1]}: {_title(found, c)}"]
+        widths = (
+            max(map(len, [title, *names])) + 2 for title, names in zip(header, margin, strict=True)
+        )
+        at_once = max(2, (WIDTH - sum(widths)) // (max(4 + decimals, *map(len, headings)) + 2))
+        for columns in np.array_split(np.arange(len(headings)), -(-len(headings) // at_once)):
+            rows: list[list[Cell]] = [
+                [names[band] for names, band in zip(margin, bands, strict=True)]
+                + [points_cell(points, decimals) for points in table[bands][columns].tolist()]
+                for bands in np.ndindex(table.shape[:-1])
+            ]
+            yield Grid([*header, *(headings[k] for k in columns)], rows, range(len(down)))
+
+
+def _short_names(axis: NamedAxis) -> Sequence[str]:
+    if axis.bands.cuts is None:
+        return axis.values
+    return [re.sub("^from (.*), below ", r"\1 to <", value) for value in axis.values]
+
+
+def _drawn(axis: NamedAxis) -> list[int]:
+    return commonest(axis.rows, _MOST_LABELS_DRAWN if axis.bands.cuts is None else None)
+
+
+def _caption(term: PointsTerm) -> str:
+    caption = f"{term.name}: importance {term.importance:z.1f}"
+    if any(len(_drawn(axis)) < len(axis.values) for axis in term.axes):
+        caption += f"; the {_MOST_LABELS_DRAWN} commonest values"
+    return caption
+
+
+def _curves(found: Readout, card: Scorecard) -> Iterator[Block]:
+    drawn = [term for term in card.curves[:_MOST_CURVES] if term.slope is None]
+    if not drawn:
+        return
+    note = "The grey band shows where the training rows lie. All share one scale of points."
+    if len(drawn) < len(card.curves):
+        note += f" {len(drawn)} of {len(card.curves):,} features are drawn."
+    if len(found.classes) > MOST_CLASSES:
+        note += f" Each chart has the {MOST_CLASSES} classes that its feature moves most."
+    yield Heading("Curves", note)
+    every = np.concatenate([[0], *(t.points[:, _classes(found, t)].ravel() for t in drawn)])
+    span = every.min(), every.max()
+    for term in drawn:
+        (axis,), caption = term.axes, _caption(term)
+        lines: dict[str, Floats] = {
+            found.classes[c]: term.points[:, c] for c in _classes(found, term)
+        }
+        if axis.bands.cuts is not None and len(axis.bands.cuts):
+            draw = partial(model_charts.step_curve, axis, lines, span)
+            caption += "; a gap's points are in the table" if axis.bands.gap_is_value else ""
+        else:
+            bands = _drawn(axis)
+            lines = {label: points[bands] for label, points in lines.items()}
+            draw = partial(model_charts.dots, [axis.values[k] for k in bands], lines, span)
+        yield Chart(draw, f"The points of {axis.name}", caption)
+
+
+def _maps(found: Readout, card: Scorecard) -> Iterator[Block]:
+    least = _MAP_THAT_MATTERS * card.terms[0].importance
+    pairs = [term for term in card.joint if len(term.axes) == 2 and term.importance >= least]
+    if pairs:
+        yield Heading(
+            "Features that act together",
+            "Red raises the class's odds, and blue lowers them, beyond what the two curves say. "
+            "Only the strongest pairs are drawn.",
+        )
+    for term in pairs[:_MOST_MAPS]:
+        moved = int(np.abs(term.points).max(axis=(0, 1)).argmax())
+        c = moved if found.positive is None else found.positive
+        bands, label = list(map(_drawn, term.axes)), f"points of {found.classes[c]}"
+        draw = partial(model_charts.heat_map, term, bands, c, label)
+        yield Chart(draw, f"The points of {term.name}", _caption(term))

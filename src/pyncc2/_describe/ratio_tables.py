@@ -1,0 +1,251 @@
+"""NBC's likelihood ratios and nomogram, and a regression's odds ratios, as blocks."""
+
+import math
+import re
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from pyncc2._describe import model_charts
+from pyncc2._describe.points_chart import (
+    MANY_CLASSES,
+    MOST_CLASSES,
+    commonest,
+    legend,
+    points_cell,
+    scale_grid,
+)
+from pyncc2._describe.ratios import Ratios
+from pyncc2._describe.readout import Readout
+from pyncc2._reports.document import Block, Cell, Chart, Folded, Grid, Heading, Medium, Notes, Value
+from pyncc2._reports.layout import UNDEFINED, number_cell
+from pyncc2._words import listing, plural, show
+
+MOST_LISTED = 60
+"""Features in a table of a page."""
+_MOST_VALUES = 30
+_MOST_RULERS = 40
+_ELSEWHERE = "The text report has them all."
+_IMPORTANCE = (
+    "Importance is the share of the uncertainty about the class (its entropy) that a feature "
+    "removes by itself, with each row (or group) left out of the counts in turn. Related features "
+    "each get full credit, and one below 0 does harm."
+)
+
+
+def ratio_cell(ratio: float) -> Value:
+    """Write a ratio with three digits, or with two of its distance from 1 if that is small.
+
+    >>> [ratio_cell(ratio).text for ratio in (0.04567, 2, 12345.6, 1.00042, math.inf)]
+    ['0.0457', '2.00', '12346', '1.00042', 'infinity']
+    """
+    if ratio in (0, math.inf):
+        return Value("infinity" if ratio else "0", ratio)
+    if not 1e-9 < ratio < 1e9:
+        return Value(f"{ratio:.2e}", ratio)
+    decimals = 2 - math.floor(math.log10(ratio))
+    if 1e-9 < abs(ratio - 1) < 0.01:
+        decimals = 1 - math.floor(math.log10(abs(ratio - 1)))
+    return Value(f"{ratio:.{max(0, decimals)}f}", ratio)
+
+
+def cut_short(total: int, medium: Medium, what: str = "features") -> Notes:
+    """Say if a page's table has only its first lines."""
+    is_cut = medium == "page" and total > MOST_LISTED
+    return Notes([f"{MOST_LISTED} of {total:,} {what} are shown. {_ELSEWHERE}"] if is_cut else [])
+
+
+def naive_bayes(found: Readout, medium: Medium) -> Iterator[Block]:
+    """Yield NBC's features by importance, their values, its points, and what it doesn't use."""
+    most = MOST_LISTED if medium == "page" else None
+    if features := found.features[:most]:
+        title = (
+            "Each feature alone, as in naive Bayes" if found.leader else "Features by importance"
+        )
+        yield Heading(title, _IMPORTANCE)
+        yield ranking(found, most)
+        yield cut_short(len(found.features), medium)
+        yield Heading("Values and likelihood ratios", " ".join(_ratio_legend(found)))
+        if medium == "text":
+            yield from (_values(found, feature, None) for feature in features)
+        else:
+            tables = [_values(found, feature, _MOST_VALUES) for feature in features]
+            rows = [[table.header[0], *row] for table in tables for row in table.rows]
+            header, _, left = tables[0]
+            yield Grid(["feature", "value", *header[1:]], rows, (0, *(k + 1 for k in left)))
+            if long := [feature.name for feature in features if feature.values[_MOST_VALUES:]]:
+                yield Notes([f"Of {listing(long)}, the commonest values are shown. {_ELSEWHERE}"])
+            yield cut_short(len(found.features), medium)
+    if not found.leader:
+        yield from _points(found, medium)
+    if found.unused:
+        yield Heading("Features that naive Bayes doesn't use")
+        yield Grid(["feature", "why"], list(found.unused.items())[:most], (0, 1))
+        yield cut_short(len(found.unused), medium)
+
+
+def ranking(found: Readout, most: int | None = None) -> Grid:
+    """Return NBC's features by importance, each with its strongest value."""
+    rows: list[list[Cell]] = []
+    for rank, feature in enumerate(found.features[:most], 1):
+        v, importance = feature.strongest, number_cell(feature.importance, "z.1%")
+        rows.append([number_cell(rank), feature.name, importance, feature.values[v]])
+        rows[-1] += _ratio_cells(found, feature, v)
+    header = ["rank", "feature", "importance", "strongest value", *_ratio_header(found, "ratio")]
+    return Grid(header, rows, (1, 3, 4) if found.positive is None else (1, 3))
+
+
+def cut_caveat(found: Readout) -> list[str]:
+    """Say what was chosen on the rows that are described."""
+    chosen = ["cuts"] if any(feature.cuts is not None for feature in found.features) else []
+    if found.run.settings.select_features:
+        chosen.append("features")
+    caveat = (
+        f"The {' and the '.join(chosen)} were chosen on these same rows, which flatters their "
+        "ratios, intervals and importance."
+    )
+    return [caveat] if chosen else []
+
+
+def _values(found: Readout, feature: Ratios, most: int | None) -> Grid:
+    """Return a feature's values, with their counts and ratios, and with two classes the points."""
+    is_wide, pointed = len(found.classes) > MOST_CLASSES, found.scale.positive
+    pointed = None if found.leader else pointed
+    rows: list[list[Cell]] = []
+    for v in commonest(feature.counts.sum(axis=1), most):
+        counts = feature.counts[v].tolist()
+        counts = [sum(counts), counts[feature.of_class[v]]] if is_wide else counts
+        rows.append([feature.values[v], *(number_cell(count, "d") for count in counts)])
+        rows[-1] += _ratio_cells(found, feature, v)
+        rows[-1] += [] if pointed is None else [points_cell(feature.points[v, pointed])]
+    counted = ["rows", "of the class"] if is_wide else [f"rows of {c}" for c in found.classes]
+    header = [feature.name, *counted, *_ratio_header(found, "likelihood ratio")]
+    left = (0, len(counted) + 1) if found.positive is None else (0,)
+    return Grid(header if pointed is None else [*header, "points"], rows, left)
+
+
+def _ratio_header(found: Readout, title: str) -> list[str]:
+    return ["class", title, "95% interval"][0 if found.positive is None else 1 :]
+
+
+def _ratio_cells(found: Readout, feature: Ratios, v: int) -> list[Cell]:
+    ratio, low, high = (float(array[v]) for array in (feature.ratio, feature.low, feature.high))
+    interval = UNDEFINED if math.isnan(low) else f"{ratio_cell(low)} to {ratio_cell(high)}"
+    cells: list[Cell] = [ratio_cell(ratio), Value(interval, None, low, high)]
+    return [found.classes[feature.of_class[v]], *cells] if found.positive is None else cells
+
+
+def _ratio_legend(found: Readout) -> Iterator[str]:
+    if found.positive is None:
+        yield (
+            "A value's likelihood ratio is given for the class in which it is commonest: alone, it "
+            "multiplies that class's odds against the rest by this much. Name one class for all "
+            "with --positive."
+        )
+    else:
+        positive = show(found.classes[found.positive])
+        yield f"A value multiplies the odds of {positive} by its likelihood ratio."
+        if found.leader or len(found.classes) > 2:
+            yield "That holds for one value alone, and not for several together."
+    yield "The ratio is naive Bayes's own, which adds 1 to each count."
+    if found.has_intervals:
+        yield (
+            "The 95% interval (Koopman's) is for the true ratio, from the counts as they are, so "
+            "it may leave out the model's ratio for a rare value."
+        )
+    if found.run.groups:
+        yield f"Intervals and tests allow for the rows' {plural(found.run.groups, 'group')}."
+    if found.cut_by_group:
+        yield (
+            f"The bins of {listing(found.cut_by_group, 3)} get no intervals: a group repeats one "
+            "value in all its rows, so cuts may only tell groups apart. Their importance is from "
+            "cuts that were learnt without the groups scored."
+        )
+    yield from cut_caveat(found)
+
+
+def _points(found: Readout, medium: Medium) -> Iterator[Block]:
+    """Yield NBC's scale, with its nomogram or its points by class."""
+    positive, scale = found.scale.positive, found.scale
+    if positive is None or medium == "text" or not found.features:
+        yield from legend(found, scale, "From points to an answer")
+        yield scale_grid(found, scale)
+    if len(found.classes) > MOST_CLASSES:
+        yield Notes([MANY_CLASSES])
+    elif positive is None:
+        most_features, most = (MOST_LISTED, _MOST_VALUES) if medium == "page" else (None, None)
+        rows: list[list[Cell]] = [
+            [feature.name, feature.values[v], *map(points_cell, feature.points[v])]
+            for feature in found.features[:most_features]
+            for v in commonest(feature.counts.sum(axis=1), most)
+        ]
+        yield Grid(["feature", "value", *found.classes], rows, (0, 1))
+        yield cut_short(len(found.features), medium)
+    elif medium == "page" and found.features:
+        rulers = [_ruler(feature, positive) for feature in found.features[:_MOST_RULERS]]
+        yield from legend(found, scale, "Nomogram of naive Bayes")
+        yield Chart(
+            partial(model_charts.nomogram, rulers, scale, found.classes[positive]),
+            "Each value's points, and the probability for each total. The tables have them all.",
+            is_wide=True,
+        )
+        notes = [
+            "The table above has all the points, also of a value whose label finds no room.",
+            "Naive Bayes counts related features twice, which can make its probabilities too "
+            'extreme. Check them with "pyncc2 cv" before you rely on them.',
+        ]
+        if more := len(found.features) - len(rulers):
+            notes.append(
+                f"The drawing leaves out the {plural(more, 'feature')} of least importance. Add "
+                "their points from the tables, or the total is not the model's."
+            )
+        yield Notes(notes)
+        yield Folded("Totals and probabilities as a table", [scale_grid(found, scale)])
+
+
+def _ruler(feature: Ratios, positive: int) -> model_charts.Ruler:
+    order = np.argsort(-feature.counts.sum(axis=1), kind="stable")[:_MOST_VALUES]
+    labels = [feature.values[v] for v in order]
+    if feature.cuts is not None:
+        labels = [re.sub("above (.*) and up", r"\1", label) for label in labels]
+    return model_charts.Ruler(feature.name, labels, feature.points[order, positive])
+
+
+def regression(found: Readout, name: str, medium: Medium) -> Iterator[Block]:
+    """Yield a regression's intercept and odds ratios, for each class but the reference."""
+    reference, intercept, predictors = found.regressions[name]
+    classes = [c for c in np.flatnonzero(np.isfinite(intercept)).tolist() if c != reference]
+    yield Heading(
+        found.cards[name].title,
+        "The coefficients are penalised: they are shrunk towards 0 so as to predict well, have no "
+        "intervals, and don't estimate effects. A row's log odds are the intercept, plus each "
+        "number times its coefficient, plus each label's coefficient. A feature that the row "
+        "lacks adds the last column's figure instead. SD is the standard deviation.",
+    )
+    most = MOST_LISTED if medium == "page" else None
+    for c in classes[: MOST_CLASSES - 1]:
+        yield odds_ratios(found, name, c, most)
+    yield Notes([MANY_CLASSES] if len(classes) >= MOST_CLASSES else [])
+    yield cut_short(len(predictors), medium)
+
+
+def odds_ratios(found: Readout, name: str, c: int, most: int | None = None) -> Grid:
+    """Return the odds of one class against the reference class, for the first features."""
+    reference, intercept, predictors = found.regressions[name]
+    rows: list[list[Cell]] = [["(intercept)", "", "", "", number_cell(intercept[c], "z.6g"), ""]]
+    for feature, coefficients, gap, per_deviation in predictors[:most]:
+        if not coefficients:
+            rows.append([feature, "its one label", "", "", "", number_cell(gap[c], "z.6g")])
+        for k, coefficient in enumerate(coefficients):
+            value, against, log_odds = coefficient
+            is_gap = per_deviation is not None and against is not None
+            rows.append([feature, f"{value} against {against}" if against else value])
+            rows[-1] += [
+                ratio_cell(coefficient.odds_ratio[c]),
+                "" if per_deviation is None or k else ratio_cell(math.exp(per_deviation[c])),
+                "" if is_gap else number_cell(log_odds[c], "z.6g"),
+                "" if k else number_cell(gap[c], "z.6g"),
+            ]
+    odds = f"odds of {found.classes[c]} to {found.classes[reference]}"
+    return Grid([odds, "value", "odds ratio", "per SD", "coefficient", "a gap adds"], rows, (0, 1))

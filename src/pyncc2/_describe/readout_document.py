@@ -1,0 +1,155 @@
+"""The report of ``describe``, for the console, the text file and the page."""
+
+from collections.abc import Iterator
+
+from pyncc2._describe import points_chart, ratio_tables
+from pyncc2._describe.gap_tests import LEVEL
+from pyncc2._describe.ratio_tables import MOST_LISTED
+from pyncc2._describe.readout import Readout
+from pyncc2._io.nonmar import FILE_NAME
+from pyncc2._reports import preamble, sections, table_one
+from pyncc2._reports.document import (
+    Block,
+    Cell,
+    Document,
+    Findings,
+    Grid,
+    Heading,
+    Medium,
+    Paragraph,
+    Value,
+    Verbatim,
+)
+from pyncc2._reports.layout import UNDEFINED, number_cell, share_cell
+from pyncc2._reports.plain import wrapped
+from pyncc2._words import listing, plural, show, typed
+
+_ON_CONSOLE = 6
+_LONGEST_ON_CONSOLE = 26
+_MOST_NAMED = 3
+_GAPS = (
+    "p is from Fisher's exact test of a class against the rest, multiplied by the number of tests "
+    f"(Bonferroni). Gaps predict the class where it is below {LEVEL}. A feature that is not "
+    "flagged may still be missing for a reason: no test can show that gaps are random."
+)
+
+
+def document(found: Readout, medium: Medium) -> Document:
+    """Return the report. Its subject is the leading classifier."""
+    blocks = [*preamble.head(found.run, found.notices, medium), Findings(list(_findings(found)))]
+    blocks += _summary(found) if medium == "console" else _sections(found, medium)
+    return Document("what the model has learnt", found.run.schema.origin.path, blocks)
+
+
+def overview(found: Readout, most: int) -> Grid:
+    """Return the leader's most important features or terms."""
+    if found.leader is None:
+        return ratio_tables.ranking(found, most)
+    if found.leader in found.regressions and found.positive is not None:
+        return ratio_tables.odds_ratios(found, found.leader, found.positive, most)
+    return points_chart.ranking(found.cards[found.leader], most)
+
+
+def _findings(found: Readout) -> Iterator[str]:
+    of_all = f"of {plural(len(found.run.schema.features), 'feature')}"
+    if not found.leader:
+        best = [feature for feature in found.features[:_MOST_NAMED] if feature.importance > 0]
+        named = ", ".join(f"{show(feature.name)} ({feature.importance:.1%})" for feature in best)
+        yield f"Naive Bayes uses {len(found.features):,} {of_all}. " + (
+            f"Highest in importance: {named}."
+            if best
+            else "None tells the classes apart by itself."
+        )
+    for card in found.cards.values():
+        leaning = f" It leans most on {listing(card.features[:_MOST_NAMED])}." if card.terms else ""
+        subject = f"The {card.title.lower()}" if card.title.endswith("classifier") else card.title
+        yield f"{subject} uses {len(card.features):,} {of_all}.{leaning}"
+    flagged = [test for test in found.gaps if test.predicts]
+    if flagged:
+        first = flagged[0]
+        yield (
+            f"The gaps of {listing((test.name for test in flagged), _MOST_NAMED)} predict the "
+            f"class: {show(first.name) if flagged[1:] else 'it'} is missing in {first.share:.1%} "
+            f"of the rows of {show(found.classes[first.of_class])}, and in "
+            f"{first.share_of_rest:.1%} of the others."
+        )
+    for name in [test.name for test in flagged if test.treated == "MAR"][:1]:
+        yield (
+            f"The model takes the gaps of {show(name)} as random. If they will arise in the same "
+            f"way in new rows, use them with --gap-as-value {typed(name)}. If they may not, "
+            f"declare the feature non-MAR in {FILE_NAME}."
+        )
+
+
+def _summary(found: Readout) -> Iterator[Block]:
+    """Yield what fits on one screen."""
+    header, rows, left = overview(found, _ON_CONSOLE)
+    yield Grid(header, [list(map(_short, row)) for row in rows[: _ON_CONSOLE + 1]], left)
+    if found.leader in found.regressions and found.positive is not None:
+        lines = ["The coefficients are penalised. The report has every feature."]
+    elif found.leader:
+        lines = [
+            "Importance: the points by which a term moves a row, on average. 10 double the odds.",
+            "The report has the whole model.",
+        ]
+    else:
+        of = "its class" if found.positive is None else show(found.classes[found.positive])
+        lines = [
+            "Importance: the share of the uncertainty about the class that a feature removes.",
+            f"Ratio: the likelihood ratio, by which a value multiplies the odds of {of}.",
+            *ratio_tables.cut_caveat(found),
+        ]
+        unused = f"Not used: {listing(found.unused, 3)}. " if found.unused else ""
+        lines = [*(lines if rows else []), f"{unused}The report has every feature."]
+    yield Verbatim([part for line in lines for part in wrapped(line)])
+
+
+def _short(cell: Cell) -> Cell:
+    is_long = isinstance(cell, str) and len(cell) > _LONGEST_ON_CONSOLE
+    return str(cell)[: _LONGEST_ON_CONSOLE - 3] + "..." if is_long else cell
+
+
+def _sections(found: Readout, medium: Medium) -> Iterator[Block]:
+    def shown(name: str) -> Iterator[Block]:
+        blocks = ratio_tables.regression if name in found.regressions else points_chart.blocks
+        return blocks(found, name, medium)
+
+    yield from shown(found.leader) if found.leader else ratio_tables.naive_bayes(found, medium)
+    yield from table_one.blocks(found.run.schema, found.cohorts, medium)
+    if found.gaps:
+        yield Heading("Gaps by class", _GAPS)
+        yield _gaps(found, MOST_LISTED if medium == "page" else None)
+        yield ratio_tables.cut_short(len(found.gaps), medium, "features with gaps")
+    elif medium == "page":
+        yield from (Heading("Gaps by class"), Paragraph("No feature has a gap."))
+    for name in found.cards:
+        yield from shown(name) if name != found.leader else ()
+    yield from ratio_tables.naive_bayes(found, medium) if found.leader else ()
+    if medium == "page":
+        yield from sections.about(found.run, [*preamble.caveats(found.run), *found.notices])
+
+
+def _gaps(found: Readout, most: int | None) -> Grid:
+    """Return each feature's gaps by class. Of many classes, the one that differs most is shown."""
+    sizes, is_wide = found.run.class_sizes, len(found.classes) > points_chart.MOST_CLASSES
+    rows: list[list[Cell]] = []
+    for test in found.gaps[:most]:
+        shares: list[Cell] = [
+            Value(f"{n} ({n / size:.1%})" if size else UNDEFINED, n)
+            for n, size in zip(test.counts.tolist(), sizes, strict=True)
+        ]
+        if is_wide:
+            shares = [
+                found.classes[test.of_class],
+                *map(share_cell, (test.share, test.share_of_rest)),
+            ]
+        p, verdict = number_cell(test.p, ".3f"), "yes" if test.predicts else "no sign"
+        if test.p is not None and test.p < 0.001:
+            p = p._replace(text="< 0.001")
+        rows.append([test.name, number_cell(int(test.counts.sum()), "d"), *shares, p])
+        rows[-1] += [UNDEFINED if test.p is None else verdict, test.treated]
+    by_class = [f"in {label}" for label in found.classes]
+    if is_wide:
+        by_class = ["class that differs most", "in it", "in the rest"]
+    header = ["feature", "gaps", *by_class, "p", "predict the class", "taken as"]
+    return Grid(header, rows, (0, 2 if is_wide else 0, len(header) - 2, len(header) - 1))
