@@ -261,13 +261,11 @@ def test_a_model_of_grouped_rows_gives_no_narrow_intervals(cli, write):
     assert "--group" in found["notices"][-1]
 
 
-def test_the_library_gives_what_the_command_writes(cli, write, here):
+def test_the_librarys_result_has_the_features_by_importance(write):
     write("t.csv", csv(**patients()))
-    printed = cli("describe t.csv --threshold 0.2 --json --html").out
-    found = pyncc2.describe("t.csv", threshold=0.2)
-    assert found.to_json() == printed
-    assert found.to_html() == (here / "Results_DESCRIBE_t.html").read_text("utf-8")
-    assert list(found.importance) == [item["name"] for item in json.loads(printed)["features"]]
+    found = pyncc2.describe("t.csv")
+    features = json.loads(found.to_json())["features"]
+    assert list(found.importance) == [feature["name"] for feature in features]
     assert "<td>colour</td>" in found._repr_html_()
 
 

@@ -1,1 +1,0 @@
-"""What a model has learnt, in the terms of its data."""

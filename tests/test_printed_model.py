@@ -1,0 +1,197 @@
+"""A reader who has only the printed report can work out a row's risk."""
+
+import base64
+import math
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from test_describe import csv, patients
+
+import pyncc2
+from pyncc2._learners.answer import Answer
+from pyncc2._learners.protocol import Learner
+from pyncc2._learners.registry import REGISTRY
+from pyncc2._learners.workings import Bands, Slope, Term, Workings
+
+
+def tables_of(text, title):
+    """Return the tables from a heading to Table 1, each as lines of cells."""
+    section = text[text.index(f"\n{title}\n") : text.index("\nTable 1")]
+    parts = section.strip("\n").split("\n\n")[1:]
+    return [[re.split("  +", line.strip()) for line in part.splitlines()] for part in parts]
+
+
+def is_in(band, value):
+    if value is None or value != value:
+        return band == "(missing)"
+    if isinstance(value, str) or band == "(missing)":
+        return band == value
+    ends = re.fullmatch(r"(?:from (\S+?))?(?:, )?(?:below (\S+))?", band)
+    low, high = (ends or re.fullmatch(r"(\S+) to <(\S+)", band)).groups()
+    return float(low or "-inf") <= value < float(high or "inf")
+
+
+def read_off(tables, row, classes):
+    """Add up a row's points for each class that has any, as a reader would."""
+    totals = dict.fromkeys(classes, 0.0)
+    for header, *lines in tables:
+        if header[1] == "rows":
+            for band, _, *points in lines:
+                for label, figure in zip(classes, points, strict=True):
+                    totals[label] += float(figure) * is_in(band, row[header[0]])
+            continue
+        n_down = next(k for k, cell in enumerate(header, 1) if "(down)" in cell)
+        last, across, label = re.fullmatch(
+            r"(.+) \(down\) by (.+?)(?:: points of (.+))?", header[n_down - 1]
+        ).groups()
+        down = [row[name] for name in (*header[: n_down - 1], last)]
+        for line in (line for line in lines if all(map(is_in, line, down))):
+            for band, figure in zip(header[n_down:], line[n_down:], strict=True):
+                totals[label or classes[0]] += float(figure) * is_in(band, row[across])
+    return list(totals.values())
+
+
+def interacting(seed, n, classes=("ill", "well")):
+    """Return numbers, a count and labels that act in twos and in threes, with gaps."""
+    rng = np.random.default_rng(seed)
+    x, count = rng.normal(size=(3, n)).round(2), rng.poisson(1.2, n)
+    a, b, c = rng.integers(2, size=(3, n))
+    score = 3 * x[0] * x[1] + count + 8 * (a ^ b) + 4 * (2 * (a ^ c) - 1) * x[2] - 5
+    y = np.digitize(score + rng.logistic(size=n), np.linspace(-2, 2, len(classes) + 1)[1:-1])
+    columns = {f"x{j}": np.where(rng.random(n) < 0.05, np.nan, x[j]).tolist() for j in range(3)}
+    labels = {name: [f"{name}{k}" for k in v] for name, v in zip("abc", (a, b, c), strict=True)}
+    return {**columns, "count": count.tolist(), **labels, "y": [classes[k] for k in y]}
+
+
+def rows_of(table):
+    return [dict(zip(table, row, strict=True)) for row in zip(*table.values(), strict=True)]
+
+
+@pytest.mark.parametrize("options", ["", "--gap-as-value x0 --prevalence ill=0.1"])
+def test_the_points_chart_gives_any_rows_risk(options, cli, write, here):
+    write("t.csv", csv(**interacting(0, 2500)))
+    write("new.csv", csv(**(new := interacting(1, 60))))
+    cli(f"fit t.csv -o m.json --classifier evidence --positive ill {options}")
+    joint = cli.json("describe m.json")["evidence"]["joint"]
+    assert {len(term["axes"]) for term in joint} == {2, 3}
+    text = (here / "Results_DESCRIBE_m.txt").read_text()
+    *tables, (_, *scale) = tables_of(text, "Points chart (evidence)")
+    assert max(map(len, text[: text.index("\nTable 1")].splitlines())) <= 100
+    totals, risks = np.array([[float(total), float(risk[:-1])] for total, risk in scale]).T
+    answers = cli.json("predict m.json new.csv")["predictions"]
+    for row, answer in zip(rows_of(new), answers, strict=True):
+        risk = np.interp(read_off(tables, row, ["ill"])[0], totals, risks)
+        assert risk == pytest.approx(100 * answer["evidence"]["scores"][0], abs=1)
+
+
+def test_the_points_chart_of_three_classes(cli, write, here):
+    classes = ("ill", "odd", "well")
+    write("t.csv", csv(**(table := interacting(0, 400, classes))))
+    assert cli.json("describe t.csv --classifier evidence")["evidence"]["joint"]
+    text = (here / "Results_DESCRIBE_t.txt").read_text()
+    *tables, (_, *starts) = tables_of(text, "Points chart (evidence)")
+    answers = cli.json("predict t.csv t.csv --classifier evidence")["predictions"]
+    for row, answer in zip(rows_of(table)[:30], answers, strict=False):
+        totals = np.add(read_off(tables, row, classes), [float(start) for _, start in starts])
+        odds = 2 ** (totals / 10)
+        assert odds / odds.sum() == pytest.approx(answer["evidence"]["scores"], abs=0.01)
+
+
+def test_only_bands_that_a_value_can_fall_in_are_shown(cli, write):
+    rng, y = np.random.default_rng(0), np.arange(300) % 2
+    lines = [f"{int(rng.random() < 0.3 + 0.4 * c)},{rng.poisson(0.5 + c)},{'ab'[c]}\n" for c in y]
+    header = "@relation r\n@attribute flag numeric\n@attribute count numeric\n@attribute y {a,b}\n"
+    write("t.arff", f"{header}@data\n{''.join(lines)}")
+    curves = cli.json("describe t.arff --classifier evidence")["evidence"]["curves"]
+    axes = {axis["name"]: axis for (axis,) in (curve["axes"] for curve in curves)}
+    assert axes["flag"]["values"] == ["below 1", "from 1"]
+    assert axes["count"]["values"][:3] == ["below 1", "from 1, below 2", "from 2, below 3"]
+    assert min(axes["count"]["rows"]) > 0
+
+
+@pytest.mark.parametrize("classes", [("ill", "well"), ("ill", "odd", "well")])
+@pytest.mark.parametrize("options", ["", "--gap-as-value swab --gap-as-value level"])
+def test_the_printed_regression_gives_a_saved_logistics_risk(classes, options, cli, write, here):
+    table = patients(classes=classes)
+    table["share"] = [round(50 + 10 * noise, 1) for noise in table.pop("noise")]
+    table["y"] = table.pop("y")
+    write("t.csv", csv(**table | {"share": [f"{share}%" for share in table["share"]]}))
+    cli(f"fit t.csv -o m.json --classifier logistic --prevalence ill=0.1 {options}")
+    found = cli.json("describe m.json")["logistic"]
+    text = (here / "Results_DESCRIBE_m.txt").read_text()
+    assert "penalised" in text
+    log_odds = {label: np.zeros(len(table["y"])) for label in classes}
+    for part in re.findall(r"^odds of .*?\n\n", text, re.M | re.S):
+        header, intercept, *lines = part.strip().splitlines()
+        ends = [header.index(title) + len(title) for title in ("per SD", "coefficient")]
+        total = log_odds[header.split()[2]]
+        total += float(intercept.split()[-1])
+        for line in lines:
+            name, value, *_ = re.split("  +", line)
+            coefficient, gap = (
+                float(t.strip() or 0) for t in (line[slice(*ends)], line[ends[1] :])
+            )
+            for i, cell in enumerate(table[name]):
+                if cell is None or cell != cell:
+                    total[i] += gap
+                else:
+                    is_number = value.startswith("per 1")
+                    total[i] += coefficient * (cell if is_number else cell == value.split()[0])
+    odds = np.exp(list(log_odds.values())).T
+    scores = [row["logistic"]["scores"] for row in cli.json("predict m.json t.csv")["predictions"]]
+    np.testing.assert_allclose(odds / odds.sum(axis=1, keepdims=True), scores, atol=1e-4)
+    for item in found["odds_ratios"]:
+        assert item["odds_ratio"] == pytest.approx(np.exp(item["coefficient"]))
+
+
+class Toy(Learner):
+    """Twice the odds of the second class for each 1 of the first feature, and thrice for blue."""
+
+    title, gives = "Toy classifier", frozenset({"label", "scores", "posteriors"})
+
+    def fit(self, training):
+        line = Slope(1.0, 1.0, np.log([1, 2]))
+        level = Term((Bands(0, np.empty(0)),), np.zeros((1, 2)), line)
+        return Workings(np.zeros(2), [level, Term((Bands(1),), np.log([[1, 3], [1, 1], [1, 1]]))])
+
+    def answer(self, model, query):
+        return Answer.of_posteriors(model.log_scores(query), query.assumptions)._replace(sets=None)
+
+    def workings(self, model, assumptions):
+        return model
+
+
+def test_a_classifier_in_one_file_is_described(cli, write, here, monkeypatch):
+    monkeypatch.setitem(REGISTRY, "toy", Toy)
+    write("t.csv", csv(**patients()))
+    said = cli("describe t.csv --classifier toy --positive well --html").out
+    assert "The toy classifier uses 2 of 6 features. It leans most on 'level', 'colour'" in said
+    text = (here / "Results_DESCRIBE_t.txt").read_text()
+    assert re.search(r"and for each 1 above 1 +10\n", text)
+    assert re.search(rf"blue +94 +{10 * math.log2(3):.1f}\n", text)
+    assert "Points chart (toy)" in (here / "Results_DESCRIBE_t.html").read_text("utf-8")
+
+
+def test_table_one_against_pandas(cli, write):
+    table = patients(classes=("ill", "odd", "well"))
+    table["y"][:7] = [None] * 7
+    write("t.csv", csv(**table))
+    frame = pd.DataFrame(table).dropna(subset="y")
+    cohorts = cli.json("describe t.csv")["table_one"]
+    for cohort, (name, rows) in zip(cohorts, [("all", frame), *frame.groupby("y")], strict=True):
+        level, swab = cohort["features"]["level"], cohort["features"]["swab"]
+        assert (cohort["cohort"], cohort["rows"]) == (name, len(rows))
+        assert level["quartiles"] == pytest.approx(
+            rows["level"].quantile([0.25, 0.5, 0.75]).tolist()
+        )
+        assert (level["gaps"], swab["gaps"]) == tuple(rows[["level", "swab"]].isna().sum())
+        assert swab["counts"] == rows["swab"].value_counts().to_dict()
+
+
+def test_a_saved_table_is_not_rounded(write):
+    write("t.csv", csv(**patients()))
+    found = pyncc2.describe("t.csv")
+    first = re.search('href="data:text/csv[^,]*,([^"]*)', found.to_html())[1]
+    assert repr(found.importance["level"]) in base64.b64decode(first).decode()
