@@ -64,9 +64,11 @@ def _lines(block: Block) -> Iterator[str]:
             yield from (block.caption, *grid_lines(block.grid))
         case Instance(title, bands, sentences):
             yield title
-            yield from (f"  {line}" for line in grid_lines(block.grid) if bands)
             for sentence in sentences:
-                yield from wrapped(sentence, "  ", "  ")
+                yield from wrapped(sentence, "  ", "    ")
+            if sentences and bands:
+                yield ""
+            yield from (f"  {line}" for line in grid_lines(block.grid) if bands)
 
 
 def grid_lines(grid: Grid) -> list[str]:
