@@ -1,12 +1,14 @@
-"""A model's bands in the data's own units."""
+"""A model's bands in the data's own units, and a value to stand for each."""
 
 import decimal
 import itertools
 from collections.abc import Sequence
 
-from pyncc2._arrays import Floats
+import numpy as np
+
+from pyncc2._arrays import Floats, Values
 from pyncc2._jobs.model import Fitted
-from pyncc2._learners.workings import Bands
+from pyncc2._learners.workings import Bands, Term
 
 GAP = "(missing)"
 """The name of a gap that is a value of its own."""
@@ -29,6 +31,22 @@ def band_names(bands: Bands, fitted: Fitted) -> list[str]:
     return [*names, gap_name(names)] if bands.gap_is_value else names
 
 
+def values_to_try(fitted: Fitted, j: int, terms: Sequence[Term]) -> tuple[Values, Bands]:
+    """Return values for a feature that a row lacks, given its terms, and the bands they stand for.
+
+    They are its labels, a number from each band that values can fall in, or for a slope the
+    deciles of the training values.
+    """
+    if (size := fitted.schema.features[j].size) is not None:
+        return np.arange(size), Bands(j)
+    if any(term.slope for term in terms):
+        return fitted.profiles[j].edges if j in fitted.profiles else np.empty(0), Bands(j)
+    axes = [term.reachable().axes[term.features.index(j)] for term in terms]
+    cuts = np.array(sorted({cut for a in axes if a.cuts is not None for cut in a.cuts.tolist()}))
+    values = np.append(cuts, np.inf) if axes[0].cut_falls_below else np.append(-np.inf, cuts)
+    return values, axes[0]._replace(cuts=cuts, gap_is_value=False)
+
+
 def gap_name(values: Sequence[str]) -> str:
     """Name a gap that is a value, apart from the feature's other values.
 
@@ -44,7 +62,6 @@ def gap_name(values: Sequence[str]) -> str:
 def bin_names(cuts: Floats, *, in_percent: bool) -> list[str]:
     """Name ranges that hold their upper end.
 
-    >>> import numpy as np
     >>> bin_names(np.array([0.025, 0.4]), in_percent=True)
     ['up to 2.5%', 'above 2.5% and up to 40%', 'above 40%']
     """
@@ -57,7 +74,6 @@ def cell_names(edges: Floats, *, in_percent: bool, digits: int = _LEAST_DIGITS) 
 
     Edges are rounded up, so a value with no more digits than they show is in the range named.
 
-    >>> import numpy as np
     >>> cell_names(np.array([1.99, 2.0000001]), in_percent=False)
     ['below 1.99', 'from 1.99, below 2.00001', 'from 2.00001']
     """

@@ -39,7 +39,7 @@ def configure(parser: ArgumentParser) -> None:
 def execute(options: Namespace) -> None:
     """Describe the model of a table, or a saved one."""
     inputs = Inputs(options)
-    training, settings = _read(inputs)
+    training, settings = read_training(inputs)
     outputs = Outputs(inputs)
     report, page = outputs.reserve_report(inputs.files[0].stem)
     found = read_out(training, settings)
@@ -51,7 +51,8 @@ def execute(options: Namespace) -> None:
     outputs.finish(found.notices, lambda: lines_of(summary), lambda: as_json(found))
 
 
-def _read(inputs: Inputs) -> tuple[Table | Fitted, Settings]:
+def read_training(inputs: Inputs) -> tuple[Table | Fitted, Settings]:
+    """Read TRAIN as a table or as a saved model, with its declarations."""
     settings, (path,) = shared.settings(inputs.options), inputs.files
     if not model_file.is_model(path):
         table = inputs.table(path)
