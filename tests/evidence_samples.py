@@ -3,10 +3,11 @@
 import numpy as np
 
 from pyncc2._arrays import MISSING
+from pyncc2._induction.evidence.cell_rows import arrange
+from pyncc2._induction.evidence.learning import cells_of
+from pyncc2._induction.evidence.singles import smoothed
 from pyncc2._models.decision import posteriors
-from pyncc2._models.evidence.cells import learn_cells
 from pyncc2._models.evidence.cells import locate as locate_in
-from pyncc2._models.evidence.rows import arrange
 from pyncc2._models.sample import Sample
 
 
@@ -28,7 +29,7 @@ def locate(model, sample):
 
 
 def rows_of(sample, groups=None, most_scored=10**9):
-    cells = list(map(learn_cells, sample.columns, sample.sizes))
+    cells = cells_of(sample)
     located = locate_in(cells, sample.columns, len(sample.labels))
     return arrange(
         cells,
@@ -38,6 +39,10 @@ def rows_of(sample, groups=None, most_scored=10**9):
         groups=groups,
         most_scored=most_scored,
     )
+
+
+def singles_of(rows):
+    return {j: table for j, table, _ in smoothed(rows, list(range(len(rows.cells))), 1.8)}
 
 
 def chances(model, columns):

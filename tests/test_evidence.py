@@ -5,17 +5,17 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from evidence_samples import chances, locate, mixed, rows_of
+from evidence_samples import chances, locate, mixed, rows_of, singles_of
 from scipy import stats
 
 from pyncc2._arrays import MISSING
-from pyncc2._models import evidence
+from pyncc2._induction.evidence.joint import Pairs
+from pyncc2._induction.evidence.learning import Blend, fit
 from pyncc2._models.decision import posteriors, utility
-from pyncc2._models.evidence.cells import learn_cells
-from pyncc2._models.evidence.fitting import Design
-from pyncc2._models.evidence.grid import Axes
-from pyncc2._models.evidence.pairs import Pairs
-from pyncc2._models.evidence.singles import smoothed_tables
+from pyncc2._models.evidence.additive import EvidenceModel, Summand
+from pyncc2._models.evidence.cells import numeric_cells
+from pyncc2._models.evidence.non_mar import non_mar_sets
+from pyncc2._models.evidence.weights import EXTRA, Pull
 from pyncc2._models.sample import Sample
 from pyncc2._models.sets import best_u65_sets
 
@@ -33,42 +33,36 @@ FIRST = 1
 WORKED_ROWS = (np.array([0, 0, -1, -1]), np.array([0, 1, 1, -1]), np.array([3, 9.5, 20, np.nan]))
 
 
-PLAIN = Design(
-    narrow_width=None,
-    trend=0,
-    shared_centre=False,
-    chance_gain=0,
-    linear=False,
-    pair_widths=(1,),
-    most_pairs=60,
-    least_gain=0,
-    least_best_gain=0,
-    triple_rounds=0,
-)
-"""Only tables and pairs, at one bandwidth each."""
-
-
 def test_the_worked_example():
-    sample = worked_example()
-    model, rows = evidence.fit(sample, design=PLAIN), rows_of(sample)
-    assert model.cells[2].locate(np.array([3, 9.5])).tolist() == [7 - FIRST, 15 - FIRST]
-    singles = dict(enumerate(smoothed_tables(rows, [0, 1, 2], 1.8)))
-    [pair] = Pairs(rows, singles).estimates(Axes(rows, [0, 1], arity=2, width=1), [(0, 1)])
+    """It has only the first tables and one pair, whose weights are pulled to 0.4 and to 0."""
+    rows = rows_of(worked_example())
+    assert rows.cells[2].locate(np.array([3, 9.5])).tolist() == [7 - FIRST, 15 - FIRST]
+    singles, blend = singles_of(rows), Blend(rows, 4)
+    pairs = Pairs(rows, singles)
+    assert [
+        pair for pair, gain in pairs.gains([(0, 1), (0, 2), (1, 2)], 1).items() if gain > 0
+    ] == [(0, 1)]
+    [pair] = pairs.candidates([(0, 1)], 1)
     assert singles[0].tables[0,][:, 0] == pytest.approx([-0.039531, 0.041847], abs=1e-6)
     assert pair.tables[0, 1][:, 0, 0] == pytest.approx([0.479139, -0.857861], abs=1e-6)
+    offered = [
+        *(blend.add(single, Pull(0.4, 4)) for single in singles.values()),
+        blend.add(pair, EXTRA),
+    ]
+    (weighted, _), bias, _, _ = blend.solve()
     weights = [
-        term.table.flat[0] / estimate.tables[term.features].flat[0]
-        for term, estimate in zip(model.terms, [*singles.values(), pair], strict=True)
+        weighted[t].flat[0] / table.flat[0] for c in offered for t, table in c.tables.items()
     ]
     assert weights == pytest.approx([0.338, 0.335, 0.658, 0.637], abs=5e-4)
-    assert [term.features for term in model.terms] == [(0,), (1,), (2,), (0, 1)]
-    assert model.bias[0] == pytest.approx(-0.010, abs=5e-4)
+    assert bias[0] == pytest.approx(-0.010, abs=5e-4)
+    terms = tuple(Summand(term, np.moveaxis(table, 0, -1), 0) for term, table in weighted.items())
+    model = EvidenceModel(rows.cells, rows.in_cell, np.bincount(rows.labels), bias, terms)
     assert chances(model, WORKED_ROWS)[:, 0] == pytest.approx([0.772, 0.266, 0.372, 0.52], abs=5e-4)
 
 
 def test_contributions_add_up_exactly_and_a_gap_adds_nothing():
     sample = mixed(0)
-    model = evidence.fit(sample)
+    model = fit(sample)
     located = locate(model, sample)
     total = np.tile(model.base, (300, 1))
     for term in model.terms:
@@ -87,12 +81,12 @@ def test_the_set_is_the_best_of_all_subsets():
 
 @pytest.mark.parametrize("non_mar", [(0,), (2,), (0, 1), (1, 2), (0, 1, 2, 3)])
 def test_non_mar_sets_against_enumeration(non_mar):
-    model = evidence.fit(mixed(1, 1500))
+    model = fit(mixed(1, 1500))
     assert len(model.terms) > 5
     located = locate(model, mixed(2, 120, gaps=0.25))
     shift = np.array([0.0, 0.7, -0.4])
     shifted = model.log_scores(located) + shift
-    sets = evidence.non_mar_sets(model, located, shifted, np.isin(range(4), non_mar))
+    sets = non_mar_sets(model, located, shifted, np.isin(range(4), non_mar))
     plain = best_u65_sets(posteriors(shifted))
     assert (sets != plain).any()
     for row, found, expected in zip(located.T, sets, plain, strict=True):
@@ -109,10 +103,10 @@ def test_non_mar_sets_against_enumeration(non_mar):
 
 def test_a_class_that_does_not_occur_is_in_no_set():
     sample = mixed(1)
-    model = evidence.fit(sample)
+    model = fit(sample)
     located = locate(model, sample)
     scores = model.log_scores(located) - [0, 0, np.inf]
-    assert not evidence.non_mar_sets(model, located, scores, np.ones(4, bool))[:, 2].any()
+    assert not non_mar_sets(model, located, scores, np.ones(4, bool))[:, 2].any()
 
 
 def test_cells_follow_the_interpolated_normal_scores():
@@ -121,14 +115,43 @@ def test_cells_follow_the_interpolated_normal_scores():
     distinct, counts = np.unique(values, return_counts=True)
     scores = np.interp(new, distinct, stats.norm.ppf((counts.cumsum() - counts / 2) / 500))
     expected = np.floor((scores + 2.5) * 24 / 5).clip(0, 23)
-    assert (learn_cells(values, None).locate(new) == expected).mean() > 0.999
+    assert (numeric_cells(values[None])[0].locate(new) == expected).mean() > 0.999
+
+
+def test_features_get_the_same_cells_together_as_alone():
+    random = np.random.default_rng(0)
+    values = np.array(
+        [
+            random.normal(size=90),
+            random.poisson(1, 90),
+            np.ones(90),
+            np.ones(90),
+            random.integers(3, size=90) / 2,
+        ]
+    )
+    values[random.random(values.shape) < np.c_[[0.1, 0.3, 0, 1, 0]]] = np.nan
+    together = numeric_cells(values)
+    assert [cells.grain for cells in together] == [None, 1, 1, None, 0.5]
+    for cells, column in zip(together, values, strict=True):
+        assert np.array_equal(cells.edges, numeric_cells(column[~np.isnan(column)][None])[0].edges)
+
+
+def test_importance_is_the_mean_move_at_each_rows_class():
+    sample = mixed(1, 1500)
+    model = fit(sample)
+    assert {len(term.features) for term in model.terms} == {1, 2}
+    others = np.exp(model.log_prior) * (sample.labels[:, None] != range(3))
+    for term in model.terms:
+        added = model.contribution(term, locate(model, sample))
+        moves = added[range(1500), sample.labels] - np.average(added, 1, others)
+        assert term.importance == pytest.approx(abs(moves).mean(), abs=1e-5)
 
 
 def test_a_model_holds_no_training_value_and_does_not_grow_with_the_rows():
     def numbers(n_rows):
         random = np.random.default_rng(0)
         x = random.normal(size=n_rows)
-        model = evidence.fit(Sample((x,), (None,), (x + random.normal(size=n_rows) > 0) * 1, 2))
+        model = fit(Sample((x,), (None,), (x + random.normal(size=n_rows) > 0) * 1, 2))
         assert not np.isin(model.cells[0].edges, x).any()
         return model.cells[0].edges.size + sum(term.table.size for term in model.terms)
 
@@ -147,7 +170,7 @@ def test_pure_noise_gives_the_base_rate(n_rows, n_features):
     spreads = []
     for seed in range(4):
         sample = noise(seed, n_rows, n_features)
-        found = chances(evidence.fit(sample), noise(9, 500, n_features).columns)[:, 1]
+        found = chances(fit(sample), noise(9, 500, n_features).columns)[:, 1]
         assert found.mean() == pytest.approx(sample.labels.mean(), abs=0.03)
         spreads.append(found.std())
     assert np.mean(spreads) < 0.7 / np.sqrt(n_rows)
@@ -158,7 +181,7 @@ def test_one_telling_feature_is_found_among_hundreds():
         sample = noise(seed, 200, 300)
         return sample._replace(labels=(sample.columns[120] > 0.5) * 1)
 
-    found = chances(evidence.fit(telling(0)), telling(1).columns).argmax(axis=1)
+    found = chances(fit(telling(0)), telling(1).columns).argmax(axis=1)
     assert (found == telling(1).labels).mean() > 0.93
 
 
@@ -166,8 +189,8 @@ def test_no_table_earns_weight_by_recognising_a_patient():
     patients = noise(0, 100, 8)
     groups = np.repeat(np.arange(100), 8)
     visits, new = patients.take(groups), noise(1, 500, 8).columns
-    assert chances(evidence.fit(visits), new)[:, 1].std() > 0.25
-    assert chances(evidence.fit(visits, groups=groups), new)[:, 1].std() < 0.1
+    assert chances(fit(visits), new)[:, 1].std() > 0.25
+    assert chances(fit(visits, groups=groups), new)[:, 1].std() < 0.1
 
 
 def test_triples_find_what_pairs_miss():
@@ -175,7 +198,7 @@ def test_triples_find_what_pairs_miss():
         a, b, c, d = np.random.default_rng(seed).integers(3, size=(4, 1500))
         return Sample((a, b, c, d), (3,) * 4, np.where(a == 0, b == d, (a + b + c) % 3 == 0) * 1, 2)
 
-    model = evidence.fit(table(0))
+    model = fit(table(0))
     assert (0, 1, 2) in [term.features for term in model.terms]
     assert (chances(model, table(1).columns).argmax(axis=1) == table(1).labels).mean() > 0.99
 
@@ -183,7 +206,7 @@ def test_triples_find_what_pairs_miss():
 def test_the_order_of_the_rows_changes_nothing():
     sample = mixed(6, 800)
     shuffled = sample.take(np.random.default_rng(0).permutation(800))
-    first, second = (chances(evidence.fit(own), sample.columns) for own in (sample, shuffled))
+    first, second = (chances(fit(rows), sample.columns) for rows in (sample, shuffled))
     assert first == pytest.approx(second, abs=1e-5)
 
 
@@ -200,24 +223,22 @@ def test_the_order_of_the_rows_changes_nothing():
 def test_a_constant_or_empty_column_adds_nothing(column, size):
     sample = mixed(7)
     wider = sample._replace(columns=(*sample.columns, column), sizes=(*sample.sizes, size))
-    model = evidence.fit(wider)
-    assert not model.terms[4].table.any()
-    assert np.array_equal(
-        chances(model, wider.columns), chances(evidence.fit(sample), sample.columns)
-    )
+    model = fit(wider)
+    assert not any(4 in term.features for term in model.terms)
+    assert np.array_equal(chances(model, wider.columns), chances(fit(sample), sample.columns))
 
 
 def test_a_class_with_one_row_or_none_is_unlikely():
     sample = mixed(8)
     labels = np.where(np.arange(300) == 0, 3, sample.labels)
-    found = chances(evidence.fit(sample._replace(labels=labels, n_classes=5)), mixed(9).columns)
+    found = chances(fit(sample._replace(labels=labels, n_classes=5)), mixed(9).columns)
     assert (found > 0).all()
     assert found[:, 3:].mean() < 0.01
 
 
 @pytest.mark.parametrize("n_rows", [1, 2, 3])
 def test_a_few_rows_are_enough_to_answer(n_rows):
-    found = chances(evidence.fit(mixed(8, n_rows)), mixed(9).columns)
+    found = chances(fit(mixed(8, n_rows)), mixed(9).columns)
     assert found.sum(axis=1) == pytest.approx(1)
     assert found.max() < 0.95
 
@@ -225,13 +246,13 @@ def test_a_few_rows_are_enough_to_answer(n_rows):
 def test_extreme_numbers_act_by_their_ranks():
     x = np.repeat([-1.7e308, -5e-324, 0, 5e-324, 1.7e308], 20)
     labels = np.repeat([0, 0, 0, 1, 1], 20)
-    model = evidence.fit(Sample((x,), (None,), labels, 2))
+    model = fit(Sample((x,), (None,), labels, 2))
     assert np.array_equal(chances(model, (x,)).argmax(axis=1), labels)
 
 
 def test_a_rare_value_that_marks_a_rare_class_overflows_nothing():
     labels = (np.arange(20_000) < 5) * 1
-    model = evidence.fit(Sample((labels * 1.0,), (None,), labels, 2))
+    model = fit(Sample((labels * 1.0,), (None,), labels, 2))
     assert chances(model, (np.array([0.0, 1.0]),))[:, 1].round().tolist() == [0, 1]
 
 
@@ -239,7 +260,7 @@ def test_a_rare_value_that_marks_a_rare_class_overflows_nothing():
 def test_a_gap_can_be_a_value(size):
     labels = np.arange(80) // 2 % 2
     column = np.where(labels, MISSING if size else np.nan, np.arange(80) % 2)
-    model = evidence.fit(Sample((column,), (size,), labels, 2), gap_valued=np.array([True]))
+    model = fit(Sample((column,), (size,), labels, 2), gap_valued=np.array([True]))
     assert chances(model, (column,))[range(80), labels].min() > 0.9
     unknown = model.locate((column,), 80, {0: np.array([2])})
     assert np.array_equal(model.log_scores(unknown)[2], model.base)
@@ -248,7 +269,7 @@ def test_a_gap_can_be_a_value(size):
 def peak_of_fitting(sample):
     tracemalloc.start()
     try:
-        return evidence.fit(sample), tracemalloc.get_traced_memory()[1]
+        return fit(sample), tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
 

@@ -5,18 +5,20 @@ from functools import partial
 
 import numpy as np
 import pytest
-from evidence_samples import mixed, rows_of
+from evidence_samples import mixed, rows_of, singles_of
 from scipy import optimize, special, stats
 
 from pyncc2._arrays import MISSING
-from pyncc2._models.evidence import linear, triples
-from pyncc2._models.evidence.grid import Axes
-from pyncc2._models.evidence.pairs import Pairs
-from pyncc2._models.evidence.singles import smoothed_tables, standard_scores, trend
-from pyncc2._models.evidence.weights import fit_weights
+from pyncc2._induction.evidence.joint import Pairs, triple_candidates
+from pyncc2._induction.evidence.singles import discriminant, trends, z_scores
+from pyncc2._models.evidence.weights import Pull, fit_weights
 
 # Slow, obvious estimates for row i from the rows that are marked as kept. Cells, bandwidths and
 # the prior stay as they are.
+
+
+def members_of(rows):
+    return np.arange(len(rows.prior))[:, None] == rows.labels
 
 
 def nearness(rows, i, features, width, step=1):
@@ -35,27 +37,31 @@ def nearness(rows, i, features, width, step=1):
 
 
 def slow_table(rows, i, kept, features, width):
-    counts = rows.own @ (nearness(rows, i, features, width) * kept)
+    counts = members_of(rows) @ (nearness(rows, i, features, width) * kept)
     if len(features) == 1:
-        shares = (rows.own & kept & (rows.located[features[0]] != MISSING)).sum(axis=1) + 0.5
+        shares = (members_of(rows) & kept & (rows.located[features[0]] != MISSING)).sum(
+            axis=1
+        ) + 0.5
     else:
-        shares = np.exp(rows.log_prior + sum(slow_table(rows, i, kept, [j], 1.8) for j in features))
+        shares = np.exp(
+            np.log(rows.prior) + sum(slow_table(rows, i, kept, [j], 1.8) for j in features)
+        )
     return np.log((counts / (shares / shares.sum()) + 4) / (counts.sum() + 4))
 
 
 def slow_trend(rows, i, kept):
     seen = rows.located[2] != MISSING
-    z, members = standard_scores(rows, 2)[rows.located[2]], rows.own & kept & seen
+    z, members = z_scores(rows, 2)[rows.located[2]], members_of(rows) & kept & seen
     density = stats.norm.pdf(z[i], members @ z / (members.sum(axis=1) + 2.5))
     return np.log(density / np.average(density, weights=members.sum(axis=1) + 0.5)) * seen[i]
 
 
 def slow_discriminant(rows, i, kept):
     columns = [np.where(rows.located[j] == v, 1.0, 0) for j, v in ((0, 0), (0, 1), (0, 2))]
-    columns.append(standard_scores(rows, 2)[rows.located[2]])
+    columns.append(z_scores(rows, 2)[rows.located[2]])
     seen = (rows.located[[0, 0, 0, 2]] != MISSING).T
     x = np.ma.array(np.transpose(columns), mask=~seen).anom(axis=0).filled(0)
-    members = [np.vstack([x[own & kept], np.zeros(4)]) for own in rows.own]
+    members = [np.vstack([x[member & kept], np.zeros(4)]) for member in members_of(rows)]
     scatter = sum((m - m.mean(axis=0)).T @ (m - m.mean(axis=0)) for m in members)
     ridge = 3 + 0.04 * len(x)
     inverse = np.linalg.inv((scatter + ridge * np.eye(4)) / (len(x) + ridge))
@@ -66,30 +72,30 @@ def slow_discriminant(rows, i, kept):
 @pytest.mark.parametrize("most_scored", [60, 25])
 def test_left_out_terms_against_really_leaving_the_row_out(groups, most_scored):
     rows = rows_of(mixed(4, 60), groups, most_scored)
-    singles = dict(enumerate(smoothed_tables(rows, [0, 1, 2, 3], 1.8)))
-    pairs, axes = Pairs(rows, singles), Axes(rows, [0, 1, 2, 3], arity=2, width=0.8)
+    singles = singles_of(rows)
+    pairs = Pairs(rows, singles)
     every_pair = list(itertools.combinations(range(4), 2))
     slow = [partial(slow_table, features=[j], width=1.8) for j in range(4)]
     slow += [partial(slow_table, features=pair, width=0.8) for pair in every_pair]
-    fast = [*singles.values(), *pairs.estimates(axes, every_pair)]
-    gains = pairs.gains(axes, every_pair)
+    fast = [*singles.values(), *pairs.candidates(every_pair, 0.8)]
+    gains = pairs.gains(every_pair, 0.8)
     for pair, estimate in zip(every_pair, fast[4:], strict=True):
-        before = rows.log_prior[:, None] + sum(singles[j].left_out for j in pair)
+        before = np.log(rows.prior)[:, None] + sum(singles[j].left_out for j in pair)
         after, before = (special.log_softmax(s, 0) for s in (before + estimate.left_out, before))
-        assert gains[pair] == pytest.approx((after - before)[rows.scored().own].sum())
+        assert gains[pair] == pytest.approx((after - before)[rows.outcomes == 1].sum())
 
     slow += [slow_trend, slow_discriminant]
-    fast += [trend(rows, 2), linear.discriminant(rows, [0, 2])]
+    fast += [*trends(rows, [2]), discriminant(rows, [0, 2])]
     folds = np.arange(60) if groups is None else rows.folds
-    for estimate, one in zip(fast, slow, strict=True):
+    for estimate, obvious in zip(fast, slow, strict=True):
         for i in range(0, most_scored, 2):
-            assert estimate.left_out[:, i] == pytest.approx(one(rows, i, folds != folds[i]))
+            assert estimate.left_out[:, i] == pytest.approx(obvious(rows, i, folds != folds[i]))
             at = rows.located[:, i]
             whole = sum(
                 table[:, *at[list(term)]] * (at[list(term)] != MISSING).all()
                 for term, table in estimate.tables.items()
             )
-            assert whole == pytest.approx(one(rows, i, np.ones(60, bool)))
+            assert whole == pytest.approx(obvious(rows, i, np.ones(60, bool)))
 
 
 @pytest.mark.parametrize("groups", [None, np.arange(60) // 4])
@@ -98,28 +104,32 @@ def test_left_out_triples_against_really_leaving_the_row_out(groups):
     given = np.random.default_rng(0).dirichlet(np.ones(3), 60).T
     folds = np.arange(60) if groups is None else rows.folds
     terms = [(0, 1, 2), (1, 2, 3)]
-    for term, estimate in zip(terms, triples.estimates(rows, terms, given), strict=True):
+    for term, estimate in zip(terms, triple_candidates(rows, terms, given), strict=True):
         for i in range(60):
             near = nearness(rows, i, term, 0.7, step=2) * (folds != folds[i])
-            expected = np.log((rows.own @ near + 0.3) / (given @ near + 0.3))
+            expected = np.log((members_of(rows) @ near + 0.3) / (given @ near + 0.3))
             assert estimate.left_out[:, i] == pytest.approx(expected)
 
 
-def test_the_weights_against_scipy():
+@pytest.mark.parametrize("n_classes", [2, 4])
+def test_the_weights_against_scipy(n_classes):
     random = np.random.default_rng(0)
-    terms, log_prior = random.normal(size=(6, 4, 300)), np.log([0.1, 0.2, 0.3, 0.4])
+    terms = random.normal(size=(6, n_classes, 300))
     terms[1] += terms[0]
-    labels = (3 * terms[0] + terms[2] - terms[3] + random.gumbel(size=(4, 300))).argmax(axis=0)
-    centres, penalty = np.full(6, 0.2), 4 * np.eye(6) - 0.5
+    log_prior = special.log_softmax(np.arange(n_classes) / 2)
+    labels = (3 * terms[0] + terms[2] - terms[3] + random.gumbel(size=terms[0].shape)).argmax(
+        axis=0
+    )
+    shifts = np.arange(6) < 4
 
     def loss(point):
-        w, b = point[:6], point[6:]
+        w, b, s = point[:6], point[6:-1], point[-1]
         scores = special.log_softmax(np.tensordot(w, terms, 1) + (log_prior + b)[:, None], 0)
-        return (
-            (w - centres) @ penalty @ (w - centres) + b @ b / 2 - scores[labels, range(300)].sum()
-        )
+        pulls = 3 * ((w - 0.2 - s * shifts) ** 2).sum() + 4 * s**2
+        return pulls + b @ b / 2 - scores[labels, range(300)].sum()
 
-    best = optimize.minimize(loss, np.zeros(10), bounds=[(0, None)] * 6 + [(None, None)] * 4).x
-    found = fit_weights(terms, labels, log_prior, centres=centres, penalty=penalty, start=centres)
+    bounds = [(0, None)] * 6 + [(None, None)] * (n_classes + 1)
+    best = optimize.minimize(loss, np.zeros(len(bounds)), bounds=bounds).x[:-1]
+    found = fit_weights(terms, labels, log_prior, [Pull(0.2, 3, shift) for shift in shifts])
     assert best[3] == 0
     assert np.concatenate(found) == pytest.approx(best, abs=2e-3)

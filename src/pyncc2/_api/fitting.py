@@ -26,6 +26,7 @@ def fit(
     caution: str | None = None,
     select_features: bool = False,
     gap_as_value: Names = (),
+    gamma: float | None = None,
     positive: Label | None = None,
     threshold: float | None = None,
     cost: ByClass | None = None,

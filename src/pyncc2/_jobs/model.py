@@ -15,7 +15,7 @@ from pyncc2._learners.answer import Answer
 from pyncc2._learners.counting import Counted, counted
 from pyncc2._learners.protocol import Learner
 from pyncc2._learners.query import Query
-from pyncc2._learners.registry import JNCC2, NBC, learners_of, spelled
+from pyncc2._learners.registry import JNCC2, NBC, learners_of
 from pyncc2._learners.training import Training
 from pyncc2._learners.workings import Workings
 from pyncc2._options.option import FIXED, OVERRIDES, options_of
@@ -126,7 +126,6 @@ def fit(table: Table, settings: Settings, *, to_keep: bool = False) -> tuple[Fit
     settings = study.settings._replace(
         s=counts.s,
         epsilon=counts.epsilon,
-        classifiers=tuple(dict.fromkeys(map(spelled, study.settings.classifiers))),
         declarations=(settings.declarations or Declarations())._replace(notices=()),
     )
     others = {name: model for name, model in models.items() if model is not counts}
@@ -151,7 +150,7 @@ def require_savable(settings: Settings) -> None:
 
 def to_update(fitted: Fitted, settings: Settings) -> tuple[Fitted, list[str]]:
     """Return a model that can take more rows. Naming only NBC or NCC2 drops the others."""
-    path, named = fitted.schema.origin.path, tuple(map(spelled, settings.classifiers))
+    path, named = fitted.schema.origin.path, settings.classifiers
     if not fitted.others:
         return overridden(fitted, settings)
     if not named or not set(named) <= set(JNCC2):
@@ -192,7 +191,7 @@ def overridden(fitted: Fitted, settings: Settings) -> tuple[Fitted, list[str]]:
         elif option.in_model == FIXED and not _holds(stored, given):
             raise needs_the_rows(option.written(given))
     if settings.classifiers:  # the first that is named leads
-        named = map(spelled, (*settings.classifiers, *fitted.settings.classifiers))
+        named = (*settings.classifiers, *fitted.settings.classifiers)
         changes["classifiers"] = tuple(dict.fromkeys(named))
     if settings.s is not None or settings.epsilon is not None:
         changes["caution"] = None
@@ -233,5 +232,5 @@ def overridden(fitted: Fitted, settings: Settings) -> tuple[Fitted, list[str]]:
 def _holds(stored: Any, given: Any) -> bool:
     """Tell whether a model was already learnt with an option's value."""
     if isinstance(given, tuple):
-        return set(map(spelled, given)) <= {*map(spelled, stored), *JNCC2}
+        return set(given) <= {*stored, *JNCC2}
     return bool(stored == given)

@@ -5,16 +5,17 @@ from typing import NotRequired, TypedDict
 import numpy as np
 
 from pyncc2._arrays import Floats, Ints
+from pyncc2._induction.evidence import learning
 from pyncc2._learners.answer import Answer, Remarks
 from pyncc2._learners.assumptions import Assumptions
 from pyncc2._learners.protocol import Learner
 from pyncc2._learners.query import Query
 from pyncc2._learners.training import Training
 from pyncc2._learners.workings import Bands, Term, Workings
-from pyncc2._models import evidence
 from pyncc2._models.decision import best_class
-from pyncc2._models.evidence.cells import Cells
-from pyncc2._models.evidence.model import EvidenceModel
+from pyncc2._models.evidence.additive import EvidenceModel, Summand
+from pyncc2._models.evidence.cells import FeatureCells
+from pyncc2._models.evidence.non_mar import non_mar_sets
 from pyncc2._options.settings import Settings
 from pyncc2._table.table import Attribute, Schema, Table
 from pyncc2._words import listing, show
@@ -66,7 +67,7 @@ class Evidence(Learner[EvidenceModel]):
 
     def fit(self, training: Training) -> EvidenceModel:
         groups = training.study.dealer.groups
-        return evidence.fit(
+        return learning.fit(
             training.sample,
             gap_valued=training.study.assumptions.gap_valued,
             groups=None if groups is None else groups[training.rows],
@@ -77,7 +78,7 @@ class Evidence(Learner[EvidenceModel]):
         located = model.locate(query.columns, query.n_rows, query.unknown)
         scores = model.log_scores(located) + assumptions.shift(model.class_rows, model.log_prior)
         weighed = assumptions.weighed(scores)
-        sets = evidence.non_mar_sets(model, located, weighed, assumptions.non_mar.testing)
+        sets = non_mar_sets(model, located, weighed, assumptions.non_mar.testing)
         return Answer(best_class(weighed), scores, sets)
 
     def workings(self, model: EvidenceModel, assumptions: Assumptions) -> Workings:
@@ -135,7 +136,7 @@ class Evidence(Learner[EvidenceModel]):
             cell_rows=tuple(feature["rows"] for feature in stored["features"]),
             class_rows=stored["class_rows"],
             bias=stored["bias"],
-            terms=tuple(evidence.Term(**term) for term in stored["terms"]),
+            terms=tuple(Summand(**term) for term in stored["terms"]),
         )
         for term in model.terms:
             known = sorted({j for j in term.features if 0 <= j < len(model.cells)})
@@ -147,7 +148,7 @@ class Evidence(Learner[EvidenceModel]):
         return model
 
 
-def _cells(stored: StoredCells, feature: Attribute) -> Cells:
+def _cells(stored: StoredCells, feature: Attribute) -> FeatureCells:
     edges, grain = stored["edges"], stored.get("grain")
     if edges is None:
         fits, size = feature.size is not None, max(feature.size or 0, 1)
@@ -157,7 +158,7 @@ def _cells(stored: StoredCells, feature: Attribute) -> Cells:
     size += stored["gap_cell"]
     if not fits or stored["rows"].shape != (size,) or (grain is not None and grain < 1e-9):
         raise ValueError(f"the cells of {show(feature.name)} are impossible")
-    return Cells(size, edges, stored["gap_cell"], grain)
+    return FeatureCells(size, edges, stored["gap_cell"], grain)
 
 
 def _bands(model: EvidenceModel, feature: int, step: int) -> Bands:

@@ -1,7 +1,7 @@
-"""The evidence classifier: a sum of tables, each over one feature or a few."""
+"""The evidence classifier: a sum of tables, each over one feature or a few (docs/evidence.md).
 
-from pyncc2._models.evidence.fitting import fit
-from pyncc2._models.evidence.model import EvidenceModel, Term
-from pyncc2._models.evidence.non_mar import non_mar_sets
+    score(c) = ln prior(c) + b(c) + the sum over tables t of w(t) table(t, row, c)
 
-__all__ = ["EvidenceModel", "Term", "fit", "non_mar_sets"]
+``cells`` gives the tables their axes, ``tables`` and ``discriminant`` their entries, and
+``weights`` w and b. ``additive`` is the finished sum.
+"""

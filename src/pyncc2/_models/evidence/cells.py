@@ -1,5 +1,10 @@
-"""The cells of a feature: its values if it is nominal, and else ranges of its normal scores."""
+"""The cells of a feature: its values if it is nominal, and else ranges of its normal scores.
 
+A training value's score is the inverse normal of (rows below + half the rows equal) / rows. Scores
+are interpolated between those values and clamped beyond them.
+"""
+
+import functools
 from collections.abc import Sequence
 from statistics import NormalDist
 from typing import NamedTuple
@@ -19,7 +24,7 @@ _CLEARANCE = 0.01
 _DECIMALS = 6
 
 
-class Cells(NamedTuple):
+class FeatureCells(NamedTuple):
     """How one feature's values fall into the cells of a table."""
 
     size: int
@@ -34,7 +39,7 @@ class Cells(NamedTuple):
     def locate(self, values: Values) -> Ints:
         """Return each value's cell, or ``MISSING``.
 
-        >>> Cells(3, np.array([1.5, 4.0])).locate(np.array([-9, 4, np.nan])).tolist()
+        >>> FeatureCells(3, np.array([1.5, 4.0])).locate(np.array([-9, 4, np.nan])).tolist()
         [0, 2, -1]
         """
         if self.edges is None:
@@ -44,11 +49,11 @@ class Cells(NamedTuple):
         cells[is_missing(values)] = self.size - 1 if self.gap_cell else MISSING
         return cells
 
-    def merged(self, step: int) -> "Cells":
+    def merged(self, step: int) -> "FeatureCells":
         """Return the cells with every ``step`` neighbouring ranges joined.
 
-        >>> Cells(5, np.array([1.0, 2.0, 3.0, 4.0])).merged(2)
-        Cells(size=3, edges=array([2., 4.]), gap_cell=False, grain=None)
+        >>> FeatureCells(5, np.array([1.0, 2.0, 3.0, 4.0])).merged(2)
+        FeatureCells(size=3, edges=array([2., 4.]), gap_cell=False, grain=None)
         """
         if self.edges is None or step == 1:
             return self
@@ -61,66 +66,81 @@ class Cells(NamedTuple):
             return located
         return np.where(located > len(self.edges), len(self.edges) // step + 1, located // step)
 
-    def kernel(self, bandwidth: float) -> Floats:
-        """Return exp(-d^2 / 2h^2) for ranges whose normal scores are d apart.
 
-        The gap's cell is near no other.
-        """
-        scores = np.arange(self.size) * (WIDTH / bandwidth)
-        kernel: Floats = np.exp(-((scores[:, None] - scores) ** 2) / 2)
-        if self.gap_cell:
-            kernel[-1, :-1] = kernel[:-1, -1] = 0
-        return kernel
+def bandwidth(width: float, n_values: int, arity: int) -> float:
+    """Return h = width * n^(-1 / (4 + arity)), the usual rate for so many dimensions."""
+    return float(width * n_values ** (-1 / (4 + arity)))
 
 
-def locate(cells: Sequence[Cells], columns: Sequence[Values], n_rows: int) -> Ints:
+@functools.lru_cache(256)
+def kernel(size: int, gap_cell: bool, h: float) -> Floats:
+    """Return exp(-d^2 / 2h^2) for ranges whose normal scores are d apart. A gap is near none."""
+    scores = np.arange(size) * (WIDTH / h)
+    near: Floats = np.exp(-((scores[:, None] - scores) ** 2) / 2)
+    if gap_cell:
+        near[-1, :-1] = near[:-1, -1] = 0
+    return near
+
+
+def locate(cells: Sequence[FeatureCells], columns: Sequence[Values], n_rows: int) -> Ints:
     """Return each value's cell, features by rows."""
     located = np.empty((len(cells), n_rows), np.intp)
-    for feature, (own, values) in enumerate(zip(cells, columns, strict=True)):
-        located[feature] = own.locate(values)
+    for j, (feature, values) in enumerate(zip(cells, columns, strict=True)):
+        located[j] = feature.locate(values)
     return located
 
 
-def learn_cells(values: Values, size: int | None, *, gap_cell: bool = False) -> Cells:
-    """Return the cells of a training column. ``size`` counts a nominal feature's values."""
-    if size is not None:
-        return Cells(max(size, 1) + gap_cell, None, gap_cell)
-    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
-    edges = _edges(distinct, counts)
-    return Cells(len(edges) + 1 + gap_cell, edges, gap_cell, _grain(distinct))
+def numeric_cells(values: Floats) -> list[FeatureCells]:
+    """Return the cells of training values, features by rows. Those beyond the values are left out.
 
-
-def _grain(distinct: Floats) -> float | None:
-    """Return the greatest common divisor of some values, if they have few decimals.
-
-    >>> _grain(np.array([0, 0.5, 2])), _grain(np.array([0, 1 / 3]))
-    (0.5, None)
+    >>> [cells] = numeric_cells(np.array([[0, 0, 0.5, 0.5, np.nan]]))
+    >>> cells.edges.round(2).tolist(), cells.grain
+    ([0.02, 0.1, 0.17, 0.25, 0.33, 0.4, 0.48], 0.5)
     """
-    if len(distinct) < 2 or abs(distinct).max() > 1e9:
-        return None
-    whole = (distinct * 10**_DECIMALS).round()
-    if abs(whole - distinct * 10**_DECIMALS).max() > 1e-3:
-        return None
-    return int(np.gcd.reduce(whole.astype(np.int64))) / 10**_DECIMALS or None
-
-
-def _edges(distinct: Floats, counts: Ints) -> Floats:
-    """Return the values at which the normal score passes from one cell to the next.
-
-    A training value's score is the inverse normal of (rows below + half the rows equal) / rows.
-    Scores are interpolated between those values and clamped beyond them, so the cells that no
-    value can reach are left out.
-    """
-    shares = (counts.cumsum() - counts / 2) / max(counts.sum(), 1)
-    above = np.searchsorted(shares, _EDGE_SHARES)
-    reached = (above > 0) & (above < len(distinct))
-    above = above[reached]
-    low, high = (
-        np.array([_NORMAL.inv_cdf(share) for share in shares[side].tolist()])
-        for side in (above - 1, above)
-    )
-    way = ((_EDGE_SCORES[reached] - low) / (high - low)).clip(_CLEARANCE, 1 - _CLEARANCE)
+    feature, distinct, shares = _distinct(values)
+    # Each edge lies between the two training values whose scores are around its own.
+    above = np.searchsorted(feature + shares, np.arange(len(values))[:, None] + _EDGE_SHARES)
+    starts = np.searchsorted(feature, np.arange(len(values) + 1))
+    reached = (above > starts[:-1, None]) & (above < starts[1:, None])
+    above, wanted = above[reached], np.broadcast_to(_EDGE_SCORES, reached.shape)[reached]
+    low, high = _inverse_normal(shares[above - 1]), _inverse_normal(shares[above])
+    way = ((wanted - low) / (high - low)).clip(_CLEARANCE, 1 - _CLEARANCE)
     before, after = distinct[above - 1], distinct[above]
-    edges = (1 - way) * before + way * after
     # Rounding must not move a training value across an edge, nor put edges out of order.
-    return np.sort(edges.clip(np.nextafter(before, after), after))
+    edges = np.full(reached.shape, np.inf)
+    edges[reached] = ((1 - way) * before + way * after).clip(np.nextafter(before, after), after)
+    edges.sort()
+    return [
+        FeatureCells(count + 1, row[:count], grain=grain or None)
+        for row, count, grain in zip(
+            edges, reached.sum(axis=1).tolist(), _grains(values), strict=True
+        )
+    ]
+
+
+def _distinct(values: Floats) -> tuple[Ints, Floats, Floats]:
+    """Return the distinct values, feature by feature, as their features, values and shares."""
+    ordered = np.sort(values)
+    is_first = np.ones(values.shape, bool)
+    is_first[:, 1:] = ordered[:, 1:] != ordered[:, :-1]
+    at = np.flatnonzero(is_first)
+    seen = ~np.isnan(ordered.take(at))
+    at, equal = at[seen], np.diff(at, append=values.size)[seen]
+    feature, below = np.divmod(at, values.shape[1])
+    return feature, ordered.take(at), (below + equal / 2) / np.bincount(feature, equal)[feature]
+
+
+def _inverse_normal(shares: Floats) -> Floats:
+    distinct, place = np.unique(shares, return_inverse=True)
+    scores: Floats = np.array(list(map(_NORMAL.inv_cdf, distinct.tolist())))[place]
+    return scores
+
+
+def _grains(values: Floats) -> list[float]:
+    """Return each feature's greatest common divisor, or 0 if its values have many decimals."""
+    scaled = np.fmax(np.abs(values), 0).clip(max=1e9) * 10**_DECIMALS
+    whole = scaled.round()
+    is_round = ((abs(whole - scaled) < 1e-3) & (whole < 1e15)).all(axis=1)
+    grains = np.zeros(len(values))
+    grains[is_round] = np.gcd.reduce(whole[is_round].astype(np.int64), axis=1) / 10**_DECIMALS
+    return list(grains.tolist())

@@ -4,7 +4,7 @@ import numpy as np
 
 from pyncc2._arrays import MISSING, Bools, Floats, Ints, blocks
 from pyncc2._models.decision import TIE, posteriors
-from pyncc2._models.evidence.model import EvidenceModel
+from pyncc2._models.evidence.additive import EvidenceModel
 from pyncc2._models.sets import best_u65_sets
 
 
@@ -41,7 +41,7 @@ def _least_added(model: EvidenceModel, located: Ints, unknown: Bools) -> Floats:
         terms = [term for term in model.terms if feature in term.features]
         added = sum(model.contribution_by_cell(term, located[:, rows], feature) for term in terms)
         least[rows] += _least_differences(np.broadcast_to(added, (len(rows), size, n_classes)))
-    for term in model.terms[len(model.cells) :]:
+    for term in model.terms:
         gaps = unknown[list(term.features)]
         mar = (located[list(term.features)] == MISSING) & ~gaps
         rows = np.flatnonzero((gaps.sum(axis=0) > 1) & ~mar.any(axis=0))

@@ -1,9 +1,44 @@
-"""The terms' weights: a penalised multinomial regression on what they give to left-out rows."""
+"""The tables' weights: a penalised multinomial regression on what they give to left-out rows.
+
+The weights w >= 0 and the biases b maximise
+
+    the sum over rows of ln softmax(ln prior + b + the weighted entries) at the row's class,
+
+less b' b / 2 and each weight's ``Pull``. That is concave, and Newton's method solves it.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from pyncc2._arrays import Floats, Ints, blocks
 
+
+class Pull(NamedTuple):
+    """A weight w costs ``penalty`` (w - centre - shift)^2."""
+
+    centre: float
+    penalty: float
+    shifts: bool = False
+    """Whether it has the shift s that such weights share, which costs 4 s^2. If not, that is 0."""
+
+    def doubted(self, trust: float) -> "Pull":
+        """Return a harder pull that is nearer to 0. A trust of 1 changes nothing."""
+        return Pull(self.centre * trust, self.penalty / trust, self.shifts)
+
+
+LABEL = Pull(0.4, 4, shifts=True)
+NUMBER, TREND = Pull(0.2, 4, shifts=True), Pull(0.2, 4)
+POOLED = Pull(0, 4)
+"""For many features' tables under one weight, such as the discriminant's."""
+EXTRA = Pull(0, 8)
+"""For a narrow table, a pair or a triple."""
+MODEL_SO_FAR = Pull(1, 1)
+
+_SHIFT_PENALTY = 4
+_FIRST_TOTAL = 4
+"""The search starts with the weights scaled to this sum at most, lest it be far too confident."""
 _ROUNDS = 50
 _TOLERANCE = 1e-2
 """Newton's method stops after a step that promised less log likelihood than this."""
@@ -21,25 +56,19 @@ def softmax(scores: Floats) -> Floats:
 def log_likelihood(scores: Floats, labels: Ints) -> float:
     """Return the sum of ln P(the row's class), from log scores, classes by rows."""
     scores = scores - scores.max(axis=0)
-    own = scores[labels, np.arange(len(labels))]
-    return float(own.sum() - np.log(np.exp(scores).sum(axis=0)).sum())
+    at_class = scores[labels, np.arange(len(labels))]
+    return float(at_class.sum() - np.log(np.exp(scores).sum(axis=0)).sum())
 
 
 def fit_weights(
-    terms: Floats,
-    labels: Ints,
-    log_prior: Floats,
-    *,
-    centres: Floats,
-    penalty: Floats,
-    start: Floats,
+    terms: Floats, labels: Ints, log_prior: Floats, pulls: Sequence[Pull]
 ) -> tuple[Floats, Floats]:
-    """Return the weights w >= 0 and the biases b, for terms by classes by rows.
-
-    They maximise the log likelihood of ln prior + b + the weighted terms, less
-    (w - centres)' penalty (w - centres) and b' b / 2. That is concave, and Newton's method solves
-    it from the weights ``start``.
-    """
+    """Return w and b, from the left-out entries: terms by classes by rows."""
+    centres, penalties, shifts = np.array(pulls, float).reshape(-1, 3).T
+    # At the best shift, the pulls cost (w - centres)' penalty (w - centres).
+    moving = penalties * shifts
+    penalty = np.diag(penalties) - np.outer(moving, moving) / (moving.sum() + _SHIFT_PENALTY)
+    start = centres * _FIRST_TOTAL / max(centres.sum(), _FIRST_TOTAL)
     n_terms, n_classes, n_rows = terms.shape
     flat = terms.reshape(n_terms, n_classes * n_rows)
     centres = np.concatenate([centres, np.zeros(n_classes)])
@@ -75,9 +104,15 @@ def fit_weights(
 
 def _hessian(terms: Floats, chances: Floats) -> Floats:
     """Return the Hessian of minus the log likelihood, weights first."""
-    n_terms, n_classes, _ = terms.shape
+    n_terms, n_classes, n_rows = terms.shape
     chances = np.where(chances > _NEGLIGIBLE / n_classes, chances, 0)
     chances /= chances.sum(axis=0)
+    if n_classes == 2:  # the same in half the steps, as only the two scores' difference counts
+        slopes = np.empty((n_terms + 2, n_rows))
+        np.subtract(terms[:, 0], terms[:, 1], out=slopes[:-2])
+        slopes[-2:] = [[1], [-1]]
+        slopes *= np.sqrt(chances[0] * chances[1])
+        return slopes @ slopes.T
     chances[chances == 1] = 0  # a row that is certain adds nothing
     means = np.einsum("tcr,cr->tr", terms, chances)
     flat, entries = terms.reshape(n_terms, chances.size), np.flatnonzero(chances)

@@ -6,16 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from pyncc2._arrays import MISSING, Floats, Ints, Values
-from pyncc2._models.evidence.cells import Cells, locate
+from pyncc2._models.evidence.cells import FeatureCells, locate
+from pyncc2._models.evidence.tables import class_shares
 
 
-def log_prior_of(class_rows: Ints) -> Floats:
-    """Return the log of a prior that is proportional to n(c) + 1/2."""
-    log_prior: Floats = np.log((class_rows + 0.5) / (class_rows + 0.5).sum())
-    return log_prior
-
-
-class Term(NamedTuple):
+class Summand(NamedTuple):
     """What one feature, or a few together, add to each class's log score."""
 
     features: tuple[int, ...]
@@ -28,27 +23,33 @@ class Term(NamedTuple):
     """How many neighbouring cells of a numeric feature share one entry of the table."""
 
 
-class EvidenceModel(NamedTuple):
-    """Cell edges and tables, and no rows. Term j is feature j alone; joint terms follow."""
+def moves(table: Floats, prior: Floats) -> Floats:
+    """Return the distance from each entry, classes first, to the mean of the other classes'."""
+    distances: Floats = abs(table - prior @ table) / np.maximum(1 - prior, 1e-12)[:, None]
+    return distances
 
-    cells: tuple[Cells, ...]
+
+class EvidenceModel(NamedTuple):
+    """Cell edges and tables, and no rows."""
+
+    cells: tuple[FeatureCells, ...]
     cell_rows: tuple[Ints, ...]
     """For each feature, the number of training rows in each cell."""
     class_rows: Ints
     bias: Floats
-    terms: tuple[Term, ...]
+    terms: tuple[Summand, ...]
 
     @property
     def log_prior(self) -> Floats:
         """The log of the classes' shares before any evidence."""
-        return log_prior_of(self.class_rows)
+        return np.log(class_shares(self.class_rows))
 
     @property
     def base(self) -> Floats:
         """The log scores of a row that is all gaps."""
         return self.log_prior + self.bias
 
-    def axes(self, term: Term) -> tuple[Cells, ...]:
+    def axes(self, term: Summand) -> tuple[FeatureCells, ...]:
         """Return the cells along each axis of a term's table, with edges in the user's units."""
         return tuple(self.cells[feature].merged(term.step) for feature in term.features)
 
@@ -64,11 +65,11 @@ class EvidenceModel(NamedTuple):
             located[feature, rows] = MISSING
         return located
 
-    def entries(self, term: Term, located: Ints) -> tuple[Ints, ...]:
+    def entries(self, term: Summand, located: Ints) -> tuple[Ints, ...]:
         """Return where the rows fall along each axis of a term's table."""
         return tuple(self.cells[j].merge(located[j], term.step) for j in term.features)
 
-    def contribution(self, term: Term, located: Ints) -> Floats:
+    def contribution(self, term: Summand, located: Ints) -> Floats:
         """Return what a term adds, rows by classes. It adds 0 to a row with a gap in it."""
         added: Floats = term.table[self.entries(term, located)]
         for feature in term.features:
@@ -82,7 +83,7 @@ class EvidenceModel(NamedTuple):
             scores += self.contribution(term, located)
         return scores
 
-    def contribution_by_cell(self, term: Term, located: Ints, feature: int) -> Floats:
+    def contribution_by_cell(self, term: Summand, located: Ints, feature: int) -> Floats:
         """Return what a term adds with a feature in each of its cells: rows by cells by classes."""
         cells = self.cells[feature]
         entries = [entry[:, None] for entry in self.entries(term, located)]

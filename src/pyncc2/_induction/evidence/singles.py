@@ -1,0 +1,112 @@
+"""The tables over one feature each: smoothed counts, trends and the discriminant."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from pyncc2._arrays import MISSING, Floats, Ints, blocks
+from pyncc2._induction.evidence.cell_rows import Candidate, CellRows, Features
+from pyncc2._induction.evidence.term_batch import Axes
+from pyncc2._models.evidence import tables
+from pyncc2._models.evidence.discriminant import Discriminant
+
+
+def smoothed(
+    rows: CellRows, features: list[int], width: float
+) -> Iterator[tuple[int, Candidate, float]]:
+    """Yield each feature with its table and its gain."""
+    for batch in Axes(rows, features).batches([(j,) for j in features], width):
+        counts, (observed, observed_by_others) = batch.counts(), rows.class_sums(batch.seen)
+        whole, others = counts.sum(axis=1), batch.left_out(counts, rows.outcomes)
+        expected = tables.class_shares(observed)[:, batch.term_at(), 0]
+        table = tables.evidence(whole, whole.sum(axis=0), expected)
+        expected = tables.class_shares(observed_by_others)
+        left_out = tables.evidence(others, others.sum(axis=0), expected)
+        gains = tables.gains(left_out, rows.outcomes, rows.prior).tolist()
+        found = (j for (j,) in batch.terms)
+        yield from zip(found, batch.candidates(table, left_out), gains, strict=True)
+
+
+def z_scores(rows: CellRows, feature: int) -> Floats:
+    """Return the standard score of each of a number's cells. A gap that is a value has 0."""
+    if rows.cells[feature].gap_cell:
+        return np.append(tables.standard_scores(rows.in_cell[feature][:-1]), 0)
+    return tables.standard_scores(rows.in_cell[feature])
+
+
+def trends(rows: CellRows, features: list[int]) -> Iterator[Candidate]:
+    """Yield the trend of each numeric feature."""
+    scored = slice(rows.n_scored)
+    for part in blocks(len(features), len(rows.prior) * len(rows.labels)):
+        scores, located = [z_scores(rows, j) for j in features[part]], rows.located[features[part]]
+        seen = located != MISSING
+        z = np.array(list(map(np.take, scores, located))) * seen
+        (counts, other_counts), (sums, other_sums) = rows.class_sums(seen), rows.class_sums(z)
+        left_out = tables.trend(z[:, scored], other_counts, other_sums) * seen[:, scored]
+        for t, j in enumerate(features[part]):
+            table = tables.trend(scores[t], counts[:, t], sums[:, t])
+            yield Candidate({(j,): table}, left_out[:, t])
+
+
+def n_columns(rows: CellRows, feature: int) -> int:
+    """Return a bound on the number of the discriminant's columns that a feature takes."""
+    cells = rows.cells[feature]
+    return cells.size if cells.edges is None else 1 + cells.gap_cell
+
+
+def discriminant(rows: CellRows, features: list[int]) -> Candidate:
+    """Return the discriminant of one feature or more."""
+    bases, n_classes, n_rows = (
+        [_basis(rows, j) for j in features],
+        len(rows.prior),
+        len(rows.labels),
+    )
+    widths = list(map(len, bases))
+    ends = np.cumsum(widths).tolist()
+    spans, width = list(map(slice, [0, *ends], ends)), ends[-1]
+
+    def columns(some: Ints) -> tuple[Floats, Floats]:
+        located = rows.located[features][:, some]
+        x = np.empty((width, len(some)))
+        for basis, span, cells in zip(bases, spans, located, strict=True):
+            basis.take(cells, axis=1, out=x[span], mode="wrap")
+        seen = np.repeat(1.0 * (located != MISSING), widths, axis=0)
+        x *= seen
+        return x, seen
+
+    def moments(some: Ints) -> list[Floats]:
+        sums, products = np.zeros((n_classes, width)), np.zeros((width, width))
+        for part in blocks(len(some), width + n_classes, 1 << 20):
+            x, _ = columns(some[part])
+            sums += (np.arange(n_classes)[:, None] == rows.labels[some[part]]) @ x.T
+            products += x @ x.T
+        return [np.bincount(rows.labels[some], minlength=n_classes).astype(float), sums, products]
+
+    whole = moments(np.arange(n_rows))
+    fit, left_out = Discriminant(*whole, n_rows=n_rows), np.empty_like(rows.outcomes)
+    if rows.n_folds == 1:
+        for part in blocks(rows.n_scored, width, 1 << 18):
+            some = np.arange(part.start, part.stop)
+            left_out[:, part] = fit.without_each(*columns(some), rows.labels[part])
+    else:
+        for fold in range(rows.n_folds):
+            inside = np.flatnonzero(rows.folds == fold)
+            rest, scored = map(np.subtract, whole, moments(inside)), inside[inside < rows.n_scored]
+            left_out[:, scored] = Discriminant(*rest, n_rows=n_rows).scores(*columns(scored))
+    found: dict[Features, Floats] = {}
+    for j, basis, span in zip(features, bases, spans, strict=True):
+        found[j,] = fit.slopes[:, span] @ basis - fit.offsets[:, span].sum(axis=1, keepdims=True)
+        if rows.cells[j].edges is None:
+            found[j,] *= rows.in_cell[j] > 0  # a value that no row has says nothing
+    return Candidate(found, left_out)
+
+
+def _basis(rows: CellRows, feature: int) -> Floats:
+    """Return a feature's columns by its cells: its normal score, or an indicator for each value."""
+    cells, counts = rows.cells[feature], rows.in_cell[feature]
+    if cells.edges is not None and not cells.gap_cell:
+        return z_scores(rows, feature)[None]
+    indicators: Floats = np.eye(cells.size) - (counts / counts.sum())[:, None]
+    if cells.edges is None:
+        return indicators[counts > 0]
+    return np.array([z_scores(rows, feature), indicators[-1]])

@@ -1,0 +1,163 @@
+"""Kernel-weighted sums in the cells of many terms at once."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from math import prod
+from typing import NamedTuple
+
+import numpy as np
+
+from pyncc2._arrays import MISSING, Floats, Ints, blocks
+from pyncc2._induction.evidence.cell_rows import Candidate, CellRows, Features
+from pyncc2._models.evidence.cells import bandwidth, kernel
+
+_BATCH_CELLS = 1 << 19
+_GAP = -(1 << 40)
+"""As a gap's cell, it makes the row's place negative whatever its other cells are."""
+
+
+class Alike(NamedTuple):
+    """Sets of rows that get the same left-out entry from a term, which so is worked out once."""
+
+    term: Ints
+    row: Ints
+    """One of the set's rows."""
+    size: Ints
+    of_class: Floats
+    total: Floats
+    """N(cell, the row's class) and N(cell), without the row."""
+
+
+class Axes:
+    """Features, in rising order, as axes of tables, with ``step`` ranges joined into one."""
+
+    def __init__(self, rows: CellRows, features: Sequence[int], step: int = 1) -> None:
+        self.rows, self.features, self.step = rows, features, step
+        self.cells = {j: rows.cells[j].merged(step) for j in features}
+        located = np.array([rows.cells[j].merge(rows.located[j], step) for j in features], np.intp)
+        self.located = np.where(located == MISSING, _GAP, located)
+
+    def batches(self, terms: Sequence[Features], width: float = 0) -> Iterator["TermBatch"]:
+        """Yield terms of one arity in batches of bounded memory. Width 0 smooths nothing."""
+        if not terms:
+            return
+        rows, arity = self.rows, len(terms[0])
+        kernels = {
+            j: kernel(cells.size, cells.gap_cell, bandwidth(width, n_values, arity) / self.step)
+            for j, cells in self.cells.items()
+            if width and cells.edges is not None and (n_values := int(rows.in_cell[j].sum()))
+        }
+        n_places = rows.n_folds * max(cells.size for cells in self.cells.values()) ** arity
+        each = len(rows.prior) * max(rows.n_scored, n_places) + len(rows.labels)
+        for part in blocks(len(terms), each, _BATCH_CELLS):
+            yield TermBatch(self, terms[part], kernels)
+
+
+class TermBatch:
+    """Terms whose cells are laid end to end as places. Place 0 takes the gaps, and sums to 0.
+
+    Sums are classes by folds by places, and tables are classes by places.
+    """
+
+    def __init__(self, axes: Axes, terms: Sequence[Features], kernels: dict[int, Floats]) -> None:
+        self.rows, self.terms, self._kernels = axes.rows, terms, kernels
+        self.shapes = [[axes.cells[j].size for j in term] for term in terms]
+        starts = list(itertools.accumulate(map(prod, self.shapes), initial=1))
+        self._spans, self._n_places = list(map(slice, starts, starts[1:])), starts[-1]
+        self.features = np.searchsorted(axes.features, np.array(terms).T)
+        """For each axis, each term's feature as a place among the axes'."""
+        first, *others = self.features
+        places = axes.located[first]
+        for features, sizes in zip(others, np.array(self.shapes).T[1:], strict=True):
+            places *= sizes[:, None]
+            places += axes.located[features]
+        places += np.array(starts[:-1])[:, None]
+        self.seen = places > 0
+        """Terms by rows: whether the row has no gap in the term."""
+        self._places = np.maximum(places, 0, out=places)
+        if self.rows.n_folds > 1:
+            self._places += self.rows.folds * self._n_places
+        self._size = self.rows.n_folds * self._n_places
+        self._by_class = self._places + self.rows.labels * self._size
+
+    def counts(self) -> Floats:
+        """Return N(cell, c)."""
+        counts = np.bincount(self._by_class.ravel(), minlength=len(self.rows.prior) * self._size)
+        return self._smoothed(counts.astype(float))
+
+    def sums(self, values: Floats) -> Floats:
+        """Return the sums of values, given as classes by rows."""
+        places, repeats = self._places.ravel(), len(self.terms)
+        sums = [np.bincount(places, np.tile(of_class, repeats), self._size) for of_class in values]
+        return self._smoothed(np.array(sums))
+
+    def left_out(self, sums: Floats, added: Floats) -> Floats:
+        """Return classes by terms by scored rows: the sums in each row's cell, without the row.
+
+        ``added`` is what each scored row added to them, classes by rows.
+        """
+        scored, alone = slice(self.rows.n_scored), self.rows.n_folds == 1
+        others = sums if alone else _other_folds(sums)
+        found = others.reshape(len(sums), -1).take(self._places[:, scored], axis=1)
+        if alone:
+            found -= added[:, None] * self.seen[:, scored]
+        return found
+
+    def alike(self) -> Alike:
+        """Return the scored rows without gaps, in sets that share a cell, a class and a fold."""
+        keys, n_keys = self._by_class[:, : self.rows.n_scored], len(self.rows.prior) * self._size
+        raw = np.bincount(self._by_class.ravel(), minlength=n_keys)
+        sizes = raw if keys.size == self._by_class.size else np.bincount(keys.ravel(), None, n_keys)
+        sizes[:: self._n_places] = 0
+        found, member = np.flatnonzero(sizes > 0), np.empty(n_keys, np.intp)
+        member[keys] = np.arange(keys.shape[1])
+        counts = self._smoothed(raw.astype(float))
+        others, itself = (counts, 1) if self.rows.n_folds == 1 else (_other_folds(counts), 0)
+        return Alike(
+            term=self.term_at()[found % self._n_places],
+            row=member[found],
+            size=sizes[found],
+            of_class=others.take(found) - itself,
+            total=others.sum(axis=0).take(found % self._size) - itself,
+        )
+
+    def term_at(self) -> Ints:
+        """Return each place's term. That of the gaps' place is 0."""
+        terms = np.repeat(np.arange(len(self.terms)), list(map(prod, self.shapes)))
+        return np.append(0, terms)
+
+    def joined(self, tables: Sequence[Floats]) -> Floats:
+        """Lay one table for each term out by places."""
+        flat = [table.reshape(len(table), -1) for table in tables]
+        return np.concatenate([np.ones((len(flat[0]), 1)), *flat], axis=1)
+
+    def split(self, tables: Floats) -> list[Floats]:
+        """Return each term's part of an array that is places by classes."""
+        parts = zip(self._spans, self.shapes, strict=True)
+        return [tables[span].reshape(*shape, -1) for span, shape in parts]
+
+    def candidates(self, tables: Floats, left_out: Floats) -> Iterator[Candidate]:
+        """Yield each term's part of the tables and of their left-out entries."""
+        for t, (term, span) in enumerate(zip(self.terms, self._spans, strict=True)):
+            yield Candidate({term: tables[:, span].reshape(-1, *self.shapes[t])}, left_out[:, t])
+
+    def _smoothed(self, sums: Floats) -> Floats:
+        flat = sums.reshape(-1, self._n_places)
+        flat[:, 0] = 0
+        for term, shape, span in zip(self.terms, self.shapes, self._spans, strict=True):
+            for axis, j in enumerate(term):
+                if (near := self._kernels.get(j)) is None:
+                    continue
+                if axis == len(term) - 1:
+                    smoothed = flat[:, span].reshape(-1, shape[axis]) @ near
+                else:
+                    smoothed = near @ flat[:, span].reshape(
+                        -1, shape[axis], prod(shape[axis + 1 :])
+                    )
+                flat[:, span] = smoothed.reshape(len(flat), -1)
+        return flat.reshape(-1, self.rows.n_folds, self._n_places)
+
+
+def _other_folds(sums: Floats) -> Floats:
+    others: Floats = sums.sum(axis=1, keepdims=True) - sums
+    return others

@@ -1,0 +1,107 @@
+"""The evidence classifier's tables, and the figures by which they are judged.
+
+A table says by how much a cell multiplies the share q(c) that class c was expected to have.
+Counts are weighted by the kernel between cells. The class is the first axis of every array here,
+and the rows, if any, are the last.
+"""
+
+from math import log
+
+import numpy as np
+
+from pyncc2._arrays import Floats, Ints
+from pyncc2._models.evidence.cells import WIDTH
+
+_SMOOTHING = 4
+"""The imaginary rows in each cell, which have the classes in the shares expected."""
+_TREND_SMOOTHING = 2.5
+"""The imaginary rows of each class, which lie at the mean."""
+_TRIPLE_SMOOTHING = 0.3
+_LEAST_SPREAD = 0.5
+"""In normal scores. It keeps the rare value of a nearly constant feature within reach."""
+_CHANCE_GAIN = 0.4
+"""What a feature of pure noise gains at most on average, counting a loss as 0."""
+_LEAST_TRUST = 0.1
+
+
+def class_shares(counts: Floats | Ints) -> Floats:
+    """Return shares in proportion to n(c) + 1/2: the prior, and a single feature's q."""
+    shares: Floats = np.add(counts, 0.5, dtype=float)
+    shares /= shares.sum(axis=0)
+    return shares
+
+
+def evidence(counts: Floats, total: Floats, expected: Floats) -> Floats:
+    """Return ln((N(c) / q(c) + 4) / (N + 4)), the table of a feature or of a pair.
+
+    A pair expects what its features' own tables give, so it holds only what they miss.
+
+    >>> np.exp(evidence(np.array([6.0, 0.0]), np.array(6.0), np.array(0.5))).round(9).tolist()
+    [1.6, 0.4]
+    """
+    ratio: Floats = counts / expected
+    ratio += _SMOOTHING
+    ratio /= total + _SMOOTHING
+    return np.log(ratio, out=ratio)
+
+
+def standard_scores(rows_in_range: Ints) -> Floats:
+    """Return z, the normal scores of a number's ranges, centred and divided by their spread."""
+    shares, places = rows_in_range / max(rows_in_range.sum(), 1), np.arange(len(rows_in_range))
+    scores: Floats = places - shares @ places
+    return scores / max(float(shares @ scores**2) ** 0.5, _LEAST_SPREAD / WIDTH)
+
+
+def trend(z: Floats, counts: Floats, sums: Floats) -> Floats:
+    """Return the table of a number if each class only shifted the mean of its normal score z.
+
+    With m(c) = (the class's sum of z) / (n(c) + 2.5), it is m(c) (z - m(c) / 2), less the
+    constant under which the shares q(c) still add up to 1.
+    """
+    means = sums / (counts + _TREND_SMOOTHING)
+    line: Floats = means * (z - means / 2)
+    line -= np.log((np.exp(line) * class_shares(counts)).sum(axis=0))
+    return line
+
+
+def residual(observed: Floats, expected: Floats) -> Floats:
+    """Return ln((O + 0.3) / (E + 0.3)), the table of a triple.
+
+    O counts a class in a cell, and E sums the chances that the model so far gave to those rows.
+    """
+    ratio: Floats = (observed + _TRIPLE_SMOOTHING) / (expected + _TRIPLE_SMOOTHING)
+    return np.log(ratio, out=ratio)
+
+
+def gains(entries: Floats, outcomes: Floats, prior: Floats) -> Floats:
+    """Return what each table adds to the log likelihood of the prior.
+
+    ``entries`` are classes by tables by rows, and ``outcomes`` is 1 at each row's class.
+    """
+    norms = np.einsum("c,ctr->tr", prior, np.exp(entries))
+    gained: Floats = np.einsum("ctr,cr->t", entries, outcomes) - np.log(norms).sum(axis=1)
+    return gained
+
+
+def clear_gain(n_features: int) -> float:
+    """Return the gain that chance would seldom give to any of so many features."""
+    return log(n_features) + 1
+
+
+def trust(feature_gains: Floats) -> float:
+    """Return the share of the features' gains that chance doesn't explain, and 0.1 at least.
+
+    >>> trust(np.array([8.0, -1.0]))
+    0.9
+    """
+    gained = float(feature_gains.clip(0).sum())
+    return max(1 - _CHANCE_GAIN * len(feature_gains) / gained, _LEAST_TRUST) if gained else 1.0
+
+
+def promise(entries: Floats, errors: Floats, variances: Floats) -> float:
+    """Return the score statistic, in standard errors, for giving a table some weight.
+
+    For a model's chances p, the ``errors`` are outcome - p and the ``variances`` p (1 - p).
+    """
+    information = np.einsum("cr,cr,cr->", entries, entries, variances)
+    return float(np.einsum("cr,cr->", entries, errors) / np.sqrt(information + 1))
