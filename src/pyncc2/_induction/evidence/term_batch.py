@@ -31,11 +31,14 @@ class Alike(NamedTuple):
 class Axes:
     """Features, in rising order, as axes of tables, with ``step`` ranges joined into one."""
 
-    def __init__(self, rows: CellRows, features: Sequence[int], step: int = 1) -> None:
+    def __init__(self, rows: CellRows, features: list[int], step: int = 1) -> None:
         self.rows, self.features, self.step = rows, features, step
         self.cells = {j: rows.cells[j].merged(step) for j in features}
-        located = np.array([rows.cells[j].merge(rows.located[j], step) for j in features], np.intp)
-        self.located = np.where(located == MISSING, _GAP, located)
+        self.located = rows.located[features]
+        if step > 1:
+            for j, located in zip(features, self.located, strict=True):
+                located[:] = rows.cells[j].merge(located, step)
+        self.located[self.located == MISSING] = _GAP
 
     def batches(self, terms: Sequence[Features], width: float = 0) -> Iterator["TermBatch"]:
         """Yield terms of one arity in batches of bounded memory. Width 0 smooths nothing."""
@@ -123,8 +126,8 @@ class TermBatch:
 
     def term_at(self) -> Ints:
         """Return each place's term. That of the gaps' place is 0."""
-        terms = np.repeat(np.arange(len(self.terms)), list(map(prod, self.shapes)))
-        return np.append(0, terms)
+        terms = (np.arange(len(self.terms) + 1) - 1).clip(0)
+        return terms.repeat([1, *map(prod, self.shapes)])
 
     def joined(self, tables: Sequence[Floats]) -> Floats:
         """Lay one table for each term out by places."""
