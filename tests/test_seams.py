@@ -67,7 +67,7 @@ def test_a_toy_classifier_and_a_toy_metric_reach_every_report(command, stem, toy
 
 
 @pytest.mark.parametrize(
-    "name", ["cv", "test", "predict", "explain", "compare", "mar-sensitivity", "fit"]
+    "name", ["cv", "test", "predict", "explain", "compare", "mar-sensitivity", "fit", "describe"]
 )
 def test_a_function_takes_the_options_of_its_command(name, cli):
     function = getattr(pyncc2, {"cv": "cross_validate"}.get(name, name.replace("-", "_")))
@@ -102,6 +102,10 @@ def without_timings(text):
         (
             "explain train.arff noclass.arff --row 5",
             lambda: pyncc2.explain("train.arff", "noclass.arff", rows=[5]),
+        ),
+        (
+            "describe train.arff --threshold 0.2",
+            lambda: pyncc2.describe("train.arff", threshold=0.2),
         ),
         (
             "mar-sensitivity train.arff --runs 1",
