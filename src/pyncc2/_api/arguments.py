@@ -5,29 +5,48 @@ from pathlib import Path
 from typing import Any
 
 from pyncc2._api.handles import File, Frame, Model, Table
-from pyncc2._api.reading import read_table
 from pyncc2._errors import OptionError
 from pyncc2._io import read
 from pyncc2._io.nonmar import read_declarations, resolve_names
-from pyncc2._jobs.holdout import Learnt
+from pyncc2._jobs.intake import Learnt
 from pyncc2._jobs.model import Fitted
+from pyncc2._options.option import checked
+from pyncc2._options.reading import ReadOptions
 from pyncc2._options.settings import Declarations, Settings, settings_of
 from pyncc2._table import table as typed
+from pyncc2._table.judging import judged, without_scores
+from pyncc2._table.read_options import reading_for
+from pyncc2._table.roles import Request
 
 Names = Iterable[str]
 Label = str | float
 ByClass = Mapping[Any, float]
 Rows = Table | File | Frame
 
-
-def as_table(rows: Rows) -> Table:
-    """Return a table, or read one with the default options."""
-    return rows if isinstance(rows, Table) else read_table(rows)
+_FOR_READING = ("by", "score", "keep", "same_unit", "as_is", "overlap")
 
 
-def as_training(training: Rows | Model) -> Table | Model:
-    """Return a model, or a table to learn one from."""
-    return training if isinstance(training, Model) else as_table(training)
+def _reading(given: Mapping[str, Any]) -> ReadOptions:
+    """Return the reading options among a function's arguments."""
+    return checked(ReadOptions, {name: given.get(name) for name in _FOR_READING})
+
+
+def as_table(rows: Rows, given: Mapping[str, Any] = {}) -> Table:
+    """Return a table, or read one. ``given`` has the caller's arguments."""
+    options = _reading(given)
+    if not isinstance(rows, Table):
+        return Table(read.as_table(rows, Request(options)))
+    return Table(judged(rows._table, options.by, options.score))
+
+
+def as_training(training: Rows | Model, given: Mapping[str, Any] = {}) -> Table | Model:
+    """Return a model, or a table to learn one from, which need not have the scores."""
+    options = _reading(given)
+    if isinstance(training, Table):
+        return Table(without_scores(training._table, options.score))
+    if isinstance(training, Model):
+        return training
+    return Table(read.as_table(training, Request(options, ignore_must_exist=False)))
 
 
 def inner(training: Table | Model) -> typed.Table | Fitted:
@@ -35,18 +54,41 @@ def inner(training: Table | Model) -> typed.Table | Fitted:
     return training._fitted if isinstance(training, Model) else training._table
 
 
-def new_rows(learnt: Learnt, rows: Rows, *, with_class: bool) -> typed.Table:
+def new_rows(
+    learnt: Learnt, rows: Rows, given: Mapping[str, Any] = {}, *, with_class: bool
+) -> typed.Table:
     """Return a table, or read a file or a frame with a model's types and reading options."""
-    if isinstance(rows, Table):
-        return rows._table
-    options = learnt.fitted.schema.origin.options
-    return read.as_table(rows, learnt.request(options, with_class=with_class))
+    source, request = _new_source(learnt, rows, _reading(given), with_class)
+    return read.as_table(source, request)
 
 
-def new_blocks(learnt: Learnt, rows: Rows) -> Iterable[typed.Table]:
+def new_blocks(learnt: Learnt, rows: Rows, given: Mapping[str, Any] = {}) -> Iterable[typed.Table]:
     """Read rows without their class, as ``new_rows`` does, but a block at a time."""
-    request = learnt.request(learnt.fitted.schema.origin.options, with_class=False)
-    return read.read_blocks(rows._table if isinstance(rows, Table) else rows, request)
+    return read.read_blocks(*_new_source(learnt, rows, _reading(given), False))
+
+
+def _new_source(
+    learnt: Learnt, rows: Rows, given: ReadOptions, with_class: bool
+) -> tuple[Any, Request]:
+    schema = learnt.fitted.schema
+    stored = schema.origin.options
+    options = reading_for(schema, given._replace(ignore=(), sheet=stored.sheet))._replace(
+        ignore=stored.ignore
+    )
+    if with_class:
+        options = options._replace(by=given.by or stored.by, score=given.score or stored.score)
+    request = learnt.request(options, with_class=with_class)
+    if not isinstance(rows, Table):
+        return rows, request
+    table = judged(rows._table, given.by, given.score)
+    read_with = table.origin.options
+    read_with = read_with._replace(
+        keep=read_with.keep + given.keep,
+        same_unit=read_with.same_unit + given.same_unit,
+        as_is=read_with.as_is or given.as_is,
+        overlap=given.overlap,
+    )
+    return table._replace(origin=table.origin._replace(options=read_with)), request
 
 
 def settings_for(source: Table | Model, given: Mapping[str, Any]) -> Settings:

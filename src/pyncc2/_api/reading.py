@@ -7,6 +7,7 @@ from pyncc2._api.handles import File, Frame, Table
 from pyncc2._io.read import as_table
 from pyncc2._options.option import checked
 from pyncc2._options.reading import ReadOptions
+from pyncc2._table.read_options import with_idle_options_settled
 from pyncc2._table.roles import Request
 
 
@@ -52,4 +53,4 @@ def read_table(
     >>> len(table), len(table.features), table.classes
     (57, 15, ('bad', 'good'))
     """
-    return Table(as_table(path, Request(checked(ReadOptions, locals()))))
+    return Table(with_idle_options_settled(as_table(path, Request(checked(ReadOptions, locals())))))

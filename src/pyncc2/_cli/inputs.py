@@ -5,10 +5,11 @@ from pathlib import Path
 
 from pyncc2._cli import console
 from pyncc2._cli import options as shared
-from pyncc2._errors import DataError, OptionError
+from pyncc2._errors import DataError, Flag, OptionError
 from pyncc2._io import nonmar
 from pyncc2._io.read import read_file
 from pyncc2._options.settings import Declarations
+from pyncc2._table.read_options import refuse_idle, with_idle_options_settled
 from pyncc2._table.roles import Request
 from pyncc2._table.table import Schema, Table
 
@@ -30,6 +31,7 @@ class Inputs:
         self.files = [self.path(name) for name in options.files]
         self.folder = self._base if options.folder else self.files[0].parent
         self.read = list(self.files)
+        self._idle: list[tuple[Flag, ...]] = []
         self._named = None
         if (name := getattr(options, "nonmar", None)) is not None:
             # A name that the shell completed is relative to where the user stands.
@@ -43,16 +45,22 @@ class Inputs:
 
     def table(self, path: Path, *, keep_cells: bool = False) -> Table:
         """Read a file of training rows."""
-        return self.rows(path, Request(self.reading, keep_cells=keep_cells))
+        table = self.rows(path, Request(self.reading, keep_cells=keep_cells))
+        self._idle.append(table.idle)
+        if self.options.command == "fit":  # the model keeps the options for later files
+            return with_idle_options_settled(table)
+        if len(self._idle) == len(self.files):
+            refuse_idle(str(path), self.reading, self._idle)
+        return table
 
     def rows(self, path: Path, request: Request) -> Table:
         """Read a whole file, and show how far that has come."""
         with console.progress(doing=f"reading {path.name}") as progress:
             return read_file(path, request._replace(progress=progress))
 
-    def declarations(self, schema: Schema, *, search: bool = True) -> Declarations | None:
+    def declarations(self, schema: Schema, folder: Path | None = None, *, search: bool = True) -> Declarations | None:
         """Read the file of --nonmar, or else the working directory's NonMar.txt."""
-        path = self._named or (nonmar.find_file(self.folder) if search else None)
+        path = self._named or (nonmar.find_file(folder or self.folder) if search else None)
         if path is None:
             return None
         self.read.append(path)

@@ -5,18 +5,18 @@ from collections.abc import Iterator
 from pyncc2._cli import console
 from pyncc2._cli import options as shared
 from pyncc2._cli.inputs import Inputs
-from pyncc2._errors import DataError, needs_the_rows
+from pyncc2._errors import DataError, Flag
 from pyncc2._io.read import read_blocks
-from pyncc2._jobs.holdout import Learnt, learn
+from pyncc2._jobs.intake import Learnt, learn
 from pyncc2._jobs.model import Fitted
 from pyncc2._jobs.parallel import Progress
-from pyncc2._options.reading import ReadOptions
 from pyncc2._options.settings import Settings
 from pyncc2._store import model_file
-from pyncc2._table.labels import Matcher
+from pyncc2._table.read_options import reading_for, refuse_idle
 from pyncc2._table.roles import Request, find_columns
-from pyncc2._table.table import Schema, Table
-from pyncc2._words import typed
+from pyncc2._table.table import Table
+
+__all__ = ["Pair", "reading_for", "with_declarations"]
 
 
 class Pair:
@@ -33,6 +33,7 @@ class Pair:
             self._settings = with_declarations(inputs, self.training, settings)
         else:
             self.training = inputs.rows(first, Request(self._reading, ignore_must_exist=False))
+            self._reading = self.training.origin.options  # with the id and group that were found
             declarations = inputs.declarations(self.training.schema)
             self._settings = settings._replace(declarations=declarations)
         if not self._second.exists():  # told now, and not after the learning
@@ -45,12 +46,23 @@ class Pair:
 
     def table(self, learnt: Learnt, *, with_class: bool) -> Table:
         """Read the second file whole."""
-        return self._checked(self._inputs.rows(self._second, self._request(learnt, with_class)))
+        table = self._checked(self._inputs.rows(self._second, self._request(learnt, with_class)))
+        self._refuse_idle([table.idle])
+        return table
 
     def tables(self, learnt: Learnt, progress: Progress) -> Iterator[Table]:
         """Read the second file in blocks, without its class. ``progress`` counts its bytes."""
         request = self._request(learnt, False)._replace(progress=progress)
-        return map(self._checked, read_blocks(self._second, request))
+        idle: set[tuple[Flag, ...]] = set()
+        for table in map(self._checked, read_blocks(self._second, request)):
+            idle.add(table.idle)
+            yield table
+        self._refuse_idle(list(idle))
+
+    def _refuse_idle(self, idle: list[tuple[Flag, ...]]) -> None:
+        if isinstance(self.training, Table):
+            idle.append(self.training.idle)
+        refuse_idle(str(self._second), self._inputs.reading, idle)
 
     def _request(self, learnt: Learnt, with_class: bool) -> Request:
         return learnt.request(self._reading, with_class=with_class)._replace(keep_cells=True)
@@ -72,34 +84,8 @@ def with_declarations(inputs: Inputs, fitted: Fitted, settings: Settings) -> Set
     if not declarations.says_the_same(fitted.declarations):
         raise DataError(
             f"{declarations.source}: this differs from the declarations stored in "
-            f"{fitted.schema.origin.path}. Pass it with --nonmar to override them, or move it away."
+            f"{fitted.schema.origin.path}. Pass it with ",
+            Flag("--nonmar"),
+            " to override them, or move it away.",
         )
     return settings
-
-
-def reading_for(schema: Schema, given: ReadOptions) -> ReadOptions:
-    """Add the options given to those that a model stores. Its columns can't be changed."""
-    stored = schema.origin.options
-    features = Matcher(schema.names)
-    numeric = Matcher([feature.name for feature in schema.features if feature.labels is None])
-    changes = [f"--ignore {typed(n)}" for n in given.ignore if features.find(n) is not None]
-    changes += [f"--nominal {typed(n)}" for n in given.nominal if numeric.find(n) is not None]
-    if given.exact_labels and not stored.exact_labels:
-        changes.append("--exact-labels")
-    if (
-        given.class_name is not None
-        and Matcher([schema.target.name]).find(given.class_name) is None
-    ):
-        changes.append(f"--class {typed(given.class_name)}")
-    if changes:
-        raise needs_the_rows(changes[0], ", or fit again")
-    return given._replace(
-        nominal=stored.nominal + given.nominal,
-        missing=tuple(dict.fromkeys(stored.missing + given.missing)),
-        not_missing=tuple(dict.fromkeys(stored.not_missing + given.not_missing)),
-        exact_labels=stored.exact_labels,
-        decimal=given.decimal or stored.decimal,
-        encoding=given.encoding or stored.encoding,
-        id=given.id or stored.id,
-        group=given.group or stored.group,
-    )

@@ -12,91 +12,20 @@ from pyncc2._evaluation.pooled import Truth
 from pyncc2._jobs.answers import Answers, Panel
 from pyncc2._jobs.bounds import Bounds
 from pyncc2._jobs.classified import Block, Classified, Store, given, rows_at_once
-from pyncc2._jobs.digest import digest_of
-from pyncc2._jobs.drift import Drift
-from pyncc2._jobs.groups import testing_groups
-from pyncc2._jobs.model import Fitted, model_from
+from pyncc2._jobs.intake import Intake, Learnt, begin, learn
+from pyncc2._jobs.model import Fitted
 from pyncc2._jobs.parallel import Progress, in_order, thread_count
 from pyncc2._jobs.results import Outcome, predictions_of
-from pyncc2._jobs.run import NewRows, Run
-from pyncc2._jobs.study import labelled_rows, training_sample
+from pyncc2._jobs.study import labelled_rows
 from pyncc2._learners.answer import Answer
 from pyncc2._learners.query import Query
-from pyncc2._models.sample import Sample
-from pyncc2._options.reading import ReadOptions
-from pyncc2._options.settings import Settings
-from pyncc2._table.align import Aligned, align
-from pyncc2._table.labels import Matcher
-from pyncc2._table.roles import Request
 from pyncc2._table.table import Table
+from pyncc2._table.texts import Texts
+
+__all__ = ["Learnt", "begin", "classify", "learn"]
 
 _MOST_SLOW_ROWS = 1000  # in a block, if a classifier does more than look up counts
 _ALL_THREADS_CELLS = 2_000_000  # each thread builds tables of the model's size
-
-
-class Learnt(NamedTuple):
-    """A model that is ready for new rows, and where it came from."""
-
-    training: Table | Fitted
-    fitted: Fitted
-    notices: list[str]
-
-    def request(self, options: ReadOptions, *, with_class: bool) -> Request:
-        """Say how new rows are read. They may lack the features that no classifier uses."""
-        optional = frozenset(self.fitted.unused())
-        return Request(options, self.fitted.schema, with_class, optional=optional)
-
-
-def learn(training: Table | Fitted, settings: Settings) -> Learnt:
-    """Learn from a table, or take a stored model."""
-    return Learnt(training, *model_from(training, settings))
-
-
-class Intake:
-    """Puts new rows in a model's terms, table after table, and keeps what is to be said of all."""
-
-    table: Table
-    """The latest."""
-
-    def __init__(self, command: str, learnt: Learnt) -> None:
-        self._command, self._learnt, fitted = command, learnt, learnt.fitted
-        self._unused = frozenset(fitted.unused())
-        self._unread: set[str] = set()
-        self._drift = Drift(fitted.schema, fitted.counted, fitted.profiles)
-        self.aligned: Aligned | None = None
-        self.n_rows = 0
-
-    def add(self, table: Table) -> Aligned:
-        """Take the next rows."""
-        self.aligned = align(
-            table,
-            self._learnt.fitted.schema,
-            with_class=self._command == "test",
-            optional=self._unused,
-            earlier=self.aligned,
-        )
-        self._drift.add(self.aligned.columns, self.aligned.unknown)
-        read = Matcher([column.attribute.name for column in table.features])
-        self._unread |= {name for name in self._unused if read.find(name) is None}
-        self.table, self.n_rows = table, self.n_rows + len(table.lines)
-        return self.aligned
-
-    def summary(self) -> tuple[Run, list[str]]:
-        """Say what was run, and what the user should know of the rows."""
-        assert self.aligned is not None
-        (training, fitted, notices), path = self._learnt, self.table.origin.path
-        run = fitted.run(self._command, stored=isinstance(training, Fitted))
-        notices = [*notices, *self.table.notices, *self.aligned.notices]
-        notices += self._drift.notices(path, self._unused, self._unread)
-        return run._replace(testing=NewRows(path, self.n_rows)), notices
-
-
-def begin(command: str, learnt: Learnt, new: Table) -> tuple[Fitted, Run, Aligned, list[str]]:
-    """Put one whole table in a model's terms."""
-    intake = Intake(command, learnt)
-    aligned = intake.add(new)
-    run, notices = intake.summary()
-    return learnt.fitted, run, aligned, notices
 
 
 class _Part(NamedTuple):
@@ -106,6 +35,7 @@ class _Part(NamedTuple):
     query: Query
     rows: Ints
     rows_before: int
+    marks: Texts
 
 
 def classify(
@@ -124,14 +54,15 @@ def classify(
 
     def work(part: _Part) -> tuple[Block, Answers]:
         query, classes = part.query.take(part.rows), fitted.schema.classes
-        answers = {own.name: fitted.answer(own, query) for own in panel.learners}
+        answers = {learner.name: fitted.answer(learner, query) for learner in panel.learners}
         predictions = {
-            own.name: predictions_of(own, answers[own.name], classes, query.assumptions)
-            for own in panel.learners
+            learner.name: predictions_of(learner, answers[learner.name], classes, query.assumptions)
+            for learner in panel.learners
         }
         places = part.rows[:, None] + part.rows_before + 1
         unanswered = Query(query.columns, query.n_rows, query.assumptions, query.unknown)
-        return Block(places, predictions, *given(part.table, part.rows), unanswered), answers
+        cells, ids = given(part.table, part.rows)
+        return Block(places, predictions, cells, ids, unanswered, marks=part.marks), answers
 
     model_cells = sum(table.size for table in fitted.counted.tables)
     parts = _parts(fitted, model_cells, intake, tables)
@@ -149,10 +80,10 @@ def classify(
 
     run, notices = intake.summary()
     if to_score:
-        answers = {name: Answer.joined([own[name] for own in to_score]) for name in to_score[0]}
-        n_groups, cautions = _score(panel, answers, learnt, intake)
+        answers = {name: Answer.joined([part[name] for part in to_score]) for name in to_score[0]}
+        n_groups, cautions = _score(panel, answers, intake)
         run, notices = run._replace(groups=n_groups), notices + cautions
-    classified = Classified(store, intake.n_rows, intake.table.origin.options.id)
+    classified = Classified(store, intake.n_rows, intake.arrivals.table.origin.options.id)
     training = learnt.training if isinstance(learnt.training, Table) else None
     return panel.outcome(run, notices, training)._replace(
         classified=classified,
@@ -167,19 +98,19 @@ def _parts(
     scores_a_row = len(fitted.schema.classes) * len(fitted.learners())
     for table in tables:
         rows_before, aligned = intake.n_rows, intake.add(table)
+        assert aligned.marks is not None
         query = fitted.query(aligned.columns, len(table.lines), aligned.unknown)
         size = rows_at_once(table, scores_a_row, model_cells)
         if fitted.others:
             size = min(size, max(_MOST_SLOW_ROWS, model_cells // scores_a_row))
         for part in blocks(query.n_rows, 1, size):
-            yield _Part(table, query, np.arange(*part.indices(query.n_rows)), rows_before)
+            rows = np.arange(*part.indices(query.n_rows))
+            yield _Part(table, query, rows, rows_before, aligned.marks[rows].compact())
 
 
-def _score(
-    panel: Panel, answers: Answers, learnt: Learnt, intake: Intake
-) -> tuple[int | None, list[str]]:
+def _score(panel: Panel, answers: Answers, intake: Intake) -> tuple[int | None, list[str]]:
     """Tally the answers for the rows that have a class. Return their groups, and notices."""
-    testing, labels = intake.table, intake.aligned and intake.aligned.labels
+    testing, labels = intake.arrivals.table, intake.arrivals.aligned.labels
     assert labels is not None
     known, notices = labelled_rows(labels, testing, " of the indicators")
     if not len(known):
@@ -187,28 +118,18 @@ def _score(
             f"{testing.origin.path}: no row has a class, so there is nothing to test. Use "
             '"pyncc2 predict" for rows of unknown class.'
         )
+    known = np.setdiff1d(known, intake.dropped, assume_unique=True)
+    if not len(known):
+        raise DataError(
+            f"{testing.origin.path}: training has had every row, so none is left to test."
+        )
     of_known = {name: answer.take(known) for name, answer in answers.items()}
     panel.tally.merge(panel.scored(of_known, labels[known]))
-    groups, cautions = testing_groups(learnt.training, testing, known)
-    panel.add_run(of_known, Truth(labels[known], panel.aim, groups=groups))
-    if _are_the_training_rows(learnt, intake.aligned, known):
-        cautions.append(
-            f"{testing.origin.path}: these rows equal those that the model learnt from, which "
-            'flatters every figure. Test on other rows, or use "pyncc2 cv".'
+    groups = None
+    if testing.groups is not None:  # a row without a group is one of its own
+        groups = np.where(
+            testing.groups.missing, -1 - np.arange(len(labels)), testing.groups.values
         )
-    return None if groups is None else len(np.unique(groups)), [*notices, *cautions]
-
-
-def _are_the_training_rows(learnt: Learnt, aligned: Aligned | None, rows: Ints) -> bool:
-    """Tell whether the rows are one whole batch of the model's. A mere overlap goes unseen."""
-    assert aligned is not None
-    assert aligned.labels is not None
-    fitted, schema = learnt.fitted, learnt.fitted.schema
-    batches = fitted.batches
-    if isinstance(learnt.training, Table) and len(rows) == fitted.counted.classes.sum():
-        batches = (digest_of(training_sample(learnt.training)[0], schema),)
-    if not batches or len(rows) > fitted.counted.classes.sum():
-        return False
-    sizes = tuple(feature.size for feature in schema.features)
-    sample = Sample(aligned.columns, sizes, aligned.labels, len(schema.classes)).take(rows)
-    return digest_of(sample, schema) in batches
+        groups = np.unique(groups[known], return_inverse=True)[1]
+    panel.add_run(of_known, Truth(labels[known], panel.aim, groups=groups))
+    return None if groups is None else int(groups.max()) + 1, notices

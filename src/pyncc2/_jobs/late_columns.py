@@ -3,7 +3,7 @@
 import numpy as np
 
 from pyncc2._arrays import Floats, Ints
-from pyncc2._errors import DataError
+from pyncc2._errors import DataError, Flag
 from pyncc2._induction.inducer import Inducer
 from pyncc2._induction.splits import Splits
 from pyncc2._jobs.model import Fitted
@@ -51,11 +51,11 @@ def with_late_columns(fitted: Fitted, table: Table) -> tuple[Fitted, list[str]]:
     for name in origin.empty:
         if (place := matcher.find(name)) is None or table.features[place].missing.all():
             continue
-        own = table.features[place].attribute
+        found = table.features[place].attribute
         names.append(name)
-        if own.name in table.origin.percent:
+        if found.name in table.origin.percent:
             origin = origin._replace(percent=(*origin.percent, name))
-        feature, cuts, counts = _all_gaps(name, own.labels is None, counted.classes)
+        feature, cuts, counts = _all_gaps(name, found.labels is None, counted.classes)
         schema = schema._replace(features=(*schema.features, feature))
         counted = counted._replace(cuts=[*counted.cuts, cuts], tables=[*counted.tables, counts])
     if not names:
@@ -67,7 +67,9 @@ def with_late_columns(fitted: Fitted, table: Table) -> tuple[Fitted, list[str]]:
     if counted.selected is not None:
         raise DataError(
             f"{path}: {listing(names)} was empty when the model's features were selected, and has "
-            "values now. Fit again on all the rows, or leave it out with --ignore."
+            "values now. Fit again on all the rows, or leave it out with ",
+            Flag("--ignore", names[0]),
+            ".",
         )
     notice = f"{path}: {listing(names)} was empty so far, and is now a feature with MAR gaps."
     return fitted._replace(schema=schema._replace(origin=origin), counted=counted), [notice]
@@ -83,10 +85,10 @@ def with_first_cuts(fitted: Fitted, sample: Sample) -> Fitted:
     """Cut each number whose first values these are, just as a fit on all the rows would."""
     if not (unseen := unseen_numbers(fitted)):
         return fitted
-    own = sample._replace(
+    numbers = sample._replace(
         columns=tuple(sample.columns[j] for j in unseen), sizes=(None,) * len(unseen)
     )
     cuts, tables = list(fitted.counted.cuts), list(fitted.counted.tables)
-    for j, found in zip(unseen, Inducer(own).induce(Splits.whole()).cuts, strict=True):
+    for j, found in zip(unseen, Inducer(numbers).induce(Splits.whole()).cuts, strict=True):
         cuts[j], tables[j] = found, np.pad(tables[j][:1], [(0, len(found) + 1), (0, 0)])
     return fitted._replace(counted=fitted.counted._replace(cuts=cuts, tables=tables))

@@ -5,9 +5,10 @@ import itertools
 import numpy as np
 
 from pyncc2._arrays import Ints
-from pyncc2._errors import DataError, OptionError
+from pyncc2._errors import DataError, Flag, OptionError
 from pyncc2._options.settings import ByClass, Declarations, Settings
 from pyncc2._table.labels import Matcher
+from pyncc2._table.synonyms import affirmative, places_among
 from pyncc2._table.table import Schema
 from pyncc2._words import listing, show, suggest
 
@@ -23,11 +24,24 @@ def settled(settings: Settings, schema: Schema, class_sizes: Ints) -> Settings:
     if settings.threshold:
         if len(schema.classes) != 2:
             raise DataError(
-                f"{schema.origin.path}: --threshold needs two classes, and "
-                f"{show(schema.target.name)} has {len(schema.classes)}: {listing(schema.classes)}. "
-                "If they are all meant, use --cost instead."
+                f"{schema.origin.path}: ",
+                Flag("--threshold"),
+                f" needs two classes, and {show(schema.target.name)} has {len(schema.classes)}: "
+                f"{listing(schema.classes)}. If they are all meant, use ",
+                Flag("--cost"),
+                " instead.",
             )
-        positive = positive or positive_class(None, schema, class_sizes)
+        if not (positive or affirmative(schema.classes) or schema.origin.options.as_is):
+            raise DataError(
+                f"{schema.origin.path}: the names of the classes don't tell which ",
+                Flag("--threshold"),
+                " is for. Pass ",
+                Flag("--positive", schema.classes[0]),
+                " or ",
+                Flag("--positive", schema.classes[1]),
+                " to name the class to detect.",
+            )
+        positive = positive_class(positive, schema, class_sizes)
     prevalence = _by_class(settings.prevalence, schema, "--prevalence")
     _check_shares(dict(prevalence), schema, class_sizes)
     return settings._replace(
@@ -39,17 +53,20 @@ def settled(settings: Settings, schema: Schema, class_sizes: Ints) -> Settings:
 
 
 def positive_class(given: str | None, schema: Schema, class_sizes: Ints) -> str | None:
-    """Return the class that was given, or else the rarer of two. A tie goes to the second."""
+    """Return the class that was given, or else the one of two that says yes, or else the rarer."""
     if given is None and len(schema.classes) == 2:
-        return schema.classes[int(class_sizes[1] <= class_sizes[0])]
+        return affirmative(schema.classes) or schema.classes[int(class_sizes[1] <= class_sizes[0])]
     return given
 
 
 def _class(text: str, schema: Schema, flag: str) -> str:
-    if (place := Matcher(schema.classes).find(text)) is None:
+    codes = schema.origin.codes.get(schema.target.name)
+    if (place := places_among(schema.classes, [text], codes)[0]) is None:
         raise DataError(
-            f"{schema.origin.path}: {flag} names {show(text)}, which is no class of "
-            f"{show(schema.target.name)}. {suggest(text, schema.classes)}"
+            f"{schema.origin.path}: ",
+            Flag(flag),
+            f" names {show(text)}, which is no class of "
+            f"{show(schema.target.name)}. {suggest(text, schema.classes)}",
         )
     return schema.classes[place]
 
@@ -59,7 +76,7 @@ def _by_class(pairs: ByClass, schema: Schema, flag: str) -> ByClass:
     for text, amount in pairs:
         label = _class(text, schema, flag)
         if amounts.setdefault(label, amount) != amount:
-            raise OptionError(f"{flag} gives {show(label)} two values. Keep one.")
+            raise OptionError(Flag(flag), f" gives {show(label)} two values. Keep one.")
     return tuple((label, amounts[label]) for label in schema.classes if label in amounts)
 
 
@@ -68,13 +85,16 @@ def _check_shares(shares: dict[str, float], schema: Schema, class_sizes: Ints) -
     rest = round(1 - sum(shares.values()), 9)
     if rest > 0 and not unnamed.any():
         raise OptionError(
-            f"--prevalence names every class, but the shares add up to {1 - rest:g}. Make them add "
-            "up to 1, or leave one class to take the rest."
+            Flag("--prevalence"),
+            f" names every class, but the shares add up to {1 - rest:g}. Make them add "
+            "up to 1, or leave one class to take the rest.",
         )
     if rest <= 0 and (starved := unnamed & (class_sizes > 0)).any():
         raise OptionError(
-            "The shares of --prevalence add up to 1, which leaves nothing for "
-            f"{listing(itertools.compress(schema.classes, starved))}. Lower them."
+            "The shares of ",
+            Flag("--prevalence"),
+            " add up to 1, which leaves nothing for "
+            f"{listing(itertools.compress(schema.classes, starved))}. Lower them.",
         )
 
 
@@ -84,13 +104,16 @@ def _gap_valued(settings: Settings, schema: Schema) -> tuple[str, ...]:
     for text in settings.gap_as_value:
         if (place := matcher.find(text)) is None:
             raise DataError(
-                f"{schema.origin.path}: --gap-as-value {show(text)} is no feature. "
-                f"{suggest(text, schema.names)}"
+                f"{schema.origin.path}: ",
+                Flag("--gap-as-value"),
+                f" {show(text)} is no feature. {suggest(text, schema.names)}",
             )
         if schema.names[place] in (*declarations.training, *declarations.testing):
             raise DataError(
                 f"{declarations.source or schema.origin.path}: {show(schema.names[place])} is "
-                "declared non-MAR, so --gap-as-value can't make its gap a value too. Choose one."
+                "declared non-MAR, so ",
+                Flag("--gap-as-value"),
+                " can't make its gap a value too. Choose one.",
             )
         places.add(place)
     return tuple(schema.names[place] for place in sorted(places))

@@ -3,10 +3,12 @@
 import numpy as np
 
 from pyncc2._arrays import Ints
+from pyncc2._doubts.drift import Profile, profile_of
+from pyncc2._doubts.rules import check_new_rows
 from pyncc2._errors import DataError
 from pyncc2._induction.counts import count_table
 from pyncc2._jobs.digest import earlier_digests
-from pyncc2._jobs.drift import Drift, Profile, profile_of
+from pyncc2._jobs.intake import arrivals_for
 from pyncc2._jobs.late_columns import unseen_numbers, with_first_cuts, with_late_columns
 from pyncc2._jobs.model import Fitted
 from pyncc2._jobs.study import labelled_rows
@@ -24,11 +26,6 @@ def update(fitted: Fitted, table: Table, *, once: bool = True) -> tuple[Fitted, 
 
     With ``once`` the model remembers the batch, and refuses one that it has had.
     """
-    if fitted.others:
-        raise DataError(
-            f"{fitted.schema.origin.path}: {listing(fitted.others)} can't be updated, since a "
-            "model holds no rows to learn from again. Fit a new model on all the rows."
-        )
     table = table.for_training()
     fitted, revivals = with_late_columns(fitted, table)
     path, schema = table.origin.path, extend(fitted.schema, table)
@@ -50,17 +47,18 @@ def update(fitted: Fitted, table: Table, *, once: bool = True) -> tuple[Fitted, 
                 "only new rows."
             )
 
-    before, after = ((*own.features, own.target) for own in (fitted.schema, schema))
-    for old_one, new_one in zip(before, after, strict=True):
-        if added := sorted(set(new_one.labels or ()) - set(old_one.labels or ())):
-            notices.append(f"{path}: new to the model, in {show(new_one.name)}: {listing(added)}.")
+    before, after = ((*each.features, each.target) for each in (fitted.schema, schema))
+    for old, new in zip(before, after, strict=True):
+        if added := sorted(set(new.labels or ()) - set(old.labels or ())):
+            notices.append(f"{path}: new to the model, in {show(new.name)}: {listing(added)}.")
     cut = with_first_cuts(fitted, sample)
     grown = cut._replace(schema=schema, counted=_added(cut, sample, schema), batches=batches)
     grown = grown._replace(profiles=_profiles(fitted, sample)).with_settings(fitted.settings)
-    drift = Drift(fitted.schema, fitted.counted, fitted.profiles)
+    # New labels are welcome here, so only the rules on numbers can stop the update.
     known = align(table._replace(target=None), fitted.schema, with_class=False)
-    drift.add(known.columns, known.unknown)
-    notices += drift.notices(path, fitted.unused())
+    arrivals = arrivals_for(fitted)
+    arrivals.add(table, known._replace(labels=aligned.labels, strangers={}))
+    notices += [*aligned.notices, *check_new_rows(arrivals)]
     stored, given = schema.origin.options, table.origin.options
     grown = grown.with_reading(
         missing=tuple(dict.fromkeys(stored.missing + given.missing)),
@@ -98,9 +96,9 @@ def _added(fitted: Fitted, sample: Sample, schema: Schema) -> Counted:
 
 
 def _profiles(fitted: Fitted, sample: Sample) -> dict[int, Profile]:
-    profiles = {j: own.including(sample.columns[j]) for j, own in fitted.profiles.items()}
+    profiles = {j: old.including(sample.columns[j]) for j, old in fitted.profiles.items()}
     return profiles | {
-        j: own for j in unseen_numbers(fitted) if (own := profile_of(sample.columns[j]))
+        j: new for j in unseen_numbers(fitted) if (new := profile_of(sample.columns[j]))
     }
 
 

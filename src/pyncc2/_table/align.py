@@ -6,10 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from pyncc2._arrays import MISSING, Ints, Values
-from pyncc2._errors import DataError
+from pyncc2._errors import DataError, Flag
 from pyncc2._table.labels import Matcher, sort_labels
+from pyncc2._table.synonyms import places_among
 from pyncc2._table.table import Attribute, Column, Schema, Table
-from pyncc2._words import plural, show
+from pyncc2._table.texts import Texts
+from pyncc2._table.typer import as_labels, as_numbers
+from pyncc2._words import joined, show
 
 
 class Aligned(NamedTuple):
@@ -22,6 +25,10 @@ class Aligned(NamedTuple):
     """By a feature's place, the rows whose label the schema lacks, and which became gaps."""
     strangers: dict[str, tuple[str, str, int]]
     """By a feature's name, the place and label of its first such row, and their number."""
+    renamed: dict[str, tuple[str, str]]
+    """By a column's name, a label that was read as another, and that other."""
+    marks: Texts | None = None
+    """For each row, what weakens its answer: a line for each cause."""
 
 
 def align(
@@ -40,34 +47,54 @@ def align(
     *features, target = _counterparts(table, schema, with_class, optional)
     columns, unknown_rows = [], {}
     strangers = dict(earlier.strangers) if earlier else {}
+    renamed = dict(earlier.renamed) if earlier else {}
+
+    def recode(column: Column, attribute: Attribute) -> tuple[Ints, Ints]:
+        """Return the codes by the attribute's labels, and the rows whose label it lacks."""
+        known, given = attribute.labels or (), column.attribute.labels or ()
+        places, matcher = _places(column, attribute, table, schema), Matcher(known)
+        for label, place in zip(given, places, strict=True):
+            if place is not None and matcher.find(label) is None:
+                renamed.setdefault(attribute.name, (label, known[place]))
+        code = np.array(
+            [MISSING if place is None else place for place in (*places, None)], np.int32
+        )
+        codes = code[column.values]  # a gap takes the last entry
+        return codes, np.flatnonzero((codes == MISSING) & ~column.missing)
+
     for j, (attribute, column) in enumerate(zip(schema.features, features, strict=True)):
         assert column is not None
         if attribute.labels is None:
             columns.append(column.values)
             continue
-        codes, unknown = _recode(column, attribute, schema)
+        codes, unknown = recode(column, attribute)
         columns.append(codes)
         if len(unknown):
             unknown_rows[j] = unknown
             first = table.place(unknown[0], column.attribute.name), _label(column, unknown[0]), 0
             place, label, count = strangers.get(attribute.name, first)
             strangers[attribute.name] = place, label, count + len(unknown)
-    notices = [
-        f"{place}: {show(name)} has {plural(count, 'value')} that the training data doesn't know, "
-        f"such as {label}; treated as missing."
-        for name, (place, label, count) in strangers.items()
-    ]
-    if target is None:
-        return Aligned(tuple(columns), None, notices, unknown_rows, strangers)
-    labels, unknown = _recode(target, schema.target, schema)
-    if len(unknown):
-        raise DataError(
-            f"{table.place(unknown[0], target.attribute.name)}: {_label(target, unknown[0])} is "
-            f"not a class of {show(schema.target.name)} in {schema.origin.path}, and leaving out "
-            "its rows would flatter the accuracy. Correct it, or add the class to the training "
-            "data."
+    notices = []
+    labels = None
+    if target is not None:
+        codes, unknown = recode(target, schema.target)
+        labels = codes.astype(np.intp)
+        if len(unknown):
+            label, name = _label(target, unknown[0]), schema.target.name
+            raise DataError(
+                f"{table.place(unknown[0], target.attribute.name)}: {show(label)} is not a class "
+                f"of {show(name)} in {schema.origin.path}, and leaving out its rows would flatter "
+                "the accuracy. Correct it, or add the class to the training data. Pass ",
+                Flag("--missing", f"{name}={label}"),
+                " only if it stands for no class.",
+            )
+    if renamed:
+        pairs = [f"{show(a)} as {show(b)} in {show(name)}" for name, (a, b) in renamed.items()]
+        notices.append(
+            f"{table.origin.path}: values are read by the training data's names, such as "
+            f"{joined(pairs[:3])}."
         )
-    return Aligned(tuple(columns), labels.astype(np.intp), notices, unknown_rows, strangers)
+    return Aligned(tuple(columns), labels, notices, unknown_rows, strangers, renamed)
 
 
 def extend(schema: Schema, table: Table) -> Schema:
@@ -77,8 +104,10 @@ def extend(schema: Schema, table: Table) -> Schema:
     for attribute, column in zip(attributes, _counterparts(table, schema, True), strict=True):
         assert column is not None
         labels = attribute.labels or ()
-        matcher = Matcher(labels, exact=schema.origin.options.exact_labels)
-        new = [label for label in column.attribute.labels or () if matcher.find(label) is None]
+        found = zip(
+            column.attribute.labels or (), _places(column, attribute, table, schema), strict=True
+        )
+        new = [label for label, place in found if place is None]
         if new:
             labels = (*labels, *new)
             labels = labels if schema.origin.declared else tuple(sort_labels(labels))
@@ -120,37 +149,36 @@ def _checked(column: Column | None, attribute: Attribute, table: Table, schema: 
     if is_numeric != (attribute.labels is None):
         if column.missing.all():
             return Column.of_gaps(attribute, len(column.values))
+        # A table that was read alone may have other values, and so another type.
+        retyped = as_labels(column) if is_numeric else as_numbers(column)
+        if retyped and not (table.origin.declared and schema.origin.declared):
+            return _checked(retyped, attribute, table, schema)
         here, there = ("numeric", "nominal") if is_numeric else ("nominal", "numeric")
         raise DataError(
             f"{table.origin.path}: {name} is {here} here, but {there} in "
             f"{schema.origin.path}. Give it the same type in both."
         )
-    if is_numeric:
-        _check_scale(column, table, attribute, schema)
+    signs = (column.attribute.name in table.origin.percent) - (
+        attribute.name in schema.origin.percent
+    )
+    same_unit = Matcher([*table.origin.options.same_unit, *schema.origin.options.same_unit])
+    if is_numeric and signs and same_unit.find(attribute.name) is not None:
+        return column._replace(values=column.values * 100 if signs > 0 else column.values / 100)
     return column
 
 
-def _check_scale(column: Column, table: Table, attribute: Attribute, schema: Schema) -> None:
-    """Refuse a column that has % signs in one file only: a bare 6 could be 6% or 600%."""
-    has_signs = column.attribute.name in table.origin.percent
-    if has_signs != (attribute.name in schema.origin.percent):
-        rows = np.flatnonzero(np.nan_to_num(column.values))
-        if len(rows):
-            raise DataError(
-                f"{table.place(rows[0], column.attribute.name)}: {show(attribute.name)} has "
-                f"{'' if has_signs else 'no '}% signs here, unlike in {schema.origin.path}, so the "
-                "scales may differ. Write it the same way in both."
-            )
-
-
-def _recode(column: Column, attribute: Attribute, schema: Schema) -> tuple[Ints, Ints]:
-    """Return the codes by the attribute's labels, and the rows whose label it lacks."""
-    matcher = Matcher(attribute.labels or (), exact=schema.origin.options.exact_labels)
-    places = map(matcher.find, column.attribute.labels or ())
-    code = np.array([*(MISSING if place is None else place for place in places), MISSING], np.int32)
-    codes = code[column.values]  # a gap takes the last entry
-    return codes, np.flatnonzero((codes == MISSING) & ~column.missing)
+def _places(column: Column, attribute: Attribute, table: Table, schema: Schema) -> list[int | None]:
+    """Return where each of the column's labels is among the attribute's."""
+    known, labels = attribute.labels or (), column.attribute.labels or ()
+    exact = schema.origin.options.exact_labels
+    if exact or (table.origin.declared and schema.origin.declared):
+        return list(map(Matcher(known, exact=exact).find, labels))
+    codes = {
+        **table.origin.codes.get(column.attribute.name, {}),
+        **schema.origin.codes.get(attribute.name, {}),
+    }
+    return places_among(known, labels, codes)
 
 
 def _label(column: Column, row: int) -> str:
-    return show((column.attribute.labels or ())[column.values[row]])
+    return (column.attribute.labels or ())[int(column.values[row])]

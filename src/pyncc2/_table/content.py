@@ -1,18 +1,18 @@
 """What one raw column holds: its gaps, and the rest as numbers or as labels."""
 
+import itertools
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 
 import numpy as np
 
-from pyncc2._arrays import MISSING, Floats
-from pyncc2._errors import DataError
+from pyncc2._arrays import MISSING, Bools, Floats
+from pyncc2._errors import DataError, Flag
 from pyncc2._options.reading import ReadOptions
 from pyncc2._table import gaps
-from pyncc2._table.dates import is_date
-from pyncc2._table.labels import Matcher, label_key, parse_number, sort_labels
+from pyncc2._table.labels import Matcher, label_key, number_label, parse_number, sort_labels
 from pyncc2._table.numbers import MARKS, is_number, marks_shown, read_number
 from pyncc2._table.raw import RawColumn
 from pyncc2._table.table import Attribute, Column
@@ -20,7 +20,6 @@ from pyncc2._words import listing, show
 
 _NOT_IN_PLAIN_NUMBERS = re.compile(r"[^0-9.eE+\-\0]")
 _ITEM_NUMBER = re.compile(r"\([0-9]+\)")
-_STRAY_SHARE = 0.2
 
 
 class Content:
@@ -29,6 +28,11 @@ class Content:
     If the source is ``declared``, a text is taken as it stands: it is a gap only if ``tokens`` has
     it, and a number only as a program writes one. ``expected`` is the column in training.
     """
+
+    unit: str | None = None
+    """What the numbers were written with."""
+    adjust: Callable[[Floats], Floats] | None = None
+    """A change to the numbers, once they are read."""
 
     def __init__(
         self,
@@ -39,10 +43,14 @@ class Content:
         options: ReadOptions,
         tokens: gaps.MissingTokens | None = None,
         expected: Attribute | None = None,
+        is_class: bool = False,
     ) -> None:
+        self.is_class = is_class
         self.raw, self.name, self._place = raw, raw.name, place
-        self._declared, self._options, self._expected = declared, options, expected
+        self._declared, self._options, self.expected = declared, options, expected
         self._tokens = gaps.MissingTokens() if tokens is None else tokens
+        if self._tokens and raw.value_labels:
+            self._tokens.add_synonyms(raw.value_labels)
         self._known = (expected.labels or ()) if expected else ()
         self.texts = raw.texts if declared else raw.texts.map(str.strip)
         sizes = zip(self.texts.distinct, self.texts.counts(), strict=True)
@@ -58,7 +66,7 @@ class Content:
         found |= (gaps.USUAL & self.counts.keys()) - kept
         if markers := (gaps.AMONG_NUMBERS & self.counts.keys()) - kept:
             others = self._known or self.counts.keys() - found - markers
-            has_numbers = self._expected or others or self.raw.numbers is not None
+            has_numbers = self.expected or others or self.raw.numbers is not None
             if has_numbers and all(map(is_number, others)):
                 found |= markers
         return found
@@ -66,18 +74,31 @@ class Content:
     @property
     def spelled(self) -> "Content":
         """The same column with its numbers too as text."""
-        return self if self.raw.numbers is None else self._respelled
+        return self if self.raw.numbers is None else self._as_text
 
     @cached_property
-    def _respelled(self) -> "Content":
-        return Content(
-            self.raw._replace(texts=self.raw.spelled(), numbers=None, spell=None, mark=None),
+    def _as_text(self) -> "Content":
+        return self.of_column(self.raw._replace(texts=self.raw.spelled(), numbers=None, spell=None))
+
+    def of_column(self, raw: RawColumn) -> "Content":
+        """Return other cells, read by the same options."""
+        content = Content(
+            raw,
             self._place,
             declared=self._declared,
             options=self._options,
             tokens=self._tokens,
-            expected=self._expected,
+            expected=self.expected,
+            is_class=self.is_class,
         )
+        content.unit, content.adjust = self.unit, self.adjust
+        return content
+
+    def respelled(self, texts: Mapping[str, str]) -> "Content":
+        """Return the column with some texts replaced by others."""
+        cells = self.spelled
+        changed = cells.texts.map(lambda text: texts.get(text, text))
+        return self.of_column(cells.raw._replace(texts=changed))
 
     @cached_property
     def filled(self) -> int:
@@ -89,6 +110,21 @@ class Content:
         """Return the place and the text of the first cell with one of the texts."""
         row = int(self.texts.among(texts).argmax())
         return self._place(row, self.name), self.texts[row]
+
+    def sample(self) -> list[str]:
+        """Return some of the cells that are no gap, as text."""
+        numbers = np.empty(0) if self.raw.numbers is None else self.raw.numbers[:1000]
+        numbers = numbers[~np.isnan(numbers)][:30]
+        return [*itertools.islice(self.counts, 30), *map(number_label, numbers.tolist())]
+
+    def place(self, rows: Bools) -> str:
+        """Name the first of the marked cells."""
+        return self._place(int(rows.argmax()), self.name)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether all the cells are numbers as a program would write them."""
+        return self._plain is not None
 
     @cached_property
     def _plain(self) -> Floats | None:
@@ -107,25 +143,10 @@ class Content:
             return []
         if self._declared:
             return [text for text in self.counts if parse_number(text) is None]
-        is_judged = self._expected is None and self.raw.numbers is None
+        is_judged = self.expected is None and self.raw.numbers is None
         if is_judged and all(map(_ITEM_NUMBER.fullmatch, self.counts)):
             return list(self.counts)  # (1), (2) and (3) alone are no losses
         return [text for text in self.counts if not is_number(text)]
-
-    def is_dates(self) -> bool:
-        """Tell whether the cells are dates or times, but for a few."""
-        if self.raw.kind in ("date", "nominal"):
-            return self.raw.kind == "date"
-        dated = sum(self.counts[text] for text in self.words if is_date(text))
-        return dated > 0 and dated >= (1 - _STRAY_SHARE) * self.filled
-
-    def has_stray_words(self) -> bool:
-        """Tell whether the words look like exceptions in a column of numbers."""
-        rows = sum(self.counts[word] for word in self.words)
-        numbers = len(self.spelled.counts) - len(self.words)
-        bounds = sum(word[0] in "<>≤≥" for word in self.words)
-        few_kinds = numbers > 2 * (len(self.words) - bounds) + 2
-        return rows <= _STRAY_SHARE * self.filled or few_kinds
 
     def marks(self) -> dict[str, str]:
         """Return the decimal marks that the cells require, each with an example."""
@@ -137,34 +158,25 @@ class Content:
         """Return a cell such as 1,234, in a column that shows no decimal mark."""
         return next((text for text in self.counts if "." in text or "," in text), None)
 
-    def is_percent(self) -> bool:
-        """Tell whether the numbers have % signs. Beside those, a bare 6 could be 6% or 600%."""
-        if self._plain is not None or not any("%" in text for text in self.counts):
-            return False
-        if bare := [t for t in self.spelled.counts if "%" not in t and t.strip("0.,")]:
-            place, text = self.spelled.first(bare)
-            raise DataError(
-                f"{place}: {show(text)} has no % sign, but other cells of {show(self.name)} do. "
-                "Write them all with it, or all without."
-            )
-        return True
-
-    def not_a_number(self, texts: Iterable[str], remedy: str = "") -> DataError:
+    def not_a_number(self, texts: Iterable[str], *remedy: str | Flag) -> DataError:
         """Return the error for cells that spoil a numeric column. What loses data comes last."""
         place, text = self.first(texts)
-        flag = gaps.missing_flag(self.name, text)
+        flag = Flag("--missing", f"{self.name}={text}")
         if self._declared:
             finite = "" if parse_number(text) is None else "finite "
             return DataError(
                 f"{place}: {show(text)} is not a {finite}number, and {show(self.name)} is numeric. "
-                f"Correct the cell. If it stands for no value, write ? or pass {flag}."
+                "Correct the cell. Write ? or pass ",
+                flag,
+                " if it stands for no value.",
             )
-        if text == self.texts[0] and self.counts[text] == 1:
-            remedy += ". If this row holds headings or units, keep only one row of headings"
         return DataError(
             f"{place}: {show(text)} is not a finite number, in the numeric column "
-            f"{show(self.name)}. Correct the cell{remedy}. Only if it stands for no value, pass "
-            f"{flag}."
+            f"{show(self.name)}. Correct the cell",
+            *remedy,
+            ". Pass ",
+            flag,
+            " only if it stands for no value.",
         )
 
     def numeric(self, mark: str = ".") -> Column:
@@ -188,6 +200,7 @@ class Content:
                 rows = np.flatnonzero(self.texts.codes != MISSING)
                 values[rows] = by_code.take(self.texts.codes[rows])
         self.gaps.update(self._tokens.blank(values))
+        values = self.adjust(values) if self.adjust else values
         return Column(Attribute(self.name, None, self.raw.written), values)
 
     def _numbers(self, mark: str) -> Floats:
@@ -204,8 +217,8 @@ class Content:
             numbers = np.array([read_number(text, mark) for text in texts], float)
         for i in np.flatnonzero(~np.isfinite(numbers))[:1]:
             fits_other = np.isnan(numbers[i]) and read_number(texts[i], MARKS[mark]) is not None
-            remedy = f": the --decimal mark here is {show(mark)}" if fits_other else ""
-            raise self.not_a_number([texts[i]], remedy)
+            remedy = (": the ", Flag("--decimal"), f" mark here is {show(mark)}")
+            raise self.not_a_number([texts[i]], *remedy if fits_other else ())
         return numbers
 
     def nominal(self) -> Column:

@@ -2,13 +2,14 @@
 
 import re
 import string
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
 from pyncc2._arrays import Floats
+from pyncc2._errors import DataError, Flag
 from pyncc2._table.labels import Matcher, parse_number
-from pyncc2._words import show, suggest, typed
+from pyncc2._words import show, suggest
 
 USUAL = frozenset(
     {"", "?", "NA", "na", "N/A", "n/a", "#N/A", "#n/a", "NaN", "nan", "NAN"}
@@ -21,38 +22,29 @@ AMONG_NUMBERS = frozenset(
 )
 """What Stata, SAS, databases and pandas write for a gap. Among labels it could be a label."""
 
-_PROGRAMS = (
-    r"(?i:\.[a-z_]?|--+|null|\\n|<na>|n\.a\.|missing|#(?:nv|n/[bd]|[a-z/0]+[!?]))"
-    r"|UNK|ASKU|NASK|NAVU|MSK"
-)
-_NO_ANSWER = (
-    r"(?i)ni|n\.?[dk]\.?|unk|unknown|not (?:known|done|recorded|available|stated|assessed)|refused"
-    r"|no (?:answer|data|response)|don.t know|pending|-?99+|-9"
-)
-
-
-def may_be_a_gap(label: str, *, is_class: bool) -> bool:
-    """Tell whether a label may stand for no value. "Unknown" is a fair value of a feature."""
-    return bool(re.fullmatch(_PROGRAMS, label) or (is_class and re.fullmatch(_NO_ANSWER, label)))
-
-
-def missing_flag(name: str, token: str) -> str:
-    """Return the option that makes a token a gap in one column.
-
-    >>> print(missing_flag("age", "999"), missing_flag("body mass", "n.d."))
-    --missing age=999 --missing "body mass=n.d."
-    """
-    value = typed(f"{name}={token}")
-    # A last full stop would be lost in that of the sentence.
-    return f'--missing "{value}"' if value.endswith(".") else f"--missing {value}"
-
 
 class MissingTokens:
     """The tokens of ``--missing`` that hold for a column. One that is a number matches by value."""
 
     def __init__(self, tokens: Iterable[str] = ()) -> None:
         self._numbers = {token: _number(token) for token in map(str.strip, tokens)}
-        self.matched: set[str] = set()
+        self._meant = {token: token for token in self._numbers}
+        self._matched: set[str] = set()
+
+    @property
+    def matched(self) -> set[str]:
+        """The tokens that some cell has had."""
+        return {self._meant[token] for token in self._matched}
+
+    def add_synonyms(self, labels: Mapping[str, str]) -> None:
+        """Let a code stand for its label too, and a label for its code."""
+        for token in set(self._meant.values()):
+            for code, label in labels.items():
+                is_code = token == code or _number(token) == _number(code) is not None
+                if is_code or token == label.strip():
+                    for text in (code, label.strip()):
+                        self._numbers.setdefault(text, _number(text))
+                        self._meant.setdefault(text, token)
 
     def __bool__(self) -> bool:
         return bool(self._numbers)
@@ -64,7 +56,7 @@ class MissingTokens:
             for token, value in self._numbers.items()
             if token == text or (number is not None and value == number)
         }
-        self.matched |= found
+        self._matched |= found
         return bool(found)
 
     def blank(self, numbers: Floats) -> dict[str, int]:
@@ -74,7 +66,7 @@ class MissingTokens:
             if number is not None and (hits := numbers == number).any():
                 numbers[hits] = np.nan
                 counts[token] = int(hits.sum())
-                self.matched |= {same for same, value in self._numbers.items() if value == number}
+                self._matched |= {same for same, value in self._numbers.items() if value == number}
         return counts
 
 
@@ -103,16 +95,24 @@ class MissingOption:
         )
         return self._columns[column]
 
-    def unmatched(self, path: str) -> Iterator[str]:
-        """Yield a note for each token that matched no cell."""
-        for text, (place, token) in self._given.items():
-            columns = (own for j, own in self._columns.items() if place in (None, j))
-            if not any(token in own.matched for own in columns):
-                note = f"{path}: --missing {typed(text)} matches no cell of the columns in use."
-                name = text.rpartition("=")[0].strip()
-                if place is None and any(map(str.isalpha, name)):
-                    note += f" No column is named {show(name)}. {suggest(name, self._names)}"
-                yield note
+    def unmatched(self) -> list[str]:
+        """Return what was given and matched no cell."""
+        return [
+            text
+            for text, (place, token) in self._given.items()
+            if not any(
+                token in tokens.matched for j, tokens in self._columns.items() if place in (None, j)
+            )
+        ]
+
+    def check_names(self, path: str) -> None:
+        """Refuse NAME=TOKEN if it is no cell, and NAME is no column."""
+        for text in self.unmatched():
+            name = text.rpartition("=")[0].strip()
+            if self._given[text][0] is None and any(map(str.isalpha, name)):
+                hint = suggest(name, self._names)
+                flag = Flag("--missing", text)
+                raise DataError(f"{path}: ", flag, f" names no column {show(name)}. {hint}")
 
 
 def _split(text: str, names: Matcher) -> tuple[int | None, str]:

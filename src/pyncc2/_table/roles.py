@@ -1,12 +1,12 @@
 """Which of a file's columns are features, which is the class, and which are left out."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
-from pyncc2._errors import DataError
+from pyncc2._errors import DataError, Flag
 from pyncc2._options.reading import ReadOptions
 from pyncc2._table.labels import Matcher
-from pyncc2._table.table import Attribute, Schema, Table
+from pyncc2._table.table import Aside, Attribute, Schema, Table
 from pyncc2._words import listing, plural, show, suggest
 
 
@@ -24,6 +24,8 @@ class Request(NamedTuple):
     """Features of ``like`` that the file may lack, and whose unreadable cells are gaps."""
     revive: bool = False
     """Whether to read, as features, the columns that ``like`` left out for being empty."""
+    to_copy: bool = False
+    """Whether the rows are only copied, so that what can't part them wrongly isn't asked."""
     progress: Callable[[int, int], None] | None = None
     """Is told how many of a file's bytes have been read, and how many it has."""
 
@@ -39,6 +41,9 @@ class Roles(NamedTuple):
     notices: list[str]
     id: int | None = None
     group: int | None = None
+    scores: Collection[int] = ()
+    extra: Collection[str] = ()
+    """The columns of a testing file that training doesn't know."""
 
     @property
     def in_use(self) -> list[int]:
@@ -52,13 +57,24 @@ def find_columns(path: str, names: Sequence[str], wanted: Sequence[str], option:
     places = []
     for name in wanted:
         if (place := matcher.find(name)) is None:
-            raise DataError(f"{path}: {option} {show(name)} is no column. {suggest(name, names)}")
+            hint = suggest(name, names)
+            raise DataError(f"{path}: ", Flag(option), f" {show(name)} is no column. {hint}")
         places.append(place)
     return places
 
 
-def assign_roles(path: str, names: Sequence[str], request: Request, *, declared: bool) -> Roles:
-    """Give each column its role. Columns of a testing file are matched by name."""
+def assign_roles(
+    path: str,
+    names: Sequence[str],
+    request: Request,
+    *,
+    declared: bool,
+    no_class: Collection[int] = (),
+) -> Roles:
+    """Give each column its role. Columns of a testing file are matched by name.
+
+    The columns in ``no_class``, such as row names, are the class only if an option says so.
+    """
     matcher = Matcher(names)
     ignore = request.options.ignore
     if request.ignore_must_exist and request.like is None:
@@ -70,11 +86,16 @@ def assign_roles(path: str, names: Sequence[str], request: Request, *, declared:
     keys = {
         place: flag for flag, place in (("--id", row_id), ("--group", group)) if place is not None
     }
+    scores = [place for place in map(matcher.find, request.options.score) if place is not None]
+    keys |= dict.fromkeys(scores, "--score")
+    for name in request.options.score if request.like else ():
+        _key_column(path, names, request, name, "--score")
     if request.like is not None:
+        ignored |= {place for place in map(matcher.find, request.options.by) if place is not None}
         roles = _matched(path, names, request, ignored | keys.keys(), declared)
     else:
-        roles = _chosen(path, names, request, dict.fromkeys(ignored, "--ignore") | keys)
-    return roles._replace(id=row_id, group=group)
+        roles = _chosen(path, names, request, dict.fromkeys(ignored, "--ignore") | keys, no_class)
+    return roles._replace(id=row_id, group=group, scores=scores)
 
 
 def _key_column(
@@ -88,8 +109,10 @@ def _key_column(
         may_lack = flag == "--id" and not request.ignore_must_exist
     elif Matcher([*like.names, like.target.name]).find(name) is not None:
         raise DataError(
-            f"{path}: {flag} {show(name)} names a column that was learnt from in "
-            f"{like.origin.path}. Give {flag} for the training rows too."
+            f"{path}: ",
+            Flag(flag),
+            f" {show(name)} names a column that was learnt from in {like.origin.path}. Give it "
+            "for the training rows too.",
         )
     else:
         may_lack = Matcher(like.origin.left_out).find(name) is not None
@@ -98,20 +121,28 @@ def _key_column(
     return place
 
 
-def _chosen(path: str, names: Sequence[str], request: Request, ignored: dict[int, str]) -> Roles:
+def _chosen(
+    path: str,
+    names: Sequence[str],
+    request: Request,
+    ignored: dict[int, str],
+    no_class: Collection[int],
+) -> Roles:
     """Give a training file's columns their roles. ``ignored`` has the flag that set each aside."""
     kept = [place for place in range(len(names)) if place not in ignored]
     if request.options.class_name is not None:
         (target,) = find_columns(path, names, [request.options.class_name], "--class")
     else:
-        target = len(names) - 1
+        target = max(set(range(len(names))) - set(no_class), default=len(names) - 1)
     notices = []
     if target in ignored:
         if request.options.class_name is not None or not kept:
             raise DataError(
-                f"{path}: the class {show(names[target])} is in {ignored[target]}. Take it out."
+                f"{path}: the class {show(names[target])} is in ",
+                Flag(ignored[target]),
+                ". Take it out.",
             )
-        target = kept[-1]
+        target = max(set(kept) - set(no_class), default=kept[-1])
         notices.append(f"{path}: the class is {show(names[target])}, the last column not ignored.")
     left_out = tuple(names[place] for place in sorted(ignored))
     return Roles([place for place in kept if place != target], target, left_out, {}, notices)
@@ -157,21 +188,24 @@ def _matched(
     if extra and declared:
         raise DataError(
             f"{path}: attribute {show(extra[0])} is not in {like.origin.path}. Make the headers "
-            "agree, or leave it out with --ignore."
+            "agree, or leave it out with ",
+            Flag("--ignore", extra[0]),
+            ".",
         )
     notice = f"{path}: left out {plural(len(extra), 'column')} not in the training data: "
     kept = {*features, target}
     left_out = tuple(name for place, name in enumerate(names) if place not in kept)
-    return Roles(
-        features, target, left_out, expected, [f"{notice}{listing(extra)}."] if extra else []
-    )
+    notices: list[str] = [Aside(f"{notice}{listing(extra)}.")] if extra else []
+    return Roles(features, target, left_out, expected, notices, extra=extra)
 
 
-def refuse_class(place: str, name: str, reason: str, also: str = "") -> DataError:
+def refuse_class(place: str, name: str, reason: str, *also: str | Flag) -> DataError:
     """Return the error for a column that can't be the class."""
     return DataError(
-        f"{place}: {show(name)} can't be the class: {reason}. Name the class column with "
-        f"--class NAME{also}."
+        f"{place}: {show(name)} can't be the class: {reason}. Name the class column with ",
+        Flag("--class"),
+        *also,
+        ".",
     )
 
 

@@ -1,11 +1,12 @@
 """The typed table that every reader gives, and the schema that a model remembers of it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from pyncc2._arrays import MISSING, Bools, Ints, Values, distinct_values, is_missing
+from pyncc2._errors import Flag
 from pyncc2._options.reading import ReadOptions
 from pyncc2._table.texts import Texts
 
@@ -155,6 +156,8 @@ class Table(NamedTuple):
     """The columns of ``--by``, as labels."""
     spare: Mapping[str, Texts] = {}
     """The cells of the columns that were left out, which ``by`` and ``score`` may yet name."""
+    idle: tuple[Flag, ...] = ()
+    """The reading options that had no effect on this source."""
 
     def place(self, row: int, column: str | None = None) -> str:
         """Name a row, or its cell in a column, for a message."""
@@ -172,6 +175,17 @@ class Table(NamedTuple):
         """Each row's class, or ``MISSING``."""
         assert self.target is not None
         return self.target.values.astype(np.intp)
+
+    def without(
+        self, names: Collection[str], cells: Callable[[str], Texts] | None = None
+    ) -> "Table":
+        """Leave out the features of these names, and keep their ``cells`` as spare."""
+        gone = [c.attribute.name for c in self.features if c.attribute.name in names]
+        return self._replace(
+            features=tuple(c for c in self.features if c.attribute.name not in gone),
+            origin=self.origin._replace(left_out=(*self.origin.left_out, *gone)),
+            spare={**self.spare, **{name: cells(name) for name in gone if cells}},
+        )
 
     def for_training(self) -> "Table":
         """Forget the undeclared labels that only rows without a class have."""

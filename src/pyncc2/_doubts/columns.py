@@ -1,0 +1,182 @@
+"""Rules on the typed columns of a training table."""
+
+import re
+
+import numpy as np
+
+from pyncc2._arrays import MISSING, Floats, distinct_values
+from pyncc2._doubts.inquiry import Flags, Inquiry
+from pyncc2._doubts.layout import is_repeat_marker
+from pyncc2._errors import Flag
+from pyncc2._table.labels import number_label, parse_number
+from pyncc2._table.table import Column, Table
+from pyncc2._table.typer import Draft, as_labels
+from pyncc2._words import listing, plural, show
+
+_FEW_CODES = 6
+_ROWS_TO_JUDGE_BY = 6
+_ROWS_FOR_A_LEAK = 20
+_HIGH_CODE = r"9|9+[6-9]|9{2,}\.9+|8{2,}|7{2,}|6{3,}"
+_LOW_CODE = r"-(?:[1-9]|9+[6-9]|9{2,}\.9+|8{2,}|7{2,}|6{2,})"
+
+
+def repeating_forms(inquiry: Inquiry, table: Table, draft: Draft) -> Table | None:
+    """REDCap's repeating forms are a question: their rows have neither the class nor the rest."""
+    markers = [name for name in table.schema.names if is_repeat_marker(name)]
+    if not markers or inquiry.declared or any(map(inquiry.is_kept, markers)):
+        return None
+    inquiry.ask(
+        markers[0],
+        f"{inquiry.path}: {listing(markers)} show that each repeat of a form has a row of its own, "
+        "apart from the rest of its record. To learn from those forms, first merge each record "
+        "into one row.",
+        (Flags.of("--ignore", markers), "to use only the rows that have a class"),
+        (Flags.of("--keep", markers), "to make features of them too"),
+    )
+    return table.without(markers, draft.cells_of)
+
+
+def is_code(number: float) -> bool:
+    """Tell the numbers that often stand for no value."""
+    return bool(re.fullmatch(_LOW_CODE if number < 0 else _HIGH_CODE, number_label(number)))
+
+
+def far_codes(inquiry: Inquiry, table: Table, _: Draft) -> None:
+    """A code such as 999 or -99, far from its column's other values, is a question."""
+    real = set(map(parse_number, inquiry.options.not_missing))
+    numeric = [column for column in table.features if column.attribute.labels is None]
+    found: dict[tuple[float, ...], list[Column]] = {}
+    for column in numeric:
+        if codes := tuple(code for code in _far_codes(column.values) if code not in real):
+            # Columns with the same codes share a question.
+            key = (*codes, inquiry.is_kept(column.attribute.name))
+            found.setdefault(key, []).append(column)
+    for (*codes, _is_kept), columns in found.items():  # type: ignore[assignment]
+        names, tokens = [c.attribute.name for c in columns], list(map(number_label, codes))
+        rows = np.logical_or.reduce([np.isin(column.values, codes) for column in columns])
+        holders = sum(bool(np.isin(column.values, codes).any()) for column in numeric)
+        is_everywhere = holders == len(names) > 3 and max(map(abs, codes)) > 9
+        missing = tokens if is_everywhere else [f"{n}={t}" for n in names for t in tokens]
+        # To keep a column would also undo what other rules did to it.
+        by_value = is_everywhere or any(map(inquiry.has_changed, names))
+        real_flag = Flags.of("--not-missing", tokens) if by_value else Flags.of("--keep", names)
+        first = int(np.isin(columns[0].values, codes).argmax())
+        inquiry.ask(
+            names[0],
+            f"{table.place(first, names[0])}: {listing(names)} {'have' if names[1:] else 'has'} "
+            f"{' or '.join(tokens)} in {plural(int(rows.sum()), 'row')}, far from the other "
+            "values.",
+            (Flags.of("--missing", missing), "if that is a code for no value"),
+            (real_flag, "if it is real"),
+        )
+
+
+def _far_codes(values: Floats) -> list[float]:
+    """Return the codes at either end of a column that stand apart from its other values."""
+    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+    if not (low < 0 and is_code(low)) and not (high > 0 and is_code(high)):
+        return []
+    distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+
+    def are_enough(start: int, stop: int) -> bool:
+        return stop - start > 1 and counts[start:stop].sum() >= _ROWS_TO_JUDGE_BY
+
+    start, stop, found = 0, len(distinct), []
+    while start < stop and distinct[start] < 0 and is_code(distinct[start]):
+        start += 1
+    # Codes come in families, such as 97 to 99 or 888 and 999. The family may end at any of them.
+    top = stop
+    while top > start and distinct[top - 1] > 0 and is_code(distinct[top - 1]):
+        top -= 1
+        if are_enough(start, top):
+            span, gap = distinct[top - 1] - distinct[start], distinct[top] - distinct[top - 1]
+            is_recurrent = distinct[top] > 9 and counts[top] > 1
+            if gap >= max(3, span / 2 if is_recurrent else span):
+                found, stop = distinct[top:].tolist(), top
+                break
+    for end in range(start, 0, -1):
+        if are_enough(end, stop):
+            code, least, most = distinct[end - 1], distinct[end], distinct[stop - 1]
+            # Where all else is positive, a negative code need not be as far off.
+            share = 1 if least < 0 else 0 if code <= -7 else 0.1
+            if least - code >= max(3, share * (most - least)):
+                return [*distinct[:end].tolist(), *found]
+    return found
+
+
+def _few_values(column: Column, most: int) -> Floats | None:
+    """Return a numeric column's distinct values, unless it has more than so many."""
+    if column.attribute.labels is not None or len(distinct_values(column.values[:50])) > most + 1:
+        return None
+    distinct = distinct_values(column.values[~column.missing])
+    return distinct if len(distinct) <= most else None
+
+
+def two_numbers(inquiry: Inquiry, table: Table, _: Draft) -> Table:
+    """A column of numbers with two values is nominal, as it would be with yes and no."""
+    features = list(table.features)
+    for j, column in enumerate(features):
+        name = column.attribute.name
+        if inquiry.may_change(name) and (distinct := _few_values(column, 2)) is not None:
+            n_filled = np.count_nonzero(~column.missing)
+            if len(distinct) == 2 and (
+                n_filled >= _ROWS_TO_JUDGE_BY or distinct.tolist() == [0, 1]
+            ):
+                features[j] = as_labels(column)
+                inquiry.changed(name, "two numbers are read as two labels")
+    return table._replace(features=tuple(features))
+
+
+def few_whole_numbers(inquiry: Inquiry, table: Table, _: Draft) -> None:
+    """A few whole numbers stay numbers, with a note: they are more often grades than codes."""
+    names = [
+        column.attribute.name
+        for column in (() if inquiry.declared else table.features)
+        if (distinct := _few_values(column, _FEW_CODES)) is not None
+        and 2 < len(distinct) <= len(column.values) / 2
+        and not (distinct % 1).any()
+    ]
+    if names:
+        inquiry.note(
+            f"{inquiry.path}: the few whole numbers in {listing(names)} are read as amounts. "
+            f"{Flag('--nominal', names[0]).as_typed()} reads a column as codes."
+        )
+
+
+def class_under_other_names(inquiry: Inquiry, table: Table, _: Draft) -> None:
+    """A feature whose values match the classes one to one is a question."""
+    labels, n_classes = table.labels, len(table.schema.classes)
+    for column in table.features if len(table.features) > 1 else ():
+        name, size = column.attribute.name, column.attribute.size
+        if size is None and _few_values(column, n_classes + 1) is not None:
+            column = as_labels(column)
+        size = column.attribute.size
+        if size is None or size > 2 * n_classes + 2:
+            continue
+        seen = (labels != MISSING) & ~column.missing
+        pairs = column.values[seen].astype(np.intp) * n_classes + labels[seen]
+        counts = np.bincount(pairs, minlength=size * n_classes).reshape(size, n_classes)
+        n_rows = int(counts.sum())
+        minority = n_rows - int(counts.sum(axis=0).max())
+        # The rows that contradict it, beside those that always answering one class gets wrong.
+        wrong = n_rows - int(counts.max(axis=1).sum()) if n_rows else 0
+        is_one_to_one = n_rows - counts.max(axis=0, initial=0).sum() <= n_rows / 50
+        is_sure = is_one_to_one or not (wrong or inquiry.declared or minority < 15)
+        if is_sure and n_rows >= _ROWS_FOR_A_LEAK and minority >= 5 and wrong <= minority / 30:
+            inquiry.ask(
+                name,
+                f"{inquiry.path}: {show(name)} gives away the class "
+                f"{show(table.schema.target.name)} in {n_rows - wrong:,} of {n_rows:,} rows.",
+                (Flag("--ignore", name), "if it is the outcome under other names"),
+                (Flag("--keep", name), "if it is known before the outcome"),
+                flatters=True,
+            )
+
+
+def lone_class(inquiry: Inquiry, table: Table, _: Draft) -> None:
+    """A class with one value is pointed out. Only ``fit`` goes on, as more rows may follow."""
+    if len(table.schema.classes) == 1:
+        inquiry.tell(
+            f"{inquiry.path}: the class {show(table.schema.target.name)} has one value only. "
+            "If another column is the class, name it with --class."
+        )

@@ -1,0 +1,160 @@
+"""Rows that are copies of others, told from rows that are alike by chance.
+
+Rows are compared by a 64-bit fingerprint, which is the sum of one term for each cell. Where rows
+are equal by chance, more of them differ in just one cell, so a copy is a repeated row without such
+a neighbour.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pyncc2._arrays import MISSING, Bools, Floats, Ints, Values
+from pyncc2._doubts.inquiry import Inquiry
+from pyncc2._errors import Flag
+from pyncc2._table.table import Attribute, Column, Table
+from pyncc2._table.typer import Draft
+from pyncc2._words import plural
+
+Prints = NDArray[np.uint64]
+
+_FEWEST_COPIES = 3
+_WORTH_GROUPING = 0.02
+_FLATTERING = 0.2
+"""Shares of one class's rows."""
+_ROWS_FOR_MULTIPLES = 16
+
+
+def _terms(columns: Sequence[Values]) -> Iterator[Prints]:
+    """Yield each column's terms, mixed by the last steps of SplitMix64."""
+    for j, values in enumerate(columns):
+        # One pattern of bits for all gaps, and one for both zeros.
+        bits = np.fmin(values + 0.0, np.inf).astype(float, copy=False).view(np.uint64)
+        bits += np.uint64(0x9E3779B97F4A7C15 * (j + 1) % 2**64)
+        for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+            bits ^= bits >> np.uint64(shift)
+            bits *= np.uint64(factor)
+        yield bits ^ bits >> np.uint64(31)
+
+
+def fingerprints(columns: Sequence[Values]) -> Prints:
+    """Return a number for each row, which is the same for equal rows."""
+    prints = np.zeros(len(columns[0]), np.uint64)
+    for terms in _terms(columns):
+        prints += terms
+    return prints
+
+
+def stand_alone(columns: Sequence[Values], prints: Prints, asked: Ints) -> Bools:
+    """Tell, of some among distinct rows, which differ from every other in two features or more.
+
+    The last column is the class, and ``prints`` has the rows' fingerprints.
+    """
+    alone = np.ones(len(asked), bool)
+    for terms in _terms(columns[:-1]):
+        rest = prints - terms
+        ordered = np.sort(rest)
+        if len(shared := ordered[1:][ordered[1:] == ordered[:-1]]):
+            alone &= shared.take(shared.searchsorted(rest[asked]), mode="clip") != rest[asked]
+    return alone
+
+
+def twins_by_luck(columns: Sequence[Values]) -> Floats:
+    """Return how many rows would equal each of these if features were independent in a class."""
+    labels = columns[-1].astype(np.intp)
+    sizes = np.bincount(labels)[labels]
+    expected: Floats = sizes.astype(float)
+    for values in columns[:-1]:
+        _, places, counts = np.unique(
+            fingerprints([values, labels]), return_inverse=True, return_counts=True
+        )
+        expected *= counts[places] / sizes
+    return expected
+
+
+def _copied_share(columns: Sequence[Values], prints: Prints, least: float) -> float:
+    """Return the greatest share of a class that is copies, far beyond chance, if it is so much."""
+    distinct, first, counts = np.unique(prints, return_index=True, return_counts=True)
+    labels = columns[-1][first].astype(np.intp)
+    sizes = np.maximum(np.bincount(labels, counts), 1)
+
+    def by_class(rows: Ints, amounts: Values) -> Floats:
+        return np.bincount(labels[rows], amounts, len(sizes)).astype(float)
+
+    repeated = np.flatnonzero(counts > 1)
+    extra = by_class(repeated, counts[repeated] - 1)
+    if not (is_much := (extra >= _FEWEST_COPIES) & (extra >= least * sizes)).any():
+        return 0.0
+    for label in np.flatnonzero(is_much):  # as when a table is pasted twice
+        times = counts[labels == label]
+        if len(times) >= _ROWS_FOR_MULTIPLES and np.gcd.reduce(times) > 1:
+            return float(extra[label] / sizes[label])
+
+    once = [values[first] for values in columns]
+    alone = repeated[stand_alone(once, distinct, repeated)]
+    copied = by_class(alone, counts[alone] - 1)
+    is_much &= (copied >= _FEWEST_COPIES) & (copied >= np.maximum(least * sizes, extra / 2))
+    if not is_much.any():
+        return 0.0
+    luck = by_class(np.arange(len(first)), np.minimum(twins_by_luck(once), 1))
+    is_much &= copied > 5 * luck + 2
+    return float(np.max(copied / sizes * is_much))
+
+
+def copies(inquiry: Inquiry, table: Table, _draft: Draft | None = None) -> Table | None:
+    """Rows that are copies of others, far beyond chance, share a fold and count once in intervals.
+
+    In ARFF they are a question, if there are enough of them to flatter the figures.
+    """
+    rows = np.flatnonzero(table.labels != MISSING)
+    if inquiry.is_kept(None) or not table.features or not len(rows):
+        return None
+    is_whole = len(rows) == len(table.lines)
+    columns = [
+        c.values if is_whole else c.values[rows] for c in (*table.features, table.target) if c
+    ]
+    prints = fingerprints(columns)
+    if not _copied_share(columns, prints, _FLATTERING if inquiry.declared else _WORTH_GROUPING):
+        return None
+
+    _, first, places = np.unique(prints, return_index=True, return_inverse=True)
+    original = np.arange(len(table.lines))
+    original[rows] = rows[first[places]]
+    groups, count = table.groups, len(rows) - len(first)
+    if groups is not None and (groups.values == groups.values[original]).all():
+        return None
+    row = int((original != np.arange(len(original))).argmax())
+    seen = (
+        f"{table.place(row)}: this row is a copy of an earlier one, and so are "
+        f"{plural(count - 1, 'other')} of {len(rows):,}, far more than chance would give."
+    )
+    if inquiry.declared:
+        inquiry.ask(
+            None,
+            f"{seen} Copies in different folds flatter every figure. Remove them, or save the "
+            "table as CSV, whose copies are kept together.",
+            (Flag("--as-is", True), "if they are separate cases"),
+            flatters=True,
+        )
+        return None
+    inquiry.tell(f"{seen} Copies share a fold, and count once in intervals.")
+    origin = table.origin._replace(copies=count)
+    return table._replace(origin=origin, groups=_joined(groups, original))
+
+
+def _joined(groups: Column | None, original: Ints) -> Column:
+    """Return the groups, merged wherever one has a copy of another's row."""
+    if groups is None:
+        distinct, codes = np.unique(original, return_inverse=True)
+        return Column(Attribute("copies", tuple(map(str, distinct + 1))), codes)
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    labels = groups.attribute.labels
+    size, linked = len(labels or ()), ~groups.missing & ~groups.missing[original]
+    ends = groups.values[linked], groups.values[original][linked]
+    links = coo_array((np.ones(len(ends[0]), bool), ends), shape=(size, size))
+    part = connected_components(links, directed=False)[1]
+    leader = np.unique(part, return_index=True)[1][part]
+    return Column(groups.attribute, np.append(leader, MISSING)[groups.values])

@@ -1,0 +1,136 @@
+"""The three ways in which a doubt ends: something is done, asked, or only noted."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+from pyncc2._errors import DataError, Flag, Message
+from pyncc2._options.reading import ReadOptions
+from pyncc2._table.labels import Matcher
+from pyncc2._table.table import Aside
+from pyncc2._words import listing
+
+Answer = tuple[Flag, str]
+"""An option, and the case in which it is right."""
+
+
+class Flags(Flag):
+    """An option that is given once for each of several values.
+
+    >>> flags = Flags.of("--keep", ["age", "body mass"])
+    >>> print(flags.as_typed(), "|", flags.as_argument())
+    --keep age --keep "body mass" | keep=['age', 'body mass']
+    """
+
+    values: Sequence[str]
+
+    @classmethod
+    def of(cls, name: str, values: Sequence[str]) -> Flag:
+        """Return the option with all the values."""
+        if len(values) == 1:
+            return Flag(name, values[0])
+        flags = cls(name)
+        flags.values = list(values)
+        return flags
+
+    def as_typed(self) -> str:
+        """Spell it for the command line."""
+        return " ".join(Flag(self.name, value).as_typed() for value in self.values)
+
+    def as_argument(self, renamed: Mapping[str, str] | None = None) -> str:
+        """Spell it for the library."""
+        return f"{super().as_argument(renamed)}={self.values!r}"
+
+
+class QuestionsError(DataError):
+    """The questions about a table that is read on its own, a line for each."""
+
+    def __str__(self) -> str:
+        return f"{super().__str__()}\nThese are arguments of pyncc2.read_table."
+
+
+class Inquiry:
+    """What the rules have made of one source.
+
+    Nothing is asked about a column in ``settled``. If the source is ``declared``, as ARFF is,
+    nothing is changed, and only what would flatter the figures is asked.
+    """
+
+    def __init__(
+        self, path: str, options: ReadOptions, *, declared: bool, settled: Collection[str] = ()
+    ) -> None:
+        self.path, self.options, self.declared = path, options, declared
+        self._kept, self._settled = Matcher(options.keep), settled
+        self._notices: dict[object, tuple[str | None, str]] = {}
+        self._questions: list[tuple[str | None, Message]] = []
+        self._changes: dict[str, dict[str, str]] = {}
+        self.reasons: dict[str, str] = {}
+        """Why each column was left out."""
+
+    def is_kept(self, name: str | None) -> bool:
+        """Tell whether the user wants a column, or with None the table, used as it stands."""
+        return self.options.as_is or (name is not None and self._kept.find(name) is not None)
+
+    def may_change(self, name: str | None) -> bool:
+        """Tell whether a rule may leave a column out, retype it or group by it."""
+        return not self.declared and not self.is_kept(name)
+
+    def changed(self, name: str, how: str, example: str = "") -> None:
+        """Record how a column was read. Columns that were read alike share a line."""
+        self._changes.setdefault(how, {}).setdefault(name, example)
+
+    def has_changed(self, name: str) -> bool:
+        """Tell whether a column no longer stands as it was given."""
+        return any(name in names for names in self._changes.values())
+
+    def leave_out(self, name: str, reason: str) -> None:
+        """Record that a column is no feature, and drop what was to be said or asked of it."""
+        self.reasons[name] = reason
+        self._questions = [pair for pair in self._questions if pair[0] != name]
+        self._notices = {key: pair for key, pair in self._notices.items() if pair[0] != name}
+        for names in self._changes.values():
+            names.pop(name, None)
+
+    def tell(self, line: str, name: str | None = None) -> None:
+        """Say something on the console too. Later blocks of rows don't repeat it."""
+        self._notices.setdefault(line, (name, line))
+
+    def note(self, line: str, name: str | None = None) -> None:
+        """Say, in the report alone, something that can't change the result."""
+        self.tell(Aside(line), name)
+
+    def ask(self, name: str | None, seen: str, *answers: Answer, flatters: bool = False) -> bool:
+        """Ask about a column, or with None about the table. Tell whether that stops the run."""
+        if self.is_kept(name) or name in self._settled:
+            self.note(seen, name)
+            return False
+        message: list[str | Flag] = [seen]
+        for place, (flag, case) in enumerate(answers):
+            message += [", or " if place else " Pass ", flag, f" {case}"]
+        message.append("." if answers else "")
+        if self.declared and not flatters:
+            self.tell(f"{seen} Pass {answers[0][0].as_typed()} {answers[0][1]}.", name)
+            return False
+        self._questions.append((name, tuple(message)))
+        return True
+
+    def close(self, error: type[DataError] = DataError) -> list[str]:
+        """Stop with all the questions, or else return what there is to say."""
+        messages = [message for _, message in self._questions]
+        if len(messages) == 1:
+            raise error(*messages[0])
+        if messages:
+            parts = (p for n, message in enumerate(messages, 1) for p in (f"\n{n}. ", *message))
+            raise error(f"{self.path}: {len(messages)} questions need an answer first.", *parts)
+        return [*self._lines_of_changes(), *(line for _, line in self._notices.values())]
+
+    def _lines_of_changes(self) -> list[str]:
+        by_reason: dict[str, list[str]] = {}
+        for name, reason in self.reasons.items():
+            by_reason.setdefault(reason, []).append(name)
+        parts = [f"{listing(names, 4)} ({reason})" for reason, names in by_reason.items()]
+        lines = [f"{self.path}: left out {'; '.join(parts)}."] if parts else []
+        for how, examples in self._changes.items():
+            if examples:
+                example = next(iter(examples.values()))
+                such = f", such as {example}" if example else ""
+                lines.append(f"{self.path}: in {listing(examples, 4)}, {how}{such}.")
+        return lines

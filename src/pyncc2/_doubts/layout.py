@@ -1,0 +1,148 @@
+"""Rules on a source's headings, its class, and what it declares of its rows."""
+
+from collections import Counter
+
+import numpy as np
+
+from pyncc2._doubts.dates import holds_dates
+from pyncc2._doubts.inquiry import Inquiry
+from pyncc2._errors import DataError, Flag
+from pyncc2._table.gaps import USUAL
+from pyncc2._table.numbers import is_number
+from pyncc2._table.roles import refuse_class
+from pyncc2._table.typer import Draft
+from pyncc2._words import listing, plural, show
+
+_FEW_CLASSES = 5
+_ROWS_TO_JUDGE_BY = 6
+
+
+def shared_names(_: Inquiry, draft: Draft) -> None:
+    """Two columns of one name are refused, unless neither is used."""
+    raw, roles, counts = draft.raw, draft.roles, Counter(draft.names)
+    for j in (*roles.in_use, roles.id, roles.group):
+        if j is not None and counts[name := draft.names[j]] > 1:
+            also = (
+                () if roles.expected else (", or leave them all out with ", Flag("--ignore", name))
+            )
+            raise DataError(
+                f"{raw.heading_place(raw.columns[j])}: two columns are named {show(name)}. Give "
+                "each column its own name, in one row of headings",
+                *also,
+                ".",
+            )
+
+
+def _may_lack_headings(inquiry: Inquiry, draft: Draft) -> bool:
+    return draft.raw.headings is not None and not draft.roles.expected and inquiry.may_change(None)
+
+
+def no_headings(inquiry: Inquiry, draft: Draft) -> None:
+    """A first row that is like the others is refused."""
+    if not _may_lack_headings(inquiry, draft):
+        return
+    raw, names, target = draft.raw, draft.names, draft.roles.target
+    assert raw.headings is not None and target is not None
+    headings = raw.headings[len(raw.headings) - len(names) :]
+
+    def is_data(j: int) -> bool:
+        cells, heading = draft.content(j), headings[j].strip()
+        return (
+            heading in cells.counts or heading in USUAL or (is_number(heading) and not cells.words)
+        )
+
+    numbered = names == [str(j) for j in range(len(names))]  # as pandas names them
+    if not numbered and is_data(target) and 2 * sum(map(is_data, range(len(names)))) > len(names):
+        raise DataError(
+            f"{raw.heading_place(raw.columns[0])}: the first row looks like data "
+            f"({listing(names, 3)}). Add a line with the column names above it."
+        )
+
+
+def second_headings(inquiry: Inquiry, draft: Draft) -> None:
+    """A top row of words that stand alone among numbers or recurring labels is refused."""
+    if not _may_lack_headings(inquiry, draft) or len(draft.raw.lines) <= _ROWS_TO_JUDGE_BY:
+        return
+    odd = []
+    for cells in map(draft.content, draft.roles.in_use):
+        text, numbers = cells.texts[0], cells.raw.numbers
+        has_number = is_number(text) or not (numbers is None or np.isnan(numbers[0]))
+        if has_number or cells.counts[text] > 1:
+            return
+        lone = sum(cells.counts[word] == 1 for word in cells.words)
+        if text in cells.counts and lone - 1 <= cells.filled / 10:
+            odd.append(text)
+    if len(odd) > 1:
+        raise DataError(
+            f"{draft.raw.place(0)}: this looks like a second row of headings ({listing(odd, 3)}): "
+            "no other row is like it. Keep one row of headings, with a name for each column, or "
+            "pass ",
+            Flag("--as-is", True),
+            " if it is data.",
+        )
+
+
+def merged_class(inquiry: Inquiry, draft: Draft) -> None:
+    """A class that is given only at the top of each block of rows is refused."""
+    target, n_rows = draft.roles.target, len(draft.raw.lines)
+    if not _may_lack_headings(inquiry, draft) or target is None or n_rows <= _ROWS_TO_JUDGE_BY:
+        return
+    content = draft.content(target).spelled
+    if inquiry.is_kept(content.name) or 2 * content.filled > n_rows or content.gaps.keys() - {""}:
+        return
+    gaps = content.nominal().missing
+    if gaps[0] or any(map(is_repeat_marker, draft.names)):
+        return
+    filled = np.flatnonzero(~gaps)
+    followed = np.append(gaps, True)[filled + 1]
+    each_once = len(content.spellings) == len(filled)
+    if followed.all() or (each_once and followed.mean() > 0.5):
+        raise DataError(
+            f"{content.place(gaps)}: the class {show(content.name)} is empty in {gaps.sum():,} of "
+            f"{len(gaps):,} rows, and given only at the top of each block, as merged cells are "
+            "saved. Fill it down, or pass ",
+            Flag("--keep", content.name),
+            " if it is really unknown there.",
+        )
+
+
+def is_repeat_marker(name: str) -> bool:
+    """Tell the columns by which REDCap numbers the rows of a form that is filled in many times."""
+    words = name.lower().replace(" ", "_").removeprefix("redcap_")
+    return words in ("repeat_instrument", "repeat_instance")
+
+
+def unfit_class(inquiry: Inquiry, draft: Draft) -> None:
+    """A class of dates, of measurements, or of mostly different values is refused."""
+    target = draft.roles.target
+    if inquiry.declared or draft.roles.expected or target is None or target in draft.forced:
+        return
+    content = draft.content(target).spelled
+    distinct, rows = len(content.spellings), content.filled
+    has_fractions = any("." in label or "," in label for label in content.spellings)
+    if rows and holds_dates(content):
+        reason = "it holds dates"
+    elif distinct > max(_FEW_CLASSES, rows / 2) or distinct == rows > 3:
+        reason = f"it has {distinct:,} different values in {plural(rows, 'row')}"
+    elif distinct > 2 * _FEW_CLASSES and not content.words and has_fractions:
+        reason = "it holds measurements"
+    else:
+        return
+    place, insist = draft.raw.heading_place(content.raw), Flag("--nominal", content.name)
+    raise refuse_class(place, content.name, reason, ", or insist with ", insist)
+
+
+def weights_and_filters(inquiry: Inquiry, draft: Draft) -> None:
+    """A weight or a filter that the file declares is a question: every row counts once here."""
+    for j, column in enumerate(draft.raw.columns):
+        is_new = draft.roles.target is not None and column.name in draft.roles.extra
+        if column.role and (is_new or (j in draft.roles.features and not draft.roles.expected)):
+            remedy = {
+                "weight": "Each row counts once here, so if the weights are counts, repeat the "
+                "rows",
+                "filter": "Every row is used here, so to apply it, save only the selected rows",
+            }
+            answers = [(Flag("--ignore", column.name), f"to do without the {column.role}")]
+            answers += [] if is_new else [(Flag("--keep", column.name), "to make it a feature")]
+            seen = f"{inquiry.path}: the file declares {show(column.name)} as its {column.role}."
+            inquiry.ask(column.name, f"{seen} {remedy[column.role]} first.", *answers)

@@ -1,0 +1,181 @@
+"""The list of rules, and the code that applies it. docs/checks.md tells users the same.
+
+A rule is a function whose docstring says what it sees and how that ends. To add a doubt, write
+such a function and put it in ``RULES``. Rules run in the order of the list.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from pyncc2._doubts import cells, columns, copies, dates, identifiers, layout, new_rows, quantities
+from pyncc2._doubts.inquiry import Inquiry, QuestionsError
+from pyncc2._errors import DataError, Flag
+from pyncc2._table import limits
+from pyncc2._table.content import Content
+from pyncc2._table.judging import judged
+from pyncc2._table.raw import RawTable
+from pyncc2._table.roles import Request, find_columns, refuse_class
+from pyncc2._table.table import Aside, Table
+from pyncc2._table.typer import DecimalMarks, Draft
+
+
+class OnLayout(NamedTuple):
+    """A rule on a source's headings and its class, before anything is typed."""
+
+    check: Callable[[Inquiry, Draft], None]
+
+
+class OnCells(NamedTuple):
+    """A rule on one column's cells. It returns them, perhaps respelled, or None to leave them out.
+
+    It runs on the columns of a training table, and on those of new rows only if ``any_file``.
+    """
+
+    check: Callable[[Inquiry, Content], Content | None]
+    on_class: bool = False
+    any_file: bool = False
+
+
+class OnTable(NamedTuple):
+    """A rule on a typed training table, and on a testing one if ``testing``. It may change it."""
+
+    check: Callable[[Inquiry, Table, Draft], Table | None]
+    testing: bool = False
+
+
+class OnNewRows(NamedTuple):
+    """A rule on new rows, beside what a model knows of its training rows."""
+
+    check: Callable[[Inquiry, new_rows.Arrivals], None]
+
+
+RULES = (
+    OnLayout(layout.shared_names),
+    OnLayout(layout.no_headings),
+    OnLayout(layout.second_headings),
+    OnLayout(layout.merged_class),
+    OnLayout(layout.unfit_class),
+    OnLayout(layout.weights_and_filters),
+    OnCells(cells.nothing_to_learn),
+    OnCells(identifiers.row_names),
+    OnCells(dates.dates),
+    OnCells(cells.labelled_as_no_answer, on_class=True),
+    OnCells(cells.gap_markers_among_labels, on_class=True),
+    OnCells(quantities.units, any_file=True),
+    OnCells(quantities.limits, any_file=True),
+    OnCells(quantities.per_cent, any_file=True),
+    OnCells(identifiers.distinct_texts),
+    OnCells(cells.words_among_numbers),
+    OnCells(cells.leading_zeros),
+    OnCells(cells.ticked_options),
+    OnCells(cells.synonyms, on_class=True),
+    OnTable(columns.repeating_forms),
+    OnTable(identifiers.repeated_identifiers),
+    OnTable(identifiers.record_numbers),
+    OnTable(columns.far_codes),
+    OnTable(columns.two_numbers),
+    OnTable(columns.few_whole_numbers),
+    OnTable(columns.class_under_other_names),
+    OnTable(columns.lone_class),
+    OnTable(identifiers.repeats_in_testing, testing=True),
+    OnTable(copies.copies, testing=True),
+    OnNewRows(new_rows.other_units),
+    OnNewRows(new_rows.mostly_unknown),
+    OnNewRows(new_rows.mostly_far),
+    OnNewRows(new_rows.far_codes),
+    OnNewRows(new_rows.shifted),
+    OnNewRows(new_rows.seen_in_training),
+)
+
+
+class Checker:
+    """Makes a table of a source's rows, all at once or block after block, under the rules."""
+
+    def __init__(self, request: Request) -> None:
+        self._request, self._marks = request, DecimalMarks(request)
+        self._inquiry: Inquiry | None = None
+
+    def table(self, raw: RawTable) -> Table:
+        """Return the rows as a table, with the notices of all the blocks so far, or ask."""
+        request, options = self._request, self._request.options
+        draft, is_training = Draft(raw, request, self._marks), request.like is None
+        settled = draft.names if request.to_copy else request.optional
+        inquiry = self._inquiry = self._inquiry or Inquiry(
+            raw.path, options, declared=raw.declared, settled=frozenset(settled)
+        )
+        if is_training:
+            find_columns(raw.path, draft.names, options.keep, "--keep")
+            find_columns(raw.path, draft.names, options.same_unit, "--same-unit")
+        for rule in RULES:
+            if isinstance(rule, OnLayout):
+                rule.check(inquiry, draft)
+        # The class comes first, so that a wrong one is named before any other fault.
+        for j in sorted(draft.roles.in_use, key=lambda j: j != draft.roles.target):
+            if content := _checked_cells(inquiry, draft, j):
+                draft.add(j, content)
+
+        table = _for_training(draft.table()) if is_training else draft.table()
+        for rule in RULES:
+            if isinstance(rule, OnTable) and table.target and (is_training or rule.testing):
+                table = rule.check(inquiry, table, draft) or table
+        if is_training and request.ignore_must_exist:
+            draft.missing.check_names(raw.path)
+        found = inquiry.close(QuestionsError if is_training else DataError)
+
+        notices = [*raw.skipped, *draft.roles.notices, *found, *map(Aside, raw.notices)]
+        if is_training:
+            limits.check_size(table.schema, raw.path)
+            notices = notices if raw.declared else [Aside(draft.description(table)), *notices]
+        origin = table.origin._replace(reasons=dict(inquiry.reasons))
+        table = table._replace(origin=origin, notices=tuple(notices), idle=_idle(draft, table))
+        is_judged = table.target is not None and (request.ignore_must_exist or not is_training)
+        return judged(table, options.by, options.score) if is_judged else table
+
+
+def _checked_cells(inquiry: Inquiry, draft: Draft, j: int) -> Content | None:
+    content, is_class = draft.content(j), j == draft.roles.target
+    if j in draft.forced and not draft.raw.declared:
+        content = content.of_column(content.raw._replace(kind="nominal"))
+    for rule in RULES:
+        applies = isinstance(rule, OnCells) and (rule.on_class or not is_class)
+        if isinstance(rule, OnCells) and applies and (rule.any_file or content.expected is None):
+            if (checked := rule.check(inquiry, content)) is None:
+                return None
+            content = checked
+    return content
+
+
+def _for_training(table: Table) -> Table:
+    assert table.target is not None
+    if table.target.missing.all():
+        name = table.target.attribute.name
+        raise refuse_class(table.origin.path, name, "no row has a value in it")
+    return table.for_training()
+
+
+def _idle(draft: Draft, table: Table) -> tuple[Flag, ...]:
+    """Return the reading options that had no effect on a source."""
+    options = table.origin.options
+    idle = [Flag("--missing", text) for text in draft.missing.unmatched()]
+    unseen = set(options.not_missing)
+    for column in draft.raw.columns if unseen and not draft.raw.declared else ():
+        unseen -= {text.strip() for text in column.spelled().distinct}
+    idle += [Flag("--not-missing", text) for text in options.not_missing if text in unseen]
+    if draft.raw.declared:
+        idle += [Flag("--same-unit", name) for name in options.same_unit]
+        idle += [Flag("--decimal", options.decimal)] if options.decimal else []
+        idle += [Flag("--exact-labels", True)] if options.exact_labels else []
+    return tuple(idle)
+
+
+def check_new_rows(arrivals: new_rows.Arrivals) -> list[str]:
+    """Apply the rules to new rows. Return what there is to say of them, or ask."""
+    origin, learnt = arrivals.table.origin, arrivals.schema.origin.options
+    options = origin.options._replace(
+        keep=(*origin.options.keep, *learnt.keep), as_is=origin.options.as_is or learnt.as_is
+    )
+    inquiry = Inquiry(origin.path, options, declared=origin.declared, settled=arrivals.unused)
+    for rule in RULES:
+        if isinstance(rule, OnNewRows):
+            rule.check(inquiry, arrivals)
+    return inquiry.close()

@@ -1,0 +1,136 @@
+"""Putting new rows in a model's terms, and checking them against its training rows."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pyncc2._arrays import MISSING, Ints
+from pyncc2._doubts.drift import Drift
+from pyncc2._doubts.new_rows import Arrivals
+from pyncc2._doubts.rules import check_new_rows
+from pyncc2._errors import DataError, Flag
+from pyncc2._jobs.digest import digest_of
+from pyncc2._jobs.model import Fitted, model_from
+from pyncc2._jobs.run import NewRows, Run
+from pyncc2._jobs.study import assumptions_of, training_sample
+from pyncc2._models.sample import Sample
+from pyncc2._options.reading import ReadOptions
+from pyncc2._options.settings import Settings
+from pyncc2._table.align import Aligned, align
+from pyncc2._table.roles import Request
+from pyncc2._table.table import Table
+
+_LEANT_ON = 3  # at most so many features, each with a third of the first one's weight
+
+
+class Learnt(NamedTuple):
+    """A model that is ready for new rows, and where it came from."""
+
+    training: Table | Fitted
+    fitted: Fitted
+    notices: list[str]
+
+    def request(self, options: ReadOptions, *, with_class: bool) -> Request:
+        """Say how new rows are read. They may lack the features that no classifier uses."""
+        optional = frozenset(self.fitted.unused())
+        options = options if with_class else options._replace(by=(), score=())
+        return Request(options, self.fitted.schema, with_class, optional=optional)
+
+
+def learn(training: Table | Fitted, settings: Settings) -> Learnt:
+    """Learn from a table, or take a stored model."""
+    return Learnt(training, *model_from(training, settings))
+
+
+def arrivals_for(fitted: Fitted, training: Table | None = None) -> Arrivals:
+    """Return what the rules on new rows need of a model."""
+    drift = Drift(fitted.schema, fitted.counted.cuts, fitted.counted.tables, fitted.profiles)
+    return Arrivals(fitted.schema, drift, frozenset(fitted.unused()), training)
+
+
+class Intake:
+    """Takes new rows, table after table, and keeps what is to be said of all."""
+
+    def __init__(self, command: str, learnt: Learnt) -> None:
+        self._command, self._learnt = command, learnt
+        training = learnt.training if isinstance(learnt.training, Table) else None
+        self.arrivals = arrivals_for(learnt.fitted, training)
+        self.arrivals.is_scored = command == "test"
+        self._leant_on = _leant_on(learnt.fitted)
+        self._found: list[str] | None = None
+        self.n_rows = 0
+
+    def add(self, table: Table) -> Aligned:
+        """Take the next rows. Those of ``test`` are all there are, so they are checked at once."""
+        arrivals = self.arrivals
+        aligned = align(
+            table,
+            arrivals.schema,
+            with_class=arrivals.is_scored,
+            optional=arrivals.unused,
+            earlier=arrivals.aligned if self.n_rows else None,
+        )
+        arrivals.add(table, aligned)
+        self.n_rows += len(table.lines)
+        if arrivals.is_scored:
+            arrivals.is_training = self._are_the_training_rows(aligned)
+            self._found = check_new_rows(arrivals)
+            if (overlap := table.origin.options.overlap) and not len(arrivals.seen):
+                cause = "the rules found no testing row that training has had"
+                if arrivals.training is None or arrivals.is_training:
+                    cause = "it needs the training file, and another file to test on"
+                raise DataError(
+                    f"{table.origin.path}: ",
+                    Flag("--overlap", overlap),
+                    f" has no effect: {cause}.",
+                )
+        return aligned._replace(marks=arrivals.marks(self._leant_on))
+
+    @property
+    def dropped(self) -> Ints:
+        """The rows that are not scored, because training has had them."""
+        seen = self.arrivals.seen
+        return seen if self.arrivals.table.origin.options.overlap == "drop" else seen[:0]
+
+    def summary(self) -> tuple[Run, list[str]]:
+        """Say what was run, and what the user should know of the rows, or ask about them."""
+        (training, fitted, notices), arrivals = self._learnt, self.arrivals
+        found = check_new_rows(arrivals) if self._found is None else self._found
+        origin = arrivals.table.origin
+        testing = NewRows(origin.path, self.n_rows)
+        run = fitted.run(self._command, stored=isinstance(training, Fitted))
+        notices = [*notices, *arrivals.table.notices, *arrivals.aligned.notices, *found]
+        return run._replace(testing=testing), notices
+
+    def _are_the_training_rows(self, aligned: Aligned) -> bool:
+        """Tell whether the rows that have a class are one whole batch of the model's."""
+        assert aligned.labels is not None
+        training, fitted, _ = self._learnt
+        rows, batches = np.flatnonzero(aligned.labels != MISSING), fitted.batches
+        if isinstance(training, Table) and len(rows) == fitted.counted.classes.sum():
+            batches = (digest_of(training_sample(training)[0], fitted.schema),)
+        if not batches or not 0 < len(rows) <= fitted.counted.classes.sum():
+            return False
+        sizes = tuple(feature.size for feature in fitted.schema.features)
+        sample = Sample(aligned.columns, sizes, aligned.labels, len(fitted.schema.classes))
+        return digest_of(sample.take(rows), fitted.schema) in batches
+
+
+def _leant_on(fitted: Fitted) -> set[int]:
+    """Return the features that the leader leans on most, or NBC if the leader can't tell."""
+    assumptions = assumptions_of(fitted.settings, fitted.schema)
+    for learner in sorted(fitted.learners(), key=lambda each: each.name != fitted.settings.leader):
+        weights = learner.reliance(fitted.others.get(learner.name, fitted.counted), assumptions)
+        if weights is not None and weights.any():
+            first = np.argsort(-weights, kind="stable")[:_LEANT_ON]
+            is_heavy = 3 * weights[first] >= weights.max()
+            return set(first[is_heavy & ~assumptions.gap_valued[first]].tolist())
+    return set()
+
+
+def begin(command: str, learnt: Learnt, new: Table) -> tuple[Fitted, Run, Aligned, list[str]]:
+    """Put one whole table in a model's terms."""
+    intake = Intake(command, learnt)
+    aligned = intake.add(new)
+    run, notices = intake.summary()
+    return learnt.fitted, run, aligned, notices

@@ -1,0 +1,109 @@
+"""The columns that a validation is judged by: the subgroups of ``--by``, and ``--score``."""
+
+import numpy as np
+
+from pyncc2._errors import DataError, Flag
+from pyncc2._table.content import Content
+from pyncc2._table.gaps import MissingOption
+from pyncc2._table.labels import Matcher
+from pyncc2._table.raw import RawColumn
+from pyncc2._table.roles import Request, find_columns
+from pyncc2._table.synonyms import truth_of
+from pyncc2._table.table import Attribute, Column, Table
+from pyncc2._table.typer import DecimalMarks, as_labels, as_numbers
+from pyncc2._words import listing, show
+
+_MOST_CODES = 12
+
+
+def without_scores(table: Table, names: tuple[str, ...]) -> Table:
+    """Set aside, in a table that was already read, the features that are scores."""
+    scores = Matcher(names)
+    return table.without([name for name in table.schema.names if scores.find(name) is not None])
+
+
+def judged(table: Table, by: tuple[str, ...], score: tuple[str, ...]) -> Table:
+    """Give a table the subgroups and the scores that are named, besides those that it has."""
+    options = table.origin.options
+    subgroups = [*table.subgroups, *(_subgroups(table, name) for name in by)]
+    scores = [*table.scores, *(_score(table, name) for name in score)]
+    named = [{c.attribute.name: c for c in reversed(cs)} for cs in (subgroups, scores)]
+    options = options._replace(by=tuple(reversed(named[0])), score=tuple(reversed(named[1])))
+    table = without_scores(table, score)
+    return table._replace(
+        origin=table.origin._replace(options=options),
+        subgroups=tuple(reversed(named[0].values())),
+        scores=tuple(reversed(named[1].values())),
+    )
+
+
+def _column(table: Table, name: str, flag: str) -> Column:
+    """Return a feature, or type a column that was left out."""
+    path, options, target = table.origin.path, table.origin.options, table.schema.target.name
+    typed = {column.attribute.name: column for column in (*table.scores, *table.features)}
+    names = [*typed, *table.spare, target]
+    name = names[find_columns(path, names, [name], flag)[0]]
+    if name == target:
+        raise DataError(f"{path}: ", Flag(flag, name), " names the class. Name another column.")
+    if name in typed:
+        return typed[name]
+    missing, is_group = MissingOption(options.missing, [name]), _is_among(name, options.group)
+    content = Content(
+        RawColumn(name, table.spare[name]),
+        table.place,
+        declared=False,
+        options=options._replace(exact_labels=options.exact_labels or is_group),
+        tokens=missing.of_names(0) if is_group else missing.of(0),
+    )
+    is_nominal = is_group or _is_among(name, *options.nominal)
+    if flag == "--by" and (is_nominal or content.words):
+        return content.nominal()
+    if content.words:
+        if all(truth_of(text) is not None for text in content.counts):
+            return content.nominal()
+        raise content.not_a_number(content.words)
+    marks = DecimalMarks(Request(options, table.schema))
+    return content.numeric(marks.of_column(content) or table.origin.decimal or ".")
+
+
+def _is_among(name: str, *names: str | None) -> bool:
+    return Matcher(list(filter(None, names))).find(name) is not None
+
+
+def _subgroups(table: Table, name: str) -> Column:
+    column = _column(table, name, "--by")
+    name, is_numeric = column.attribute.name, column.attribute.labels is None
+    column = as_labels(column) if is_numeric else column
+    count = np.count_nonzero(np.bincount(column.values[~column.missing]))
+    if count > _MOST_CODES and (is_numeric or 2 * count > len(column.values)):
+        held = "holds measurements" if is_numeric else "names single rows"
+        codes = (", or pass ", Flag("--nominal", name), " if they are codes") if is_numeric else ()
+        raise DataError(
+            f"{table.origin.path}: ",
+            Flag("--by", name),
+            f" needs subgroups, and this column {held} ({count:,} different values). Add a column "
+            "of bands and name that",
+            *codes,
+            ".",
+        )
+    return column
+
+
+def _score(table: Table, name: str) -> Column:
+    """Return a score as numbers. A rule that answers yes or no scores 1 or 0."""
+    column = _column(table, name, "--score")
+    name, labels, _ = column.attribute
+    if column.missing.all():
+        raise DataError(f"{table.origin.path}: ", Flag("--score", name), " has no values.")
+    if labels is None:
+        return column
+    if numbers := as_numbers(column):
+        return numbers
+    if None in (truths := list(map(truth_of, labels))):
+        raise DataError(
+            f"{table.origin.path}: ",
+            Flag("--score", name),
+            f" needs numbers, and this column holds {listing(labels, 3)}. Write each level of "
+            f"{show(name)} as a number, higher for the positive class.",
+        )
+    return Column(Attribute(name), np.array([*truths, np.nan], float)[column.values])

@@ -1,0 +1,133 @@
+"""When two different words are one value: yes and Y, or a code and its label."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+
+from pyncc2._table.labels import Matcher, label_key, parse_number
+from pyncc2._table.numbers import MARKS, read_number
+
+_YES = "yes y true t 1 ja j wahr oui vrai sí si sì sim vero verdadero tak да 是"
+_NO = "no n false f 0 nein nee nej falsch non faux não falso nie нет 否"
+_TRUTH = dict.fromkeys(_YES.split(), True) | dict.fromkeys(_NO.split(), False)
+_FINDINGS = dict.fromkeys(
+    ("positive", "pos", "positiv", "positif", "positivo", "+", "present"), True
+)
+_FINDINGS |= dict.fromkeys(
+    ("negative", "neg", "negativ", "négatif", "negativo", "-", "absent", "-1"), False
+)
+_CODE_AND_LABEL = (
+    r"(?P<code>[0-9]{1,3}) ?[-=:.,_)] ?(?P<label>[^\W\d_].*)",
+    r"(?P<label>[^\W\d_].*?) ?[(\[](?P<code>[0-9]{1,3})[)\]]",
+)
+_MOST_VALUES = 200
+
+
+def value_keys(texts: Iterable[str], codes: Mapping[str, str] | None = None) -> dict[str, str]:
+    """Give a column's texts keys, which are equal where they are one value.
+
+    ``codes`` has the labels that the source declares.
+
+    >>> list(value_keys(["Yes", "Y", "1", "no.", "unknown"]).values())
+    ['yes', 'yes', 'yes', 'no', 'unknown']
+    >>> list(value_keys(["1 = male", "1", "Male", "2"]).values())
+    ['1 = male', '1 = male', '1 = male', '2']
+    >>> list(value_keys(["1", "2", "yes", "F", "M", "no"]).values())
+    ['1', '2', 'yes', 'f', 'm', 'no']
+    """
+    keys = {text: _plain((codes or {}).get(label_key(text), text)) for text in texts}
+    if len(keys) > _MOST_VALUES:
+        return keys
+    parts = {key: found for key in keys.values() if (found := _code_and_label(key))}
+    uses = Counter(part for pair in parts.values() for part in pair)
+    whole = {part: key for key, pair in parts.items() for part in pair if uses[part] == 1}
+    keys = {text: whole.get(key, key) for text, key in keys.items()}
+
+    words = {key: parts[key][1] for key in parts if uses[parts[key][1]] == 1}
+    truth = _truth_among({words.get(key, key) for key in keys.values()}, has_codes=bool(codes))
+    return {text: truth.get(words.get(key, key), key) for text, key in keys.items()}
+
+
+def _plain(text: str) -> str:
+    """Drop what a slip or a spreadsheet adds: wide or invisible characters, and stray stops."""
+    if not text.isascii():
+        text = "".join(char for char in unicodedata.normalize("NFC", text) if _is_seen(char))
+        text = re.sub("[！-～]", lambda wide: unicodedata.normalize("NFKC", wide[0]), text)
+    return label_key(text.removeprefix("'").rstrip(".,;: ") or text)
+
+
+def _is_seen(char: str) -> bool:
+    return char.isprintable() or char.isspace()
+
+
+def _code_and_label(key: str) -> tuple[str, str] | None:
+    found = next(filter(None, (re.fullmatch(form, key) for form in _CODE_AND_LABEL)), None)
+    return (found["code"], found["label"]) if found else None
+
+
+def _truth_among(words: set[str], *, has_codes: bool) -> dict[str, str]:
+    """Return "yes" or "no" for the words that mean so here. Beside 2, or M, 1 and F don't."""
+    others = words - _TRUTH.keys() - {"u"}
+    are_codes = has_codes or any(parse_number(word) is not None for word in others)
+    are_initials = any(len(word) == 1 and word.isalpha() for word in others) or (
+        not {"t", "f", "y", "n"} <= words and ({"f", "n"} <= words or {"t", "y"} <= words)
+    )
+    return {
+        word: "yes" if _TRUTH[word] else "no"
+        for word in words & _TRUTH.keys()
+        if len(word) > 1 or not (are_codes if word.isdigit() else are_initials)
+    }
+
+
+def places_among(
+    known: Sequence[str], texts: Sequence[str], codes: Mapping[str, str] | None = None
+) -> list[int | None]:
+    """Find each of another file's labels among the known ones, under any of its names.
+
+    >>> places_among(["no", "yes"], ["N", "Y", "maybe"]), places_among(["0.5", "2"], ["0,50"])
+    ([0, 1, None], [0])
+    """
+    places = list(map(Matcher(known).find, texts))
+    if None not in places:
+        return places
+    keys = value_keys([*known, *texts], codes)
+    sharing = Counter(keys[label] for label in known)
+    by_key = {keys[label]: place for place, label in enumerate(known) if sharing[keys[label]] == 1}
+    by_value = {parse_number(label): place for place, label in enumerate(known[:2])}
+    for i, text in enumerate(texts):
+        if places[i] is None:
+            places[i] = by_key.get(keys[text])
+        if places[i] is None and len(known) == 2 and None not in by_value:  # two numbers
+            numbers = (read_number(text, mark) for mark in MARKS)
+            places[i] = next((by_value[number] for number in numbers if number in by_value), None)
+    return places
+
+
+def affirmative(labels: Sequence[str]) -> str | None:
+    """Return the one of two labels that says yes, if their names tell.
+
+    >>> [affirmative(pair) for pair in (("0", "1"), ("tested_positive", "tested_negative"))]
+    ['1', 'tested_positive']
+    >>> [affirmative(pair) for pair in (("no relapse", "relapse"), ("1", "2"), ("F", "M"))]
+    ['relapse', None, None]
+    """
+    if len(labels) != 2:
+        return None
+    meaning = _TRUTH | _FINDINGS
+    first, second = (re.findall(r"^-1$|[^\W_]+|[-+]$", label_key(label)) for label in labels)
+    for label, words, rivals in ((labels[0], first, second), (labels[1], second, first)):
+        said = {meaning.get(word) for word in words if word not in rivals}
+        denied = {meaning.get(word) for word in rivals if word not in words}
+        is_negated = rivals[1:] == words and rivals[:1] in (["no"], ["non"], ["not"])
+        if is_negated or (said == {True} and denied == {False}):
+            return label
+        named = [[word for word in side if not word.isdigit()] for side in (words, rivals)]
+        if [[meaning.get(word) for word in side] for side in named] == [[True], [False]]:
+            return label  # as in "2 = yes" and "1 = no"
+    return None
+
+
+def truth_of(label: str) -> bool | None:
+    """Tell whether a label says yes or no, if it says either."""
+    return (_TRUTH | _FINDINGS).get(label_key(label))
