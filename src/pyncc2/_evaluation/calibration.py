@@ -9,7 +9,7 @@ from pyncc2._evaluation.diagnostic import chance
 from pyncc2._evaluation.intervals import Interval
 from pyncc2._evaluation.pooled import Pooled, Truth
 
-_SUREST = 1e6  # log-odds stand in for infinity from here
+_SUREST = 1e6  # log-odds are cut off here, so that their squares stay in range
 _MOST_STEPS = 200
 _LAST_STEP = 1e-5  # Newton's method then errs by about its square
 
@@ -19,20 +19,16 @@ def slope(rows: Pooled) -> Interval:
 
     It is undefined if the log-odds part the classes perfectly, or are all equal.
     """
-    truth, odds = rows.truth, rows.log_odds.clip(-_SUREST, _SUREST)
+    truth, (odds, weights) = rows.truth, _uncertain(rows)
     positives, others = (
-        odds[side & (truth.weights > 0)] for side in (truth.is_positive, ~truth.is_positive)
+        odds[side & (weights > 0)] for side in (truth.is_positive, ~truth.is_positive)
     )
     if not (len(positives) and len(others)):
         return Interval()
     if positives.min() >= others.max() or others.min() >= positives.max():
         return Interval()
 
-    spread, signs, weights = (
-        float(odds.std()),
-        np.where(truth.is_positive, -1.0, 1.0),
-        truth.weights,
-    )
+    spread, signs = float(odds.std()), np.where(truth.is_positive, -1.0, 1.0)
     design = np.array([np.ones(len(odds)), (odds - odds.mean()) / spread])
     share = float(weights @ truth.is_positive) / float(weights.sum())
     line = np.array([math.log(share) - math.log1p(-min(share, 1 - 1e-16)), 0])
@@ -57,8 +53,7 @@ def slope(rows: Pooled) -> Interval:
 
 def intercept(rows: Pooled) -> Interval:
     """Return what must be added to the log-odds so that they expect the positives observed."""
-    truth, odds = rows.truth, rows.log_odds.clip(-_SUREST, _SUREST)
-    weights = truth.weights
+    truth, (odds, weights) = rows.truth, _uncertain(rows)
     if not (weights[truth.is_positive].any() and weights[~truth.is_positive].any()):
         return Interval()
 
@@ -80,6 +75,30 @@ def intercept(rows: Pooled) -> Interval:
     return _interval(truth, shift, residuals / curvature, 1 / curvature)
 
 
+def observed_over_expected(rows: Pooled) -> Interval:
+    """Return the number of positive rows over the sum of the probabilities of being positive."""
+    truth = rows.truth
+    observed, expected = truth.weights * truth.is_positive, truth.weights * chance(rows.log_odds)
+    if (total := float(expected.sum())) < 1e-9:
+        return Interval()
+    ratio = float(observed.sum()) / total
+    variance = truth.variance((observed - ratio * expected) / total, weighted=True)
+    step = float(observed.max() or truth.weights.max()) / total
+    return Interval(ratio, *truth.sampling.skewed(ratio, variance, step), len(observed))
+
+
+def _uncertain(rows: Pooled) -> tuple[Floats, Floats]:
+    """Return the log-odds and the weights that the regressions use.
+
+    A probability of exactly 0 or 1 fits every line if it is right, and none if it is wrong.
+    """
+    odds, weights = rows.log_odds, rows.truth.weights
+    if (certain := np.isinf(odds)).any():
+        are_right = ((odds > 0) == rows.truth.is_positive)[certain].all()
+        odds, weights = np.where(certain, 0, odds), weights * ~certain * are_right
+    return odds.clip(-_SUREST, _SUREST), weights
+
+
 def _inverse(matrix: Floats) -> Floats:
     (a, b), (_, d) = matrix.tolist()
     inverse: Floats = np.array([[d, -b], [-b, a]]) / max(a * d - b * b, 1e-200)
@@ -87,7 +106,7 @@ def _inverse(matrix: Floats) -> Floats:
 
 
 def _interval(truth: Truth, value: float, influence: Floats, by_the_model: float) -> Interval:
-    """Take the greater of the regression's own variance and the one that doesn't trust it."""
+    """Take the greater of the regression's model-based variance and the sandwich variance."""
     variance = truth.variance(influence, weighted=True)
     if truth.aim.prevalence is None:  # weights void the regression's own
         variance = max(variance, by_the_model)

@@ -10,6 +10,7 @@ from pyncc2._arrays import Bools, Floats, Values, distinct_values
 from pyncc2._evaluation.diagnostic import chance
 from pyncc2._evaluation.intervals import wilson
 from pyncc2._evaluation.pooled import Pooled
+from pyncc2._models.decision import TIE
 
 THRESHOLDS = np.concatenate([[0.001, 0.002, 0.005], np.arange(1, 100) / 100])
 _ROC_POINTS = 300
@@ -59,7 +60,7 @@ class Curves:
         """Net benefit is weighted by the prevalences, if any are given."""
         odds, positive, weights = self._sorted
         price = THRESHOLDS / (1 - THRESHOLDS)
-        cuts = np.searchsorted(odds, np.log(price), side="right")
+        cuts = np.searchsorted(odds, np.log(price) + TIE, side="right")
         true, false = (_from(weights * side) / weights.sum() for side in (positive, ~positive))
         return ByThreshold(
             sensitivity=_from(positive)[cuts] / positive.sum(),
@@ -77,7 +78,7 @@ class Curves:
         edges = odds[np.arange(1, n_bins) * len(odds) // n_bins]
         place = np.searchsorted(edges, odds, side="right")  # equal log-odds share a bin
         total, predicted, observed, squares = (
-            np.bincount(place, weights * own) for own in (1, chance(odds), positive, weights)
+            np.bincount(place, weights * term) for term in (1, chance(odds), positive, weights)
         )
         filled = total > 0
         shares = observed[filled] / total[filled]

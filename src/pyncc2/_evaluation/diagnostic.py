@@ -1,6 +1,7 @@
 """The figures of a diagnostic test. The positive class stands against all the others."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -39,7 +40,12 @@ def npv(rows: Pooled) -> Interval:
 
 def brier(rows: Pooled) -> Interval:
     """Return the mean of (P(positive) - outcome)^2."""
-    return rows.truth.share((chance(rows.log_odds) - rows.truth.is_positive) ** 2, weighted=True)
+    return rows.truth.share(squared_errors(rows), weighted=True)
+
+
+def squared_errors(rows: Pooled) -> Floats:
+    """Return each row's (P(positive) - outcome)^2."""
+    return (chance(rows.log_odds) - rows.truth.is_positive) ** 2
 
 
 def log_loss(rows: Pooled) -> Interval:
@@ -64,11 +70,24 @@ def net_benefit_of_all(rows: Pooled) -> Interval:
     return _benefit(rows.truth, np.ones(len(rows.truth.labels)))
 
 
+def worth_of_treating(truth: Truth) -> Floats:
+    """Return what calling each row positive adds to the net benefit: 1, or -T / (1 - T)."""
+    return np.where(truth.is_positive, 1.0, -truth.aim.odds)
+
+
 def _benefit(truth: Truth, treated: Floats) -> Interval:
-    odds = truth.aim.odds
-    gains = treated * np.where(truth.is_positive, 1, -odds)
+    odds, gains = truth.aim.odds, treated * worth_of_treating(truth)
     found = truth.share((gains + odds) / (1 + odds), weighted=True).scaled(1 + odds, -odds)
     return found._replace(value=round(found.value, 14) + 0.0)  # treating nobody gives exactly 0
+
+
+class PairsWon(NamedTuple):
+    """The AUC, and each row's part in it."""
+
+    share: float
+    influence: Floats
+    paired: Bools
+    """Whether the row's fold holds both sides."""
 
 
 def auc(rows: Pooled) -> Interval:
@@ -76,6 +95,16 @@ def auc(rows: Pooled) -> Interval:
 
     A tie is a half. The variance is DeLong's (1988), from each row's share of pairs won.
     """
+    if (won := pairs_won(rows)) is None:
+        return Interval()
+    sampling, sides = rows.truth.sampling, (rows.truth.is_positive, ~rows.truth.is_positive)
+    fewer = min(sampling.units_of(np.flatnonzero(won.paired & side)) for side in sides)
+    limits = sampling.bounded(won.share, sampling.variance(won.influence), 0.5 / fewer)
+    return Interval(won.share, *limits, int(won.paired.sum()))
+
+
+def pairs_won(rows: Pooled) -> PairsWon | None:
+    """Compare every positive row with the other rows of its fold. None if there is no pair."""
     truth = rows.truth
     order = np.argsort(rows.log_odds)
     order = order[np.argsort(truth.fold[order], kind="stable")]
@@ -89,12 +118,10 @@ def auc(rows: Pooled) -> Interval:
 
     (others_below, others), (positives_below, positives) = below(~positive), below(positive)
     if not (pairs := float(others[positive].sum())):
-        return Interval()
-    value = float(others_below[positive].sum()) / pairs
+        return None
+    share = float(others_below[positive].sum()) / pairs
     wins = np.where(positive, others_below, positives - positives_below)
-    influence = np.empty(len(order))
-    influence[order] = (wins - value * np.where(positive, others, positives)) / pairs
-    paired = (others > 0) & (positives > 0)
-    fewer = min(truth.sampling.units_of(order[paired & side]) for side in (positive, ~positive))
-    limits = truth.sampling.bounded(value, truth.sampling.variance(influence), 0.5 / fewer)
-    return Interval(value, *limits, int(paired.sum()))
+    influence, paired = np.empty(len(order)), np.empty(len(order), bool)
+    influence[order] = (wins - share * np.where(positive, others, positives)) / pairs
+    paired[order] = (others > 0) & (positives > 0)
+    return PairsWon(share, influence, paired)

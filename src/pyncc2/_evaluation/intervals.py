@@ -25,7 +25,7 @@ class Interval(NamedTuple):
 
     def scaled(self, factor: float, offset: float = 0) -> "Interval":
         """Return the interval of ``factor * figure + offset``."""
-        value, low, high = (factor * own + offset for own in self[:3])
+        value, low, high = (factor * number + offset for number in self[:3])
         return Interval(value, low, high, self.rows)
 
 

@@ -5,12 +5,12 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from pyncc2._arrays import Values
 from pyncc2._evaluation import calibration, diagnostic
 from pyncc2._evaluation.intervals import Interval
 from pyncc2._evaluation.pooled import Pooled
 from pyncc2._evaluation.scored import Scored
 from pyncc2._evaluation.tally import Ratio
-from pyncc2._models.decision import utility
 
 
 class Metric(NamedTuple):
@@ -43,6 +43,8 @@ class Metric(NamedTuple):
     is_weighted: bool = False
     """Whether --prevalence weights its rows."""
     lower_is_better: bool = False
+    needs_both_sides: bool = False
+    """Whether it rests on the positive rows or the others, whichever are fewer."""
 
     @property
     def is_compared(self) -> bool:
@@ -54,15 +56,18 @@ def _rejection_area(rows: Scored) -> Ratio:
     return Ratio(np.array([curve.sum() for curve in rows.rejection_curves]), rows.rows)
 
 
-def _utility(for_a_pair: float) -> Callable[[Scored], Ratio]:
-    return lambda rows: rows.mean(utility(rows.holds / rows.size, for_a_pair))
+def _mean_of(
+    values: Callable[[Scored], Values],
+) -> tuple[Callable[[Scored], Ratio], Callable[[Pooled], Interval]]:
+    """Return ``by_fold`` and ``by_run`` for the mean of a value from 0 to 1 that every row has."""
+    return lambda rows: rows.mean(values(rows)), lambda rows: rows.truth.indicator(values(rows))
 
 
 _TEST = {"posteriors", "positive"}
 # fmt: off
 _ROWS = [
-    Metric("accuracy", "accuracy", {"label"}, lambda rows: rows.mean(rows.correct),
-           lambda rows: rows.truth.share_by_fold(rows.correct), "right answers"),
+    Metric("accuracy", "accuracy", {"label"}, *_mean_of(lambda rows: rows.correct),
+           "right answers"),
     Metric("accuracy_rejection_area", "accuracy-rejection area", {"label", "scores", "rivals"},
            _rejection_area, column="rej. area", shown="comparison",
            gloss="accuracy as doubtful rows are set aside"),
@@ -75,7 +80,7 @@ _ROWS = [
            gloss="{positive} answers that are right"),
     Metric("npv", "NPV", _TEST, by_run=diagnostic.npv, shown="summary", is_weighted=True,
            gloss="rows cleared that are not {positive}"),
-    Metric("auc", "AUC", _TEST, by_run=diagnostic.auc, decimals=3,
+    Metric("auc", "AUC", _TEST, by_run=diagnostic.auc, decimals=3, needs_both_sides=True,
            gloss="pairs ranked rightly; 0.5 is chance"),
     Metric("brier", "Brier score", _TEST, by_run=diagnostic.brier, shown="report", decimals=3,
            is_weighted=True, lower_is_better=True, gloss="squared error of the probability"),
@@ -83,9 +88,14 @@ _ROWS = [
            shown="comparison", is_weighted=True, lower_is_better=True,
            gloss="surprise at the truth; lower is better"),
     Metric("calibration_slope", "calibration slope", _TEST, by_run=calibration.slope, decimals=2,
-           shown="summary", is_weighted=True, gloss="1 is ideal; below 1 is too extreme"),
+           shown="summary", is_weighted=True, needs_both_sides=True,
+           gloss="1 is ideal; below 1 is too extreme"),
     Metric("calibration_intercept", "calibration intercept", _TEST, by_run=calibration.intercept,
-           decimals=2, shown="report", is_weighted=True, gloss="0 is ideal; above 0 is too low"),
+           decimals=2, shown="report", is_weighted=True, needs_both_sides=True,
+           gloss="0 is ideal; above 0 is too low"),
+    Metric("observed_expected", "observed / expected", _TEST, decimals=2, shown="report",
+           by_run=calibration.observed_over_expected, is_weighted=True, needs_both_sides=True,
+           column="O/E", gloss="{positive} rows over those predicted; 1 is ideal"),
     Metric("net_benefit", "net benefit", _TEST, by_run=diagnostic.net_benefit, decimals=3,
            shown="report", is_weighted=True, gloss="finds per row, less the price of false alarms"),
     Metric("net_benefit_treat_all", "net benefit, treating all", _TEST, decimals=3, shown="report",
@@ -93,7 +103,7 @@ _ROWS = [
     Metric("cost", "cost", {"posteriors", "costs"}, by_run=diagnostic.cost, decimals=3,
            shown="report", is_weighted=True, lower_is_better=True, gloss="of mistakes, per row"),
 
-    Metric("determinacy", "determinacy", {"sets"}, lambda rows: rows.mean(rows.single),
+    Metric("determinacy", "determinacy", {"sets"}, *_mean_of(lambda rows: rows.single),
            heading="PRECISE CLASSIFICATIONS", gloss="rows that get one class"),
     Metric("single_accuracy", "single accuracy", {"sets"},
            lambda rows: rows.mean(rows.holds, rows.single), of_a_subset=True, shown="summary",
@@ -104,11 +114,11 @@ _ROWS = [
     Metric("set_size", "set size", {"sets"}, lambda rows: rows.mean(rows.size, ~rows.single),
            heading="AVERAGE SIZE OF IMPRECISE OUTPUT", decimals=2, of_a_subset=True,
            shown="summary", fewest_classes=3, gloss="classes in those sets"),
-    Metric("u65", "u65", {"sets"}, _utility(0.65), heading="UTILITY u65",
-           gloss="like accuracy; a right pair scores 65%"),
-    Metric("u80", "u80", {"sets"}, _utility(0.80), heading="UTILITY u80", shown="report",
-           gloss="the same with 80%"),
-    Metric("coverage", "coverage", {"sets"}, lambda rows: rows.mean(rows.holds), shown="report",
+    Metric("u65", "u65", {"sets"}, *_mean_of(lambda rows: rows.utility(0.65)),
+           heading="UTILITY u65", gloss="like accuracy; a right pair scores 65%"),
+    Metric("u80", "u80", {"sets"}, *_mean_of(lambda rows: rows.utility(0.80)),
+           heading="UTILITY u80", shown="report", gloss="the same with 80%"),
+    Metric("coverage", "coverage", {"sets"}, *_mean_of(lambda rows: rows.holds), shown="report",
            heading="ANSWER HOLDS THE TRUE CLASS", gloss="answers that hold the true class"),
     Metric("nbc_when_precise", "NBC when NCC2 is precise", {"sets", "reference"},
            lambda rows: rows.mean(rows.reference_correct, rows.single), of_a_subset=True,

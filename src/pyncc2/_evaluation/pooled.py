@@ -8,12 +8,13 @@ import numpy as np
 
 from pyncc2._arrays import Bools, Floats, Ints, Values
 from pyncc2._evaluation.intervals import Interval, Sampling, wilson
+from pyncc2._evaluation.scored import Scored
 from pyncc2._learners.answer import Answer
-from pyncc2._models.decision import log_odds, log_posteriors
+from pyncc2._models.decision import TIE, log_odds, log_posteriors
 
 
 class Aim(NamedTuple):
-    """What the answers are for."""
+    """The costs, the positive class and the prevalences by which answers are judged."""
 
     cost: Floats
     """w(c), by class."""
@@ -25,20 +26,41 @@ class Aim(NamedTuple):
         """T / (1 - T): what a false alarm costs, in missed rows of the positive class."""
         assert self.positive is not None
         others = self.cost.tolist()
-        own = others.pop(self.positive)
-        return float(sum(others) / len(others) / own)
+        of_a_miss = others.pop(self.positive)
+        return float(sum(others) / len(others) / of_a_miss)
+
+    def calls_positive(self, log_odds: Floats) -> Bools:
+        """Return whether each probability of the positive class is above the threshold T."""
+        return log_odds > math.log(self.odds) + TIE
 
 
 class Truth:
-    """The rows of a run, which all its classifiers share."""
+    """The true classes of a run's rows, which all its classifiers share.
+
+    ``rows`` gives each one's place among the table's rows that have a class.
+    """
 
     def __init__(
-        self, labels: Ints, aim: Aim, fold: Ints | None = None, groups: Ints | None = None
+        self,
+        labels: Ints,
+        aim: Aim,
+        fold: Ints | None = None,
+        groups: Ints | None = None,
+        rows: Ints | None = None,
     ) -> None:
         self.labels, self.aim = labels, aim
         self.fold = np.zeros_like(labels) if fold is None else fold
+        self.rows = np.arange(len(labels)) if rows is None else rows
         self.sampling = Sampling(len(labels), groups)
         self.class_sizes = np.bincount(labels, minlength=len(aim.cost))
+        self._is_whole = True
+
+    def take(self, places: Ints, *, ungrouped: bool = False) -> "Truth":
+        """Return some of the rows. They keep their weights, so their prevalence is their own."""
+        groups = None if ungrouped or self.sampling.groups is None else self.sampling.groups[places]
+        part = Truth(self.labels[places], self.aim, self.fold[places], groups, self.rows[places])
+        part.weights, part._is_whole = self.weights[places], False
+        return part
 
     @cached_property
     def is_positive(self) -> Bools:
@@ -61,8 +83,8 @@ class Truth:
         return weights
 
     def variance(self, influence: Floats, *, weighted: bool) -> float:
-        """Return a figure's variance. Given prevalences, chance has no say in the class shares."""
-        if weighted and self.aim.prevalence is not None:
+        """Return a figure's variance. Given prevalences, the class shares add nothing to it."""
+        if weighted and self.aim.prevalence is not None and self._is_whole:
             totals = np.bincount(self.labels, influence, len(self.class_sizes))
             influence = influence - (totals / np.maximum(self.class_sizes, 1))[self.labels]
         return self.sampling.variance(influence)
@@ -72,9 +94,9 @@ class Truth:
         weights = self.weights if weighted else np.ones(len(values))
         return self._share(values, weights, where, weighted and self.aim.prevalence is not None)
 
-    def share_by_fold(self, values: Bools) -> Interval:
-        """Return the mean over the folds of each fold's share."""
-        return self._share(values, 1 / np.bincount(self.fold)[self.fold], None, False)
+    def indicator(self, values: Values) -> Interval:
+        """Return the mean of the folds' means, as in JNCC2. Groups and subgroups pool the rows."""
+        return self._share(values, self._fold_weights, None, False)
 
     def class_shares(self, values: Bools) -> list[Interval]:
         """Return the share in each class's rows."""
@@ -96,40 +118,43 @@ class Truth:
         step = max(least_step, float((weights * losses).max())) / total
         return Interval(mean, *self.sampling.skewed(mean, variance, step), len(losses))
 
+    @cached_property
+    def _fold_weights(self) -> Floats:
+        if self.sampling.groups is not None or not self._is_whole:
+            return np.ones(len(self.labels))
+        weights: Floats = 1 / np.bincount(self.fold)[self.fold]
+        return weights
+
     def _share(
         self, values: Values, weights: Floats, where: Bools | None, weighted: bool
     ) -> Interval:
-        own = weights if where is None else weights * where
-        if not (total := float(own.sum())):
+        counted = weights if where is None else weights * where
+        if not (total := float(counted.sum())):
             return Interval()
-        mean, rows = min(1.0, float((own * values).sum()) / total), int(np.count_nonzero(own))
-        is_count = values.dtype == bool
+        mean = min(1.0, float((counted * values).sum()) / total)
+        rows, is_count = int(np.count_nonzero(counted)), values.dtype == bool
         if is_count and not weighted and self.sampling.groups is None:
             return Interval(mean, *wilson(mean, rows), rows)
-        variance = self.variance(own * (values - mean) / total, weighted=weighted)
+        variance = self.variance(counted * (values - mean) / total, weighted=weighted)
         step = float(weights.max()) / total
         if variance < 1e-20:
-            step = max(step, 1 / self.sampling.units_of(np.flatnonzero(own)))
+            step = max(step, 1 / self.sampling.units_of(np.flatnonzero(counted)))
         most = rows if is_count and not weighted else math.inf
         return Interval(mean, *self.sampling.bounded(mean, variance, step, most), rows)
 
 
-class Pooled:
-    """What the figures of a whole run are computed from."""
+class Pooled(Scored):
+    """The answers of all a run's folds together, from which figures with intervals are computed."""
 
     def __init__(self, answer: Answer, truth: Truth) -> None:
-        self.answer, self.truth = answer, truth
-
-    @cached_property
-    def correct(self) -> Bools:
-        """Whether each label is right."""
-        assert self.answer.label is not None
-        correct: Bools = self.answer.label == self.truth.labels
-        return correct
+        super().__init__(answer, truth.labels, len(truth.class_sizes))
+        self.truth = truth
 
     @cached_property
     def says_positive(self) -> Bools:
-        """Whether each label is the positive class."""
+        """Whether each row is called positive. Of over two classes, that needn't be its answer."""
+        if self.n_classes > 2:
+            return self.truth.aim.calls_positive(self.log_odds)
         assert self.answer.label is not None
         says_positive: Bools = self.answer.label == self.truth.aim.positive
         return says_positive
@@ -145,13 +170,6 @@ class Pooled:
     def losses(self) -> Floats:
         """-ln P(true class)."""
         assert self.answer.log_scores is not None
-        labels = self.truth.labels
-        if self.answer.log_scores.shape[1] == 2 and self.truth.aim.positive is not None:
+        if self.n_classes == 2 and self.truth.aim.positive is not None:
             return np.logaddexp(0, np.where(self.truth.is_positive, -1, 1) * self.log_odds)
-        return -log_posteriors(self.answer.log_scores)[np.arange(len(labels)), labels]
-
-    @cached_property
-    def holds(self) -> Bools:
-        """Whether each set holds the true class."""
-        assert self.answer.sets is not None
-        return self.answer.sets[np.arange(len(self.truth.labels)), self.truth.labels]
+        return -log_posteriors(self.answer.log_scores)[np.arange(len(self.labels)), self.labels]

@@ -7,7 +7,7 @@ import numpy as np
 from pyncc2._arrays import Bools, Floats, Ints, Values, set_sizes
 from pyncc2._evaluation.tally import Ratio
 from pyncc2._learners.answer import Answer
-from pyncc2._models.decision import log_ambiguity
+from pyncc2._models.decision import log_ambiguity, utility
 
 
 class Scored:
@@ -16,29 +16,33 @@ class Scored:
     def __init__(
         self,
         answer: Answer,
-        truth: Ints,
+        labels: Ints,
         n_classes: int,
         *,
         experiment: Ints | None = None,
         reference: Ints | None = None,
     ) -> None:
-        self.answer, self.truth, self.n_classes = answer, truth, n_classes
-        self.experiment = np.zeros_like(truth) if experiment is None else experiment
+        self.answer, self.labels, self.n_classes = answer, labels, n_classes
+        self.experiment = np.zeros_like(labels) if experiment is None else experiment
         self.reference = reference
-        self.rows = np.bincount(self.experiment)
+
+    @cached_property
+    def rows(self) -> Ints:
+        """The number of rows in each experiment."""
+        return np.bincount(self.experiment)
 
     @cached_property
     def correct(self) -> Bools:
         """Whether each label is right."""
         assert self.answer.label is not None
-        correct: Bools = self.answer.label == self.truth
+        correct: Bools = self.answer.label == self.labels
         return correct
 
     @cached_property
     def reference_correct(self) -> Bools:
         """Whether each label of the classifier leant on is right."""
         assert self.reference is not None
-        correct: Bools = self.reference == self.truth
+        correct: Bools = self.reference == self.labels
         return correct
 
     @cached_property
@@ -58,7 +62,12 @@ class Scored:
     def holds(self) -> Bools:
         """Whether each set holds the true class."""
         assert self.answer.sets is not None
-        return self.answer.sets[np.arange(len(self.truth)), self.truth]
+        return self.answer.sets[np.arange(len(self.labels)), self.labels]
+
+    def utility(self, for_a_pair: float) -> Floats:
+        """Return each set's u65 or u80: what it scores if a right pair scores ``for_a_pair``."""
+        by_size = utility(1 / np.arange(self.n_classes + 1).clip(1), for_a_pair)
+        return by_size[self.size] * self.holds
 
     @cached_property
     def rejection_curves(self) -> list[Floats]:
@@ -77,7 +86,7 @@ class Scored:
     def class_mean(self, values: Bools) -> Ratio:
         """Return the mean of the values in each experiment and true class."""
         shape = len(self.rows), self.n_classes
-        key = self.experiment * self.n_classes + self.truth
+        key = self.experiment * self.n_classes + self.labels
         sums = (np.bincount(key, w, shape[0] * shape[1]).reshape(shape) for w in (values, None))
         return Ratio(*sums)
 

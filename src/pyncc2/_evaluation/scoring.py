@@ -1,15 +1,16 @@
 """Scoring answers by every metric that they allow, and summarising the scores."""
 
 import dataclasses
-from collections.abc import Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import NamedTuple
 
 import numpy as np
 
-from pyncc2._arrays import Floats
+from pyncc2._arrays import Floats, Ints
 from pyncc2._evaluation.curves import Curves
-from pyncc2._evaluation.metrics import METRICS
-from pyncc2._evaluation.pooled import Pooled
+from pyncc2._evaluation.intervals import Interval
+from pyncc2._evaluation.metrics import METRICS, Metric
+from pyncc2._evaluation.pooled import Pooled, Truth
 from pyncc2._evaluation.scored import Scored
 from pyncc2._evaluation.tally import Estimate, Tally
 
@@ -22,7 +23,7 @@ class Figures(NamedTuple):
 
     indicators: dict[str, Estimate]
     class_accuracy: tuple[Estimate, ...] | None
-    """As in JNCC2, the mean over the folds."""
+    """As in JNCC2, the mean over the folds. With groups the rows are pooled."""
     class_recall: tuple[Estimate, ...] | None
     """The same over whole runs, with intervals."""
     class_coverage: tuple[Estimate, ...] | None
@@ -40,81 +41,134 @@ class Figures(NamedTuple):
         return float(np.trace(self.confusion) / self.confusion.sum())
 
 
+class Baseline(NamedTuple):
+    """What always giving the same answer achieves. Classes are given by their places."""
+
+    label: int
+    """The commonest class of the training rows."""
+    accuracy: float
+    cheapest: int
+    """The answer of least cost on the rows scored."""
+    cost: float
+
+
+def baseline_of(truth: Truth, training_sizes: Ints) -> Baseline:
+    """Score the constant answers. As for the classifiers, only the cost follows the prevalences."""
+    label, costs = int(training_sizes.argmax()), truth.aim.cost
+    weights = truth.weights if truth.weights.any() else None
+    shares = np.bincount(truth.labels, weights, len(costs))
+    at_stake = costs * (shares / shares.sum())
+    return Baseline(
+        label=label,
+        accuracy=float(truth.class_sizes[label] / len(truth.labels)),
+        cheapest=int(at_stake.argmax()),
+        cost=float(np.delete(at_stake, at_stake.argmax()).sum()),
+    )
+
+
 def score(tally: Tally, name: str, rows: Scored, has: Set[str]) -> None:
     """Tally, fold by fold, all that ``has`` allows: what the learner gives and the run adds."""
     for metric in METRICS.values():
         if metric.by_fold and metric.needs <= has:
             tally.append((name, metric.key), metric.by_fold(rows))
 
-    n, (label, _, sets, _) = rows.n_classes, rows.answer
+    n, answer = rows.n_classes, rows.answer
     if "label" in has:
-        assert label is not None
+        assert answer.label is not None
         tally.append((name, "class_accuracy"), rows.class_mean(rows.correct))
-        cells = rows.truth * n + label
+        cells = rows.labels * n + answer.label
     else:
-        assert sets is not None
-        cells = (rows.truth * n + sets.argmax(axis=1))[rows.single]
+        assert answer.sets is not None
+        cells = (rows.labels * n + answer.sets.argmax(axis=1))[rows.single]
     tally.add((name, "confusion"), np.bincount(cells, minlength=n * n).reshape(n, n))
     if "sets" in has:
         kinds = rows.holds & rows.single, rows.holds & ~rows.single, ~rows.holds
-        counts = [np.bincount(rows.truth[kind], minlength=n) for kind in kinds]
+        counts = [np.bincount(rows.labels[kind], minlength=n) for kind in kinds]
         tally.add((name, "triage"), np.column_stack(counts))
     if (name, "accuracy_rejection_area") in tally:
         for curve in rows.rejection_curves:
-            kept = np.ceil(CURVE_POINTS * len(curve) - 1e-9).astype(np.intp)
-            tally.add((name, "curve"), curve[kept - 1])
+            points = curve[np.ceil(CURVE_POINTS * len(curve) - 1e-9).astype(np.intp) - 1]
+            tally.add((name, "curve"), np.outer([1, len(curve)], points))  # by fold, and by row
 
 
-def score_run(tally: Tally, name: str, rows: Pooled, has: Set[str]) -> None:
-    """Tally the figures of one whole run, with their intervals."""
-    found = {
-        metric.key: [metric.by_run(rows)]
-        for metric in METRICS.values()
-        if metric.by_run and metric.needs <= has
-    }
-    if "label" in has:
-        found["class_recall"] = rows.truth.class_shares(rows.correct)
-    if "sets" in has:
-        found["class_coverage"] = rows.truth.class_shares(rows.holds)
-    for key, intervals in found.items():
-        values = np.array(intervals, float)
-        defined = np.isfinite(values)
-        tally.add((f"runs of {name}", key), np.array([np.where(defined, values, 0), defined]))
+def metrics_of_a_run(has: Set[str]) -> list[Metric]:
+    """Return the metrics that go by run, of those that ``has`` allows."""
+    return [metric for metric in METRICS.values() if metric.by_run and metric.needs <= has]
 
 
-def estimates_of(tally: Tally, name: str) -> dict[str, tuple[Estimate, ...]]:
-    """Average each figure of ``score_run``, and its limits, over the runs that define it."""
-    return {
-        key: tuple(map(_estimate, totals.tolist(), counts.tolist()))
-        for key, (totals, counts) in tally.summed(f"runs of {name}").items()
-    }
+class RunMeans:
+    """Figures of whole runs. Each, and each limit, is averaged over the runs that define it."""
+
+    def __init__(self) -> None:
+        self._sums: dict[str, Floats] = {}
+
+    def add(self, found: Mapping[str, Interval | Sequence[Interval]]) -> None:
+        """Take in one run's figures. Each is one interval, or one for each class."""
+        for key, intervals in found.items():
+            values = np.array(intervals, float).reshape(-1, len(Interval._fields))
+            defined = np.isfinite(values)
+            self._sums[key] = self._sums.get(key, 0) + np.array(
+                [np.where(defined, values, 0), defined]
+            )
+
+    def score(self, rows: Pooled, metrics: Iterable[Metric], fewest: int = 0) -> None:
+        """Score one run. A figure with under ``fewest`` rows behind it is left undefined."""
+        positives = int(rows.truth.is_positive.sum()) if fewest else 0
+        rarer_side = min(positives, len(rows.labels) - positives)
+        for metric in metrics:
+            assert metric.by_run is not None
+            found = metric.by_run(rows)
+            behind = min(found.rows, rarer_side) if metric.needs_both_sides else found.rows
+            self.add({metric.key: found if behind >= fewest else Interval(rows=found.rows)})
+
+    def score_classes(self, rows: Pooled, has: Set[str]) -> None:
+        """Score each class of one run."""
+        if "label" in has:
+            self.add({"class_recall": rows.truth.class_shares(rows.correct)})
+        if "sets" in has:
+            self.add({"class_coverage": rows.truth.class_shares(rows.holds)})
+
+    def by_class(self, key: str) -> tuple[Estimate, ...] | None:
+        """Return a figure for each class, if it was scored."""
+        if key not in self._sums:
+            return None
+        return tuple(map(_estimate, *self._sums[key].tolist()))
+
+    def indicators(self, keys: Iterable[str] | None = None) -> dict[str, Estimate]:
+        """Return some metrics, or else all that were scored, in the order of their table."""
+        keys = [key for key in METRICS if key in self._sums] if keys is None else keys
+        return {key: (self.by_class(key) or [Estimate(None, None, 0)])[0] for key in keys}
 
 
-def figures_of(tally: Tally, name: str, runs: int, experiments: int) -> Figures:
-    """Summarise one classifier's scores."""
-    by_run, indicators = estimates_of(tally, name), {}
+def figures_of(
+    tally: Tally, by_run: RunMeans, name: str, *, runs: int, experiments: int, pool: bool
+) -> Figures:
+    """Summarise one classifier's scores. With ``pool`` each row counts the same, not each fold."""
+    of_runs, indicators = by_run.indicators(), {}
     for key in METRICS:
-        if key in by_run:
-            (indicators[key],) = by_run[key]
         if (name, key) in tally:
-            pooled = indicators.get(key, Estimate(None, None, 0))
-            by_fold = tally.moments(name, key).estimate()
-            indicators[key] = dataclasses.replace(by_fold, low=pooled.low, high=pooled.high)
+            limits = of_runs.get(key, Estimate(None, None, 0))
+            by_fold = tally.moments(name, key).estimate(pool=pool)
+            indicators[key] = dataclasses.replace(by_fold, low=limits.low, high=limits.high)
+        elif key in of_runs:
+            indicators[key] = of_runs[key]
     curve, triage = tally.sums.get((name, "curve")), tally.sums.get((name, "triage"))
+    if curve is not None:
+        curve = curve[1] / indicators["accuracy"].rows if pool else curve[0] / experiments
     with np.errstate(invalid="ignore"):
         triage = None if triage is None else triage / triage.sum(axis=1, keepdims=True)
     has_label = (name, "class_accuracy") in tally
     return Figures(
         indicators=indicators,
-        class_accuracy=tally.by_class(name, "class_accuracy") if has_label else None,
-        class_recall=by_run.get("class_recall"),
-        class_coverage=by_run.get("class_coverage"),
+        class_accuracy=tally.by_class(name, "class_accuracy", pool=pool) if has_label else None,
+        class_recall=by_run.by_class("class_recall"),
+        class_coverage=by_run.by_class("class_coverage"),
         triage=triage,
         confusion=tally.sums[name, "confusion"] / runs,
-        rejection_curve=None if curve is None else curve / experiments,
+        rejection_curve=curve,
     )
 
 
 def _estimate(totals: Sequence[float], counts: Sequence[float]) -> Estimate:
     mean, low, high, _ = (t / n if n else None for t, n in zip(totals, counts, strict=True))
-    return Estimate(mean, None, int(totals[-1]), low, high)
+    return Estimate(mean, None, int(totals[-1]), low, high, pooled=mean)

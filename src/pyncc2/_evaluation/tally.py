@@ -17,7 +17,8 @@ class Estimate:
     ``mean`` is None if it is never defined. ``sd`` is the sample standard deviation over those
     experiments, and None if there are fewer than two. ``rows`` counts the rows behind it, summed
     over the experiments. ``low`` and ``high`` are the limits of a 95% interval, where it has one.
-    A figure that is taken from whole runs has no ``sd``.
+    A figure that is taken from whole runs has no ``sd``. ``pooled`` is the figure over all those
+    rows together. It differs from ``mean`` where that is a mean of the folds' ratios.
     """
 
     mean: float | None
@@ -25,6 +26,7 @@ class Estimate:
     rows: int
     low: float | None = None
     high: float | None = None
+    pooled: float | None = None
 
 
 class Ratio(NamedTuple):
@@ -35,12 +37,13 @@ class Ratio(NamedTuple):
 
 
 class Moments(NamedTuple):
-    """The number, mean and summed squared deviations of an indicator's values, and its rows."""
+    """The number, mean and summed squared deviations of a ratio, and the sums of its two parts."""
 
     n: int = 0
     mean: float = 0.0
     squares: float = 0.0
     rows: int = 0
+    total: float = 0.0
 
     def including(self, ratio: Ratio) -> "Moments":
         """Take in more experiments, by the update of Chan, Golub and LeVeque (1979)."""
@@ -50,12 +53,16 @@ class Moments(NamedTuple):
         n, mean = self.n + len(values), float(values.mean())
         step, share = mean - self.mean, len(values) / n
         squares = self.squares + float(((values - mean) ** 2).sum()) + step**2 * self.n * share
-        return Moments(n, self.mean + step * share, squares, self.rows + int(ratio.rows.sum()))
+        rows, total = self.rows + int(ratio.rows.sum()), self.total + float(ratio.total.sum())
+        return Moments(n, self.mean + step * share, squares, rows, total)
 
-    def estimate(self) -> Estimate:
-        """Summarise the experiments."""
+    def estimate(self, *, pool: bool = False) -> Estimate:
+        """Summarise the experiments. With ``pool`` every row counts the same, not every fold."""
+        if not self.n:
+            return Estimate(None, None, 0)
         sd = (self.squares / (self.n - 1)) ** 0.5 if self.n > 1 else None
-        return Estimate(self.mean if self.n else None, sd, self.rows)
+        pooled = self.total / self.rows
+        return Estimate(pooled if pool else self.mean, sd, self.rows, pooled=pooled)
 
 
 class _Series:
@@ -81,9 +88,9 @@ class _Series:
         return Ratio(*map(np.concatenate, zip(*self.latest, strict=True)))
 
     def _including(self, total: Values, rows: Values) -> list[Moments]:
-        columns = (own.reshape(len(own), -1).T for own in (total, rows))
+        columns = (part.reshape(len(part), -1).T for part in (total, rows))
         triples = zip(self._earlier, *columns, strict=True)
-        return [earlier.including(Ratio(*own)) for earlier, *own in triples]
+        return [earlier.including(Ratio(*parts)) for earlier, *parts in triples]
 
 
 class Tally:
@@ -116,12 +123,13 @@ class Tally:
 
     def summed(self, topic: str) -> dict[str, Values]:
         """Return one topic's sums, by quantity."""
-        return {key: total for (own, key), total in self.sums.items() if own == topic}
+        return {key: total for (about, key), total in self.sums.items() if about == topic}
 
     def moments(self, classifier: str, name: str) -> Moments:
         """Return an indicator over all the experiments."""
         return self._series[classifier, name].moments()[0]
 
-    def by_class(self, classifier: str, name: str) -> tuple[Estimate, ...]:
+    def by_class(self, classifier: str, name: str, *, pool: bool = False) -> tuple[Estimate, ...]:
         """Summarise an indicator for each class."""
-        return tuple(own.estimate() for own in self._series[classifier, name].moments())
+        by_class = self._series[classifier, name].moments()
+        return tuple(moments.estimate(pool=pool) for moments in by_class)

@@ -1,37 +1,50 @@
 """Tallying the answers of all a run's classifiers, whichever job asked for them."""
 
-from collections.abc import Mapping, Sequence, Set
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence, Set
 from typing import Any
 
 import numpy as np
 
-from pyncc2._arrays import Ints, set_sizes
-from pyncc2._evaluation.baseline import baseline_of
+from pyncc2._arrays import MISSING, Ints, set_sizes
 from pyncc2._evaluation.curves import Curves
+from pyncc2._evaluation.differences import DIFFERENCES
+from pyncc2._evaluation.metrics import Metric
 from pyncc2._evaluation.pooled import Aim, Pooled, Truth
 from pyncc2._evaluation.scored import Scored
-from pyncc2._evaluation.scoring import Figures, figures_of, score, score_run
+from pyncc2._evaluation.scoring import (
+    Figures,
+    RunMeans,
+    baseline_of,
+    figures_of,
+    metrics_of_a_run,
+    score,
+)
 from pyncc2._evaluation.tally import Tally
-from pyncc2._jobs.findings import findings_of
+from pyncc2._jobs.findings import with_findings
 from pyncc2._jobs.naming import positive_class
-from pyncc2._jobs.results import Outcome
+from pyncc2._jobs.results import FeatureUse, GroupFigures, Outcome, ScoreFigures, Unlabelled
 from pyncc2._jobs.run import Run
+from pyncc2._jobs.scores import Score, score_of
 from pyncc2._jobs.study import assumptions_of
+from pyncc2._jobs.subgroups import FEWEST_ROWS, Partition, partition_by
 from pyncc2._learners.answer import Answer
 from pyncc2._learners.protocol import Learner
 from pyncc2._learners.registry import JNCC2
+from pyncc2._learners.reliance import Reliance
 from pyncc2._options.settings import Settings
 from pyncc2._table.table import Schema, Table
 
 Answers = Mapping[str, Answer]
 _MOST_RUNS_DRAWN = 10
 _MOST_ROWS_DRAWN = 200_000
+_FEATURES_NAMED = 3
 
 
 class Panel:
     """A run's classifiers, and the tally of their answers.
 
-    ``completed`` says that every answer has been given a label and a set.
+    ``completed`` says that every answer has been given a set, as ``compare`` does.
     """
 
     def __init__(
@@ -43,11 +56,19 @@ class Panel:
         *,
         completed: bool = False,
     ) -> None:
-        self.learners, self._class_sizes = learners, class_sizes
+        self.learners, self._class_sizes, self._completed = learners, class_sizes, completed
         self.aim = _aim(settings, schema, class_sizes)
         self.tally = Tally()
+        self.partitions: list[Partition] = []
+        self.unlabelled: Answers = {}
+        """The answers for the rows without a class, if there are any."""
+        self._leader = next((c for c in learners if c.name == settings.leader), learners[0])
+        self._scores: list[Score] = []
+        self._by_run: dict[str, RunMeans] = defaultdict(RunMeans)
+        self._differences: dict[str, RunMeans] = defaultdict(RunMeans)
+        self._subgroups: dict[tuple[str, str], tuple[Ints, dict[str, RunMeans]]] = {}
         self._kept: list[dict[str, Pooled]] = []  # the first runs, for the curves
-        self._common = {"label", "sets"} if completed else set()
+        self._common = {"sets"} if completed else set()
         if completed or len(learners) > len(JNCC2):
             self._common |= {"rivals", "detail"}
         if self.aim.positive is not None:
@@ -62,8 +83,18 @@ class Panel:
 
     def has(self, learner: Learner[Any]) -> Set[str]:
         """Return all that a metric can count on, for one classifier."""
-        has = self._common | learner.gives
-        return has | {"reference"} if learner.leans_on and "label" not in has else has
+        if learner.leans_on and "label" not in learner.gives:
+            return self._common | learner.gives | {"reference"}
+        if learner.leans_on and self._completed:  # its label is another's, which is ranked too
+            return self._common
+        return self._common | learner.gives
+
+    def add_columns(self, table: Table, rows: Ints, labels: Ints) -> None:
+        """Take a table's --score and --by columns. ``rows`` are those scored, with their labels."""
+        if table.scores:
+            truth, path = Truth(labels, self.aim), table.origin.path
+            self._scores = [score_of(column, rows, truth, path) for column in table.scores]
+        self.partitions = [partition_by(column, rows, table) for column in table.subgroups]
 
     def observed(self, answers: Answers) -> Tally:
         """Return the tally of what needs no true class. Threads may call this together."""
@@ -86,11 +117,28 @@ class Panel:
             score(tally, learner.name, rows, self.has(learner))
         return tally
 
+    def add_test(
+        self, answers: Answers, table: Table, labels: Ints, rows: Ints, groups: Ints | None
+    ) -> None:
+        """Score some ``rows`` of a testing table, in ``groups``. The others cover all its rows."""
+        self.add_columns(table, rows, labels[rows])
+        self.tally.merge(self.scored(_taken(answers, rows), labels[rows]))
+        self.add_run(_taken(answers, rows), Truth(labels[rows], self.aim, groups=groups))
+        if len(lacking := np.flatnonzero(labels == MISSING)):
+            self.unlabelled = _taken(answers, lacking)
+
     def add_run(self, answers: Answers, truth: Truth) -> None:
         """Tally the metrics that go by run."""
-        pooled = {own.name: Pooled(answers[own.name], truth) for own in self.learners}
+        pooled = {}
+        for name, rows, metrics in self._contestants(answers, truth):
+            self._by_run[name].score(rows, metrics)
+            pooled[name] = rows
         for learner in self.learners:
-            score_run(self.tally, learner.name, pooled[learner.name], self.has(learner))
+            self._by_run[learner.name].score_classes(pooled[learner.name], self.has(learner))
+        if not self._completed and {"posteriors", "positive"} <= self.has(self._leader):
+            self._add_differences(pooled)
+        for partition in self.partitions:
+            self._add_subgroups(partition, answers, truth)
         room = min(_MOST_RUNS_DRAWN, _MOST_ROWS_DRAWN // len(truth.labels))
         if not self._kept or (self.aim.positive is not None and len(self._kept) < room):
             self._kept.append(pooled)
@@ -99,35 +147,127 @@ class Panel:
         """Summarise each classifier's scores, if there are any."""
         figures = {}
         for learner in self.learners if self._kept else ():
-            name, runs = learner.name, [pooled[learner.name] for pooled in self._kept]
-            figures[name] = figures_of(self.tally, name, run.repeats, run.experiments)
+            name = learner.name
+            figures[name] = figures_of(
+                self.tally,
+                self._by_run[name],
+                name,
+                runs=run.repeats,
+                experiments=run.experiments,
+                pool=run.groups is not None,
+            )
             if {"posteriors", "positive"} <= self.has(learner):
-                positive = runs[0].truth.is_positive
-                if positive.any() and not positive.all():
-                    figures[name] = figures[name]._replace(curves=Curves(runs))
+                figures[name] = figures[name]._replace(curves=self._curves(name))
         return figures
 
     def outcome(self, run: Run, notices: Sequence[str], training: Table | None) -> Outcome:
         """Summarise the tally."""
         notices = list(notices)
+        learners = sorted(self.learners, key=lambda learner: learner is not self._leader)
         for learner in self.learners:
             remarks = self.tally.summed(f"remarks of {learner.name}")
             notices += learner.notices(remarks, run.schema, run.settings, training)
-        figures, baseline, findings = self.figures(run), None, []
-        if figures:
-            first = self._kept[0]
-            baseline = baseline_of(first[self.learners[0].name].truth, self._class_sizes)
-            findings = findings_of(run, self.learners, figures, baseline, first)
-        return Outcome(
+        for existing in self._scores:
+            notices += existing.remarks(run.positive or "")
+        is_apart = training is not None and not run.is_cross_validation
+        outcome = Outcome(
             run=run,
-            learners=self.learners,
+            learners=learners,
             notices=tuple(dict.fromkeys(notices)),
-            figures=figures,
             set_sizes=self.tally.summed("set sizes"),
-            baseline=baseline,
-            findings=tuple(findings),
             threshold=None if self.aim.positive is None else self.aim.odds / (1 + self.aim.odds),
+            reliance=self._feature_use(learners[0], run.schema),
+            unlabelled_training=len(training.lines) - run.rows if training and is_apart else 0,
         )
+        if not self._kept:
+            return outcome
+
+        figures, truth = self.figures(run), self._kept[0][learners[0].name].truth
+        outcome = outcome._replace(
+            figures={learner.name: figures[learner.name] for learner in learners},
+            baseline=baseline_of(truth, self._class_sizes),
+            unlabelled=self._ranges(figures, truth),
+            scores=tuple(map(self._score_figures, self._scores)),
+            differences={name: means.indicators() for name, means in self._differences.items()},
+            subgroups={p.column: tuple(self._subgroup_figures(p)) for p in self.partitions},
+        )
+        return with_findings(outcome, self._kept[0], self.unlabelled)
+
+    def _contestants(
+        self, answers: Answers, truth: Truth
+    ) -> Iterator[tuple[str, Pooled, list[Metric]]]:
+        """Yield each classifier's and each score's answers, with the metrics that they allow."""
+        for learner in self.learners:
+            rows = Pooled(answers[learner.name], truth)
+            yield learner.name, rows, metrics_of_a_run(self.has(learner))
+        for existing in self._scores:
+            if len(existing.places(truth)):
+                yield existing.name, existing.pooled(truth), existing.metrics(len(self.aim.cost))
+
+    def _add_differences(self, pooled: Mapping[str, Pooled]) -> None:
+        leader = pooled[self._leader.name]
+        for rival in self.learners:
+            if rival.has_own_posteriors and rival is not self._leader:
+                found = {key: less(leader, pooled[rival.name]) for key, less in DIFFERENCES.items()}
+                self._differences[rival.name].add(found)
+        for existing in self._scores:
+            theirs = pooled[existing.name]
+            ours = Pooled(leader.answer.take(existing.places(leader.truth)), theirs.truth)
+            keys = DIFFERENCES if existing.is_probability else ["auc"]
+            self._differences[existing.name].add({k: DIFFERENCES[k](ours, theirs) for k in keys})
+
+    def _add_subgroups(self, partition: Partition, answers: Answers, whole: Truth) -> None:
+        for value, places, truth in partition.parts(whole):
+            entry = truth.class_sizes, defaultdict[str, RunMeans](RunMeans)
+            _, means = self._subgroups.setdefault((partition.column, value), entry)
+            for name, rows, metrics in self._contestants(_taken(answers, places), truth):
+                means[name].score(rows, metrics, FEWEST_ROWS)
+
+    def _subgroup_figures(self, partition: Partition) -> Iterator[GroupFigures]:
+        for (column, value), (class_sizes, means) in self._subgroups.items():
+            if column == partition.column:
+                found = {learner.name: means[learner.name].indicators() for learner in self.learners}
+                for existing in self._scores:  # which a subgroup may lack altogether
+                    keys = self._by_run[existing.name].indicators()
+                    found[existing.name] = means[existing.name].indicators(keys)
+                yield GroupFigures(value, tuple(class_sizes.tolist()), found)
+
+    def _score_figures(self, existing: Score) -> ScoreFigures:
+        return ScoreFigures(
+            name=existing.name,
+            column=existing.column,
+            rows=existing.rows,
+            is_probability=existing.is_probability,
+            is_reversed=existing.is_reversed,
+            indicators=self._by_run[existing.name].indicators(),
+            curves=self._curves(existing.name),
+        )
+
+    def _curves(self, name: str) -> Curves | None:
+        runs = [pooled[name] for pooled in self._kept]
+        positive = runs[0].truth.is_positive
+        return Curves(runs) if positive.any() and not positive.all() else None
+
+    def _ranges(self, figures: Mapping[str, Figures], truth: Truth) -> Unlabelled | None:
+        if not self.unlabelled:
+            return None
+        label = self.unlabelled[JNCC2[0]].label
+        assert label is not None
+        found = ((name, of.indicators.get("accuracy")) for name, of in figures.items())
+        accuracy = {name: estimate.pooled or 0.0 for name, estimate in found if estimate}
+        return Unlabelled.of(len(label), truth.class_sizes.tolist(), accuracy)
+
+    def _feature_use(self, learner: Learner[Any], schema: Schema) -> FeatureUse | None:
+        remarks = self.tally.summed(f"remarks of {learner.leans_on or learner.name}")
+        if (reliance := Reliance.of(remarks)) is None:
+            return None
+        ranked = reliance.ranked()[:_FEATURES_NAMED]
+        most = tuple((schema.features[j].name, float(reliance.shares[j])) for j in ranked)
+        return FeatureUse(reliance.features_used, len(schema.features), most)
+
+
+def _taken(answers: Answers, rows: Ints) -> Answers:
+    return {name: answer.take(rows) for name, answer in answers.items()}
 
 
 def _aim(settings: Settings, schema: Schema, class_sizes: Ints) -> Aim:

@@ -6,9 +6,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from pyncc2._arrays import MISSING, blocks
-from pyncc2._evaluation.metrics import METRICS
-from pyncc2._evaluation.pooled import Pooled, Truth
-from pyncc2._evaluation.scoring import estimates_of, score_run
 from pyncc2._evaluation.tally import Tally
 from pyncc2._induction.splits import Splits
 from pyncc2._jobs.answers import Answers, Panel
@@ -16,9 +13,11 @@ from pyncc2._jobs.batches import Experiments
 from pyncc2._jobs.classified import Block, Classified, Store, given, rows_at_once
 from pyncc2._jobs.out_of_fold import OutOfFold, Runs
 from pyncc2._jobs.parallel import Progress
-from pyncc2._jobs.results import GroupFigures, Outcome, predictions_of
+from pyncc2._jobs.results import Outcome, predictions_of
+from pyncc2._jobs.subgroups import Partition
+from pyncc2._learners.query import Query
 from pyncc2._learners.registry import learners_of
-from pyncc2._learners.training import Stack
+from pyncc2._learners.training import Stack, Study, Training
 from pyncc2._options.settings import Settings
 from pyncc2._table.table import Table
 
@@ -27,9 +26,16 @@ def cross_validate(
     table: Table, settings: Settings, progress: Progress | None = None, store: Store | None = None
 ) -> Outcome:
     """Run seeded, stratified cross-validation. Predictions go to ``store``, or else to memory."""
-    learners, experiments = learners_of(settings), Experiments(table, settings)
-    study = experiments.study
+    experiments = Experiments(table, settings)
+    study, labelled = experiments.study, np.flatnonzero(table.labels != MISSING)
+    learners = learners_of(study.settings)
     panel = Panel(learners, study.settings, table.schema, experiments.class_sizes)
+    panel.add_columns(table, labelled, study.sample.labels)
+    left_out = None  # the column whose groups are left out one at a time
+    if table.groups and table.origin.options.group and study.dealer.units == settings.folds:
+        left_out = table.groups.attribute.name
+        if all(partition.column != left_out for partition in panel.partitions):
+            panel.partitions.append(Partition.of(table.groups, labelled))
 
     def work(stack: Stack) -> tuple[Tally, Splits, Answers]:
         answers = {learner.name: stack.shared(learner.held_out) for learner in learners}
@@ -47,33 +53,25 @@ def cross_validate(
                 for block in _blocks(run, next(numbers), experiments, panel):
                     store.append(block)
 
+    panel.unlabelled = _without_a_class(table, study, panel)
     outcome = panel.outcome(experiments.run("cv"), experiments.notices, table)
-    if outcome.run.groups == settings.folds:  # every run has the same folds
-        outcome = outcome._replace(groups=tuple(_by_group(run, experiments, panel)))
+    if left_out is not None:
+        outcome = outcome._replace(groups=outcome.subgroups[left_out])
     if settings.predictions:
         classified = Classified(store, settings.runs * outcome.run.rows, table.origin.options.id)
         outcome = outcome._replace(classified=classified)
     return outcome
 
 
-def _by_group(run: OutOfFold, experiments: Experiments, panel: Panel) -> Iterator[GroupFigures]:
-    """Score each group alone. Its intervals are those of its own rows."""
-    study, column = experiments.study, experiments.table.groups
-    assert column is not None
-    assert study.dealer.groups is not None
-    groups = study.dealer.groups[run.rows]
-    order = np.argsort(groups, kind="stable")
-    for places in np.split(order, np.flatnonzero(np.diff(groups[order])) + 1):
-        own, indicators = run.take(places), {}
-        truth = Truth(study.sample.labels[own.rows], panel.aim)
-        for learner in panel.learners:
-            if learner.has_own_label:
-                tally, rows = Tally(), Pooled(own.answers[learner.name], truth)
-                score_run(tally, learner.name, rows, panel.has(learner))
-                found = estimates_of(tally, learner.name).items()
-                indicators[learner.name] = {key: e[0] for key, e in found if key in METRICS}
-        name = (column.attribute.labels or ())[groups[places[0]]]
-        yield GroupFigures(name, tuple(truth.class_sizes.tolist()), indicators)
+def _without_a_class(table: Table, study: Study, panel: Panel) -> Answers:
+    """Classify the rows that have no class, by the models of all the other rows."""
+    if not len(rows := np.flatnonzero(table.labels == MISSING)):
+        return {}
+    training = Training.whole(study)
+    query = Query([column.values[rows] for column in table.features], len(rows), study.assumptions)
+    for learner in panel.learners:
+        query.answers[learner.name] = learner.classify(training.shared(learner.fit), query)
+    return query.answers
 
 
 def _blocks(run: OutOfFold, number: int, experiments: Experiments, panel: Panel) -> Iterator[Block]:
@@ -86,7 +84,7 @@ def _blocks(run: OutOfFold, number: int, experiments: Experiments, panel: Panel)
         rows, fold, answers = run.take(order[part])
         places = np.column_stack([in_file[rows] + 1, np.full(len(rows), number), fold + 1])
         predictions = {
-            own.name: predictions_of(own, answers[own.name], classes, assumptions)
-            for own in panel.learners
+            learner.name: predictions_of(learner, answers[learner.name], classes, assumptions)
+            for learner in panel.learners
         }
         yield Block(places, predictions, *given(table, in_file[rows]))

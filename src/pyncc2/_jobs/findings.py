@@ -1,142 +1,257 @@
-"""What a reader must not miss in a validation, in plain words."""
+"""What a reader must not miss in a validation, in plain words.
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+Rules find a classifier's *flaws*. Where some rows have no class, the rules are run again with
+those classes filled in at each extreme, and only the flaws that every filling shows are stated.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence, Set
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from pyncc2._evaluation.baseline import Baseline
-from pyncc2._evaluation.pooled import Pooled
-from pyncc2._evaluation.scoring import Figures
+from pyncc2._arrays import Ints
+from pyncc2._evaluation.metrics import METRICS
+from pyncc2._evaluation.pooled import Pooled, Truth
+from pyncc2._evaluation.scoring import Baseline, RunMeans, baseline_of
 from pyncc2._evaluation.tally import Estimate
+from pyncc2._jobs.results import Indicators, Outcome
 from pyncc2._jobs.run import Run
+from pyncc2._learners.answer import Answer
 from pyncc2._learners.protocol import Learner
-from pyncc2._learners.registry import EVIDENCE, spelled
+from pyncc2._learners.registry import EVIDENCE, NBC
 from pyncc2._models.decision import posteriors
-from pyncc2._words import listing, show
+from pyncc2._words import listing, plural, show
 
 _TOO_FLAT = 0.8  # a calibration slope
 _OFF_CENTRE = 0.4  # a calibration intercept: odds that are out by half
 _RANKS_WELL = 0.6  # the lower limit of an AUC
 _TOO_SURE = 2.0  # times as many mistakes as the posteriors expect
 _ROWS_FOR_CONFIDENCE = 4000
-_UNEQUAL_FOLDS = 0.01  # between the accuracy in a mean fold and that over all rows
+_UNDEFINED = Estimate(None, None, 0)
+
+Flaw = tuple[str, str]
+"""What is judged, and the verdict on it."""
+_WORTH, _RANKING, _CLASSES = "lead over the baseline", "ranking", "hits by class"
+_CALIBRATION = "calibration"
+_NO_BETTER, _UNCLEAR = "no better", "not clearly better"
 
 
-def findings_of(
-    run: Run,
-    learners: Sequence[Learner[Any]],
-    figures: Mapping[str, Figures],
-    baseline: Baseline,
-    first_run: Mapping[str, Pooled],
-) -> list[str]:
-    """Judge each classifier that has a label of its own. What several share is said once."""
+class _Record(NamedTuple):
+    """What the rules see of one classifier."""
+
+    indicators: Indicators
+    class_recall: Sequence[Estimate]
+    baseline: Baseline
+    rows: Pooled
+    """The answers of one run."""
+
+
+def with_findings(
+    outcome: Outcome, first_run: Mapping[str, Pooled], unlabelled: Mapping[str, Answer]
+) -> Outcome:
+    """Judge each classifier that has a label of its own. What rivals share is said once."""
+    leader, *rivals = (learner for learner in outcome.learners if learner.has_own_label)
+
+    def judged(learner: Learner[Any]) -> Iterator[str]:
+        return _judged(outcome, learner, first_run[learner.name], unlabelled.get(learner.name))
+
     subjects: dict[str, list[str]] = {}
-    for learner in learners:
-        if learner.has_own_label:
-            own = figures[learner.name]
-            found = [*_against_baseline(run, own, baseline), *_missed(run, own)]
-            if "posteriors" in learner.gives:
-                found += _calibration(run, own, first_run[learner.name])
-            for sentence in found:
-                subjects.setdefault(sentence, []).append(learner.short)
-    findings = [f"{', '.join(names)}: {sentence}" for sentence, names in subjects.items()]
-    findings += _of_the_folds(run, figures[learners[0].name], baseline)
-    return [*findings, *unequal_folds(run, learners, figures)]
+    for rival in rivals:
+        for sentence in judged(rival):
+            subjects.setdefault(sentence, []).append(rival.short)
+    of_leader = [f"{leader.short}: {sentence}" for sentence in judged(leader)]
+    return outcome._replace(
+        findings=(*of_leader, *_of_the_folds(outcome, outcome.figures[leader.name].indicators)),
+        rivals_findings=tuple(f"{', '.join(names)}: {text}" for text, names in subjects.items()),
+    )
 
 
-def unequal_folds(
-    run: Run, learners: Sequence[Learner[Any]], figures: Mapping[str, Figures]
+def _judged(
+    outcome: Outcome, learner: Learner[Any], rows: Pooled, unlabelled: Answer | None
 ) -> Iterator[str]:
-    """Say so where groups of very different sizes make the means over the folds mislead."""
-    own = {c.short: figures[c.name] for c in learners if c.has_own_label}
-    leads = ((f.indicators["accuracy"].mean or 0) - f.accuracy_over_rows for f in own.values())
-    if run.groups is not None and max(map(abs, leads)) >= _UNEQUAL_FOLDS:
-        over_rows = ", ".join(f"{name} {f.accuracy_over_rows:.1%}" for name, f in own.items())
+    run, figures = outcome.run, outcome.figures[learner.name]
+    assert outcome.baseline is not None
+    record = _Record(figures.indicators, figures.class_recall or (), outcome.baseline, rows)
+    has_risks = "posteriors" in learner.gives
+    by_risks = outcome.is_risk_model and has_risks
+
+    def flaws_of(record: _Record) -> set[Flaw]:
+        found = _of_risks(run, record) if by_risks else _of_answers(run, record)
+        return {*found, *(_of_calibration(run, record) if has_risks else ())}
+
+    seen = flaws = flaws_of(record)
+    if seen and unlabelled is not None:
+        flaws = seen.intersection(*map(flaws_of, _fillings(run, record, unlabelled)))
+    yield from _sentences(outcome, record, flaws, by_risks=by_risks)
+    if topics := sorted({topic for topic, _ in seen} - {topic for topic, _ in flaws}):
+        assert outcome.unlabelled is not None
         yield (
-            "The folds differ in size, and in accuracy, determinacy, u65 and the like a small fold "
-            f"counts as much as a large one. Over all rows the accuracy is: {over_rows}."
+            f"no verdict on its {' or '.join(topics)}: the "
+            f"{plural(outcome.unlabelled.rows, 'row')} without a class could overturn it."
         )
 
 
-def _against_baseline(run: Run, figures: Figures, baseline: Baseline) -> Iterator[str]:
+def _of_answers(run: Run, record: _Record) -> Iterator[Flaw]:
     """With costs or prevalences accuracy is not the aim, and the cost is judged instead."""
-    classes, indicators = run.schema.classes, figures.indicators
-    cost = indicators.get("cost")
-    if run.settings.has_stakes and cost and cost.mean is not None:
-        rival = f"always answering {show(classes[baseline.cheapest])}"
-        rival += f", which costs {baseline.cost:.3f} a row"
-        if cost.mean >= baseline.cost - 1e-9:
-            yield f"does no better than {rival}."
-        elif cost.high is None or cost.high >= baseline.cost:
-            yield f"is not clearly better than {rival}."
-        return
-    rival = f"the baseline of always answering {show(classes[baseline.label])}"
-    low, auc = indicators["accuracy"].low, indicators.get("auc")
-    lead = max(0.0, (indicators["accuracy"].mean or 0) - figures.accuracy_over_rows)
-    advice = ""
-    if len(classes) == 2 and auc and (auc.low or 0) >= _RANKS_WELL:
-        advice = " It does rank the rows (see AUC), so --threshold may make it useful."
-    if figures.accuracy_over_rows <= baseline.accuracy + 1e-9:
-        yield f"does no better than {rival}.{advice}"
-    elif low is None or low - lead <= baseline.accuracy:
-        yield f"is not clearly better than {rival}."
+    if run.settings.has_stakes and record.indicators.get("cost", _UNDEFINED).mean is not None:
+        yield from _of_cost(record)
+    else:
+        accuracy = record.indicators["accuracy"]
+        flattery = max(0.0, (accuracy.mean or 0) - (accuracy.pooled or 0))  # by small folds
+        if (accuracy.pooled or 0) <= record.baseline.accuracy + 1e-9:
+            yield from ((_WORTH, _NO_BETTER), (_WORTH, _UNCLEAR))
+        elif accuracy.low is None or accuracy.low - flattery <= record.baseline.accuracy:
+            yield _WORTH, _UNCLEAR
+    yield from ((_CLASSES, label) for label in _missed(run, record))
 
 
-def _missed(run: Run, figures: Figures) -> Iterator[str]:
-    shares = zip(run.schema.classes, figures.class_recall or (), strict=True)
-    missed = sorted((own.mean, c) for c, own in shares if own.mean is not None and own.mean < 0.5)
-    if len(missed) == 1:
-        ((share, label),) = missed
-        yield f"misses most rows of {show(label)}; it finds {share:.0%} of them."
-    elif missed:
-        yield f"misses most rows of {listing((label for _, label in missed), 4)}."
+def _of_risks(run: Run, record: _Record) -> Iterator[Flaw]:
+    """Judge the answers only at a threshold that the user chose."""
+    auc = record.indicators["auc"]
+    if auc.mean is not None and (auc.low or 0) <= 0.5:
+        yield _RANKING, _UNCLEAR
+        if auc.mean <= 0.5 + 1e-9:
+            yield _RANKING, _NO_BETTER
+    if run.settings.has_costs and record.indicators["cost"].mean is not None:
+        yield from _of_cost(record)
+        yield from ((_CLASSES, label) for label in _missed(run, record) if label == run.positive)
 
 
-def _calibration(run: Run, figures: Figures, rows: Pooled) -> Iterator[str]:
-    slope, shift = map(figures.indicators.get, ("calibration_slope", "calibration_intercept"))
-    remedy = ""
-    if EVIDENCE not in map(spelled, run.settings.classifiers):
-        remedy = f" --classifier {EVIDENCE} is made to be calibrated."
-    too_extreme = f"its probabilities are too extreme, so don't read them as risks.{remedy}"
-    if slope and slope.mean is not None and slope.high is not None:
+def _of_cost(record: _Record) -> Iterator[Flaw]:
+    cost = record.indicators["cost"]
+    if (cost.mean or 0) >= record.baseline.cost - 1e-9:
+        yield from ((_WORTH, _NO_BETTER), (_WORTH, _UNCLEAR))
+    elif cost.high is None or cost.high >= record.baseline.cost:
+        yield _WORTH, _UNCLEAR
+
+
+def _missed(run: Run, record: _Record) -> dict[str, float]:
+    """Return the classes of which it finds under half, the worst first, with the share found."""
+    found = zip(record.class_recall, run.schema.classes, strict=True)
+    shares = sorted((recall.mean, label) for recall, label in found if recall.mean is not None)
+    return {label: share for share, label in shares if share < 0.5}
+
+
+def _of_calibration(run: Run, record: _Record) -> Iterator[Flaw]:
+    slope = record.indicators.get("calibration_slope", _UNDEFINED)
+    shift = record.indicators.get("calibration_intercept", _UNDEFINED)
+    if slope.mean is not None and slope.low is not None and slope.high is not None:
         if slope.mean < _TOO_FLAT and slope.high < 1:
-            yield too_extreme
-        elif slope.mean > 1 / _TOO_FLAT and (slope.low or 0) > 1:
-            yield "its probabilities are too timid: the true risks differ more than it says."
-        elif shift and shift.mean and abs(shift.mean) > _OFF_CENTRE and _excludes_zero(shift):
-            side = "low" if shift.mean > 0 else "high"
-            yield f"its probabilities of {show(run.positive or '')} are too {side} on average."
-    elif run.positive is None and not run.settings.prevalence and _is_too_sure(rows):
-        yield too_extreme
-
-
-def _excludes_zero(estimate: Estimate) -> bool:
-    return (estimate.low or 0) * (estimate.high or 0) > 0
+            yield _CALIBRATION, "extreme"
+        elif slope.mean > 1 / _TOO_FLAT and slope.low > 1:
+            yield _CALIBRATION, "timid"
+    if abs(shift.mean or 0) > _OFF_CENTRE and (shift.low or 0) * (shift.high or 0) > 0:
+        yield _CALIBRATION, "low" if (shift.mean or 0) > 0 else "high"
+    if run.positive is None and not run.settings.prevalence and _is_too_sure(record.rows):
+        yield _CALIBRATION, "extreme"
 
 
 def _is_too_sure(rows: Pooled) -> bool:
     """Compare the top class's mistakes with the number that its own posteriors expect."""
     assert rows.answer.log_scores is not None
-    some = slice(None, None, -(-len(rows.truth.labels) // _ROWS_FOR_CONFIDENCE))
+    some = slice(None, None, -(-len(rows.labels) // _ROWS_FOR_CONFIDENCE))
     chances = posteriors(rows.answer.log_scores[some])
     expected = float((1 - chances.max(axis=1)).sum())
-    mistakes = int((chances.argmax(axis=1) != rows.truth.labels[some]).sum())
+    mistakes = int((chances.argmax(axis=1) != rows.labels[some]).sum())
     return bool(mistakes > max(_TOO_SURE * expected, expected + 3 * np.sqrt(expected + 1)))
 
 
-def _of_the_folds(run: Run, figures: Figures, baseline: Baseline) -> Iterator[str]:
-    if not run.is_cross_validation:
+def _fillings(run: Run, record: _Record, unlabelled: Answer) -> Iterator[_Record]:
+    """Score one run again, with the unlabelled rows given the classes that most move a figure.
+
+    These are the classifier's own answers, all positive, none positive, and positive at the high
+    risks or at the low ones. The rows are dealt to the folds in turn, each as a group of its own.
+    """
+    assert unlabelled.label is not None
+    known, count = record.rows.truth, len(unlabelled.label)
+    fillings: list[Ints] = [unlabelled.label]
+    if "auc" in record.indicators:
+        assert known.aim.positive is not None
+        other = np.bincount(known.labels, ~known.is_positive, len(known.class_sizes))
+        other[known.aim.positive] = -1
+        odds = Pooled(unlabelled, Truth(unlabelled.label, known.aim)).log_odds
+        is_high = odds > np.sort(record.rows.log_odds)[-known.is_positive.sum() - 1 :][0]
+        for is_positive in (np.ones(count, bool), np.zeros(count, bool), is_high, ~is_high):
+            fillings.append(np.where(is_positive, known.aim.positive, other.argmax()))
+
+    answer = Answer.joined([record.rows.answer.take(slice(None)), unlabelled])
+    fold = np.append(known.fold, np.arange(count) % (known.fold.max() + 1))
+    groups = known.sampling.groups
+    groups = None if groups is None else np.append(groups, known.sampling.units + np.arange(count))
+    for labels in fillings:
+        rows = Pooled(answer, Truth(np.append(known.labels, labels), known.aim, fold, groups))
+        means = RunMeans()
+        means.score(rows, (METRICS[key] for key in record.indicators if METRICS[key].by_run))
+        means.score_classes(rows, {"label"})
+        baseline = baseline_of(rows.truth, np.array(run.class_sizes))
+        yield _Record(means.indicators(), means.by_class("class_recall") or (), baseline, rows)
+
+
+def _sentences(
+    outcome: Outcome, record: _Record, flaws: Set[Flaw], *, by_risks: bool
+) -> Iterator[str]:
+    """Put flaws in words. Only a run that NBC leads is told of the options that could mend them."""
+    run, advises = outcome.run, outcome.leader.name == NBC
+    if (_RANKING, _UNCLEAR) in flaws:
+        verdict = _NO_BETTER if (_RANKING, _NO_BETTER) in flaws else _UNCLEAR
+        yield f"ranks the rows {verdict} than chance does (an AUC of 0.5)."
+    if (_WORTH, _UNCLEAR) in flaws:
+        yield _against_baseline(run, record, flaws, by_risks=by_risks, advises=advises)
+    missed = {c: share for c, share in _missed(run, record).items() if (_CLASSES, c) in flaws}
+    if len(missed) == 1:
+        ((label, share),) = missed.items()
+        yield f"misses most rows of {show(label)}; it finds {share:.0%} of them."
+    elif missed:
+        yield f"misses most rows of {listing(missed, 4)}."
+    if (_CALIBRATION, "extreme") in flaws:
+        remedy = ""
+        if advises and EVIDENCE not in run.settings.classifiers:
+            remedy = f" --classifier {EVIDENCE} is made to be calibrated."
+        yield f"its probabilities are too extreme, so don't read them as risks.{remedy}"
+    elif (_CALIBRATION, "timid") in flaws:
+        yield "its probabilities are too timid: the true risks differ more than it says."
+    elif side := next((s for s in ("low", "high") if (_CALIBRATION, s) in flaws), None):
+        yield f"its probabilities of {show(run.positive or '')} are too {side} on average."
+
+
+def _against_baseline(
+    run: Run, record: _Record, flaws: Set[Flaw], *, by_risks: bool, advises: bool
+) -> str:
+    classes, baseline, is_sure = run.schema.classes, record.baseline, (_WORTH, _NO_BETTER) in flaws
+    verdict = f"does {_NO_BETTER}" if is_sure else f"is {_UNCLEAR}"
+    if by_risks:
+        treated = "all" if classes[baseline.cheapest] == run.positive else "none"
+        return f"in net benefit at this threshold, it {verdict} than treating {treated}."
+    if run.settings.has_stakes and record.indicators.get("cost", _UNDEFINED).mean is not None:
+        label = show(classes[baseline.cheapest])
+        return f"{verdict} than always answering {label}, which costs {baseline.cost:.3f} a row."
+    advice = ""
+    ranks_well = (record.indicators.get("auc", _UNDEFINED).low or 0) >= _RANKS_WELL
+    if advises and is_sure and len(classes) == 2 and ranks_well:
+        advice = " It does rank the rows (see AUC), so --threshold may make it useful."
+    label = show(classes[baseline.label])
+    return f"{verdict} than the baseline of always answering {label}.{advice}"
+
+
+def _of_the_folds(outcome: Outcome, indicators: Indicators) -> Iterator[str]:
+    run, baseline = outcome.run, outcome.baseline
+    if not run.is_cross_validation or baseline is None:
         return
     folds, sizes = run.settings.folds, sorted(size for size in run.class_sizes if size)
     is_close = len(sizes) > 1 and sizes[-1] - sizes[-2] <= 2 * run.rows / folds
     bar = baseline.accuracy if is_close and run.groups is None else 1 / len(sizes)
     is_nearly_one_out = folds > sizes[-1] or folds == run.groups
-    if figures.accuracy_over_rows < bar and is_nearly_one_out and not run.settings.has_stakes:
+    is_below = (indicators["accuracy"].pooled or 0) < bar
+    if is_below and is_nearly_one_out and not run.settings.has_stakes:
         yield (
             "Leave-one-out, or nearly so, makes the class that is left out rarer in training. "
             "Where the features say little, the model then answers with another class, and can "
             "score below chance. Fewer --folds keep the classes balanced."
         )
-    if (auc := figures.indicators.get("auc")) and auc.mean is None and len(sizes) > 1:
+    if (auc := indicators.get("auc")) and auc.mean is None and len(sizes) > 1:
         yield "AUC compares rows within a fold, and no fold holds both sides. Use fewer --folds."
+
+
+def unequal_folds(*_: object) -> tuple[str, ...]:
+    """Return nothing: with groups the rows are pooled."""
+    return ()

@@ -22,7 +22,7 @@ class OutOfFold(NamedTuple):
     def truth(self, study: Study, aim: Aim) -> Truth:
         """Return the rows' classes, folds and groups."""
         groups = None if study.dealer.groups is None else study.dealer.groups[self.rows]
-        return Truth(study.sample.labels[self.rows], aim, self.fold, groups)
+        return Truth(study.sample.labels[self.rows], aim, self.fold, groups, self.rows)
 
     def take(self, places: Ints | slice) -> "OutOfFold":
         """Return some of the rows."""
@@ -40,9 +40,9 @@ class Runs:
     def add(
         self, splits: Splits, answers: Mapping[str, Answer], *, scores: bool
     ) -> Iterator[OutOfFold]:
-        """Yield the runs that a batch completes. Their ``scores`` can be done without."""
+        """Yield the runs that a batch completes. Their log scores are kept only if ``scores``."""
         if not scores:
-            answers = {name: own._replace(log_scores=None) for name, own in answers.items()}
+            answers = {name: answer._replace(log_scores=None) for name, answer in answers.items()}
         experiment, rows = splits.scored
         batch = OutOfFold(rows, (experiment + self._done) % self._folds, answers)
         first = 0

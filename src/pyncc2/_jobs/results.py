@@ -6,55 +6,138 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from pyncc2._arrays import Ints
-from pyncc2._evaluation.baseline import Baseline
-from pyncc2._evaluation.scoring import Figures
+from pyncc2._evaluation.curves import Curves
+from pyncc2._evaluation.scoring import Baseline, Figures
 from pyncc2._evaluation.tally import Estimate
 from pyncc2._jobs.classified import Classified, Predictions
 from pyncc2._jobs.run import Run
 from pyncc2._learners.answer import Answer
 from pyncc2._learners.assumptions import Assumptions
 from pyncc2._learners.protocol import Learner
-from pyncc2._learners.registry import JNCC2
+from pyncc2._learners.registry import JNCC2, NBC
 from pyncc2._models.decision import log_ambiguity, posteriors
 
 if TYPE_CHECKING:
     from pyncc2._jobs.bounds import Bounds
+    from pyncc2._jobs.cohorts import Cohort
+
+Indicators = Mapping[str, Estimate]
 
 
 class GroupFigures(NamedTuple):
-    """How one group fared, when it was left out."""
+    """The figures of one subgroup, or of one group that was left out."""
 
     name: str
     class_sizes: tuple[int, ...]
-    indicators: Mapping[str, Mapping[str, Estimate]]
+    indicators: Mapping[str, Indicators]
+    """By classifier or score."""
+
+
+class ScoreFigures(NamedTuple):
+    """The figures of an existing score, in the rows that have it."""
+
+    name: str
+    """``score:`` and the column's name."""
+    column: str
+    rows: int
+    is_probability: bool
+    is_reversed: bool
+    indicators: Indicators
+    curves: Curves | None
+    """Only the ROC curve has a meaning, unless it is a probability."""
+
+
+class FeatureUse(NamedTuple):
+    """How many features the leading classifier used, and which it leans on most."""
+
+    used: float
+    """The mean over the training sets."""
+    total: int
+    most: tuple[tuple[str, float], ...]
+    """A few names, each with its share of all that the features do, the greatest first."""
+
+
+class Unlabelled(NamedTuple):
+    """The rows without a class, and the least and the most that figures could be with them."""
+
+    rows: int
+    total: int
+    """The rows with and without a class."""
+    class_shares: tuple[tuple[float, float], ...]
+    accuracy: Mapping[str, tuple[float, float]]
     """By classifier."""
+
+    @classmethod
+    def of(
+        cls, rows: int, class_sizes: Sequence[int], accuracy: Mapping[str, float]
+    ) -> "Unlabelled":
+        """Widen shares of the labelled rows: the other ``rows`` count all against, or all for.
+
+        >>> Unlabelled.of(2, [6, 2], {"nbc": 0.75})[2:]
+        (((0.6, 0.8), (0.2, 0.4)), {'nbc': (0.6, 0.8)})
+        """
+        known = sum(class_sizes)
+
+        def limits(count: float) -> tuple[float, float]:
+            if len(class_sizes) == 1:  # there is no other class to have
+                return 1.0, 1.0
+            return count / (known + rows), (count + rows) / (known + rows)
+
+        ranges = {name: limits(share * known) for name, share in accuracy.items()}
+        return cls(rows, known + rows, tuple(map(limits, class_sizes)), ranges)
 
 
 class Outcome(NamedTuple):
-    """The mappings are keyed by classifier."""
+    """The mappings are keyed by classifier, unless they say otherwise."""
 
     run: Run
     learners: Sequence[Learner[Any]]
+    """The leader is the first."""
     notices: tuple[str, ...]
-    figures: Mapping[str, Figures]
-    """Empty in ``predict``."""
     set_sizes: Mapping[str, Ints]
     """For each classifier with sets, the answers that have each number of classes."""
+    threshold: float | None = None
+    """The probability of the positive class at which the net benefit is taken."""
+    reliance: FeatureUse | None = None
+    unlabelled_training: int = 0
+    """In ``test`` and ``predict``, the training rows that were left out for having no class."""
+    failures: Mapping[str, str] = {}
+    """The message of each of the user's classifiers that failed. No other field has them."""
     classified: Classified | None = None
     """The rows and their answers. ``cv`` has them only if they were asked for."""
     bounds: "Bounds | None" = None
+
+    figures: Mapping[str, Figures] = {}
+    """Empty in ``predict``, as all the fields below are."""
     baseline: Baseline | None = None
-    threshold: float | None = None
-    """The probability of the positive class at which the net benefit is taken."""
     findings: tuple[str, ...] = ()
-    """What the reader must not miss."""
+    """What the reader must not miss of the leader, and of the validation as a whole."""
+    rivals_findings: tuple[str, ...] = ()
+    unlabelled: Unlabelled | None = None
+    scores: tuple[ScoreFigures, ...] = ()
+    differences: Mapping[str, Indicators] = {}
+    """By rival or score, the leader's figures less its, in the rows that both have."""
+    subgroups: Mapping[str, tuple[GroupFigures, ...]] = {}
+    """By column."""
     groups: tuple[GroupFigures, ...] = ()
-    """Only if one group was left out at a time."""
+    """If one group was left out at a time, the group column's entry of ``subgroups``."""
+    cohorts: "Sequence[Cohort]" = ()
 
     @property
     def classes(self) -> tuple[str, ...]:
         """The class labels, in order."""
         return self.run.schema.classes
+
+    @property
+    def leader(self) -> Learner[Any]:
+        """The classifier that the reports are about."""
+        return self.learners[0]
+
+    @property
+    def is_risk_model(self) -> bool:
+        """Whether the leader is judged by its risks rather than by its accuracy."""
+        leader = self.leader
+        return len(self.classes) == 2 and leader.name != NBC and leader.has_own_posteriors
 
     @property
     def others(self) -> list[Learner[Any]]:

@@ -18,6 +18,14 @@ class NewRows(NamedTuple):
 
     path: str
     rows: int
+    skipped: tuple[str, ...] = ()
+    """A line for each kind of row that the reader skipped."""
+    seen: int = 0
+    """The rows that training had too, or whose groups it had."""
+    seen_dropped: bool = False
+    """Whether those were left unscored."""
+    is_training: bool = False
+    """Whether it is the training file itself."""
 
 
 class Run(NamedTuple):
