@@ -16,6 +16,7 @@ from pyncc2._api.docstrings import public
 from pyncc2._api.handles import File, Model
 from pyncc2._api.results import Result
 from pyncc2._jobs import cross_validation, holdout
+from pyncc2._jobs.intake import learn
 from pyncc2._options.settings import DEFAULT_SEED
 
 
@@ -26,6 +27,8 @@ def cross_validate(
     runs: int = 10,
     folds: int = 10,
     predictions: bool = False,
+    by: Names = (),
+    score: Names = (),
     classifiers: Names = (),
     coverage: float | None = None,
     pooled: bool = False,
@@ -65,7 +68,7 @@ def cross_validate(
     >>> round(result.indicators["nbc"]["accuracy"].mean, 3)
     0.879
     """
-    table = as_table(table)
+    table = as_table(table, locals())
     settings = settings_for(table, locals())
     return Result._of(cross_validation.cross_validate(table._table, settings))
 
@@ -75,6 +78,12 @@ def test(
     training: Rows | Model,
     testing: Rows,
     *,
+    by: Names = (),
+    score: Names = (),
+    overlap: str | None = None,
+    keep: Names = (),
+    same_unit: Names = (),
+    as_is: bool = False,
     classifiers: Names = (),
     coverage: float | None = None,
     pooled: bool = False,
@@ -115,9 +124,9 @@ def test(
     >>> round(pyncc2.test("train.arff", "test.arff").indicators["ncc2"]["determinacy"].mean, 2)
     0.95
     """
-    training = as_training(training)
-    learnt = holdout.learn(inner(training), settings_for(training, locals()))
-    rows = new_rows(learnt, testing, with_class=True)
+    training = as_training(training, locals())
+    learnt = learn(inner(training), settings_for(training, locals()))
+    rows = new_rows(learnt, testing, locals(), with_class=True)
     return Result._of(holdout.classify("test", learnt, [rows], []))
 
 
@@ -126,6 +135,9 @@ def predict(
     training: Rows | Model,
     new: Rows,
     *,
+    keep: Names = (),
+    same_unit: Names = (),
+    as_is: bool = False,
     classifiers: Names = (),
     coverage: float | None = None,
     pooled: bool = False,
@@ -166,9 +178,9 @@ def predict(
     >>> pyncc2.predict("train.arff", "noclass.arff").predictions["ncc2"].sets[4].tolist()
     [True, True]
     """
-    training = as_training(training)
-    learnt = holdout.learn(inner(training), settings_for(training, locals()))
-    return Result._of(holdout.classify("predict", learnt, new_blocks(learnt, new), []))
+    training = as_training(training, locals())
+    learnt = learn(inner(training), settings_for(training, locals()))
+    return Result._of(holdout.classify("predict", learnt, new_blocks(learnt, new, locals()), []))
 
 
 test.__test__ = False  # type: ignore[attr-defined]  # or pytest would collect it from users' files

@@ -27,7 +27,7 @@ from pyncc2._jobs.results import FeatureUse, GroupFigures, Outcome, ScoreFigures
 from pyncc2._jobs.run import Run
 from pyncc2._jobs.scores import Score, score_of
 from pyncc2._jobs.study import assumptions_of
-from pyncc2._jobs.subgroups import FEWEST_ROWS, Partition, partition_by
+from pyncc2._jobs.subgroups import FEWEST_ROWS, Partition
 from pyncc2._learners.answer import Answer
 from pyncc2._learners.protocol import Learner
 from pyncc2._learners.registry import JNCC2
@@ -94,7 +94,7 @@ class Panel:
         if table.scores:
             truth, path = Truth(labels, self.aim), table.origin.path
             self._scores = [score_of(column, rows, truth, path) for column in table.scores]
-        self.partitions = [partition_by(column, rows, table) for column in table.subgroups]
+        self.partitions = [Partition.of(column, rows) for column in table.subgroups]
 
     def observed(self, answers: Answers) -> Tally:
         """Return the tally of what needs no true class. Threads may call this together."""
@@ -226,7 +226,9 @@ class Panel:
     def _subgroup_figures(self, partition: Partition) -> Iterator[GroupFigures]:
         for (column, value), (class_sizes, means) in self._subgroups.items():
             if column == partition.column:
-                found = {learner.name: means[learner.name].indicators() for learner in self.learners}
+                found = {
+                    learner.name: means[learner.name].indicators() for learner in self.learners
+                }
                 for existing in self._scores:  # which a subgroup may lack altogether
                     keys = self._by_run[existing.name].indicators()
                     found[existing.name] = means[existing.name].indicators(keys)

@@ -79,7 +79,9 @@ class Score(NamedTuple):
             yield f"{name} is read as a risk in per cent, as its name says."
         elif not self.is_probability:
             low, high = np.nanmin(self.values), np.nanmax(self.values)
-            advice = " If it is a risk in per cent, put % in its name." * (0 <= low < high <= 100)
+            advice = ""
+            if 0 <= low < high <= 100:
+                advice = " If it is a risk in per cent, put % in its name."
             yield f"{name} is no probability ({low:g} to {high:g}), so it gets only an AUC.{advice}"
         if self.rows < len(self.values):
             yield (

@@ -18,9 +18,8 @@ EXAMPLES = """\
 def configure(parser: ArgumentParser) -> None:
     """Add the options."""
     common = (*shared.LEARNING, *shared.READING, *shared.REPORTS)
-    shared.add(
-        parser, *shared.FOLDS, *common, *shared.CLASSIFIERS, "--predictions", "--jncc2-files"
-    )
+    more = ("--by", "--score", "--predictions", "--jncc2-files")
+    shared.add(parser, *shared.FOLDS, *common, *shared.CLASSIFIERS, *more)
 
 
 def execute(options: Namespace) -> None:

@@ -1,6 +1,7 @@
 """pyncc2 predict: ``test`` without the true classes."""
 
-from pyncc2._cli.commands.test import configure, execute
+from pyncc2._cli.commands.test import add_options as configure
+from pyncc2._cli.commands.test import execute
 
 __all__ = ["EXAMPLES", "configure", "execute"]
 

@@ -18,8 +18,13 @@ EXAMPLES = """\
 
 def configure(parser: ArgumentParser) -> None:
     """Add the options."""
+    add_options(parser, "--by", "--score", "--overlap")
+
+
+def add_options(parser: ArgumentParser, *more: str) -> None:
+    """Add the options that ``test`` and ``predict`` share, and ``more``."""
     common = (*shared.LEARNING, *shared.READING, *shared.REPORTS)
-    shared.add(parser, *common, *shared.CLASSIFIERS, "--jncc2-files")
+    shared.add(parser, *common, *shared.CLASSIFIERS, "--jncc2-files", *more)
 
 
 def execute(options: Namespace) -> None:
