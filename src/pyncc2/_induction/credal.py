@@ -6,6 +6,7 @@ import numpy as np
 
 from pyncc2._arrays import Bools, Floats, Ints
 from pyncc2._induction.counts import Counts, Rows
+from pyncc2._induction.gap_factors import GapFactors
 from pyncc2._models.credal import fixed_rows, value_counts
 
 
@@ -78,6 +79,16 @@ class CredalModel(NamedTuple):
     """ln w(c), by class alone."""
     log_prevalence: Floats | None
     """ln p(c), which takes the place of n(c) and its imaginary rows if it is given."""
+    dial: "Dial | None" = None
+    """With a gamma, all the other fields are those of MAR."""
+
+
+class Dial(NamedTuple):
+    """What a gamma adds: ln F joins the infimum of ln h, which never falls below its ``limit``."""
+
+    factors: GapFactors
+    limit: CredalModel
+    """The model with the same features in doubt, and no gamma."""
 
 
 def credal_model(

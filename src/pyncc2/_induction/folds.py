@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyncc2._arrays import Ints, Values
-from pyncc2._errors import DataError
+from pyncc2._errors import DataError, Flag
 from pyncc2._induction.groups import deal_groups
 from pyncc2._induction.splits import Members, Splits
 
@@ -83,7 +83,7 @@ class Dealer(NamedTuple):
 
         All the training rows are learnt from, but about ``most_scored`` at most are scored.
         """
-        left_out: list[list[Ints]] = [[] for _ in range(folds)]
+        members: list[list[Ints]] = [[] for _ in range(folds)]  # of the kind that outer lists
         scored: list[list[Ints]] = [[] for _ in range(folds)]
         for experiment in range(outer.n_experiments):
             training = outer.training_rows(experiment, len(self.labels))
@@ -91,17 +91,23 @@ class Dealer(NamedTuple):
             if self.groups is not None and dealer.units < 2:
                 raise DataError(
                     "A training set has only one group, and tuning inside it must leave a group "
-                    "out. Add groups, or drop the option that tunes: --caution, --select-features, "
-                    "--coverage or --classifier logistic."
+                    "out. Add groups, or drop the option that tunes: ",
+                    *(Flag("--caution"), ", ", Flag("--select-features"), ", ", Flag("--coverage")),
+                    *(" or ", Flag("--classifier", "logistic"), "."),
                 )
             # A lone row is scored by a model of itself, as it can't be left out.
             for k, fold in enumerate(dealer.folds(1, folds)):
                 rows = training[fold] if len(training) > 1 else training[:0]
-                left_out[k].append(np.concatenate([outer.left_out.rows_of(experiment), rows]))
+                if outer.learnt is None:
+                    members[k].append(np.concatenate([outer.left_out.rows_of(experiment), rows]))
+                else:
+                    members[k].append(np.delete(training, fold[: len(rows)]))
                 if most_scored is not None and len(rows) * folds > most_scored:
                     rows = rows[Shuffler(self.seed).order(len(rows))[: most_scored // folds]]
                 scored[k].append(rows if len(training) > 1 else training)
-        pairs = zip(left_out, scored, strict=True)
+        pairs = zip(members, scored, strict=True)
+        if outer.learnt is not None:
+            return [Splits.learning_from(*pair) for pair in pairs]
         return [Splits(outer.n_experiments, Members.of(a), Members.of(b)) for a, b in pairs]
 
     def share(self, share: float) -> Ints:

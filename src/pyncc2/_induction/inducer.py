@@ -38,37 +38,22 @@ class Inducer:
 
     def induce(self, splits: Splits) -> Induction:
         """Discretize and count each experiment's training rows, and encode its scored rows."""
-        return self._learn(*splits, are_left_out=True)
-
-    def resampled(self, n_experiments: int, drawn: Members, scored: Members) -> Induction:
-        """Do the same for experiments that train on the rows ``drawn``, which may repeat."""
-        return self._learn(n_experiments, drawn, scored, are_left_out=False)
-
-    def _learn(
-        self, n_experiments: int, members: Members, scored: Members, *, are_left_out: bool
-    ) -> Induction:
-        labels, n_classes, n_features = (
-            self.sample.labels,
-            len(self._classes),
-            len(self._gap_valued),
-        )
-        key = members.experiment * n_classes + labels[members.row]
-        classes = np.bincount(key, minlength=n_experiments * n_classes).reshape(-1, n_classes)
-        if are_left_out:
-            classes = self._classes - classes
+        n_experiments, left_out, scored, learnt = splits
+        members, n_features = left_out if learnt is None else learnt, len(self._gap_valued)
+        classes = splits.class_sizes(self.sample.labels, self._classes)
         most_rows = int(classes.sum(axis=1).max())
         t = self._t if most_rows < len(self._t) else n_log_n(most_rows)
 
         sizes = np.empty((n_experiments, n_features), np.intp)
         slots = np.empty((n_features, len(scored.row)), np.intp)
         cuts: dict[int, Floats] = {}
-        learnt = []
+        slotted_groups = []
         for group in self._groups:
             cells = group.cells_of(members)
             weight = group.count(cells, n_experiments)
-            if are_left_out:
+            if learnt is None:
                 np.subtract(group.weight, weight, out=weight)
-            learnt.append(slotted := group.slotted(weight, t))
+            slotted_groups.append(slotted := group.slotted(weight, t))
             if scored is not members:
                 cells = group.cells_of(scored)
             slots[group.features] = cells  # they become slots once all widths are known
@@ -77,7 +62,7 @@ class Inducer:
 
         counts = Counts.empty(classes, sizes + self._gap_valued)
         first_slot = np.arange(n_experiments)[:, None] * len(counts.feature)
-        for group, slotted in zip(self._groups, learnt, strict=True):
+        for group, slotted in zip(self._groups, slotted_groups, strict=True):
             column, place = runs(slotted.sizes.max(axis=0) + 1)
             slot = (counts.gap_slot + self._gap_valued)[group.features[column]] + place
             counts.cells[:, slot] = slotted.table
@@ -85,3 +70,7 @@ class Inducer:
             slots[group.features] = slot_of_cell.take(slots[group.features])
         rows = Rows(scored.experiment, slots)
         return Induction([cuts[j] for j in range(n_features)], counts, rows)
+
+    def resampled(self, n_experiments: int, drawn: Members, scored: Members) -> Induction:
+        """Do the same for experiments that train on the rows ``drawn``, which may repeat."""
+        return self.induce(Splits(n_experiments, Splits.whole().left_out, scored, drawn))

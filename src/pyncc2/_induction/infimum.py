@@ -35,13 +35,30 @@ def dominates(model: CredalModel, rows: Rows, pairs: Pairs, free: Floats | None 
     return _search(model, rows, pairs, free, TIE) > TIE
 
 
+def dominates_despite(model: CredalModel, rows: Rows, pairs: Pairs, log_factors: Floats) -> Bools:
+    """Tell whether it still does with each pair's ln F added."""
+    return _search(model, rows, pairs, None, TIE, log_factors) > TIE
+
+
 def _search(
-    model: CredalModel, rows: Rows, pairs: Pairs, free: Floats | None, threshold: float | None
+    model: CredalModel,
+    rows: Rows,
+    pairs: Pairs,
+    free: Floats | None,
+    threshold: float | None,
+    added: Floats | None = None,
 ) -> Floats:
+    if model.dial is not None:
+        mar = model._replace(dial=None)
+        limit = model.dial.limit._replace(free=model.free, log_cost=model.log_cost)
+        added = model.dial.factors.of_pairs(rows, *pairs)
+        dialled = _search(mar, rows, pairs, free, threshold, added)
+        return np.maximum(dialled, _search(limit, rows, pairs, free, threshold))
     result = np.full(len(pairs.row), -np.inf)
     for live, odds, gaps in live_odds(model, rows, pairs):
         s = odds.s if free is None else free[live]
-        result[live] = dominance.log_infimum(odds._replace(s=s), gaps, 0 * s, s, threshold)
+        odds = odds._replace(s=s, constant=odds.constant + (0 if added is None else added[live]))
+        result[live] = dominance.log_infimum(odds, gaps, 0 * s, s, threshold)
     return result
 
 

@@ -15,9 +15,10 @@ import numpy as np
 
 from pyncc2._arrays import Bools, Floats, Ints, blocks, set_sizes
 from pyncc2._induction.counts import Rows
-from pyncc2._induction.credal import CredalModel, over_values
-from pyncc2._induction.infimum import Pairs, dominates
-from pyncc2._models.credal import lower_term, upper_term
+from pyncc2._induction.credal import CredalModel, Dial, over_values
+from pyncc2._induction.gap_factors import GapFactors
+from pyncc2._induction.infimum import Pairs, dominates, dominates_despite
+from pyncc2._models.credal import class_pairs, lower_term, upper_term
 from pyncc2._models.decision import TIE
 
 
@@ -40,11 +41,39 @@ class Summable(Protocol):
 
 def credal_sets(model: CredalModel, rows: Rows) -> Bools:
     """Return the sets, rows by classes. They are exact, and a tie is no dominance."""
+    if model.dial is not None:
+        return _sets_under_gamma(model._replace(dial=None), model.dial, rows)
     screen = Screen(model)
     sets = np.empty((len(rows.experiment), model.n.shape[1]), bool)
     for part in blocks(*sets.shape):
         block = rows.take(part)
         sets[part] = screen.narrow(block).settled(partial(dominates, model, block))
+    return sets
+
+
+def _sets_under_gamma(mar: CredalModel, dial: Dial, rows: Rows) -> Bools:
+    """Return the MAR sets, with each class that neither gamma's test nor its limit's rules out."""
+    screen, n_classes = Screen(mar), mar.n.shape[1]
+    sets = np.empty((len(rows.experiment), n_classes), bool)
+    for part in blocks(*sets.shape):
+        sets[part] = screen.spared_by_the_top(rows.take(part), dial.factors)
+    vague = np.flatnonzero(set_sizes(sets) > 1)
+    for part in blocks(len(vague), n_classes**2):
+        block, kept = rows.take(vague[part]), sets[vague[part]]
+        log_factors = dial.factors.pairwise(block)
+        least, most = screen.limits_of_pairs(block, log_factors)
+        kept &= ~(kept[:, :, None] & (least > TIE)).any(axis=1)
+        in_doubt = class_pairs(kept) & (most > TIE)
+        pairs = Pairs(*np.nonzero(in_doubt))
+        beaten = pairs.take(dominates_despite(mar, block, pairs, log_factors[in_doubt]))
+        kept[beaten.row, beaten.second] = False
+        sets[vague[part]] = kept
+
+    vague = np.flatnonzero(set_sizes(sets) > 1)
+    out = sets[vague] & ~credal_sets(dial.limit._replace(free=mar.free), rows.take(vague))
+    vague, out = vague[out.any(axis=1)], out[out.any(axis=1)]
+    if len(vague):
+        sets[vague] &= ~out | credal_sets(mar, rows.take(vague))
     return sets
 
 
@@ -130,6 +159,23 @@ class Screen:
         possible[vague] &= upper >= best[:, None] - TIE
         high = upper if self._high is self._upper else self._high.total(rows)
         return Narrowed(possible, vague, hopeful, high)
+
+    def spared_by_the_top(self, rows: Rows, factors: GapFactors) -> Bools:
+        """Mark the classes that the class of highest U doesn't plainly rule out, despite F."""
+        upper = self._upper.total(rows)
+        top = upper.argmax(axis=1)
+        best = self._lower.total_of(rows, top)
+        best[best > upper[np.arange(len(top)), top] - TIE] = -np.inf  # as with no feature
+        spared: Bools = upper >= best[:, None] + factors.against(rows, top) - TIE
+        return spared & self._takes_part.take(rows.experiment, axis=0)
+
+    def limits_of_pairs(self, rows: Rows, log_factors: Floats) -> tuple[Floats, Floats]:
+        """Bound inf ln h + ln F from below and from above, by row and two classes, under MAR."""
+        hopeful = self._hopeful.total(rows)
+        lower = np.minimum(self._lower.total(rows), hopeful)
+        with np.errstate(invalid="ignore"):  # for classes that take no part
+            rest = log_factors - self._upper.total(rows)[:, None, :]
+            return lower[:, :, None] + rest, hopeful[:, :, None] + rest
 
 
 class _Bound(NamedTuple):

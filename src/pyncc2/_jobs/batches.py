@@ -8,15 +8,15 @@ from typing import TypeVar
 import numpy as np
 
 from pyncc2._arrays import Ints, is_missing
-from pyncc2._errors import DataError
+from pyncc2._errors import DataError, Flag, Message
 from pyncc2._induction.credal import Caution
 from pyncc2._induction.splits import Splits
 from pyncc2._jobs.parallel import Progress, in_order, thread_count
 from pyncc2._jobs.run import Run
 from pyncc2._jobs.study import study_of
 from pyncc2._learners.counting import cautions, induced
-from pyncc2._learners.registry import JNCC2, spelled
-from pyncc2._learners.training import Stack
+from pyncc2._learners.registry import JNCC2
+from pyncc2._learners.stack import Stack
 from pyncc2._options.settings import Settings
 from pyncc2._table.roles import require_two_classes
 from pyncc2._table.table import Table
@@ -48,19 +48,26 @@ class Experiments:
         self._cautions: Counter[tuple[float, float]] = Counter()
         if (units := self.study.dealer.units) < settings.folds:
             unit = "row" if table.groups is None else "group"
-            remedy = f"Pass --folds {units} or fewer." if units > 1 else f"Add more {unit}s."
+            fewer: Message = "Pass ", Flag("--folds", units), " or fewer."
             raise DataError(
                 f"{table.origin.path}: {plural(units, unit)} with a class can't fill "
-                f"{settings.folds} folds. {remedy}"
+                f"{settings.folds} folds. ",
+                *(fewer if units > 1 else [f"Add more {unit}s."]),
             )
 
     def over_folds(
-        self, work: Callable[[Stack], _Found], progress: Progress | None
+        self,
+        work: Callable[[Stack], _Found],
+        progress: Progress | None,
+        stack_of: Callable[[Splits, int], Stack] | None = None,
     ) -> Iterator[_Found]:
-        """Yield what ``work`` finds in each batch. The batches don't depend on the threads."""
+        """Yield what ``work`` finds in each batch. The batches don't depend on the threads.
 
-        def in_a_thread(splits: Splits) -> tuple[_Found, Ints, Caution]:
-            stack = Stack(self.study, splits)
+        ``stack_of`` may change a batch's rows, given its splits and the experiments before it.
+        """
+
+        def in_a_thread(batch: tuple[Splits, int]) -> tuple[_Found, Ints, Caution]:
+            stack = stack_of(*batch) if stack_of else Stack(self.study, batch[0])
             found = work(stack)
             counts = stack.shared(induced).counts
             return found, np.sum([counts.sizes < 2, counts.used], axis=1), stack.shared(cautions)
@@ -68,7 +75,8 @@ class Experiments:
         size, threads = self._plan()
         folds = self.study.dealer.folds(self.settings.runs, self.settings.folds)
         batches = map(Splits.holding_out, iter(lambda: [*itertools.islice(folds, size)], []))
-        for found, fates, caution in in_order(in_a_thread, batches, threads):
+        numbered = zip(batches, itertools.count(0, size))
+        for found, fates, caution in in_order(in_a_thread, numbered, threads):
             self._fates += fates
             self._cautions.update(zip(caution.s.tolist(), caution.epsilon.tolist(), strict=True))
             if progress:
@@ -109,7 +117,7 @@ class Experiments:
             threads = thread_count(
                 settings.jobs, 1 if table_cells > _ONE_THREAD_FROM else affordable
             )
-        others = {*map(spelled, settings.classifiers)} - {*JNCC2}
+        others = {name.partition(":")[0] for name in settings.classifiers} - {*JNCC2}
         slow = settings.caution or settings.select_features or others
         if slow or settings.coverage or data_cells >= _THREADS_FROM_CELLS:
             most = _FEW if slow or settings.coverage else max(_FEW, _SHARED_CELLS // data_cells)

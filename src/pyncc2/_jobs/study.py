@@ -9,7 +9,7 @@ from pyncc2._induction.credal import NonMar
 from pyncc2._jobs.naming import settled
 from pyncc2._learners.assumptions import Assumptions
 from pyncc2._learners.registry import EVIDENCE
-from pyncc2._learners.training import Study
+from pyncc2._learners.study import Study
 from pyncc2._models.sample import Sample
 from pyncc2._options.settings import Declarations, Settings
 from pyncc2._table.table import Schema, Table
@@ -56,7 +56,8 @@ def study_of(table: Table, settings: Settings) -> tuple[Study, list[str]]:
         notices += settings.declarations.notices
     schema, sizes = table.schema, np.bincount(sample.labels, minlength=sample.n_classes)
     settings = settled(settings, schema, sizes)
-    study = Study(sample, settings, assumptions_of(settings, schema), training_groups(table))
+    assumptions = assumptions_of(settings, schema)
+    study = Study(sample, settings, assumptions, training_groups(table), schema)
     if not settings.classifiers and (settings.has_stakes or _drops_most_features(study)):
         study.settings = settings._replace(classifiers=(EVIDENCE,))
     idle = _marked(settings.gap_as_value, schema) & ~study.assumptions.gap_valued
@@ -93,6 +94,7 @@ def assumptions_of(settings: Settings, schema: Schema) -> Assumptions:
         gap_valued=_marked(settings.gap_as_value, schema),
         log_cost=log_cost if cost else None,
         prevalence=shares if prevalence else None,
+        gamma=settings.gamma,
     )
 
 

@@ -5,34 +5,48 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pyncc2._arrays import Bools, Floats, Ints, Values
+from pyncc2._arrays import Bools, Floats, Ints, Values, blocks, set_sizes
+from pyncc2._induction.counts import Rows
+from pyncc2._induction.gap_factors import GapFactors
 from pyncc2._learners.assumptions import Assumptions
+from pyncc2._models import gamma
 from pyncc2._models.decision import best_class, posteriors
 from pyncc2._models.sets import best_u65_sets
 
 Remarks = Mapping[str, Values]
 """Counts that a learner keeps about its answers. They add up over batches of rows."""
 
+_BY_ROW = ("label", "log_scores", "sets", "lower", "upper", "possible")
+
 
 class Answer(NamedTuple):
-    """One classifier's answers for some rows. Scores and sets are rows by classes."""
+    """One classifier's answers for some rows. All arrays but the label are rows by classes."""
 
     label: Ints | None = None
     log_scores: Floats | None = None
     sets: Bools | None = None
     remarks: Remarks = {}  # noqa: RUF012  Never changed, and unlike a proxy it can be pickled.
+    lower: Floats | None = None
+    """With ``upper``, the range of each posterior where gaps are in doubt."""
+    upper: Floats | None = None
+    possible: Bools | None = None
+    """With the range, the classes that no other rules out."""
+    failure: str | None = None
+    """Why the classifier could not answer. The arrays then only keep the rows' places."""
 
     @classmethod
     def joined(cls, parts: Sequence["Answer"]) -> "Answer":
         """Put answers end to end."""
         if len(parts) == 1:
             return parts[0]
-        fields: list[Any] = [
-            None if any(field is None for field in own) else np.concatenate(own)
-            for own in zip(*(part[:3] for part in parts), strict=True)
-        ]
+        fields: dict[str, Any] = {}
+        for name in _BY_ROW:
+            arrays = [getattr(part, name) for part in parts]
+            if all(array is not None for array in arrays):
+                fields[name] = np.concatenate(arrays)
         remarks = {key: np.sum([p.remarks[key] for p in parts], axis=0) for key in parts[0].remarks}
-        return cls._make([*fields, remarks])
+        failure = next((part.failure for part in parts if part.failure), None)
+        return cls(**fields, remarks=remarks, failure=failure)
 
     @classmethod
     def of_posteriors(cls, log_scores: Floats, assumptions: Assumptions) -> "Answer":
@@ -42,15 +56,35 @@ class Answer(NamedTuple):
 
     def take(self, rows: Ints | slice) -> "Answer":
         """Return some rows' answers, without the remarks."""
-        fields: list[Any] = [None if field is None else field[rows] for field in self[:3]]
-        return Answer(*fields)
+        arrays = {name: getattr(self, name) for name in _BY_ROW}
+        fields = {name: array[rows] for name, array in arrays.items() if array is not None}
+        return Answer(**fields, failure=self.failure)
+
+    def ranged(self, factors: GapFactors, rows: Rows, log_cost: Floats | None) -> "Answer":
+        """Put ranges around a MAR answer's posteriors, and widen its sets."""
+        assert self.log_scores is not None
+        n_rows, n_classes = shape = self.log_scores.shape
+        lower, upper, possible = np.empty(shape), np.empty(shape), np.empty(shape, bool)
+        for part in blocks(n_rows, n_classes**2):
+            odds = gamma.least_log_odds(self.log_scores[part], factors.pairwise(rows.take(part)))
+            lower[part], upper[part] = gamma.posterior_range(odds)
+            possible[part] = gamma.not_ruled_out(odds, log_cost)
+        answer = self._replace(lower=lower, upper=upper, possible=possible)
+        return answer if self.sets is None else answer.widened(self.sets)
+
+    def widened(self, sets: Bools) -> "Answer":
+        """Answer with these sets, and the classes between which gaps leave the choice open."""
+        if self.possible is not None and self.lower is not None and self.upper is not None:
+            is_open = (set_sizes(self.possible) > 1) & (self.upper - self.lower > 1e-12).any(axis=1)
+            sets = sets | self.possible & is_open[:, None]
+        return self._replace(sets=sets)
 
     def completed(self, n_classes: int, assumptions: Assumptions) -> tuple[Ints, Floats, Bools]:
         """Return a label, log scores and a set, so that all classifiers can stand side by side.
 
         A set's label is its member of least expected cost, and a label's set is that label alone.
         """
-        label, scores, sets, _ = self
+        label, scores, sets = self.label, self.log_scores, self.sets
         if label is None:
             assert scores is not None or sets is not None
             ranking = assumptions.weighed(np.zeros(n_classes) if scores is None else scores)

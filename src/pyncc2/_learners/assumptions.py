@@ -12,11 +12,34 @@ class Assumptions(NamedTuple):
     """What the user has said of the features and the classes, by their places."""
 
     non_mar: NonMar
+    """The declarations."""
     gap_valued: Bools
     log_cost: Floats | None = None
     """ln w(c), if costs are given."""
     prevalence: Floats | None = None
     """p(c), if any is given; NaN for a class that is not named."""
+    gamma: float | None = None
+    """None sets no limit to what a declared feature's gaps may hide."""
+
+    @property
+    def declares(self) -> bool:
+        """Whether any feature is declared non-MAR."""
+        return bool(self.non_mar.training.any() or self.non_mar.testing.any())
+
+    @property
+    def doubts_gaps(self) -> bool:
+        """Whether answers must allow for what gaps may hide."""
+        return self.gamma is not None or self.declares
+
+    @property
+    def doubted(self) -> NonMar:
+        """The features that a gamma applies to: those declared, or else all whose gap is a gap."""
+        return self.non_mar if self.declares else NonMar(~self.gap_valued, ~self.gap_valued)
+
+    def under_mar(self) -> "Assumptions":
+        """Return the same with no gap in doubt."""
+        none = np.zeros_like(self.gap_valued)
+        return self._replace(non_mar=NonMar(none, none), gamma=None)
 
     def stakes(self, class_sizes: Ints) -> Stakes | None:
         """Return the stakes of training sets that have these rows, by experiment and class.

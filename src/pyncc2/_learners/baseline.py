@@ -11,7 +11,7 @@ import numpy as np
 
 from pyncc2 import _works as works
 from pyncc2._arrays import MISSING, Floats, Ints, Values, is_missing
-from pyncc2._errors import DataError
+from pyncc2._errors import DataError, Flag
 from pyncc2._learners.answer import Answer
 from pyncc2._learners.protocol import Learner
 from pyncc2._learners.query import Query
@@ -95,17 +95,13 @@ class Baseline(Learner[_Model]):
     gives = frozenset({"label", "scores", "posteriors", "sets"})
     follows = frozenset({"gap_as_value"})
     set_title = "Its set of highest expected u65"
-    note = (
-        "logistic and forest fill gaps in, and so take them as MAR. They ignore NonMar.txt, the "
-        "prior and feature selection."
-    )
 
     def require_library(self) -> None:
         """Say how to install scikit-learn, if it is missing."""
         if importlib.util.find_spec("sklearn") is None:
             raise DataError(
-                f"--classifier {self.name} needs scikit-learn. Install it with: "
-                "pip install scikit-learn"
+                Flag("--classifier", self.name),
+                " needs scikit-learn. Install it with: pip install scikit-learn",
             )
 
     @staticmethod

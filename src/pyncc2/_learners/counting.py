@@ -7,10 +7,14 @@ import numpy as np
 
 from pyncc2._arrays import MISSING, Floats, Ints, Values
 from pyncc2._induction.counts import Counts, Rows, gap_valued_codes, gap_valued_table
-from pyncc2._induction.credal import Caution, CredalModel, Stakes, credal_model
+from pyncc2._induction.credal import Caution, CredalModel, Dial, Stakes, credal_model
+from pyncc2._induction.gap_factors import GapFactors, GapShares
 from pyncc2._induction.inducer import Induction
+from pyncc2._learners.assumptions import Assumptions
+from pyncc2._learners.banding import Banding
 from pyncc2._learners.query import Query
-from pyncc2._learners.training import Stack, Training
+from pyncc2._learners.stack import Stack
+from pyncc2._learners.training import Training
 from pyncc2._models.discretize import bins
 
 if TYPE_CHECKING:
@@ -77,15 +81,50 @@ class Counted(NamedTuple):
     def ask(self, query: Query) -> tuple[CredalModel, Rows]:
         """Return NCC2's tables, and the rows to look up in them."""
         counts, rows = self.look_up(query)
-        non_mar = query.assumptions.non_mar
-        return credal_model(counts, self.caution, non_mar, self.stakes(query)), rows
+        return credal_under(query.assumptions, counts, self.caution, rows), rows
+
+    def bandings(self, of_numbers: Mapping[int, Banding]) -> dict[int, Banding]:
+        """Return every feature's bands for other classifiers, given those known of numbers."""
+        return {
+            j: of_numbers.get(j) or (Banding.of_labels if cuts is None else Banding.unknown)(table)
+            for j, (cuts, table) in enumerate(zip(self.cuts, self.tables, strict=True))
+        }
+
+
+def factors_under(assumptions: Assumptions, counts: Counts, rows: Rows) -> GapFactors:
+    """Return NBC's and NCC2's factors for some rows, where gaps are in doubt."""
+    return GapShares.of_counts(counts, rows, *assumptions.doubted).at(assumptions.gamma)
+
+
+def credal_under(
+    assumptions: Assumptions,
+    counts: Counts,
+    caution: Caution,
+    rows: Rows,
+    factors: GapFactors | None = None,
+) -> CredalModel:
+    """Return NCC2's tables for some rows. ``factors`` spares working them out again."""
+    stakes = assumptions.stakes(counts.classes)
+    if assumptions.gamma is None:
+        return credal_model(counts, caution, assumptions.non_mar, stakes)
+    mar = credal_model(counts, caution, assumptions.under_mar().non_mar, stakes)
+    factors = factors or factors_under(assumptions, counts, rows)
+    if assumptions.gamma == 1 or factors.are_neutral:
+        return mar
+    limit = credal_model(counts, caution, assumptions.doubted, stakes)
+    return mar._replace(dial=Dial(factors, limit))
+
+
+def held_out_factors(stack: Stack) -> GapFactors:
+    """Return the factors for a stack's held-out rows."""
+    _, counts, rows = stack.shared(induced)
+    return factors_under(stack.study.assumptions, counts, rows)
 
 
 def induced(stack: Stack) -> Induction:
     """Cut and count each training set, and select its features if that is asked for."""
     study, splits = stack.study, stack.splits
-    is_whole = splits.n_experiments == 1 and not len(splits.left_out.row) + len(splits.scored.row)
-    induction = study.whole if is_whole else study.inducer.induce(splits)
+    induction = study.whole if splits.is_whole else study.inducer.induce(splits)
     if not study.settings.select_features:
         return induction
 
@@ -108,7 +147,10 @@ def cautions(stack: Stack) -> Caution:
     used = stack.shared(induced).counts.used
     selected = used if settings.select_features else np.ones_like(used)
     folds = _inner_folds(stack, caution.MOST_ROWS)
-    return caution.choose_caution(folds, stack.study.assumptions.non_mar, selected, stack.stakes())
+    assumptions = stack.study.assumptions
+    if assumptions.gamma is not None:  # so that a greater gamma never narrows a set
+        assumptions = assumptions.under_mar()
+    return caution.choose_caution(folds, assumptions.non_mar, selected, stack.stakes())
 
 
 def counted(training: Training) -> Counted:
@@ -119,7 +161,7 @@ def counted(training: Training) -> Counted:
     gap_valued = frozenset(np.flatnonzero(study.assumptions.gap_valued).tolist())
     sizes = study.sample.sizes
     return Counted(
-        cuts=[own if size is None else None for own, size in zip(cuts, sizes, strict=True)],
+        cuts=[found if size is None else None for found, size in zip(cuts, sizes, strict=True)],
         classes=counts.classes[0],
         tables=[table[1:] if j in gap_valued else table for j, table in enumerate(tables)],
         s=float(caution.s[0]),

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from typing import Any
+from typing import Any, Literal, TypedDict
 
 import numpy as np
 
@@ -10,7 +10,8 @@ from pyncc2._arrays import Floats
 from pyncc2._learners.answer import Answer, Remarks
 from pyncc2._learners.protocol import Learner
 from pyncc2._learners.query import Query
-from pyncc2._learners.training import Stack, Training
+from pyncc2._learners.stack import Stack
+from pyncc2._learners.training import Training
 from pyncc2._models.coverage import class_limits, covering_sets
 from pyncc2._models.decision import log_posteriors
 from pyncc2._options.settings import Settings
@@ -21,10 +22,17 @@ _INNER_FOLDS = 5
 _EVERY_SET, _NO_SET = "in every set", "in no set"
 
 
+class StoredLimits(TypedDict):
+    """What a model file keeps."""
+
+    limits: list[float | Literal["in every set", "in no set"]]
+
+
 class Covering(Learner[Floats]):
     """Its model is each class's limit. The label and the scores are those of its base."""
 
     gives = frozenset({"label", "scores", "posteriors", "sets"})
+    follows = frozenset({"gap_as_value", "selection", "prior"})  # its base says what it doesn't
     leans_on: str
 
     def __init__(self, base: Learner[Any], settings: Settings) -> None:
@@ -38,7 +46,7 @@ class Covering(Learner[Floats]):
         self.set_title = f"Its sets, which {aim}"
         self.note = (
             f"The +coverage sets {aim}. That is measured, not proved, and needs new rows to be "
-            "like the training rows. They ignore NonMar.txt."
+            "like the training rows."
         )
 
     def fit(self, training: Training) -> Floats:
@@ -68,8 +76,8 @@ class Covering(Learner[Floats]):
         words = {math.inf: _EVERY_SET, -math.inf: _NO_SET}
         return {"limits": [words.get(limit, limit) for limit in model.tolist()]}
 
-    def from_json(self, stored: Any, schema: Schema) -> Floats:
-        numbers = {_EVERY_SET: math.inf, _NO_SET: -math.inf}
+    def from_json(self, stored: StoredLimits, schema: Schema) -> Floats:
+        numbers: dict[object, float] = {_EVERY_SET: math.inf, _NO_SET: -math.inf}
         limits = np.array([numbers.get(limit, limit) for limit in stored["limits"]], float)
         if limits.shape != (len(schema.classes),) or np.isnan(limits).any():
             raise ValueError("it needs one limit for each class")
@@ -78,23 +86,26 @@ class Covering(Learner[Floats]):
     def _limits(self, stack: Stack) -> Floats:
         """Return the limits by experiment and class, from folds inside each training set."""
         parts = []
-        for inner in stack.inner(_INNER_FOLDS):
+        for inner in Stack(stack.study.under_mar(), stack.splits, stack).inner(_INNER_FOLDS):
             if len(truth := inner.truth):
                 log_scores = self._base.held_out(inner).log_scores
                 assert log_scores is not None
-                own = -log_posteriors(log_scores)[np.arange(len(truth)), truth]
-                parts.append((own, truth, inner.splits.scored.experiment))
+                of_truth = -log_posteriors(log_scores)[np.arange(len(truth)), truth]
+                parts.append((of_truth, truth, inner.splits.scored.experiment))
         scores, truth, experiment = map(np.concatenate, zip(*parts, strict=True))
         n_classes, pooled = stack.study.sample.n_classes, self._pooled
         return np.array(
             [
-                class_limits(scores[own], truth[own], n_classes, self._coverage, pooled=pooled)
-                for own in (experiment == e for e in range(stack.splits.n_experiments))
+                class_limits(scores[rows], truth[rows], n_classes, self._coverage, pooled=pooled)
+                for rows in (experiment == e for e in range(stack.splits.n_experiments))
             ]
         )
 
 
 def _with_sets(base: Answer, limits: Floats) -> Answer:
+    """Return the MAR sets, widened by each class whose upper posterior is within its limit."""
     assert base.log_scores is not None
     sets = covering_sets(-log_posteriors(base.log_scores), limits)
-    return Answer(base.label, base.log_scores, sets, {_EVERY_SET: (limits == np.inf).sum(axis=0)})
+    if base.upper is not None:
+        sets |= (base.upper > 0) & (base.upper >= np.exp(-limits.clip(min=-1)))
+    return base._replace(remarks={_EVERY_SET: (limits == np.inf).sum(axis=0)}).widened(sets)

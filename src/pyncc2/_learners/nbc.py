@@ -1,18 +1,23 @@
 """Naive Bayes on discretized features, as JNCC2 has it."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from pyncc2._arrays import Floats
 from pyncc2._induction import naive_bayes
 from pyncc2._induction.counts import Counts, Rows
-from pyncc2._induction.credal import Stakes
+from pyncc2._induction.credal import NonMar, Stakes
+from pyncc2._induction.gap_factors import GapShares
 from pyncc2._learners.answer import Answer
 from pyncc2._learners.assumptions import Assumptions
-from pyncc2._learners.counting import Counted, counted, induced
+from pyncc2._learners.counting import Counted, counted, held_out_factors, induced
+from pyncc2._learners.margins import Margins
 from pyncc2._learners.protocol import Learner
 from pyncc2._learners.query import Query
 from pyncc2._learners.reliance import with_reliance
-from pyncc2._learners.training import Stack, Training
+from pyncc2._learners.stack import Stack
+from pyncc2._learners.training import Training
 from pyncc2._learners.workings import Bands, Term, Workings
 from pyncc2._models.decision import best_class
 from pyncc2._models.discretize import upper_edges
@@ -25,7 +30,7 @@ class NaiveBayes(Learner[Counted]):
     short = "NBC"
     gives = frozenset({"label", "scores", "posteriors"})
     can_be_saved = True
-    follows = frozenset({"gap_as_value"})
+    follows = frozenset({"gap_as_value", "selection"})
 
     def fit(self, training: Training) -> Counted:
         return training.shared(counted)
@@ -36,7 +41,23 @@ class NaiveBayes(Learner[Counted]):
     def held_out(self, stack: Stack) -> Answer:
         _, counts, rows = stack.shared(induced)
         n_rows = np.bincount(rows.experiment, minlength=len(counts.classes))
-        return with_reliance(stack.shared(held_out_answer), naive_bayes.reliance(counts), n_rows)
+        answer = with_reliance(stack.shared(held_out_answer), naive_bayes.reliance(counts), n_rows)
+        settings, assumptions = stack.study.settings, stack.study.assumptions
+        if assumptions.doubts_gaps and (settings.predictions or settings.coverage):
+            return answer.ranged(stack.shared(held_out_factors), rows, assumptions.log_cost)
+        return answer
+
+    def held_out_margins(self, stack: Stack, doubted: NonMar) -> Iterator[Margins]:
+        (_, counts, rows), scores = stack.shared(induced), stack.shared(held_out_answer).log_scores
+        assert scores is not None
+        shares = GapShares.of_counts(counts, rows, *doubted)
+        yield Margins.of(shares, rows, stack.study.assumptions.weighed(scores))
+
+    def gap_shares(
+        self, model: Counted, query: Query, doubted: NonMar, log_scores: Floats
+    ) -> tuple[GapShares, Rows]:
+        counts, rows = model.look_up(query)
+        return GapShares.of_counts(counts, rows, *doubted), rows
 
     def reliance(self, model: Counted, assumptions: Assumptions) -> Floats:
         weights: Floats = naive_bayes.reliance(model.counts())[0]

@@ -1,20 +1,32 @@
 """The naive credal classifier, and a line on why its answers are vague where they are."""
 
 from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from pyncc2._arrays import set_sizes
+from pyncc2._arrays import Floats, set_sizes
+from pyncc2._errors import Flag, OptionError
+from pyncc2._induction.bounds import posterior_bounds
 from pyncc2._induction.counts import Rows
-from pyncc2._induction.credal import CredalModel, credal_model, zero_counts
+from pyncc2._induction.credal import Caution, CredalModel, zero_counts
 from pyncc2._induction.sets import credal_sets
 from pyncc2._learners import nbc
 from pyncc2._learners.answer import Answer, Remarks
-from pyncc2._learners.counting import Counted, cautions, counted, induced
+from pyncc2._learners.assumptions import Assumptions
+from pyncc2._learners.counting import (
+    Counted,
+    cautions,
+    counted,
+    credal_under,
+    held_out_factors,
+    induced,
+)
 from pyncc2._learners.protocol import Learner
 from pyncc2._learners.query import Query
-from pyncc2._learners.training import Stack, Training
-from pyncc2._options.settings import Settings
+from pyncc2._learners.stack import Stack
+from pyncc2._learners.training import Training
+from pyncc2._options.settings import Settings, settings_of
 from pyncc2._table.identifiers import identifiers
 from pyncc2._table.table import Schema, Table
 from pyncc2._words import listing, show, typed
@@ -23,33 +35,101 @@ _VAGUE_FROM = 0.05  # of all rows
 _CAUSE_FROM = 0.25  # of the rows with several classes
 
 
+class _Variant(NamedTuple):
+    """What a name such as ``ncc2:s=2,nonmar`` sets. The rest is as the run's options have it."""
+
+    s: float | None = None
+    epsilon: float | None = None
+    gamma: float | None = None
+    nonmar: bool = False
+
+    @classmethod
+    def named(cls, name: str) -> "_Variant":
+        given: dict[str, Any] = {}
+        for item in name.partition(":")[2].split(",") if ":" in name else ():
+            key, has_value, text = item.partition("=")
+            if key not in cls._fields or key in given or bool(has_value) == (key == "nonmar"):
+                raise OptionError(
+                    Flag("--classifier", name),
+                    f" can't take {show(item)}. NCC2 takes s=S, epsilon=E, gamma=G and nonmar, "
+                    "each once, as in ncc2:s=2,epsilon=0.05.",
+                )
+            given[key] = _number(name, key, text) if has_value else True
+        return cls(**given)
+
+    def prior(self, settings: Settings) -> tuple[float, float] | None:
+        """Return s and epsilon, unless they are the run's."""
+        if self.s is None and self.epsilon is None:
+            return None
+        s, epsilon = settings.prior
+        return s if self.s is None else self.s, epsilon if self.epsilon is None else self.epsilon
+
+    def assumptions(self, given: Assumptions) -> Assumptions:
+        """Put every feature in doubt for ``nonmar``, with no gamma but the variant's own."""
+        if self.nonmar:
+            return given._replace(non_mar=given.under_mar().doubted, gamma=self.gamma)
+        return given if self.gamma is None else given._replace(gamma=self.gamma)
+
+
+def _number(name: str, key: str, text: str) -> float:
+    """Check a variant's number as the option of that name is checked."""
+    try:
+        value: float | str = float(text)
+    except ValueError:
+        value = text
+    try:
+        return float(getattr(settings_of({key: value}), key))
+    except OptionError as error:
+        raise OptionError("In ", Flag("--classifier", name), f", {error}") from None
+
+
 class NaiveCredal(Learner[Counted]):
     """Every class that no other dominates. NBC's scores rank the members of a set."""
 
     title = "Naive credal classifier"
-    short = "NCC2"
     gives = frozenset({"sets"})
     leans_on = "nbc"
     can_be_saved = True
-    follows = frozenset({"gap_as_value", "non_mar_testing"})
+    follows = frozenset({"gap_as_value", "selection", "prior", "declarations"})
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self._variant = _Variant.named(name)
+        if self._variant != _Variant():
+            self.title, self.can_be_saved = f"{self.title} with {name.partition(':')[2]}", False
+
+    @property
+    def short(self) -> str:
+        return "NCC2" if self._variant == _Variant() else self.name
 
     def fit(self, training: Training) -> Counted:
-        return training.shared(counted)
+        model, prior = training.shared(counted), self._variant.prior(training.study.settings)
+        return model if prior is None else model._replace(s=prior[0], epsilon=prior[1])
 
     def answer(self, model: Counted, query: Query) -> Answer:
-        credal, rows = model.ask(query)
+        credal, rows = model.ask(query.under(self._variant.assumptions(query.assumptions)))
         return _answer(credal, rows, nbc.answer_of(credal.counts, rows, model.stakes(query)))
 
     def held_out(self, stack: Stack) -> Answer:
-        _, counts, rows = stack.shared(induced)
-        non_mar = stack.study.assumptions.non_mar
-        credal = credal_model(counts, stack.shared(cautions), non_mar, stack.stakes())
-        return _answer(credal, rows, stack.shared(nbc.held_out_answer))
+        (_, counts, rows), study = stack.shared(induced), stack.study
+        prior, assumptions = self._variant.prior(study.settings), study.assumptions
+        caution = Caution.fixed(*prior, len(counts.classes)) if prior else stack.shared(cautions)
+        assumptions, factors = self._variant.assumptions(assumptions), None
+        if assumptions is study.assumptions and assumptions.gamma is not None:
+            factors = stack.shared(held_out_factors)
+        credal = credal_under(assumptions, counts, caution, rows, factors)
+        answer = _answer(credal, rows, stack.shared(nbc.held_out_answer))
+        if study.settings.predictions and self._variant == _Variant():
+            lower, upper = posterior_bounds(credal, rows)
+            return answer._replace(lower=lower, upper=upper)
+        return answer
 
     def notices(
         self, remarks: Remarks, schema: Schema, settings: Settings, training: Table | None
     ) -> list[str]:
         """Say why many answers are sets, where an option would help."""
+        if self._variant != _Variant():
+            return []
         vague, n_rows = remarks["vague"].tolist()
         if settings.caution or settings.epsilon or vague <= _VAGUE_FROM * n_rows:
             return []
@@ -78,6 +158,11 @@ class NaiveCredal(Learner[Counted]):
                     f"so it rules no class out. {remedy} softens that."
                 )
         return found
+
+
+def bounds(model: Counted, query: Query) -> tuple[Floats, Floats]:
+    """Return NCC2's own lower and upper posteriors, rows by classes."""
+    return posterior_bounds(*model.ask(query))
 
 
 def _answer(model: CredalModel, rows: Rows, bayes: Answer) -> Answer:

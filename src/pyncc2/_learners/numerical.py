@@ -1,7 +1,7 @@
 """The Gaussian, kernel and possibilistic classifiers. See docs/numerical.md."""
 
 from pyncc2 import _works as works
-from pyncc2._errors import OptionError
+from pyncc2._errors import Flag, OptionError
 from pyncc2._learners.answer import Answer
 from pyncc2._learners.protocol import Learner
 from pyncc2._learners.query import Query
@@ -14,11 +14,6 @@ from pyncc2._options.settings import Settings
 
 class Numerical(Learner[Prepared]):
     """One class, scores, and the classes whose score is near the best."""
-
-    note = (
-        "The numerical classifiers ignore NonMar.txt, the prior, feature selection and "
-        "--gap-as-value."
-    )
 
     def __init__(self, name: str) -> None:
         super().__init__(name)
@@ -44,9 +39,10 @@ class Numerical(Learner[Prepared]):
     def check(self, settings: Settings) -> None:
         if "posteriors" not in self.gives and settings.has_stakes:
             raise OptionError(
-                f"--classifier {self.name} gives degrees of possibility, which are no "
-                "probabilities, so it can't follow --cost, --threshold or --prevalence. Leave "
-                "those out, or choose another classifier."
+                Flag("--classifier", self.name),
+                " gives degrees of possibility, which are no probabilities, so it can't follow ",
+                *(Flag("--cost"), ", ", Flag("--threshold"), " or ", Flag("--prevalence")),
+                ". Leave those out, or choose another classifier.",
             )
 
 

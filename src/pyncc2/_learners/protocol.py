@@ -5,23 +5,29 @@ registry. Jobs, scoring and reports then find it by what it ``gives``.
 """
 
 import abc
+from collections.abc import Iterator
 from typing import Any, Generic, Literal, TypeVar
 
 import numpy as np
 
 from pyncc2._arrays import Floats
+from pyncc2._induction.counts import Rows
+from pyncc2._induction.credal import NonMar
+from pyncc2._induction.gap_factors import GapShares
 from pyncc2._learners.answer import Answer, Remarks
 from pyncc2._learners.assumptions import Assumptions
+from pyncc2._learners.margins import Margins
 from pyncc2._learners.query import Query
 from pyncc2._learners.reliance import weights_of, with_reliance
-from pyncc2._learners.training import Stack, Training
+from pyncc2._learners.stack import Stack
+from pyncc2._learners.training import Training, trainings_of
 from pyncc2._learners.workings import Workings
 from pyncc2._options.settings import Settings
 from pyncc2._table.table import Schema, Table
 
 Ability = Literal["label", "scores", "posteriors", "sets"]
 """``"posteriors"`` says that the scores, divided by their sum, are probabilities."""
-
+Heeded = Literal["gap_as_value", "selection", "prior", "declarations", "non_mar_testing"]
 
 _Model = TypeVar("_Model")
 
@@ -40,8 +46,8 @@ class Learner(abc.ABC, Generic[_Model]):
     variant_of: str | None = None
     """The classifier that has the same scores, if it only chooses its label in another way."""
     can_be_saved: bool = False
-    follows: frozenset[Literal["gap_as_value", "non_mar_testing"]] = frozenset()
-    """What it heeds of the things that can be said of gaps."""
+    follows: frozenset[Heeded] = frozenset()
+    """The options that its own ``fit`` and ``answer`` heed."""
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -62,6 +68,11 @@ class Learner(abc.ABC, Generic[_Model]):
         return "posteriors" in self.gives and not self.leans_on
 
     @property
+    def follows_declarations(self) -> bool:
+        """Whether it allows for NonMar.txt and --gamma, as any classifier with posteriors does."""
+        return "posteriors" in self.gives or "declarations" in self.follows
+
+    @property
     def repeats_a_label(self) -> bool:
         """Whether it only adds sets to another classifier's label and scores."""
         return "label" in self.gives and bool(self.leans_on)
@@ -77,7 +88,7 @@ class Learner(abc.ABC, Generic[_Model]):
 
     @abc.abstractmethod
     def answer(self, model: _Model, query: Query) -> Answer:
-        """Classify rows. A row's answer never depends on the other rows."""
+        """Classify rows as under MAR. A row's answer never depends on the other rows."""
 
     def workings(self, model: _Model, assumptions: Assumptions) -> Workings | None:
         """Return the model as a sum of terms, if it is one, so that reports can show it."""
@@ -88,20 +99,66 @@ class Learner(abc.ABC, Generic[_Model]):
         workings = self.workings(model, assumptions)
         return None if workings is None else weights_of(workings, len(assumptions.gap_valued))
 
+    def gap_shares(
+        self, model: _Model, query: Query, doubted: NonMar, log_scores: Floats
+    ) -> tuple[GapShares, Rows]:
+        """Return what the gaps of the ``doubted`` features may hide, given the rows' MAR scores."""
+        from pyncc2._learners.hidden_values import banded_shares
+
+        plain = query.assumptions.under_mar()._replace(log_cost=None, prevalence=None)
+
+        def score(rows: Query) -> Floats:
+            scores = self.answer(model, rows.under(plain)).log_scores
+            assert scores is not None
+            return scores
+
+        if (weights := self.reliance(model, plain)) is not None:
+            doubted = NonMar(doubted.training & (weights > 0), doubted.testing & (weights > 0))
+        if query.assumptions.prevalence is not None:
+            log_scores = score(query)
+        return banded_shares(query, doubted, log_scores, self.workings(model, plain) or score)
+
     def classify(self, model: _Model, query: Query) -> Answer:
-        """Return ``answer`` with what every learner adds to it. Jobs call this."""
-        answer = self.answer(model, query)
-        if (weights := self.reliance(model, query.assumptions)) is not None:
+        """Return ``answer`` with its reliance, and its ranges if gaps are in doubt."""
+        assumptions = query.assumptions
+        is_ranged = assumptions.doubts_gaps and self.has_own_posteriors
+        answer = self.answer(model, query.under(assumptions.under_mar()) if is_ranged else query)
+        if "sets" not in self.gives:
+            answer = answer._replace(sets=None)
+        if (weights := self.reliance(model, assumptions)) is not None:
             answer = with_reliance(answer, weights[None], np.array([query.n_rows]))
-        return answer
+        if not is_ranged:
+            return answer
+        assert answer.log_scores is not None
+        shares, rows = self.gap_shares(model, query, assumptions.doubted, answer.log_scores)
+        return answer.ranged(shares.at(assumptions.gamma), rows, assumptions.log_cost)
+
+    def margins(self, model: _Model, query: Query, doubted: NonMar | None = None) -> Margins:
+        """Tell how gamma bears on each row, if it ``has_own_posteriors``.
+
+        By default the declared features are in doubt, or else all. The query's gamma plays no part.
+        """
+        assumptions = query.assumptions
+        scores = self.answer(model, query.under(assumptions.under_mar())).log_scores
+        assert scores is not None
+        query = query.under(assumptions._replace(gamma=np.inf))
+        shares, rows = self.gap_shares(model, query, doubted or assumptions.doubted, scores)
+        return Margins.of(shares, rows, assumptions.weighed(scores))
 
     def held_out(self, stack: Stack) -> Answer:
         """Learn each training set of a stack, and classify its held-out rows.
 
-        Override this only to do the same for the whole stack at once.
+        Override this, and ``held_out_margins``, only to do the same for the whole stack at once.
         """
-        asked = (training for training in stack.each() if len(training.truth))
-        return Answer.joined([self.classify(self.fit(each), each.held_out()) for each in asked])
+        trainings = stack.shared(trainings_of)
+        return Answer.joined([self.classify(self.fit(each), each.held_out()) for each in trainings])
+
+    def held_out_margins(self, stack: Stack, doubted: NonMar) -> Iterator[Margins]:
+        """Yield the ``margins`` of a stack's held-out rows, part after part."""
+        for training in stack.shared(trainings_of):
+            query = training.held_out()
+            query.bandings = training.bandings
+            yield self.margins(self.fit(training), query, doubted)
 
     def check(self, settings: Settings) -> None:
         """Raise ``OptionError`` for options that it can't follow and must not ignore."""
@@ -117,5 +174,8 @@ class Learner(abc.ABC, Generic[_Model]):
         raise NotImplementedError
 
     def from_json(self, stored: Any, schema: Schema) -> _Model:
-        """Undo ``to_json``. A damaged entry raises ``ValueError``, which says what is wrong."""
+        """Undo ``to_json``. A damaged entry raises ``ValueError``, which says what is wrong.
+
+        The store has checked the entry against the type that ``stored`` is annotated with.
+        """
         raise NotImplementedError

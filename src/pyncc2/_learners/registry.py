@@ -5,10 +5,10 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from pyncc2._errors import OptionError
-from pyncc2._learners.protocol import Learner
-from pyncc2._options.settings import Settings
-from pyncc2._words import show, suggest
+from pyncc2._errors import Flag, OptionError
+from pyncc2._learners.protocol import Heeded, Learner
+from pyncc2._options.settings import Declarations, Settings
+from pyncc2._words import suggest
 
 NBC, NCC2 = JNCC2 = "nbc", "ncc2"
 """The two that every run has."""
@@ -45,21 +45,48 @@ def spelled(text: str) -> str:
 
 def learners_of(settings: Settings) -> list[Learner[Any]]:
     """Return a run's classifiers, each of which has accepted the settings."""
-    names = dict.fromkeys([*JNCC2, *map(spelled, settings.classifiers)])
-    learners = list(map(_learner, names))
+    learners = [_learner(name, settings) for name in dict.fromkeys([*JNCC2, *settings.classifiers])]
     if settings.coverage:
         from pyncc2._learners.coverage import Covering
 
-        learners += [Covering(own, settings) for own in learners if "posteriors" in own.gives]
+        learners += [Covering(base, settings) for base in learners if "posteriors" in base.gives]
     elif settings.pooled:
-        raise OptionError("--pooled changes how --coverage P is met. Give that too.")
+        raise OptionError(
+            Flag("--pooled"), " changes how ", Flag("--coverage"), " is met. Give that too."
+        )
     for learner in learners:
         learner.check(settings)
+        if learner.name not in JNCC2:
+            _admit_what_it_ignores(learner, settings)
     return learners
 
 
-def _learner(name: str) -> Learner[Any]:
+def _learner(name: str, settings: Settings) -> Learner[Any]:
     family = re.sub(r"(\+nn)?(:.*)?$", "", name, count=1)
-    if name not in REGISTRY and family not in NUMERICAL:
-        raise OptionError(f"--classifier {show(name)} is unknown. {suggest(family, others())}")
+    if name not in REGISTRY and family not in NUMERICAL and not name.startswith(f"{NCC2}:"):
+        raise OptionError(Flag("--classifier", name), f" is unknown. {suggest(family, REGISTRY)}")
     return REGISTRY[family](name)
+
+
+def _admit_what_it_ignores(learner: Learner[Any], settings: Settings) -> None:
+    """Note the run's options that a learner doesn't heed, and drop sets that would mislead."""
+    given: list[tuple[Heeded, str, object]] = [
+        ("prior", "--s", settings.s not in (None, 1) and not settings.caution),
+        ("prior", "--epsilon", settings.epsilon and not settings.caution),
+        ("prior", "--caution", settings.caution),
+        ("selection", "--select-features", settings.select_features),
+        ("gap_as_value", "--gap-as-value", settings.gap_as_value),
+    ]
+    notes = [learner.note] if learner.note else []
+    if ignored := [flag for what, flag, value in given if value and what not in learner.follows]:
+        notes.append(f"{learner.name} ignores {' and '.join(ignored)}.")
+    declared = settings.declarations or Declarations()
+    doubts_gaps = settings.gamma > 1 if settings.gamma else declared.training or declared.testing
+    if doubts_gaps and not learner.follows_declarations:
+        cause = "gives no probabilities, so it can't allow for what gaps may hide"
+        if learner.gives == {"sets"}:
+            raise OptionError(Flag("--classifier", learner.name), f" {cause}. Leave it out.")
+        lost = ", and gives no sets here" if "sets" in learner.gives else ""
+        notes.append(f"{learner.name} {cause}: it takes them as MAR{lost}.")
+        learner.gives -= {"sets"}
+    learner.note = " ".join(notes)

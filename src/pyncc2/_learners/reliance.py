@@ -44,13 +44,5 @@ def weights_of(workings: Workings, n_features: int) -> Floats:
     """Return how far each feature's terms move the log odds. A joint term is shared out evenly."""
     weights = np.zeros(n_features)
     for term in workings.terms:
-        size = term.importance
-        if size is None:
-            table = term.table.reshape(-1, term.table.shape[-1])
-            rows = term.axes[0].rows if len(term.axes) == 1 else None
-            shares = np.ones(len(table)) if rows is None else rows + 0.5
-            shares /= shares.sum()
-            size = float(shares @ np.ptp(table - shares @ table, axis=1))
-            size += 0 if term.slope is None else float(np.ptp(term.slope.per_unit))
-        weights[list(term.features)] += max(abs(size), 1e-12) / len(term.features)
+        weights[list(term.features)] += max(abs(term.reach), 1e-12) / len(term.features)
     return weights

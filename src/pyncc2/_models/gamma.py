@@ -1,0 +1,117 @@
+"""Between MAR and knowing nothing, in the manner of Rosenbaum's and Tan's sensitivity models.
+
+Gamma is how many times as likely, in odds, one value of a feature may be to go unrecorded as
+another. A classifier gives its MAR answer first. Each feature in doubt then lets the odds of class
+c to class d fall by a factor, and F(c, d) <= 1 is the product of these factors. The formulas are
+this project's own; docs/method.md says what they assume. Gamma may be infinite throughout.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from pyncc2._arrays import Bools, Floats, Ints
+from pyncc2._models.decision import TIE
+
+_TINY = 1e-300  # stands for 0, so that every log is finite and the limits need no case of their own
+_HALVINGS = 40  # of the range of 1 / gamma, which is from 0 to 1
+
+
+def band_share(rows_in_band: Ints, observed: Ints, n_bands: Ints | int) -> Floats:
+    """Return p, a band's smoothed share of a class's rows that have the feature.
+
+    >>> band_share(np.array([24, 12]), np.array([30, 48]), 2) * [31, 49]
+    array([24.5, 12.5])
+    """
+    return (rows_in_band + 0.5) / (observed + n_bands / 2)
+
+
+def share_limits(f: Floats, p: Floats, gamma: Floats | float) -> tuple[Floats, Floats]:
+    """Return low(c) and high(c): the least and the most of a band's true share over its share p.
+
+    f is the class's share of gaps in the training rows. A row in the band gets the factor
+    low(c) / high(d), where
+
+        low  = 1 - f + f / (p + gamma (1 - p))
+        high = 1 - f + f gamma / (gamma p + 1 - p)
+
+    >>> np.round(share_limits(np.array(0.25), np.array(0.5), 3), 9).tolist()
+    [0.875, 1.125]
+    """
+    u = np.maximum(1 / gamma, _TINY)
+    return 1 - f + f * u / (u * p + (1 - p)), 1 - f + f / (p + u * (1 - p))
+
+
+def own_gap_factor(q_c: Floats, q_d: Floats, gamma: Floats | float) -> Floats:
+    """Return the factor for a row's own gap, from each value's chance in classes c and d.
+
+    It is the least, over 1 <= g(v) <= gamma, of sum g(v) q(v | c) / sum g(v) q(v | d). The least
+    has g = gamma on the values of lowest q(v | c) / q(v | d). The values are the last axis.
+
+    >>> own_gap_factor(np.array([0.75, 0.25]), np.array([0.25, 0.75]), 3).round(9).item()
+    0.6
+    """
+    u = np.maximum(1 / gamma, _TINY)
+    q_c, q_d = np.broadcast_arrays(q_c, q_d)
+    order = np.argsort(q_c / np.maximum(q_d, _TINY), axis=-1)
+    in_c, in_d = (np.take_along_axis(q, order, -1).cumsum(axis=-1) for q in (q_c, q_d))
+    least: Floats = ((u + (1 - u) * in_c) / (u + (1 - u) * in_d)).min(axis=-1, initial=1)
+    return least
+
+
+def value_chances(value_shares: Floats, filled_in: Floats) -> Floats:
+    """Return q(v | c) for a classifier that has no such chances of its own.
+
+    It is in proportion to v's share of the training rows, times the posterior of c with v
+    ``filled_in``. The last two axes are class and value.
+    """
+    joint = value_shares * np.maximum(filled_in, _TINY)
+    chances: Floats = joint / joint.sum(axis=-1, keepdims=True)
+    return chances
+
+
+def least_log_odds(log_scores: Floats, log_factors: Floats) -> Floats:
+    """Return ln(P(c) F(c, d) / P(d)), by row, c and d. F(c, c) must be 1."""
+    scores = np.maximum(log_scores, -1 / _TINY)
+    odds: Floats = scores[:, :, None] - scores[:, None, :] + log_factors
+    return odds
+
+
+def posterior_range(least_odds: Floats) -> tuple[Floats, Floats]:
+    """Return the lower and the upper posterior, from ``least_log_odds``.
+
+    Summing over the other classes d, they are as follows: exact for two classes, else outer bounds.
+
+        lower(c) = 1 / (1 + sum of P(d) / (P(c) F(c, d)))
+        upper(c) = 1 / (1 + sum of P(d) F(d, c) / P(c))
+
+    >>> [bound.round(9).tolist() for bound in posterior_range(np.log([[[1, 3], [1 / 4, 1]]]))]
+    [[[0.75, 0.2]], [[0.8, 0.25]]]
+    """
+    with np.errstate(over="ignore"):
+        return 1 / np.exp(-least_odds).sum(axis=2), 1 / np.exp(least_odds).sum(axis=1)
+
+
+def not_ruled_out(least_odds: Floats, log_cost: Floats | None) -> Bools:
+    """Mark each class d for which no c has w(c) P(c) F(c, d) > w(d) P(d). A tie rules none out."""
+    if log_cost is not None:
+        least_odds = least_odds + (log_cost[:, None] - log_cost)
+    kept: Bools = least_odds.max(axis=1) <= TIE
+    return kept
+
+
+def tipping_points(holds: Callable[[Floats], Bools], n_rows: int) -> Floats:
+    """Return the gamma up to which each row's answer ``holds``, given a gamma for each row.
+
+    It is infinite if the answer always holds, and 1 for a tie. No factor rises with gamma, so
+    bisection finds it.
+
+    >>> tipping_points(lambda gamma: gamma < [0, 2.5, np.inf] * np.ones(3), 3)[:2].round(9)
+    array([1. , 2.5])
+    """
+    fails_at, holds_at = np.zeros(n_rows), np.ones(n_rows)  # as 1 / gamma
+    for _ in range(_HALVINGS):
+        trial = (fails_at + holds_at) / 2
+        held = holds(1 / trial)
+        fails_at, holds_at = np.where(held, fails_at, trial), np.where(held, trial, holds_at)
+    return np.where(holds(np.full(n_rows, np.inf)), np.inf, 1 / holds_at)

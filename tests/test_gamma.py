@@ -1,0 +1,294 @@
+"""Gamma: the formulas against enumeration, a worked example, and the laws."""
+
+import itertools
+
+import numpy as np
+import pandas as pd
+import pytest
+from studies import patients
+
+import pyncc2
+from pyncc2._arrays import is_missing
+from pyncc2._induction.bounds import posterior_bounds
+from pyncc2._induction.infimum import Pairs, log_infimum
+from pyncc2._induction.splits import Splits
+from pyncc2._jobs.study import study_of
+from pyncc2._learners.answer import Answer
+from pyncc2._learners.banding import Banding
+from pyncc2._learners.counting import factors_under
+from pyncc2._learners.protocol import Learner
+from pyncc2._learners.query import Query
+from pyncc2._learners.registry import learners_of
+from pyncc2._learners.stack import Stack
+from pyncc2._learners.training import Training
+from pyncc2._models import gamma as formulas
+from pyncc2._models.decision import posteriors
+from pyncc2._models.sample import Sample
+from pyncc2._options.settings import Declarations, settings_of
+
+FEATURES = ("marker", "echo", "sign")
+THREE = {"classes": ("no", "mild", "yes"), "shares": (0.4, 0.3, 0.3)}
+WITH_POSTERIORS = ["nbc", "evidence", "logistic", "gaussian"]
+
+
+class Trial:
+    """A classifier that has learnt a table, and is asked about that table's rows."""
+
+    def __init__(self, frame, name="nbc", declared=((), ()), **options):
+        base = name.removesuffix("+coverage")
+        settings = settings_of({"classifiers": [base], **options})
+        settings = settings._replace(declarations=Declarations(*declared))
+        self.study = study_of(pyncc2.read_table(frame)._table, settings)[0]
+        self.learners = {learner.name: learner for learner in learners_of(self.study.settings)}
+        self.learner, training = self.learners[name], Training.whole(self.study)
+        self.models = {key: self.learners[key].fit(training) for key in (base, name)}
+        self.model, sample = self.models[name], self.study.sample
+        self.query = Query(
+            sample.columns, len(frame), self.study.assumptions, {}, training.bandings
+        )
+
+    def under(self, gamma):
+        return self.query.under(self.query.assumptions._replace(gamma=gamma))
+
+    def answer(self, gamma=None, query=None):
+        query = query or self.under(gamma)
+        for name, model in self.models.items():
+            query.answers[name] = self.learners[name].classify(model, query)
+        return query.answers[name]
+
+
+def worked_example():
+    rows = [("high", "ill")] * 24 + [("low", "ill")] * 6 + [(None, "ill")] * 10
+    rows += [("high", "well")] * 12 + [("low", "well")] * 36 + [(None, "well")] * 12
+    return pd.DataFrame(rows, columns=["crp", "state"])
+
+
+@pytest.mark.parametrize(
+    ("gamma", "high_row", "gap_row"),
+    [
+        (1, (0.6688, 0.6688), (0.4020, 0.4020)),
+        (2, (0.6333, 0.6945), (0.3201, 0.4872)),
+        (4, (0.5928, 0.7104), (0.2569, 0.5580)),
+        (None, (0.4888, 0.7291), (0.1658, 0.6688)),
+    ],
+)
+def test_the_ranges_of_the_worked_example(gamma, high_row, gap_row):
+    answer = Trial(worked_example(), declared=(("crp",), ("crp",))).answer(gamma)
+    found = np.transpose([answer.lower[[0, 30], 0], answer.upper[[0, 30], 0]])
+    assert found == pytest.approx(np.array([high_row, gap_row]), abs=5e-5)
+
+
+def test_the_tipping_points_of_the_worked_example():
+    for row, options, expected in [(30, {}, 2.237), (0, {"threshold": 0.6}, 3.538)]:
+        trial = Trial(worked_example(), positive="ill", **options)
+        points = trial.learner.margins(trial.model, trial.query).tipping_points()
+        assert points[row] == pytest.approx(expected, abs=5e-4)
+
+
+@pytest.mark.parametrize("gamma", [1, 1.5, 6, 1e4])
+def test_the_limits_of_a_share_are_those_of_the_worst_corners(gamma):
+    rng = np.random.default_rng(0)
+    for _ in range(20):
+        observed, f = rng.dirichlet(np.ones(4)), rng.random()
+        odds = np.array([*itertools.product([1, gamma], repeat=4)])
+        hidden = odds * observed / (odds @ observed)[:, None]
+        ratios = ((1 - f) * observed + f * hidden) / observed
+        expected = [ratios.min(axis=0), ratios.max(axis=0)]
+        assert np.array(formulas.share_limits(f, observed, gamma)) == pytest.approx(
+            np.array(expected)
+        )
+
+
+def test_without_a_limit_a_share_ranges_over_the_completions():
+    seen, n_gaps = [0, 0, 0, 1, 2], 3
+    shares = [(seen + list(fill)).count(0) / 8 for fill in itertools.product(range(3), repeat=3)]
+    limits = np.array(formulas.share_limits(np.array(n_gaps / 8), np.array(3 / 5), np.inf))
+    assert limits * 3 / 5 == pytest.approx([min(shares), max(shares)])
+
+
+@pytest.mark.parametrize("gamma", [1, 1.5, 6, 1e4])
+def test_an_own_gaps_factor_is_that_of_the_worst_corner(gamma):
+    q_c, q_d = np.random.default_rng(1).dirichlet(np.ones(5), (2, 30))
+    odds = np.array([*itertools.product([1, gamma], repeat=5)]).T
+    expected = (q_c @ odds / (q_d @ odds)).min(axis=1)
+    assert formulas.own_gap_factor(q_c, q_d, gamma) == pytest.approx(expected)
+
+
+def plain_factors(trial, row, gamma):
+    """F(c, d) of a classifier without bins, one feature and one value at a time."""
+    n_classes = trial.study.sample.n_classes
+    factors = np.ones((n_classes, n_classes))
+    weights = trial.learner.reliance(trial.model, trial.query.assumptions)
+    for j, banding in trial.query.bandings.items():
+        query, (gaps, *bands) = trial.query.take(np.array([row])), banding.counts
+        if weights is not None and not weights[j]:
+            continue
+        if not is_missing(query.columns[j])[0]:
+            f = gaps / banding.counts.sum(axis=0)
+            p = (bands[banding.locate(query.columns[j])[0]] + 0.5) / (sum(bands) + len(bands) / 2)
+            low, high = 1 - f + f / (p + gamma * (1 - p)), 1 - f + f * gamma / (gamma * p + 1 - p)
+            factors *= low[:, None] / high
+            continue
+        q = []
+        for value, band in zip(banding.values, bands, strict=True):
+            query.columns[j][0] = value
+            q.append(
+                band.sum() * posteriors(trial.learner.answer(trial.model, query).log_scores)[0]
+            )
+        chances = np.array([*itertools.product([1, gamma], repeat=len(q))]) @ (q / sum(q))
+        factors *= (chances[:, :, None] / chances[:, None, :]).min(axis=0)
+    np.fill_diagonal(factors, 1)
+    return factors
+
+
+@pytest.mark.parametrize("name", ["evidence", "logistic", "gaussian"])
+def test_any_classifiers_ranges_follow_the_plain_formulas(name):
+    trial = Trial(patients(**THREE), name, cost={"yes": 2})
+    answer, cost = trial.answer(3), np.exp(trial.query.assumptions.log_cost)
+    for row in range(40):
+        chance, factors = posteriors(answer.log_scores[row]), plain_factors(trial, row, 3)
+        assert answer.lower[row] == pytest.approx(chance / (chance / factors).sum(axis=1))
+        assert answer.upper[row] == pytest.approx(chance / (chance @ factors))
+        weighed = cost * chance
+        assert (answer.possible[row] == (weighed[:, None] * factors <= weighed).all(axis=0)).all()
+
+
+@pytest.mark.parametrize("name", ["nbc", "evidence", "logistic"])
+def test_without_gamma_a_range_holds_every_completion_of_the_row(name):
+    frame = patients(600).assign(
+        outcome=lambda f: np.where((f.echo > 0) ^ (f.sign == "present"), f.outcome, "no")
+    )
+    trial = Trial(frame, name, declared=((), FEATURES))
+    answer, columns = trial.answer(), trial.query.columns
+    for echo, sign in itertools.product(np.nanquantile(columns[1], np.linspace(0, 1, 30)), [0, 1]):
+        filled = [
+            columns[0],
+            np.nan_to_num(columns[1], nan=echo),
+            np.where(columns[2] < 0, sign, columns[2]),
+        ]
+        query = Query(filled, len(frame), trial.query.assumptions.under_mar())
+        chance = posteriors(trial.learner.answer(trial.model, query).log_scores)
+        assert (answer.lower - 1e-9 <= chance).all()
+        assert (chance <= answer.upper + 1e-9).all()
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"epsilon": 0.3}, {"prevalence": {"yes": 0.1}, "cost": {"no": 2}}]
+)
+@pytest.mark.parametrize("gamma", [1.3, 4, 1000])
+def test_ncc2_adds_the_factor_to_its_infimum_within_jncc2s_sets(gamma, options):
+    trial = Trial(patients(90, **THREE), "ncc2", **options)
+    mar, rows = trial.model.ask(trial.query)
+    pairs = Pairs(*np.nonzero(np.ones((90, 1, 1)) * ~np.eye(3, dtype=bool)))
+    log_h = np.zeros((90, 3, 3))
+    log_h[pairs] = log_infimum(mar, rows, pairs)
+    log_h += factors_under(trial.under(gamma).assumptions, mar.counts, rows).pairwise(rows)
+    spared = (log_h + mar.log_cost[:, None] - mar.log_cost <= 1e-9).all(axis=1)
+    jncc2 = Trial(patients(90, **THREE), "ncc2", (FEATURES, FEATURES), **options)
+    assert (trial.answer(gamma).sets == spared & jncc2.answer().sets | trial.answer().sets).all()
+
+    queries = trial.query, trial.under(gamma), jncc2.query
+    lower, upper = np.stack([posterior_bounds(*trial.model.ask(query)) for query in queries], 1)
+    assert (np.diff(lower, axis=0) <= 1e-9).all()
+    assert (np.diff(upper, axis=0) >= -1e-9).all()
+    assert (lower[1] < lower[0] - 0.01).any()
+
+
+@pytest.mark.parametrize("name", [*WITH_POSTERIORS, "ncc2", "nbc+coverage", "evidence+coverage"])
+def test_gamma_one_is_mar_and_a_greater_gamma_never_narrows(name):
+    options = {"coverage": 0.8, "prevalence": {"yes": 0.2}}
+    trial = Trial(patients(**THREE), name, (FEATURES, FEATURES), **options)
+    mar = trial.answer(query=trial.query.under(trial.query.assumptions.under_mar()))
+    answers = [trial.answer(gamma) for gamma in (1, 1.1, 2, 5, 50, None)]
+    assert all((answer.log_scores == mar.log_scores).all() for answer in answers)
+    if name != "ncc2":
+        assert answers[0].lower == pytest.approx(posteriors(mar.log_scores))
+        assert answers[0].upper == pytest.approx(answers[0].lower)
+        assert (np.diff([answer.lower for answer in answers], axis=0) <= 1e-12).all()
+        assert (np.diff([answer.upper for answer in answers], axis=0) >= -1e-12).all()
+    if name != "nbc":
+        assert (answers[0].sets == mar.sets).all()
+        assert not any((a.sets & ~b.sets).any() for a, b in itertools.pairwise(answers))
+        assert answers[3].sets.sum() > mar.sets.sum()
+
+
+@pytest.mark.parametrize("name", WITH_POSTERIORS)
+def test_an_answer_changes_just_at_its_tipping_point(name):
+    trial = Trial(patients(**THREE), name, cost={"yes": 2})
+    margins = trial.learner.margins(trial.model, trial.query)
+    points = margins.tipping_points()
+    tipping = np.flatnonzero(np.isfinite(points))
+    assert 0 < len(tipping) < len(points)
+    for row in tipping[:12]:
+        assert trial.answer(points[row] * (1 - 1e-6)).possible[row].sum() == 1
+        assert trial.answer(points[row] * (1 + 1e-6)).possible[row].sum() > 1
+    assert (trial.answer(1e12).possible[np.isinf(points)].sum(axis=1) == 1).all()
+    assert (margins.holds(2.5) == (points > 2.5)).all()
+    left = margins.lead + margins.log_factors(points).sum(axis=0)
+    assert left.min(axis=1)[tipping] == pytest.approx(0, abs=1e-6)
+    alone = Trial(patients(**THREE), name, (("echo",), ("echo",)), cost={"yes": 2})
+    assert (margins.holds_by_feature(3)[1] == (alone.answer(3).possible.sum(axis=1) == 1)).all()
+
+
+@pytest.mark.parametrize("name", [*WITH_POSTERIORS, "ncc2", "nbc+coverage"])
+def test_a_table_without_gaps_is_unaffected(name):
+    trial = Trial(patients(**THREE).dropna(), name, coverage=0.8)
+    mar, answer = trial.answer(), trial.answer(20)
+    assert np.array_equal(answer.sets, mar.sets)
+    if name != "ncc2":
+        assert answer.lower == pytest.approx(posteriors(mar.log_scores))
+        assert answer.upper == pytest.approx(answer.lower)
+
+
+@pytest.mark.parametrize("name", ["nbc", "ncc2", "ncc2:gamma=5,s=2"])
+def test_a_stack_answers_as_its_training_sets_do(name):
+    trial = Trial(patients(**THREE), name, gamma=3, predictions=True, prevalence={"yes": 0.2})
+    stack = Stack(trial.study, Splits.holding_out([*trial.study.dealer.folds(2, 3)]))
+    fast, slow = trial.learner.held_out(stack), Learner.held_out(trial.learner, stack)
+    if name == "nbc":
+        assert fast.lower == pytest.approx(slow.lower)
+        doubted = trial.query.assumptions.doubted
+        parts = [*Learner.held_out_margins(trial.learner, stack, doubted)]
+        (whole,) = trial.learner.held_out_margins(stack, doubted)
+        assert whole.holds(3).tolist() == [held for part in parts for held in part.holds(3)]
+    else:
+        assert (fast.sets == slow.sets).all()
+
+
+@pytest.mark.parametrize(
+    ("values", "sizes", "medians"),
+    [
+        (range(9), [3, 3, 3], [1, 4, 7]),
+        ([5, 5, 5, 5, 6, 7], [4, 1, 1], [5, 6, 7]),
+        ([0] * 7 + [1, 2, 3], [7, 3], [0, 2]),
+        ([1, 2, 3] + [9] * 7, [3, 7], [2, 9]),
+        ([4, 4], [2], [4]),
+    ],
+)
+def test_numbers_are_banded_by_thirds_or_by_value(values, sizes, medians):
+    column = np.array([*values, np.nan])
+    banding = Banding.of(Sample((column,), (None,), np.zeros(len(column), int), 1), 0)
+    assert (banding.counts[:, 0].tolist(), banding.values.tolist()) == ([1, *sizes], medians)
+    assert banding.locate(np.array([-1, 99, np.nan])).tolist() == [len(sizes), len(sizes), -1]
+
+
+def test_a_model_that_lacks_its_bands_assumes_the_worst():
+    trial = Trial(patients(), "evidence")
+    known, query = trial.answer(3), trial.under(3)
+    query.bandings = {**query.bandings, 1: Banding.unknown(query.bandings[1].counts)}
+    unknown = trial.answer(query=query)
+    assert (unknown.upper >= known.upper - 1e-12).all()
+    assert (unknown.upper > known.upper + 0.01).any()
+
+
+def test_a_classifier_without_posteriors_gives_no_sets_where_gaps_are_in_doubt():
+    trial = Trial(patients(), "npc", (("echo",), ()))
+    assert trial.answer().sets is None
+    assert "gives no sets" in trial.learner.note
+    assert Trial(patients(), "npc").answer().sets is not None
+
+
+def test_answers_keep_their_ranges_when_joined_and_taken():
+    answer = Trial(patients()).answer(2)
+    again = Answer.joined([answer.take(slice(0, 7)), answer.take(np.arange(7, 240))])
+    assert (again.upper == answer.upper).all()
