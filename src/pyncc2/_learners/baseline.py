@@ -98,17 +98,22 @@ class Baseline(Learner[_Model]):
 
     def require_library(self) -> None:
         """Say how to install scikit-learn, if it is missing."""
-        if importlib.util.find_spec("sklearn") is None:
-            raise DataError(
-                Flag("--classifier", self.name),
-                " needs scikit-learn. Install it with: pip install scikit-learn",
-            )
+        require_scikit_learn(self.name)
 
     @staticmethod
     def decided(log_scores: Floats, class_sizes: Ints, query: Query) -> Answer:
         """Answer from scores whose prior is the classes' training shares."""
         shift = query.assumptions.shift_from_shares(class_sizes)
         return Answer.of_posteriors(log_scores + shift, query.assumptions)
+
+
+def require_scikit_learn(classifier: str) -> None:
+    """Say how to install scikit-learn, if it is missing."""
+    if importlib.util.find_spec("sklearn") is None:
+        raise DataError(
+            Flag("--classifier", classifier),
+            " needs scikit-learn. Install it with: pip install scikit-learn",
+        )
 
 
 class _Hush:
@@ -136,7 +141,7 @@ class _Hush:
                 self._filters.close()
 
 
-_HUSH = _Hush()
+HUSH = _Hush()
 
 
 @contextlib.contextmanager
@@ -144,5 +149,5 @@ def quietly() -> Iterator[None]:
     """Spare scikit-learn its checks of what we made, and hide advice meant for its own callers."""
     from sklearn import config_context
 
-    with _HUSH, config_context(assume_finite=True, skip_parameter_validation=True):
+    with HUSH, config_context(assume_finite=True, skip_parameter_validation=True):
         yield

@@ -88,9 +88,11 @@ class Covering(Learner[Floats]):
         parts = []
         for inner in Stack(stack.study.under_mar(), stack.splits, stack).inner(_INNER_FOLDS):
             if len(truth := inner.truth):
-                log_scores = self._base.held_out(inner).log_scores
-                assert log_scores is not None
-                of_truth = -log_posteriors(log_scores)[np.arange(len(truth)), truth]
+                answer = self._base.held_out(inner)
+                assert answer.log_scores is not None
+                of_truth = -log_posteriors(answer.log_scores)[np.arange(len(truth)), truth]
+                if answer.failure:  # nothing is known of these rows' scores
+                    of_truth[:] = np.inf
                 parts.append((of_truth, truth, inner.splits.scored.experiment))
         scores, truth, experiment = map(np.concatenate, zip(*parts, strict=True))
         n_classes, pooled = stack.study.sample.n_classes, self._pooled

@@ -14,6 +14,8 @@ NBC, NCC2 = JNCC2 = "nbc", "ncc2"
 """The two that every run has."""
 EVIDENCE = "evidence"
 """The one whose terms describe and explain show, and that findings advise for calibration."""
+IMPORTED = "py:"
+"""Opens the name of a class to import. Only the user may give one, and never a file."""
 NUMERICAL = ("gaussian", "kernel", "npc", "fnpc", "fuhc", "nnpc")
 """Those whose names can go on, with ``+nn`` or with parameters."""
 
@@ -62,6 +64,13 @@ def learners_of(settings: Settings) -> list[Learner[Any]]:
 
 
 def _learner(name: str, settings: Settings) -> Learner[Any]:
+    estimator = dict(settings.estimators).get(name)
+    if estimator is not None or name.startswith(IMPORTED):
+        from pyncc2._learners.estimator import UsersEstimator
+
+        if name.partition(":")[0] in REGISTRY or name.endswith(("+coverage", "+nn")):
+            raise OptionError(f"The name {name!r} is one of pyncc2's. Give the estimator another.")
+        return UsersEstimator(name, estimator)
     family = re.sub(r"(\+nn)?(:.*)?$", "", name, count=1)
     if name not in REGISTRY and family not in NUMERICAL and not name.startswith(f"{NCC2}:"):
         raise OptionError(Flag("--classifier", name), f" is unknown. {suggest(family, REGISTRY)}")
