@@ -1,0 +1,155 @@
+"""Make gaps at a known gamma, and see whether the ranges hold what the complete data would give.
+
+The strongest features of each table lose about 30% of their values. A row that keeps its values
+is held against the complete data's answer. For a row with such a gap there are two standards:
+"informed" is the complete data's model, told how often each class has the gap, and "filled in" is
+that model given the lost value. Gamma claims only the first, as even MAR can't reach the second.
+"""
+
+import itertools
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from common import parser_with_data, print_table, read
+
+import pyncc2
+from pyncc2._arrays import MISSING, Bools, Floats, is_missing
+from pyncc2._induction.credal import NonMar
+from pyncc2._jobs.study import study_of
+from pyncc2._learners.answer import Answer
+from pyncc2._learners.banding import Banding
+from pyncc2._learners.query import Query
+from pyncc2._learners.registry import learners_of
+from pyncc2._learners.study import Study
+from pyncc2._learners.training import Training
+from pyncc2._models.decision import posteriors
+from pyncc2._models.sample import Sample
+from pyncc2._options.settings import Settings
+
+SHARE, FOLDS = 0.3, 5
+KINDS = {  # whether (low, high) values are the likelier to be lost, in the common and the rare class
+    "high values": [[0, 1], [0, 1]],
+    "opposite ends": [[1, 0], [0, 1]],
+    "one class's high values": [[0, 0], [0, 1]],
+}
+MANUALS = ("adoption-of-the-budget-resolution", "physician-fee-freeze", "synfuels-corporation-cutback")
+
+
+class Case(NamedTuple):
+    """One way to make gaps, and the classifier that meets them."""
+
+    name: str
+    kind: str
+    n_features: int
+    gamma: float
+
+
+def tables(clinical: Path, data: Path) -> Iterator[Study]:
+    """Yield the clinical tables, and the manual's three votes."""
+    found = [pyncc2.read_table(path) for path in sorted(clinical.glob("*.csv"))]
+    others = [name for name in read(data / "vote.arff").features if name not in MANUALS]
+    for table in [*found, pyncc2.read_table(data / "vote.arff", ignore=others)]:
+        yield study_of(table._table, Settings(classifiers=("nbc",)))[0]
+
+
+def answer(study: Study, name: str, training: Sample, asked: list[Query]) -> list[Answer]:
+    """Learn once, and answer each query."""
+    learner = {each.name: each for each in learners_of(Settings(classifiers=(name,)))}[name]
+    whole = Training.whole(study.with_rows(training, None))
+    model, bandings = learner.fit(whole), {j: Banding.of(training, j) for j in range(len(training.columns))}
+    for query in asked:
+        query.bandings = bandings
+    return [learner.classify(model, query) for query in asked]
+
+
+def chances_of_a_gap(sample: Sample, feature: int, case: Case) -> Floats:
+    """Return each row's chance. Its odds are gamma times as high for the likelier values."""
+    column = sample.columns[feature]
+    seen = column[~is_missing(column)]
+    is_high = column > min(np.median(seen), seen[seen < seen.max()].max())
+    is_rare = sample.labels == np.bincount(sample.labels).argmin()
+    odds = case.gamma ** np.array(KINDS[case.kind], float)[is_rare * 1, is_high * 1]
+    scales = np.geomspace(1e-4, 1, 400)[:, None]
+    chances = scales * odds / (1 + scales * odds)
+    return chances[np.abs(chances.mean(axis=1) - SHARE).argmin()]
+
+
+def trial(study: Study, case: Case, seed: int) -> Iterator[tuple[str, Floats]]:
+    """Yield, fold by fold, each standard's rows: whether single, single and other, and held."""
+    sample, rng = study.sample, np.random.default_rng(seed)
+    nbc = learners_of(Settings())[0]
+    strength = nbc.reliance(nbc.fit(Training.whole(study)), study.assumptions)
+    features = np.argsort(-strength)[: case.n_features]
+    chances = {j: chances_of_a_gap(sample, j, case) for j in features}
+    lost = {j: (rng.random(len(chance)) < chance) & ~is_missing(sample.columns[j]) for j, chance in chances.items()}
+    columns = list(sample.columns)
+    for j in features:
+        columns[j] = np.where(lost[j], np.nan if sample.sizes[j] is None else MISSING, columns[j])
+    blanked = sample._replace(columns=tuple(columns))
+
+    doubted = np.isin(np.arange(len(columns)), features)
+    mar = study.assumptions._replace(log_cost=-np.log(np.bincount(sample.labels)))
+    in_training = mar._replace(non_mar=NonMar(doubted, doubted & False), gamma=case.gamma)
+    in_both = in_training._replace(non_mar=NonMar(doubted, doubted))
+    for rows in study.dealer._replace(seed=seed).folds(1, FOLDS):
+        rest = np.setdiff1d(np.arange(len(sample.labels)), rows)
+        full, gappy = (Query(each.take(rows).columns, len(rows), mar) for each in (sample, blanked))
+        complete, unfilled = answer(study, case.name, sample.take(rest), [full, gappy])
+        asked = [full.under(in_training), gappy.under(in_both), full.under(mar), gappy.under(mar)]
+        found = answer(study, case.name, blanked.take(rest), asked)
+        informed = unfilled.log_scores.copy()
+        for j in features:
+            rate = np.bincount(sample.labels, chances[j]) / np.bincount(sample.labels)
+            informed += np.outer(lost[j][rows], np.log(rate))
+        has_gap = np.any([lost[j][rows] for j in features], axis=0)
+        yield "training", judged(found[0], found[2], complete.log_scores, mar.log_cost)
+        both = judged(found[1], found[3], informed, mar.log_cost)
+        yield "both, informed", both
+        yield "the same, rows with a gap", both[has_gap]
+        yield "both, filled in", judged(found[1], found[3], complete.log_scores, mar.log_cost)
+
+
+def judged(ranged: Answer, mar: Answer, standard: Floats, log_cost: Floats) -> Bools:
+    """Compare answers with a standard. The threshold is the rare class's share."""
+    right, risk = (standard + log_cost).argmax(axis=1), posteriors(standard)[:, 0]
+    single = ranged.possible.sum(axis=1) == 1
+    held = (ranged.lower[:, 0] - 1e-9 <= risk) & (risk <= ranged.upper[:, 0] + 1e-9)
+    return np.column_stack([mar.label != right, single & (ranged.label != right), held, single])
+
+
+def lines(studies: list[Study], case: Case, seed: int) -> Iterator[list[object]]:
+    """Yield each standard's means over the tables, and the worst table's figures."""
+    by_standard: dict[str, list[Floats]] = {}
+    for study in studies:
+        folds: dict[str, list[Floats]] = {}
+        for standard, rows in trial(study, case, seed):
+            folds.setdefault(standard, []).append(rows)
+        for standard, parts in folds.items():
+            by_standard.setdefault(standard, []).append(100 * np.concatenate(parts).mean(axis=0))
+    for standard, found in by_standard.items():
+        worst = np.max(found, axis=0)[1], np.min(found, axis=0)[2]
+        yield [case.name, case.kind, standard, *np.mean(found, axis=0), *worst]
+
+
+def main() -> None:
+    parser = parser_with_data(__doc__)
+    parser.add_argument("--clinical", type=Path, required=True, help="folder of CSV files")
+    parser.add_argument("--classifier", nargs="+", default=["nbc", "evidence"])
+    parser.add_argument("--features", type=int, default=1, help="features in doubt")
+    parser.add_argument("--gamma", type=float, default=6)
+    parser.add_argument("--seed", type=int, default=1)
+    given = parser.parse_args()
+    studies = list(tables(given.clinical, given.data))
+    cases = (
+        Case(name, kind, given.features, given.gamma)
+        for name, kind in itertools.product(given.classifier, KINDS)
+    )
+    header = ["classifier", "gaps among", "gaps in", "% differ under MAR", "% single and differ"]
+    header += ["% held", "% single", "most that differ", "fewest held"]
+    print_table(header, (line for case in cases for line in lines(studies, case, given.seed)))
+
+
+if __name__ == "__main__":
+    main()
