@@ -2,9 +2,11 @@
 
 The truth is the figure that the model learnt from all the training rows reaches on 40,000 fresh
 rows. The features are related and have gaps, so naive Bayes is wrong about them, as in real tables.
+An existing score, a noisy risk, is judged beside the classifiers.
 """
 
 import argparse
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -15,10 +17,11 @@ from common import print_table
 import pyncc2
 
 POPULATION = 40_000
-FIGURES = (
+OF_THE_LEADER = (
     *("accuracy", "sensitivity", "specificity", "ppv", "npv", "auc", "brier", "log_loss"),
-    *("calibration_slope", "calibration_intercept", "net_benefit", "cost"),
+    *("calibration_slope", "calibration_intercept", "observed_expected", "net_benefit", "cost"),
 )
+OF_NCC2 = ("determinacy", "u65", "u80")
 
 
 class Scenario(NamedTuple):
@@ -49,43 +52,54 @@ def drawn(scenario: Scenario, rows: int, rng: np.random.Generator) -> pyncc2.Tab
     for j in range(3):
         frame[f"s{j}"] = np.where(j * level / 2 + rng.logistic(size=rows) > 0.5, "p", "q")
     frame = frame.mask(rng.random(frame.shape) < 0.1)
-    frame = frame.assign(patient=patient, outcome=np.where(sick, "yes", "no"))
+    share = scenario.options.get("prevalence", {"yes": scenario.share})["yes"]
+    odds = share / (1 - share) * np.exp(0.8 * rng.normal(level - 0.65, 0.8))
+    frame = frame.assign(risk=odds / (1 + odds), outcome=np.where(sick, "yes", "no"))
     if scenario.visits > 1:
-        return pyncc2.read_table(frame, group="patient")
-    return pyncc2.read_table(frame, ignore=["patient"])
+        frame.insert(0, "patient", patient)
+    group = "patient" if scenario.visits > 1 else None
+    return pyncc2.read_table(frame, group=group, score=["risk"], as_is=True)
 
 
-def coverage(scenario: Scenario, tables: int, seed: int) -> Iterator[list[str]]:
-    """Yield the column of test, and then that of cv. An undefined figure is not counted."""
-    rng, options = np.random.default_rng(seed), {"positive": "yes", **scenario.options}
+def estimates(result: pyncc2.Result) -> Iterator[tuple[str, pyncc2.Estimate]]:
+    """Yield the figures whose intervals are put to the test, each with its name in the table."""
+    yield from ((key, result.indicators[result.leader][key]) for key in OF_THE_LEADER)
+    yield from ((f"NCC2's {key}", result.indicators["ncc2"][key]) for key in OF_NCC2)
+    for rival, differences in result.differences.items():
+        yield from ((f"{key} less {rival}'s", found) for key, found in differences.items())
+
+
+def coverage(scenario: Scenario, given: argparse.Namespace) -> dict[str, str]:
+    """Return each figure's coverage in test and in cv. An undefined figure is not counted."""
+    rng = np.random.default_rng(given.seed)
+    options = {"positive": "yes", "classifiers": [given.classifier], "jobs": 1, **scenario.options}
     population = drawn(scenario._replace(visits=1), POPULATION, rng)
-    hits = {(job, key): [] for job in ("test", "cv") for key in FIGURES}
-    for _ in range(tables):
+    hits = defaultdict(lambda: ([], []))
+    for _ in range(given.tables):
         training, testing = (drawn(scenario, scenario.rows, rng) for _ in range(2))
-        truth = pyncc2.test(training, population, **options).indicators["nbc"]
-        results = {
-            "test": pyncc2.test(training, testing, **options),
-            "cv": pyncc2.cross_validate(training, **options),
-        }
-        for (job, key), own in hits.items():
-            found = results[job].indicators["nbc"][key]
-            if found.low is not None and truth[key].mean is not None:
-                own.append(found.low - 1e-9 <= truth[key].mean <= found.high + 1e-9)
-    for job in ("test", "cv"):
-        yield [f"{100 * np.mean(hits[job, key]):.0f}" for key in FIGURES]
+        new = {"overlap": "keep", **options}  # the patients are new, but their numbers are not
+        truth = dict(estimates(pyncc2.test(training, population, **new)))
+        tested = pyncc2.test(training, testing, **new)
+        validated = pyncc2.cross_validate(training, runs=given.runs, **options)
+        for job, result in enumerate((tested, validated)):
+            for name, found in estimates(result):
+                if found.low is not None and truth[name].mean is not None:
+                    hits[name][job].append(found.low - 1e-9 <= truth[name].mean <= found.high + 1e-9)
+    return {name: " / ".join(f"{100 * np.mean(h):.0f}" for h in by_job) for name, by_job in hits.items()}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--classifier", default="nbc", help="the leader; any other meets NBC too")
     parser.add_argument("--tables", type=int, default=400, help="tables for each scenario")
+    parser.add_argument("--runs", type=int, default=10, help="runs of each cross-validation")
+    parser.add_argument("--scenario", type=int, action="append", help="only this column, from 1")
     parser.add_argument("--seed", type=int, default=1)
-    options = parser.parse_args()
-    columns = [
-        list(map(" / ".join, zip(*coverage(own, options.tables, options.seed), strict=True)))
-        for own in SCENARIOS
-    ]
-    header = ["% covered, test / cv", *(own.name for own in SCENARIOS)]
-    print_table(header, zip(FIGURES, *columns, strict=True))
+    given = parser.parse_args()
+    scenarios = [SCENARIOS[number - 1] for number in given.scenario or ()] or SCENARIOS
+    columns = [coverage(scenario, given) for scenario in scenarios]
+    header = ["% covered, test / cv", *(scenario.name for scenario in scenarios)]
+    print_table(header, ([name, *(column[name] for column in columns)] for name in columns[0]))
 
 
 if __name__ == "__main__":

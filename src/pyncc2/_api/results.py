@@ -7,7 +7,7 @@ from pyncc2._api.reporting import Reporting
 from pyncc2._arrays import Floats, Ints
 from pyncc2._evaluation.tally import Estimate
 from pyncc2._jobs.classified import Block, Predictions
-from pyncc2._jobs.results import Outcome
+from pyncc2._jobs.results import FeatureUse, GroupFigures, Outcome, Unlabelled
 from pyncc2._reports import json_output, summary
 from pyncc2._reports.layout import Grid
 
@@ -18,7 +18,8 @@ class Result(Reporting):
 
     The mappings are keyed by classifier: ``"nbc"``, ``"ncc2"`` and any others asked for. A
     cross-validation has ``predictions`` only if asked, and a prediction has only those.
-    ``confusion`` has the true classes in its rows, and is the mean over runs.
+    ``confusion`` has the true classes in its rows, and is the mean over runs. ``indicators`` has
+    each existing score too, as ``"score:NAME"``.
     """
 
     classes: tuple[str, ...]
@@ -31,9 +32,35 @@ class Result(Reporting):
     _held_out: Ints | None = field(default=None, repr=False)
 
     @property
+    def leader(self) -> str:
+        """The classifier that the reports are about."""
+        return self._outcome.leader.name
+
+    @property
     def findings(self) -> tuple[str, ...]:
-        """What the summary warns of, such as doing no better than the baseline."""
-        return self._outcome.findings
+        """What the reports warn of, such as doing no better than the baseline."""
+        return self._outcome.findings + self._outcome.rivals_findings
+
+    @property
+    def reliance(self) -> FeatureUse | None:
+        """The features that the leader used, if it can tell."""
+        return self._outcome.reliance
+
+    @property
+    def unlabelled(self) -> Unlabelled | None:
+        """The rows that could not be scored for having no class, if there are any."""
+        return self._outcome.unlabelled
+
+    @property
+    def differences(self) -> Mapping[str, Mapping[str, Estimate]]:
+        """By rival or score and then by figure, the leader's figure less the rival's."""
+        return self._outcome.differences
+
+    @property
+    def subgroups(self) -> Mapping[str, Mapping[str, GroupFigures]]:
+        """By column and then by value, the figures of each subgroup."""
+        by_column = self._outcome.subgroups.items()
+        return {column: {part.name: part for part in parts} for column, parts in by_column}
 
     @property
     def held_out(self) -> Ints | None:
@@ -46,11 +73,14 @@ class Result(Reporting):
         rows = outcome.classified and Block.joined(list(outcome.classified.blocks))
         return cls(
             classes=outcome.classes,
-            indicators={name: own.indicators for name, own in figures},
-            class_accuracy={
-                name: own.class_accuracy for name, own in figures if own.class_accuracy
+            indicators={
+                **{name: found.indicators for name, found in figures},
+                **{score.name: score.indicators for score in outcome.scores},
             },
-            confusion={name: own.confusion for name, own in figures},
+            class_accuracy={
+                name: found.class_accuracy for name, found in figures if found.class_accuracy
+            },
+            confusion={name: found.confusion for name, found in figures},
             predictions=rows.predictions if rows else {},
             notices=outcome.notices,
             _outcome=outcome,

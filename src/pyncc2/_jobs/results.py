@@ -32,6 +32,11 @@ class GroupFigures(NamedTuple):
     indicators: Mapping[str, Indicators]
     """By classifier or score."""
 
+    @property
+    def rows(self) -> int:
+        """Its rows that have a class."""
+        return sum(self.class_sizes)
+
 
 class ScoreFigures(NamedTuple):
     """The figures of an existing score, in the rows that have it."""
