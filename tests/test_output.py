@@ -100,6 +100,24 @@ def test_a_failed_write_changes_no_file(cli, here):
     assert snapshot(here) == before
 
 
+@pytest.mark.parametrize("earlier", [True, False])
+@pytest.mark.parametrize("held", ["Results_test.txt", "Predictions_test.csv"])
+def test_a_file_that_cannot_be_replaced_leaves_all_as_they_were(
+    held, earlier, cli, here, monkeypatch
+):
+    def replace(draft, target, replace=Path.replace):
+        if target.name == held:  # as on Windows, while a spreadsheet has it open
+            raise PermissionError(errno.EACCES, "Access is denied")
+        return replace(draft, target)
+
+    if earlier:
+        cli(". train.arff test.arff")
+    before = snapshot(here)
+    monkeypatch.setattr(Path, "replace", replace)
+    assert f"{held}: can't write here" in cli.refusal(". train.arff test.arff --s 5")
+    assert snapshot(here) == before
+
+
 def test_parallel_additions_have_one_header_and_lose_no_line(tmp_path):
     path = tmp_path / "table.csv"
 
@@ -402,7 +420,7 @@ def test_a_terminal_shows_a_clock_during_one_long_step(step, line, shown, here):
             while more := screen.read(1000):
                 seen += more
     assert run.returncode == 0
-    assert re.search(rb"\r +\r[^\r ]", seen)  # erased before the summary
+    assert re.search(rb"\r +\r+[^\r ]", seen)  # erased before the summary
     assert re.search(rb"Wrote \S+\r\n$", seen)
 
 

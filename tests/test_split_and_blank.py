@@ -91,3 +91,11 @@ def test_weka_reads_the_copy_as_we_do(source, cli, write):
     java = ["java", "-Dfile.encoding=UTF-8", "-cp", WEKA, "weka.filters.AllFilter"]
     subprocess.run([*java, "-i", "t-blanked.arff", "-o", "weka.arff"], check=True)
     assert cells(read("weka.arff")) == cells(read("t.arff"))
+
+
+def test_chained_calls_blank_independent_rows(cli, write):
+    write("t.csv", "u,v,w,c\n" + "".join(f"{i}.5,{i}.1,{i}.2,{'ab'[i % 2]}\n" for i in range(800)))
+    for source, name in zip("tuv", "uvw", strict=True):
+        cli(f"blank {source}.csv --feature {name} --share 0.2 -o {name}.csv --as-is")
+    gaps = Counter(row.count(None) for row in rows_of(cells(read("w.csv"))))
+    assert gaps[3] < 20 and 260 < gaps[1] < 360  # 6.4 and 307 are expected

@@ -167,16 +167,6 @@ def test_a_run_stopped_among_the_blocks_leaves_no_output(name, files, here):
     assert snapshot(here) == before
 
 
-@pytest.mark.skipif(os.name != "posix", reason="needs signals")
-def test_json_that_has_begun_is_finished(files, write):
-    write("n.csv", HEADER + "".join(rows(1000, 4)) * 10)
-    line = [*PYNCC2, "predict", "t.csv", "n.csv", "--json"]
-    with subprocess.Popen(line, stdout=subprocess.PIPE) as run:
-        start = run.stdout.read(1)
-        run.terminate()
-        assert len(json.loads(start + run.stdout.read())["predictions"]) == 10_000
-
-
 def test_memory_does_not_grow_with_the_rows(files, cli, write, monkeypatch):
     monkeypatch.setattr(text, "_BLOCK_BYTES", 20_000)
     monkeypatch.setattr(text, "_LONGEST_BLOCK", 20_000)

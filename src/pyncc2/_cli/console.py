@@ -7,7 +7,6 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, TextIO
 
-from pyncc2._cli import stopping
 from pyncc2._words import visible
 
 if TYPE_CHECKING:
@@ -35,33 +34,31 @@ def say(lines: Iterable[str]) -> None:
 
 
 def pour(parts: Iterable[str]) -> None:
-    """Print text that is safe already to standard output. It is the run's last work."""
+    """Print text to standard output without escaping it. Progress is not shown after this."""
     if _meter:
         _meter.end()  # a pager may have the terminal from here on
-    is_watched = sys.stdout and sys.stdout.isatty()
-    with contextlib.nullcontext() if is_watched else stopping.finishing():
-        for part in parts:
-            _write(sys.stdout, part)
-        flush()
+    for part in parts:
+        _write(sys.stdout, part)
+    flush()
 
 
 def remark(lines: Iterable[str]) -> None:
     """Print lines to standard error."""
     text = _joined(lines)
-    with _meter.pen if _meter else contextlib.nullcontext():
-        if _meter:
-            _meter.erase()
+    with _meter.erased() if _meter else contextlib.nullcontext():
         _write(sys.stderr, text)
 
 
 def notices(messages: Iterable[str]) -> None:
-    """Print what the user should know, though the run goes on."""
-    remark(f"note: {message}" for message in messages)
+    """Print what the user should know, though the run goes on. Asides are for the report alone."""
+    from pyncc2._table.table import Aside
+
+    remark(f"note: {message}" for message in messages if not isinstance(message, Aside))
 
 
 def error(message: str) -> None:
-    """Print why the run stops."""
-    remark([f"pyncc2: error: {message}"])
+    """Print why the run stops. Questions come on lines of their own."""
+    remark(f"pyncc2: error: {message}".split("\n"))
 
 
 def flush() -> None:
@@ -76,9 +73,9 @@ def metered() -> Iterator[None]:
     """Show progress during a command, if standard error is a terminal."""
     global _meter
     if sys.stderr and sys.stderr.isatty():
-        from pyncc2._cli.meter import Meter, Stage
+        from pyncc2._cli.meter import Meter
 
-        _meter = Meter(sys.stderr, Stage("starting"))
+        _meter = Meter()
     try:
         yield
     finally:
@@ -90,23 +87,14 @@ def metered() -> Iterator[None]:
 @contextlib.contextmanager
 def progress(unit: str = "", *, doing: str = "") -> Iterator[Callable[[int, int], None]]:
     """Yield a function to tell the steps done and the steps in all. A ``unit`` shows the count."""
-    if _meter is None:
-        yield lambda done, total: None
-        return
-    from pyncc2._cli.meter import Stage
-
-    stages = _meter.stages
-    stages.append(Stage(doing or stages[-1].doing, unit))
-    try:
-        yield stages[-1].step
-    finally:
-        stages.pop()
+    with _meter.stage(doing, unit) if _meter else contextlib.nullcontext():
+        yield step
 
 
 def step(done: int, total: int) -> None:
     """Tell how far the innermost work has come."""
     if _meter:
-        _meter.stages[-1].step(done, total)
+        _meter.step(done, total)
 
 
 def _joined(lines: Iterable[str]) -> str:

@@ -36,7 +36,7 @@ def main(arguments: Sequence[str]) -> int:
 
 
 def run() -> NoReturn:
-    """Be the process."""
+    """Run the command line's arguments, and exit."""
     # On small data start-up is most of the time. BLAS's own threads take long to start and we
     # don't use them, and collecting cycles among freshly imported modules finds nothing.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

@@ -6,6 +6,7 @@
 import contextlib
 import errno
 import os
+import shutil
 import stat
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
@@ -13,7 +14,6 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from pyncc2._errors import DataError
-from pyncc2._io import locks
 
 Content = str | Iterable[str | bytes]
 """A file's text, or its parts in order. Bytes are UTF-8 already."""
@@ -35,7 +35,7 @@ def write_all(
     *,
     elsewhere: str = _ELSEWHERE,
 ) -> None:
-    """Replace some UTF-8 files and add to others. None changes unless the disk has taken all."""
+    """Replace some UTF-8 files and add to others. If any fails, all are left as they were."""
     drafts = {path: _draft_beside(path) for path in contents}
     try:
         for path, draft in drafts.items():
@@ -45,12 +45,11 @@ def write_all(
                 file.writelines(encoded(contents[path]))
         for path in (*contents, *additions):
             check_target(path, elsewhere)
-        with contextlib.ExitStack() as added:
+        with contextlib.ExitStack() as undo:
             for path, addition in additions.items():
-                added.enter_context(_adding(path, addition, elsewhere))
+                undo.enter_context(_adding(path, addition, elsewhere))
             for path, draft in drafts.items():
-                with writing(path, elsewhere):
-                    draft.replace(_real(path))
+                undo.enter_context(_replacing(path, draft, elsewhere))
     finally:
         for draft in drafts.values():
             with contextlib.suppress(OSError):
@@ -95,17 +94,26 @@ def prepare_folder(path: Path, elsewhere: str = _ELSEWHERE) -> None:
 
 
 @contextlib.contextmanager
-def locked(path: Path, elsewhere: str = _ELSEWHERE) -> Iterator[None]:
-    """Keep other runs from changing a file between our reading it and replacing it."""
-    with contextlib.ExitStack() as stack:
-        with writing(path, elsewhere):
-            try:
-                stack.enter_context(locks.held(Path(f"{_real(path)}.lock"), wait=False))
-            except BlockingIOError:
-                raise DataError(
-                    f"{path}: another run is writing it. Try again when that has ended."
-                ) from None
+def locked(path: Path, elsewhere: str = _ELSEWHERE, *, wait: bool = False) -> Iterator[None]:
+    """Keep other runs from changing a file between our reading it and writing it."""
+    from filelock import FileLock, Timeout
+
+    name = Path(f"{_real(path)}.lock")
+    lock = FileLock(name)
+    with writing(path, elsewhere):
+        name.parent.stat()  # filelock would make a folder that isn't there
+        try:
+            lock.acquire(blocking=wait)
+        except Timeout:
+            raise DataError(
+                f"{path}: another run is writing it. Try again when that has ended."
+            ) from None
+    try:
         yield
+    finally:
+        with contextlib.suppress(OSError):
+            name.unlink()  # a waiting run sees that it is gone, and makes another
+        lock.release()
 
 
 @contextlib.contextmanager
@@ -128,7 +136,11 @@ def writing(path: Path, elsewhere: str = _ELSEWHERE) -> Iterator[None]:
 @contextlib.contextmanager
 def _adding(path: Path, addition: Addition, elsewhere: str) -> Iterator[None]:
     """Add to a file, and take the addition back after a failure. Parallel runs wait their turn."""
-    with writing(path, elsewhere), locks.held(_real(path), wait=True) as file:
+    with (
+        locked(path, elsewhere, wait=True),
+        writing(path, elsewhere),
+        path.open("a+b", buffering=0) as file,
+    ):
         size = file.seek(0, os.SEEK_END)
         before = addition.header
         if size:
@@ -141,7 +153,35 @@ def _adding(path: Path, addition: Addition, elsewhere: str) -> Iterator[None]:
             yield
         except BaseException:
             file.truncate(size)
+            if not size:
+                file.close()  # Windows deletes no open file
+                _real(path).unlink()
             raise
+
+
+@contextlib.contextmanager
+def _replacing(path: Path, draft: Path, elsewhere: str) -> Iterator[None]:
+    """Put a draft in a file's place, and put the old file back after a failure."""
+    target, old = _real(path), _draft_beside(path)
+    try:
+        with writing(path, elsewhere):
+            if target.exists():
+                try:
+                    old.hardlink_to(target)
+                except OSError:  # as on a FAT drive, which has no links
+                    shutil.copy2(target, old)
+            draft.replace(target)
+        yield
+    except BaseException:
+        with contextlib.suppress(OSError):
+            if not draft.exists() and old.exists():
+                old.replace(target)
+            elif not draft.exists():
+                target.unlink()
+        raise
+    finally:
+        with contextlib.suppress(OSError):
+            old.unlink()
 
 
 def _draft_beside(path: Path) -> Path:

@@ -2,13 +2,14 @@
 
 import operator
 import re
+import zlib
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from pyncc2._arrays import Bools, Ints
-from pyncc2._errors import DataError, OptionError
+from pyncc2._errors import DataError, Flag, OptionError
 from pyncc2._induction.folds import Dealer, Shuffler
 from pyncc2._table.labels import Matcher, parse_number
 from pyncc2._table.roles import find_columns
@@ -30,7 +31,7 @@ _OPERATOR = re.compile("|".join(_OPERATORS))
 def split_rows(table: Table, test_share: float, seed: int) -> tuple[Ints, Ints]:
     """Return the training and the testing rows. Every class keeps a training row."""
     if not 0 < test_share < 1:
-        raise OptionError(f"--test-share must be above 0 and below 1, not {test_share:g}.")
+        raise OptionError(Flag("--test-share"), f" must be above 0 and below 1, not {test_share:g}.")
     groups = None if table.groups is None else table.groups.values
     testing = Dealer(table.labels, seed, groups).share(test_share)
     if not len(testing):
@@ -46,7 +47,7 @@ def cells_to_blank(
 ) -> dict[str, Bools]:
     """Mark, for each feature, ``share`` of its values in the rows that meet every condition."""
     if not 0 < share <= 1:
-        raise OptionError(f"--share must be above 0 and at most 1, not {share:g}.")
+        raise OptionError(Flag("--share"), f" must be above 0 and at most 1, not {share:g}.")
     assert table.target is not None
     columns = [*table.features, table.target]
     matching = np.ones(len(table.lines), bool)
@@ -57,9 +58,12 @@ def cells_to_blank(
 
     names = [column.attribute.name for column in columns]
     places = find_columns(table.origin.path, names, features, "--feature")
-    shuffler, blanks = Shuffler(seed), {}
+    blanks = {}
     for j in sorted(set(places)) or range(len(table.features)):
         rows = np.flatnonzero(matching & ~columns[j].missing)
+        # An order for each column and state of its gaps, so that chained calls are independent.
+        state = f"{seed} {names[j]} ".encode(errors="replace") + columns[j].missing.tobytes()
+        shuffler = Shuffler(zlib.crc32(state))
         blanks[names[j]] = np.zeros_like(matching)
         blanks[names[j]][rows[shuffler.order(len(rows))[: int(share * len(rows) + 0.5)]]] = True
     return blanks
