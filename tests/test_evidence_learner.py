@@ -43,6 +43,21 @@ def answers(cli, line):
     return [row["class"] for row in found], scores, [set(row["plausible"]) for row in found]
 
 
+def test_only_bands_that_values_can_fall_in_are_shown(cli, write):
+    random = np.random.default_rng(0)
+    smoker, count = random.integers(2, size=400), random.poisson(1, 400).clip(0, 3)
+    ill = (smoker + count + random.normal(size=400) > 1.5) * 1
+    head = "@relation t\n@attribute smoker real\n@attribute count real\n@attribute ill {0,1}\n@data"
+    write("t.arff", "\n".join([head, *map("{},{},{}".format, smoker, count, ill)]))
+    cli("fit t.arff --classifier evidence -o m.json")
+    for source in ("t.arff --classifier evidence", "m.json"):
+        curves = cli.json(f"describe {source}")["evidence"]["curves"]
+        assert {c["axes"][0]["name"]: len(c["axes"][0]["values"]) for c in curves} == {
+            "smoker": 2,
+            "count": 4,
+        }
+
+
 def test_costs_change_answers_and_prevalences_change_posteriors(cli, visits):
     line = "predict plain.csv new.csv --classifier evidence"
     _, plain, _ = answers(cli, line)
@@ -93,7 +108,7 @@ def test_a_saved_model_answers_as_its_training_file_does(cli, visits, write, opt
 def test_groups_reach_the_fit_and_cores_change_nothing(cli, visits):
     grouped, plain = (
         answers(cli, f"predict visits.csv new.csv --classifier evidence {option} patient")[1]
-        for option in ("--group", "--ignore")
+        for option in ("--group", "--as-is --ignore")
     )
     assert 0 < abs(grouped - plain).max() < 0.2
     line = "cv visits.csv --group patient --classifier evidence --runs 2 --folds 3 --jobs"

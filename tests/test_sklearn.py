@@ -65,12 +65,14 @@ def test_the_estimator_contract(kind):
     ],
 )
 def test_all_three_doors_agree_on_every_row(flags, options, cli):
-    rows = cli.json(f"test train.arff labor/labor.arff --classifier fnpc+nn {flags}")["predictions"]
+    rows = cli.json(
+        f"test train.arff labor/labor.arff --classifier fnpc+nn --overlap keep {flags}"
+    )["predictions"]
     nbc, posterior = ([row[key] for row in rows] for key in ("nbc", "posterior"))
     sets = [[label in row["ncc2"] for label in ("bad", "good")] for row in rows]
 
     library = pyncc2.test(
-        pyncc2.read_table("train.arff"), "labor/labor.arff", **options
+        pyncc2.read_table("train.arff"), "labor/labor.arff", overlap="keep", **options
     ).predictions
     assert list(library["nbc"].labels) == nbc
     assert library["nbc"].scores.tolist() == posterior
@@ -208,16 +210,32 @@ def test_tools_that_recode_y_get_the_right_class_or_an_error(kind, coded):
     assert (cross_val_predict(named, x, y, cv=2) == 1 + expected.argmax(axis=1)).all()
     voted = VotingClassifier([("ours", listed)], voting="soft").fit(x, y).predict_proba(x)
     assert voted == pytest.approx(named.fit(x, y).predict_proba(x))
-    for unclear in (named, kind(cost={1: 3}), kind(positive=1, threshold=0.2)):
-        with pytest.raises(ValueError, match="as a list"):
-            cross_val_predict(unclear, x, y, cv=2, method="predict_proba")
+    for unclear in (named, kind(cost={1: 3}), kind(positive=1, threshold=0.2), kind(threshold=0.2)):
         with pytest.raises(ValueError, match="as a list"):
             VotingClassifier([("ours", unclear)]).fit(x, y)
+    with pytest.raises(ValueError, match="as a list"):
+        cross_val_predict(named, x, y, cv=2, method="predict_proba")
+    costly, plain = (
+        cross_val_predict(model, x, y, cv=2, method="predict_proba")
+        for model in (kind(cost={1: 3}), kind())
+    )
+    assert (costly == plain).all()
+
+
+def test_oversampled_rows_are_left_out_together():
+    x, new = np.random.default_rng(0).normal(size=(2, 180, 6))
+    rows = np.repeat(range(180), [5] * 30 + [1] * 150)
+    found, grouped, hidden = (
+        EvidenceClassifier().fit(noise, rows < 30, groups).predict_proba(new)[:, 1]
+        for noise, groups in [(x[rows], None), (x[rows], rows), (x[rows] + np.c_[:300] / 1e9, None)]
+    )
+    assert (found == grouped).all()
+    assert found.std() < 0.6 * hidden.std()
 
 
 def test_recoding_is_noticed_in_another_process(coded):
     with pytest.raises(ValueError, match="as a list"):
-        cross_val_predict(NaiveBayes(cost={1: 3}), *coded, method="predict_proba", n_jobs=2)
+        cross_val_predict(NaiveBayes(prevalence={1: 0.1}), *coded, method="predict_proba", n_jobs=2)
 
 
 @pytest.mark.parametrize("routing", [False, True])

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from pyncc2._arrays import Ints, Values
+from pyncc2._doubts.drift import Profile, profile_of
 from pyncc2._errors import DataError, Flag, OptionError, needs_the_rows
 from pyncc2._jobs.digest import digest_of
-from pyncc2._jobs.drift import Profile, profile_of
 from pyncc2._jobs.naming import settled
 from pyncc2._jobs.run import Run
 from pyncc2._jobs.study import assumptions_of, study_of

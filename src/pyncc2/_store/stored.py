@@ -12,7 +12,7 @@ import numpy as np
 from msgspec import Meta, Struct
 
 from pyncc2._arrays import Floats, Ints, Values
-from pyncc2._jobs.drift import Profile
+from pyncc2._doubts.drift import Profile
 from pyncc2._jobs.model import Fitted
 from pyncc2._learners.counting import Counted
 from pyncc2._learners.registry import JNCC2, REGISTRY
@@ -251,7 +251,7 @@ def _profile(feature: StoredFeature, spread: StoredSpread) -> Profile:
     fits = spread.edges.ndim == 1 and spread.counts.shape == (spread.edges.size + 1,)
     fault = f"the spread of {show(feature.name)} is impossible"
     _require(feature.values is None and fits and _rises(spread.edges.tolist()), fault)
-    return Profile(**{name: getattr(spread, name) for name in Profile._fields})
+    return Profile(**msgspec.structs.asdict(spread))
 
 
 def _others(entries: dict[str, Any], fitted: Fitted) -> dict[str, Any]:

@@ -13,7 +13,8 @@ from pyncc2._learners.registry import EVIDENCE, NBC, NCC2
 from pyncc2._options.settings import DEFAULT_SEED
 from pyncc2._options.spelling import naming_arguments
 from pyncc2.sklearn._base import Features
-from pyncc2.sklearn._learner import ByClass, LearnerClassifier, SetClassifier
+from pyncc2.sklearn._learner import LearnerClassifier, SetClassifier
+from pyncc2.sklearn._stakes import ByClass
 
 
 class _CountingClassifier(LearnerClassifier):

@@ -1,8 +1,6 @@
 """A registered classifier as an estimator. Its parameters are the options of the same names."""
 
-import inspect
 import numbers
-from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -12,7 +10,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from pyncc2._api.handles import Model
 from pyncc2._arrays import Bools, Floats, Ints, Values
-from pyncc2._errors import OptionError
+from pyncc2._doubts.copies import copies
+from pyncc2._doubts.inquiry import Inquiry
 from pyncc2._jobs.model import Fitted, fit
 from pyncc2._learners.answer import Answer
 from pyncc2._learners.registry import JNCC2, NBC, learners_of
@@ -23,8 +22,7 @@ from pyncc2._table.labels import are_distinct
 from pyncc2._table.table import Schema
 from pyncc2.sklearn._base import TableEstimator, group_column
 from pyncc2.sklearn._columns import label_of
-
-ByClass = Mapping[Any, float] | Sequence[float] | None
+from pyncc2.sklearn._stakes import stakes_by_label
 
 _NEUTRAL = {"s": 1, "epsilon": 0}  # the defaults, which count as not given
 
@@ -50,6 +48,7 @@ class LearnerClassifier(ClassifierMixin, TableEstimator):
         y : array of shape (n_rows,)
         groups : array of shape (n_rows,), default None
             Each row's group, such as its patient. Tuning then leaves whole groups out.
+            Copies of a row, as oversampling makes them, are always left out together.
 
         Returns
         -------
@@ -93,10 +92,7 @@ class LearnerClassifier(ClassifierMixin, TableEstimator):
 
     def _settings(self, schema: Schema, classes: Values) -> Settings:
         given, names = self.get_params(deep=False), list(schema.names)
-        _check_class_names(given, classes)
-        for name in ("cost", "prevalence"):
-            if isinstance(given[name], list | tuple | np.ndarray) and np.ndim(given[name]) == 1:
-                given[name] = _by_place(name, given[name], classes, schema)
+        given |= stakes_by_label(given, classes, schema)
         for name, neutral in _NEUTRAL.items():
             if isinstance(given.get(name), numbers.Real) and given[name] == neutral:
                 del given[name]
@@ -117,6 +113,7 @@ class LearnerClassifier(ClassifierMixin, TableEstimator):
             table, found = self._training_table(X, y, classes)
             if groups is not None:
                 table = table._replace(groups=group_column(groups, len(table.lines)))
+            table = copies(Inquiry("X", table.origin.options, declared=False), table) or table
             settings = self._settings(table.schema, found)
             is_savable = all(learner.can_be_saved for learner in learners_of(settings))
             fitted, notices = fit(table, settings, to_keep=is_savable)
@@ -171,42 +168,3 @@ class SetClassifier(LearnerClassifier):
         sets = self._answer(X)[0].sets
         assert sets is not None
         return sets[:, self._order()]
-
-
-def _by_place(name: str, amounts: Any, classes: Values, schema: Schema) -> dict[str, Any]:
-    if len(amounts) != len(classes):
-        raise OptionError(f"{name} lists {len(amounts)} numbers, and y has {len(classes)} classes.")
-    labels = (label_of(label, schema.classes) for label in classes.tolist())
-    return dict(zip(labels, amounts, strict=True))
-
-
-def _check_class_names(given: dict[str, Any], classes: Values) -> None:
-    """Refuse a class's name where the user's classes may have been replaced by 0, 1, ...
-
-    A dict that names every one of those codes can mean nothing else.
-    """
-    codes = set(range(len(classes)))
-    partial = [
-        name
-        for name in ("cost", "prevalence")
-        if isinstance(given[name], Mapping) and given[name] and set(given[name]) != codes
-    ]
-    if (partial or given["positive"] is not None) and _caller_recodes_y():
-        name, instead = (partial[0],) * 2 if partial else ("positive", "cost")
-        raise OptionError(
-            f"{name} names a class, but cross_val_predict and scikit-learn's ensembles replace the "
-            f"classes by 0, 1, ... before fit. Give {instead} as a list instead, with a number for "
-            "each class in sorted order."
-        )
-
-
-def _caller_recodes_y() -> bool:
-    """Tell whether fit was called by a tool that recodes y. Nothing in y itself shows that."""
-    frame = inspect.currentframe()
-    while frame := frame and frame.f_back:
-        module = frame.f_globals.get("__name__", "")
-        if module.startswith(("sklearn.ensemble.", "sklearn.multiclass")):
-            return True
-        if frame.f_code.co_name == "_fit_and_predict" and frame.f_locals.get("method") != "predict":
-            return True
-    return False

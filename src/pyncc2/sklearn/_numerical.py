@@ -10,7 +10,8 @@ from pyncc2._models.decision import log_ambiguity
 from pyncc2._models.numerical.parameters import Parameters
 from pyncc2._models.numerical.registry import KINDS, choose
 from pyncc2.sklearn._base import Features
-from pyncc2.sklearn._learner import ByClass, SetClassifier
+from pyncc2.sklearn._learner import SetClassifier
+from pyncc2.sklearn._stakes import ByClass
 
 
 def _is_bayesian(estimator: "NumericalClassifier") -> bool:

@@ -126,7 +126,7 @@ class TermBatch:
 
     def term_at(self) -> Ints:
         """Return each place's term. That of the gaps' place is 0."""
-        terms = (np.arange(len(self.terms) + 1) - 1).clip(0)
+        terms: Ints = np.arange(-1, len(self.terms)).clip(0)
         return terms.repeat([1, *map(prod, self.shapes)])
 
     def joined(self, tables: Sequence[Floats]) -> Floats:
