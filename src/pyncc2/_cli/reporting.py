@@ -6,10 +6,11 @@ from pathlib import Path
 
 from pyncc2._cli.inputs import Inputs
 from pyncc2._cli.outputs import Outputs
+from pyncc2._errors import DataError
 from pyncc2._io.files import Addition, Content
 from pyncc2._jobs.classified import Store
 from pyncc2._jobs.results import Outcome
-from pyncc2._reports import summary, text
+from pyncc2._reports import outcome
 
 
 def run_and_report(inputs: Inputs, work: Callable[[Store], Outcome]) -> None:
@@ -23,7 +24,7 @@ def run_and_report(inputs: Inputs, work: Callable[[Store], Outcome]) -> None:
         return outputs.reserve(outputs.folder / name)
 
     report, page = outputs.reserve_report(stem)
-    writers: dict[Path, Callable[[Outcome], Content]] = {report: text.report}
+    writers: dict[Path, Callable[[Outcome], Content]] = {report: outcome.text}
     has_rows = options.command != "cv" or options.predictions
     if has_rows:
         from pyncc2._reports import predictions_csv
@@ -31,9 +32,7 @@ def run_and_report(inputs: Inputs, work: Callable[[Store], Outcome]) -> None:
         name = f"CV_{stem}" if options.command == "cv" else stem
         writers[reserve(f"Predictions_{name}.csv")] = predictions_csv.report
     if page:
-        from pyncc2._reports.html import result_page
-
-        writers[page] = result_page.report
+        writers[page] = outcome.page
     logs: dict[Path, Callable[[Outcome], Addition]] = {}
     if options.jncc2_files:
         from pyncc2._reports import jncc2
@@ -55,9 +54,12 @@ def run_and_report(inputs: Inputs, work: Callable[[Store], Outcome]) -> None:
             if has_rows:
                 printed = spools.enter_context(outputs.spool()).filled(printed)
         else:
-            printed = summary.console(result)
+            printed = outcome.summary(result)
         outputs.write(
             {path: writer(result) for path, writer in writers.items()},
             {path: writer(result) for path, writer in logs.items()},
         )
         outputs.print(result.notices, printed)
+    if result.failures:
+        failures = (f"{name} failed: {why}" for name, why in result.failures.items())
+        raise DataError(f"{' '.join(failures)} The other classifiers' results are written.")

@@ -1,7 +1,7 @@
 """Rows with their answers, in blocks, so that no report needs all of them in memory."""
 
 import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
@@ -23,13 +23,14 @@ class Predictions:
     ``labels`` has one class for each row. ``scores`` and ``sets`` are rows by classes. For
     ``"nbc"`` and ``"ncc2"`` the scores are NBC's posteriors, and NCC2's label is the member of
     its set that NBC ranks highest. ``ambiguity`` is the second-best score over the best. Where
-    gaps are in doubt, ``lower`` and ``upper`` give the range of each posterior.
+    gaps are in doubt, ``lower`` and ``upper`` give the range of each posterior. What a
+    classifier doesn't give is None.
     """
 
-    labels: tuple[str, ...]
-    scores: Floats
-    sets: Bools
-    ambiguity: Floats
+    labels: tuple[str, ...] | None
+    scores: Floats | None
+    sets: Bools | None
+    ambiguity: Floats | None
     lower: Floats | None = None
     upper: Floats | None = None
 
@@ -54,24 +55,19 @@ class Block(NamedTuple):
         assert self.cells is not None
         return list(map(Matcher(self.cells.names).find, names))
 
-    def sets_of(self, name: str, classes: Sequence[str]) -> list[list[str]]:
-        """Return each row's set, as labels."""
-        return [[*itertools.compress(classes, row)] for row in self.predictions[name].sets.tolist()]
-
     @property
     def is_marked(self) -> Bools:
         """Whether each row has a mark."""
         if self.marks is None:
             return np.zeros(len(self.places), bool)
-        is_marked: Bools = np.array(list(map(bool, self.marks.distinct)))[self.marks.codes]
-        return is_marked
+        return self.marks.looked_up(np.array([*map(bool, self.marks.distinct), False]))
 
     def take(self, rows: Ints) -> "Block":
         """Return some of the rows, without their cells."""
         predictions = {}
         for name, whole in self.predictions.items():
             arrays: list[Any] = [None if a is None else a[rows] for a in whole._arrays()]
-            labels = tuple(whole.labels[row] for row in rows.tolist())
+            labels = whole.labels and tuple(map(whole.labels.__getitem__, rows.tolist()))
             predictions[name] = Predictions(labels, *arrays)
         ids, marks = (None if t is None else t[rows].compact() for t in (self.ids, self.marks))
         query = self.query and self.query.take(rows)
@@ -85,7 +81,7 @@ class Block(NamedTuple):
             parts = [block.predictions[name] for block in blocks]
             fields = zip(*(part._arrays() for part in parts), strict=True)
             arrays: list[Any] = [None if f[0] is None else np.concatenate(f) for f in fields]
-            labels = tuple(itertools.chain.from_iterable(part.labels for part in parts))
+            labels = parts[0].labels and tuple(itertools.chain(*(p.labels or () for p in parts)))
             predictions[name] = Predictions(labels, *arrays)
         ids = [block.ids for block in blocks if block.ids is not None]
         queries = [block.query for block in blocks if block.query is not None]
@@ -125,9 +121,30 @@ class Classified(NamedTuple):
             start = end
         return Block.joined(parts).take(np.searchsorted(rising, rows))
 
-    def first(self, most: int) -> Block:
-        """Return the first rows."""
-        return self.take(np.arange(min(most, self.n_rows)))
+    def spread(self, most: int) -> Block:
+        """Return evenly spaced rows."""
+        places = np.linspace(0, self.n_rows - 1, min(most, self.n_rows))
+        return self.take(places.round().astype(np.intp))
+
+    def listed(self, most: int, urgency: Callable[[Block], Ints]) -> Block:
+        """Return all the rows if they are few, and otherwise the most urgent, in that order."""
+        if self.n_rows <= most:
+            return self.take(np.arange(self.n_rows))
+        rows = ranks = np.zeros(0, np.intp)
+        for block in self.blocks:
+            rows, ranks = np.append(rows, block.places[:, 0] - 1), np.append(ranks, -urgency(block))
+            kept = np.argsort(ranks, kind="stable")[:most]
+            rows, ranks = rows[kept], ranks[kept]
+        return self.take(rows)
+
+    def marked(self, most: int) -> tuple[int, list[int]]:
+        """Count the rows that have a mark, and give the numbers of the first."""
+        count, numbers = 0, list[int]()
+        for block in self.blocks:
+            found = block.places[block.is_marked, 0]
+            count += len(found)
+            numbers += found[: most - len(numbers)].tolist()
+        return count, numbers
 
 
 def _joined_queries(queries: Sequence[Query]) -> Query:

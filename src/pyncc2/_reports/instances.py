@@ -2,11 +2,15 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from pyncc2._jobs.classified import Block
 from pyncc2._jobs.results import Outcome
-from pyncc2._learners.registry import NBC, NCC2
-from pyncc2._reports import columns
-from pyncc2._reports.layout import braces, width_of
+from pyncc2._learners.registry import JNCC2, NCC2
+from pyncc2._reports import bulk
+from pyncc2._reports.layout import braces
+from pyncc2._reports.plain import width_of
+from pyncc2._reports.row_answers import shown_classes
 from pyncc2._table.texts import Texts
 from pyncc2._words import visible
 
@@ -19,25 +23,30 @@ def table(result: Outcome) -> Iterator[str]:
     assert result.classified is not None
     blocks, n_rows, _ = result.classified
     header = [visible(heading) for heading, _ in _columns(result, next(iter(blocks)))]
-    widths = list(map(width_of, header))
+    widths, has_marks = list(map(width_of, header)), False
     for block in blocks:
         found = (_widest(cells.distinct) for _, cells in _columns(result, block))
-        widths = list(map(max, widths, found))
+        widths, has_marks = list(map(max, widths, found)), has_marks or block.is_marked.any()
+    if has_marks:
+        header, widths = [*header, "MARKS"], [*widths, 0]
     widths = [*(min(width, _MOST_PADDED) for width in widths[:-1]), 0]
     digits = max(len(_ROW), len(str(n_rows)))
 
     padded = (_padded([text], width)[0] for text, width in zip(header, widths, strict=True))
     yield "  ".join([_ROW.rjust(digits), *padded]) + "\n"
     for block in blocks:
+        columns = [cells for _, cells in _columns(result, block)]
+        if has_marks:
+            columns.append(bulk.of_marks(block))
         cells = (
-            Texts(_padded(own.distinct, width), own.codes)
-            for (_, own), width in zip(_columns(result, block), widths, strict=True)
+            Texts(_padded(column.distinct, width), column.codes)
+            for column, width in zip(columns, widths, strict=True)
         )
-        yield columns.lines([columns.of_numbers(block.places, f"%{digits}d"), *cells], "  ", "\n")
+        yield bulk.lines([bulk.of_numbers(block.places, f"%{digits}d"), *cells], "  ", "\n")
 
 
 def _columns(result: Outcome, block: Block) -> Iterator[tuple[str, Texts]]:
-    """Yield each column's heading and cells."""
+    """Yield each column's heading and cells. The leader's answer comes first."""
     assert result.classified is not None
     assert block.cells is not None
     if block.ids is not None:
@@ -45,12 +54,20 @@ def _columns(result: Outcome, block: Block) -> Iterator[tuple[str, Texts]]:
     for place in block.places_of(result.run.schema.names):
         if place is not None:
             yield block.cells.names[place], block.cells.columns[place]
-    yield "NBC", Texts.of(block.predictions[NBC].labels)
-    yield "PREDICTION", columns.of_sets(block.predictions[NCC2].sets, result.classes, braces)
-    for learner in result.others:
-        own = block.predictions[learner.name]
-        yield learner.name, Texts.of(own.labels)
-        yield f"{learner.name} plausible", columns.of_sets(own.sets, result.classes, braces)
+    for learner in result.learners:
+        found = block.predictions[learner.name]
+        if learner.name != NCC2 and found.labels is not None:
+            yield learner.short, Texts.of(found.labels)
+            is_wanted = learner.name not in JNCC2 or found.lower is not None
+            if learner is result.leader and learner.has_own_posteriors and is_wanted:
+                heading, shown = shown_classes(result, found.labels)
+                named = (heading, found.scores), ("lower", found.lower), ("upper", found.upper)
+                for name, chances in named:
+                    if chances is not None:
+                        yield name, bulk.of_shares(chances[np.arange(len(shown)), shown])
+        if learner.name in result.set_sizes and found.sets is not None:
+            heading = "PREDICTION" if learner.name == NCC2 else f"{learner.name} plausible"
+            yield heading, bulk.of_sets(found.sets, result.classes, braces)
 
 
 def _is_plain(texts: list[str]) -> bool:

@@ -9,8 +9,7 @@ from pyncc2._io.files import Addition
 from pyncc2._jobs.classified import Block
 from pyncc2._jobs.results import Outcome
 from pyncc2._learners.registry import NBC, NCC2
-from pyncc2._reports import columns
-from pyncc2._reports.layout import page
+from pyncc2._reports import bulk
 from pyncc2._table.table import Attribute
 from pyncc2._words import visible
 
@@ -82,10 +81,10 @@ def predictions(result: Outcome) -> Iterator[str]:
         ",".join([*header, "NbcPrediction", "Ncc2Prediction"]),
         ",".join([*[""] * len(used), *labels, ""]),
     ]
-    yield page(lines)
+    yield "".join(visible(line) + "\n" for line in lines)
     assert result.classified is not None
     for block in result.classified.blocks:
-        yield columns.lines(_columns(result, block, labels), ",", ",\n")
+        yield bulk.lines(_columns(result, block, labels), ",", ",\n")
 
 
 def _columns(result: Outcome, block: Block, labels: list[str]) -> Iterator[Iterable[str]]:
@@ -96,11 +95,14 @@ def _columns(result: Outcome, block: Block, labels: list[str]) -> Iterator[Itera
     places = block.places_of(result.run.schema.names)
     for place in itertools.compress(places, result.run.used.values()):
         assert place is not None
-        yield columns.written(block.cells.written[place], _cells)
+        yield bulk.written(block.cells.written[place], _cells)
     nbc, spelling = block.predictions[NBC], dict(zip(result.classes, labels, strict=True))
-    yield columns.of_numbers(nbc.scores, "%.2f")
-    yield map(spelling.__getitem__, nbc.labels)
-    yield columns.of_sets(block.predictions[NCC2].sets, labels, padded)
+    sets = block.predictions[NCC2].sets
+    assert nbc.scores is not None
+    assert sets is not None
+    yield bulk.of_numbers(nbc.scores, "%.2f")
+    yield map(spelling.__getitem__, nbc.labels or ())
+    yield bulk.of_sets(sets, labels, padded)
 
 
 def _cells(written: list[str]) -> Iterable[str]:

@@ -3,19 +3,19 @@
 import dataclasses
 import json
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from pyncc2._arrays import Floats
+from pyncc2._arrays import Bools, Floats
 from pyncc2._evaluation.tally import Estimate
 from pyncc2._jobs.classified import Block
-from pyncc2._jobs.results import Outcome
+from pyncc2._jobs.results import GroupFigures, Outcome
 from pyncc2._jobs.run import Run
 from pyncc2._learners.registry import NBC, NCC2
 from pyncc2._options.settings import Declarations
-from pyncc2._reports import columns, preamble
+from pyncc2._reports import bulk, preamble
 from pyncc2._table.texts import Texts
 from pyncc2._version import __version__
 
@@ -85,6 +85,12 @@ def of_estimates(estimates: Mapping[str, Estimate]) -> Json:
 def parts(result: Outcome) -> Iterator[str]:
     """Yield the text that cv, test or predict prints, in parts."""
     document = of_run(result.run, (*result.notices, *result.findings))
+    document["leader"] = result.leader.name
+    if result.reliance is not None:
+        used, _, most = result.reliance
+        document["reliance"] = {"features_used": used, "most": dict(most)}
+    if result.failures:
+        document["failures"] = dict(result.failures)
     if result.figures:
         document |= _validation(result)
     if result.classified is None or result.run.is_cross_validation:
@@ -102,8 +108,8 @@ def _validation(result: Outcome) -> Json:
     figures, kinds = result.figures.items(), ("alone", "in_set", "wrong")
 
     def by_class(field: str) -> Json:
-        found = ((name, getattr(own, field)) for name, own in figures)
-        return {name: list(map(dataclasses.asdict, own)) for name, own in found if own}
+        found = ((name, getattr(scored, field)) for name, scored in figures)
+        return {name: list(map(dataclasses.asdict, by)) for name, by in found if by}
 
     document: Json = {
         "baseline": {
@@ -111,56 +117,107 @@ def _validation(result: Outcome) -> Json:
             "accuracy": result.baseline.accuracy,
         },
         "findings": result.findings,
-        "indicators": {name: of_estimates(own.indicators) for name, own in figures},
+        "indicators": _by_name(
+            {name: scored.indicators for name, scored in figures}
+            | {score.name: score.indicators for score in result.scores}
+        ),
         "class_accuracy": by_class("class_accuracy"),
         "class_coverage": by_class("class_coverage"),
         "triage": {
             name: [
                 {kind: None if math.isnan(v) else v for kind, v in zip(kinds, row, strict=True)}
-                for row in own.triage.tolist()
+                for row in scored.triage.tolist()
             ]
-            for name, own in figures
-            if own.triage is not None
+            for name, scored in figures
+            if scored.triage is not None
         },
-        "confusion": {name: own.confusion.tolist() for name, own in figures},
+        "confusion": {name: scored.confusion.tolist() for name, scored in figures},
     }
+    if len(result.classes) == 2:
+        document["differences"] = _by_name(result.differences)
+    if (unlabelled := result.unlabelled) is not None:
+        document["without_class"] = {
+            "rows": unlabelled.rows,
+            "accuracy": dict(unlabelled.accuracy),
+            "class_shares": unlabelled.class_shares,
+        }
     if result.groups:
-        document["groups"] = [
-            {
-                "group": group.name,
-                "rows": sum(group.class_sizes),
-                "class_rows": group.class_sizes,
-                "indicators": {name: of_estimates(own) for name, own in group.indicators.items()},
-            }
-            for group in result.groups
-        ]
+        document["groups"] = [{"group": group.name, **_group(group)} for group in result.groups]
+    if result.subgroups:
+        document["subgroups"] = {
+            column: {group.name: _group(group) for group in groups}
+            for column, groups in result.subgroups.items()
+        }
+    if result.cohorts:
+        from pyncc2._reports import table_one
+
+        document["table_one"] = table_one.as_json(result.run.schema, result.cohorts)
     return document
 
 
+def _by_name(indicators: Mapping[str, Mapping[str, Estimate]]) -> Json:
+    return {name: of_estimates(estimates) for name, estimates in indicators.items()}
+
+
+def _group(group: GroupFigures) -> Json:
+    sizes = group.class_sizes
+    return {"rows": sum(sizes), "class_rows": sizes, "indicators": _by_name(group.indicators)}
+
+
 def _predictions(result: Outcome, block: Block) -> str:
-    """Return the rows' objects, with commas between them."""
+    """Return the rows' objects, with commas between them. The leader's answer comes first."""
+    values: list[Iterable[str]] = []
 
-    def quoted(texts: Texts) -> Texts:
-        return columns.written(texts, lambda distinct: map(_dumped, distinct))
+    def slot(column: Iterable[str] | None, layout: str = "%s") -> str:
+        """Take the next column, and return what stands for it in a row's layout."""
+        if column is None:
+            return "null"
+        values.append(column)
+        return layout
 
-    def numbers(values: Floats) -> list[str]:
-        if not np.isfinite(values).all():
+    def quoted(texts: Sequence[str] | None) -> str:
+        if texts is not None and not isinstance(texts, Texts):
+            texts = Texts.of(texts)
+        return slot(texts and bulk.written(texts, lambda distinct: map(_dumped, distinct)))
+
+    def numbers(array: Floats | None) -> str:
+        if array is None:
+            return "null"
+        if not np.isfinite(array).all():
             raise ValueError("JSON has only finite numbers")
-        return columns.of_numbers(values, "%r", ", ")
+        return slot(bulk.of_numbers(array, "%r", ", "), "[%s]" if array.ndim > 1 else "%s")
 
-    nbc, classes = block.predictions[NBC], result.classes
-    layout = f'"{NBC}": %s, "posterior": [%s], "{NCC2}": %s'
-    values: list[Iterable[str]] = [quoted(Texts.of(nbc.labels)), numbers(nbc.scores)]
-    values.append(columns.of_sets(block.predictions[NCC2].sets, classes, _dumped))
-    if block.ids is not None:
-        layout, values = f'"id": %s, {layout}', [quoted(block.ids), *values]
-    for learner in result.others:
-        own = block.predictions[learner.name]
-        layout += f", {_dumped(learner.name).replace('%', '%%')}: "
-        layout += '{"class": %s, "scores": [%s], "ambiguity": %s, "plausible": %s}'
-        values += [quoted(Texts.of(own.labels)), numbers(own.scores), numbers(own.ambiguity)]
-        values.append(columns.of_sets(own.sets, classes, _dumped))
+    def sets(array: Bools | None) -> str:
+        return slot(None if array is None else bulk.of_sets(array, result.classes, _dumped))
+
+    members = [] if block.ids is None else [f'"id": {quoted(block.ids)}']
+    keys = {c.name: _dumped(c.name).replace("%", "%%") for c in result.learners}
+    for name, key in keys.items():
+        found = block.predictions[name]
+        if name == NBC:
+            members.append(f'{key}: {quoted(found.labels)}, "posterior": {numbers(found.scores)}')
+        elif name == NCC2:
+            members.append(f"{key}: {sets(found.sets)}")
+        else:
+            members.append(
+                f'{key}: {{"class": {quoted(found.labels)}, "scores": {numbers(found.scores)}, '
+                f'"ambiguity": {numbers(found.ambiguity)}, "plausible": {sets(found.sets)}}}'
+            )
+    ranges = [
+        f'{keys[c.name]}: {{"lower": {numbers(found.lower)}, "upper": {numbers(found.upper)}}}'
+        for c in result.learners
+        if "posteriors" in c.gives and (found := block.predictions[c.name]).lower is not None
+    ]
+    if ranges:
+        members.append(f'"ranges": {{{", ".join(ranges)}}}')
+    layout = ", ".join(members)
+    if block.marks is not None:
+        layout += slot(bulk.written(block.marks.compact(), lambda marks: map(_marks, marks)))
     return ", ".join(map(f"{{{layout}}}".__mod__, zip(*values, strict=True)))
+
+
+def _marks(lines: str) -> str:
+    return f', "marks": {_dumped(lines.splitlines())}' if lines else ""
 
 
 def _dumped(value: object) -> str:

@@ -83,6 +83,12 @@ def caveats(run: Run) -> list[str]:
     return notes
 
 
+def doubts_gaps(run: Run) -> bool:
+    """Tell whether some gaps are not taken as MAR."""
+    training, testing, *_ = run.settings.declarations or Declarations()
+    return bool(training or testing)
+
+
 def method(run: Run) -> str:
     """Return the validation method, in JNCC2's words."""
     if run.testing is None:
@@ -157,7 +163,7 @@ def _options(run: Run) -> list[str]:
     is_random = settings.caution or settings.select_features or settings.coverage
     if run.is_cross_validation or (not run.stored and (is_random or settings.classifiers)):
         options.append(f"seed = {settings.seed}")
-    stored = {name: own for name, own in options_of(Settings).items() if own.in_model}
+    stored = {name: option for name, option in options_of(Settings).items() if option.in_model}
     reading = run.schema.origin.options
     for holder, declared in ((settings, stored), (reading, options_of(ReadOptions))):
         for name, option in declared.items():

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from pyncc2._io.csv.output import BYTE_ORDER_MARK, field, fields
 from pyncc2._jobs.classified import Block
 from pyncc2._jobs.results import Outcome
-from pyncc2._learners.registry import NBC, NCC2
-from pyncc2._reports import columns
+from pyncc2._learners.registry import JNCC2, NBC, NCC2
+from pyncc2._reports import bulk
 from pyncc2._reports.layout import braces
 from pyncc2._table.texts import Texts
 
@@ -17,50 +17,57 @@ def report(result: Outcome) -> Iterator[str]:
     """Yield the text of a Predictions file, in parts."""
     assert result.classified is not None
     blocks = result.classified.blocks
-    header = ",".join(map(field, _header(result, next(iter(blocks))))) + "\r\n"
-    if not header.isascii() or not all(map(_is_ascii, blocks)):
-        yield BYTE_ORDER_MARK
-    yield header
-    for block in blocks:
-        yield columns.lines(_columns(result, block), ",", "\r\n")
+    for number, block in enumerate(map(result.bounds.added_to, blocks) if result.bounds else blocks):
+        assert block.cells is not None
+        headings, answers = zip(*_answers(result, block), strict=True)
+        if not number:
+            header = _header(block, [name for names in headings for name in names])
+            is_ascii = header.isascii() and all(map(_is_ascii, blocks))
+            yield header if is_ascii else BYTE_ORDER_MARK + header
+        given = (bulk.written(cells, fields) for cells in block.cells.columns)
+        yield bulk.lines([bulk.of_numbers(block.places, "%d"), *given, *answers], ",", "\r\n")
 
 
-def _header(result: Outcome, block: Block) -> list[str]:
+def _header(block: Block, added: list[str]) -> str:
     assert block.cells is not None
     taken = set(block.cells.names)
 
     def free(name: str) -> str:
         return free(f"{name}_") if name in taken else name
 
-    added = ["NBC", *(f"P({label})" for label in result.classes), "NCC2"]
-    for learner in result.others:
-        added += [learner.name, f"{learner.name} plausible", f"{learner.name} ambiguity"]
-        if learner.has_own_posteriors:
-            added += [f"{learner.name} P({label})" for label in result.classes]
     places = ["row", "run", "fold"][: block.places.shape[1]]
-    return [*map(free, places), *block.cells.names, *map(free, added)]
+    names = [*map(free, places), *block.cells.names, *map(free, added)]
+    return ",".join(map(field, names)) + "\r\n"
 
 
-def _columns(result: Outcome, block: Block) -> Iterator[Iterable[str]]:
-    def labels(name: str) -> Texts:
-        return columns.written(Texts.of(block.predictions[name].labels), fields)
+def _answers(result: Outcome, block: Block) -> Iterator[tuple[list[str], Iterable[str]]]:
+    """Yield some headings with their cells: the answers from the leader's on, marks, and ranges."""
 
-    def sets(name: str) -> Texts:
-        found = columns.of_sets(block.predictions[name].sets, result.classes, braces)
-        return columns.written(found, fields)
+    def by_class(heading: str) -> list[str]:
+        return [f"{heading}({label})" for label in result.classes]
 
-    assert block.cells is not None
-    yield columns.of_numbers(block.places, "%d")
-    yield from (columns.written(cells, fields) for cells in block.cells.columns)
-    yield from (labels(NBC), columns.of_numbers(block.predictions[NBC].scores, _FIGURE), sets(NCC2))
-    for learner in result.others:
-        own = block.predictions[learner.name]
-        yield from (labels(learner.name), sets(learner.name))
-        yield columns.of_numbers(own.ambiguity, _FIGURE)
-        if learner.has_own_posteriors:
-            yield columns.of_numbers(own.scores, _FIGURE)
+    for learner in result.learners:
+        name, found = learner.short, block.predictions[learner.name]
+        if learner.name != NCC2 and found.labels is not None:
+            yield [name], bulk.written(Texts.of(found.labels), fields)
+        if learner.name in result.set_sizes and found.sets is not None:
+            sets = bulk.written(bulk.of_sets(found.sets, result.classes, braces), fields)
+            yield [name if learner.name == NCC2 else f"{name} plausible"], sets
+        if learner.name not in JNCC2 and found.ambiguity is not None:
+            yield [f"{name} ambiguity"], bulk.of_numbers(found.ambiguity, _FIGURE)
+        if learner.has_own_posteriors and found.scores is not None:
+            headings = by_class("P" if learner.name == NBC else f"{name} P")
+            yield headings, bulk.of_numbers(found.scores, _FIGURE)
+    if block.marks is not None:
+        yield ["marks"], bulk.written(bulk.of_marks(block), fields)
+    for learner in result.learners:
+        found = block.predictions[learner.name]
+        for side, limits in (("lower", found.lower), ("upper", found.upper)):
+            if limits is not None and not learner.repeats_a_label:
+                yield by_class(f"{learner.short} {side}"), bulk.of_numbers(limits, _FIGURE)
 
 
 def _is_ascii(block: Block) -> bool:
     assert block.cells is not None
-    return all(all(map(str.isascii, cells.distinct)) for cells in block.cells.columns)
+    columns = [*block.cells.columns, *([block.marks] if block.marks else [])]
+    return all(all(map(str.isascii, cells.distinct)) for cells in columns)

@@ -7,8 +7,9 @@ from pyncc2._arrays import Ints
 from pyncc2._jobs.run import Run
 from pyncc2._learners.protocol import Learner
 from pyncc2._reports import preamble
-from pyncc2._reports.document import Block, Chart, Heading, Notes
+from pyncc2._reports.document import Block, Cell, Chart, Grid, Heading, Notes
 from pyncc2._reports.html import charts
+from pyncc2._reports.layout import number_cell
 from pyncc2._words import plural
 
 MOST_BARS = 40
@@ -62,6 +63,28 @@ def missing_values(run: Run) -> list[Block]:
     if run.testing is not None:
         note += " The rows that were classified are not counted here."
     return [Heading(f"Missing values in {rows}", note), *bar_chart(bars, "share of the rows")]
+
+
+def row_account(run: Run, unlabelled: int, unlabelled_testing: int = 0) -> list[Block]:
+    """Account for every row from the files to the analysis, given those without a class."""
+    origin, testing = run.schema.origin, run.testing
+    files = {} if run.stored else {origin.path: (run.rows + unlabelled, unlabelled, 0)}
+    skipped = [*origin.skipped]
+    if testing is not None:
+        seen = testing.seen if testing.seen_dropped else 0
+        files = {"training": counts for counts in files.values()}
+        files["testing"] = (testing.rows, unlabelled_testing, seen)
+        skipped += testing.skipped
+    steps = ("read from the file", "without a class", "also in training, so not scored", "analysed")
+    columns = [[*counts, counts[0] - sum(counts[1:])] for counts in files.values()]
+    rows: list[list[Cell]] = [
+        [step, *map(number_cell, counts)]
+        for step, *counts in zip(steps, *columns, strict=True)
+        if any(counts) or step != steps[2]
+    ]
+    if origin.copies:
+        skipped.append(f"Copies of other rows: {origin.copies:,}. They are among those analysed.")
+    return [Heading("Rows, from file to analysis"), Grid(["rows", *files], rows), Notes(skipped)]
 
 
 def about(run: Run, notices: Sequence[str]) -> list[Block]:

@@ -1,133 +1,217 @@
-"""The tables of a validation, for the console, the text report and the page."""
+"""The figures of a validation as blocks: the leader's first, and then its rivals'."""
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from pyncc2._evaluation.metrics import METRICS, Metric
+from pyncc2._evaluation.metrics import METRICS
 from pyncc2._evaluation.tally import Estimate
-from pyncc2._jobs.results import Outcome
+from pyncc2._jobs.results import GroupFigures, Outcome
 from pyncc2._learners.protocol import Learner
-from pyncc2._reports.layout import UNDEFINED, Grid, rough_amount, with_interval
-from pyncc2._words import show
+from pyncc2._learners.registry import NBC, NCC2
+from pyncc2._reports import headline, preamble
+from pyncc2._reports.document import Block, Cell, Findings, Folded, Grid, Heading, Medium, Notes
+from pyncc2._reports.layout import interval_cell, number_cell, share_cell
+from pyncc2._reports.plain import WIDTH, grid_lines
+from pyncc2._words import plural, show
 
-_WITH_COSTS = ("net_benefit", "net_benefit_treat_all", "cost")
-_BY_GROUP = ("accuracy", "sensitivity", "specificity", "auc", "calibration_intercept")
-_UNEQUAL_FOLDS = 0.01  # from this difference the accuracy over all rows is given too
-_SIDE_BY_SIDE = 2  # the most classifiers whose intervals fit a terminal
+Indicators = Mapping[str, Estimate]
+
+_MOST_CLASSES = {"console": 6, "text": None, "page": 60}
+_MOST_SUBGROUPS = {"console": 10, "text": None, "page": 40}
+_BENEFIT = ("net_benefit", "net_benefit_treat_all")
+_OF_A_RISK = ("auc", "calibration_slope", "observed_expected", *_BENEFIT)
+_OF_RIVAL_RISKS = ("auc", "brier", "net_benefit", "calibration_slope")
+_OF_RIVALS = ("accuracy", "auc", "brier", "net_benefit", "log_loss", "u65")
+_OF_SETS = ("determinacy", "single_accuracy", "u65", "coverage")
+_NAMES = "NBC is naive Bayes. NCC2 gives a set of classes where the data can't justify one."
+
+
+def opening(result: Outcome, medium: Medium) -> Iterator[Block]:
+    """Yield what the reader must not miss."""
+    run = result.run
+    lead = [headline.performance(result, brief=medium == "console"), headline.reliance(result)]
+    warnings = [*headline.without_a_class(result), *result.findings]
+    if run.testing and run.testing.is_training:
+        lead.insert(0, "These figures are from the training rows themselves, which flatters them.")
+    if medium == "console":
+        yield from (Findings(lead), Notes([f"! {warning}" for warning in warnings]))
+        return
+    warnings += [f"{name} failed, and is left out: {why}" for name, why in result.failures.items()]
+    if medium == "text":
+        yield from (Heading("Validation figures"), Findings([*lead, *warnings]))
+    else:
+        yield Findings([*lead, *warnings, *_what_sets_add(result), *preamble.caveats(run)])
+
+
+def tables(result: Outcome, medium: Medium) -> Iterator[Block]:
+    """Yield the tables of the console or the text file. A page has them among its charts."""
+    if medium == "text" or not result.is_risk_model:
+        yield from classes(result, medium)
+    yield from leader(result, medium)
+    yield from rivals(result, medium)
+    yield from sets(result, medium)
+    for column in result.subgroups:
+        yield from subgroups(result, column, medium)
+    names = [_NAMES] if medium == "console" else []
+    yield Findings([*names, interval_note(result), *stakes_notes(result)])
 
 
 def labelling(result: Outcome) -> list[Learner[Any]]:
     """Return the classifiers that have a label of their own."""
-    return [own for own in result.learners if own.has_own_label]
+    return [learner for learner in result.learners if learner.has_own_label]
 
 
 def with_sets(result: Outcome) -> list[Learner[Any]]:
-    """Return the classifiers that give sets."""
-    return [own for own in result.learners if "sets" in own.gives]
+    """Return the classifiers that gave sets."""
+    return [c for c in result.learners if result.figures[c.name].triage is not None]
 
 
-def headline(result: Outcome) -> str:
-    """Set the accuracy beside the baseline."""
-    assert result.baseline is not None
+def rows_without_a_class(result: Outcome) -> tuple[int, int]:
+    """Count them in the training file and in the testing file."""
+    scored = result.unlabelled.rows if result.unlabelled else 0
+    return (scored, 0) if result.run.is_cross_validation else (result.unlabelled_training, scored)
+
+
+def classes(result: Outcome, medium: Medium) -> Iterator[Block]:
+    """Yield how each class fares, or the worst: the leader's hits, and NCC2's triage."""
     first = labelling(result)[0]
-    figures = result.figures[first.name]
-    estimate = figures.indicators["accuracy"]
-    own = with_interval("accuracy", estimate)
-    if abs((estimate.mean or 0) - figures.accuracy_over_rows) >= _UNEQUAL_FOLDS:
-        own = f"{figures.accuracy_over_rows:.1%} over all rows, and {own} in a mean fold"
-    label = show(result.classes[result.baseline.label])
-    text = (
-        f"{first.short} accuracy: {own}. Baseline, always answering {label}: "
-        f"{result.baseline.accuracy:.1%}."
-    )
-    cost, settings = figures.indicators.get("cost"), result.run.settings
-    if cost and cost.mean is not None and settings.has_stakes:
-        text += (
-            f" But the aim here is a low cost: its mistakes cost {with_interval('cost', cost)} a "
-            f"row, against {result.baseline.cost:.3f} for always answering "
-            f"{show(result.classes[result.baseline.cheapest])}."
-        )
-    return text
-
-
-def label_grid(result: Outcome, *, brief: bool = False) -> Grid:
-    """Return the figures of single answers and of probabilities, with their intervals."""
-    metrics = [own for own in _metrics(result, brief) if "sets" not in own.needs]
-    if brief and len(labelling(result)) == 1:  # the headline has it
-        metrics = [own for own in metrics if own.key != "accuracy"]
-    title = "" if result.run.positive is None else f"positive class: {show(result.run.positive)}"
-    return _side_by_side(result, title, labelling(result), metrics, brief)
-
-
-def set_grid(result: Outcome, *, brief: bool = False) -> Grid:
-    """Return the figures of the sets."""
-    metrics = [own for own in _metrics(result, brief) if "sets" in own.needs]
-    return _side_by_side(result, "sets of classes", with_sets(result), metrics, brief)
-
-
-def class_grid(result: Outcome, most: int | None = None) -> Grid:
-    """Return how each class fares, or the ``most`` worst: the labels' hits, and NCC2's triage."""
-    learners, credal = labelling(result), with_sets(result)[0]
-    recalls = [result.figures[own.name].class_recall or () for own in learners]
-    triage = result.figures[credal.name].triage
+    credal = result.leader if "label" not in result.leader.gives else _named(result, NCC2)
+    recall, triage = result.figures[first.name].class_recall, result.figures[credal.name].triage
+    assert recall is not None
     assert triage is not None
-    limits = most is None or len(learners) == 1
-    rows = [
+    rows: list[list[Cell]] = [
         [
             result.classes[c],
-            f"{recalls[0][c].rows // result.run.repeats:,}",
-            *(with_interval("", own[c], limits=limits) for own in recalls),
-            *map(_share, triage[c].tolist()),
+            number_cell(recall[c].rows // result.run.repeats),
+            interval_cell("", recall[c]),
+            *map(share_cell, triage[c].tolist()),
         ]
-        for c in _classes(result, most)
+        for c in worst(recall, medium)
     ]
-    found = [f"found by {own.short}" for own in learners]
-    return Grid(["class", "rows", *found, f"{credal.short}: alone", "in a set", "wrong"], rows)
+    of_sets = f"{credal.short}: alone", "in a set", "wrong"
+    yield Grid(["class", "rows", f"found by {first.short}", *of_sets], rows)
+    if len(rows) < len(worst(recall, "text")):
+        yield Notes(["These classes fare worst. The result file has all."])
 
 
-def triage_grid(result: Outcome, learner: Learner[Any]) -> Grid:
-    """Return, for each true class, what one classifier's sets say of it."""
-    figures = result.figures[learner.name]
-    assert figures.triage is not None
-    rows = [
-        [label, *map(_share, shares), with_interval("", coverage)]
-        for label, shares, coverage in zip(
-            result.classes, figures.triage.tolist(), figures.class_coverage or (), strict=True
+def leader(result: Outcome, medium: Medium) -> Iterator[Block]:
+    """Yield the figures of the leader's single answers and probabilities."""
+    settings, positive = result.run.settings, result.run.positive
+    keys = [key for key, metric in METRICS.items() if "sets" not in metric.needs]
+    if result.is_risk_model:
+        keys = list(dict.fromkeys([*_OF_A_RISK, *keys[2:], *keys]))
+    if medium == "console":
+        wanted = {key for key in keys if METRICS[key].shown in ("everywhere", "summary")}
+        if result.is_risk_model:
+            wanted = (wanted | set(_OF_A_RISK)) - {"auc"}
+        elif settings.has_costs:
+            wanted |= {*_BENEFIT, "cost"}
+        keys = [key for key in keys if key in wanted and key != "accuracy"]  # the headline's
+    title = "" if positive is None else f"positive class: {show(positive)}"
+    if result.is_risk_model:
+        title = f"{show(positive or '')} above {headline.threshold(result)}"
+    if "label" in result.leader.gives:
+        yield _in_columns(result, title, [result.leader], keys)
+
+
+def rivals(result: Outcome, medium: Medium) -> Iterator[Block]:
+    """Yield one table of the other classifiers and the scores, and how far the leader is ahead."""
+    first, found = result.leader, _judged(result)
+    others = {name: pair for name, pair in found.items() if name != first.name}
+    if not others:
+        return
+    keys = [key for key in _OF_RIVALS if any(key in known for _, known in others.values())]
+    if result.is_risk_model:
+        is_risk = all("auc" in indicators for _, indicators in others.values())
+        keys = [*([] if is_risk else ["accuracy"]), *_OF_RIVAL_RISKS]
+    rows: list[list[Cell]] = [[first.short, *_cells(result.figures[first.name].indicators, keys)]]
+    for name, (short, indicators) in others.items():
+        rows.append([short, *_cells(indicators, keys)])
+        if differences := result.differences.get(name):
+            rows.append([f"  {first.short} less it", *_cells(differences, keys)])
+    notes = []
+    if result.differences:
+        notes.append(
+            "A difference is paired. Its interval excludes 0 if it is clear. For Brier, lower is "
+            "better."
         )
+    notes += [
+        f"{score.name} and its differences rest on the {plural(score.rows, 'row')} that have it."
+        for score in result.scores
+        if score.rows < result.figures[NBC].indicators["accuracy"].rows // result.run.repeats
     ]
-    return Grid(["class", "alone", "in a set", "wrong", "coverage"], rows)
+    if medium == "page":
+        yield Heading("Rivals", "All are judged on the same rows.")
+    yield _fitted(Grid(["rivals", *(METRICS[key].label for key in keys)], rows), medium)
+    yield Notes(notes)
+    if medium != "console":
+        every = [key for key, metric in METRICS.items() if "sets" not in metric.needs]
+        columns = [_cells(indicators, every) for _, indicators in found.values()]
+        lines = zip((METRICS[key].label for key in every), *columns, strict=True)
+        header = ["figure", *(short for short, _ in found.values())]
+        grid = Grid(header, [line for line in lines if any(line[1:])], range(len(header)))
+        yield Folded("Every figure, side by side", [grid])
 
 
-def coverage_grid(result: Outcome, most: int | None = None) -> Grid | None:
-    """Return the coverage that --coverage reached in each class, or in the ``most`` worst."""
-    learners = [own for own in with_sets(result) if own.repeats_a_label]
-    if not learners:
-        return None
-    found = [result.figures[own.name].class_coverage or () for own in learners]
-    limits = most is None or len(learners) <= _SIDE_BY_SIDE
-    rows = [
-        [result.classes[c], *(with_interval("", own[c], limits=limits) for own in found)]
-        for c in _worst(found[0], most)
+def sets(result: Outcome, medium: Medium) -> Iterator[Block]:
+    """Yield the figures of the sets. The console leaves out sets that nobody asked for."""
+    learners = with_sets(result)
+    keys = [key for key, metric in METRICS.items() if "sets" in metric.needs]
+    if medium != "console":
+        yield _in_columns(result, "sets of classes", learners, keys)
+        if medium == "text":
+            yield from (_triage(result, learner) for learner in learners)
+        return
+    has_leader = not result.is_risk_model or preamble.doubts_gaps(result.run)
+    learners = [c for c in learners if not c.has_own_label or (has_leader and c is result.leader)]
+    if len(learners) == 1 and len(labelling(result)) == 1:
+        keys = [key for key in keys if METRICS[key].shown in ("everywhere", "summary")]
+        yield _in_columns(result, "sets of classes", learners, keys)
+        return
+    rows = [[c.short, *_cells(result.figures[c.name].indicators, _OF_SETS)] for c in learners]
+    header = ["sets", "one class (determinacy)", "right when one", "u65", "coverage"]
+    yield _fitted(Grid(header, rows, range(5)), medium)
+    if covering := [learner for learner in learners if learner.repeats_a_label]:
+        yield coverage(result, covering, medium)
+
+
+def coverage(result: Outcome, learners: Sequence[Learner[Any]], medium: Medium) -> Grid:
+    """Return how often the sets hold the true class, in each class or in the worst."""
+    found = [result.figures[learner.name].class_coverage or () for learner in learners]
+    rows: list[list[Cell]] = [
+        [result.classes[c], *(interval_cell("", by_class[c]) for by_class in found)]
+        for c in worst(found[0], medium)
     ]
-    return Grid(["coverage by class", *(own.short for own in learners)], rows)
+    return _fitted(Grid(["coverage by class", *(c.short for c in learners)], rows), medium)
 
 
-def group_grid(result: Outcome, learner: Learner[Any], *, limits: bool = True) -> Grid:
-    """Return one classifier's figures in each group that was left out."""
-    keys = [key for key in _BY_GROUP if key in result.groups[0].indicators[learner.name]]
-    positive = result.run.positive
-    counted = [] if positive is None else [result.classes.index(positive)]
-    rows = [
-        [
-            group.name,
-            *(f"{n:,}" for n in (sum(group.class_sizes), *(group.class_sizes[c] for c in counted))),
-            *(with_interval(k, group.indicators[learner.name][k], limits=limits) for k in keys),
-        ]
-        for group in result.groups
-    ]
-    sizes = ["rows", *(result.classes[c] for c in counted)]
-    return Grid([f"{learner.short} by group", *sizes, *(METRICS[k].label for k in keys)], rows)
+def subgroup_keys(result: Outcome) -> list[str]:
+    """Return the figures that are given for a subgroup, from the most telling."""
+    keys = ["accuracy", "auc", "sensitivity", "specificity", "observed_expected", "u65"]
+    if result.is_risk_model:
+        keys = ["auc", "observed_expected", "sensitivity", "specificity", "net_benefit"]
+    return keys
+
+
+def largest(groups: Sequence[GroupFigures], medium: Medium) -> list[GroupFigures]:
+    """Return as many of the largest subgroups as a table lists, in their order."""
+    by_size = sorted(range(len(groups)), key=lambda place: -sum(groups[place].class_sizes))
+    return [groups[place] for place in sorted(by_size[: _MOST_SUBGROUPS[medium]])]
+
+
+def subgroups(result: Outcome, column: str, medium: Medium) -> Iterator[Block]:
+    """Yield the leader's figures for each value of a column, and in files the rivals' too."""
+    groups, shown = result.subgroups[column], largest(result.subgroups[column], medium)
+    first, *others = (
+        _by_subgroup(result, f"{short} by {column}", name, shown)
+        for name, (short, _) in _judged(result).items()
+        if name in groups[0].indicators
+    )
+    yield _fitted(first, medium)
+    if len(shown) < len(groups):
+        yield Notes([f"The {len(shown)} largest of {len(groups):,}. The result file has all."])
+    if others and medium != "console":
+        yield Folded(f"The rivals by {column}", others)
 
 
 def interval_note(result: Outcome) -> str:
@@ -142,68 +226,115 @@ def interval_note(result: Outcome) -> str:
 
 def stakes_notes(result: Outcome) -> Iterator[str]:
     """Say which figures follow the costs and the prevalences."""
-    settings, indicators = result.run.settings, result.figures[result.learners[0].name].indicators
-    if settings.has_costs and result.threshold is not None:
-        yield f"Net benefit is taken at a threshold of {100 * result.threshold:.3g}%."
-    if settings.prevalence:
+    run, indicators = result.run, result.figures[labelling(result)[0].name].indicators
+    if run.positive is not None and len(result.classes) > 2 and "auc" in indicators:
+        yield (
+            f"For sensitivity, specificity, PPV, NPV and net benefit, a row counts as "
+            f"{show(run.positive)} if its probability is above {headline.threshold(result)}."
+        )
+    elif run.settings.has_costs and result.threshold is not None and not result.is_risk_model:
+        yield f"Net benefit is taken at a threshold of {headline.threshold(result)}."
+    if run.settings.prevalence:
         weighted = [METRICS[key].label for key in indicators if METRICS[key].is_weighted]
         yield (
-            f"Weighted to the prevalence given: {', '.join(weighted) or 'no figure'}. The others, "
-            "accuracy and the baseline among them, count the rows as they are."
+            f"Weighted to the prevalence given: {', '.join(weighted) or 'no figure'}. The others "
+            "count the rows as they are."
         )
 
 
-def _metrics(result: Outcome, brief: bool) -> Iterator[Metric]:
-    """Yield the metrics worth showing. A ``brief`` table adds only what the options call for."""
-    settings, shown = result.run.settings, {"everywhere", "summary"}
-    keys = {*(_WITH_COSTS if settings.has_costs else ()), *(["coverage"] if result.others else ())}
-    if len(labelling(result)) > 1:
-        keys.add("log_loss")
-    for metric in METRICS.values():
-        is_wanted = not brief or metric.shown in shown or metric.key in keys
-        if is_wanted and len(result.classes) >= metric.fewest_classes:
-            yield metric
-
-
-def _side_by_side(
-    result: Outcome,
-    title: str,
-    learners: Sequence[Learner[Any]],
-    metrics: Sequence[Metric],
-    brief: bool,
-) -> Grid:
-    limits = not brief or len(learners) <= _SIDE_BY_SIDE
-
-    def cell(metric: Metric, estimate: Estimate | None) -> str:
-        if estimate is None:
-            return ""
-        text = with_interval(metric.key, estimate, limits=limits)
-        if metric.of_a_subset and estimate.mean is not None and (not brief or len(learners) == 1):
-            rows = rough_amount(estimate.rows / result.run.repeats)
-            text += f" ({rows} {'row' if rows == '1' else 'rows'})"
-        return text
-
-    rows = []
-    for metric in metrics:
-        cells = [cell(metric, result.figures[c.name].indicators.get(metric.key)) for c in learners]
-        if any(cells):
-            gloss = metric.gloss.replace("{positive}", show(result.run.positive or ""))
-            rows.append([metric.label, *cells, gloss])
-    header = [title, *(own.short for own in learners), ""]
-    return Grid(header, rows, range(len(header)))
-
-
-def _classes(result: Outcome, most: int | None) -> list[int]:
-    return _worst(result.figures[result.learners[0].name].class_recall or (), most)
-
-
-def _worst(estimates: Sequence[Estimate], most: int | None) -> list[int]:
+def worst(estimates: Sequence[Estimate], medium: Medium) -> list[int]:
     """Return the classes that have rows: all in order, or the lowest if they are too many."""
-    places = [c for c, own in enumerate(estimates) if own.rows]
-    if most is None or len(places) <= most:
+    places = [c for c, estimate in enumerate(estimates) if estimate.rows]
+    if (most := _MOST_CLASSES[medium]) is None or len(places) <= most:
         return places
     return sorted(places, key=lambda c: estimates[c].mean or 0)[:most]
 
 
-def _share(value: float) -> str:
-    return UNDEFINED if math.isnan(value) else f"{value:.1%}"
+def _what_sets_add(result: Outcome) -> Iterator[str]:
+    if result.is_risk_model:
+        if not preamble.doubts_gaps(result.run) or result.leader not in with_sets(result):
+            return
+        learner, name = result.leader, "Allowing for the gaps in doubt, it"
+    else:
+        learner, name = _named(result, NCC2), "The credal classifier (NCC2)"
+    found = {key: figure.mean for key, figure in result.figures[learner.name].indicators.items()}
+    if found["single_accuracy"] is None:
+        yield f"{name} never finds enough evidence for a single class."
+        return
+    sentence = (
+        f"{name} gives one class for {found['determinacy']:.1%} of the rows, and is right for "
+        f"{found['single_accuracy']:.1%} of those."
+    )
+    if result.leader.name == NBC and found["nbc_when_imprecise"] is not None:
+        sentence += (
+            " On the others it gives a set, and naive Bayes (NBC) is right for "
+            f"{found['nbc_when_imprecise']:.1%}."
+        )
+    yield sentence
+
+
+def _named(result: Outcome, name: str) -> Learner[Any]:
+    return next(learner for learner in result.learners if learner.name == name)
+
+
+def _judged(result: Outcome) -> dict[str, tuple[str, Indicators]]:
+    """Return the short name and the figures of the leader, its rivals and the scores."""
+    learners = [result.leader, *labelling(result)]
+    found = {c.name: (c.short, result.figures[c.name].indicators) for c in learners}
+    return found | {score.name: (score.name, score.indicators) for score in result.scores}
+
+
+def _cells(indicators: Indicators, keys: Iterable[str]) -> list[Cell]:
+    return [interval_cell(key, indicators[key]) if key in indicators else "" for key in keys]
+
+
+def _in_columns(
+    result: Outcome, title: str, learners: Sequence[Learner[Any]], keys: Iterable[str]
+) -> Grid:
+    """Return a line for each figure, with a column for each classifier and a gloss."""
+    rows: list[list[Cell]] = []
+    for metric in map(METRICS.__getitem__, keys):
+        cells = [_cells(result.figures[c.name].indicators, [metric.key])[0] for c in learners]
+        if any(cells) and len(result.classes) >= metric.fewest_classes:
+            gloss = metric.gloss.replace("{positive}", show(result.run.positive or ""))
+            rows.append([metric.label, *cells, gloss])
+    header = [title, *(learner.short for learner in learners), ""]
+    return Grid(header, rows, range(len(header)))
+
+
+def _triage(result: Outcome, learner: Learner[Any]) -> Grid:
+    """Return, for each true class, what one classifier's sets say of it."""
+    figures = result.figures[learner.name]
+    assert figures.triage is not None
+    rows: list[list[Cell]] = [
+        [label, *map(share_cell, shares), interval_cell("", held)]
+        for label, shares, held in zip(
+            result.classes, figures.triage.tolist(), figures.class_coverage or (), strict=True
+        )
+    ]
+    header = [f"sets of {learner.short}, by true class", "alone", "in a set", "wrong", "coverage"]
+    return Grid(header, rows)
+
+
+def _by_subgroup(result: Outcome, title: str, name: str, groups: Sequence[GroupFigures]) -> Grid:
+    keys = [key for key in subgroup_keys(result) if key in groups[0].indicators[name]]
+    positive = result.run.positive
+    counted = [] if positive is None else [result.classes.index(positive)]
+    rows: list[list[Cell]] = [
+        [
+            group.name,
+            *map(number_cell, (sum(group.class_sizes), *(group.class_sizes[c] for c in counted))),
+            *_cells(group.indicators[name], keys),
+        ]
+        for group in groups
+    ]
+    sizes = ["rows", *(result.classes[c] for c in counted)]
+    return Grid([title, *sizes, *(METRICS[key].label for key in keys)], rows)
+
+
+def _fitted(grid: Grid, medium: Medium) -> Grid:
+    """On the console, drop the last columns of a table that is too wide, and keep the intervals."""
+    while medium == "console" and len(grid.header) > 2 and max(map(len, grid_lines(grid))) > WIDTH:
+        left = [place for place in grid.left if place < len(grid.header) - 1]
+        grid = Grid(grid.header[:-1], [row[:-1] for row in grid.rows], left)
+    return grid

@@ -43,7 +43,7 @@ _STYLE: dict[Any, Any] = {
 
 
 class Bar(NamedTuple):
-    """One bar, the text at its end, and its whisker."""
+    """One bar or mark, the text at its end, and its whisker."""
 
     label: str
     value: float
@@ -70,6 +70,25 @@ def bars(items: Sequence[Bar], axis_label: str, *, shares: bool = True) -> str:
             in_percent(axes.xaxis)
         else:
             axes.locator_params("x", integer=True)
+        axes.spines["left"].set_visible(False)
+        axes.grid(axis="x")
+    return image[0]
+
+
+def forest(items: Sequence[Bar], axis_label: str, reference: float, *, shares: bool) -> str:
+    """Draw each figure as a mark within its interval, beside an upright line at ``reference``."""
+    with drawing(0.7 + 0.4 * len(items)) as (axes, image):
+        across = axes.get_yaxis_transform()
+        axes.axvline(reference, color="#555", linewidth=0.8, linestyle="--")
+        for place, (label, value, text, interval, colour) in enumerate(items):
+            axes.plot(value, place, "D" if colour else "s", color=COLOURS[colour], markersize=5)
+            if interval:
+                axes.hlines(place, *interval, color=COLOURS[colour], linewidth=1.4)
+            for x, words, side in ((0, short(label, 30), "left"), (1, text, "right")):
+                axes.text(x, place - 0.22, words, ha=side, size=9, transform=across, in_layout=False)
+        axes.set(ylim=(len(items) - 0.6, -0.7), xlabel=axis_label, yticks=[])
+        if shares:
+            in_percent(axes.xaxis)
         axes.spines["left"].set_visible(False)
         axes.grid(axis="x")
     return image[0]

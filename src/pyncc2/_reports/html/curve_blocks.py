@@ -23,13 +23,17 @@ def curve_blocks(
     curves: Mapping[str, Curves],
     variants: Mapping[str, str],
     threshold: float | None = None,
+    rankings: Mapping[str, Curves] | None = None,
 ) -> Iterator[Block]:
-    """Draw each classifier in one colour throughout, and give the same figures as tables."""
+    """Draw each classifier in one colour throughout, and give the same figures as tables.
+
+    ``rankings`` are scores that are no probabilities, and so have only an ROC curve.
+    """
     assert run.positive is not None
     hybrids = [name for name in curves if variants.get(name) in curves]
     curves = {name: curve for name, curve in curves.items() if name not in hybrids}
     positive, reach = charts.short(run.positive, 20), _reach(curves, threshold)
-    yield _roc(curves)
+    yield _roc({**curves, **(rankings or {})})
     yield _calibration(curves, positive)
     yield _decision(curves, reach, threshold)
     yield _by_threshold(curves, reach, threshold)

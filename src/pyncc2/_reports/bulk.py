@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 
 from pyncc2._arrays import Bools, Floats, Ints
+from pyncc2._jobs.classified import Block
 from pyncc2._table.texts import Texts
 
 _ROWS_FOR_A_PAIR = 20
@@ -38,6 +39,22 @@ def of_numbers(values: Floats | Ints, layout: str, between: str = ",") -> list[s
     return (row * len(values) % tuple(values.ravel().tolist())).splitlines()
 
 
+def of_shares(shares: Floats) -> Texts:
+    """Return shares in per cent, with one decimal.
+
+    >>> list(of_shares(np.array([0.5, 0.1234])))
+    ['50.0%', '12.3%']
+    """
+    tenths, codes = np.unique((1000 * shares).round(), return_inverse=True)
+    return Texts([f"{tenth / 10:.1f}%" for tenth in tenths.tolist()], codes)
+
+
+def of_marks(block: Block) -> Texts:
+    """Return each row's marks on one line."""
+    assert block.marks is not None
+    return written(block.marks.compact(), lambda marks: (m.replace("\n", "; ") for m in marks))
+
+
 def lines(columns: Iterable[Iterable[str]], between: str, end: str) -> str:
     """Join columns into rows.
 
@@ -46,14 +63,14 @@ def lines(columns: Iterable[Iterable[str]], between: str, end: str) -> str:
     """
     merged: list[Iterable[str]] = []
     for column in columns:
-        if merged and (both := _as_one(merged[-1], column, between)):
+        if merged and (both := _paired(merged[-1], column, between)):
             merged[-1] = both
         else:
             merged.append(column)
     return end.join([*map(between.join, zip(*merged, strict=True)), ""])
 
 
-def _as_one(left: Iterable[str], right: Iterable[str], between: str) -> Texts | None:
+def _paired(left: Iterable[str], right: Iterable[str], between: str) -> Texts | None:
     """Join two compact columns ahead of their rows, if their texts make far fewer pairs."""
     if not isinstance(left, Texts) or not isinstance(right, Texts):
         return None

@@ -1,0 +1,95 @@
+"""The sentences that open a report of cv, test or predict. They are about the leader."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from pyncc2._jobs.results import Outcome
+from pyncc2._learners.protocol import Learner
+from pyncc2._reports.layout import amount, with_interval
+from pyncc2._words import joined, plural, show
+
+_UNEQUAL_FOLDS = 0.01  # from this difference the accuracy over all rows is given too
+_MOST_SHARES = 4
+
+
+def full_name(learner: Learner[Any]) -> str:
+    """Name a classifier in a sentence, so that its column in a table can be found."""
+    if learner.short.isupper():
+        return learner.short
+    is_named = learner.short in learner.title.lower()
+    return learner.title if is_named else f"{learner.title} ({learner.short})"
+
+
+def threshold(result: Outcome) -> str:
+    """Write the probability of the positive class at which the decision turns."""
+    return f"{100 * (result.threshold or 0):.3g}%"
+
+
+def performance(result: Outcome, *, brief: bool) -> str:
+    """Say how good the leader is, beside what can be had without it."""
+    assert result.baseline is not None
+    baseline, indicators = result.baseline, result.figures[result.leader.name].indicators
+    name = full_name(result.leader)
+
+    def shown(key: str) -> str:
+        return with_interval(key, indicators[key])
+
+    if result.is_risk_model:
+        text = f"{name}, AUC: {shown('auc')} for {show(result.run.positive or '')}. Chance is 0.5."
+        if brief:
+            return text
+        return (
+            f"{text} Calibration slope: {shown('calibration_slope')}, where 1 is ideal. Net "
+            f"benefit at a threshold of {threshold(result)}: {shown('net_benefit')}, against "
+            f"{with_interval('net_benefit', indicators['net_benefit_treat_all'], limits=False)} "
+            "for treating all and 0 for treating none."
+        )
+    key = "accuracy" if "accuracy" in indicators else "u65"
+    figure, (mean, pooled) = shown(key), (indicators[key].mean, indicators[key].pooled)
+    if mean is not None and pooled is not None and abs(mean - pooled) >= _UNEQUAL_FOLDS:
+        figure = f"{pooled:.1%} over all rows, and {figure} in a mean fold"
+    text = (
+        f"{name}{'' if name.isupper() else ','} {key}: {figure}. Baseline, always answering "
+        f"{show(result.classes[baseline.label])}: {baseline.accuracy:.1%}."
+    )
+    cost = indicators.get("cost")
+    if cost and cost.mean is not None and result.run.settings.has_stakes:
+        text += (
+            f" But the aim here is a low cost: its mistakes cost {shown('cost')} a row, against "
+            f"{baseline.cost:.3f} for always answering {show(result.classes[baseline.cheapest])}."
+        )
+    return text
+
+
+def reliance(result: Outcome, subject: str = "It") -> str:
+    """Say how many features the leader used, and which it leans on most."""
+    features = plural(len(result.run.schema.features), "feature")
+    if result.reliance is None:
+        return f"{subject} is given all {features}, and doesn't say which it leans on."
+    used, _, most = result.reliance
+    if not used:
+        return f"{subject} uses none of the {features}, so every row gets the same answer."
+    text = f"{subject} uses {amount(used)} of {features}"
+    if used % 1:
+        text += " on average"
+    names = joined([f"{show(name)} ({share:.0%})" for name, share in most])
+    return f"{text}, and leans most on {names}." if most else f"{text}."
+
+
+def without_a_class(result: Outcome) -> Iterator[str]:
+    """Give the ranges that the rows without a class leave open."""
+    if (unlabelled := result.unlabelled) is None:
+        return
+
+    def between(limits: tuple[float, float]) -> str:
+        return f"from {limits[0]:.1%} to {limits[1]:.1%}"
+
+    shares = list(zip(result.classes, unlabelled.class_shares, strict=True))
+    shares.sort(key=lambda pair: pair[0] != result.run.positive)
+    parts = [f"the share of {show(label)} {between(limits)}" for label, limits in shares]
+    if accuracy := unlabelled.accuracy.get(result.leader.name):
+        parts.insert(0, f"the accuracy {between(accuracy)}")
+    yield (
+        f"Left out for having no class: {unlabelled.rows:,} of {plural(unlabelled.total, 'row')}. "
+        f"With them, whatever their classes are, these would range: {joined(parts[:_MOST_SHARES])}."
+    )
