@@ -55,6 +55,7 @@ def of_run(run: Run, notices: tuple[str, ...]) -> Json:
             **options,
             "select_features": settings.select_features,
             "gap_as_value": settings.gap_as_value,
+            "gamma": settings.gamma,
             "threshold": settings.threshold,
             "cost": dict(settings.cost),
             "prevalence": dict(settings.prevalence),

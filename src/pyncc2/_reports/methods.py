@@ -1,13 +1,14 @@
 """The methods of one run of cv or test, as a paragraph for a paper."""
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 from pyncc2 import _works as works
 from pyncc2._jobs.results import Outcome
 from pyncc2._jobs.run import Run
-from pyncc2._learners.registry import NBC
+from pyncc2._learners.registry import JNCC2, NBC
 from pyncc2._options.settings import Declarations
+from pyncc2._reports import headline, preamble
+from pyncc2._reports.validation import rows_without_a_class
 from pyncc2._version import __version__
 from pyncc2._words import joined, plural, show
 
@@ -19,12 +20,16 @@ def paragraph(result: Outcome) -> str:
     run = result.run
     sentences = [
         *_data(run),
-        *_classifiers(run),
+        *_exclusions(result),
+        *_classifiers(result),
+        *_discretized(run),
         *_gaps(run),
-        *_others(result),
+        *_doubted_gaps(result),
+        *_coverage(run),
         *_decisions(run),
         *_validation(result),
         *_figures(result),
+        *_comparisons(result),
         *_intervals(result),
     ]
     return " ".join(sentences)
@@ -54,23 +59,66 @@ def _data(run: Run) -> Iterator[str]:
     )
 
 
-def _classifiers(run: Run) -> Iterator[str]:
-    settings, (s, epsilon) = run.settings, run.settings.prior
-    yield (
-        "We used a naive Bayes classifier (NBC) with Laplace smoothing and the naive credal "
-        f"classifier 2 (NCC2; {works.NCC2.cited}), which answers with a set of classes where the "
-        f"data do not justify a single one, as implemented in pyncc2 {__version__}."
+def _exclusions(result: Outcome) -> Iterator[str]:
+    run = result.run
+    if reasons := run.schema.origin.reasons:
+        columns = [f"{show(name)} ({why})" for name, why in reasons.items()]
+        left_out = joined(columns) if len(columns) <= _MOST_NAMED else f"{len(columns):,} columns"
+        yield f"We left out {left_out}."
+    places = ("", "") if run.is_cross_validation else ("training ", "testing ")
+    counts = [
+        plural(count, f"{place}row")
+        for count, place in zip(rows_without_a_class(result), places, strict=True)
+        if count
+    ]
+    if counts:
+        yield (
+            f"We excluded {joined(counts)} with no known class, which assumes that being without "
+            "one is unrelated to the class."
+        )
+    if result.unlabelled:
+        yield "We give the range of the accuracy and the class shares over all their classes."
+    if run.testing and run.testing.seen and not run.testing.is_training:
+        seen = plural(run.testing.seen, "testing row")
+        if run.testing.seen_dropped:
+            yield f"We excluded {seen} that overlapped the training data."
+        else:
+            yield f"We kept {seen} that overlapped the training data, which flatters the figures."
+
+
+def _classifiers(result: Outcome) -> Iterator[str]:
+    leader, software = result.leader, f"pyncc2 {__version__}"
+    pair = (
+        "a naive Bayes classifier (NBC) with Laplace smoothing and the naive credal classifier 2 "
+        f"(NCC2; {works.NCC2.cited}), which answers with a set of classes where the data do not "
+        "justify a single one"
     )
+    rivals = [c.method for c in result.others if c is not leader and not c.repeats_a_label]
+    if leader.name in JNCC2:
+        yield f"We used {pair}, as implemented in {software}."
+        if rivals:
+            yield f"For comparison we also ran {'; '.join(rivals)}."
+    else:
+        yield f"The model was {leader.method}. The analysis was done in {software}."
+        yield f"For comparison we also ran {'; '.join([*rivals, pair])}."
+    blind = [c.name for c in result.others if c.has_own_label and "gap_as_value" not in c.follows]
+    if result.run.settings.gap_as_value and blind:
+        yield f"Being missing was not taken as a value by {joined(blind)}."
+
+
+def _discretized(run: Run) -> Iterator[str]:
+    """Say how NBC and NCC2 were set up."""
+    settings, (s, epsilon) = run.settings, run.settings.prior
     if any(feature.labels is None for feature in run.schema.features):
         yield (
-            "For these two, numeric features were discretized by a variant of the minimum "
+            "For NBC and NCC2, numeric features were discretized by a variant of the minimum "
             f"description length rule ({works.DISCRETIZER.cited}), and left out where it found no "
             "cut."
         )
     if settings.select_features:
         yield (
-            "Their features were selected by a forward search on NBC's Brier score in an inner "
-            "cross-validation."
+            "The features of NBC and NCC2 were selected by a forward search on NBC's Brier score "
+            "in an inner cross-validation."
         )
     prior = f"NCC2's prior had s = {s:.15g} imaginary {'row' if s == 1 else 'rows'}"
     if epsilon:
@@ -89,7 +137,6 @@ def _classifiers(run: Run) -> Iterator[str]:
 def _gaps(run: Run) -> Iterator[str]:
     gaps = dict(zip(run.schema.names, run.gaps, strict=True))
     valued = [name for name in run.settings.gap_as_value if gaps[name]]
-    training, testing, *_ = run.settings.declarations or Declarations()
     data = "the data" if run.is_cross_validation else "the training data"
     if total := sum(run.gaps):
         share = total / (run.rows * len(gaps))
@@ -103,44 +150,44 @@ def _gaps(run: Run) -> Iterator[str]:
             f"For {_features(valued)}, being missing was taken as a value of its own, "
             "which assumes that values go missing in the same way in new rows."
         )
-    if training or testing:
-        stages = [
-            f"{'every feature' if names == run.schema.names else _features(names)} {stage}"
-            for names, stage in (
-                [(training, "in all rows")]
-                if training == testing
-                else [(training, "in the training rows"), (testing, "in the rows to classify")]
-            )
-            if names
-        ]
+    if (total or not run.is_cross_validation) and not preamble.doubts_gaps(run):
+        yield f"{'Any other' if valued else 'Any'} missing values were taken as missing at random."
+
+
+def _doubted_gaps(result: Outcome) -> Iterator[str]:
+    run, gamma = result.run, result.run.settings.gamma
+    if not preamble.doubts_gaps(run):
+        return
+    training, testing, *_ = run.settings.declarations or Declarations()
+    if not (training or testing):
+        training = testing = run.schema.names
+    stages = {"in the training rows": training, "in the rows to classify": testing}
+    which = ", and for ".join(
+        f"{'every feature' if names == run.schema.names else _features(names)} {stage}"
+        for stage, names in ({"in all rows": training} if training == testing else stages).items()
+        if names
+    )
+    if gamma is None:
         yield (
-            f"NCC2 made no assumption on why values were missing for {', and for '.join(stages)}, "
-            "and allowed for every value that they could have had; NBC took them as missing at "
-            "random."
+            f"We made no assumption on why values were missing for {which}, and allowed for every "
+            "value that they could have had."
         )
-    if total or not run.is_cross_validation:
-        which = "any other" if valued or training or testing else "any"
-        yield f"NBC and NCC2 took {which} missing values as missing at random, and imputed none."
+    else:
+        yield (
+            f"For {which}, we allowed one value to be up to {gamma:.15g} times as likely, in odds, "
+            "to go unrecorded as another (gamma)."
+        )
+    yield (
+        "Probabilities, single answers and their figures take all missing values as missing at "
+        "random. The doubt gave each probability a range, which is no confidence interval, and "
+        "widened the sets."
+    )
+    if unable := [c.name for c in result.others if c.has_own_label and "posteriors" not in c.gives]:
+        yield f"It did not apply to {joined(unable)}, for lack of probabilities."
 
 
-def _others(result: Outcome) -> Iterator[str]:
-    settings = result.run.settings
-    if others := [own for own in result.others if not own.leans_on]:
-        yield f"We also ran {'; '.join(own.method for own in others)}."
-        if settings.select_features:
-            yield "Feature selection did not apply there."
-        blind = [own.name for own in others if "gap_as_value" not in own.follows]
-        if settings.gap_as_value and blind:
-            yield f"Being missing was not taken as a value by {joined(blind)}."
-        declared = settings.declarations or Declarations()
-        wary = [f"the {own.title.lower()}" for own in others if "non_mar_testing" in own.follows]
-        if declared.testing and wary:
-            yield (
-                f"Besides NCC2, only the sets of {joined(wary)} allowed for values missing not at "
-                "random, and only in the rows to classify."
-            )
-        elif declared.training or declared.testing:
-            yield "Only NCC2 allowed for values missing not at random."
+def _coverage(run: Run) -> Iterator[str]:
+    settings = run.settings
     if settings.coverage:
         rows = "all rows" if settings.pooled else "the rows of each class"
         yield (
@@ -176,16 +223,18 @@ def _decisions(run: Run) -> Iterator[str]:
 
 def _validation(result: Outcome) -> Iterator[str]:
     run, settings = result.run, result.run.settings
-    column = show(run.schema.origin.options.group or "")
+    column = run.schema.origin.options.group
+    groups = "" if run.groups is None else f"{run.groups:,} groups of "
+    groups += "identical rows" if column is None else show(column)
     if run.is_cross_validation:
         runs = plural(settings.runs, "run")
         folds = f"{runs} of stratified {settings.folds}-fold cross-validation"
         if run.groups == settings.folds:
-            folds = f"{runs} of leaving out each of the {run.groups:,} groups of {column} in turn"
+            folds = f"{runs} of leaving out each of the {groups} in turn"
         elif run.groups is not None:
             folds = (
                 f"{runs} of {settings.folds}-fold cross-validation, in which each of the "
-                f"{run.groups:,} groups of {column} stayed within one fold"
+                f"{groups} stayed within one fold"
             )
         elif settings.folds == run.rows:
             folds = f"{runs} of leave-one-out cross-validation"
@@ -197,7 +246,7 @@ def _validation(result: Outcome) -> Iterator[str]:
     assert run.testing is not None
     rows = plural(result.figures[NBC].indicators["accuracy"].rows, "row")
     groups = "" if run.groups is None else f", in {plural(run.groups, 'group')}"
-    if run.testing.path == run.schema.origin.path and Path(run.testing.path).is_file():
+    if run.testing.is_training:
         yield f"Performance was measured on the training data itself ({rows}), which flatters it."
     else:
         yield f"Performance was measured on a testing set of {rows} with a known class{groups}."
@@ -209,19 +258,21 @@ def _validation(result: Outcome) -> Iterator[str]:
 
 def _figures(result: Outcome) -> Iterator[str]:
     run, indicators = result.run, result.figures[NBC].indicators
-    yield (
+    sentences = [
         "We report accuracy beside that of always giving the commonest training class and, for "
         "sets, the share of rows that get one class (determinacy) and the utilities u65 and u80 "
         f"({works.UTILITY.cited})."
-    )
+    ]
     if run.positive is not None and result.threshold is not None:
         rest = " against all others" if len(run.schema.classes) > 2 else ""
-        yield (
-            f"With {show(run.positive)} as the positive class{rest}, we report sensitivity, "
-            "specificity, predictive values, the area under the ROC curve (AUC), Brier score, "
-            "log loss, calibration slope and intercept, and net benefit "
-            f"({works.NET_BENEFIT.cited}) at a threshold of {100 * result.threshold:.3g}%."
+        sentences.append(
+            f"With {show(run.positive)} as the positive class{rest}, we report the area under the "
+            "ROC curve (AUC), calibration slope and intercept, the ratio of observed to expected "
+            "cases, Brier score and log loss, and, at a threshold of "
+            f"{headline.threshold(result)}, net benefit ({works.NET_BENEFIT.cited}), sensitivity, "
+            "specificity and predictive values."
         )
+    yield from reversed(sentences) if result.is_risk_model else sentences
     if run.settings.prevalence and {"log_loss", "cost"} & indicators.keys():
         yield (
             "Rows were weighted to the prevalence for any predictive values, Brier score, log "
@@ -232,9 +283,29 @@ def _figures(result: Outcome) -> Iterator[str]:
             "Accuracy and the figures of the sets are means over the folds. Any others, and those "
             "by class, come from the out-of-fold predictions of a whole run"
         )
+        if run.groups is not None:
+            sentence = "Every figure comes from the out-of-fold predictions of a whole run"
         if run.settings.runs > 1:
             sentence += ", averaged over the runs"
         yield sentence + ("; AUC compares only rows of one fold." if "auc" in indicators else ".")
+
+
+def _comparisons(result: Outcome) -> Iterator[str]:
+    if scores := [show(score.column) for score in result.scores]:
+        yield (
+            f"The existing score{'s' if len(scores) > 1 else ''} {joined(scores)}, never used as a "
+            "feature, had the same evaluation on the rows with a value."
+        )
+    if result.differences:
+        yield (
+            f"Differences of {result.leader.short} from each rival in AUC, Brier score and net "
+            "benefit are paired by row."
+        )
+    if columns := list(map(show, result.subgroups)):
+        yield (
+            f"The figures are also given for each value of {joined(columns)}, from the same "
+            "predictions and with no correction for multiple comparisons."
+        )
 
 
 def _intervals(result: Outcome) -> Iterator[str]:

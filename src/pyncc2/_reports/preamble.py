@@ -86,7 +86,7 @@ def caveats(run: Run) -> list[str]:
 def doubts_gaps(run: Run) -> bool:
     """Tell whether some gaps are not taken as MAR."""
     training, testing, *_ = run.settings.declarations or Declarations()
-    return bool(training or testing)
+    return bool(training or testing or run.settings.gamma)
 
 
 def method(run: Run) -> str:
@@ -94,7 +94,11 @@ def method(run: Run) -> str:
     if run.testing is None:
         runs = plural(run.settings.runs, "run")
         by_group = "" if run.groups is None else f", with each of {run.groups:,} groups in one fold"
+        if by_group and run.schema.origin.options.group is None:
+            by_group = ", with copies of a row in one fold"
         return f"{runs} of {run.settings.folds} folds cross-validation{by_group}"
+    if run.testing.is_training and run.command == "test":
+        return "testing file, which is the training data itself"
     return "testing file" if run.command == "test" else "none; the classes are unknown"
 
 
@@ -131,14 +135,20 @@ def _names(names: tuple[str, ...], brief: bool) -> str:
 
 def _declarations(run: Run, brief: bool) -> list[str]:
     training, testing, source, _ = run.settings.declarations or Declarations()
+    gamma, limit = run.settings.gamma, []
+    if gamma:
+        odds = f"a value may be up to {gamma:.15g} times as likely to go unrecorded as another"
+        limit = [f"gamma: {odds}"]
     if not (training or testing):
         found = f"none in {source}" if source else f"no {FILE_NAME}"
+        if gamma:
+            return [f"{found}, so the gaps of every feature are in doubt", *limit]
         return [f"{found}, so all missing values are taken as MAR (missing at random)"]
     lines = [f"from {source}"] if source else []
     for stage, names in (("training", training), ("testing", testing)):
         listed = "every feature" if names == run.schema.names else _names(names, brief)
         lines.append(f"non-MAR in {stage}: {listed}")
-    return lines
+    return lines + limit
 
 
 def _acted(run: Run, brief: bool) -> str:
