@@ -35,6 +35,11 @@ def paragraph(result: Outcome) -> str:
     return " ".join(sentences)
 
 
+def cross_validation_design(run: Run) -> list[str]:
+    """Return the sentences that hold of any command that cross-validates."""
+    return [*_data(run), *_discretized(run), *_decisions(run), _folds(run)]
+
+
 def _features(names: Sequence[str]) -> str:
     quoted = list(map(show, names))
     if len(names) > _MOST_NAMED:
@@ -221,27 +226,30 @@ def _decisions(run: Run) -> Iterator[str]:
         )
 
 
+def _folds(run: Run) -> str:
+    settings, column = run.settings, run.schema.origin.options.group
+    runs = plural(settings.runs, "run")
+    folds = f"{runs} of stratified {settings.folds}-fold cross-validation"
+    if run.groups is not None:
+        groups = f"{run.groups:,} groups of {'identical rows' if column is None else show(column)}"
+        folds = (
+            f"{runs} of leaving out each of the {groups} in turn"
+            if run.groups == settings.folds
+            else f"{runs} of {settings.folds}-fold cross-validation, in which each of the {groups} "
+            "stayed within one fold"
+        )
+    elif settings.folds == run.rows:
+        folds = f"{runs} of leave-one-out cross-validation"
+    return (
+        f"Performance was estimated by {folds} (seed {settings.seed}). Every step of learning was "
+        "repeated inside each training set."
+    )
+
+
 def _validation(result: Outcome) -> Iterator[str]:
     run, settings = result.run, result.run.settings
-    column = run.schema.origin.options.group
-    groups = "" if run.groups is None else f"{run.groups:,} groups of "
-    groups += "identical rows" if column is None else show(column)
     if run.is_cross_validation:
-        runs = plural(settings.runs, "run")
-        folds = f"{runs} of stratified {settings.folds}-fold cross-validation"
-        if run.groups == settings.folds:
-            folds = f"{runs} of leaving out each of the {groups} in turn"
-        elif run.groups is not None:
-            folds = (
-                f"{runs} of {settings.folds}-fold cross-validation, in which each of the "
-                f"{groups} stayed within one fold"
-            )
-        elif settings.folds == run.rows:
-            folds = f"{runs} of leave-one-out cross-validation"
-        yield (
-            f"Performance was estimated by {folds} (seed {settings.seed}). Every step of learning "
-            "was repeated inside each training set."
-        )
+        yield _folds(run)
         return
     assert run.testing is not None
     rows = plural(result.figures[NBC].indicators["accuracy"].rows, "row")
