@@ -26,7 +26,8 @@ def table(result: Outcome) -> Iterator[str]:
     widths, has_marks = list(map(width_of, header)), False
     for block in blocks:
         found = (_widest(cells.distinct) for _, cells in _columns(result, block))
-        widths, has_marks = list(map(max, widths, found)), has_marks or block.is_marked.any()
+        widths = list(map(max, widths, found))
+        has_marks |= bool(block.is_marked.any())
     if has_marks:
         header, widths = [*header, "MARKS"], [*widths, 0]
     widths = [*(min(width, _MOST_PADDED) for width in widths[:-1]), 0]

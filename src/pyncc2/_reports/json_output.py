@@ -85,7 +85,7 @@ def of_estimates(estimates: Mapping[str, Estimate]) -> Json:
 
 def parts(result: Outcome) -> Iterator[str]:
     """Yield the text that cv, test or predict prints, in parts."""
-    document = of_run(result.run, (*result.notices, *result.findings))
+    document = of_run(result.run, (*result.notices, *result.findings, *result.rivals_findings))
     document["leader"] = result.leader.name
     if result.reliance is not None:
         used, _, most = result.reliance
@@ -117,7 +117,7 @@ def _validation(result: Outcome) -> Json:
             "class": result.classes[result.baseline.label],
             "accuracy": result.baseline.accuracy,
         },
-        "findings": result.findings,
+        "findings": [*result.findings, *result.rivals_findings],
         "indicators": _by_name(
             {name: scored.indicators for name, scored in figures}
             | {score.name: score.indicators for score in result.scores}

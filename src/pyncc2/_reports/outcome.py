@@ -60,7 +60,10 @@ def _on_the_console(result: Outcome) -> Iterator[Block]:
         yield facts
         yield from row_answers.first_rows(result)
         yield Findings(row_answers.overview(result))
-    yield Notes([note for note in (result.leader.note, *preamble.caveats(run)) if note])
+    settings = run.settings
+    may_be_ignored = settings.select_features or settings.gap_as_value or settings.coverage
+    notes = result.learners_notes if may_be_ignored or preamble.doubts_gaps(run) else []
+    yield Notes([*notes, *preamble.caveats(run)])
 
 
 def _in_the_file(result: Outcome) -> Iterator[Block]:

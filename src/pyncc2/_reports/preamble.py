@@ -46,8 +46,8 @@ def facts(run: Run, *, brief: bool = False) -> Grid:
     if run.testing is not None:
         kind = "Testing data:" if run.command == "test" else "New data:"
         rows.append([kind, f"{run.testing.path} ({plural(run.testing.rows, 'row')})"])
-    if schema.origin.left_out:
-        rows.append(["Left out:", _names(schema.origin.left_out, brief)])
+    if left_out := [c for c in schema.origin.left_out if c not in schema.origin.options.score]:
+        rows.append(["Left out:", _names(left_out, brief)])
     first, *more = _declarations(run, brief)
     rows += [["Declarations:", first], *(["", line] for line in more)]
     if run.acted:
@@ -127,7 +127,7 @@ def _in_lines(items: list[str]) -> list[str]:
     return lines
 
 
-def _names(names: tuple[str, ...], brief: bool) -> str:
+def _names(names: Sequence[str], brief: bool) -> str:
     if brief and len(names) > _MOST_ON_CONSOLE:
         return f"{', '.join(names[:_MOST_ON_CONSOLE])} and {len(names) - _MOST_ON_CONSOLE} more"
     return ", ".join(names) or "none"
@@ -174,7 +174,9 @@ def _options(run: Run) -> list[str]:
     if run.is_cross_validation or (not run.stored and (is_random or settings.classifiers)):
         options.append(f"seed = {settings.seed}")
     stored = {name: option for name, option in options_of(Settings).items() if option.in_model}
-    reading = run.schema.origin.options
+    reading, unsaid = run.schema.origin.options, settings._replace(positive=None)
+    if run._replace(settings=unsaid).positive == settings.positive:  # stakes fill the default in
+        settings = unsaid
     for holder, declared in ((settings, stored), (reading, options_of(ReadOptions))):
         for name, option in declared.items():
             value = getattr(holder, name)

@@ -17,7 +17,9 @@ def report(result: Outcome) -> Iterator[str]:
     """Yield the text of a Predictions file, in parts."""
     assert result.classified is not None
     blocks = result.classified.blocks
-    for number, block in enumerate(map(result.bounds.added_to, blocks) if result.bounds else blocks):
+    for number, block in enumerate(
+        map(result.bounds.added_to, blocks) if result.bounds else blocks
+    ):
         assert block.cells is not None
         headings, answers = zip(*_answers(result, block), strict=True)
         if not number:

@@ -92,7 +92,9 @@ def on_the_page(result: Outcome) -> Iterator[Block]:
         yield _grid(result, listed)
     if is_credal:
         yield from _instances(result, listed)
-        if not result.figures and (sizes := sections.set_sizes(result.set_sizes[NCC2], len(result.classes))):
+        if not result.figures and (
+            sizes := sections.set_sizes(result.set_sizes[NCC2], len(result.classes))
+        ):
             yield from (Heading("Sets of classes"), *sizes)
 
 

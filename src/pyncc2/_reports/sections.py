@@ -68,11 +68,11 @@ def missing_values(run: Run) -> list[Block]:
 def row_account(run: Run, unlabelled: int, unlabelled_testing: int = 0) -> list[Block]:
     """Account for every row from the files to the analysis, given those without a class."""
     origin, testing = run.schema.origin, run.testing
-    files = {} if run.stored else {origin.path: (run.rows + unlabelled, unlabelled, 0)}
+    learnt = {"training" if testing else "data": (run.rows + unlabelled, unlabelled, 0)}
+    files = {} if run.stored else learnt
     skipped = [*origin.skipped]
     if testing is not None:
         seen = testing.seen if testing.seen_dropped else 0
-        files = {"training": counts for counts in files.values()}
         files["testing"] = (testing.rows, unlabelled_testing, seen)
         skipped += testing.skipped
     steps = ("read from the file", "without a class", "also in training, so not scored", "analysed")

@@ -1,11 +1,11 @@
 """The figures of a validation as blocks: the leader's first, and then its rivals'."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from pyncc2._evaluation.metrics import METRICS
+from pyncc2._evaluation.metrics import METRICS, Metric
 from pyncc2._evaluation.tally import Estimate
-from pyncc2._jobs.results import GroupFigures, Outcome
+from pyncc2._jobs.results import GroupFigures, Indicators, Outcome
 from pyncc2._learners.protocol import Learner
 from pyncc2._learners.registry import NBC, NCC2
 from pyncc2._reports import headline, preamble
@@ -13,8 +13,6 @@ from pyncc2._reports.document import Block, Cell, Findings, Folded, Grid, Headin
 from pyncc2._reports.layout import interval_cell, number_cell, share_cell
 from pyncc2._reports.plain import WIDTH, grid_lines
 from pyncc2._words import plural, show
-
-Indicators = Mapping[str, Estimate]
 
 _MOST_CLASSES = {"console": 6, "text": None, "page": 60}
 _MOST_SUBGROUPS = {"console": 10, "text": None, "page": 40}
@@ -128,18 +126,18 @@ def rivals(result: Outcome, medium: Medium) -> Iterator[Block]:
     for name, (short, indicators) in others.items():
         rows.append([short, *_cells(indicators, keys)])
         if differences := result.differences.get(name):
-            rows.append([f"  {first.short} less it", *_cells(differences, keys)])
+            rows.append(["  difference", *_cells(differences, keys)])
     notes = []
     if result.differences:
-        notes.append(
-            "A difference is paired. Its interval excludes 0 if it is clear. For Brier, lower is "
-            "better."
-        )
+        lower = " A lower Brier score is better." if "brier" in keys else ""
+        notes.append(f"Difference: {first.short} less the rival, row by row.{lower}")
     notes += [
         f"{score.name} and its differences rest on the {plural(score.rows, 'row')} that have it."
         for score in result.scores
         if score.rows < result.figures[NBC].indicators["accuracy"].rows // result.run.repeats
     ]
+    if medium != "console":
+        notes += result.rivals_findings
     if medium == "page":
         yield Heading("Rivals", "All are judged on the same rows.")
     yield _fitted(Grid(["rivals", *(METRICS[key].label for key in keys)], rows), medium)
@@ -294,12 +292,21 @@ def _in_columns(
     """Return a line for each figure, with a column for each classifier and a gloss."""
     rows: list[list[Cell]] = []
     for metric in map(METRICS.__getitem__, keys):
-        cells = [_cells(result.figures[c.name].indicators, [metric.key])[0] for c in learners]
+        found = [result.figures[c.name].indicators.get(metric.key) for c in learners]
+        cells = [_with_rows(result, metric, estimate) if estimate else "" for estimate in found]
         if any(cells) and len(result.classes) >= metric.fewest_classes:
             gloss = metric.gloss.replace("{positive}", show(result.run.positive or ""))
             rows.append([metric.label, *cells, gloss])
     header = [title, *(learner.short for learner in learners), ""]
     return Grid(header, rows, range(len(header)))
+
+
+def _with_rows(result: Outcome, metric: Metric, estimate: Estimate) -> Cell:
+    """Count the rows of a subset beside its figure, unless that is a mean of the folds' ratios."""
+    cell = interval_cell(metric.key, estimate)
+    if not metric.of_a_subset or result.run.is_cross_validation or estimate.mean is None:
+        return cell
+    return cell._replace(text=f"{cell.text} ({plural(estimate.rows, 'row')})")
 
 
 def _triage(result: Outcome, learner: Learner[Any]) -> Grid:

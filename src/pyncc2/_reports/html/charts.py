@@ -85,7 +85,9 @@ def forest(items: Sequence[Bar], axis_label: str, reference: float, *, shares: b
             if interval:
                 axes.hlines(place, *interval, color=COLOURS[colour], linewidth=1.4)
             for x, words, side in ((0, short(label, 30), "left"), (1, text, "right")):
-                axes.text(x, place - 0.22, words, ha=side, size=9, transform=across, in_layout=False)
+                axes.text(
+                    x, place - 0.22, words, ha=side, size=9, transform=across, in_layout=False
+                )
         axes.set(ylim=(len(items) - 0.6, -0.7), xlabel=axis_label, yticks=[])
         if shares:
             in_percent(axes.xaxis)

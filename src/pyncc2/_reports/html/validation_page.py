@@ -177,7 +177,9 @@ def _confusion(result: Outcome, classifier: str, caption: str) -> Block:
 
 
 def _rejection(result: Outcome) -> Iterator[Block]:
-    found = ((c.short, result.figures[c.name].rejection_curve) for c in validation.labelling(result))
+    found = (
+        (c.short, result.figures[c.name].rejection_curve) for c in validation.labelling(result)
+    )
     curves = {name: curve for name, curve in found if curve is not None}
     if curves and not result.is_risk_model:
         yield Heading("Accuracy-rejection curves", sections.CURVE_NOTE)
