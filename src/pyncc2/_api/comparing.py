@@ -1,46 +1,60 @@
 """``compare`` as a function, and its result."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from pyncc2._api.arguments import ByClass, Label, Names, Rows, as_table, settings_for
 from pyncc2._api.docstrings import public
 from pyncc2._api.handles import File
 from pyncc2._api.reporting import Reporting
-from pyncc2._errors import OptionError
-from pyncc2._jobs import comparison as job
-from pyncc2._jobs.comparison import Contest
-from pyncc2._options.settings import DEFAULT_SEED
-from pyncc2._reports import comparison, json_output
-from pyncc2._reports.layout import Grid
+from pyncc2._compare import records
+from pyncc2._compare.conditions import conditions_of
+from pyncc2._compare.contest import Contest, contest_of, finished_data_sets
+from pyncc2._compare.report import document
+from pyncc2._compare.trial import Trial, with_rivals
+from pyncc2._errors import DataError, OptionError
+from pyncc2._options.settings import DEFAULT_SEED, settings_of
+from pyncc2._reports import json_output
+from pyncc2._reports.document import Grid
+from pyncc2._reports.html import page_of
+
+Blankings = Iterable[str] | Mapping[str, float | Iterable[float]]
 
 
 class Comparison(Reporting):
     """Classifiers on shared folds.
 
-    ``ranks`` maps each classifier to its mean rank, best first. ``indicators`` has an entry for
-    each table, laid out as ``Result.indicators`` is.
+    ``indicators`` has an entry for each table and condition, laid out as ``Result.indicators``
+    is. ``ranks`` maps each classifier to its mean rank over those, best first. ``failures`` says
+    what went wrong in your own classifiers.
     """
 
     def __init__(self, _contest: Contest, /) -> None:
-        self._contest = _contest
-        self.notices = tuple(notice for own in _contest.comparisons for notice in own.notices)
-        self.ranks = {own.name: own.rank for own in _contest.overall}
+        self._contest, trials = _contest, _contest.trials
+        self.notices = tuple(dict.fromkeys(notice for trial in trials for notice in trial.notices))
+        self.failures = tuple(_contest.failed_classifiers)
+        ranks: dict[str, list[float]] = {}
+        for standing in (s for across in _contest.across for s in across.standings):
+            ranks.setdefault(standing.name, []).append(standing.rank)
+        means = ((name, sum(found) / len(found)) for name, found in ranks.items())
+        self.ranks = dict(sorted(means, key=lambda pair: pair[1]))
         self.indicators = tuple(
-            {standing.name: standing.figures.indicators for standing in own.standings}
-            for own in _contest.comparisons
+            {standing.name: standing.figures.indicators for standing in trial.standings}
+            for trial in trials
         )
 
+    def to_csv(self) -> str:
+        """Return the command's CSV file: a line for each table, condition and classifier."""
+        return records.as_csv(self._contest)
+
     def _json(self) -> str:
-        return json_output.text(comparison.as_json(self._contest))
+        return json_output.text(records.as_json(self._contest))
 
     def _page(self) -> str:
-        from pyncc2._reports.html.comparison_page import report
-
-        return report(self._contest)
+        return page_of(document(self._contest, "page"))
 
     def _grids(self) -> list[Grid]:
-        first, *more = self._contest.comparisons
-        return [comparison.overall_grid(self._contest) if more else comparison.grid(first)]
+        blocks = document(self._contest, "console").blocks
+        return [block for block in blocks if isinstance(block, Grid) and block.header]
 
 
 @public
@@ -52,8 +66,11 @@ def compare(
     classifiers: Names = (),
     coverage: float | None = None,
     pooled: bool = False,
-    rank_by: str = "accuracy",
+    rank_by: str = "u65",
     rope: float = 1.0,
+    train_size: int | Iterable[int | str] = (),
+    blank_training: Blankings = (),
+    blank_testing: Blankings = (),
     s: float | None = None,
     epsilon: float | None = None,
     caution: str | None = None,
@@ -81,7 +98,8 @@ def compare(
     Returns
     -------
     Comparison
-        NBC, NCC2 and those named, or else the numerical classifiers.
+        NBC, NCC2 and those named. With none named and no sizes or gaps, the numerical classifiers
+        run too. An error or an interrupt has the finished tables' results as its ``comparison``.
 
     Examples
     --------
@@ -91,10 +109,19 @@ def compare(
     """
     # An iterator would serve the first table only.
     given = {k: list(v) if isinstance(v, Iterator) else v for k, v in dict(locals()).items()}
-    comparisons = []
-    for own in map(as_table, table if isinstance(table, list | tuple) else [table]):
-        settings = job.with_rivals(settings_for(own, given))
-        comparisons.append(job.compare(own._table, settings))
-    if not comparisons:
+    tables = table if isinstance(table, list | tuple) else [table]
+    if not tables:
         raise OptionError("table is an empty list. Give at least one table.")
-    return Comparison(job.contest_of(comparisons))
+    entries = ((t._table, with_rivals(settings_for(t, given))) for t in map(as_table, tables))
+    settings, done = settings_of(given), list[list[Trial]]()
+    try:
+        for found in finished_data_sets(
+            entries, len(tables), conditions_of(settings), settings.jobs
+        ):
+            if isinstance(found, DataError):
+                raise found
+            done.append(found)
+    except BaseException as stop:
+        vars(stop)["comparison"] = Comparison(contest_of(done)) if done else None
+        raise
+    return Comparison(contest_of(done))

@@ -5,7 +5,19 @@ from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, NamedTuple
 
 from pyncc2._errors import Flag, OptionError
-from pyncc2._options.checks import SHARE, SWITCH, TEXT, TEXTS, by_class, number, one_of, whole
+from pyncc2._options.checks import (
+    BLANKINGS,
+    SHARE,
+    SIZES,
+    SWITCH,
+    TEXT,
+    TEXTS,
+    Blanking,
+    by_class,
+    number,
+    one_of,
+    whole,
+)
 from pyncc2._options.option import FIXED, OVERRIDES, Option, checked
 
 FOLDS = "cross-validation"
@@ -22,6 +34,7 @@ ByClass = tuple[tuple[str, float], ...]
 DEFAULT_SEED = 1
 DEFAULT_RESAMPLES = 200
 _FEWEST_RESAMPLES = 40  # with fewer, none falls in a tail of 2.5%
+_BLANKINGS = 'texts such as "low=0.3", or a dict of shares by kind'
 _EITHER = ". Give one or the other."
 
 _ABOVE_ZERO = number(lambda value: 0 < value < math.inf, "finite and above 0")
@@ -108,12 +121,20 @@ class Settings(NamedTuple):
         "bool", in_model=FIXED)] = False
 
     rank_by: Annotated[str, Option(
-        COMPARISON, "FIGURE", one_of("accuracy", "auc", "log_loss", "u65"),
-        "rank by accuracy (the default), auc, log_loss or u65", "str")] = "accuracy"
+        COMPARISON, "FIGURE", one_of("u65", "accuracy", "auc", "log_loss"),
+        "rank by u65 (the default), accuracy, auc or log_loss", "str")] = "u65"
     rope: Annotated[float, Option(
         COMPARISON, "POINTS", _POINTS, "figures within this many points count as equal (default 1)",
         "float")] = 1.0
 
+    train_size: Annotated[tuple[int | None, ...], Option(
+        COMPARISON, "N", SIZES, "learn from N rows of each training set, or from all",
+        'whole numbers or "all"')] = ()
+    blank_training: Annotated[tuple[Blanking, ...], Option(
+        COMPARISON, "KIND=SHARE", BLANKINGS, "blank this share of each feature in each fold's "
+        "training rows; KIND is random, low, high or class", _BLANKINGS)] = ()
+    blank_testing: Annotated[tuple[Blanking, ...], Option(
+        COMPARISON, "KIND=SHARE", BLANKINGS, "the same in its testing rows", _BLANKINGS)] = ()
     resamples: Annotated[int, Option(
         EXPLAINING, "N", whole(0, 100_000), "resamples for the bootstrap interval; 0 for none "
         f"(default {DEFAULT_RESAMPLES})", "int")] = DEFAULT_RESAMPLES

@@ -1,20 +1,31 @@
 """pyncc2 compare."""
 
+import time
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
 from pathlib import Path
 
 from pyncc2._cli import console
 from pyncc2._cli import options as shared
 from pyncc2._cli.inputs import Inputs
 from pyncc2._cli.outputs import Outputs
+from pyncc2._compare import records
+from pyncc2._compare.conditions import conditions_of
+from pyncc2._compare.contest import Contest, Entry, contest_of, finished_data_sets
+from pyncc2._compare.report import document
+from pyncc2._compare.trial import Trial, with_rivals
 from pyncc2._errors import DataError, as_typed
 from pyncc2._io import nonmar
-from pyncc2._jobs.comparison import compare, contest_of, with_rivals
-from pyncc2._reports import comparison
+from pyncc2._options.settings import Settings
+from pyncc2._reports.html import page_of
+from pyncc2._reports.plain import lines_of, text_of
+from pyncc2._words import plural
 
 EXAMPLES = """\
-  pyncc2 compare labor/labor.arff                     every classifier
-  pyncc2 compare a.csv b.csv --classifier fnpc+nn     NBC, NCC2 and those named"""
+  pyncc2 compare labor/labor.arff                     the numerical classifiers too
+  pyncc2 compare a.csv b.csv --classifier ncc2:s=2    NBC, NCC2 and those named
+  pyncc2 compare a.csv --train-size 20 --train-size 80 --blank-testing low=0.3 --html"""
+_SHARE_FOR_SAVING = 0.1  # of the time, so that a long list of files isn't rewritten for each
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -24,41 +35,66 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def execute(options: Namespace) -> int:
-    """Compare on each file. One that fails doesn't cost the others' results."""
+    """Compare on each file. Neither a failure nor a stop costs the finished files' results."""
     settings, inputs = with_rivals(shared.settings(options)), Inputs(options)
-    alone = len(inputs.files) == 1
     if not options.folder:  # the first file may be the one that isn't there
         inputs.folder = next((path.parent for path in inputs.files if path.exists()), Path())
     outputs = Outputs(inputs)
     report, page = outputs.reserve_report(inputs.files[0].stem)
     sheet = outputs.reserve(report.with_suffix(".csv"))
+    done: list[list[Trial]] = []
+    failures: list[str] = []
 
-    comparisons, failures = [], []
+    def save(*, is_last: bool) -> Contest:
+        left = len(inputs.files) - len(done) - len(failures)
+        unfinished = [f"{plural(left, 'file')}, which the run had not finished."] if left else []
+        contest = contest_of(done, [*failures, *unfinished], tests=is_last)
+        texts = {report: text_of(document(contest, "text")), sheet: records.as_csv(contest)}
+        if page and is_last:
+            texts[page] = page_of(document(contest, "page"))
+        outputs.write(texts)
+        return contest
+
+    entries, count = _entries(inputs, settings), len(inputs.files)
+    conditions, due = conditions_of(settings), 0.0
+    try:
+        with console.progress("fold" if count == len(conditions) == 1 else "trial") as progress:
+            for found in finished_data_sets(entries, count, conditions, settings.jobs, progress):
+                if isinstance(found, DataError):
+                    failures.append(as_typed(found.args))
+                    console.error(failures[-1])
+                    continue
+                done.append(found)
+                if len(done) + len(failures) < count and (start := time.monotonic()) >= due:
+                    save(is_last=False)
+                    due = start + (time.monotonic() - start) / _SHARE_FOR_SAVING
+    except BaseException:
+        if done:
+            save(is_last=True)
+            console.notices([f"{report} has the {plural(len(done), 'finished file')}."])
+        raise
+    if not done:
+        return 1
+    contest = save(is_last=True)
+    for message in contest.failed_classifiers:
+        console.error(message)
+    outputs.finish(
+        dict.fromkeys(notice for trial in contest.trials for notice in trial.notices),
+        lambda: lines_of(document(contest, "console").blocks),
+        lambda: records.as_json(contest),
+    )
+    return 1 if failures or contest.failed_classifiers else 0
+
+
+def _entries(inputs: Inputs, settings: Settings) -> Iterator[Entry]:
+    """Read each file when its turn comes. Of several, each has its own folder's declarations."""
     for path in inputs.files:
         try:
-            table = inputs.table(path)
-            own = settings._replace(declarations=inputs.declarations(table.schema, search=alone))
-            with console.progress("fold") as progress:
-                comparisons.append(compare(table, own, progress))
+            table, folder = inputs.table(path), inputs.folder
+            if len(inputs.files) > 1 and (
+                not inputs.options.folder or nonmar.find_file(path.parent)
+            ):
+                folder = path.parent
+            yield table, settings._replace(declarations=inputs.declarations(table.schema, folder))
         except DataError as error:
-            console.error(as_typed(error.args))
-            failures.append(as_typed(error.args))
-    if not comparisons:
-        return 1
-
-    contest = contest_of(comparisons, failures)
-    texts = {report: comparison.report(contest), sheet: comparison.as_csv(contest)}
-    if page:
-        from pyncc2._reports.html import comparison_page
-
-        texts[page] = comparison_page.report(contest)
-    outputs.write(texts)
-    notices = [notice for own in contest.comparisons for notice in own.notices]
-    if not alone and options.nonmar is None:
-        notices.append(
-            f"With several files no {nonmar.FILE_NAME} is read. --nonmar applies one to all."
-        )
-    outputs.finish(
-        notices, lambda: comparison.console(contest), lambda: comparison.as_json(contest)
-    )
-    return 1 if contest.failures else 0
+            yield error

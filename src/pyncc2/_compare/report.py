@@ -1,0 +1,322 @@
+"""The report of ``compare``."""
+
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from pyncc2._compare import diagrams
+from pyncc2._compare.conditions import Condition
+from pyncc2._compare.contest import Across, Contest
+from pyncc2._compare.trial import Trial
+from pyncc2._evaluation.metrics import METRICS
+from pyncc2._evaluation.scoring import CURVE_POINTS
+from pyncc2._evaluation.tally import Estimate
+from pyncc2._learners.registry import NBC, learners_of
+from pyncc2._reports import preamble, sections
+from pyncc2._reports.document import (
+    Block,
+    Cell,
+    Chart,
+    Document,
+    Findings,
+    Grid,
+    Heading,
+    Medium,
+    Notes,
+)
+from pyncc2._reports.html import charts
+from pyncc2._reports.html.curve_blocks import curve_blocks
+from pyncc2._reports.layout import interval_cell, number_cell, with_interval
+from pyncc2._words import plural, show
+
+_LIKELY = 0.95
+_MOST_ON_CONSOLE = 3  # data sets with tables of their own
+_MOST_PAIRS_ON_CONSOLE = 10
+_MOST_DIAGRAMS = 12
+_FEW_DATA_SETS = 5
+_VERDICTS = ("worse", "equal", "better")
+_SINGLE = "single accuracy: right answers among those of one class"
+_SHORT = {
+    "single_accuracy": "single acc.",
+    "set_accuracy": "set acc.",
+    "nbc_when_precise": "NBC if one",
+    "nbc_when_imprecise": "NBC if set",
+}
+
+
+class _Line(NamedTuple):
+    """A classifier under a condition, on one data set or as a mean of several."""
+
+    condition: Condition
+    name: str
+    rank: float
+    indicators: Mapping[str, Estimate]
+    seconds: float
+    verdict: Sequence[float] | None = None
+
+
+def document(contest: Contest, medium: Medium) -> Document:
+    """Return the report. The console has the tables of a few data sets only."""
+    first, *more = contest.data_sets
+    subject = plural(1 + len(more), "data set") if more else first[0].run.schema.origin.path
+    return Document("comparison of classifiers", subject, _blocks(contest, medium))
+
+
+def _blocks(contest: Contest, medium: Medium) -> Iterator[Block]:
+    count, findings = len(contest.data_sets), Findings(list(_findings(contest)))
+    if medium == "page":
+        yield findings
+        yield from _means(contest, medium)
+    if medium != "console" or count <= (_MOST_ON_CONSOLE if len(contest.across) == 1 else 1):
+        for trials in contest.data_sets:
+            yield from _data_set(contest, trials, medium)
+    if medium != "page":
+        yield from _means(contest, medium)
+        yield findings
+    yield Heading("How to read the tables")
+    yield Notes(list(_legend(contest, medium)))
+
+
+def _data_set(contest: Contest, trials: Sequence[Trial], medium: Medium) -> Iterator[Block]:
+    run, notices = trials[0].run, list(dict.fromkeys(n for t in trials for n in t.notices))
+    if medium == "page":
+        yield Heading(run.schema.origin.path, f"{preamble.method(run)}.")
+    elif medium == "text" and len(contest.data_sets) > 1:
+        yield Heading(run.schema.origin.path)
+    yield from preamble.head(run, notices, medium)
+    lines = [
+        _Line(trial.condition, name, rank, figures.indicators, seconds, verdict)
+        for trial in trials
+        for name, rank, figures, seconds, verdict in trial.standings
+    ]
+    yield from _tables(contest, lines, medium, is_mean=False)
+    label = show(run.schema.classes[run.class_sizes.index(most := max(run.class_sizes))])
+    yield Notes([f"Baseline, always answering {label}: {most / run.rows:.1%} of all rows."])
+    if medium == "page":
+        yield from _curves_of_one(trials[0]) if len(contest.trials) == 1 else ()
+        yield from (preamble.facts(run), Notes(notices))
+
+
+def _means(contest: Contest, medium: Medium) -> Iterator[Block]:
+    if (count := len(contest.data_sets)) == 1:
+        return
+    yield Heading(f"Means over {plural(count, 'data set')}")
+    lines = [_Line(across.condition, *s) for across in contest.across for s in across.standings]
+    yield from _tables(contest, lines, medium, is_mean=True)
+    if tested := [across for across in contest.across if across.friedman]:
+        yield from _tests(contest, tested, medium)
+
+
+def _tables(
+    contest: Contest, lines: Sequence[_Line], medium: Medium, *, is_mean: bool
+) -> Iterator[Block]:
+    """For each kind of gaps, give the ranking and the sets' figures, and draw their curves."""
+    settings, is_drawn = contest.settings, is_mean or len(contest.data_sets) == 1
+    has_gaps, by_size = bool(settings.blank_training or settings.blank_testing), settings.train_size
+    is_drawn = is_drawn and medium == "page"
+    for gaps, group in itertools.groupby(lines, lambda line: line.condition.gaps):
+        members = list(group)
+        if has_gaps:
+            yield Heading(f"Gaps made: {_gaps(gaps)}")
+        if is_drawn and len(set(by_size)) > 1:
+            yield from _curves(contest, members, by_size=True)
+        yield _ranking(contest, members, medium, is_mean=is_mean)
+        yield _sets(contest, members, medium)
+    if is_drawn and len(set(by_size)) <= 1 < len(contest.across):
+        yield Heading("Across the kinds of gaps")
+        yield from _curves(contest, lines, by_size=False)
+
+
+def _ranking(contest: Contest, lines: Sequence[_Line], medium: Medium, *, is_mean: bool) -> Grid:
+    first = contest.settings.rank_by
+    compared = (key for key, m in METRICS.items() if m.is_compared and key != "determinacy")
+    keys = _found(lines, [first, *compared])
+    if medium == "console" and "auc" in keys and "accuracy_rejection_area" in keys:
+        keys.remove("accuracy_rejection_area")  # there is no room
+    header = ["mean rank" if is_mean else "rank", "classifier", *map(_column, keys), "seconds"]
+    rows = [
+        [
+            number_cell(line.rank, ".2f" if is_mean else "g"),
+            line.name,
+            *(_cell(line, key, limits=key == first or medium == "page") for key in keys),
+            number_cell(line.seconds, ".2f"),
+            *([] if is_mean else _verdict(line.verdict)),
+        ]
+        for line in lines
+    ]
+    return _sized(contest, lines, Grid([*header, *(() if is_mean else _VERDICTS)], rows, (1,)))
+
+
+def _sets(contest: Contest, lines: Sequence[_Line], medium: Medium) -> Grid:
+    with_sets = {c.name for c in learners_of(contest.settings) if "sets" in c.gives}
+    lines = [line for line in lines if line.name in with_sets]
+    keys = _found(lines, [key for key, metric in METRICS.items() if "sets" in metric.needs])
+    if medium == "console":  # the ranking has the one, and single accuracy all but says the other
+        keys = [key for key in keys if key not in ("u65", "nbc_when_precise")]
+    rows = [
+        [line.name, *(_cell(line, k, limits=k == keys[0] or medium != "console") for k in keys)]
+        for line in lines
+    ]
+    return _sized(contest, lines, Grid(["sets of", *map(_column, keys)], rows))
+
+
+def _sized(contest: Contest, lines: Sequence[_Line], grid: Grid) -> Grid:
+    """Put the training rows before a table, if they were chosen."""
+    if not contest.settings.train_size:
+        return grid
+    rows = [[_size(line.condition), *row] for line, row in zip(lines, grid.rows, strict=True)]
+    return Grid(["rows", *grid.header], rows, [place + 1 for place in grid.left])
+
+
+def _tests(contest: Contest, tested: Sequence[Across], medium: Medium) -> Iterator[Block]:
+    label, is_grid = METRICS[contest.settings.rank_by].label, len(contest.across) > 1
+
+    def grid(header: Sequence[str], rows: Sequence[Sequence[Cell]], words: int) -> Grid:
+        """Its first column is the condition, which only a grid needs."""
+        start = 0 if is_grid else 1
+        cells = [row[start:] for row in rows]
+        return Grid(["condition", *header][start:], cells, range(words - start))
+
+    note = f"A small p says that the classifiers don't all rank alike by {label}."
+    if len(contest.data_sets) < _FEW_DATA_SETS:
+        note += " With so few data sets, p is rough and both tests say little."
+    yield Heading("Friedman's test", note)
+    rows: list[list[Cell]] = [
+        [_named(across.condition), *map(number_cell, across.friedman, (".2f", ".2g", ".2f"))]
+        for across in tested
+        if across.friedman
+    ]
+    yield grid(["chi-squared", "p", "critical difference"], rows, 1)
+    for across in tested[:_MOST_DIAGRAMS]:
+        assert across.friedman is not None
+        draw = partial(diagrams.critical_difference, across.tested, across.friedman[-1])
+        ranks = ", ".join(f"{name} {rank:.2f}" for name, rank in across.tested.items())
+        caption = f"Mean ranks; a bar joins those not told apart at 5%. {_named(across.condition)}"
+        yield Chart(draw, f"Mean ranks: {ranks}", caption.strip(), is_wide=True)
+
+    note = f"The probability that the first is so against the second in {label}, on such data sets."
+    only_nbc = medium == "console" and len(tested[0].pairs) > _MOST_PAIRS_ON_CONSOLE
+    if only_nbc:
+        note += " The result file has every pair."
+    yield Heading("Bayesian signed-rank test", note)
+    rows = [
+        [_named(across.condition), *pair, *_verdict(verdict)]
+        for across in tested
+        for pair, verdict in across.pairs.items()
+        if NBC in pair or not only_nbc
+    ]
+    yield grid(["first", "second", *_VERDICTS], rows, 3)
+
+
+def _curves(contest: Contest, lines: Sequence[_Line], *, by_size: bool) -> Iterator[Block]:
+    conditions = list(dict.fromkeys(line.condition for line in lines))
+    ticks = [_size(c) if by_size else f"{c[1] or 'none'} / {c[2] or 'none'}" for c in conditions]
+    across = "training rows" if by_size else "gaps in training / in testing"
+    found = {(line.name, line.condition): line.indicators for line in lines}
+    names = [learner.name for learner in learners_of(contest.settings)]
+    for key in (contest.settings.rank_by, "determinacy", "single_accuracy"):
+        series = {
+            name: estimates
+            for name in names
+            if any(estimates := [found.get((name, c), {}).get(key) for c in conditions])
+        }
+        label, is_share = METRICS[key].label, METRICS[key].decimals is None
+        draw = partial(diagrams.across_conditions, ticks, series, names, (across, label), is_share)
+        caption = f"{label}: {METRICS[key].gloss}" if key != "single_accuracy" else _SINGLE
+        yield Chart(draw, f"{label} against {across}", caption)
+
+
+def _curves_of_one(trial: Trial) -> Iterator[Block]:
+    learners = learners_of(trial.run.settings)
+    by_name, variants = {s.name: s.figures for s in trial.standings}, sections.variants(learners)
+    figures = {c.name: by_name[c.name] for c in learners if c.name in by_name}
+    if curves := {name: f.curves for name, f in figures.items() if f.curves is not None}:
+        yield from curve_blocks(trial.run, curves, variants)
+    rejection = {n: f.rejection_curve for n, f in figures.items() if f.rejection_curve is not None}
+    draw = partial(charts.curves, CURVE_POINTS, rejection, variants)
+    yield Chart(draw, "Accuracy against the share rejected", "Accuracy-rejection curves")
+    yield Notes([sections.CURVE_NOTE])
+
+
+def _findings(contest: Contest) -> Iterator[str]:
+    key = contest.settings.rank_by
+    label, best = METRICS[key].label, contest.across[0].standings[0]
+    winners = [
+        ", ".join(s.name for s in across.standings if s.rank == across.standings[0].rank)
+        for across in contest.across
+    ]
+    if len(contest.across) > 1:
+        counts = (f"{name} in {winners.count(name)}" for name in dict.fromkeys(winners))
+        yield f"Best by {label}, of {len(winners)} conditions: {'; '.join(counts)}."
+    elif len(contest.data_sets) > 1:
+        yield f"Best mean rank by {label}: {winners[0]} ({best.rank:.2f})."
+    else:
+        value = with_interval(key, best.indicators.get(key, Estimate(None, None, 0)))
+        verdicts = ((s.name, s.versus_nbc) for s in contest.trials[0].standings)
+        better = [name for name, verdict in verdicts if verdict and verdict.better >= _LIKELY]
+        yield (
+            f"Best {label}: {winners[0]}, with {value}. Better than NBC, with a probability "
+            f"of {_LIKELY:.0%} or more: {', '.join(better) or 'none'}."
+        )
+    yield from (f"Not compared: {failure}" for failure in contest.failures)
+    yield from contest.failed_classifiers
+
+
+def _legend(contest: Contest, medium: Medium) -> Iterator[str]:
+    run, settings = contest.trials[0].run, contest.settings
+    metric, rope = METRICS[settings.rank_by], f"{settings.rope / 100:g}"
+    if metric.decimals is None:
+        rope = f"{settings.rope:g} point{'' if settings.rope == 1 else 's'}"
+    method = preamble.method(run._replace(groups=None) if len(contest.data_sets) > 1 else run)
+    yield f"Validation Method: {method}. All classifiers get the same rows and gaps."
+    yield (
+        f"Ranked by {metric.label}; one without it comes last. worse, equal, better: on one data "
+        f"set, the probability that it is so against NBC. Equal is within {rope}."
+    )
+    yield (
+        "u65 is an accuracy in which a right pair scores 65%. Determinacy is the share of answers "
+        "with one class, and single acc. how many of those are right. Set acc., set size and NBC "
+        "if set are of the other rows. In brackets: approximate 95% intervals."
+    )
+    if settings.has_stakes and metric.key in ("u65", "accuracy"):
+        yield (
+            "The answers follow the costs and prevalences given, but accuracy and u65 count all "
+            "mistakes alike, so they may rank a worse decision higher. Try --rank-by log_loss, or "
+            "see each classifier's cost in pyncc2 cv."
+        )
+    if medium != "console":
+        yield "rej. area: the area under the accuracy-rejection curve. seconds: processor time."
+        yield from dict.fromkeys(learner.note for learner in learners_of(settings) if learner.note)
+    if medium != "text":
+        yield from preamble.caveats(run)
+
+
+def _found(lines: Sequence[_Line], keys: Sequence[str]) -> list[str]:
+    return [key for key in dict.fromkeys(keys) if any(key in line.indicators for line in lines)]
+
+
+def _column(key: str) -> str:
+    return _SHORT.get(key) or METRICS[key].column or METRICS[key].label
+
+
+def _cell(line: _Line, key: str, *, limits: bool) -> Cell:
+    return interval_cell(key, line.indicators[key], limits=limits) if key in line.indicators else ""
+
+
+def _verdict(chances: Sequence[float] | None) -> list[Cell]:
+    return [number_cell(chance, ".2f") for chance in chances] if chances else [""] * 3
+
+
+def _size(condition: Condition) -> str:
+    return str(condition.train_size or "all")
+
+
+def _gaps(condition: Condition) -> str:
+    stages = (condition.blank_training, "training"), (condition.blank_testing, "testing")
+    return ", ".join(f"{blanking} in {stage}" for blanking, stage in stages if blanking)
+
+
+def _named(condition: Condition) -> str:
+    size = f"{condition.train_size} rows" if condition.train_size else ""
+    return ", ".join(filter(None, [size, _gaps(condition)]))
