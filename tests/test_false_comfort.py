@@ -26,7 +26,7 @@ def test_a_declaration_that_never_acts_is_named(cli, write, here):
 
 
 def test_a_declaration_lost_to_selection_is_named():
-    frame = patients(400).assign(noise=lambda own: np.where(own.index % 3, "p", None))
+    frame = patients(400).assign(noise=lambda rows: np.where(rows.index % 3, "p", None))
     frame.loc[::5, "noise"] = "q"
     table = pyncc2.read_table(frame, class_name="outcome")
     result = pyncc2.cross_validate(table, runs=1, select_features=True, non_mar_testing=["noise"])
@@ -39,8 +39,8 @@ def test_a_declaration_lost_to_selection_is_named():
 def test_a_column_that_was_empty_at_first_joins_later(late, cli):
     first, second = (patients(200, seed)[[late, "outcome"]] for seed in (0, 1))
     first, second = (
-        own.assign(x=np.array(["p", "q"])[own.index % 2])[[late, "x", "outcome"]]
-        for own in (first.assign(**{late: None}), second)
+        rows.assign(x=np.array(["p", "q"])[rows.index % 2])[[late, "x", "outcome"]]
+        for rows in (first.assign(**{late: None}), second)
     )
     cli("fit -o m.json", saved(first, "first.csv"))
     model = pyncc2.load_model("m.json")
@@ -64,7 +64,7 @@ def test_an_empty_number_of_an_arff_file_is_cut_when_its_values_come(cli, write)
     header = "@relation r\n@attribute x numeric\n@attribute y {a,b}\n@data\n"
     write("first.arff", header + "?,a\n?,b\n")
     write("second.arff", header + "".join(f"{i},{'ab'[i > 9]}\n" for i in range(20)))
-    grown = pyncc2.fit("first.arff").update("second.arff")
+    grown = pyncc2.fit("first.arff", classifiers=["nbc"]).update("second.arff")
     assert pyncc2.test(grown, "second.arff").indicators["nbc"]["accuracy"].mean == 1
 
 
@@ -99,9 +99,9 @@ def test_rows_unlike_the_training_rows_are_named(change, name, here):
     training, new = measured(400, 0), change(measured(120, 1))
     pyncc2.fit(training).save("m.json")
     for source in (training, pyncc2.load_model("m.json")):
-        assert unlike(pyncc2.predict(source, new).notices) == [name]
-    assert unlike(pyncc2.test(training, new).notices) == [name]
-    assert unlike(pyncc2.explain(training, new, rows=[1]).notices) == [name]
+        assert unlike(pyncc2.predict(source, new, as_is=True).notices) == [name]
+    assert unlike(pyncc2.test(training, new, as_is=True).notices) == [name]
+    assert unlike(pyncc2.explain(training, new, rows=[1], as_is=True).notices) == [name]
 
 
 def test_rows_from_the_same_source_are_seldom_named():
@@ -116,7 +116,7 @@ def test_rows_from_the_same_source_are_seldom_named():
 def test_a_version_1_model_notices_other_units_by_its_cuts(write):
     header, rows = Path("train.arff").read_text().split("@data\n")
     cells = [row.split(",") for row in rows.split()]
-    scaled = "".join(",".join([own[0], "0.01", *own[2:]]) + "\n" for own in cells if len(own) > 2)
+    scaled = "".join(",".join([rows[0], "0.01", *rows[2:]]) + "\n" for rows in cells if len(rows) > 2)
     model = pyncc2.load_model(Path(__file__).parent / "models/version-1.json")
     found = pyncc2.predict(model, write("new.arff", f"{header}@data\n{scaled}"))
     assert unlike(found.notices) == ["wage-increase-first-year"]
@@ -132,7 +132,7 @@ def test_scoring_the_training_rows_is_named():
 
 def test_timid_probabilities_are_named():
     weak = patients(1500, shares=(0.5, 0.5)).assign(
-        marker=lambda own: own.marker + own.echo.fillna(0) * 3
+        marker=lambda rows: rows.marker + rows.echo.fillna(0) * 3
     )
     clear = patients(1500, seed=1, shares=(0.5, 0.5))
     clear["marker"] += 2 * (clear.outcome == "yes") - 1

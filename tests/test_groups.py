@@ -20,8 +20,8 @@ def test_no_fold_outer_or_inner_parts_a_group(n_groups):
     assert all(map(len, folds))
     assert sorted(np.concatenate(folds)) == list(range(len(groups)))
     inner = [
-        own.left_out.rows_of(e)
-        for own in dealer.inner(Splits.holding_out(folds), 4)
+        each.left_out.rows_of(e)
+        for each in dealer.inner(Splits.holding_out(folds), 4)
         for e in range(5)
     ]
     for rows in [*folds, *inner, dealer.share(0.3)]:
@@ -39,23 +39,23 @@ def test_no_fold_outer_or_inner_parts_a_group(n_groups):
 
 
 def test_groups_take_away_what_a_patients_other_visits_gave(cli):
-    frame = visits().assign(marker=lambda own: "m" + own.marker.astype(int).astype(str))
-    leaky = cli.json("cv --runs 1 --ignore patient", saved(frame, "v.csv"))["indicators"]["nbc"]
+    frame = visits().assign(marker=lambda rows: "m" + rows.marker.astype(int).astype(str))
+    leaky = cli.json("cv --runs 1 --ignore patient --as-is", saved(frame, "v.csv"))["indicators"]["nbc"]
     honest = cli.json("cv v.csv --runs 1 --group patient")["indicators"]["nbc"]
     assert leaky["accuracy"]["mean"] > 0.95
     assert honest["accuracy"]["mean"] < 0.7
     assert honest["accuracy"]["high"] - honest["accuracy"]["low"] > 0.2
 
-    assert cli.json("fit v.csv -o a.json --ignore patient --select-features")["selected"]["marker"]
+    assert cli.json("fit v.csv -o a.json --as-is --ignore patient --select-features")["selected"]["marker"]
     assert not cli.json("fit v.csv -o b.json --group patient --select-features")["selected"][
         "marker"
     ]
 
 
 def test_leaving_one_group_out_gives_each_groups_figures(cli):
-    frame = patients().assign(site=lambda own: np.array(list("NSEW"))[own.index % 4])
+    frame = patients().assign(site=lambda rows: np.array(list("NSEW"))[rows.index % 4])
     found = cli.json("cv --class outcome --group site --folds 4", saved(frame, "p.csv"))["groups"]
-    assert [(own["group"], own["rows"]) for own in found] == [(name, 60) for name in "ENSW"]
+    assert [(each["group"], each["rows"]) for each in found] == [(name, 60) for name in "ENSW"]
     east, rest = frame.site == "E", frame.drop(columns="site")
     wanted = pyncc2.test(rest[~east], rest[east]).indicators["nbc"]
     for key in ("accuracy", "auc", "sensitivity"):
@@ -66,22 +66,21 @@ def test_leaving_one_group_out_gives_each_groups_figures(cli):
     )
 
 
-def test_split_keeps_groups_whole_and_test_warns_where_they_are_not(cli):
+def test_split_keeps_groups_whole_and_test_asks_where_they_are_not(cli):
     cli("split --group patient", saved(visits(), "v.csv"))
     training, testing = (
         set(pd.read_csv(f"v-{part}.csv").patient) for part in ("training", "testing")
     )
     assert training.isdisjoint(testing)
-    assert "also occur" not in cli("test v-training.csv v-testing.csv --group patient").err
-    assert (
-        f"{len(training)} of its 60 groups" in cli("test v-training.csv v.csv --group patient").err
-    )
+    cli("test v-training.csv v-testing.csv --group patient")
+    shared = len(pd.read_csv("v-training.csv"))
+    assert f"{shared} of the " in cli.refusal("test v-training.csv v.csv --group patient")
 
 
 def test_tuning_needs_a_group_to_leave_out(cli):
     line = "cv --group patient --folds 2 --caution auto"
     assert "only one group" in cli.refusal(
-        line, saved(visits().assign(patient=lambda own: own.patient % 2), "v.csv")
+        line, saved(visits().assign(patient=lambda rows: rows.patient % 2), "v.csv")
     )
 
 
@@ -91,7 +90,7 @@ def test_means_over_unequal_folds_are_set_beside_the_accuracy_over_all_rows():
     options = {"runs": 1, "folds": 3, "classifiers": ["gaussian"]}
     found = pyncc2.cross_validate(table, predictions=True, **options)
     truth = rows.outcome.to_numpy()[found.held_out[:, 0] - 1]
-    nbc, other = (np.mean(found.predictions[own].labels == truth) for own in ("nbc", "gaussian"))
+    nbc, other = (np.mean(found.predictions[each].labels == truth) for each in ("nbc", "gaussian"))
     assert found.findings[-1].endswith(f"accuracy is: NBC {nbc:.1%}, gaussian {other:.1%}.")
     assert found.findings[-1] in pyncc2.compare(table, **options).notices
 

@@ -32,7 +32,7 @@ def test_ids_and_groups_are_neither_features_nor_the_class(read, text):
     assert table.origin.left_out == ("plot",)
     assert list(table.ids) == ["007", "007", "08", "9"]
     assert table.groups.values.tolist() == [0, 0, 1, 2]
-    with pytest.raises(DataError, match="the class 'plot' is in --group"):
+    with pytest.raises(DataError, match="the class 'plot' is in group"):
         read(text, group="plot", class_name="plot")
 
 
@@ -41,9 +41,9 @@ def test_an_id_must_be_in_one_file_of_a_pair(read):
     new = Request(like=schema, with_class=False)
     table = read("tag,size,soil\n01,2,sand\n", new, id="tag", group="plot")
     assert (list(table.ids), table.groups, table.notices) == (["01"], None, ())
-    with pytest.raises(DataError, match="--id 'tag' is no column"):
+    with pytest.raises(DataError, match="id 'tag' is no column"):
         read("size,soil\n2,sand\n", new, id="tag")
-    with pytest.raises(DataError, match="--id 'size' names a column that was learnt from"):
+    with pytest.raises(DataError, match="id 'size' names a column that was learnt from"):
         read("size,soil\n2,sand\n", new, id="size")
 
 

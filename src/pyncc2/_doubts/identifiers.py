@@ -204,9 +204,8 @@ def repeated_identifiers(inquiry: Inquiry, table: Table, draft: Draft) -> Table 
     if options.group is not None:
         return table
     inquiry.tell(
-        f"{inquiry.path}: {show(first)} repeats ({_count(found[first])}), so it is used as "
-        "--group: "
-        "the rows of each share a fold."
+        f"{inquiry.path}: {show(first)} repeats ({_count(found[first])}), so the rows of each "
+        f"share a fold, as with {Flag('--group', first).as_typed()}."
     )
     return _grouped(table, draft.names_in(draft.names.index(first)))
 

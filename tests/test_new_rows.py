@@ -1,0 +1,157 @@
+"""The rules on rows to classify, and the columns that a validation is judged by."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from test_doubts import N, copied, read, study, symptoms, visits
+
+import pyncc2
+from pyncc2 import DataError
+from pyncc2._api.arguments import new_rows
+from pyncc2._jobs.intake import begin, learn
+from pyncc2._options.settings import Settings
+from pyncc2._table.judging import judged
+
+
+def strong(n=200, seed=0, **first):
+    rows = study(n, seed, **first)
+    is_ill = rows.outcome == "ill"
+    smokes = is_ill ^ (rows.index % 4 == 0)
+    rows.insert(0, "smoker", np.where(smokes, "yes", "no"))
+    return rows.assign(marker=(rows.marker + 2 * is_ill).round(2))
+
+
+def scores(training, new, **options):
+    return pyncc2.predict(training, new, **options).predictions["nbc"].scores
+
+
+@pytest.mark.parametrize("names", [("Y", "N"), (True, False), (1, 0), ("oui", "non")])
+def test_other_names_for_yes_and_no_match_between_files(names):
+    training, new = strong(), strong(30, 1)
+    respelt = new.assign(smoker=np.where(new.smoker == "yes", *names))
+    wanted = scores(training, new)
+    assert (scores(training, respelt) == wanted).all()
+    assert (scores(training, pyncc2.read_table(respelt)) == wanted).all()
+
+
+def test_a_saved_model_remembers_codes_units_and_keys(here):
+    import pyreadstat
+
+    training, new = strong(nr=range(200)), strong(30, 1, nr=range(500, 530))
+    wanted = scores(training, new)
+
+    def coded(rows):
+        return rows.assign(
+            nr=rows.nr.astype(float),
+            smoker=np.where(rows.smoker == "yes", 1.0, 2.0),
+            marker=rows.marker.astype(str) + " mg/L",
+        )
+
+    labels = {"smoker": {1: "yes", 2: "no"}}
+    pyreadstat.write_sav(coded(training), "t.sav", variable_value_labels=labels)
+    pyncc2.fit("t.sav").save("m.json")
+    model = pyncc2.load_model("m.json")
+    assert (scores(model, coded(new)) == wanted).all()
+    with pytest.raises(DataError, match="the unit 'mg/dL' here, and the unit 'mg/L' in"):
+        scores(model, coded(new).replace("mg/L", "mg/dL", regex=True))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"smoker": lambda rows: rows.smoker.map({"yes": "current", "no": "never"})},
+        {"smoker": lambda rows: rows.smoker.map({"yes": 1, "no": 2})},
+        {"marker": lambda rows: rows.marker * 88.4},
+        {"marker": lambda rows: rows.marker / 18},
+        {"marker": lambda rows: rows.marker * 2.2},
+        {"marker": lambda rows: rows.marker.astype(str) + "%"},
+    ],
+)
+def test_a_used_column_that_is_unlike_training_is_a_question(change, cli):
+    (name,) = change
+    strong().to_csv("t.csv", index=False)
+    strong(40, 1).assign(**change).to_csv("new.csv", index=False)
+    cli("fit t.csv -o m.json")
+    for command in ("predict t.csv", "test m.json", "explain t.csv"):
+        assert f"--keep {name} " in cli.refusal(f"{command} new.csv")
+    cli(f"predict m.json new.csv --keep {name}")
+    cli(f"test t.csv new.csv --ignore {name}")
+
+
+def test_an_unused_column_or_another_cohort_is_no_question():
+    training, new = strong(), strong(60, 1)
+    assert len(scores(training, new.assign(age=new.age * 365, marker=new.marker + 1.5))) == 60
+
+
+def test_odd_values_are_marked_beside_their_row():
+    new = strong(6, 1)
+    new.loc[1, "marker"], new.loc[2, "marker"], new.loc[3, "age"] = 900, np.nan, np.nan
+    new.loc[[2, 4], "smoker"] = "former"
+    learnt = learn(read(strong()), Settings())
+    marks = begin("predict", learnt, new_rows(learnt, new, with_class=False))[2].marks
+    unknown = "'smoker' has a value unknown in training"
+    far = "'marker' is far outside the training range"
+    assert list(marks) == ["", far, f"{unknown}\nlacks 'marker'", "", unknown, ""]
+
+
+@pytest.mark.parametrize("n_shared", [3, 10, 40])
+def test_training_rows_among_the_testing_rows_are_a_question(n_shared):
+    training, new = strong(), strong(50, 1)
+    mixed = pd.concat([new, training[:n_shared]])[new.columns[::-1]]
+    with pytest.raises(DataError, match=f"{n_shared} of the {50 + n_shared} testing rows"):
+        pyncc2.test(training, mixed)
+    wanted = pyncc2.test(training, new).indicators
+    assert pyncc2.test(training, mixed, overlap="drop").indicators == wanted
+    assert pyncc2.test(training, mixed, overlap="keep").indicators != wanted
+
+
+def test_copies_that_were_made_before_a_split_are_a_question():
+    rows = copied(study())
+    with pytest.raises(DataError, match="testing rows are also in"):
+        pyncc2.test(rows[:200], rows[200:])
+
+
+@pytest.mark.parametrize("width", [2, 5, 8, 12, 20])
+def test_rows_that_are_equal_by_chance_are_no_overlap(width):
+    for seed, (n_old, n_new) in enumerate([(30, 30), (40, 400), (400, 40), (500, 500)] * 3):
+        rows = symptoms(n_old + n_new, width, seed)
+        assert pyncc2.test(rows[:n_old], rows[n_old:]).indicators
+
+
+def test_other_visits_of_training_patients_are_a_question():
+    rows = visits(range(40), shuffle=True).rename(columns={"x": "patient"})
+    with pytest.raises(DataError, match="have a 'patient' that is also in"):
+        pyncc2.test(rows[:80], rows[80:])
+    assert pyncc2.test(rows[rows.patient < 28], rows[rows.patient >= 28]).indicators
+
+
+def test_a_score_is_no_feature_and_raises_no_doubt():
+    rows = study(old=np.arange(N), rule=["yes", "no", None], risk=["12%", "40%", "5%"])
+    rows.insert(0, "oracle", (rows.outcome == "ill") * 1)
+    table = read(rows, score=["oracle", "old", "RULE", "risk"])
+    assert (table.schema.names, table.origin.options.id) == (("age", "marker", "ward"), None)
+    found = np.array([score.values[:3] for score in table.scores[1:]])
+    np.testing.assert_equal(found, [[0, 1, 2], [1, 0, np.nan], [0.12, 0.4, 0.05]])
+    later = judged(read(rows, ignore="oracle"), (), ("old", "rule", "risk"))
+    np.testing.assert_equal([score.values[:3] for score in later.scores], found)
+    assert later.schema.names == table.schema.names
+
+
+@pytest.mark.parametrize("role", [{}, {"ignore": "site"}, {"group": "site"}])
+def test_subgroups_come_from_a_column_in_any_role(role):
+    (site,) = read(study(site=[3, 1, 20]), by="site", **role).subgroups
+    assert [site.attribute.labels[code] for code in site.values[:3]] == ["3", "1", "20"]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"by": "marker"}, "holds measurements"),
+        ({"by": "outcome"}, "names the class"),
+        ({"by": "wart"}, "Did you mean 'ward'"),
+        ({"score": "ward"}, "'ward'"),
+    ],
+)
+def test_unfit_subgroups_and_scores_are_refused(options, message):
+    with pytest.raises(DataError, match=message):
+        read(study(), **options)
