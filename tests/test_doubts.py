@@ -11,6 +11,7 @@ import pyncc2
 from pyncc2 import DataError
 from pyncc2._doubts.copies import fingerprints, stand_alone
 from pyncc2._io.read import as_table
+from pyncc2._jobs.naming import positive_class
 from pyncc2._options.option import checked
 from pyncc2._options.reading import ReadOptions
 from pyncc2._table.roles import Request
@@ -394,7 +395,8 @@ def test_arff_stops_where_the_figures_would_be_flattered(rows, answer, write, cl
 )
 def test_the_positive_class_is_the_one_that_says_yes_and_else_the_rarer(classes, positive):
     rows = study().replace({"well": classes[0], "ill": classes[1]})
-    assert pyncc2.cross_validate(rows, runs=1, folds=2).positive == positive
+    table = read(rows)
+    assert positive_class(None, table.schema, np.bincount(table.labels)) == positive
 
 
 @pytest.mark.parametrize(

@@ -63,7 +63,7 @@ def test_a_saved_model_remembers_codes_units_and_keys(here):
         {"smoker": lambda rows: rows.smoker.map({"yes": 1, "no": 2})},
         {"marker": lambda rows: rows.marker * 88.4},
         {"marker": lambda rows: rows.marker / 18},
-        {"marker": lambda rows: rows.marker * 2.2},
+        {"marker": lambda rows: rows.marker * 3},
         {"marker": lambda rows: rows.marker.astype(str) + "%"},
     ],
 )

@@ -24,6 +24,7 @@ _WORTH_GROUPING = 0.02
 _FLATTERING = 0.2
 """Shares of one class's rows."""
 _ROWS_FOR_MULTIPLES = 16
+_OFTEN_EQUAL = 0.04
 
 
 def _terms(columns: Sequence[Values]) -> Iterator[Prints]:
@@ -49,10 +50,14 @@ def fingerprints(columns: Sequence[Values]) -> Prints:
 def stand_alone(columns: Sequence[Values], prints: Prints, asked: Ints) -> Bools:
     """Tell, of some among distinct rows, which differ from every other in two features or more.
 
-    The last column is the class, and ``prints`` has the rows' fingerprints.
+    The last column is the class, and ``prints`` has the rows' fingerprints. To differ only in a
+    measurement, which is hardly ever equal by chance, makes no neighbour.
     """
     alone = np.ones(len(asked), bool)
     for terms in _terms(columns[:-1]):
+        counts = np.unique(terms[:: 1 + len(terms) // 300], return_counts=True)[1]
+        if counts @ (counts - 1) < _OFTEN_EQUAL * counts.sum() ** 2:
+            continue
         rest = prints - terms
         ordered = np.sort(rest)
         if len(shared := ordered[1:][ordered[1:] == ordered[:-1]]):
@@ -61,15 +66,15 @@ def stand_alone(columns: Sequence[Values], prints: Prints, asked: Ints) -> Bools
 
 
 def twins_by_luck(columns: Sequence[Values]) -> Floats:
-    """Return how many rows would equal each of these if features were independent in a class."""
+    """Return how many other rows would equal each of these if features were independent in a class."""
     labels = columns[-1].astype(np.intp)
     sizes = np.bincount(labels)[labels]
-    expected: Floats = sizes.astype(float)
+    expected: Floats = sizes - 1.0
     for values in columns[:-1]:
         _, places, counts = np.unique(
             fingerprints([values, labels]), return_inverse=True, return_counts=True
         )
-        expected *= counts[places] / sizes
+        expected *= (counts[places] - 1) / np.maximum(sizes - 1, 1)
     return expected
 
 

@@ -81,9 +81,9 @@ def _is_identifier(column: Column, is_first: bool) -> bool:
     if re.search(_ROW_NAME, name) or _are_too_dense(distinct, len(values) - len(distinct)):
         return True
     # Numbers with wide gaps, in the first column: rising, or all with the same many digits.
-    is_rising = len(values) >= 20 and (np.diff(values) > 0).all() and values[0] >= 0
+    is_rising = (np.diff(values) > 0).all() and values[0] >= 0
     is_long = distinct[0] >= 1e5 and len(f"{distinct[0]:.0f}") == len(f"{distinct[-1]:.0f}")
-    return is_first and bool((is_rising or (is_long and len(values) >= 20)) and _is_flat(distinct))
+    return is_first and bool(is_rising or is_long) and _is_flat(distinct)
 
 
 def _are_too_dense(distinct: Floats, repeats: int) -> bool:
@@ -100,10 +100,10 @@ def _are_too_dense(distinct: Floats, repeats: int) -> bool:
 
 def _is_flat(distinct: Floats) -> bool:
     """Tell serial numbers, which fill their range evenly, from measurements, which have tails."""
-    spread = (distinct - distinct[0]) / (distinct[-1] - distinct[0])
-    return bool(
-        np.abs(spread - np.linspace(0, 1, len(spread))).max() < 1.5 / math.sqrt(len(spread))
-    )
+    spread, noise = (distinct - distinct[0]) / np.ptp(distinct), 1 / math.sqrt(len(distinct))
+    distance = np.abs(spread - np.linspace(0, 1, len(spread))).max()
+    middle = spread[3 * len(spread) // 4] - spread[len(spread) // 4]
+    return len(spread) >= 40 and bool(distance < 1.6 * noise and middle > 0.5 - 1.1 * noise)
 
 
 def record_numbers(inquiry: Inquiry, table: Table, draft: Draft) -> Table:
@@ -166,7 +166,7 @@ def repeated_identifiers(inquiry: Inquiry, table: Table, draft: Draft) -> Table 
         if inquiry.is_kept(name) or not (name in columns or is_aside) or j in draft.roles.scores:
             continue
         is_named = j == draft.roles.id or bool(re.search(_GROUP_NAME, name))
-        column = columns.get(name) or draft.names_in(j)
+        column = (None if inquiry.has_changed(name) else columns.get(name)) or draft.names_in(j)
         if j != draft.roles.group and (codes := _repeating(column, is_named)) is not None:
             if is_named:
                 named[name] = codes
