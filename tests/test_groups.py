@@ -84,15 +84,16 @@ def test_tuning_needs_a_group_to_leave_out(cli):
     )
 
 
-def test_means_over_unequal_folds_are_set_beside_the_accuracy_over_all_rows():
+def test_unequal_groups_are_pooled():
     rows = patients(200).assign(site=["large"] * 100 + ["middling"] * 98 + ["tiny"] * 2)
     table = pyncc2.read_table(rows, class_name="outcome", group="site")
     options = {"runs": 1, "folds": 3, "classifiers": ["gaussian"]}
     found = pyncc2.cross_validate(table, predictions=True, **options)
     truth = rows.outcome.to_numpy()[found.held_out[:, 0] - 1]
-    nbc, other = (np.mean(found.predictions[each].labels == truth) for each in ("nbc", "gaussian"))
-    assert found.findings[-1].endswith(f"accuracy is: NBC {nbc:.1%}, gaussian {other:.1%}.")
-    assert found.findings[-1] in pyncc2.compare(table, **options).notices
+    for indicators in (found.indicators, pyncc2.compare(table, **options).indicators[0]):
+        for name in ("nbc", "gaussian"):
+            right = found.predictions[name].labels == truth
+            assert indicators[name]["accuracy"].mean == pytest.approx(right.mean())
 
 
 @pytest.mark.parametrize(

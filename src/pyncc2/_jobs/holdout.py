@@ -8,10 +8,10 @@ import numpy as np
 
 from pyncc2._arrays import Ints, blocks
 from pyncc2._errors import DataError
-from pyncc2._evaluation.pooled import Truth
 from pyncc2._jobs.answers import Answers, Panel
 from pyncc2._jobs.bounds import Bounds
 from pyncc2._jobs.classified import Block, Classified, Store, given, rows_at_once
+from pyncc2._jobs.cohorts import side_by_side
 from pyncc2._jobs.intake import Intake, Learnt, begin, learn
 from pyncc2._jobs.model import Fitted
 from pyncc2._jobs.parallel import Progress, in_order, thread_count
@@ -87,6 +87,7 @@ def classify(
     training = learnt.training if isinstance(learnt.training, Table) else None
     return panel.outcome(run, notices, training)._replace(
         classified=classified,
+        cohorts=side_by_side(learnt.training, intake.arrivals.aligned) if to_score else (),
         bounds=Bounds(fitted.counted, classified),
     )
 
@@ -123,13 +124,11 @@ def _score(panel: Panel, answers: Answers, intake: Intake) -> tuple[int | None, 
         raise DataError(
             f"{testing.origin.path}: training has had every row, so none is left to test."
         )
-    of_known = {name: answer.take(known) for name, answer in answers.items()}
-    panel.tally.merge(panel.scored(of_known, labels[known]))
     groups = None
     if testing.groups is not None:  # a row without a group is one of its own
         groups = np.where(
             testing.groups.missing, -1 - np.arange(len(labels)), testing.groups.values
         )
         groups = np.unique(groups[known], return_inverse=True)[1]
-    panel.add_run(of_known, Truth(labels[known], panel.aim, groups=groups))
+    panel.add_test(answers, testing, labels, known, groups)
     return None if groups is None else int(groups.max()) + 1, notices
