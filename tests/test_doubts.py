@@ -103,7 +103,13 @@ def visits(ids, shuffle=False):
 
 @pytest.mark.parametrize("shuffle", [False, True])
 @pytest.mark.parametrize(
-    "ids", [range(40), range(7000, 9000, 50), [f"S{i:02}" for i in range(40)], [*"abcdefghijklmnopqrstABCDEFGHIJKLMNOPQRST"]]
+    "ids",
+    [
+        range(40),
+        range(7000, 9000, 50),
+        [f"S{i:02}" for i in range(40)],
+        [*"abcdefghijklmnopqrstABCDEFGHIJKLMNOPQRST"],
+    ],
 )
 @pytest.mark.parametrize("name", ["x", "subject_id"])
 def test_a_repeated_identifier_becomes_the_group(name, ids, shuffle):
@@ -134,7 +140,9 @@ def test_categories_are_no_groups():
 
 
 def copied(frame, times=4):
-    return pd.concat([frame, *[frame[frame.outcome == "ill"]] * times]).sample(frac=1, random_state=0)
+    return pd.concat([frame, *[frame[frame.outcome == "ill"]] * times]).sample(
+        frac=1, random_state=0
+    )
 
 
 def symptoms(n, width, seed=0):
@@ -263,7 +271,9 @@ def test_names_of_one_value_are_merged(cells, wanted):
 AMOUNTS = np.arange(1, 21) / 4
 
 
-@pytest.mark.parametrize("form", ["{} mg/L", "{}kg", "{} °C", "{} 10^9/L", "{} µmol / l", "{} x10³"])
+@pytest.mark.parametrize(
+    "form", ["{} mg/L", "{}kg", "{} °C", "{} 10^9/L", "{} µmol / l", "{} x10³"]
+)
 @pytest.mark.parametrize("mark", ".,")
 def test_one_unit_in_every_cell_is_dropped(form, mark):
     cells = [form.format(str(x).replace(".", mark)) for x in AMOUNTS]

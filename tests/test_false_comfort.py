@@ -116,7 +116,9 @@ def test_rows_from_the_same_source_are_seldom_named():
 def test_a_version_1_model_notices_other_units_by_its_cuts(write):
     header, rows = Path("train.arff").read_text().split("@data\n")
     cells = [row.split(",") for row in rows.split()]
-    scaled = "".join(",".join([rows[0], "0.01", *rows[2:]]) + "\n" for rows in cells if len(rows) > 2)
+    scaled = "".join(
+        ",".join([rows[0], "0.01", *rows[2:]]) + "\n" for rows in cells if len(rows) > 2
+    )
     model = pyncc2.load_model(Path(__file__).parent / "models/version-1.json")
     found = pyncc2.predict(model, write("new.arff", f"{header}@data\n{scaled}"))
     assert unlike(found.notices) == ["wage-increase-first-year"]

@@ -40,13 +40,17 @@ def test_no_fold_outer_or_inner_parts_a_group(n_groups):
 
 def test_groups_take_away_what_a_patients_other_visits_gave(cli):
     frame = visits().assign(marker=lambda rows: "m" + rows.marker.astype(int).astype(str))
-    leaky = cli.json("cv --runs 1 --ignore patient --as-is", saved(frame, "v.csv"))["indicators"]["nbc"]
+    leaky = cli.json("cv --runs 1 --ignore patient --as-is", saved(frame, "v.csv"))["indicators"][
+        "nbc"
+    ]
     honest = cli.json("cv v.csv --runs 1 --group patient")["indicators"]["nbc"]
     assert leaky["accuracy"]["mean"] > 0.95
     assert honest["accuracy"]["mean"] < 0.7
     assert honest["accuracy"]["high"] - honest["accuracy"]["low"] > 0.2
 
-    assert cli.json("fit v.csv -o a.json --as-is --ignore patient --select-features")["selected"]["marker"]
+    assert cli.json("fit v.csv -o a.json --as-is --ignore patient --select-features")["selected"][
+        "marker"
+    ]
     assert not cli.json("fit v.csv -o b.json --group patient --select-features")["selected"][
         "marker"
     ]

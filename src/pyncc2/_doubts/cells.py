@@ -92,7 +92,8 @@ def gap_markers_among_labels(inquiry: Inquiry, content: Content) -> Content:
         rows = plural(sum(cells.counts[text] for text in found), "row")
         what = f"the class {show(name)}" if content.is_class else show(name)
         seen = f"{cells.first(found)[0]}: {what} has {listing(found)} in {rows}."
-        _ask_about_gaps(inquiry, content, found, seen)
+        if _ask_about_gaps(inquiry, content, found, seen):
+            return content.respelled(dict.fromkeys(found, ""))  # for the rules that follow
     return content
 
 
@@ -121,11 +122,11 @@ def words_among_numbers(inquiry: Inquiry, content: Content) -> Content:
     if _has_stray_words(content):
         place, text = content.first(words)
         heading = text == content.texts[0] and content.counts[text] == 1
-        more = f", nor are {plural(len(words) - 1, 'other text')}" if len(words) > 1 else ""
+        more = f" (the first of {len(words):,} such texts)" if len(words) > 1 else ""
         tokens = [f"{name}={word}" for word in words[:_MOST_ASKED]]
         if inquiry.ask(
             name,
-            f"{place}: {show(text)} is not a number{more}, in the numeric column {show(name)}. "
+            f"{place}: {show(text)} is not a number, in the numeric column {show(name)}{more}. "
             f"{'Keep one row of headings, or correct' if heading else 'Correct'} it if it is a "
             "slip.",
             (Flag("--nominal", name), "to read the column as labels"),

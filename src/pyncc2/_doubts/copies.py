@@ -69,7 +69,7 @@ def twins_by_luck(columns: Sequence[Values]) -> Floats:
     """Return how many other rows would equal each of these if features were independent in a class."""
     labels = columns[-1].astype(np.intp)
     sizes = np.bincount(labels)[labels]
-    expected: Floats = sizes - 1.0
+    expected: Floats = sizes.astype(float) - 1
     for values in columns[:-1]:
         _, places, counts = np.unique(
             fingerprints([values, labels]), return_inverse=True, return_counts=True

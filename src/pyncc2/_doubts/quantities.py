@@ -143,6 +143,9 @@ def per_cent(inquiry: Inquiry, content: Content) -> Content:
         return content
     bare = _bare(content, {*signed, *content.words})
     bare = bare if shown is None else bare & ~shown
+    is_two = content.raw.numbers is None and len(signed) == len(content.counts) == 2
+    if is_two and content.expected is None and inquiry.may_change(name):
+        return content.of_column(content.raw._replace(kind="nominal"))
     if signed or bare.any():
         content.unit = "%"
     if bare.any() and _has_one_unit(inquiry, name):

@@ -97,7 +97,14 @@ class Intake:
         (training, fitted, notices), arrivals = self._learnt, self.arrivals
         found = check_new_rows(arrivals) if self._found is None else self._found
         origin = arrivals.table.origin
-        testing = NewRows(origin.path, self.n_rows, skipped=origin.skipped, seen=len(arrivals.seen), seen_dropped=len(self.dropped) > 0, is_training=arrivals.is_training)
+        testing = NewRows(
+            origin.path,
+            self.n_rows,
+            skipped=origin.skipped,
+            seen=len(arrivals.seen),
+            seen_dropped=len(self.dropped) > 0,
+            is_training=arrivals.is_training,
+        )
         run = fitted.run(self._command, stored=isinstance(training, Fitted))
         notices = [*notices, *arrivals.table.notices, *arrivals.aligned.notices, *found]
         return run._replace(testing=testing), notices
