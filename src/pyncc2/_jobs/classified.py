@@ -2,13 +2,16 @@
 
 import itertools
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from pyncc2._arrays import Bools, Floats, Ints
+from pyncc2._learners import ncc2
+from pyncc2._learners.counting import Counted
 from pyncc2._learners.query import Query
+from pyncc2._learners.registry import NCC2
 from pyncc2._table.labels import Matcher
 from pyncc2._table.table import Cells, Table
 from pyncc2._table.texts import Texts
@@ -108,6 +111,16 @@ class Classified(NamedTuple):
     blocks: Store
     n_rows: int
     id_name: str | None = None
+    model: Counted | None = None
+    """NCC2's, if there is only one."""
+
+    def with_bounds(self, block: Block) -> Block:
+        """Add NCC2's own bounds to some rows. They are slow, so only their readers ask."""
+        if self.model is None or block.query is None:  # cv has them already
+            return block
+        lower, upper = ncc2.bounds(self.model, block.query)
+        bounded = replace(block.predictions[NCC2], lower=lower, upper=upper)
+        return block._replace(predictions={**block.predictions, NCC2: bounded})
 
     def take(self, rows: Ints) -> Block:
         """Return some rows, by their places from 0, without their cells."""

@@ -21,7 +21,7 @@ _MOST_PADDED = 200  # a longer cell pushes its own line aside, and doesn't lengt
 def table(result: Outcome) -> Iterator[str]:
     """Yield aligned lines, in parts. A first pass over the rows finds the columns' widths."""
     assert result.classified is not None
-    blocks, n_rows, _ = result.classified
+    blocks, n_rows, *_ = result.classified
     header = [visible(heading) for heading, _ in _columns(result, next(iter(blocks)))]
     widths, has_marks = list(map(width_of, header)), False
     for block in blocks:
@@ -57,7 +57,7 @@ def _columns(result: Outcome, block: Block) -> Iterator[tuple[str, Texts]]:
             yield block.cells.names[place], block.cells.columns[place]
     for learner in result.learners:
         found = block.predictions[learner.name]
-        if learner.name != NCC2 and found.labels is not None:
+        if "label" in learner.gives and found.labels is not None:
             yield learner.short, Texts.of(found.labels)
             is_wanted = learner.name not in JNCC2 or found.lower is not None
             if learner is result.leader and learner.has_own_posteriors and is_wanted:

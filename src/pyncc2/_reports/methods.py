@@ -187,8 +187,8 @@ def _doubted_gaps(result: Outcome) -> Iterator[str]:
         "random. The doubt gave each probability a range, which is no confidence interval, and "
         "widened the sets."
     )
-    if unable := [c.name for c in result.others if c.has_own_label and "posteriors" not in c.gives]:
-        yield f"It did not apply to {joined(unable)}, for lack of probabilities."
+    if unable := [c.name for c in result.others if not c.follows_declarations]:
+        yield f"As {joined(unable)} could not allow for this, no sets are given there."
 
 
 def _coverage(run: Run) -> Iterator[str]:

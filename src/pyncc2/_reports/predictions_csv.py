@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from pyncc2._io.csv.output import BYTE_ORDER_MARK, field, fields
 from pyncc2._jobs.classified import Block
 from pyncc2._jobs.results import Outcome
-from pyncc2._learners.registry import JNCC2, NBC, NCC2
+from pyncc2._learners.registry import NBC
 from pyncc2._reports import bulk
 from pyncc2._reports.layout import braces
 from pyncc2._table.texts import Texts
@@ -16,15 +16,15 @@ _FIGURE = "%.6g"
 def report(result: Outcome) -> Iterator[str]:
     """Yield the text of a Predictions file, in parts."""
     assert result.classified is not None
-    blocks = result.classified.blocks
-    for number, block in enumerate(
-        map(result.bounds.added_to, blocks) if result.bounds else blocks
-    ):
+    rows = result.classified
+    if result.bounds:
+        rows = rows._replace(model=result.bounds.model)
+    for number, block in enumerate(map(rows.with_bounds, rows.blocks)):
         assert block.cells is not None
         headings, answers = zip(*_answers(result, block), strict=True)
         if not number:
             header = _header(block, [name for names in headings for name in names])
-            is_ascii = header.isascii() and all(map(_is_ascii, blocks))
+            is_ascii = header.isascii() and all(map(_is_ascii, rows.blocks))
             yield header if is_ascii else BYTE_ORDER_MARK + header
         given = (bulk.written(cells, fields) for cells in block.cells.columns)
         yield bulk.lines([bulk.of_numbers(block.places, "%d"), *given, *answers], ",", "\r\n")
@@ -50,12 +50,12 @@ def _answers(result: Outcome, block: Block) -> Iterator[tuple[list[str], Iterabl
 
     for learner in result.learners:
         name, found = learner.short, block.predictions[learner.name]
-        if learner.name != NCC2 and found.labels is not None:
+        if "label" in learner.gives and found.labels is not None:
             yield [name], bulk.written(Texts.of(found.labels), fields)
         if learner.name in result.set_sizes and found.sets is not None:
             sets = bulk.written(bulk.of_sets(found.sets, result.classes, braces), fields)
-            yield [name if learner.name == NCC2 else f"{name} plausible"], sets
-        if learner.name not in JNCC2 and found.ambiguity is not None:
+            yield [f"{name} plausible" if "label" in learner.gives else name], sets
+        if learner.name != NBC and "scores" in learner.gives and found.ambiguity is not None:
             yield [f"{name} ambiguity"], bulk.of_numbers(found.ambiguity, _FIGURE)
         if learner.has_own_posteriors and found.scores is not None:
             headings = by_class("P" if learner.name == NBC else f"{name} P")

@@ -66,13 +66,14 @@ def first_rows(result: Outcome) -> Iterator[Block]:
 def on_the_page(result: Outcome) -> Iterator[Block]:
     """Yield the leader's ranges as a chart, and as many rows as a page can list."""
     assert result.classified is not None
-    assert result.bounds is not None
     rows, is_credal = result.classified, result.leader.name in JNCC2
+    if result.bounds:
+        rows = rows._replace(model=result.bounds.model)
     affordable = max(1, _MOST_PAIRS // len(result.classes) ** 2)
     listed = rows.listed(min(_MOST_LISTED, affordable), partial(_urgency, result))
     drawn = rows.spread(min(_MOST_DRAWN, affordable))
     if is_credal:
-        listed, drawn = result.bounds.added_to(listed), result.bounds.added_to(drawn)
+        listed, drawn = rows.with_bounds(listed), rows.with_bounds(drawn)
         names, note = ("NBC's posterior", "NCC2's bounds"), bounds_note(len(result.classes))
         yield from _chart(result, drawn, NCC2, Heading("Posterior bounds", note), names)
     else:
