@@ -11,10 +11,9 @@ from scipy import stats
 from pyncc2._arrays import MISSING
 from pyncc2._induction.evidence.joint import Pairs
 from pyncc2._induction.evidence.learning import Blend, fit
-from pyncc2._models.decision import posteriors, utility
+from pyncc2._models.decision import utility
 from pyncc2._models.evidence.additive import EvidenceModel, Summand
 from pyncc2._models.evidence.cells import numeric_cells
-from pyncc2._models.evidence.non_mar import non_mar_sets
 from pyncc2._models.evidence.weights import EXTRA, Pull
 from pyncc2._models.sample import Sample
 from pyncc2._models.sets import best_u65_sets
@@ -77,36 +76,6 @@ def test_the_set_is_the_best_of_all_subsets():
     subsets = np.array(list(itertools.product([False, True], repeat=4))[1:])
     worth = utility(subsets.T / subsets.sum(axis=1), 0.65)
     assert np.array_equal(best_u65_sets(rows), subsets[(rows @ worth).argmax(axis=1)])
-
-
-@pytest.mark.parametrize("non_mar", [(0,), (2,), (0, 1), (1, 2), (0, 1, 2, 3)])
-def test_non_mar_sets_against_enumeration(non_mar):
-    model = fit(mixed(1, 1500))
-    assert len(model.terms) > 5
-    located = locate(model, mixed(2, 120, gaps=0.25))
-    shift = np.array([0.0, 0.7, -0.4])
-    shifted = model.log_scores(located) + shift
-    sets = non_mar_sets(model, located, shifted, np.isin(range(4), non_mar))
-    plain = best_u65_sets(posteriors(shifted))
-    assert (sets != plain).any()
-    for row, found, expected in zip(located.T, sets, plain, strict=True):
-        gaps = {j for j in non_mar if row[j] == MISSING}
-        choices = [range(model.cells[j].size) if j in gaps else [row[j]] for j in range(4)]
-        scores = model.log_scores(np.array(list(itertools.product(*choices))).T) + shift
-        beaten = ((scores[:, :, None] - scores[:, None]).min(axis=0) > 1e-9).any(axis=0)
-        expected = expected | ~beaten
-        if any(len(gaps & set(term.features)) > 1 for term in model.terms):
-            assert (found >= expected).all()
-        else:
-            assert np.array_equal(found, expected)
-
-
-def test_a_class_that_does_not_occur_is_in_no_set():
-    sample = mixed(1)
-    model = fit(sample)
-    located = locate(model, sample)
-    scores = model.log_scores(located) - [0, 0, np.inf]
-    assert not non_mar_sets(model, located, scores, np.ones(4, bool))[:, 2].any()
 
 
 def test_cells_follow_the_interpolated_normal_scores():

@@ -31,6 +31,8 @@ def holds(new, old):
         "--s 2 --epsilon 0.1",
         "--caution auto --select-features",
         "--ignore pension --missing 11",
+        "--gamma 3 --classifier evidence --classifier logistic",
+        "--classifier evidence",
     ],
 )
 def test_a_model_answers_as_its_data_does(options, cli, here):
@@ -218,7 +220,9 @@ def test_version_2_opens_whole(cli, here):
             if isinstance(answer, dict):
                 for key in ("scores", "ambiguity"):
                     assert ours[name].pop(key) == pytest.approx(answer.pop(key))
-        assert ours == theirs
+                # They did not allow for the model's gaps that are non-MAR in training.
+                assert set(ours[name].pop("plausible")) >= set(answer.pop("plausible"))
+        assert {key: ours[key] for key in theirs} == theirs
     pyncc2.load_model(stored).save("again.json")
     old, new = (json.loads(path.read_text()) for path in (stored, here / "again.json"))
     assert holds(new, old)

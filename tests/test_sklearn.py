@@ -222,6 +222,43 @@ def test_tools_that_recode_y_get_the_right_class_or_an_error(kind, coded):
     assert (costly == plain).all()
 
 
+@pytest.mark.parametrize(
+    ("kind", "name"),
+    [
+        (NaiveBayes, "nbc"),
+        (NaiveCredalClassifier, "nbc"),
+        (EvidenceClassifier, "evidence"),
+        (NumericalClassifier, "gaussian"),
+    ],
+)
+def test_ranges_are_the_command_lines_and_grow_with_gamma(kind, name, cli):
+    train, (x, _) = frame("train.arff"), frame("test.arff")
+    rows = cli.json(f"predict train.arff noclass.arff --classifier {name} --gamma 2")["predictions"]
+    mar, lower, wider = (
+        kind(gamma=gamma).fit(*train).predict_range(x)[0] for gamma in (None, 2, 5)
+    )
+    assert lower == pytest.approx(np.array([row["ranges"][name]["lower"] for row in rows]))
+    assert (mar == kind().fit(*train).predict_proba(x)).all()
+    assert (wider < lower).all()
+    assert (lower < mar).all()
+    with pytest.raises(ValueError, match="gamma must be"):
+        kind(gamma=0.5).fit(*train)
+
+
+def test_a_classifier_without_probabilities_has_no_ranges(coded):
+    assert not hasattr(NumericalClassifier("npc"), "predict_range")
+    with pytest.raises(ValueError, match="gamma needs probabilities"):
+        NumericalClassifier("npc", gamma=2).fit(*coded)
+
+
+def test_a_tables_frame_keeps_its_types_and_gaps_and_is_a_copy(here):
+    table, (x, y) = pyncc2.read_table("train.arff"), frame("train.arff")
+    for _ in range(2):
+        found = table.to_frame()
+        pd.testing.assert_frame_equal(found, x.assign(**{"class": y}))
+        found.iloc[0, 0] = 99
+
+
 def test_oversampled_rows_are_left_out_together():
     x, new = np.random.default_rng(0).normal(size=(2, 180, 6))
     rows = np.repeat(range(180), [5] * 30 + [1] * 150)
@@ -230,7 +267,7 @@ def test_oversampled_rows_are_left_out_together():
         for noise, groups in [(x[rows], None), (x[rows], rows), (x[rows] + np.c_[:300] / 1e9, None)]
     )
     assert (found == grouped).all()
-    assert found.std() < 0.6 * hidden.std()
+    assert found.mean() > 0.4 > 0.25 > hidden.mean()  # half of the training rows are positive
 
 
 def test_recoding_is_noticed_in_another_process(coded):

@@ -70,6 +70,27 @@ class Table(_Described):
         masks = [column.missing for column in self._table.features]
         return np.array(masks, bool).reshape(len(masks), len(self)).T
 
+    def to_frame(self) -> Any:
+        """Return the features and then the class as a pandas frame.
+
+        Returns
+        -------
+        pandas.DataFrame
+            Numbers are floats, labels are categories in the table's order, and gaps are NaN.
+
+        Examples
+        --------
+        >>> import pyncc2
+        >>> frame = pyncc2.read_table("train.arff").to_frame()
+        >>> frame.shape, list(frame["class"].cat.categories)
+        ((29, 17), ['bad', 'good'])
+        """
+        from pyncc2._learners.estimator import frame_of
+
+        attributes = (*self._schema.features, self._schema.target)
+        columns = [column.values for column in self._table.features]
+        return frame_of(attributes, [*columns, self._table.labels])
+
 
 class Model(_Described):
     """Classifiers that have learnt. ``fit`` and ``load_model`` make one. It never changes."""

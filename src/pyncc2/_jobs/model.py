@@ -12,6 +12,7 @@ from pyncc2._jobs.naming import settled
 from pyncc2._jobs.run import Run
 from pyncc2._jobs.study import assumptions_of, study_of
 from pyncc2._learners.answer import Answer
+from pyncc2._learners.banding import Banding
 from pyncc2._learners.counting import Counted, counted
 from pyncc2._learners.protocol import Learner
 from pyncc2._learners.query import Query
@@ -40,6 +41,8 @@ class Fitted(NamedTuple):
     """A digest of each batch of rows that it has had."""
     profiles: Mapping[int, Profile] = {}
     """By a numeric feature's place, how its training values are spread."""
+    bandings: Mapping[int, Banding] = {}
+    """By a numeric feature's place, the bands that the ``others`` need where gaps are in doubt."""
 
     @property
     def declarations(self) -> Declarations:
@@ -54,7 +57,8 @@ class Fitted(NamedTuple):
         self, columns: Sequence[Values], n_rows: int, unknown: Mapping[int, Ints] | None = None
     ) -> Query:
         """Return rows in the schema's terms, ready to be classified."""
-        return Query(columns, n_rows, assumptions_of(self.settings, self.schema), unknown)
+        bandings = self.counted.bandings(self.bandings) if self.others else None
+        return Query(columns, n_rows, assumptions_of(self.settings, self.schema), unknown, bandings)
 
     def answer(self, learner: Learner[Any], query: Query) -> Answer:
         """Return one classifier's answers. One with a model of its own follows its ``leans_on``."""
@@ -130,11 +134,10 @@ def fit(table: Table, settings: Settings, *, to_keep: bool = False) -> tuple[Fit
     )
     others = {name: model for name, model in models.items() if model is not counts}
     batches = (digest_of(study.sample, table.schema),) if to_keep else ()
-    numeric = (j for j, size in enumerate(study.sample.sizes) if size is None)
+    numeric = [j for j, size in enumerate(study.sample.sizes) if size is None]
+    bandings = {j: Banding.of(study.sample, j) for j in numeric if others}
     profiles = {j: profile for j in numeric if (profile := profile_of(study.sample.columns[j]))}
-    fitted = Fitted(
-        table.schema, settings, counts, others=others, batches=batches, profiles=profiles
-    )
+    fitted = Fitted(table.schema, settings, counts, others, batches, profiles, bandings)
     return fitted, notices + fitted.run("fit", stored=False).idle_declarations()
 
 
@@ -161,7 +164,9 @@ def to_update(fitted: Fitted, settings: Settings) -> tuple[Fitted, list[str]]:
             " to keep and update only NBC and NCC2.",
         )
     kept = fitted.settings._replace(classifiers=named, coverage=None, pooled=False)
-    counts_only, notices = overridden(fitted._replace(settings=kept, others={}), settings)
+    counts_only, notices = overridden(
+        fitted._replace(settings=kept, others={}, bandings={}), settings
+    )
     return counts_only, [f"The updated model no longer holds {listing(fitted.others)}.", *notices]
 
 

@@ -6,19 +6,16 @@ import numpy as np
 
 from pyncc2._arrays import Floats, Ints
 from pyncc2._induction.evidence import learning
-from pyncc2._learners.answer import Answer, Remarks
+from pyncc2._learners.answer import Answer
 from pyncc2._learners.assumptions import Assumptions
 from pyncc2._learners.protocol import Learner
 from pyncc2._learners.query import Query
 from pyncc2._learners.training import Training
 from pyncc2._learners.workings import Bands, Term, Workings
-from pyncc2._models.decision import best_class
 from pyncc2._models.evidence.additive import EvidenceModel, Summand
 from pyncc2._models.evidence.cells import FeatureCells
-from pyncc2._models.evidence.non_mar import non_mar_sets
-from pyncc2._options.settings import Settings
-from pyncc2._table.table import Attribute, Schema, Table
-from pyncc2._words import listing, show
+from pyncc2._table.table import Attribute, Schema
+from pyncc2._words import show
 
 _LARGEST = 1e15
 """Far above any log score, and low enough that no sum of them overflows."""
@@ -51,12 +48,8 @@ class Evidence(Learner[EvidenceModel]):
     title = "Evidence classifier"
     set_title = "Its set of highest expected u65"
     gives = frozenset({"label", "scores", "posteriors", "sets"})
-    note = (
-        "The evidence classifier takes all gaps of the training rows as MAR, and ignores NCC2's "
-        "prior and feature selection."
-    )
     can_be_saved = True
-    follows = frozenset({"gap_as_value", "non_mar_testing"})
+    follows = frozenset({"gap_as_value"})
 
     @property
     def method(self) -> str:
@@ -77,9 +70,7 @@ class Evidence(Learner[EvidenceModel]):
         assumptions = query.assumptions
         located = model.locate(query.columns, query.n_rows, query.unknown)
         scores = model.log_scores(located) + assumptions.shift(model.class_rows, model.log_prior)
-        weighed = assumptions.weighed(scores)
-        sets = non_mar_sets(model, located, weighed, assumptions.non_mar.testing)
-        return Answer(best_class(weighed), scores, sets)
+        return Answer.of_posteriors(scores, assumptions)
 
     def workings(self, model: EvidenceModel, assumptions: Assumptions) -> Workings:
         terms = [
@@ -99,18 +90,6 @@ class Evidence(Learner[EvidenceModel]):
             for feature in term.features if term.table.any() else ():
                 weights[feature] += max(term.importance, 1e-12) / len(term.features)
         return weights
-
-    def notices(
-        self, remarks: Remarks, schema: Schema, settings: Settings, training: Table | None
-    ) -> list[str]:
-        """Say that it can't follow a declaration about the training rows."""
-        if settings.declarations is None or not settings.declarations.training:
-            return []
-        return [
-            "The evidence classifier takes the gaps of the training rows as MAR, even those "
-            f"declared non-MAR (in {listing(settings.declarations.training, 3)}). Only NCC2 "
-            "follows that declaration."
-        ]
 
     def to_json(self, model: EvidenceModel) -> StoredEvidence:
         features = [

@@ -14,6 +14,7 @@ from msgspec import Meta, Struct
 from pyncc2._arrays import Floats, Ints, Values
 from pyncc2._doubts.drift import Profile
 from pyncc2._jobs.model import Fitted
+from pyncc2._learners.banding import Banding
 from pyncc2._learners.counting import Counted
 from pyncc2._learners.registry import JNCC2, REGISTRY
 from pyncc2._options.option import checked, options_of
@@ -76,6 +77,14 @@ class StoredSpread(Struct, omit_defaults=True):
     most: float | None = None
 
 
+class StoredBands(Struct):
+    counts: Ints
+    values: Floats
+    edges: Floats
+    low: float
+    high: float
+
+
 class StoredClass(Struct, omit_defaults=True, kw_only=True):
     name: str
     values: Texts
@@ -91,6 +100,7 @@ class StoredFeature(Struct, omit_defaults=True, kw_only=True):
     missing: list[Count]
     counts: list[list[Count]]
     spread: StoredSpread | None = None
+    bands: StoredBands | None = None
 
 
 class StoredModel(Struct, rename={"target": "class"}):
@@ -153,6 +163,7 @@ def to_plain(fitted: Fitted) -> Any:
 def _stored_feature(fitted: Fitted, j: int) -> StoredFeature:
     feature, cuts = fitted.schema.features[j], fitted.counted.cuts[j]
     missing, *counts = fitted.counted.tables[j].tolist()
+    banding = fitted.bandings.get(j)
     return StoredFeature(
         name=feature.name,
         values=feature.labels,
@@ -161,6 +172,7 @@ def _stored_feature(fitted: Fitted, j: int) -> StoredFeature:
         missing=missing,
         counts=counts,
         spread=StoredSpread(**fitted.profiles[j]._asdict()) if j in fitted.profiles else None,
+        bands=StoredBands(**banding._asdict()) if banding and len(banding.values) else None,
     )
 
 
@@ -201,9 +213,16 @@ def from_plain(plain: object, path: str) -> Fitted:
     # Checked before any learner is made, so that no file can have a user's module imported.
     for name in settings.classifiers:
         _require(name in REGISTRY, f"no model can hold {show(name)}")
-    profiles = {j: _profile(f, f.spread) for j, f in enumerate(model.features) if f.spread}
-    fitted = Fitted(schema, settings, counted, batches=model.data.batches, profiles=profiles)
-    fitted = fitted.with_settings(settings)
+    fitted = Fitted(
+        schema,
+        settings,
+        counted,
+        batches=model.data.batches,
+        profiles={j: _profile(f, f.spread) for j, f in enumerate(model.features) if f.spread},
+        bandings={
+            j: _banding(f, f.bands, classes) for j, f in enumerate(model.features) if f.bands
+        },
+    ).with_settings(settings)
     return fitted._replace(others=_others(model.classifiers, fitted))
 
 
@@ -252,6 +271,16 @@ def _profile(feature: StoredFeature, spread: StoredSpread) -> Profile:
     fault = f"the spread of {show(feature.name)} is impossible"
     _require(feature.values is None and fits and _rises(spread.edges.tolist()), fault)
     return Profile(**msgspec.structs.asdict(spread))
+
+
+def _banding(feature: StoredFeature, bands: StoredBands, classes: Ints) -> Banding:
+    size = bands.values.size
+    shapes = bands.values.shape, bands.edges.shape, bands.counts.shape
+    fits = shapes == ((size,), (size - 1,), (size + 1, len(classes)))
+    fault = f"the bands of {show(feature.name)} are impossible"
+    _require(feature.values is None and fits and _rises(bands.edges.tolist()), fault)
+    _require((bands.counts.sum(axis=0) == classes).all(), fault)
+    return Banding(**msgspec.structs.asdict(bands))
 
 
 def _others(entries: dict[str, Any], fitted: Fitted) -> dict[str, Any]:

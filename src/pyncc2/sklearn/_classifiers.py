@@ -58,6 +58,12 @@ class NaiveBayes(_CountingClassifier):
 
     Parameters
     ----------
+    non_mar_training, non_mar_testing : names, numbers, a mask or True, default None
+        The columns whose gaps may be missing not at random, in ``fit`` and in new rows. They widen
+        ``predict_range``, and ``predict_set`` where there is one.
+    gamma : float, default None
+        How many times as likely, in odds, one value may be to go unrecorded as another. It applies
+        to those columns, or to all if none is named. 1 is MAR, and None sets no limit.
     gap_as_value : names, numbers, a mask or True, default None
         Columns whose gap is a value of its own. Gaps must arise in the same way in new rows.
     positive : class, default None
@@ -96,6 +102,9 @@ class NaiveBayes(_CountingClassifier):
     def __init__(
         self,
         *,
+        non_mar_training: Features = None,
+        non_mar_testing: Features = None,
+        gamma: float | None = None,
         gap_as_value: Features = None,
         positive: Any = None,
         threshold: float | None = None,
@@ -105,6 +114,9 @@ class NaiveBayes(_CountingClassifier):
         select_features: bool = False,
         random_state: Any = DEFAULT_SEED,
     ) -> None:
+        self.non_mar_training = non_mar_training
+        self.non_mar_testing = non_mar_testing
+        self.gamma = gamma
         self.gap_as_value = gap_as_value
         self.positive = positive
         self.threshold = threshold
@@ -130,9 +142,7 @@ class NaiveCredalClassifier(_CountingClassifier, SetClassifier):
     caution : "auto" or None, default None
         Choose s and epsilon by u65 in an inner cross-validation, and keep them in ``model_``.
         The sets then no longer mean "true under every prior".
-    non_mar_training, non_mar_testing : names, numbers, a mask or True, default None
-        The columns whose gaps may be missing not at random, in ``fit`` and in ``predict``.
-    gap_as_value, positive, threshold, cost, prevalence
+    non_mar_training, non_mar_testing, gamma, gap_as_value, positive, threshold, cost, prevalence
         As for ``NaiveBayes``. A class is left out if another costs less under every prior.
     categorical_features, select_features, random_state
         As for ``NaiveBayes``, whose attributes it also has.
@@ -155,6 +165,7 @@ class NaiveCredalClassifier(_CountingClassifier, SetClassifier):
         caution: str | None = None,
         non_mar_training: Features = None,
         non_mar_testing: Features = None,
+        gamma: float | None = None,
         gap_as_value: Features = None,
         positive: Any = None,
         threshold: float | None = None,
@@ -169,6 +180,7 @@ class NaiveCredalClassifier(_CountingClassifier, SetClassifier):
         self.caution = caution
         self.non_mar_training = non_mar_training
         self.non_mar_testing = non_mar_testing
+        self.gamma = gamma
         self.gap_as_value = gap_as_value
         self.positive = positive
         self.threshold = threshold
@@ -186,10 +198,9 @@ class EvidenceClassifier(SetClassifier):
 
     Parameters
     ----------
-    non_mar_testing : names, numbers, a mask or True, default None
-        The columns whose gaps may be missing not at random in ``predict_set``. The gaps of the
-        training rows are always taken as MAR.
-    gap_as_value, positive, threshold, cost, prevalence, categorical_features
+    non_mar_training, non_mar_testing, gamma, gap_as_value
+        As for ``NaiveBayes``.
+    positive, threshold, cost, prevalence, categorical_features
         As for ``NaiveBayes``.
 
     Attributes
@@ -210,7 +221,9 @@ class EvidenceClassifier(SetClassifier):
     def __init__(
         self,
         *,
+        non_mar_training: Features = None,
         non_mar_testing: Features = None,
+        gamma: float | None = None,
         gap_as_value: Features = None,
         positive: Any = None,
         threshold: float | None = None,
@@ -218,7 +231,9 @@ class EvidenceClassifier(SetClassifier):
         prevalence: ByClass = None,
         categorical_features: Features = None,
     ) -> None:
+        self.non_mar_training = non_mar_training
         self.non_mar_testing = non_mar_testing
+        self.gamma = gamma
         self.gap_as_value = gap_as_value
         self.positive = positive
         self.threshold = threshold

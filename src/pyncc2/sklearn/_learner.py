@@ -85,6 +85,24 @@ class LearnerClassifier(ClassifierMixin, TableEstimator):
         """
         return posteriors(self._log_scores(X))
 
+    def predict_range(self, X: Any) -> tuple[Floats, Floats]:
+        """Return the least and the greatest posteriors, over what the gaps in doubt may hide.
+
+        They are no confidence interval. With no gap in doubt, both are ``predict_proba``.
+
+        Parameters
+        ----------
+        X : array or frame of shape (n_rows, n_features)
+
+        Returns
+        -------
+        lower, upper : arrays of shape (n_rows, n_classes)
+        """
+        answer = self._answer(X, scores_only=True)[0]
+        if answer.lower is None or answer.upper is None:
+            return self.predict_proba(X), self.predict_proba(X)
+        return answer.lower[:, self._order()], answer.upper[:, self._order()]
+
     def _log_scores(self, X: Any) -> Floats:
         scores = self._answer(X, scores_only=True)[0].log_scores
         assert scores is not None

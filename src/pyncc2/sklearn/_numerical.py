@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.utils.metaestimators import available_if
 
 from pyncc2._arrays import Floats
+from pyncc2._errors import OptionError
 from pyncc2._models.decision import log_ambiguity
 from pyncc2._models.numerical.parameters import Parameters
 from pyncc2._models.numerical.registry import KINDS, choose
@@ -30,7 +31,7 @@ class NumericalClassifier(SetClassifier):
         None gives the kind's own default. Setting one that the kind lacks raises.
     categorical_features : names, numbers, a mask or True, default None
         Columns to take as categories, besides the texts, booleans and Categoricals.
-    positive, threshold, cost, prevalence : default None
+    non_mar_training, non_mar_testing, gamma, positive, threshold, cost, prevalence : default None
         As for ``NaiveBayes``. Only the Bayesian kinds take them.
 
     Attributes
@@ -58,6 +59,9 @@ class NumericalClassifier(SetClassifier):
         prior: str | None = None,
         neighbour: str | None = None,
         categorical_features: Features = None,
+        non_mar_training: Features = None,
+        non_mar_testing: Features = None,
+        gamma: float | None = None,
         positive: Any = None,
         threshold: float | None = None,
         cost: ByClass = None,
@@ -74,6 +78,9 @@ class NumericalClassifier(SetClassifier):
         self.prior = prior
         self.neighbour = neighbour
         self.categorical_features = categorical_features
+        self.non_mar_training = non_mar_training
+        self.non_mar_testing = non_mar_testing
+        self.gamma = gamma
         self.positive = positive
         self.threshold = threshold
         self.cost = cost
@@ -84,6 +91,11 @@ class NumericalClassifier(SetClassifier):
             key: value for key in Parameters._fields if (value := getattr(self, key)) is not None
         }
         name = choose(self.kind, bool(self.hybrid), given).name
+        for key in () if _is_bayesian(self) else ("non_mar_training", "non_mar_testing", "gamma"):
+            if getattr(self, key) is not None:
+                raise OptionError(
+                    f"{key} needs probabilities, and {name} gives none. Leave it out."
+                )
         return f"{name}:{','.join(f'{key}={given[key]}' for key in given)}".removesuffix(":")
 
     def predict_possibility(self, X: Any) -> Floats:
@@ -101,19 +113,8 @@ class NumericalClassifier(SetClassifier):
         degrees: Floats = shares / shares.max(axis=1, keepdims=True)
         return degrees
 
-    @available_if(_is_bayesian)  # type: ignore[untyped-decorator, unused-ignore]
-    def predict_proba(self, X: Any) -> Floats:
-        """Return the posterior of a Bayesian kind, rows by ``classes_``.
-
-        Parameters
-        ----------
-        X : array or frame of shape (n_rows, n_features)
-
-        Returns
-        -------
-        array of shape (n_rows, n_classes)
-        """
-        return super().predict_proba(X)
+    predict_proba = available_if(_is_bayesian)(SetClassifier.predict_proba)
+    predict_range = available_if(_is_bayesian)(SetClassifier.predict_range)
 
     def ambiguity(self, X: Any) -> Floats:
         """Return each row's second-best score divided by its best.

@@ -126,8 +126,9 @@ class TermBatch:
 
     def term_at(self) -> Ints:
         """Return each place's term. That of the gaps' place is 0."""
-        terms: Ints = np.arange(-1, len(self.terms)).clip(0)
-        return terms.repeat([1, *map(prod, self.shapes)])
+        terms = np.arange(-1, len(self.terms)).clip(0)
+        at: Ints = terms.repeat([1, *map(prod, self.shapes)])
+        return at
 
     def joined(self, tables: Sequence[Floats]) -> Floats:
         """Lay one table for each term out by places."""

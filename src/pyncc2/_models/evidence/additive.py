@@ -65,13 +65,11 @@ class EvidenceModel(NamedTuple):
             located[feature, rows] = MISSING
         return located
 
-    def entries(self, term: Summand, located: Ints) -> tuple[Ints, ...]:
-        """Return where the rows fall along each axis of a term's table."""
-        return tuple(self.cells[j].merge(located[j], term.step) for j in term.features)
-
     def contribution(self, term: Summand, located: Ints) -> Floats:
         """Return what a term adds, rows by classes. It adds 0 to a row with a gap in it."""
-        added: Floats = term.table[self.entries(term, located)]
+        added: Floats = term.table[
+            *(self.cells[j].merge(located[j], term.step) for j in term.features)
+        ]
         for feature in term.features:
             added[located[feature] == MISSING] = 0
         return added
@@ -82,13 +80,3 @@ class EvidenceModel(NamedTuple):
         for term in self.terms:
             scores += self.contribution(term, located)
         return scores
-
-    def contribution_by_cell(self, term: Summand, located: Ints, feature: int) -> Floats:
-        """Return what a term adds with a feature in each of its cells: rows by cells by classes."""
-        cells = self.cells[feature]
-        entries = [entry[:, None] for entry in self.entries(term, located)]
-        entries[term.features.index(feature)] = cells.merge(np.arange(cells.size), term.step)[None]
-        others = [other for other in term.features if other != feature]
-        complete = (located[others] != MISSING).all(axis=0)
-        added: Floats = term.table[tuple(entries)] * complete[:, None, None]
-        return added
