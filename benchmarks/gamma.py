@@ -7,7 +7,8 @@ that model given the lost value. Gamma claims only the first, as even MAR can't 
 """
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ import numpy as np
 from common import parser_with_data, print_table, read
 
 import pyncc2
-from pyncc2._arrays import MISSING, Bools, Floats, is_missing
+from pyncc2._arrays import MISSING, Bools, Floats, Ints, Values, is_missing
 from pyncc2._induction.credal import NonMar
 from pyncc2._jobs.study import study_of
 from pyncc2._learners.answer import Answer
@@ -28,13 +29,19 @@ from pyncc2._models.decision import posteriors
 from pyncc2._models.sample import Sample
 from pyncc2._options.settings import Settings
 
-SHARE, FOLDS = 0.3, 5
+FOLDS = 5
+QUANTILES = (np.arange(20) + 0.5) / 20
+Chance = Callable[[Values, Ints], Floats]
 KINDS = {  # whether (low, high) values are the likelier to be lost, in the common and the rare class
     "high values": [[0, 1], [0, 1]],
     "opposite ends": [[1, 0], [0, 1]],
     "one class's high values": [[0, 0], [0, 1]],
 }
-MANUALS = ("adoption-of-the-budget-resolution", "physician-fee-freeze", "synfuels-corporation-cutback")
+MANUALS = (
+    "adoption-of-the-budget-resolution",
+    "physician-fee-freeze",
+    "synfuels-corporation-cutback",
+)
 
 
 class Case(NamedTuple):
@@ -44,6 +51,7 @@ class Case(NamedTuple):
     kind: str
     n_features: int
     gamma: float
+    share: float
 
 
 def tables(clinical: Path, data: Path) -> Iterator[Study]:
@@ -58,22 +66,32 @@ def answer(study: Study, name: str, training: Sample, asked: list[Query]) -> lis
     """Learn once, and answer each query."""
     learner = {each.name: each for each in learners_of(Settings(classifiers=(name,)))}[name]
     whole = Training.whole(study.with_rows(training, None))
-    model, bandings = learner.fit(whole), {j: Banding.of(training, j) for j in range(len(training.columns))}
+    model, bandings = (
+        learner.fit(whole),
+        {j: Banding.of(training, j) for j in range(len(training.columns))},
+    )
     for query in asked:
         query.bandings = bandings
     return [learner.classify(model, query) for query in asked]
 
 
-def chances_of_a_gap(sample: Sample, feature: int, case: Case) -> Floats:
-    """Return each row's chance. Its odds are gamma times as high for the likelier values."""
+def chances_of_a_gap(sample: Sample, feature: int, case: Case) -> Chance:
+    """Return the chance by value and class. Its odds are gamma times as high for the likelier values."""
     column = sample.columns[feature]
     seen = column[~is_missing(column)]
-    is_high = column > min(np.median(seen), seen[seen < seen.max()].max())
-    is_rare = sample.labels == np.bincount(sample.labels).argmin()
-    odds = case.gamma ** np.array(KINDS[case.kind], float)[is_rare * 1, is_high * 1]
-    scales = np.geomspace(1e-4, 1, 400)[:, None]
-    chances = scales * odds / (1 + scales * odds)
-    return chances[np.abs(chances.mean(axis=1) - SHARE).argmin()]
+    middle, rare = (
+        min(np.median(seen), seen[seen < seen.max()].max()),
+        np.bincount(sample.labels).argmin(),
+    )
+    ratios = case.gamma ** np.array(KINDS[case.kind], float)
+
+    def chance(values: Values, labels: Ints, scale: Floats | float) -> Floats:
+        odds = scale * ratios[(labels == rare) * 1, (values > middle) * 1]
+        return odds / (1 + odds)
+
+    scales = np.geomspace(1e-4, 1, 400)
+    shares = chance(column, sample.labels, scales[:, None]).mean(axis=1)
+    return partial(chance, scale=scales[np.abs(shares - case.share).argmin()])
 
 
 def trial(study: Study, case: Case, seed: int) -> Iterator[tuple[str, Floats]]:
@@ -83,7 +101,10 @@ def trial(study: Study, case: Case, seed: int) -> Iterator[tuple[str, Floats]]:
     strength = nbc.reliance(nbc.fit(Training.whole(study)), study.assumptions)
     features = np.argsort(-strength)[: case.n_features]
     chances = {j: chances_of_a_gap(sample, j, case) for j in features}
-    lost = {j: (rng.random(len(chance)) < chance) & ~is_missing(sample.columns[j]) for j, chance in chances.items()}
+    lost = {
+        j: rng.random(len(sample.labels)) < chance(sample.columns[j], sample.labels)
+        for j, chance in chances.items()
+    }
     columns = list(sample.columns)
     for j in features:
         columns[j] = np.where(lost[j], np.nan if sample.sizes[j] is None else MISSING, columns[j])
@@ -96,19 +117,45 @@ def trial(study: Study, case: Case, seed: int) -> Iterator[tuple[str, Floats]]:
     for rows in study.dealer._replace(seed=seed).folds(1, FOLDS):
         rest = np.setdiff1d(np.arange(len(sample.labels)), rows)
         full, gappy = (Query(each.take(rows).columns, len(rows), mar) for each in (sample, blanked))
-        complete, unfilled = answer(study, case.name, sample.take(rest), [full, gappy])
+        complete, informed = standards(study, case, rest, (full, gappy), chances)
         asked = [full.under(in_training), gappy.under(in_both), full.under(mar), gappy.under(mar)]
         found = answer(study, case.name, blanked.take(rest), asked)
-        informed = unfilled.log_scores.copy()
-        for j in features:
-            rate = np.bincount(sample.labels, chances[j]) / np.bincount(sample.labels)
-            informed += np.outer(lost[j][rows], np.log(rate))
         has_gap = np.any([lost[j][rows] for j in features], axis=0)
-        yield "training", judged(found[0], found[2], complete.log_scores, mar.log_cost)
+        yield "training", judged(found[0], found[2], complete, mar.log_cost)
         both = judged(found[1], found[3], informed, mar.log_cost)
         yield "both, informed", both
         yield "the same, rows with a gap", both[has_gap]
-        yield "both, filled in", judged(found[1], found[3], complete.log_scores, mar.log_cost)
+        yield "both, filled in", judged(found[1], found[3], complete, mar.log_cost)
+
+
+def standards(
+    study: Study, case: Case, training: Ints, asked: tuple[Query, Query], chances: dict[int, Chance]
+) -> tuple[Floats, Floats]:
+    """Return the complete data's log scores for the whole rows, and for the rows with their gaps.
+
+    A gap multiplies each class's score by its chance there, the mean over that class's values.
+    """
+    sample, (full, gappy) = study.sample.take(training), asked
+    values = {
+        j: np.quantile(sample.columns[j][~is_missing(sample.columns[j])], QUANTILES, method="lower")
+        for j in chances
+    }
+    copies = [gappy.take(np.arange(gappy.n_rows).repeat(len(QUANTILES))) for _ in chances]
+    for j, copy in zip(chances, copies, strict=True):
+        copy.columns[j][:] = np.tile(values[j], gappy.n_rows)
+    complete, informed, *filled = (
+        found.log_scores for found in answer(study, case.name, sample, [full, gappy, *copies])
+    )
+    for (j, chance), scores in zip(chances.items(), filled, strict=True):
+        q = posteriors(scores).reshape(gappy.n_rows, len(QUANTILES), -1)
+        if case.name == "nbc":  # to which a value's chance doesn't depend on the other features
+            by_row = chance(sample.columns[j], sample.labels)
+            rate = np.bincount(sample.labels, by_row) / np.bincount(sample.labels)
+        else:
+            rate = (q * chance(values[j][:, None], np.arange(2))).sum(axis=1) / q.sum(axis=1)
+        is_lost = is_missing(gappy.columns[j]) & ~is_missing(full.columns[j])
+        informed = informed + is_lost[:, None] * np.log(rate)
+    return complete, informed
 
 
 def judged(ranged: Answer, mar: Answer, standard: Floats, log_cost: Floats) -> Bools:
@@ -139,11 +186,12 @@ def main() -> None:
     parser.add_argument("--classifier", nargs="+", default=["nbc", "evidence"])
     parser.add_argument("--features", type=int, default=1, help="features in doubt")
     parser.add_argument("--gamma", type=float, default=6)
+    parser.add_argument("--share", type=float, default=0.3, help="of each feature's values to lose")
     parser.add_argument("--seed", type=int, default=1)
     given = parser.parse_args()
     studies = list(tables(given.clinical, given.data))
     cases = (
-        Case(name, kind, given.features, given.gamma)
+        Case(name, kind, given.features, given.gamma, given.share)
         for name, kind in itertools.product(given.classifier, KINDS)
     )
     header = ["classifier", "gaps among", "gaps in", "% differ under MAR", "% single and differ"]

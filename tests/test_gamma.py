@@ -38,7 +38,7 @@ class Trial:
         base = name.removesuffix("+coverage")
         settings = settings_of({"classifiers": [base], **options})
         settings = settings._replace(declarations=Declarations(*declared))
-        self.study = study_of(pyncc2.read_table(frame)._table, settings)[0]
+        self.study = study_of(pyncc2.read_table(frame, as_is=True)._table, settings)[0]
         self.learners = {learner.name: learner for learner in learners_of(self.study.settings)}
         self.learner, training = self.learners[name], Training.whole(self.study)
         self.models = {key: self.learners[key].fit(training) for key in (base, name)}
@@ -114,6 +114,25 @@ def test_an_own_gaps_factor_is_that_of_the_worst_corner(gamma):
     assert formulas.own_gap_factor(q_c, q_d, gamma) == pytest.approx(expected)
 
 
+def test_a_gap_that_went_by_the_class_in_training_may_tell_the_class():
+    """The feature's values tell nothing, so no preference among them could move the odds."""
+    rows = [(value, "ill") for value in ("a", "b", None, None, None, None) * 20]
+    rows += [
+        (value, "well")
+        for value in ("a", "b", "a", "b", "a", None, "b", "a", "b", "a", "b", None) * 10
+    ]
+    trial = Trial(pd.DataFrame(rows, columns=["crp", "state"]))
+    assert trial.answer(2).upper[2, 0] == pytest.approx(2 / 3)
+    assert trial.answer(10).upper[2, 0] > 80 / (80 + 20)
+    assert trial.answer(10).lower[2, 0] == pytest.approx(0.5)
+
+
+def test_gaps_at_random_seldom_count_as_going_by_the_class():
+    rows = np.array([60, 140])
+    rates = formulas.gap_rates(np.random.default_rng(0).binomial(rows, 0.2, (2000, 2)), rows)
+    assert 0.01 < (rates[:, 0] != rates[:, 1]).mean() < 0.05
+
+
 def plain_factors(trial, row, gamma):
     """F(c, d) of a classifier without bins, one feature and one value at a time."""
     n_classes = trial.study.sample.n_classes
@@ -136,6 +155,8 @@ def plain_factors(trial, row, gamma):
                 band.sum() * posteriors(trial.learner.answer(trial.model, query).log_scores)[0]
             )
         chances = np.array([*itertools.product([1, gamma], repeat=len(q))]) @ (q / sum(q))
+        rates = formulas.gap_rates(gaps, banding.counts.sum(axis=0))
+        chances = np.vstack([chances, rates.clip(min=rates.max() / gamma)])
         factors *= (chances[:, :, None] / chances[:, None, :]).min(axis=0)
     np.fill_diagonal(factors, 1)
     return factors

@@ -17,15 +17,17 @@ class OwnGaps(NamedTuple):
     slots: Ints
     q: Floats
     """q(v | c), by slot, class and value."""
+    rates: Floats
+    """The feature's ``gap_rates``, by slot and class."""
     floor: Floats | None = None
     """By slot and two classes, the log factor of the worst single value. It acts without gamma."""
 
     @classmethod
     def joined(cls, parts: Sequence["OwnGaps"]) -> "OwnGaps":
         """Put gaps end to end."""
-        slots, q, floors = zip(*parts, strict=True)
+        slots, q, rates, floors = zip(*parts, strict=True)
         floor = None if floors[0] is None else np.concatenate(floors)
-        return cls(np.concatenate(slots), np.concatenate(q), floor)
+        return cls(np.concatenate(slots), np.concatenate(q), np.concatenate(rates), floor)
 
 
 class GapShares(NamedTuple):
@@ -55,7 +57,9 @@ class GapShares(NamedTuple):
             alike = sizes == size
             values = cells[slots[alike][:, None] + 1 + np.arange(size)].swapaxes(1, 2)
             q = np.exp(log_likelihood(values, observed[alike][:, :, None], size))
-            own_gaps.append(OwnGaps(slots[alike], q))
+            n_gaps = cells[slots[alike]]
+            rates = formulas.gap_rates(n_gaps, n_gaps + observed[alike])
+            own_gaps.append(OwnGaps(slots[alike], q, rates))
         return cls(f.reshape(cells.shape), p.reshape(cells.shape), own_gaps)
 
     def take(self, slots: Ints) -> "GapShares":
@@ -63,7 +67,8 @@ class GapShares(NamedTuple):
         own_gaps = []
         for gaps in self.own_gaps:
             places = np.flatnonzero(np.isin(slots, gaps.slots))
-            own_gaps.append(OwnGaps(places, gaps.q[np.searchsorted(gaps.slots, slots[places])]))
+            old = np.searchsorted(gaps.slots, slots[places])
+            own_gaps.append(OwnGaps(places, gaps.q[old], gaps.rates[old]))
         return GapShares(self.f[slots], self.p[slots], own_gaps)
 
     def at(self, gamma: Floats | float | None) -> "GapFactors":
@@ -76,10 +81,12 @@ class GapShares(NamedTuple):
         log_low[doubted], log_high[doubted] = np.log(limits)
 
         tables = [np.zeros((1, n_classes, n_classes))]
-        for slots, q, floor in self.own_gaps:
+        for slots, q, rates, floor in self.own_gaps:
             for part in blocks(len(q), n_classes * q[0:1].size):
-                gammas = by_slot[slots[part], None, None, None]
-                table = np.log(formulas.own_gap_factor(q[part, :, None], q[part, None], gammas))
+                gammas = by_slot[slots[part], None]
+                q_c, q_d = q[part, :, None], q[part, None]
+                by_value = formulas.own_gap_factor(q_c, q_d, gammas[:, None, None])
+                table = np.log(np.minimum(by_value, formulas.class_gap_factor(rates[part], gammas)))
                 if gamma is None and floor is not None:
                     table = np.minimum(table, floor[part])
                 tables.append(table)

@@ -14,7 +14,7 @@ from pyncc2._learners.banding import Banding
 from pyncc2._learners.query import Query
 from pyncc2._learners.workings import Term, Workings
 from pyncc2._models.decision import posteriors
-from pyncc2._models.gamma import band_share, value_chances
+from pyncc2._models.gamma import band_share, gap_rates, value_chances
 
 _REFILLED_CELLS = 2_000_000
 
@@ -72,8 +72,10 @@ def banded_shares(
     for j, trial in trials.items():
         slots[j, trial.rows] = n_slots + np.arange(len(trial.rows))
         n_slots += len(trial.rows)
-        q = _chances(query.bandings[j], log_scores[trial.rows], trial.change)
-        by_size[q.shape[2]].append(OwnGaps(slots[j, trial.rows], q, floors.get(j)))
+        banding = query.bandings[j]
+        q = _chances(banding, log_scores[trial.rows], trial.change)
+        rates = gap_rates(banding.counts[0], banding.counts.sum(axis=0))[None].repeat(len(q), 0)
+        by_size[q.shape[2]].append(OwnGaps(slots[j, trial.rows], q, rates, floors.get(j)))
     no_shares = np.zeros((n_slots - first_own_gap, n_classes))
     own_gaps = [OwnGaps.joined(parts) for parts in by_size.values()]
     shares = GapShares(np.concatenate([*f, no_shares]), np.concatenate([*p, no_shares]), own_gaps)

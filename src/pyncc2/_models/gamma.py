@@ -59,6 +59,37 @@ def own_gap_factor(q_c: Floats, q_d: Floats, gamma: Floats | float) -> Floats:
     return least
 
 
+def gap_rates(gaps: Ints, rows: Ints) -> Floats:
+    """Return r(c), how often each class is taken to lack a feature, from its training rows.
+
+    It is the share of gaps in all rows, unless the class's own is more than two standard errors
+    from that. Then it is the class's own, one standard error further out. The class is last.
+
+    >>> gap_rates(np.array([[10, 12], [30, 6]]), np.array([40, 60])).round(2).tolist()
+    [[0.22, 0.22], [0.82, 0.07]]
+    """
+    total = rows.sum(axis=-1, keepdims=True)
+    pooled = np.maximum(gaps.sum(axis=-1, keepdims=True) / total, _TINY)
+    excess, variance = gaps - rows * pooled, rows * pooled * (1 - pooled) * (1 - rows / total)
+    share = (gaps + 0.5) / (rows + 1)
+    further_out = share * np.exp(np.sign(excess) * np.sqrt((1 - share) / (gaps + 0.5)))
+    return np.where(np.abs(excess) - 0.5 > 2 * np.sqrt(variance), further_out, pooled)
+
+
+def class_gap_factor(rates: Floats, gamma: Floats | float) -> Floats:
+    """Return the factor for a row's own gap if it goes by the class, as gaps did in training.
+
+    ``own_gap_factor`` takes a value to be as likely to go unrecorded in every class. This one is
+    g(c) / g(d), with g the ``gap_rates`` raised to within gamma of the highest. The lesser applies.
+
+    >>> class_gap_factor(np.array([0.8, 0.1]), 4).tolist()
+    [[1.0, 4.0], [0.25, 1.0]]
+    """
+    g = np.maximum(rates, rates.max(axis=-1, keepdims=True) / gamma)
+    factor: Floats = g[..., :, None] / g[..., None, :]
+    return factor
+
+
 def value_chances(value_shares: Floats, filled_in: Floats) -> Floats:
     """Return q(v | c) for a classifier that has no such chances of its own.
 
