@@ -56,7 +56,7 @@ def drawn(scenario: Scenario, rows: int, rng: np.random.Generator) -> pyncc2.Tab
     odds = share / (1 - share) * np.exp(0.8 * rng.normal(level - 0.65, 0.8))
     frame = frame.assign(risk=odds / (1 + odds), outcome=np.where(sick, "yes", "no"))
     if scenario.visits > 1:
-        frame.insert(0, "patient", patient)
+        frame.insert(0, "patient", patient + rng.integers(10**12))
     group = "patient" if scenario.visits > 1 else None
     return pyncc2.read_table(frame, group=group, score=["risk"], as_is=True)
 
@@ -77,15 +77,18 @@ def coverage(scenario: Scenario, given: argparse.Namespace) -> dict[str, str]:
     hits = defaultdict(lambda: ([], []))
     for _ in range(given.tables):
         training, testing = (drawn(scenario, scenario.rows, rng) for _ in range(2))
-        new = {"overlap": "keep", **options}  # the patients are new, but their numbers are not
-        truth = dict(estimates(pyncc2.test(training, population, **new)))
-        tested = pyncc2.test(training, testing, **new)
+        truth = dict(estimates(pyncc2.test(training, population, **options)))
+        tested = pyncc2.test(training, testing, **options)
         validated = pyncc2.cross_validate(training, runs=given.runs, **options)
         for job, result in enumerate((tested, validated)):
             for name, found in estimates(result):
                 if found.low is not None and truth[name].mean is not None:
-                    hits[name][job].append(found.low - 1e-9 <= truth[name].mean <= found.high + 1e-9)
-    return {name: " / ".join(f"{100 * np.mean(h):.0f}" for h in by_job) for name, by_job in hits.items()}
+                    hits[name][job].append(
+                        found.low - 1e-9 <= truth[name].mean <= found.high + 1e-9
+                    )
+    return {
+        name: " / ".join(f"{100 * np.mean(h):.0f}" for h in by_job) for name, by_job in hits.items()
+    }
 
 
 def main() -> None:

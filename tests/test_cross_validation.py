@@ -7,7 +7,8 @@ import tables
 import pyncc2
 from pyncc2._induction.folds import Dealer
 from pyncc2._jobs import batches
-from pyncc2._jobs.holdout import classify, learn
+from pyncc2._jobs.holdout import classify
+from pyncc2._jobs.intake import learn
 from pyncc2._options.settings import Settings
 
 
@@ -63,17 +64,17 @@ def test_cv_equals_one_test_for_each_fold_on_its_own_files(options, blobs):
     for fold in list(Dealer(table.labels, 1).folds(2, 5)):
         training = subset(table, np.setdiff1d(np.arange(len(blobs)), fold))
         outcome = classify("predict", learn(training, settings), [subset(table, fold)], [])
-        answers = outcome.classified.first(len(fold)).predictions
+        answers = outcome.classified.take(np.arange(len(fold))).predictions
         nbc = [result.classes.index(label) for label in answers["nbc"].labels]
         sets = [np.flatnonzero(row).tolist() for row in answers["ncc2"].sets]
         found.append(by_hand(table.labels[fold].tolist(), nbc, sets))
         np.add.at(matrix, (table.labels[fold], nbc), 1 / 2)
 
     for name, estimate in (result.indicators["nbc"] | result.indicators["ncc2"]).items():
-        means = [statistics.fmean(own[name]) for own in found if own[name]]
+        means = [statistics.fmean(fold[name]) for fold in found if fold[name]]
         assert estimate.mean == (pytest.approx(statistics.fmean(means)) if means else None)
         assert estimate.sd == (pytest.approx(statistics.stdev(means)) if len(means) > 1 else None)
-        assert estimate.rows == sum(len(own[name]) for own in found)
+        assert estimate.rows == sum(len(fold[name]) for fold in found)
     assert (result.confusion["nbc"] == matrix).all()
 
 
@@ -174,8 +175,8 @@ def test_selection_drops_the_copies_that_mislead(cli, write, here):
 def test_vague_runs_name_their_cause_and_the_remedy_works(cli, write, here):
     rows = "".join(f"p{i},{'uv'[i % 2]},{'ab'[i % 2]}\n" for i in range(20))
     write("t.csv", "name,k,c\n" + rows)
-    assert "the identifier 'name' rules no class out. Pass --ignore" in cli("cv t.csv").err
-    assert "imprecise" not in cli("cv t.csv --ignore name").err
+    assert "the identifier 'name' rules no class out. Pass --ignore" in cli("cv t.csv --as-is").err
+    assert "imprecise" not in cli("cv t.csv --as-is --ignore name").err
 
     labor = (here / "labor/labor.arff").read_text()
     write("t.arff", labor.replace("{bad,good}", "{bad,good,unused}"))

@@ -34,6 +34,7 @@ def expected(is_positive, chance, called, threshold=0.5, weights=None):
         "calibration_intercept": sm.GLM(y, np.ones(len(y)), offset=odds, **logistic)
         .fit()
         .params[0],
+        "observed_expected": w @ y / (w @ chance),
         "net_benefit": np.average(called * np.where(y, 1, -price), weights=w),
         "net_benefit_treat_all": np.average(np.where(y, 1, -price), weights=w),
     }
@@ -74,11 +75,12 @@ def test_one_class_stands_against_the_rest_only_if_named():
     three = {"classes": ("a", "b", "c"), "shares": (0.4, 0.3, 0.3)}
     training, testing = patients(**three), patients(seed=1, **three)
     assert list(pyncc2.test(training, testing).indicators["nbc"]) == ["accuracy"]
-    result = pyncc2.test(training, testing, positive="c")
-    answers, y = result.predictions["nbc"], (testing.outcome == "c").to_numpy()
-    wanted = expected(y, answers.scores[:, 2], np.array(answers.labels) == "c")
+    result = pyncc2.test(training, testing, positive="c", classifiers="gaussian")
+    answers, y = result.predictions["gaussian"], (testing.outcome == "c").to_numpy()
+    wanted = expected(y, answers.scores[:, 2], answers.scores[:, 2] > 0.5)
+    assert ((answers.scores[:, 2] > 0.5) != (np.array(answers.labels) == "c")).any()
     wanted["log_loss"] = metrics.log_loss(testing.outcome, answers.scores)
-    assert means(result.indicators["nbc"], wanted) == pytest.approx(wanted, abs=1e-7)
+    assert means(result.indicators["gaussian"], wanted) == pytest.approx(wanted, abs=1e-7)
 
 
 def test_cv_takes_each_figure_from_a_runs_out_of_fold_rows(cli):
@@ -168,6 +170,7 @@ FIGURES = [
     diagnostic.net_benefit,
     calibration.slope,
     calibration.intercept,
+    calibration.observed_over_expected,
 ]
 
 
@@ -222,7 +225,7 @@ def test_leave_one_out_on_noise_is_explained():
 @pytest.mark.parametrize(("figure", "sign"), [("auc", -1), ("log_loss", 1), ("u65", -1)])
 def test_compare_ranks_by_the_figure_asked_for(figure, sign):
     found = pyncc2.compare(patients(), runs=1, classifiers=["gaussian", "kernel"], rank_by=figure)
-    own = {name: own[figure].mean for name, own in found.indicators[0].items() if figure in own}
-    assert list(found.ranks)[: len(own)] == sorted(own, key=lambda name: sign * own[name])
+    means = {name: of[figure].mean for name, of in found.indicators[0].items() if figure in of}
+    assert list(found.ranks)[: len(means)] == sorted(means, key=lambda name: sign * means[name])
     plain = pyncc2.cross_validate(patients(), runs=1, classifiers="gaussian")
-    assert own["gaussian"] == pytest.approx(plain.indicators["gaussian"][figure].mean)
+    assert means["gaussian"] == pytest.approx(plain.indicators["gaussian"][figure].mean)

@@ -52,6 +52,11 @@ class Result(Reporting):
         return self._outcome.unlabelled
 
     @property
+    def failures(self) -> Mapping[str, str]:
+        """The message of each of your own classifiers that failed. Nothing else has them."""
+        return self._outcome.failures
+
+    @property
     def differences(self) -> Mapping[str, Mapping[str, Estimate]]:
         """By rival or score and then by figure, the leader's figure less the rival's."""
         return self._outcome.differences
@@ -81,7 +86,9 @@ class Result(Reporting):
                 name: found.class_accuracy for name, found in figures if found.class_accuracy
             },
             confusion={name: found.confusion for name, found in figures},
-            predictions=rows.predictions if rows else {},
+            predictions={c.name: rows.predictions[c.name] for c in outcome.learners}
+            if rows
+            else {},
             notices=outcome.notices,
             _outcome=outcome,
             _held_out=rows.places if rows and outcome.run.is_cross_validation else None,

@@ -35,11 +35,6 @@ class Figures(NamedTuple):
     rejection_curve: Floats | None
     curves: Curves | None = None
 
-    @property
-    def accuracy_over_rows(self) -> float:
-        """It parts from the mean over the folds only where these differ in size."""
-        return float(np.trace(self.confusion) / self.confusion.sum())
-
 
 class Baseline(NamedTuple):
     """What always giving the same answer achieves. Classes are given by their places."""

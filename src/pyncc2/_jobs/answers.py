@@ -62,7 +62,7 @@ class Panel:
         self.partitions: list[Partition] = []
         self.unlabelled: Answers = {}
         """The answers for the rows without a class, if there are any."""
-        self._leader = next((c for c in learners if c.name == settings.leader), learners[0])
+        self._leader = _leader_of(learners, settings)
         self._scores: list[Score] = []
         self._by_run: dict[str, RunMeans] = defaultdict(RunMeans)
         self._differences: dict[str, RunMeans] = defaultdict(RunMeans)
@@ -81,6 +81,17 @@ class Panel:
         """Whether ``add_run`` will look at the scores of the next run."""
         return "detail" in self._common or not self._kept
 
+    @property
+    def failures(self) -> dict[str, str]:
+        """The first message of each classifier that failed."""
+        found = ((c.name, self.tally.summed(f"failures of {c.name}")) for c in self.learners)
+        return {name: next(iter(messages)) for name, messages in found if messages}
+
+    def survivors(self) -> list[Learner[Any]]:
+        """Return the classifiers that never failed, and lean on none that did."""
+        failed = self.failures.keys()
+        return [c for c in self.learners if c.name not in failed and c.leans_on not in failed]
+
     def has(self, learner: Learner[Any]) -> Set[str]:
         """Return all that a metric can count on, for one classifier."""
         if learner.leans_on and "label" not in learner.gives:
@@ -98,7 +109,7 @@ class Panel:
 
     def observed(self, answers: Answers) -> Tally:
         """Return the tally of what needs no true class. Threads may call this together."""
-        tally = Tally()
+        tally = _failures_in(answers)
         for name, answer in answers.items():
             for key, counts in answer.remarks.items():
                 tally.add((f"remarks of {name}", key), counts)
@@ -109,7 +120,7 @@ class Panel:
 
     def scored(self, answers: Answers, truth: Ints, experiment: Ints | None = None) -> Tally:
         """Return the tally of the metrics that go by fold. Threads may call this too."""
-        tally = Tally()
+        tally = _failures_in(answers)
         for learner in self.learners:
             reference = answers[learner.leans_on].label if learner.leans_on else None
             answer, n_classes = answers[learner.name], len(self.aim.cost)
@@ -135,7 +146,7 @@ class Panel:
             pooled[name] = rows
         for learner in self.learners:
             self._by_run[learner.name].score_classes(pooled[learner.name], self.has(learner))
-        if not self._completed and {"posteriors", "positive"} <= self.has(self._leader):
+        if not self._completed:
             self._add_differences(pooled)
         for partition in self.partitions:
             self._add_subgroups(partition, answers, truth)
@@ -146,7 +157,7 @@ class Panel:
     def figures(self, run: Run) -> dict[str, Figures]:
         """Summarise each classifier's scores, if there are any."""
         figures = {}
-        for learner in self.learners if self._kept else ():
+        for learner in self.survivors() if self._kept else ():
             name = learner.name
             figures[name] = figures_of(
                 self.tally,
@@ -162,20 +173,24 @@ class Panel:
 
     def outcome(self, run: Run, notices: Sequence[str], training: Table | None) -> Outcome:
         """Summarise the tally."""
-        notices = list(notices)
+        notices, failures = list(notices), self.failures
+        if failures:
+            run = run._replace(settings=self._drop_failures(run.settings))
         learners = sorted(self.learners, key=lambda learner: learner is not self._leader)
         for learner in self.learners:
             remarks = self.tally.summed(f"remarks of {learner.name}")
             notices += learner.notices(remarks, run.schema, run.settings, training)
         for existing in self._scores:
             notices += existing.remarks(run.positive or "")
+        sizes = self.tally.summed("set sizes")
         is_apart = training is not None and not run.is_cross_validation
         outcome = Outcome(
             run=run,
             learners=learners,
             notices=tuple(dict.fromkeys(notices)),
-            set_sizes=self.tally.summed("set sizes"),
+            set_sizes={c.name: sizes[c.name] for c in learners if c.name in sizes},
             threshold=None if self.aim.positive is None else self.aim.odds / (1 + self.aim.odds),
+            failures=failures,
             reliance=self._feature_use(learners[0], run.schema),
             unlabelled_training=len(training.lines) - run.rows if training and is_apart else 0,
         )
@@ -193,6 +208,21 @@ class Panel:
         )
         return with_findings(outcome, self._kept[0], self.unlabelled)
 
+    def _drop_failures(self, settings: Settings) -> Settings:
+        """Go on as if the classifiers that failed had not been named."""
+        failed, self.learners = self.failures, self.survivors()
+        settings = settings._replace(
+            classifiers=tuple(c for c in settings.classifiers if c not in failed)
+        )
+        for name in failed:
+            self._differences.pop(name, None)
+        if self._leader.name in failed:  # the next one's differences come from the runs kept
+            self._leader = _leader_of(self.learners, settings)
+            self._differences.clear()
+            for pooled in self._kept:
+                self._add_differences(pooled)
+        return settings
+
     def _contestants(
         self, answers: Answers, truth: Truth
     ) -> Iterator[tuple[str, Pooled, list[Metric]]]:
@@ -205,6 +235,8 @@ class Panel:
                 yield existing.name, existing.pooled(truth), existing.metrics(len(self.aim.cost))
 
     def _add_differences(self, pooled: Mapping[str, Pooled]) -> None:
+        if not {"posteriors", "positive"} <= self.has(self._leader):
+            return
         leader = pooled[self._leader.name]
         for rival in self.learners:
             if rival.has_own_posteriors and rival is not self._leader:
@@ -266,6 +298,18 @@ class Panel:
         ranked = reliance.ranked()[:_FEATURES_NAMED]
         most = tuple((schema.features[j].name, float(reliance.shares[j])) for j in ranked)
         return FeatureUse(reliance.features_used, len(schema.features), most)
+
+
+def _leader_of(learners: Sequence[Learner[Any]], settings: Settings) -> Learner[Any]:
+    return next((learner for learner in learners if learner.name == settings.leader), learners[0])
+
+
+def _failures_in(answers: Answers) -> Tally:
+    tally = Tally()
+    for name, answer in answers.items():
+        if answer.failure:
+            tally.add((f"failures of {name}", answer.failure), 1)
+    return tally
 
 
 def _taken(answers: Answers, rows: Ints) -> Answers:

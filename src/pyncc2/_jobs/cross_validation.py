@@ -68,7 +68,8 @@ def _without_a_class(table: Table, study: Study, panel: Panel) -> Answers:
     if not len(rows := np.flatnonzero(table.labels == MISSING)):
         return {}
     training = Training.whole(study)
-    query = Query([column.values[rows] for column in table.features], len(rows), study.assumptions)
+    columns = [column.values[rows] for column in table.features]
+    query = Query(columns, len(rows), study.assumptions.under_mar())
     for learner in panel.learners:
         query.answers[learner.name] = learner.classify(training.shared(learner.fit), query)
     return query.answers

@@ -250,8 +250,3 @@ def _of_the_folds(outcome: Outcome, indicators: Indicators) -> Iterator[str]:
         )
     if (auc := indicators.get("auc")) and auc.mean is None and len(sizes) > 1:
         yield "AUC compares rows within a fold, and no fold holds both sides. Use fewer --folds."
-
-
-def unequal_folds(*_: object) -> tuple[str, ...]:
-    """Return nothing: with groups the rows are pooled."""
-    return ()

@@ -158,10 +158,20 @@ class Outcome(NamedTuple):
 def predictions_of(
     learner: Learner[Any], answer: Answer, classes: Sequence[str], assumptions: Assumptions
 ) -> Predictions:
-    """Put an answer in the user's terms. Scores that are no posteriors are divided by the best."""
+    """Put an answer in the user's terms. Scores that are no posteriors are divided by the best.
+
+    Sets have a label only if scores rank their members. A label stands as a set of one, unless
+    gaps are in doubt: only NBC is known to take them all as MAR.
+    """
     label, log_scores, sets = answer.completed(len(classes), assumptions)
-    scores = posteriors(log_scores)
-    if "scores" in learner.gives and "posteriors" not in learner.gives:
-        scores /= scores.max(axis=1, keepdims=True)
-    labels = tuple(np.array(classes, object)[label].tolist())
-    return Predictions(labels, scores, sets, np.exp(log_ambiguity(log_scores)))
+    labels = scores = ambiguity = None
+    if answer.label is not None or answer.log_scores is not None:
+        labels = tuple(np.array(classes, object)[label].tolist())
+    if answer.log_scores is not None:
+        scores, ambiguity = posteriors(log_scores), np.exp(log_ambiguity(log_scores))
+        if "scores" in learner.gives and "posteriors" not in learner.gives:
+            scores /= scores.max(axis=1, keepdims=True)
+    has_sets = "sets" in learner.gives or learner.name == NBC or not assumptions.doubts_gaps
+    return Predictions(
+        labels, scores, sets if has_sets else None, ambiguity, answer.lower, answer.upper
+    )
