@@ -59,8 +59,9 @@ def critical_difference(ranks: Mapping[str, float], critical: float) -> str:
             y = -(0.4 * len(bars) + 1 + (place if is_left else count - 1 - place))
             edge = (1 - 0.03 * count) if is_left else 1.03 * count
             axes.plot([rank, rank, edge], [0, y, y], color=charts.COLOURS[0], lw=1, clip_on=False)
-            text, side = f" {charts.short(name)} ({rank:.2f}) ", "right" if is_left else "left"
-            axes.text(edge, y, text, ha=side, va="center", size=9)
+            text, side = f"{charts.short(name)} ({rank:.2f})", "right" if is_left else "left"
+            x = edge + 0.006 * count * (-1 if is_left else 1)
+            axes.text(x, y, text, ha=side, va="center", size=9)
         for place, span in enumerate(bars, 1):
             ends = span[0] - 0.005 * count, span[1] + 0.005 * count
             axes.hlines(-0.4 * place, *ends, color="black", linewidth=3, clip_on=False)

@@ -46,6 +46,7 @@ def _line(trial: Trial, standing: Standing, later: list[str]) -> dict[str, Any]:
         **dict(zip(_VERDICTS, standing.versus_nbc or [None] * 3, strict=True)),
         **parts(later, mean=""),
         **_condition(trial.condition),
+        "nbc_features_used": trial.features_used,
         **parts([*_FIRST, *later], low="_low", high="_high"),
     }
 

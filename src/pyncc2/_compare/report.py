@@ -1,6 +1,7 @@
 """The report of ``compare``."""
 
 import itertools
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -28,15 +29,16 @@ from pyncc2._reports.document import (
 from pyncc2._reports.html import charts
 from pyncc2._reports.html.curve_blocks import curve_blocks
 from pyncc2._reports.layout import interval_cell, number_cell, with_interval
-from pyncc2._words import plural, show
+from pyncc2._words import joined, listing, plural, show
 
 _LIKELY = 0.95
 _MOST_ON_CONSOLE = 3  # data sets with tables of their own
 _MOST_PAIRS_ON_CONSOLE = 10
 _MOST_DIAGRAMS = 12
 _FEW_DATA_SETS = 5
+_BARE = 0.25  # of the features
 _VERDICTS = ("worse", "equal", "better")
-_SINGLE = "single accuracy: right answers among those of one class"
+_SINGLE = "single accuracy: single answers that are right"
 _SHORT = {
     "single_accuracy": "single acc.",
     "set_accuracy": "set acc.",
@@ -92,7 +94,14 @@ def _data_set(contest: Contest, trials: Sequence[Trial], medium: Medium) -> Iter
     ]
     yield from _tables(contest, lines, medium, is_mean=False)
     label = show(run.schema.classes[run.class_sizes.index(most := max(run.class_sizes))])
-    yield Notes([f"Baseline, always answering {label}: {most / run.rows:.1%} of all rows."])
+    used = sorted({f"{trial.features_used:.1f}" for trial in trials}, key=float)
+    yield Notes(
+        [
+            f"Baseline, always answering {label}: {most / run.rows:.1%} of all rows.",
+            f"NBC and NCC2 used {' to '.join(dict.fromkeys([used[0], used[-1]]))} of the "
+            f"{plural(len(run.schema.features), 'feature')} in a mean training set.",
+        ]
+    )
     if medium == "page":
         yield from _curves_of_one(trials[0]) if len(contest.trials) == 1 else ()
         yield from (preamble.facts(run), Notes(notices))
@@ -101,11 +110,20 @@ def _data_set(contest: Contest, trials: Sequence[Trial], medium: Medium) -> Iter
 def _means(contest: Contest, medium: Medium) -> Iterator[Block]:
     if (count := len(contest.data_sets)) == 1:
         return
-    yield Heading(f"Means over {plural(count, 'data set')}")
+    yield Heading(f"Means over {plural(count, 'data set')}", _declarations(contest))
     lines = [_Line(across.condition, *s) for across in contest.across for s in across.standings]
     yield from _tables(contest, lines, medium, is_mean=True)
     if tested := [across for across in contest.across if across.friedman]:
         yield from _tests(contest, tested, medium)
+
+
+def _declarations(contest: Contest) -> str:
+    declared = (trials[0].run.settings.declarations for trials in contest.data_sets)
+    sources = Counter(d.source or "the call" for d in declared if d and (d.training or d.testing))
+    parts = [f"from {source} for {count}" for source, count in sources.items()]
+    if rest := len(contest.data_sets) - sources.total():
+        parts.append(f"none for {rest}, whose missing values are taken as MAR (missing at random)")
+    return f"Declarations: {'; '.join(parts)}."
 
 
 def _tables(
@@ -183,7 +201,10 @@ def _tests(contest: Contest, tested: Sequence[Across], medium: Medium) -> Iterat
         note += " With so few data sets, p is rough and both tests say little."
     yield Heading("Friedman's test", note)
     rows: list[list[Cell]] = [
-        [_named(across.condition), *map(number_cell, across.friedman, (".2f", ".2g", ".2f"))]
+        [
+            _named(contest, across.condition),
+            *map(number_cell, across.friedman, (".2f", ".2g", ".2f")),
+        ]
         for across in tested
         if across.friedman
     ]
@@ -192,16 +213,21 @@ def _tests(contest: Contest, tested: Sequence[Across], medium: Medium) -> Iterat
         assert across.friedman is not None
         draw = partial(diagrams.critical_difference, across.tested, across.friedman[-1])
         ranks = ", ".join(f"{name} {rank:.2f}" for name, rank in across.tested.items())
-        caption = f"Mean ranks; a bar joins those not told apart at 5%. {_named(across.condition)}"
-        yield Chart(draw, f"Mean ranks: {ranks}", caption.strip(), is_wide=True)
+        caption = _named(contest, across.condition) or "Critical-difference diagram"
+        yield Chart(draw, f"Mean ranks: {ranks}", caption, is_wide=True)
+    if medium == "page":
+        drawn = (
+            f" The first {_MOST_DIAGRAMS} conditions are drawn." if tested[_MOST_DIAGRAMS:] else ""
+        )
+        yield Notes([f"A bar joins classifiers that Nemenyi's test can't part at 5%.{drawn}"])
 
     note = f"The probability that the first is so against the second in {label}, on such data sets."
-    only_nbc = medium == "console" and len(tested[0].pairs) > _MOST_PAIRS_ON_CONSOLE
+    only_nbc = medium == "console" and sum(len(a.pairs) for a in tested) > _MOST_PAIRS_ON_CONSOLE
     if only_nbc:
         note += " The result file has every pair."
     yield Heading("Bayesian signed-rank test", note)
     rows = [
-        [_named(across.condition), *pair, *_verdict(verdict)]
+        [_named(contest, across.condition), *pair, *_verdict(verdict)]
         for across in tested
         for pair, verdict in across.pairs.items()
         if NBC in pair or not only_nbc
@@ -259,6 +285,13 @@ def _findings(contest: Contest) -> Iterator[str]:
             f"Best {label}: {winners[0]}, with {value}. Better than NBC, with a probability "
             f"of {_LIKELY:.0%} or more: {', '.join(better) or 'none'}."
         )
+    if bare := [t for t in contest.trials if t.features_used <= _BARE * len(t.run.schema.features)]:
+        where = listing(dict.fromkeys(trial.run.schema.origin.path for trial in bare), 3)
+        sizes = joined(list(dict.fromkeys(_size(trial.condition) for trial in bare)), "or")
+        yield (
+            f"With {sizes} rows of {where}, NBC and NCC2 kept a quarter of the features or fewer. "
+            "NCC2 does not allow for those dropped, so it can be determinate and wrong."
+        )
     yield from (f"Not compared: {failure}" for failure in contest.failures)
     yield from contest.failed_classifiers
 
@@ -279,6 +312,10 @@ def _legend(contest: Contest, medium: Medium) -> Iterator[str]:
         "with one class, and single acc. how many of those are right. Set acc., set size and NBC "
         "if set are of the other rows. In brackets: approximate 95% intervals."
     )
+    if len(contest.data_sets) > 1:
+        yield "A mean of those four is over the data sets that have such rows, which may differ."
+    if any(learner.variant_of for learner in learners_of(settings)):
+        yield "A hybrid (+nn) has its base's sets, and so its u65. --rank-by accuracy parts them."
     if settings.has_stakes and metric.key in ("u65", "accuracy"):
         yield (
             "The answers follow the costs and prevalences given, but accuracy and u65 count all "
@@ -317,6 +354,8 @@ def _gaps(condition: Condition) -> str:
     return ", ".join(f"{blanking} in {stage}" for blanking, stage in stages if blanking)
 
 
-def _named(condition: Condition) -> str:
-    size = f"{condition.train_size} rows" if condition.train_size else ""
-    return ", ".join(filter(None, [size, _gaps(condition)]))
+def _named(contest: Contest, condition: Condition) -> str:
+    """Name a condition by what varies in the grid."""
+    size = f"{_size(condition)} rows" if len(set(contest.settings.train_size)) > 1 else ""
+    varies = any(across.condition.gaps != condition.gaps for across in contest.across)
+    return ", ".join(filter(None, [size, _gaps(condition) if varies else ""]))

@@ -52,6 +52,11 @@ class Trial(NamedTuple):
     failures: Mapping[str, str]
     """The message of each classifier that failed."""
 
+    @property
+    def features_used(self) -> float:
+        """How many features NBC and NCC2 used in a mean training set."""
+        return sum(self.run.used.values()) / self.run.experiments
+
 
 def with_rivals(settings: Settings) -> Settings:
     """Name the rivals, if the user named none: the numerical classifiers, but not in a grid."""
