@@ -8,8 +8,9 @@ from pyncc2._arrays import Floats, Ints
 from pyncc2._evaluation.tally import Estimate
 from pyncc2._jobs.classified import Block, Predictions
 from pyncc2._jobs.results import FeatureUse, GroupFigures, Outcome, Unlabelled
-from pyncc2._reports import json_output, summary
-from pyncc2._reports.layout import Grid
+from pyncc2._reports import json_output
+from pyncc2._reports.document import Grid
+from pyncc2._reports.outcome import grids, page
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,9 +99,7 @@ class Result(Reporting):
         return "".join(json_output.parts(self._outcome))
 
     def _page(self) -> str:
-        from pyncc2._reports.html.result_page import report
-
-        return report(self._outcome)
+        return page(self._outcome)
 
     def _grids(self) -> list[Grid]:
-        return summary.grids(self._outcome)
+        return grids(self._outcome)

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pyncc2._arrays import Ints
+from pyncc2._evaluation import differences
 from pyncc2._evaluation.metrics import METRICS
 from pyncc2._evaluation.pooled import Pooled, Truth
 from pyncc2._evaluation.scoring import Baseline, RunMeans, baseline_of
@@ -93,36 +94,41 @@ def _judged(
 
 def _of_answers(run: Run, record: _Record) -> Iterator[Flaw]:
     """With costs or prevalences accuracy is not the aim, and the cost is judged instead."""
-    if run.settings.has_stakes and record.indicators.get("cost", _UNDEFINED).mean is not None:
-        yield from _of_cost(record)
+    cost, accuracy = record.indicators.get("cost", _UNDEFINED), record.indicators["accuracy"]
+    if run.settings.has_stakes and cost.mean is not None:
+        bar = record.baseline.cost
+        yield from _of_a_lead(_WORTH, bar - cost.mean, bar - (cost.high or np.inf))
     else:
-        accuracy = record.indicators["accuracy"]
-        flattery = max(0.0, (accuracy.mean or 0) - (accuracy.pooled or 0))  # by small folds
-        if (accuracy.pooled or 0) <= record.baseline.accuracy + 1e-9:
-            yield from ((_WORTH, _NO_BETTER), (_WORTH, _UNCLEAR))
-        elif accuracy.low is None or accuracy.low - flattery <= record.baseline.accuracy:
-            yield _WORTH, _UNCLEAR
+        bar, over_rows = record.baseline.accuracy, accuracy.pooled or 0
+        flattery = max(0.0, (accuracy.mean or 0) - over_rows)  # by small folds
+        yield from _of_a_lead(_WORTH, over_rows - bar, (accuracy.low or 0) - flattery - bar)
     yield from ((_CLASSES, label) for label in _missed(run, record))
 
 
 def _of_risks(run: Run, record: _Record) -> Iterator[Flaw]:
     """Judge the answers only at a threshold that the user chose."""
     auc = record.indicators["auc"]
-    if auc.mean is not None and (auc.low or 0) <= 0.5:
-        yield _RANKING, _UNCLEAR
-        if auc.mean <= 0.5 + 1e-9:
-            yield _RANKING, _NO_BETTER
-    if run.settings.has_costs and record.indicators["cost"].mean is not None:
-        yield from _of_cost(record)
-        yield from ((_CLASSES, label) for label in _missed(run, record) if label == run.positive)
+    if auc.mean is not None:
+        yield from _of_a_lead(_RANKING, auc.mean - 0.5, (auc.low or 0) - 0.5)
+    benefit, truth = record.indicators["net_benefit"], record.rows.truth
+    if not run.settings.has_costs or benefit.mean is None:
+        return
+    lead, low = benefit.mean, benefit.low
+    if record.baseline.cheapest == truth.aim.positive:  # treating all does better than none
+        of_all = Pooled(Answer(np.full_like(truth.labels, record.baseline.cheapest)), truth)
+        paired = differences.net_benefit(record.rows, of_all)
+        lead -= record.indicators["net_benefit_treat_all"].mean or 0
+        low = lead - (paired.value - paired.low)
+    yield from _of_a_lead(_WORTH, lead, low or 0)
+    yield from ((_CLASSES, label) for label in _missed(run, record) if label == run.positive)
 
 
-def _of_cost(record: _Record) -> Iterator[Flaw]:
-    cost = record.indicators["cost"]
-    if (cost.mean or 0) >= record.baseline.cost - 1e-9:
-        yield from ((_WORTH, _NO_BETTER), (_WORTH, _UNCLEAR))
-    elif cost.high is None or cost.high >= record.baseline.cost:
-        yield _WORTH, _UNCLEAR
+def _of_a_lead(topic: str, lead: float, low: float) -> Iterator[Flaw]:
+    """Judge a lead and its lower limit. What is no better is also not clearly better."""
+    if lead <= 1e-9:
+        yield topic, _NO_BETTER
+    if lead <= 1e-9 or not low > 0:
+        yield topic, _UNCLEAR
 
 
 def _missed(run: Run, record: _Record) -> dict[str, float]:
@@ -194,7 +200,7 @@ def _sentences(
     run, advises = outcome.run, outcome.leader.name == NBC
     if (_RANKING, _UNCLEAR) in flaws:
         verdict = _NO_BETTER if (_RANKING, _NO_BETTER) in flaws else _UNCLEAR
-        yield f"ranks the rows {verdict} than chance does (an AUC of 0.5)."
+        yield f"its ranking of the rows is {verdict} than chance (an AUC of 0.5)."
     if (_WORTH, _UNCLEAR) in flaws:
         yield _against_baseline(run, record, flaws, by_risks=by_risks, advises=advises)
     missed = {c: share for c, share in _missed(run, record).items() if (_CLASSES, c) in flaws}
