@@ -51,7 +51,9 @@ def test_predictions_keep_every_cell_as_it_was_given(cli, write, here):
     write("t.arff", TRAIN)
     write("new.v2.csv", "id,one,k\n007,w,U\n=1+1,w,\n")
     cli("predict t.arff new.v2.csv unknownclasses")
-    assert list(csv.reader((here / "Predictions_new.v2.csv").read_text().splitlines())) == [
+    rows = list(csv.reader((here / "Predictions_new.v2.csv").read_text().splitlines()))
+    assert rows[0][8:11] == ["marks", "NCC2 lower(yes)", "NCC2 lower(no)"]
+    assert [row[:8] for row in rows] == [
         ["row", "id", "one", "k", "NBC", "P(yes)", "P(no)", "NCC2"],
         ["1", "007", "w", "U", "yes", "0.833333", "0.166667", "{yes}"],
         ["2", "'=1+1", "w", "", "yes", "0.5", "0.5", "{yes, no}"],
@@ -77,7 +79,7 @@ def test_values_are_matched_by_label_and_columns_by_name(cli, write):
     accuracy = found["indicators"]["nbc"]["accuracy"]
     assert (accuracy["mean"], accuracy["sd"], accuracy["rows"]) == (2 / 3, None, 3)
     notices = "\n".join(found["notices"])
-    assert "u.arff:8: 'k' has 1 value that the training data doesn't know" in notices
+    assert "u.arff:8: 'k' has 1 value of 4 that the training data doesn't know" in notices
     assert "1 row without a class" in notices
     write("u.arff", header + "maybe,w,u\n")
     assert "u.arff:5: 'maybe' is not a class" in cli.refusal("test t.arff u.arff")

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 from html import unescape
 from xml.etree import ElementTree
 
@@ -18,7 +19,7 @@ FORMULA = "=1+cmd|' /C calc'!A0"
 PAGES = {
     "cv t.csv --runs 1 --classifier npc": ("CV_t", "Class by class", "Confusion", "Methods"),
     "test t.csv t.csv --positive _b": ("t", "Curves", "Coverage", "Posterior bounds", "Missing"),
-    "predict t.csv t.csv --classifier npc": ("t", "Posterior bounds", "Row by row", "(npc)"),
+    "predict t.csv t.csv --classifier npc": ("t", "Row by row", "Missing"),
     "explain t.csv t.csv": ("EXPLAIN_t", "Why answers are sets", "Row by row"),
     "mar-sensitivity t.csv --runs 1": ("MAR-SENSITIVITY_t", "Conclusions that rest"),
     "compare t.csv --runs 1 --classifier npc+nn": ("COMPARE_t", "How to read"),
@@ -35,7 +36,7 @@ def page(cli, write, here):
     write("t.csv", rows + "3,]]>,_b\n" * 5 + f"4,&amp;,{FORMULA}\n" * 5)
 
     def page(line):
-        cli(line + " --html")
+        cli(line + " --html --as-is")
         return here / f"Results_{PAGES[line][0]}.html"
 
     return page
@@ -77,23 +78,26 @@ def test_the_page_has_the_summarys_findings_and_the_figures_of_the_json(cli, wri
     rng = np.random.default_rng(0)
     y = rng.random(400) < 0.1
     write("t.csv", tables.numbers_csv(np.tile(rng.normal(y)[:, None], 4), y.astype(int)))
-    found = cli.json("cv t.csv --runs 2 --threshold 0.2 --classifier gaussian --html")
+    found = cli.json("cv t.csv --runs 2 --threshold 0.2 --positive c1 --classifier gaussian --html")
     html = (here / "Results_CV_t.html").read_text(encoding="utf-8")
     opening = unescape(html.partition('class="findings"')[2].partition("</div>")[0])
-    assert "Baseline" in opening
-    assert found["findings"]
-    assert all(finding in opening for finding in found["findings"])
+    assert opening.index("AUC") < opening.index("Calibration") < opening.index("Net benefit")
+    assert {finding.partition(":")[0] for finding in found["findings"]} == {"gaussian", "NBC"}
+    for finding in found["findings"]:
+        assert finding in unescape(html)
+        assert (finding in opening) == finding.startswith("gaussian")
 
     sheets, nbc = saved(html, "csv"), found["indicators"]["nbc"]
-    rows = {row[0]: row for row in table_of(sheets["pyncc2-single-answers-and-probabilities.csv"])}
+    rows = {row[0]: row for row in table_of(sheets["pyncc2-rivals.csv"])}
     auc = [nbc["auc"][key] for key in ("mean", "low", "high")]
-    assert list(map(float, rows["AUC"][1:4])) == pytest.approx(auc, abs=5e-4)
-    at = next(row for row in table_of(sheets["pyncc2-curves.csv"]) if row[:2] == ["NBC", "20%"])
-    assert at[2:4] == [f"{nbc[key]['mean']:.1%}" for key in ("sensitivity", "specificity")]
-    assert float(at[4]) == pytest.approx(nbc["net_benefit"]["mean"], abs=5e-4)
+    assert list(map(float, rows["NBC"][1:4])) == auc
+    at = next(row for row in table_of(sheets["pyncc2-curves.csv"]) if row[:2] == ["NBC", "0.2"])
+    expected = [nbc[key]["mean"] for key in ("sensitivity", "specificity", "net_benefit")]
+    assert list(map(float, at[2:5])) == pytest.approx(expected)
     images = saved(html, "svg")
-    for name in "roc-curve", "calibration", "decision-curve":
-        assert all(f"> {own}<" in images[f"pyncc2-{name}.svg"] for own in ("NBC", "gaussian"))
+    for name in "roc-curve", "decision-curve":
+        assert all(f"> {c}<" in images[f"pyncc2-{name}.svg"] for c in ("NBC", "gaussian"))
+    assert "> NBC<" not in images["pyncc2-calibration.svg"]
     assert "treat none" in images["pyncc2-decision-curve.svg"]
 
 
@@ -103,8 +107,8 @@ def test_saved_ratios_are_those_of_the_json(cli, here):
     header, row, *_ = table_of(saved(html, "csv")["pyncc2-values-and-likelihood-ratios.csv"])
     cells = dict(zip(header, row, strict=True))
     assert cells["value"] == value["value"]
-    for key in "likelihood_ratio", "low":
-        assert float(cells[key.replace("_", " ")]) == pytest.approx(value[key], rel=0.005)
+    assert float(cells["likelihood ratio"]) == value["likelihood_ratio"]
+    assert float(cells["likelihood ratio low"]) == value["low"]
 
 
 def test_a_comparison_leads_with_the_figure_that_it_ranks_by(cli, here):
@@ -149,3 +153,23 @@ def test_without_the_extra_nothing_is_done(cli, here, monkeypatch):
     monkeypatch.setattr("importlib.util.find_spec", lambda name: None)
     assert "pip install" in cli.refusal("cv train.arff --html")
     assert not list(here.glob("Results*"))
+
+
+def test_no_setting_of_matplotlibs_reaches_a_page(cli, write, here):
+    cli("cv train.arff --runs 1 --html")
+    plain = (here / "Results_CV_train.html").read_bytes()
+    write("matplotlibrc", "text.usetex: True\nfont.size: 40\nsvg.fonttype: path\n")
+    command = [sys.executable, "-m", "pyncc2", "cv", "train.arff", "--runs", "1", "--html"]
+    environment = os.environ | {"MPLBACKEND": "no-such-backend"}
+    subprocess.run(command, env=environment, capture_output=True, check=True)
+    assert (here / "Results_CV_train.html").read_bytes() == plain
+
+
+@pytest.mark.parametrize("command", ["describe t.csv", "test t.csv t.csv", "explain t.csv t.csv"])
+def test_values_near_the_largest_float_are_drawn(command, cli, write, here):
+    y = np.arange(40) % 2
+    x = np.random.default_rng(0).uniform(0.5, 1.7, 40) * np.where(y, 1e308, -1e308)
+    write("t.csv", tables.numbers_csv(x[:, None], y))
+    cli(f"{command} --classifier evidence --html --as-is")
+    (page,) = here.glob("*.html")
+    assert not re.search(r"\b(nan|inf)\b", "".join(saved(page.read_text("utf-8"), "svg").values()))

@@ -17,14 +17,22 @@ SAID = [
     ({"gap_as_value": ["swab", "a"]}, "For 'swab', being missing"),
     ({"non_mar_training": ["swab"]}, "missing for 'swab' in the training rows, and allowed"),
     ({"non_mar_training": True, "non_mar_testing": True}, "every feature in all rows"),
-    ({"threshold": 0.125}, "classified as 'ill' when its probability exceeded 12.5%"),
+    (
+        {"threshold": 0.125, "positive": "ill"},
+        "classified as 'ill' when its probability exceeded 12.5%",
+    ),
     ({"cost": {"ill": 4}}, "4 for 'ill' and 1 otherwise"),
     ({"cost": {"ill": 4}}, "at a threshold of 20%"),
     ({"positive": "well"}, "With 'well' as the positive class,"),
     ({"prevalence": {"ill": 0.02}}, "prevalence of 2% for 'ill'."),
     ({"coverage": 0.9}, "90% of the rows of each class"),
     ({"coverage": 0.8, "pooled": True}, "80% of all rows"),
-    ({"classifiers": ["evidence"], "non_mar_testing": ["swab"]}, "only the sets of the evidence"),
+    ({"classifiers": ["evidence"], "non_mar_testing": ["swab"]}, "gave each probability a range"),
+    ({"classifiers": ["evidence"]}, "The model was the evidence classifier"),
+    ({"classifiers": ["npc"], "non_mar_testing": ["swab"]}, "As npc could not allow"),
+    ({"gamma": 2.5}, "For every feature in all rows, we allowed one value to be up to 2.5 times"),
+    ({"gamma": 2, "non_mar_testing": ["swab"]}, "For 'swab' in the rows to classify, we allowed"),
+    ({"by": ["site"]}, "for each value of 'site'"),
     ({"classifiers": ["logistic"]}, "ridge logistic regression"),
     ({"classifiers": ["npc+nn"], "gap_as_value": ["swab"]}, "not taken as a value by npc+nn"),
 ]
@@ -43,7 +51,7 @@ def paragraph(result):
     """Return it, having checked that what it cites and what it lists are the same."""
     text = methods.paragraph(result._outcome)
     cited = set(re.findall(r"([A-Z]\w+)(?:, \w+)?(?: and \w+| et al\.)? (\d{4})\b", text))
-    listed = {(own.split()[0], re.search(r"\d{4}", own)[0]) for own in _works.cited_in(text)}
+    listed = {(work.split()[0], re.search(r"\d{4}", work)[0]) for work in _works.cited_in(text)}
     assert cited == listed
     assert "None" not in text
     return text
@@ -75,7 +83,7 @@ def test_the_folds_and_the_groups(table):
 def test_a_testing_file_and_a_saved_model(table, write):
     new = patients(seed=1, n=40)
     write("new.csv", csv(**new | {"y": [None] * 3 + new["y"][3:]}, site=["s0"] * 40))
-    text = paragraph(pyncc2.test(pyncc2.fit(read(table), threshold=0.3), "new.csv"))
+    text = paragraph(pyncc2.test(pyncc2.fit(read(table), threshold=0.3, positive="ill"), "new.csv"))
     assert "The training data had 90 rows" in text
     assert "a testing set of 37 rows" in text
     assert "exceeded 30%" in text

@@ -8,7 +8,6 @@ from pyncc2._options.option import options_of
 from pyncc2._options.reading import ReadOptions
 from pyncc2._options.settings import Declarations, Settings
 from pyncc2._reports.document import Block, Grid, Heading, Medium, Notes
-from pyncc2._version import __version__
 from pyncc2._words import plural, show
 
 SPREAD_NOTE = "+- is the standard deviation over the folds, not a confidence interval."
@@ -67,12 +66,6 @@ def head(run: Run, notices: Sequence[str], medium: Medium) -> list[Block]:
         return [facts(run, brief=True)] if medium == "console" else []
     blocks: list[Block] = [facts(run), Notes(caveats(run))]
     return [*blocks, Heading("Notices"), Notes(notices)] if notices else blocks
-
-
-def opening(run: Run, title: str, notices: tuple[str, ...]) -> list[str]:
-    """Return the first lines of a text report."""
-    lines = [f"pyncc2 {__version__}: {title}", "", *facts(run).lines(), *caveats(run)]
-    return [*lines, "", "Notices", *(f"  {notice}" for notice in notices)] if notices else lines
 
 
 def caveats(run: Run) -> list[str]:

@@ -126,11 +126,12 @@ def rivals(result: Outcome, medium: Medium) -> Iterator[Block]:
     for name, (short, indicators) in others.items():
         rows.append([short, *_cells(indicators, keys)])
         if differences := result.differences.get(name):
-            rows.append(["  difference", *_cells(differences, keys)])
+            label = "  difference" if medium == "console" else f"{first.short} less {short}"
+            rows.append([label, *_cells(differences, keys)])
     notes = []
     if result.differences:
         lower = " A lower Brier score is better." if "brier" in keys else ""
-        notes.append(f"Difference: {first.short} less the rival, row by row.{lower}")
+        notes.append(f"A difference is {first.short} less the rival, paired by row.{lower}")
     notes += [
         f"{score.name} and its differences rest on the {plural(score.rows, 'row')} that have it."
         for score in result.scores

@@ -80,13 +80,21 @@ def forest(items: Sequence[Bar], axis_label: str, reference: float, *, shares: b
     with drawing(0.7 + 0.4 * len(items)) as (axes, image):
         across = axes.get_yaxis_transform()
         axes.axvline(reference, color="#555", linewidth=0.8, linestyle="--")
+        backing = {"facecolor": "white", "linewidth": 0, "pad": 0.5}
         for place, (label, value, text, interval, colour) in enumerate(items):
             axes.plot(value, place, "D" if colour else "s", color=COLOURS[colour], markersize=5)
             if interval:
                 axes.hlines(place, *interval, color=COLOURS[colour], linewidth=1.4)
             for x, words, side in ((0, short(label, 30), "left"), (1, text, "right")):
                 axes.text(
-                    x, place - 0.22, words, ha=side, size=9, transform=across, in_layout=False
+                    x,
+                    place - 0.22,
+                    words,
+                    ha=side,
+                    size=9,
+                    transform=across,
+                    in_layout=False,
+                    bbox=backing,
                 )
         axes.set(ylim=(len(items) - 0.6, -0.7), xlabel=axis_label, yticks=[])
         if shares:
@@ -123,6 +131,7 @@ def lines(
         for label, x, y, k, style, limits in drawn:
             colour, width = COLOURS[k % len(COLOURS)], 1.2 if style == ":" else 1.6
             (handles[label],) = axes.plot(x, y, style, color=colour, linewidth=width, markersize=4)
+            handles[label].set_zorder(2 if k else 3)  # the first is the subject
             if limits:
                 axes.vlines(x, *limits, color=colour, linewidth=0.8, alpha=0.7)
         if mark is not None:

@@ -24,20 +24,23 @@ def curve_blocks(
     variants: Mapping[str, str],
     threshold: float | None = None,
     rankings: Mapping[str, Curves] | None = None,
+    *,
+    has_leader: bool = False,
 ) -> Iterator[Block]:
     """Draw each classifier in one colour throughout, and give the same figures as tables.
 
-    ``rankings`` are scores that are no probabilities, and so have only an ROC curve.
+    ``rankings`` are scores that are no probabilities, and so have only an ROC curve. If the first
+    classifier leads, the calibration chart is its alone.
     """
     assert run.positive is not None
     hybrids = [name for name in curves if variants.get(name) in curves]
     curves = {name: curve for name, curve in curves.items() if name not in hybrids}
     positive, reach = charts.short(run.positive, 20), _reach(curves, threshold)
     yield _roc({**curves, **(rankings or {})})
-    yield _calibration(curves, positive)
+    yield _calibration(dict(list(curves.items())[:1]) if has_leader else curves, positive)
     yield _decision(curves, reach, threshold)
     yield _by_threshold(curves, reach, threshold)
-    notes = list(_notes(run, len(curves), threshold))
+    notes = list(_notes(run, 1 if has_leader else len(curves), threshold))
     if hybrids:
         notes.append("A +nn hybrid has the probabilities of its base, and so the same curves.")
     yield Notes(notes)

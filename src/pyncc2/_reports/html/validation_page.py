@@ -85,7 +85,9 @@ def _curves(result: Outcome) -> Iterator[Block]:
     if risks:
         yield Heading("Curves", f"The positive class is {show(result.run.positive or '')}.")
         variants = sections.variants(result.learners)
-        yield from curve_blocks(result.run, risks, variants, result.threshold, rankings)
+        yield from curve_blocks(
+            result.run, risks, variants, result.threshold, rankings, has_leader=result.is_risk_model
+        )
 
 
 def _subgroups(result: Outcome, column: str) -> Iterator[Block]:
