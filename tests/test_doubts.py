@@ -178,6 +178,11 @@ def test_rows_that_are_alike_by_chance_are_no_copies(width):
         assert read(symptoms(n, width, seed)).groups is None
 
 
+def test_a_list_of_counts_holds_no_copies():
+    forms = [["u", "u", "a"], [None, "u", "b"], ["v", "v", "a"], ["v", None, "b"]]
+    assert read(pd.DataFrame(forms).loc[np.repeat(range(4), [90, 95, 10, 5])]).groups is None
+
+
 def test_copies_join_the_groups_that_hold_them():
     rows = copied(study()).assign(site=lambda rows: np.arange(len(rows)) // 2)
     groups = read(rows, class_name="outcome", group="site").groups.values
@@ -387,6 +392,7 @@ def test_arff_stops_where_the_figures_would_be_flattered(rows, answer, write, cl
     assert answer in cli.refusal("cv t.arff")
     cli(f"cv t.arff --runs 1 {answer}")
     cli(". t.arff cv --runs 1")
+    cli("predict t.arff t.arff")
 
 
 @pytest.mark.parametrize(

@@ -39,14 +39,18 @@ def as_table(rows: Rows, given: Mapping[str, Any] = {}) -> Table:
     return Table(judged(rows._table, options.by, options.score))
 
 
-def as_training(training: Rows | Model, given: Mapping[str, Any] = {}) -> Table | Model:
+def as_training(
+    training: Rows | Model, given: Mapping[str, Any] = {}, *, for_figures: bool = True
+) -> Table | Model:
     """Return a model, or a table to learn one from, which need not have the scores."""
     options = _reading(given)
     if isinstance(training, Table):
         return Table(without_scores(training._table, options.score))
     if isinstance(training, Model):
         return training
-    return Table(read.as_table(training, Request(options, ignore_must_exist=False)))
+    return Table(
+        read.as_table(training, Request(options, ignore_must_exist=False, for_figures=for_figures))
+    )
 
 
 def inner(training: Table | Model) -> typed.Table | Fitted:

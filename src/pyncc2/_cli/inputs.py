@@ -58,11 +58,9 @@ class Inputs:
         with console.progress(doing=f"reading {path.name}") as progress:
             return read_file(path, request._replace(progress=progress))
 
-    def declarations(
-        self, schema: Schema, folder: Path | None = None, *, search: bool = True
-    ) -> Declarations | None:
-        """Read the file of --nonmar, or else the working directory's NonMar.txt."""
-        path = self._named or (nonmar.find_file(folder or self.folder) if search else None)
+    def declarations(self, schema: Schema, folder: Path | None = None) -> Declarations | None:
+        """Read the file of --nonmar, or else the NonMar.txt of a folder, by default DIR."""
+        path = self._named or nonmar.find_file(folder or self.folder)
         if path is None:
             return None
         self.read.append(path)

@@ -32,7 +32,9 @@ class Pair:
             self._reading = reading_for(self.training.schema, self._reading)
             self._settings = with_declarations(inputs, self.training, settings)
         else:
-            self.training = inputs.rows(first, Request(self._reading, ignore_must_exist=False))
+            is_test = inputs.options.command == "test"
+            request = Request(self._reading, ignore_must_exist=False, for_figures=is_test)
+            self.training = inputs.rows(first, request)
             self._reading = self.training.origin.options  # with the id and group that were found
             declarations = inputs.declarations(self.training.schema)
             self._settings = settings._replace(declarations=declarations)

@@ -5,12 +5,13 @@ are equal by chance, more of them differ in just one cell, so a copy is a repeat
 a neighbour.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pyncc2._arrays import MISSING, Bools, Floats, Ints, Values
+from pyncc2._arrays import MISSING, Bools, Floats, Ints, Values, distinct_values
 from pyncc2._doubts.inquiry import Inquiry
 from pyncc2._errors import Flag
 from pyncc2._table.table import Attribute, Column, Table
@@ -23,7 +24,7 @@ _FEWEST_COPIES = 3
 _WORTH_GROUPING = 0.02
 _FLATTERING = 0.2
 """Shares of one class's rows."""
-_ROWS_FOR_MULTIPLES = 16
+_FEWEST_FORMS = 16
 _OFTEN_EQUAL = 0.04
 
 
@@ -78,6 +79,15 @@ def twins_by_luck(columns: Sequence[Values]) -> Floats:
     return expected
 
 
+def have_room_to_differ(columns: Sequence[Values], n_rows: int) -> bool:
+    """Tell whether distinct rows could take far more forms than there are rows.
+
+    If not, the table is a list of counts typed out, in which every row has its equals.
+    """
+    forms = sum(math.log(len(distinct_values(values))) for values in columns[:-1])
+    return len(columns[-1]) >= _FEWEST_FORMS and forms > math.log(10 * n_rows)
+
+
 def _copied_share(columns: Sequence[Values], prints: Prints, least: float) -> float:
     """Return the greatest share of a class that is copies, far beyond chance, if it is so much."""
     distinct, first, counts = np.unique(prints, return_index=True, return_counts=True)
@@ -93,14 +103,14 @@ def _copied_share(columns: Sequence[Values], prints: Prints, least: float) -> fl
         return 0.0
     for label in np.flatnonzero(is_much):  # as when a table is pasted twice
         times = counts[labels == label]
-        if len(times) >= _ROWS_FOR_MULTIPLES and np.gcd.reduce(times) > 1:
+        if len(times) >= _FEWEST_FORMS and np.gcd.reduce(times) > 1:
             return float(extra[label] / sizes[label])
 
     once = [values[first] for values in columns]
     alone = repeated[stand_alone(once, distinct, repeated)]
     copied = by_class(alone, counts[alone] - 1)
     is_much &= (copied >= _FEWEST_COPIES) & (copied >= np.maximum(least * sizes, extra / 2))
-    if not is_much.any():
+    if not is_much.any() or not have_room_to_differ(once, len(prints)):
         return 0.0
     luck = by_class(np.arange(len(first)), np.minimum(twins_by_luck(once), 1))
     is_much &= copied > 5 * luck + 2

@@ -55,9 +55,16 @@ class Inquiry:
     """
 
     def __init__(
-        self, path: str, options: ReadOptions, *, declared: bool, settled: Collection[str] = ()
+        self,
+        path: str,
+        options: ReadOptions,
+        *,
+        declared: bool,
+        settled: Collection[str] = (),
+        for_figures: bool = True,
     ) -> None:
         self.path, self.options, self.declared = path, options, declared
+        self._for_figures = for_figures
         self._kept, self._settled = Matcher(options.keep), settled
         self._notices: dict[object, tuple[str | None, str]] = {}
         self._questions: list[tuple[str | None, Message]] = []
@@ -106,7 +113,7 @@ class Inquiry:
         for place, (flag, case) in enumerate(answers):
             message += [", or " if place else " Pass ", flag, f" {case}"]
         message.append("." if answers else "")
-        if self.declared and not flatters:
+        if self.declared and not (flatters and self._for_figures):
             self.tell(f"{seen} Pass {answers[0][0].as_typed()} {answers[0][1]}.", name)
             return False
         self._questions.append((name, tuple(message)))

@@ -304,5 +304,8 @@ def _training_rows(training: Table, arrivals: Arrivals) -> Bools:
     is_many = (
         (copied >= np.maximum(5, sizes / 3)) & (copied > 5 * luck) & (2 * copied.sum() > n_seen)
     )
-    is_unheard_of = not n_twins and copied.sum() >= max(_FEWEST, 10 * luck.sum(), n_new / 50)
-    return is_seen if is_many.any() or is_unheard_of else nothing
+    n_distinct = len(np.unique(places[is_seen][alone]))
+    least = max(_FEWEST, 10 * luck.sum(), n_new / (20 if training.origin.declared else 50))
+    is_unheard_of = not n_twins and n_distinct >= least
+    is_found = (is_many.any() or is_unheard_of) and copies.have_room_to_differ(once, n_old)
+    return is_seen if is_found else nothing

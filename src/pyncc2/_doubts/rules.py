@@ -4,7 +4,7 @@ A rule is a function whose docstring says what it sees and how that ends. To add
 such a function and put it in ``RULES``. Rules run in the order of the list.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from pyncc2._doubts import cells, columns, copies, dates, identifiers, layout, new_rows, quantities
@@ -91,8 +91,8 @@ RULES = (
 class Checker:
     """Makes a table of a source's rows, all at once or block after block, under the rules."""
 
-    def __init__(self, request: Request) -> None:
-        self._request, self._marks = request, DecimalMarks(request)
+    def __init__(self, request: Request, rules: Sequence[object] = RULES) -> None:
+        self._request, self._rules, self._marks = request, rules, DecimalMarks(request)
         self._inquiry: Inquiry | None = None
 
     def table(self, raw: RawTable) -> Table:
@@ -101,21 +101,26 @@ class Checker:
         draft, is_training = Draft(raw, request, self._marks), request.like is None
         settled = draft.names if request.to_copy else request.optional
         inquiry = self._inquiry = self._inquiry or Inquiry(
-            raw.path, options, declared=raw.declared, settled=frozenset(settled)
+            raw.path,
+            options,
+            declared=raw.declared,
+            settled=frozenset(settled),
+            for_figures=request.for_figures and not request.to_copy,
         )
         if is_training:
             find_columns(raw.path, draft.names, options.keep, "--keep")
             find_columns(raw.path, draft.names, options.same_unit, "--same-unit")
-        for rule in RULES:
+        for rule in self._rules:
             if isinstance(rule, OnLayout):
                 rule.check(inquiry, draft)
+        on_cells = [rule for rule in self._rules if isinstance(rule, OnCells)]
         # The class comes first, so that a wrong one is named before any other fault.
         for j in sorted(draft.roles.in_use, key=lambda j: j != draft.roles.target):
-            if content := _checked_cells(inquiry, draft, j):
+            if content := _checked_cells(on_cells, inquiry, draft, j):
                 draft.add(j, content)
 
         table = _for_training(draft.table()) if is_training else draft.table()
-        for rule in RULES:
+        for rule in self._rules:
             if isinstance(rule, OnTable) and table.target and (is_training or rule.testing):
                 table = rule.check(inquiry, table, draft) or table
         if is_training and request.ignore_must_exist:
@@ -132,13 +137,12 @@ class Checker:
         return judged(table, options.by, options.score) if is_judged else table
 
 
-def _checked_cells(inquiry: Inquiry, draft: Draft, j: int) -> Content | None:
+def _checked_cells(rules: list[OnCells], inquiry: Inquiry, draft: Draft, j: int) -> Content | None:
     content, is_class = draft.content(j), j == draft.roles.target
     if j in draft.forced and not draft.raw.declared:
         content = content.of_column(content.raw._replace(kind="nominal"))
-    for rule in RULES:
-        applies = isinstance(rule, OnCells) and (rule.on_class or not is_class)
-        if isinstance(rule, OnCells) and applies and (rule.any_file or content.expected is None):
+    for rule in rules:
+        if (rule.on_class or not is_class) and (rule.any_file or content.expected is None):
             if (checked := rule.check(inquiry, content)) is None:
                 return None
             content = checked

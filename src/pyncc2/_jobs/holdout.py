@@ -9,7 +9,6 @@ import numpy as np
 from pyncc2._arrays import Ints, blocks
 from pyncc2._errors import DataError
 from pyncc2._jobs.answers import Answers, Panel
-from pyncc2._jobs.bounds import Bounds
 from pyncc2._jobs.classified import Block, Classified, Store, given, rows_at_once
 from pyncc2._jobs.cohorts import side_by_side
 from pyncc2._jobs.intake import Intake, Learnt, begin, learn
@@ -83,12 +82,12 @@ def classify(
         answers = {name: Answer.joined([part[name] for part in to_score]) for name in to_score[0]}
         n_groups, cautions = _score(panel, answers, intake)
         run, notices = run._replace(groups=n_groups), notices + cautions
-    classified = Classified(store, intake.n_rows, intake.arrivals.table.origin.options.id)
+    id_name = intake.arrivals.table.origin.options.id
+    classified = Classified(store, intake.n_rows, id_name, fitted.counted)
     training = learnt.training if isinstance(learnt.training, Table) else None
     return panel.outcome(run, notices, training)._replace(
         classified=classified,
         cohorts=side_by_side(learnt.training, intake.arrivals.aligned) if to_score else (),
-        bounds=Bounds(fitted.counted, classified),
     )
 
 

@@ -24,6 +24,8 @@ class Request(NamedTuple):
     """Features of ``like`` that the file may lack, and whose unreadable cells are gaps."""
     revive: bool = False
     """Whether to read, as features, the columns that ``like`` left out for being empty."""
+    for_figures: bool = True
+    """False if the run only classifies rows, so that no figure can be flattered."""
     to_copy: bool = False
     """Whether the rows are only copied, so that what can't part them wrongly isn't asked."""
     progress: Callable[[int, int], None] | None = None

@@ -1,0 +1,104 @@
+"""Measure the rules on tables that have no fault: false alarms, what they change, and their cost."""
+
+import argparse
+import random
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from common import mean_of, parser_with_data, print_table, read
+
+import pyncc2
+from pyncc2._doubts.rules import RULES, Checker
+from pyncc2._io.read import read_raw
+from pyncc2._table.roles import Request
+
+
+def read_copy(path: Path) -> pyncc2.Table:
+    """Read a CSV copy of an ARFF file."""
+    (raw,) = read_raw(path, Request(), whole=True)
+    rows = zip(
+        *([column.name, *column.spelled().filled("?")] for column in raw.columns), strict=True
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        copy = Path(folder, f"{path.stem}.csv")
+        copy.write_text(
+            "".join(",".join(f'"{cell}"' for cell in row) + "\n" for row in rows), "utf-8"
+        )
+        class_name = "class" if path.stem == "wine" else None
+        return pyncc2.read_table(copy, class_name=class_name)
+
+
+def false_alarms(paths: list[Path], options: argparse.Namespace) -> None:
+    """Count the stops, and the notes of drift, when a random half is tested on the other."""
+    rows = []
+    for path in paths:
+        stops = notes = 0
+        for seed in range(options.halvings):
+            halves = (
+                read(path, lambda rows, s=seed, k=k: random.Random(s).sample(rows, len(rows))[k::2])
+                for k in (0, 1)
+            )
+            try:
+                notices = pyncc2.test(*halves, classifiers=["nbc"]).notices
+                notes += any("unlike the training rows" in notice for notice in notices)
+            except pyncc2.DataError:
+                stops += 1
+        rows.append([path.stem, options.halvings, stops, notes])
+    total = ["all", *(sum(row[k] for row in rows) for k in (1, 2, 3))]
+    print_table(
+        ["table", "halvings", "stopped", "noted"], [*(r for r in rows if any(r[2:])), total]
+    )
+
+
+def copies(paths: list[Path], options: argparse.Namespace) -> None:
+    """Give NBC's accuracy on the CSV copies in which copies of rows are kept together."""
+    rows = []
+    for path in paths:
+        table = read_copy(path)
+        if count := table._table.origin.copies:
+            apart = pyncc2.Table(table._table._replace(groups=None))
+            together, spread = (
+                mean_of(pyncc2.cross_validate(each, runs=options.runs), "nbc", "accuracy")
+                for each in (table, apart)
+            )
+            rows.append([path.stem, count, spread, together, f"{together - spread:+.2f}"])
+    print_table(["CSV copy", "copies", "apart", "together", "change"], rows)
+
+
+def cost(paths: list[Path], _: argparse.Namespace) -> None:
+    """Time typing a table with the rules and without them, beside the whole of cv."""
+
+    def seconds(work: Callable[[], object]) -> float:
+        times = []
+        for _ in range(3):
+            start = time.process_time()
+            work()
+            times.append(time.process_time() - start)
+        return min(times)
+
+    (path,) = (path for path in paths if path.stem == "letter")
+    (raw,) = read_raw(path, Request(), whole=True)
+    checked, typed = (
+        seconds(lambda r=rules: Checker(Request(), r).table(raw)) for rules in (RULES, ())
+    )
+    whole = seconds(lambda: pyncc2.cross_validate(path, jobs=1))
+    row = ["letter", 1000 * (checked - typed), 1000 * whole, 100 * (checked - typed) / whole]
+    print_table(["table", "rules, ms", "cv, ms", "%"], [row])
+
+
+def main() -> None:
+    parts = {"false-alarms": false_alarms, "copies": copies, "cost": cost}
+    parser = parser_with_data(__doc__)
+    parser.add_argument("--halvings", type=int, default=20)
+    parser.add_argument("--runs", type=int, default=10)
+    parser.add_argument("--only", choices=parts)
+    options = parser.parse_args()
+    for name, part in parts.items():
+        if options.only in (None, name):
+            part(sorted(options.data.glob("*.arff")), options)
+
+
+if __name__ == "__main__":
+    main()
