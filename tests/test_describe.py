@@ -159,7 +159,7 @@ def test_grouped_rows_widen_the_intervals_and_calm_the_flags(write):
         columns = {f"x{j}": rng.choice(["u", "v", None], 60)[patient] for j in range(5)}
         write("t.csv", csv(**columns, id=patient, y=np.where(patient < 25, "a", "b")))
         for group in covered:
-            reading = {"group": "id"} if group else {"ignore": ["id"]}
+            reading = {"group": "id"} if group else {"ignore": ["id"], "as_is": True}
             found = pyncc2.describe(pyncc2.read_table("t.csv", **reading))
             covered[group] += [x["u"][1] <= 1 <= x["u"][2] for x in found.ratios.values()]
             flagged[group].append(bool(found.predictive_gaps))
@@ -307,7 +307,7 @@ def test_unused_features_say_why_and_an_empty_class_is_no_trouble(cli, write):
     header += "@attribute x {u,v,never}\n@attribute y {a,b,none}\n@data\n"
     write("t.arff", header + "?,1,k,u,a\n?,1,k,v,b\n" * 9 + "?,1,?,?,b\n")
     for options in "", "--positive none", "--prevalence a=0.1 --classifier evidence":
-        found = cli.json(f"describe t.arff --html {options}")
+        found = cli.json(f"describe t.arff --as-is --html {options}")
         assert found["unused"] == {
             "empty": "no training row has a value",
             "flat": "no cut separates the classes well enough",
@@ -323,8 +323,11 @@ def test_no_feature_in_use(cli, write):
 
 
 def test_percentages_keep_their_sign(write):
-    write("t.csv", csv(x=["10%"] * 9 + ["15%"] * 9, y=["a"] * 9 + ["b"] * 9))
-    assert list(pyncc2.describe("t.csv").ratios["x"]) == ["up to 12.5%", "above 12.5%"]
+    write("t.csv", csv(x=["5%", "10%", "10%"] * 3 + ["15%"] * 9, y=["a"] * 9 + ["b"] * 9))
+    assert list(pyncc2.describe(pyncc2.read_table("t.csv", as_is=True)).ratios["x"]) == [
+        "up to 12.5%",
+        "above 12.5%",
+    ]
 
 
 @pytest.mark.parametrize(("features", "labels", "classes"), [(2000, 3, 2), (2, 1500, 200)])
@@ -333,7 +336,7 @@ def test_large_models_fit_on_a_screen_and_a_page(features, labels, classes, cli,
     y = np.arange(n) % classes
     columns = {f"x{j}": [f"v{k}" for k in rng.integers(labels, size=n)] for j in range(features)}
     write("t.csv", csv(**columns, signal=[f"s{c // 20 or c}" for c in y], y=[f"c{c}" for c in y]))
-    lines = cli("describe t.csv --html").out.splitlines()
+    lines = cli("describe t.csv --as-is --html").out.splitlines()
     assert len(lines) <= 24
     assert max(map(len, lines)) <= 100
     assert any(re.match(r" +1  signal", line) for line in lines)

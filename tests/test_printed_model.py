@@ -17,8 +17,8 @@ from pyncc2._learners.workings import Bands, Slope, Term, Workings
 
 
 def tables_of(text, title):
-    """Return the tables from a heading to Table 1, each as lines of cells."""
-    section = text[text.index(f"\n{title}\n") : text.index("\nTable 1")]
+    """Return the tables of the leader's section, each as lines of cells."""
+    section = text[text.index(f"\n{title}\n") : re.search("\n(Rows, from|Table 1)", text).start()]
     parts = section.strip("\n").split("\n\n")[1:]
     return [[re.split("  +", line.strip()) for line in part.splitlines()] for part in parts]
 

@@ -67,6 +67,8 @@ def _treated(fitted: Fitted, j: int) -> str:
     if j in fitted.counted.gap_valued:
         return "value"
     name, declared = fitted.schema.features[j].name, fitted.declarations
+    if fitted.settings.gamma is not None and not (declared.training or declared.testing):
+        return "non-MAR"
     if name in declared.training:
         return "non-MAR" if name in declared.testing else "non-MAR in training"
     return "non-MAR in testing" if name in declared.testing else "MAR"

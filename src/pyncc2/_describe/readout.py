@@ -41,6 +41,8 @@ class Readout(NamedTuple):
     regressions: Mapping[str, Regression]
     """Those of them that are regressions."""
     cohorts: Sequence[Cohort]
+    unlabelled: int
+    """The training file's rows that have no class."""
     cut_by_group: Sequence[str]
     """The numeric features in use that never change within a group."""
     has_intervals: bool
@@ -105,6 +107,7 @@ def read_out(training: Table | Fitted, settings: Settings) -> Readout:
         cards=cards,
         regressions=regressions,
         cohorts=by_class(training),
+        unlabelled=len(training.lines) - run.rows if isinstance(training, Table) else 0,
         cut_by_group=[schema.names[j] for j in grouping.cut_by_group] if grouping else [],
         has_intervals=has_intervals,
     )

@@ -115,6 +115,7 @@ def _sections(found: Readout, medium: Medium) -> Iterator[Block]:
         return blocks(found, name, medium)
 
     yield from shown(found.leader) if found.leader else ratio_tables.naive_bayes(found, medium)
+    yield from () if found.run.stored else sections.row_account(found.run, found.unlabelled)
     yield from table_one.blocks(found.run.schema, found.cohorts, medium)
     if found.gaps:
         yield Heading("Gaps by class", _GAPS)

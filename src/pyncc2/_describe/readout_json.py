@@ -9,6 +9,7 @@ from pyncc2._describe.points import DOUBLING, NamedAxis, PointsTerm, Scale
 from pyncc2._describe.ratios import Ratios
 from pyncc2._describe.readout import Readout
 from pyncc2._describe.regression import Regression
+from pyncc2._learners.registry import NBC
 from pyncc2._reports import json_output, table_one
 from pyncc2._reports.json_output import Json
 
@@ -16,6 +17,7 @@ from pyncc2._reports.json_output import Json
 def as_json(found: Readout) -> Json:
     """Return the JSON object."""
     document: Json = json_output.of_run(found.run, found.notices) | {
+        "leader": found.leader or NBC,
         "class_rows": found.run.class_sizes,
         "table_one": table_one.as_json(found.run.schema, found.cohorts),
         "scale": _scale(found.scale),

@@ -35,12 +35,14 @@ def values_to_try(fitted: Fitted, j: int, terms: Sequence[Term]) -> tuple[Values
     """Return values for a feature that a row lacks, given its terms, and the bands they stand for.
 
     They are its labels, a number from each band that values can fall in, or for a slope the
-    deciles of the training values.
+    deciles and the extremes of the training values.
     """
     if (size := fitted.schema.features[j].size) is not None:
         return np.arange(size), Bands(j)
     if any(term.slope for term in terms):
-        return fitted.profiles[j].edges if j in fitted.profiles else np.empty(0), Bands(j)
+        profile = fitted.profiles.get(j)
+        spread = [] if profile is None else [profile.least, *profile.edges.tolist(), profile.most]
+        return np.array(sorted({value for value in spread if value is not None})), Bands(j)
     axes = [term.reachable().axes[term.features.index(j)] for term in terms]
     cuts = np.array(sorted({cut for a in axes if a.cuts is not None for cut in a.cuts.tolist()}))
     values = np.append(cuts, np.inf) if axes[0].cut_falls_below else np.append(-np.inf, cuts)

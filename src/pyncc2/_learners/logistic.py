@@ -8,7 +8,7 @@ import numpy as np
 from pyncc2._arrays import Floats, Ints
 from pyncc2._learners.answer import Answer
 from pyncc2._learners.assumptions import Assumptions
-from pyncc2._learners.baseline import ENCODING, Baseline, Encoder, quietly
+from pyncc2._learners.baseline import ENCODING, Baseline, Encoder, quietly, require_scikit_learn
 from pyncc2._learners.query import Query
 from pyncc2._learners.training import Training
 from pyncc2._learners.workings import Bands, Slope, Term, Workings
@@ -57,10 +57,9 @@ class Logistic(Baseline[_Line]):
         )
 
     def fit(self, training: Training) -> _Line:
-        self.require_library()
-        folds = (stack.each()[0] for stack in training.inner(_INNER_FOLDS))
+        require_scikit_learn(self.name)
         losses: list[float] = []
-        for step in zip(*(_losses(fold) for fold in folds if len(fold.truth)), strict=True):
+        for step in zip(*map(_losses, training.folds(_INNER_FOLDS)), strict=True):
             losses.append(sum(step))
             if len(losses) - np.argmin(losses) > _PATIENCE:
                 break

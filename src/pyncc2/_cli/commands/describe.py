@@ -5,12 +5,14 @@ from argparse import ArgumentParser, Namespace
 from pyncc2._cli import options as shared
 from pyncc2._cli.inputs import Inputs
 from pyncc2._cli.outputs import Outputs
-from pyncc2._cli.training import reading_for, with_declarations
+from pyncc2._cli.training import with_declarations
 from pyncc2._describe.readout import read_out
 from pyncc2._describe.readout_document import document
 from pyncc2._describe.readout_json import as_json
-from pyncc2._errors import needs_the_rows
+from pyncc2._errors import Flag, needs_the_rows
 from pyncc2._jobs.model import Fitted
+from pyncc2._options.option import options_of
+from pyncc2._options.reading import ReadOptions
 from pyncc2._options.settings import Settings
 from pyncc2._reports.html import page_of
 from pyncc2._reports.plain import lines_of, text_of
@@ -58,7 +60,8 @@ def read_training(inputs: Inputs) -> tuple[Table | Fitted, Settings]:
         table = inputs.table(path)
         return table, settings._replace(declarations=inputs.declarations(table.schema))
     fitted = model_file.load(path)
-    reading_for(fitted.schema, inputs.reading)  # refuses what would change the model's columns
-    if inputs.reading.group not in (None, fitted.schema.origin.options.group):
-        raise needs_the_rows("--group")
+    for name, option in options_of(ReadOptions).items():  # no table is read, so none could act
+        stored, default = getattr(fitted.schema.origin.options, name), getattr(ReadOptions(), name)
+        if getattr(inputs.reading, name) not in (default, stored):
+            raise needs_the_rows(Flag(option.flag))
     return fitted, with_declarations(inputs, fitted, settings)

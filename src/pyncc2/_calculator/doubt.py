@@ -1,0 +1,100 @@
+"""What the page's script needs for the range that gaps in doubt leave open.
+
+Factors that are the same for every row are worked out here, by the code that ``predict`` uses.
+The script works out only those of a row's own gaps that depend on the row's other values.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from pyncc2._arrays import MISSING, Floats, Values
+from pyncc2._jobs.model import Fitted
+from pyncc2._learners.banding import Banding
+from pyncc2._learners.protocol import Learner
+from pyncc2._learners.registry import NBC
+from pyncc2._learners.workings import Term
+from pyncc2._models.discretize import upper_edges
+from pyncc2._models.gamma import class_gap_factor, gap_rates
+
+LEAST_SCORE = -1e300
+"""Stands for the log of 0, which JSON can't hold."""
+
+
+def doubt_data(
+    fitted: Fitted, learner: Learner[Any], terms_of: Mapping[int, Sequence[Term]]
+) -> dict[str, Any]:
+    """Return the factors of the features in use, each of which has some terms."""
+    bandings = {} if learner.name == NBC else fitted.query((), 0).bandings or {}
+    cuts = {j: _cuts(bandings.get(j), terms) for j, terms in terms_of.items()}
+    probes = {j: _probes(fitted, j, cuts[j]) for j in cuts}
+    # Row 0 is all gaps, and row k + 1 has a value from band k of each feature.
+    n_rows = 1 + max(map(len, probes.values()))
+    columns = [
+        np.full(n_rows, np.nan if feature.labels is None else MISSING)
+        for feature in fitted.schema.features
+    ]
+    for j, values in probes.items():
+        columns[j][1 : len(values) + 1] = values
+    query, model = fitted.query(columns, n_rows), fitted.others.get(learner.name, fitted.counted)
+    assumptions, doubted = query.assumptions, query.assumptions.doubted
+    plain = learner.workings(model, assumptions._replace(prevalence=None))
+    assert plain is not None
+    shares, rows = learner.gap_shares(model, query, doubted, plain.log_scores(query))
+    factors = shares.at(assumptions.gamma)
+
+    fields = []
+    for j, terms in terms_of.items():
+        gap, slots = rows.slots[j, 0], rows.slots[j, 1 : len(probes[j]) + 1]
+        training = testing = None
+        if factors.log_low[slots].any() or factors.log_high[slots].any():
+            edges = cuts[j]
+            training = {
+                "cuts": None if edges is None else edges.tolist(),
+                "cutFallsBelow": True,
+                "logLow": factors.log_low[slots].tolist(),
+                "logHigh": factors.log_high[slots].tolist(),
+            }
+        if factors.own_gap[gap]:
+            testing = _trials(bandings.get(j), j, terms, assumptions.gamma) or {
+                "fixed": factors.of_own_gaps[factors.own_gap[gap]].tolist()
+            }
+        fields.append({"training": training, "testing": testing})
+    return {
+        "inverseGamma": 0 if assumptions.gamma is None else 1 / assumptions.gamma,
+        "plainBase": plain.base.clip(LEAST_SCORE).tolist(),
+        "fields": fields,
+    }
+
+
+def _cuts(banding: Banding | None, terms: Sequence[Term]) -> Floats | None:
+    """Return the cuts of a number's bands. A value that equals one falls below it."""
+    if banding is None:  # NBC's bands are its bins
+        return terms[0].axes[0].cuts
+    if banding.edges is None or not len(banding.values):
+        return banding.edges
+    return np.array([np.nextafter(banding.low, -np.inf), *upper_edges(banding.edges), banding.high])
+
+
+def _probes(fitted: Fitted, j: int, cuts: Floats | None) -> Values:
+    if cuts is None:
+        return np.arange(fitted.schema.features[j].size or 0)
+    return np.append(cuts, np.nextafter(cuts[-1], np.inf) if len(cuts) else 0)
+
+
+def _trials(
+    banding: Banding | None, j: int, terms: Sequence[Term], gamma: float | None
+) -> dict[str, Any] | None:
+    """Return the values that the script fills in for a gap, unless its factor is always the same."""
+    if banding is None or not len(banding.values):
+        return None
+    values = banding.values.tolist()
+    if gamma is None and banding.edges is not None:
+        cuts = (term.axes[term.features.index(j)].cuts for term in terms)
+        values += sorted({banding.low, banding.high, *np.concatenate(list(cuts)).tolist()})
+    rows = banding.counts[1:].sum(axis=1)
+    by_class = class_gap_factor(
+        gap_rates(banding.counts[0], banding.counts.sum(axis=0)), gamma or np.inf
+    )
+    return {"values": values, "shares": (rows / rows.sum()).tolist(), "byClass": by_class.tolist()}

@@ -1,0 +1,222 @@
+"""The calculator, used as a colleague would: by typing into its form in a browser."""
+
+import json
+import re
+import shutil
+
+import numpy as np
+import pytest
+from test_describe import csv, patients
+from test_printed_model import Toy, interacting, rows_of
+
+import pyncc2
+from pyncc2._learners.registry import REGISTRY
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    playwright = pytest.importorskip("playwright.sync_api")
+    if CHROMIUM is None:
+        pytest.skip("needs Chromium")
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=CHROMIUM)
+
+
+@pytest.fixture
+def opened(browser, cli, here):
+    """Return a function that makes a calculator, and opens it on a phone that is offline."""
+    context = browser.new_context(viewport={"width": 360, "height": 640}, offline=True)
+    page, faults = context.new_page(), []
+    page.on("pageerror", faults.append)
+    page.on("console", faults.append)  # where a breach of the security policy is told
+    page.on("request", lambda request: request.url.endswith("c.html") or faults.append(request))
+
+    def open_calculator(line):
+        cli(f"calculator {line} -o c.html --force")
+        page.goto((here / "c.html").as_uri())
+        return page
+
+    yield open_calculator
+    assert not faults
+    assert context.storage_state() == {"cookies": [], "origins": []}
+    context.close()
+
+
+def type_in(page, row):
+    """Go through the form with the keyboard alone, writing decimal commas."""
+    names = page.locator("label").all_text_contents()
+    page.focus("#field-0")
+    page.keyboard.press("Tab")
+    page.keyboard.press("Shift+Tab")
+    for name in names:
+        cell = row.get(name)
+        if isinstance(cell, str):
+            page.select_option(":focus", label=cell)
+        elif page.evaluate("document.activeElement.tagName") == "SELECT":
+            page.keyboard.press("Home")
+        elif cell is None or cell != cell:
+            page.keyboard.press("Delete")  # Tab has selected what the field held
+        else:
+            page.keyboard.insert_text(repr(cell).replace(".", ","))
+        page.keyboard.press("Tab")
+
+
+def figures(page, where):
+    return page.locator(f"{where} data").evaluate_all("all => all.map(data => +data.value)")
+
+
+def awkward_rows(table, cuts, n_rows):
+    """Return rows in which a third of the cells are gaps, and many numbers lie on a cut."""
+    rng, rows = np.random.default_rng(0), rows_of(table)[:n_rows]
+    for row in rows:
+        for name in list(row)[1:-1]:
+            if rng.random() < 0.3:
+                row[name] = None
+            elif cuts.get(name) and rng.random() < 0.5:
+                row[name] = float(rng.choice(cuts[name]))
+    rows[0] |= {next(iter(table)): 7.5}  # beyond the training values
+    return [row for row in rows if any(v is not None and v == v for v in list(row.values())[:-1])]
+
+
+def cuts_on(page):
+    model = json.loads(page.text_content("#model"))
+    axes = (axis for term in model["terms"] for axis in term["axes"])
+    return {model["fields"][axis["field"]]["name"]: axis["cuts"] for axis in axes}
+
+
+CASES = [
+    ("nbc", "--threshold 0.3 --gap-as-value x0", 2),
+    ("nbc", "--gamma 3 --prevalence ill=0.1", 3),
+    ("nbc", "--nonmar all.txt", 2),
+    ("evidence", "--gap-as-value x1 --cost ill=3", 3),
+    ("evidence", "--gamma 2 --prevalence ill=0.1 --threshold 0.1", 2),
+    ("evidence", "--nonmar all.txt", 2),
+    ("logistic", "--gap-as-value x0 --gamma 4", 3),
+    ("logistic", "--nonmar all.txt --threshold 0.4", 2),
+]
+
+
+@pytest.mark.parametrize(("name", "options", "n_classes"), CASES)
+def test_the_page_gives_pythons_answers(name, options, n_classes, opened, cli, write):
+    classes = ("ill", "well", "odd")[:n_classes]
+    table = interacting(0, 2500 if (name, n_classes) == ("evidence", 2) else 300, classes)
+    is_ill = np.array(table["y"]) == "ill"
+    for feature in "x0", "x1":  # naive Bayes finds nothing in interactions
+        table[feature] = (table[feature] + is_ill).round(2).tolist()
+    table["x1"] = np.where(is_ill & (np.arange(len(is_ill)) % 2 == 0), np.nan, table["x1"]).tolist()
+    write("t.csv", csv(**table))
+    write("all.txt", "nonmar\n")
+    cli(f"fit t.csv -o m.json --classifier {name} --positive ill {options}")
+    page = opened("m.json")
+    rows = awkward_rows(table, cuts_on(page), 8)
+    write("new.csv", csv(**{key: [row[key] for row in rows] for key in table}))
+    found = cli.json("predict m.json new.csv")
+    c, widths = found["classes"].index("ill"), []
+    for row, answer in zip(rows, found["predictions"], strict=True):
+        type_in(page, row)
+        if page.text_content("#caution").startswith("Fill in"):
+            continue
+        risks = answer["posterior"] if name == "nbc" else answer[name]["scores"]
+        assert figures(page, "#risk") == pytest.approx([risks[c]], abs=1e-9)
+        label = answer["nbc"] if name == "nbc" else answer[name]["class"]
+        assert re.search(rf"(: |it is ){label}\.?$", page.text_content("#decision"))
+        if "ranges" in answer:
+            ends = [answer["ranges"][name][end][c] for end in ("lower", "upper")]
+            assert (figures(page, "#range") or [risks[c]] * 2) == pytest.approx(ends, abs=1e-9)
+            widths.append(ends[1] - ends[0])
+    assert (max(widths, default=0) > 0.01) == ("--gamma" in options or "--nonmar" in options)
+
+
+def test_terms_and_measurements_are_those_of_explain(opened, cli, write):
+    write("t.csv", csv(**patients()))
+    write("new.csv", "level,colour,swab,a,b,noise\n,green,,a1,,0.5\n")
+    page = opened("t.csv --classifier evidence")
+    type_in(page, {"colour": "green", "a": "a1", "noise": 0.5})
+    (row,) = pyncc2.explain("t.csv", "new.csv", classifiers=["evidence"])
+    account = row.accounts["evidence"]
+    sign = 1 if account.label == "ill" else -1
+    points = [sign * term.log_odds * 10 / np.log(2) for term in account.contributions]
+    assert figures(page, "#terms") == pytest.approx(points, abs=1e-9)
+    named = page.locator("#measurements td:first-child").all_text_contents()
+    assert named == [prospect.feature for prospect in account.prospects]
+    ends = [
+        sorted((1 - sign) / 2 + sign * end for end in (p.low, p.high)) for p in account.prospects
+    ]
+    assert figures(page, "#measurements") == pytest.approx(np.ravel(ends), abs=1e-9)
+
+
+def test_no_answer_without_a_value_or_with_one_that_is_in_doubt(opened, write):
+    rng, y = np.random.default_rng(0), np.arange(200) % 2
+    cells = (rng.normal(5000 + 2000 * y, 800).round(), rng.normal(20 + 10 * y, 4).round(1))
+    write(
+        "t.csv", csv(cells=cells[0], share=[f"{x}%" for x in cells[1]], y=np.where(y, "yes", "no"))
+    )
+    page = opened("t.csv --classifier logistic")
+
+    def shown(label, text):
+        page.get_by_label(label, exact=True).fill(text)
+        return figures(page, "#risk"), page.text_content("#caution")
+
+    assert shown("cells", " ") == ([], "Fill in at least one field.")
+    for text in "high", "1,2,3", "5 000", "1e999", "0x10", "5,000", "5.000", "18%":
+        assert shown("cells", text) == ([], "Correct cells to see the risk.")
+    assert shown("cells", "50")[1] == "Unlike the training rows: cells."
+    assert shown("cells", "5000")[1] == ""
+    write("new.csv", "cells,share\n5000,27.5%\n")
+    risk = pyncc2.predict("t.csv", "new.csv", classifiers=["logistic"]).to_json()
+    risk = json.loads(risk)["predictions"][0]["logistic"]["scores"][1]
+    for text in "27,5", "27.5 %":
+        assert shown("share (%)", text)[0] == pytest.approx([risk], abs=1e-9)
+    page.keyboard.press("Enter")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    page.get_by_role("button").click()
+    page.get_by_text("Fill in at least one field.").wait_for()
+
+
+def test_users_text_stays_text(opened, write):
+    markup = "</script><img src=x onerror=document.title='ran'><!--$style"
+    write("t.csv", csv(**{markup: [markup, "b"] * 9, f"y{markup}": [markup, "__proto__"] * 9}))
+    page = opened("t.csv")
+    type_in(page, {markup: markup})
+    assert f"{markup}: {markup}" in page.text_content("#terms")
+    assert page.text_content("#decision b") == markup
+    assert (page.title(), page.locator("img").count()) == (f"Calculator: y{markup}", 0)
+
+
+def test_a_classifier_in_one_file_gets_a_calculator(opened, write, monkeypatch):
+    monkeypatch.setitem(REGISTRY, "toy", Toy)
+    write("t.csv", csv(**patients()))
+    page = opened("t.csv --classifier toy --positive well")
+    type_in(page, {"level": 2, "colour": "blue"})
+    assert figures(page, "#risk") == pytest.approx([6 / 7])
+
+
+@pytest.mark.parametrize("name", ["nbc", "evidence", "logistic"])
+def test_the_page_holds_no_training_value_and_is_the_librarys(name, cli, write, here):
+    rng, y = np.random.default_rng(0), np.arange(14) % 2
+    values = rng.normal(100 + 50 * y, 9).round(6).tolist()
+    write("t.csv", csv(who=[f"P{k}-secret" for k in range(14)], x=values, y=np.where(y, "a", "b")))
+    printed = cli.json(f"calculator t.csv --id who --classifier {name} -o c.html")
+    page = (here / "c.html").read_text("utf-8")
+    assert not [text for text in ["secret", str(here), *map(str, values)] if text in page]
+    found = pyncc2.calculator(pyncc2.read_table("t.csv", id="who"), classifiers=name)
+    assert (found.to_html(), found.classifier, found.fields) == (page, name, ("x",))
+    assert json.loads(found.to_json()) | {"files": ["c.html"]} == printed
+
+
+def test_refusals(cli, write, here):
+    for options, words in [
+        ("", "-o PAGE"),
+        ("-o c.html --classifier gaussian", "can't be put in a calculator"),
+        ("-o c.html --classifier nbc --classifier evidence", "one classifier"),
+        ("-o c.html --classifier evidence --select-features", "no effect"),
+        ("-o c.html --s 2", "--s"),
+    ]:
+        assert words in cli.refusal(f"calculator train.arff {options}", status=2)
+    write("t.csv", csv(x=[1, 2, 3] * 4, y=["a"] * 6 + ["b"] * 6))
+    assert "uses no feature" in cli.refusal("calculator t.csv -o c.html --classifier nbc")
+    assert not (here / "c.html").exists()
+    assert "--force" in cli.refusal("calculator train.arff -o test.arff")
+    assert "reads that file" in cli.refusal("calculator train.arff -o train.arff --force")
