@@ -170,6 +170,17 @@ def test_paired_intervals_cover_the_truth_and_are_not_padded(key, visits):
     assert (found[:, 2] - found[:, 1]).mean() < 1.2 * 3.92 * found[:, 0].std()
 
 
+def test_a_few_sites_of_unequal_size_give_no_false_certainty():
+    sites = np.repeat(np.arange(4), [164, 413, 22, 3])
+    truth, covered = differences.auc(*paired(100_000, 999)).value, []
+    for seed in range(100):
+        first, second = paired(602, seed)
+        grouped = Truth(first.labels, first.truth.aim, groups=sites)
+        found = differences.auc(Pooled(first.answer, grouped), Pooled(second.answer, grouped))
+        covered.append(found.low <= truth <= found.high)
+    assert np.mean(covered) >= 0.95
+
+
 def test_a_subgroups_figures_are_those_of_its_rows_alone():
     frame = scored()
     frame.loc[:79, "site"] = None

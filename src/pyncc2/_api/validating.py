@@ -178,7 +178,7 @@ def predict(
     >>> pyncc2.predict("train.arff", "noclass.arff").predictions["ncc2"].sets[4].tolist()
     [True, True]
     """
-    training = as_training(training, locals())
+    training = as_training(training, locals(), for_figures=False)
     learnt = learn(inner(training), settings_for(training, locals()))
     return Result._of(holdout.classify("predict", learnt, new_blocks(learnt, new, locals()), []))
 

@@ -16,10 +16,7 @@ from pyncc2._evaluation.pooled import Pooled, Truth
 
 
 def auc(leader: Pooled, rival: Pooled) -> Interval:
-    """Return the difference in AUC, with the variance of DeLong and others (1988).
-
-    With groups it is Obuchowski's (1997), but for the small-sample factor of the cross term.
-    """
+    """Return the difference in AUC, with the variance of DeLong and others (1988)."""
     first, second = diagnostic.pairs_won(leader), diagnostic.pairs_won(rival)
     if first is None or second is None:
         return Interval()
@@ -30,8 +27,8 @@ def auc(leader: Pooled, rival: Pooled) -> Interval:
             return Interval(first.share - second.share, rows=int(first.paired.sum()))
         influence[side] *= math.sqrt(units / (units - 1) * (1 - 1 / sampling.units))
     found = _wald(truth, first.share - second.share, sampling.variance(influence))
-    limits = max(-1.0, found.low), min(1.0, found.high)
-    return Interval(found.value, *limits, int(first.paired.sum()))
+    limits = np.clip([found.low, found.high], -1, 1).tolist()
+    return found._replace(low=limits[0], high=limits[1], rows=int(first.paired.sum()))
 
 
 def brier(leader: Pooled, rival: Pooled) -> Interval:
@@ -44,7 +41,7 @@ def net_benefit(leader: Pooled, rival: Pooled) -> Interval:
     """Return the difference in net benefit.
 
     Only rows that the two treat differently count, and these may be few. So the variance allows
-    for one more such row of each side, much as Agresti and Min (2005) do for paired shares.
+    for one more such row of each side, as the intervals of shares do.
     """
     worth = diagnostic.worth_of_treating(leader.truth)
     return _mean(leader.truth, worth * leader.says_positive - worth * rival.says_positive, worth)

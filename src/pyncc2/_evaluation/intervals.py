@@ -59,9 +59,18 @@ class Sampling:
             self.z = t_quantile(self.units)
 
     def variance(self, influence: Floats) -> float:
-        """Return the variance of a figure whose rows have these influences."""
-        totals = influence if self.groups is None else np.bincount(self.groups, influence)
-        return float(totals @ totals) * self.units / max(1, self.units - 1)
+        """Return the variance of a figure whose rows have these influences.
+
+        A large group pulls the figure towards itself and so hides its own error. Each group's
+        total is therefore scaled up, as leaving the group out would. A few groups can also agree by
+        luck, so the variance is never less than that of independent rows.
+        """
+        of_rows = float(influence @ influence) * len(influence) / max(1, len(influence) - 1)
+        if self.groups is None or self.units < 2:
+            return of_rows
+        rest = 1 - np.bincount(self.groups) / len(influence)
+        totals = np.bincount(self.groups, influence) / rest
+        return max(of_rows, float(totals @ totals) * (1 - 1 / self.units))
 
     def units_of(self, rows: Ints) -> int:
         """Count the groups, or else the rows, among some rows."""

@@ -14,7 +14,7 @@ from pyncc2._evaluation.metrics import METRICS, Metric
 from pyncc2._evaluation.pooled import Pooled, Truth
 from pyncc2._evaluation.scoring import metrics_of_a_run
 from pyncc2._learners.answer import Answer
-from pyncc2._table.table import Column
+from pyncc2._table.table import Aside, Column
 from pyncc2._words import show
 
 _IN_PER_CENT = re.compile(r"%|(?<![a-z])(pct|per.?cent(age)?)(?![a-z])", re.IGNORECASE)
@@ -29,6 +29,8 @@ class Score(NamedTuple):
     is_reversed: bool = False
     """Whether low values go with the positive class."""
     was_per_cent: bool = False
+    may_be_per_cent: bool = False
+    """Whether, as per cent, it would expect about as many positive rows as there are."""
 
     @property
     def name(self) -> str:
@@ -80,11 +82,11 @@ class Score(NamedTuple):
         elif not self.is_probability:
             low, high = np.nanmin(self.values), np.nanmax(self.values)
             advice = ""
-            if 0 <= low < high <= 100:
+            if self.may_be_per_cent and not self.is_reversed:
                 advice = " If it is a risk in per cent, put % in its name."
             yield f"{name} is no probability ({low:g} to {high:g}), so it gets only an AUC.{advice}"
         if self.rows < len(self.values):
-            yield (
+            yield Aside(  # the table of differences says so
                 f"{name} is given for {self.rows:,} of {len(self.values):,} rows. Its figures, and "
                 "the differences from it, are for those rows alone."
             )
@@ -107,11 +109,14 @@ def score_of(column: Column, rows: Ints, truth: Truth, path: str) -> Score:
     if not len(given := values[~np.isnan(values)]):
         raise DataError(f"{path}: no row that has a class has a value of the score {show(name)}.")
     low, high = given.min(), given.max()
-    in_per_cent = bool(low >= 0 and 1 < high <= 100 and _IN_PER_CENT.search(name))
+    could_be_per_cent = bool(low >= 0 and 1 < high <= 100)
+    in_per_cent = could_be_per_cent and bool(_IN_PER_CENT.search(name))
+    observed = 100 * truth.weights @ truth.is_positive / len(rows)
     score = Score(
         column=name,
         values=values / 100 if in_per_cent else values,
         is_probability=bool(low >= 0 and high <= 1) or in_per_cent,
         was_per_cent=in_per_cent,
+        may_be_per_cent=could_be_per_cent and bool(observed / 3 < given.mean() < 3 * observed),
     )
     return score._replace(is_reversed=auc(score.pooled(truth)).high < 0.5)
