@@ -61,5 +61,5 @@ def run_and_report(inputs: Inputs, work: Callable[[Store], Outcome]) -> None:
         )
         outputs.print(result.notices, printed)
     if result.failures:
-        failures = (f"{name} failed: {why}" for name, why in result.failures.items())
-        raise DataError(f"{' '.join(failures)} The other classifiers' results are written.")
+        failures = " ".join(result.failures.values())
+        raise DataError(f"{failures} The other classifiers' results are written.")

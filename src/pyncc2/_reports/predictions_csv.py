@@ -17,8 +17,6 @@ def report(result: Outcome) -> Iterator[str]:
     """Yield the text of a Predictions file, in parts."""
     assert result.classified is not None
     rows = result.classified
-    if result.bounds:
-        rows = rows._replace(model=result.bounds.model)
     for number, block in enumerate(map(rows.with_bounds, rows.blocks)):
         assert block.cells is not None
         headings, answers = zip(*_answers(result, block), strict=True)

@@ -67,8 +67,6 @@ def on_the_page(result: Outcome) -> Iterator[Block]:
     """Yield the leader's ranges as a chart, and as many rows as a page can list."""
     assert result.classified is not None
     rows, is_credal = result.classified, result.leader.name in JNCC2
-    if result.bounds:
-        rows = rows._replace(model=result.bounds.model)
     affordable = max(1, _MOST_PAIRS // len(result.classes) ** 2)
     listed = rows.listed(min(_MOST_LISTED, affordable), partial(_urgency, result))
     drawn = rows.spread(min(_MOST_DRAWN, affordable))

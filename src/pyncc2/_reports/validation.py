@@ -34,7 +34,7 @@ def opening(result: Outcome, medium: Medium) -> Iterator[Block]:
     if medium == "console":
         yield from (Findings(lead), Notes([f"! {warning}" for warning in warnings]))
         return
-    warnings += [f"{name} failed, and is left out: {why}" for name, why in result.failures.items()]
+    warnings += [f"{failure} It is left out." for failure in result.failures.values()]
     if medium == "text":
         yield from (Heading("Validation figures"), Findings([*lead, *warnings]))
     else:
@@ -122,7 +122,8 @@ def rivals(result: Outcome, medium: Medium) -> Iterator[Block]:
     if result.is_risk_model:
         is_risk = all("auc" in indicators for _, indicators in others.values())
         keys = [*([] if is_risk else ["accuracy"]), *_OF_RIVAL_RISKS]
-    rows: list[list[Cell]] = [[first.short, *_cells(result.figures[first.name].indicators, keys)]]
+    of_leader = _cells(result.figures[first.name].indicators, keys)
+    rows: list[list[Cell]] = [[first.short, *of_leader]] if any(of_leader) else []
     for name, (short, indicators) in others.items():
         rows.append([short, *_cells(indicators, keys)])
         if differences := result.differences.get(name):
