@@ -12,15 +12,67 @@ from pyncc2._words import listing, plural, show
 _STRAY_SHARE = 0.2
 _MOST_ASKED = 12
 _MARKER = r"(?i:\.[a-z_]?|null|\\n|<na>|#(?:nv|n/[bd]|[a-z/0]+[!?]))"
-_NO_ANSWER = (
-    r"(?i)n\.?[adki]\.?|dk|dk/.*|unk|asku|nask|navu|msk|unknown|missing|pending|--+|\?+|refus(?:ed|al)"
-    r"|not (?:known|done|recorded|available|stated|assessed|answered|asked|applicable|ascertained)"
-    r"|no (?:answer|data|response|information)|(?:don.?t|do not|does ?n.?t) know|declined"
-    r"|prefer not to (?:say|answer)|refused to answer|inap(?:plicable)?|lost to follow.?up"
-    r"|unbekannt|k\. ?a\.|keine angaben?|weiß nicht|weiss nicht|verweigert|fehlend"
-    r"|inconnue?|nsp|ne sait pas|sans réponse|non.réponse|refus"
-    r"|desconocid[oa]|ns/nc|no sabe|no contesta|sin datos?|sconosciuto|non risponde|onbekend"
-)
+_NO_ANSWER = [
+    "na",
+    "nd",
+    "nk",
+    "ni",
+    "dk",
+    "dk na",
+    "unk",
+    "asku",
+    "nask",
+    "navu",
+    "msk",
+    "unknown",
+    "missing",
+    "pending",
+    "refused",
+    "refusal",
+    "declined",
+    "not known",
+    "not done",
+    "not recorded",
+    "not available",
+    "not stated",
+    "not assessed",
+    "not answered",
+    "not asked",
+    "not applicable",
+    "not ascertained",
+    "no answer",
+    "no data",
+    "no response",
+    "no information",
+    "dont know",
+    "do not know",
+    "prefer not to say",
+    "prefer not to answer",
+    "refused to answer",
+    "inap",
+    "inapplicable",
+    "lost to follow up",
+    "unbekannt",
+    "ka",
+    "keine angabe",
+    "weiss nicht",
+    "verweigert",
+    "fehlend",
+    "inconnu",
+    "inconnue",
+    "nsp",
+    "ne sait pas",
+    "sans réponse",
+    "refus",
+    "desconocido",
+    "ns nc",
+    "no sabe",
+    "no contesta",
+    "sin datos",
+    "sconosciuto",
+    "non risponde",
+    "onbekend",
+]
 _NO_CLASS_CODE = r"-?99+|-9"
 _TICKED = "[1-9][0-9]?(?:,[1-9][0-9]?)?"
 
@@ -67,8 +119,10 @@ def labelled_as_no_answer(inquiry: Inquiry, content: Content) -> Content:
 
 
 def means_no_answer(label: str) -> bool:
-    """Tell labels such as "Refused" and "9 = don't know"."""
-    return bool(re.fullmatch(_NO_ANSWER, re.sub(r"^-?\d+\W+(?=\w)", "", label)))
+    """Tell labels such as "Refused", "n.d." and "9 = don't know, or no answer"."""
+    plain = re.sub(r"^-?[0-9]+[^a-z]*|[.'’]", "", label.casefold()).replace("-", " ")
+    parts = [plain.replace("/", " "), *re.split("[/,]", plain)]
+    return label.startswith(("--", "??")) or any(" ".join(p.split()) in _NO_ANSWER for p in parts)
 
 
 def gap_markers_among_labels(inquiry: Inquiry, content: Content) -> Content:

@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 
-from pyncc2._arrays import MISSING, Floats, distinct_values
+from pyncc2._arrays import MISSING, Floats, Ints, Values, distinct_values, is_missing
 from pyncc2._doubts.inquiry import Flags, Inquiry
 from pyncc2._doubts.layout import is_repeat_marker
 from pyncc2._errors import Flag
@@ -146,8 +146,11 @@ def few_whole_numbers(inquiry: Inquiry, table: Table, _: Draft) -> None:
 def class_under_other_names(inquiry: Inquiry, table: Table, _: Draft) -> None:
     """A feature whose values match the classes one to one is a question."""
     labels, n_classes = table.labels, len(table.schema.classes)
+    step = 1 + len(labels) // 100
     for column in table.features if len(table.features) > 1 else ():
         name, size = column.attribute.name, column.attribute.size
+        if _is_contradicted(column.values[::step], labels[::step]):
+            continue
         if size is None and _few_values(column, n_classes + 1) is not None:
             column = as_labels(column)
         size = column.attribute.size
@@ -171,6 +174,14 @@ def class_under_other_names(inquiry: Inquiry, table: Table, _: Draft) -> None:
                 (Flag("--keep", name), "if it is known before the outcome"),
                 flatters=True,
             )
+
+
+def _is_contradicted(values: Values, labels: Ints) -> bool:
+    """Tell quickly, from a few rows, that equal values often have different classes."""
+    rows = np.lexsort([labels, values])
+    rows = rows[(labels[rows] != MISSING) & ~is_missing(values[rows])]
+    clashes = (np.diff(values[rows]) == 0) & (np.diff(labels[rows]) != 0)
+    return bool(np.count_nonzero(clashes) > 10)
 
 
 def lone_class(inquiry: Inquiry, table: Table, _: Draft) -> None:

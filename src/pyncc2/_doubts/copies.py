@@ -113,7 +113,7 @@ def _copied_share(columns: Sequence[Values], prints: Prints, least: float) -> fl
     if not is_much.any() or not have_room_to_differ(once, len(prints)):
         return 0.0
     luck = by_class(np.arange(len(first)), np.minimum(twins_by_luck(once), 1))
-    is_much &= copied > 5 * luck + 2
+    is_much &= copied > 5 * luck + 1 + math.log2(len(sizes))  # more classes, more chances
     return float(np.max(copied / sizes * is_much))
 
 

@@ -16,18 +16,10 @@ from pyncc2._table.table import Attribute, Column, Table
 from pyncc2._table.typer import Draft
 from pyncc2._words import plural, show
 
-_PERSON = r"patient(?:in|en)?|pat|pt|subject|subj|participant|proband|paciente|paziente|sujet"
-_UNIT = (
-    rf"{_PERSON}|person|respondent|record|case|fall|animal|household|family|donor|client|customer"
-)
-_NUMBER = r"id|no|nr|num|number|nummer|code|name|#"
-_GROUP_NAME = (
-    r"(?i:(?:^|[\W_])(?:id|pid|ptid|mrn|eid|u?subjid|seqn|identifi(?:er|ant))\W*$|^id[\W_]"
-    rf"|^(?:{_UNIT})[\W_]*(?:{_NUMBER})?\W*$|^(?:{_NUMBER}|n°|numero)[\W_]*(?:{_PERSON})$)"
-    r"|[a-z]I[Dd]$"
-)
-_PERSON_NAME = rf"(?i)^(?:{_PERSON})[\W_]*(?:{_NUMBER})?\W*$"
-_ROW_NAME = rf"(?i:(?:^|[\W_])(?:nr|no|row|serial)\W*$|^(?:index|number|#)$)|{_GROUP_NAME}"
+_PEOPLE = "patient patientin patienten pat pt subject subj participant proband paciente paziente"
+_UNITS = f"{_PEOPLE} person respondent record case fall animal household family donor customer"
+_KEYS = "id pid ptid mrn eid subjid usubjid seqn identifier identifiant"
+_NUMBERS = "id no n nr num number nummer numero code name #"
 _SERIAL = r"(\D+)\d{2,}"
 _FEWEST = 8
 _FIRST_ROWS = 2000
@@ -35,6 +27,30 @@ _LUCK = math.log(1e-4)
 
 IDENTIFIER = "identifier"
 ROW_NAMES = "row names"
+
+
+def _words(name: str) -> list[str]:
+    """Split a column's name, as in subjectID or pat_no."""
+    spaced = re.sub("(?<=[a-z])(?=[A-Z])", " ", name.replace("#", " # "))
+    return "".join(c if c.isalnum() or c == "#" else " " for c in spaced).lower().split() or [""]
+
+
+def _is_named_for(name: str, nouns: str) -> bool:
+    """Tell names such as "patient", "Patient no." and "patnr"."""
+    joined, numbers = "".join(_words(name)), _NUMBERS.split()
+    rests = {joined, *map(joined.removesuffix, numbers), *map(joined.removeprefix, numbers)}
+    return not rests.isdisjoint(nouns.split())
+
+
+def _names_units(name: str) -> bool:
+    words = _words(name)
+    return words[-1] in _KEYS.split() or words[0] == "id" or _is_named_for(name, _UNITS)
+
+
+def _names_rows(name: str) -> bool:
+    words = _words(name)
+    is_count = words[-1] in ("nr", "no", "row", "serial") or words in (["index"], ["number"], ["#"])
+    return is_count or _names_units(name)
 
 
 def row_names(inquiry: Inquiry, content: Content) -> Content | None:
@@ -78,7 +94,7 @@ def _is_identifier(column: Column, is_first: bool) -> bool:
     distinct = distinct_values(values)
     if len(distinct) < max(_FEWEST, 0.98 * len(values)) or (distinct % 1).any():
         return False
-    if re.search(_ROW_NAME, name) or _are_too_dense(distinct, len(values) - len(distinct)):
+    if _names_rows(name) or _are_too_dense(distinct, len(values) - len(distinct)):
         return True
     # Numbers with wide gaps, in the first column: rising, or all with the same many digits.
     is_rising = (np.diff(values) > 0).all() and values[0] >= 0
@@ -165,7 +181,7 @@ def repeated_identifiers(inquiry: Inquiry, table: Table, draft: Draft) -> Table 
         is_aside = name in table.spare and inquiry.reasons.get(name, IDENTIFIER) == IDENTIFIER
         if inquiry.is_kept(name) or not (name in columns or is_aside) or j in draft.roles.scores:
             continue
-        is_named = j == draft.roles.id or bool(re.search(_GROUP_NAME, name))
+        is_named = j == draft.roles.id or _names_units(name)
         column = (None if inquiry.has_changed(name) else columns.get(name)) or draft.names_in(j)
         if j != draft.roles.group and (codes := _repeating(column, is_named)) is not None:
             if is_named:
@@ -243,7 +259,7 @@ def _count(codes: Ints) -> str:
 def _repeating(column: Column, is_named: bool) -> Ints | None:
     """Return a column's codes if it has many values, of which some repeat."""
     name, labels, _ = column.attribute
-    fewest = 3 if re.search(_PERSON_NAME, name) and _have_digits(labels) else _FEWEST
+    fewest = 3 if _is_named_for(name, _PEOPLE) and _have_digits(labels) else _FEWEST
     if labels is None:
         head = column.values[:_FIRST_ROWS]
         n_values = len(distinct_values(head))

@@ -12,7 +12,7 @@ from pyncc2._options.reading import ReadOptions
 from pyncc2._table import limits
 from pyncc2._table.content import Content
 from pyncc2._table.gaps import MissingOption
-from pyncc2._table.labels import label_key, number_label, parse_number
+from pyncc2._table.labels import Matcher, label_key, number_label, parse_number
 from pyncc2._table.numbers import MARKS
 from pyncc2._table.raw import RawColumn, RawTable
 from pyncc2._table.roles import Request, assign_roles, find_columns, refuse_class
@@ -132,7 +132,8 @@ class Draft:
             if not is_nominal and content.words:
                 raise content.not_a_number(content.words)
             return is_nominal
-        if kind not in ("numeric", "nominal") and not is_nominal:
+        is_kept = Matcher(self._request.options.keep).find(name) is not None
+        if kind not in ("numeric", "nominal") and not (is_nominal and is_kept):
             raise DataError(
                 f"{place}: {show(name)} is a {kind} here, but not in {like.origin.path}. Declare "
                 "it the same way in both."
