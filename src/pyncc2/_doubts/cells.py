@@ -200,7 +200,7 @@ def leading_zeros(inquiry: Inquiry, content: Content) -> Content:
         return content
     counts = content.spelled.counts
     lengths, lone = set(map(len, counts)), sum(size == 1 for size in counts.values())
-    if len(lengths) == 1 and min(lengths) > 2 and 4 * lone <= len(counts) < content.filled / 4:
+    if len(lengths) == 1 and min(lengths) > 2 and 3 * lone <= len(counts) < content.filled / 2:
         inquiry.changed(name, "numbers with leading zeros are read as codes", show(padded[1]))
         return content.of_column(content.raw._replace(kind="nominal"))
     inquiry.tell(

@@ -90,8 +90,9 @@ def _far_codes(values: Floats) -> list[float]:
         top -= 1
         if are_enough(start, top):
             span, gap = distinct[top - 1] - distinct[start], distinct[top] - distinct[top - 1]
-            is_recurrent = distinct[top] > 9 and counts[top] > 1
-            if gap >= max(3, span / 2 if is_recurrent else span):
+            # A lone value must be further off, and 9 further than 99: real counts reach it.
+            spans = (0.5 if distinct[top] > 9 else 1) if counts[top:].sum() > 1 else 2.5
+            if gap >= max(3, spans * span):
                 found, stop = distinct[top:].tolist(), top
                 break
     for end in range(start, 0, -1):
