@@ -8,7 +8,7 @@ def explain(write):
     def explain(rows, new, classes="a,b", **options):
         header = f"@attribute k {{u,v}}\n@attribute m {{u,v}}\n@attribute c {{{classes}}}\n@data\n"
         body = "".join(f"{row}\n" * count for row, count in rows.items())
-        table = pyncc2.read_table(write("t.arff", header + body))
+        table = write("t.arff", header + body)
         return pyncc2.explain(table, write("n.csv", f"k,m\n{new}\n"), **options)[0]
 
     return explain
@@ -112,7 +112,8 @@ def test_a_posterior_outside_the_bounds_is_explained(explain):
 def test_the_command_gives_bins_in_the_datas_units(cli, here):
     rows = cli.json("explain train.arff noclass.arff")["explanations"]
     predictions = cli.json("predict train.arff noclass.arff")["predictions"]
-    assert [{key: row[key] for key in predictions[0]} for row in rows] == predictions
+    pairs = zip(rows, predictions, strict=True)
+    assert all(predicted.items() <= row.items() for row, predicted in pairs)
     assert cli.json("explain train.arff noclass.arff --row 5")["explanations"] == [rows[4]]
     bins = {e["feature"]: (e["value"], e["bin"]) for e in rows[1]["evidence"]}
     assert bins["wage-increase-first-year"] == ("2", "up to 3.25")
@@ -130,14 +131,14 @@ def with_ids(write, ids=("P1", "007", "P1")):
 def test_an_id_is_carried_and_picks_its_rows(cli, write):
     with_ids(write)
     line = "explain t.csv n.csv --id record"
-    assert [own["id"] for own in cli.json(line)["explanations"]] == ["P1", "007", "P1"]
-    assert [own["row"] for own in cli.json(f"{line} --row-id P1")["explanations"]] == [1, 3]
+    assert [row["id"] for row in cli.json(line)["explanations"]] == ["P1", "007", "P1"]
+    assert [row["row"] for row in cli.json(f"{line} --row-id P1")["explanations"]] == [1, 3]
     assert "Row 2 (id 007): {a}" in cli(f"{line} --row-id 007").out
     assert "Did you mean 'P1'" in cli.refusal(f"{line} --row-id p1")
     assert "--row-id" in cli.refusal(f"{line} --row 7")
     assert "--id" in cli.refusal("explain t.csv n.csv --ignore record --row-id P1", status=2)
     cli("fit t.csv --id record -o m.json")
-    assert [own.row for own in pyncc2.explain(pyncc2.load_model("m.json"), "n.csv", ids="007")] == [
+    assert [row.row for row in pyncc2.explain(pyncc2.load_model("m.json"), "n.csv", ids="007")] == [
         2
     ]
 
@@ -164,7 +165,7 @@ def test_a_gap_is_not_named_as_a_label_is(write):
     write("t.csv", "k,c\n" + "(missing),a\n,b\n" * 6)
     write("n.csv", "k\n(missing)\n?\n")
     found = pyncc2.explain("t.csv", "n.csv", gap_as_value="k", resamples=0)
-    assert [(own.nbc, own.evidence[0].value) for own in found] == [
+    assert [(row.nbc, row.evidence[0].value) for row in found] == [
         ("a", "(missing)"),
         ("b", "((missing))"),
     ]

@@ -32,16 +32,17 @@ def rows(write):
 def test_the_contributions_add_up_to_the_predicted_score(options, training, rows):
     options = options | {"classifiers": ["evidence"]}
     result = pyncc2.predict(training, rows(NEW), **options)
-    found = [own.account for own in pyncc2.explain(training, rows(NEW), resamples=0, **options)]
-    assert ("k", "m") in [own.features for own in found[0].contributions]
+    found = [row.account for row in pyncc2.explain(training, rows(NEW), resamples=0, **options)]
+    assert ("k", "m") in [term.features for term in found[0].contributions]
     predicted = result.predictions["evidence"]
     for account, label, chances in zip(found, predicted.labels, predicted.scores, strict=True):
-        total = np.sum([account.base, *(own.scores for own in account.contributions)], axis=0)
+        total = np.sum([account.base, *(term.scores for term in account.contributions)], axis=0)
         assert total == pytest.approx(account.scores, abs=1e-12)
         assert np.exp(total) / np.exp(total).sum() == pytest.approx(chances)
         assert account.label == label
 
-        *parts, said = re.findall(r"[-+]\d+\.\d\d", " ".join(account.sentences).split(". The")[0])
+        sums = " ".join(account.sentences).partition("Start:")[2].split(". The")[0]
+        *parts, said = re.findall(r"[-+]\d+\.\d\d", sums)
         log_odds = np.log(account.posterior[account.label] / account.posterior[account.rival])
         assert float(said) == pytest.approx(log_odds, abs=0.0051)
         assert sum(map(float, parts)) == pytest.approx(log_odds, abs=0.0051 * len(parts))
@@ -57,8 +58,8 @@ def holds(stretch, value):
 @pytest.mark.parametrize("options", OPTIONS)
 def test_a_prospect_equals_filling_the_gap_with_each_value(options, training, rows):
     model = pyncc2.fit(training, classifiers=["evidence"], **options)
-    found = [own.account for own in pyncc2.explain(model, rows(NEW))]
-    assert [len(own.prospects) for own in found] == [0, 1, 1, 3]
+    found = [row.account for row in pyncc2.explain(model, rows(NEW))]
+    assert [len(account.prospects) for account in found] == [0, 1, 1, 3]
     assert any(prospect.answers for prospect in found[1].prospects)
     for line, account in zip(NEW, found, strict=True):
         for prospect in account.prospects:

@@ -20,15 +20,16 @@ def drawn(rng, n):
 @pytest.mark.parametrize("options", [{}, {"gap_as_value": ["k"], "prevalence": {"b": 0.1}}])
 def test_the_interval_equals_refitting_each_resample_from_its_own_file(options, write):
     rows = drawn(np.random.default_rng(0), 60)
+    options = options | {"classifiers": "nbc", "as_is": True}
     new = save(write, "n.csv", ["0.9,u", "1.2,?", "?,v"], "x,k")
     found = pyncc2.explain(save(write, "t.csv", rows), new, resamples=40, seed=7, **options)
     chances = []
     for resample in Dealer(np.zeros(60), 7).resamples(40):
         result = pyncc2.predict(save(write, "r.csv", [rows[i] for i in resample]), new, **options)
         scores = result.predictions["nbc"].scores
-        chances.append([scores[i, result.classes.index(own.nbc)] for i, own in enumerate(found)])
+        chances.append([scores[i, result.classes.index(row.nbc)] for i, row in enumerate(found)])
     expected = np.sort(chances, axis=0)[[1, -2]].T
-    assert np.array([own.bootstrap for own in found]) == pytest.approx(expected)
+    assert np.array([row.bootstrap for row in found]) == pytest.approx(expected)
 
 
 def test_resamples_draw_rows_evenly_and_groups_whole():
@@ -46,7 +47,7 @@ def test_repeated_rows_narrow_the_interval_unless_they_are_grouped(cli, write):
     save(write, "t.csv", [f"p{i},{row}" for i, row in enumerate(rows)] * 9, "patient,k,c")
     save(write, "n.csv", ["q,u"], "patient,k")
     widths = {}
-    for option in ("--ignore", "--group"):
+    for option in ("--as-is --ignore", "--group"):
         found = cli.json(f"explain t.csv n.csv {option} patient")["bootstrap"]
         widths[found["unit"]] = found["intervals"][0]["high"] - found["intervals"][0]["low"]
     assert widths["groups"] / widths["rows"] == pytest.approx(3, rel=0.25)

@@ -89,6 +89,9 @@ def random_world(seed, folder):
         "cost": {"b": 3} if seed % 3 == 1 else None,
         "prevalence": {"a": 0.3} if seed % 5 == 1 else None,
     }
+    options |= {"classifiers": "nbc", "as_is": True}
+    if seed % 4 == 2:
+        options |= {"gamma": 3.0, "non_mar_training": free, "non_mar_testing": free}
     row = {name: str(rng.choice([*VALUES, "?"])) for name in FEATURES}
     return World(folder, classes, rows, row, options)
 
@@ -134,7 +137,7 @@ def checks(world, posterior):
     def combination(changes, left_out, result):
         changed = world.without(items(left_out or "")).scaled(10**6)
         if "all gaps random" in changes:
-            changed = changed.given(non_mar_training=[], non_mar_testing=[])
+            changed = changed.given(non_mar_training=[], non_mar_testing=[], gamma=None)
         if "no class that lacks" in changes:
             changed = changed.without_empty_classes()
         return changed.answer() == items(result)
@@ -253,15 +256,17 @@ def check(world):
             assert is_percent(bounds[2], found.lower[bounds[1]])
             assert is_percent(bounds[3], found.upper[bounds[1]])
             continue
+        if sentence.startswith(("This ", "Allowing for", "Caution")):  # see test_explain_gaps.py
+            continue
         if outside := re.fullmatch("Naive Bayes's probability of (.+) is outside .*", sentence):
             for c in items(outside[1]):
                 assert not found.lower[c] <= found.posterior[c] <= found.upper[c]
             continue
-        (pattern,) = (own for own in tests if re.fullmatch(own, sentence))
+        (pattern,) = (text for text in tests if re.fullmatch(text, sentence))
         assert tests[pattern](*re.fullmatch(pattern, sentence).groups()), (sentence, world)
         yield pattern, tests.keys()
 
-    logs = [math.log(own.ratio) for own in found.evidence]
+    logs = [math.log(seen.ratio) for seen in found.evidence]
     odds = found.posterior[found.odds.label] / found.posterior[found.odds.rival]
     assert found.odds.log_base + sum(logs) == pytest.approx(math.log(odds), abs=1e-12)
 

@@ -2,10 +2,12 @@
 
 import numpy as np
 import pytest
-from scipy.stats import chi2_contingency
+from scipy.optimize import minimize_scalar
+from scipy.special import expit
+from scipy.stats import binom
 
 from pyncc2._models.sample import Sample
-from pyncc2._sensitivity.predictors import _deviance, best_predictors
+from pyncc2._sensitivity.predictors import _lower_limit, best_predictors
 
 
 def noise(rng, n_rows):
@@ -22,7 +24,9 @@ def test_gaps_at_random_seldom_get_a_predictor(n_rows, repeats):
     for _ in range(200):
         gaps = rng.random((n_rows, 5)) < [0.01, 0.05, 0.2, 0.5, 0.9]
         sample = noise(rng, n_rows).take(groups)
-        alarms += any(best_predictors(gaps[groups], sample, groups if repeats > 1 else None))
+        alarms += any(
+            best_predictors(gaps[groups], sample, "abcdef", groups if repeats > 1 else None)
+        )
     assert alarms <= 10
 
 
@@ -33,13 +37,22 @@ def test_a_known_odds_ratio_is_found_on_gammas_scale(feature):
         sample = noise(rng, 900)
         values = sample.columns[feature]
         odds = 0.15 * np.where(values > np.quantile(values, 0.45), 6, 1)
-        found += best_predictors((rng.random(900) < odds / (1 + odds))[:, None], sample, None)
-    assert {predictor.feature for predictor in found} == {feature}
+        found += best_predictors(
+            (rng.random(900) < odds / (1 + odds))[:, None], sample, "abcdef", None
+        )
+    assert {predictor.feature for predictor in found} == {"abcdef"[feature]}
     assert np.median([predictor.odds_ratio for predictor in found]) == pytest.approx(6, rel=0.1)
     assert all(1.5 < predictor.at_least < 6 for predictor in found)
 
 
-def test_the_deviance_is_scipys_g_statistic():
-    table = np.array([[12.0, 3], [0, 40]])
-    expected = chi2_contingency(table, correction=False, lambda_="log-likelihood").statistic
-    assert _deviance(table[..., None]) == pytest.approx([expected])
+@pytest.mark.parametrize("cells", [(30, 10, 5, 40), (12, 3, 0, 40)])
+def test_the_lower_limit_is_that_of_a_logistic_regressions_profile_likelihood(cells):
+    table = np.reshape(cells, (2, 2, 1)).astype(float)
+    log_ratio = np.log(_lower_limit(table, z=3)[0])
+
+    def deviance(intercept):
+        chances = expit([intercept + log_ratio, intercept])
+        gaps, rows = table[:, 0, 0], table.sum(axis=(1, 2))
+        return 2 * (binom.logpmf(gaps, rows, gaps / rows) - binom.logpmf(gaps, rows, chances)).sum()
+
+    assert minimize_scalar(deviance, bounds=(-9, 9)).fun == pytest.approx(9, abs=1e-4)

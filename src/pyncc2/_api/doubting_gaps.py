@@ -8,20 +8,24 @@ from pyncc2._options.settings import DEFAULT_SEED
 from pyncc2._reports import json_output
 from pyncc2._reports.document import Grid
 from pyncc2._reports.html import page_of
-from pyncc2._sensitivity import gap_report
-from pyncc2._sensitivity import scenarios as sensitivity_job
+from pyncc2._sensitivity import analysis, gap_report
 
 
 class Sensitivity(Reporting):
     """What rests on the gaps being random.
 
-    ``lost`` maps each feature with gaps to the rows, in a mean run, that lose their single class
+    ``holding`` has, by classifier, the answers that hold at each of the ``gammas``. ``predictors``
+    has, by feature with gaps, the observed feature that best predicts them, or None.
+
+    ``lost`` maps each feature with gaps to the rows, in a mean run, that lose NCC2's single class
     when that feature alone is non-MAR. The greatest comes first. It is None for a feature that no
     training set used, of which the run can tell nothing.
     """
 
-    def __init__(self, _found: sensitivity_job.Sensitivity, /) -> None:
+    def __init__(self, _found: analysis.Analysis, /) -> None:
         self._found, self.notices = _found, _found.notices
+        self.gammas, self.holding = _found.gammas, _found.classifiers
+        self.predictors = _found.predictors
         self.lost = {scenario.name: scenario.lost for scenario in _found.features}
 
     def _json(self) -> str:
@@ -31,7 +35,7 @@ class Sensitivity(Reporting):
         return page_of(gap_report.document(self._found, "page"))
 
     def _grids(self) -> list[Grid]:
-        return [gap_report.grid(self._found)]
+        return [gap_report.gamma_grid(self._found, self._found.run.settings.leader, "hold")]
 
 
 @public
@@ -40,6 +44,7 @@ def mar_sensitivity(
     *,
     runs: int = 10,
     folds: int = 10,
+    classifiers: Names = (),
     s: float | None = None,
     epsilon: float | None = None,
     caution: str | None = None,
@@ -67,7 +72,7 @@ def mar_sensitivity(
     Returns
     -------
     Sensitivity
-        The conclusions lost when each feature in turn is non-MAR.
+        The answers that hold against gamma, for each feature and for all together.
 
     Examples
     --------
@@ -75,6 +80,8 @@ def mar_sensitivity(
     >>> found = pyncc2.mar_sensitivity("labor/labor.arff", runs=1)
     >>> found.lost["pension"] > 10
     True
+    >>> found.gammas[3], 0.5 < found.holding["nbc"].together.hold[3] < 0.9
+    (2.0, True)
     """
     table = as_table(table)
-    return Sensitivity(sensitivity_job.mar_sensitivity(table._table, settings_for(table, locals())))
+    return Sensitivity(analysis.mar_sensitivity(table._table, settings_for(table, locals())))

@@ -18,7 +18,7 @@ from pyncc2._api.reporting import Reporting
 from pyncc2._explain import explainer, row_report
 from pyncc2._explain.explainer import Explained
 from pyncc2._explain.explanation import Explanation
-from pyncc2._jobs import holdout
+from pyncc2._jobs.intake import learn
 from pyncc2._options.checks import TEXTS
 from pyncc2._options.settings import DEFAULT_RESAMPLES, DEFAULT_SEED
 from pyncc2._reports import json_output
@@ -44,10 +44,14 @@ class Explanations(list[Explanation], Reporting):
 
     def _grids(self) -> list[Grid]:
         shown = self[:_ROWS_IN_A_NOTEBOOK]
-        rows = [
-            [row.id or str(row.row), braces(row.ncc2), " ".join(row.sentences)] for row in shown
-        ]
-        return [Grid(["row", "NCC2", "why"], rows, (1, 2))]
+        leader, rows = self._explained.run.settings.leader, []
+        for row in shown:
+            account = row.accounts.get(leader)
+            answer = (
+                braces(row.ncc2) if account is None else account.label or braces(account.plausible)
+            )
+            rows.append([row.id or str(row.row), answer, " ".join((account or row).sentences)])
+        return [Grid(["row", "answer", "why"], rows, (1, 2))]
 
 
 @public
@@ -72,6 +76,9 @@ def explain(
     non_mar_training: Names | bool | None = None,
     non_mar_testing: Names | bool | None = None,
     non_mar_file: File | None = None,
+    keep: Names = (),
+    same_unit: Names = (),
+    as_is: bool = False,
     seed: int = DEFAULT_SEED,
     jobs: int | None = None,
 ) -> Explanations:
@@ -100,9 +107,9 @@ def explain(
     >>> pyncc2.explain("train.arff", "noclass.arff", rows=[5])[0].ncc2
     ('bad', 'good')
     """
-    training = as_training(training)
-    learnt = holdout.learn(inner(training), settings_for(training, locals()))
-    table = new_rows(learnt, new, with_class=False)
+    training = as_training(training, locals(), for_figures=False)
+    learnt = learn(inner(training), settings_for(training, locals()))
+    table = new_rows(learnt, new, locals(), with_class=False)
     wanted = None if rows is None else list(rows)
     texts = None if ids is None else TEXTS.clean(ids)
     return Explanations(explainer.explain(learnt, table, rows=wanted, ids=texts))

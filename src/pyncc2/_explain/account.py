@@ -3,7 +3,7 @@
 import dataclasses
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from pyncc2._explain import wording
 from pyncc2._explain.explanation import Account, Contribution, Prospect
 from pyncc2._explain.reasons import rival_of
 from pyncc2._explain.wording import MOST_FEATURES, MOST_VALUES, Names, few, percent
-from pyncc2._jobs.bands import band_names
+from pyncc2._jobs.bands import band_names, values_to_try
 from pyncc2._jobs.model import Fitted
 from pyncc2._learners.protocol import Learner
 from pyncc2._learners.query import Query
@@ -23,9 +23,12 @@ from pyncc2._words import joined, plural
 
 
 def accounts(
-    fitted: Fitted, learner: Learner[Any], query: Query, names: Names
+    fitted: Fitted, learner: Learner[Any], query: Query, names: Names, caveats: Sequence[list[str]]
 ) -> Iterator[Account]:
-    """Explain a classifier's answer for each row. What it doesn't give is left empty."""
+    """Explain a classifier's answer for each row. What it doesn't give is left empty.
+
+    Each row's ``caveats`` are sentences that follow the answer.
+    """
     answer, classes = query.answers[learner.name], names.classes
     labels, scores, sets = answer.completed(len(classes), query.assumptions)
     has_posteriors = "posteriors" in learner.gives
@@ -61,7 +64,10 @@ def accounts(
             scores=_finite(scores[row]) if "scores" in learner.gives else (),
             prospects=tuple(sorted(prospects[row], key=lambda p: (not p.answers, p.low - p.high))),
         )
-        said = [*_answer(account, learner.name, fitted), *_sum(account, classes)]
+        first, *rest = _answer(account, learner.name, fitted)
+        said = [first, *caveats[row], *rest, *_sum(account, classes)]
+        if rival is not None and (log_cost := query.assumptions.log_cost) is not None:
+            said.append(_at_these_costs(account, log_cost[rival] - log_cost[label]))
         yield dataclasses.replace(account, sentences=tuple(said))
 
 
@@ -81,7 +87,7 @@ def _prospects(
     for j, its_terms in terms_of.items():
         if not len(rows := np.flatnonzero(is_missing(query.columns[j]))):
             continue
-        values, bands = _values_to_try(fitted, j, its_terms)
+        values, bands = values_to_try(fitted, j, its_terms)
         if not len(values):
             continue
         trial = scores[rows, None]
@@ -97,18 +103,6 @@ def _prospects(
             low, high = float(chance.min()), float(chance.max())
             found[row].append(Prospect(names.features[j], low, high, changes))
     return found
-
-
-def _values_to_try(fitted: Fitted, j: int, terms: list[Term]) -> tuple[Values, Bands]:
-    """Return a value from each band that values can fall in, or for a slope the deciles."""
-    if (size := fitted.schema.features[j].size) is not None:
-        return np.arange(size), Bands(j)
-    axes = [term.reachable().axes[term.features.index(j)] for term in terms]
-    cuts = np.array(sorted({cut for a in axes if a.cuts is not None for cut in a.cuts.tolist()}))
-    if any(term.slope for term in terms):
-        return fitted.profiles[j].edges if j in fitted.profiles else np.empty(0), Bands(j)
-    values = np.append(cuts, np.inf) if axes[0].cut_falls_below else np.append(-np.inf, cuts)
-    return values, axes[0]._replace(cuts=cuts, gap_is_value=False)
 
 
 def _with(term: Term, query: Query, rows: Ints, j: int, values: Values) -> Floats:
@@ -148,6 +142,13 @@ def _answer(account: Account, name: str, fitted: Fitted) -> Iterator[str]:
     yield f"The {name} classifier says {label}{at_these_costs}{chance}."
     if len(account.plausible) > 1:
         yield f"Its set is {members}."
+
+
+def _at_these_costs(account: Account, log_odds: float) -> str:
+    limit = f"log odds above {log_odds:+.2f}"
+    if len(account.posterior) == 2:
+        limit = f"a probability above {percent(posteriors(np.array([log_odds, 0]))[0])}"
+    return f"At these costs, {account.label} is a better answer than {account.rival} at {limit}."
 
 
 def _sum(account: Account, classes: tuple[str, ...]) -> Iterator[str]:

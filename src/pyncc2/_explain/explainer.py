@@ -2,7 +2,7 @@
 
 import dataclasses
 import numbers
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,17 +11,18 @@ from pyncc2._arrays import Ints, blocks
 from pyncc2._errors import DataError, Flag, Message, OptionError
 from pyncc2._explain import bootstrap
 from pyncc2._explain.account import accounts
-from pyncc2._explain.explanation import Explanation
+from pyncc2._explain.caveats import Tipping, gap_sentences, tippings, values_beyond
+from pyncc2._explain.explanation import Account, Explanation, Range
 from pyncc2._explain.reasons import explain_rows
 from pyncc2._explain.wording import Names
 from pyncc2._induction.folds import Dealer
-from pyncc2._jobs.holdout import Learnt, begin
+from pyncc2._jobs.intake import Learnt, begin
 from pyncc2._jobs.model import Fitted
 from pyncc2._jobs.parallel import Progress, in_order, thread_count
 from pyncc2._jobs.run import Run
 from pyncc2._jobs.study import training_groups, training_sample
 from pyncc2._learners.query import Query
-from pyncc2._learners.registry import EVIDENCE, JNCC2
+from pyncc2._learners.registry import EVIDENCE, NBC, NCC2
 from pyncc2._table.table import Table
 from pyncc2._words import plural, show, suggest
 
@@ -73,7 +74,9 @@ def explain(
         if progress:
             progress(done, len(wanted) + resamples)
 
-    found = _in_blocks(fitted, query, wanted + 1, advance)
+    assert aligned.marks is not None
+    marks = [tuple(aligned.marks[row].splitlines()) for row in wanted.tolist()]
+    found = _in_blocks(fitted, query, wanted + 1, marks, advance)
     if new.ids is not None:
         found = [dataclasses.replace(row, id=new.ids[row.row - 1]) for row in found]
     resampling = None
@@ -112,23 +115,18 @@ def _picked(new: Table, rows: Sequence[int] | None, ids: Sequence[str] | None) -
 
 
 def _in_blocks(
-    fitted: Fitted, query: Query, numbers: Ints, advance: Callable[[int], None]
+    fitted: Fitted,
+    query: Query,
+    numbers: Ints,
+    marks: list[tuple[str, ...]],
+    advance: Callable[[int], None],
 ) -> list[Explanation]:
     """Explain a query's rows. The blocks don't depend on the threads."""
-    names, learners = Names(fitted), fitted.learners()
+    names = Names(fitted)
 
     def work(part: slice) -> list[Explanation]:
         block = query.take(np.arange(part.start, part.stop))
-        found = list(explain_rows(fitted, block, numbers[part].tolist(), names))
-        by_name = {}
-        for learner in learners:
-            fitted.answer(learner, block)
-            if learner.name not in JNCC2:
-                by_name[learner.name] = list(accounts(fitted, learner, block, names))
-        for i, row in enumerate(found):
-            others = {name: by_row[i] for name, by_row in by_name.items()}
-            found[i] = dataclasses.replace(row, accounts=others, account=others.get(EVIDENCE))
-        return found
+        return list(_explanations(fitted, block, numbers[part].tolist(), marks[part], names))
 
     cells = max(1, len(names.features) * len(names.classes))
     size = min(max(_BLOCK_CELLS // cells, _FEWEST_ROWS), _MOST_ROWS)
@@ -141,6 +139,53 @@ def _in_blocks(
         explanations += block
         advance(len(block))
     return explanations
+
+
+def _explanations(
+    fitted: Fitted, query: Query, numbers: list[int], marks: list[tuple[str, ...]], names: Names
+) -> Iterator[Explanation]:
+    """Explain every classifier's answer for one block of rows."""
+    beyond = values_beyond(fitted, query, names)
+    tipping: dict[str, list[Tipping]] = {}
+    ranges: dict[str, list[Range]] = {}
+    others: dict[str, list[Account]] = {}
+    for learner in fitted.learners():
+        name, answer = learner.name, fitted.answer(learner, query)
+        caveats: list[list[str]] = [[] for _ in numbers]
+        if learner.has_own_posteriors:
+            margins = learner.margins(fitted.others.get(name, fitted.counted), query)
+            tipping[name] = list(tippings(margins, names))
+            if answer.lower is not None and answer.upper is not None:
+                lower, upper = (map(names.by_class, ends) for ends in (answer.lower, answer.upper))
+                ranges[name] = list(map(Range, lower, upper))
+            for i, said in enumerate(caveats):
+                said += gap_sentences(
+                    tipping[name][i], ranges[name][i] if name in ranges else None, names
+                )
+        if name in (NBC, fitted.settings.leader):
+            for said, causes, unseen in zip(caveats, marks, beyond, strict=True):
+                said += (
+                    [f"Caution for this row: {'; '.join(causes)}.", *unseen] if causes else unseen
+                )
+        if name == NBC:
+            found = list(explain_rows(fitted, query, numbers, names, caveats))
+        elif name != NCC2:
+            others[name] = list(accounts(fitted, learner, query, names, caveats))
+
+    for i, row in enumerate(found):
+        tipped = {name: by_row[i] for name, by_row in tipping.items()}
+        yield dataclasses.replace(
+            row,
+            account=others[EVIDENCE][i] if EVIDENCE in others else None,
+            accounts={name: by_row[i] for name, by_row in others.items()},
+            marks=marks[i],
+            tipping_point={name: point for name, (_, point, _) in tipped.items()},
+            tipping_feature={
+                name: names.features[features[0]] if features else None
+                for name, (_, _, features) in tipped.items()
+            },
+            ranges={name: by_row[i] for name, by_row in ranges.items()},
+        )
 
 
 def _with_intervals(

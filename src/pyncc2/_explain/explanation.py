@@ -81,6 +81,14 @@ class Prospect:
 
 
 @dataclass(frozen=True)
+class Range:
+    """By class, the least and the most that a posterior can be, given what the gaps may hide."""
+
+    lower: Mapping[str, float]
+    upper: Mapping[str, float]
+
+
+@dataclass(frozen=True)
 class Account:
     """The answer of a classifier other than NBC and NCC2. What it doesn't give is empty or None.
 
@@ -108,6 +116,10 @@ class Explanation:
     posterior and NCC2's bounds, which are no confidence interval. ``sentences`` says it in words.
     ``bootstrap`` is a 95% interval for the posterior of NBC's class, or None from a saved model.
     ``accounts`` has the other classifiers by name, and ``account`` is the evidence classifier's.
+
+    The last fields are by classifier, for those with posteriors. ``tipping_point`` is the gamma up
+    to which the answer holds, or None if it always does, and ``tipping_feature`` is the feature
+    that then matters most. ``ranges`` is empty unless gaps are in doubt.
     """
 
     row: int
@@ -127,3 +139,8 @@ class Explanation:
     account: Account | None = None
     bootstrap: tuple[float, float] | None = field(default=None, compare=False)
     accounts: Mapping[str, Account] = field(default_factory=dict)
+    marks: tuple[str, ...] = ()
+    """What in the row makes any answer doubtful, such as an unknown label."""
+    tipping_point: Mapping[str, float | None] = field(default_factory=dict)
+    tipping_feature: Mapping[str, str | None] = field(default_factory=dict)
+    ranges: Mapping[str, Range] = field(default_factory=dict)

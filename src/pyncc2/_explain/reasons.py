@@ -25,9 +25,12 @@ from pyncc2._models.decision import TIE, best_class, posteriors
 
 
 def explain_rows(
-    fitted: Fitted, query: Query, numbers: Sequence[int], names: Names
+    fitted: Fitted, query: Query, numbers: Sequence[int], names: Names, caveats: Sequence[list[str]]
 ) -> Iterator[Explanation]:
-    """Explain NBC's and NCC2's answers for a query's rows, which have these ``numbers``."""
+    """Explain NBC's and NCC2's answers for a query's rows, which have these ``numbers``.
+
+    Each row's ``caveats`` are sentences that follow NBC's answer.
+    """
     case, classes = Case.of(fitted.counted, query, names), names.classes
     model, product = case.model(), _Product(case, query.columns)
     sets, robust = credal_sets(model, case.rows), robustness(model, case.rows)
@@ -41,7 +44,7 @@ def explain_rows(
         measurements = dict(zip(vague, find_measurements(unsettled, varied), strict=True))
         causes = dict(zip(vague, find_causes(unsettled, sets[vague], varied), strict=True))
 
-    setting, has_gaps = _setting(fitted, case, query), case.measurable().sum(axis=0) > 0
+    setting, n_gaps = _setting(fitted, case, query), case.measurable().sum(axis=0)
     for i, number in enumerate(numbers):
         label = int(nbc[i] if i in causes else sets[i].argmax())
         rival = rival_of(label, weighed[i], case.has_rows, sets[i])
@@ -61,7 +64,8 @@ def explain_rows(
         )
         row = sentences.RowFacts(
             is_tied=bool(np.ptp(weighed[i, sets[i]]) <= TIE),
-            has_gaps=bool(has_gaps[i]),
+            were_gaps_tried=bool(0 < n_gaps[i] <= case.most_tried),
+            caveats=caveats[i],
             seen=partial(product.seen, i),
         )
         yield dataclasses.replace(found, sentences=sentences.sentences(found, row, setting))
@@ -108,8 +112,9 @@ class _Product:
         self._codes, self._observed = case.codes(), case.observed()
         self._terms = naive_bayes.log_likelihoods(case.counts)[0]
         self._place = {name: j for j, name in enumerate(case.names.features)}
-        self.log_priors = naive_bayes.log_priors(case.counts, case.stakes)[0]
-        self.log_scores = naive_bayes.log_scores(case.counts, case.rows, case.stakes)
+        stakes = case.assumptions.stakes(case.counts.classes)
+        self.log_priors = naive_bayes.log_priors(case.counts, stakes)[0]
+        self.log_scores = naive_bayes.log_scores(case.counts, case.rows, stakes)
 
     def odds(self, row: int, label: int, rival: int) -> Odds:
         """Return the odds of one class to another, before and after the row's features."""

@@ -1,26 +1,32 @@
 """The report of ``explain``, and its JSON."""
 
+import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
 from pyncc2._explain.explainer import Explained
-from pyncc2._explain.explanation import Account, Explanation
-from pyncc2._explain.wording import percent
-from pyncc2._learners.registry import JNCC2
+from pyncc2._explain.explanation import Account, Explanation, Range
+from pyncc2._explain.wording import few, percent, times
+from pyncc2._jobs.run import Run
+from pyncc2._learners.registry import JNCC2, NBC, NCC2
+from pyncc2._options.settings import Declarations
 from pyncc2._reports import json_output, preamble, sections
 from pyncc2._reports.document import (
     Band,
     Block,
+    Cell,
     Chart,
     Document,
     Findings,
+    Grid,
     Heading,
     Instance,
     Medium,
     Notes,
     Paragraph,
+    Value,
 )
 from pyncc2._reports.html import charts
 from pyncc2._reports.layout import bounds_note, braces
@@ -47,43 +53,69 @@ def document(explained: Explained, medium: Medium) -> Document:
 
 def _blocks(explained: Explained, medium: Medium) -> Iterator[Block]:
     run, found = explained.run, explained.explanations
+    leader = run.settings.leader
+    shows_jncc2 = leader in JNCC2 or medium == "text"
     yield from preamble.head(run, explained.notices, medium)
     if medium == "page":
-        yield from _overview(explained)
+        yield Findings([*_findings(found, leader), *preamble.caveats(run)])
+        yield from _charts(found) if shows_jncc2 else ()
+        yield Heading("Row by row")
     elif medium == "console":
         yield Notes(preamble.caveats(run))
 
     shown = found
     if medium == "page" and len(found) > _MOST_ROWS[medium]:
-        shown = sorted(found, key=lambda row: len(row.ncc2) == 1)[: _MOST_ROWS[medium]]
+        shown = sorted(found, key=lambda row: _is_plain(row, leader))[: _MOST_ROWS[medium]]
     elif medium == "console" and not explained.are_picked:
         shown = found[: _MOST_ROWS[medium]]
-    if medium == "page":
-        yield Heading("Row by row")
     for row in shown:
-        yield from _row(row, run.settings.leader)
-    if medium != "console":
+        yield from _row(row, run, shows_jncc2)
+
+    if medium != "console" and any(any(row.tipping_feature.values()) for row in found):
+        yield Paragraph(_tipping_note(run))
+    if shows_jncc2 and medium != "console":
         yield Paragraph(bounds_note(len(run.schema.classes)))
-    yield Paragraph(_sampling_note(explained))
+    if shows_jncc2:
+        yield Paragraph(_sampling_note(explained))
     if more := len(found) - len(shown):
-        yield Paragraph(f"The result file has {plural(more, 'more row')}. --row N shows one here.")
+        first = "The doubtful rows come first. " if medium == "page" else ""
+        way = " --row N shows one here." if medium == "console" else ""
+        yield Paragraph(f"{first}The result file has {plural(more, 'more row')}.{way}")
     if medium == "page":
         yield from sections.about(run, explained.notices)
 
 
-def _overview(explained: Explained) -> Iterator[Block]:
-    found = explained.explanations
-    vague = [row for row in found if len(row.ncc2) > 1]
-    findings = [
-        f"NCC2 gives one class for {len(found) - len(vague):,} of {plural(len(found), 'row')}."
-    ]
-    if vague:
-        findings.append(
-            f"It gives a set for {len(vague):,}; one more measurement could settle "
-            f"{sum(bool(row.measurements) for row in vague):,} of those."
+def _is_plain(found: Explanation, leader: str) -> bool:
+    members = found.ncc2 if leader in JNCC2 else found.accounts[leader].plausible
+    return len(members) <= 1 and not found.marks
+
+
+def _findings(found: list[Explanation], leader: str) -> Iterator[str]:
+    rows, whose = plural(len(found), "row"), "NBC's" if leader in JNCC2 else "its"
+    if leader not in JNCC2:
+        answers = Counter(_answer(row.accounts[leader]) for row in found).most_common()
+        counts = few([f"{answer} for {count:,}" for answer, count in answers])
+        yield f"Of {rows}, the {leader} classifier answers {counts}."
+    else:
+        vague = [row for row in found if len(row.ncc2) > 1]
+        yield f"NCC2 gives one class for {len(found) - len(vague):,} of {rows}."
+        if vague:
+            yield (
+                f"It gives a set for {len(vague):,}; one more measurement could settle "
+                f"{sum(bool(row.measurements) for row in vague):,} of those."
+            )
+    points = (row.tipping_point.get(NBC if leader in JNCC2 else leader) for row in found)
+    if frail := sum(1 < (point or math.inf) < 2 for point in points):
+        yield (
+            f"{frail:,} of {whose} answers could change if some values were twice as likely to go "
+            "unrecorded as others."
         )
-    yield Findings(findings + preamble.caveats(explained.run))
-    if causes := Counter(cause.kind for row in vague for cause in row.causes).most_common():
+    if marked := sum(bool(row.marks) for row in found):
+        yield f"Rows with a caution beside their answer: {marked:,}."
+
+
+def _charts(found: list[Explanation]) -> Iterator[Block]:
+    if causes := Counter(cause.kind for row in found for cause in row.causes).most_common():
         yield Heading("Why answers are sets", "A row can have several causes.")
         bars = [charts.Bar(_CAUSES[kind], count, f"{count:,}") for kind, count in causes]
         yield from sections.bar_chart(bars, "rows", shares=False)
@@ -95,19 +127,20 @@ def _overview(explained: Explained) -> Iterator[Block]:
         yield Chart(lambda: charts.bands(*chances.T), "NCC2's bounds for NBC's class")
 
 
-def _row(found: Explanation, leader: str) -> Iterator[Block]:
-    name = f"Row {found.row}" + ("" if found.id is None else f" (id {found.id})")
-    others = [
-        Instance(
-            f"{name}, by the {classifier} classifier: {_answer(account)}", (), account.sentences
-        )
-        for classifier, account in found.accounts.items()
-    ]
+def _row(found: Explanation, run: Run, shows_jncc2: bool) -> Iterator[Block]:
+    """Give the leader's answer, then its rivals' in a table, and then their reasons."""
+    name, leader = f"Row {found.row}", run.settings.leader
+    title = name if found.id is None else f"{name} (id {found.id})"
     if leader in JNCC2:
-        yield _jncc2(found, name)
-        yield from others
+        yield _jncc2(found, title)
     else:
-        yield from others
+        yield _account(found, leader, title)
+    if found.accounts:
+        yield _rivals(found, run)
+    for rival, account in found.accounts.items():
+        if rival != leader and account.base:
+            yield _account(found, rival, f"{name}, by the {rival} classifier")
+    if shows_jncc2 and leader not in JNCC2:
         yield _jncc2(found, f"{name}, by NBC and NCC2")
 
 
@@ -115,20 +148,63 @@ def _answer(account: Account) -> str:
     return braces(account.plausible) if account.label is None else account.label
 
 
-def _jncc2(found: Explanation, name: str) -> Instance:
-    ranked = sorted(found.posterior, key=lambda c: (c not in found.ncc2, -found.posterior[c]))
-    bands = [Band(c, found.posterior[c], found.lower[c], found.upper[c]) for c in ranked]
-    said: Sequence[str] = found.sentences
+def _account(found: Explanation, classifier: str, title: str) -> Instance:
+    account, bands = found.accounts[classifier], []
+    if span := found.ranges.get(classifier):
+        bands = _bands(account.plausible, account.posterior, span)
+    names = ("posterior", "allowing for the gaps")
+    return Instance(f"{title}: {_answer(account)}", bands, account.sentences, names)
+
+
+def _jncc2(found: Explanation, title: str) -> Instance:
+    said = list(found.sentences)
     if found.bootstrap:
         low, high = map(percent, found.bootstrap)
-        said = [
-            *said,
+        said.append(
             "Sampling error, which the bounds leave out: the 95% bootstrap interval for naive "
-            f"Bayes's probability of {found.nbc} is from {low} to {high}.",
-        ]
-    if (more := len(bands) - _MOST_CLASSES) > 0:
-        said = [*said, f"The table leaves out {plural(more, 'class')}."]
-    return Instance(f"{name}: {braces(found.ncc2)}", bands[:_MOST_CLASSES], said)
+            f"Bayes's probability of {found.nbc} is from {low} to {high}."
+        )
+    bands = _bands(found.ncc2, found.posterior, Range(found.lower, found.upper))
+    if more := len(found.posterior) - len(bands):
+        said.append(f"The table leaves out {plural(more, 'class')}.")
+    return Instance(f"{title}: {braces(found.ncc2)}", bands, said)
+
+
+def _bands(members: Sequence[str], posterior: Mapping[str, float], span: Range) -> list[Band]:
+    """Return the few classes worth showing: those in the answer first."""
+    ranked = sorted(posterior, key=lambda c: (c not in members, -posterior[c]))[:_MOST_CLASSES]
+    return [Band(c, posterior[c], span.lower[c], span.upper[c]) for c in ranked]
+
+
+def _rivals(found: Explanation, run: Run) -> Grid:
+    """Put every classifier's answer in one table, with the leader's first."""
+    answers = {NBC: (found.nbc, found.posterior), NCC2: (braces(found.ncc2), {})}
+    answers |= {name: (_answer(a), a.posterior) for name, a in found.accounts.items()}
+    answers = {run.settings.leader: answers[run.settings.leader]} | answers
+    label = run.positive or next(answer for answer, chances in answers.values() if chances)
+    rows: list[list[Cell]] = []
+    for name, (answer, chances) in answers.items():
+        cells: list[Cell] = ["", ""]
+        if chances:
+            point = found.tipping_point.get(name)
+            tips = Value("none" if point is None else times(point), point)
+            cells = [Value(percent(chances[label]), chances[label]), tips]
+        rows.append([name.upper() if name in JNCC2 else name, answer, *cells])
+    header = ["classifier", "answer", f"probability of {label}", "tipping point"]
+    width = len(header) if any(found.tipping_feature.values()) else -1
+    return Grid(header[:width], [row[:width] for row in rows], (0, 1))
+
+
+def _tipping_note(run: Run) -> str:
+    declared = run.settings.declarations or Declarations()
+    doubted = "every feature's gaps in doubt, in the training rows and in this row"
+    if declared.training or declared.testing:
+        doubted = "the declared gaps in doubt, and the others taken as random"
+    return (
+        "A tipping point says how many times as likely, in odds, some values may be to go "
+        f"unrecorded as others before an answer could change. It is found with {doubted}, and "
+        "leaves out sampling error."
+    )
 
 
 def _sampling_note(explained: Explained) -> str:
@@ -168,6 +244,10 @@ def _entry(found: Explanation) -> json_output.Json:
     entry = {key: value for key, value in vars(found).items() if key != "bootstrap"}
     entry |= {key: [*entry[key].values()] for key in ("base", "posterior", "lower", "upper")}
     entry |= {key: [*map(vars, entry[key])] for key in ("evidence", "causes", "measurements")}
+    entry["ranges"] = {
+        name: {"lower": [*span.lower.values()], "upper": [*span.upper.values()]}
+        for name, span in found.ranges.items()
+    }
     entry["odds"] = found.odds and vars(found.odds)
     entry["account"] = found.account and _account_entry(found.account)
     entry["accounts"] = {name: _account_entry(account) for name, account in found.accounts.items()}

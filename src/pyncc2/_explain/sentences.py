@@ -1,7 +1,7 @@
 """NBC's and NCC2's explanation in sentences. Each says only what was computed."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from pyncc2._explain import wording
@@ -44,14 +44,16 @@ class RowFacts(NamedTuple):
 
     is_tied: bool
     """Whether NBC finds all the classes of the answer equally good."""
-    has_gaps: bool
+    were_gaps_tried: bool
+    """Whether it has gaps, and the values of all of them were tried."""
+    caveats: Sequence[str]
     seen: Callable[[str, str], tuple[int, int]]
     """By feature and class, the training rows that have its value, and that have any."""
 
 
 def sentences(found: Explanation, row: RowFacts, setting: RunFacts) -> tuple[str, ...]:
     """Put the findings into words."""
-    said = [*_answer(found, setting), *_disagreement(found), _robustness(found, setting)]
+    said = [*_answer(found, row, setting), *_disagreement(found), _robustness(found, setting)]
     if len(found.ncc2) > 1:
         said += _reasons(found, row, setting)
     if found.odds:
@@ -59,7 +61,7 @@ def sentences(found: Explanation, row: RowFacts, setting: RunFacts) -> tuple[str
     return tuple(said)
 
 
-def _answer(found: Explanation, setting: RunFacts) -> Iterator[str]:
+def _answer(found: Explanation, row: RowFacts, setting: RunFacts) -> Iterator[str]:
     if len(found.ncc2) == 1:
         merit = "has the lowest expected cost" if setting.log_cost else "is the likeliest"
         scope = "under every assumption weighed"
@@ -73,6 +75,7 @@ def _answer(found: Explanation, setting: RunFacts) -> Iterator[str]:
     at_these_costs = " at these costs" if setting.log_cost else ""
     chance = percent(found.posterior[nbc])
     yield f"Naive Bayes says {nbc}{at_these_costs}, with probability {chance}."
+    yield from row.caveats
     varied = "the prior and the non-MAR gaps" if setting.has_non_mar else "the prior"
     yield (
         f"NCC2's {outer}bounds for {nbc} are {wording.bound(found.lower[nbc])} and "
@@ -137,7 +140,7 @@ def _reasons(found: Explanation, row: RowFacts, setting: RunFacts) -> Iterator[s
     yield from map(_measurement, found.measurements[:MOST_FEATURES])
     if others := [gap.feature for gap in found.measurements[MOST_FEATURES:]]:
         yield f"Measuring {few(others, 'or')} could also settle it."
-    if row.has_gaps and not found.measurements:
+    if row.were_gaps_tried and not found.measurements:
         yield "No single missing measurement would settle it."
 
 

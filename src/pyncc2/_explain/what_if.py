@@ -12,12 +12,14 @@ import numpy as np
 from pyncc2._arrays import MISSING, Bools, Ints, runs
 from pyncc2._explain.explanation import Cause, Measurement
 from pyncc2._explain.wording import Names
+from pyncc2._induction import naive_bayes
 from pyncc2._induction.counts import Counts, Rows
-from pyncc2._induction.credal import Caution, CredalModel, NonMar, Stakes, credal_model
+from pyncc2._induction.credal import Caution, CredalModel, NonMar
 from pyncc2._induction.sets import credal_sets
 from pyncc2._induction.variants import Variants, Varied
 from pyncc2._jobs.bands import GAP
-from pyncc2._learners.counting import Counted
+from pyncc2._learners.assumptions import Assumptions
+from pyncc2._learners.counting import Counted, credal_under
 from pyncc2._learners.query import Query
 
 
@@ -28,8 +30,7 @@ class Case(NamedTuple):
     counts: Counts
     """Their last slot is a spare one, which leaves its feature out of the product."""
     caution: Caution
-    non_mar: NonMar
-    stakes: Stakes | None
+    assumptions: Assumptions
     gap_valued: Bools
     rows: Rows
     allowed: Bools
@@ -43,12 +44,22 @@ class Case(NamedTuple):
             names=names,
             counts=counts.with_spare_slot(),
             caution=counted.caution,
-            non_mar=query.assumptions.non_mar,
-            stakes=counted.stakes(query),
+            assumptions=query.assumptions,
             gap_valued=np.isin(np.arange(len(names.features)), list(counted.gap_valued)),
             rows=rows,
             allowed=np.ones(len(names.classes), bool),
         )
+
+    @property
+    def non_mar(self) -> NonMar:
+        """The features whose gaps are in doubt."""
+        assumptions = self.assumptions
+        return assumptions.doubted if assumptions.doubts_gaps else assumptions.non_mar
+
+    @property
+    def most_tried(self) -> int:
+        """How many features of a row are changed in turn. Under a gamma each costs a whole row."""
+        return len(self.names.features) if self.assumptions.gamma is None else _MOST_WRITTEN_OUT
 
     @property
     def spare_slot(self) -> int:
@@ -65,6 +76,11 @@ class Case(NamedTuple):
         """Return some of the rows."""
         return self._replace(rows=self.rows.take(rows))
 
+    def doubting(self, training: Bools, testing: Bools) -> "Case":
+        """Put only the gaps of the marked features in doubt."""
+        changed = self.assumptions._replace(non_mar=NonMar(training, testing))
+        return self._replace(assumptions=changed if changed.declares else changed.under_mar())
+
     def leaving_out(self, cells: Bools) -> "Case":
         """Leave the cells marked, features by rows, out of the product."""
         slots = np.where(cells, self.spare_slot, self.rows.slots)
@@ -78,14 +94,31 @@ class Case(NamedTuple):
 
     def model(self) -> CredalModel:
         """Return NCC2's tables."""
-        model = credal_model(self.counts, self.caution, self.non_mar, self.stakes)
+        return self._allowing(credal_under(self.assumptions, self.counts, self.caution, self.rows))
+
+    def _allowing(self, model: CredalModel) -> CredalModel:
         if model.log_prevalence is not None:
             model.log_prevalence[:, ~self.allowed] = -np.inf
-        return model._replace(takes_part=model.takes_part & self.allowed)
+        dial = model.dial and model.dial._replace(limit=self._allowing(model.dial.limit))
+        return model._replace(takes_part=model.takes_part & self.allowed, dial=dial)
 
     def sets(self) -> Bools:
         """Return NCC2's answers."""
         return credal_sets(self.model(), self.rows)
+
+    def sets_with(self, varied: Varied, row: Ints, feature: Ints, slot: Ints) -> Bools:
+        """Return NCC2's answers for copies of rows, each with a new slot for one feature."""
+        variants = Variants.of(self.rows, row, feature, slot)
+        if self.assumptions.gamma is None or not len(row):
+            return varied.sets(variants)
+        return self._replace(rows=variants.written_out()).sets()
+
+    def to_try(self, cells: Bools) -> Bools:
+        """Keep at most ``most_tried`` cells of each row: those that NBC leans on most."""
+        order = np.argsort(-naive_bayes.reliance(self.counts)[0], kind="stable")
+        kept = cells.copy()
+        kept[order] &= cells[order].cumsum(axis=0) <= self.most_tried
+        return kept
 
     def codes(self) -> Ints:
         """Return the rows' values, features by rows."""
@@ -109,6 +142,7 @@ class Case(NamedTuple):
 
 _MORE_DATA = (2, 5, 10, 100, 1000)
 ENDLESS_DATA = 10**6
+_MOST_WRITTEN_OUT = 20
 
 _Found = Iterator[tuple[int, Cause]]
 
@@ -128,7 +162,7 @@ def find_causes(case: Case, sets: Bools, varied: Varied) -> list[list[Cause]]:
     smallest = np.array([min((len(c.answer) for c in row), default=np.inf) for row in causes])
     none = np.zeros_like(case.non_mar.training)
     ideal = case.with_more_rows(ENDLESS_DATA).leaving_out(zeros)
-    ideal = ideal._replace(non_mar=NonMar(none, none), allowed=case.has_rows)
+    ideal = ideal.doubting(none, none)._replace(allowed=case.has_rows)
     for row, answer in _smaller(ideal, sets, smallest > 1):
         if len(answer) < smallest[row]:
             causes[row].append(Cause("combination", case.names.marked(zeros[:, row]), answer))
@@ -139,13 +173,13 @@ def find_measurements(case: Case, varied: Varied) -> list[list[Measurement]]:
     """Return each row's missing features of which some value gives one class, likeliest first."""
     names, counts = case.names, case.counts
     found = []
-    for row, gaps in enumerate(case.measurable().T):
+    for row, gaps in enumerate(case.to_try(case.measurable()).T):
         features = np.flatnonzero(gaps)
         first = case.gap_valued[features].astype(np.intp)  # value 0 is the gap itself
         n_values = counts.sizes[0, features] - first
         gap, value = runs(n_values)
         slots = (counts.gap_slot[features] + 1 + first)[gap] + value
-        sets = varied.sets(Variants.of(case.rows, np.full(len(gap), row), features[gap], slots))
+        sets = case.sets_with(varied, np.full(len(gap), row), features[gap], slots)
         settling = np.bincount(gap, sets.sum(axis=1) == 1, len(features)) / n_values
         starts, measurements = n_values.cumsum() - n_values, []
         for i in np.argsort(-settling, kind="stable")[: np.count_nonzero(settling)]:
@@ -181,7 +215,7 @@ def _gaps(case: Case, sets: Bools) -> _Found:
         ("instance_gaps", open_gaps, NonMar(training, none)),
         ("training_gaps", hidden[:, None] & (open_gaps | case.observed()), NonMar(none, testing)),
     ):
-        for row, answer in _smaller(case._replace(non_mar=as_mar), sets, involved.any(axis=0)):
+        for row, answer in _smaller(case.doubting(*as_mar), sets, involved.any(axis=0)):
             yield row, Cause(kind, case.names.marked(involved[:, row]), answer)
 
 
@@ -208,14 +242,14 @@ def _zeros(case: Case, sets: Bools, zeros: Bools, varied: Varied) -> _Found:
         return Cause("zero_count", tuple(details), answer)
 
     together = dict(_smaller(case.leaving_out(zeros), sets, zeros.sum(axis=0) > 1))
-    rows, features = np.nonzero(zeros.T)
-    alone = varied.sets(Variants.of(case.rows, rows, features, np.full_like(rows, case.spare_slot)))
+    rows, features = np.nonzero(case.to_try(zeros).T)
+    alone = case.sets_with(varied, rows, features, np.full_like(rows, case.spare_slot))
     for row in np.flatnonzero(zeros.any(axis=0)).tolist():
         tried = slice(*np.searchsorted(rows, [row, row + 1]))
         best = tried.start + alone[tried].sum(axis=1).argmin()
         answer = names.labels(alone[best])
         if row in together and len(together[row]) < len(answer):
-            yield row, cause(row, features[tried], together[row])
+            yield row, cause(row, np.flatnonzero(zeros[:, row]), together[row])
         elif len(answer) < sets[row].sum():
             yield row, cause(row, features[[best]], answer)
 

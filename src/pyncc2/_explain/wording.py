@@ -42,13 +42,23 @@ def factor(log: float) -> str:
     return format(number, ",f" if -6 < number.adjusted() < 9 else "e")
 
 
-def rounded_down(number: float) -> str:
-    """Write a limit with three digits, never more than it is.
+def rounded_down(number: float, digits: int = 3) -> str:
+    """Write a limit with few digits, never more than it is.
 
     >>> rounded_down(0.99996), rounded_down(1234.5)
     ('0.999', '1,230')
     """
-    return format(decimal.Context(3, decimal.ROUND_DOWN).normalize(decimal.Decimal(number)), ",f")
+    context = decimal.Context(digits, decimal.ROUND_DOWN)
+    return format(context.normalize(decimal.Decimal(number)), ",f")
+
+
+def times(gamma: float) -> str:
+    """Write a tipping point, never more than it is.
+
+    >>> times(1.0479), times(3.58), times(1234.5)
+    ('1.04', '3.5', '1,200')
+    """
+    return rounded_down(gamma, 3 if gamma < 2 else 2)
 
 
 def few(texts: Sequence[str], word: str = "and") -> str:

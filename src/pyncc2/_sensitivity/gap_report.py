@@ -1,132 +1,183 @@
 """The report of ``mar-sensitivity``, and its JSON."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 
+from pyncc2 import _works as works
 from pyncc2._evaluation.metrics import METRICS
+from pyncc2._learners.registry import JNCC2
 from pyncc2._reports import json_output, preamble, sections
 from pyncc2._reports.document import (
     Block,
     Cell,
+    Chart,
     Document,
     Findings,
     Grid,
     Heading,
     Medium,
     Notes,
+    Paragraph,
 )
-from pyncc2._reports.layout import amount, number_cell, percent, share_cell
-from pyncc2._sensitivity.scenarios import Scenario, Sensitivity
-from pyncc2._words import listing, show
+from pyncc2._reports.html import charts
+from pyncc2._reports.layout import number_cell, share_cell
+from pyncc2._sensitivity import conclusions
+from pyncc2._sensitivity.analysis import Analysis, Holding, Holdings, Scenario
+from pyncc2._sensitivity.predictors import MOST_CANDIDATES
+from pyncc2._words import plural
 
 _SHOWN = ("determinacy", "single_accuracy", "u65")
-_MOST_ON_CONSOLE = 40
-_MOST_NAMED = 5
+_GAMMAS_ON_CONSOLE = (1, 1.5, 2, 4, 10, math.inf)
+_MOST_ON_CONSOLE = 8
+_MOST_CURVES = 5
+_TOGETHER = "(all together)"
 
 
-def document(result: Sensitivity, medium: Medium) -> Document:
+def document(result: Analysis, medium: Medium) -> Document:
     """Return the report."""
     title = "what rests on missing at random"
     return Document(title, result.run.schema.origin.path, _blocks(result, medium))
 
 
-def _blocks(result: Sensitivity, medium: Medium) -> Iterator[Block]:
+def _blocks(result: Analysis, medium: Medium) -> Iterator[Block]:
     run, most = result.run, _MOST_ON_CONSOLE if medium == "console" else None
     yield from preamble.head(run, result.notices, medium)
-    yield Findings(findings(result) + preamble.caveats(run))
-    yield Heading("NCC2, if the gaps may hide anything", f"{preamble.method(run)}.")
-    yield grid(result, most=most)
-    yield Notes(legend(result))
+    yield Findings([*conclusions.findings(result), *preamble.caveats(run)])
+    for name in result.classifiers if result.features else ():
+        yield from _against_gamma(result, name, medium, most)
+    if medium != "console" and result.predictors:
+        yield from _yardstick(result)
+    if run.settings.leader in JNCC2 or medium == "text":
+        yield from _ncc2(result, most)
+    if most and len(result.features) > most:
+        yield Paragraph(
+            f"The result file has {plural(len(result.features) - most, 'more feature')}."
+        )
+    if medium != "console":
+        text = " ".join(conclusions.methods_paragraph(result))
+        yield from (Heading("Methods"), Paragraph(text), Notes(works.cited_in(text)))
     if medium == "page":
         yield from (*sections.missing_values(run), *sections.about(run, result.notices))
 
 
-def legend(result: Sensitivity) -> list[str]:
-    """Say how to read the table."""
-    lines = [
-        "Each line takes one feature as non-MAR, in training and in testing, on the same folds.",
-        "'lost' counts the rows that get one class with everything MAR, but several on that line.",
-    ]
-    if _has_unused(result):
-        lines.append("'used in' counts the training sets in which the line's features were used.")
-    return lines
+def _lines(holdings: Holdings, most: int | None) -> dict[str, Holding]:
+    declared = {"(as declared)": holdings.declared} if holdings.declared else {}
+    return {_TOGETHER: holdings.together, **declared, **dict([*holdings.features.items()][:most])}
 
 
-def findings(result: Sensitivity) -> list[str]:
-    """Say what was found, in a few sentences."""
-    sentences = [*_losses(result), *_untested(result)]
-    if names := result.run.settings.gap_as_value:
-        sentences.append(
-            f"Not tested, since a gap there is taken as a value: {listing(names, _MOST_NAMED)}."
-        )
-    return sentences or ["No feature has a missing value, so no conclusion rests on MAR."]
-
-
-def _losses(result: Sensitivity) -> Iterator[str]:
-    if not result.all_non_mar.used:
-        return
-    before, after = (s.indicators["determinacy"].mean for s in (result.all_mar, result.all_non_mar))
-    yield (
-        f"NCC2 gives one class for {percent(before)} of the rows if all gaps are missing at "
-        f"random (MAR), and for {percent(after)} if none need be."
-    )
-    top = result.features[0]
-    if top.lost:
-        yield (
-            f"The most rests on {top.name}: {amount(top.lost)} of the {result.run.rows:,} rows "
-            "lose their single class if its gaps are not random."
-        )
-
-
-def _untested(result: Sensitivity) -> Iterator[str]:
-    run = result.run
-    never = [line.name for line in result.features if not line.used]
-    constant = [name for name in never if run.dropped[name] == run.experiments]
-    unselected = [name for name in never if run.dropped[name] < run.experiments]
-    for names, why in (
-        (constant, "having one value or one bin in every training set"),
-        (unselected, "not being selected in any training set"),
+def _against_gamma(
+    result: Analysis, name: str, medium: Medium, most: int | None
+) -> Iterator[Block]:
+    holdings, whose = result.classifiers[name], conclusions.whose(name)
+    for field, title, axis in (
+        ("hold", f"The share of {whose} answers that hold", "answers that hold"),
+        ("right", "The share of those that are right", "right, of those that hold"),
     ):
-        if names:
-            yield (
-                f"Never used, for {why}: {listing(names, _MOST_NAMED)}. This run can't tell what "
-                "rests on those gaps, and does not show that they are harmless."
-            )
-    if constant:
-        yield "Where the gap itself may be telling, as if only 'yes' is noted, try --gap-as-value."
-    if partly := [line for line in result.features if 0 < line.used < run.experiments]:
-        named = ", ".join(f"{show(line.name)} in {line.used:,}" for line in partly[:_MOST_NAMED])
-        if len(partly) > _MOST_NAMED:
-            named += f" and {len(partly) - _MOST_NAMED:,} more"
-        yield (
-            f"Used in only some of the {run.experiments:,} training sets: {named}. In the others "
-            "nothing could be lost, so 'lost' may understate what rests on those gaps."
-        )
+        yield Heading(title)
+        if medium == "page":
+            drawn = {
+                label: getattr(line, field)
+                for label, line in _lines(holdings, _MOST_CURVES).items()
+            }
+            draw = partial(_curves, result.gammas, drawn, axis, result.run.settings.gamma)
+            yield Chart(draw, f"{title}, against gamma. The table below has the figures.")
+        yield gamma_grid(result, name, field, most)
+    yield Notes(
+        [
+            "Gamma is how many times as likely, in odds, some values may be to go unrecorded as "
+            "others; 1 is missing at random. An answer holds if no such gaps could change it."
+        ]
+    )
 
 
-def _has_unused(result: Sensitivity) -> bool:
-    return any(line.used < result.run.experiments for line in result.features)
+def gamma_grid(result: Analysis, name: str, field: str, most: int | None = None) -> Grid:
+    """Return a field of ``Holding`` by feature and gamma: all of it, or the ``most`` important."""
+    gammas = result.gammas
+    places = [
+        place
+        for place, gamma in enumerate(gammas)
+        if most is None or gamma in _GAMMAS_ON_CONSOLE or place == result.focus
+    ]
+    rows: list[list[Cell]] = [
+        [label, *(share_cell(getattr(line, field)[place]) for place in places)]
+        for label, line in _lines(result.classifiers[name], most).items()
+    ]
+    first, *header = (f"{gammas[p]:g}" if gammas[p] < math.inf else "no limit" for p in places)
+    return Grid(["gaps in doubt", f"gamma {first}", *header], rows)
 
 
-def grid(result: Sensitivity, most: int | None = None) -> Grid:
-    """Return the ranked table, with all the features or the first few."""
+def _curves(
+    gammas: Sequence[float],
+    shares: Mapping[str, Sequence[float | None]],
+    y_label: str,
+    mark: float | None,
+) -> str:
+    finite, handles = [gamma for gamma in gammas if gamma <= 1000], {}
+    with charts.drawing(3.4) as (axes, image):
+        colours = iter(colour for colour in charts.COLOURS if colour != "#000000")
+        for label, line in shares.items():
+            if points := [(x, y) for x, y in zip(finite, line, strict=False) if y is not None]:
+                colour, width = ("black", 2.2) if label == _TOGETHER else (next(colours), 1.3)
+                (handles[label],) = axes.plot(*zip(*points, strict=True), color=colour, lw=width)
+        if mark in finite:
+            axes.axvline(mark, color="#555", linewidth=0.8)
+        ticks = [gamma for gamma in (1, 1.5, 2, 4, 10, 100, 1000) if gamma <= finite[-1]]
+        axes.set(xscale="log", xlabel="gamma", ylabel=y_label, ylim=(-0.02, 1.02))
+        axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
+        axes.minorticks_off()
+        charts.in_percent(axes.yaxis)
+        axes.grid()
+        if handles:
+            charts.legend(axes, list(handles.values()), list(handles))
+    return image[0]
 
+
+def _yardstick(result: Analysis) -> Iterator[Block]:
+    note = (
+        "For comparison: the odds ratio of going unrecorded between two labels, or two thirds, of "
+        "another feature. It is given only where it stands out from chance, and 'at least' allows "
+        "for the search. How far gaps depend on the missing value itself, no data can show."
+    )
+    if len(result.run.schema.names) > MOST_CANDIDATES:
+        note += f" The {MOST_CANDIDATES} most complete features were tried."
+    yield Heading("How strongly the observed features predict the gaps", note)
+    rows: list[list[Cell]] = [
+        [name, best.feature, *(number_cell(ratio, ",.1f") for ratio in best[1:])]
+        for name, best in conclusions.strongest_first(result.predictors)
+    ]
+    rows += [[name, "(none found)", "", ""] for name, best in result.predictors.items() if not best]
+    yield Grid(["gaps of", "best predictor", "odds ratio", "at least"], rows, (0, 1))
+
+
+def _ncc2(result: Analysis, most: int | None) -> Iterator[Block]:
     def row(name: str, scenario: Scenario) -> list[Cell]:
-        shares = (share_cell(scenario.indicators[key].mean) for key in _SHOWN)
+        shares = (share_cell(scenario.indicators[key].pooled) for key in _SHOWN)
         used = number_cell(scenario.used) if scenario.gaps else ""
         return [name, number_cell(scenario.gaps), number_cell(scenario.lost, ".1f"), *shares, used]
 
+    run, gamma = result.run, result.run.settings.gamma
     joint = [result.all_non_mar if result.features else None, result.declared]
     rows = [row(f"({result.all_mar.name})", result.all_mar)]
     rows += [row(line.name, line) for line in result.features[:most]]
     rows += [row(f"({line.name})", line) for line in joint if line]
     header = ["non-MAR", "gaps", "lost", *(METRICS[key].label for key in _SHOWN), "used in"]
-    if _has_unused(result):
-        return Grid(header, rows)
-    return Grid(header[:-1], [cells[:-1] for cells in rows])
+    notes = [
+        "Each line takes one feature as non-MAR, in training and in testing, on the same folds. "
+        "The shares are of all the rows, and not means over the folds.",
+        "'lost' counts the rows that get one class with everything MAR, but several on that line.",
+    ]
+    width = -1
+    if any(line.used < run.experiments for line in result.features):
+        width = len(header)
+        notes.append("'used in' counts the training sets in which the line's features were used.")
+    yield Heading(f"NCC2 at gamma {gamma:g}" if gamma else "NCC2, if the gaps may hide anything")
+    yield Grid(header[:width], [cells[:width] for cells in rows])
+    yield Notes([*notes, *conclusions.about_ncc2(result)])
 
 
-def as_json(result: Sensitivity) -> json_output.Json:
-    """Return the JSON object."""
+def as_json(result: Analysis) -> json_output.Json:
+    """Return the JSON object. A gamma of null is no limit."""
 
     def entry(scenario: Scenario) -> json_output.Json:
         return {
@@ -141,4 +192,15 @@ def as_json(result: Sensitivity) -> json_output.Json:
         "features": [{"name": scenario.name} | entry(scenario) for scenario in result.features],
         "all_non_mar": entry(result.all_non_mar),
         "declared": result.declared and entry(result.declared),
+        "gammas": [gamma if gamma < math.inf else None for gamma in result.gammas],
+        "holding": {
+            name: {
+                "together": holdings.together._asdict(),
+                "declared": holdings.declared and holdings.declared._asdict(),
+                "features": {key: line._asdict() for key, line in holdings.features.items()},
+            }
+            for name, holdings in result.classifiers.items()
+        },
+        "predictors": {name: best and best._asdict() for name, best in result.predictors.items()},
+        "unlabelled": result.unlabelled and result.unlabelled._asdict(),
     }

@@ -9,6 +9,7 @@ ranked by the lower limit of their ratio at that same level.
 """
 
 import math
+from collections.abc import Sequence
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -21,19 +22,22 @@ FALSE_ALARMS = 0.05
 """The chance that a table whose gaps fall at random is given any predictor."""
 MOST_CANDIDATES = 100
 """Only this many features are tried, the most complete, so that the time grows with the width."""
+_HALVINGS = 24
 
 
 class Predictor(NamedTuple):
     """The feature that best predicts some gaps."""
 
-    feature: int
+    feature: str
     odds_ratio: float
     """Of going unrecorded, between two of its bands. Half a row is added to each count."""
     at_least: float
     """A lower limit that allows for the search."""
 
 
-def best_predictors(gaps: Bools, sample: Sample, groups: Ints | None) -> list[Predictor | None]:
+def best_predictors(
+    gaps: Bools, sample: Sample, names: Sequence[str], groups: Ints | None
+) -> list[Predictor | None]:
     """Return a predictor for each column of ``gaps``, or None if none stands out from chance.
 
     Each group counts as one row.
@@ -46,18 +50,21 @@ def best_predictors(gaps: Bools, sample: Sample, groups: Ints | None) -> list[Pr
     z = -NormalDist().inv_cdf(FALSE_ALARMS / 2 / max(1, n_pairs))
 
     best: list[Predictor | None] = [None] * gaps.shape[1]
-    floors, weighted = np.full(len(best), -np.inf), gaps * weights[:, None]
+    weighted = gaps * weights[:, None]
     for j, bands in candidates:
         rows = np.flatnonzero(bands != MISSING)
         rows = rows[np.argsort(bands[rows], kind="stable")]
         starts = np.searchsorted(bands[rows], np.arange(bands.max() + 1))
         table = _widest_pair(*(np.add.reduceat(a[rows], starts) for a in (weighted, weights)))
-        logs = np.log(table + 0.5)
-        log_ratio = logs[0, 0] - logs[0, 1] - logs[1, 0] + logs[1, 1]
-        floor = log_ratio - z * np.sqrt((1 / (table + 0.5)).sum(axis=(0, 1)))
-        for i in np.flatnonzero((_deviance(table) > z**2) & (log_ratio > 0) & (floor > floors)):
-            floors[i] = floor[i]
-            best[i] = Predictor(j, math.exp(log_ratio[i]), max(1.0, math.exp(floor[i])))
+        is_clear = (_deviance(table, _independent(table)) > z**2) & (_odds_ratio(table + 0.5) > 1)
+        if len(columns := np.flatnonzero(is_clear)):
+            table = table[:, :, columns]
+            ratios = zip(
+                _odds_ratio(table + 0.5).tolist(), _lower_limit(table, z).tolist(), strict=True
+            )
+            for i, (ratio, limit) in zip(columns.tolist(), ratios, strict=True):
+                if (rival := best[i]) is None or limit > rival.at_least:
+                    best[i] = Predictor(names[j], max(ratio, limit), limit)
     return best
 
 
@@ -83,9 +90,30 @@ def _widest_pair(gaps: Floats, rows: Floats) -> Floats:
     return np.stack([missing, np.maximum(rows[pair] - missing, 0)], axis=1)
 
 
-def _deviance(table: Floats) -> Floats:
-    """Return the G statistic of 2 x 2 tables, which chance makes about chi-squared on 1 df."""
-    expected = table.sum(axis=1, keepdims=True) * table.sum(axis=0) / table.sum(axis=(0, 1))
-    ratio = np.divide(table, expected, out=np.ones_like(table), where=table > 0)
+def _odds_ratio(table: Floats) -> Floats:
+    ratio: Floats = table[0, 0] * table[1, 1] / (table[0, 1] * table[1, 0])
+    return ratio
+
+
+def _independent(table: Floats) -> Floats:
+    """Return the 2 x 2 tables that have the same margins, and an odds ratio of 1."""
+    fitted: Floats = table.sum(axis=1, keepdims=True) * table.sum(axis=0) / table.sum(axis=(0, 1))
+    return fitted
+
+
+def _deviance(table: Floats, fitted: Floats) -> Floats:
+    """Return the G statistic, which is about chi-squared on 1 df if the fitted ratio is true."""
+    ratio = np.divide(table, fitted, out=np.ones_like(table), where=table > 0)
     deviance: Floats = 2 * (table * np.log(ratio)).sum(axis=(0, 1))
     return deviance
+
+
+def _lower_limit(table: Floats, z: float) -> Floats:
+    """Return the profile-likelihood limit: the odds ratio whose fit has a deviance of z squared.
+
+    A fit keeps the margins, so it lies on the line from the table to independence.
+    """
+    way, share = _independent(table) - table, np.full(table.shape[2], 0.5)
+    for halvings in range(2, _HALVINGS):
+        share += np.where(_deviance(table, table + share * way) < z**2, 1, -1) / 2**halvings
+    return _odds_ratio(table + share * way)

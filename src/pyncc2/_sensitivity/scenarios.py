@@ -1,139 +1,129 @@
-"""What the MAR assumption buys: the same folds, with each incomplete feature non-MAR in turn."""
+"""The answers for held-out rows under many scenarios, each of which puts some gaps in doubt.
 
-import itertools
-from typing import NamedTuple
+The joint scenarios come first. Each incomplete feature then has one of its own, in training and in
+testing. That changes only its term, so the time grows in step with the features.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from pyncc2._arrays import Bools, Ints, blocks, set_sizes
-from pyncc2._evaluation.metrics import METRICS
-from pyncc2._evaluation.scored import Scored
-from pyncc2._evaluation.tally import Estimate, Ratio, Tally
-from pyncc2._induction.credal import NonMar, credal_model
+from pyncc2._arrays import Bools, Floats, Ints, blocks
+from pyncc2._induction.credal import CredalModel, NonMar
+from pyncc2._induction.gap_factors import GapShares
+from pyncc2._induction.infimum import Pairs, log_infimum
 from pyncc2._induction.sets import credal_sets
 from pyncc2._induction.variants import each_non_mar
-from pyncc2._jobs.batches import Experiments
-from pyncc2._jobs.naming import settled
-from pyncc2._jobs.parallel import Progress
-from pyncc2._jobs.run import Run
-from pyncc2._jobs.study import assumptions_of
-from pyncc2._learners.answer import Answer
-from pyncc2._learners.counting import cautions, induced
-from pyncc2._learners.training import Stack
-from pyncc2._options.settings import Declarations, Settings
-from pyncc2._table.table import Table
-
-_TOPIC = "scenarios"
+from pyncc2._learners.counting import cautions, credal_under, induced
+from pyncc2._learners.margins import Margins
+from pyncc2._learners.protocol import Learner
+from pyncc2._learners.stack import Stack
+from pyncc2._models.credal import class_pairs
+from pyncc2._models.decision import TIE
 
 
-class Scenario(NamedTuple):
-    """NCC2 under one set of declarations."""
+class Scenarios(NamedTuple):
+    """What is put in doubt."""
 
-    name: str
-    gaps: int
-    """The missing values that it takes as non-MAR."""
-    indicators: dict[str, Estimate]
-    lost: float | None
-    """The rows, in a mean run, that have one class under MAR and several here. It is None if no
-    feature with such gaps was ever used, since nothing was then put to the test."""
-    used: int
-    """The training sets in which a feature with such gaps was used."""
+    joint: Sequence[NonMar]
+    """The first has no feature, and the second every incomplete one."""
+    incomplete: Ints
 
-
-class Sensitivity(NamedTuple):
-    """The scenarios. ``features`` is ranked by the conclusions lost, with the unused last."""
-
-    run: Run
-    all_mar: Scenario
-    features: list[Scenario]
-    all_non_mar: Scenario
-    declared: Scenario | None
-    notices: tuple[str, ...]
+    def reach(self, is_used: Bools) -> Bools:
+        """Mark the scenarios that doubt a feature in use. The last axis is of the features."""
+        doubted = np.array([training | testing for training, testing in self.joint])
+        used = is_used[..., self.incomplete]
+        return np.concatenate([used @ doubted[:, self.incomplete].T, used], axis=-1)
 
 
-def mar_sensitivity(
-    table: Table, settings: Settings, progress: Progress | None = None
-) -> Sensitivity:
-    """Cross-validate every scenario from one set of cuts and counts for each fold.
+class CredalSets:
+    """NCC2's answers for a stack, from one set of cuts and counts for each fold."""
 
-    Automatic caution is chosen with everything MAR and then held, so that the declarations are
-    all that differs. A gap that is taken as a value is no gap here.
+    def __init__(self, stack: Stack, scenarios: Scenarios) -> None:
+        _, self._counts, self._rows = stack.shared(induced)
+        self._stack, self._scenarios = stack, scenarios
+        self._mar = self._model(scenarios.joint[0], None)
+        self._unlimited = each_non_mar(
+            self._counts, stack.shared(cautions), stack.stakes(), self._rows, scenarios.incomplete
+        )
+
+    def at(self, gamma: float | None) -> Bools:
+        """Return the sets by scenario, row and class. None sets no limit."""
+        models = (self._model(doubted, gamma) for doubted in self._scenarios.joint)
+        joint = [credal_sets(model, self._rows) for model in models]
+        if gamma is None:
+            return np.concatenate([joint, self._unlimited])
+        return np.concatenate([joint, joint[0] | (self._unlimited & ~self._ruled_out(gamma))])
+
+    def _model(self, doubted: NonMar, gamma: float | None) -> CredalModel:
+        assumptions = self._stack.study.assumptions._replace(non_mar=doubted, gamma=gamma)
+        if not assumptions.declares:
+            assumptions = assumptions.under_mar()
+        return credal_under(assumptions, self._counts, self._stack.shared(cautions), self._rows)
+
+    @cached_property
+    def _leads(self) -> Floats:
+        """The infimum of ln h under MAR, with the costs, by row and two classes."""
+        asked = class_pairs(self._mar.takes_part[self._rows.experiment])
+        leads = np.full(asked.shape, -np.inf)
+        leads[asked] = log_infimum(self._mar, self._rows, Pairs(*np.nonzero(asked)))
+        with_costs: Floats = leads + self._mar.log_cost[:, None] - self._mar.log_cost
+        return with_costs
+
+    def _ruled_out(self, gamma: float) -> Bools:
+        """Mark the classes that another dominates despite one feature's factor."""
+        everything = self._scenarios.joint[1]
+        factors = GapShares.of_counts(self._counts, self._rows, *everything).at(gamma)
+        out = np.empty_like(self._unlimited)
+        for part in blocks(len(out), self._leads.size):
+            slots = self._rows.slots[self._scenarios.incomplete[part]]
+            log_factors = factors.of_own_gaps[factors.own_gap[slots]]
+            log_factors += factors.log_low[slots, :, None] - factors.log_high[slots, None, :]
+            out[part] = (self._leads + log_factors).max(axis=2) > TIE
+        return out
+
+
+def holding_sets(sets: CredalSets, truth: Ints, gammas: Sequence[float]) -> Ints:
+    """Count the single classes, and the right ones among them, by gamma and scenario."""
+    counts = []
+    for gamma in gammas:
+        found = sets.at(None if gamma == np.inf else gamma)
+        is_single = found.sum(axis=2) == 1
+        counts.append(_counted(is_single, found[:, np.arange(len(truth)), truth]))
+    return np.stack(counts, axis=1)
+
+
+def holding_labels(
+    learner: Learner[Any], stack: Stack, scenarios: Scenarios, gammas: Sequence[float]
+) -> tuple[Ints, Bools]:
+    """Count as ``holding_sets`` does the top classes that rule out all others.
+
+    Also mark the features whose gaps bear on any of the answers.
     """
-    experiments = Experiments(table, settings._replace(declarations=None))
-    settings = settled(settings, table.schema, experiments.class_sizes)
-    gaps = np.where(experiments.study.assumptions.gap_valued, 0, experiments.gaps)
-    incomplete = np.flatnonzero(gaps)
-    none, every = np.zeros(len(gaps), bool), gaps > 0
-    joint = {"everything MAR": NonMar(none, none), "all non-MAR": NonMar(every, every)}
-    declarations = settings.declarations or Declarations()
-    if declarations.training or declarations.testing:
-        joint["as declared"] = assumptions_of(settings, table.schema).non_mar
-    doubted = np.array([training | testing for training, testing in joint.values()]) & (gaps > 0)
-
-    def work(stack: Stack) -> Tally:
-        (_, counts, rows), caution = stack.shared(induced), stack.shared(cautions)
-        stakes = stack.stakes()
-        sets = [
-            credal_sets(credal_model(counts, caution, own, stakes), rows) for own in joint.values()
-        ]
-        alone = each_non_mar(counts, caution, stakes, rows, incomplete)
-        tally = _scored(np.concatenate([sets, alone]), stack.truth, rows.experiment)
-        used = np.hstack([counts.used @ doubted.T, counts.used[:, incomplete]])
-        tally.add((_TOPIC, "used"), used.sum(axis=0))
-        return tally
-
-    tally = Tally()
-    for batch in experiments.over_folds(work, progress):
-        tally.merge(batch)
-    run = experiments.run("mar-sensitivity")._replace(settings=settings)
-    names = [*joint, *itertools.compress(table.schema.names, gaps)]
-    scenarios = _scenarios(tally, names, np.append(doubted @ gaps, gaps[incomplete]), run.repeats)
-    all_mar, all_non_mar, *declared = scenarios[: len(joint)]
-    return Sensitivity(
-        run=run,
-        all_mar=all_mar,
-        features=sorted(scenarios[len(joint) :], key=lambda own: (not own.used, -(own.lost or 0))),
-        all_non_mar=all_non_mar,
-        declared=declared[0] if declared else None,
-        notices=(*experiments.notices, *declarations.notices),
-    )
+    by_scenario = (learner.held_out_margins(stack, doubted) for doubted in scenarios.joint[1:])
+    counts = np.zeros((2, len(gammas), len(scenarios.joint) + len(scenarios.incomplete)), np.intp)
+    is_used, start = np.zeros(len(stack.study.sample.columns), bool), 0
+    for joint in zip(*by_scenario, strict=True):
+        every = joint[0]
+        is_right = every.top == stack.truth[start : start + len(every.top)]
+        for place, is_held in enumerate(_held(joint, scenarios.incomplete, gammas)):
+            counts[:, place] += _counted(is_held, is_right)
+        has_factor = every.shares.f.any(axis=1)
+        for gaps in every.shares.own_gaps:
+            has_factor[gaps.slots] = True
+        is_used |= has_factor[every.rows.slots].any(axis=1)
+        start += len(every.top)
+    return counts, is_used
 
 
-def _scored(sets: Bools, truth: Ints, experiment: Ints) -> Tally:
-    """Score sets by scenario, row and class. The tally has a column for each scenario."""
-    n_experiments, n_classes = int(experiment[-1]) + 1, sets.shape[2]
-    metrics = {key: m.by_fold for key, m in METRICS.items() if m.by_fold and m.needs <= {"sets"}}
-    was_single = set_sizes(sets[0]) == 1
-    ratios, lost = [], []
-    for part in blocks(len(sets), len(truth)):
-        n_scenarios = len(sets[part])
-        rows = Scored(
-            Answer(sets=sets[part].reshape(-1, n_classes)),
-            np.tile(truth, n_scenarios),
-            n_classes,
-            experiment=(np.arange(n_scenarios)[:, None] * n_experiments + experiment).ravel(),
-        )
-        ratios.append([by_fold(rows) for by_fold in metrics.values()])
-        lost.append((was_single & ~rows.single.reshape(n_scenarios, -1)).sum(axis=1))
-
-    tally = Tally()
-    tally.add((_TOPIC, "lost"), np.concatenate(lost))
-    for key, parts in zip(metrics, zip(*ratios, strict=True), strict=True):
-        columns = (np.concatenate(own).reshape(len(sets), -1).T for own in zip(*parts, strict=True))
-        tally.append((_TOPIC, key), Ratio(*columns))
-    return tally
+def _held(joint: Sequence[Margins], incomplete: Ints, gammas: Sequence[float]) -> Iterator[Bools]:
+    under_mar = np.ones(len(joint[0].top), bool)
+    for gamma in gammas:
+        together = [margins.holds(gamma) for margins in joint]
+        yield np.concatenate([[under_mar, *together], joint[0].holds_by_feature(gamma)[incomplete]])
 
 
-def _scenarios(tally: Tally, names: list[str], gaps: Ints, runs: int) -> list[Scenario]:
-    estimates = {key: tally.by_class(_TOPIC, key) for key in METRICS if (_TOPIC, key) in tally}
-    lost, used = tally.sums[_TOPIC, "lost"] / runs, tally.sums[_TOPIC, "used"]
-    return [
-        Scenario(
-            name=name,
-            gaps=int(gaps[i]),
-            indicators={key: own[i] for key, own in estimates.items()},
-            lost=None if gaps[i] and not used[i] else float(lost[i]),
-            used=int(used[i]),
-        )
-        for i, name in enumerate(names)
-    ]
+def _counted(is_held: Bools, is_right: Bools) -> Ints:
+    return np.array([is_held.sum(axis=1), (is_held & is_right).sum(axis=1)])

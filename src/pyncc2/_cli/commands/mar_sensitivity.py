@@ -8,19 +8,23 @@ from pyncc2._cli.inputs import Inputs
 from pyncc2._cli.outputs import Outputs
 from pyncc2._reports.html import page_of
 from pyncc2._reports.plain import lines_of, text_of
+from pyncc2._sensitivity.analysis import mar_sensitivity
 from pyncc2._sensitivity.gap_report import as_json, document
-from pyncc2._sensitivity.scenarios import mar_sensitivity
 
-EXAMPLES = "  pyncc2 mar-sensitivity labor/labor.arff --html"
+EXAMPLES = """\
+  pyncc2 mar-sensitivity labor/labor.arff --html
+  pyncc2 mar-sensitivity cohort.csv --classifier evidence --threshold 0.1 --gamma 3"""
 
 
 def configure(parser: ArgumentParser) -> None:
     """Add the options."""
-    shared.add(parser, *shared.FOLDS, *shared.LEARNING, *shared.READING, *shared.REPORTS)
+    shared.add(
+        parser, "--classifier", *shared.FOLDS, *shared.LEARNING, *shared.READING, *shared.REPORTS
+    )
 
 
 def execute(options: Namespace) -> None:
-    """Cross-validate with each incomplete feature non-MAR in turn."""
+    """Cross-validate with the gaps in doubt to a growing degree."""
     settings, inputs = shared.settings(options), Inputs(options)
     table = inputs.table(inputs.files[0])
     settings = settings._replace(declarations=inputs.declarations(table.schema))

@@ -1,0 +1,245 @@
+"""What the MAR assumption buys: the same folds, with the gaps in doubt to a growing degree."""
+
+import itertools
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pyncc2._arrays import MISSING, Bools, Ints, blocks, is_missing, set_sizes
+from pyncc2._errors import Flag, OptionError
+from pyncc2._evaluation.metrics import METRICS
+from pyncc2._evaluation.scored import Scored
+from pyncc2._evaluation.tally import Estimate, Ratio, Tally
+from pyncc2._induction.credal import NonMar
+from pyncc2._jobs.batches import Experiments
+from pyncc2._jobs.naming import settled
+from pyncc2._jobs.parallel import Progress
+from pyncc2._jobs.results import Unlabelled
+from pyncc2._jobs.run import Run
+from pyncc2._jobs.study import assumptions_of, training_groups
+from pyncc2._learners.answer import Answer
+from pyncc2._learners.counting import induced
+from pyncc2._learners.protocol import Learner
+from pyncc2._learners.registry import NBC, NCC2, learners_of
+from pyncc2._learners.stack import Stack
+from pyncc2._models.sample import Sample
+from pyncc2._options.settings import Declarations, Settings
+from pyncc2._sensitivity.predictors import Predictor, best_predictors
+from pyncc2._sensitivity.scenarios import CredalSets, Scenarios, holding_labels, holding_sets
+from pyncc2._table.table import Table
+
+_GAMMAS = (1, 1.25, 1.5, 2, 3, 4, 6, 10, math.inf)
+_USUAL_GAMMA = 2.0
+_TOPIC = "scenarios"
+
+
+class Scenario(NamedTuple):
+    """NCC2 with some gaps in doubt, at the run's gamma."""
+
+    name: str
+    gaps: int
+    """The missing values that it takes as non-MAR."""
+    indicators: dict[str, Estimate]
+    lost: float | None
+    """The rows, in a mean run, that have one class under MAR and several here. It is None if no
+    feature with such gaps was ever used, since nothing was then put to the test."""
+    used: int
+    """The training sets in which a feature with such gaps was used."""
+
+
+class Holding(NamedTuple):
+    """At each gamma, the share of all answers that ``hold``, and the share of those ``right``.
+
+    Both are None throughout if the classifier never used a feature with the gaps in doubt.
+    """
+
+    hold: tuple[float | None, ...]
+    right: tuple[float | None, ...]
+
+
+class Holdings(NamedTuple):
+    """One classifier's answers against gamma. The feature that matters most comes first."""
+
+    features: Mapping[str, Holding]
+    together: Holding
+    declared: Holding | None
+
+
+class Analysis(NamedTuple):
+    """The findings. ``features`` is ranked by NCC2's conclusions lost, with the unused last."""
+
+    run: Run
+    gammas: tuple[float, ...]
+    focus: int
+    """The place of the gamma that the findings speak of: the run's, if it has one."""
+    classifiers: Mapping[str, Holdings]
+    """The leader comes first."""
+    predictors: Mapping[str, Predictor | None]
+    """For each incomplete feature, and for the class if some rows lack it."""
+    unlabelled: Unlabelled | None
+    all_mar: Scenario
+    features: list[Scenario]
+    all_non_mar: Scenario
+    declared: Scenario | None
+    notices: tuple[str, ...]
+
+
+def mar_sensitivity(table: Table, settings: Settings, progress: Progress | None = None) -> Analysis:
+    """Cross-validate every scenario on the same folds.
+
+    Automatic caution is chosen with everything MAR and then held, so that the doubts are all that
+    differs. A gap that is taken as a value is no gap here.
+    """
+    experiments = Experiments(table, settings._replace(declarations=None, gamma=None))
+    settings = settings._replace(classifiers=experiments.settings.classifiers)
+    settings = settled(settings, table.schema, experiments.class_sizes)
+    learners = _subjects(settings)
+    gaps = np.where(experiments.study.assumptions.gap_valued, 0, experiments.gaps)
+    none, every = np.zeros(len(gaps), bool), gaps > 0
+    joint = {"everything MAR": NonMar(none, none), "all non-MAR": NonMar(every, every)}
+    if (declared := assumptions_of(settings, table.schema)).declares:
+        joint["as declared"] = declared.non_mar
+    scenarios = Scenarios(list(joint.values()), np.flatnonzero(gaps))
+    focus = settings.gamma or _USUAL_GAMMA
+    gammas = tuple(sorted({*map(float, _GAMMAS), focus}))
+
+    def work(stack: Stack) -> Tally:
+        sets, (_, counts, rows) = CredalSets(stack, scenarios), stack.shared(induced)
+        tally = _scored(sets.at(settings.gamma), stack.truth, rows.experiment)
+        tally.add((_TOPIC, "used"), scenarios.reach(counts.used).sum(axis=0))
+        for learner in learners:
+            if learner.name == NCC2:
+                held, is_used = holding_sets(sets, stack.truth, gammas), counts.used.sum(axis=0) > 0
+            else:
+                held, is_used = holding_labels(learner, stack, scenarios, gammas)
+            tally.add((learner.name, "held"), held)
+            tally.add((learner.name, "used"), scenarios.reach(is_used).astype(int))
+        return tally
+
+    tally = Tally()
+    for batch in experiments.over_folds(work, progress):
+        tally.merge(batch)
+    run = experiments.run("mar-sensitivity")._replace(settings=settings)
+    incomplete = list(itertools.compress(table.schema.names, gaps))
+    n_gaps = [
+        *(gaps[training | testing].sum() for training, testing in joint.values()),
+        *gaps[every],
+    ]
+    lines = _lines(tally, [*joint, *incomplete], n_gaps, run)
+    all_mar, all_non_mar, *as_declared = lines[: len(joint)]
+    holdings = {
+        learner.name: _holdings(tally.summed(learner.name), incomplete, run, gammas.index(focus))
+        for learner in learners
+    }
+    unlabelled = len(table.labels) - run.rows
+    right = {name: int(tally.sums[name, "held"][1, 0, 0]) for name in holdings if name != NCC2}
+    accuracy = {name: count / run.rows / run.repeats for name, count in right.items()}
+    return Analysis(
+        run=run,
+        gammas=gammas,
+        focus=gammas.index(focus),
+        classifiers=holdings,
+        predictors=_predictors(table, experiments.study.sample, scenarios.incomplete),
+        unlabelled=Unlabelled.of(unlabelled, run.class_sizes, accuracy) if unlabelled else None,
+        all_mar=all_mar,
+        features=sorted(lines[len(joint) :], key=lambda line: (not line.used, -(line.lost or 0))),
+        all_non_mar=all_non_mar,
+        declared=as_declared[0] if as_declared else None,
+        notices=(*experiments.notices, *(settings.declarations or Declarations()).notices),
+    )
+
+
+def _subjects(settings: Settings) -> list[Learner[Any]]:
+    """Return the classifiers that are named, or else NBC."""
+    by_name = {learner.name: learner for learner in learners_of(settings)}
+    for name in settings.classifiers:
+        if name != NCC2 and not by_name[name].has_own_posteriors:
+            raise OptionError(
+                Flag("--classifier", name),
+                " gives no probabilities of its own, so gamma can't be varied for it. Choose "
+                "nbc, ncc2, evidence or another classifier with probabilities.",
+            )
+    return [by_name[name] for name in settings.classifiers or (NBC,)]
+
+
+def _scored(sets: Bools, truth: Ints, experiment: Ints) -> Tally:
+    """Score sets by scenario, row and class. The tally has a column for each scenario."""
+    n_experiments, n_classes = int(experiment[-1]) + 1, sets.shape[2]
+    metrics = {key: m.by_fold for key, m in METRICS.items() if m.by_fold and m.needs <= {"sets"}}
+    was_single = set_sizes(sets[0]) == 1
+    ratios, lost = [], []
+    for part in blocks(len(sets), len(truth)):
+        n_scenarios = len(sets[part])
+        rows = Scored(
+            Answer(sets=sets[part].reshape(-1, n_classes)),
+            np.tile(truth, n_scenarios),
+            n_classes,
+            experiment=(np.arange(n_scenarios)[:, None] * n_experiments + experiment).ravel(),
+        )
+        ratios.append([by_fold(rows) for by_fold in metrics.values()])
+        lost.append((was_single & ~rows.single.reshape(n_scenarios, -1)).sum(axis=1))
+
+    tally = Tally()
+    tally.add((_TOPIC, "lost"), np.concatenate(lost))
+    for key, parts in zip(metrics, zip(*ratios, strict=True), strict=True):
+        fields = (np.concatenate(field) for field in zip(*parts, strict=True))
+        tally.append((_TOPIC, key), Ratio(*(field.reshape(len(sets), -1).T for field in fields)))
+    return tally
+
+
+def _lines(tally: Tally, names: list[str], gaps: Sequence[int], run: Run) -> list[Scenario]:
+    keys = [key for key in METRICS if (_TOPIC, key) in tally]
+    estimates = {key: tally.by_class(_TOPIC, key, pool=run.groups is not None) for key in keys}
+    lost, used = tally.sums[_TOPIC, "lost"] / run.repeats, tally.sums[_TOPIC, "used"]
+    return [
+        Scenario(
+            name=name,
+            gaps=int(gaps[i]),
+            indicators={key: by_scenario[i] for key, by_scenario in estimates.items()},
+            lost=None if gaps[i] and not used[i] else float(lost[i]),
+            used=int(used[i]),
+        )
+        for i, name in enumerate(names)
+    ]
+
+
+def _holdings(sums: Mapping[str, Any], features: list[str], run: Run, focus: int) -> Holdings:
+    """Turn one classifier's counts, over all rows and runs, into shares."""
+    held, right = sums["held"].swapaxes(1, 2).tolist()
+    answers, undefined = run.rows * run.repeats, (None,) * len(held[0])
+    found = [
+        Holding(
+            tuple(count / answers for count in held[i]),
+            tuple(a / b if b else None for a, b in zip(right[i], held[i], strict=True)),
+        )
+        if is_used or (i < 2 and not features) or not i
+        else Holding(undefined, undefined)
+        for i, is_used in enumerate(sums["used"].tolist())
+    ]
+    first = len(found) - len(features)
+    order = sorted(
+        range(first, len(found)), key=lambda i: (not sums["used"][i], held[i][focus], sum(held[i]))
+    )
+    return Holdings(
+        features={features[i - first]: found[i] for i in order},
+        together=found[1],
+        declared=found[2] if first > 2 else None,
+    )
+
+
+def _predictors(table: Table, sample: Sample, incomplete: Ints) -> dict[str, Predictor | None]:
+    """Find what predicts each feature's gaps in the rows with a class, and the class's in all."""
+    names, found = table.schema.names, {}
+    if len(incomplete):
+        gaps = np.column_stack([is_missing(sample.columns[j]) for j in incomplete])
+        best = best_predictors(gaps, sample, names, training_groups(table))
+        found = dict(zip((names[j] for j in incomplete), best, strict=True))
+    if (unlabelled := table.labels == MISSING).any():
+        every_row = sample._replace(columns=tuple(column.values for column in table.features))
+        groups = None if table.groups is None else table.groups.values - MISSING
+        (found[table.schema.target.name],) = best_predictors(
+            unlabelled[:, None], every_row, names, groups
+        )
+    return found

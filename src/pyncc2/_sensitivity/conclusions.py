@@ -1,0 +1,176 @@
+"""A sensitivity analysis in sentences. None says that a feature is safe unless it was tested."""
+
+import math
+from collections.abc import Iterator, Mapping
+
+from pyncc2._learners.registry import JNCC2, learners_of
+from pyncc2._reports import methods
+from pyncc2._reports.layout import amount
+from pyncc2._sensitivity.analysis import Analysis
+from pyncc2._sensitivity.predictors import FALSE_ALARMS, Predictor
+from pyncc2._version import __version__
+from pyncc2._words import joined, listing, plural, show
+
+_MOST_NAMED = 5
+
+
+def whose(classifier: str) -> str:
+    """Name a classifier as the owner of its answers."""
+    return f"{classifier.upper()}'s" if classifier in JNCC2 else f"the {classifier} classifier's"
+
+
+def findings(result: Analysis) -> Iterator[str]:
+    """Say what was found, of the leading classifier."""
+    if result.features:
+        yield from _holding(result)
+        yield from _untested(result)
+    elif not any(result.run.gaps):
+        if result.unlabelled:
+            yield "No feature has a missing value in a row with a class."
+        else:
+            yield "No feature has a missing value, so no conclusion rests on MAR."
+    if names := result.run.settings.gap_as_value:
+        yield f"Not tested, since a gap there is taken as a value: {listing(names, _MOST_NAMED)}."
+    if result.unlabelled:
+        yield _unlabelled(result)
+    if result.predictors:
+        yield _yardstick(result)
+
+
+def _holding(result: Analysis) -> Iterator[str]:
+    name, holdings = next(iter(result.classifiers.items()))
+    gamma, (hold, right) = result.gammas[result.focus], holdings.together
+    if (share := hold[result.focus]) is None:
+        return
+    sentence = (
+        f"If some values of every feature may be {gamma:g} times as likely to go unrecorded as "
+        f"others (gamma {gamma:g}), {share:.1%} of {whose(name)} answers hold."
+    )
+    if share:
+        sentence += (
+            f" Of those {right[result.focus]:.1%} are right, against {right[0]:.1%} under MAR."
+        )
+    yield f"{sentence} With no limit, {hold[-1]:.1%} hold."
+    feature, (alone, _) = next(iter(holdings.features.items()))
+    if len(holdings.features) > 1 and alone[-1] != alone[0]:
+        yield (
+            f"The most rests on {feature}: with only its gaps in doubt, {alone[result.focus]:.1%} "
+            f"hold at gamma {gamma:g}, and {alone[-1]:.1%} with no limit."
+        )
+
+
+def _untested(result: Analysis) -> Iterator[str]:
+    run, (name, holdings) = result.run, next(iter(result.classifiers.items()))
+    never = [feature for feature, line in holdings.features.items() if line.hold[0] is None]
+    causes: dict[str, list[str]] = {}
+    for feature in never:
+        cause = f"having no part in {whose(name)} answers"
+        if name in JNCC2 and run.dropped[feature] == run.experiments:
+            cause = "having one value or one bin in every training set"
+        elif name in JNCC2 and run.settings.select_features:
+            cause = "not being selected in any training set"
+        causes.setdefault(cause, []).append(feature)
+    for cause, features in causes.items():
+        yield (
+            f"Never used, for {cause}: {listing(features, _MOST_NAMED)}. This run can't tell what "
+            "rests on those gaps, and does not show that they are harmless."
+        )
+    if any(f.size == 1 for f in run.schema.features if f.name in never):
+        yield "Where the gap itself may be telling, as if only 'yes' is noted, try --gap-as-value."
+
+
+def _unlabelled(result: Analysis) -> str:
+    run, found = result.run, result.unlabelled
+    assert found is not None
+    name = next(iter(result.classifiers))
+    label = run.positive or run.schema.classes[0]
+    ranges = {f"the share of {show(label)}": found.class_shares[run.schema.classes.index(label)]}
+    if name in found.accuracy:
+        ranges[f"{whose(name)} accuracy"] = found.accuracy[name]
+    spans = [
+        f"{what} could be from {low:.1%} to {high:.1%}" for what, (low, high) in ranges.items()
+    ]
+    return (
+        f"No class is known for {found.rows:,} of the {found.total:,} rows. Every figure here "
+        "leaves them out as if at random, and gamma does not test that. Over all the rows, "
+        f"{joined(spans)}."
+    )
+
+
+def strongest_first(predictors: Mapping[str, Predictor | None]) -> list[tuple[str, Predictor]]:
+    """Return the predictors that were found, ranked by their lower limits."""
+    found = [(name, best) for name, best in predictors.items() if best]
+    return sorted(found, key=lambda item: -item[1].at_least)
+
+
+def _yardstick(result: Analysis) -> str:
+    if not (found := strongest_first(result.predictors)):
+        return (
+            "No observed feature predicts any gaps beyond chance. That does not show them to be "
+            "random, since they may depend on the missing values themselves."
+        )
+    rank = {name: i for i, name in enumerate(next(iter(result.classifiers.values())).features)}
+    found.sort(key=lambda item: rank.get(item[0], -1))
+    cases = [
+        f"those of {name} by {best.feature}, at an odds ratio of {best.odds_ratio:,.1f} "
+        f"(at least {best.at_least:,.1f})"
+        for name, best in found[:2]
+    ]
+    more = (
+        f" {plural(len(found) - 2, 'more feature')} with gaps had a predictor." if found[2:] else ""
+    )
+    return f"To compare gamma with, observed features predict gaps: {'; '.join(cases)}.{more}"
+
+
+def about_ncc2(result: Analysis) -> Iterator[str]:
+    """Say what NCC2's table shows, and where it may understate."""
+    run = result.run
+    if result.all_non_mar.used and (top := result.features[0]).lost:
+        yield (
+            f"NCC2 loses most on {top.name}: {amount(top.lost)} of the {run.rows:,} rows lose "
+            "their single class if its gaps are not random."
+        )
+    if partly := [line for line in result.features if 0 < line.used < run.experiments]:
+        named = ", ".join(f"{show(line.name)} in {line.used:,}" for line in partly[:_MOST_NAMED])
+        if len(partly) > _MOST_NAMED:
+            named += f" and {len(partly) - _MOST_NAMED:,} more"
+        yield (
+            f"Used in only some of the {run.experiments:,} training sets: {named}. In the others "
+            "nothing could be lost, so NBC's and NCC2's figures may understate what rests on "
+            "those gaps."
+        )
+
+
+def methods_paragraph(result: Analysis) -> Iterator[str]:
+    """Describe the analysis for a paper."""
+    run = result.run
+    yield from methods.cross_validation_design(run)
+    if result.unlabelled:
+        yield (
+            f"We excluded {plural(result.unlabelled.rows, 'row')} with no known class, which "
+            "assumes that being without one is unrelated to the class; that was not varied."
+        )
+    if not result.features:
+        return
+    learners = {learner.name: learner for learner in learners_of(run.settings)}
+    subjects = [
+        name.upper() if name in JNCC2 else learners[name].method for name in result.classifiers
+    ]
+    finite = [gamma for gamma in result.gammas if gamma < math.inf]
+    yield (
+        f"With pyncc2 {__version__}, we assessed how far the answers of {joined(subjects)} rest on "
+        f"the {plural(sum(line.gaps for line in result.features), 'missing value')}, in "
+        f"{plural(len(result.features), 'feature')}, being missing at random. Within a class, the "
+        "odds of going unrecorded were allowed to differ between a feature's values by a factor "
+        f"of at most gamma, from 1 (missing at random) to {finite[-1]:g} and without limit, both "
+        "in the training rows and in the rows to classify. We did this for each feature alone and "
+        "for all together, with numbers in fixed bands, and with the gaps of different features "
+        "taken as unrelated within a class. An answer held if no such mechanism could make "
+        "another class as good. We report the share of the held-out answers that held, and the "
+        "share of those that were right, over all rows and runs; these leave out sampling error."
+    )
+    yield (
+        "As a benchmark for gamma, we sought for each feature the greatest odds ratio of being "
+        "missing between two levels, or thirds, of another feature, and report it where a "
+        f"likelihood-ratio test passed a Bonferroni level of {FALSE_ALARMS:g}."
+    )
