@@ -111,7 +111,7 @@ def test_an_own_gaps_factor_is_that_of_the_worst_corner(gamma):
     q_c, q_d = np.random.default_rng(1).dirichlet(np.ones(5), (2, 30))
     odds = np.array([*itertools.product([1, gamma], repeat=5)]).T
     expected = (q_c @ odds / (q_d @ odds)).min(axis=1)
-    assert formulas.own_gap_factor(q_c, q_d, gamma) == pytest.approx(expected)
+    assert formulas.own_gap_factor(q_c.T, q_d.T, gamma) == pytest.approx(expected)
 
 
 def test_a_gap_that_went_by_the_class_in_training_may_tell_the_class():

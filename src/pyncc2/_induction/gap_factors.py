@@ -83,10 +83,10 @@ class GapShares(NamedTuple):
         tables = [np.zeros((1, n_classes, n_classes))]
         for slots, q, rates, floor in self.own_gaps:
             for part in blocks(len(q), n_classes * q[0:1].size):
-                gammas = by_slot[slots[part], None]
-                q_c, q_d = q[part, :, None], q[part, None]
-                by_value = formulas.own_gap_factor(q_c, q_d, gammas[:, None, None])
-                table = np.log(np.minimum(by_value, formulas.class_gap_factor(rates[part], gammas)))
+                gammas, chances = by_slot[slots[part]], q[part].T.copy()
+                by_value = formulas.own_gap_factor(chances[:, None], chances[:, :, None], gammas).T
+                by_class = formulas.class_gap_factor(rates[part], gammas[:, None])
+                table = np.log(np.minimum(by_class, by_value))
                 if gamma is None and floor is not None:
                     table = np.minimum(table, floor[part])
                 tables.append(table)

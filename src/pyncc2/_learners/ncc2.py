@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pyncc2._arrays import Floats, set_sizes
+from pyncc2._doubts.identifiers import identifiers
 from pyncc2._errors import Flag, OptionError
 from pyncc2._induction.bounds import posterior_bounds
 from pyncc2._induction.counts import Rows
@@ -24,11 +25,11 @@ from pyncc2._learners.counting import (
 )
 from pyncc2._learners.protocol import Learner
 from pyncc2._learners.query import Query
+from pyncc2._learners.registry import JNCC2
 from pyncc2._learners.stack import Stack
 from pyncc2._learners.training import Training
 from pyncc2._options.settings import Settings, settings_of
-from pyncc2._table.identifiers import identifiers
-from pyncc2._table.table import Schema, Table
+from pyncc2._table.table import Aside, Schema, Table
 from pyncc2._words import listing, show, typed
 
 _VAGUE_FROM = 0.05  # of all rows
@@ -157,7 +158,7 @@ class NaiveCredal(Learner[Counted]):
                     f"{share}, the likeliest class has a zero count (in {listing(features, 3)}), "
                     f"so it rules no class out. {remedy} softens that."
                 )
-        return found
+        return found if settings.leader in JNCC2 else [*map(Aside, found)]
 
 
 def bounds(model: Counted, query: Query) -> tuple[Floats, Floats]:

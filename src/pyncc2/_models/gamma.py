@@ -46,17 +46,22 @@ def own_gap_factor(q_c: Floats, q_d: Floats, gamma: Floats | float) -> Floats:
     """Return the factor for a row's own gap, from each value's chance in classes c and d.
 
     It is the least, over 1 <= g(v) <= gamma, of sum g(v) q(v | c) / sum g(v) q(v | d). The least
-    has g = gamma on the values of lowest q(v | c) / q(v | d). The values are the last axis.
+    has g = gamma on the values whose q(v | c) / q(v | d) is below it, so each trial gives a better
+    one until it is exact (Dinkelbach 1967). The values are the first axis.
 
     >>> own_gap_factor(np.array([0.75, 0.25]), np.array([0.25, 0.75]), 3).round(9).item()
     0.6
     """
     u = np.maximum(1 / gamma, _TINY)
-    q_c, q_d = np.broadcast_arrays(q_c, q_d)
-    order = np.argsort(q_c / np.maximum(q_d, _TINY), axis=-1)
-    in_c, in_d = (np.take_along_axis(q, order, -1).cumsum(axis=-1) for q in (q_c, q_d))
-    least: Floats = ((u + (1 - u) * in_c) / (u + (1 - u) * in_d)).min(axis=-1, initial=1)
-    return least
+    ratios = q_c / np.maximum(q_d, _TINY)
+    least: Floats = np.ones(ratios.shape[1:])
+    while True:
+        is_low = (ratios < least).astype(float)
+        in_c, in_d = (np.einsum("v...,v...->...", is_low, q) for q in (q_c, q_d))
+        trial = (u + (1 - u) * in_c) / (u + (1 - u) * in_d)
+        if not (trial < least).any():
+            return least
+        least = np.minimum(least, trial)
 
 
 def gap_rates(gaps: Ints, rows: Ints) -> Floats:
@@ -73,7 +78,8 @@ def gap_rates(gaps: Ints, rows: Ints) -> Floats:
     excess, variance = gaps - rows * pooled, rows * pooled * (1 - pooled) * (1 - rows / total)
     share = (gaps + 0.5) / (rows + 1)
     further_out = share * np.exp(np.sign(excess) * np.sqrt((1 - share) / (gaps + 0.5)))
-    return np.where(np.abs(excess) - 0.5 > 2 * np.sqrt(variance), further_out, pooled)
+    rates: Floats = np.where(np.abs(excess) - 0.5 > 2 * np.sqrt(variance), further_out, pooled)
+    return rates
 
 
 def class_gap_factor(rates: Floats, gamma: Floats | float) -> Floats:
