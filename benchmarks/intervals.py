@@ -1,6 +1,6 @@
 """Print how often the 95% intervals of test and cv cover the truth, on simulated tables.
 
-The truth is the figure that the model learnt from all the training rows reaches on 40,000 fresh
+The truth is the figure that the model learnt from all the training rows reaches on 20,000 fresh
 rows. The features are related and have gaps, so naive Bayes is wrong about them, as in real tables.
 An existing score, a noisy risk, is judged beside the classifiers.
 """
@@ -16,7 +16,7 @@ from common import print_table
 
 import pyncc2
 
-POPULATION = 40_000
+POPULATION = 20_000
 OF_THE_LEADER = (
     *("accuracy", "sensitivity", "specificity", "ppv", "npv", "auc", "brier", "log_loss"),
     *("calibration_slope", "calibration_intercept", "observed_expected", "net_benefit", "cost"),

@@ -141,6 +141,7 @@ def test_the_difference_in_auc_has_delongs_variance():
     lead = wins[0] - wins[1]
     variance = sum(lead.mean(axis).var(ddof=1) / lead.shape[1 - axis] for axis in (0, 1))
     found = differences.auc(first, second)
+    assert variance == pytest.approx(0.00114350614695)  # as Delong_test of MLstatkit 0.1.91 gives
     assert found.value == pytest.approx(lead.mean())
     assert found.high - found.value == pytest.approx(1.959964 * np.sqrt(variance))
 

@@ -18,7 +18,6 @@ from pyncc2._learners.registry import JNCC2, NBC
 from pyncc2._models.decision import log_ambiguity, posteriors
 
 if TYPE_CHECKING:
-    from pyncc2._jobs.bounds import Bounds
     from pyncc2._jobs.cohorts import Cohort
 
 Indicators = Mapping[str, Estimate]
@@ -110,7 +109,6 @@ class Outcome(NamedTuple):
     """The message of each of the user's classifiers that failed. No other field has them."""
     classified: Classified | None = None
     """The rows and their answers. ``cv`` has them only if they were asked for."""
-    bounds: "Bounds | None" = None
 
     figures: Mapping[str, Figures] = {}
     """Empty in ``predict``, as all the fields below are."""
