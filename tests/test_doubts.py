@@ -132,6 +132,12 @@ def test_two_repeated_identifiers_are_a_question_unless_they_agree():
     assert read(rows.assign(doctor_id=rows.patient + 500)).origin.options.group == "patient"
 
 
+def test_visits_are_told_by_their_numbers_alone():
+    rows = study(x=np.arange(1, 41).repeat(3))
+    assert read(rows).origin.options.group == "x"
+    assert read(study(PT=RNG.integers(10, 25, N), site_id=range(4))).groups is None
+
+
 def test_categories_are_no_groups():
     kinds = RNG.integers(0, 14, N)
     for cells in ([f"C{10 + 3 * k}" for k in kinds], [f"{chr(97 + k)}town" for k in kinds], kinds):

@@ -192,7 +192,7 @@ def words_among_numbers(inquiry: Inquiry, content: Content) -> Content:
 
 
 def leading_zeros(inquiry: Inquiry, content: Content) -> Content:
-    """Recurring numbers of one length with leading zeros, as 0412, are codes. Others are padded."""
+    """Recurring numbers with leading zeros, as 0412, are codes. Others are padded."""
     name, counts = content.name, content.counts
     if not inquiry.may_change(name) or content.words or content.raw.kind == "nominal":
         return content
@@ -200,7 +200,7 @@ def leading_zeros(inquiry: Inquiry, content: Content) -> Content:
         return content
     counts = content.spelled.counts
     lengths, lone = set(map(len, counts)), sum(size == 1 for size in counts.values())
-    if len(lengths) == 1 and min(lengths) > 2 and 3 * lone <= len(counts) < content.filled / 2:
+    if min(lengths) > 2 and 3 * lone <= len(counts) < content.filled / 2:
         inquiry.changed(name, "numbers with leading zeros are read as codes", show(padded[1]))
         return content.of_column(content.raw._replace(kind="nominal"))
     inquiry.tell(

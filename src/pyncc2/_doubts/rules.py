@@ -7,7 +7,7 @@ such a function and put it in ``RULES``. Rules run in the order of the list.
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from pyncc2._doubts import cells, columns, copies, dates, identifiers, layout, new_rows, quantities
+from pyncc2._doubts import cells, columns, copies, dates, groups, identifiers, layout, new_rows, quantities
 from pyncc2._doubts.inquiry import Inquiry, QuestionsError
 from pyncc2._errors import DataError, Flag
 from pyncc2._table import limits
@@ -70,14 +70,14 @@ RULES = (
     OnCells(cells.ticked_options),
     OnCells(cells.synonyms, on_class=True),
     OnTable(columns.repeating_forms),
-    OnTable(identifiers.repeated_identifiers),
+    OnTable(groups.repeated_identifiers),
     OnTable(identifiers.record_numbers),
     OnTable(columns.far_codes),
     OnTable(columns.two_numbers),
     OnTable(columns.few_whole_numbers),
     OnTable(columns.class_under_other_names),
     OnTable(columns.lone_class),
-    OnTable(identifiers.repeats_in_testing, testing=True),
+    OnTable(groups.repeats_in_testing, testing=True),
     OnTable(copies.copies, testing=True),
     OnNewRows(new_rows.other_units),
     OnNewRows(new_rows.mostly_unknown),
@@ -127,7 +127,7 @@ class Checker:
             draft.missing.check_names(raw.path)
         found = inquiry.close(QuestionsError if is_training else DataError)
 
-        notices = [*raw.skipped, *draft.roles.notices, *found, *map(Aside, raw.notices)]
+        notices = [*raw.skipped, *draft.roles.notices, *found, *raw.notices]
         if is_training:
             limits.check_size(table.schema, raw.path)
             notices = notices if raw.declared else [Aside(draft.description(table)), *notices]

@@ -1,0 +1,213 @@
+"""Rules on identifiers that repeat, as a patient's number does over several visits."""
+
+import math
+import re
+
+import numpy as np
+
+from pyncc2._arrays import MISSING, Bools, Ints, Values, distinct_values, is_missing
+from pyncc2._doubts.copies import fingerprints
+from pyncc2._doubts.identifiers import IDENTIFIER
+from pyncc2._doubts.inquiry import Flags, Inquiry
+from pyncc2._doubts.names import names_people, names_units
+from pyncc2._errors import Flag
+from pyncc2._table.labels import parse_number
+from pyncc2._table.table import Attribute, Column, Table
+from pyncc2._table.typer import Draft
+from pyncc2._words import joined, plural, show
+
+_FEWEST_GROUPS = 10
+_FEWEST_SERIALS = 20
+_SMALL_GROUP = 12
+_LUCK = 1e-8
+# Without a telling name, only so much is looked at. That keeps the cost linear.
+_MOST_ROWS, _MOST_COLUMNS = 20_000, 30
+
+
+def repeated_identifiers(inquiry: Inquiry, table: Table, draft: Draft) -> Table | None:
+    """A repeated identifier, ignored or not, becomes --group. Two of them are a question.
+
+    It is told by its name, by serial labels such as P01, or by other columns that it fixes.
+    """
+    found, given = _candidates(inquiry, table, draft), table.origin.options.group
+    if not found or found.keys() == set(table.schema.names):
+        return None
+    first, rivals = next(iter(found)), _different(found)
+    if given is None and (inquiry.declared or len(rivals) > 1):
+        counts = joined([f"{show(name)} ({_count(found[name])})" for name in rivals])
+        what = "look like repeated identifiers" if rivals[1:] else "looks like a repeated identifier"
+        inquiry.ask(
+            None,
+            f"{inquiry.path}: {counts} {what}. Rows that belong together flatter every figure if "
+            "they are spread over folds.",
+            *((Flag("--group", n), f"to keep the rows of one {show(n)} together") for n in rivals),
+            (Flags.of("--keep", [*found]), "if the rows are independent"),
+            flatters=True,
+        )
+    if inquiry.declared:
+        return None
+    for name in found.keys() & table.schema.names:
+        inquiry.leave_out(name, IDENTIFIER)
+    table = table.without(found, draft.cells_of)
+    if given is not None:
+        return table
+    inquiry.reasons.pop(first, None)
+    inquiry.tell(
+        f"{inquiry.path}: {show(first)} repeats ({_count(found[first])}), so the rows of each "
+        f"share a fold, as with {Flag('--group', first).as_typed()}."
+    )
+    return _grouped(table, draft.names_in(draft.names.index(first)))
+
+
+def repeats_in_testing(inquiry: Inquiry, table: Table, draft: Draft) -> Table | None:
+    """The --id of testing rows becomes their --group if it repeats, for the intervals."""
+    j = draft.roles.id
+    if not draft.roles.expected or table.groups is not None or j is None:
+        return None
+    name, column = draft.names[j], draft.names_in(j)
+    if not inquiry.may_change(name) or (codes := _repeating(column, is_named=True)) is None:
+        return None
+    inquiry.tell(
+        f"{inquiry.path}: {show(name)} repeats ({_count(codes)}), so the rows of each count once "
+        "in intervals."
+    )
+    return _grouped(table, column)
+
+
+def _grouped(table: Table, column: Column) -> Table:
+    """Group the rows by a column. A row with a gap there is a group of its own."""
+    name, labels = column.attribute.name, column.attribute.labels or ()
+    codes, gaps = column.values.copy(), np.flatnonzero(column.missing)
+    codes[gaps] = len(labels) + np.arange(len(gaps))
+    labels += tuple(map(table.place, gaps.tolist()))
+    origin = table.origin._replace(options=table.origin.options._replace(group=name))
+    return table._replace(origin=origin, groups=Column(Attribute(name, labels), codes))
+
+
+def _count(codes: Ints) -> str:
+    seen = codes[codes != MISSING]
+    return f"{len(distinct_values(seen)):,} values in {plural(len(seen), 'row')}"
+
+
+def _candidates(inquiry: Inquiry, table: Table, draft: Draft) -> dict[str, Ints]:
+    """Return the codes of each column that may name groups, in the order of the file."""
+    features, roles = {c.attribute.name: c for c in table.features}, draft.roles
+    named: dict[str, Ints] = {}
+    unnamed: dict[str, Ints] = {}
+    for j, name in enumerate(draft.names):
+        is_named = j == roles.id or names_units(name)
+        is_near_an_end = j < _MOST_COLUMNS or j >= len(draft.names) - 5
+        is_aside = name in table.spare and inquiry.reasons.get(name, IDENTIFIER) == IDENTIFIER
+        has_a_role = j == roles.group or j in roles.scores or (j in draft.forced and not names_people(name))
+        if has_a_role or inquiry.is_kept(name) or not (is_named or is_near_an_end):
+            continue
+        if name in features and not inquiry.has_changed(name):
+            column = features[name]
+        elif name in features or is_aside:
+            column = draft.names_in(j)
+        else:
+            continue
+        if (codes := _repeating(column, is_named=is_named)) is None:
+            continue
+        if inquiry.declared and len(distinct_values(codes)) >= 0.9 * len(codes):
+            continue  # so few repeats flatter nothing
+        if is_named:
+            named[name] = codes
+        elif _are_serials(column, codes) or _fixes_others(name, codes, table):
+            unnamed[name] = codes
+    # What is measured once for each patient repeats with the patient, and names nobody.
+    return named or _finest(unnamed)
+
+
+def _repeating(column: Column, *, is_named: bool) -> Ints | None:
+    """Return a column's codes if it has many values, of which some repeat."""
+    name, labels, _ = column.attribute
+    are_people = names_people(name) and all(re.search("[0-9]", label) for label in labels or ())
+    fewest, codes = 3 if are_people else _FEWEST_GROUPS, column.values
+    if labels is None:
+        head = column.values[:2000]
+        if column.has_fraction() or not (is_named or 40 * len(distinct_values(head)) >= len(head)):
+            return None
+        codes = np.where(column.missing, MISSING, np.unique(codes, return_inverse=True)[1])
+    elif len(labels) < fewest or any("." in label and parse_number(label) for label in labels[:50]):
+        return None
+    sizes = np.bincount(codes[codes != MISSING])
+    distinct, n_rows = np.count_nonzero(sizes), int(sizes.sum())
+    if distinct < fewest or 2 * n_rows <= len(codes) or sizes.max() > n_rows / (1.5 if are_people else 3):
+        return None
+    return codes if distinct < (1 if is_named else 0.95) * n_rows else None
+
+
+def _come_in_runs(codes: Ints) -> bool:
+    return bool(np.count_nonzero(np.diff(codes)) + 1 == len(distinct_values(codes)))
+
+
+def _are_serials(column: Column, codes: Ints) -> bool:
+    """Tell many small groups with labels such as P01, or numbered from 1 one after another."""
+    n_groups, labels = int(codes.max()) + 1, column.attribute.labels
+    if n_groups < _FEWEST_SERIALS or len(codes) > _SMALL_GROUP * n_groups:
+        return False
+    if labels is None:
+        return bool(column.values[0] == 1 and np.isin(np.diff(column.values), (0, 1)).all())
+    prefixes = {label.rstrip("0123456789") if label[-1:].isdigit() else "" for label in labels}
+    return len(prefixes) == 1 and "" not in prefixes
+
+
+def _fixes_others(name: str, codes: Ints, table: Table) -> bool:
+    """Tell whether rows with one value agree in the class, or in features, far beyond luck."""
+    others = [c.values for c in table.features[:_MOST_COLUMNS] if c.attribute.name != name]
+    rows = np.flatnonzero(codes != MISSING)[:_MOST_ROWS]
+    if not others or np.bincount(codes[rows]).max() > len(rows) / 8:
+        return False
+    rows = rows[np.argsort(codes[rows], kind="stable")]
+    is_same, in_runs = np.diff(codes[rows]) == 0, _come_in_runs(codes)
+    # Rows that are copies agree in everything, so they count for nothing.
+    is_twin = is_same & (np.diff(fingerprints([values[rows] for values in others])) != 0)
+    if _is_fixed(table.labels[rows], is_twin, ~is_same, may_be_sorted=in_runs):
+        return True
+    return sum(_is_fixed(values[rows], is_twin, ~is_same) for values in others) >= 2 - in_runs
+
+
+def _is_fixed(values: Values, within: Bools, between: Bools, *, may_be_sorted: bool = False) -> bool:
+    """Tell whether values stay the same from row to row ``within`` groups, and not ``between``.
+
+    A measurement also fixes what is computed from it. That moves one way between its values,
+    and not up and down at random.
+    """
+    is_seen = ~is_missing(values)
+    steps, is_known = np.diff(values), is_seen[1:] & is_seen[:-1]
+    inner, outer = steps[within & is_known], steps[between & is_known]
+    if not len(inner) or not len(outer) or np.count_nonzero(inner) > 0.03 * len(inner):
+        return False
+    shares = np.unique(values[is_seen], return_counts=True)[1] / np.count_nonzero(is_seen)
+    agreeing = float(shares @ shares)
+    is_beyond_luck = len(inner) * math.log(agreeing) < math.log(_LUCK)
+    is_arbitrary = may_be_sorted or min(np.mean(outer > 0), np.mean(outer < 0)) >= (1 - agreeing) / 4
+    return bool(is_beyond_luck and is_arbitrary and np.mean(inner != 0) <= 0.03 * (1 - agreeing))
+
+
+def _finest(found: dict[str, Ints]) -> dict[str, Ints]:
+    """Drop the candidates that another with more values fixes."""
+    sizes = {name: len(distinct_values(codes)) for name, codes in found.items()}
+    return {
+        name: codes
+        for name, codes in found.items()
+        if not any(sizes[other] > sizes[name] and _fixes(found[other], codes) for other in found)
+    }
+
+
+def _different(found: dict[str, Ints]) -> list[str]:
+    """Return the first of each set of candidates that group the rows in the same way."""
+    names: list[str] = []
+    for name, codes in found.items():
+        is_new = not any(_fixes(codes, found[old]) and _fixes(found[old], codes) for old in names)
+        if is_new and len(names) < 5:
+            names.append(name)
+    return names
+
+
+def _fixes(codes: Ints, others: Ints) -> bool:
+    seen = (codes != MISSING) & (others != MISSING)
+    value_of = np.zeros(codes.max() + 1, others.dtype)
+    value_of[codes[seen]] = others[seen]
+    return bool((value_of[codes[seen]] == others[seen]).all())
