@@ -1,4 +1,4 @@
-"""Measure the rules on tables that have no fault: false alarms, what they change, and their cost."""
+"""Measure the rules on sound tables: false alarms, what they change, and their cost."""
 
 import argparse
 import random

@@ -67,7 +67,7 @@ def stand_alone(columns: Sequence[Values], prints: Prints, asked: Ints) -> Bools
 
 
 def twins_by_luck(columns: Sequence[Values]) -> Floats:
-    """Return how many other rows would equal each of these if features were independent in a class."""
+    """Return how many other rows would equal each, if features were independent in a class."""
     labels = columns[-1].astype(np.intp)
     sizes = np.bincount(labels)[labels]
     expected: Floats = sizes.astype(float) - 1

@@ -35,7 +35,9 @@ def repeated_identifiers(inquiry: Inquiry, table: Table, draft: Draft) -> Table 
     first, rivals = next(iter(found)), _different(found)
     if given is None and (inquiry.declared or len(rivals) > 1):
         counts = joined([f"{show(name)} ({_count(found[name])})" for name in rivals])
-        what = "look like repeated identifiers" if rivals[1:] else "looks like a repeated identifier"
+        what = (
+            "look like repeated identifiers" if rivals[1:] else "looks like a repeated identifier"
+        )
         inquiry.ask(
             None,
             f"{inquiry.path}: {counts} {what}. Rows that belong together flatter every figure if "
@@ -98,7 +100,9 @@ def _candidates(inquiry: Inquiry, table: Table, draft: Draft) -> dict[str, Ints]
         is_named = j == roles.id or names_units(name)
         is_near_an_end = j < _MOST_COLUMNS or j >= len(draft.names) - 5
         is_aside = name in table.spare and inquiry.reasons.get(name, IDENTIFIER) == IDENTIFIER
-        has_a_role = j == roles.group or j in roles.scores or (j in draft.forced and not names_people(name))
+        has_a_role = (
+            j == roles.group or j in roles.scores or (j in draft.forced and not names_people(name))
+        )
         if has_a_role or inquiry.is_kept(name) or not (is_named or is_near_an_end):
             continue
         if name in features and not inquiry.has_changed(name):
@@ -133,7 +137,11 @@ def _repeating(column: Column, *, is_named: bool) -> Ints | None:
         return None
     sizes = np.bincount(codes[codes != MISSING])
     distinct, n_rows = np.count_nonzero(sizes), int(sizes.sum())
-    if distinct < fewest or 2 * n_rows <= len(codes) or sizes.max() > n_rows / (1.5 if are_people else 3):
+    if (
+        distinct < fewest
+        or 2 * n_rows <= len(codes)
+        or sizes.max() > n_rows / (1.5 if are_people else 3)
+    ):
         return None
     return codes if distinct < (1 if is_named else 0.95) * n_rows else None
 
@@ -168,7 +176,9 @@ def _fixes_others(name: str, codes: Ints, table: Table) -> bool:
     return sum(_is_fixed(values[rows], is_twin, ~is_same) for values in others) >= 2 - in_runs
 
 
-def _is_fixed(values: Values, within: Bools, between: Bools, *, may_be_sorted: bool = False) -> bool:
+def _is_fixed(
+    values: Values, within: Bools, between: Bools, *, may_be_sorted: bool = False
+) -> bool:
     """Tell whether values stay the same from row to row ``within`` groups, and not ``between``.
 
     A measurement also fixes what is computed from it. That moves one way between its values,
@@ -182,7 +192,9 @@ def _is_fixed(values: Values, within: Bools, between: Bools, *, may_be_sorted: b
     shares = np.unique(values[is_seen], return_counts=True)[1] / np.count_nonzero(is_seen)
     agreeing = float(shares @ shares)
     is_beyond_luck = len(inner) * math.log(agreeing) < math.log(_LUCK)
-    is_arbitrary = may_be_sorted or min(np.mean(outer > 0), np.mean(outer < 0)) >= (1 - agreeing) / 4
+    is_arbitrary = (
+        may_be_sorted or min(np.mean(outer > 0), np.mean(outer < 0)) >= (1 - agreeing) / 4
+    )
     return bool(is_beyond_luck and is_arbitrary and np.mean(inner != 0) <= 0.03 * (1 - agreeing))
 
 

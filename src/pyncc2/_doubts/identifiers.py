@@ -1,21 +1,17 @@
 """Rules on columns that name or number the rows, and so can't be learnt from."""
 
 import math
-import re
-from collections.abc import Sequence
 
 import numpy as np
 
-from pyncc2._arrays import MISSING, Floats, Ints, Values, distinct_values
-from pyncc2._doubts.copies import fingerprints
-from pyncc2._doubts.inquiry import Flags, Inquiry
+from pyncc2._arrays import MISSING, Floats, Ints, distinct_values
+from pyncc2._doubts.inquiry import Inquiry
 from pyncc2._doubts.names import names_rows
 from pyncc2._errors import Flag
 from pyncc2._table.content import Content
-from pyncc2._table.labels import parse_number
-from pyncc2._table.table import Attribute, Column, Table
+from pyncc2._table.table import Column, Table
 from pyncc2._table.typer import Draft
-from pyncc2._words import plural, show
+from pyncc2._words import show
 
 _FEWEST = 8
 
@@ -95,7 +91,10 @@ def record_numbers(inquiry: Inquiry, table: Table, draft: Draft) -> Table:
     In ARFF they stay, and are a question if they tell the class.
     """
     found = identifiers(table) if len(table.features) > 1 else []
-    forced, columns = {draft.names[j] for j in draft.forced}, dict(zip(table.schema.names, table.features, strict=True))
+    forced, columns = (
+        {draft.names[j] for j in draft.forced},
+        dict(zip(table.schema.names, table.features, strict=True)),
+    )
     for name in found:
         column = columns[name]
         if inquiry.may_change(name) and name not in forced:

@@ -7,7 +7,17 @@ such a function and put it in ``RULES``. Rules run in the order of the list.
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from pyncc2._doubts import cells, columns, copies, dates, groups, identifiers, layout, new_rows, quantities
+from pyncc2._doubts import (
+    cells,
+    columns,
+    copies,
+    dates,
+    groups,
+    identifiers,
+    layout,
+    new_rows,
+    quantities,
+)
 from pyncc2._doubts.inquiry import Inquiry, QuestionsError
 from pyncc2._errors import DataError, Flag
 from pyncc2._table import limits
