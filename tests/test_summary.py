@@ -72,6 +72,20 @@ def test_the_summary_names_what_the_model_leans_on(line, leader, cli):
     assert re.search(r"uses [\d.]+ of 5 features( on average)?, and leans most on 'crp'", out)
 
 
+def test_a_run_says_why_nbc_does_not_lead(cli, write):
+    write("t.csv", cohort(0, 40))
+    out = cli(f"cv t.csv {QUICK} --ignore crp --ignore site").out
+    assert re.search(r"Evidence classifier, AUC.*\nNBC and NCC2 drop [\d.]+ of 3", out, re.DOTALL)
+
+
+def test_a_classifier_that_fails_loses_no_other_result(cli, here):
+    name = "py:sklearn.naive_bayes.MultinomialNB"
+    outcome = cli(f"cv t.csv {QUICK} --classifier evidence --classifier {name}", status=1)
+    assert outcome.err.count(f"{name} failed") == 1
+    assert "AUC" in outcome.out
+    assert f"{name} failed" in (here / "Results_CV_t.txt").read_text()
+
+
 def test_nothing_names_a_classifier_or_an_option_that_was_not_used(cli, here):
     out = cli(f"cv t.csv {QUICK} --classifier gaussian --html").out
     page = re.sub(r'"data:[^"]*"|<style>.*</style>', "", read_page(here, "CV_t"), flags=re.DOTALL)

@@ -5,10 +5,12 @@ from typing import Any
 
 from pyncc2._jobs.results import Outcome
 from pyncc2._learners.protocol import Learner
+from pyncc2._learners.registry import JNCC2
 from pyncc2._reports.layout import amount, with_interval
 from pyncc2._words import joined, plural, show
 
 _UNEQUAL_FOLDS = 0.01  # from this difference the accuracy over all rows is given too
+_MOSTLY_DROPPED = 0.7
 _MOST_SHARES = 4
 
 
@@ -35,7 +37,10 @@ def performance(result: Outcome, *, brief: bool) -> str:
         return with_interval(key, indicators[key])
 
     if result.is_risk_model:
-        text = f"{name}, AUC: {shown('auc')} for {show(result.run.positive or '')}. Chance is 0.5."
+        positive, repeats = result.run.positive or "", result.run.repeats
+        sizes = [c.rows // repeats for c in result.figures[result.leader.name].class_recall or ()]
+        cases = f"{sizes[result.classes.index(positive)]:,} of {plural(sum(sizes), 'row')}"
+        text = f"{name}, AUC: {shown('auc')} for {show(positive)} ({cases}). Chance is 0.5."
         if brief:
             return text
         return (
@@ -74,6 +79,17 @@ def reliance(result: Outcome, subject: str = "It") -> str:
         text += " on average"
     names = joined([f"{show(name)} ({share:.0%})" for name, share in most])
     return f"{text}, and leans most on {names}." if most else f"{text}."
+
+
+def empty_rivals(result: Outcome) -> Iterator[str]:
+    """Say so if another classifier leads and NBC is left with hardly a feature."""
+    run = result.run
+    dropped, total = sum(run.dropped.values()) / run.experiments, len(run.dropped)
+    if result.leader.name not in JNCC2 and total and dropped >= _MOSTLY_DROPPED * total:
+        yield (
+            f"NBC and NCC2 drop {amount(dropped)} of {plural(total, 'feature')} as one bin, "
+            "so they say little of these data."
+        )
 
 
 def without_a_class(result: Outcome) -> Iterator[str]:

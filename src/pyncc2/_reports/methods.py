@@ -301,8 +301,9 @@ def _figures(result: Outcome) -> Iterator[str]:
 def _comparisons(result: Outcome) -> Iterator[str]:
     if scores := [show(score.column) for score in result.scores]:
         yield (
-            f"The existing score{'s' if len(scores) > 1 else ''} {joined(scores)}, never used as a "
-            "feature, had the same evaluation on the rows with a value."
+            f"Each existing score ({joined(scores)}), never used as a "
+            "feature, was judged on the same rows where it had a value, by its AUC and, if it is "
+            "a probability, by the other figures too."
         )
     if result.differences:
         yield (
@@ -322,9 +323,11 @@ def _intervals(result: Outcome) -> Iterator[str]:
     if "auc" in indicators:
         kinds[0] += f", with a nonparametric variance for AUC ({works.DELONG.cited})"
     if "log_loss" in indicators:
-        kinds.append(f"gamma intervals ({works.GAMMA.cited}) for log loss")
+        ratio = " and the ratio of observed to expected" if "auc" in indicators else ""
+        kinds.append(f"those of {works.GAMMA.cited} for log loss{ratio}")
     if "calibration_slope" in indicators:
-        kinds.append("Wald intervals for calibration")
+        paired = " and the differences" if result.differences else ""
+        kinds.append(f"Wald intervals for calibration slope and intercept{paired}")
     yield f"The 95% confidence intervals are {'; '.join(kinds)}."
     if run.groups is not None:
         yield "Their variances come from the groups' totals, with quantiles of Student's t."

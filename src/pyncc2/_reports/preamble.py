@@ -92,6 +92,9 @@ def method(run: Run) -> str:
         return f"{runs} of {run.settings.folds} folds cross-validation{by_group}"
     if run.testing.is_training and run.command == "test":
         return "testing file, which is the training data itself"
+    if run.testing.seen and run.command == "test":
+        seen = f"{plural(run.testing.seen, 'row')} that training had"
+        return f"testing file, {'less' if run.testing.seen_dropped else 'flattered by'} {seen}"
     return "testing file" if run.command == "test" else "none; the classes are unknown"
 
 

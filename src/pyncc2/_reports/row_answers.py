@@ -13,7 +13,18 @@ from pyncc2._jobs.results import Outcome
 from pyncc2._learners.protocol import Learner
 from pyncc2._learners.registry import JNCC2, NBC, NCC2
 from pyncc2._reports import bulk, headline, preamble, sections
-from pyncc2._reports.document import Band, Block, Cell, Chart, Grid, Heading, Instance, Notes, Value
+from pyncc2._reports.document import (
+    Band,
+    Block,
+    Cell,
+    Chart,
+    Grid,
+    Heading,
+    Instance,
+    Medium,
+    Notes,
+    Value,
+)
 from pyncc2._reports.html import charts
 from pyncc2._reports.layout import bounds_note, braces, share_cell
 from pyncc2._words import joined, plural, show
@@ -41,9 +52,11 @@ def overview(result: Outcome) -> list[str]:
             f"{labels[positive or '']:,} of {rows}."
         )
     sentences.append(headline.reliance(result, "It" if sentences else name))
-    for learner in _with_telling_sets(result):
-        single = result.set_sizes[learner.name][1]
-        sentences.append(f"{learner.short} gives one class for {single:,} of {rows}.")
+    sentences += headline.empty_rivals(result)
+    counts = [(c.short, result.set_sizes[c.name][1]) for c in _with_telling_sets(result)]
+    (last, single), others = counts[-1], counts[:-1]
+    others_too = "".join(f", and {short} for {count:,}" for short, count in others)
+    sentences.append(f"{last} gives one class for {single:,} of {rows}{others_too}.")
     if preamble.doubts_gaps(result.run):
         sentences.append(_RANGE_NOTE)
     count, numbers = result.classified.marked(_MOST_NUMBERED)
@@ -58,7 +71,7 @@ def first_rows(result: Outcome) -> Iterator[Block]:
     """Yield the console's table."""
     assert result.classified is not None
     n_rows = result.classified.n_rows
-    yield _grid(result, result.classified.take(np.arange(min(_ROWS_ON_CONSOLE, n_rows))))
+    yield _grid(result, result.classified.take(np.arange(min(_ROWS_ON_CONSOLE, n_rows))), "console")
     if n_rows > _ROWS_ON_CONSOLE:
         yield Notes([f"... and {plural(n_rows - _ROWS_ON_CONSOLE, 'more row')}"])
 
@@ -88,7 +101,7 @@ def on_the_page(result: Outcome) -> Iterator[Block]:
         )
     yield Heading("Row by row", " ".join(notes))
     if result.others or preamble.doubts_gaps(result.run):
-        yield _grid(result, listed)
+        yield _grid(result, listed, "page")
     if is_credal:
         yield from _instances(result, listed)
         if not result.figures and (
@@ -127,7 +140,7 @@ def _urgency(result: Outcome, block: classified.Block) -> Ints:
     return urgency
 
 
-def _grid(result: Outcome, block: classified.Block) -> Grid:
+def _grid(result: Outcome, block: classified.Block, medium: Medium) -> Grid:
     """Return each row's answers, the leader's first."""
     assert result.classified is not None
     rows, telling = np.arange(len(block.places)), _with_telling_sets(result)
@@ -138,8 +151,11 @@ def _grid(result: Outcome, block: classified.Block) -> Grid:
         found = block.predictions[learner.name]
         if learner.has_own_label and found.labels is not None:
             columns.append((learner.short, found.labels))
-            if "posteriors" in learner.gives and found.scores is not None:
+            is_wanted = learner is result.leader or medium == "page" or not result.is_risk_model
+            if "posteriors" in learner.gives and found.scores is not None and is_wanted:
                 heading, shown = shown_classes(result, found.labels)
+                if learner is not result.leader:
+                    heading = f"{learner.short} {heading}"
                 columns.append((heading, [share_cell(p, 2) for p in found.scores[rows, shown]]))
                 if learner is result.leader and found.lower is not None:
                     assert found.upper is not None
@@ -149,8 +165,9 @@ def _grid(result: Outcome, block: classified.Block) -> Grid:
             heading = f"{learner.short} set" if learner.has_own_label else learner.short
             columns.append((heading, bulk.of_sets(found.sets, result.classes, braces)))
     if block.marks is not None and block.is_marked.any():
-        columns.append(("mark", ["!" if mark else "" for mark in block.marks]))
-        columns.append(("", bulk.of_marks(block)))
+        if medium == "console":  # the causes go below a table that has no room for them
+            columns.append(("mark", ["!" if mark else "" for mark in block.marks]))
+        columns.append(("" if medium == "console" else "mark", bulk.of_marks(block)))
     header, cells = zip(*columns, strict=True)
     left = [place for place, column in enumerate(cells) if place and isinstance(column[0], str)]
     return Grid(header, list(zip(*cells, strict=True)), left)

@@ -28,6 +28,7 @@ def opening(result: Outcome, medium: Medium) -> Iterator[Block]:
     """Yield what the reader must not miss."""
     run = result.run
     lead = [headline.performance(result, brief=medium == "console"), headline.reliance(result)]
+    lead += headline.empty_rivals(result)
     warnings = [*headline.without_a_class(result), *result.findings]
     if run.testing and run.testing.is_training:
         lead.insert(0, "These figures are from the training rows themselves, which flatters them.")
@@ -107,7 +108,7 @@ def leader(result: Outcome, medium: Medium) -> Iterator[Block]:
         keys = [key for key in keys if key in wanted and key != "accuracy"]  # the headline's
     title = "" if positive is None else f"positive class: {show(positive)}"
     if result.is_risk_model:
-        title = f"{show(positive or '')} above {headline.threshold(result)}"
+        title = f"{show(positive or '')}, threshold {headline.threshold(result)}"
     if "label" in result.leader.gives:
         yield _in_columns(result, title, [result.leader], keys)
 
@@ -217,7 +218,9 @@ def subgroups(result: Outcome, column: str, medium: Medium) -> Iterator[Block]:
 def interval_note(result: Outcome) -> str:
     """Say what the intervals rest on."""
     run = result.run
-    unit = "rows" if run.groups is None else "groups"
+    unit = "rows"
+    if run.groups is not None:
+        unit = "groups" if run.schema.origin.options.group else "distinct rows"
     note = f"In brackets: 95% intervals, from the number of {unit}."
     if run.is_cross_validation:
         note += " In cross-validation they are approximate."
