@@ -101,7 +101,7 @@ class TermBatch:
         """
         scored, alone = slice(self.rows.n_scored), self.rows.n_folds == 1
         others = sums if alone else _other_folds(sums)
-        found = others.reshape(len(sums), -1).take(self._places[:, scored], axis=1)
+        found: Floats = others.reshape(len(sums), -1).take(self._places[:, scored], axis=1)
         if alone:
             found -= added[:, None] * self.seen[:, scored]
         return found
