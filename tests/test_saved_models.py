@@ -4,6 +4,7 @@ import pickle
 import random
 from pathlib import Path
 
+import pandas as pd
 import pytest
 import tables
 
@@ -303,7 +304,31 @@ def test_an_update_drops_the_evidence_classifier_only_when_told_to(cli, here):
     assert len({(here / f"{name}.json").read_text() for name in ("led", "plain", "library")}) == 1
 
 
+def test_fit_names_the_leader_and_what_it_leans_on(cli, write):
+    write("t.csv", "a,b,c,y\n" + "u,p,k,no\nv,p,k,yes\nu,q,k,no\nv,q,k,yes\n" * 2 + "u,q,k,yes\n")
+    printed = cli("fit t.csv --threshold 0.3 --as-is -o m.json").out
+    assert "Evidence classifier leads. It uses 2 of 3 features, and leans most on 'a'" in printed
+
+
+def test_a_stored_threshold_is_not_turned_round_unasked(cli):
+    cli("fit train.arff --threshold 0.3 --positive bad -o m.json")
+    line = "predict m.json noclass.arff"
+    assert "--threshold 0.7" in cli.refusal(f"{line} --positive good")
+    turned = cli.json(f"{line} --positive good --threshold 0.7")["predictions"]
+    assert turned == cli.json(line)["predictions"]
+
+
+def test_a_stored_encoding_yields_to_a_file_that_declares_its_own(cli, here):
+    pyreadstat = pytest.importorskip("pyreadstat")
+    rows = pd.DataFrame({"town": ["Łódź", "Köln"] * 4, "y": ["a", "b"] * 4})
+    rows.to_csv("t.csv", index=False, encoding="cp1250")
+    pyreadstat.write_sav(rows, "new.sav")
+    cli("fit t.csv --encoding cp1250 --as-is -o m.json")
+    for new in ("t.csv", "new.sav"):
+        assert [row["nbc"] for row in cli.json(f"predict m.json {new}")["predictions"]] == [*rows.y]
+
+
 def test_fit_calls_no_feature_unused_that_another_classifier_reads(cli):
     assert "so not used: " in cli("fit train.arff -o a.json").out
-    printed = cli("fit train.arff -o b.json --classifier evidence").out
+    printed = cli("fit train.arff -o b.json --classifier ncc2 --classifier evidence").out
     assert "so not used by NBC and NCC2: " in printed

@@ -71,6 +71,17 @@ class Fitted(NamedTuple):
         model = self.others.get(learner.name, self.counted)
         return learner.workings(model, assumptions_of(self.settings, self.schema))
 
+    def leaning(self) -> tuple[Learner[Any], list[str]]:
+        """Return the leader, and the features that it uses, with the one it leans on most first."""
+        learners = {learner.name: learner for learner in self.learners()}
+        leader = learners[self.settings.leader]
+        model = self.others.get(leader.name, self.counted)
+        assumptions = assumptions_of(self.settings, self.schema)
+        weights = learners[leader.leans_on or leader.name].reliance(model, assumptions)
+        assert weights is not None  # every classifier that can be saved tells
+        ranked = (-weights).argsort(kind="stable")
+        return leader, [self.schema.names[j] for j in ranked if weights[j] > 0]
+
     def with_settings(self, settings: Settings) -> "Fitted":
         """Check settings against the schema, and put them in force."""
         counted = self.counted
@@ -181,6 +192,8 @@ def model_from(training: Table | Fitted, settings: Settings) -> tuple[Fitted, li
 
 def overridden(fitted: Fitted, settings: Settings) -> tuple[Fitted, list[str]]:
     """Apply the options that were given to a stored model, or refuse those that need its rows."""
+    if settings.estimators:
+        raise needs_the_rows(Flag("--classifier"))
     notices = []
     changes: dict[str, Any] = {}
     for name, option in options_of(Settings).items():
@@ -194,7 +207,9 @@ def overridden(fitted: Fitted, settings: Settings) -> tuple[Fitted, list[str]]:
             old = option.check.show(stored) if stored not in (None, ()) else "default"
             notices.append(f"{option.flag} {option.check.show(given)} overrides the model's {old}.")
         elif option.in_model == FIXED and not _holds(stored, given):
-            raise needs_the_rows(option.written(given))
+            raise needs_the_rows(
+                Flag(option.flag, given[0] if name == "classifiers" and len(given) == 1 else None)
+            )
     if settings.classifiers:  # the first that is named leads
         named = (*settings.classifiers, *fitted.settings.classifiers)
         changes["classifiers"] = tuple(dict.fromkeys(named))
@@ -210,11 +225,19 @@ def overridden(fitted: Fitted, settings: Settings) -> tuple[Fitted, list[str]]:
         changes |= {"cost": settings.cost, "threshold": settings.threshold}
     changed = fitted.with_settings(fitted.settings._replace(**changes))
     was, now = fitted.settings, changed.settings
-    if was.threshold and not settings.has_costs and now.positive != was.positive:
-        notices.append(
-            f"The model's threshold of {was.threshold:g} was for {show(was.positive or '')} and is "
-            f"now for {show(now.positive or '')}, which turns its costs round. To keep its "
-            f"answers, give --threshold {1 - was.threshold:g} too."
+    if (
+        was.threshold
+        and was.threshold != 0.5
+        and not settings.has_costs
+        and now.positive != was.positive
+    ):
+        raise DataError(
+            f"{fitted.schema.origin.path}: its threshold is for {show(was.positive or '')}, "
+            f"not {show(now.positive or '')}. Pass ",
+            Flag("--threshold", round(1 - was.threshold, 12)),
+            " too to keep its answers, or ",
+            Flag("--threshold", was.threshold),
+            " to turn its costs round.",
         )
     if fitted.settings.coverage and changed.settings.prevalence != fitted.settings.prevalence:
         raise OptionError(
@@ -237,5 +260,5 @@ def overridden(fitted: Fitted, settings: Settings) -> tuple[Fitted, list[str]]:
 def _holds(stored: Any, given: Any) -> bool:
     """Tell whether a model was already learnt with an option's value."""
     if isinstance(given, tuple):
-        return set(given) <= {*stored, *JNCC2}
+        return set(map(str.lower, given)) <= {*map(str.lower, stored), *JNCC2}
     return bool(stored == given)

@@ -1,6 +1,7 @@
 """pyncc2 fit."""
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
 from pathlib import Path
 
 from pyncc2._cli import options as shared
@@ -10,10 +11,12 @@ from pyncc2._cli.training import reading_for, with_declarations
 from pyncc2._errors import DataError, OptionError
 from pyncc2._jobs.model import Fitted, fit, to_update
 from pyncc2._jobs.update import update
+from pyncc2._learners.registry import JNCC2
 from pyncc2._options.settings import Settings
 from pyncc2._reports import json_output, preamble
 from pyncc2._store import model_file
 from pyncc2._table.roles import Request
+from pyncc2._words import joined, listing, plural, show
 
 EXAMPLES = """\
   pyncc2 fit train.arff -o model.json
@@ -43,14 +46,21 @@ def execute(options: Namespace) -> None:
         outputs.write({target: model_file.to_text(fitted)})
 
     run = fitted.run("fit", stored=options.update is not None)
-    summary = [*preamble.facts(run, brief=True).lines(), *preamble.caveats(run)]
-    if uncut := fitted.uncut():
-        by_whom = "" if set(uncut) <= set(fitted.unused()) else " by NBC and NCC2"
-        summary.append(
-            f"Discretized into a unique bin, and so not used{by_whom}: {', '.join(uncut)}"
-        )
-    document = json_output.of_run(run, tuple(notices)) | {"files": [str(target)]}
+    summary = [*preamble.facts(run, brief=True).lines(), *preamble.caveats(run), *_use(fitted)]
+    document = json_output.of_run(run, tuple(notices))
+    document |= {"leader": fitted.settings.leader, "files": [str(target)]}
     outputs.finish(notices, lambda: summary, lambda: document)
+
+
+def _use(fitted: Fitted) -> Iterator[str]:
+    leader, used = fitted.leaning()
+    features = plural(len(fitted.schema.features), "feature")
+    most = f", and leans most on {joined(list(map(show, used[:3])))}" if used else ""
+    yield ""
+    yield f"{leader.title} leads. It uses {len(used):,} of {features}{most}."
+    if fitted.settings.leader in JNCC2 and (uncut := fitted.uncut()):
+        by_whom = "" if set(uncut) <= set(fitted.unused()) else " by NBC and NCC2"
+        yield f"Discretized into a unique bin, and so not used{by_whom}: {listing(uncut)}"
 
 
 def _new(inputs: Inputs, settings: Settings) -> tuple[Fitted, list[str]]:
