@@ -58,10 +58,11 @@ def test_predictions_keep_every_cell_as_it_was_given(cli, write, here):
         ["1", "007", "w", "U", "yes", "0.833333", "0.166667", "{yes}"],
         ["2", "'=1+1", "w", "", "yes", "0.5", "0.5", "{yes, no}"],
     ]
-    assert (here / "Results_new.v2.txt").read_text().splitlines()[-3:] == [
-        "ROW  k  one  NBC  PREDICTION",
+    lines = (here / "Results_new.v2.txt").read_text().splitlines()
+    assert [line.rstrip() for line in lines[-3:]] == [
+        "ROW  k  one  NBC  PREDICTION  MARKS",
         "  1  U  w    yes  {yes}",
-        "  2     w    yes  {yes, no}",
+        "  2     w    yes  {yes, no}   lacks 'k'",
     ]
 
 

@@ -21,9 +21,9 @@ PAGES = {
     "test t.csv t.csv --positive _b": ("t", "Curves", "Coverage", "Posterior bounds", "Missing"),
     "predict t.csv t.csv --classifier npc": ("t", "Row by row", "Missing"),
     "explain t.csv t.csv": ("EXPLAIN_t", "Why answers are sets", "Row by row"),
-    "mar-sensitivity t.csv --runs 1": ("MAR-SENSITIVITY_t", "Conclusions that rest"),
+    "mar-sensitivity t.csv --runs 1": ("MAR-SENSITIVITY_t", "answers that hold", "Methods"),
     "compare t.csv --runs 1 --classifier npc+nn": ("COMPARE_t", "How to read"),
-    "describe t.csv --classifier evidence": ("DESCRIBE_t", "importance", "Gaps", "Curves"),
+    "describe t.csv --classifier evidence": ("DESCRIBE_t", "Table 1", "Gaps"),
     "describe two.csv": ("DESCRIBE_two", "Nomogram"),
 }
 
@@ -108,7 +108,7 @@ def test_saved_ratios_are_those_of_the_json(cli, here):
     cells = dict(zip(header, row, strict=True))
     assert cells["value"] == value["value"]
     assert float(cells["likelihood ratio"]) == value["likelihood_ratio"]
-    assert float(cells["likelihood ratio low"]) == value["low"]
+    assert float(cells["95% interval low"]) == value["low"]
 
 
 def test_a_comparison_leads_with_the_figure_that_it_ranks_by(cli, here):

@@ -228,8 +228,10 @@ def interval_note(result: Outcome) -> str:
 
 
 def stakes_notes(result: Outcome) -> Iterator[str]:
-    """Say which figures follow the costs and the prevalences."""
+    """Say which figures follow the doubts on gaps, the costs and the prevalences."""
     run, indicators = result.run, result.figures[labelling(result)[0].name].indicators
+    if preamble.doubts_gaps(run):
+        yield "Only the sets allow for the gaps in doubt. The other figures take them as MAR."
     if run.positive is not None and len(result.classes) > 2 and "auc" in indicators:
         yield (
             f"For sensitivity, specificity, PPV, NPV and net benefit, a row counts as "
