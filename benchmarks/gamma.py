@@ -32,7 +32,7 @@ from pyncc2._options.settings import Settings
 FOLDS = 5
 QUANTILES = (np.arange(20) + 0.5) / 20
 Chance = Callable[[Values, Ints], Floats]
-KINDS = {  # whether (low, high) values are the likelier to be lost, in the common and the rare class
+KINDS = {  # whether low and high values are the likelier lost, in the common and the rare class
     "high values": [[0, 1], [0, 1]],
     "opposite ends": [[1, 0], [0, 1]],
     "one class's high values": [[0, 0], [0, 1]],
@@ -76,13 +76,11 @@ def answer(study: Study, name: str, training: Sample, asked: list[Query]) -> lis
 
 
 def chances_of_a_gap(sample: Sample, feature: int, case: Case) -> Chance:
-    """Return the chance by value and class. Its odds are gamma times as high for the likelier values."""
+    """Return the chance by value and class. The likelier values have gamma times the odds."""
     column = sample.columns[feature]
     seen = column[~is_missing(column)]
-    middle, rare = (
-        min(np.median(seen), seen[seen < seen.max()].max()),
-        np.bincount(sample.labels).argmin(),
-    )
+    middle = min(np.median(seen), seen[seen < seen.max()].max())
+    rare = np.bincount(sample.labels).argmin()
     ratios = case.gamma ** np.array(KINDS[case.kind], float)
 
     def chance(values: Values, labels: Ints, scale: Floats | float) -> Floats:

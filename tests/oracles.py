@@ -42,11 +42,13 @@ def cuts(values, labels, lowest=True):
 def nbc_posterior(x, y, sizes, n_classes, instance, prevalence=None):
     scores = []
     for c in range(n_classes):
-        own = x[y == c]
-        score = len(own) + 1 if prevalence is None else prevalence[c]
+        of_class = x[y == c]
+        score = len(of_class) + 1 if prevalence is None else prevalence[c]
         for j, value in enumerate(instance):
             if value != GAP and sizes[j] > 1:
-                score *= ((own[:, j] == value).sum() + 1) / ((own[:, j] != GAP).sum() + sizes[j])
+                score *= ((of_class[:, j] == value).sum() + 1) / (
+                    (of_class[:, j] != GAP).sum() + sizes[j]
+                )
         scores.append(score)
     return np.array(scores) / sum(scores)
 
@@ -89,18 +91,18 @@ def infima(x, y, sizes, n_classes, instance, training, testing, s, epsilon, prev
         features = [j for j, value in enumerate(row) if value != GAP and not skipped[j]]
 
         def log_joint(c, imaginary, matching, table=table, row=row, features=features):
-            own = table[y == c]
-            total = np.log(len(own) + fixed + imaginary)
+            of_class = table[y == c]
+            total = np.log(len(of_class) + fixed + imaginary)
             if prevalence is not None:
                 total = np.full_like(total, np.log(prevalence[c]))
             for j in features:
-                count = (own[:, j] == row[j]).sum() + fixed / sizes[j] + matching
-                total = total + np.log(count / ((own[:, j] != GAP).sum() + fixed + imaginary))
+                count = (of_class[:, j] == row[j]).sum() + fixed / sizes[j] + matching
+                total = total + np.log(count / ((of_class[:, j] != GAP).sum() + fixed + imaginary))
             return total
 
         for a, b in itertools.permutations(classes, 2):
             low, high = free * 1e-14, free * (1 - 1e-14)
-            for _ in range(4):  # a grid that closes in on its own minimum
+            for _ in range(4):  # a grid that closes in on its of_class minimum
                 t = np.linspace(low, high, 101)
                 with np.errstate(divide="ignore"):
                     ratio = log_joint(a, free - t, 0 * t) - log_joint(b, t, t)

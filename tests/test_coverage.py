@@ -15,8 +15,8 @@ def test_the_sets_follow_the_recipe(pooled):
     inner = pyncc2.cross_validate(training, runs=1, folds=5, predictions=True)
     y = (training.outcome == "yes").to_numpy(int)
     scores = -np.log(inner.predictions["nbc"].scores[np.arange(120), y])
-    owns = [scores if pooled else scores[y == c] for c in (0, 1)]
-    limits = np.array([np.sort(own)[math.ceil((len(own) + 1) * 0.8) - 1] for own in owns])
+    by_class = [scores if pooled else scores[y == c] for c in (0, 1)]
+    limits = np.array([np.sort(part)[math.ceil((len(part) + 1) * 0.8) - 1] for part in by_class])
     found = pyncc2.predict(training, new, coverage=0.8, pooled=pooled).predictions
     wanted = -np.log(found["nbc"].scores) <= limits + 1e-9
     empty = ~wanted.any(axis=1)
@@ -28,10 +28,10 @@ def test_a_rare_class_is_covered_unless_the_limit_is_pooled(cli):
     saved(patients(3000, shares=(0.93, 0.07)), "p.csv")
     line = "cv p.csv --runs 1 --folds 3 --coverage 0.9 --classifier gaussian"
     by_class, pooled = (cli.json(line + more)["class_coverage"] for more in ("", " --pooled"))
-    assert [own["mean"] for own in by_class["gaussian+coverage"]] == pytest.approx(
+    assert [figure["mean"] for figure in by_class["gaussian+coverage"]] == pytest.approx(
         [0.9, 0.9], abs=0.03
     )
-    assert min(own["mean"] for own in by_class["nbc+coverage"]) > 0.87
+    assert min(figure["mean"] for figure in by_class["nbc+coverage"]) > 0.87
     assert pooled["gaussian+coverage"][1]["mean"] < 0.6
 
 

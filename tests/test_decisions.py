@@ -162,7 +162,7 @@ def test_logistic_is_scikit_learns_at_one_of_the_penalties():
         LogisticRegression(C=c).fit(X, frame.outcome).predict_proba(X)
         for c in np.logspace(-3, 3, 13)
     )
-    assert min(np.abs(own - ours).max() for own in theirs) < 1e-6
+    assert min(np.abs(other - ours).max() for other in theirs) < 1e-6
 
 
 def test_baselines_take_a_class_with_one_row_and_no_usable_feature():

@@ -2,11 +2,11 @@ import numpy as np
 import oracles
 import pytest
 
-from pyncc2._induction import columns, cuts
+from pyncc2._induction import column_groups, cuts
 from pyncc2._induction.counts import count_table
 from pyncc2._induction.inducer import Inducer
 from pyncc2._induction.splits import Splits
-from pyncc2._models.discretize import Cuts, Part, bins, n_log_n
+from pyncc2._models.discretize import ClassCounts, Cuts, bins, n_log_n
 from pyncc2._models.sample import Sample
 
 
@@ -31,7 +31,7 @@ def random_sample(seed):
 @pytest.mark.parametrize("seed", range(120))
 def test_each_fold_equals_plain_recursion_on_its_training_rows(seed, monkeypatch):
     if seed % 2:
-        monkeypatch.setattr(columns, "_GROUP_CELLS", 20)
+        monkeypatch.setattr(column_groups, "_GROUP_CELLS", 20)
     if seed % 3:
         monkeypatch.setattr(cuts, "CACHE_CELLS", 10 * seed)
         monkeypatch.setattr(cuts, "_FIRST_PIECES", 2 + seed % 4)
@@ -71,8 +71,10 @@ def test_a_gap_as_a_value_equals_recoding_the_binned_column(seed):
     columns = tuple(column + int(mark) for column, mark in zip(codes, marked, strict=True))
     sizes = tuple(plain.counts.sizes[0] + marked)
     expected = Inducer(Sample(columns, sizes, labels, n_classes)).induce(splits)
-    for own, other in zip(found.counts + found.rows, expected.counts + expected.rows, strict=True):
-        assert np.array_equal(own, other)
+    for array, other in zip(
+        found.counts + found.rows, expected.counts + expected.rows, strict=True
+    ):
+        assert np.array_equal(array, other)
     assert found.counts.used[0, 3]
 
 
@@ -84,8 +86,11 @@ def test_the_bounds_between_two_cuts_hold_for_every_cut_between_them(seed):
     t = n_log_n(60)
 
     def cuts_at(places):
-        whole = Part.of(below[:, [-1] * len(places)], t)
-        sides = Part.of(below[:, places], t), Part.of(whole.by_class - below[:, places], t)
+        whole = ClassCounts.of(below[:, [-1] * len(places)], t)
+        sides = (
+            ClassCounts.of(below[:, places], t),
+            ClassCounts.of(whole.by_class - below[:, places], t),
+        )
         return Cuts(*sides, whole.bits, whole.fixed_cost(), np.ones(len(places), bool))
 
     start, end = np.sort(rng.choice(59, 2, replace=False))

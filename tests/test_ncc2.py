@@ -200,13 +200,13 @@ def test_bounds_hold_the_posterior_of_every_sampled_prior_and_completion(seed):
     seen = []
     for table in oracles.completions(problem.x, problem.sizes, problem.training):
         for (row,) in oracles.completions(problem.instances, problem.sizes, problem.testing):
-            own = [table[problem.y == c] for c in range(problem.n_classes)]
-            joint = share + [len(rows) for rows in own]
+            by_class = [table[problem.y == c] for c in range(problem.n_classes)]
+            joint = share + [len(rows) for rows in by_class]
             if problem.prevalence is not None:
                 joint[:] = problem.prevalence
             for j in np.flatnonzero((row >= 0) & (np.array(problem.sizes) > 1)):
-                joint *= matching + [(rows[:, j] == row[j]).sum() for rows in own]
-                joint /= share + [(rows[:, j] >= 0).sum() for rows in own]
+                joint *= matching + [(rows[:, j] == row[j]).sum() for rows in by_class]
+                joint /= share + [(rows[:, j] >= 0).sum() for rows in by_class]
             seen.append(joint / joint.sum(axis=1, keepdims=True))
     least, most = np.concatenate(seen).min(axis=0), np.concatenate(seen).max(axis=0)
     assert (lower <= least + 1e-9).all()

@@ -9,6 +9,7 @@ from sklearn.naive_bayes import GaussianNB
 
 from pyncc2._evaluation.bayesian_test import correlated_t_test
 from pyncc2._evaluation.tally import Moments, Ratio
+from pyncc2._models.decision import log_ambiguity
 from pyncc2._models.numerical.classifier import Prepared
 from pyncc2._models.numerical.neighbours import nearest_row
 from pyncc2._models.numerical.registry import KINDS, parse_choice
@@ -42,7 +43,7 @@ def test_worked_example(name, scores, label, ambiguity):
     found = decide(name, [(4, 34)])
     assert np.exp(found.log_scores[0]) == pytest.approx(scores, abs=5e-7)
     assert found.label[0] == label
-    assert np.exp(found.log_ambiguity[0]) == pytest.approx(ambiguity, abs=5e-7)
+    assert np.exp(log_ambiguity(found.log_scores)[0]) == pytest.approx(ambiguity, abs=5e-7)
     model, colon, parameters = name.partition(":")
     assert decide(f"{model}+nn{colon}{parameters}", [(4, 34)]).label[0] == (name != "fuhc")
 
@@ -127,11 +128,11 @@ def test_fnpc_needs_one_width_for_all_classes():
     rng = np.random.default_rng(0)
     y = np.repeat([0, 1, 2], [150, 150, 2])
     x = rng.normal(np.array([0, 2, 1])[y, None], size=(302, 4))
-    shared, own = (
+    shared, by_class = (
         decide(name, x, x, y, n_classes=3).label for name in ("fnpc", "fnpc:width=class")
     )
     assert np.mean(shared == y) > 0.7
-    assert np.mean(own == 2) > 0.95
+    assert np.mean(by_class == 2) > 0.95
 
 
 def test_gaussian_equals_scikit_learns_given_the_divisor():
@@ -174,13 +175,13 @@ def test_classifiers_get_their_own_sections_and_change_nothing_else(cli, here):
 def test_compare_ranks_on_the_folds_of_cv(cli):
     standings = cli.json("compare labor labor.arff --runs 1")["data_sets"][0]["classifiers"]
     assert len(standings) == 14
-    assert sum(own["rank"] for own in standings) == 14 * 15 / 2
-    accuracies = [own["indicators"]["accuracy"]["mean"] for own in standings]
+    assert sum(standing["rank"] for standing in standings) == 14 * 15 / 2
+    accuracies = [standing["indicators"]["accuracy"]["mean"] for standing in standings]
     assert np.all(np.diff(accuracies) < 1e-12)
     expected = cli.json("cv labor labor.arff --runs 1 --classifier fuhc+nn")["indicators"]
-    for own in standings:
-        if own["name"] in ("nbc", "fuhc+nn"):
-            assert own["indicators"]["accuracy"] == expected[own["name"]]["accuracy"]
+    for standing in standings:
+        if standing["name"] in ("nbc", "fuhc+nn"):
+            assert standing["indicators"]["accuracy"] == expected[standing["name"]]["accuracy"]
     best = standings[0]["versus_nbc"]
     assert best["better"] > best["worse"]
     assert sum(best.values()) == pytest.approx(1)

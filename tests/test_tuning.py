@@ -5,9 +5,9 @@ import pytest
 
 from pyncc2._induction import naive_bayes
 from pyncc2._induction.caution import CANDIDATES, choose_caution
+from pyncc2._induction.counts import InnerFold
 from pyncc2._induction.credal import Caution, NonMar, Stakes, credal_model
 from pyncc2._induction.inducer import Inducer
-from pyncc2._induction.inner import InnerFold
 from pyncc2._induction.selection import select_features
 from pyncc2._induction.sets import credal_sets
 from pyncc2._induction.splits import Splits

@@ -10,9 +10,9 @@ from functools import partial
 import numpy as np
 
 from pyncc2._arrays import Bools, Floats
+from pyncc2._induction.counts import InnerFold
 from pyncc2._induction.credal import Caution, NonMar, Stakes, credal_model
 from pyncc2._induction.infimum import dominates
-from pyncc2._induction.inner import InnerFold
 from pyncc2._induction.sets import Screen
 from pyncc2._models.decision import utility
 

@@ -112,6 +112,14 @@ class Counts(NamedTuple):
         return Rows(experiment, slots)
 
 
+class InnerFold(NamedTuple):
+    """One inner fold of every outer experiment, with its own cuts and counts. Tuning uses it."""
+
+    counts: Counts
+    rows: Rows
+    truth: Ints
+
+
 def gap_valued_table(table: Ints) -> Ints:
     """Make a feature's gap its value 0, in a table whose last axes are slot and class.
 

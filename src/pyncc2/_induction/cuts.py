@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyncc2._arrays import CACHE_CELLS, Bools, Floats, Ints, blocks, runs
-from pyncc2._models.discretize import GAIN_TIE, Cuts, Part
+from pyncc2._models.discretize import GAIN_TIE, ClassCounts, Cuts
 
 _FIRST_PIECES, _LATER_PIECES = 16, 4
 _SHORT = 2  # places for each piece, up to which it is quicker to try them all
@@ -60,7 +60,7 @@ class _Ranges:
         self._rows_before, self._t, self._lowest = rows_before, t, lowest
         self._start, self._end = start, end
         self._before = rows_before(start)
-        self._whole = Part.of(rows_before(end) - self._before, t)
+        self._whole = ClassCounts.of(rows_before(end) - self._before, t)
         self._fixed_cost = self._whole.fixed_cost()
         self._tie = GAIN_TIE * self._whole.n
         self._best_gain = np.full(len(start), -np.inf)
@@ -107,8 +107,8 @@ class _Ranges:
         """Work out the cuts at some places, and note those that are allowed."""
         below = self._rows_before(place) - self._before.take(owner, axis=1)
         cuts = Cuts(
-            below=Part.of(below, self._t),
-            above=Part.of(self._whole.by_class.take(owner, axis=1) - below, self._t),
+            below=ClassCounts.of(below, self._t),
+            above=ClassCounts.of(self._whole.by_class.take(owner, axis=1) - below, self._t),
             range_bits=self._whole.bits[owner],
             fixed_cost=self._fixed_cost[owner],
             lowest=self._lowest[owner],

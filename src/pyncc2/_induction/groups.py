@@ -15,7 +15,7 @@ def deal_groups(groups: Ints, labels: Ints, rooms: Floats, shuffle: Callable[[in
     Each group, roughly from the largest, goes where it adds least to the sum of squares of the
     folds' shares of each class. No fold stays empty if there are enough groups and equal rooms.
     """
-    group, label = (np.unique(own, return_inverse=True)[1] for own in (groups, labels))
+    group, label = (np.unique(codes, return_inverse=True)[1] for codes in (groups, labels))
     n_groups, n_classes = int(group.max()) + 1, int(label.max()) + 1
     counts = np.bincount(group * n_classes + label, minlength=n_groups * n_classes)
     counts = counts.reshape(n_groups, n_classes)

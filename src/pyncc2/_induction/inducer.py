@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyncc2._arrays import Bools, Floats, keep_freed_memory, runs
-from pyncc2._induction.columns import grouped
+from pyncc2._induction.column_groups import grouped
 from pyncc2._induction.counts import Counts, Rows
 from pyncc2._induction.splits import Members, Splits
 from pyncc2._models.discretize import n_log_n

@@ -72,13 +72,16 @@ def live_odds(model: CredalModel, rows: Rows, pairs: Pairs) -> Iterator[tuple[In
         cells_each += int(model.hidden_values.take(asked).sum(axis=0).max()) // 2
     for part in blocks(len(pairs.row), cells_each, CACHE_CELLS // 4):
         block = pairs.take(part)
-        own = rows.take(block.row)
-        alive = ~zero_counts(model, own, block.first).any(axis=0)
+        its_rows = rows.take(block.row)
+        alive = ~zero_counts(model, its_rows, block.first).any(axis=0)
         if model.log_prevalence is None:
-            alive &= model.n[own.experiment, block.first] > 0
+            alive &= model.n[its_rows.experiment, block.first] > 0
         if len(live := np.flatnonzero(alive)):
-            own = own if alive.all() else own.take(live)
-            yield part.start + live, *odds_of(model, own, block.first[live], block.second[live])
+            its_rows = its_rows if alive.all() else its_rows.take(live)
+            yield (
+                part.start + live,
+                *odds_of(model, its_rows, block.first[live], block.second[live]),
+            )
 
 
 def odds_of(model: CredalModel, rows: Rows, first: Ints, second: Ints) -> tuple[Odds, Gaps]:

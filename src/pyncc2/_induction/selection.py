@@ -14,8 +14,8 @@ import numpy as np
 
 from pyncc2._arrays import Bools, Floats, Ints, blocks
 from pyncc2._induction import naive_bayes
+from pyncc2._induction.counts import InnerFold
 from pyncc2._induction.credal import Stakes
-from pyncc2._induction.inner import InnerFold
 from pyncc2._models import decision
 
 MOST_ROWS = 5000
@@ -35,10 +35,10 @@ def select_features(
         # Join this experiment's part of each inner fold.
         slots, scores, truth, first_slot = [], [], [], 0
         for fold, table, prior in zip(folds, factors, priors, strict=True):
-            own = fold.rows.experiment == experiment
-            slots.append(fold.rows.slots[:, own] % max(1, table.shape[1]) + first_slot)
-            scores.append(prior[fold.rows.experiment[own]])
-            truth.append(fold.truth[own])
+            rows = fold.rows.experiment == experiment
+            slots.append(fold.rows.slots[:, rows] % max(1, table.shape[1]) + first_slot)
+            scores.append(prior[fold.rows.experiment[rows]])
+            truth.append(fold.truth[rows])
             first_slot += table.shape[1]
         labels = np.concatenate(truth)
         weights = np.ones(len(labels))

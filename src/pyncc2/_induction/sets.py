@@ -181,22 +181,22 @@ class Screen:
 class _Bound(NamedTuple):
     """L or U: the class's own term by experiment, and the features' terms by slot."""
 
-    own: Floats
+    of_class: Floats
     terms: Floats
 
     @classmethod
     def of(cls, model: CredalModel, terms: Floats, y: Floats) -> "_Bound":
         terms[~model.enters] = 0
         with np.errstate(divide="ignore"):
-            own = (
+            of_class = (
                 np.log(model.n + y[:, 0]) if model.log_prevalence is None else model.log_prevalence
             )
-        return cls(own + model.log_cost, terms)
+        return cls(of_class + model.log_cost, terms)
 
     def total(self, rows: Summable) -> Floats:
         sums = rows.total(self.terms)
-        sums += self.own.take(rows.experiment, axis=0)
+        sums += self.of_class.take(rows.experiment, axis=0)
         return sums
 
     def total_of(self, rows: Summable, label: Ints) -> Floats:
-        return rows.total_of(self.terms, label) + self.own[rows.experiment, label]
+        return rows.total_of(self.terms, label) + self.of_class[rows.experiment, label]

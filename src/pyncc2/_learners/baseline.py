@@ -96,10 +96,6 @@ class Baseline(Learner[_Model]):
     follows = frozenset({"gap_as_value"})
     set_title = "Its set of highest expected u65"
 
-    def require_library(self) -> None:
-        """Say how to install scikit-learn, if it is missing."""
-        require_scikit_learn(self.name)
-
     @staticmethod
     def decided(log_scores: Floats, class_sizes: Ints, query: Query) -> Answer:
         """Answer from scores whose prior is the classes' training shares."""

@@ -1,12 +1,12 @@
 """The cuts and counts that NBC and NCC2 share, and what is tuned on them."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from pyncc2._arrays import MISSING, Floats, Ints, Values
-from pyncc2._induction.counts import Counts, Rows, gap_valued_codes, gap_valued_table
+from pyncc2._induction.counts import Counts, InnerFold, Rows, gap_valued_codes, gap_valued_table
 from pyncc2._induction.credal import Caution, CredalModel, Dial, Stakes, credal_model
 from pyncc2._induction.gap_factors import GapFactors, GapShares
 from pyncc2._induction.inducer import Induction
@@ -16,9 +16,6 @@ from pyncc2._learners.query import Query
 from pyncc2._learners.stack import Stack
 from pyncc2._learners.training import Training
 from pyncc2._models.discretize import bins
-
-if TYPE_CHECKING:
-    from pyncc2._induction.inner import InnerFold
 
 _INNER_FOLDS = 4
 
@@ -171,9 +168,7 @@ def counted(training: Training) -> Counted:
     )
 
 
-def _inner_folds(stack: Stack, most_scored: int) -> list["InnerFold"]:
-    from pyncc2._induction.inner import InnerFold
-
+def _inner_folds(stack: Stack, most_scored: int) -> list[InnerFold]:
     folds = []
     for inner in stack.inner(_INNER_FOLDS, most_scored):
         _, counts, rows = stack.study.inducer.induce(inner.splits)

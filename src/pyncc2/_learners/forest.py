@@ -8,7 +8,7 @@ from pyncc2 import _works as works
 from pyncc2._arrays import Floats, Ints
 from pyncc2._learners.answer import Answer
 from pyncc2._learners.assumptions import Assumptions
-from pyncc2._learners.baseline import ENCODING, Baseline, Encoder, quietly
+from pyncc2._learners.baseline import ENCODING, Baseline, Encoder, quietly, require_scikit_learn
 from pyncc2._learners.query import Query
 from pyncc2._learners.training import Training
 
@@ -32,7 +32,7 @@ class Forest(Baseline[_Grown]):
         return f"a random forest ({works.FOREST.cited}) {ENCODING}"
 
     def fit(self, training: Training) -> _Grown:
-        self.require_library()
+        require_scikit_learn(self.name)
         from sklearn.ensemble import RandomForestClassifier
 
         sample, encoder = training.sample, Encoder.of(training)

@@ -23,7 +23,7 @@ from pyncc2._models.decision import best_class
 from pyncc2._models.discretize import upper_edges
 
 
-class NaiveBayes(Learner[Counted]):
+class Nbc(Learner[Counted]):
     """One class, and posteriors."""
 
     title = "Naive Bayes"

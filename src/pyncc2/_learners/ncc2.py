@@ -84,7 +84,7 @@ def _number(name: str, key: str, text: str) -> float:
         raise OptionError("In ", Flag("--classifier", name), f", {error}") from None
 
 
-class NaiveCredal(Learner[Counted]):
+class Ncc2(Learner[Counted]):
     """Every class that no other dominates. NBC's scores rank the members of a set."""
 
     title = "Naive credal classifier"

@@ -6,9 +6,8 @@ from pyncc2._learners.answer import Answer
 from pyncc2._learners.protocol import Learner
 from pyncc2._learners.query import Query
 from pyncc2._learners.training import Training
-from pyncc2._models.decision import log_ambiguity
-from pyncc2._models.numerical.classifier import Decision, Prepared
-from pyncc2._models.numerical.registry import HYBRID, Choice, parse_choice
+from pyncc2._models.numerical.classifier import Prepared
+from pyncc2._models.numerical.registry import HYBRID, parse_choice
 from pyncc2._options.settings import Settings
 
 
@@ -33,8 +32,11 @@ class Numerical(Learner[Prepared]):
         return training.shared(_prepared)
 
     def answer(self, model: Prepared, query: Query) -> Answer:
-        found = decision_of(self._choice, model, query)
-        return Answer(found.label, found.log_scores, found.plausible)
+        """Decide under the costs and prevalences. Only the prevalences change the scores."""
+        shift = query.assumptions.shift_from_shares(model.class_sizes)
+        lean = query.assumptions.weighed(shift)
+        found = model.decide(self._choice, query.columns, query.n_rows, lean)
+        return Answer(found.label, found.log_scores + shift, found.plausible)
 
     def check(self, settings: Settings) -> None:
         if "posteriors" not in self.gives and settings.has_stakes:
@@ -44,15 +46,6 @@ class Numerical(Learner[Prepared]):
                 *(Flag("--cost"), ", ", Flag("--threshold"), " or ", Flag("--prevalence")),
                 ". Leave those out, or choose another classifier.",
             )
-
-
-def decision_of(choice: Choice, model: Prepared, query: Query) -> Decision:
-    """Decide under the costs and prevalences in force. Only the prevalences change the scores."""
-    assumptions = query.assumptions
-    shift = assumptions.shift_from_shares(model.class_sizes)
-    found = model.decide(choice, query.columns, query.n_rows, assumptions.weighed(shift))
-    scores = found.log_scores + shift
-    return found._replace(log_scores=scores, log_ambiguity=log_ambiguity(scores))
 
 
 def _prepared(training: Training) -> Prepared:

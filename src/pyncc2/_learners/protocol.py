@@ -27,7 +27,7 @@ from pyncc2._table.table import Schema, Table
 
 Ability = Literal["label", "scores", "posteriors", "sets"]
 """``"posteriors"`` says that the scores, divided by their sum, are probabilities."""
-Heeded = Literal["gap_as_value", "selection", "prior", "declarations", "non_mar_testing"]
+Heeded = Literal["gap_as_value", "selection", "prior", "declarations"]
 
 _Model = TypeVar("_Model")
 

@@ -26,8 +26,8 @@ def _in(module: str, name: str) -> Callable[[str], Learner[Any]]:
 
 
 REGISTRY: dict[str, Callable[[str], Learner[Any]]] = {
-    NBC: _in("nbc", "NaiveBayes"),
-    NCC2: _in("ncc2", "NaiveCredal"),
+    NBC: _in("nbc", "Nbc"),
+    NCC2: _in("ncc2", "Ncc2"),
     EVIDENCE: _in("evidence", "Evidence"),
     **dict.fromkeys(NUMERICAL, _in("numerical", "Numerical")),
     "logistic": _in("logistic", "Logistic"),
@@ -40,16 +40,11 @@ def others() -> list[str]:
     return [name for name in REGISTRY if name not in JNCC2]
 
 
-def spelled(text: str) -> str:
-    """Return a classifier's name as results have it."""
-    return "".join(text.lower().split())
-
-
 def learners_of(settings: Settings) -> list[Learner[Any]]:
     """Return a run's classifiers, each of which has accepted the settings."""
     learners = [_learner(name, settings) for name in dict.fromkeys([*JNCC2, *settings.classifiers])]
     if settings.coverage:
-        from pyncc2._learners.coverage import Covering
+        from pyncc2._learners.covering import Covering
 
         learners += [Covering(base, settings) for base in learners if "posteriors" in base.gives]
     elif settings.pooled:

@@ -54,12 +54,3 @@ class Stack:
         """Split every training set again. Stack k holds out the k-th inner fold of each."""
         parts = self.study.dealer.inner(self.splits, n_folds, most_scored)
         return [Stack(self.study, splits, self) for splits in parts]
-
-    def each(self) -> list[Any]:
-        """Return the training sets one by one."""
-        from pyncc2._learners.training import Training
-
-        return [
-            Training(self.study, self.splits.only(e), self)
-            for e in range(self.splits.n_experiments)
-        ]

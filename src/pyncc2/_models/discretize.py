@@ -55,7 +55,7 @@ def midpoints(low: Floats, high: Floats) -> Floats:
     return np.where(upper_edges(middle) < high, middle, -upper_edges(-low))
 
 
-class Part(NamedTuple):
+class ClassCounts(NamedTuple):
     """Some ranges, or one side of some cuts. Arrays by class have the class first."""
 
     by_class: Ints
@@ -67,10 +67,10 @@ class Part(NamedTuple):
     """N E."""
 
     @classmethod
-    def of(cls, by_class: Ints, t: Floats) -> "Part":
+    def of(cls, by_class: Ints, t: Floats) -> "ClassCounts":
         """Describe rows from their counts by class. ``t`` is ``n_log_n`` of the most rows.
 
-        >>> Part.of(np.array([[4, 3], [4, 0]]), n_log_n(8)).bits.tolist()
+        >>> ClassCounts.of(np.array([[4, 3], [4, 0]]), n_log_n(8)).bits.tolist()
         [8.0, 0.0]
         """
         terms, n = t.take(by_class), by_class.sum(axis=0)
@@ -88,8 +88,8 @@ class Part(NamedTuple):
 class Cuts(NamedTuple):
     """Cuts in rising order, each with the figures of the range that it parts."""
 
-    below: Part
-    above: Part
+    below: ClassCounts
+    above: ClassCounts
     range_bits: Floats
     fixed_cost: Floats
     lowest: Bools

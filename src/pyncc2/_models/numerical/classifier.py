@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyncc2._arrays import Bools, Floats, Ints, Values, is_missing
-from pyncc2._models.decision import TIE, best_class, log_ambiguity, posteriors
+from pyncc2._models.decision import TIE, best_class
 from pyncc2._models.numerical.neighbours import nearest_row
 from pyncc2._models.numerical.registry import Choice, choose
 from pyncc2._models.sample import Sample
@@ -22,12 +22,6 @@ class Decision(NamedTuple):
     log_scores: Floats
     label: Ints
     plausible: Bools
-    log_ambiguity: Floats
-
-    def scores(self, bayesian: bool) -> Floats:
-        """Return the scores divided by their sum (posteriors), or by the best (possibilities)."""
-        shares = posteriors(self.log_scores)
-        return shares if bayesian else shares / shares.max(axis=1, keepdims=True)
 
 
 class Prepared:
@@ -64,7 +58,7 @@ class Prepared:
             doubtful = np.flatnonzero(plausible.sum(axis=1) > 1)
             closest = self._closest(choice, queries[doubtful], plausible[doubtful])
             label[doubtful] = self._best(scores[doubtful], closest)
-        return Decision(plain, label, plausible, log_ambiguity(plain))
+        return Decision(plain, label, plausible)
 
     def _scaled(self, columns: Sequence[Values], n_rows: int) -> Floats:
         """Return rows by usable attributes, with NaN for a gap and codes for nominal values."""

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from pyncc2._errors import OptionError
+from pyncc2._errors import Flag, OptionError
 from pyncc2._models.numerical import gaussian, kernel, nominal, proximity
 from pyncc2._models.numerical.parameters import Kind, Parameters
 from pyncc2._words import listing, show, suggest
@@ -73,7 +73,7 @@ def choose(model: str, hybrid: bool, given: Mapping[str, object]) -> Choice:
     """Check a classifier's name and parameters."""
     if model not in KINDS:
         raise OptionError(
-            f"--classifier {show(str(model))} is unknown. {suggest(str(model), KINDS)}"
+            Flag("--classifier", str(model)), f" is unknown. {suggest(str(model), KINDS)}"
         )
     kind = KINDS[model]
     known = [*kind.defaults, "tolerance"]
