@@ -101,7 +101,7 @@ def test_gaps_have_their_share_and_kind_and_are_independent(kind, stage):
     data, gaps = data.iloc[np.concatenate(rows)], np.concatenate(gaps)
     assert gaps.mean(axis=0) == pytest.approx(0.2, abs=0.025)
     is_low, is_ill = data["x"] < frame()["x"].median(), data["outcome"] == "ill"
-    pool = {"random": is_low | True, "low": is_low, "high": ~is_low, "class": is_ill}[kind]
+    pool = {"random": is_low | True, "low": is_low, "high": ~is_low, "class": ~is_ill}[kind]
     assert pool[gaps[:, 0]].all()
     if kind in ("low", "high"):
         assert set(data["pain"][gaps[:, 2]]) == {"mild" if kind == "low" else "none"}
@@ -173,7 +173,7 @@ def test_repeats_make_a_grid_in_the_json_the_csv_and_the_page(cli, here):
         ("--blank-training low=0.6", 2, "at most low=0.5"),
         ("--blank-testing random=1", 2, "a share below 1"),
         ("--blank-testing often=0.1", 2, "random, low, high or class"),
-        ("--blank-testing class=0.4", 1, "the rows of 'bad' are 35.1% of all"),
+        ("--blank-testing class=0.4 --positive bad", 1, "the rows of 'bad' are 35.1% of all"),
     ],
 )
 def test_a_condition_that_cannot_be_met_is_refused(option, status, says, cli, here):

@@ -126,11 +126,17 @@ def _check_size(study: Study, schema: Schema, size: int | None) -> None:
 
 
 def _chances(study: Study, schema: Schema, blanking: Blanking, flag: str) -> Floats:
-    """Return each cell's chance of being blanked, by row and feature."""
+    """Return each cell's chance of being blanked, by row and feature.
+
+    Gaps by class fall on --positive, or else on the commonest classes that hold half the rows.
+    """
     sample, (kind, share) = study.sample, blanking
     chances = np.full((len(sample.labels), len(sample.columns)), share)
     if kind == "class":
-        is_hit = is_first_half(sample.labels)
+        sizes = np.bincount(sample.labels)
+        commonest = np.argsort(-sizes, kind="stable")
+        enough = np.searchsorted(sizes[commonest].cumsum(), len(sample.labels) / 2) + 1
+        is_hit = np.isin(sample.labels, commonest[:enough])
         if study.settings.positive is not None:
             is_hit = sample.labels == schema.classes.index(study.settings.positive)
         if share > is_hit.mean():
@@ -151,26 +157,19 @@ def _chances(study: Study, schema: Schema, blanking: Blanking, flag: str) -> Flo
     return chances
 
 
-def is_first_half(values: Values) -> Values:
-    """Mark the lowest value, and each other whose middle row lies before the middle of all.
-
-    >>> is_first_half(np.array([0, 1, 1, 1, 2, 3])).tolist()
-    [True, True, True, True, False, False]
-    """
-    _, place, counts = np.unique(values, return_inverse=True, return_counts=True)
-    is_early: Values = (2 * counts.cumsum() - counts < len(values))[place] | (place == 0)
-    return is_early
-
-
 def low_chances(values: Values, share: float) -> Floats:
     """Spread ``share`` evenly over the low values. If they are too few, the next give the rest.
+
+    A value is low if it is the least, or if its middle row lies before the middle of all.
 
     >>> low_chances(np.array([1, 2, 3, 4]), 0.25).tolist()
     [0.5, 0.5, 0.0, 0.0]
     >>> low_chances(np.array([0, 1, 1, 1, 1]), 0.4).tolist()
     [1.0, 0.25, 0.25, 0.25, 0.25]
     """
-    tiers = np.where(is_first_half(values), -np.inf, values)
+    _, place, counts = np.unique(values, return_inverse=True, return_counts=True)
+    is_low = (2 * counts.cumsum() - counts < len(values)) | (np.arange(len(counts)) == 0)
+    tiers = np.where(is_low[place], -np.inf, values)
     _, place, counts = np.unique(tiers, return_inverse=True, return_counts=True)
     chances: Floats = ((share * len(values) - counts.cumsum() + counts) / counts).clip(0, 1)[place]
     return chances
