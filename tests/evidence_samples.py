@@ -7,7 +7,7 @@ from pyncc2._induction.evidence.cell_rows import arrange
 from pyncc2._induction.evidence.learning import cells_of
 from pyncc2._induction.evidence.singles import smoothed
 from pyncc2._models.decision import posteriors
-from pyncc2._models.evidence.cells import locate as locate_in
+from pyncc2._models.evidence.feature_cells import locate as locate_in
 from pyncc2._models.sample import Sample
 
 

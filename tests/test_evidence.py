@@ -9,11 +9,11 @@ from evidence_samples import chances, locate, mixed, rows_of, singles_of
 from scipy import stats
 
 from pyncc2._arrays import MISSING
-from pyncc2._induction.evidence.joint import Pairs
+from pyncc2._induction.evidence.joint import FeaturePairs
 from pyncc2._induction.evidence.learning import Blend, fit
 from pyncc2._models.decision import utility
 from pyncc2._models.evidence.additive import EvidenceModel, Summand
-from pyncc2._models.evidence.cells import numeric_cells
+from pyncc2._models.evidence.feature_cells import numeric_cells
 from pyncc2._models.evidence.weights import EXTRA, Pull
 from pyncc2._models.sample import Sample
 from pyncc2._models.sets import best_u65_sets
@@ -37,7 +37,7 @@ def test_the_worked_example():
     rows = rows_of(worked_example())
     assert rows.cells[2].locate(np.array([3, 9.5])).tolist() == [7 - FIRST, 15 - FIRST]
     singles, blend = singles_of(rows), Blend(rows, 4)
-    pairs = Pairs(rows, singles)
+    pairs = FeaturePairs(rows, singles)
     assert [
         pair for pair, gain in pairs.gains([(0, 1), (0, 2), (1, 2)], 1).items() if gain > 0
     ] == [(0, 1)]

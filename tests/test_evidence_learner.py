@@ -106,9 +106,9 @@ def test_groups_reach_the_fit_and_cores_change_nothing(cli, visits):
     )
     assert 0 < abs(grouped - plain).max() < 0.2
     line = "cv visits.csv --group patient --classifier evidence --runs 2 --folds 3 --jobs"
-    one, two = (cli.json(line, jobs)["indicators"]["evidence"] for jobs in (1, 2))
-    assert one == two
-    assert one["accuracy"]["mean"] > 0.5
+    serial, parallel = (cli.json(line, jobs)["indicators"]["evidence"] for jobs in (1, 2))
+    assert serial == parallel
+    assert serial["accuracy"]["mean"] > 0.5
 
 
 def test_the_estimator_answers_as_the_command_line_does(cli, visits, write):

@@ -9,7 +9,7 @@ from evidence_samples import mixed, rows_of, singles_of
 from scipy import optimize, special, stats
 
 from pyncc2._arrays import MISSING
-from pyncc2._induction.evidence.joint import Pairs, triple_candidates
+from pyncc2._induction.evidence.joint import FeaturePairs, triple_candidates
 from pyncc2._induction.evidence.singles import discriminant, trends, z_scores
 from pyncc2._models.evidence.weights import Pull, fit_weights
 
@@ -73,7 +73,7 @@ def slow_discriminant(rows, i, kept):
 def test_left_out_terms_against_really_leaving_the_row_out(groups, most_scored):
     rows = rows_of(mixed(4, 60), groups, most_scored)
     singles = singles_of(rows)
-    pairs = Pairs(rows, singles)
+    pairs = FeaturePairs(rows, singles)
     every_pair = list(itertools.combinations(range(4), 2))
     slow = [partial(slow_table, features=[j], width=1.8) for j in range(4)]
     slow += [partial(slow_table, features=pair, width=0.8) for pair in every_pair]

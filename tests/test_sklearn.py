@@ -185,11 +185,11 @@ def test_searches_and_parallel_jobs(here):
     grid, folds = {"naivecredalclassifier__s": [500, 1]}, StratifiedKFold(3)
     search = GridSearchCV(model, grid, scoring=estimators.determinacy_scorer, cv=folds, n_jobs=2)
     assert search.fit(x, y).best_params_ == {"naivecredalclassifier__s": 1}
-    one, two = (
+    serial, parallel = (
         cross_validate(search, x, y, cv=folds, scoring=estimators.u65_scorer, n_jobs=jobs)
         for jobs in (1, 2)
     )
-    assert one["test_score"].tolist() == two["test_score"].tolist()
+    assert serial["test_score"].tolist() == parallel["test_score"].tolist()
 
 
 @pytest.fixture

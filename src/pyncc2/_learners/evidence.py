@@ -13,7 +13,7 @@ from pyncc2._learners.query import Query
 from pyncc2._learners.training import Training
 from pyncc2._learners.workings import Bands, Term, Workings
 from pyncc2._models.evidence.additive import EvidenceModel, Summand
-from pyncc2._models.evidence.cells import FeatureCells
+from pyncc2._models.evidence.feature_cells import FeatureCells
 from pyncc2._table.table import Attribute, Schema
 from pyncc2._words import show
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyncc2._arrays import MISSING, Bools, Floats, Ints
-from pyncc2._models.evidence.cells import FeatureCells
+from pyncc2._models.evidence.feature_cells import FeatureCells
 from pyncc2._models.evidence.tables import class_shares
 
 _GROUP_FOLDS = 10

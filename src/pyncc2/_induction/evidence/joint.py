@@ -21,7 +21,7 @@ Gains = dict[Features, float]
 """Terms with their gains in left-out log likelihood, best first."""
 
 
-class Pairs:
+class FeaturePairs:
     """The pairs of some features. Each expects q = softmax(ln prior + its features' tables)."""
 
     def __init__(self, rows: CellRows, singles: Mapping[int, Candidate]) -> None:

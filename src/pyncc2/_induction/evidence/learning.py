@@ -13,7 +13,7 @@ from pyncc2._induction.evidence.cell_rows import Candidate, CellRows, Features, 
 from pyncc2._induction.evidence.term_batch import Axes
 from pyncc2._models.evidence import tables, weights
 from pyncc2._models.evidence.additive import EvidenceModel, Summand, moves
-from pyncc2._models.evidence.cells import FeatureCells, locate, numeric_cells
+from pyncc2._models.evidence.feature_cells import FeatureCells, locate, numeric_cells
 from pyncc2._models.evidence.weights import Pull
 from pyncc2._models.sample import Sample
 
@@ -120,7 +120,7 @@ def _features_and_pairs(rows: CellRows, blend: Blend) -> tuple[Blended, joint.Ga
     blend.pulls = [pull.doubted(trust) for pull in blend.pulls]
 
     best = sorted(weighted, key=lambda j: (-round(gains[j], 7), j))[:_PAIRED]
-    pairs = joint.Pairs(rows, {j: weighted[j] for j in best})
+    pairs = joint.FeaturePairs(rows, {j: weighted[j] for j in best})
     width, found = pairs.best()
     kept = [pair for pair in found if found[pair] > _LEAST_PAIR_GAIN][:_MOST_PAIRS]
     for candidate in pairs.candidates(kept, width):

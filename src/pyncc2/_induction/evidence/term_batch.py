@@ -9,7 +9,7 @@ import numpy as np
 
 from pyncc2._arrays import MISSING, Floats, Ints, blocks
 from pyncc2._induction.evidence.cell_rows import Candidate, CellRows, Features
-from pyncc2._models.evidence.cells import bandwidth, kernel
+from pyncc2._models.evidence.feature_cells import bandwidth, kernel
 
 _BATCH_CELLS = 1 << 19
 _GAP = -(1 << 40)

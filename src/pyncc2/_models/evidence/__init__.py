@@ -2,6 +2,6 @@
 
     score(c) = ln prior(c) + b(c) + the sum over tables t of w(t) table(t, row, c)
 
-``cells`` gives the tables their axes, ``tables`` and ``discriminant`` their entries, and
+``feature_cells`` gives the tables their axes, ``tables`` and ``discriminant`` their entries, and
 ``weights`` w and b. ``additive`` is the finished sum.
 """

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyncc2._arrays import MISSING, Floats, Ints, Values
-from pyncc2._models.evidence.cells import FeatureCells, locate
+from pyncc2._models.evidence.feature_cells import FeatureCells, locate
 from pyncc2._models.evidence.tables import class_shares
 
 

@@ -10,7 +10,7 @@ from math import log
 import numpy as np
 
 from pyncc2._arrays import Floats, Ints
-from pyncc2._models.evidence.cells import WIDTH
+from pyncc2._models.evidence.feature_cells import WIDTH
 
 _SMOOTHING = 4
 """The imaginary rows in each cell, which have the classes in the shares expected."""
