@@ -64,7 +64,7 @@ def test_leaving_one_group_out_gives_each_groups_figures(cli):
     wanted = pyncc2.test(rest[~east], rest[east]).indicators["nbc"]
     for key in ("accuracy", "auc", "sensitivity"):
         assert found[0]["indicators"]["nbc"][key]["mean"] == pytest.approx(wanted[key].mean)
-    assert "NBC by group" in cli("cv p.csv --class outcome --group site --folds 4").out
+    assert "NBC by site" in cli("cv p.csv --class outcome --group site --folds 4").out
     assert "4 groups with a class can't fill 10 folds" in cli.refusal(
         "cv p.csv --class outcome --group site"
     )

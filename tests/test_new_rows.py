@@ -105,6 +105,13 @@ def test_training_rows_among_the_testing_rows_are_a_question(n_shared):
     assert pyncc2.test(training, mixed, overlap="keep").indicators != wanted
 
 
+def test_overlap_among_few_features_is_told_by_the_ids():
+    rows = symptoms(300, 3).assign(nr=range(300))[["nr", "s0", "s1", "s2", "outcome"]]
+    with pytest.raises(DataError, match="30 of the 130 testing rows"):
+        pyncc2.test(rows[:200], rows[170:])
+    assert pyncc2.test(rows[:200], rows[200:].assign(nr=range(100))).indicators
+
+
 def test_copies_that_were_made_before_a_split_are_a_question():
     rows = copied(study())
     with pytest.raises(DataError, match="testing rows are also in"):

@@ -117,7 +117,7 @@ def _copied_share(columns: Sequence[Values], prints: Prints, least: float) -> fl
     return float(np.max(copied / sizes * is_much))
 
 
-def copies(inquiry: Inquiry, table: Table, _draft: Draft | None = None) -> Table | None:
+def copies(inquiry: Inquiry, table: Table, draft: Draft | None = None) -> Table | None:
     """Rows that are copies of others, far beyond chance, share a fold and count once in intervals.
 
     In ARFF they are a question, if there are enough of them to flatter the figures.
@@ -144,6 +144,9 @@ def copies(inquiry: Inquiry, table: Table, _draft: Draft | None = None) -> Table
         f"{table.place(row)}: this row is a copy of an earlier one, and so are "
         f"{plural(count - 1, 'other')} of {len(rows):,}, far more than chance would give."
     )
+    if inquiry.declared and draft and draft.roles.expected:
+        inquiry.tell(f"{seen} The intervals count each, and so are too narrow.")
+        return None
     if inquiry.declared:
         inquiry.ask(
             None,
@@ -153,7 +156,8 @@ def copies(inquiry: Inquiry, table: Table, _draft: Draft | None = None) -> Table
             flatters=True,
         )
         return None
-    inquiry.tell(f"{seen} Copies share a fold, and count once in intervals.")
+    folds = "" if draft and draft.roles.expected else "share a fold, and "
+    inquiry.tell(f"{seen} Copies {folds}count once in intervals.")
     origin = table.origin._replace(copies=count)
     return table._replace(origin=origin, groups=_joined(groups, original))
 

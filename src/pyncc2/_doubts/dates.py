@@ -6,7 +6,6 @@ import re
 from pyncc2._doubts.inquiry import Inquiry
 from pyncc2._table.content import Content
 
-_MOSTLY = 0.8
 _MONTH = (
     r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|ene|gen|f[eé]v|mär|mrz|mrt|maa|a[bv]r"
     r"|ma[gij]|mei|giu|jui|lug|ago|ao[uû]|set|o[ktu]t|d[eéi][cz])[^\W\d_]{0,7}\.?"
@@ -53,12 +52,12 @@ def is_date(text: str) -> bool:
 
 
 def holds_dates(content: Content) -> bool:
-    """Tell whether the cells are dates or times, but for a few."""
+    """Tell whether most of the cells are dates or times."""
     if content.raw.kind in ("date", "nominal"):
         return content.raw.kind == "date"
     if content.words:
         dated = sum(content.counts[text] for text in content.words if is_date(text))
-        return dated >= _MOSTLY * content.filled
+        return 2 * dated > content.filled
     form = f"{_PACKED}|{_SERIAL}" if re.search(_NAME, content.name) else _PACKED
     sample = content.sample()
     return bool(sample) and all(re.fullmatch(form, text) for text in sample)

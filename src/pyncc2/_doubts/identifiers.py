@@ -43,10 +43,10 @@ def distinct_texts(inquiry: Inquiry, content: Content) -> Content | None:
 
 def identifiers(table: Table) -> list[str]:
     """Return the names of the features that name or number the rows."""
-    return [c.attribute.name for j, c in enumerate(table.features) if _is_identifier(c, j == 0)]
+    return [c.attribute.name for j, c in enumerate(table.features) if _is_identifier(c, j == 0, len(table.features))]
 
 
-def _is_identifier(column: Column, is_first: bool) -> bool:
+def _is_identifier(column: Column, is_first: bool, n_columns: int) -> bool:
     name, size = column.attribute.name, column.attribute.size
     if (size is not None and size < _FEWEST) or column.has_fraction():
         return False
@@ -60,7 +60,7 @@ def _is_identifier(column: Column, is_first: bool) -> bool:
     distinct = distinct_values(values)
     if len(distinct) < max(_FEWEST, 0.98 * len(values)) or (distinct % 1).any():
         return False
-    if names_rows(name) or _are_too_dense(distinct, len(values) - len(distinct)):
+    if names_rows(name) or _are_too_dense(distinct, len(values) - len(distinct), n_columns):
         return True
     # Numbers with wide gaps, in the first column: rising, or all with the same many digits.
     is_rising = (np.diff(values) > 0).all() and values[0] >= 0
@@ -68,13 +68,13 @@ def _is_identifier(column: Column, is_first: bool) -> bool:
     return is_first and bool(is_rising or is_long) and _is_flat(distinct)
 
 
-def _are_too_dense(distinct: Floats, repeats: int) -> bool:
+def _are_too_dense(distinct: Floats, repeats: int, n_columns: int) -> bool:
     """Tell whether measurements that lay so close together would have repeated far more often."""
     steps = np.diff(distinct)
     if not repeats and np.mean(steps == 1) >= (0.75 if len(steps) > 10 else 1):
         return True
     # A whole number with neighbours at distance d has a twin with a chance of about 1 / 2d.
-    return bool(np.sum(1 / (steps[:-1] + steps[1:])) > 8 + 6 * repeats)
+    return bool(np.sum(1 / (steps[:-1] + steps[1:])) > 7 + math.log(n_columns) + 6 * repeats)
 
 
 def _is_flat(distinct: Floats) -> bool:
@@ -120,7 +120,7 @@ def record_numbers(inquiry: Inquiry, table: Table, draft: Draft) -> Table:
     ]
     if options.id is not None or not named:
         return table
-    inquiry.reasons[named[0]] += ", used as --id"
+    inquiry.chosen_id = named[0]
     origin = table.origin._replace(options=options._replace(id=named[0]))
     return table._replace(origin=origin, ids=draft.given(draft.names.index(named[0])))
 

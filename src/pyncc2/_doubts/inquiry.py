@@ -6,9 +6,9 @@ from pyncc2._errors import DataError, Flag, Message
 from pyncc2._options.reading import ReadOptions
 from pyncc2._table.labels import Matcher
 from pyncc2._table.table import Aside
-from pyncc2._words import listing
+from pyncc2._words import listing, show
 
-Answer = tuple[Flag, str]
+Reply = tuple[Flag, str]
 """An option, and the case in which it is right."""
 
 
@@ -71,6 +71,7 @@ class Inquiry:
         self._changes: dict[str, dict[str, str]] = {}
         self.reasons: dict[str, str] = {}
         """Why each column was left out."""
+        self.chosen_id: str | None = None
 
     def is_kept(self, name: str | None) -> bool:
         """Tell whether the user wants a column, or with None the table, used as it stands."""
@@ -88,6 +89,10 @@ class Inquiry:
         """Tell whether a column no longer stands as it was given."""
         return any(name in names for names in self._changes.values())
 
+    def has_asked(self, name: str) -> bool:
+        """Tell whether there is already a question about a column."""
+        return any(about == name for about, _ in self._questions)
+
     def leave_out(self, name: str, reason: str) -> None:
         """Record that a column is no feature, and drop what was to be said or asked of it."""
         self.reasons[name] = reason
@@ -104,7 +109,7 @@ class Inquiry:
         """Say, in the report alone, something that can't change the result."""
         self.tell(Aside(line), name)
 
-    def ask(self, name: str | None, seen: str, *answers: Answer, flatters: bool = False) -> bool:
+    def ask(self, name: str | None, seen: str, *answers: Reply, flatters: bool = False) -> bool:
         """Ask about a column, or with None about the table. Tell whether that stops the run."""
         if self.is_kept(name) or name in self._settled:
             self.note(seen, name)
@@ -134,7 +139,8 @@ class Inquiry:
         for name, reason in self.reasons.items():
             by_reason.setdefault(reason, []).append(name)
         parts = [f"{listing(names, 4)} ({reason})" for reason, names in by_reason.items()]
-        lines = [f"{self.path}: left out {'; '.join(parts)}."] if parts else []
+        also = f" {show(self.chosen_id)} names the rows, as with --id." if self.chosen_id else ""
+        lines = [f"{self.path}: left out {', '.join(parts)}.{also}"] if parts else []
         for how, examples in self._changes.items():
             if examples:
                 example = next(iter(examples.values()))

@@ -7,9 +7,9 @@ import numpy as np
 
 from pyncc2._arrays import MISSING, Bools, Ints, Values, is_missing
 from pyncc2._doubts import copies
-from pyncc2._doubts.columns import is_code
+from pyncc2._doubts.typed_columns import is_code
 from pyncc2._doubts.drift import Drift
-from pyncc2._doubts.inquiry import Answer, Flags, Inquiry
+from pyncc2._doubts.inquiry import Reply, Flags, Inquiry
 from pyncc2._doubts.quantities import unit_key
 from pyncc2._errors import Flag
 from pyncc2._table.align import Aligned
@@ -89,7 +89,7 @@ class Arrivals:
                 gaps[unknown] = False
                 yield f"lacks {show(name)}", np.flatnonzero(gaps)
 
-    def answers(self, name: str) -> list[Answer]:
+    def answers(self, name: str) -> list[Reply]:
         """Return the ways to go on with a feature that is unlike its training values."""
         answers = [(Flag("--keep", name), "to use it as it stands")]
         if self.training is not None:
@@ -147,7 +147,7 @@ def mostly_unknown(inquiry: Inquiry, arrivals: Arrivals) -> None:
 def mostly_far(inquiry: Inquiry, arrivals: Arrivals) -> None:
     """A used feature whose values are mostly far outside the training range is a question."""
     for j, name in enumerate(arrivals.schema.names):
-        if name not in arrivals.units and (found := arrivals.drift.mostly_far(j, _FEWEST)):
+        if not inquiry.has_asked(name) and (found := arrivals.drift.mostly_far(j, _FEWEST)):
             seen = f"{inquiry.path}: {show(name)} is unlike the training rows: {found}."
             inquiry.ask(name, f"{seen} Check its units and coding.", *arrivals.answers(name))
 
@@ -160,7 +160,7 @@ def far_codes(inquiry: Inquiry, arrivals: Arrivals) -> None:
         far, counts = np.unique(values[profile.is_far(values)], return_counts=True)
         codes = [code for code in far[counts > 1].tolist() if is_code(code)]
         tokens = [t for t in map(number_label, codes) if t not in inquiry.options.not_missing]
-        if tokens and len(far) <= 5:
+        if tokens and len(far) <= 5 and not inquiry.has_asked(name):
             rows = np.isin(values, codes)
             inquiry.ask(
                 name,
@@ -277,14 +277,22 @@ def _training_rows(training: Table, arrivals: Arrivals) -> Bools:
     old: list[Values] = [c.values[learnt] for c in itertools.compress(training.features, is_read)]
     old.append(training.labels[learnt])
     new = [*itertools.compress(aligned.columns, is_read), aligned.labels]
-    distinct, first, counts = np.unique(
-        copies.fingerprints(old), return_index=True, return_counts=True
-    )
-    prints = copies.fingerprints(new)
+    old_prints, prints = copies.fingerprints(old), copies.fingerprints(new)
+    distinct, first, counts = np.unique(old_prints, return_index=True, return_counts=True)
     places = np.minimum(distinct.searchsorted(prints), len(distinct) - 1)
     is_seen: Bools = distinct[places] == prints
     if (n_seen := np.count_nonzero(is_seen)) < 2:
         return nothing
+
+    if training.ids is not None and arrivals.table.ids is not None:
+        records = dict(zip(training.ids[np.flatnonzero(learnt)], old_prints.tolist(), strict=True))
+        pairs = zip(arrivals.table.ids, prints.tolist(), strict=True)
+        agree = np.array([records[key] == row if key in records else -1 for key, row in pairs])
+        # Files that are both numbered from 1 share ids, but then the rows agree only by chance.
+        n_agreeing, by_chance = np.count_nonzero(agree == 1), counts @ counts / len(old_prints) ** 2
+        if n_agreeing >= 9 * np.count_nonzero(agree == 0) and by_chance**n_agreeing < _LUCK:
+            is_record: Bools = agree == 1
+            return is_record if n_agreeing > n_seen / 2 or counts.max() > 1 else is_seen
 
     from scipy.special import betainc
 

@@ -146,8 +146,7 @@ def per_cent(inquiry: Inquiry, content: Content) -> Content:
     is_two = content.raw.numbers is None and len(signed) == len(content.counts) == 2
     if is_two and content.expected is None and inquiry.may_change(name):
         return content.of_column(content.raw._replace(kind="nominal"))
-    if signed or bare.any():
-        content.unit = "%"
+    content.unit = "%"
     if bare.any() and _has_one_unit(inquiry, name):
         before = content.adjust or (lambda x: x)
         content.adjust = lambda x: before(np.where(bare, x / 100, x))

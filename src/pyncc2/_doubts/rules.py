@@ -8,13 +8,13 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from pyncc2._doubts import (
-    cells,
-    columns,
+    meanings,
+    typed_columns,
     copies,
     dates,
-    groups,
+    repeats,
     identifiers,
-    layout,
+    structure,
     new_rows,
     quantities,
 )
@@ -60,34 +60,34 @@ class OnNewRows(NamedTuple):
 
 
 RULES = (
-    OnLayout(layout.shared_names),
-    OnLayout(layout.no_headings),
-    OnLayout(layout.second_headings),
-    OnLayout(layout.merged_class),
-    OnLayout(layout.unfit_class),
-    OnLayout(layout.weights_and_filters),
-    OnCells(cells.nothing_to_learn),
+    OnLayout(structure.shared_names),
+    OnLayout(structure.no_headings),
+    OnLayout(structure.second_headings),
+    OnLayout(structure.merged_class),
+    OnLayout(structure.unfit_class),
+    OnLayout(structure.weights_and_filters),
+    OnCells(meanings.nothing_to_learn),
     OnCells(identifiers.row_names),
     OnCells(dates.dates),
-    OnCells(cells.labelled_as_no_answer, on_class=True),
-    OnCells(cells.gap_markers_among_labels, on_class=True),
+    OnCells(meanings.labelled_as_no_answer, on_class=True),
+    OnCells(meanings.gap_markers_among_labels, on_class=True),
     OnCells(quantities.units, any_file=True),
     OnCells(quantities.limits, any_file=True),
     OnCells(quantities.per_cent, any_file=True),
     OnCells(identifiers.distinct_texts),
-    OnCells(cells.words_among_numbers),
-    OnCells(cells.leading_zeros),
-    OnCells(cells.ticked_options),
-    OnCells(cells.synonyms, on_class=True),
-    OnTable(columns.repeating_forms),
-    OnTable(groups.repeated_identifiers),
+    OnCells(meanings.words_among_numbers),
+    OnCells(meanings.leading_zeros),
+    OnCells(meanings.ticked_options),
+    OnCells(meanings.synonyms, on_class=True),
+    OnTable(typed_columns.repeating_forms),
+    OnTable(repeats.repeated_identifiers),
     OnTable(identifiers.record_numbers),
-    OnTable(columns.far_codes),
-    OnTable(columns.two_numbers),
-    OnTable(columns.few_whole_numbers),
-    OnTable(columns.class_under_other_names),
-    OnTable(columns.lone_class),
-    OnTable(groups.repeats_in_testing, testing=True),
+    OnTable(typed_columns.far_codes),
+    OnTable(typed_columns.two_numbers, testing=True),
+    OnTable(typed_columns.few_whole_numbers),
+    OnTable(typed_columns.class_under_other_names),
+    OnTable(typed_columns.lone_class),
+    OnTable(repeats.repeats_in_testing, testing=True),
     OnTable(copies.copies, testing=True),
     OnNewRows(new_rows.other_units),
     OnNewRows(new_rows.mostly_unknown),
@@ -117,9 +117,9 @@ class Checker:
             settled=frozenset(settled),
             for_figures=request.for_figures and not request.to_copy,
         )
-        if is_training:
-            find_columns(raw.path, draft.names, options.keep, "--keep")
-            find_columns(raw.path, draft.names, options.same_unit, "--same-unit")
+        known = [*draft.names, *(request.like.names + request.like.origin.left_out if request.like else ())]
+        find_columns(raw.path, known, options.keep, "--keep")
+        find_columns(raw.path, known, options.same_unit, "--same-unit")
         for rule in self._rules:
             if isinstance(rule, OnLayout):
                 rule.check(inquiry, draft)

@@ -11,7 +11,7 @@ from pyncc2._errors import DataError
 from pyncc2._jobs.answers import Answers, Panel
 from pyncc2._jobs.classified import Block, Classified, Store, given, rows_at_once
 from pyncc2._jobs.cohorts import side_by_side
-from pyncc2._jobs.intake import Intake, Learnt, begin, learn
+from pyncc2._jobs.intake import Intake, Learnt
 from pyncc2._jobs.model import Fitted
 from pyncc2._jobs.parallel import Progress, in_order, thread_count
 from pyncc2._jobs.results import Outcome, predictions_of
@@ -21,7 +21,6 @@ from pyncc2._learners.query import Query
 from pyncc2._table.table import Table
 from pyncc2._table.texts import Texts
 
-__all__ = ["Learnt", "begin", "classify", "learn"]
 
 _MOST_SLOW_ROWS = 1000  # in a block, if a classifier does more than look up counts
 _ALL_THREADS_CELLS = 2_000_000  # each thread builds tables of the model's size

@@ -163,19 +163,17 @@ class Draft:
                 self.add(j, content)
         columns = self._columns
         added = {*columns, *roles.expected}
-        unused = [self.names[j] for j in roles.features if j not in added]
+        unused = [j for j in roles.features if j not in added]
         origin = Origin(
             raw.path,
             raw.relation,
             raw.declared,
             request.options,
-            left_out=(*roles.left_out, *unused),
+            left_out=(*roles.left_out, *(self.names[j] for j in unused)),
             decimal=None if raw.declared else self._marks.of_source(),
             percent=tuple(name for name, unit in self._units.items() if unit == "%"),
             empty=tuple(
-                name
-                for name in unused
-                if not self.content(self.names.index(name)).filled and not raw.declared
+                self.names[j] for j in unused if not raw.declared and not self.content(j).filled
             ),
             units={name: unit for name, unit in self._units.items() if unit != "%"},
             codes=self._codes(),

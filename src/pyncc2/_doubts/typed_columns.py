@@ -6,7 +6,7 @@ import numpy as np
 
 from pyncc2._arrays import MISSING, Floats, Ints, Values, distinct_values, is_missing
 from pyncc2._doubts.inquiry import Flags, Inquiry
-from pyncc2._doubts.layout import is_repeat_marker
+from pyncc2._doubts.structure import is_repeat_marker
 from pyncc2._errors import Flag
 from pyncc2._table.labels import number_label, parse_number
 from pyncc2._table.table import Column, Table
@@ -113,12 +113,14 @@ def _few_values(column: Column, most: int) -> Floats | None:
     return distinct if len(distinct) <= most else None
 
 
-def two_numbers(inquiry: Inquiry, table: Table, _: Draft) -> Table:
+def two_numbers(inquiry: Inquiry, table: Table, draft: Draft) -> Table:
     """A column of numbers with two values is nominal, as it would be with yes and no."""
     features = list(table.features)
+    known = {draft.names[j] for j in draft.roles.expected}
     for j, column in enumerate(features):
         name = column.attribute.name
-        if inquiry.may_change(name) and (distinct := _few_values(column, 2)) is not None:
+        is_open = name not in known and inquiry.may_change(name)
+        if is_open and (distinct := _few_values(column, 2)) is not None:
             n_filled = np.count_nonzero(~column.missing)
             if len(distinct) == 2 and (
                 n_filled >= _ROWS_TO_JUDGE_BY or distinct.tolist() == [0, 1]
