@@ -111,7 +111,9 @@ def test_estimators_take_groups_as_the_library_does(estimator, options, name):
     town = [f"t{i % 20}" for i in range(40)]  # tells only which patient it is
     rows = patients(40).assign(town=town).iloc[np.arange(40).repeat(5)]
     X, y, groups = rows.drop(columns="outcome"), rows.outcome, [f"p{i}" for i in rows.index]
-    table = pyncc2.read_table(rows.assign(who=groups), class_name="outcome", group="who", keep="town")
+    table = pyncc2.read_table(
+        rows.assign(who=groups), class_name="outcome", group="who", keep="town"
+    )
     wanted = pyncc2.predict(table, X, **options).predictions[name].scores
     assert estimator.fit(X, y, groups=groups).predict_proba(X) == pytest.approx(wanted)
     assert estimator.fit(X, y).predict_proba(X) != pytest.approx(wanted)

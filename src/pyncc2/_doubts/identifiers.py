@@ -43,7 +43,11 @@ def distinct_texts(inquiry: Inquiry, content: Content) -> Content | None:
 
 def identifiers(table: Table) -> list[str]:
     """Return the names of the features that name or number the rows."""
-    return [c.attribute.name for j, c in enumerate(table.features) if _is_identifier(c, j == 0, len(table.features))]
+    return [
+        c.attribute.name
+        for j, c in enumerate(table.features)
+        if _is_identifier(c, j == 0, len(table.features))
+    ]
 
 
 def _is_identifier(column: Column, is_first: bool, n_columns: int) -> bool:

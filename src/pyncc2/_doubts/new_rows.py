@@ -7,10 +7,10 @@ import numpy as np
 
 from pyncc2._arrays import MISSING, Bools, Ints, Values, is_missing
 from pyncc2._doubts import copies
-from pyncc2._doubts.typed_columns import is_code
 from pyncc2._doubts.drift import Drift
-from pyncc2._doubts.inquiry import Reply, Flags, Inquiry
+from pyncc2._doubts.inquiry import Flags, Inquiry, Reply
 from pyncc2._doubts.quantities import unit_key
+from pyncc2._doubts.typed_columns import is_code
 from pyncc2._errors import Flag
 from pyncc2._table.align import Aligned
 from pyncc2._table.labels import Matcher, number_label

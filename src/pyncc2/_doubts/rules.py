@@ -8,15 +8,15 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from pyncc2._doubts import (
-    meanings,
-    typed_columns,
     copies,
     dates,
-    repeats,
     identifiers,
-    structure,
+    meanings,
     new_rows,
     quantities,
+    repeats,
+    structure,
+    typed_columns,
 )
 from pyncc2._doubts.inquiry import Inquiry, QuestionsError
 from pyncc2._errors import DataError, Flag
@@ -117,7 +117,10 @@ class Checker:
             settled=frozenset(settled),
             for_figures=request.for_figures and not request.to_copy,
         )
-        known = [*draft.names, *(request.like.names + request.like.origin.left_out if request.like else ())]
+        known = [
+            *draft.names,
+            *(request.like.names + request.like.origin.left_out if request.like else ()),
+        ]
         find_columns(raw.path, known, options.keep, "--keep")
         find_columns(raw.path, known, options.same_unit, "--same-unit")
         for rule in self._rules:

@@ -21,7 +21,6 @@ from pyncc2._learners.query import Query
 from pyncc2._table.table import Table
 from pyncc2._table.texts import Texts
 
-
 _MOST_SLOW_ROWS = 1000  # in a block, if a classifier does more than look up counts
 _ALL_THREADS_CELLS = 2_000_000  # each thread builds tables of the model's size
 
