@@ -31,6 +31,8 @@ class Scenario(NamedTuple):
     """Of the positive class, in the rows drawn."""
     visits: int = 1
     options: dict[str, object] = {}  # noqa: RUF012
+    signal: float = 1.0
+    """How far the classes lie apart. Where they are close, models vary most with their rows."""
 
 
 SCENARIOS = (
@@ -38,6 +40,7 @@ SCENARIOS = (
     Scenario("300 rows, 30%", 300, 0.3),
     Scenario("1,000 rows, 6%", 1000, 0.06, options={"threshold": 0.1}),
     Scenario("80 groups of 5", 400, 0.4, visits=5),
+    Scenario("200 rows, weak", 200, 0.3, options={"threshold": 0.3}, signal=0.4),
     Scenario("case-control", 300, 0.5, options={"threshold": 0.1, "prevalence": {"yes": 0.05}}),
 )
 
@@ -46,9 +49,9 @@ def drawn(scenario: Scenario, rows: int, rng: np.random.Generator) -> pyncc2.Tab
     """Draw patients, each with a class and a level that all their visits share."""
     patient = np.arange(rows) // scenario.visits
     sick = (rng.random(patient[-1] + 1) < scenario.share)[patient]
-    level = 1.3 * sick + rng.normal(size=patient[-1] + 1)[patient]
+    level = 1.3 * scenario.signal * sick + rng.normal(size=patient[-1] + 1)[patient]
     frame = pd.DataFrame({f"x{j}": level + rng.normal(0, 0.5 + j / 3, rows) for j in range(3)})
-    frame["x3"] = rng.normal(0.6 * sick)
+    frame["x3"] = rng.normal(0.6 * scenario.signal * sick)
     for j in range(3):
         frame[f"s{j}"] = np.where(j * level / 2 + rng.logistic(size=rows) > 0.5, "p", "q")
     frame = frame.mask(rng.random(frame.shape) < 0.1)

@@ -36,7 +36,7 @@ class Figures(NamedTuple):
     curves: Curves | None = None
 
 
-class Baseline(NamedTuple):
+class ConstantAnswers(NamedTuple):
     """What always giving the same answer achieves. Classes are given by their places."""
 
     label: int
@@ -47,13 +47,13 @@ class Baseline(NamedTuple):
     cost: float
 
 
-def baseline_of(truth: Truth, training_sizes: Ints) -> Baseline:
+def baseline_of(truth: Truth, training_sizes: Ints) -> ConstantAnswers:
     """Score the constant answers. As for the classifiers, only the cost follows the prevalences."""
     label, costs = int(training_sizes.argmax()), truth.aim.cost
     weights = truth.weights if truth.weights.any() else None
     shares = np.bincount(truth.labels, weights, len(costs))
     at_stake = costs * (shares / shares.sum())
-    return Baseline(
+    return ConstantAnswers(
         label=label,
         accuracy=float(truth.class_sizes[label] / len(truth.labels)),
         cheapest=int(at_stake.argmax()),

@@ -13,7 +13,7 @@ from pyncc2._arrays import Ints
 from pyncc2._evaluation import differences
 from pyncc2._evaluation.metrics import METRICS
 from pyncc2._evaluation.pooled import Pooled, Truth
-from pyncc2._evaluation.scoring import Baseline, RunMeans, baseline_of
+from pyncc2._evaluation.scoring import ConstantAnswers, RunMeans, baseline_of
 from pyncc2._evaluation.tally import Estimate
 from pyncc2._jobs.results import Indicators, Outcome
 from pyncc2._jobs.run import Run
@@ -42,7 +42,7 @@ class _Record(NamedTuple):
 
     indicators: Indicators
     class_recall: Sequence[Estimate]
-    baseline: Baseline
+    baseline: ConstantAnswers
     rows: Pooled
     """The answers of one run."""
 

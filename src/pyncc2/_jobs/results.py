@@ -7,7 +7,7 @@ import numpy as np
 
 from pyncc2._arrays import Ints
 from pyncc2._evaluation.curves import Curves
-from pyncc2._evaluation.scoring import Baseline, Figures
+from pyncc2._evaluation.scoring import ConstantAnswers, Figures
 from pyncc2._evaluation.tally import Estimate
 from pyncc2._jobs.classified import Classified, Predictions
 from pyncc2._jobs.run import Run
@@ -112,7 +112,7 @@ class Outcome(NamedTuple):
 
     figures: Mapping[str, Figures] = {}
     """Empty in ``predict``, as all the fields below are."""
-    baseline: Baseline | None = None
+    baseline: ConstantAnswers | None = None
     findings: tuple[str, ...] = ()
     """What the reader must not miss of the leader, and of the validation as a whole."""
     rivals_findings: tuple[str, ...] = ()
