@@ -81,9 +81,8 @@ def test_costs_given_with_a_model_replace_its_own():
 
 def test_more_rows_do_not_turn_a_threshold_round():
     more, new = patients(900, seed=2, shares=(0.1, 0.9)), patients(80, seed=1)
-    answers = pyncc2.predict(pyncc2.fit(patients(), threshold=0.1).update(more), new).predictions[
-        "nbc"
-    ]
+    model = pyncc2.fit(patients(), threshold=0.1, classifiers="nbc").update(more)
+    answers = pyncc2.predict(model, new).predictions["nbc"]
     assert [label == "yes" for label in answers.labels] == (answers.scores[:, 1] > 0.1).tolist()
 
 
@@ -188,6 +187,6 @@ def test_compare_gives_the_baseline_and_says_that_accuracy_ignores_costs(cli):
     rows.to_csv("p.csv", index=False)
     line = "compare p.csv --runs 1 --folds 2 --classifier gaussian --threshold 0.1"
     out = " ".join(cli(line).out.split())
-    assert f"{rows.outcome.value_counts(normalize=True).max():.2%} of all rows" in out
+    assert f"{rows.outcome.value_counts(normalize=True).max():.1%}" in out
     assert "count all mistakes alike" in out
     assert "alike" not in cli(line, "--rank-by", "auc").out

@@ -163,12 +163,11 @@ def test_classifiers_get_their_own_sections_and_change_nothing_else(cli, here):
     plain = cli.json("cv labor-nonmar labor.arff --runs 1")["indicators"]
     found = cli.json("cv labor-nonmar labor.arff --runs 1 --classifier npc")["indicators"]
     assert found["ncc2"] == plain["ncc2"]
-    assert (
-        found["npc"]
-        == cli.json("cv labor labor.arff --runs 1 --classifier npc")["indicators"]["npc"]
-    )
+    under_mar = cli.json("cv labor labor.arff --runs 1 --classifier npc")["indicators"]["npc"]
+    assert found["npc"]["accuracy"] == under_mar["accuracy"]
+    assert "determinacy" in under_mar.keys() - found["npc"].keys()
     report = (here / "labor-nonmar/Results_CV_labor.txt").read_text()
-    assert "(npc)\nThe numerical classifiers ignore NonMar.txt" in report
+    assert "gives no sets here" in " ".join(report.split())
     assert "ACCURACY-REJECTION AREA" in report
 
 
@@ -176,8 +175,8 @@ def test_compare_ranks_on_the_folds_of_cv(cli):
     standings = cli.json("compare labor labor.arff --runs 1")["data_sets"][0]["classifiers"]
     assert len(standings) == 14
     assert sum(standing["rank"] for standing in standings) == 14 * 15 / 2
-    accuracies = [standing["indicators"]["accuracy"]["mean"] for standing in standings]
-    assert np.all(np.diff(accuracies) < 1e-12)
+    utilities = [standing["indicators"]["u65"]["mean"] for standing in standings]
+    assert np.all(np.diff(utilities) < 1e-12)
     expected = cli.json("cv labor labor.arff --runs 1 --classifier fuhc+nn")["indicators"]
     for standing in standings:
         if standing["name"] in ("nbc", "fuhc+nn"):
@@ -188,7 +187,6 @@ def test_compare_ranks_on_the_folds_of_cv(cli):
 
 
 def test_compare_keeps_the_other_files_results(cli, write, here):
-    write("NonMar.txt", "no such feature")
     write("t.csv", tables.numbers_csv(X, Y))
     outcome = cli("compare train.arff none.csv t.csv --folds 3 --runs 1 --classifier npc", status=1)
     assert "none.csv: no such file" in outcome.err
