@@ -113,8 +113,10 @@ def _key_column(
         raise DataError(
             f"{path}: ",
             Flag(flag),
-            f" {show(name)} names a column that was learnt from in {like.origin.path}. Give it "
-            "for the training rows too.",
+            f" {show(name)} names a column that was learnt from in {like.origin.path}. Learn again "
+            "with ",
+            Flag("--ignore" if flag == "--score" else flag, name),
+            ", or copy the column under another name.",
         )
     else:
         may_lack = Matcher(like.origin.left_out).find(name) is not None
