@@ -1,5 +1,8 @@
 import ast
 import dataclasses
+import inspect
+import typing
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -30,42 +33,65 @@ LAYERS = [
 
 def public(thing):
     fields = [f.name for f in dataclasses.fields(thing)] if dataclasses.is_dataclass(thing) else []
-    return " ".join(sorted({name for name in [*dir(thing), *fields] if name[0] != "_"}))
+    return {*dir(thing), *fields}
 
 
 def test_the_public_names():
     """A name may join these lists, and may never leave them."""
-    assert public(pyncc2) == (
-        "DataError Estimate Explanation Model OptionError Predictions Result Table compare "
-        "cross_validate describe explain fit load_model mar_sensitivity predict read_table "
-        "sklearn test"
-    )
-    assert public(pyncc2.sklearn) == (
-        "EvidenceClassifier MDLDiscretizer NaiveBayes NaiveCredalClassifier NumericalClassifier "
-        "determinacy_scorer set_accuracy_scorer single_accuracy_scorer u65_scorer u80_scorer"
-    )
-    assert public(pyncc2.Table) == "classes features missing notices"
-    assert public(pyncc2.Model) == "classes epsilon features notices s save update"
-    assert public(pyncc2.Estimate) == "high low mean rows sd"
-    assert public(pyncc2.Predictions) == "ambiguity labels scores sets"
-    assert public(pyncc2.Result) == (
-        "class_accuracy classes confusion findings held_out indicators "
-        "notices predictions to_html to_json"
-    )
-    assert public(pyncc2.Explanation) == (
-        "account base bootstrap causes evidence id lower measurements nbc ncc2 odds posterior "
-        "robustness row sentences upper"
-    )
+    released = {
+        pyncc2: "DataError Estimate Explanation Model OptionError Predictions Result Table "
+        "calculator compare cross_validate describe explain fit load_model mar_sensitivity "
+        "predict read_table sklearn test",
+        pyncc2.sklearn: "EvidenceClassifier MDLDiscretizer NaiveBayes NaiveCredalClassifier "
+        "NumericalClassifier determinacy_scorer set_accuracy_scorer single_accuracy_scorer "
+        "u65_scorer u80_scorer",
+        pyncc2.Table: "classes features missing notices to_frame",
+        pyncc2.Model: "classes epsilon features notices s save update",
+        pyncc2.Estimate: "high low mean rows sd",
+        pyncc2.Predictions: "ambiguity labels lower scores sets upper",
+        pyncc2.Result: "class_accuracy classes confusion findings held_out indicators notices "
+        "predictions to_html to_json",
+        pyncc2.Explanation: "account base bootstrap causes evidence id lower measurements nbc ncc2 "
+        "odds posterior robustness row sentences tipping_point upper",
+    }
+    for holder, names in released.items():
+        assert set(names.split()) <= public(holder)
+
+
+def test_every_type_that_the_library_returns_is_exported():
+    def classes_in(hint):
+        if isinstance(hint, type) and hint.__module__.startswith("pyncc2"):
+            yield hint
+        for argument in typing.get_args(hint):
+            yield from classes_in(argument)
+
+    exported = [getattr(pyncc2, name) for name in pyncc2.__all__]
+    hints = [typing.get_type_hints(f)["return"] for f in exported if inspect.isfunction(f)]
+    for kind in filter(inspect.isclass, exported):
+        hints += [hint for name, hint in typing.get_type_hints(kind).items() if name[0] != "_"]
+        for name, member in inspect.getmembers(kind, lambda member: isinstance(member, property)):
+            hints += [typing.get_type_hints(member.fget)["return"]] * (name[0] != "_")
+    assert {kind for hint in hints for kind in classes_in(hint)} - set(exported) == set()
+
+
+def test_no_two_classes_share_a_name():
+    """The estimators' names are fixed from outside, and so are apart from the rest."""
+    paths = [
+        path for path in SOURCE.rglob("*.py") if "sklearn" not in path.relative_to(SOURCE).parts
+    ]
+    nodes = (node for path in paths for node in ast.parse(path.read_text("utf-8")).body)
+    names = Counter(node.name.lstrip("_") for node in nodes if isinstance(node, ast.ClassDef))
+    assert [name for name, count in names.items() if count > 1] == []
 
 
 def test_imports_run_one_way():
     level = {name: place for place, layer in enumerate(LAYERS) for name in layer}
     for path in SOURCE.rglob("*.py"):
-        own = path.relative_to(SOURCE).parts[0].removesuffix(".py")
+        layer = path.relative_to(SOURCE).parts[0].removesuffix(".py")
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             if isinstance(node, ast.ImportFrom) and node.module.startswith("pyncc2"):
                 other = (*node.module.split("."), node.names[0].name)[1]
-                assert other == own or level[other] < level[own], f"{path} imports {other}"
+                assert other == layer or level[other] < level[layer], f"{path} imports {other}"
 
 
 def test_the_library_raises_and_neither_prints_nor_writes(here, capsys):

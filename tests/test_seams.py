@@ -53,7 +53,7 @@ def test_a_toy_classifier_and_a_toy_metric_reach_every_report(command, stem, toy
     printed = cli(f"{command} --classifier toy --html").out
     found = cli.json(f"{command} --classifier toy")
     if "data_sets" in found:
-        found = {own["name"]: own["indicators"] for own in found["data_sets"][0]["classifiers"]}
+        found = {item["name"]: item["indicators"] for item in found["data_sets"][0]["classifiers"]}
     own = found.get("indicators", found)["toy"]
     assert 0.2 < own["blunders"]["mean"] == pytest.approx(1 - own["accuracy"]["mean"])
     shown = f"{own['blunders']['mean']:.1%}", f"{own['blunders']['mean']:.2%}"
@@ -67,7 +67,18 @@ def test_a_toy_classifier_and_a_toy_metric_reach_every_report(command, stem, toy
 
 
 @pytest.mark.parametrize(
-    "name", ["cv", "test", "predict", "explain", "compare", "mar-sensitivity", "fit", "describe"]
+    "name",
+    [
+        "cv",
+        "test",
+        "predict",
+        "explain",
+        "compare",
+        "mar-sensitivity",
+        "calculator",
+        "fit",
+        "describe",
+    ],
 )
 def test_a_function_takes_the_options_of_its_command(name, cli):
     function = getattr(pyncc2, {"cv": "cross_validate"}.get(name, name.replace("-", "_")))

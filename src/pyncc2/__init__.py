@@ -15,6 +15,7 @@ from pyncc2._version import __version__
 if _typing.TYPE_CHECKING:
     from pyncc2._api import (
         Account,
+        Calculator,
         Cause,
         Comparison,
         Contribution,
@@ -24,6 +25,8 @@ if _typing.TYPE_CHECKING:
         Evidence,
         Explanation,
         Explanations,
+        FeatureUse,
+        GroupFigures,
         Measurement,
         Model,
         Odds,
@@ -33,6 +36,8 @@ if _typing.TYPE_CHECKING:
         Result,
         Sensitivity,
         Table,
+        Unlabelled,
+        calculator,
         compare,
         cross_validate,
         describe,
@@ -59,6 +64,7 @@ else:
 
 __all__ = [
     "Account",
+    "Calculator",
     "Cause",
     "Comparison",
     "Contribution",
@@ -68,6 +74,8 @@ __all__ = [
     "Evidence",
     "Explanation",
     "Explanations",
+    "FeatureUse",
+    "GroupFigures",
     "Measurement",
     "Model",
     "Odds",
@@ -77,7 +85,9 @@ __all__ = [
     "Result",
     "Sensitivity",
     "Table",
+    "Unlabelled",
     "__version__",
+    "calculator",
     "compare",
     "cross_validate",
     "describe",

@@ -1,5 +1,6 @@
 """The library's public names. docs/python.md describes them."""
 
+from pyncc2._api.calculating import Calculator, calculator
 from pyncc2._api.comparing import Comparison, compare
 from pyncc2._api.describing import Description, describe
 from pyncc2._api.doubting_gaps import Sensitivity, mar_sensitivity
@@ -22,9 +23,11 @@ from pyncc2._explain.explanation import (
     Prospect,
 )
 from pyncc2._jobs.classified import Predictions
+from pyncc2._jobs.results import FeatureUse, GroupFigures, Unlabelled
 
 __all__ = [
     "Account",
+    "Calculator",
     "Cause",
     "Comparison",
     "Contribution",
@@ -34,6 +37,8 @@ __all__ = [
     "Evidence",
     "Explanation",
     "Explanations",
+    "FeatureUse",
+    "GroupFigures",
     "Measurement",
     "Model",
     "Odds",
@@ -43,6 +48,8 @@ __all__ = [
     "Result",
     "Sensitivity",
     "Table",
+    "Unlabelled",
+    "calculator",
     "compare",
     "cross_validate",
     "describe",

@@ -19,6 +19,7 @@ _COMMANDS = {
     "predict": ("[DIR] TRAIN NEW", "classify rows whose class is unknown"),
     "explain": ("[DIR] TRAIN NEW", "say why each row gets its answer"),
     "describe": ("[DIR] TRAIN", "show what the model has learnt, feature by feature"),
+    "calculator": ("[DIR] TRAIN", "write a page that works out a row's risk from a form"),
     "mar-sensitivity": ("[DIR] DATA", "show which answers rest on gaps being random"),
     "compare": ("[DIR] DATA...", "rank classifiers on shared folds"),
     "fit": ("[DIR] TRAIN", "save a model, or add rows to one"),

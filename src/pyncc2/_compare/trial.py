@@ -120,19 +120,18 @@ def trial_of(
             tally.append((name, "lead"), Ratio(np.nan_to_num(lead), np.isfinite(lead).astype(int)))
         return tally, stack.dealt if isinstance(stack, Altered) else stack.splits, answers
 
-    runs, failures = Runs(settings.folds), dict[str, str]()
+    runs = Runs(settings.folds)
     stack_of = None if alteration is None else alteration.stack
     for tally, splits, answers in experiments.over_folds(work, progress, stack_of):
-        failures = {n: a.failure for n, a in answers.items() if a.failure} | failures
         panel.tally.merge(tally)
         for whole in runs.add(splits, answers, scores=True):
             panel.add_run(whole.answers, whole.truth(study, panel.aim))
     run = experiments.run("compare")
-    figures = {name: found for name, found in panel.figures(run).items() if name not in failures}
+    figures = panel.figures(run)
     if not curves:  # they hold every row's answers
         figures = {name: found._replace(curves=None) for name, found in figures.items()}
     standings = _standings(figures, panel.tally, run, is_altered=alteration is not None)
-    return Trial(run, condition, standings, tuple(experiments.notices), failures)
+    return Trial(run, condition, standings, tuple(experiments.notices), panel.failures)
 
 
 def merit_of(figures: Figures, settings: Settings) -> float:

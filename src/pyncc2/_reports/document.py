@@ -89,6 +89,8 @@ class Folded(NamedTuple):
 
     title: str
     grids: Sequence[Grid]
+    is_open: bool = False
+    """Whether they are open at first. They then stand side by side, in small letters."""
 
 
 class HeatMap(NamedTuple):
