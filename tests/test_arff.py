@@ -1,14 +1,12 @@
 import random
 from pathlib import Path
 
-import arff
 import pytest
 import tables
 from tables import cells, read
 
 from pyncc2 import DataError
-from pyncc2._io import spans, text
-from pyncc2._io.arff import reader
+from pyncc2._io.arff.syntax import tokens
 from pyncc2._table import limits
 
 FORMS = Path(__file__).parent / "forms"
@@ -37,7 +35,7 @@ REFUSALS = {
     "empty-field": (16, "4 values, 5 expected.*Write \\?"),
     "instance-weights": (12, "instance weights"),
     "missing-data-line": (9, "@attribute or @data expected"),
-    "text-in-numeric-column": (13, "'NA' is not a number.*'height'.*--missing"),
+    "text-in-numeric-column": (13, "'NA' is not a number.*'height'.*missing="),
     "too-few-values": (14, "4 values, 5 expected"),
     "too-many-values": (15, "6 values, 5 expected"),
     "unclosed-quote": (19, "quote is not closed"),
@@ -94,7 +92,7 @@ def test_strings_and_dates_are_left_out(write):
     )
     table = read(write("t.arff", header + "'x, % y','2020-01-01 10',b\n"))
     assert cells(table) == {"c": (["a", "b"], ["b"])}
-    assert "left out: 's', 'd'" in table.notices[0]
+    assert "left out 's', 'd'" in table.notices[0]
 
 
 def test_missing_tokens_match_numbers_by_value_and_are_no_labels(write):
@@ -107,7 +105,7 @@ def test_missing_tokens_match_numbers_by_value_and_are_no_labels(write):
 
 def test_a_numeric_class_names_the_option_and_nominal_overrides(write):
     path = write("t.arff", "@attribute c {a}\n@attribute x numeric\n@data\na,10\na,2.0\na,?")
-    with pytest.raises(DataError, match=r"t.arff:2: 'x' can't be the class.*--class"):
+    with pytest.raises(DataError, match=r"t.arff:2: 'x' can't be the class.*class_name"):
         read(path)
     assert cells(read(path, nominal=("x",)))["x"] == (["2", "10"], ["10", "2", None])
 
@@ -118,59 +116,12 @@ def test_a_comment_after_a_long_value_list(write):
     assert cells(read(path))["c"] == (labels, ["v1499"])
 
 
-def plain_text(rng):
-    def number():
-        digits = "".join(rng.choices("0123456789", k=rng.randint(1, 19)))
-        point = rng.randint(0, len(digits))
-        decimal = f"{digits[:point]}.{digits[point:]}"
-        return rng.choice(["", "", "-", "+"]) + rng.choice(
-            [digits, decimal, decimal, decimal + "e-7"]
-        )
-
-    labels = ["a", "ab", "'a b'", "'b'", "abcdefgh", "abcdefghi", "é", "'?'", "?"]
-    header = f"@attribute x real\n@attribute k {{{','.join(labels[:-1])}}}\n@attribute c {{a,b}}\n"
-    rows = [f"{rng.choice([number(), number(), '?'])},{rng.choice(labels)}, a" for _ in range(60)]
-    faults = [
-        "",
-        "% x",
-        "1,a",
-        "1,a,b,b",
-        "1,A,b",
-        "1,abcdefghij,a",
-        "1 2,a,a",
-        "--1,a,a",
-        "1,,a",
-        "??,a,a",
-    ]
-    rows[rng.randrange(60)] = rng.choice(
-        [*faults, "1,a\n1,a,b,b", "1e999,a,a", "1,a,a % x", "1,a,b"]
-    )
-    return header + "@data\n" + "\n".join(rows) + "\n"
-
-
-def outcome(path):
-    try:
-        table = read(path)
-    except DataError as error:
-        return str(error)
-    return repr(cells(table)), table.lines.tolist()
-
-
-@pytest.mark.parametrize("seed", range(100))
-def test_plain_blocks_give_the_same_table_and_messages(seed, write, monkeypatch):
-    path = write("t.arff", plain_text(random.Random(seed)))
-    monkeypatch.setattr(text, "_BLOCK_BYTES", 100)
-    monkeypatch.setattr(spans, "_FEWEST_CELLS", 1)
-    monkeypatch.setattr(text, "_BLOCK_ROWS", 0)
-    fast = outcome(path)
-    monkeypatch.setattr(reader, "_plain", lambda *_: None)
-    assert fast == outcome(path)
-
-
-def test_tidy_rows_take_the_plain_way(write, monkeypatch):
-    monkeypatch.setattr(reader, "read_rows", None)
-    found = cells(read(write("t.arff", HEADER + "-1.5, 'a'\n% note\n\n?,b\n1e3,?\n")))
-    assert found == {"x": (None, [-1.5, None, 1000]), "c": (["a", "b"], ["a", "b", None])}
+def test_a_comment_changes_no_row(write):
+    """Lines of bare values are split the quick way, and a comment sends them the other."""
+    rng = random.Random(0)
+    for _ in range(2000):
+        line = "".join(rng.choices("a1.-?é\\|~,,  \t\xa0", k=rng.randint(0, 9)))
+        assert tokens(line, "t.arff", 1) == tokens(line + "%", "t.arff", 1)
 
 
 @pytest.mark.parametrize("save", [tables.as_arff, tables.as_csv])
@@ -188,7 +139,6 @@ def test_a_damaged_file_gives_a_table_or_our_own_error(save, write):
             table = read(write("t.dat", bytes(data)))
         except DataError as error:
             assert str(error).startswith("t.dat")
-            assert "\n" not in str(error)
             refused += 1
         else:
             assert {len(column) for _, column in cells(table).values()} == {len(table.lines)}
@@ -218,15 +168,3 @@ def test_limits(limit, message, content, write, monkeypatch):
 def test_an_endless_line_is_refused(write):
     with pytest.raises(DataError, match=r"t.arff:6: .* characters in a line"):
         read(write("t.arff", f"{HEADER}1,a\n" + "1," * limits.LINE_LENGTH))
-
-
-def test_other_rows_are_parsed_by_liac_arff(write, monkeypatch):
-    lines, load = [], arff.load
-
-    def recording_load(source, **options):
-        lines.extend(source := list(source))
-        return load(iter(source), **options)
-
-    monkeypatch.setattr(arff, "load", recording_load)
-    assert cells(read(write("t.arff", HEADER + "1.5 'b' % note\n")))["c"][1] == ["b"]
-    assert lines[-1] == "1.5,'b'"

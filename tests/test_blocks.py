@@ -1,9 +1,8 @@
-"""The fast ways through text against the slow ones, and reading in blocks against reading whole."""
+"""Cells held as numbers against the same held as text; reading in blocks against reading whole."""
 
 import gzip
 import random
 import tracemalloc
-from decimal import Decimal
 
 import numpy as np
 import pytest
@@ -11,117 +10,48 @@ import tables
 from tables import cells, read
 
 from pyncc2 import DataError
-from pyncc2._io import spans, text
+from pyncc2._io.gathering import gather
 from pyncc2._io.read import read_blocks, read_file
-from pyncc2._io.spans import Spans
 from pyncc2._table import limits
 from pyncc2._table.align import align
+from pyncc2._table.numbers import read_number
 from pyncc2._table.roles import Request
 
 
 @pytest.fixture
 def small_blocks(monkeypatch):
-    def shrink(size=64):
-        monkeypatch.setattr(text, "_BLOCK_BYTES", size)
-        monkeypatch.setattr(text, "_BLOCK_ROWS", 0)
-        monkeypatch.setattr(spans, "_FEWEST_CELLS", 1)
-
-    return shrink
-
-
-def near_a_tie(rng):
-    number = rng.uniform(0, 10 ** rng.randint(0, 9))
-    return f"{(Decimal(number) + Decimal(np.nextafter(number, 1e99))) / 2:.19g}"
-
-
-NUMBERS = {
-    "short": lambda rng: f"{rng.gauss(0, 50):.{rng.randint(0, 4)}f}",
-    "shortest": lambda rng: repr(rng.gauss(0, 1) * 10 ** rng.randint(-6, 18)),
-    "ties": near_a_tie,
-    "whole ties": lambda rng: str(2 ** rng.randint(53, 64) + rng.randint(0, 4096)),
-    "anything": lambda rng: "".join(rng.choices("0011223456789..-e+x/ ", k=rng.randint(1, 26))),
-}
+    return lambda rows=5: monkeypatch.setattr(limits, "BLOCK_ROWS", rows)
 
 
 @pytest.mark.parametrize("mark", ".,")
-@pytest.mark.parametrize("kind", NUMBERS)
-def test_parsed_numbers_are_those_of_float(kind, mark):
+@pytest.mark.parametrize(
+    "odd", ["", "NA", "inf", "1e-3", "1_0", "١", "1,234.5", "1.234", "x", " 7"]
+)
+def test_numbers_are_those_that_the_cells_spell(odd, mark):
     rng = random.Random(0)
-    given = [NUMBERS[kind](rng) for _ in range(20_000)]
-    (column,) = Spans.of_rows([[cell.replace(".", mark)] for cell in given], 1).columns([mark])
+    given = [repr(rng.gauss(0, 50)).replace(".", mark) for _ in range(2000)]
+    given[1200] = odd
+    (block,) = gather(((n, [cell]) for n, cell in enumerate(given)), [True], whole=True)
+    (column,) = block.columns
     parsed = ~np.isnan(column.numbers)
-    assert parsed.mean() > (0.05 if kind == "anything" else 0.99)
-    assert column.numbers[parsed].tolist() == [float(given[i]) for i in np.flatnonzero(parsed)]
-    spelled = [cell.replace(".", mark) for cell in given]
-    assert list(column.texts) == np.where(parsed, "", spelled).tolist()
-    assert list(column.spelled()) == spelled
+    assert parsed.mean() > 0.7
+    expected = [read_number(given[i].strip(), mark) for i in np.flatnonzero(parsed)]
+    assert column.numbers[parsed].tolist() == expected
+    assert list(column.texts) == np.where(parsed, "", given).tolist()
+    assert list(column.spelled()) == given
 
 
-@pytest.mark.parametrize("kinds", [3, 300, 30_000])
-@pytest.mark.parametrize("longest", [2, 8, 20, 70])
-def test_labels_are_coded_in_order_of_appearance(kinds, longest):
-    rng = random.Random(kinds)
-    labels = ["".join(rng.choices("abcé ", k=rng.randint(0, longest))) for _ in range(kinds)]
-    given = rng.choices(labels, k=20_000)
-    (column,) = Spans.of_rows([[cell] for cell in given], 1).columns([None])
-    assert (column.texts.distinct, list(column.texts)) == (list(dict.fromkeys(given)), given)
+def test_a_doubtful_mark_is_left_to_the_whole_column(write):
+    rows = "".join(f"{n}.{n % 1000:03};{'ab'[n % 2]}\n" for n in range(1, 999))
+    table = read(write("t.csv", f"x;c\n{rows}0,5;a\n"), as_is=True)
+    assert cells(table)["x"][1][-2:] == [998_998, 0.5]
 
 
-def awkward_csv(rng):
-    delimiter, mark = rng.choice(",;\t"), rng.choice("..,")
-    numbers = rng.choice(
-        [["1.234", "22.500"], ["1.25", "-0.5", "1.234", "1e-3", "7", "NA", "10000"]]
-    )
-    labels = ["u", "peat moss", '"u"', '" v "', " u", "é", "", '""', f'"a{delimiter}b"']
-
-    def number():
-        cell = rng.choice(numbers).replace(".", mark)
-        return f'"{cell}"' if delimiter in cell or rng.random() < 0.1 else cell
-
-    rows = [[number(), rng.choice(labels), rng.choice("ab")] for _ in range(40)]
-    odd = [
-        '"a ""b"""',
-        '"two\nlines"',
-        '5" disk',
-        '"u" ',
-        '"open',
-        "0123",
-        "1,234.5",
-        "5%",
-        "inf",
-        ".a",
-    ]
-    for _ in range(rng.randint(0, 2)):
-        rng.choice(rows)[rng.randrange(2)] = rng.choice(odd)
-    rows.insert(
-        rng.randrange(41), rng.choice([[], [""] * 3, [" ", "\xa0", ""], [*"xkc"], ["1", "u"]])
-    )
-    return "".join(delimiter.join(row) + "\n" for row in [[*"xkc"], *rows])
-
-
-def outcome(path):
-    try:
-        table = read_file(path, Request(keep_cells=True))
-    except DataError as error:
-        return str(error).partition(":")[2].partition(":")[2][-30:]  # it may name another cell
-    given = [list(column) for column in table.cells.columns]
-    return repr(cells(table)), table.lines.tolist(), sorted(table.notices), given
-
-
-@pytest.mark.parametrize("seed", range(200))
-def test_plain_csv_blocks_give_what_the_csv_module_gives(seed, write, small_blocks, monkeypatch):
-    path = write("t.csv", awkward_csv(random.Random(seed)))
-    with monkeypatch.context() as patch:
-        patch.setattr(Spans, "of_text", lambda *_, **__: None)
-        slow = outcome(path)
-    small_blocks(random.Random(seed).choice([30, 100, 10_000]))
-    assert outcome(path) == slow
-
-
-def test_tidy_csv_takes_the_plain_way(write, monkeypatch):
-    monkeypatch.setattr("pyncc2._io.csv.reader._Body._parsed", None)
-    found = cells(read(write("t.csv", '"x","c"\r\n-1.5, "a,b"\r\n,b\r\n\r\n')))
-    assert found == {"x": (None, [-1.5, None]), "c": (["a,b", "b"], ["a,b", "b"])}
+def test_notes_below_the_last_block_are_skipped(new_rows):
+    for n_rows in (499, 500, 501):
+        *_, last = blocks = list(new_rows("1;u\n" * n_rows + "\nNote: made up.\n* One more\n"))
+        assert sum(len(block.lines) for block in blocks) == n_rows
+        assert "skipped 2 notes" in last.notices[0]
 
 
 @pytest.mark.parametrize("seed", range(30))
@@ -143,15 +73,15 @@ def test_blocks_add_up_to_the_whole(save, seed, write, small_blocks):
         assert [cell for part in parts for cell in part.cells.written[j]] == list(column)
     aligned = [align(part, schema, with_class=True).columns for part in parts]
     for j, column in enumerate(align(whole, schema, with_class=True).columns):
-        np.testing.assert_array_equal(np.concatenate([own[j] for own in aligned]), column)
+        np.testing.assert_array_equal(np.concatenate([part[j] for part in aligned]), column)
 
 
 @pytest.fixture
 def new_rows(write, small_blocks):
-    schema = read(write("t.csv", "x;k;c\n1,5;u;a\n2;v;b\n")).schema
+    schema = read(write("t.csv", "x;k;c\n1,5;u;a\n2;v;b\n3;v;b\n")).schema
 
     def new_rows(rows):
-        small_blocks(2000)
+        small_blocks(500)
         return read_blocks(write("n.csv", "x;k\n" + rows), Request(like=schema, with_class=False))
 
     new_rows.schema = schema
@@ -159,14 +89,9 @@ def new_rows(write, small_blocks):
 
 
 def test_notes_and_lines_run_on_across_blocks(new_rows):
-    blocks, aligned = new_rows(("1;u\n" * 999 + "1;w\n;\n") * 3), None
-    for table in blocks:
-        assert len(table.lines) < 1000
-        aligned = align(table, new_rows.schema, with_class=False, earlier=aligned)
-    assert [note[:41] for note in (*table.notices, *aligned.notices)] == [
-        "n.csv:1002: skipped 3 rows of empty cells",
-        "n.csv:1001: 'k' has 3 values that the tra",
-    ]
+    *_, last = blocks = list(new_rows(("1;u\n" * 1000 + ";\n") * 3))
+    assert max(len(table.lines) for table in blocks) < 1000
+    assert last.notices[0].startswith("n.csv:1002: skipped 3 rows of empty cells")
     with pytest.raises(DataError, match=r"n.csv:3002: 'high' is not"):
         list(new_rows("1;u\n" * 3000 + "high;u\n"))
 
@@ -174,7 +99,7 @@ def test_notes_and_lines_run_on_across_blocks(new_rows):
 def test_a_column_keeps_its_decimal_mark(new_rows):
     *_, last = new_rows("0,5;u\n" + "1.234;u\n" * 3000)
     assert last.features[0].values[-1] == 1234
-    with pytest.raises(DataError, match=r"n.csv:3003: '2.5'.*--decimal"):
+    with pytest.raises(DataError, match=r"n.csv:3003: '2.5'.*decimal"):
         list(new_rows("0,5;u\n" + "1;u\n" * 3000 + "2.5;u\n"))
 
 
@@ -203,8 +128,8 @@ def test_a_sparse_file_takes_little_more_than_its_dense_size(write, monkeypatch)
     monkeypatch.setattr("pyncc2._io.read.keep_freed_memory", lambda: None)
     header = "".join(f"@attribute a{j} real\n" for j in range(500)) + "@attribute c {a,b}\n@data\n"
     path = write("t.arff", header + "".join(f"{{{i % 500} 2.5,500 b}}\n" for i in range(4000)))
-    assert sum(column.values.sum() for column in read(path).features) == 10_000
-    assert peak_memory(lambda: read(path)) < 1.4 * 8 * 500 * 4000
+    assert sum(column.values.sum() for column in read(path, as_is=True).features) == 10_000
+    assert peak_memory(lambda: read(path, as_is=True)) < 1.4 * 8 * 500 * 4000
 
 
 def test_gzip_limits_apply_to_the_unpacked_data(write, monkeypatch):

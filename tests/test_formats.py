@@ -4,7 +4,9 @@ import datetime
 import gzip
 import random
 import re
+import struct
 import sys
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -15,9 +17,11 @@ import openpyxl
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pyreadstat
 import pytest
 import tables
+import xlsxwriter
 import xlwt
 from tables import cells, read
 
@@ -28,6 +32,10 @@ from pyncc2._table import limits
 DAY = datetime.date(2024, 3, 1)
 
 
+class Percent(float):
+    """A number that its cell's format shows as a per cent."""
+
+
 def save_xlsx(path, sheets, merged):
     book = openpyxl.Workbook()
     book.remove(book.active)
@@ -35,6 +43,8 @@ def save_xlsx(path, sheets, merged):
         sheet = book.create_sheet(name)
         for row in rows:
             sheet.append(row)
+        for cell in (cell for row in sheet for cell in row if isinstance(cell.value, Percent)):
+            cell.number_format = "0.0%"
         for top, bottom, left, right in merged:
             sheet.merge_cells(None, top + 1, left + 1, bottom + 1, right + 1)
     book.save(path)
@@ -50,6 +60,8 @@ def save_xls(path, sheets, merged):
             for j, cell in enumerate(row):
                 if cell == "#DIV/0!":
                     sheet.row(i).set_cell_error(j, cell)
+                elif isinstance(cell, Percent):
+                    sheet.write(i, j, cell, xlwt.easyxf(num_format_str="0.0%"))
                 elif cell is not None:
                     sheet.write(i, j, cell, dated if cell == DAY else xlwt.Style.default_style)
     book.save(path)
@@ -70,7 +82,7 @@ def save_ods(path, sheets, merged):
             found.addElement(odf.text.P(text=cell))
             return found
         kind, key = {bool: ("boolean", "booleanvalue"), datetime.date: ("date", "datevalue")}.get(
-            type(cell), ("float", "value")
+            type(cell), ("percentage" if isinstance(cell, Percent) else "float", "value")
         )
         return odf.table.TableCell(valuetype=kind, **{key: str(cell).lower()}, **spans)
 
@@ -78,9 +90,9 @@ def save_ods(path, sheets, merged):
     for name, rows in sheets.items():
         book.spreadsheet.addElement(sheet := odf.table.Table(name=name))
         for i, row in enumerate(rows):
-            sheet.addElement(own := odf.table.TableRow())
+            sheet.addElement(cells := odf.table.TableRow())
             for j, cell in enumerate(row or [None]):
-                own.addElement(element(i, j, cell))
+                cells.addElement(element(i, j, cell))
     book.save(path)
 
 
@@ -119,7 +131,7 @@ def test_cell_types_tell_dates_truths_and_errors(workbook):
         "ok": ["TRUE", "FALSE", "TRUE"],
         "c": [*"101"],
     }
-    assert "'seen' holds dates" in table.notices[1]
+    assert "left out 'seen' (dates" in table.notices[1]
 
 
 def test_merged_cells_are_filled_and_merged_headings_passed_over(workbook):
@@ -143,8 +155,8 @@ def test_merged_cells_are_filled_and_merged_headings_passed_over(workbook):
 
 def test_messages_name_the_cell(workbook, cli):
     rows = [[], [None, None, "x", "c"], *([None, None, i / 2, "ab"[i % 2]] for i in range(11))]
-    path = workbook([*rows, [None, None, "<0.5", "a"]])
-    assert f"{path}:C14: '<0.5' is not" in cli.refusal(f"cv {path}")
+    path = workbook([*rows, [None, None, "n.d.", "a"]])
+    assert f"{path}:C14: 'n.d.' is not" in cli.refusal(f"cv {path}")
 
 
 def test_several_filled_sheets_need_a_choice(workbook, cli):
@@ -172,6 +184,84 @@ def test_a_workbook_past_the_limits_is_refused_unloaded(here, monkeypatch):
     monkeypatch.setattr(limits, "FILE_BYTES", Path("t.xlsx").stat().st_size)
     with pytest.raises(DataError, match="bytes once unpacked"):
         read("t.xlsx")
+
+
+def test_a_per_cent_format_beside_plain_numbers_is_asked_about(workbook, cli):
+    rows = [[], [None, "x", "c"], *([None, Percent(n / 50), "ab"[n % 2]] for n in range(9))]
+    assert values(read(workbook(rows)))["x"][1] == 0.02
+    path = workbook([*rows, [None, 18, "a"]])
+    assert f"{path}:B12: '18' has no % sign" in cli.refusal(f"cv {path}")
+    cli(f"blank {path} --share 0.01")
+    assert values(read("t-blanked.csv", same_unit=("x",)))["x"][-2:] == [0.16, 0.18]
+
+
+def test_formulas_that_were_never_computed_are_no_zeros(here):
+    def save(result):
+        with xlsxwriter.Workbook("t.xlsx") as book:
+            sheet = book.add_worksheet()
+            sheet.write_row(0, 0, ["x", "twice", "c"])
+            for n in range(1, 5):
+                sheet.write_row(n, 0, [n - 1.5, None, "ab"[n % 2]])
+                sheet.write_formula(n, 1, f"=2*A{n + 1}+1", None, result(n))
+
+    save(lambda n: 0)
+    with pytest.raises(DataError, match=r"t.xlsx:B2: the formulas of 'twice' have never been"):
+        read("t.xlsx")
+    assert list(values(read("t.xlsx", ignore=("twice",)))) == ["x", "c"]
+    save(lambda n: "#SPILL!" if n == 4 else 2 * n - 2)
+    assert values(read("t.xlsx"))["twice"] == [0, 2, 4, None]
+
+
+def patch_archive(path, member, old, new):
+    with zipfile.ZipFile(path) as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    members[member], count = re.subn(old, new, members[member], count=1)
+    assert count
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, data in members.items():
+            archive.writestr(name, data)
+
+
+def test_a_new_error_cell_is_a_gap(here):
+    save_xlsx("t.xlsx", {"Data": [["x", "c"], [1, "a"], ["#N/A", "b"]]}, [])
+    patch_archive("t.xlsx", "xl/worksheets/sheet1.xml", b"#N/A", b"#SPILL!")
+    assert values(read("t.xlsx"))["x"] == [1, None]
+
+
+def test_an_old_ods_error_is_a_gap_and_a_far_cell_is_named(here):
+    save_ods("t.ods", {"Data": [["x", "c"], [1, "a"], [0, "b"], [None, "a"]]}, [])
+    error = b'value="0"><text:p>#DIV/0!</text:p></table:table-cell>'
+    patch_archive("t.ods", "content.xml", b'value="0"/>', error)
+    assert values(read("t.ods"))["x"] == [1, None, None]
+    far = b'<table:table-row table:number-rows-repeated="900000"><table:table-cell '
+    far += b'table:number-columns-repeated="999"/></table:table-row><table:table-row>'
+    far += b'<table:table-cell table:number-columns-repeated="999"/>'
+    patch_archive("t.ods", "content.xml", b"<table:table-row><table:table-cell/>", far)
+    with pytest.raises(DataError, match="a sheet that reaches ALL900004"):
+        read("t.ods")
+
+
+@pytest.mark.parametrize("shown", [14, 27, 58, "mmm", "yyyy", "[$-411]ggge", "[h]:mm"])
+def test_a_sheets_dates_are_left_out_in_any_format_and_range(shown, here):
+    with xlsxwriter.Workbook("t.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["seen", "x", "c"])
+        sheet.write_column(1, 0, [45000, 3e6, 3e6, -5], book.add_format({"num_format": shown}))
+        sheet.write_column(1, 1, [1.5, 2, 4, 3])
+        sheet.write_column(1, 2, "abab")
+    assert read("t.xlsx").schema.names == ("x",)
+
+
+def test_a_panic_in_calamine_gets_one_message(workbook, cli, monkeypatch):
+    class PanicException(BaseException):
+        pass
+
+    class Book:
+        def from_filelike(file):
+            raise PanicException("index out of bounds")
+
+    monkeypatch.setattr("pyncc2._io.workbook.sheet.CalamineWorkbook", Book)
+    assert "can't be read as a workbook" in cli.refusal(f"cv {workbook([['x', 'c'], [1, 'a']])}")
 
 
 SAVERS = {
@@ -211,6 +301,120 @@ def test_a_damaged_file_gets_one_message(saved, cli):
     assert str(path) in cli.refusal(f"cv {path}")
 
 
+CUT = SAVERS | {
+    "5.xpt": lambda frame, path: pyreadstat.write_xport(frame, path, file_format_version=5),
+    "labelled.dta": lambda frame, path: frame.astype({"c": "category"}).to_stata(path, version=118),
+    "114.dta": lambda frame, path: frame.astype({"c": "category"}).to_stata(path, version=114),
+    "xls": lambda frame, path: save_xls(path, {"Data": [[*frame], *frame.to_numpy()]}, []),
+}
+
+
+@pytest.mark.parametrize("suffix", CUT)
+def test_a_file_cut_short_never_gives_another_table(suffix, here):
+    path = Path(f"t.{suffix}")
+    CUT[suffix](pd.DataFrame({"x": np.arange(60) / 7, "c": ["ill", "who", "yes"] * 20}), str(path))
+    data, whole, refused = path.read_bytes(), cells(read(path)), 0
+    for size in (*range(80, len(data), 80), *range(len(data) - 100, len(data), 9)):
+        path.write_bytes(data[:size])
+        try:
+            assert cells(read(path)) == whole
+        except DataError:
+            refused += 1
+    assert refused > 5
+
+
+def test_a_gzipped_binary_file_and_a_library_name_their_cause(here):
+    frame = pd.DataFrame({"x": [1], "c": ["a"]})
+    pyreadstat.write_sav(frame, "t.sav")
+    Path("t.sav.gz").write_bytes(gzip.compress(Path("t.sav").read_bytes()))
+    pyreadstat.write_por(frame, "t.por")
+    pyreadstat.write_xport(frame, "t.xpt")
+    Path("t.xpt").write_bytes((data := Path("t.xpt").read_bytes()) + data[240:])
+    for name, cause in {"t.sav.gz": "Unpack", "t.por": "portable", "t.xpt": "several"}.items():
+        with pytest.raises(DataError, match=cause):
+            read(name)
+
+
+@pytest.mark.parametrize(
+    ("suffix", "shown", "value", "spelled"),
+    [
+        ("sav", "QYR8", 13699929600, "2016-12-01"),
+        ("sav", "DATETIME20", 9e11, "30102-08-25T16:00"),
+        ("sav", "MTIME8", 3660, "1:01:00"),
+        ("dta", "%tdDD/NN/CCYY", 21004, "2017-07-04"),
+        ("dta", "%tm", 13, "1961-02-01"),
+        ("dta", "%tcCCYY", 86_400_000, "1960-01-02"),
+        ("xpt", "YYMMDDS10.", 366, "1961-01-01"),
+        ("xpt", "MONYY7.", 366, "1961-01-01"),
+    ],
+)
+def test_dates_go_by_their_formats_family(suffix, shown, value, spelled, cli):
+    frame = pd.DataFrame({"seen": float(value), "x": [1.5, 2, 4], "c": [*"aba"]})
+    SAVERS[suffix](frame, f"t.{suffix}", variable_format={"seen": shown})
+    assert read(f"t.{suffix}").schema.names == ("x",)
+    cli(f"blank t.{suffix} --share 0.01")
+    assert f"\n{spelled},1.5,a" in Path("t-blanked.csv").read_text()
+
+
+def test_a_declared_encoding_wins_and_another_is_obeyed(here):
+    frame = pd.DataFrame({"x": [1, 2], "c": ["čaj", "žár"]})
+    for suffix in ("sav", "dta"):
+        SAVERS[suffix](frame, f"t.{suffix}")
+        assert read(f"t.{suffix}", encoding="cp1250").schema.classes == ("čaj", "žár")
+    frame["c"] = [text.encode("cp1250").decode("latin-1") for text in frame["c"]]
+    frame.to_stata("t.dta", version=114, write_index=False)
+    assert read("t.dta", encoding="cp1250").schema.classes == ("čaj", "žár")
+
+
+def test_a_declared_weight_or_filter_is_asked_about(cli):
+    frame = pd.DataFrame({"text": "u" * 600, "k": "ten letters", "w": [1, 2, 4], "c": [*"aba"]})
+    pyreadstat.write_sav(frame, "t.sav")
+    data = bytearray(Path("t.sav").read_bytes())
+    struct.pack_into("<i", data, 76, struct.unpack_from("<i", data, 68)[0] - 1)  # the slot of 'w'
+    Path("t.sav").write_bytes(data)
+    assert "'w' as its weight" in cli.refusal("fit t.sav -o m.json")
+    pyreadstat.write_sav(frame.rename(columns={"w": "filter_$"}), "t.sav")
+    assert "'filter_$' as its filter" in cli.refusal("fit t.sav -o m.json")
+    frame[["w", "c"]].to_stata("t.dta", version=114, write_index=False)
+    data = Path("t.dta").read_bytes()
+    fact = b"_dta".ljust(33, b"\0") + b"_svy_wvar".ljust(33, b"\0") + b"w\0"
+    end = 109 + 2 * (1 + 33 + 49 + 33 + 81) + 6  # of the variables' descriptions
+    Path("t.dta").write_bytes(data[:end] + struct.pack("<bi", 1, len(fact)) + fact + data[end:])
+    assert "'w' as its weight" in cli.refusal("fit t.dta -o m.json")
+
+
+def test_parquet_keeps_long_numbers_categories_and_any_time(here):
+    big = 2**53
+    table = {
+        "key": [big, big + 1, None],
+        "nano": pa.array([1, None, 3], pa.timestamp("ns")),
+        "never": pa.array([2**58, 0, 0], pa.timestamp("us", "Europe/Rome")),
+        "clock": pa.array([1, None, 3], pa.time64("ns")),
+        "stay": pa.array([1, None, 3], pa.duration("ns")),
+        "day": [DAY, None, DAY],
+        "c": [*"aba"],
+    }
+    pq.write_table(pa.table(table), "t.parquet")
+    found = values(read("t.parquet", nominal=("key",)))
+    assert found == {"key": [str(big), str(big + 1), None], "c": [*"aba"]}
+    months = pd.period_range("2024-01", periods=3, freq="M")
+    frame = pd.DataFrame({"site": pd.Categorical([7, 3, 5]), "month": months, "c": [*"aba"]})
+    frame.to_parquet("t.parquet")
+    for source in ("t.parquet", frame):
+        assert values(pyncc2.read_table(source)._table) == {"site": [*"735"], "c": [*"aba"]}
+
+
+def test_sheet_needs_a_workbook_among_the_runs_files(workbook, write, cli):
+    path = workbook([["x", "c"], *[[1, "a"], [2, "a"], [7, "b"]] * 5], Codes=[["k"], [1]])
+    write("n.csv", "x,c\n1.5,a\n6,b\n5,a\n")
+    cli(f"fit {path} --sheet Data -o m.json")
+    for line in (f"predict {path} n.csv", f"predict n.csv {path}", f"predict m.json {path}"):
+        cli(line, "--sheet", "Data")
+    cli("predict m.json n.csv")
+    for line in ("cv n.csv", "predict n.csv n.csv", "predict m.json n.csv", "split n.csv"):
+        assert "no workbook" in cli.refusal(line, "--sheet", "Data")
+
+
 def test_copies_keep_ids_groups_and_the_arff_format(cli, write):
     header = (
         "@attribute id string\n@attribute g real\n@attribute x real\n@attribute c {a,b}\n@data\n"
@@ -242,7 +446,7 @@ def test_value_labels_and_declared_gaps(here):
             "pain": (None, [0, 4, 10, None]),
             "c": (["ill", "well"], ["well", "ill", "well", "ill"]),
         }
-        assert re.search("2 cells .* declares missing.*1 in 'sex', 1 in 'pain'", table.notices[1])
+        assert re.search("2 cells .* declares missing.*1 in 'sex', 1 in 'pain'", table.notices[-2])
     # New rows that show only the scale's labelled ends are numbers still.
     pyreadstat.write_sav(frame.iloc[[0, 2]], "n.sav", variable_value_labels=labels)
     found = pyncc2.test("t.sav", "n.sav")
@@ -286,7 +490,9 @@ def typed_frame():
 def test_a_frame_gives_the_table_of_its_csv_file(convert, here):
     frame = typed_frame().assign(seen=pd.Timestamp("2024-03-01 10:00", tz="UTC"))
     frame.to_csv("t.csv", index=False)
-    table, expected = (pyncc2.read_table(own, class_name="c") for own in (convert(frame), "t.csv"))
+    table, expected = (
+        pyncc2.read_table(rows, class_name="c") for rows in (convert(frame), "t.csv")
+    )
     assert cells(table._table) == cells(expected._table)
     found = pyncc2.predict(expected, convert(frame.drop(columns="c"))).predictions["nbc"]
     assert (found.scores == pyncc2.predict(expected, "t.csv").predictions["nbc"].scores).all()

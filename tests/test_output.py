@@ -388,7 +388,7 @@ SLOW_STEP = """
     owner.{name} = slow
 """
 SLOW_STEPS = {
-    "reading": SLOW_STEP.format(module="pyncc2._table.typer", owner="Typer", name="table"),
+    "reading": SLOW_STEP.format(module="pyncc2._doubts.rules", owner="Checker", name="table"),
     "learning": SLOW_STEP.format(
         module="pyncc2._learners.training", owner="Study", name="__init__"
     ),

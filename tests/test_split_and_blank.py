@@ -99,3 +99,14 @@ def test_chained_calls_blank_independent_rows(cli, write):
         cli(f"blank {source}.csv --feature {name} --share 0.2 -o {name}.csv --as-is")
     gaps = Counter(row.count(None) for row in rows_of(cells(read("w.csv"))))
     assert gaps[3] < 20 and 260 < gaps[1] < 360  # 6.4 and 307 are expected
+
+
+@pytest.mark.parametrize("heading", ["patient_id,", ""])
+def test_split_parts_no_patient_and_no_copies(heading, cli, write, here):
+    rng = random.Random(0)
+    rows = [f"{rng.random():.4f},{rng.random():.4f},{'ab'[n % 2]}\n" for n in range(40)]
+    named = [f"P{n},{row}" if heading else row for n, row in enumerate(rows)]
+    write("t.csv", f"{heading}x,y,c\n" + "".join(named * 3))
+    cli("split t.csv")
+    parts = [(here / f"t-{part}.csv").read_text().split()[1:] for part in ("training", "testing")]
+    assert sum(map(len, parts)) == 120 and set(parts[0]).isdisjoint(parts[1])

@@ -14,11 +14,12 @@ import numpy as np
 import pytest
 
 import pyncc2
-from pyncc2._io import spool, text
+from pyncc2._io import spool
 from pyncc2._io.csv.output import field, fields
 from pyncc2._jobs import classified, model, parallel
-from pyncc2._reports import columns
+from pyncc2._reports import bulk
 from pyncc2._reports.layout import Grid, braces
+from pyncc2._table import limits
 from pyncc2._table.texts import Texts
 
 PYNCC2 = [sys.executable, "-m", "pyncc2"]
@@ -47,8 +48,7 @@ def files(write):
 @pytest.fixture
 def in_small_blocks(monkeypatch):
     def shrink():
-        monkeypatch.setattr(text, "_BLOCK_BYTES", 1000)
-        monkeypatch.setattr(text, "_LONGEST_BLOCK", 1000)
+        monkeypatch.setattr(limits, "BLOCK_ROWS", 40)
         monkeypatch.setattr(classified, "_MOST_CELLS", 400)
         monkeypatch.setattr(spool, "_MOST_BYTES_IN_MEMORY", 1000)
 
@@ -88,7 +88,7 @@ def test_the_notes_cover_every_block(files, in_small_blocks, cli):
     cli("fit t.csv --id name -o m.json")
     in_small_blocks()
     notices = "\n".join(cli.json("predict m.json n.csv")["notices"])
-    assert "n.csv:2: 'k' has 121 values that the training data doesn't know" in notices
+    assert "n.csv:2: 'k' has 121 values of 356 that the training data doesn't know" in notices
     assert "'x' is unlike the training rows: it has 60 values of 361 far" in notices
 
 
@@ -103,20 +103,20 @@ def test_the_reports_equal_those_made_row_by_row(files, in_small_blocks, cli, he
     given = list(csv.reader((here / "n.csv").read_text("utf-8").splitlines()))
     each = list(zip(given[1:], nbc.labels, nbc.scores.tolist(), members, strict=True))
     assert json.loads(printed)["predictions"] == [
-        {"id": cells[0], "nbc": label, "posterior": chances, "ncc2": own}
-        for cells, label, chances, own in each
+        {"id": cells[0], "nbc": label, "posterior": chances, "ncc2": kept}
+        for cells, label, chances, kept in each
     ]
     table = [
-        [str(i), *cells[:-1], label, braces(own)]
-        for i, (cells, label, _, own) in enumerate(each, 1)
+        [str(i), *cells[:-1], label, braces(kept)]
+        for i, (cells, label, _, kept) in enumerate(each, 1)
     ]
     lines = Grid(["ROW", *given[0][:-1], "NBC", "PREDICTION"], table, range(1, 8)).lines()
     assert (here / "Results_n.txt").read_text("utf-8").splitlines()[-len(lines) :] == lines
     sheet = (here / "Predictions_n.csv").read_text("utf-8")
     assert sheet.startswith("\ufeffrow,")
     assert sheet.splitlines()[1:] == [
-        ",".join(map(field, [str(i), *cells, label, *(f"{p:.6g}" for p in chances), braces(own)]))
-        for i, (cells, label, chances, own) in enumerate(each, 1)
+        ",".join(map(field, [str(i), *cells, label, *(f"{p:.6g}" for p in chances), braces(kept)]))
+        for i, (cells, label, chances, kept) in enumerate(each, 1)
     ]
 
 
@@ -126,12 +126,12 @@ def test_columns_of_text_equal_their_cells_one_by_one():
         cells = ["".join(rng.choices("a1-.é =;\n?_", k=rng.randint(0, 3))) for _ in "ab"]
         assert list(fields(cells)) == list(map(field, cells))
     table = [rng.choices("abcdefg"[:size], k=500) for size in (1, 2, 3, 7, 2)]
-    assert columns.lines(map(Texts.of, table), ",", "\n").split() == [
+    assert bulk.lines(map(Texts.of, table), ",", "\n").split() == [
         ",".join(row) for row in zip(*table, strict=True)
     ]
     for n_classes in (2, 8, 9, 70):
         sets, labels = np.random.default_rng(0).random((50, n_classes)) < 0.2, range(n_classes)
-        assert list(columns.of_sets(sets, labels, str)) == [
+        assert list(bulk.of_sets(sets, labels, str)) == [
             str(np.flatnonzero(row).tolist()) for row in sets
         ]
 
@@ -168,8 +168,7 @@ def test_a_run_stopped_among_the_blocks_leaves_no_output(name, files, here):
 
 
 def test_memory_does_not_grow_with_the_rows(files, cli, write, monkeypatch):
-    monkeypatch.setattr(text, "_BLOCK_BYTES", 20_000)
-    monkeypatch.setattr(text, "_LONGEST_BLOCK", 20_000)
+    monkeypatch.setattr(limits, "BLOCK_ROWS", 500)
     monkeypatch.setattr(spool, "_MOST_BYTES_IN_MEMORY", 1000)
     monkeypatch.setattr(sys, "stdout", None)
     peaks = []
@@ -205,6 +204,7 @@ def test_jobs_are_used_and_capped(command, files, in_small_blocks, cli, monkeypa
 def narrow(write):
     """'one' has one value, 'flat' gets one bin, and selection drops 'noise'."""
     lines = [f"{i % 5},{'uv'[i % 2]},same,{'st'[i // 2 % 2]},{'ab'[i % 2]}\n" for i in range(40)]
+    lines += ["0,u,same,s,b\n", "1,v,same,t,a\n"] * 2
     write("t.csv", "flat,k,one,noise,c\n" + "".join(lines))
     write("all.csv", "flat,k,one,noise,c\n1,u,same,s,a\n2,v,same,t,b\n3,,same,s,b\n")
     write("few.csv", "k,c\nu,a\nv,b\n,b\n")

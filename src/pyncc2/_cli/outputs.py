@@ -70,7 +70,8 @@ class Outputs:
     ) -> None:
         """Replace some files and add to others: all of them whole, or none at all."""
         for paths, verb in ((contents, "Replaced"), (additions, "Added to")):
-            self._written |= {path: verb if path.exists() else "Wrote" for path in paths}
+            for path in paths:
+                self._written.setdefault(path, verb if path.exists() else "Wrote")
         shown = {path: _with_progress(path, content) for path, content in contents.items()}
         with console.progress(doing="writing"):
             files.write_all(shown, additions, elsewhere=self._elsewhere)

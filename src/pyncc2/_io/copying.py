@@ -5,21 +5,24 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from pyncc2._arrays import Bools, Ints
-from pyncc2._errors import OptionError
+import numpy as np
+
+from pyncc2._arrays import Bools, Ints, Values
+from pyncc2._doubts.rules import Checker
+from pyncc2._errors import DataError, Flag, OptionError
 from pyncc2._io.arff.header import Declaration, read_header
 from pyncc2._io.arff.syntax import decode, quote
-from pyncc2._io.csv.output import csv_text
+from pyncc2._io.csv.output import BYTE_ORDER_MARK, csv_text
 from pyncc2._io.read import read_raw
-from pyncc2._io.text import TextFile, opened
+from pyncc2._io.text import TextFile, codec_name, opened
 from pyncc2._options.reading import ReadOptions
 from pyncc2._table.gaps import MissingOption, MissingTokens
 from pyncc2._table.labels import Matcher, parse_number
-from pyncc2._table.raw import RawColumn, RawTable
+from pyncc2._table.numbers import is_number
+from pyncc2._table.raw import RawColumn, RawTable, cell_text
 from pyncc2._table.roles import Request
-from pyncc2._table.table import Table
 from pyncc2._table.texts import Texts
-from pyncc2._table.typer import Typer
+from pyncc2._words import show
 
 _NOT_WRITTEN = re.compile(r"\.(?:xls[xmb]?|ods|z?sav|dta|sas7bdat|xpt|parquet|gz)", re.IGNORECASE)
 
@@ -28,10 +31,11 @@ class Copier:
     """Writes parts of one file, which it reads."""
 
     def __init__(self, file: Path, options: ReadOptions) -> None:
-        request = Request(options, keep_cells=True)
+        request = Request(options, keep_cells=True, to_copy=True)
         (raw,) = read_raw(file, request, whole=True)
-        self.table = table = Typer(request).table(raw)
+        self.table = table = Checker(request).table(raw)
         assert table.cells is not None
+        self._keys, self._encoding = (options.id, options.group), options.encoding
         self._names = list(table.cells.names)
         self._columns = list(table.cells.written)
         self._headings = list(raw.headings or self._names)
@@ -50,7 +54,8 @@ class Copier:
 
     def _as_arff(self, file: Path, options: ReadOptions) -> None:
         with opened(file) as data:
-            header = read_header(TextFile(data, str(file), encoding=options.encoding, whole=False))
+            text = TextFile(data, str(file), encoding=options.encoding, whole=False)
+            header = read_header(enumerate(text.lines(), 1), str(file))
         self._top = [*header.comments, f"@relation {_token_for_weka(header.relation)}", ""]
         self._headings = [_attribute_line(declaration) for declaration in header.declarations]
         missing = MissingOption(options.missing, self._names)
@@ -62,24 +67,14 @@ class Copier:
         self._suffix = ".csv"
         if raw.delimiter is not None:
             return
-        numeric = _respelled_numbers(self.table)
-        self._columns = [
-            numeric.get(name, own) for name, own in zip(self._names, self._columns, strict=True)
-        ]
-        origin = self.table.origin
-        asked = Matcher(
-            [
-                name
-                for name in (origin.options.id, origin.options.group, *origin.options.ignore)
-                if name
-            ]
-        )
+        numeric = {name: values for (name, labels, *_), values in self.table.features if not labels}
+        options = self.table.origin.options
+        asked = Matcher([name for name in (*self._keys, *options.ignore) if name])
         for j, column in reversed(list(enumerate(raw.columns))):
-            if (
-                column.kind == "index"
-                and column.name in origin.left_out
-                and asked.find(column.name) is None
-            ):
+            if column.numbers is not None:
+                self._columns[j] = _as_text(column, numeric.get(column.name), options.decimal)
+            is_left_out = column.name in self.table.origin.left_out
+            if column.kind == "index" and is_left_out and asked.find(column.name) is None:
                 del self._names[j], self._headings[j], self._columns[j]
 
     def name(self, part: str) -> str:
@@ -93,15 +88,32 @@ class Copier:
 
     def text(
         self, rows: Ints, *, without: str | None = None, blanks: Mapping[str, Bools] | None = None
-    ) -> str:
-        """Return some of the rows, less the column ``without``, with the marked cells missing."""
+    ) -> list[bytes]:
+        """Return some of the rows, less the column ``without``, with the marked cells missing.
+
+        They are in the encoding that was named, so that the same options read them back.
+        """
+        text = self._text(rows, without, blanks or {})
+        if self._encoding is None:
+            return [text.encode(errors="replace")]
+        try:
+            return [text.removeprefix(BYTE_ORDER_MARK).encode(codec_name(self._encoding))]
+        except UnicodeEncodeError as error:
+            letter = show(error.object[error.start])
+            raise DataError(
+                f"{self.table.origin.path}: the copy can't hold {letter} under ",
+                Flag("--encoding", self._encoding),
+                ". Leave that option out.",
+            ) from None
+
+    def _text(self, rows: Ints, without: str | None, blanks: Mapping[str, Bools]) -> str:
         gap = "?" if self._delimiter is None else ""
         headings, columns = [], []
         for name, heading, cells in zip(self._names, self._headings, self._columns, strict=True):
             if name != without:
                 headings.append(heading)
                 columns.append(list(cells[rows]))
-                if blanks and name in blanks:
+                if name in blanks:
                     for row in blanks[name][rows].nonzero()[0].tolist():
                         columns[-1][row] = gap
         body = zip(*columns, strict=True)
@@ -112,17 +124,28 @@ class Copier:
         return csv_text([headings, *kept], self._delimiter)
 
 
-def _respelled_numbers(table: Table) -> dict[str, Texts]:
-    """Return the numeric features with one decimal mark: a sheet can mix 2.5 with the text 1,5."""
-    mark = table.origin.options.decimal or "."
-    return {
-        name: RawColumn.of_numbers(name, values)
-        .spelled()
-        .map(lambda text: text.replace(".", mark))
-        .filled("")
-        for (name, labels, _), values in table.features
-        if labels is None and name not in table.origin.percent
-    }
+def _as_text(column: RawColumn, typed: Values | None, mark: str | None) -> Texts:
+    """Spell a column with one decimal mark, as a sheet can mix 2.5 with the text 1,5.
+
+    ``typed`` has its numbers, if it is a numeric feature. Per cents keep their sign, if others in
+    the column lack it.
+    """
+    assert column.numbers is not None
+    cells, numbers = list(column.spelled()), column.numbers.copy()
+    if typed is not None:
+        plain = column.texts.among(
+            t for t in column.texts.distinct if is_number(t) and "%" not in t
+        )
+        numbers[plain] = typed[plain]
+    shown = column.shown_as_percent
+    is_mixed = shown is not None and bool((~shown & ~np.isnan(numbers)).any())
+    for row in np.flatnonzero(~np.isnan(numbers)).tolist():
+        if is_mixed and shown is not None and shown[row]:
+            cells[row] = f"{100 * numbers[row]:.15g}%"
+        elif np.isnan(column.numbers[row]):
+            cells[row] = cell_text(numbers[row]) or ""
+        cells[row] = cells[row].replace(".", mark or ".")
+    return Texts.of(cells)
 
 
 def _attribute_line(declaration: Declaration) -> str:

@@ -16,7 +16,7 @@ from typing import NamedTuple
 from pyncc2._errors import DataError
 
 Content = str | Iterable[str | bytes]
-"""A file's text, or its parts in order. Bytes are UTF-8 already."""
+"""A file's text, or its parts in order. Text is written as UTF-8, and bytes as they are."""
 
 _ELSEWHERE = "write elsewhere"
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)

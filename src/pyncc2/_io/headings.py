@@ -3,17 +3,24 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pyncc2._errors import DataError
+from pyncc2._table.gaps import USUAL
 from pyncc2._table.labels import label_key
-from pyncc2._table.raw import RawColumn
-from pyncc2._table.table import Schema
+from pyncc2._table.numbers import is_number
+from pyncc2._table.raw import RawColumn, RawTable
+from pyncc2._table.table import Aside, Schema
 from pyncc2._words import plural
 
 TOP_ROWS = 60
 STORED_INDEX = re.compile(r"__index_level_\d+__|Unnamed: 0(?:\.\d+)*|\.\.\.1")
 """The names that pandas and R's readr give to row names."""
+_NAMES_ROWS = re.compile(
+    r"(?i)(?:.*[\W_])?(?:id|no|nr|number|name|patient|subject|record|case|row|sample|code|#)\.?"
+    r"|.*(?-i:I[Dd])"
+)
+_MOST_NOTES_ABOVE = 20
 _FIELD_CODE = re.compile(r'\s*\{\s*"\w+"\s*:.*\}\s*')
 
 
@@ -34,7 +41,8 @@ class Header(NamedTuple):
     """As given, with an empty heading over R's row names."""
     end: int
     """The last line above the rows."""
-    notices: list[str]
+    skipped: list[str]
+    """A line for each kind of row that was passed over."""
 
 
 def lone_feature(like: Schema | None) -> str | None:
@@ -57,11 +65,14 @@ def find_header(top: Sequence[Record], path: str, lone: str | None) -> Header:
             f"{path}:1: there are no rows. Put the column names on the first line, and a row on "
             "each line below."
         )
-    place, cells = _names_row(top, lone)
-    line, end = top[place].line, top[place].end
-    notices = []
+    width = Counter(len(record.cells) for record in reversed(top[1:])).most_common(1)[0][0]
+    place = _below_notes(top, _first_wide_row(top, width, lone), width)
+    line, cells, end = top[place]
+    if names := _over_row_names(top, place, width):
+        cells = ["", *names]
+    skipped = []
     if place:
-        notices.append(
+        skipped.append(
             f"{path}: line {line} is the header; skipped {plural(place, 'line')} above it."
         )
     # Survey tools put each question's text under its name, and then a row of codes in JSON.
@@ -70,34 +81,84 @@ def find_header(top: Sequence[Record], path: str, lone: str | None) -> Header:
             not any(map(_FIELD_CODE.fullmatch, top[-1].cells)) or record is top[-1]
         ):
             end = record.end
-            notices.append(
+            skipped.append(
                 f"{path}:{top[place + 1].line}: skipped {plural(count, 'row')} under the header, "
                 "with a survey's question texts or field codes."
             )
-    return Header(line, cells, end, notices)
+    return Header(line, cells, end, skipped)
 
 
-def _names_row(top: Sequence[Record], lone: str | None) -> tuple[int, list[str]]:
-    """Return the first record that is as wide as the rows and names most of their columns."""
-    width = Counter(len(record.cells) for record in reversed(top[1:])).most_common(1)[0][0]
+def _first_wide_row(top: Sequence[Record], width: int, lone: str | None) -> int:
+    """Return the place of the first record that names most of the rows' columns."""
     rows = [record.cells for record in top if len(record.cells) == width]
     in_use = sum(any(cell.strip() for cell in column) for column in zip(*rows, strict=True))
-    for place, (line, cells, _) in enumerate(top[:-1]):
-        named = sum(bool(cell.strip()) for cell in cells)
+    for place, (_, cells, _) in enumerate(top[:-1]):
+        named = len(_filled(cells))
         if cells[0].startswith("#") and len(cells) != width:
             continue
-        if len(cells) == width - 1 and named > 1 and in_use == width:
-            # R's write.table has no heading over the row names. A title is followed by a gap.
-            first = [record.cells[0] for record in top[place + 1 :]]
-            if top[place + 1].line > line + 1:
-                continue
-            if len(set(first)) == len(first) and len({name.isdigit() for name in first}) == 1:
-                return place, ["", *cells]
         if 2 * named > in_use and (named > 1 or in_use == 1):
-            return place, cells
+            return place
         if len(cells) == width > 1 and is_named(cells[-1], lone):
-            return place, cells
-    return 0, top[0].cells
+            return place
+    return 0
+
+
+def _below_notes(top: Sequence[Record], first: int, width: int) -> int:
+    """Return the place of a later row of names, if only notes as wide as the table lie above it."""
+    widest = max(len(_filled(record.cells[1:])) for record in top[first:])
+    for place in range(first + 1, min(first + _MOST_NOTES_ABOVE, len(top) - 2)):
+        above, record = top[place - 1], top[place]
+        filled = _filled(above.cells)
+        is_note = (
+            record.line > above.end + 1
+            or any(cell.endswith(":") for cell in filled)
+            or len(_filled(above.cells[1:])) < widest
+            or (place == first + 1 and any(cell[0].isdigit() for cell in filled))
+        )
+        if not is_note:
+            break
+        if _names_the_rows(
+            record.cells, [r.cells for r in top[place + 1 :] if len(r.cells) == width]
+        ):
+            return place
+    return first
+
+
+def _names_the_rows(cells: list[str], rows: list[list[str]]) -> bool:
+    """Tell whether cells are distinct words, unlike the numbers or the recurring labels below."""
+    names, unlike = _filled(cells), 0
+    if len(set(names)) < len(names) or any(is_number(name) or name in USUAL for name in names):
+        return False
+    columns = [_filled(column) for column in zip(*rows, strict=True)]
+    for place, (cell, column) in enumerate(zip(cells, columns, strict=False)):
+        name, values = cell.strip(), [value for value in column if value not in USUAL]
+        if name in values or (place and values and not name):
+            return False
+        is_numeric = 2 * sum(map(is_number, values)) > len(values)
+        unlike += bool(name and values) and (
+            name[0].isalpha() if is_numeric else 2 * len(set(values)) <= len(values)
+        )
+    return len(cells) == len(columns) and unlike > 1
+
+
+def _over_row_names(top: Sequence[Record], place: int, width: int) -> list[str] | None:
+    """Return a header that is one cell short, if the first column has row names, as R writes."""
+    cells, rows = top[place].cells, [r.cells for r in top[place + 1 :] if len(r.cells) == width]
+    used = max((j for row in rows for j, cell in enumerate(row) if cell.strip()), default=0)
+    names, first = cells[:used], [row[0].strip() for row in rows]
+    if len(_filled(cells)) != used or len(_filled(names)) != used or len(set(first)) < len(first):
+        return None
+    if len(cells) < width:  # unless the rows are too long, because a decimal comma split a number
+        return names if not any(re.fullmatch(r"-\d+", name) for name in first) else None
+    # In a sheet, the last column may just lack its heading.
+    are_names = all(name.isdigit() or (name and not is_number(name)) for name in first)
+    is_full = all(row[used].strip() for row in rows)
+    fits = are_names and is_full and len(rows) > 2 and not _NAMES_ROWS.fullmatch(names[0].strip())
+    return cells[:-1] if fits else None
+
+
+def _filled(cells: Sequence[str]) -> list[str]:
+    return [text for cell in cells if (text := cell.strip())]
 
 
 def column_name(header: Header, place: int) -> str:
@@ -127,24 +188,53 @@ def named(header: Header, place: int, column: RawColumn) -> RawColumn:
     return column._replace(name=column_name(header, place), kind=kind, line=header.line)
 
 
+def with_columns(raw: RawTable, header: Header, places: Sequence[int]) -> RawTable:
+    """Return the table with the columns at these places, and their headings."""
+    return raw._replace(
+        columns=[raw.columns[place] for place in places],
+        headings=[header.cells[place] for place in places],
+    )
+
+
 class Skipped:
-    """The rows under the header that are no data."""
+    """Counts the rows under a header that are empty, or repeat it."""
 
-    def __init__(self, path: str) -> None:
-        self._path = path
-        self._found: dict[str, tuple[int, int]] = {}
+    def __init__(self, path: str, header_row: list[Any]) -> None:
+        self._path, self._header_row = path, header_row
+        self._first: dict[bool, int] = {}
+        self._counts: Counter[bool] = Counter()
 
-    def add(self, what: str, line: int) -> None:
-        """Count an ``empty`` row, or a ``repeat`` of the header."""
-        first, count = self._found.get(what, (line, 0))
-        self._found[what] = min(first, line), count + 1
+    def skips(self, line: int, row: list[Any]) -> bool:
+        """Tell whether a row is such a one."""
+        is_repeat = row == self._header_row
+        if not is_repeat and not is_empty(row):
+            return False
+        self._first.setdefault(is_repeat, line)
+        self._counts[is_repeat] += 1
+        return True
 
-    def notices(self) -> list[str]:
-        """Say what was skipped so far."""
+    def repeats(self) -> list[str]:
+        """Say how often the header was repeated so far."""
+        if not (count := self._counts[True]):
+            return []
         return [
-            f"{self._path}:{line}: skipped {plural(count, 'repeat')} of the header."
-            if what == "repeat"
-            else f"{self._path}:{line}: skipped {plural(count, 'row')} of empty cells. Write ? in "
-            "a cell to keep such a row."
-            for what, (line, count) in self._found.items()
+            f"{self._path}:{self._first[True]}: skipped {plural(count, 'repeat')} of the header."
         ]
+
+    def empty_rows(self, like: Schema | None) -> list[str]:
+        """Say how many rows were empty so far. Only among new rows can that change the result."""
+        if not (count := self._counts[False]):
+            return []
+        text = (
+            f"{self._path}:{self._first[False]}: skipped {plural(count, 'row')} of empty cells. "
+            "Write ? in a cell to keep such a row."
+        )
+        return [text if like else Aside(text)]
+
+
+def is_empty(row: list[Any]) -> bool:
+    """Tell whether a row has nothing but white space."""
+    for cell in row:  # noqa: SIM110 - a generator would take longer than the first cell does
+        if not isinstance(cell, str) or cell.strip():
+            return False
+    return True

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from pyncc2._errors import DataError
+from pyncc2._errors import DataError, Flag
 from pyncc2._io.text import read_text
 from pyncc2._options.settings import Declarations
 from pyncc2._table.labels import Matcher
@@ -24,8 +24,9 @@ def find_file(folder: Path) -> Path | None:
         near = [path for path in folder.iterdir() if _NEAR_MISS.fullmatch(path.name)]
     except OSError as error:
         raise DataError(
-            f"{folder}: can't look for {FILE_NAME} here: {error.strerror}. Name the file with "
-            "--nonmar."
+            f"{folder}: can't look for {FILE_NAME} here: {error.strerror}. Name the file with ",
+            Flag("--nonmar"),
+            ".",
         ) from None
     if any(path.name == FILE_NAME for path in near):
         return folder / FILE_NAME
@@ -33,7 +34,9 @@ def find_file(folder: Path) -> Path | None:
         if not path.is_dir():
             raise DataError(
                 f"{path}: this looks meant as {FILE_NAME}, and without it every gap would be "
-                f"taken as MAR. Rename it to {FILE_NAME}, pass it with --nonmar, or move it away."
+                f"taken as MAR. Rename it to {FILE_NAME}, move it away, or pass ",
+                Flag("--nonmar", str(path)),
+                ".",
             )
     return None
 

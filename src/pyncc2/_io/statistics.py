@@ -1,28 +1,66 @@
 """The data files of SPSS, Stata and SAS as raw columns, through pyreadstat."""
 
 import datetime
+import io
+import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
+import pyreadstat
 
-from pyncc2._errors import DataError
-from pyncc2._io.extras import import_for
+from pyncc2._errors import DataError, Flag
+from pyncc2._io import statistics_headers as headers
+from pyncc2._io.text import codec_name
 from pyncc2._table import limits
 from pyncc2._table.labels import Matcher
 from pyncc2._table.raw import RawColumn, RawTable, cell_text, widened
 from pyncc2._table.roles import Request
-from pyncc2._table.table import Attribute, Places
+from pyncc2._table.table import Aside, Attribute, Places
 from pyncc2._table.texts import Texts
 from pyncc2._words import listing, plural, show
 
 _PROGRAMS = {"sav": "SPSS", "dta": "Stata", "sas7bdat": "SAS", "xport": "SAS transport"}
+_FAILURES = (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError, OverflowError)
+
+# The families of date formats. Each has the moment that 0 stands for, or None for a time of day or
+# a duration, and what 1 stands for: so many of NumPy's seconds, days or months.
+_Scale = tuple[str | None, float, str]
+_SAS_DATES: dict[str, _Scale] = {
+    r"DATETIME|DATEAMPM|MDYAMPM|DT(DATE|MONYY|WKDATX|YEAR|YYQC)|(E|B|IS|ND)8601(D[NTXZ]|LX)"
+    r"|NLDATM\w*|\w{3}DFDT": ("1960", 1, "s"),
+    r"TIME(AMPM)?|TOD|HHMM|HOUR|MMSS|(E|B|IS|ND)8601(T[MXZ]|LZ)|NLTIM\w+": (None, 1, "s"),
+    r"DATE|DAY|(DDMMYY|MMDDYY|YYMMDD|MMYY|YYMM|YYQR?)[BCDNPS]?|YYMON|MONYY|YEAR|MONTH|QTRR?"
+    r"|(MON|DOW)NAME|WEEKDAY|(WEEK|WORD)DAT[EX]|(YY)?WEEK[UVW]|JULIAN|JULDAY|PDJUL[GI]|HDATE"
+    r"|HEBDATE|MINGUO|NENGO|(E|B|IS|ND)8601DA|NLDATE\w*|\w{3}DF(DD|DE|DN|DWN|MN|MY|WDX|WKX)": (
+        "1960",
+        1,
+        "D",
+    ),
+}
+_DATES: dict[str, dict[str, _Scale]] = {
+    "sav": {
+        r"[AEJS]?DATE|QYR|MOYR|WKYR|DATETIME|YMDHMS": ("1582-10-14", 1, "s"),
+        r"[DM]?TIME": (None, 1, "s"),
+    },
+    "dta": {
+        r"%-?tc.*": ("1960", 0.001, "s"),
+        r"%-?(t?d|tb).*": ("1960", 1, "D"),
+        r"%-?tw.*": ("1960", 365.25 / 52, "D"),
+        r"%-?tm.*": ("1960", 1, "M"),
+        r"%-?tq.*": ("1960", 3, "M"),
+        r"%-?th.*": ("1960", 6, "M"),
+        r"%-?ty.*": ("0000", 12, "M"),
+    },
+    "sas7bdat": _SAS_DATES,
+    "xport": _SAS_DATES,
+}
 
 
-def read_statistics(kind: str, path: str, request: Request) -> RawTable:
+def read_statistics(kind: str, file: IO[bytes], path: str, request: Request) -> RawTable:
     """Read a file with its value labels. The codes that it declares missing become gaps."""
-    data, about, value_labels = _load(kind, path, request.options.encoding)
+    data, about, value_labels, weight = _load(kind, file.read(), path, request.options.encoding)
     like = request.like
     expected = [*like.features, like.target] if like else []
     matcher = Matcher([attribute.name for attribute in expected])
@@ -34,19 +72,26 @@ def read_statistics(kind: str, path: str, request: Request) -> RawTable:
             declared[name] = count
         column = RawColumn.of_values(name, values)
         labels, place = value_labels.get(name, {}), matcher.find(name)
-        if _shows_labels(values, labels, None if place is None else expected[place]):
+        if scale := _date_scale(kind, about.original_variable_types.get(name) or ""):
+            dates = {value: _date(value, scale) for value in set(values)}
+            column = RawColumn(name, Texts.of([dates[value] for value in values]), kind="date")
+        elif _shows_labels(values, labels, None if place is None else expected[place]):
             texts = [labels.get(value) or cell_text(value) for value in values]
             column = RawColumn(name, Texts.of(texts), kind="nominal")
-        elif any(isinstance(value, datetime.date | datetime.time) for value in set(values)):
-            column = column._replace(kind="date")
         elif column.numbers is not None:
             if not labels.keys().isdisjoint(values):
                 partly.append(name)
             if about.readstat_variable_types.get(name) == "float":
                 column = RawColumn.of_numbers(name, widened(column.numbers.astype(np.float32)))
-        columns.append(column)
-    if not columns or not len(columns[0].texts):
-        raise DataError(f"{path}: there are no rows. Add some.")
+        # SPSS's "Select Cases" leaves this variable behind, and saves the unselected rows too.
+        label = about.column_names_to_labels.get(name) or ""
+        is_filter = name.lower() == "filter_$" or label.endswith("(FILTER)")
+        columns.append(
+            column._replace(
+                value_labels={cell_text(code) or "": text for code, text in labels.items()} or None,
+                role="weight" if name == weight else "filter" if is_filter else None,
+            )
+        )
 
     notices = []
     if declared:
@@ -59,48 +104,79 @@ def read_statistics(kind: str, path: str, request: Request) -> RawTable:
         notices.append(
             f"{path}: only some values of {listing(partly)} have a label; the numbers are used."
         )
-    lines = np.arange(1, len(columns[0].texts) + 1)
     return RawTable(
         path,
         Path(path).stem,
         columns,
-        lines,
+        np.arange(1, len(columns[0].texts) + 1),
         Places(has_lines=False),
         layout=f"{_PROGRAMS[kind]} file",
-        notices=notices,
+        notices=list(map(Aside, notices)),
     )
 
 
 def _load(
-    kind: str, path: str, encoding: str | None
-) -> tuple[Any, Any, Mapping[str, Mapping[Any, str]]]:
-    """Return the columns by name, what the file says of them, and their value labels."""
-    readstat = import_for(path, "pyreadstat")
-    read = getattr(readstat, f"read_{kind}")
+    kind: str, content: bytes, path: str, encoding: str | None
+) -> tuple[Any, Any, Mapping[str, Mapping[Any, str]], str | None]:
+    """Return the columns by name, what the file says of them, their value labels and the weight."""
+
+    def read(**options: Any) -> Any:
+        reader = getattr(pyreadstat, f"read_{kind}")
+        return reader(io.BytesIO(content), output_format="dict", **options)
+
+    if headers.has_several_tables(kind, content):
+        raise DataError(f"{path}: this holds several data sets. Save the one that you need alone.")
+    encoding = encoding and codec_name(encoding)
+    encoding = None if headers.declares_encoding(kind, content) else encoding
     try:
-        _, about = read(path, metadataonly=True, encoding=encoding, output_format="dict")
-    except (readstat.ReadstatError, readstat.PyreadstatError, UnicodeError) as error:
-        raise _unreadable(kind, path, error) from None
-    limits.check_shape(path, about.number_rows or 0, about.number_columns)
-    options = {"encoding": encoding, "output_format": "dict"}
-    try:
-        data, about = read(path, **options, **({} if kind == "xport" else {"user_missing": True}))
+        about = read(metadataonly=True, encoding=encoding)[1]
+        limits.check_shape(path, about.number_rows or 0, about.number_columns)
+        gaps = {} if kind == "xport" else {"user_missing": True}
+        data, about = read(encoding=encoding, disable_datetime_conversion=True, **gaps)
         labels = about.variable_value_labels
         # SAS keeps value labels in a catalog beside the data.
         catalogs = Path(path).with_suffix(".sas7bcat"), Path(path).with_name("formats.sas7bcat")
         if kind == "sas7bdat" and (catalog := next(filter(Path.is_file, catalogs), None)):
-            formats = readstat.read_sas7bcat(str(catalog), **options)[1].value_labels
-            labels = {name: formats.get(own, {}) for name, own in about.variable_to_label.items()}
-    except (readstat.ReadstatError, readstat.PyreadstatError, UnicodeError, OverflowError) as error:
-        raise _unreadable(kind, path, error) from None
-    return data, about, labels
+            formats = pyreadstat.read_sas7bcat(catalog, encoding=encoding, output_format="dict")[
+                1
+            ].value_labels
+            labels = {name: formats.get(key, {}) for name, key in about.variable_to_label.items()}
+    except _FAILURES as error:
+        raise DataError(
+            f"{path}: this can't be read as a file of {_PROGRAMS[kind]} ({error}). If it is "
+            "damaged or cut short, copy or save it again. If its text is the cause, name its ",
+            Flag("--encoding"),
+            ".",
+        ) from None
+    n_rows = len(next(iter(data.values()), ()))
+    if headers.is_cut_short(kind, content, about, n_rows):
+        raise DataError(
+            f"{path}: the file is cut short, after {plural(n_rows, 'row')}. Copy or save it again."
+        )
+    if not n_rows:
+        raise DataError(f"{path}: there are no rows. Add some.")
+    return data, about, labels, headers.weight(kind, content, about)
 
 
-def _unreadable(kind: str, path: str, error: Exception) -> DataError:
-    return DataError(
-        f"{path}: this can't be read as a file of {_PROGRAMS[kind]} ({error}). If its text is the "
-        "cause, name its --encoding; if not, save it again, or as CSV."
-    )
+def _date_scale(kind: str, display_format: str) -> _Scale | None:
+    families = _DATES[kind].items()
+    fits = (s for name, s in families if re.fullmatch(rf"(?i)(?:{name})[\d.]*", display_format))
+    return next(fits, None)
+
+
+def _date(value: Any, scale: _Scale) -> str | None:
+    """Spell a date or a time, for the copies and the reports that show it.
+
+    >>> _date(21004.0, ("1960", 1, "D")), _date(3660.0, (None, 1, "s"))
+    ('2017-07-04', '1:01:00')
+    """
+    origin, step, unit = scale
+    if not isinstance(value, int | float) or abs(value * step) > 1e13:
+        return cell_text(value)
+    if origin is None:
+        return cell_text(datetime.timedelta(seconds=value))
+    moment = np.datetime64(origin) + np.array(round(value * step), f"m8[{unit}]")
+    return str(np.datetime_as_string(moment, "auto"))
 
 
 def _without_missing(values: list[Any], about: Any, name: str) -> list[Any]:
@@ -110,8 +186,8 @@ def _without_missing(values: list[Any], about: Any, name: str) -> list[Any]:
         return values
 
     def is_in_range(value: Any) -> bool:
-        comparable = (own for own in ranges if type(own["lo"]) is type(value))
-        return any(own["lo"] <= value <= own["hi"] for own in comparable)
+        comparable = (span for span in ranges if type(span["lo"]) is type(value))
+        return any(span["lo"] <= value <= span["hi"] for span in comparable)
 
     missing = {*codes, *filter(is_in_range, set(values))}
     return [None if value in missing else value for value in values]

@@ -31,7 +31,9 @@ _OPERATOR = re.compile("|".join(_OPERATORS))
 def split_rows(table: Table, test_share: float, seed: int) -> tuple[Ints, Ints]:
     """Return the training and the testing rows. Every class keeps a training row."""
     if not 0 < test_share < 1:
-        raise OptionError(Flag("--test-share"), f" must be above 0 and below 1, not {test_share:g}.")
+        raise OptionError(
+            Flag("--test-share"), f" must be above 0 and below 1, not {test_share:g}."
+        )
     groups = None if table.groups is None else table.groups.values
     testing = Dealer(table.labels, seed, groups).share(test_share)
     if not len(testing):

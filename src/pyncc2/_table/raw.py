@@ -70,25 +70,18 @@ class RawColumn(NamedTuple):
 
         return cls(name, Texts.absent(len(values)), values.astype(float), spell, kind="numeric")
 
-    @classmethod
-    def joined(cls, parts: Sequence["RawColumn"]) -> "RawColumn":
-        """Return one column of the parts that the blocks of a file gave."""
-        column = parts[0]._replace(texts=Texts.joined([part.texts for part in parts]))
-        if len(parts) == 1:
-            return column
-        if any(part.numbers is not None for part in parts):
-            numbers = [
-                np.full(len(p.texts), np.nan) if p.numbers is None else p.numbers for p in parts
-            ]
-            spellers = [part.spell or part._replace(numbers=None).spelled for part in parts]
-            column = column._replace(
-                numbers=np.concatenate(numbers),
-                spell=lambda: Texts.joined([spell() for spell in spellers]),
-                mark=next((part.mark for part in parts if part.mark), None),
-            )
-        if sources := [part.tokens for part in parts if part.tokens]:
-            column = column._replace(tokens=lambda: Texts.joined([get() for get in sources]))
-        return column
+    def take(self, rows: Ints) -> "RawColumn":
+        """Return some of the rows, with no trace of the others' texts."""
+        spell, shown = self.spell, self.shown_as_percent
+        numbers = None if self.numbers is None else self.numbers[rows]
+        if numbers is not None and self.kind != "numeric" and np.isnan(numbers).all():
+            numbers = spell = None
+        return self._replace(
+            texts=self.texts.take(rows),
+            numbers=numbers,
+            spell=(lambda: spell().take(rows)) if spell else None,
+            shown_as_percent=shown[rows] if shown is not None and shown[rows].any() else None,
+        )
 
     def spelled(self) -> Texts:
         """Return every cell as text."""
@@ -118,7 +111,7 @@ class RawTable(NamedTuple):
     skipped: Sequence[str] = ()
     """A line for each kind of row that was skipped as no part of the table, such as totals."""
     notices: Sequence[str] = ()
-    """What else there is to say of the reading. None of it can change a result."""
+    """What else there is to say of the reading."""
 
     def place(self, row: int, name: str | None = None) -> str:
         """Name a row, or a cell, for a message."""

@@ -1,5 +1,6 @@
 """A column of text in which each distinct cell is held, and looked at, once."""
 
+import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import overload
 
@@ -43,7 +44,7 @@ class Texts(Sequence[str]):
             return cls.absent(sum(map(len, parts)))
         ends = np.cumsum([len(part.distinct) for part in parts])
         places = np.split(merged.codes, ends[:-1])
-        codes = [part.recoded(own) for part, own in zip(parts, places, strict=True)]
+        codes = [part.recoded(place) for part, place in zip(parts, places, strict=True)]
         return cls(merged.distinct, np.concatenate(codes))
 
     def recoded(self, codes: Ints) -> Ints:
@@ -73,6 +74,12 @@ class Texts(Sequence[str]):
             return self
         distinct = self.distinct if text in self.distinct else [*self.distinct, text]
         return Texts(distinct, np.where(absent, np.int32(distinct.index(text)), self.codes))
+
+    def take(self, rows: Ints) -> "Texts":
+        """Return some of the cells, and forget the texts that only the others have."""
+        taken = self[rows]
+        used = set(itertools.compress(self.distinct, taken.counts()))
+        return taken.map(lambda text: text if text in used else None)
 
     def compact(self) -> "Texts":
         """Return the cells with only the texts that occur, and "" for a cell without one."""

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from pyncc2._errors import DataError
 from pyncc2._io.arff.syntax import decode, quote, tokens
-from pyncc2._io.text import Block, TextFile
 from pyncc2._table import limits
 from pyncc2._table.raw import Kind
 from pyncc2._words import show
@@ -28,7 +27,7 @@ class Declaration(NamedTuple):
     """The name, and then the labels or the date format, with their quotes."""
 
 
-class Header(NamedTuple):
+class ArffHeader(NamedTuple):
     """Everything down to the ``@data`` line."""
 
     relation: str
@@ -38,15 +37,14 @@ class Header(NamedTuple):
     data_line: int
 
 
-def read_header(text: TextFile) -> Header:
-    """Parse the header, or say what is wrong with it. The rows stay unread."""
-    path, relation, number = text.path, None, 0
+def read_header(lines: Iterator[tuple[int, str]], path: str) -> ArffHeader:
+    """Parse the header from numbered lines, or say what is wrong with it. The rows stay unread."""
+    relation, number = None, 0
     declared: dict[str, Declaration] = {}
     comments = []
-    lines = _Lines(text)
     for number, line in lines:
         place = f"{path}:{number}"
-        words = tokens(line, place)
+        words = tokens(line, path, number)
         keyword = words[0].lower() if words else None
         if keyword is None:
             if "%" in line:
@@ -66,8 +64,7 @@ def read_header(text: TextFile) -> Header:
             if len(words) > 1:
                 raise DataError(f"{place}: text follows @data. Start the rows on the next line.")
             relation = relation or quote(Path(path).stem)
-            lines.put_back()
-            return Header(relation, [*declared.values()], comments, number)
+            return ArffHeader(relation, [*declared.values()], comments, number)
         else:
             expected = "@attribute or @data" if declared else "@attribute"
             raise DataError(
@@ -81,29 +78,6 @@ def read_header(text: TextFile) -> Header:
     )
 
 
-class _Lines:
-    """A file's lines with their numbers, one at a time."""
-
-    def __init__(self, text: TextFile) -> None:
-        self._file, self._text, self._start, self._line = text, "", 1, 0
-
-    def __iter__(self) -> "_Lines":
-        return self
-
-    def __next__(self) -> tuple[int, str]:
-        if self._start > len(self._text):
-            self._text, self._start = next(self._file).text, 0
-        start, end = self._start, self._text.find("\n", self._start)
-        end = len(self._text) if end < 0 else end
-        self._start, self._line = end + 1, self._line + 1
-        return self._line, self._text[start:end]
-
-    def put_back(self) -> None:
-        """Return the lines not yet taken to the file."""
-        if self._start <= len(self._text):
-            self._file.put_back(Block.of(self._line + 1, self._text[self._start :]))
-
-
 def _with_continuation(words: list[str], lines: Iterator[tuple[int, str]], path: str) -> list[str]:
     """Join the lines of a value list that was wrapped."""
     more = words
@@ -111,7 +85,7 @@ def _with_continuation(words: list[str], lines: Iterator[tuple[int, str]], path:
         number, line = next(lines, (0, "@"))
         if line.lstrip().startswith("@"):
             break
-        more = tokens(line, f"{path}:{number}")
+        more = tokens(line, path, number)
         words += more
     return words
 

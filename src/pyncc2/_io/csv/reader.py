@@ -1,150 +1,165 @@
-"""A CSV or TSV file as raw columns."""
+"""A CSV or TSV file as raw columns, through the standard library's reader."""
 
+import csv
 import itertools
 import re
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-import numpy as np
-
-from pyncc2._arrays import Ints
-from pyncc2._errors import DataError
+from pyncc2._errors import DataError, Flag
 from pyncc2._io import headings
-from pyncc2._io.csv.delimiter import DELIMITERS, find_delimiter
-from pyncc2._io.csv.records import read_records
+from pyncc2._io.footers import MOST_NOTES, without_footer
+from pyncc2._io.gathering import Row, gather
 from pyncc2._io.headings import TOP_ROWS, Header, Record
-from pyncc2._io.parts import Part, gathered
-from pyncc2._io.spans import Spans
-from pyncc2._io.text import Block, TextFile
+from pyncc2._io.text import TextFile
 from pyncc2._table import limits
 from pyncc2._table.raw import RawTable
-from pyncc2._table.table import Schema
+from pyncc2._table.roles import Request
 from pyncc2._words import plural
 
-_MAY_START_SPACE = np.isin(np.arange(256), [*range(33), 0xC2, 0xE1, 0xE2, 0xE3])
+_DELIMITERS = {"\t": "tabs", ";": "semicolons", ",": "commas"}
+"""The least likely to occur inside a cell comes first, and wins a tie."""
+
+_SEPARATOR_LINE = re.compile(r'"?sep=([,;\t])"?[,;\t]*\n', re.IGNORECASE)
+_QUOTED = re.compile(r'"(?<![^\n,;\t ]")(?:[^"]++|"")*+"')
 
 
-def read_csv(text: TextFile, like: Schema | None) -> Iterator[RawTable]:
-    """Yield the file's rows, whole or block by block."""
-    path, lone = text.path, headings.lone_feature(like)
-    head = text.head(4 * TOP_ROWS)
-    delimiter, stating = find_delimiter(head, lone)
-    header = headings.find_header(_top(head, stating, path, delimiter), path, lone)
+def read_csv(text: TextFile, head: str, request: Request, *, whole: bool) -> Iterator[RawTable]:
+    """Yield the file's rows, whole or block by block. ``head`` has its first lines."""
+    path, like, lone = text.path, request.like, headings.lone_feature(request.like)
+    stated = _SEPARATOR_LINE.match(head)  # as Excel writes it
+    delimiter = stated[1] if stated else _find_delimiter(head, lone)
+    records = itertools.islice(_records(text, delimiter), 1 if stated else 0, None)
+    filled = (Record(*record) for record in records if "".join(record[1]).strip())
+    header = headings.find_header(list(itertools.islice(filled, TOP_ROWS)), path, lone)
     limits.check_shape(f"{path}:{header.line}", text.n_lines - header.end, len(header.cells))
-    for rest in next(text).text.split("\n", header.end)[header.end :]:
-        text.put_back(Block.of(header.end + 1, rest))
 
-    has_commas = delimiter != "," and re.search("[0-9],[0-9]", head[:100_000])
-    body = _Body(text, header, delimiter, "," if has_commas else ".")
-    places = None
-    for lines, columns in gathered(body.parts(), whole=text.whole):
-        places = places or headings.in_table(header, columns, like)
+    body = _Body(path, header, delimiter, as_is=request.options.as_is)
+    rows, places = body.rows(_records(text, delimiter, progress=True)), None
+    for lines, columns, is_last in gather(rows, [True] * len(header.cells), whole=whole):
+        raw = RawTable(
+            path,
+            Path(path).stem,
+            [headings.named(header, place, column) for place, column in enumerate(columns)],
+            lines,
+            delimiter=delimiter,
+            layout=f"separated by {_DELIMITERS[delimiter]}",
+            skipped=[*header.skipped, *body.skipped.repeats()],
+            notices=[*text.notices, *body.skipped.empty_rows(like)],
+        )
+        raw = without_footer(raw, request) if is_last else raw
+        body.refuse_misfits(set(raw.lines.tolist()))
+        places = places or headings.in_table(header, raw.columns, like)
         if len(places) == 1 and like is None:
             raise DataError(
                 f"{path}:{header.line}: there is only one column. Separate the columns with "
                 "commas, semicolons or tabs."
             )
-        yield RawTable(
-            path,
-            Path(path).stem,
-            [headings.named(header, place, columns[place]) for place in places],
-            lines,
-            headings=[header.cells[place] for place in places],
-            delimiter=delimiter,
-            layout=f"separated by {DELIMITERS[delimiter]}",
-            notices=[*text.notices, *header.notices, *body.notices, *body.skipped.notices()],
-        )
+        yield headings.with_columns(raw, header, places)
     if places is None:
         raise DataError(f"{path}:{header.line}: no rows follow the header. Add some.")
 
 
-def _top(head: str, stating: int, path: str, delimiter: str) -> list[Record]:
-    """Return the first records that hold any text."""
-    block = Block.of(1 + stating, head.split("\n", stating)[-1])
-    records = read_records(block, iter(()), path, delimiter)
-    top: list[Record] = []
+def _find_delimiter(head: str, lone: str | None) -> str:
+    """Return the delimiter that occurs, outside quotes, in the longest run of lines.
+
+    A tie goes to the one that gives the most lines one width. So the header outweighs the decimal
+    commas below it.
+
+    >>> _find_delimiter("Trial, May\\nkg;class\\n1,5;a\\n2,5;b", None)
+    ';'
+    """
+    first_line = head.partition("\n")[0]
+    if "\t" not in first_line and headings.is_named(first_line.strip('" '), lone):
+        return next((unused for unused in ",;\t" if unused not in head), ",")
+    sample = "\n".join(head.split("\n", 4 * TOP_ROWS)[: 4 * TOP_ROWS])
+    lines = [line for line in _QUOTED.sub("x", sample).split("\n") if line.strip()][:TOP_ROWS]
+
+    def evidence(delimiter: str) -> tuple[int, int]:
+        counts = [line.count(delimiter) for line in lines]
+        runs = [len(list(run)) for found, run in itertools.groupby(counts, bool) if found]
+        return max(runs, default=0), max(Counter(filter(None, counts)).values(), default=0)
+
+    best = max(_DELIMITERS, key=evidence)
+    return best if evidence(best)[0] else ","
+
+
+def _records(
+    text: TextFile, delimiter: str, *, progress: bool = False
+) -> Iterator[tuple[int, list[str], int]]:
+    """Yield each record's first line, cells and last line."""
+    # Spaces after a closing quote are stray, but a strict reader refuses them.
+    padding = re.compile(rf'" (?<=[^"{delimiter}\n]" ) *+(?={delimiter}|$)', re.MULTILINE)
+    lines = text.lines(lambda chunk: padding.sub('"', chunk), progress=progress)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    end = 0
     try:
-        top.extend(itertools.islice((r for r in records if "".join(r.cells).strip()), TOP_ROWS))
-    except DataError:
-        # The head may end inside a quote. A real fault is met again among the rows.
-        if len(top) < 2:
-            raise
-    return top
+        for cells in reader:
+            line, end = end + 1, reader.line_num
+            yield line, cells, end
+    except csv.Error as error:
+        if delimiter not in text.head():
+            raise DataError(
+                f"{text.path}:{end + 1}: no delimiter follows a quote. Separate the columns with "
+                "commas, semicolons or tabs; in R, use write.csv."
+            ) from None
+        raise DataError(
+            f"{text.path}:{end + 1}: a quote is not closed where its cell ends, or a cell is too "
+            f'long ({error}). Close the quote, and write "" for a quote inside a cell.'
+        ) from None
 
 
 class _Body:
-    """The rows under the header, each as wide as it."""
+    """The rows under the header. One of another width is refused, unless it proves to be a note."""
 
-    def __init__(self, text: TextFile, header: Header, delimiter: str, mark: str) -> None:
-        self._text, self._path, self._header = text, text.path, header.cells
-        self._delimiter, self._mark, self._width = delimiter, mark, len(header.cells)
-        self._blank_lines: list[int] = []
-        self.skipped = headings.Skipped(text.path)
-        self.notices: list[str] = []
+    def __init__(self, path: str, header: Header, delimiter: str, *, as_is: bool) -> None:
+        self._path, self._header, self._delimiter, self._as_is = path, header, delimiter, as_is
+        self._named = max(place for place, name in enumerate(header.cells, 1) if name.strip())
+        self._misfits: dict[int, int] = {}
+        """The number of cells, by line."""
+        self.skipped = headings.Skipped(path, header.cells)
 
-    def parts(self) -> Iterator[Part]:
-        """Yield the rows of each block."""
-        for block in self._text.blocks(self._width):
-            spans = None
-            if self._width > 1:
-                plain = block.text.rstrip("\n")
-                spans = Spans.of_text(plain, self._delimiter, self._width, unquote=True)
-            if spans is None:
-                lines, spans = self._parsed(block)
-            else:
-                lines = np.arange(block.line, block.line + len(spans.start))
-            if unwanted := self._not_data(spans, lines):
-                lines, spans = np.delete(lines, unwanted), spans.without(unwanted)
-            yield Part(lines, spans.columns([self._mark] * self._width))
-
-    def _parsed(self, block: Block) -> tuple[Ints, Spans]:
-        lines, rows = [], []
-        for line, cells, end in read_records(block, self._text, self._path, self._delimiter):
+    def rows(self, records: Iterator[tuple[int, list[str], int]]) -> Iterator[Row]:
+        """Yield the rows that hold data, each as wide as the header."""
+        header, width = self._header, len(self._header.cells)
+        blank_lines: list[int] = []
+        for line, cells, end in itertools.dropwhile(lambda r: r[0] <= header.end, records):
             if not cells:
-                if self._width == 1:  # where a blank line between rows is an empty cell
-                    self._blank_lines.append(line)
+                if width == 1:  # where a blank line between rows is an empty cell
+                    blank_lines.append(line)
                 continue
-            while self._blank_lines:
-                self.skipped.add("empty", self._blank_lines.pop())
-            if end > line and not self.notices and _holds_a_row(cells, self._delimiter):
-                self.notices.append(
-                    f"{self._path}:{line}: a quote makes one row of lines {line} to {end}. If they "
-                    "are separate rows, remove the quote."
-                )
-            lines.append(line)
-            rows.append(cells if len(cells) == self._width else self._fitted(cells, line))
-        return np.array(lines, np.intp), Spans.of_rows(rows, self._width)
+            while blank_lines:
+                self.skipped.skips(blank_lines.pop(0), [""])
+            if end > line:
+                self._check_quote(cells, line, end)
+            if not self.skipped.skips(line, cells):
+                yield line, cells if len(cells) == width else self._fitted(cells, line)
+
+    def refuse_misfits(self, lines: set[int]) -> None:
+        """Refuse the first of these lines that has too few or too many cells."""
+        for line in sorted(lines & self._misfits.keys())[:1]:
+            raise DataError(
+                f"{self._path}:{line}: {plural(self._misfits[line], 'cell')}, but the header has "
+                f"{self._named}. Give every row one cell for each column, and quote a cell that "
+                "holds the delimiter. If the line is a note, delete it."
+            )
 
     def _fitted(self, cells: list[str], line: int) -> list[str]:
-        """Add or remove empty cells past the last heading, or refuse the row."""
-        named = max(place for place, heading in enumerate(self._header) if heading.strip()) + 1
-        if "".join(cells if len(cells) < named else cells[self._width :]).strip():
+        width = len(self._header.cells)
+        if len(cells) < self._named or "".join(cells[width:]).strip():
+            self._misfits[line] = len(cells)
+            if len(self._misfits) > MOST_NOTES:
+                self.refuse_misfits(set(self._misfits))
+        return (cells + [""] * width)[:width]
+
+    def _check_quote(self, cells: list[str], line: int, end: int) -> None:
+        """Ask about a quoted cell whose lines would each be a whole row."""
+        counts = {text.count(self._delimiter) for text in self._delimiter.join(cells).split("\n")}
+        if counts == {len(cells) - 1} and len(cells) > 1 and not self._as_is:
             raise DataError(
-                f"{self._path}:{line}: {plural(len(cells), 'cell')}, but the header has {named}. "
-                "Give every row one cell for each column, quote a cell that holds the "
-                "delimiter, and delete any notes above or below the table."
+                f"{self._path}:{line}: a quote makes one row of lines {line} to {end}. If they are "
+                "separate rows, remove the quote. If they are one, pass ",
+                Flag("--as-is", True),
+                ".",
             )
-        return (cells + [""] * self._width)[: self._width]
-
-    def _not_data(self, spans: Spans, lines: Ints) -> list[int]:
-        """Return the rows that are empty, or repeat the header. Their bytes rule most rows out."""
-        view = np.frombuffer(spans.data, np.uint8)
-        empty = repeats = np.arange(len(lines))
-        for start, end, heading in zip(spans.start.T, spans.end.T, self._header, strict=True):
-            if not len(empty) and not len(repeats):
-                break
-            begin = start[empty]
-            empty = empty[_MAY_START_SPACE.take(view.take(begin)) | (begin == end[empty])]
-            encoded = heading.encode(errors="replace")
-            repeats = repeats[end[repeats] - start[repeats] == len(encoded)]
-            for offset, byte in enumerate(encoded[:8]):
-                repeats = repeats[view[start[repeats] + offset] == byte]
-        found = {row: "repeat" for row in repeats.tolist() if spans.row(row) == self._header}
-        found |= {row: "empty" for row in empty.tolist() if not "".join(spans.row(row)).strip()}
-        for row, what in found.items():
-            self.skipped.add(what, int(lines[row]))
-        return list(found)
-
-
-def _holds_a_row(cells: list[str], delimiter: str) -> bool:
-    return any("\n" in cell and cell.count(delimiter) >= len(cells) - 1 for cell in cells)

@@ -2,78 +2,102 @@
 
 import datetime
 import itertools
-from collections import Counter
-from io import BufferedReader
+from collections import Counter, defaultdict
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
-from pyncc2._errors import DataError
+from pyncc2._arrays import Bools
+from pyncc2._errors import DataError, Flag
 from pyncc2._io import headings
+from pyncc2._io.footers import without_footer
 from pyncc2._io.headings import TOP_ROWS, Header, Record
-from pyncc2._io.workbook.archive import Merged, letters
+from pyncc2._io.workbook.markup import Area, letters
 from pyncc2._io.workbook.sheet import Sheet, read_sheet
 from pyncc2._table import limits
+from pyncc2._table.labels import Matcher
 from pyncc2._table.raw import RawColumn, RawTable, cell_text
 from pyncc2._table.roles import Request
 from pyncc2._table.table import Places
 from pyncc2._words import show
 
 _DATES = (datetime.date, datetime.time, datetime.timedelta)
+_LAST_DAY = 2_958_465
+"""The end of the year 9999. A later date comes as a number."""
 
 
-def read_workbook(file: BufferedReader, path: str, request: Request) -> RawTable:
+def read_workbook(file: IO[bytes], path: str, request: Request) -> RawTable:
     """Read the table in one sheet."""
     sheet = read_sheet(file, path, request)
     if len(sheet.rows) < 2:
         raise DataError(
             f"{path}: the sheet {show(sheet.name)} has no rows under a header. Add some, or name "
-            "another with --sheet."
+            "another with ",
+            Flag("--sheet"),
+            ".",
         )
     header = _header(sheet, path, headings.lone_feature(request.like))
     limits.check_shape(path, len(sheet.rows), len(header.cells))
-    for area in sheet.merged:
+    for area in sheet.markup.merged:
         if area[0][0] >= header.end:
             _fill(sheet, area)
 
-    skipped, lines, rows = headings.Skipped(path), [], []
-    header_row = sheet.rows[header.line - 1 - sheet.top]
-    for line, row in enumerate(sheet.rows[header.end - sheet.top :], header.end + 1):
-        if row == header_row:
-            skipped.add("repeat", line)
-        elif _is_empty(row):
-            skipped.add("empty", line)
-        else:
-            lines.append(line)
-            rows.append(row)
+    skipped = headings.Skipped(path, sheet.rows[header.line - 1 - sheet.top])
+    below = enumerate(sheet.rows[header.end - sheet.top :], header.end + 1)
+    rows = {line: row for line, row in below if not skipped.skips(line, row)}
     if not rows:
         raise DataError(f"{path}:{header.line}: no rows follow the header. Add some.")
 
-    columns = [_column(cells) for cells in zip(*rows, strict=True)]
-    places = headings.in_table(header, columns, request.like)
-    named = {place: headings.named(header, place, columns[place]) for place in places}
-    return RawTable(
+    lines, percent = np.array(list(rows)), defaultdict(list)
+    for row, column in sheet.markup.percent:
+        percent[column - sheet.left].append(row + 1)
+    columns = [
+        headings.named(header, place, _column(cells, np.isin(lines, percent[place])))
+        for place, cells in enumerate(zip(*rows.values(), strict=True))
+    ]
+    raw = RawTable(
         path,
         Path(path).stem,
-        list(named.values()),
-        np.array(lines),
-        Places(letters={named[place].name: letters(sheet.left + place) for place in places}),
-        headings=[header.cells[place] for place in places],
+        columns,
+        lines,
+        Places(letters={c.name: letters(place) for place, c in enumerate(columns, sheet.left)}),
         layout=f"sheet {show(sheet.name)}",
-        notices=[*header.notices, *skipped.notices()],
+        skipped=[*header.skipped, *skipped.repeats()],
+        notices=skipped.empty_rows(request.like),
     )
+    raw = without_footer(raw, request)
+    _refuse_uncomputed(raw, sheet, request)
+    return headings.with_columns(raw, header, headings.in_table(header, raw.columns, request.like))
+
+
+def _refuse_uncomputed(raw: RawTable, sheet: Sheet, request: Request) -> None:
+    """Refuse a formula without a result, unless its row or its column is left out."""
+    lines, like = set(raw.lines.tolist()), request.like
+    ignored = Matcher(request.options.ignore)
+    needed = Matcher([*like.names, like.target.name]) if like else None
+    for row, column in sorted(sheet.markup.uncomputed):
+        if row + 1 in lines and 0 <= column - sheet.left < len(raw.columns):
+            name = raw.columns[column - sheet.left].name
+            if ignored.find(name) is None and (needed is None or needed.find(name) is not None):
+                raise DataError(
+                    f"{raw.path}:{letters(column)}{row + 1}: the formulas of {show(name)} have "
+                    "never been computed. Open the workbook in a spreadsheet, recalculate and save "
+                    "it; or pass ",
+                    Flag("--ignore", name),
+                    ".",
+                )
 
 
 def _header(sheet: Sheet, path: str, lone: str | None) -> Header:
     """Find the header before merged cells are filled, so that a merged title can't pass for it."""
     numbered = enumerate(sheet.rows, sheet.top + 1)
-    records = (Record(n, _texts(row), n) for n, row in numbered if not _is_empty(row))
+    records = (Record(n, _texts(row), n) for n, row in numbered if not headings.is_empty(row))
     top = list(itertools.islice(records, TOP_ROWS))
     header = headings.find_header(top, path, lone)
     # Headings may be merged across those below them, or down beside them.
     first = last = header.line - 1
-    for (row, column), (end_row, end_column) in sorted(sheet.merged):
+    for (row, column), (end_row, end_column) in sorted(sheet.markup.merged):
         if row <= header.line - 1 <= end_row:
             first = min(first, row)
             is_over_others = end_column > column and _has_names(
@@ -82,7 +106,7 @@ def _header(sheet: Sheet, path: str, lone: str | None) -> Header:
             last = max(last, end_row + 1 if is_over_others else end_row)
     if first == last:
         return header
-    for area in sheet.merged:
+    for area in sheet.markup.merged:
         if first <= area[0][0] <= last:
             _fill(sheet, area)
     upper, lower = (
@@ -90,8 +114,8 @@ def _header(sheet: Sheet, path: str, lone: str | None) -> Header:
     )
     counts = Counter(lower)
     cells = [
-        f"{above} {own}".strip() if not own or (counts[own] > 1 and above != own) else own
-        for above, own in zip(upper, lower, strict=True)
+        f"{above} {name}".strip() if not name or (counts[name] > 1 and above != name) else name
+        for above, name in zip(upper, lower, strict=True)
     ]
     note = f"{path}: rows {first + 1} to {last + 1} are the header, with merged headings."
     return Header(header.line, cells, max(header.end, last + 1), [note])
@@ -101,22 +125,20 @@ def _has_names(sheet: Sheet, row: int, first: int, last: int) -> bool:
     """Tell whether these cells of a row are all texts."""
     below = sheet.rows[row - sheet.top :][:1]
     cells = [
-        cell for own in below for cell in own[max(0, first - sheet.left) : last - sheet.left + 1]
+        cell
+        for cells in below
+        for cell in cells[max(0, first - sheet.left) : last - sheet.left + 1]
     ]
     return len(cells) > 1 and all(isinstance(cell, str) and cell.strip() for cell in cells)
 
 
-def _fill(sheet: Sheet, area: Merged) -> None:
+def _fill(sheet: Sheet, area: Area) -> None:
     """Copy a merged area's first cell to the others."""
     (top, left), (bottom, right) = ((row - sheet.top, column - sheet.left) for row, column in area)
     if 0 <= top < len(sheet.rows) and 0 <= left < len(sheet.rows[top]):
         value, right = sheet.rows[top][left], min(right + 1, len(sheet.rows[top]))
         for row in sheet.rows[top : bottom + 1]:
             row[left:right] = [value] * (right - left)
-
-
-def _is_empty(row: list[Any]) -> bool:
-    return all(isinstance(cell, str) and not cell.strip() for cell in row)
 
 
 def _texts(row: list[Any]) -> list[str]:
@@ -127,11 +149,13 @@ def _as_shown(cell: Any) -> Any:
     return str(cell).upper() if isinstance(cell, bool) else cell
 
 
-def _column(cells: tuple[Any, ...]) -> RawColumn:
+def _column(cells: tuple[Any, ...], is_percent: Bools) -> RawColumn:
     types = set(map(type, cells))
     column = RawColumn.of_values("", list(map(_as_shown, cells)) if bool in types else cells)
-    if any(issubclass(kind, _DATES) for kind in types) and all(
-        isinstance(cell, _DATES) or cell == "" for cell in cells
-    ):
-        return column._replace(kind="date")
+    if any(issubclass(kind, _DATES) for kind in types):
+        dates = sum(isinstance(c, _DATES) or (type(c) is float and c > _LAST_DAY) for c in cells)
+        if 2 * dates > len(cells) - cells.count(""):
+            return column._replace(kind="date")
+    if column.numbers is not None and (shown := is_percent & ~np.isnan(column.numbers)).any():
+        return column._replace(shown_as_percent=shown)
     return column

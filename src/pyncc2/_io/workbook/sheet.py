@@ -1,13 +1,9 @@
 """Opening a workbook, and choosing its sheet."""
 
 import zipfile
-import zlib
-from io import BufferedReader
-from typing import Any, NamedTuple
-from xml.etree import ElementTree
+from typing import IO, Any, NamedTuple
 
 from python_calamine import (
-    CalamineError,
     CalamineSheet,
     CalamineWorkbook,
     PasswordError,
@@ -15,12 +11,14 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from pyncc2._errors import DataError
-from pyncc2._io.workbook import archive
-from pyncc2._io.workbook.archive import Merged
+from pyncc2._errors import DataError, Flag
+from pyncc2._io.text import first_bytes
+from pyncc2._io.workbook import markup
+from pyncc2._io.workbook.markup import Markup
+from pyncc2._table import limits
 from pyncc2._table.labels import Matcher
 from pyncc2._table.roles import Request
-from pyncc2._words import listing, show, suggest, typed
+from pyncc2._words import listing, suggest
 
 
 class Sheet(NamedTuple):
@@ -31,55 +29,72 @@ class Sheet(NamedTuple):
     """An empty cell and an error are both an empty text."""
     top: int
     left: int
-    merged: list[Merged]
+    markup: Markup
 
 
-def read_sheet(file: BufferedReader, path: str, request: Request) -> Sheet:
+def read_sheet(file: IO[bytes], path: str, request: Request) -> Sheet:
     """Return the sheet that --sheet names, or else the only filled one."""
     try:
-        zipped = zipfile.ZipFile(file) if file.peek(2).startswith(b"PK") else None
-        if zipped:
-            archive.check_size(zipped, path)
-        file.seek(0)
-        sheet = _chosen(CalamineWorkbook.from_filelike(file), path, request)
-        merged = sheet.merged_cell_ranges
-        if merged is None:
-            merged = list(archive.ods_merged(zipped, sheet.name)) if zipped else []
-        return Sheet(sheet.name, sheet.to_python(), *(sheet.start or (0, 0)), merged)
+        return _load(file, path, request)
     except PasswordError:
         raise DataError(f"{path}: the workbook has a password. Save a copy without it.") from None
-    except (
-        CalamineError,
-        zipfile.BadZipFile,
-        zlib.error,
-        EOFError,
-        RuntimeError,
-        ElementTree.ParseError,
-    ) as error:
+    except (DataError, MemoryError):
+        raise
+    except BaseException as error:
+        # A damaged file can fail anywhere in three parsers, and calamine's panics are no Exception.
+        if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
+            raise
         raise DataError(
-            f"{path}: this can't be read as a workbook ({error}). If it is an archive, unpack it; "
-            "if it has a password or is damaged, save the sheet again as .xlsx or CSV."
+            f"{path}: this can't be read as a workbook ({str(error).partition(chr(10))[0]}). If it "
+            "is an archive, unpack it; if it is damaged or cut short, copy or save it again."
         ) from None
 
 
+def _load(file: IO[bytes], path: str, request: Request) -> Sheet:
+    is_zipped, markups = first_bytes(file).startswith(b"PK"), {}
+    if is_zipped:
+        archive = zipfile.ZipFile(file)
+        size = sum(member.file_size for member in archive.infolist())
+        limits.check_bytes(path, size, "bytes once unpacked")
+        if "xl/workbook.xml" in archive.namelist():
+            markups = markup.of_xlsx(archive, path)
+        elif "content.xml" in archive.namelist():
+            markups = markup.of_ods(archive, path)
+        file.seek(0)
+    sheet = _chosen(CalamineWorkbook.from_filelike(file), path, request)
+    if not is_zipped:
+        file.seek(0)
+        markups[sheet.name] = markup.of_xls(file.read(), sheet.name)
+    found = markups.get(sheet.name, Markup([], [], [], []))
+    found.merged.extend(sheet.merged_cell_ranges or ())
+    rows, (top, left) = sheet.to_python(), sheet.start or (0, 0)
+    for row, column in found.errors:
+        rows[row - top][column - left] = ""
+    return Sheet(sheet.name, rows, top, left, found)
+
+
 def _chosen(book: CalamineWorkbook, path: str, request: Request) -> CalamineSheet:
-    sheets = [own for own in book.sheets_metadata if own.typ == SheetTypeEnum.WorkSheet]
-    names, wanted = [own.name for own in sheets], request.options.sheet
+    sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    names, wanted = [sheet.name for sheet in sheets], request.options.sheet
     if wanted is not None and (place := Matcher(names).find(wanted)) is not None:
         return book.get_sheet_by_name(names[place])
 
     # Hidden sheets hold lists for drop-down menus and the like.
-    shown = [own.name for own in sheets if own.visible == SheetVisibleEnum.Visible]
+    shown = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
     filled = _filled(book, shown) or _filled(book, [name for name in names if name not in shown])
     # New rows often come in a workbook of their own, whose one sheet has any name.
     if wanted is not None and (request.like is None or len(filled) != 1):
-        raise DataError(f"{path}: --sheet {show(wanted)} is no sheet. {suggest(wanted, names)}")
+        raise DataError(
+            f"{path}: ", Flag("--sheet", wanted), f" is no sheet. {suggest(wanted, names)}"
+        )
     if not filled:
         raise DataError(f"{path}: every sheet is empty. Save the table in one.")
     if len(filled) > 1:
         raise DataError(
-            f"{path}: several sheets are filled: {listing((own.name for own in filled), 30)}. "
-            f"Name the one with the table, as in --sheet {typed(filled[0].name)}."
+            f"{path}: several sheets are filled: {listing((sheet.name for sheet in filled), 30)}. "
+            "Name the one with the table, as in ",
+            Flag("--sheet", filled[0].name),
+            ".",
         )
     return filled[0]
 

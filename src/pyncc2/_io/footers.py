@@ -1,0 +1,208 @@
+"""Skipping what is no part of a table: rows of totals, and notes below it."""
+
+import functools
+import itertools
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from pyncc2._arrays import Floats, Ints
+from pyncc2._table.gaps import AMONG_NUMBERS, USUAL
+from pyncc2._table.labels import label_key
+from pyncc2._table.numbers import is_number, marks_shown, read_number
+from pyncc2._table.raw import RawColumn, RawTable, cell_text
+from pyncc2._table.roles import Request
+from pyncc2._words import plural, show
+
+MOST_NOTES = 100
+_LABEL_COLUMNS = 3
+_TOTAL = re.compile(
+    r"(?i)(?:.{1,40} |sub-?)?(?:totals?|sums?|means?|averages?|summe|gesamt|totale|totaal|totaux)"
+    r"(?:[ :(].{0,40})?"
+)
+_SUMMARY = re.compile(
+    r"(?i)(?:all|overall|avg|median|s\.?d|st(?:d|andard)?\.? ?(?:dev\w*)?|min(?:imum)?|"
+    r"max(?:imum)?|count|n)\.?(?: ?[:(].{0,40})?"
+)
+_PROSE = re.compile(r"^[*#†‡©]|[^\W\d] ?[:=]|\S\s+\S+\s+\S")
+
+
+def without_footer(raw: RawTable, request: Request) -> RawTable:
+    """Return the table less its totals and footnotes, with a line that says so."""
+    if request.options.as_is:
+        return raw
+    rows = _Rows(raw, request)
+    end = rows.first_note()
+    found = {"note": list(range(end, len(raw.lines))), "totals row": rows.totals(end)}
+    if not any(found.values()):
+        return raw
+    skipped = [
+        f"{raw.place(some[0])}: skipped {plural(len(some), what)} ({show(rows.text(some[0]))})."
+        for what, some in found.items()
+        if some
+    ]
+    kept = np.delete(np.arange(end), found["totals row"])
+    return raw._replace(
+        columns=[column.take(kept) for column in raw.columns],
+        lines=raw.lines[kept],
+        skipped=[*raw.skipped, *skipped],
+    )
+
+
+class _Usual:
+    """What a column's cells are like, by those near the table's end."""
+
+    def __init__(self, column: RawColumn, labels: Sequence[str]) -> None:
+        self._column = column
+        rows = range(len(column.texts))[-2 * MOST_NOTES :]
+        cells = [cell for row in rows if (cell := _cell(column, row))]
+        self._labels = {label_key(text) for text, count in Counter(cells).items() if count > 1}
+        self._labels |= set(map(label_key, labels))
+        self.is_numeric = not labels and 2 * sum(map(is_number, cells)) > len(cells)
+        self.is_prose = sum(bool(_PROSE.search(cell)) for cell in cells) > max(1, len(cells) / 2)
+
+    def has_label(self, text: str) -> bool:
+        """Tell whether a text is a word that other rows have too."""
+        return label_key(text) in self._labels and not is_number(text)
+
+    def fits(self, text: str) -> bool:
+        """Tell whether a text looks like data."""
+        return is_number(text) or self.has_label(text)
+
+    @functools.cached_property
+    def mark(self) -> str:
+        """The decimal mark."""
+        return next(iter(marks_shown(self._column.texts.distinct[:MOST_NOTES])), ".")
+
+    @functools.cached_property
+    def numbers(self) -> Floats:
+        """Every row's number, or 0."""
+        texts, numbers = self._column.texts, self._column.numbers
+        parsed = [read_number(text.strip(), self.mark) or 0 for text in [*texts.distinct, ""]]
+        found: Floats = texts.looked_up(np.array(parsed, float))
+        if numbers is not None:
+            found = np.where(np.isnan(numbers), found, numbers)
+        return np.where(np.isfinite(found), found, 0)
+
+    def size(self, row: int) -> float:
+        """Return one row's number without its sign, or 0."""
+        text = _cell(self._column, row)
+        return abs(read_number(text, self.mark) or read_number(text, ".") or 0)
+
+
+class _Rows:
+    """A table's rows, each judged against the others."""
+
+    def __init__(self, raw: RawTable, request: Request) -> None:
+        self._raw, self._width = raw, len(raw.columns)
+        known = {name: labels for name, labels, *_ in request.like.features} if request.like else {}
+        self._usual = functools.cache(
+            lambda j: _Usual(raw.columns[j], known.get(raw.columns[j].name) or ())
+        )
+
+    def text(self, row: int) -> str:
+        """Return a row's first cell that holds anything."""
+        return next(iter(self._filled(row).values()), "")
+
+    def first_note(self) -> int:
+        """Return the row at which the notes begin, or else the number of rows."""
+        end = len(self._raw.lines)
+        last_rows = range(end - 1, max(0, end - 1 - MOST_NOTES), -1)
+        tail = list(itertools.takewhile(self._may_follow_a_note, last_rows))
+        for row in reversed(tail):
+            if self._is_apart(row) and self._is_note(row, apart=True):
+                return row
+        return min(itertools.takewhile(self._is_note, tail), default=end)
+
+    def totals(self, end: int) -> list[int]:
+        """Return the rows before ``end`` that sum up others."""
+        last_rows = range(end - 1, 1, -1)
+        closing = list(itertools.takewhile(self._is_summary, last_rows))
+        if len(closing) == 1 and not self._is_surely_summary(end - 1):
+            closing = []  # a patient may be called Max
+        end -= len(closing)
+        named = [
+            column.texts.among(filter(_TOTAL.fullmatch, column.texts.distinct))[:end]
+            for column in self._raw.columns[:_LABEL_COLUMNS]
+        ]
+        candidates = np.flatnonzero(np.any(named, axis=0)).tolist()[:MOST_NOTES]
+        found: list[int] = []
+        for row in sorted({*candidates, end - 1}):
+            since = np.arange(found[-1] + 1 if found else 0, row)
+            others = np.delete(np.arange(end), [*found, row])
+            if self._adds_up(row, [since, others], is_named=row in candidates):
+                found.append(row)
+        return [*found, *reversed(closing)]
+
+    def _filled(self, row: int) -> dict[int, str]:
+        cells = (_cell(column, row) for column in self._raw.columns)
+        return {j: cell for j, cell in enumerate(cells) if cell}
+
+    def _is_apart(self, row: int) -> bool:
+        """Tell whether an empty line lies above a row, as none does above the row before."""
+        steps = np.diff(self._raw.lines[max(0, row - 2) : row + 1])
+        return bool(steps[-1] > 1 and (len(steps) == 1 or steps[0] < steps[-1]))
+
+    def _may_follow_a_note(self, row: int) -> bool:
+        filled = self._filled(row)
+        is_sparse = 2 * len(filled) <= self._width and self._width - 1 not in filled
+        return is_sparse or self._is_note(row, apart=True)
+
+    def _is_note(self, row: int, *, apart: bool = False) -> bool:
+        if not (filled := self._filled(row)):
+            return False
+        (j, text), *rest = filled.items()
+        usual = self._usual(j)
+        if is_number(text) or not re.search(r"[^\W\d]", text):
+            return False
+        if _PROSE.search(text) and not usual.is_prose and not usual.has_label(text):
+            is_short = apart and self._width - 1 not in filled
+            if is_short or text.endswith((":", "=")):
+                return True
+        elif usual.has_label(text) or self._width < 3 or not (apart or usual.is_numeric):
+            return False
+        return not any(self._usual(k).fits(cell) for k, cell in rest)
+
+    def _is_summary(self, row: int) -> bool:
+        """Tell whether a row is headed Total, Mean, SD or the like, and has no row's labels."""
+        text = self.text(row)
+        return bool(_TOTAL.fullmatch(text) or _SUMMARY.fullmatch(text)) and not any(
+            self._usual(j).has_label(cell) for j, cell in self._filled(row).items()
+        )
+
+    def _is_surely_summary(self, row: int) -> bool:
+        j, text = next(iter(self._filled(row).items()))
+        return bool(_TOTAL.fullmatch(text)) or self._usual(j).is_numeric or self._is_apart(row)
+
+    def _adds_up(self, row: int, choices: list[Ints], *, is_named: bool) -> bool:
+        """Tell whether most of a row's numbers are the sums of one choice of other rows."""
+        filled = dict(itertools.islice(self._filled(row).items(), 20))
+        given = {j: cell for j, cell in filled.items() if is_number(cell)}
+        above = range(max(0, row - 5), row)
+        large = sum(
+            self._usual(j).size(row) > max(map(self._usual(j).size, above), default=0)
+            for j in given
+        )
+        if len(filled) - len(given) > 1 or not (is_named or 2 * large > len(given)):
+            return False
+        fewest = 2 if is_named else 5
+        for rows in choices:
+            terms = {j: self._usual(j).numbers[rows] for j in given}
+            equal = [
+                np.count_nonzero(some)
+                for j, some in terms.items()
+                if np.isclose(some.sum(), self._usual(j).numbers[row], rtol=1e-6)
+                and abs(some.sum()) > abs(some).max(initial=0)
+            ]
+            if 2 * len(equal) > len(given) and max(equal) >= fewest:
+                return True
+        return False
+
+
+def _cell(column: RawColumn, row: int) -> str:
+    """Return a cell as text, or "" for a gap."""
+    number = None if column.numbers is None else cell_text(column.numbers[row])
+    text = number or column.texts[row].strip()
+    return "" if text in USUAL or text in AMONG_NUMBERS else text

@@ -1,0 +1,122 @@
+"""Turning the rows of a text file into raw columns: all at once, or a block of rows at a time."""
+
+import itertools
+import operator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from pyncc2._arrays import MISSING, Floats, Ints
+from pyncc2._table import limits
+from pyncc2._table.gaps import AMONG_NUMBERS, USUAL
+from pyncc2._table.numbers import MARKS, marks_shown
+from pyncc2._table.raw import RawColumn
+from pyncc2._table.texts import Texts, code_type
+
+Row = tuple[int, list[str]]
+"""A row's line, and its cells."""
+
+_BATCH_ROWS = 250  # so few stay in the processor's cache
+_MANY_TEXTS = 100
+_AS_NAN = dict.fromkeys(USUAL | AMONG_NUMBERS, "nan")
+
+
+class Gathered(NamedTuple):
+    """Some rows, as columns without names."""
+
+    lines: Ints
+    columns: list[RawColumn]
+    is_last: bool
+
+
+def gather(
+    rows: Iterator[Row], may_be_numeric: Sequence[bool], *, whole: bool
+) -> Iterator[Gathered]:
+    """Yield all the rows together, or else in blocks. The last block is never a short remnant."""
+    block_rows = max(1, min(limits.BLOCK_ROWS, limits.BLOCK_CELLS // len(may_be_numeric)))
+    size = min(_BATCH_ROWS, block_rows)
+    lines: list[int] = []
+    columns = list(map(_Cells, may_be_numeric))
+    while batch := list(itertools.islice(rows, size)):
+        if not whole and len(lines) >= block_rows and len(batch) == size:
+            yield Gathered(np.array(lines), [cells.column() for cells in columns], False)
+            lines, columns = [], list(map(_Cells, may_be_numeric))
+        numbers, records = zip(*batch, strict=True)
+        lines += numbers
+        for cells, texts in zip(columns, zip(*records, strict=True), strict=True):
+            cells.add(texts)
+    if lines:
+        columns.reverse()  # each is let go as soon as it is joined
+        yield Gathered(np.array(lines), [columns.pop().column() for _ in may_be_numeric], True)
+
+
+class _Parsed(NamedTuple):
+    """Cells that were read as numbers."""
+
+    numbers: Floats
+    joined: str
+    """The cells as they were given, with a zero byte between them."""
+
+
+class _Cells:
+    """One column's cells so far. Each distinct text is held once.
+
+    Measurements are nearly all distinct, so after the first few they are held as numbers. Those
+    first texts show the decimal mark, and typing refuses the column if it settles on the other.
+    """
+
+    def __init__(self, may_be_numeric: bool) -> None:
+        self._may_be_numeric = may_be_numeric
+        self._code: dict[str, int] = defaultdict(itertools.count().__next__)
+        self._mark: str | None = None
+        self._codes: list[Ints] = []
+        self._parsed: dict[int, _Parsed] = {}
+        """By the place of the first cell."""
+        self._count = 0
+
+    def add(self, cells: Sequence[str]) -> None:
+        is_varied = self._may_be_numeric and len(self._code) > _MANY_TEXTS
+        if is_varied and (parsed := self._parse(cells)):
+            codes = np.full(len(cells), MISSING, np.int32)
+            rest = np.flatnonzero(~np.isfinite(parsed.numbers)).tolist()
+            if rest:
+                codes[rest], parsed.numbers[rest] = [self._code[cells[i]] for i in rest], np.nan
+            self._parsed[self._count] = parsed
+        else:
+            codes = np.array(operator.itemgetter(*cells)(self._code), np.int32, ndmin=1)
+        self._codes.append(codes.astype(code_type(len(self._code))))
+        self._count += len(cells)
+
+    def _parse(self, cells: Sequence[str]) -> _Parsed | None:
+        """Return the cells' numbers, if all are gaps or numbers with no doubt about their mark."""
+        if self._mark is None:
+            self._mark = next((mark for text in self._code for mark in marks_shown([text])), "")
+        joined = "\0".join(cells)
+        if not joined.isascii() or any(sign in joined for sign in "_" + MARKS.get(self._mark, ".")):
+            return None
+        if self._mark == ",":
+            cells = joined.replace(",", ".").split("\0")
+        try:
+            numbers = map(float, map(_AS_NAN.get, cells, cells))
+            return _Parsed(np.fromiter(numbers, float, len(cells)), joined)
+        except ValueError:
+            return None
+
+    def column(self) -> RawColumn:
+        texts = Texts(list(self._code), np.concatenate(self._codes))
+        if not self._parsed:
+            return RawColumn("", texts)
+        numbers, given = np.full(len(texts), np.nan), {}
+        for start, (some, joined) in self._parsed.items():
+            numbers[start : start + len(some)], given[start] = some, joined
+
+        def spell() -> Texts:
+            cells = list(texts)
+            for start, joined in given.items():
+                some = joined.split("\0")
+                cells[start : start + len(some)] = some
+            return Texts.of(cells)
+
+        return RawColumn("", texts, numbers, spell)
