@@ -157,6 +157,17 @@ def test_ranges_are_given_only_where_gaps_are_in_doubt(cli, here):
         assert "3 times as likely" in text
 
 
+def test_a_decision_is_open_where_its_range_holds_the_threshold(cli, here):
+    out = " ".join(cli("predict t.csv u.csv --threshold 0.2 --gamma 8").out.split())
+    rows = predictions(here, "u")
+    holds = [
+        not float(r["evidence lower(yes)"]) <= 0.2 <= float(r["evidence upper(yes)"]) for r in rows
+    ]
+    assert 0 < sum(holds) < len(rows)
+    assert f"holds over the whole range in {sum(holds)}." in out
+    assert re.findall(r"% (holds|open) ", out) == ["holds" if h else "open" for h in holds[:10]]
+
+
 @pytest.mark.parametrize("gamma", ["", "--gamma 3"])
 @pytest.mark.parametrize(
     ("line", "name"), [("test t.csv u.csv", "u"), (f"cv t.csv {QUICK} --predictions", "CV_t")]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from pyncc2._io.nonmar import FILE_NAME
 from pyncc2._jobs.run import Run
+from pyncc2._learners.registry import JNCC2
 from pyncc2._options.option import options_of
 from pyncc2._options.reading import ReadOptions
 from pyncc2._options.settings import Declarations, Settings
@@ -51,7 +52,7 @@ def facts(run: Run, *, brief: bool = False) -> Grid:
     rows += [["Declarations:", first], *(["", line] for line in more)]
     if run.acted:
         rows.append(["", _acted(run, brief)])
-    first, *more = _in_lines(_options(run))
+    first, *more = _in_lines(_options(run) or ["none"])
     rows += [["Options:", first], *(["", line] for line in more)]
     if run.settings.caution:
         rows.append(["Caution chosen:", _chosen_caution(run)])
@@ -161,7 +162,9 @@ def _acted(run: Run, brief: bool) -> str:
 def _options(run: Run) -> list[str]:
     settings = run.settings
     s, epsilon = settings.prior
-    options = ["caution auto"] if settings.caution else [f"s = {s:.15g}"]
+    options = ["caution auto"] if settings.caution else []
+    if not settings.caution and (s != 1 or settings.leader in JNCC2):
+        options.append(f"s = {s:.15g}")
     if epsilon and not settings.caution:
         options.append(f"epsilon = {epsilon:.15g}")
     if settings.select_features:

@@ -1,13 +1,12 @@
 """The answers for new rows as blocks: the first few on the console, and more on a page."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from pyncc2._arrays import Floats, Ints
+from pyncc2._arrays import Bools, Floats, Ints
 from pyncc2._jobs import classified
 from pyncc2._jobs.results import Outcome
 from pyncc2._learners.protocol import Learner
@@ -44,20 +43,25 @@ def overview(result: Outcome) -> list[str]:
     leader, rows = result.leader, plural(result.classified.n_rows, "row")
     name, positive, sentences = headline.full_name(leader), result.run.positive, []
     if result.is_risk_model:
-        labels: Counter[str] = Counter()
+        above = settled = 0
         for block in result.classified.blocks:
-            labels.update(block.predictions[leader.name].labels or ())
+            above += (block.predictions[leader.name].labels or ()).count(positive or "")
+            settled += int((~_is_open(result, block)).sum())
         sentences.append(
             f"{name}: the risk of {show(positive or '')} is above {headline.threshold(result)} in "
-            f"{labels[positive or '']:,} of {rows}."
+            f"{above:,} of {rows}."
         )
+        if preamble.doubts_gaps(result.run):
+            sentences[0] += f" The decision holds over the whole range in {settled:,}."
     sentences.append(headline.reliance(result, "It" if sentences else name))
     sentences += headline.empty_rivals(result)
-    counts = [(c.short, result.set_sizes[c.name][1]) for c in _with_telling_sets(result)]
-    (last, single), others = counts[-1], counts[:-1]
-    others_too = "".join(f", and {short} for {count:,}" for short, count in others)
-    sentences.append(f"{last} gives one class for {single:,} of {rows}{others_too}.")
-    if preamble.doubts_gaps(result.run):
+    single = {c.short: result.set_sizes[c.name][1] for c in _with_telling_sets(result)}
+    if len(single) == 1:
+        sentences.append(f"NCC2 gives one class for {single['NCC2']:,} of {rows}.")
+    else:
+        counts = joined([f"{count:,} from {short}" for short, count in single.items()])
+        sentences.append(f"Of {rows}, so many get one class: {counts}.")
+    if preamble.doubts_gaps(result.run) and leader.has_own_posteriors:
         sentences.append(_RANGE_NOTE)
     count, numbers = result.classified.marked(_MOST_NUMBERED)
     if count:
@@ -123,8 +127,8 @@ def shown_classes(result: Outcome, labels: Sequence[str]) -> tuple[str, Ints]:
 
 
 def _with_telling_sets(result: Outcome) -> list[Learner[Any]]:
-    """Return the classifiers that only add sets, and the leader if gaps widen its sets."""
-    is_doubted = preamble.doubts_gaps(result.run)
+    """Return the classifiers that only add sets, and the leader if only its sets show the doubt."""
+    is_doubted = preamble.doubts_gaps(result.run) and not result.is_risk_model
     return [
         learner
         for learner in result.learners
@@ -133,10 +137,21 @@ def _with_telling_sets(result: Outcome) -> list[Learner[Any]]:
     ]
 
 
+def _is_open(result: Outcome, block: classified.Block) -> Bools:
+    """Mark the rows in which a risk model's range lies on both sides of the threshold."""
+    found, threshold = block.predictions[result.leader.name], result.threshold or 0
+    if not result.is_risk_model or found.lower is None or found.upper is None:
+        return np.zeros(len(block.places), bool)
+    positive = result.classes.index(result.run.positive or "")
+    lower, upper = found.lower[:, positive], found.upper[:, positive]
+    is_open: Bools = (lower <= threshold) & (threshold <= upper) & (lower < upper)
+    return is_open
+
+
 def _urgency(result: Outcome, block: classified.Block) -> Ints:
     sets = block.predictions[_with_telling_sets(result)[0].name].sets
     assert sets is not None
-    urgency: Ints = 2 * block.is_marked + (sets.sum(axis=1) > 1)
+    urgency: Ints = 2 * block.is_marked + ((sets.sum(axis=1) > 1) | _is_open(result, block))
     return urgency
 
 
@@ -161,6 +176,9 @@ def _grid(result: Outcome, block: classified.Block, medium: Medium) -> Grid:
                     assert found.upper is not None
                     ranges = map(_range, found.lower[rows, shown], found.upper[rows, shown])
                     columns.append(("range", list(ranges)))
+                    if result.is_risk_model:
+                        verdicts = np.where(_is_open(result, block), "open", "holds")
+                        columns.append(("decision", verdicts.tolist()))
         if learner in telling and found.sets is not None:
             heading = f"{learner.short} set" if learner.has_own_label else learner.short
             columns.append((heading, bulk.of_sets(found.sets, result.classes, braces)))

@@ -39,7 +39,7 @@ def opening(result: Outcome, medium: Medium) -> Iterator[Block]:
     if medium == "text":
         yield from (Heading("Validation figures"), Findings([*lead, *warnings]))
     else:
-        yield Findings([*lead, *warnings, *_what_sets_add(result), *preamble.caveats(run)])
+        yield Findings([*lead, *warnings, *_what_caution_adds(result), *preamble.caveats(run)])
 
 
 def tables(result: Outcome, medium: Medium) -> Iterator[Block]:
@@ -163,7 +163,7 @@ def sets(result: Outcome, medium: Medium) -> Iterator[Block]:
         if medium == "text":
             yield from (_triage(result, learner) for learner in learners)
         return
-    has_leader = not result.is_risk_model or preamble.doubts_gaps(result.run)
+    has_leader = not result.is_risk_model
     learners = [c for c in learners if not c.has_own_label or (has_leader and c is result.leader)]
     if len(learners) == 1 and len(labelling(result)) == 1:
         keys = [key for key in keys if METRICS[key].shown in ("everywhere", "summary")]
@@ -231,7 +231,10 @@ def stakes_notes(result: Outcome) -> Iterator[str]:
     """Say which figures follow the doubts on gaps, the costs and the prevalences."""
     run, indicators = result.run, result.figures[labelling(result)[0].name].indicators
     if preamble.doubts_gaps(run):
-        yield "Only the sets allow for the gaps in doubt. The other figures take them as MAR."
+        wary = (
+            "The sets and 'decision holds'" if "decision_holds" in indicators else "Only the sets"
+        )
+        yield f"{wary} allow for the gaps in doubt. The other figures take them as MAR."
     if run.positive is not None and len(result.classes) > 2 and "auc" in indicators:
         yield (
             f"For sensitivity, specificity, PPV, NPV and net benefit, a row counts as "
@@ -255,14 +258,14 @@ def worst(estimates: Sequence[Estimate], medium: Medium) -> list[int]:
     return sorted(places, key=lambda c: estimates[c].mean or 0)[:most]
 
 
-def _what_sets_add(result: Outcome) -> Iterator[str]:
+def _what_caution_adds(result: Outcome) -> Iterator[str]:
+    if holds := result.figures[result.leader.name].indicators.get("decision_holds"):
+        share = interval_cell("decision_holds", holds)
+        yield f"Its decision holds in {share} of the rows, whatever the gaps in doubt hide."
     if result.is_risk_model:
-        if not preamble.doubts_gaps(result.run) or result.leader not in with_sets(result):
-            return
-        learner, name = result.leader, "Allowing for the gaps in doubt, it"
-    else:
-        learner, name = _named(result, NCC2), "The credal classifier (NCC2)"
-    found = {key: figure.mean for key, figure in result.figures[learner.name].indicators.items()}
+        return
+    name = "The credal classifier (NCC2)"
+    found = {key: figure.mean for key, figure in result.figures[NCC2].indicators.items()}
     if found["single_accuracy"] is None:
         yield f"{name} never finds enough evidence for a single class."
         return
