@@ -20,7 +20,8 @@ from pyncc2._learners.answer import Answer
 from pyncc2._learners.baseline import quietly
 from pyncc2._learners.protocol import Learner
 from pyncc2._learners.registry import REGISTRY
-from pyncc2._options.spelling import every_option
+from pyncc2._options.reading import JUDGING, TESTING
+from pyncc2._options.settings import every_option
 from pyncc2.sklearn import NaiveBayes, NaiveCredalClassifier, determinacy_scorer
 
 
@@ -82,13 +83,14 @@ def test_a_toy_classifier_and_a_toy_metric_reach_every_report(command, stem, toy
 )
 def test_a_function_takes_the_options_of_its_command(name, cli):
     function = getattr(pyncc2, {"cv": "cross_validate"}.get(name, name.replace("-", "_")))
-    arguments = {
-        *inspect.signature(function).parameters,
-        *inspect.signature(pyncc2.read_table).parameters,
-    }
+    taken = inspect.signature(function).parameters
+    arguments = {*taken, *inspect.signature(pyncc2.read_table).parameters}
     flags = set(re.findall(r"^  (--[-\w]+)", cli(f"{name} --help").out, re.M))
     for argument, option in every_option().items():
-        assert (option.flag in flags) == (argument in arguments), argument
+        if option.topic in (JUDGING, TESTING):  # read_table takes these for any command
+            assert (option.flag in flags) == (argument in taken), argument
+        else:
+            assert (option.flag in flags) == (argument in arguments), argument
 
 
 def without_timings(text):
@@ -99,8 +101,8 @@ def without_timings(text):
     ("line", "call"),
     [
         (
-            "cv train.arff --runs 2 --threshold 0.3",
-            lambda: pyncc2.cross_validate("train.arff", runs=2, threshold=0.3),
+            "cv train.arff --runs 2 --threshold 0.3 --positive bad",
+            lambda: pyncc2.cross_validate("train.arff", runs=2, threshold=0.3, positive="bad"),
         ),
         (
             "test train.arff test.arff --cost bad=2",
@@ -238,5 +240,5 @@ def test_an_iterator_of_names_serves_every_table_of_a_comparison(here):
 
 def test_a_new_classifier_is_credited_to_no_other_authors(toys, here):
     page = pyncc2.cross_validate("train.arff", runs=1, classifiers="toy").to_html()
-    assert "We also ran toy (Always the commonest class)." in page
+    assert "toy (Always the commonest class)" in page
     assert "Bounhas" not in page

@@ -1,6 +1,7 @@
 """The errors that pyncc2 raises on purpose, and the options that their messages name."""
 
-from collections.abc import Mapping
+import contextlib
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from pyncc2._words import typed
@@ -65,6 +66,16 @@ class DataError(_Refusal):
 
 class OptionError(_Refusal):
     """An option is out of range, or two options exclude each other."""
+
+
+@contextlib.contextmanager
+def renaming(**renamed: str) -> Iterator[None]:
+    """Make errors name arguments as a caller does that has its own names for them."""
+    try:
+        yield
+    except _Refusal as error:
+        error.renamed = renamed
+        raise
 
 
 def needs_the_rows(option: str | Flag, also: str = "") -> OptionError:

@@ -21,6 +21,7 @@ from pyncc2._explain.explanation import (
     Measurement,
     Odds,
     Prospect,
+    Range,
 )
 from pyncc2._jobs.classified import Predictions
 from pyncc2._jobs.results import FeatureUse, GroupFigures, Unlabelled
@@ -45,6 +46,7 @@ __all__ = [
     "OptionError",
     "Predictions",
     "Prospect",
+    "Range",
     "Result",
     "Sensitivity",
     "Table",

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from pyncc2._learners.registry import others
-from pyncc2._options.spelling import every_option, naming_arguments, respelled
+from pyncc2._options.settings import every_option
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _DECLARATIONS = {
@@ -20,16 +20,16 @@ _DECLARATIONS = {
 
 
 def public(function: _Function) -> _Function:
-    """Make errors name arguments, and put the options' help where the docstring has {options}."""
+    """Put the options' help where the docstring has {options}."""
     known = {name: (option.kind, option.help) for name, option in every_option().items()}
     known |= _DECLARATIONS
     entries = []
     for name in inspect.signature(function).parameters:
         if name in known:
             kind, text = known[name]
-            text = respelled(text.replace("{classifiers}", ", ".join(others())))
+            text = text.replace("{classifiers}", ", ".join(others()))
             lines = textwrap.wrap(f"{text[0].upper()}{text[1:]}.", 88)
             entries += [f"{name} : {kind}, optional", *(f"    {line}" for line in lines)]
     docstring = inspect.cleandoc(function.__doc__ or "")
     function.__doc__ = docstring.replace("{options}", "\n".join(entries))
-    return naming_arguments()(function)
+    return function

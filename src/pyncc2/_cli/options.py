@@ -8,8 +8,7 @@ from pyncc2._options import reading as reading_options
 from pyncc2._options import settings as topics
 from pyncc2._options.option import Option, checked
 from pyncc2._options.reading import ReadOptions
-from pyncc2._options.settings import Settings, settings_of
-from pyncc2._options.spelling import every_option
+from pyncc2._options.settings import Settings, every_option, settings_of
 
 
 def _flag(text: str) -> dict[str, Any]:

@@ -47,7 +47,7 @@ _SHORT = {
 }
 
 
-class _Line(NamedTuple):
+class _Entrant(NamedTuple):
     """A classifier under a condition, on one data set or as a mean of several."""
 
     condition: Condition
@@ -88,7 +88,7 @@ def _data_set(contest: Contest, trials: Sequence[Trial], medium: Medium) -> Iter
         yield Heading(run.schema.origin.path)
     yield from preamble.head(run, notices, medium)
     lines = [
-        _Line(trial.condition, name, rank, figures.indicators, seconds, verdict)
+        _Entrant(trial.condition, name, rank, figures.indicators, seconds, verdict)
         for trial in trials
         for name, rank, figures, seconds, verdict in trial.standings
     ]
@@ -111,7 +111,7 @@ def _means(contest: Contest, medium: Medium) -> Iterator[Block]:
     if (count := len(contest.data_sets)) == 1:
         return
     yield Heading(f"Means over {plural(count, 'data set')}", _declarations(contest))
-    lines = [_Line(across.condition, *s) for across in contest.across for s in across.standings]
+    lines = [_Entrant(across.condition, *s) for across in contest.across for s in across.standings]
     yield from _tables(contest, lines, medium, is_mean=True)
     if tested := [across for across in contest.across if across.friedman]:
         yield from _tests(contest, tested, medium)
@@ -127,7 +127,7 @@ def _declarations(contest: Contest) -> str:
 
 
 def _tables(
-    contest: Contest, lines: Sequence[_Line], medium: Medium, *, is_mean: bool
+    contest: Contest, lines: Sequence[_Entrant], medium: Medium, *, is_mean: bool
 ) -> Iterator[Block]:
     """For each kind of gaps, give the ranking and the sets' figures, and draw their curves."""
     settings, is_drawn = contest.settings, is_mean or len(contest.data_sets) == 1
@@ -146,7 +146,7 @@ def _tables(
         yield from _curves(contest, lines, by_size=False)
 
 
-def _ranking(contest: Contest, lines: Sequence[_Line], medium: Medium, *, is_mean: bool) -> Grid:
+def _ranking(contest: Contest, lines: Sequence[_Entrant], medium: Medium, *, is_mean: bool) -> Grid:
     first = contest.settings.rank_by
     compared = (key for key, m in METRICS.items() if m.is_compared and key != "determinacy")
     keys = _found(lines, [first, *compared])
@@ -166,7 +166,7 @@ def _ranking(contest: Contest, lines: Sequence[_Line], medium: Medium, *, is_mea
     return _sized(contest, lines, Grid([*header, *(() if is_mean else _VERDICTS)], rows, (1,)))
 
 
-def _sets(contest: Contest, lines: Sequence[_Line], medium: Medium) -> Grid:
+def _sets(contest: Contest, lines: Sequence[_Entrant], medium: Medium) -> Grid:
     with_sets = {c.name for c in learners_of(contest.settings) if "sets" in c.gives}
     lines = [line for line in lines if line.name in with_sets]
     keys = _found(lines, [key for key, metric in METRICS.items() if "sets" in metric.needs])
@@ -179,7 +179,7 @@ def _sets(contest: Contest, lines: Sequence[_Line], medium: Medium) -> Grid:
     return _sized(contest, lines, Grid(["sets of", *map(_column, keys)], rows))
 
 
-def _sized(contest: Contest, lines: Sequence[_Line], grid: Grid) -> Grid:
+def _sized(contest: Contest, lines: Sequence[_Entrant], grid: Grid) -> Grid:
     """Put the training rows before a table, if they were chosen."""
     if not contest.settings.train_size:
         return grid
@@ -235,7 +235,7 @@ def _tests(contest: Contest, tested: Sequence[Across], medium: Medium) -> Iterat
     yield grid(["first", "second", *_VERDICTS], rows, 3)
 
 
-def _curves(contest: Contest, lines: Sequence[_Line], *, by_size: bool) -> Iterator[Block]:
+def _curves(contest: Contest, lines: Sequence[_Entrant], *, by_size: bool) -> Iterator[Block]:
     conditions = list(dict.fromkeys(line.condition for line in lines))
     ticks = [_size(c) if by_size else f"{c[1] or 'none'} / {c[2] or 'none'}" for c in conditions]
     across = "training rows" if by_size else "gaps in training / in testing"
@@ -329,7 +329,7 @@ def _legend(contest: Contest, medium: Medium) -> Iterator[str]:
         yield from preamble.caveats(run)
 
 
-def _found(lines: Sequence[_Line], keys: Sequence[str]) -> list[str]:
+def _found(lines: Sequence[_Entrant], keys: Sequence[str]) -> list[str]:
     return [key for key in dict.fromkeys(keys) if any(key in line.indicators for line in lines)]
 
 
@@ -337,7 +337,7 @@ def _column(key: str) -> str:
     return _SHORT.get(key) or METRICS[key].column or METRICS[key].label
 
 
-def _cell(line: _Line, key: str, *, limits: bool) -> Cell:
+def _cell(line: _Entrant, key: str, *, limits: bool) -> Cell:
     return interval_cell(key, line.indicators[key], limits=limits) if key in line.indicators else ""
 
 

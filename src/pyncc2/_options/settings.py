@@ -18,7 +18,8 @@ from pyncc2._options.checks import (
     one_of,
     whole,
 )
-from pyncc2._options.option import FIXED, OVERRIDES, Option, checked
+from pyncc2._options.option import FIXED, OVERRIDES, Option, checked, options_of
+from pyncc2._options.reading import ReadOptions
 
 FOLDS = "cross-validation"
 RUNNING = "running"
@@ -166,6 +167,11 @@ class Settings(NamedTuple):
     def has_stakes(self) -> bool:
         """Whether costs or prevalences are given, so that accuracy is not the aim."""
         return self.has_costs or bool(self.prevalence)
+
+
+def every_option() -> dict[str, Option]:
+    """Return the options, those for reading too, by the name of their argument."""
+    return options_of(Settings) | options_of(ReadOptions)
 
 
 def settings_of(given: Mapping[str, Any]) -> Settings:

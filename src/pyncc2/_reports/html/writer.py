@@ -8,7 +8,7 @@ from importlib import resources
 import jinja2
 
 from pyncc2._reports.document import Document, Grid, Instance
-from pyncc2._reports.sheet import csv_of
+from pyncc2._reports.saved_table import csv_of
 from pyncc2._version import __version__
 from pyncc2._words import visible
 
