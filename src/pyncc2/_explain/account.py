@@ -15,6 +15,7 @@ from pyncc2._explain.reasons import rival_of
 from pyncc2._explain.wording import MOST_FEATURES, MOST_VALUES, Names, few, percent
 from pyncc2._jobs.bands import band_names, values_to_try
 from pyncc2._jobs.model import Fitted
+from pyncc2._jobs.run import Run
 from pyncc2._learners.protocol import Learner
 from pyncc2._learners.query import Query
 from pyncc2._learners.workings import Bands, Term
@@ -39,7 +40,7 @@ def accounts(
         scores = workings.base + added.sum(axis=0)
     prospects = _prospects(fitted, list(terms), query, labels, scores, names)
     weighed, columns = query.assumptions.weighed(scores), [c.tolist() for c in query.columns]
-    has_rows = fitted.counted.classes > 0
+    has_rows, run = fitted.counted.classes > 0, fitted.run("explain", stored=False)
 
     for row, label in enumerate(labels.tolist()):
         rival = rival_of(label, weighed[row], has_rows) if has_posteriors else None
@@ -64,7 +65,7 @@ def accounts(
             scores=_finite(scores[row]) if "scores" in learner.gives else (),
             prospects=tuple(sorted(prospects[row], key=lambda p: (not p.answers, p.low - p.high))),
         )
-        first, *rest = _answer(account, learner.name, fitted)
+        first, *rest = _answer(account, learner.name, run)
         said = [first, *caveats[row], *rest, *_sum(account, classes)]
         if rival is not None and (log_cost := query.assumptions.log_cost) is not None:
             said.append(_at_these_costs(account, log_cost[rival] - log_cost[label]))
@@ -132,14 +133,18 @@ def _stretches(
     return list(zip(texts, (c for c, _ in itertools.groupby(answer.tolist())), strict=True))
 
 
-def _answer(account: Account, name: str, fitted: Fitted) -> Iterator[str]:
+def _answer(account: Account, name: str, run: Run) -> Iterator[str]:
     label, members = account.label, joined(account.plausible, "or")
     if label is None:
         yield f"The {name} classifier answers {members}."
         return
-    at_these_costs = " at these costs" if fitted.settings.has_costs and account.posterior else ""
-    chance = f", with probability {percent(account.posterior[label])}" if account.posterior else ""
-    yield f"The {name} classifier says {label}{at_these_costs}{chance}."
+    sentence = f"The {name} classifier says {label}"
+    if chances := account.posterior:
+        at_these_costs = " at these costs" if run.settings.has_costs else ""
+        sentence += f"{at_these_costs}, with probability {percent(chances[label])}"
+        if (positive := run.positive) and positive != label:
+            sentence += f" ({percent(chances[positive])} for {positive})"
+    yield f"{sentence}."
     if len(account.plausible) > 1:
         yield f"Its set is {members}."
 

@@ -48,7 +48,8 @@ def gap_sentences(tipping: Tipping, span: Range | None, names: Names) -> Iterato
         if features[1:]:
             values += f" (or those of {plural(len(features) - 1, 'other feature')} with gaps)"
         if point is None:
-            held = ", with the bands held still" if any(map(names.is_numeric, features)) else ""
+            has_numbers = any(map(names.is_numeric, features))
+            held = ", taking numbers in a few broad bands" if has_numbers else ""
             yield f"This holds however much likelier some {values} are to go unrecorded{held}."
         else:
             most = f"; {name} matters most" if features[1:] else ""

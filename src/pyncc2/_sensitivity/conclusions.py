@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping
 
+from pyncc2 import _works as works
 from pyncc2._learners.registry import JNCC2, learners_of
 from pyncc2._reports import methods
 from pyncc2._reports.layout import amount
@@ -107,7 +108,7 @@ def _yardstick(result: Analysis) -> str:
     if not (found := strongest_first(result.predictors)):
         return (
             "No observed feature predicts any gaps beyond chance. That does not show them to be "
-            "random, since they may depend on the missing values themselves."
+            "random: a modest link can be missed, and they may depend on the missing values."
         )
     rank = {name: i for i, name in enumerate(next(iter(result.classifiers.values())).features)}
     found.sort(key=lambda item: rank.get(item[0], -1))
@@ -144,21 +145,22 @@ def about_ncc2(result: Analysis) -> Iterator[str]:
 def methods_paragraph(result: Analysis) -> Iterator[str]:
     """Describe the analysis for a paper."""
     run = result.run
-    yield from methods.cross_validation_design(run)
+    data, *design = methods.cross_validation_design(run)
+    yield data
     if result.unlabelled:
         yield (
             f"We excluded {plural(result.unlabelled.rows, 'row')} with no known class, which "
             "assumes that being without one is unrelated to the class; that was not varied."
         )
+    others = [learner.method for learner in learners_of(run.settings) if learner.name not in JNCC2]
+    pair = f"naive Bayes (NBC) and the naive credal classifier 2 (NCC2; {works.NCC2.cited})"
+    yield f"With pyncc2 {__version__} we ran {'; '.join([*others, pair])}."
+    yield from design
     if not result.features:
         return
-    learners = {learner.name: learner for learner in learners_of(run.settings)}
-    subjects = [
-        name.upper() if name in JNCC2 else learners[name].method for name in result.classifiers
-    ]
     finite = [gamma for gamma in result.gammas if gamma < math.inf]
     yield (
-        f"With pyncc2 {__version__}, we assessed how far the answers of {joined(subjects)} rest on "
+        f"We assessed how far {joined(list(map(whose, result.classifiers)))} answers rest on "
         f"the {plural(sum(line.gaps for line in result.features), 'missing value')}, in "
         f"{plural(len(result.features), 'feature')}, being missing at random. Within a class, the "
         "odds of going unrecorded were allowed to differ between a feature's values by a factor "

@@ -25,12 +25,13 @@ from pyncc2._reports.layout import number_cell, share_cell
 from pyncc2._sensitivity import conclusions
 from pyncc2._sensitivity.analysis import Analysis, Holding, Holdings, Scenario
 from pyncc2._sensitivity.predictors import MOST_CANDIDATES
-from pyncc2._words import plural
+from pyncc2._words import listing, plural
 
 _SHOWN = ("determinacy", "single_accuracy", "u65")
 _GAMMAS_ON_CONSOLE = (1, 1.5, 2, 4, 10, math.inf)
 _MOST_ON_CONSOLE = 8
 _MOST_CURVES = 5
+_MOST_NAMED = 40
 _TOGETHER = "(all together)"
 
 
@@ -146,8 +147,9 @@ def _yardstick(result: Analysis) -> Iterator[Block]:
         [name, best.feature, *(number_cell(ratio, ",.1f") for ratio in best[1:])]
         for name, best in conclusions.strongest_first(result.predictors)
     ]
-    rows += [[name, "(none found)", "", ""] for name, best in result.predictors.items() if not best]
     yield Grid(["gaps of", "best predictor", "odds ratio", "at least"], rows, (0, 1))
+    if without := [name for name, best in result.predictors.items() if not best]:
+        yield Notes([f"None stands out for {listing(without, _MOST_NAMED)}."])
 
 
 def _ncc2(result: Analysis, most: int | None) -> Iterator[Block]:
