@@ -19,5 +19,6 @@ if __name__ == "__main__":
     print("scan,drinking,liver")
     for row in range(ROWS):
         liver = "ill" if row % 2 else "well"
-        cells = (generator.choices([*own], [*own.values()])[0] for own in CHANCES[liver].values())
+        features = CHANCES[liver].values()
+        cells = (generator.choices([*chances], [*chances.values()])[0] for chances in features)
         print(*cells, liver, sep=",")

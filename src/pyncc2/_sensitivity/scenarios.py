@@ -64,24 +64,29 @@ class CredalSets:
         return credal_under(assumptions, self._counts, self._stack.shared(cautions), self._rows)
 
     @cached_property
-    def _leads(self) -> Floats:
-        """The infimum of ln h under MAR, with the costs, by row and two classes."""
-        asked = class_pairs(self._mar.takes_part[self._rows.experiment])
-        leads = np.full(asked.shape, -np.inf)
-        leads[asked] = log_infimum(self._mar, self._rows, Pairs(*np.nonzero(asked)))
-        with_costs: Floats = leads + self._mar.log_cost[:, None] - self._mar.log_cost
-        return with_costs
+    def _leads(self) -> tuple[Pairs, Floats]:
+        """The dominances under MAR that one feature could undo, and their margins in ln h."""
+        mar, found = self._mar, []
+        at_risk = self._unlimited.any(axis=0) & ~credal_sets(mar, self._rows)
+        for part in blocks(len(at_risk), at_risk.shape[1] ** 2):
+            asked = class_pairs(mar.takes_part[self._rows.experiment[part]]) & at_risk[part, None]
+            row, c, d = np.nonzero(asked)
+            pairs = Pairs(row + part.start, c, d)
+            leads = log_infimum(mar, self._rows, pairs) + mar.log_cost[c] - mar.log_cost[d]
+            found.append([field[leads > TIE] for field in (*pairs, leads)])
+        row, c, d, leads = map(np.concatenate, zip(*found, strict=True))
+        return Pairs(row, c, d), leads
 
     def _ruled_out(self, gamma: float) -> Bools:
         """Mark the classes that another dominates despite one feature's factor."""
-        everything = self._scenarios.joint[1]
+        everything, ((row, c, d), leads) = self._scenarios.joint[1], self._leads
         factors = GapShares.of_counts(self._counts, self._rows, *everything).at(gamma)
-        out = np.empty_like(self._unlimited)
-        for part in blocks(len(out), self._leads.size):
-            slots = self._rows.slots[self._scenarios.incomplete[part]]
-            log_factors = factors.of_own_gaps[factors.own_gap[slots]]
-            log_factors += factors.log_low[slots, :, None] - factors.log_high[slots, None, :]
-            out[part] = (self._leads + log_factors).max(axis=2) > TIE
+        out = np.zeros_like(self._unlimited)
+        for place, feature in enumerate(self._scenarios.incomplete):
+            slots = self._rows.slots[feature, row]
+            log_factors = factors.log_low[slots, c] - factors.log_high[slots, d]
+            holds = leads + log_factors + factors.of_own_gaps[factors.own_gap[slots], c, d] > TIE
+            out[place, row[holds], d[holds]] = True
         return out
 
 
