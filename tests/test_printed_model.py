@@ -17,8 +17,8 @@ from pyncc2._learners.workings import Bands, Slope, Term, Workings
 
 
 def tables_of(text, title):
-    """Return the tables of the leader's section, each as lines of cells."""
-    section = text[text.index(f"\n{title}\n") : re.search("\n(Rows, from|Table 1)", text).start()]
+    """Return the tables from a heading on, each as lines of cells."""
+    section = text[text.index(f"\n{title}\n") :]
     parts = section.strip("\n").split("\n\n")[1:]
     return [[re.split("  +", line.strip()) for line in part.splitlines()] for part in parts]
 
@@ -78,7 +78,7 @@ def test_the_points_chart_gives_any_rows_risk(options, cli, write, here):
     assert {len(term["axes"]) for term in joint} == {2, 3}
     text = (here / "Results_DESCRIBE_m.txt").read_text()
     *tables, (_, *scale) = tables_of(text, "Points chart (evidence)")
-    assert max(map(len, text[: text.index("\nTable 1")].splitlines())) <= 100
+    assert max(map(len, text[text.index("\nPoints chart") :].splitlines())) <= 100
     totals, risks = np.array([[float(total), float(risk[:-1])] for total, risk in scale]).T
     answers = cli.json("predict m.json new.csv")["predictions"]
     for row, answer in zip(rows_of(new), answers, strict=True):

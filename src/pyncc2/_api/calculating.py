@@ -45,8 +45,8 @@ class Calculator:
         Examples
         --------
         >>> import json, pyncc2
-        >>> json.loads(pyncc2.calculator("train.arff", threshold=0.25).to_json())["threshold"]
-        0.25
+        >>> json.loads(pyncc2.calculator("train.arff").to_json())["threshold"]
+        0.5
         """
         return json_output.text(as_json(self._form))
 
@@ -87,7 +87,7 @@ def calculator(
     Examples
     --------
     >>> import pyncc2
-    >>> pyncc2.calculator("labor/labor.arff", threshold=0.25).classifier
+    >>> pyncc2.calculator("labor/labor.arff", positive="bad", threshold=0.25).classifier
     'evidence'
     """
     training = as_training(training)

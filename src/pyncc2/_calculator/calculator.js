@@ -187,7 +187,7 @@ function update() {
   const isOpen = model.doubt && classes.some((c) => upper[c] - lower[c] > 1e-12);
   const range = (c) => (isOpen ? [percent(lower[c]), " to ", percent(upper[c])] : []);
   const subject = model.positive ?? answer;
-  say("risk", `${model.target} = ${model.classes[subject]}: `, make("b", percent(risks[subject])));
+  say("risk", `Probability of ${model.target} = ${model.classes[subject]}: `, make("b", percent(risks[subject])));
   if (isOpen) say("range", ...range(subject), ", given what gaps may hide");
   const open = isOpen && possible.length > 1 ? possible.map((c) => model.classes[c]).join(" or ") : "";
   say("decision", `Decision${model.rule}: `, make("b", open || model.classes[answer]),

@@ -86,7 +86,7 @@ def _probes(fitted: Fitted, j: int, cuts: Floats | None) -> Values:
 def _trials(
     banding: Banding | None, j: int, terms: Sequence[Term], gamma: float | None
 ) -> dict[str, Any] | None:
-    """Return the values that the script fills in for a gap, unless its factor is always the same."""
+    """Return the values that the script fills in for a gap, unless its factor never varies."""
     if banding is None or not len(banding.values):
         return None
     values = banding.values.tolist()

@@ -22,7 +22,8 @@ _LANES = (1, -1, 2, -2)
 _LINE = 0.15
 _SMALL = 8.0
 _SKEWED = 20
-_FEW_RANGES = 6
+FEW_RANGES = 6
+"""A number with fewer cuts is drawn as its named bands."""
 _CHANCES = np.array([0.001, 0.01, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.99, 0.999])
 
 
@@ -192,7 +193,7 @@ def _padded(span: tuple[float, float], below: float) -> tuple[float, float]:
 def _ticks(axis: NamedAxis, bands: Sequence[int], most: int) -> tuple[list[float], list[str]]:
     """Mark each of a map's bands by its name, or if they are many ranges, some of their cuts."""
     cuts = axis.bands.cuts
-    if cuts is None or len(cuts) < _FEW_RANGES:
+    if cuts is None or len(cuts) < FEW_RANGES:
         return list(range(len(bands))), [short(axis.values[k], 24) for k in bands]
     chosen = range(0, len(cuts), -(-len(cuts) // most))
     places = [k + 0.5 for k in chosen]

@@ -25,7 +25,7 @@ from pyncc2._reports.document import (
 )
 from pyncc2._reports.layout import number_cell
 from pyncc2._reports.plain import WIDTH
-from pyncc2._words import show
+from pyncc2._words import plural, show
 
 MOST_CLASSES = 8
 """With more, a table has no column for each."""
@@ -40,12 +40,14 @@ _MOST_MAPS = 8
 _MAP_THAT_MATTERS = 0.05
 """Of the greatest term's importance."""
 _MOST_LABELS_DRAWN = 20
-_MOST_ON_A_PAGE = 30_000
+_MOST_ON_A_PAGE = 40_000
 """Figures in all of a chart's tables."""
+_WIDTH_OF_A_PAGE = 150
+"""In the small letters of an open chart."""
 _TERMS = (
     "Importance is the points by which a term moves a training row, on average. Each term is "
     "fitted beside the others, so it can be flat or even reversed for a feature that tells much "
-    "alone. None of this shows a cause."
+    "alone. None of this shows a cause. The points chart ends this report."
 )
 
 
@@ -116,22 +118,30 @@ def ranking(card: Scorecard, most: int | None = None) -> Grid:
     return Grid(["rank", "term", "importance"], rows, (1,))
 
 
-def blocks(found: Readout, name: str, medium: Medium) -> Iterator[Block]:
-    """Yield a classifier's terms by importance, their drawings, and its points chart."""
+def terms(found: Readout, name: str, medium: Medium) -> Iterator[Block]:
+    """Yield a classifier's terms by importance, and their drawings."""
     card = found.cards[name]
     if not card.terms:
         yield Heading(card.title)
         yield Paragraph("It finds no evidence in any feature, so every row gets the same answer.")
         return
     yield Heading(card.title, _TERMS)
-    yield ranking(card, 3 * _MOST_CURVES if medium == "page" else None)
+    yield ranking(card, _MOST_CURVES if medium == "page" else None)
     if medium == "page":
+        more = len(card.terms[_MOST_CURVES:])
+        yield Notes([f"The text report ranks {plural(more, 'more term')}."] if more else [])
         yield from _curves(found, card)
         yield from _maps(found, card)
 
-    is_many = len(found.classes) > MOST_CLASSES
-    if medium == "page" and sum(term.points.size for term in card.terms) > _MOST_ON_A_PAGE:
-        yield Notes(["The points chart is too large for this page. The text report has it."])
+
+def chart(found: Readout, name: str, medium: Medium) -> Iterator[Block]:
+    """Yield a classifier's points chart."""
+    card, is_many = found.cards[name], len(found.classes) > MOST_CLASSES
+    n_figures = sum(term.points[..., _classes(found, term)].size for term in card.terms)
+    if medium == "page" and n_figures > _MOST_ON_A_PAGE:
+        yield Heading(
+            f"Points chart ({name})", "It is too large for a page. The text report has it."
+        )
         return
     decimals = _decimals(card)
     notes = [MANY_CLASSES] if is_many else _steps(card)
@@ -141,12 +151,13 @@ def blocks(found: Readout, name: str, medium: Medium) -> Iterator[Block]:
         notes.append("Between two totals of the last table, take the probability in proportion.")
     tables = [_single(found, term, decimals) for term in card.curves]
     if not is_many:
-        tables += [grid for term in card.joint for grid in _joint(found, term, decimals)]
+        width = _WIDTH_OF_A_PAGE if medium == "page" else WIDTH
+        tables += [grid for term in card.joint for grid in _joint(found, term, decimals, width)]
     tables.append(scale_grid(found, card.scale, decimals))
     yield from legend(found, card.scale, f"Points chart ({name})", decimals)
     yield Notes(notes)
-    if medium == "page" and name != found.leader:
-        yield Folded("The chart's tables", tables)
+    if medium == "page":
+        yield Folded("The chart's tables", tables, is_open=name == found.leader)
     else:
         yield from tables
 
@@ -201,7 +212,7 @@ def _single(found: Readout, term: PointsTerm, decimals: int) -> Grid:
     return Grid([axis.name, "rows", *(_title(found, c) for c in classes)], rows)
 
 
-def _joint(found: Readout, term: PointsTerm, decimals: int) -> Iterator[Grid]:
+def _joint(found: Readout, term: PointsTerm, decimals: int, width: int) -> Iterator[Grid]:
     """Yield a joint term with its shortest axis across, in parts that fit a printed page."""
     order = sorted(range(len(term.axes)), key=lambda k: -len(term.axes[k].values))
     *down, across = (term.axes[k] for k in order)
@@ -217,7 +228,7 @@ def _joint(found: Readout, term: PointsTerm, decimals: int) -> Iterator[Grid]:
         widths = (
             max(map(len, [title, *names])) + 2 for title, names in zip(header, margin, strict=True)
         )
-        at_once = max(2, (WIDTH - sum(widths)) // (max(4 + decimals, *map(len, headings)) + 2))
+        at_once = max(2, (width - sum(widths)) // (max(4 + decimals, *map(len, headings)) + 2))
         for columns in np.array_split(np.arange(len(headings)), -(-len(headings) // at_once)):
             rows: list[list[Cell]] = [
                 [names[band] for names, band in zip(margin, bands, strict=True)]
@@ -261,7 +272,7 @@ def _curves(found: Readout, card: Scorecard) -> Iterator[Block]:
         lines: dict[str, Floats] = {
             found.classes[c]: term.points[:, c] for c in _classes(found, term)
         }
-        if axis.bands.cuts is not None and len(axis.bands.cuts):
+        if axis.bands.cuts is not None and len(axis.bands.cuts) >= model_charts.FEW_RANGES:
             draw = partial(model_charts.step_curve, axis, lines, span)
             caption += "; a gap's points are in the table" if axis.bands.gap_is_value else ""
         else:

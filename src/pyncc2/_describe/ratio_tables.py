@@ -233,10 +233,13 @@ def regression(found: Readout, name: str, medium: Medium) -> Iterator[Block]:
 def odds_ratios(found: Readout, name: str, c: int, most: int | None = None) -> Grid:
     """Return the odds of one class against the reference class, for the first features."""
     reference, intercept, predictors = found.regressions[name]
-    rows: list[list[Cell]] = [["(intercept)", "", "", "", number_cell(intercept[c], "z.6g"), ""]]
+    # A number that lies far from 0, such as a year, cancels most of the intercept's digits.
+    largest = max([100, *(abs(predictor.gap[c]) for predictor in predictors)])
+    digits = f"z.{4 + math.ceil(math.log10(largest))}g"
+    rows: list[list[Cell]] = [["(intercept)", "", "", "", number_cell(intercept[c], digits), ""]]
     for feature, coefficients, gap, per_deviation in predictors[:most]:
         if not coefficients:
-            rows.append([feature, "its one label", "", "", "", number_cell(gap[c], "z.6g")])
+            rows.append([feature, "its one label", "", "", "", number_cell(gap[c], digits)])
         for k, coefficient in enumerate(coefficients):
             value, against, log_odds = coefficient
             is_gap = per_deviation is not None and against is not None
@@ -244,8 +247,8 @@ def odds_ratios(found: Readout, name: str, c: int, most: int | None = None) -> G
             rows[-1] += [
                 ratio_cell(coefficient.odds_ratio[c]),
                 "" if per_deviation is None or k else ratio_cell(math.exp(per_deviation[c])),
-                "" if is_gap else number_cell(log_odds[c], "z.6g"),
-                "" if k else number_cell(gap[c], "z.6g"),
+                "" if is_gap else number_cell(log_odds[c], digits),
+                "" if k else number_cell(gap[c], digits),
             ]
     odds = f"odds of {found.classes[c]} to {found.classes[reference]}"
     return Grid([odds, "value", "odds ratio", "per SD", "coefficient", "a gap adds"], rows, (0, 1))

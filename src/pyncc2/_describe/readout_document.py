@@ -111,7 +111,7 @@ def _short(cell: Cell) -> Cell:
 
 def _sections(found: Readout, medium: Medium) -> Iterator[Block]:
     def shown(name: str) -> Iterator[Block]:
-        blocks = ratio_tables.regression if name in found.regressions else points_chart.blocks
+        blocks = ratio_tables.regression if name in found.regressions else points_chart.terms
         return blocks(found, name, medium)
 
     yield from shown(found.leader) if found.leader else ratio_tables.naive_bayes(found, medium)
@@ -126,6 +126,9 @@ def _sections(found: Readout, medium: Medium) -> Iterator[Block]:
     for name in found.cards:
         yield from shown(name) if name != found.leader else ()
     yield from ratio_tables.naive_bayes(found, medium) if found.leader else ()
+    for name, card in found.cards.items():
+        if card.terms and name not in found.regressions:
+            yield from points_chart.chart(found, name, medium)
     if medium == "page":
         yield from sections.about(found.run, [*preamble.caveats(found.run), *found.notices])
 
