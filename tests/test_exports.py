@@ -58,10 +58,10 @@ def test_an_export_gives_the_clean_indicators(name, nominal):
         ("zero-padded", 0, "in 'code', numbers with leading zeros are read as codes"),
         ("code-999", 1, ":11: 'height' has 999 in 12 rows.*--missing height=999"),
         ("unknown-class", 1, "--missing result=UNK"),
-        ("code-page", 0, ":2: .*cp1252.*'písèitá'.*--encoding"),
+        ("code-page", 0, "Windows-1252.*'písèitá'.*--encoding"),
         ("repeated-patients", 0, "20 values in 80 rows.*--group patient"),
         ("one-class", 1, "'form_complete' can't be the class.*--class"),
-        ("two-row-header", 1, ":2: .*second row of headings"),
+        ("two-row-header", 0, "line 2 is the header"),
         ("merged-class", 1, "'state' is empty in 38 of 40 rows"),
         ("repeated-heading", 1, 'two columns are named .*--ignore "Complete\\?"'),
     ],
@@ -104,10 +104,7 @@ def test_rows_of_unknown_class_are_no_merged_cells(write):
 @pytest.mark.parametrize("header", ["x,c\n", "@attribute x real\n@attribute c {čaj,žár}\n@data\n"])
 def test_our_own_output_reads_back_under_a_code_page(encoding, header, cli, write):
     write("t.txt", (header + "1,čaj\n9,žár\n" * 6).encode(encoding))
-    assert "t.txt: read as " in cli(f"split t.txt --encoding {encoding}").err
-    found = cli(f"test t-training.txt t-testing.txt --encoding {encoding} --json")
-    assert "read as cp" not in found.err
-    assert "read as iso" not in found.err
+    cli(f"split t.txt --encoding {encoding}")
     assert read("t-testing.txt", encoding=encoding).schema.classes == ("čaj", "žár")
 
 

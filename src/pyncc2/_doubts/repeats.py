@@ -107,7 +107,7 @@ def _candidates(inquiry: Inquiry, table: Table, draft: Draft) -> dict[str, Ints]
             continue
         if name in features and not inquiry.has_changed(name):
             column = features[name]
-        elif name in features or is_aside:
+        elif name in features or (is_aside and not _has_fractions(draft.raw.columns[j].numbers)):
             column = draft.names_in(j)
         else:
             continue
@@ -121,6 +121,10 @@ def _candidates(inquiry: Inquiry, table: Table, draft: Draft) -> dict[str, Ints]
             unnamed[name] = codes
     # What is measured once for each patient repeats with the patient, and names nobody.
     return named or _finest(unnamed)
+
+
+def _has_fractions(numbers: Values | None) -> bool:
+    return numbers is not None and Column(Attribute(""), numbers).has_fraction()
 
 
 def _repeating(column: Column, *, is_named: bool) -> Ints | None:

@@ -109,7 +109,8 @@ class Checker:
         """Return the rows as a table, with the notices of all the blocks so far, or ask."""
         request, options = self._request, self._request.options
         draft, is_training = Draft(raw, request, self._marks), request.like is None
-        settled = draft.names if request.to_copy else request.optional
+        # A copy keeps the cells, so that it is asked about later, but not what is declared of them.
+        settled = [c.name for c in raw.columns if not c.role] if request.to_copy else request.optional
         inquiry = self._inquiry = self._inquiry or Inquiry(
             raw.path,
             options,
@@ -178,6 +179,8 @@ def _idle(draft: Draft, table: Table) -> tuple[Flag, ...]:
     for column in draft.raw.columns if unseen and not draft.raw.declared else ():
         unseen -= {text.strip() for text in column.spelled().distinct}
     idle += [Flag("--not-missing", text) for text in options.not_missing if text in unseen]
+    if options.sheet is not None and draft.raw.places.letters is None:
+        idle.append(Flag("--sheet", options.sheet))
     if draft.raw.declared:
         idle += [Flag("--same-unit", name) for name in options.same_unit]
         idle += [Flag("--decimal", options.decimal)] if options.decimal else []

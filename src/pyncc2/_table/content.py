@@ -182,12 +182,8 @@ class Content:
     def numeric(self, mark: str = ".") -> Column:
         """Return the column as numbers. It may take over the raw column's array."""
         parsed = self.raw.numbers
-        if parsed is not None:
-            assumed = self.raw.mark or mark
-            if assumed != mark and any(assumed in text for text in self.counts):
-                return self.spelled.numeric(mark)
-            if np.isinf(parsed).any():
-                raise self.spelled.not_a_number(["inf", "-inf", "Infinity", "-Infinity"])
+        if parsed is not None and np.isinf(parsed).any():
+            raise self.spelled.not_a_number(["inf", "-inf", "Infinity", "-Infinity"])
         values = parsed.copy() if parsed is not None and self._tokens else parsed
         if values is None or self.counts:
             number = dict(zip(self.counts, self._numbers(mark).tolist(), strict=True))

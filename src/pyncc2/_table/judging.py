@@ -10,6 +10,7 @@ from pyncc2._table.raw import RawColumn
 from pyncc2._table.roles import Request, find_columns
 from pyncc2._table.synonyms import truth_of
 from pyncc2._table.table import Attribute, Column, Table
+from pyncc2._table.texts import Texts
 from pyncc2._table.typer import DecimalMarks, as_labels, as_numbers
 from pyncc2._words import listing, show
 
@@ -48,8 +49,9 @@ def _column(table: Table, name: str, flag: str) -> Column:
     if name in typed:
         return typed[name]
     missing, is_group = MissingOption(options.missing, [name]), _is_among(name, options.group)
+    cells = table.spare[name]
     content = Content(
-        RawColumn(name, table.spare[name]),
+        RawColumn(name, cells) if isinstance(cells, Texts) else RawColumn.of_numbers(name, cells),
         table.place,
         declared=False,
         options=options._replace(exact_labels=options.exact_labels or is_group),

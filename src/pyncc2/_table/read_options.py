@@ -41,6 +41,8 @@ def refuse_idle(path: str, given: ReadOptions, idle: Sequence[Sequence[Flag]]) -
                 if flag.name == "--missing"
                 else "no such cell would be read as missing (in ARFF, quote it as '?'). Drop it"
                 if flag.name == "--not-missing"
+                else "this is no workbook. Drop it"
+                if flag.name == "--sheet"
                 else "ARFF declares how its cells are written. Drop it"
             )
             raise DataError(f"{path}: ", flag, f" has no effect: {cause}.")

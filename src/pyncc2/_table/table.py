@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyncc2._arrays import MISSING, Bools, Ints, Values, distinct_values, is_missing
+from pyncc2._arrays import MISSING, Bools, Floats, Ints, Values, distinct_values, is_missing
 from pyncc2._errors import Flag
 from pyncc2._options.reading import ReadOptions
 from pyncc2._table.texts import Texts
@@ -154,7 +154,7 @@ class Table(NamedTuple):
     """The columns of ``--score``, as numbers."""
     subgroups: tuple[Column, ...] = ()
     """The columns of ``--by``, as labels."""
-    spare: Mapping[str, Texts] = {}
+    spare: Mapping[str, Texts | Floats] = {}
     """The cells of the columns that were left out, which ``by`` and ``score`` may yet name."""
     idle: tuple[Flag, ...] = ()
     """The reading options that had no effect on this source."""
@@ -177,7 +177,7 @@ class Table(NamedTuple):
         return self.target.values.astype(np.intp)
 
     def without(
-        self, names: Collection[str], cells: Callable[[str], Texts] | None = None
+        self, names: Collection[str], cells: Callable[[str], Texts | Floats] | None = None
     ) -> "Table":
         """Leave out the features of these names, and keep their ``cells`` as spare."""
         gone = [c.attribute.name for c in self.features if c.attribute.name in names]

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from pyncc2._arrays import MISSING, distinct_values
+from pyncc2._arrays import MISSING, Floats, distinct_values
 from pyncc2._errors import DataError, Flag
 from pyncc2._options.reading import ReadOptions
 from pyncc2._table import limits
@@ -146,8 +146,8 @@ class Draft:
             return as_labels(content.numeric())
         if not self.raw.declared:
             count, name = len(content.spelled.counts), content.name
-            remedy = f"Leave it out with {Flag('--ignore', name).as_typed()}."
-            limits.check(self.raw.path, f"values of {show(name)}", count, limits.VALUES, remedy)
+            remedy = "Leave it out with ", Flag("--ignore", name), "."
+            limits.check(self.raw.path, f"values of {show(name)}", count, limits.VALUES, *remedy)
         return content.nominal()
 
     def table(self) -> Table:
@@ -189,7 +189,7 @@ class Draft:
             ids=None if roles.id is None else self.given(roles.id),
             groups=None if roles.group is None else self._named_groups(roles.group),
             places=raw.places,
-            spare={self.names[j]: raw.columns[j].spelled() for j in spare},
+            spare={self.names[j]: _spare(raw.columns[j]) for j in spare},
         )
 
     def _codes(self) -> Mapping[str, Mapping[str, str]]:
@@ -198,9 +198,9 @@ class Draft:
             column.name: dict(column.value_labels) for column in labelled if column.value_labels
         }
 
-    def cells_of(self, name: str) -> Texts:
+    def cells_of(self, name: str) -> Texts | Floats:
         """Return the cells of the column of a name."""
-        return self.raw.columns[self.names.index(name)].spelled()
+        return _spare(self.raw.columns[self.names.index(name)])
 
     def given(self, j: int) -> Texts:
         """Return a column's cells as they were given."""
@@ -256,6 +256,11 @@ class Draft:
         return f"{table.origin.path}: {'; '.join(parts)}."
 
 
+def _spare(column: RawColumn) -> Texts | Floats:
+    """Return cells that can be typed later. Plain numbers aren't spelt, which would be slow."""
+    return column.spelled() if column.numbers is None or column.texts.distinct else column.numbers
+
+
 def as_labels(column: Column) -> Column:
     """Take a numeric column's distinct numbers as labels."""
     distinct = distinct_values(column.values[~column.missing])
@@ -270,10 +275,3 @@ def as_numbers(column: Column) -> Column | None:
     if None in numbers:
         return None
     return Column(Attribute(column.attribute.name), np.array([*numbers, np.nan])[column.values])
-
-
-def Typer(request: Request) -> Any:
-    """Moved to ``_doubts.rules.Checker``."""
-    from pyncc2._doubts.rules import Checker
-
-    return Checker(request)
