@@ -110,7 +110,9 @@ class Checker:
         request, options = self._request, self._request.options
         draft, is_training = Draft(raw, request, self._marks), request.like is None
         # A copy keeps the cells, so that it is asked about later, but not what is declared of them.
-        settled = [c.name for c in raw.columns if not c.role] if request.to_copy else request.optional
+        settled = (
+            [c.name for c in raw.columns if not c.role] if request.to_copy else request.optional
+        )
         inquiry = self._inquiry = self._inquiry or Inquiry(
             raw.path,
             options,
