@@ -75,7 +75,7 @@ def reliance(result: Outcome, subject: str = "It") -> str:
     if not used:
         return f"{subject} uses none of the {features}, so every row gets the same answer."
     text = f"{subject} uses {amount(used)} of {features}"
-    if used % 1:
+    if not round(used, 6).is_integer():
         text += " on average"
     names = joined([f"{show(name)} ({share:.0%})" for name, share in most])
     return f"{text}, and leans most on {names}." if most else f"{text}."

@@ -88,8 +88,9 @@ def parts(result: Outcome) -> Iterator[str]:
     document = of_run(result.run, (*result.notices, *result.findings, *result.rivals_findings))
     document["leader"] = result.leader.name
     if result.reliance is not None:
-        used, _, most = result.reliance
-        document["reliance"] = {"features_used": used, "most": dict(most)}
+        used, _, most = result.reliance  # the last digits depend on the blocks summed over
+        shares = {name: round(share, 6) for name, share in most}
+        document["reliance"] = {"features_used": round(used, 6), "most": shares}
     if result.failures:
         document["failures"] = dict(result.failures)
     if result.figures:
