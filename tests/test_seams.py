@@ -117,8 +117,8 @@ def without_timings(text):
             lambda: pyncc2.explain("train.arff", "noclass.arff", rows=[5]),
         ),
         (
-            "describe train.arff --threshold 0.2",
-            lambda: pyncc2.describe("train.arff", threshold=0.2),
+            "describe train.arff --threshold 0.2 --positive bad",
+            lambda: pyncc2.describe("train.arff", threshold=0.2, positive="bad"),
         ),
         (
             "mar-sensitivity train.arff --runs 1",
