@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pyncc2
 
+SMALL_ROWS = 3500
+
 
 def parser_with_data(description: str | None) -> argparse.ArgumentParser:
     """Return a parser that takes the folder of ARFF files."""

@@ -1,7 +1,7 @@
 """The numerical classifiers' accuracy, and the two claims of Bounhas et al. (2013)."""
 
 import numpy as np
-from common import mean_of, parser_with_data, print_table, read
+from common import parser_with_data, print_table, read
 from scipy.stats import wilcoxon
 
 import pyncc2
@@ -33,11 +33,11 @@ def main() -> None:
     """Print the accuracies, what the hybrid gains, and how well ambiguity ranks the errors."""
     data = parser_with_data(__doc__).parse_args().data
     classifiers = [*MODELS, *(f"{kind}+nn" for kind in KINDS)]
-    tables = (read(data / f"{name}.arff", lambda rows: rows[:MOST_ROWS]) for name in SETS)
-    results = [pyncc2.cross_validate(table, classifiers=classifiers) for table in tables]
+    tables = [read(data / f"{name}.arff", lambda rows: rows[:MOST_ROWS]) for name in SETS]
+    found = pyncc2.compare(tables, classifiers=classifiers).indicators
 
     def column(model: str, indicator: str) -> np.ndarray:
-        return np.array([mean_of(result, model, indicator) for result in results])
+        return 100 * np.array([data_set[model][indicator].mean for data_set in found])
 
     def contrast(first: str, second: str, indicator: str) -> list[object]:
         a, b = column(first, indicator), column(second, indicator)

@@ -60,7 +60,7 @@ def figures(result: pyncc2.Result, count: int = len(COLUMNS)) -> list[float]:
 
 def beside(manual: Sequence[float], ours: Sequence[float]) -> list[str]:
     """Write each figure of the manual, and then ours."""
-    return [f"{theirs:.1f} / **{own:.1f}**" for theirs, own in zip(manual, ours, strict=True)]
+    return [f"{theirs:.1f} / **{mine:.1f}**" for theirs, mine in zip(manual, ours, strict=True)]
 
 
 def vote_with_a_third_value(source: Path, folder: Path) -> Path:
@@ -120,13 +120,13 @@ def missing_data(vote: Path) -> None:
         "testing half, `nonmar`": (71.4, 55.3, 99.2),
     }
     rows = []
-    for (title, theirs), own in zip(manual.items(), np.swapaxes(found, 0, 1), strict=True):
+    for (title, theirs), by_seed in zip(manual.items(), np.swapaxes(found, 0, 1), strict=True):
         cells = [
             f"{pair} ({low:.1f} to {high:.1f})"
             for pair, low, high in zip(
-                beside(theirs, own.mean(axis=0)[: len(theirs)]),
-                own.min(axis=0),
-                own.max(axis=0),
+                beside(theirs, by_seed.mean(axis=0)[: len(theirs)]),
+                by_seed.min(axis=0),
+                by_seed.max(axis=0),
                 strict=False,
             )
         ]

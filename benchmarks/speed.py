@@ -27,7 +27,7 @@ WEKA_10_BY_10 = (
     "-W weka.experiment.ClassifierSplitEvaluator -- -W weka.classifiers.bayes.NaiveBayes -- -D"
 )
 READERS = {
-    "pyncc2": "import pyncc2._io.arff.reader, charset_normalizer; read = pyncc2.read_table",
+    "pyncc2": "import pyncc2._io.arff.reader; read = pyncc2.read_table",
     "liac-arff": "import arff; read = lambda path: arff.load(open(path))",
 }
 TIMED_READ = (
@@ -75,13 +75,13 @@ class Bench:
         """Run the commands in turn, again and again, so that all meet the same load."""
         runs: list[list[Timing]] = [[] for _ in commands]
         for _ in range(MOST_REPEATS):
-            for command, own in zip(commands, runs, strict=True):
-                allowed = SECONDS_FOR_REPEATS if len(own) >= FEWEST_REPEATS else MOST_SECONDS
-                if sum(t.seconds for t in own) < allowed:
-                    own.append(self.once(command)[0])
+            for command, timings in zip(commands, runs, strict=True):
+                allowed = SECONDS_FOR_REPEATS if len(timings) >= FEWEST_REPEATS else MOST_SECONDS
+                if sum(t.seconds for t in timings) < allowed:
+                    timings.append(self.once(command)[0])
         return [
-            Timing(statistics.median(r.seconds for r in own), max(r.megabytes for r in own))
-            for own in runs
+            Timing(statistics.median(r.seconds for r in timings), max(r.megabytes for r in timings))
+            for timings in runs
         ]
 
 
@@ -156,6 +156,7 @@ class Parts(Bench):
                 for name in ("labor", "soybean", "audiology", "letter")
             ]
             extras += [(name, ["--select-features"]) for name in ("vote", "letter")]
+            extras += [("credit.g", ["--classifier", "evidence"])]
             for name, extra in extras:
                 file = self.copied(name)
                 yield (
