@@ -8,12 +8,17 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 from sklearn import metrics
+from sklearn.naive_bayes import GaussianNB
 from studies import patients, saved
 
 import pyncc2
 from pyncc2._evaluation import differences
+from pyncc2._evaluation.metrics import METRICS
 from pyncc2._evaluation.pooled import Aim, Pooled, Truth
+from pyncc2._evaluation.scored import Scored
 from pyncc2._learners.answer import Answer
+from pyncc2._learners.protocol import Learner
+from pyncc2._learners.registry import REGISTRY
 
 
 def scored(n=300, seed=1):
@@ -152,13 +157,13 @@ def test_differences_in_means_have_the_intervals_of_statsmodels(visits):
     y, groups = first.truth.is_positive, np.arange(600) // visits
     errors = [(1 / (1 + np.exp(-rows.log_odds)) - y) ** 2 for rows in (first, second)]
     gains = [rows.answer.label * np.where(y, 1, -3 / 7) for rows in (first, second)]
-    for key, (ours, theirs), slack in (("brier", errors, 1e-6), ("net_benefit", gains, 0.03)):
+    for key, (ours, theirs) in (("brier", errors), ("net_benefit", gains)):
         fit = sm.OLS(ours - theirs, np.ones(600)).fit(
             cov_type="cluster", cov_kwds={"groups": groups}, use_t=visits > 1
         )
         found, (low, high) = differences.DIFFERENCES[key](first, second), fit.conf_int()[0]
         assert found.value == pytest.approx(fit.params[0])
-        assert found.high - found.low == pytest.approx(high - low, rel=slack)
+        assert 1 <= (found.high - found.low) / (high - low) < 1.05
 
 
 @pytest.mark.parametrize("visits", [1, 4])
@@ -332,3 +337,80 @@ def test_the_features_leant_on_most_are_named():
         used, total, most = result.reliance
         assert (most[0][0], total) == ("follow_up", 5)
         assert 2 <= used <= 4
+
+
+def test_a_decision_holds_where_its_range_is_on_one_side_of_the_threshold():
+    frame = patients(seed=1)
+    found = validated(frame, gamma=3, threshold=0.3)
+    for name in ("gaussian", "nbc"):
+        answers, indicators = found.predictions[name], found.indicators[name]
+        holds = (answers.lower[:, 1] > 0.3) | (answers.upper[:, 1] < 0.3)
+        right = frame.outcome.to_numpy() == answers.labels
+        assert 0.5 < holds.mean() == pytest.approx(indicators["decision_holds"].mean) != 1
+        assert indicators["accuracy_when_holding"].mean == pytest.approx(right[holds].mean())
+    assert "decision_holds" not in validated(frame).indicators["gaussian"]
+
+
+def test_degrees_of_possibility_give_no_sets_under_a_declaration():
+    found = pyncc2.test(patients(), patients(seed=1), classifiers="npc", non_mar_testing=["echo"])
+    assert found.predictions["npc"].sets is None
+    assert "u65" not in found.indicators["npc"]
+
+
+class OnlySets(Learner):
+    title, gives = "Always both classes", frozenset({"sets"})
+
+    def fit(self, training):
+        return None
+
+    def answer(self, model, query):
+        return Answer(sets=np.ones((query.n_rows, 2), bool))
+
+
+def test_a_classifier_of_sets_alone_gets_no_accuracy_and_no_scores(monkeypatch):
+    monkeypatch.setitem(REGISTRY, "both", OnlySets)
+    found = pyncc2.cross_validate(patients(), runs=1, classifiers="both", predictions=True)
+    answers, u65 = found.predictions["both"], found.indicators["both"]["u65"]
+    assert (answers.labels, answers.scores, answers.ambiguity) == (None, None, None)
+    assert "accuracy" not in found.indicators["both"]
+    assert u65.low < u65.mean == pytest.approx(0.65)
+    assert "Always both classes" in found.to_html()
+
+
+class Fragile(GaussianNB):
+    """It fails in its third fit, when earlier folds have been scored."""
+
+    fits = itertools.count(1)
+
+    def fit(self, X, y):
+        if next(self.fits) == 3:
+            raise ZeroDivisionError("out of luck")
+        return super().fit(X, y)
+
+
+@pytest.mark.parametrize("job", ["cv", "test"])
+def test_a_leader_that_fails_loses_no_other_result(job, monkeypatch):
+    monkeypatch.setattr(Fragile, "fits", itertools.count(1 if job == "cv" else 3))
+    frame = scored().drop(columns="site")
+
+    def run(classifiers):
+        options = {"classifiers": classifiers, "score": "risk", "by": "sign", "coverage": 0.9}
+        if job == "test":
+            return pyncc2.test(patients(), frame, **options)
+        return pyncc2.cross_validate(frame, runs=2, folds=3, predictions=True, **options)
+
+    found, without = run({"mine": Fragile(), "other": GaussianNB()}), run({"other": GaussianNB()})
+    assert list(found.failures) == ["mine"]
+    assert "out of luck" in found.failures["mine"]
+    assert found.predictions.keys() == without.predictions.keys()
+    for field in ("leader", "indicators", "differences", "subgroups", "findings"):
+        assert getattr(found, field) == getattr(without, field)
+    assert "out of luck" in found.to_html()
+
+
+def test_an_empty_set_is_a_miss_and_no_larger_set():
+    sets = np.array([[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 0, 0]], bool)
+    rows = Scored(Answer(sets=sets), np.zeros(4, int), 3)
+    wanted = {"determinacy": 1 / 4, "coverage": 1 / 2, "u65": 1.65 / 4, "set_accuracy": 1}
+    for key, figure in (wanted | {"set_size": 2}).items():
+        assert np.divide(*METRICS[key].by_fold(rows)) == pytest.approx([figure])

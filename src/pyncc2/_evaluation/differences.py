@@ -14,6 +14,11 @@ from pyncc2._evaluation import diagnostic
 from pyncc2._evaluation.intervals import Interval
 from pyncc2._evaluation.pooled import Pooled, Truth
 
+_FOR_LEARNING = 1.2
+"""How much wider an interval is in cross-validation, where the rows also made the models. It is
+the least factor, in tenths, with which simulated tables of weak signal were covered 92% of the
+time."""
+
 
 def auc(leader: Pooled, rival: Pooled) -> Interval:
     """Return the difference in AUC, with the variance of DeLong and others (1988)."""
@@ -32,9 +37,12 @@ def auc(leader: Pooled, rival: Pooled) -> Interval:
 
 
 def brier(leader: Pooled, rival: Pooled) -> Interval:
-    """Return the difference in Brier score. Below 0, the leader is the better."""
+    """Return the difference in Brier score. Below 0, the leader is the better.
+
+    A few rows often dominate it, so the variance allows for one more like each extreme one.
+    """
     errors = diagnostic.squared_errors(leader) - diagnostic.squared_errors(rival)
-    return _mean(leader.truth, errors, np.zeros(len(errors)))
+    return _mean(leader.truth, errors, errors)
 
 
 def net_benefit(leader: Pooled, rival: Pooled) -> Interval:
@@ -67,4 +75,6 @@ def _mean(truth: Truth, values: Floats, unseen: Floats) -> Interval:
 
 def _wald(truth: Truth, value: float, variance: float) -> Interval:
     half = truth.sampling.z * math.sqrt(variance) if truth.sampling.units > 1 else math.nan
+    if truth.fold.any():
+        half *= _FOR_LEARNING
     return Interval(value, value - half, value + half, len(truth.labels))

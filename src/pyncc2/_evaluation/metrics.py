@@ -21,7 +21,8 @@ class Metric(NamedTuple):
     needs: Set[str]
     """What the learner must give, and what the run must have: a ``"positive"`` class, ``"rivals"``
     to JNCC2's classifiers, ``"detail"`` (either of these), ``"costs"`` (given, or a positive
-    class), or the ``"reference"`` label of a classifier that it leans on."""
+    class), ``"ranges"`` for gaps in doubt, or the ``"reference"`` label
+    of a classifier that it leans on."""
     by_fold: Callable[[Scored], Ratio] | None = None
     """As in JNCC2: computed in each fold, and averaged over those in which it is defined."""
     by_run: Callable[[Pooled], Interval] | None = None
@@ -80,6 +81,12 @@ _ROWS = [
            gloss="{positive} answers that are right"),
     Metric("npv", "NPV", _TEST, by_run=diagnostic.npv, shown="summary", is_weighted=True,
            gloss="rows cleared that are not {positive}"),
+    Metric("decision_holds", "decision holds", {"label", "ranges"},
+           *_mean_of(lambda rows: rows.is_settled), shown="summary",
+           gloss="whatever the gaps in doubt hide"),
+    Metric("accuracy_when_holding", "right when it holds", {"label", "ranges"},
+           lambda rows: rows.mean(rows.correct, rows.is_settled), of_a_subset=True,
+           shown="summary", gloss="right answers among those"),
     Metric("auc", "AUC", _TEST, by_run=diagnostic.auc, decimals=3, needs_both_sides=True,
            gloss="pairs ranked rightly; 0.5 is chance"),
     Metric("brier", "Brier score", _TEST, by_run=diagnostic.brier, shown="report", decimals=3,
@@ -109,9 +116,9 @@ _ROWS = [
            lambda rows: rows.mean(rows.holds, rows.single), of_a_subset=True, shown="summary",
            gloss="right answers among those"),
     Metric("set_accuracy", "set accuracy", {"sets"},
-           lambda rows: rows.mean(rows.holds, ~rows.single), of_a_subset=True, shown="summary",
+           lambda rows: rows.mean(rows.holds, rows.size > 1), of_a_subset=True, shown="summary",
            fewest_classes=3, gloss="larger sets that hold the true class"),
-    Metric("set_size", "set size", {"sets"}, lambda rows: rows.mean(rows.size, ~rows.single),
+    Metric("set_size", "set size", {"sets"}, lambda rows: rows.mean(rows.size, rows.size > 1),
            heading="AVERAGE SIZE OF IMPRECISE OUTPUT", decimals=2, of_a_subset=True,
            shown="summary", fewest_classes=3, gloss="classes in those sets"),
     Metric("u65", "u65", {"sets"}, *_mean_of(lambda rows: rows.utility(0.65)),

@@ -64,6 +64,15 @@ class Scored:
         assert self.answer.sets is not None
         return self.answer.sets[np.arange(len(self.labels)), self.labels]
 
+    @cached_property
+    def is_settled(self) -> Bools:
+        """Whether each label stands, whatever the gaps in doubt hide. A mere tie is no doubt."""
+        possible, lower, upper = self.answer.possible, self.answer.lower, self.answer.upper
+        if possible is None or lower is None or upper is None:
+            return np.ones(len(self.labels), bool)
+        is_settled: Bools = (set_sizes(possible) == 1) | (upper - lower <= 1e-12).all(axis=1)
+        return is_settled
+
     def utility(self, for_a_pair: float) -> Floats:
         """Return each set's u65 or u80: what it scores if a right pair scores ``for_a_pair``."""
         by_size = utility(1 / np.arange(self.n_classes + 1).clip(1), for_a_pair)

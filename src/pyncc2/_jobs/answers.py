@@ -29,8 +29,9 @@ from pyncc2._jobs.scores import Score, score_of
 from pyncc2._jobs.study import assumptions_of
 from pyncc2._jobs.subgroups import FEWEST_ROWS, Partition
 from pyncc2._learners.answer import Answer
+from pyncc2._learners.assumptions import Assumptions
 from pyncc2._learners.protocol import Learner
-from pyncc2._learners.registry import JNCC2
+from pyncc2._learners.registry import JNCC2, NBC
 from pyncc2._learners.reliance import Reliance
 from pyncc2._options.settings import Settings
 from pyncc2._table.table import Schema, Table
@@ -57,12 +58,17 @@ class Panel:
         completed: bool = False,
     ) -> None:
         self.learners, self._class_sizes, self._completed = learners, class_sizes, completed
-        self.aim = _aim(settings, schema, class_sizes)
+        assumptions = assumptions_of(settings, schema)
+        self.aim = _aim(assumptions, settings, schema, class_sizes)
         self.tally = Tally()
         self.partitions: list[Partition] = []
         self.unlabelled: Answers = {}
         """The answers for the rows without a class, if there are any."""
         self._leader = _leader_of(learners, settings)
+        self._ranged: set[str] = set()
+        if assumptions.doubts_gaps:  # without --gamma, NCC2's sets speak for NBC, as in JNCC2
+            self._ranged = {learner.name for learner in learners if learner.has_own_posteriors}
+            self._ranged -= {NBC} if settings.gamma is None else set()
         self._scores: list[Score] = []
         self._by_run: dict[str, RunMeans] = defaultdict(RunMeans)
         self._differences: dict[str, RunMeans] = defaultdict(RunMeans)
@@ -98,6 +104,8 @@ class Panel:
             return self._common | learner.gives | {"reference"}
         if learner.leans_on and self._completed:  # its label is another's, which is ranked too
             return self._common
+        if learner.name in self._ranged:
+            return self._common | learner.gives | {"ranges"}
         return self._common | learner.gives
 
     def add_columns(self, table: Table, rows: Ints, labels: Ints) -> None:
@@ -285,7 +293,7 @@ class Panel:
     def _ranges(self, figures: Mapping[str, Figures], truth: Truth) -> Unlabelled | None:
         if not self.unlabelled:
             return None
-        label = self.unlabelled[JNCC2[0]].label
+        label = self.unlabelled[NBC].label
         assert label is not None
         found = ((name, of.indicators.get("accuracy")) for name, of in figures.items())
         accuracy = {name: estimate.pooled or 0.0 for name, estimate in found if estimate}
@@ -316,8 +324,8 @@ def _taken(answers: Answers, rows: Ints) -> Answers:
     return {name: answer.take(rows) for name, answer in answers.items()}
 
 
-def _aim(settings: Settings, schema: Schema, class_sizes: Ints) -> Aim:
-    stakes = assumptions_of(settings, schema).stakes(class_sizes[None])
+def _aim(assumptions: Assumptions, settings: Settings, schema: Schema, class_sizes: Ints) -> Aim:
+    stakes = assumptions.stakes(class_sizes[None])
     positive = positive_class(settings.positive, schema, class_sizes)
     place = None if positive is None or len(class_sizes) < 2 else schema.classes.index(positive)
     return Aim(
