@@ -69,7 +69,8 @@ def quality(tables: Tables, rivals: list[str], figures: list[str], **gaps: Any) 
                 for table in found.indicators
             ]
             for key in figures
-        ]
+        ],
+        float,  # an infinite log loss is None, and becomes NaN
     )
     rows = [*zip(tables, values[0], strict=True)]
     rows += [

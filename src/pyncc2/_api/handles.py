@@ -14,7 +14,6 @@ from pyncc2._io.read import as_table
 from pyncc2._jobs import model
 from pyncc2._jobs.update import update
 from pyncc2._options.settings import settings_of
-from pyncc2._options.spelling import naming_arguments
 from pyncc2._store import model_file
 from pyncc2._table import table as typed
 from pyncc2._table.roles import Request
@@ -109,7 +108,6 @@ class Model(_Described):
         """The share of them that is fixed."""
         return self._fitted.counted.epsilon
 
-    @naming_arguments()
     def update(self, more: Table | File | Frame, *, classifiers: Iterable[str] = ()) -> "Model":
         """Return a model that has also had these rows. A batch that it has had is refused.
 
@@ -136,7 +134,6 @@ class Model(_Described):
         fitted, more_notices = update(fitted, table)
         return Model(fitted, notices + more_notices)
 
-    @naming_arguments()
     def save(self, path: File, *, force: bool = False) -> None:
         """Write the model as JSON, whole or not at all.
 
@@ -163,7 +160,6 @@ class Model(_Described):
             files.write_all({Path(path): model_file.to_text(self._fitted)})
 
 
-@naming_arguments()
 def load_model(path: File) -> Model:
     """Read a model that ``Model.save`` or ``pyncc2 fit`` wrote.
 

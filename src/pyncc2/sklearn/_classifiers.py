@@ -11,7 +11,6 @@ from pyncc2._jobs.model import Fitted
 from pyncc2._jobs.update import uncut_warning, update
 from pyncc2._learners.registry import EVIDENCE, NBC, NCC2
 from pyncc2._options.settings import DEFAULT_SEED
-from pyncc2._options.spelling import naming_arguments
 from pyncc2.sklearn._base import Features
 from pyncc2.sklearn._learner import LearnerClassifier, SetClassifier
 from pyncc2.sklearn._stakes import ByClass
@@ -42,8 +41,7 @@ class _CountingClassifier(LearnerClassifier):
         typed = tuple(feature for feature, counts in pairs if counts[1:].any() or feature.labels)
         table, found = self._training_table(X, y, classes, fitted.schema._replace(features=typed))
         known = unique_labels(self.classes_, found)
-        with naming_arguments():
-            fitted, notices = update(retyped(fitted, table.schema), table, once=False)
+        fitted, notices = update(retyped(fitted, table.schema), table, once=False)
         for notice in uncut_warning(fitted):
             warnings.warn(notice, UserWarning, stacklevel=2)
         return self._keep(fitted, notices, known)

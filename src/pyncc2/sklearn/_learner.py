@@ -12,12 +12,12 @@ from pyncc2._api.handles import Model
 from pyncc2._arrays import Bools, Floats, Ints, Values
 from pyncc2._doubts.copies import copies
 from pyncc2._doubts.inquiry import Inquiry
+from pyncc2._errors import renaming
 from pyncc2._jobs.model import Fitted, fit
 from pyncc2._learners.answer import Answer
 from pyncc2._learners.registry import JNCC2, NBC, learners_of
 from pyncc2._models.decision import best_class, posteriors
 from pyncc2._options.settings import DEFAULT_SEED, Declarations, Settings, settings_of
-from pyncc2._options.spelling import naming_arguments
 from pyncc2._table.labels import are_distinct
 from pyncc2._table.table import Schema
 from pyncc2.sklearn._base import TableEstimator, group_column
@@ -127,7 +127,7 @@ class LearnerClassifier(ClassifierMixin, TableEstimator):
         return settings._replace(declarations=declarations)
 
     def _first_batch(self, X: Any, y: Any, classes: Any, groups: Any = None) -> Self:
-        with naming_arguments(seed="random_state", classifiers="kind"):
+        with renaming(seed="random_state", classifiers="kind"):
             table, found = self._training_table(X, y, classes)
             if groups is not None:
                 table = table._replace(groups=group_column(groups, len(table.lines)))

@@ -7,14 +7,16 @@ from pathlib import Path
 from pyncc2._cli import options as shared
 from pyncc2._cli.inputs import Inputs
 from pyncc2._cli.outputs import Outputs
-from pyncc2._cli.training import reading_for, with_declarations
+from pyncc2._cli.training import with_declarations
 from pyncc2._errors import DataError, OptionError
 from pyncc2._jobs.model import Fitted, fit, to_update
 from pyncc2._jobs.update import update
 from pyncc2._learners.registry import JNCC2
 from pyncc2._options.settings import Settings
-from pyncc2._reports import json_output, preamble
+from pyncc2._reports import json_output, plain, preamble
+from pyncc2._reports.document import Notes
 from pyncc2._store import model_file
+from pyncc2._table.read_options import reading_for
 from pyncc2._table.roles import Request
 from pyncc2._words import joined, listing, plural, show
 
@@ -46,7 +48,10 @@ def execute(options: Namespace) -> None:
         outputs.write({target: model_file.to_text(fitted)})
 
     run = fitted.run("fit", stored=options.update is not None)
-    summary = [*preamble.facts(run, brief=True).lines(), *preamble.caveats(run), *_use(fitted)]
+    summary = plain.lines_of(
+        [*preamble.head(run, notices, "console"), Notes(preamble.caveats(run))]
+    )
+    summary += ["", *(line for sentence in _use(fitted) for line in plain.wrapped(sentence))]
     document = json_output.of_run(run, tuple(notices))
     document |= {"leader": fitted.settings.leader, "files": [str(target)]}
     outputs.finish(notices, lambda: summary, lambda: document)
@@ -56,7 +61,6 @@ def _use(fitted: Fitted) -> Iterator[str]:
     leader, used = fitted.leaning()
     features = plural(len(fitted.schema.features), "feature")
     most = f", and leans most on {joined(list(map(show, used[:3])))}" if used else ""
-    yield ""
     yield f"{leader.title} leads. It uses {len(used):,} of {features}{most}."
     if fitted.settings.leader in JNCC2 and (uncut := fitted.uncut()):
         by_whom = "" if set(uncut) <= set(fitted.unused()) else " by NBC and NCC2"
