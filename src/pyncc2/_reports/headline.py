@@ -98,7 +98,7 @@ def without_a_class(result: Outcome) -> Iterator[str]:
         return
 
     def between(limits: tuple[float, float]) -> str:
-        return f"from {limits[0]:.1%} to {limits[1]:.1%}"
+        return f"runs from {limits[0]:.1%} to {limits[1]:.1%}"
 
     shares = list(zip(result.classes, unlabelled.class_shares, strict=True))
     shares.sort(key=lambda pair: pair[0] != result.run.positive)
@@ -106,6 +106,7 @@ def without_a_class(result: Outcome) -> Iterator[str]:
     if accuracy := unlabelled.accuracy.get(result.leader.name):
         parts.insert(0, f"the accuracy {between(accuracy)}")
     yield (
-        f"Left out for having no class: {unlabelled.rows:,} of {plural(unlabelled.total, 'row')}. "
-        f"With them, whatever their classes are, these would range: {joined(parts[:_MOST_SHARES])}."
+        f"No class in {unlabelled.rows:,} of {plural(unlabelled.total, 'row')}. The figures leave "
+        "them out, as if at random. Over whatever their classes are, "
+        f"{joined(parts[:_MOST_SHARES])}."
     )

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from pyncc2._evaluation.metrics import METRICS, Metric
+from pyncc2._evaluation.metrics import METRICS
 from pyncc2._evaluation.tally import Estimate
 from pyncc2._jobs.results import GroupFigures, Indicators, Outcome
 from pyncc2._learners.protocol import Learner
@@ -250,6 +250,14 @@ def stakes_notes(result: Outcome) -> Iterator[str]:
         )
 
 
+def with_rows(result: Outcome, key: str, estimate: Estimate) -> Cell:
+    """Count the rows of a subset beside its figure, unless that is a mean of the folds' ratios."""
+    cell = interval_cell(key, estimate)
+    if not METRICS[key].of_a_subset or result.run.is_cross_validation or estimate.mean is None:
+        return cell
+    return cell._replace(text=f"{cell.text} ({plural(estimate.rows, 'row')})")
+
+
 def worst(estimates: Sequence[Estimate], medium: Medium) -> list[int]:
     """Return the classes that have rows: all in order, or the lowest if they are too many."""
     places = [c for c, estimate in enumerate(estimates) if estimate.rows]
@@ -264,20 +272,17 @@ def _what_caution_adds(result: Outcome) -> Iterator[str]:
         yield f"Its decision holds in {share} of the rows, whatever the gaps in doubt hide."
     if result.is_risk_model:
         return
-    name = "The credal classifier (NCC2)"
-    found = {key: figure.mean for key, figure in result.figures[NCC2].indicators.items()}
-    if found["single_accuracy"] is None:
+    name, found = "The credal classifier (NCC2)", result.figures[NCC2].indicators
+    if found["single_accuracy"].mean is None:
         yield f"{name} never finds enough evidence for a single class."
         return
     sentence = (
-        f"{name} gives one class for {found['determinacy']:.1%} of the rows, and is right for "
-        f"{found['single_accuracy']:.1%} of those."
+        f"{name} gives one class for {found['determinacy'].mean:.1%} of the rows, and is right "
+        f"for {found['single_accuracy'].mean:.1%} of those."
     )
-    if result.leader.name == NBC and found["nbc_when_imprecise"] is not None:
-        sentence += (
-            " On the others it gives a set, and naive Bayes (NBC) is right for "
-            f"{found['nbc_when_imprecise']:.1%}."
-        )
+    if result.leader.name == NBC and found["nbc_when_imprecise"].mean is not None:
+        right = with_rows(result, "nbc_when_imprecise", found["nbc_when_imprecise"])
+        sentence += f" On the others it gives a set, and naive Bayes (NBC) is right for {right}."
     yield sentence
 
 
@@ -303,20 +308,12 @@ def _in_columns(
     rows: list[list[Cell]] = []
     for metric in map(METRICS.__getitem__, keys):
         found = [result.figures[c.name].indicators.get(metric.key) for c in learners]
-        cells = [_with_rows(result, metric, estimate) if estimate else "" for estimate in found]
+        cells = [with_rows(result, metric.key, estimate) if estimate else "" for estimate in found]
         if any(cells) and len(result.classes) >= metric.fewest_classes:
             gloss = metric.gloss.replace("{positive}", show(result.run.positive or ""))
             rows.append([metric.label, *cells, gloss])
     header = [title, *(learner.short for learner in learners), ""]
     return Grid(header, rows, range(len(header)))
-
-
-def _with_rows(result: Outcome, metric: Metric, estimate: Estimate) -> Cell:
-    """Count the rows of a subset beside its figure, unless that is a mean of the folds' ratios."""
-    cell = interval_cell(metric.key, estimate)
-    if not metric.of_a_subset or result.run.is_cross_validation or estimate.mean is None:
-        return cell
-    return cell._replace(text=f"{cell.text} ({plural(estimate.rows, 'row')})")
 
 
 def _triage(result: Outcome, learner: Learner[Any]) -> Grid:

@@ -125,9 +125,18 @@ def _sets(result: Outcome) -> Iterator[Block]:
     yield from validation.sets(result, "page")
     if result.leader.name in (NBC, NCC2):
         ncc2 = result.figures[NCC2].indicators
+        kinds = {
+            "nbc_when_precise": "NCC2 gives one class",
+            "nbc_when_imprecise": "NCC2 gives a set",
+        }
         split = [
-            _bar("NCC2 gives one class", ncc2["nbc_when_precise"]),
-            _bar("NCC2 gives a set", ncc2["nbc_when_imprecise"], colour=1),
+            charts.Bar(
+                label,
+                ncc2[key].mean or 0,
+                str(validation.with_rows(result, key, ncc2[key])),
+                colour=k,
+            )
+            for k, (key, label) in enumerate(kinds.items())
         ]
         caption = "Where naive Bayes can be trusted"
         yield from sections.bar_chart(split, "NBC's accuracy", caption=caption)
