@@ -52,6 +52,8 @@ def _holding(result: Analysis) -> Iterator[str]:
             f" Of those {right[result.focus]:.1%} are right, against {right[0]:.1%} under MAR."
         )
     yield f"{sentence} With no limit, {hold[-1]:.1%} hold."
+    if holdings.declared and (share := holdings.declared.hold[result.focus]) is not None:
+        yield f"With only the declared gaps in doubt, {share:.1%} hold at gamma {gamma:g}."
     feature, (alone, _) = next(iter(holdings.features.items()))
     if len(holdings.features) > 1 and alone[-1] != alone[0]:
         yield (
@@ -165,7 +167,8 @@ def methods_paragraph(result: Analysis) -> Iterator[str]:
         f"{plural(len(result.features), 'feature')}, being missing at random. Within a class, the "
         "odds of going unrecorded were allowed to differ between a feature's values by a factor "
         f"of at most gamma, from 1 (missing at random) to {finite[-1]:g} and without limit, both "
-        "in the training rows and in the rows to classify. We did this for each feature alone and "
+        "in the training rows and in the rows to classify, where they could instead differ by class "
+        "as far as the training rows suggested. We did this for each feature alone and "
         "for all together, with numbers in fixed bands, and with the gaps of different features "
         "taken as unrelated within a class. An answer held if no such mechanism could make "
         "another class as good. We report the share of the held-out answers that held, and the "
