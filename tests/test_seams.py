@@ -20,6 +20,7 @@ from pyncc2._learners.answer import Answer
 from pyncc2._learners.baseline import quietly
 from pyncc2._learners.protocol import Learner
 from pyncc2._learners.registry import REGISTRY
+from pyncc2._learners.workings import Workings
 from pyncc2._options.reading import JUDGING, TESTING
 from pyncc2._options.settings import every_option
 from pyncc2.sklearn import NaiveBayes, NaiveCredalClassifier, determinacy_scorer
@@ -65,6 +66,35 @@ def test_a_toy_classifier_and_a_toy_metric_reach_every_report(command, stem, toy
         assert "toy" in text
         assert "blunder rate" in text.lower()
         assert any(figure in text for figure in shown)
+
+
+class Shares(Learner):
+    """The classes' shares of the training rows, as a sum with no terms."""
+
+    title, gives = "The base rates", frozenset({"label", "scores", "posteriors", "sets"})
+
+    def fit(self, training):
+        return Workings(np.log(np.bincount(training.sample.labels)), [])
+
+    def answer(self, model, query):
+        return Answer.of_posteriors(model.log_scores(query), query.assumptions)
+
+    def workings(self, model, assumptions):
+        return model
+
+
+@pytest.mark.parametrize(
+    ("toy", "said"),
+    [
+        (Commonest, "The toy classifier says good."),
+        (Shares, "Sum: the log odds are +0.65, which is 65.8% for good."),
+    ],
+)
+def test_a_toy_classifier_is_explained(toy, said, cli, here, monkeypatch):
+    monkeypatch.setitem(REGISTRY, "toy", toy)
+    assert said in cli("explain train.arff noclass.arff --classifier toy --html").out
+    for end in ("txt", "html"):
+        assert said in (here / f"Results_EXPLAIN_noclass.{end}").read_text("utf-8")
 
 
 @pytest.mark.parametrize(

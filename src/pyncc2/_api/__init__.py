@@ -25,6 +25,8 @@ from pyncc2._explain.explanation import (
 )
 from pyncc2._jobs.classified import Predictions
 from pyncc2._jobs.results import FeatureUse, GroupFigures, Unlabelled
+from pyncc2._sensitivity.analysis import Holding, Holdings
+from pyncc2._sensitivity.predictors import Predictor
 
 __all__ = [
     "Account",
@@ -40,11 +42,14 @@ __all__ = [
     "Explanations",
     "FeatureUse",
     "GroupFigures",
+    "Holding",
+    "Holdings",
     "Measurement",
     "Model",
     "Odds",
     "OptionError",
     "Predictions",
+    "Predictor",
     "Prospect",
     "Range",
     "Result",
