@@ -151,6 +151,17 @@ def copied(frame, times=4):
     )
 
 
+def test_an_id_that_was_copied_with_its_row_is_still_one():
+    table = read(copied(study(k=range(N))))
+    assert (table.schema.names, len(set(table.groups.values))) == (("age", "marker", "ward"), N)
+
+
+def test_a_range_of_numbers_for_each_class_is_a_question():
+    rows = study()
+    rows.insert(1, "k", RNG.choice(9000, N, replace=False) + 50_000 * (rows.outcome == "ill"))
+    assert "their order tells the class" in questions(rows)
+
+
 def symptoms(n, width, seed=0):
     rng = np.random.default_rng(seed)
     frailty = rng.normal(0, 1, (n, 1))
@@ -230,7 +241,7 @@ def test_the_class_under_other_names_is_a_question(names):
         "20240301T133622Z",
         *("1. März 2024", "1er août 1850", "3 de enero de 2024", "2024年3月1日", "1. 3. 2024"),
         *("10000-01-01", "0001-01-01", "2024-03", "03/2024", "Mar-24", "2024Q1", "2024-W05"),
-        20240301,
+        *(20240301, "01032024", "05-Mar"),
     ],
 )
 def test_dates_are_left_out(stamp):
@@ -326,6 +337,8 @@ def test_per_cents_beside_plain_numbers_are_a_question():
         ([0, 1] * 9 + [9], ["9"]),
         ([*range(20, 70), 999.9], ["999.9"]),
         ([*range(-9, 30), -999], ["-999"]),
+        ([1, 1, 1, -99] * 3, ["-99"]),
+        (["yes", "no", "no", "-99"] * 3, ["-99"]),
         ([*range(100)], []),
         ([*range(-9, 30)], []),
         ([-1, 0, 1] * 9, []),
@@ -338,6 +351,13 @@ def test_codes_far_from_the_other_values_are_a_question(values, codes):
     if codes:
         assert re.findall("'x=(.*?)'", questions(rows)) == codes
     assert "x" in read(rows, missing={"x": codes}).schema.names
+
+
+@pytest.mark.parametrize("odd", ["9", "-99", "UNK", "not known", "keine Angabe", "NULL"])
+def test_a_class_that_may_be_none_is_a_question(odd):
+    rows = study().assign(outcome=np.resize(["0", "1", "1", "0", "0", odd], N))
+    assert f"missing='outcome={odd}'" in questions(rows)
+    assert len(read(rows, keep="outcome").schema.classes) == 3
 
 
 def test_a_labelled_code_can_be_named_by_its_number(here):

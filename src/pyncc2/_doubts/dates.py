@@ -23,10 +23,12 @@ _PERIOD = (
     rf"{_YEAR}(?:[-/m](?:0[1-9]|1[0-2])|m[1-9]|[- ]?q[1-4]|-?w\d\d?(?:-\d)?|[- ]{_MONTH})"
     rf"|(?:0?[1-9]/|1[0-2]/|0[1-9]-|1[0-2]-|q[1-4][-/ ]|{_MONTH}[-/ ]?){_YEAR}"
     r"|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)-\d\d"
+    r"|(?:[a-z]+day,? )?\d\d[- ](?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
 )
 _CLOCK = r"\d+:\d\d(?::\d\d(?:[.,]\d+)?)?(?:\s?[ap]\.?m\.?)?"
 _OFFSET = r"[-+−]\d\d?(?::?\d\d)?"
-_PACKED = rf"(?:{_YEAR}|9999)(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])(?:\d{{4}}|\d{{6}})?"
+_MM, _DD = "(?:0[1-9]|1[0-2])", "(?:0[1-9]|[12][0-9]|3[01])"
+_PACKED = rf"(?:{_YEAR}|9999){_MM}{_DD}(?:\d{{4}}|\d{{6}})?|(?:{_DD}{_MM}|{_MM}{_DD}){_YEAR}"
 _NAME = r"(?i)(?:^|[\W_]|(?<=[a-z])(?=(?-i:D)))(?:date|datum|fecha|dob|timestamp)(?:$|[\W_])"
 _SERIAL = r"[1-5]\d{4}(?:[.,]\d+)?|1\d{9}(?:\d{3})?"  # a spreadsheet's days, or Unix time
 

@@ -1,10 +1,12 @@
 """Rules on columns that name or number the rows, and so can't be learnt from."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
 from pyncc2._arrays import MISSING, Floats, Ints, distinct_values
+from pyncc2._doubts.copies import fingerprints
 from pyncc2._doubts.inquiry import Inquiry
 from pyncc2._doubts.names import names_rows
 from pyncc2._errors import Flag
@@ -44,32 +46,43 @@ def distinct_texts(inquiry: Inquiry, content: Content) -> Content | None:
 def identifiers(table: Table) -> list[str]:
     """Return the names of the features that name or number the rows."""
     return [
-        c.attribute.name
-        for j, c in enumerate(table.features)
-        if _is_identifier(c, j == 0, len(table.features))
+        column.attribute.name
+        for column in _with_distinct_values(table)
+        if column.attribute.labels or _are_serial_numbers(column, table)
     ]
 
 
-def _is_identifier(column: Column, is_first: bool, n_columns: int) -> bool:
-    name, size = column.attribute.name, column.attribute.size
-    if (size is not None and size < _FEWEST) or column.has_fraction():
-        return False
-    if size is not None:
-        seen = np.bincount(column.values[~column.missing])
-        return bool(np.count_nonzero(seen) >= max(0.9 * seen.sum(), _FEWEST))
-    head = column.values[:50]
-    if len(distinct_values(head[~np.isnan(head)])) < 0.9 * np.count_nonzero(~np.isnan(head)):
-        return False
-    values = column.values[~column.missing]
-    distinct = distinct_values(values)
-    if len(distinct) < max(_FEWEST, 0.98 * len(values)) or (distinct % 1).any():
-        return False
-    if names_rows(name) or _are_too_dense(distinct, len(values) - len(distinct), n_columns):
+def _with_distinct_values(table: Table) -> Iterator[Column]:
+    """Yield the labels and whole numbers that hardly repeat. A row's copies are passed over."""
+    rows = None
+    for column in table.features:
+        head = column.values[:500]
+        if column.has_fraction() or len(distinct_values(head)) < max(_FEWEST, len(head) / 8):
+            continue
+        if rows is None:
+            prints = fingerprints([feature.values for feature in table.features])
+            first = np.sort(np.unique(prints, return_index=True)[1])
+            rows = first if len(table.features) > 2 else np.arange(len(prints))
+        values = column.values[rows][~column.missing[rows]]
+        share = 0.9 if column.attribute.labels else 0.98
+        if (
+            len(distinct_values(values)) >= max(_FEWEST, share * len(values))
+            and not (values % 1).any()
+        ):
+            yield column._replace(values=values)
+
+
+def _are_serial_numbers(column: Column, table: Table) -> bool:
+    name, values, distinct = column.attribute.name, column.values, distinct_values(column.values)
+    if names_rows(name) or _are_too_dense(
+        distinct, len(values) - len(distinct), len(table.features)
+    ):
         return True
-    # Numbers with wide gaps, in the first column: rising, or all with the same many digits.
+    # Numbers with wide gaps: rising, or in the first column and all with the same many digits.
     is_rising = (np.diff(values) > 0).all() and values[0] >= 0
     is_long = distinct[0] >= 1e5 and len(f"{distinct[0]:.0f}") == len(f"{distinct[-1]:.0f}")
-    return is_first and bool(is_rising or is_long) and _is_flat(distinct)
+    is_first = name == table.features[0].attribute.name
+    return bool(is_rising or (is_long and is_first)) and _is_flat(distinct)
 
 
 def _are_too_dense(distinct: Floats, repeats: int, n_columns: int) -> bool:
@@ -92,28 +105,32 @@ def _is_flat(distinct: Floats) -> bool:
 def record_numbers(inquiry: Inquiry, table: Table, draft: Draft) -> Table:
     """Row numbers and record ids are left out, and the first names the rows, as with --id.
 
-    In ARFF they stay, and are a question if they tell the class.
+    In ARFF they stay, and are a question if they tell the class. So are, in any table, other whole
+    numbers that never repeat and that sort the rows into their classes.
     """
-    found = identifiers(table) if len(table.features) > 1 else []
     forced, columns = (
         {draft.names[j] for j in draft.forced},
-        dict(zip(table.schema.names, table.features, strict=True)),
+        {c.attribute.name: c for c in table.features},
     )
-    for name in found:
-        column = columns[name]
-        if inquiry.may_change(name) and name not in forced:
+    for column in _with_distinct_values(table) if len(columns) > 1 else ():
+        name, labels, _ = column.attribute
+        is_identifier = bool(labels) or _are_serial_numbers(column, table)
+        if is_identifier and inquiry.may_change(name) and name not in forced:
             inquiry.leave_out(name, IDENTIFIER)
-        elif column.attribute.labels is None and _tells_class(column.values, table.labels):
+        elif not labels and _tell_class(
+            columns[name].values, table.labels, 0.3 if is_identifier else 0.9
+        ):
             inquiry.ask(
                 name,
-                f"{inquiry.path}: {show(name)} numbers the rows, and their order tells the class.",
+                f"{inquiry.path}: {show(name)} gives each row a number of its own, and their order "
+                "tells the class.",
                 (Flag("--ignore", name), "if it is an identifier"),
                 (Flag("--keep", name), "if it is a measurement"),
                 flatters=True,
             )
-        else:
+        elif is_identifier:
             inquiry.note(f"{inquiry.path}: {show(name)} looks like an identifier.", name)
-    table = table.without([name for name in found if name in inquiry.reasons], draft.cells_of)
+    table = table.without(inquiry.reasons, draft.cells_of)
 
     options = table.origin.options
     named = [
@@ -129,12 +146,15 @@ def record_numbers(inquiry: Inquiry, table: Table, draft: Draft) -> Table:
     return table._replace(origin=origin, ids=draft.given(draft.names.index(named[0])))
 
 
-def _tells_class(numbers: Floats, labels: Ints) -> bool:
-    """Tell whether rows that are neighbours by number share a class far more often than by luck."""
-    labels = labels[np.argsort(numbers)]
+def _tell_class(numbers: Floats, labels: Ints, strength: float) -> bool:
+    """Tell whether neighbours by number share a class. A strength of 0 is luck, and 1 always."""
+    labels = labels[np.unique(numbers, return_index=True)[1]]
     labels = labels[labels != MISSING]
+    if len(labels) < _FEWEST:
+        return False
     chance = float(np.sum((np.bincount(labels) / len(labels)) ** 2))
-    excess = np.mean(labels[1:] == labels[:-1]) - chance
-    return bool(
-        excess > max(0.3 * (1 - chance), 4 * math.sqrt(chance * (1 - chance) / len(labels)))
+    excess, noise = (
+        np.mean(labels[1:] == labels[:-1]) - chance,
+        math.sqrt(chance * (1 - chance) / len(labels)),
     )
+    return bool(excess > max(strength * (1 - chance), 4 * noise))

@@ -5,7 +5,7 @@ import re
 from pyncc2._doubts.inquiry import Flags, Inquiry
 from pyncc2._errors import Flag
 from pyncc2._table.content import Content
-from pyncc2._table.labels import label_key
+from pyncc2._table.labels import label_key, parse_number
 from pyncc2._table.synonyms import value_keys
 from pyncc2._words import listing, plural, show
 
@@ -73,7 +73,7 @@ _NO_ANSWER = [
     "non risponde",
     "onbekend",
 ]
-_NO_CLASS_CODE = r"-?99+|-9"
+_CODE_AMONG_LABELS = r"-?99+|-9|-?(?:88|77)[87]*|-?9+[78]"
 _TICKED = "[1-9][0-9]?(?:,[1-9][0-9]?)?"
 
 
@@ -126,23 +126,29 @@ def means_no_answer(label: str) -> bool:
 
 
 def gap_markers_among_labels(inquiry: Inquiry, content: Content) -> Content:
-    """A program's mark for a gap among labels is a question, and so is "unknown" as a class."""
+    """A mark such as NULL or -99 among labels is a question, and so is "unknown" as a class."""
     if inquiry.declared or not (content.is_class or content.words):
         return content
     cells, name = content.spelled, content.name
     if len(cells.counts) > 1000:
         return content
     found = [text for text in cells.counts if len(text) < 30 and re.fullmatch(_MARKER, text)]
+    numbers = {text: number for text in cells.counts if (number := parse_number(text)) is not None}
+    codes = [text for text in numbers if re.fullmatch(_CODE_AMONG_LABELS, text) or text == "9"]
+    if len(cells.counts) - len(codes) >= 2 and all(
+        abs(numbers[t]) <= 4 for t in numbers.keys() - codes
+    ):
+        found += codes
     if content.is_class:
-        found += [t for t in cells.counts if means_no_answer(t) or re.fullmatch(_NO_CLASS_CODE, t)]
-        found = found if len(cells.counts) - len(found) >= 2 else []
+        unknown = list(filter(means_no_answer, cells.counts))
+        found += unknown if len(cells.counts) - len(unknown) >= 2 else []
     elif _has_stray_words(content):
         return content  # the next rules ask
     elif unknown := [text for text in cells.counts if text in ("UNK", "ASKU", "NASK", "missing")]:
         inquiry.note(
             f"{inquiry.path}: {listing(unknown)} is read as a value of {show(name)}.", name
         )
-    if found:
+    if found := list(dict.fromkeys(found)):
         rows = plural(sum(cells.counts[text] for text in found), "row")
         what = f"the class {show(name)}" if content.is_class else show(name)
         seen = f"{cells.first(found)[0]}: {what} has {listing(found)} in {rows}."

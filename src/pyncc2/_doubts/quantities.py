@@ -91,7 +91,9 @@ def _are_labels(content: Content, split: dict[str, tuple[str, str]]) -> bool:
     if n_values <= 2 * n_others + 2 or len(kinds) > 6 or kinds <= {"st", "nd", "rd", "th"}:
         return True
     is_joined = not any(" " in word for word in split)
-    are_suffixes = is_joined and all(len(kind) == 1 or kind[1:].isdigit() for kind in kinds)
+    are_suffixes = is_joined and all(
+        re.fullmatch("[A-Z][0-9]*|[a-z][0-9]+", unit) for _, unit in split.values()
+    )
     is_mixed = len(kinds) > 1 or n_plain > 0
     return is_mixed and (n_values <= 2 * len(kinds) + 4 or are_suffixes)
 
@@ -150,7 +152,7 @@ def per_cent(inquiry: Inquiry, content: Content) -> Content:
     if bare.any() and _has_one_unit(inquiry, name):
         before = content.adjust or (lambda x: x)
         content.adjust = lambda x: before(np.where(bare, x / 100, x))
-    elif bare.any():
+    elif bare.any() and not inquiry.has_asked(name):
         text = content.spelled.texts[int(bare.argmax())]
         inquiry.ask(
             name,

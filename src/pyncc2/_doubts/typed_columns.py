@@ -1,5 +1,6 @@
 """Rules on the typed columns of a training table."""
 
+import math
 import re
 
 import numpy as np
@@ -17,7 +18,7 @@ _FEW_CODES = 6
 _ROWS_TO_JUDGE_BY = 6
 _ROWS_FOR_A_LEAK = 20
 _HIGH_CODE = r"9|9+[6-9]|9{2,}\.9+|8{2,}|7{2,}|6{3,}"
-_LOW_CODE = r"-(?:[1-9]|9+[6-9]|9{2,}\.9+|8{2,}|7{2,}|6{2,})"
+_LOW_CODE = r"-(?:[1-9]|9+[6-9]|9{2,}\.[0-9]+|8{2,}|7{2,}|6{2,})"
 
 
 def repeating_forms(inquiry: Inquiry, table: Table, draft: Draft) -> Table | None:
@@ -77,6 +78,9 @@ def _far_codes(values: Floats) -> list[float]:
     if not (low < 0 and is_code(low)) and not (high > 0 and is_code(high)):
         return []
     distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
+
+    if len(distinct) == 2 and set(distinct.tolist()) & {0, 1}:  # a tick, or a code for none
+        return [code for code in distinct.tolist() if abs(code) > 9 and is_code(code)]
 
     def are_enough(start: int, stop: int) -> bool:
         return stop - start > 1 and counts[start:stop].sum() >= _ROWS_TO_JUDGE_BY
@@ -168,7 +172,8 @@ def class_under_other_names(inquiry: Inquiry, table: Table, _: Draft) -> None:
         wrong = n_rows - int(counts.max(axis=1).sum()) if n_rows else 0
         is_one_to_one = n_rows - counts.max(axis=0, initial=0).sum() <= n_rows / 50
         is_sure = is_one_to_one or not (wrong or inquiry.declared or minority < 15)
-        if is_sure and n_rows >= _ROWS_FOR_A_LEAK and minority >= 5 and wrong <= minority / 30:
+        is_beyond_luck = math.comb(n_rows, min(minority, 10)) > 1000 * len(table.features)
+        if is_sure and is_beyond_luck and n_rows >= _ROWS_FOR_A_LEAK and wrong <= minority / 30:
             inquiry.ask(
                 name,
                 f"{inquiry.path}: {show(name)} gives away the class "
