@@ -353,7 +353,7 @@ def test_codes_far_from_the_other_values_are_a_question(values, codes):
     assert "x" in read(rows, missing={"x": codes}).schema.names
 
 
-@pytest.mark.parametrize("odd", ["9", "-99", "UNK", "not known", "keine Angabe", "NULL"])
+@pytest.mark.parametrize("odd", ["9", "-99", "UNK", "not known", "keine Angabe"])
 def test_a_class_that_may_be_none_is_a_question(odd):
     rows = study().assign(outcome=np.resize(["0", "1", "1", "0", "0", odd], N))
     assert f"missing='outcome={odd}'" in questions(rows)

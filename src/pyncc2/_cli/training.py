@@ -16,8 +16,6 @@ from pyncc2._table.read_options import reading_for, refuse_idle
 from pyncc2._table.roles import Request, find_columns
 from pyncc2._table.table import Table
 
-__all__ = ["Pair", "reading_for", "with_declarations"]
-
 
 class Pair:
     """TRAIN, read with its declarations, and the file of rows to classify."""

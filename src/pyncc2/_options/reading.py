@@ -71,4 +71,6 @@ class ReadOptions(NamedTuple):
     overlap: Annotated[str | None, Option(
         TESTING, "drop|keep", one_of("drop", "keep"), "whether to score the testing rows, or "
         "groups, that training has had (default: ask)", '"drop" or "keep"')] = None
+    code_page: str | None = None
+    """The encoding that a model was fitted with. Detection tries it in place of Windows-1252."""
 # fmt: on

@@ -24,7 +24,7 @@ def reading_for(schema: Schema, given: ReadOptions) -> ReadOptions:
     if changes:
         raise needs_the_rows(changes[0], ", or fit again")
     added = ("nominal", "missing", "not_missing", "same_unit", "keep")
-    replaced = ("exact_labels", "decimal", "encoding", "id", "group", "as_is")
+    replaced = ("exact_labels", "decimal", "encoding", "code_page", "id", "group", "as_is")
     merged: dict[str, Any] = {n: getattr(given, n) or getattr(stored, n) for n in replaced}
     merged |= {n: tuple(dict.fromkeys(getattr(stored, n) + getattr(given, n))) for n in added}
     return given._replace(**merged)
