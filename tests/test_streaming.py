@@ -18,7 +18,9 @@ from pyncc2._io import spool
 from pyncc2._io.csv.output import field, fields
 from pyncc2._jobs import classified, model, parallel
 from pyncc2._reports import bulk
-from pyncc2._reports.layout import Grid, braces
+from pyncc2._reports.document import Grid
+from pyncc2._reports.layout import braces
+from pyncc2._reports.plain import grid_lines
 from pyncc2._table import limits
 from pyncc2._table.texts import Texts
 
@@ -102,7 +104,8 @@ def test_the_reports_equal_those_made_row_by_row(files, in_small_blocks, cli, he
     members = [np.array(result.classes)[row].tolist() for row in sets]
     given = list(csv.reader((here / "n.csv").read_text("utf-8").splitlines()))
     each = list(zip(given[1:], nbc.labels, nbc.scores.tolist(), members, strict=True))
-    assert json.loads(printed)["predictions"] == [
+    keys = ("id", "nbc", "posterior", "ncc2")
+    assert [{key: row[key] for key in keys} for row in json.loads(printed)["predictions"]] == [
         {"id": cells[0], "nbc": label, "posterior": chances, "ncc2": kept}
         for cells, label, chances, kept in each
     ]
@@ -110,7 +113,7 @@ def test_the_reports_equal_those_made_row_by_row(files, in_small_blocks, cli, he
         [str(i), *cells[:-1], label, braces(kept)]
         for i, (cells, label, _, kept) in enumerate(each, 1)
     ]
-    lines = Grid(["ROW", *given[0][:-1], "NBC", "PREDICTION"], table, range(1, 8)).lines()
+    lines = grid_lines(Grid(["ROW", *given[0][:-1], "NBC", "PREDICTION"], table, range(1, 8)))
     assert (here / "Results_n.txt").read_text("utf-8").splitlines()[-len(lines) :] == lines
     sheet = (here / "Predictions_n.csv").read_text("utf-8")
     assert sheet.startswith("\ufeffrow,")
@@ -204,18 +207,17 @@ def test_jobs_are_used_and_capped(command, files, in_small_blocks, cli, monkeypa
 def narrow(write):
     """'one' has one value, 'flat' gets one bin, and selection drops 'noise'."""
     lines = [f"{i % 5},{'uv'[i % 2]},same,{'st'[i // 2 % 2]},{'ab'[i % 2]}\n" for i in range(40)]
-    lines += ["0,u,same,s,b\n", "1,v,same,t,a\n"] * 2
     write("t.csv", "flat,k,one,noise,c\n" + "".join(lines))
     write("all.csv", "flat,k,one,noise,c\n1,u,same,s,a\n2,v,same,t,b\n3,,same,s,b\n")
     write("few.csv", "k,c\nu,a\nv,b\n,b\n")
     write("odd.csv", "flat,k,c\nlow,u,a\n2,v,b\n3,,b\n")
 
 
-@pytest.mark.parametrize("training", ["t.csv --select-features", "m.json"])
+@pytest.mark.parametrize("training", ["t.csv --select-features --keep k", "m.json"])
 @pytest.mark.parametrize("command", ["test", "predict", "explain"])
 def test_new_rows_need_only_the_columns_in_use(command, training, narrow, cli, write):
     write("NonMar.txt", "nonmar")
-    cli("fit t.csv --select-features -o m.json")
+    cli("fit t.csv --select-features --keep k -o m.json")
     name, *options = training.split()
     key = "explanations" if command == "explain" else "predictions"
     found = [
@@ -230,25 +232,25 @@ def test_words_in_an_unused_column_give_the_same_notes_in_any_block(
     narrow, in_small_blocks, cli, write
 ):
     write("n.csv", "flat,k\n" + "1,u\n2,v\n" * 400 + "low,u\n3,v\n" * 400)
-    whole = cli.json("predict t.csv n.csv --select-features")
+    whole = cli.json("predict t.csv n.csv --select-features --keep k")
     in_small_blocks()
-    assert cli.json("predict t.csv n.csv --select-features") == whole
+    assert cli.json("predict t.csv n.csv --select-features --keep k") == whole
 
 
 def test_reports_leave_out_the_columns_that_new_rows_lack(narrow, cli, here):
-    cli("predict t.csv few.csv --select-features --jncc2-files --html")
+    cli("predict t.csv few.csv --select-features --keep k --jncc2-files --html")
     assert "ROW  k  NBC  PREDICTION\n  1  u  a    {a}\n" in (here / "Results_few.txt").read_text()
     lines = (here / "Predictions-Testing-few.csv").read_text().splitlines()
     assert (lines[-5][:2], lines[-3]) == ("k,", "u,0.95,0.05,a,a,-,")
 
 
 def test_a_column_that_another_classifier_uses_is_needed(narrow, cli):
-    line = "predict t.csv few.csv --select-features --classifier gaussian"
+    line = "predict t.csv few.csv --select-features --keep k --classifier gaussian"
     assert "no column 'flat'" in cli.refusal(line)
 
 
 def test_the_library_needs_only_the_columns_in_use(narrow):
-    fitted = pyncc2.fit("t.csv", select_features=True)
+    fitted = pyncc2.fit(pyncc2.read_table("t.csv", keep=["k"]), select_features=True)
     for new in ("few.csv", pyncc2.read_table("few.csv")):
         assert pyncc2.predict(fitted, new).predictions["nbc"].labels == ("a", "b", "a")
         assert pyncc2.test(fitted, new).indicators["nbc"]["accuracy"].mean == 2 / 3

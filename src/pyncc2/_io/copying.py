@@ -20,6 +20,7 @@ from pyncc2._table.gaps import MissingOption, MissingTokens
 from pyncc2._table.labels import Matcher, parse_number
 from pyncc2._table.numbers import is_number
 from pyncc2._table.raw import RawColumn, RawTable, cell_text
+from pyncc2._table.read_options import refuse_idle
 from pyncc2._table.roles import Request
 from pyncc2._table.texts import Texts
 from pyncc2._words import show
@@ -34,6 +35,7 @@ class Copier:
         request = Request(options, keep_cells=True, to_copy=True)
         (raw,) = read_raw(file, request, whole=True)
         self.table = table = Checker(request).table(raw)
+        refuse_idle(str(file), options, [table.idle])
         assert table.cells is not None
         self._keys, self._encoding = (options.id, options.group), options.encoding
         self._names = list(table.cells.names)

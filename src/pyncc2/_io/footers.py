@@ -9,9 +9,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from pyncc2._arrays import Floats, Ints
+from pyncc2._io.gathering import first_mark
 from pyncc2._table.gaps import AMONG_NUMBERS, USUAL
 from pyncc2._table.labels import label_key
-from pyncc2._table.numbers import is_number, marks_shown, read_number
+from pyncc2._table.numbers import is_number, read_number
 from pyncc2._table.raw import RawColumn, RawTable, cell_text
 from pyncc2._table.roles import Request
 from pyncc2._words import plural, show
@@ -55,17 +56,29 @@ class _Usual:
     """What a column's cells are like, by those near the table's end."""
 
     def __init__(self, column: RawColumn, labels: Sequence[str]) -> None:
-        self._column = column
-        rows = range(len(column.texts))[-2 * MOST_NOTES :]
-        cells = [cell for row in rows if (cell := _cell(column, row))]
-        self._labels = {label_key(text) for text, count in Counter(cells).items() if count > 1}
-        self._labels |= set(map(label_key, labels))
-        self.is_numeric = not labels and 2 * sum(map(is_number, cells)) > len(cells)
-        self.is_prose = sum(bool(_PROSE.search(cell)) for cell in cells) > max(1, len(cells) / 2)
+        self._column, self._known = column, labels
+
+    @functools.cached_property
+    def _cells(self) -> list[str]:
+        rows = range(len(self._column.texts))[-2 * MOST_NOTES :]
+        return [cell for row in rows if (cell := _cell(self._column, row))]
+
+    @functools.cached_property
+    def _labels(self) -> set[str]:
+        recurring = (text for text, count in Counter(self._cells).items() if count > 1)
+        return set(map(label_key, [*recurring, *self._known]))
+
+    def is_numeric(self) -> bool:
+        """Tell whether most cells are numbers."""
+        return not self._known and 2 * sum(map(is_number, self._cells)) > len(self._cells)
+
+    def is_prose(self) -> bool:
+        """Tell whether most cells read like notes."""
+        return sum(bool(_PROSE.search(cell)) for cell in self._cells) > max(1, len(self._cells) / 2)
 
     def has_label(self, text: str) -> bool:
         """Tell whether a text is a word that other rows have too."""
-        return label_key(text) in self._labels and not is_number(text)
+        return not is_number(text) and label_key(text) in self._labels
 
     def fits(self, text: str) -> bool:
         """Tell whether a text looks like data."""
@@ -74,7 +87,7 @@ class _Usual:
     @functools.cached_property
     def mark(self) -> str:
         """The decimal mark."""
-        return next(iter(marks_shown(self._column.texts.distinct[:MOST_NOTES])), ".")
+        return first_mark(self._column.texts.distinct[:MOST_NOTES]) or "."
 
     @functools.cached_property
     def numbers(self) -> Floats:
@@ -157,11 +170,11 @@ class _Rows:
         usual = self._usual(j)
         if is_number(text) or not re.search(r"[^\W\d]", text):
             return False
-        if _PROSE.search(text) and not usual.is_prose and not usual.has_label(text):
+        if _PROSE.search(text) and not usual.is_prose() and not usual.has_label(text):
             is_short = apart and self._width - 1 not in filled
             if is_short or text.endswith((":", "=")):
                 return True
-        elif usual.has_label(text) or self._width < 3 or not (apart or usual.is_numeric):
+        elif usual.has_label(text) or self._width < 3 or not (apart or usual.is_numeric()):
             return False
         return not any(self._usual(k).fits(cell) for k, cell in rest)
 
@@ -174,7 +187,7 @@ class _Rows:
 
     def _is_surely_summary(self, row: int) -> bool:
         j, text = next(iter(self._filled(row).items()))
-        return bool(_TOTAL.fullmatch(text)) or self._usual(j).is_numeric or self._is_apart(row)
+        return bool(_TOTAL.fullmatch(text)) or self._usual(j).is_numeric() or self._is_apart(row)
 
     def _adds_up(self, row: int, choices: list[Ints], *, is_named: bool) -> bool:
         """Tell whether most of a row's numbers are the sums of one choice of other rows."""

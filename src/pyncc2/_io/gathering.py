@@ -1,9 +1,10 @@
 """Turning the rows of a text file into raw columns: all at once, or a block of rows at a time."""
 
+import contextlib
 import itertools
 import operator
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +20,8 @@ Row = tuple[int, list[str]]
 """A row's line, and its cells."""
 
 _BATCH_ROWS = 250  # so few stay in the processor's cache
-_MANY_TEXTS = 100
+_MANY_FRACTIONS = 100
+_MANY_WHOLE_NUMBERS = 5000
 _AS_NAN = dict.fromkeys(USUAL | AMONG_NUMBERS, "nan")
 
 
@@ -52,6 +54,11 @@ def gather(
         yield Gathered(np.array(lines), [columns.pop().column() for _ in may_be_numeric], True)
 
 
+def first_mark(texts: Iterable[str]) -> str:
+    """Return the first decimal mark that a text leaves in no doubt, or ""."""
+    return next((mark for text in texts for mark in marks_shown([text])), "")
+
+
 class _Parsed(NamedTuple):
     """Cells that were read as numbers."""
 
@@ -77,11 +84,9 @@ class _Cells:
         self._count = 0
 
     def add(self, cells: Sequence[str]) -> None:
-        is_varied = self._may_be_numeric and len(self._code) > _MANY_TEXTS
-        if is_varied and (parsed := self._parse(cells)):
+        if parsed := self._parse(cells):
             codes = np.full(len(cells), MISSING, np.int32)
-            rest = np.flatnonzero(~np.isfinite(parsed.numbers)).tolist()
-            if rest:
+            if rest := (~np.isfinite(parsed.numbers)).nonzero()[0].tolist():
                 codes[rest], parsed.numbers[rest] = [self._code[cells[i]] for i in rest], np.nan
             self._parsed[self._count] = parsed
         else:
@@ -90,19 +95,22 @@ class _Cells:
         self._count += len(cells)
 
     def _parse(self, cells: Sequence[str]) -> _Parsed | None:
-        """Return the cells' numbers, if all are gaps or numbers with no doubt about their mark."""
+        """Return the numbers of a varied column's cells, if all are gaps or plain numbers."""
+        if not self._may_be_numeric or len(self._code) <= _MANY_FRACTIONS:
+            return None
         if self._mark is None:
-            self._mark = next((mark for text in self._code for mark in marks_shown([text])), "")
+            self._mark = first_mark(self._code)
+        if not self._mark and len(self._code) <= _MANY_WHOLE_NUMBERS:
+            return None
         joined = "\0".join(cells)
-        if not joined.isascii() or any(sign in joined for sign in "_" + MARKS.get(self._mark, ".")):
+        if not joined.isascii() or "_" in joined or MARKS.get(self._mark, ".") in joined:
             return None
         if self._mark == ",":
             cells = joined.replace(",", ".").split("\0")
-        try:
-            numbers = map(float, map(_AS_NAN.get, cells, cells))
-            return _Parsed(np.fromiter(numbers, float, len(cells)), joined)
-        except ValueError:
-            return None
+        for texts in (cells, map(_AS_NAN.get, cells, cells)):
+            with contextlib.suppress(ValueError):
+                return _Parsed(np.fromiter(map(float, texts), float, len(cells)), joined)
+        return None
 
     def column(self) -> RawColumn:
         texts = Texts(list(self._code), np.concatenate(self._codes))

@@ -234,7 +234,4 @@ class Skipped:
 
 def is_empty(row: list[Any]) -> bool:
     """Tell whether a row has nothing but white space."""
-    for cell in row:  # noqa: SIM110 - a generator would take longer than the first cell does
-        if not isinstance(cell, str) or cell.strip():
-            return False
-    return True
+    return all(isinstance(cell, str) and not cell.strip() for cell in row)

@@ -25,9 +25,6 @@ class RawColumn(NamedTuple):
     """NaN where the cell is no number."""
     spell: Callable[[], Texts] | None = None
     """Gives the numbers too as text. A column with ``numbers`` has it."""
-    mark: str | None = None
-    """The decimal mark that was assumed, if the numbers were parsed from text. ``texts`` then
-    keeps a cell of each way in which the mark is used, by which the assumption is judged."""
     kind: Kind | None = None
     """What the source says that the column holds."""
     labels: tuple[str, ...] | None = None

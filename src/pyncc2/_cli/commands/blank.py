@@ -10,7 +10,8 @@ from pyncc2._cli.outputs import Outputs
 from pyncc2._errors import OptionError
 from pyncc2._io.copying import Copier
 from pyncc2._jobs.editing import cells_to_blank
-from pyncc2._reports.layout import Grid
+from pyncc2._reports.document import Grid
+from pyncc2._reports.plain import grid_lines
 
 EXAMPLES = """\
   pyncc2 blank vote.arff --share 0.1           writes vote-blanked.arff
@@ -48,4 +49,6 @@ def execute(options: Namespace) -> None:
 
     counts = {name: int(marked.sum()) for name, marked in blanks.items()}
     grid = Grid(["feature", "blanked"], [[name, str(count)] for name, count in counts.items()])
-    outputs.finish(copier.notices, grid.lines, lambda: {"blanked": counts, "files": [str(path)]})
+    outputs.finish(
+        copier.notices, lambda: grid_lines(grid), lambda: {"blanked": counts, "files": [str(path)]}
+    )

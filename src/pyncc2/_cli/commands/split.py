@@ -9,7 +9,8 @@ from pyncc2._cli.inputs import Inputs
 from pyncc2._cli.outputs import Outputs
 from pyncc2._io.copying import Copier
 from pyncc2._jobs.editing import split_rows
-from pyncc2._reports.layout import Grid
+from pyncc2._reports.document import Grid
+from pyncc2._reports.plain import grid_lines
 
 EXAMPLES = """\
   pyncc2 split vote.arff           writes vote-training.arff and vote-testing.arff
@@ -47,6 +48,5 @@ def execute(options: Namespace) -> None:
     lines = [[label, str(a), str(b)] for label, a, b in zip(labels, *counts, strict=True) if a + b]
     lines.append(["(all)", str(len(training)), str(len(testing))])
     document = {"training": len(training), "testing": len(testing), "files": list(map(str, texts))}
-    outputs.finish(
-        copier.notices, Grid(["class", "training", "testing"], lines).lines, lambda: document
-    )
+    grid = Grid(["class", "training", "testing"], lines)
+    outputs.finish(copier.notices, lambda: grid_lines(grid), lambda: document)

@@ -124,7 +124,9 @@ class _Body:
         """Yield the rows that hold data, each as wide as the header."""
         header, width = self._header, len(self._header.cells)
         blank_lines: list[int] = []
-        for line, cells, end in itertools.dropwhile(lambda r: r[0] <= header.end, records):
+        for line, cells, end in records:
+            if line <= header.end:
+                continue
             if not cells:
                 if width == 1:  # where a blank line between rows is an empty cell
                     blank_lines.append(line)
@@ -133,7 +135,8 @@ class _Body:
                 self.skipped.skips(blank_lines.pop(0), [""])
             if end > line:
                 self._check_quote(cells, line, end)
-            if not self.skipped.skips(line, cells):
+            may_skip = not cells[0].strip() or cells[0] == header.cells[0]
+            if not (may_skip and self.skipped.skips(line, cells)):
                 yield line, cells if len(cells) == width else self._fitted(cells, line)
 
     def refuse_misfits(self, lines: set[int]) -> None:
