@@ -78,8 +78,14 @@ def read_raw(path: str | os.PathLike[str], request: Request, *, whole: bool) -> 
     with opened(path) as file:
         name = os.fspath(path)
         if (kind := _binary_kind(first_bytes(file))) is None:
-            encoding, progress = request.options.encoding, request.progress
-            text = TextFile(file, name, encoding=encoding, whole=whole, progress=progress)
+            text = TextFile(
+                file,
+                name,
+                encoding=request.options.encoding,
+                code_page=request.options.code_page,
+                whole=whole,
+                progress=request.progress,
+            )
             yield from _read_text(text, request, whole=whole)
         else:
             limits.check_bytes(name, os.fstat(file.fileno()).st_size)

@@ -60,7 +60,8 @@ _DATES: dict[str, dict[str, _Scale]] = {
 
 def read_statistics(kind: str, file: IO[bytes], path: str, request: Request) -> RawTable:
     """Read a file with its value labels. The codes that it declares missing become gaps."""
-    data, about, value_labels, weight = _load(kind, file.read(), path, request.options.encoding)
+    encoding = request.options.encoding or request.options.code_page
+    data, about, value_labels, weight = _load(kind, file.read(), path, encoding)
     like = request.like
     expected = [*like.features, like.target] if like else []
     matcher = Matcher([attribute.name for attribute in expected])

@@ -69,7 +69,8 @@ def read_text(path: str | os.PathLike[str], encoding: str | None = None) -> str:
 class TextFile:
     """The text of a plain or gzipped file. Each pass starts from the top, and holds little of it.
 
-    A file that is wanted ``whole`` is first measured against the limits.
+    A file that is wanted ``whole`` is first measured against the limits. ``encoding`` is obeyed.
+    ``code_page``, which a saved model remembers, only takes the place of Windows-1252.
     """
 
     def __init__(
@@ -78,6 +79,7 @@ class TextFile:
         path: str,
         *,
         encoding: str | None,
+        code_page: str | None = None,
         whole: bool = True,
         progress: Callable[[int, int], None] | None = None,
     ) -> None:
@@ -91,6 +93,9 @@ class TextFile:
             self.start = data.read(128)
             """The first bytes, once unpacked."""
         self._encoding = codec_name(encoding) if encoding else None
+        self._code_page = code_page and codec_name(code_page)
+        if (self._code_page or "").startswith(("utf-16-", "utf-32", "iso2022", "hz")):
+            self._encoding = self._encoding or self._code_page  # whose bytes can pass for UTF-8
 
     def head(self) -> str:
         """Return the first few hundred lines."""
@@ -175,11 +180,11 @@ class TextFile:
             sample,
             steps=1,
             chunk_size=0,
-            cp_isolation=["utf_8", "utf_16", "cp1252"],
+            cp_isolation=["utf_8", "utf_16", self._code_page or "cp1252"],
             preemptive_behaviour=False,
         ).best()
         if match is None:
-            raise self._not_text("UTF-8, UTF-16 or Windows-1252")
+            raise self._not_text(f"UTF-8, UTF-16 or {self._code_page or 'Windows-1252'}")
         if match.encoding == "utf_16":
             self.notices.append(Aside(f"{self.path}: read as UTF-16."))
         elif match.encoding == "cp1252" and (word := re.search(_ACCENTED_WORD, str(match))):
