@@ -378,12 +378,12 @@ def test_a_classifier_of_sets_alone_gets_no_accuracy_and_no_scores(monkeypatch):
 
 
 class Fragile(GaussianNB):
-    """It fails in its third fit, when earlier folds have been scored."""
+    """It fails from its third fit on, when earlier folds have been scored."""
 
     fits = itertools.count(1)
 
     def fit(self, X, y):
-        if next(self.fits) == 3:
+        if next(self.fits) >= 3:
             raise ZeroDivisionError("out of luck")
         return super().fit(X, y)
 

@@ -96,7 +96,14 @@ class Truth:
 
     def indicator(self, values: Values) -> Interval:
         """Return the mean of the folds' means, as in JNCC2. Groups and subgroups pool the rows."""
-        return self._share(values, self._fold_weights, None, False)
+        if self.sampling.groups is not None or not self._is_whole:
+            return self.share(values, weighted=False)
+        weights, rows = self._fold_weights, len(values)
+        mean = min(1.0, float(np.einsum("i,i", weights, values)))
+        if values.dtype == bool:
+            return Interval(mean, *wilson(mean, rows), rows)
+        variance = self.sampling.variance(weights * (values - mean))
+        return Interval(mean, *self.sampling.bounded(mean, variance, 1 / rows), rows)
 
     def class_shares(self, values: Bools) -> list[Interval]:
         """Return the share in each class's rows."""
@@ -120,9 +127,9 @@ class Truth:
 
     @cached_property
     def _fold_weights(self) -> Floats:
-        if self.sampling.groups is not None or not self._is_whole:
-            return np.ones(len(self.labels))
-        weights: Floats = 1 / np.bincount(self.fold)[self.fold]
+        """Each row's part in a mean of the folds' means."""
+        sizes = np.bincount(self.fold)
+        weights: Floats = (1 / (sizes.clip(1) * np.count_nonzero(sizes)))[self.fold]
         return weights
 
     def _share(

@@ -62,7 +62,7 @@ class Scored:
     def holds(self) -> Bools:
         """Whether each set holds the true class."""
         assert self.answer.sets is not None
-        return self.answer.sets[np.arange(len(self.labels)), self.labels]
+        return self.answer.sets.take(np.arange(len(self.labels)) * self.n_classes + self.labels)
 
     @cached_property
     def is_settled(self) -> Bools:
@@ -75,8 +75,8 @@ class Scored:
 
     def utility(self, for_a_pair: float) -> Floats:
         """Return each set's u65 or u80: what it scores if a right pair scores ``for_a_pair``."""
-        by_size = utility(1 / np.arange(self.n_classes + 1).clip(1), for_a_pair)
-        return by_size[self.size] * self.holds
+        by_size = utility(np.append(0, 1 / np.arange(1, self.n_classes + 1)), for_a_pair)
+        return by_size.take(self.size * self.holds)
 
     @cached_property
     def rejection_curves(self) -> list[Floats]:
@@ -89,8 +89,8 @@ class Scored:
     def mean(self, values: Values, where: Bools | None = None) -> Ratio:
         """Return the mean of the values in each experiment, over all its rows or those marked."""
         if where is None:
-            return Ratio(np.bincount(self.experiment, values), self.rows)
-        return Ratio(*(np.bincount(self.experiment, w) for w in (values * where, where)))
+            return Ratio(self._sums(values), self.rows)
+        return Ratio(self._sums(values * where), self._sums(where))
 
     def class_mean(self, values: Bools) -> Ratio:
         """Return the mean of the values in each experiment and true class."""
@@ -98,6 +98,11 @@ class Scored:
         key = self.experiment * self.n_classes + self.labels
         sums = (np.bincount(key, w, shape[0] * shape[1]).reshape(shape) for w in (values, None))
         return Ratio(*sums)
+
+    def _sums(self, values: Values) -> Floats:
+        """Sum by experiment. As the rows are sorted, this is much faster than ``np.bincount``."""
+        sums: Floats = np.add.reduceat(values, self.rows.cumsum() - self.rows, dtype=float)
+        return sums * (self.rows > 0)
 
 
 def rejection_curve(log_ambiguity: Floats, correct: Bools) -> Floats:

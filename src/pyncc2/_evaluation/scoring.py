@@ -1,7 +1,8 @@
 """Scoring answers by every metric that they allow, and summarising the scores."""
 
 import dataclasses
-from collections.abc import Iterable, Mapping, Sequence, Set
+import math
+from collections.abc import Iterable, Sequence, Set
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,8 @@ from pyncc2._evaluation.tally import Estimate, Tally
 
 CURVE_POINTS = np.linspace(0.02, 1, 50)
 """The shares of rows kept, at which accuracy-rejection curves are given."""
+_Sums = tuple[list[float], list[int]]
+"""For each field of an ``Interval``, its total and the runs that define it."""
 
 
 class Figures(NamedTuple):
@@ -95,16 +98,17 @@ class RunMeans:
     """Figures of whole runs. Each, and each limit, is averaged over the runs that define it."""
 
     def __init__(self) -> None:
-        self._sums: dict[str, Floats] = {}
+        self._sums: dict[str, list[_Sums]] = {}
 
-    def add(self, found: Mapping[str, Interval | Sequence[Interval]]) -> None:
-        """Take in one run's figures. Each is one interval, or one for each class."""
-        for key, intervals in found.items():
-            values = np.array(intervals, float).reshape(-1, len(Interval._fields))
-            defined = np.isfinite(values)
-            self._sums[key] = self._sums.get(key, 0) + np.array(
-                [np.where(defined, values, 0), defined]
-            )
+    def add(self, key: str, *intervals: Interval) -> None:
+        """Take in one run's figure: one interval, or one for each class."""
+        if key not in self._sums:
+            self._sums[key] = [([0.0] * 4, [0] * 4) for _ in intervals]
+        for (totals, counts), interval in zip(self._sums[key], intervals, strict=True):
+            for field, value in enumerate(interval):
+                if math.isfinite(value):
+                    totals[field] += value
+                    counts[field] += 1
 
     def score(self, rows: Pooled, metrics: Iterable[Metric], fewest: int = 0) -> None:
         """Score one run. A figure with under ``fewest`` rows behind it is left undefined."""
@@ -114,20 +118,20 @@ class RunMeans:
             assert metric.by_run is not None
             found = metric.by_run(rows)
             behind = min(found.rows, rarer_side) if metric.needs_both_sides else found.rows
-            self.add({metric.key: found if behind >= fewest else Interval(rows=found.rows)})
+            self.add(metric.key, found if behind >= fewest else Interval(rows=found.rows))
 
     def score_classes(self, rows: Pooled, has: Set[str]) -> None:
         """Score each class of one run."""
         if "label" in has:
-            self.add({"class_recall": rows.truth.class_shares(rows.correct)})
+            self.add("class_recall", *rows.truth.class_shares(rows.correct))
         if "sets" in has:
-            self.add({"class_coverage": rows.truth.class_shares(rows.holds)})
+            self.add("class_coverage", *rows.truth.class_shares(rows.holds))
 
     def by_class(self, key: str) -> tuple[Estimate, ...] | None:
         """Return a figure for each class, if it was scored."""
         if key not in self._sums:
             return None
-        return tuple(map(_estimate, *self._sums[key].tolist()))
+        return tuple(_estimate(*sums) for sums in self._sums[key])
 
     def indicators(self, keys: Iterable[str] | None = None) -> dict[str, Estimate]:
         """Return some metrics, or else all that were scored, in the order of their table."""
@@ -165,5 +169,5 @@ def figures_of(
 
 
 def _estimate(totals: Sequence[float], counts: Sequence[float]) -> Estimate:
-    mean, low, high, _ = (t / n if n else None for t, n in zip(totals, counts, strict=True))
+    mean, low, high, _ = (float(t) / n if n else None for t, n in zip(totals, counts, strict=True))
     return Estimate(mean, None, int(totals[-1]), low, high, pooled=mean)

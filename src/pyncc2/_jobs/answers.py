@@ -90,7 +90,8 @@ class Panel:
     @property
     def failures(self) -> dict[str, str]:
         """The first message of each classifier that failed."""
-        found = ((c.name, self.tally.summed(f"failures of {c.name}")) for c in self.learners)
+        originals = (learner.name for learner in self.learners if not learner.leans_on)
+        found = ((name, self.tally.summed(f"failures of {name}")) for name in originals)
         return {name: next(iter(messages)) for name, messages in found if messages}
 
     def survivors(self) -> list[Learner[Any]]:
@@ -248,13 +249,13 @@ class Panel:
         leader = pooled[self._leader.name]
         for rival in self.learners:
             if rival.has_own_posteriors and rival is not self._leader:
-                found = {key: less(leader, pooled[rival.name]) for key, less in DIFFERENCES.items()}
-                self._differences[rival.name].add(found)
+                for key, difference in DIFFERENCES.items():
+                    self._differences[rival.name].add(key, difference(leader, pooled[rival.name]))
         for existing in self._scores:
             theirs = pooled[existing.name]
             ours = Pooled(leader.answer.take(existing.places(leader.truth)), theirs.truth)
-            keys = DIFFERENCES if existing.is_probability else ["auc"]
-            self._differences[existing.name].add({k: DIFFERENCES[k](ours, theirs) for k in keys})
+            for key in DIFFERENCES if existing.is_probability else ["auc"]:
+                self._differences[existing.name].add(key, DIFFERENCES[key](ours, theirs))
 
     def _add_subgroups(self, partition: Partition, answers: Answers, whole: Truth) -> None:
         for value, places, truth in partition.parts(whole):
