@@ -330,9 +330,14 @@ def _intervals(result: Outcome) -> Iterator[str]:
         kinds.append(f"Wald intervals for calibration slope and intercept{paired}")
     yield f"The 95% confidence intervals are {'; '.join(kinds)}."
     if run.groups is not None:
-        yield "Their variances come from the groups' totals, with quantiles of Student's t."
+        yield (
+            "Their variances come from the groups' totals, scaled as in a jackknife and no less "
+            "than those of independent rows, with quantiles of Student's t."
+        )
     if run.is_cross_validation:
         yield (
             "They rest on the size of the data and not on the number of runs, and may be too "
             f"narrow, as is usual in cross-validation ({works.NARROW_INTERVALS.cited})."
         )
+        if result.differences:
+            yield "Those of the differences were widened by a fifth, to allow for this."
