@@ -127,9 +127,16 @@ def test_rows_that_are_equal_by_chance_are_no_overlap(width):
 
 def test_other_visits_of_training_patients_are_a_question():
     rows = visits(range(40), shuffle=True).rename(columns={"x": "patient"})
-    with pytest.raises(DataError, match="have a 'patient' that is also in"):
+    with pytest.raises(DataError, match="share their 'patient' with a row of"):
         pyncc2.test(rows[:80], rows[80:])
     assert pyncc2.test(rows[rows.patient < 28], rows[rows.patient >= 28]).indicators
+
+
+def test_a_second_visit_is_told_from_another_patient_with_the_same_number():
+    rows = visits(range(40)).rename(columns={"x": "patient"})
+    with pytest.raises(DataError, match="40 of the 40 testing rows share their 'patient'"):
+        pyncc2.test(rows[::3], rows[1::3])
+    assert pyncc2.test(rows[::3], rows[1::3][::-1].assign(patient=range(40))).indicators
 
 
 def test_a_score_is_no_feature_and_raises_no_doubt():

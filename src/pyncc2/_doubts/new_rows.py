@@ -1,12 +1,10 @@
-"""Rules on rows to classify: are they like the training rows, and are they new?"""
+"""Rules on rows to classify: are they like the training rows?"""
 
-import itertools
 from collections.abc import Collection, Iterator
 
 import numpy as np
 
-from pyncc2._arrays import MISSING, Bools, Ints, Values, is_missing
-from pyncc2._doubts import copies
+from pyncc2._arrays import Ints, is_missing
 from pyncc2._doubts.drift import Drift
 from pyncc2._doubts.inquiry import Flags, Inquiry, Reply
 from pyncc2._doubts.quantities import unit_key
@@ -14,13 +12,12 @@ from pyncc2._doubts.typed_columns import is_code
 from pyncc2._errors import Flag
 from pyncc2._table.align import Aligned
 from pyncc2._table.labels import Matcher, number_label
-from pyncc2._table.table import Column, Schema, Table
+from pyncc2._table.table import Schema, Table
 from pyncc2._table.texts import Texts
 from pyncc2._words import listing, plural, show
 
 _FEWEST = 3
 """Fewer odd rows are marked one by one, and say too little of their column."""
-_LUCK = 1e-5
 _MOST_SHIFTS = 8
 
 
@@ -189,131 +186,3 @@ def shifted(inquiry: Inquiry, arrivals: Arrivals) -> None:
         inquiry.note(f"{inquiry.path}: {show(name)} is unlike the training rows: {found[name]}.")
     if more := names[_MOST_SHIFTS:]:
         inquiry.note(f"{inquiry.path}: also unlike the training rows: {listing(more, len(more))}.")
-
-
-def seen_in_training(inquiry: Inquiry, arrivals: Arrivals) -> None:
-    """Testing rows that are training rows, or belong to training groups, are a question.
-
-    The training file itself runs, and is headed as such. A saved model holds no rows to compare.
-    """
-    training, testing, source = arrivals.training, arrivals.table, arrivals.schema.origin
-    if not arrivals.is_scored:
-        return
-    if arrivals.is_training:
-        inquiry.tell(
-            f"{inquiry.path}: these are the rows that the model learnt from, so the figures say "
-            'nothing of new rows. For that, use "pyncc2 cv".'
-        )
-        return
-    group = source.options.group
-    if training is None:
-        whose = f", or shares a {show(group)} with one" if group else ""
-        inquiry.note(
-            f"{source.path} holds no rows, so no testing row could be checked for being a training "
-            f"row{whose}."
-        )
-        return
-    if group and testing.origin.options.group and testing.groups is None:
-        inquiry.tell(
-            f"{inquiry.path}: there is no column {show(group)}, so the rows are taken to be "
-            "independent, of each other and of the training rows."
-        )
-
-    assert arrivals.aligned.labels is not None
-    has_class = arrivals.aligned.labels != MISSING
-    same_rows, same_group = _training_rows(training, arrivals), np.zeros(len(has_class), bool)
-    if group and training.groups and testing.groups and testing.groups.attribute.name != "copies":
-        same_group = has_class & _in_groups(
-            testing.groups, training.groups, training.labels != MISSING
-        )
-    arrivals.seen = np.flatnonzero(same_rows | same_group)
-    if not (count := len(arrivals.seen)):
-        return
-    what = f"have a {show(group or '')} that is also" if same_group.any() else "are also"
-    seen = (
-        f"{testing.place(arrivals.seen[0])}: {count:,} of the "
-        f"{plural(int(has_class.sum()), 'testing row')} "
-        f"{what} in {source.path}, which flatters the figures."
-    )
-    if inquiry.options.overlap == "drop":
-        inquiry.tell(
-            f"{inquiry.path}: left {plural(count, 'row')} that training has had out of the figures."
-        )
-    elif inquiry.options.overlap == "keep" or inquiry.is_kept(group if same_group.any() else None):
-        inquiry.note(seen)
-    else:
-        inquiry.ask(
-            None,
-            seen,
-            (Flag("--overlap", "drop"), "to score only the others"),
-            (Flag("--overlap", "keep"), "if they are really other cases"),
-            flatters=True,
-        )
-
-
-def _in_groups(testing: Column, training: Column, learnt: Bools) -> Bools:
-    """Mark the testing rows whose group has a learnt row. A spreadsheet turns 007 into 7."""
-
-    def keys(column: Column) -> list[str]:
-        return [t.lstrip("0") if t.isdigit() else t for t in column.attribute.labels or ()]
-
-    known = (
-        set(keys(training))
-        if learnt.all()
-        else {*np.array(keys(training))[training.values[learnt]]}
-    )
-    return np.array([*(key in known for key in keys(testing)), False])[testing.values]
-
-
-def _training_rows(training: Table, arrivals: Arrivals) -> Bools:
-    """Mark the testing rows that equal a training row, if there are far more than by chance.
-
-    Chance is told by how often the training rows equal each other.
-    """
-    aligned = arrivals.aligned
-    assert aligned.labels is not None
-    is_read = [name not in arrivals.unread for name in arrivals.schema.names]
-    learnt, nothing = training.labels != MISSING, np.zeros(len(aligned.labels), bool)
-    old: list[Values] = [c.values[learnt] for c in itertools.compress(training.features, is_read)]
-    old.append(training.labels[learnt])
-    new = [*itertools.compress(aligned.columns, is_read), aligned.labels]
-    old_prints, prints = copies.fingerprints(old), copies.fingerprints(new)
-    distinct, first, counts = np.unique(old_prints, return_index=True, return_counts=True)
-    places = np.minimum(distinct.searchsorted(prints), len(distinct) - 1)
-    is_seen: Bools = distinct[places] == prints
-    if (n_seen := np.count_nonzero(is_seen)) < 2:
-        return nothing
-
-    if training.ids is not None and arrivals.table.ids is not None:
-        records = dict(zip(training.ids[np.flatnonzero(learnt)], old_prints.tolist(), strict=True))
-        pairs = zip(arrivals.table.ids, prints.tolist(), strict=True)
-        agree = np.array([records[key] == row if key in records else -1 for key, row in pairs])
-        # Files that are both numbered from 1 share ids, but then the rows agree only by chance.
-        n_agreeing, by_chance = np.count_nonzero(agree == 1), counts @ counts / len(old_prints) ** 2
-        if n_agreeing >= 9 * np.count_nonzero(agree == 0) and by_chance**n_agreeing < _LUCK:
-            is_record: Bools = agree == 1
-            return is_record if n_agreeing > n_seen / 2 or counts.max() > 1 else is_seen
-
-    from scipy.special import betainc
-
-    n_old, n_new = len(old[-1]), int(np.count_nonzero(aligned.labels != MISSING))
-    n_twins = int(counts[counts > 1].sum())
-    # Both files have their chance of a twin, and twins come in pairs: test the two shares.
-    share = n_new / (n_new + n_old / 2)
-    if betainc(n_seen, n_twins / 2 + 1, share) < _LUCK and n_seen / n_new > 2 * n_twins / n_old:
-        return is_seen
-    # Copies that were made before the split are in the training rows too. They stand alone.
-    once = [values[first] for values in old]
-    alone = copies.stand_alone(once, distinct, places[is_seen])
-    n_classes = len(arrivals.schema.classes)
-    copied = np.bincount(aligned.labels[is_seen][alone], minlength=n_classes)
-    sizes = np.bincount(aligned.labels[aligned.labels != MISSING], minlength=n_classes)
-    luck = np.minimum(copies.twins_by_luck(once), 1).mean() * sizes
-    is_many = (
-        (copied >= np.maximum(5, sizes / 3)) & (copied > 5 * luck) & (2 * copied.sum() > n_seen)
-    )
-    n_distinct = len(np.unique(places[is_seen][alone]))
-    least = max(_FEWEST, 10 * luck.sum(), n_new / (20 if training.origin.declared else 50))
-    is_unheard_of = not n_twins and n_distinct >= least
-    is_found = (is_many.any() or is_unheard_of) and copies.have_room_to_differ(once, n_old)
-    return is_seen if is_found else nothing

@@ -13,6 +13,7 @@ from pyncc2._doubts import (
     identifiers,
     meanings,
     new_rows,
+    overlap,
     quantities,
     repeats,
     structure,
@@ -94,7 +95,7 @@ RULES = (
     OnNewRows(new_rows.mostly_far),
     OnNewRows(new_rows.far_codes),
     OnNewRows(new_rows.shifted),
-    OnNewRows(new_rows.seen_in_training),
+    OnNewRows(overlap.seen_in_training),
 )
 
 
