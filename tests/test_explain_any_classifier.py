@@ -69,3 +69,9 @@ def test_only_values_that_a_count_can_have_are_offered(write):
     (found,) = pyncc2.explain("t.csv", write("n.csv", "count\n?\n"), classifiers="evidence")
     (prospect,) = found.account.prospects
     assert re.findall(r"[\d.]+", " ".join(prospect.answers)) == ["2"]
+
+
+def test_coverage_sets_repeat_no_probability_and_no_tipping_point(cli):
+    cli("fit train.arff --coverage 0.9 -o m.json")
+    printed = cli("explain m.json noclass.arff --row 5").out
+    assert re.search(r"^nbc\+coverage +\{[\w, ]+\}$", printed, re.M)

@@ -32,7 +32,8 @@ def accounts(
     """
     answer, classes = query.answers[learner.name], names.classes
     labels, scores, sets = answer.completed(len(classes), query.assumptions)
-    has_posteriors = "posteriors" in learner.gives
+    has_posteriors = learner.has_own_posteriors
+    has_scores = "scores" in learner.gives and not learner.leans_on
     workings = fitted.workings(learner) if has_posteriors else None
     terms = workings.terms if workings else ()
     added = np.reshape([term.added(query) for term in terms], (-1, *scores.shape))
@@ -56,13 +57,13 @@ def accounts(
             if added[i, row].any()
         )
         account = Account(
-            label=classes[label] if "label" in learner.gives else None,
+            label=classes[label] if learner.has_own_label else None,
             plausible=names.labels(sets[row]),
             posterior=names.by_class(posteriors(scores[row])) if has_posteriors else {},
             rival=None if rival is None else classes[rival],
             base=_finite(workings.base) if workings else (),
             contributions=contributions,
-            scores=_finite(scores[row]) if "scores" in learner.gives else (),
+            scores=_finite(scores[row]) if has_scores else (),
             prospects=tuple(sorted(prospects[row], key=lambda p: (not p.answers, p.low - p.high))),
         )
         first, *rest = _answer(account, learner.name, run)
@@ -146,7 +147,7 @@ def _answer(account: Account, name: str, run: Run) -> Iterator[str]:
             sentence += f" ({percent(chances[positive])} for {positive})"
     yield f"{sentence}."
     if len(account.plausible) > 1:
-        yield f"Its set is {members}."
+        yield f"The classifier's set is {members}."
 
 
 def _at_these_costs(account: Account, log_odds: float) -> str:
