@@ -75,3 +75,19 @@ def test_coverage_sets_repeat_no_probability_and_no_tipping_point(cli):
     cli("fit train.arff --coverage 0.9 -o m.json")
     printed = cli("explain m.json noclass.arff --row 5").out
     assert re.search(r"^nbc\+coverage +\{[\w, ]+\}$", printed, re.M)
+
+
+class Broken:
+    def fit(self, X, y):
+        return self
+
+    def predict(self, X):
+        raise RuntimeError("out of order")
+
+    def get_params(self, deep=True):
+        return {}
+
+
+def test_a_classifier_that_fails_gets_no_made_up_answer(here):
+    with pytest.raises(pyncc2.DataError, match="out of order"):
+        pyncc2.explain("train.arff", "noclass.arff", classifiers={"mine": Broken()})

@@ -151,6 +151,8 @@ def _explanations(
     others: dict[str, list[Account]] = {}
     for learner in fitted.learners():
         name, answer = learner.name, fitted.answer(learner, query)
+        if answer.failure:
+            raise DataError(answer.failure)
         caveats: list[list[str]] = [[] for _ in numbers]
         if learner.has_own_posteriors:
             margins = learner.margins(fitted.others.get(name, fitted.counted), query)
