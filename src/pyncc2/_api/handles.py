@@ -82,7 +82,7 @@ class Table(_Described):
         >>> import pyncc2
         >>> frame = pyncc2.read_table("train.arff").to_frame()
         >>> frame.shape, list(frame["class"].cat.categories)
-        ((29, 17), ['bad', 'good'])
+        ((38, 17), ['bad', 'good'])
         """
         from pyncc2._learners.estimator import frame_of
 
