@@ -12,6 +12,7 @@ import pyncc2
 from pyncc2._store import model_file
 
 VERSION_1 = Path(__file__).parent / "models" / "version-1.json"
+VERSION_3 = VERSION_1.with_name("version-3.json")
 
 
 def holds(new, old):
@@ -22,7 +23,7 @@ def holds(new, old):
         )
     if isinstance(old, list):
         return len(new) == len(old) and all(map(holds, new, old))
-    return new == old
+    return new == (pytest.approx(old) if isinstance(old, float) else old)
 
 
 @pytest.mark.parametrize(
@@ -144,11 +145,14 @@ def test_damaged_models_are_refused(old, new, message, write):
         pyncc2.load_model(write("m.json", VERSION_1.read_text().replace(old, new)))
 
 
-def test_any_wrong_field_gives_a_working_model_or_our_own_error(write):
+@pytest.mark.parametrize(
+    ("path", "new"), [(VERSION_1, "noclass.arff"), (VERSION_3, "new-visits.csv")]
+)
+def test_any_wrong_field_gives_a_working_model_or_our_own_error(path, new, write):
     refused = 0
     for seed in range(300):
         rng = random.Random(seed)
-        document = node = json.loads(VERSION_1.read_text())
+        document = node = json.loads(path.read_text())
         while True:
             key = rng.choice(list(node) if isinstance(node, dict) else range(len(node)))
             if not (isinstance(node[key], dict | list) and node[key] and rng.random() < 0.8):
@@ -157,7 +161,7 @@ def test_any_wrong_field_gives_a_working_model_or_our_own_error(write):
         node[key] = rng.choice([None, -1, 1.5, 10**400, "x", [], [[]], {}, True])
         try:
             model = pyncc2.load_model(write("m.json", json.dumps(document)))
-            assert pyncc2.predict(model, "noclass.arff").predictions["ncc2"].sets.any(axis=1).all()
+            assert pyncc2.predict(model, new).predictions["ncc2"].sets.any(axis=1).all()
         except pyncc2.DataError:
             refused += 1
     assert refused > 200
@@ -229,6 +233,46 @@ def test_version_2_opens_whole(cli, here):
     assert holds(new, old)
 
 
+def test_version_3_opens_whole(cli, here):
+    """The file is clinic.xlsx with every option that a model stores. Never rewrite it."""
+    expected = json.loads(VERSION_3.with_name("version-3-answers.json").read_text())
+    found = cli.json("predict", VERSION_3, "new-visits.csv", "--out", ".")["predictions"]
+    for ours, theirs in zip(found, expected, strict=True):
+        assert holds(ours, theirs)
+    pyncc2.load_model(VERSION_3).save("again.json")
+    assert holds(*(json.loads(path.read_text()) for path in (here / "again.json", VERSION_3)))
+
+
+def test_a_file_without_bands_gives_the_same_posteriors_and_wider_ranges(write):
+    document = json.loads(VERSION_3.read_text())
+    for feature in document["features"]:
+        feature.pop("bands", None)
+    banded, plain = (
+        pyncc2.predict(pyncc2.load_model(path), "new-visits.csv").predictions["evidence"]
+        for path in (VERSION_3, write("m.json", json.dumps(document)))
+    )
+    assert (plain.scores == banded.scores).all()
+    assert (plain.lower <= banded.lower).all()
+    assert (plain.upper > banded.upper).any()
+
+
+@pytest.mark.parametrize(
+    ("training", "new"),
+    [
+        ("units.csv", "units.csv"),
+        ("codes.train.sav", "codes.new.csv"),
+        ("oversampled.csv", "oversampled.csv"),
+    ],
+)
+def test_a_model_remembers_what_the_checks_decided(training, new, cli):
+    training, new = (Path(__file__).parent / "defaults" / name for name in (training, new))
+    cli("fit -o m.json", training)
+    direct, stored = (cli.json("predict --out .", first, new) for first in (training, "m.json"))
+    assert stored["predictions"] == direct["predictions"]
+    before, after = (m._schema.origin for m in (pyncc2.fit(training), pyncc2.load_model("m.json")))
+    assert after._replace(path=before.path) == before
+
+
 @pytest.mark.parametrize(
     ("place", "value"),
     [
@@ -252,11 +296,15 @@ def test_version_2_opens_whole(cli, here):
         (("classifiers", "nbc+coverage", "limits"), [1, None]),
         (("features", 0, "spread", "counts"), [1]),
         (("features", 0, "spread", "low"), "far"),
+        (("features", 0, "bands", "edges"), [1]),
+        (("features", 0, "bands", "counts", 1, 0), 0),
+        (("options", "gamma"), 0.5),
+        (("data", "units"), {"crp": 1}),
     ],
     ids=str,
 )
-def test_a_damaged_field_of_version_2_is_refused(place, value, write):
-    parent = document = json.loads(VERSION_1.with_name("version-2.json").read_text())
+def test_a_damaged_field_is_refused(place, value, write):
+    parent = document = json.loads(VERSION_3.read_text())
     for key in place[:-1]:
         parent = parent[key]
     parent[place[-1]] = value
@@ -318,13 +366,14 @@ def test_a_stored_threshold_is_not_turned_round_unasked(cli):
     assert turned == cli.json(line)["predictions"]
 
 
-def test_a_stored_encoding_yields_to_a_file_that_declares_its_own(cli, here):
+def test_a_stored_encoding_serves_only_the_files_that_need_it(cli, here):
     pyreadstat = pytest.importorskip("pyreadstat")
     rows = pd.DataFrame({"town": ["Łódź", "Köln"] * 4, "y": ["a", "b"] * 4})
     rows.to_csv("t.csv", index=False, encoding="cp1250")
     pyreadstat.write_sav(rows, "new.sav")
     cli("fit t.csv --encoding cp1250 --as-is -o m.json")
-    for new in ("t.csv", "new.sav"):
+    rows.to_csv("new.csv", index=False, encoding="utf-8")
+    for new in ("t.csv", "new.csv", "new.sav"):
         assert [row["nbc"] for row in cli.json(f"predict m.json {new}")["predictions"]] == [*rows.y]
 
 

@@ -123,6 +123,11 @@ class Fitted(NamedTuple):
             stored=stored,
         )
 
+    def for_any_file(self) -> "Fitted":
+        """Keep the encoding of the training file only for new files that are not Unicode."""
+        options = self.schema.origin.options
+        return self.with_reading(encoding=None, code_page=options.encoding or options.code_page)
+
     def with_reading(self, **changes: Any) -> "Fitted":
         """Change the options by which the model reads new files."""
         origin = self.schema.origin
@@ -149,6 +154,7 @@ def fit(table: Table, settings: Settings, *, to_keep: bool = False) -> tuple[Fit
     bandings = {j: Banding.of(study.sample, j) for j in numeric if others}
     profiles = {j: profile for j in numeric if (profile := profile_of(study.sample.columns[j]))}
     fitted = Fitted(table.schema, settings, counts, others, batches, profiles, bandings)
+    fitted = fitted.for_any_file() if to_keep else fitted
     return fitted, notices + fitted.run("fit", stored=False).idle_declarations()
 
 

@@ -141,7 +141,8 @@ def to_plain(fitted: Fitted) -> Any:
             codes={name: dict(codes) for name, codes in origin.codes.items()},
             copies=origin.copies,
         ),
-        reading={name: getattr(origin.options, name) for name in _READING},
+        reading={name: getattr(origin.options, name) for name in _READING}
+        | {"encoding": origin.options.code_page},
         options=options,
         non_mar=StoredNonMar(fitted.declarations.training, fitted.declarations.testing),
         target=StoredClass(
@@ -213,16 +214,20 @@ def from_plain(plain: object, path: str) -> Fitted:
     # Checked before any learner is made, so that no file can have a user's module imported.
     for name in settings.classifiers:
         _require(name in REGISTRY, f"no model can hold {show(name)}")
-    fitted = Fitted(
-        schema,
-        settings,
-        counted,
-        batches=model.data.batches,
-        profiles={j: _profile(f, f.spread) for j, f in enumerate(model.features) if f.spread},
-        bandings={
-            j: _banding(f, f.bands, classes) for j, f in enumerate(model.features) if f.bands
-        },
-    ).with_settings(settings)
+    fitted = (
+        Fitted(
+            schema,
+            settings,
+            counted,
+            batches=model.data.batches,
+            profiles={j: _profile(f, f.spread) for j, f in enumerate(model.features) if f.spread},
+            bandings={
+                j: _banding(f, f.bands, classes) for j, f in enumerate(model.features) if f.bands
+            },
+        )
+        .for_any_file()
+        .with_settings(settings)
+    )
     return fitted._replace(others=_others(model.classifiers, fitted))
 
 
