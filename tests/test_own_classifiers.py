@@ -82,6 +82,20 @@ def test_the_seed_fixes_an_estimator_that_has_none():
     assert first["t"] == second["t"]
 
 
+class Abstaining(BaseEstimator):
+    def fit(self, X, y):
+        return self
+
+    def predict_set(self, X):
+        return np.zeros((len(X), 2), bool)
+
+
+def test_an_empty_set_is_a_miss():
+    found = indicators(patients(), classifiers={"mute": Abstaining()})["mute"]
+    assert (found["u65"]["mean"], found["coverage"]["mean"]) == (0, 0)
+    assert "accuracy" not in found
+
+
 class Faulty(BaseEstimator):
     def __init__(self, fault=None):
         self.fault = fault

@@ -22,13 +22,6 @@ class OwnGaps(NamedTuple):
     floor: Floats | None = None
     """By slot and two classes, the log factor of the worst single value. It acts without gamma."""
 
-    @classmethod
-    def joined(cls, parts: Sequence["OwnGaps"]) -> "OwnGaps":
-        """Put gaps end to end."""
-        slots, q, rates, floors = zip(*parts, strict=True)
-        floor = None if floors[0] is None else np.concatenate(floors)
-        return cls(np.concatenate(slots), np.concatenate(q), np.concatenate(rates), floor)
-
 
 class GapShares(NamedTuple):
     """All that the factors need but gamma. A slot that is not in doubt has f = 0."""

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyncc2._arrays import MISSING, Floats, Ints, Values, distinct_values
+from pyncc2._arrays import MISSING, Floats, Ints, Values
 from pyncc2._induction.counts import count_table
 from pyncc2._models.discretize import bins, midpoints
 from pyncc2._models.sample import Sample
@@ -34,11 +34,11 @@ class Banding(NamedTuple):
         seen = np.sort(column[~np.isnan(column)])
         if not len(seen):
             return cls.unknown(count_table(bins(seen, column), sample.labels, 1, sample.n_classes))
-        distinct = distinct_values(seen)
+        distinct = seen[np.append(True, seen[1:] > seen[:-1])]
         below = np.arange(len(distinct) - 1)
         if len(distinct) > _BANDS:
             thirds = seen[(len(seen) - 1) * np.arange(1, _BANDS) // _BANDS]
-            below = distinct_values(np.searchsorted(distinct[:-2], thirds))
+            below = np.array(sorted(set(distinct[:-2].searchsorted(thirds).tolist())))
         edges = midpoints(distinct[below], distinct[below + 1])
         counts = count_table(bins(edges, column), sample.labels, len(edges) + 1, sample.n_classes)
         sizes = counts[1:].sum(axis=1)

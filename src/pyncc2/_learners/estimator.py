@@ -11,15 +11,14 @@ import numpy as np
 
 from pyncc2._arrays import Ints, Values, is_missing
 from pyncc2._errors import DataError, Flag, OptionError
-from pyncc2._learners.answer import Answer, Remarks
+from pyncc2._learners.answer import Answer
 from pyncc2._learners.baseline import HUSH, Encoder, require_scikit_learn
 from pyncc2._learners.protocol import Ability, Learner
 from pyncc2._learners.query import Query
 from pyncc2._learners.training import Training
 from pyncc2._models.decision import best_class
 from pyncc2._options.settings import Settings
-from pyncc2._table.table import Attribute, Schema, Table
-from pyncc2._words import plural
+from pyncc2._table.table import Attribute, Schema
 
 _ABILITIES: dict[str, set[Ability]] = {
     "predict": {"label"},
@@ -118,7 +117,7 @@ class UsersEstimator(Learner[_Trained | _Failed]):
     def answer(self, model: _Trained | _Failed, query: Query) -> Answer:
         if isinstance(model, _Failed):
             raise DataError(model.reason)
-        answer, assumptions = Answer(remarks={"empty sets": np.array(0)}), query.assumptions
+        answer, assumptions = Answer(), query.assumptions
         for method in self._methods:
             try:
                 with HUSH:
@@ -143,16 +142,8 @@ class UsersEstimator(Learner[_Trained | _Failed]):
                 label=np.zeros(query.n_rows, np.intp) if "label" in self.gives else None,
                 log_scores=np.zeros(shape) if "scores" in self.gives else None,
                 sets=np.ones(shape, bool) if "sets" in self.gives else None,
-                remarks={"empty sets": np.array(0)},
                 failure=str(error),
             )
-
-    def notices(
-        self, remarks: Remarks, schema: Schema, settings: Settings, training: Table | None
-    ) -> list[str]:
-        if not (count := int(remarks.get("empty sets", 0))):
-            return []
-        return [f"{self.name} gave {plural(count, 'empty set')}. Each counts as all the classes."]
 
     def _fitted_clone(self, rows: Any, training: Training, schema: Schema) -> Any:
         """Fit a clone, with the run's seed where it has none, and the groups if it takes them."""
@@ -194,8 +185,7 @@ def _including(answer: Answer, method: str, found: Values, model: _Trained, quer
         raise ValueError("it must give booleans, rows by classes_")
     sets = np.zeros((query.n_rows, len(classes)), bool)
     sets[:, columns] = found
-    empty = ~sets.any(axis=1, keepdims=True)
-    return answer._replace(sets=sets | empty, remarks={"empty sets": np.array(empty.sum())})
+    return answer._replace(sets=sets)
 
 
 def frame_of(attributes: Sequence[Attribute], columns: Sequence[Values]) -> Any:

@@ -1,12 +1,12 @@
 """What gaps may hide from any classifier with posteriors: the inputs of ``_models.gamma``."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from pyncc2._arrays import MISSING, Floats, Ints, Values, blocks, is_missing
+from pyncc2._arrays import MISSING, Floats, Ints, Values, blocks, distinct_values, is_missing, runs
 from pyncc2._induction.counts import Rows
 from pyncc2._induction.credal import NonMar
 from pyncc2._induction.gap_factors import GapShares, OwnGaps
@@ -17,6 +17,7 @@ from pyncc2._models.decision import posteriors
 from pyncc2._models.gamma import band_share, gap_rates, value_chances
 
 _REFILLED_CELLS = 2_000_000
+_LOWEST_CHANGE = -1e30  # so that differences stay finite
 
 
 class _Trials(NamedTuple):
@@ -37,66 +38,76 @@ def banded_shares(
     The ``model`` is a sum of terms, or else a function that gives log scores. It and the rows'
     ``log_scores`` must be under the prevalences of the training rows.
     """
+    assert query.bandings is not None
     n_rows, n_classes = log_scores.shape
     slots = np.zeros((len(query.columns), n_rows), np.intp)
-    f, p, n_slots = [np.zeros((1, n_classes))], [np.ones((1, n_classes))], 1
+    banded: list[Banding] = []
     trials: dict[int, _Trials] = {}
-    cuts = _cuts_by_feature(model) if isinstance(model, Workings) else {}
-    assert query.bandings is not None
+    n_slots, is_limitless = 1, query.assumptions.gamma is None
+    cuts = _cuts_by_feature(model) if is_limitless and isinstance(model, Workings) else {}
     for j, banding in query.bandings.items():
         if not (doubted.training[j] or doubted.testing[j]) or not banding.counts[1:].any():
             continue
-        gaps = is_missing(query.columns[j])
+        (lacking,) = is_missing(query.columns[j]).nonzero()
         if doubted.training[j] and banding.counts[0].any():
-            slots[j] = np.where(gaps, 0, n_slots + banding.locate(query.columns[j]))
-            band_f, band_p = _band_shares(banding)
-            f.append(band_f)
-            p.append(band_p)
-            n_slots += len(band_p)
-        if doubted.testing[j] and gaps.any():
+            slots[j] = n_slots + banding.locate(query.columns[j])
+            slots[j, lacking] = 0
+            banded.append(banding)
+            n_slots += len(banding.values) + 1
+        if doubted.testing[j] and len(lacking):
             values = banding.values
-            if query.assumptions.gamma is None and banding.edges is not None:
+            if is_limitless and banding.edges is not None:
                 values = np.concatenate([values, [banding.low, banding.high], *cuts.get(j, [])])
-            change = np.zeros((np.count_nonzero(gaps), len(values), n_classes))
-            trials[j] = _Trials(np.flatnonzero(gaps), values, change)
+            trials[j] = _Trials(lacking, values, np.zeros((len(lacking), len(values), n_classes)))
 
     if isinstance(model, Workings):
         for term in model.terms:
             _add_term(trials, term, query)
     else:
         _refill(trials, model, query, log_scores)
+    floors = _floors(trials, model, query) if is_limitless else {}
 
-    by_size: dict[int, list[OwnGaps]] = defaultdict(list)
-    first_own_gap = n_slots
-    floors = _floors(trials, model, query) if query.assumptions.gamma is None else {}
-    for j, trial in trials.items():
-        slots[j, trial.rows] = n_slots + np.arange(len(trial.rows))
-        n_slots += len(trial.rows)
-        banding = query.bandings[j]
-        q = _chances(banding, log_scores[trial.rows], trial.change)
-        rates = gap_rates(banding.counts[0], banding.counts.sum(axis=0))[None].repeat(len(q), 0)
-        by_size[q.shape[2]].append(OwnGaps(slots[j, trial.rows], q, rates, floors.get(j)))
-    no_shares = np.zeros((n_slots - first_own_gap, n_classes))
-    own_gaps = [OwnGaps.joined(parts) for parts in by_size.values()]
-    shares = GapShares(np.concatenate([*f, no_shares]), np.concatenate([*p, no_shares]), own_gaps)
-    return shares, Rows(np.zeros(n_rows, np.intp), slots)
-
-
-def _band_shares(banding: Banding) -> tuple[Floats, Floats]:
-    """Return f and p by band and class. The last band is for numbers that are in none."""
-    gaps, observed, n_bands = banding.counts[0], banding.counts[1:].sum(axis=0), len(banding.values)
-    p = np.zeros((n_bands + 1, len(gaps)))
-    p[:-1] = band_share(banding.counts[1 : n_bands + 1], observed, n_bands)
-    return np.broadcast_to(gaps / np.maximum(gaps + observed, 1), p.shape), p
+    f, p = np.zeros((2, n_slots + sum(len(trial.rows) for trial in trials.values()), n_classes))
+    if banded:
+        f[1:n_slots], p[1:n_slots] = _band_shares(banded)
+    alike: dict[int, list[int]] = defaultdict(list)
+    for j in trials:
+        alike[len(query.bandings[j].values)].append(j)
+    own_gaps = []
+    for n_bands, features in alike.items():
+        n_gaps = [len(trials[j].rows) for j in features]
+        rows = np.concatenate([trials[j].rows for j in features])
+        slots[np.repeat(features, n_gaps), rows] = places = n_slots + np.arange(len(rows))
+        n_slots += len(rows)
+        counts = np.array([query.bandings[j].counts for j in features])
+        change = np.concatenate([trials[j].change[:, :n_bands] for j in features])
+        q = _chances(counts[:, 1:].sum(axis=2).repeat(n_gaps, 0), log_scores[rows], change)
+        rates = gap_rates(counts[:, 0], counts.sum(axis=1)).repeat(n_gaps, 0)
+        floor = np.concatenate([floors[j] for j in features]) if floors else None
+        own_gaps.append(OwnGaps(places, q, rates, floor))
+    return GapShares(f, p, own_gaps), Rows(np.zeros(n_rows, np.intp), slots)
 
 
-def _chances(banding: Banding, log_scores: Floats, change: Floats) -> Floats:
-    """Return q(v | c) by row, class and value. Without bands, each class has a value to itself."""
-    n_bands, (n_rows, n_classes) = len(banding.values), log_scores.shape
+def _band_shares(bandings: Sequence[Banding]) -> tuple[Floats, Floats]:
+    """Return f and p by band and class. Each feature has one more band, for numbers in none."""
+    n_bands = np.array([len(banding.values) for banding in bandings])
+    feature, band = runs(n_bands + 1)
+    counts = np.concatenate([banding.counts for banding in bandings])
+    first = np.cumsum([0, *(len(banding.counts) for banding in bandings[:-1])])
+    gaps, n = counts[first][feature], np.add.reduceat(counts, first)[feature]
+    is_band, p = band < n_bands[feature], np.zeros(n.shape)
+    rows_in_band = counts[(first[feature] + 1 + band)[is_band]]
+    p[is_band] = band_share(rows_in_band, (n - gaps)[is_band], n_bands[feature[is_band], None])
+    return gaps / np.maximum(n, 1), p
+
+
+def _chances(band_rows: Ints, log_scores: Floats, change: Floats) -> Floats:
+    """Return q(v | c) by gap, class and band. Without bands, each class has a value to itself."""
+    n_gaps, n_bands, n_classes = change.shape
     if not n_bands:
-        return np.tile(np.eye(n_classes), (n_rows, 1, 1))
-    filled_in = posteriors(log_scores[:, None] + change[:, :n_bands])
-    return value_chances(banding.counts[1:].sum(axis=1), filled_in.swapaxes(1, 2))
+        return np.tile(np.eye(n_classes), (n_gaps, 1, 1))
+    filled_in = posteriors(log_scores[:, None] + change)
+    return value_chances(band_rows[:, None], filled_in.swapaxes(1, 2))
 
 
 def _cuts_by_feature(workings: Workings) -> dict[int, list[Floats]]:
@@ -128,25 +139,21 @@ def _refill(
     """Score a copy of the row for every trial, in as few calls as memory allows."""
     if not trials:
         return
-    feature, row, value = np.concatenate(
-        [
-            np.reshape(np.broadcast_arrays(j, trial.rows[:, None], trial.values), (3, -1))
-            for j, trial in trials.items()
-        ],
-        axis=1,
-    )
-    row = row.astype(np.intp)
+    sizes = [len(trial.rows) * len(trial.values) for trial in trials.values()]
+    feature = np.repeat([*trials], sizes)
+    row = np.concatenate([trial.rows.repeat(len(trial.values)) for trial in trials.values()])
+    value = np.concatenate([np.tile(trial.values, len(trial.rows)) for trial in trials.values()])
     change = np.zeros((len(row), before.shape[1]))
     for part in blocks(len(row), len(query.columns) + before.shape[1], _REFILLED_CELLS):
         copies = query.take(row[part])
-        for j in np.unique(feature[part]).astype(int).tolist():
+        for j in distinct_values(feature[part]).tolist():
             is_filled = feature[part] == j
             copies.columns[j][is_filled] = value[part][is_filled]
         base = before[row[part]]
         np.subtract(score(copies), base, out=change[part], where=np.isfinite(base))
-    ends = np.cumsum([len(trial.rows) * len(trial.values) for trial in trials.values()])
-    for trial, found in zip(trials.values(), np.split(change, ends[:-1]), strict=True):
-        trial.change[:] = np.nan_to_num(found, neginf=-1e30).reshape(trial.change.shape)
+    parts = np.split(change.clip(min=_LOWEST_CHANGE), np.cumsum(sizes[:-1], dtype=np.intp))
+    for trial, found in zip(trials.values(), parts, strict=True):
+        trial.change[:] = found.reshape(trial.change.shape)
 
 
 def _floors(trials: Mapping[int, _Trials], model: object, query: Query) -> dict[int, Floats]:

@@ -54,9 +54,9 @@ class Margins(NamedTuple):
 
     def tipping_points(self) -> Floats:
         """Return the gamma up to which each row's answer holds: 1 for a tie, infinity if always."""
-        points = np.empty(len(self.top))
-        for part in blocks(len(points), len(self.rows.slots) * self.lead.shape[1]):
-            points[part] = self.take(part)._tipping_points()
+        points, tipping = np.full(len(self.top), np.inf), np.flatnonzero(~self.holds(np.inf))
+        for part in blocks(len(tipping), len(self.rows.slots) * self.lead.shape[1]):
+            points[tipping[part]] = self.take(tipping[part])._tipping_points()
         return points
 
     def _tipping_points(self) -> Floats:

@@ -14,7 +14,7 @@ from pyncc2._arrays import Bools, Floats, Ints
 from pyncc2._models.decision import TIE
 
 _TINY = 1e-300  # stands for 0, so that every log is finite and the limits need no case of their own
-_HALVINGS = 40  # of the range of 1 / gamma, which is from 0 to 1
+_HALVINGS = 32  # of the range of 1 / gamma, which is from 0 to 1
 
 
 def band_share(rows_in_band: Ints, observed: Ints, n_bands: Ints | int) -> Floats:
@@ -96,13 +96,13 @@ def class_gap_factor(rates: Floats, gamma: Floats | float) -> Floats:
     return factor
 
 
-def value_chances(value_shares: Floats, filled_in: Floats) -> Floats:
+def value_chances(value_rows: Ints, filled_in: Floats) -> Floats:
     """Return q(v | c) for a classifier that has no such chances of its own.
 
     It is in proportion to v's share of the training rows, times the posterior of c with v
     ``filled_in``. The last two axes are class and value.
     """
-    joint = value_shares * np.maximum(filled_in, _TINY)
+    joint = value_rows * np.maximum(filled_in, _TINY)
     chances: Floats = joint / joint.sum(axis=-1, keepdims=True)
     return chances
 
@@ -140,10 +140,9 @@ def not_ruled_out(least_odds: Floats, log_cost: Floats | None) -> Bools:
 def tipping_points(holds: Callable[[Floats], Bools], n_rows: int) -> Floats:
     """Return the gamma up to which each row's answer ``holds``, given a gamma for each row.
 
-    It is infinite if the answer always holds, and 1 for a tie. No factor rises with gamma, so
-    bisection finds it.
+    It is 1 for a tie. No factor rises with gamma, so bisection finds it, up to about 4e9.
 
-    >>> tipping_points(lambda gamma: gamma < [0, 2.5, np.inf] * np.ones(3), 3)[:2].round(9)
+    >>> tipping_points(lambda gamma: gamma < [0, 2.5], 2).round(6)
     array([1. , 2.5])
     """
     fails_at, holds_at = np.zeros(n_rows), np.ones(n_rows)  # as 1 / gamma
@@ -151,4 +150,4 @@ def tipping_points(holds: Callable[[Floats], Bools], n_rows: int) -> Floats:
         trial = (fails_at + holds_at) / 2
         held = holds(1 / trial)
         fails_at, holds_at = np.where(held, fails_at, trial), np.where(held, trial, holds_at)
-    return np.where(holds(np.full(n_rows, np.inf)), np.inf, 1 / holds_at)
+    return 1 / holds_at
