@@ -6,7 +6,6 @@ import tables
 
 import pyncc2
 from pyncc2._induction.folds import Dealer
-from pyncc2._jobs import batches
 from pyncc2._jobs.holdout import classify
 from pyncc2._jobs.intake import learn
 from pyncc2._options.settings import Settings
@@ -96,12 +95,14 @@ def test_published_figures_stay_the_same(cli):
     assert cli.json("cv labor labor.arff --seed 2")["indicators"] != indicators
 
 
-def test_jobs_and_batches_change_nothing(cli, monkeypatch):
-    line = "cv labor-nonmar labor.arff --runs 2 --classifier fuhc+nn --caution auto --jobs"
-    expected = cli.json(line, 1)
-    monkeypatch.setattr(batches, "_THREADS_FROM_CELLS", 0)
-    monkeypatch.setattr(batches, "_BATCH_CELLS", 10_000)
-    assert cli.json(line, 1) == cli.json(line, 3) == expected
+def test_jobs_change_nothing(cli, write):
+    rng = np.random.default_rng(0)
+    y = rng.integers(0, 2, 3000)  # enough rows for threads to be used
+    x = rng.normal(y[:, None] * np.linspace(0, 1, 12)).round(1)
+    x[rng.random(x.shape) < 0.1] = np.nan
+    write("t.csv", tables.numbers_csv(x, y))
+    line = "cv t.csv --runs 2 --folds 5 --classifier gaussian --caution auto --gamma 2 --jobs"
+    assert cli.json(line, 1) == cli.json(line, 3)
 
 
 ODD_TABLES = {

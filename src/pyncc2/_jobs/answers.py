@@ -9,7 +9,6 @@ import numpy as np
 from pyncc2._arrays import MISSING, Ints, set_sizes
 from pyncc2._evaluation.curves import Curves
 from pyncc2._evaluation.differences import DIFFERENCES
-from pyncc2._evaluation.metrics import Metric
 from pyncc2._evaluation.pooled import Aim, Pooled, Truth
 from pyncc2._evaluation.scored import Scored
 from pyncc2._evaluation.scoring import (
@@ -23,11 +22,11 @@ from pyncc2._evaluation.scoring import (
 from pyncc2._evaluation.tally import Tally
 from pyncc2._jobs.findings import with_findings
 from pyncc2._jobs.naming import positive_class
-from pyncc2._jobs.results import FeatureUse, GroupFigures, Outcome, ScoreFigures, Unlabelled
+from pyncc2._jobs.results import FeatureUse, Outcome, ScoreFigures, Unlabelled
 from pyncc2._jobs.run import Run
 from pyncc2._jobs.scores import Score, score_of
 from pyncc2._jobs.study import assumptions_of
-from pyncc2._jobs.subgroups import FEWEST_ROWS, Partition
+from pyncc2._jobs.subgroups import Contestant, Subgroups
 from pyncc2._learners.answer import Answer
 from pyncc2._learners.assumptions import Assumptions
 from pyncc2._learners.protocol import Learner
@@ -61,7 +60,8 @@ class Panel:
         assumptions = assumptions_of(settings, schema)
         self.aim = _aim(assumptions, settings, schema, class_sizes)
         self.tally = Tally()
-        self.partitions: list[Partition] = []
+        self.subgroups: dict[str, Subgroups] = {}
+        """By column."""
         self.unlabelled: Answers = {}
         """The answers for the rows without a class, if there are any."""
         self._leader = _leader_of(learners, settings)
@@ -72,7 +72,6 @@ class Panel:
         self._scores: list[Score] = []
         self._by_run: dict[str, RunMeans] = defaultdict(RunMeans)
         self._differences: dict[str, RunMeans] = defaultdict(RunMeans)
-        self._subgroups: dict[tuple[str, str], tuple[Ints, dict[str, RunMeans]]] = {}
         self._kept: list[dict[str, Pooled]] = []  # the first runs, for the curves
         self._common = {"sets"} if completed else set()
         if completed or len(learners) > len(JNCC2):
@@ -109,12 +108,12 @@ class Panel:
             return self._common | learner.gives | {"ranges"}
         return self._common | learner.gives
 
-    def add_columns(self, table: Table, rows: Ints, labels: Ints) -> None:
-        """Take a table's --score and --by columns. ``rows`` are those scored, with their labels."""
+    def add_columns(self, table: Table, rows: Ints, labels: Ints, groups: Ints | None) -> None:
+        """Take a table's --score and --by columns, given the rows that are scored."""
         if table.scores:
-            truth, path = Truth(labels, self.aim), table.origin.path
+            truth, path = Truth(labels, self.aim, groups=groups), table.origin.path
             self._scores = [score_of(column, rows, truth, path) for column in table.scores]
-        self.partitions = [Partition.of(column, rows) for column in table.subgroups]
+        self.subgroups = {by.attribute.name: Subgroups(by, rows) for by in table.subgroups}
 
     def observed(self, answers: Answers) -> Tally:
         """Return the tally of what needs no true class. Threads may call this together."""
@@ -140,8 +139,8 @@ class Panel:
     def add_test(
         self, answers: Answers, table: Table, labels: Ints, rows: Ints, groups: Ints | None
     ) -> None:
-        """Score some ``rows`` of a testing table, in ``groups``. The others cover all its rows."""
-        self.add_columns(table, rows, labels[rows])
+        """Score some ``rows`` of a testing table. Only ``groups`` is for those rows alone."""
+        self.add_columns(table, rows, labels[rows], groups)
         self.tally.merge(self.scored(_taken(answers, rows), labels[rows]))
         self.add_run(_taken(answers, rows), Truth(labels[rows], self.aim, groups=groups))
         if len(lacking := np.flatnonzero(labels == MISSING)):
@@ -157,8 +156,10 @@ class Panel:
             self._by_run[learner.name].score_classes(pooled[learner.name], self.has(learner))
         if not self._completed:
             self._add_differences(pooled)
-        for partition in self.partitions:
-            self._add_subgroups(partition, answers, truth)
+        for subgroups in self.subgroups.values():
+            subgroups.add_run(
+                truth, lambda rows, part: self._contestants(_taken(answers, rows), part)
+            )
         room = min(_MOST_RUNS_DRAWN, _MOST_ROWS_DRAWN // len(truth.labels))
         if not self._kept or (self.aim.positive is not None and len(self._kept) < room):
             self._kept.append(pooled)
@@ -207,13 +208,15 @@ class Panel:
             return outcome
 
         figures, truth = self.figures(run), self._kept[0][learners[0].name].truth
+        names = [learner.name for learner in learners] + [s.name for s in self._scores]
+        keys = {name: self._by_run[name].indicators() for name in names}
         outcome = outcome._replace(
             figures={learner.name: figures[learner.name] for learner in learners},
             baseline=baseline_of(truth, self._class_sizes),
             unlabelled=self._ranges(figures, truth),
             scores=tuple(map(self._score_figures, self._scores)),
             differences={name: means.indicators() for name, means in self._differences.items()},
-            subgroups={p.column: tuple(self._subgroup_figures(p)) for p in self.partitions},
+            subgroups={name: tuple(by.figures(keys)) for name, by in self.subgroups.items()},
         )
         return with_findings(outcome, self._kept[0], self.unlabelled)
 
@@ -232,9 +235,7 @@ class Panel:
                 self._add_differences(pooled)
         return settings
 
-    def _contestants(
-        self, answers: Answers, truth: Truth
-    ) -> Iterator[tuple[str, Pooled, list[Metric]]]:
+    def _contestants(self, answers: Answers, truth: Truth) -> Iterator[Contestant]:
         """Yield each classifier's and each score's answers, with the metrics that they allow."""
         for learner in self.learners:
             rows = Pooled(answers[learner.name], truth)
@@ -256,24 +257,6 @@ class Panel:
             ours = Pooled(leader.answer.take(existing.places(leader.truth)), theirs.truth)
             for key in DIFFERENCES if existing.is_probability else ["auc"]:
                 self._differences[existing.name].add(key, DIFFERENCES[key](ours, theirs))
-
-    def _add_subgroups(self, partition: Partition, answers: Answers, whole: Truth) -> None:
-        for value, places, truth in partition.parts(whole):
-            entry = truth.class_sizes, defaultdict[str, RunMeans](RunMeans)
-            _, means = self._subgroups.setdefault((partition.column, value), entry)
-            for name, rows, metrics in self._contestants(_taken(answers, places), truth):
-                means[name].score(rows, metrics, FEWEST_ROWS)
-
-    def _subgroup_figures(self, partition: Partition) -> Iterator[GroupFigures]:
-        for (column, value), (class_sizes, means) in self._subgroups.items():
-            if column == partition.column:
-                found = {
-                    learner.name: means[learner.name].indicators() for learner in self.learners
-                }
-                for existing in self._scores:  # which a subgroup may lack altogether
-                    keys = self._by_run[existing.name].indicators()
-                    found[existing.name] = means[existing.name].indicators(keys)
-                yield GroupFigures(value, tuple(class_sizes.tolist()), found)
 
     def _score_figures(self, existing: Score) -> ScoreFigures:
         return ScoreFigures(

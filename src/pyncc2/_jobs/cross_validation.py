@@ -14,7 +14,7 @@ from pyncc2._jobs.classified import Block, Classified, Store, given, rows_at_onc
 from pyncc2._jobs.out_of_fold import OutOfFold, Runs
 from pyncc2._jobs.parallel import Progress
 from pyncc2._jobs.results import Outcome, predictions_of
-from pyncc2._jobs.subgroups import Partition
+from pyncc2._jobs.subgroups import Subgroups
 from pyncc2._learners.query import Query
 from pyncc2._learners.registry import learners_of
 from pyncc2._learners.training import Stack, Study, Training
@@ -30,12 +30,11 @@ def cross_validate(
     study, labelled = experiments.study, np.flatnonzero(table.labels != MISSING)
     learners = learners_of(study.settings)
     panel = Panel(learners, study.settings, table.schema, experiments.class_sizes)
-    panel.add_columns(table, labelled, study.sample.labels)
+    panel.add_columns(table, labelled, study.sample.labels, study.dealer.groups)
     left_out = None  # the column whose groups are left out one at a time
     if table.groups and table.origin.options.group and study.dealer.units == settings.folds:
         left_out = table.groups.attribute.name
-        if all(partition.column != left_out for partition in panel.partitions):
-            panel.partitions.append(Partition.of(table.groups, labelled))
+        panel.subgroups.setdefault(left_out, Subgroups(table.groups, labelled))
 
     def work(stack: Stack) -> tuple[Tally, Splits, Answers]:
         answers = {learner.name: stack.shared(learner.held_out) for learner in learners}

@@ -18,6 +18,7 @@ from pyncc2._table.table import Aside, Column
 from pyncc2._words import show
 
 _IN_PER_CENT = re.compile(r"%|(?<![a-z])(pct|per.?cent(age)?)(?![a-z])", re.IGNORECASE)
+_FEWEST_GROUPS = 30  # with fewer no direction would ever be clear, and the rows settle it
 
 
 class Score(NamedTuple):
@@ -109,7 +110,7 @@ def score_of(column: Column, rows: Ints, truth: Truth, path: str) -> Score:
     if not len(given := values[~np.isnan(values)]):
         raise DataError(f"{path}: no row that has a class has a value of the score {show(name)}.")
     low, high = given.min(), given.max()
-    could_be_per_cent = bool(low >= 0 and 1 < high <= 100)
+    could_be_per_cent = bool(0 <= low < high and 1 < high <= 100)
     in_per_cent = could_be_per_cent and bool(_IN_PER_CENT.search(name))
     observed = 100 * truth.weights @ truth.is_positive / len(rows)
     score = Score(
@@ -119,4 +120,6 @@ def score_of(column: Column, rows: Ints, truth: Truth, path: str) -> Score:
         was_per_cent=in_per_cent,
         may_be_per_cent=could_be_per_cent and bool(observed / 3 < given.mean() < 3 * observed),
     )
+    if truth.sampling.units < _FEWEST_GROUPS:
+        truth = Truth(truth.labels, truth.aim)
     return score._replace(is_reversed=auc(score.pooled(truth)).high < 0.5)

@@ -1,44 +1,52 @@
-"""The rows of each value of a --by column, or of each group that was left out."""
+"""The figures for each value of a --by column, or for each group that was left out."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 import numpy as np
 
 from pyncc2._arrays import MISSING, Ints
-from pyncc2._evaluation.pooled import Truth
+from pyncc2._evaluation.metrics import Metric
+from pyncc2._evaluation.pooled import Pooled, Truth
+from pyncc2._evaluation.scoring import RunMeans
+from pyncc2._jobs.results import GroupFigures
 from pyncc2._table.table import Column
 
-FEWEST_ROWS = 5
-"""Behind a subgroup's figure. With fewer, the figure is undefined."""
+Contestant = tuple[str, Pooled, list[Metric]]
+"""A classifier's or a score's name, its answers, and the metrics that they allow."""
+_FEWEST_ROWS = 5  # behind a subgroup's figure
 
 
-class Partition(NamedTuple):
-    """One column's subgroups."""
+class Subgroups:
+    """Some rows, parted by a column of labels. Those with a gap are a subgroup too."""
 
-    column: str
-    names: tuple[str, ...]
-    codes: Ints
-    """For each row that is scored, the place of its subgroup's name."""
-
-    @classmethod
-    def of(cls, column: Column, rows: Ints) -> "Partition":
-        """Part some rows of a column of labels. Those with a gap are a subgroup too."""
-        labels, codes = column.attribute.labels or (), column.values[rows]
-        gap = "(missing)"
+    def __init__(self, column: Column, rows: Ints) -> None:
+        labels, codes, gap = column.attribute.labels or (), column.values[rows], "(missing)"
         while gap in labels:
             gap = f"({gap})"
-        codes = np.where(codes == MISSING, len(labels), codes)
-        return cls(column.attribute.name, (*labels, gap), codes)
+        self._names, self._codes = (*labels, gap), np.where(codes == MISSING, len(labels), codes)
+        self._class_sizes: dict[str, Ints] = {}
+        self._means: dict[tuple[str, str], RunMeans] = defaultdict(RunMeans)
 
-    def parts(self, truth: Truth) -> Iterator[tuple[str, Ints, Truth]]:
-        """Yield each subgroup's name, its places among a run's rows, and their classes.
+    def add_run(
+        self, whole: Truth, contestants: Callable[[Ints, Truth], Iterable[Contestant]]
+    ) -> None:
+        """Score each subgroup. ``contestants`` takes its places in the run, and its classes.
 
         Where each subgroup is a single group, as a hospital is, its intervals come from its rows.
         """
-        codes = self.codes[truth.rows]
+        codes = self._codes[whole.rows]
         order = np.argsort(codes, kind="stable")
         parts = np.split(order, np.flatnonzero(np.diff(codes[order])) + 1)
-        ungrouped = all(truth.sampling.units_of(places) == 1 for places in parts)
+        ungrouped = all(whole.sampling.units_of(places) == 1 for places in parts)
         for places in parts:
-            yield self.names[codes[places[0]]], places, truth.take(places, ungrouped=ungrouped)
+            value, truth = self._names[codes[places[0]]], whole.take(places, ungrouped=ungrouped)
+            self._class_sizes[value] = truth.class_sizes
+            for name, rows, metrics in contestants(places, truth):
+                self._means[value, name].score(rows, metrics, _FEWEST_ROWS)
+
+    def figures(self, wanted: Mapping[str, Iterable[str]]) -> Iterator[GroupFigures]:
+        """Yield each subgroup's figures, given their keys by classifier or score."""
+        for value, class_sizes in self._class_sizes.items():
+            found = {name: self._means[value, name].indicators(wanted[name]) for name in wanted}
+            yield GroupFigures(value, tuple(class_sizes.tolist()), found)
