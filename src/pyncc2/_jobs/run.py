@@ -57,9 +57,12 @@ class Run(NamedTuple):
 
     @property
     def acted(self) -> dict[str, int]:
-        """For each non-MAR feature, the training sets in which NCC2 used it."""
+        """For each feature whose gaps are in doubt, the training sets in which NCC2 used it."""
         declared = self.settings.declarations or Declarations()
         named = {*declared.training, *declared.testing}
+        if not named and (self.settings.gamma or 1) > 1:
+            incomplete = {name for name, n in zip(self.schema.names, self.gaps, strict=True) if n}
+            named = incomplete - set(self.settings.gap_as_value)
         return {name: count for name, count in self.used.items() if name in named}
 
     @property
@@ -83,7 +86,7 @@ class Run(NamedTuple):
         return self.settings.runs * self.settings.folds if self.is_cross_validation else 1
 
     def idle_declarations(self) -> list[str]:
-        """Name the declarations that did not act in every training set, and say why."""
+        """Name the features in doubt that were not used in every training set, and say why."""
         found: dict[tuple[bool, str], list[str]] = {}
         for name, count in self.acted.items():
             if (idle := self.experiments - count) > 0:
@@ -92,11 +95,15 @@ class Run(NamedTuple):
                 if dropped < idle:
                     causes.append("not selected")
                 found.setdefault((count == 0, " or ".join(causes)), []).append(name)
-        notices = []
+        declared, notices = self.settings.declarations or Declarations(), []
         for (never, cause), names in sorted(found.items(), reverse=True):
-            where = "" if never else " in some training sets"
+            where, named = "" if never else " in some training sets", listing(names, len(names))
+            if declared.training or declared.testing:
+                opening = f"The non-MAR declaration of {named} has no effect{where}"
+            else:
+                opening = f"--gamma has no effect on {named}{where}"
             notices.append(
-                f"The non-MAR declaration of {listing(names, len(names))} has no effect{where}, as "
-                f"the feature is {cause}. NCC2's sets then don't allow for what its gaps may hide."
+                f"{opening}, as the feature is {cause}. NCC2's sets and NBC's ranges then don't "
+                "allow for what its gaps may hide."
             )
         return notices
