@@ -1,6 +1,7 @@
 """Scorers for set-valued answers, to pass as ``scoring``."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -13,9 +14,8 @@ from pyncc2._evaluation.tally import Moments
 from pyncc2._learners.answer import Answer
 from pyncc2.sklearn._columns import label_of
 
-
-def u65_scorer(estimator: Any, X: Any, y: Any) -> float:
-    """Return the mean utility: 1 for a right class, 0.65 for a right pair, 0 for a miss.
+_Scorer = Callable[[Any, Any, Any], float]
+_SECTIONS = """
 
     Parameters
     ----------
@@ -29,113 +29,53 @@ def u65_scorer(estimator: Any, X: Any, y: Any) -> float:
 
     Examples
     --------
-    The first row gets its own class, and the second gets both.
+    The first row gets its class alone, and the second gets both.
 
     >>> from pyncc2.sklearn import NaiveCredalClassifier
     >>> ncc2 = NaiveCredalClassifier().fit([["a"], ["b"]] * 3, [0, 1] * 3)
-    >>> round(u65_scorer(ncc2, [["a"], [None]], [0, 1]), 3)
-    0.825
+    >>> round({name}(ncc2, [["a"], [None]], [0, 1]), 3)
+    {example}
     """
+
+
+def _documented(example: float) -> Callable[[_Scorer], _Scorer]:
+    """Add the sections that all scorers share to a docstring."""
+
+    def add(scorer: _Scorer) -> _Scorer:
+        sections = _SECTIONS.format(name=scorer.__name__, example=example)
+        scorer.__doc__ = f"{scorer.__doc__}{sections}"
+        return scorer
+
+    return add
+
+
+@_documented(example=0.825)
+def u65_scorer(estimator: Any, X: Any, y: Any) -> float:
+    """Return the mean utility: 1 for a right class, 0.65 for a right pair, 0 for a miss."""
     return _indicator("u65", estimator, X, y)
 
 
+@_documented(example=0.9)
 def u80_scorer(estimator: Any, X: Any, y: Any) -> float:
-    """Return the mean utility: 1 for a right class, 0.8 for a right pair, 0 for a miss.
-
-    Parameters
-    ----------
-    estimator : fitted classifier, or a pipeline or a search that ends in one
-    X : array or frame of shape (n_rows, n_features)
-    y : array of shape (n_rows,)
-
-    Returns
-    -------
-    float
-
-    Examples
-    --------
-    The first row gets its own class, and the second gets both.
-
-    >>> from pyncc2.sklearn import NaiveCredalClassifier
-    >>> ncc2 = NaiveCredalClassifier().fit([["a"], ["b"]] * 3, [0, 1] * 3)
-    >>> round(u80_scorer(ncc2, [["a"], [None]], [0, 1]), 3)
-    0.9
-    """
+    """Return the mean utility: 1 for a right class, 0.8 for a right pair, 0 for a miss."""
     return _indicator("u80", estimator, X, y)
 
 
+@_documented(example=0.5)
 def determinacy_scorer(estimator: Any, X: Any, y: Any) -> float:
-    """Return the share of rows that get one class.
-
-    Parameters
-    ----------
-    estimator : fitted classifier, or a pipeline or a search that ends in one
-    X : array or frame of shape (n_rows, n_features)
-    y : array of shape (n_rows,)
-
-    Returns
-    -------
-    float
-
-    Examples
-    --------
-    The first row gets its own class, and the second gets both.
-
-    >>> from pyncc2.sklearn import NaiveCredalClassifier
-    >>> ncc2 = NaiveCredalClassifier().fit([["a"], ["b"]] * 3, [0, 1] * 3)
-    >>> round(determinacy_scorer(ncc2, [["a"], [None]], [0, 1]), 3)
-    0.5
-    """
+    """Return the share of rows that get one class."""
     return _indicator("determinacy", estimator, X, y)
 
 
+@_documented(example=1.0)
 def single_accuracy_scorer(estimator: Any, X: Any, y: Any) -> float:
-    """Return the accuracy on the rows that get one class, or NaN if none does.
-
-    Parameters
-    ----------
-    estimator : fitted classifier, or a pipeline or a search that ends in one
-    X : array or frame of shape (n_rows, n_features)
-    y : array of shape (n_rows,)
-
-    Returns
-    -------
-    float
-
-    Examples
-    --------
-    The first row gets its own class, and the second gets both.
-
-    >>> from pyncc2.sklearn import NaiveCredalClassifier
-    >>> ncc2 = NaiveCredalClassifier().fit([["a"], ["b"]] * 3, [0, 1] * 3)
-    >>> round(single_accuracy_scorer(ncc2, [["a"], [None]], [0, 1]), 3)
-    1.0
-    """
+    """Return the accuracy on the rows that get one class, or NaN if none does."""
     return _indicator("single_accuracy", estimator, X, y)
 
 
+@_documented(example=1.0)
 def set_accuracy_scorer(estimator: Any, X: Any, y: Any) -> float:
-    """Return the share of the larger sets that hold the true class, or NaN if there is none.
-
-    Parameters
-    ----------
-    estimator : fitted classifier, or a pipeline or a search that ends in one
-    X : array or frame of shape (n_rows, n_features)
-    y : array of shape (n_rows,)
-
-    Returns
-    -------
-    float
-
-    Examples
-    --------
-    The first row gets its own class, and the second gets both.
-
-    >>> from pyncc2.sklearn import NaiveCredalClassifier
-    >>> ncc2 = NaiveCredalClassifier().fit([["a"], ["b"]] * 3, [0, 1] * 3)
-    >>> round(set_accuracy_scorer(ncc2, [["a"], [None]], [0, 1]), 3)
-    1.0
-    """
+    """Return the share of the larger sets that hold the true class, or NaN if there is none."""
     return _indicator("set_accuracy", estimator, X, y)
 
 
