@@ -1,6 +1,6 @@
 """Make gaps at a known gamma, and see whether the ranges hold what the complete data would give.
 
-The strongest features of each table lose about 30% of their values. A row that keeps its values
+The strongest features of each table lose some of their values. A row that keeps its values
 is held against the complete data's answer. For a row with such a gap there are two standards:
 "informed" is the complete data's model, told how often each class has the gap, and "filled in" is
 that model given the lost value. Gamma claims only the first, as even MAR can't reach the second.
@@ -21,6 +21,7 @@ from pyncc2._induction.credal import NonMar
 from pyncc2._jobs.study import study_of
 from pyncc2._learners.answer import Answer
 from pyncc2._learners.banding import Banding
+from pyncc2._learners.counting import counted
 from pyncc2._learners.query import Query
 from pyncc2._learners.registry import learners_of
 from pyncc2._learners.study import Study
@@ -60,6 +61,16 @@ def tables(clinical: Path, data: Path) -> Iterator[Study]:
     others = [name for name in read(data / "vote.arff").features if name not in MANUALS]
     for table in [*found, pyncc2.read_table(data / "vote.arff", ignore=others)]:
         yield study_of(table._table, Settings(classifiers=("nbc",)))[0]
+
+
+def binned(study: Study) -> Study:
+    """Cut the numbers by the complete data, so that no gap can move a cut."""
+    sample, counts = study.sample, Training.whole(study).shared(counted)
+    sizes = tuple(len(table) - 1 for table in counts.tables)
+    return study.with_rows(
+        sample._replace(columns=tuple(counts.bins(sample.columns)), sizes=sizes),
+        study.dealer.groups,
+    )
 
 
 def answer(study: Study, name: str, training: Sample, asked: list[Query]) -> list[Answer]:
@@ -186,8 +197,9 @@ def main() -> None:
     parser.add_argument("--gamma", type=float, default=6)
     parser.add_argument("--share", type=float, default=0.3, help="of each feature's values to lose")
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--binned", action="store_true", help="hold NBC's cuts still")
     given = parser.parse_args()
-    studies = list(tables(given.clinical, given.data))
+    studies = [binned(s) if given.binned else s for s in tables(given.clinical, given.data)]
     cases = (
         Case(name, kind, given.features, given.gamma, given.share)
         for name, kind in itertools.product(given.classifier, KINDS)
