@@ -100,6 +100,11 @@ def test_a_last_column_without_a_heading_moves_no_name(save):
     assert table.schema.names == ("age", "crp", "smoker")
 
 
+@pytest.mark.parametrize("title", ["Trial, May\n", "Trial, May\n\n"])
+def test_a_title_one_cell_short_is_no_header(title, write):
+    assert read(write("t.csv", title + "x,2024,c\n1,5,a\n4,6,b\n")).schema.names == ("x", "2024")
+
+
 def test_as_is_keeps_totals_and_a_frame_loses_them(save):
     header, *rows = LAYOUTS["totals"]
     assert len(read(save([header, *rows]), as_is=True).lines) == 31

@@ -92,10 +92,14 @@ def _first_wide_row(top: Sequence[Record], width: int, lone: str | None) -> int:
     """Return the place of the first record that names most of the rows' columns."""
     rows = [record.cells for record in top if len(record.cells) == width]
     in_use = sum(any(cell.strip() for cell in column) for column in zip(*rows, strict=True))
-    for place, (_, cells, _) in enumerate(top[:-1]):
+    for place, (_, cells, end) in enumerate(top[:-1]):
         named = len(_filled(cells))
         if cells[0].startswith("#") and len(cells) != width:
             continue
+        digits = [record.cells[0].isdigit() for record in top[place + 1 :]]
+        is_over_a_header = top[place + 1].line > end + 1 or (not digits[0] and all(digits[1:]))
+        if len(cells) == width - 1 == in_use - 1 and is_over_a_header and len(digits) > 1:
+            continue  # a title, and not a header over row names
         if 2 * named > in_use and (named > 1 or in_use == 1):
             return place
         if len(cells) == width > 1 and is_named(cells[-1], lone):

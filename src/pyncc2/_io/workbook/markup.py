@@ -17,6 +17,7 @@ Area = tuple[Cell, Cell]
 """A first and a last cell."""
 
 _STATED_END = re.compile(rb'<(?:\w+:)?dimension ref="[A-Z]+\d+:([A-Z]+\d+)"')
+_FORMULA = re.compile(rb"[<:]f[ >]")
 _LITERAL = re.compile(r'"[^"]*"|[\\_*].|\[[^\]]*\]')
 _PERCENT_IDS = ("9", "10")
 _ERROR = re.compile(r"#[A-Z/0]+[!?]?|Err:\d+")
@@ -55,13 +56,15 @@ def of_xlsx(archive: ZipFile, path: str) -> dict[str, Markup]:
     percent_styles, found = _percent_styles(archive), {}
     for sheet in book.iterfind("{*}sheets/{*}sheet"):
         link = next((value for key, value in sheet.items() if key.endswith("}id")), None)
-        member = "xl/" + targets[link].removeprefix("/").removeprefix("xl/")
-        with archive.open(member) as file:
-            stated = _STATED_END.search(file.read(2000))
+        member = "xl/" + targets.get(link, "").removeprefix("/").removeprefix("xl/")
+        if not member.endswith(".xml"):
+            continue
+        content = archive.read(member)
+        stated = _STATED_END.search(content, 0, 2000)
         # The stated area includes cells that are only formatted.
         is_small = stated and _size(_cell(stated[1].decode())) <= limits.SHEET_CELLS
-        if is_stale or percent_styles or not is_small:
-            cells = _xlsx_cells(archive, member)
+        if percent_styles or not is_small or _FORMULA.search(content):
+            cells = _xlsx_cells(content)
             found[sheet.get("name", "")] = _xlsx_markup(cells, percent_styles, is_stale, path)
     return found
 
@@ -80,23 +83,23 @@ def _is_percent(number_format: str | None) -> bool:
     return "%" in _LITERAL.sub("", number_format or "")
 
 
-def _xlsx_cells(archive: ZipFile, member: str) -> Iterator[tuple[Cell, Element]]:
+def _xlsx_cells(content: bytes) -> Iterator[tuple[Cell, Element]]:
     """Yield the cells that hold anything. A row or a cell without an address follows the last."""
     row = -1
-    with archive.open(member) as file:
-        for _, element in iterparse(file):
-            if element.tag.endswith("}row"):
-                row, column = int(element.get("r", row + 2)) - 1, -1
-                for cell in element:
-                    column = _cell(name)[1] if (name := cell.get("r")) else column + 1
-                    if len(cell):
-                        yield (row, column), cell
-                element.clear()
+    for _, element in iterparse(io.BytesIO(content)):
+        if element.tag.endswith("}row"):
+            row, column = int(element.get("r", row + 2)) - 1, -1
+            for cell in element:
+                column = _cell(name)[1] if (name := cell.get("r")) else column + 1
+                if len(cell):
+                    yield (row, column), cell
+            element.clear()
 
 
 def _xlsx_markup(
     cells: Iterator[tuple[Cell, Element]], percent_styles: set[str], is_stale: bool, path: str
 ) -> Markup:
+    """``is_stale`` says that the file asks to be recalculated, as those that programs write do."""
     markup, last = Markup([], [], [], []), (0, 0)
     formulas: dict[int, list[Cell]] = defaultdict(list)
     computed: set[int] = set()
@@ -104,9 +107,11 @@ def _xlsx_markup(
         last = row, max(column, last[1])
         if cell.get("s", "0") in percent_styles:
             markup.percent.append((row, column))
-        if is_stale and cell[0].tag.endswith("}f"):
+        if cell[0].tag.endswith("}f"):
             formulas[column].append((row, column))
-            if cell.findtext("{*}v") not in (None, "", "0"):
+            value = cell.findtext("{*}v")
+            is_placeholder = is_stale and value in ("", "0")
+            if not is_placeholder and (value or (value == "" and cell.get("t") == "str")):
                 computed.add(column)
     _check_size(path, last)
     markup.uncomputed.extend(cell for j in formulas.keys() - computed for cell in formulas[j])
@@ -152,7 +157,7 @@ def of_xls(data: bytes, sheet_name: str) -> Markup:
     import xlrd
 
     book = xlrd.open_workbook(
-        file_contents=data, formatting_info=True, on_demand=True, logfile=io.StringIO()
+        file_contents=data, formatting_info=True, on_demand=True, ignore_workbook_corruption=True, logfile=io.StringIO()
     )
     is_percent = [_is_percent(book.format_map[xf.format_key].format_str) for xf in book.xf_list]
     sheet = book.sheet_by_name(sheet_name)

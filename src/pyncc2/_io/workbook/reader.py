@@ -34,7 +34,7 @@ def read_workbook(file: IO[bytes], path: str, request: Request) -> RawTable:
         raise DataError(
             f"{path}: the sheet {show(sheet.name)} has no rows under a header. Add some, or name "
             "another with ",
-            Flag("--sheet"),
+            Flag("--sheet", "NAME"),
             ".",
         )
     header = _header(sheet, path, headings.lone_feature(request.like))
