@@ -242,7 +242,9 @@ def test_words_in_an_unused_column_give_the_same_notes_in_any_block(
 
 def test_reports_leave_out_the_columns_that_new_rows_lack(narrow, cli, here):
     cli("predict t.csv few.csv --select-features --keep k --jncc2-files --html")
-    assert "ROW  k  NBC  PREDICTION  MARKS\n  1  u  a    {a}" in (here / "Results_few.txt").read_text()
+    assert (
+        "ROW  k  NBC  PREDICTION  MARKS\n  1  u  a    {a}" in (here / "Results_few.txt").read_text()
+    )
     lines = (here / "Predictions-Testing-few.csv").read_text().splitlines()
     assert (lines[-5][:2], lines[-3]) == ("k,", "u,0.95,0.05,a,a,-,")
 

@@ -157,7 +157,11 @@ def of_xls(data: bytes, sheet_name: str) -> Markup:
     import xlrd
 
     book = xlrd.open_workbook(
-        file_contents=data, formatting_info=True, on_demand=True, ignore_workbook_corruption=True, logfile=io.StringIO()
+        file_contents=data,
+        formatting_info=True,
+        on_demand=True,
+        ignore_workbook_corruption=True,
+        logfile=io.StringIO(),
     )
     is_percent = [_is_percent(book.format_map[xf.format_key].format_str) for xf in book.xf_list]
     sheet = book.sheet_by_name(sheet_name)
