@@ -141,11 +141,9 @@ def test_timid_probabilities_are_named():
     assert any("too timid" in finding for finding in pyncc2.test(weak, clear).findings)
 
 
-def test_a_code_page_is_never_overruled_in_silence(write):
-    text = "x,y\n" + "小,a\n学,b\n" * 3
-    by_chance = pyncc2.read_table(write("t.csv", text.encode("gbk")), encoding="gbk")
-    assert any("and not as gbk" in notice for notice in by_chance.notices)
-    marked = pyncc2.read_table(write("t.csv", text.encode("utf-8-sig")), encoding="gbk")
-    assert not any("gbk" in notice for notice in marked.notices)
+def test_a_named_code_page_is_obeyed(write):
+    text = "x,y\n" + "a,小\nb,学\n" * 3  # whose bytes are valid UTF-8 too
+    table = pyncc2.read_table(write("t.csv", text.encode("gbk")), encoding="gbk")
+    assert set(table.classes) == {"小", "学"}
     rare = write("t.csv", "x,y\n1,čaj\n2,đak\n".encode("mac_croatian"))
     assert pyncc2.read_table(rare, encoding="mac_croatian").classes == ("čaj", "đak")

@@ -144,10 +144,11 @@ def _equal_rows(old: list[Values], new: list[Values], *, declared: bool) -> Bool
 
     from scipy.special import betainc
 
-    # Of all pairs of equal rows, so many would lie across the files with this chance.
+    # Of the rows that occur twice, so many would lie across the files with this chance.
     n_old, n_new = len(old[-1]), int(np.count_nonzero(labels != MISSING))
     n_twins = int(counts[counts > 1].sum())
-    chance = betainc(n_seen, n_twins / 2 + 1, n_new / (n_new + n_old / 2))
+    across, within = len(np.unique(places[is_seen])), np.count_nonzero(counts > 1)
+    chance = betainc(across, within + 1, n_new / (n_new + n_old / 2))
     is_more = n_seen / n_new > 2 * n_twins / n_old
     if is_more and chance < _LUCK:
         return is_seen
@@ -160,8 +161,9 @@ def _equal_rows(old: list[Values], new: list[Values], *, declared: bool) -> Bool
     luck = np.minimum(copies.twins_by_luck(once), 1).mean() * sizes
     least = max(3, 10 * luck.sum(), n_new / (20 if declared else 50))
     is_rare = not n_twins or (is_more and chance < 0.01 and not declared)
-    are_few = is_rare and len(np.unique(places[is_seen][alone])) >= least
+    originals = np.bincount(once[-1][np.unique(places[is_seen][alone])], minlength=len(sizes))
+    are_few = is_rare and originals.sum() >= least
     # Rows that were copied before the split have twins in training too.
-    are_many = ((copied >= np.maximum(5, sizes / 3)) & (copied > 5 * luck)).any()
+    are_many = ((copied >= np.maximum(5, sizes / 3)) & (originals > 3 + 5 * luck)).any()
     is_found = (are_few or are_many) and 2 * copied.sum() > n_seen
     return is_seen & bool(is_found and copies.have_room_to_differ(once, n_old))
