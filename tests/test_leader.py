@@ -11,7 +11,8 @@ from pyncc2._jobs.study import study_of
 from pyncc2._learners.query import Query
 from pyncc2._learners.registry import learners_of
 from pyncc2._learners.reliance import Reliance
-from pyncc2._learners.training import Stack, Training
+from pyncc2._learners.stack import Stack
+from pyncc2._learners.training import Training
 from pyncc2._models.decision import posteriors
 from pyncc2._models.discretize import bins, midpoints
 from pyncc2._options.settings import Settings
