@@ -34,11 +34,6 @@ class Grid(NamedTuple):
     rows: Sequence[Sequence[Cell]]
     left: Sequence[int] = (0,)
 
-    def lines(self) -> list[str]:
-        from pyncc2._reports.plain import grid_lines
-
-        return grid_lines(self)
-
 
 class Findings(NamedTuple):
     """What the reader must not miss. A page sets it off in a box."""

@@ -5,17 +5,9 @@ from collections.abc import Iterable
 
 from pyncc2._evaluation.metrics import METRICS
 from pyncc2._evaluation.tally import Estimate
-from pyncc2._reports.document import Grid, Value
-from pyncc2._reports.plain import WIDTH, width_of, wrapped
-from pyncc2._words import visible
+from pyncc2._reports.document import Value
 
-__all__ = ["WIDTH", "Grid", "width_of", "wrapped"]
 UNDEFINED = "n.a."
-
-
-def page(lines: Iterable[str]) -> str:
-    """Join the lines of a text report."""
-    return "".join(visible(line) + "\n" for line in lines)
 
 
 def percent(share: float | None) -> str:
