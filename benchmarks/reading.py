@@ -61,7 +61,7 @@ def measured(
         for name, table in tables(n_rows).items():
             table.to_csv(path, index=False)
             times = (min(seconds(*r, path) for _ in range(repeats)) for r in readers.values())
-            yield [f"{n_rows:,}", name, *times]
+            yield [f"{n_rows:,}", name, *(f"{time:.2f}" for time in times)]
 
 
 if __name__ == "__main__":
