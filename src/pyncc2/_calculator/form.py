@@ -54,9 +54,7 @@ def form_of(training: Table | Fitted, settings: Settings) -> Form:
         )
     fitted, notices = model_from(training, settings)
     require_classes(fitted)
-    learner = next(
-        learner for learner in fitted.learners() if learner.name == fitted.settings.leader
-    )
+    learner = {learner.name: learner for learner in fitted.learners()}[fitted.settings.leader]
     workings = _checked(fitted.workings(learner), learner, fitted, settings)
 
     run = fitted.run("calculator", stored=isinstance(training, Fitted))
@@ -140,14 +138,14 @@ def _field_data(fitted: Fitted, j: int, terms: list[Term], field: Field) -> dict
     }
 
 
-def _bands_data(bands: Bands) -> dict[str, Any]:
+def _cuts(bands: Bands) -> dict[str, Any]:
     cuts = None if bands.cuts is None else np.nan_to_num(bands.cuts).tolist()
     return {"cuts": cuts, "cutFallsBelow": bands.cut_falls_below}
 
 
 def _term_data(term: Term, places: dict[int, int]) -> dict[str, Any]:
     axes = [
-        {"field": places[bands.feature], "gapIsValue": bands.gap_is_value, **_bands_data(bands)}
+        {"field": places[bands.feature], "gapIsValue": bands.gap_is_value, **_cuts(bands)}
         for bands in term.axes
     ]
     slope = None

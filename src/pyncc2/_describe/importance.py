@@ -107,10 +107,8 @@ def _cutting_anew(sample: Sample, gap_is_value: bool, dealer: Dealer, prior: Flo
     weights = _row_weights(np.bincount(sample.labels, minlength=len(prior)), prior)
     for splits in dealer.inner(Splits.whole(), min(_FOLDS, dealer.units)):
         _, counts, rows = inducer.induce(splits)
-        chance, truth = (
-            np.exp(rows.total(log_likelihoods(counts))),
-            sample.labels[splits.scored.row],
-        )
+        chance = np.exp(rows.total(log_likelihoods(counts)))
+        truth = sample.labels[splits.scored.row]
         ratios = chance[np.arange(len(truth)), truth] / (chance @ prior)
         gain += float(weights[truth] @ np.log(ratios))
     return gain

@@ -131,10 +131,8 @@ def step_curve(axis: NamedAxis, by_class: Mapping[str, Floats], span: tuple[floa
     rows = axis.rows
     edges = edges * (100 if axis.in_percent else 1)
     is_skewed = 0 < edges[0] < edges[-1] / _SKEWED and rows[0] < 0.05 * rows.sum()
-    pad = (edges[-1] - edges[0]) * 0.08 or max(abs(edges[0]) * 0.1, 0.5)
-    first, last = (
-        (edges[0] / 1.4, edges[-1] * 1.4) if is_skewed else (edges[0] - pad, edges[-1] + pad)
-    )
+    pad = (edges[-1] - edges[0]) * 0.08 or 0.5
+    first, last = edges[[0, -1]] * [1 / 1.4, 1.4] if is_skewed else edges[[0, -1]] + [-pad, pad]
     bounds = np.concatenate([[first], edges, [last]])
     with drawing(2.6) as (axes, image):
         axes.axhline(0, color="#888", linewidth=0.8)
@@ -156,12 +154,8 @@ def step_curve(axis: NamedAxis, by_class: Mapping[str, Floats], span: tuple[floa
             axes.xaxis.set_major_locator(LogLocator(subs=(1, 3) if last < 1e4 * first else (1,)))
             axes.xaxis.set_major_formatter("{x:g}")
             axes.xaxis.set_minor_formatter(NullFormatter())
-        units = ["%"] if axis.in_percent else []
-        if unit:
-            units.append(unit)
-        if is_skewed:
-            units.append("log scale")
-        name = short(axis.name) + (f" ({', '.join(units)})" if units else "")
+        units = ["%" if axis.in_percent else "", unit, "log scale" if is_skewed else ""]
+        name = short(axis.name) + (f" ({', '.join(filter(None, units))})" if any(units) else "")
         axes.set(xlim=(first, last), xlabel=name, ylabel="points")
         axes.set_ylim(_padded(span, 0.18))
         axes.grid()
@@ -209,14 +203,8 @@ def heat_map(term: PointsTerm, bands: Sequence[Sequence[int]], c: int, label: st
     with drawing(3.7, NARROW) as (axes, image):
         shown = term.points[..., c][np.ix_(*bands)]
         reach = max(float(np.abs(shown).max()), 1e-9)
-        picture = axes.imshow(
-            shown,
-            "RdBu_r",
-            aspect="auto",
-            interpolation="none",
-            origin="lower",
-            clim=(-reach, reach),
-        )
+        picture = axes.imshow(shown, "RdBu_r", aspect="auto", interpolation="none", origin="lower")
+        picture.set_clim(-reach, reach)
         axes.set_xticks(*_ticks(across, bands[1], 8), size=_SMALL, rotation=90)
         axes.set_yticks(*_ticks(down, bands[0], 12), size=_SMALL)
         axes.set(xlabel=short(across.name), ylabel=short(down.name))

@@ -1,12 +1,13 @@
 """The points chart: a classifier as tables from which a reader can work out any row's risk."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 
 import numpy as np
 
-from pyncc2._arrays import Floats, Ints
+from pyncc2._arrays import Ints
 from pyncc2._describe import model_charts
 from pyncc2._describe.points import DOUBLING, NamedAxis, PointsTerm, Scale, Scorecard
 from pyncc2._describe.readout import Readout
@@ -20,7 +21,6 @@ from pyncc2._reports.document import (
     Heading,
     Medium,
     Notes,
-    Paragraph,
     Value,
 )
 from pyncc2._reports.layout import number_cell
@@ -37,8 +37,6 @@ _CHANCES = np.array([*_LOW_CHANCES, 50, *(100 - low for low in reversed(_LOW_CHA
 """So close that a straight line between two neighbours errs by under 0.002."""
 _MOST_CURVES = 20
 _MOST_MAPS = 8
-_MAP_THAT_MATTERS = 0.05
-"""Of the greatest term's importance."""
 _MOST_LABELS_DRAWN = 20
 _MOST_ON_A_PAGE = 40_000
 """Figures in all of a chart's tables."""
@@ -121,17 +119,12 @@ def ranking(card: Scorecard, most: int | None = None) -> Grid:
 def terms(found: Readout, name: str, medium: Medium) -> Iterator[Block]:
     """Yield a classifier's terms by importance, and their drawings."""
     card = found.cards[name]
-    if not card.terms:
-        yield Heading(card.title)
-        yield Paragraph("It finds no evidence in any feature, so every row gets the same answer.")
-        return
-    yield Heading(card.title, _TERMS)
+    yield Heading(card.title, _TERMS if card.terms else "Every row gets the same answer.")
     yield ranking(card, _MOST_CURVES if medium == "page" else None)
     if medium == "page":
         more = len(card.terms[_MOST_CURVES:])
         yield Notes([f"The text report ranks {plural(more, 'more term')}."] if more else [])
-        yield from _curves(found, card)
-        yield from _maps(found, card)
+        yield from (*_curves(found, card), *_maps(found, card))
 
 
 def chart(found: Readout, name: str, medium: Medium) -> Iterator[Block]:
@@ -139,11 +132,11 @@ def chart(found: Readout, name: str, medium: Medium) -> Iterator[Block]:
     card, is_many = found.cards[name], len(found.classes) > MOST_CLASSES
     n_figures = sum(term.points[..., _classes(found, term)].size for term in card.terms)
     if medium == "page" and n_figures > _MOST_ON_A_PAGE:
-        yield Heading(
-            f"Points chart ({name})", "It is too large for a page. The text report has it."
-        )
+        yield Heading(f"Points chart ({name})", "It is so large that only the text report has it.")
         return
-    decimals = _decimals(card)
+    # Each term, the start and the last table are rounded, and with more classes for two of them.
+    roundings = (len(card.terms) + 2) * (2 if card.scale.positive is None else 1)
+    decimals = math.ceil(math.log10(0.5 * roundings / _MOST_ROUNDING))
     notes = [MANY_CLASSES] if is_many else _steps(card)
     if card.joint:
         notes.append("Add each joint table's entry too, unless the row lacks one of its features.")
@@ -160,17 +153,6 @@ def chart(found: Readout, name: str, medium: Medium) -> Iterator[Block]:
         yield Folded("The chart's tables", tables, is_open=name == found.leader)
     else:
         yield from tables
-
-
-def _decimals(card: Scorecard) -> int:
-    """Return the fewest decimals at which rounding can't add up to a percentage point."""
-    tables = [card.scale.start[np.isfinite(card.scale.start)], *(t.points for t in card.terms)]
-    classes_in_a_difference = 2 if card.scale.positive is None else 1
-    for decimals in range(1, 6):
-        most = 0.5 / 10**decimals + sum(abs(t - t.round(decimals)).max() for t in tables)
-        if classes_in_a_difference * most <= _MOST_ROUNDING:
-            break
-    return decimals
 
 
 def _steps(card: Scorecard) -> list[str]:
@@ -218,16 +200,11 @@ def _joint(found: Readout, term: PointsTerm, decimals: int, width: int) -> Itera
     *down, across = (term.axes[k] for k in order)
     headings = _short_names(across)
     margin = [_short_names(axis) for axis in down]
-    titles = [axis.name for axis in down]
-    titles[-1] += f" (down) by {across.name}"
     for c in _classes(found, term):
-        table = term.points[..., c].transpose(order)
-        header = titles
-        if len(found.classes) > 2:
-            header = [*titles[:-1], f"{titles[-1]}: {_title(found, c)}"]
-        widths = (
-            max(map(len, [title, *names])) + 2 for title, names in zip(header, margin, strict=True)
-        )
+        table, header = term.points[..., c].transpose(order), [axis.name for axis in down]
+        of_class = f": {_title(found, c)}" if len(found.classes) > 2 else ""
+        header[-1] += f" (down) by {across.name}{of_class}"
+        widths = (max(map(len, [header[k], *names])) + 2 for k, names in enumerate(margin))
         at_once = max(2, (width - sum(widths)) // (max(4 + decimals, *map(len, headings)) + 2))
         for columns in np.array_split(np.arange(len(headings)), -(-len(headings) // at_once)):
             rows: list[list[Cell]] = [
@@ -259,32 +236,23 @@ def _curves(found: Readout, card: Scorecard) -> Iterator[Block]:
     drawn = [term for term in card.curves[:_MOST_CURVES] if term.slope is None]
     if not drawn:
         return
-    note = "The grey band shows where the training rows lie. All share one scale of points."
-    if len(drawn) < len(card.curves):
-        note += f" {len(drawn)} of {len(card.curves):,} features are drawn."
-    if len(found.classes) > MOST_CLASSES:
-        note += f" Each chart has the {MOST_CLASSES} classes that its feature moves most."
-    yield Heading("Curves", note)
+    yield Heading("Curves", "The strongest features. A grey band shows where the rows lie.")
     every = np.concatenate([[0], *(t.points[:, _classes(found, t)].ravel() for t in drawn)])
     span = every.min(), every.max()
     for term in drawn:
-        (axis,), caption = term.axes, _caption(term)
-        lines: dict[str, Floats] = {
-            found.classes[c]: term.points[:, c] for c in _classes(found, term)
-        }
+        (axis,) = term.axes
+        lines = {found.classes[c]: term.points[:, c] for c in _classes(found, term)}
         if axis.bands.cuts is not None and len(axis.bands.cuts) >= model_charts.FEW_RANGES:
             draw = partial(model_charts.step_curve, axis, lines, span)
-            caption += "; a gap's points are in the table" if axis.bands.gap_is_value else ""
         else:
             bands = _drawn(axis)
             lines = {label: points[bands] for label, points in lines.items()}
             draw = partial(model_charts.dots, [axis.values[k] for k in bands], lines, span)
-        yield Chart(draw, f"The points of {axis.name}", caption)
+        yield Chart(draw, f"The points of {axis.name}", _caption(term))
 
 
 def _maps(found: Readout, card: Scorecard) -> Iterator[Block]:
-    least = _MAP_THAT_MATTERS * card.terms[0].importance
-    pairs = [term for term in card.joint if len(term.axes) == 2 and term.importance >= least]
+    pairs = [term for term in card.joint if len(term.axes) == 2]
     if pairs:
         yield Heading(
             "Features that act together",

@@ -22,11 +22,8 @@ from pyncc2._reports.document import Block, Cell, Chart, Folded, Grid, Heading, 
 from pyncc2._reports.layout import UNDEFINED, number_cell
 from pyncc2._words import listing, plural, show
 
-MOST_LISTED = 60
-"""Features in a table of a page."""
-_MOST_VALUES = 30
+MOST_FEATURES, MOST_VALUES = 60, 30
 _MOST_RULERS = 40
-_ELSEWHERE = "The text report has them all."
 _IMPORTANCE = (
     "Importance is the share of the uncertainty about the class (its entropy) that a feature "
     "removes by itself, with each row (or group) left out of the counts in turn. Related features "
@@ -40,49 +37,37 @@ def ratio_cell(ratio: float) -> Value:
     >>> [ratio_cell(ratio).text for ratio in (0.04567, 2, 12345.6, 1.00042, math.inf)]
     ['0.0457', '2.00', '12346', '1.00042', 'infinity']
     """
-    if ratio in (0, math.inf):
-        return Value("infinity" if ratio else "0", ratio)
     if not 1e-9 < ratio < 1e9:
-        return Value(f"{ratio:.2e}", ratio)
+        return Value("infinity" if ratio == math.inf else f"{ratio:.3g}", ratio)
     decimals = 2 - math.floor(math.log10(ratio))
     if 1e-9 < abs(ratio - 1) < 0.01:
         decimals = 1 - math.floor(math.log10(abs(ratio - 1)))
     return Value(f"{ratio:.{max(0, decimals)}f}", ratio)
 
 
-def cut_short(total: int, medium: Medium, what: str = "features") -> Notes:
-    """Say if a page's table has only its first lines."""
-    is_cut = medium == "page" and total > MOST_LISTED
-    return Notes([f"{MOST_LISTED} of {total:,} {what} are shown. {_ELSEWHERE}"] if is_cut else [])
+def limits(medium: Medium) -> tuple[int | None, int | None]:
+    """Return the most features that a table lists, and the most values of each."""
+    return (MOST_FEATURES, MOST_VALUES) if medium == "page" else (None, None)
 
 
 def naive_bayes(found: Readout, medium: Medium) -> Iterator[Block]:
     """Yield NBC's features by importance, their values, its points, and what it doesn't use."""
-    most = MOST_LISTED if medium == "page" else None
-    if features := found.features[:most]:
-        title = (
-            "Each feature alone, as in naive Bayes" if found.leader else "Features by importance"
-        )
-        yield Heading(title, _IMPORTANCE)
-        yield ranking(found, most)
-        yield cut_short(len(found.features), medium)
+    most, most_values = limits(medium)
+    if found.features:
+        title = "Each feature alone" if found.leader else "Features by importance"
+        yield from (Heading(title, _IMPORTANCE), ranking(found, most))
         yield Heading("Values and likelihood ratios", " ".join(_ratio_legend(found)))
-        if medium == "text":
-            yield from (_values(found, feature, None) for feature in features)
-        else:
-            tables = [_values(found, feature, _MOST_VALUES) for feature in features]
+        tables = [_values(found, feature, most_values) for feature in found.features[:most]]
+        if medium == "page":  # one table, to be saved as one file
             rows = [[table.header[0], *row] for table in tables for row in table.rows]
             header, _, left = tables[0]
-            yield Grid(["feature", "value", *header[1:]], rows, (0, *(k + 1 for k in left)))
-            if long := [feature.name for feature in features if feature.values[_MOST_VALUES:]]:
-                yield Notes([f"Of {listing(long)}, the commonest values are shown. {_ELSEWHERE}"])
-            yield cut_short(len(found.features), medium)
+            tables = [Grid(["feature", "value", *header[1:]], rows, (0, *(k + 1 for k in left)))]
+        yield from tables
     if not found.leader:
         yield from _points(found, medium)
     if found.unused:
         yield Heading("Features that naive Bayes doesn't use")
         yield Grid(["feature", "why"], list(found.unused.items())[:most], (0, 1))
-        yield cut_short(len(found.unused), medium)
 
 
 def ranking(found: Readout, most: int | None = None) -> Grid:
@@ -174,14 +159,13 @@ def _points(found: Readout, medium: Medium) -> Iterator[Block]:
     if len(found.classes) > MOST_CLASSES:
         yield Notes([MANY_CLASSES])
     elif positive is None:
-        most_features, most = (MOST_LISTED, _MOST_VALUES) if medium == "page" else (None, None)
+        most_features, most = limits(medium)
         rows: list[list[Cell]] = [
             [feature.name, feature.values[v], *map(points_cell, feature.points[v])]
             for feature in found.features[:most_features]
             for v in commonest(feature.counts.sum(axis=1), most)
         ]
         yield Grid(["feature", "value", *found.classes], rows, (0, 1))
-        yield cut_short(len(found.features), medium)
     elif medium == "page" and found.features:
         rulers = [_ruler(feature, positive) for feature in found.features[:_MOST_RULERS]]
         yield from legend(found, scale, "Nomogram of naive Bayes")
@@ -191,7 +175,6 @@ def _points(found: Readout, medium: Medium) -> Iterator[Block]:
             is_wide=True,
         )
         notes = [
-            "The table above has all the points, also of a value whose label finds no room.",
             "Naive Bayes counts related features twice, which can make its probabilities too "
             'extreme. Check them with "pyncc2 cv" before you rely on them.',
         ]
@@ -205,7 +188,7 @@ def _points(found: Readout, medium: Medium) -> Iterator[Block]:
 
 
 def _ruler(feature: Ratios, positive: int) -> model_charts.Ruler:
-    order = np.argsort(-feature.counts.sum(axis=1), kind="stable")[:_MOST_VALUES]
+    order = np.argsort(-feature.counts.sum(axis=1), kind="stable")[:MOST_VALUES]
     labels = [feature.values[v] for v in order]
     if feature.cuts is not None:
         labels = [re.sub("above (.*) and up", r"\1", label) for label in labels]
@@ -214,7 +197,7 @@ def _ruler(feature: Ratios, positive: int) -> model_charts.Ruler:
 
 def regression(found: Readout, name: str, medium: Medium) -> Iterator[Block]:
     """Yield a regression's intercept and odds ratios, for each class but the reference."""
-    reference, intercept, predictors = found.regressions[name]
+    reference, intercept, *_ = found.regressions[name]
     classes = [c for c in np.flatnonzero(np.isfinite(intercept)).tolist() if c != reference]
     yield Heading(
         found.cards[name].title,
@@ -223,32 +206,26 @@ def regression(found: Readout, name: str, medium: Medium) -> Iterator[Block]:
         "number times its coefficient, plus each label's coefficient. A feature that the row "
         "lacks adds the last column's figure instead. SD is the standard deviation.",
     )
-    most = MOST_LISTED if medium == "page" else None
-    for c in classes[: MOST_CLASSES - 1]:
-        yield odds_ratios(found, name, c, most)
-    yield Notes([MANY_CLASSES] if len(classes) >= MOST_CLASSES else [])
-    yield cut_short(len(predictors), medium)
+    yield from (odds_ratios(found, name, c, limits(medium)[0]) for c in classes[:MOST_CLASSES])
+    yield Notes([MANY_CLASSES] if classes[MOST_CLASSES:] else [])
 
 
 def odds_ratios(found: Readout, name: str, c: int, most: int | None = None) -> Grid:
     """Return the odds of one class against the reference class, for the first features."""
-    reference, intercept, predictors = found.regressions[name]
+    reference, intercept, coefficients, gaps = found.regressions[name]
     # A number that lies far from 0, such as a year, cancels most of the intercept's digits.
-    largest = max([100, *(abs(predictor.gap[c]) for predictor in predictors)])
-    digits = f"z.{4 + math.ceil(math.log10(largest))}g"
+    digits = f"z.{4 + math.ceil(math.log10(max([100, *(abs(gap[c]) for gap in gaps.values())])))}g"
     rows: list[list[Cell]] = [["(intercept)", "", "", "", number_cell(intercept[c], digits), ""]]
-    for feature, coefficients, gap, per_deviation in predictors[:most]:
-        if not coefficients:
-            rows.append([feature, "its one label", "", "", "", number_cell(gap[c], digits)])
-        for k, coefficient in enumerate(coefficients):
-            value, against, log_odds = coefficient
-            is_gap = per_deviation is not None and against is not None
-            rows.append([feature, f"{value} against {against}" if against else value])
-            rows[-1] += [
-                ratio_cell(coefficient.odds_ratio[c]),
-                "" if per_deviation is None or k else ratio_cell(math.exp(per_deviation[c])),
-                "" if is_gap else number_cell(log_odds[c], digits),
-                "" if k else number_cell(gap[c], digits),
-            ]
+    shown = set(list(gaps)[:most])
+    for line in (line for line in coefficients if line.feature in shown):
+        feature, value, against, log_odds, per_deviation = line
+        is_first = rows[-1][0] != feature
+        rows.append([feature, f"{value} against {against}" if against else value])
+        rows[-1] += [
+            ratio_cell(line.odds_ratio[c]),
+            "" if per_deviation is None else ratio_cell(math.exp(per_deviation[c])),
+            "" if against == "its mean" else number_cell(log_odds[c], digits),
+            number_cell(gaps[feature][c], digits) if is_first else "",
+        ]
     odds = f"odds of {found.classes[c]} to {found.classes[reference]}"
     return Grid([odds, "value", "odds ratio", "per SD", "coefficient", "a gap adds"], rows, (0, 1))

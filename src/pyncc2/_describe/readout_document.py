@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from pyncc2._describe import points_chart, ratio_tables
 from pyncc2._describe.gap_tests import LEVEL
-from pyncc2._describe.ratio_tables import MOST_LISTED
+from pyncc2._describe.ratio_tables import MOST_FEATURES, MOST_VALUES
 from pyncc2._describe.readout import Readout
 from pyncc2._io.nonmar import FILE_NAME
 from pyncc2._reports import preamble, sections, table_one
@@ -16,7 +16,7 @@ from pyncc2._reports.document import (
     Grid,
     Heading,
     Medium,
-    Paragraph,
+    Notes,
     Value,
     Verbatim,
 )
@@ -114,15 +114,17 @@ def _sections(found: Readout, medium: Medium) -> Iterator[Block]:
         blocks = ratio_tables.regression if name in found.regressions else points_chart.terms
         return blocks(found, name, medium)
 
+    sizes = [len(feature.values) for feature in found.features]
+    is_large = len(found.run.schema.features) > MOST_FEATURES or max([0, *sizes]) > MOST_VALUES
+    if medium == "page" and is_large:
+        cut = f"{MOST_FEATURES} features at most, and the {MOST_VALUES} commonest values of each"
+        yield Notes([f"Some tables here list {cut}. The text report has them all."])
     yield from shown(found.leader) if found.leader else ratio_tables.naive_bayes(found, medium)
     yield from () if found.run.stored else sections.row_account(found.run, found.unlabelled)
     yield from table_one.blocks(found.run.schema, found.cohorts, medium)
     if found.gaps:
         yield Heading("Gaps by class", _GAPS)
-        yield _gaps(found, MOST_LISTED if medium == "page" else None)
-        yield ratio_tables.cut_short(len(found.gaps), medium, "features with gaps")
-    elif medium == "page":
-        yield from (Heading("Gaps by class"), Paragraph("No feature has a gap."))
+        yield _gaps(found, ratio_tables.limits(medium)[0])
     for name in found.cards:
         yield from shown(name) if name != found.leader else ()
     yield from ratio_tables.naive_bayes(found, medium) if found.leader else ()

@@ -98,14 +98,13 @@ def _regression(found: Readout, regression: Regression) -> Json:
         "intercept": _numbers(regression.intercept),
         "odds_ratios": [
             {
-                "feature": predictor.name,
-                "value": coefficient.value,
-                "against": coefficient.against,
-                "coefficient": _numbers(coefficient.log_odds),
-                "odds_ratio": _numbers(coefficient.odds_ratio),
+                "feature": line.feature,
+                "value": line.value,
+                "against": line.against,
+                "coefficient": _numbers(line.log_odds),
+                "odds_ratio": _numbers(line.odds_ratio),
             }
-            for predictor in regression.predictors
-            for coefficient in predictor.coefficients
+            for line in regression.coefficients
         ],
-        "gap_adds": {name: _numbers(gap) for name, _, gap, _ in regression.predictors},
+        "gap_adds": {name: _numbers(gap) for name, gap in regression.gaps.items()},
     }

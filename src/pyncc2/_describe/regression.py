@@ -12,27 +12,19 @@ from pyncc2._describe.points import PER_NAT, Scorecard
 class Coefficient(NamedTuple):
     """What a value adds to the log odds of each class against the reference class."""
 
+    feature: str
     value: str
     """A label, the name of a gap that is a value, or a number's unit, such as ``"per 1"``."""
     against: str | None
     log_odds: Floats
+    per_deviation: Floats | None = None
+    """For a number, the log odds for one standard deviation."""
 
     @property
     def odds_ratio(self) -> Floats:
         """By class. It is infinite if the unit is far too large for the feature."""
         with np.errstate(over="ignore"):
             return np.exp(self.log_odds)
-
-
-class Predictor(NamedTuple):
-    """One feature of a regression."""
-
-    name: str
-    coefficients: Sequence[Coefficient]
-    gap: Floats
-    """What a row that lacks the feature gets in their place, by class."""
-    per_deviation: Floats | None
-    """For a number, the log odds for one standard deviation."""
 
 
 class Regression(NamedTuple):
@@ -42,7 +34,9 @@ class Regression(NamedTuple):
     """The class that the others' odds are against."""
     intercept: Floats
     """By class, the log odds where each number is 0 and each label is its feature's reference."""
-    predictors: Sequence[Predictor]
+    coefficients: Sequence[Coefficient]
+    gaps: dict[str, Floats]
+    """By feature and class, what a row that lacks the feature gets in place of its coefficients."""
 
 
 def regression_of(card: Scorecard, positive: int | None) -> Regression:
@@ -53,23 +47,21 @@ def regression_of(card: Scorecard, positive: int | None) -> Regression:
     def log_odds(points: Floats) -> Floats:
         return (points - points[..., [reference]]) / PER_NAT
 
-    intercept, predictors = log_odds(start), []
+    intercept, coefficients, gaps = log_odds(start), [], {}
     for term in card.curves:
-        (axis,), table, per_deviation = term.axes, log_odds(term.points), None
+        (axis,), table = term.axes, log_odds(term.points)
         first = int((axis.rows > 0).argmax())
-        against = axis.values[first] if term.slope is None else "its mean"
-        coefficients = [
-            Coefficient(value, against, table[band] - table[first])
-            for band, value in enumerate(axis.values)
-            if band != first
-        ]
-        origin = table[first]
+        origin, against = table[first], axis.values[first]
         if term.slope is not None:
             slope = log_odds(term.slope)
-            origin, per_deviation = origin - slope * term.centre, slope * term.unit
+            origin, against = origin - slope * term.centre, "its mean"
             unit, step = ("per 1%", 0.01) if axis.in_percent else ("per 1", 1)
-            coefficients.insert(0, Coefficient(unit, None, slope * step))
-        gap = (table[-1] if axis.bands.gap_is_value else 0) - origin
+            coefficients.append(Coefficient(axis.name, unit, None, slope * step, slope * term.unit))
+        coefficients += [
+            Coefficient(axis.name, value, against, table[band] - table[first])
+            for band, value in enumerate(axis.values)
+            if band != first or axis.values == [against]  # a lone label keeps a line, for its gap
+        ]
+        gaps[axis.name] = (table[-1] if axis.bands.gap_is_value else 0) - origin
         intercept = intercept + origin
-        predictors.append(Predictor(axis.name, coefficients, gap, per_deviation))
-    return Regression(reference, intercept, predictors)
+    return Regression(reference, intercept, coefficients, gaps)

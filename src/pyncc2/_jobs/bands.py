@@ -27,7 +27,7 @@ def band_names(bands: Bands, fitted: Fitted) -> list[str]:
         names = bin_names(bands.cuts, in_percent=in_percent)
     else:
         digits = _EXACT_DIGITS if bands.grain else _LEAST_DIGITS
-        names = cell_names(bands.cuts, in_percent=in_percent, digits=digits)
+        names = _cell_names(bands.cuts, in_percent=in_percent, digits=digits)
     return [*names, gap_name(names)] if bands.gap_is_value else names
 
 
@@ -71,12 +71,12 @@ def bin_names(cuts: Floats, *, in_percent: bool) -> list[str]:
     return _ranges(ends, in_percent, "up to {}", "above {} and up to {}", "above {}")
 
 
-def cell_names(edges: Floats, *, in_percent: bool, digits: int = _LEAST_DIGITS) -> list[str]:
+def _cell_names(edges: Floats, *, in_percent: bool, digits: int = _LEAST_DIGITS) -> list[str]:
     """Name ranges that hold their lower end.
 
     Edges are rounded up, so a value with no more digits than they show is in the range named.
 
-    >>> cell_names(np.array([1.99, 2.0000001]), in_percent=False)
+    >>> _cell_names(np.array([1.99, 2.0000001]), in_percent=False)
     ['below 1.99', 'from 1.99, below 2.00001', 'from 2.00001']
     """
     ends = _to_digits(edges, digits, decimal.ROUND_CEILING)
