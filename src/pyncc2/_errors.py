@@ -24,10 +24,13 @@ class Flag(NamedTuple):
     """
 
     name: str
-    value: str | float | None = None
+    value: str | float | list[str] | None = None
+    """With a list, the option is given once for each."""
 
     def as_typed(self) -> str:
         """Spell it for the command line."""
+        if isinstance(self.value, list):
+            return " ".join(Flag(self.name, value).as_typed() for value in self.value)
         if self.value is None or self.value is True:
             return self.name
         text = f"{self.value:.15g}" if isinstance(self.value, float) else str(self.value)
@@ -37,7 +40,8 @@ class Flag(NamedTuple):
         """Spell it for the library, or for an estimator that has ``renamed`` some arguments."""
         name = _ARGUMENTS.get(self.name, self.name.removeprefix("--").replace("-", "_"))
         name = (renamed or {}).get(name, name)
-        return name if self.value is None else f"{name}={self.value!r}"
+        value = self.value[0] if isinstance(self.value, list) and not self.value[1:] else self.value
+        return name if value is None else f"{name}={value!r}"
 
 
 Message = tuple[str | Flag, ...]
