@@ -129,7 +129,7 @@ def test_a_mark_stands_beside_its_row_everywhere(options, cli, here):
     assert marks[13][0] in read_page(here, "new").partition("Row by row")[2]
     out = cli(f"predict t.csv new.csv {options}").out
     assert re.findall(r"^ *(\d+) .* !", out, re.MULTILINE) == ["2"]
-    assert "rows 2 and 13" in out
+    assert "Check 2 of 14 rows" in out
 
 
 def test_the_leader_comes_first_in_each_rows_answer(cli, here):
@@ -192,3 +192,10 @@ def test_a_test_gives_subgroups_a_forest_plot_and_table_one(cli, here):
     assert f"north: {auc}" in page.partition("Forest plot: AUC by site")[2]
     assert [cohort["rows"] for cohort in found["table_one"]] == [240, 120]
     assert "Table 1" in page
+
+
+def test_very_many_classes_get_no_bounds(cli, write, here):
+    write("t.csv", "k,c\n" + "".join(f"k{row % 101},c{row % 101}\n" for row in range(202)))
+    cli("predict t.csv t.csv --as-is --html")
+    assert not [name for name in predictions(here, "t")[0] if "lower" in name]
+    assert "60 of 202 rows are listed" in read_page(here, "t")

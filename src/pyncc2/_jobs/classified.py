@@ -17,6 +17,7 @@ from pyncc2._table.table import Cells, Table
 from pyncc2._table.texts import Texts
 
 _MOST_CELLS = 500_000
+_MOST_BOUNDED_CLASSES = 100  # the work grows with their square, and the bounds grow loose
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +79,7 @@ class Block(NamedTuple):
 
     @classmethod
     def joined(cls, blocks: Sequence["Block"]) -> "Block":
-        """Put blocks end to end, without their cells."""
+        """Put the answers of blocks end to end."""
         predictions = {}
         for name in blocks[0].predictions:
             parts = [block.predictions[name] for block in blocks]
@@ -87,13 +88,11 @@ class Block(NamedTuple):
             labels = parts[0].labels and tuple(itertools.chain(*(p.labels or () for p in parts)))
             predictions[name] = Predictions(labels, *arrays)
         ids = [block.ids for block in blocks if block.ids is not None]
-        queries = [block.query for block in blocks if block.query is not None]
         marks = [block.marks for block in blocks if block.marks is not None]
         return cls(
             np.concatenate([block.places for block in blocks]),
             predictions,
             ids=Texts.joined(ids) if ids else None,
-            query=_joined_queries(queries) if queries else None,
             marks=Texts.joined(marks) if marks else None,
         )
 
@@ -112,32 +111,27 @@ class Classified(NamedTuple):
     n_rows: int
     id_name: str | None = None
     model: Counted | None = None
-    """NCC2's, if there is only one."""
+    """NCC2's. In ``cv`` there are many, and the blocks have their bounds already."""
 
     def with_bounds(self, block: Block) -> Block:
         """Add NCC2's own bounds to some rows. They are slow, so only their readers ask."""
-        if self.model is None or block.query is None:  # cv has them already
+        if not self.model or not block.query or len(self.model.classes) > _MOST_BOUNDED_CLASSES:
             return block
         lower, upper = ncc2.bounds(self.model, block.query)
         bounded = replace(block.predictions[NCC2], lower=lower, upper=upper)
         return block._replace(predictions={**block.predictions, NCC2: bounded})
 
     def take(self, rows: Ints) -> Block:
-        """Return some rows, by their places from 0, without their cells."""
+        """Return some rows, by their places from 0, with NCC2's bounds and without their cells."""
         rising, start, parts = np.sort(rows), 0, []
         for block in self.blocks:
             end = start + len(block.places)
             if len(inside := rising[(start <= rising) & (rising < end)]):
-                parts.append(block.take(inside - start))
+                parts.append(self.with_bounds(block.take(inside - start)))
             if end > rising[-1]:
                 break
             start = end
         return Block.joined(parts).take(np.searchsorted(rising, rows))
-
-    def spread(self, most: int) -> Block:
-        """Return evenly spaced rows."""
-        places = np.linspace(0, self.n_rows - 1, min(most, self.n_rows))
-        return self.take(places.round().astype(np.intp))
 
     def listed(self, most: int, urgency: Callable[[Block], Ints]) -> Block:
         """Return all the rows if they are few, and otherwise the most urgent, in that order."""
@@ -149,27 +143,6 @@ class Classified(NamedTuple):
             kept = np.argsort(ranks, kind="stable")[:most]
             rows, ranks = rows[kept], ranks[kept]
         return self.take(rows)
-
-    def marked(self, most: int) -> tuple[int, list[int]]:
-        """Count the rows that have a mark, and give the numbers of the first."""
-        count, numbers = 0, list[int]()
-        for block in self.blocks:
-            found = block.places[block.is_marked, 0]
-            count += len(found)
-            numbers += found[: most - len(numbers)].tolist()
-        return count, numbers
-
-
-def _joined_queries(queries: Sequence[Query]) -> Query:
-    unknown: dict[int, list[Ints]] = {}
-    n_rows = 0
-    for query in queries:
-        for feature, rows in query.unknown.items():
-            unknown.setdefault(feature, []).append(rows + n_rows)
-        n_rows += query.n_rows
-    columns = list(map(np.concatenate, zip(*(query.columns for query in queries), strict=True)))
-    joined = {feature: np.concatenate(parts) for feature, parts in unknown.items()}
-    return Query(columns, n_rows, queries[0].assumptions, joined)
 
 
 def rows_at_once(table: Table, scores_a_row: int, model_cells: int = 0) -> int:

@@ -3,15 +3,45 @@
 from collections.abc import Iterator
 from typing import Any
 
+from pyncc2._evaluation.metrics import METRICS
+from pyncc2._evaluation.tally import Estimate
 from pyncc2._jobs.results import Outcome
 from pyncc2._learners.protocol import Learner
-from pyncc2._learners.registry import JNCC2
-from pyncc2._reports.layout import amount, with_interval
+from pyncc2._learners.registry import JNCC2, NCC2
+from pyncc2._reports import preamble
+from pyncc2._reports.document import Block, Cell, Findings, Heading, Medium, Notes
+from pyncc2._reports.layout import amount, interval_cell, with_interval
 from pyncc2._words import joined, plural, show
 
 _UNEQUAL_FOLDS = 0.01  # from this difference the accuracy over all rows is given too
 _MOSTLY_DROPPED = 0.7
-_MOST_SHARES = 4
+_MOST_RANGES = 4
+
+
+def opening(result: Outcome, medium: Medium) -> Iterator[Block]:
+    """Yield what the reader must not miss."""
+    run = result.run
+    lead = [_performance(result, brief=medium == "console"), reliance(result)]
+    lead += empty_rivals(result)
+    warnings = [*_without_a_class(result), *result.findings]
+    if run.testing and run.testing.is_training:
+        lead.insert(0, "These figures are from the training rows themselves, which flatters them.")
+    if medium == "console":
+        yield from (Findings(lead), Notes([f"! {warning}" for warning in warnings]))
+        return
+    warnings += [f"{failure} It is left out." for failure in result.failures.values()]
+    if medium == "text":
+        yield from (Heading("Validation figures"), Findings([*lead, *warnings]))
+    else:
+        yield Findings([*lead, *warnings, *_of_the_sets(result), *preamble.caveats(run)])
+
+
+def with_rows(result: Outcome, key: str, estimate: Estimate) -> Cell:
+    """Count the rows of a subset beside its figure, unless that is a mean of the folds' ratios."""
+    cell = interval_cell(key, estimate)
+    if not METRICS[key].of_a_subset or result.run.is_cross_validation or estimate.mean is None:
+        return cell
+    return cell._replace(text=f"{cell.text} ({plural(estimate.rows, 'row')})")
 
 
 def full_name(learner: Learner[Any]) -> str:
@@ -27,7 +57,7 @@ def threshold(result: Outcome) -> str:
     return f"{100 * (result.threshold or 0):.3g}%"
 
 
-def performance(result: Outcome, *, brief: bool) -> str:
+def _performance(result: Outcome, *, brief: bool) -> str:
     """Say how good the leader is, beside what can be had without it."""
     assert result.baseline is not None
     baseline, indicators = result.baseline, result.figures[result.leader.name].indicators
@@ -92,7 +122,7 @@ def empty_rivals(result: Outcome) -> Iterator[str]:
         )
 
 
-def without_a_class(result: Outcome) -> Iterator[str]:
+def _without_a_class(result: Outcome) -> Iterator[str]:
     """Give the ranges that the rows without a class leave open."""
     if (unlabelled := result.unlabelled) is None:
         return
@@ -108,5 +138,25 @@ def without_a_class(result: Outcome) -> Iterator[str]:
     yield (
         f"No class in {unlabelled.rows:,} of {plural(unlabelled.total, 'row')}. The figures leave "
         "them out, as if at random. Over whatever their classes are, "
-        f"{joined(parts[:_MOST_SHARES])}."
+        f"{joined(parts[:_MOST_RANGES])}."
     )
+
+
+def _of_the_sets(result: Outcome) -> Iterator[str]:
+    """Say how often an answer stands against the doubts, and what that is worth."""
+    if holds := result.figures[result.leader.name].indicators.get("decision_holds"):
+        share = with_interval("decision_holds", holds)
+        yield f"Its decision holds in {share} of the rows, whatever the gaps in doubt hide."
+    if result.leader.name not in JNCC2:
+        return
+    found = result.figures[NCC2].indicators
+    single, right, elsewhere = (
+        with_rows(result, key, found[key])
+        for key in ("determinacy", "single_accuracy", "nbc_when_imprecise")
+    )
+    sentence = f"The credal classifier (NCC2) gives one class for {single} of the rows"
+    if found["single_accuracy"].rows:
+        sentence += f", and is right for {right} of those"
+    if found["nbc_when_imprecise"].rows:
+        sentence += f". Where it gives a set, naive Bayes (NBC) is right for {elsewhere}"
+    yield f"{sentence}."

@@ -2,15 +2,13 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from pyncc2._jobs.classified import Block
 from pyncc2._jobs.results import Outcome
 from pyncc2._learners.registry import JNCC2, NCC2
 from pyncc2._reports import bulk
 from pyncc2._reports.layout import braces
 from pyncc2._reports.plain import width_of
-from pyncc2._reports.row_answers import shown_classes
+from pyncc2._reports.row_answers import shown_probabilities
 from pyncc2._table.texts import Texts
 from pyncc2._words import visible
 
@@ -61,11 +59,8 @@ def _columns(result: Outcome, block: Block) -> Iterator[tuple[str, Texts]]:
             yield learner.short, Texts.of(found.labels)
             is_wanted = learner.name not in JNCC2 or found.lower is not None
             if learner is result.leader and learner.has_own_posteriors and is_wanted:
-                heading, shown = shown_classes(result, found.labels)
-                named = (heading, found.scores), ("lower", found.lower), ("upper", found.upper)
-                for name, chances in named:
-                    if chances is not None:
-                        yield name, bulk.of_shares(chances[np.arange(len(shown)), shown])
+                for heading, chances in shown_probabilities(result, found).items():
+                    yield heading, bulk.of_shares(chances)
         if learner.name in result.set_sizes and found.sets is not None:
             heading = "PREDICTION" if learner.name == NCC2 else f"{learner.name} plausible"
             yield heading, bulk.of_sets(found.sets, result.classes, braces)

@@ -22,7 +22,7 @@ def paragraph(result: Outcome) -> str:
         *_data(run),
         *_exclusions(result),
         *_classifiers(result),
-        *_discretized(run),
+        *_jncc2_settings(run),
         *_gaps(run),
         *_doubted_gaps(result),
         *_coverage(run),
@@ -37,7 +37,7 @@ def paragraph(result: Outcome) -> str:
 
 def cross_validation_design(run: Run) -> list[str]:
     """Return the sentences that hold of any command that cross-validates."""
-    return [*_data(run), *_discretized(run), *_decisions(run), _folds(run)]
+    return [*_data(run), *_jncc2_settings(run), *_decisions(run), _folds(run)]
 
 
 def _features(names: Sequence[str]) -> str:
@@ -81,14 +81,9 @@ def _exclusions(result: Outcome) -> Iterator[str]:
             f"We excluded {joined(counts)} with no known class, which assumes that being without "
             "one is unrelated to the class."
         )
-    if result.unlabelled:
-        yield "We give the range of the accuracy and the class shares over all their classes."
     if run.testing and run.testing.seen and not run.testing.is_training:
-        seen = plural(run.testing.seen, "testing row")
-        if run.testing.seen_dropped:
-            yield f"We excluded {seen} that overlapped the training data."
-        else:
-            yield f"We kept {seen} that overlapped the training data, which flatters the figures."
+        verb = "excluded" if run.testing.seen_dropped else "kept, though it flatters the figures,"
+        yield f"We {verb} {plural(run.testing.seen, 'testing row')} that training had too."
 
 
 def _classifiers(result: Outcome) -> Iterator[str]:
@@ -101,17 +96,17 @@ def _classifiers(result: Outcome) -> Iterator[str]:
     rivals = [c.method for c in result.others if c is not leader and not c.repeats_a_label]
     if leader.name in JNCC2:
         yield f"We used {pair}, as implemented in {software}."
-        if rivals:
-            yield f"For comparison we also ran {'; '.join(rivals)}."
     else:
         yield f"The model was {leader.method}. The analysis was done in {software}."
-        yield f"For comparison we also ran {'; '.join([*rivals, pair])}."
+        rivals.append(pair)
+    if rivals:
+        yield f"For comparison we also ran {'; '.join(rivals)}."
     blind = [c.name for c in result.others if c.has_own_label and "gap_as_value" not in c.follows]
     if result.run.settings.gap_as_value and blind:
         yield f"Being missing was not taken as a value by {joined(blind)}."
 
 
-def _discretized(run: Run) -> Iterator[str]:
+def _jncc2_settings(run: Run) -> Iterator[str]:
     """Say how NBC and NCC2 were set up."""
     settings, (s, epsilon) = run.settings, run.settings.prior
     if any(feature.labels is None for feature in run.schema.features):
@@ -128,15 +123,11 @@ def _discretized(run: Run) -> Iterator[str]:
     prior = f"NCC2's prior had s = {s:.15g} imaginary {'row' if s == 1 else 'rows'}"
     if epsilon:
         prior += f", of which a share of {epsilon:.15g} was fixed and uniform"
-    if settings.caution and run.is_cross_validation:
-        yield (
-            "The weight s of NCC2's prior, and the share of it that was fixed and uniform, were "
-            "chosen by the utility u65 in an inner cross-validation."
-        )
-    elif settings.caution:
-        yield f"{prior}; both were chosen by the utility u65 in an inner cross-validation."
-    else:
-        yield f"{prior}."
+    if settings.caution:
+        chosen = "The weight s of NCC2's prior and its fixed share"
+        chosen = chosen if run.is_cross_validation else f"{prior}; both"
+        prior = f"{chosen} were chosen by the utility u65 in an inner cross-validation"
+    yield f"{prior}."
 
 
 def _gaps(run: Run) -> Iterator[str]:
@@ -247,7 +238,7 @@ def _folds(run: Run) -> str:
 
 
 def _validation(result: Outcome) -> Iterator[str]:
-    run, settings = result.run, result.run.settings
+    run = result.run
     if run.is_cross_validation:
         yield _folds(run)
         return
@@ -258,10 +249,8 @@ def _validation(result: Outcome) -> Iterator[str]:
         yield f"Performance was measured on the training data itself ({rows}), which flatters it."
     else:
         yield f"Performance was measured on a testing set of {rows} with a known class{groups}."
-    if not run.stored and (
-        settings.caution or settings.select_features or settings.coverage or result.others
-    ):
-        yield f"The seed was {settings.seed}."
+    if preamble.uses_the_seed(run):
+        yield f"The seed was {run.settings.seed}."
 
 
 def _figures(result: Outcome) -> Iterator[str]:
@@ -300,16 +289,9 @@ def _figures(result: Outcome) -> Iterator[str]:
 
 def _comparisons(result: Outcome) -> Iterator[str]:
     if scores := [show(score.column) for score in result.scores]:
-        yield (
-            f"Each existing score ({joined(scores)}), never used as a "
-            "feature, was judged on the same rows where it had a value, by its AUC and, if it is "
-            "a probability, by the other figures too."
-        )
+        yield f"As existing scores we judged {joined(scores)}, on the rows that had a value."
     if result.differences:
-        yield (
-            f"Differences of {result.leader.short} from each rival in AUC, Brier score and net "
-            "benefit are paired by row."
-        )
+        yield "Differences from rivals in AUC, Brier score and net benefit are paired by row."
     if columns := list(map(show, result.subgroups)):
         yield (
             f"The figures are also given for each value of {joined(columns)}, from the same "

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from pyncc2._jobs.results import Outcome
-from pyncc2._reports import manual_sections, preamble, validation
+from pyncc2._reports import headline, manual_sections, preamble, validation
 from pyncc2._reports.document import Block, Document, Findings, Grid, Medium, Notes, Verbatim
 from pyncc2._reports.html import page_of
 from pyncc2._reports.plain import lines_of, text_of
@@ -52,7 +52,7 @@ def _on_the_console(result: Outcome) -> Iterator[Block]:
     facts = preamble.facts(run, brief=True)
     if result.figures:
         yield facts._replace(rows=[*facts.rows, ["Validation:", preamble.method(run)]])
-        yield from validation.opening(result, "console")
+        yield from headline.opening(result, "console")
         yield from validation.tables(result, "console")
     else:
         from pyncc2._reports import row_answers
@@ -72,7 +72,7 @@ def _in_the_file(result: Outcome) -> Iterator[Block]:
     yield Verbatim([f"Validation Method: {preamble.method(run)}", *preamble.feature_lines(run)])
     if result.figures:
         yield Verbatim(manual_sections.lines(result))
-        yield from validation.opening(result, "text")
+        yield from headline.opening(result, "text")
         yield from validation.tables(result, "text")
         yield from _cohorts(result, "text")
     else:
@@ -88,7 +88,7 @@ def _on_the_page(result: Outcome) -> Iterator[Block]:
 
     run = result.run
     if result.figures:
-        yield from validation.opening(result, "page")
+        yield from headline.opening(result, "page")
         yield from validation_page.blocks(result)
         yield from sections.row_account(run, *validation.rows_without_a_class(result))
         yield from _cohorts(result, "page")

@@ -19,15 +19,8 @@ _RESTRICTED_NOTE = (
     "With epsilon above 0 part of the prior is fixed: the sets hold under a narrower set of priors "
     "than JNCC2's."
 )
-_SAID_ELSEWHERE = (
-    "s",
-    "epsilon",
-    "caution",
-    "select_features",
-    "classifiers",
-    "class_name",
-    "ignore",
-)
+_SAID_ELSEWHERE = {"s", "epsilon", "caution", "select_features"}
+_SAID_ELSEWHERE |= {"classifiers", "class_name", "ignore"}
 _GAP_NOTE = (
     "--gap-as-value assumes that gaps arise in new rows in the same way as in the training rows."
 )
@@ -48,12 +41,14 @@ def facts(run: Run, *, brief: bool = False) -> Grid:
         rows.append([kind, f"{run.testing.path} ({plural(run.testing.rows, 'row')})"])
     if left_out := [c for c in schema.origin.left_out if c not in schema.origin.options.score]:
         rows.append(["Left out:", _names(left_out, brief)])
-    first, *more = _declarations(run, brief)
-    rows += [["Declarations:", first], *(["", line] for line in more)]
-    if run.acted:
-        rows.append(["", _acted(run, brief)])
-    first, *more = _in_lines(_options(run) or ["none"])
-    rows += [["Options:", first], *(["", line] for line in more)]
+    declared = _declarations(run, brief)
+    if run.acted and not (brief and (run.settings.gamma or run.settings.leader not in JNCC2)):
+        declared.append(_acted(run, brief))
+    for title, lines in (
+        ("Declarations:", [part for line in declared for part in _in_lines(line.split(", "))]),
+        ("Options:", _in_lines(_options(run) or ["none"])),
+    ):
+        rows += [["" if place else title, line] for place, line in enumerate(lines)]
     if run.settings.caution:
         rows.append(["Caution chosen:", _chosen_caution(run)])
     if run.settings.select_features:
@@ -83,6 +78,15 @@ def doubts_gaps(run: Run) -> bool:
     return bool(training or testing or run.settings.gamma)
 
 
+def uses_the_seed(run: Run) -> bool:
+    """Tell whether the run may have made random choices."""
+    settings = run.settings
+    tunes = (
+        settings.caution or settings.select_features or settings.coverage or settings.classifiers
+    )
+    return run.is_cross_validation or bool(tunes and not run.stored)
+
+
 def method(run: Run) -> str:
     """Return the validation method, in JNCC2's words."""
     if run.testing is None:
@@ -91,12 +95,14 @@ def method(run: Run) -> str:
         if by_group and run.schema.origin.options.group is None:
             by_group = ", with copies of a row in one fold"
         return f"{runs} of {run.settings.folds} folds cross-validation{by_group}"
-    if run.testing.is_training and run.command == "test":
+    if run.command != "test":
+        return "none; the classes are unknown"
+    if run.testing.is_training:
         return "testing file, which is the training data itself"
-    if run.testing.seen and run.command == "test":
-        seen = f"{plural(run.testing.seen, 'row')} that training had"
-        return f"testing file, {'less' if run.testing.seen_dropped else 'flattered by'} {seen}"
-    return "testing file" if run.command == "test" else "none; the classes are unknown"
+    if not run.testing.seen:
+        return "testing file"
+    how = "less" if run.testing.seen_dropped else "flattered by"
+    return f"testing file, {how} {plural(run.testing.seen, 'row')} that training had"
 
 
 def feature_lines(run: Run) -> list[str]:
@@ -169,8 +175,7 @@ def _options(run: Run) -> list[str]:
         options.append(f"epsilon = {epsilon:.15g}")
     if settings.select_features:
         options.append("feature selection")
-    is_random = settings.caution or settings.select_features or settings.coverage
-    if run.is_cross_validation or (not run.stored and (is_random or settings.classifiers)):
+    if uses_the_seed(run):
         options.append(f"seed = {settings.seed}")
     stored = {name: option for name, option in options_of(Settings).items() if option.in_model}
     reading, unsaid = run.schema.origin.options, settings._replace(positive=None)

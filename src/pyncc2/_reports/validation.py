@@ -1,13 +1,13 @@
 """The figures of a validation as blocks: the leader's first, and then its rivals'."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from pyncc2._evaluation.metrics import METRICS
 from pyncc2._evaluation.tally import Estimate
 from pyncc2._jobs.results import GroupFigures, Indicators, Outcome
 from pyncc2._learners.protocol import Learner
-from pyncc2._learners.registry import NBC, NCC2
+from pyncc2._learners.registry import NBC
 from pyncc2._reports import headline, preamble
 from pyncc2._reports.document import Block, Cell, Findings, Folded, Grid, Heading, Medium, Notes
 from pyncc2._reports.layout import interval_cell, number_cell, share_cell
@@ -16,30 +16,13 @@ from pyncc2._words import plural, show
 
 _MOST_CLASSES = {"console": 6, "text": None, "page": 60}
 _MOST_SUBGROUPS = {"console": 10, "text": None, "page": 40}
+_OF_ANSWERS = [key for key, metric in METRICS.items() if "sets" not in metric.needs]
 _BENEFIT = ("net_benefit", "net_benefit_treat_all")
 _OF_A_RISK = ("auc", "calibration_slope", "observed_expected", *_BENEFIT)
 _OF_RIVAL_RISKS = ("auc", "brier", "net_benefit", "calibration_slope")
 _OF_RIVALS = ("accuracy", "auc", "brier", "net_benefit", "log_loss", "u65")
 _OF_SETS = ("determinacy", "single_accuracy", "u65", "coverage")
 _NAMES = "NBC is naive Bayes. NCC2 gives a set of classes where the data can't justify one."
-
-
-def opening(result: Outcome, medium: Medium) -> Iterator[Block]:
-    """Yield what the reader must not miss."""
-    run = result.run
-    lead = [headline.performance(result, brief=medium == "console"), headline.reliance(result)]
-    lead += headline.empty_rivals(result)
-    warnings = [*headline.without_a_class(result), *result.findings]
-    if run.testing and run.testing.is_training:
-        lead.insert(0, "These figures are from the training rows themselves, which flatters them.")
-    if medium == "console":
-        yield from (Findings(lead), Notes([f"! {warning}" for warning in warnings]))
-        return
-    warnings += [f"{failure} It is left out." for failure in result.failures.values()]
-    if medium == "text":
-        yield from (Heading("Validation figures"), Findings([*lead, *warnings]))
-    else:
-        yield Findings([*lead, *warnings, *_what_caution_adds(result), *preamble.caveats(run)])
 
 
 def tables(result: Outcome, medium: Medium) -> Iterator[Block]:
@@ -52,7 +35,7 @@ def tables(result: Outcome, medium: Medium) -> Iterator[Block]:
     for column in result.subgroups:
         yield from subgroups(result, column, medium)
     names = [_NAMES] if medium == "console" else []
-    yield Findings([*names, interval_note(result), *stakes_notes(result)])
+    yield Findings([*names, interval_note(result), *assumption_notes(result)])
 
 
 def labelling(result: Outcome) -> list[Learner[Any]]:
@@ -74,7 +57,7 @@ def rows_without_a_class(result: Outcome) -> tuple[int, int]:
 def classes(result: Outcome, medium: Medium) -> Iterator[Block]:
     """Yield how each class fares, or the worst: the leader's hits, and NCC2's triage."""
     first = labelling(result)[0]
-    credal = result.leader if "label" not in result.leader.gives else _named(result, NCC2)
+    credal = next(learner for learner in result.learners if "label" not in learner.gives)
     recall, triage = result.figures[first.name].class_recall, result.figures[credal.name].triage
     assert recall is not None
     assert triage is not None
@@ -96,9 +79,11 @@ def classes(result: Outcome, medium: Medium) -> Iterator[Block]:
 def leader(result: Outcome, medium: Medium) -> Iterator[Block]:
     """Yield the figures of the leader's single answers and probabilities."""
     settings, positive = result.run.settings, result.run.positive
-    keys = [key for key, metric in METRICS.items() if "sets" not in metric.needs]
+    keys = _OF_ANSWERS
+    title = "" if positive is None else f"positive class: {show(positive)}"
     if result.is_risk_model:
-        keys = list(dict.fromkeys([*_OF_A_RISK, *keys[2:], *keys]))
+        keys = list(dict.fromkeys([*_OF_A_RISK, *sorted(keys, key=lambda key: key == "accuracy")]))
+        title = f"{show(positive or '')}, threshold {headline.threshold(result)}"
     if medium == "console":
         wanted = {key for key in keys if METRICS[key].shown in ("everywhere", "summary")}
         if result.is_risk_model:
@@ -106,11 +91,8 @@ def leader(result: Outcome, medium: Medium) -> Iterator[Block]:
         elif settings.has_costs:
             wanted |= {*_BENEFIT, "cost"}
         keys = [key for key in keys if key in wanted and key != "accuracy"]  # the headline's
-    title = "" if positive is None else f"positive class: {show(positive)}"
-    if result.is_risk_model:
-        title = f"{show(positive or '')}, threshold {headline.threshold(result)}"
     if "label" in result.leader.gives:
-        yield _in_columns(result, title, [result.leader], keys)
+        yield _in_columns(result, title, _by_short_name(result, [result.leader]), keys)
 
 
 def rivals(result: Outcome, medium: Medium) -> Iterator[Block]:
@@ -139,35 +121,30 @@ def rivals(result: Outcome, medium: Medium) -> Iterator[Block]:
         for score in result.scores
         if score.rows < result.figures[NBC].indicators["accuracy"].rows // result.run.repeats
     ]
-    if medium != "console":
-        notes += result.rivals_findings
     if medium == "page":
         yield Heading("Rivals", "All are judged on the same rows.")
     yield _fitted(Grid(["rivals", *(METRICS[key].label for key in keys)], rows), medium)
     yield Notes(notes)
     if medium != "console":
-        every = [key for key, metric in METRICS.items() if "sets" not in metric.needs]
-        columns = [_cells(indicators, every) for _, indicators in found.values()]
-        lines = zip((METRICS[key].label for key in every), *columns, strict=True)
-        header = ["figure", *(short for short, _ in found.values())]
-        grid = Grid(header, [line for line in lines if any(line[1:])], range(len(header)))
+        yield Notes(result.rivals_findings)
+        grid = _in_columns(result, "figure", dict(found.values()), _OF_ANSWERS)
         yield Folded("Every figure, side by side", [grid])
 
 
 def sets(result: Outcome, medium: Medium) -> Iterator[Block]:
     """Yield the figures of the sets. The console leaves out sets that nobody asked for."""
     learners = with_sets(result)
-    keys = [key for key, metric in METRICS.items() if "sets" in metric.needs]
+    keys = [key for key in METRICS if key not in _OF_ANSWERS]
     if medium != "console":
-        yield _in_columns(result, "sets of classes", learners, keys)
+        yield _in_columns(result, "sets of classes", _by_short_name(result, learners), keys)
         if medium == "text":
             yield from (_triage(result, learner) for learner in learners)
         return
-    has_leader = not result.is_risk_model
-    learners = [c for c in learners if not c.has_own_label or (has_leader and c is result.leader)]
+    subject = None if result.is_risk_model else result.leader
+    learners = [c for c in learners if not c.has_own_label or c is subject]
     if len(learners) == 1 and len(labelling(result)) == 1:
         keys = [key for key in keys if METRICS[key].shown in ("everywhere", "summary")]
-        yield _in_columns(result, "sets of classes", learners, keys)
+        yield _in_columns(result, "sets of classes", _by_short_name(result, learners), keys)
         return
     rows = [[c.short, *_cells(result.figures[c.name].indicators, _OF_SETS)] for c in learners]
     header = ["sets", "one class (determinacy)", "right when one", "u65", "coverage"]
@@ -188,10 +165,9 @@ def coverage(result: Outcome, learners: Sequence[Learner[Any]], medium: Medium) 
 
 def subgroup_keys(result: Outcome) -> list[str]:
     """Return the figures that are given for a subgroup, from the most telling."""
-    keys = ["accuracy", "auc", "sensitivity", "specificity", "observed_expected", "u65"]
     if result.is_risk_model:
-        keys = ["auc", "observed_expected", "sensitivity", "specificity", "net_benefit"]
-    return keys
+        return ["auc", "observed_expected", "sensitivity", "specificity", "net_benefit"]
+    return ["accuracy", "auc", "sensitivity", "specificity", "observed_expected", "u65"]
 
 
 def largest(groups: Sequence[GroupFigures], medium: Medium) -> list[GroupFigures]:
@@ -227,14 +203,11 @@ def interval_note(result: Outcome) -> str:
     return note
 
 
-def stakes_notes(result: Outcome) -> Iterator[str]:
+def assumption_notes(result: Outcome) -> Iterator[str]:
     """Say which figures follow the doubts on gaps, the costs and the prevalences."""
     run, indicators = result.run, result.figures[labelling(result)[0].name].indicators
     if preamble.doubts_gaps(run):
-        wary = (
-            "The sets and 'decision holds'" if "decision_holds" in indicators else "Only the sets"
-        )
-        yield f"{wary} allow for the gaps in doubt. The other figures take them as MAR."
+        yield "Single answers and probabilities take all gaps as MAR. Sets allow for the doubt."
     if run.positive is not None and len(result.classes) > 2 and "auc" in indicators:
         yield (
             f"For sensitivity, specificity, PPV, NPV and net benefit, a row counts as "
@@ -250,44 +223,12 @@ def stakes_notes(result: Outcome) -> Iterator[str]:
         )
 
 
-def with_rows(result: Outcome, key: str, estimate: Estimate) -> Cell:
-    """Count the rows of a subset beside its figure, unless that is a mean of the folds' ratios."""
-    cell = interval_cell(key, estimate)
-    if not METRICS[key].of_a_subset or result.run.is_cross_validation or estimate.mean is None:
-        return cell
-    return cell._replace(text=f"{cell.text} ({plural(estimate.rows, 'row')})")
-
-
 def worst(estimates: Sequence[Estimate], medium: Medium) -> list[int]:
     """Return the classes that have rows: all in order, or the lowest if they are too many."""
     places = [c for c, estimate in enumerate(estimates) if estimate.rows]
     if (most := _MOST_CLASSES[medium]) is None or len(places) <= most:
         return places
     return sorted(places, key=lambda c: estimates[c].mean or 0)[:most]
-
-
-def _what_caution_adds(result: Outcome) -> Iterator[str]:
-    if holds := result.figures[result.leader.name].indicators.get("decision_holds"):
-        share = interval_cell("decision_holds", holds)
-        yield f"Its decision holds in {share} of the rows, whatever the gaps in doubt hide."
-    if result.is_risk_model:
-        return
-    name, found = "The credal classifier (NCC2)", result.figures[NCC2].indicators
-    if found["single_accuracy"].mean is None:
-        yield f"{name} never finds enough evidence for a single class."
-        return
-    sentence = (
-        f"{name} gives one class for {found['determinacy'].mean:.1%} of the rows, and is right "
-        f"for {found['single_accuracy'].mean:.1%} of those."
-    )
-    if result.leader.name == NBC and found["nbc_when_imprecise"].mean is not None:
-        right = with_rows(result, "nbc_when_imprecise", found["nbc_when_imprecise"])
-        sentence += f" On the others it gives a set, and naive Bayes (NBC) is right for {right}."
-    yield sentence
-
-
-def _named(result: Outcome, name: str) -> Learner[Any]:
-    return next(learner for learner in result.learners if learner.name == name)
 
 
 def _judged(result: Outcome) -> dict[str, tuple[str, Indicators]]:
@@ -301,19 +242,23 @@ def _cells(indicators: Indicators, keys: Iterable[str]) -> list[Cell]:
     return [interval_cell(key, indicators[key]) if key in indicators else "" for key in keys]
 
 
+def _by_short_name(result: Outcome, learners: Iterable[Learner[Any]]) -> dict[str, Indicators]:
+    return {learner.short: result.figures[learner.name].indicators for learner in learners}
+
+
 def _in_columns(
-    result: Outcome, title: str, learners: Sequence[Learner[Any]], keys: Iterable[str]
+    result: Outcome, title: str, columns: Mapping[str, Indicators], keys: Iterable[str]
 ) -> Grid:
     """Return a line for each figure, with a column for each classifier and a gloss."""
     rows: list[list[Cell]] = []
-    for metric in map(METRICS.__getitem__, keys):
-        found = [result.figures[c.name].indicators.get(metric.key) for c in learners]
-        cells = [with_rows(result, metric.key, estimate) if estimate else "" for estimate in found]
-        if any(cells) and len(result.classes) >= metric.fewest_classes:
-            gloss = metric.gloss.replace("{positive}", show(result.run.positive or ""))
-            rows.append([metric.label, *cells, gloss])
-    header = [title, *(learner.short for learner in learners), ""]
-    return Grid(header, rows, range(len(header)))
+    for key in keys:
+        cells = [
+            headline.with_rows(result, key, c[key]) if key in c else "" for c in columns.values()
+        ]
+        if any(cells) and len(result.classes) >= METRICS[key].fewest_classes:
+            gloss = METRICS[key].gloss.replace("{positive}", show(result.run.positive or ""))
+            rows.append([METRICS[key].label, *cells, gloss])
+    return Grid([title, *columns, ""], rows, range(len(columns) + 2))
 
 
 def _triage(result: Outcome, learner: Learner[Any]) -> Grid:

@@ -5,7 +5,6 @@ Matplotlib is loaded when a chart is drawn, so text reports may import this modu
 
 import contextlib
 import io
-import itertools
 import math
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
@@ -25,6 +24,7 @@ COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#0
 NARROW = 4.5
 """Inches. Two such charts stand side by side on a page, and one is still legible on a phone."""
 WIDE = 9.0
+CREDAL_NAMES = "NBC's posterior", "NCC2's bounds"
 _LARGEST_DRAWN = 1e30
 _STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
@@ -55,53 +55,38 @@ class Bar(NamedTuple):
 def bars(items: Sequence[Bar], axis_label: str, *, shares: bool = True) -> str:
     """Draw horizontal bars, each under its label and its figures."""
     with drawing(0.65 + 0.38 * len(items)) as (axes, image):
-        places, across = np.arange(len(items)), axes.get_yaxis_transform()
-        values = np.array([item.value for item in items], float)
-        axes.barh(places, values, 0.36, color=[COLOURS[item.colour] for item in items])
-        for place, item in enumerate(items):
-            if item.interval:
-                axes.hlines(place, *item.interval, color="black", linewidth=1.2)
-            label = short(item.label, max(16, 54 - len(item.text)))
-            for x, text, side in ((0, label, "left"), (1, item.text, "right")):
-                axes.text(x, place - 0.3, text, ha=side, size=9, transform=across, in_layout=False)
-        axes.set(ylim=(len(items) - 0.6, -0.7), xlabel=axis_label, yticks=[])
-        axes.set_xlim(0, 1 if shares else max(1.0, values.max()) * 1.02)
-        if shares:
-            in_percent(axes.xaxis)
-        else:
-            axes.locator_params("x", integer=True)
-        axes.spines["left"].set_visible(False)
-        axes.grid(axis="x")
+        values = [item.value for item in items]
+        axes.barh(range(len(items)), values, 0.36, color=[COLOURS[item.colour] for item in items])
+        axes.set_xlim(0, 1 if shares else 1.02 * max(1, *values))
+        axes.locator_params("x", integer=True)
+        _label_rows(axes, items, axis_label, shares=shares)
     return image[0]
 
 
 def forest(items: Sequence[Bar], axis_label: str, reference: float, *, shares: bool) -> str:
     """Draw each figure as a mark within its interval, beside an upright line at ``reference``."""
     with drawing(0.7 + 0.4 * len(items)) as (axes, image):
-        across = axes.get_yaxis_transform()
         axes.axvline(reference, color="#555", linewidth=0.8, linestyle="--")
-        backing = {"facecolor": "white", "linewidth": 0, "pad": 0.5}
-        for place, (label, value, text, interval, colour) in enumerate(items):
-            axes.plot(value, place, "D" if colour else "s", color=COLOURS[colour], markersize=5)
-            if interval:
-                axes.hlines(place, *interval, color=COLOURS[colour], linewidth=1.4)
-            for x, words, side in ((0, short(label, 30), "left"), (1, text, "right")):
-                axes.text(
-                    x,
-                    place - 0.22,
-                    words,
-                    ha=side,
-                    size=9,
-                    transform=across,
-                    in_layout=False,
-                    bbox=backing,
-                )
-        axes.set(ylim=(len(items) - 0.6, -0.7), xlabel=axis_label, yticks=[])
-        if shares:
-            in_percent(axes.xaxis)
-        axes.spines["left"].set_visible(False)
-        axes.grid(axis="x")
+        for place, item in enumerate(items):
+            axes.plot(item.value, place, "s", color=COLOURS[item.colour], markersize=6)
+        _label_rows(axes, items, axis_label, shares=shares)
     return image[0]
+
+
+def _label_rows(axes: "Axes", items: Sequence[Bar], axis_label: str, *, shares: bool) -> None:
+    """Give each row its whisker, and above it its label and its figures."""
+    style: dict[str, Any] = {"size": 9, "transform": axes.get_yaxis_transform(), "in_layout": False}
+    style["bbox"] = {"facecolor": "white", "linewidth": 0, "pad": 0}
+    for place, (label, _, text, interval, _) in enumerate(items):
+        if interval:
+            axes.hlines(place, *interval, color="black", linewidth=1.2)
+        axes.text(0, place - 0.3, short(label, max(16, 54 - len(text))), ha="left", **style)
+        axes.text(1, place - 0.3, text, ha="right", **style)
+    axes.set(ylim=(len(items) - 0.6, -0.7), xlabel=axis_label, yticks=[])
+    if shares:
+        in_percent(axes.xaxis)
+    axes.spines["left"].set_visible(False)
+    axes.grid(axis="x")
 
 
 class Line(NamedTuple):
@@ -152,7 +137,7 @@ def bands(
     lower: Floats,
     upper: Floats,
     whose: str = "NBC's class",
-    names: tuple[str, str] = ("NBC's posterior", "NCC2's bounds"),
+    names: tuple[str, str] = CREDAL_NAMES,
 ) -> str:
     """Draw each row's range as an upright line. ``names`` are of the posterior and the range."""
     with drawing(3.0) as (axes, image):
@@ -171,24 +156,21 @@ def bands(
 
 
 def curves(kept: Floats, accuracies: Mapping[str, Floats], variants: Mapping[str, str]) -> str:
-    """Draw accuracy-rejection curves. A variant has its base's colour and marker, and dashes."""
-    with drawing(3.6) as (axes, image):
-        looks = itertools.cycle(zip(COLOURS, "os^vDPX*", strict=True))
-        bases: dict[str, tuple[str, str]] = {}
-        for name, accuracy in accuracies.items():
-            base = variants.get(name, name)
-            colour, marker = bases[base] = bases.get(base) or next(looks)
-            style = "-" if base == name else "--"
-            axes.plot(
-                1 - kept, accuracy, style, color=colour, marker=marker, markevery=7, label=name
-            )
-        axes.set_xlabel("rows rejected, the most ambiguous first")
-        axes.set(xlim=(0, 1), ylabel="accuracy on the rest")
-        in_percent(axes.xaxis)
-        in_percent(axes.yaxis)
-        axes.grid()
-        legend(axes, *axes.get_legend_handles_labels())
-    return image[0]
+    """Draw accuracy-rejection curves. A variant has its base's colour, and dashes."""
+    bases = list(dict.fromkeys(variants.get(name, name) for name in accuracies))
+    drawn = [
+        Line(
+            name,
+            1 - kept,
+            y,
+            bases.index(variants.get(name, name)),
+            "--" if name in variants else "-",
+        )
+        for name, y in accuracies.items()
+    ]
+    lowest = min(0.95, *(float(line.y.min()) for line in drawn))
+    labels = "rows rejected, the most ambiguous first", "accuracy on the rest"
+    return lines(drawn, *labels, y_span=(lowest, 1))
 
 
 @contextlib.contextmanager

@@ -43,7 +43,7 @@ def blocks(result: Outcome) -> Iterator[Block]:
         if "label" in result.leader.gives:
             yield Heading("Single answers and probabilities")
     yield from validation.leader(result, "page")
-    yield Notes(list(validation.stakes_notes(result)))
+    yield Notes(list(validation.assumption_notes(result)))
     yield from _curves(result)
     yield from validation.rivals(result, "page")
     for column in result.subgroups:
@@ -133,7 +133,7 @@ def _sets(result: Outcome) -> Iterator[Block]:
             charts.Bar(
                 label,
                 ncc2[key].mean or 0,
-                str(validation.with_rows(result, key, ncc2[key])),
+                str(headline.with_rows(result, key, ncc2[key])),
                 colour=k,
             )
             for k, (key, label) in enumerate(kinds.items())
