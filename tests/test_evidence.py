@@ -162,6 +162,23 @@ def test_no_table_earns_weight_by_recognising_a_patient():
     assert chances(fit(visits, groups=groups), new)[:, 1].std() < 0.1
 
 
+def test_copies_of_noise_teach_little_more_than_the_rows_once():
+    def spread(seed, times):
+        groups = np.repeat(np.arange(150), times)
+        model = fit(noise(seed, 150, 8).take(groups), groups=groups)
+        return chances(model, noise(99, 500, 8).columns)[:, 1].std()
+
+    once, copied = (np.mean([spread(seed, times) for seed in range(8)]) for times in (1, 5))
+    assert copied < once + 0.025
+
+
+def test_the_design_effect_counts_copies_and_not_sites():
+    sample, copies = mixed(0, 2000), np.arange(2000).repeat(4)
+    assert rows_of(sample.take(copies), copies).design_effect == pytest.approx(4)
+    assert rows_of(sample, np.arange(2000) // 50).design_effect < 1.3
+    assert rows_of(sample).design_effect == 1
+
+
 def test_triples_find_what_pairs_miss():
     def table(seed):
         a, b, c, d = np.random.default_rng(seed).integers(3, size=(4, 1500))

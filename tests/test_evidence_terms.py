@@ -82,7 +82,9 @@ def test_left_out_terms_against_really_leaving_the_row_out(groups, most_scored):
     for pair, estimate in zip(every_pair, fast[4:], strict=True):
         before = np.log(rows.prior)[:, None] + sum(singles[j].left_out for j in pair)
         after, before = (special.log_softmax(s, 0) for s in (before + estimate.left_out, before))
-        assert gains[pair] == pytest.approx((after - before)[rows.outcomes == 1].sum())
+        assert gains[pair] * rows.design_effect == pytest.approx(
+            (after - before)[rows.outcomes == 1].sum()
+        )
 
     slow += [slow_trend, slow_discriminant]
     fast += [*trends(rows, [2]), discriminant(rows, [0, 2])]

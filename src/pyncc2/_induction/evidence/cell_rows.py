@@ -7,7 +7,7 @@ import numpy as np
 
 from pyncc2._arrays import MISSING, Bools, Floats, Ints
 from pyncc2._models.evidence.feature_cells import FeatureCells
-from pyncc2._models.evidence.tables import class_shares
+from pyncc2._models.evidence.tables import class_shares, design_effect
 
 _GROUP_FOLDS = 10
 
@@ -39,6 +39,8 @@ class CellRows(NamedTuple):
     """Classes by scored rows: 1 at the row's class."""
     in_cell: Sequence[Ints]
     """For each feature, the number of rows in each of its cells."""
+    design_effect: float
+    """Groups tell less than their rows would apart, so log likelihoods are divided by this."""
 
     @property
     def n_scored(self) -> int:
@@ -79,11 +81,11 @@ def arrange(
     most_scored: int,
 ) -> CellRows:
     """Return the rows, with those to score first: all, or an even share of each class."""
-    folds = np.zeros(len(labels), np.intp)
+    folds, effect = np.zeros(len(labels), np.intp), 1.0
     if groups is not None:
         distinct, number = np.unique(groups, return_inverse=True)
         if len(distinct) < len(groups):
-            folds = number % _GROUP_FOLDS
+            folds, effect = number % _GROUP_FOLDS, _design_effect(located, labels, number)
     n_scored = min(len(labels), most_scored)
     if n_scored < len(labels):
         spaced = np.arange(n_scored) * len(labels) // n_scored
@@ -102,4 +104,13 @@ def arrange(
             np.bincount(places - MISSING, minlength=feature.size + 1)[1:]
             for feature, places in zip(cells, located, strict=True)
         ],
+        design_effect=effect,
     )
+
+
+def _design_effect(located: Ints, labels: Ints, groups: Ints) -> float:
+    """Judge by the commonest class against the rest, and by up to about a hundred features."""
+    some = located[:: 1 + len(located) // 100]
+    seen = some != MISSING
+    means = (some * seen).sum(axis=1, keepdims=True) / seen.sum(axis=1, keepdims=True).clip(1)
+    return design_effect((some - means) * seen, labels == np.bincount(labels).argmax(), groups)

@@ -60,7 +60,7 @@ class FeaturePairs:
             expected = shares.take(at_class) / shares.sum(axis=0)
             entries = tables.evidence(alike.of_class, alike.total, expected)
             found += np.bincount(alike.term, alike.size * entries, len(batch.terms)).tolist()
-        return _ranked(pairs, found)
+        return _ranked(pairs, [gain / self._rows.design_effect for gain in found])
 
     def candidates(self, pairs: list[Features], width: float) -> Iterator[Candidate]:
         """Yield the tables of some pairs."""

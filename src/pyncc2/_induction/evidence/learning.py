@@ -39,7 +39,7 @@ class Blended(NamedTuple):
     scores: Floats
     """The left-out log scores of the scored rows."""
     loss: float
-    """Minus their log likelihood."""
+    """Minus their log likelihood, over the design effect."""
 
 
 class Blend:
@@ -62,14 +62,16 @@ class Blend:
         """Fit the weights. A table whose weights are all 0 is dropped."""
         labels, entries = self._rows.labels, self._left_out[: len(self.pulls)]
         log_prior = np.log(self._rows.prior)
-        found, bias = weights.fit_weights(entries, labels, log_prior, self.pulls)
+        effect = self._rows.design_effect
+        pulls = [pull._replace(penalty=pull.penalty * effect) for pull in self.pulls]
+        found, bias = weights.fit_weights(entries, labels, log_prior, pulls)
         summed: dict[Features, Floats] = {}
         for weight, candidate in zip(found.tolist(), self._tables, strict=True):
             for term, table in candidate.items() if weight > 1e-9 else ():
                 summed[term] = summed[term] + weight * table if term in summed else weight * table
         left_out = np.tensordot(found, entries, 1)
         scores = left_out + (log_prior + bias)[:, None]
-        loss = -weights.log_likelihood(scores, labels)
+        loss = -weights.log_likelihood(scores, labels) / effect
         return Blended(Candidate(summed, left_out), bias, scores, loss)
 
 
@@ -183,7 +185,8 @@ def _with_triples(rows: CellRows, blended: Blended, pairs: joint.Gains) -> Blend
         tried = joint.triple_candidates(rows, waiting[:_TRIED], chances)
         judged = ((tables.promise(triple.left_out, errors, variances), triple) for triple in tried)
         best = heapq.nlargest(_KEPT, judged, key=lambda item: item[0])
-        best = [(promise, triple) for promise, triple in best if promise > _LEAST_PROMISE]
+        least = _LEAST_PROMISE * rows.design_effect**0.5
+        best = [(promise, triple) for promise, triple in best if promise > least]
         if not best:
             break
         blend = Blend(rows, 1 + len(best))

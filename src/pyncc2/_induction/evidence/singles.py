@@ -22,7 +22,7 @@ def smoothed(
         table = tables.evidence(whole, whole.sum(axis=0), expected)
         expected = tables.class_shares(observed_by_others)
         left_out = tables.evidence(others, others.sum(axis=0), expected)
-        gains = tables.gains(left_out, rows.outcomes, rows.prior).tolist()
+        gains = (tables.gains(left_out, rows.outcomes, rows.prior) / rows.design_effect).tolist()
         found = (j for (j,) in batch.terms)
         yield from zip(found, batch.candidates(table, left_out), gains, strict=True)
 

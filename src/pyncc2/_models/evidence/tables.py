@@ -5,11 +5,12 @@ Counts are weighted by the kernel between cells. The class is the first axis of 
 and the rows, if any, are the last.
 """
 
+import statistics
 from math import log
 
 import numpy as np
 
-from pyncc2._arrays import Floats, Ints
+from pyncc2._arrays import Bools, Floats, Ints
 from pyncc2._models.evidence.feature_cells import WIDTH
 
 _SMOOTHING = 4
@@ -81,6 +82,24 @@ def gains(entries: Floats, outcomes: Floats, prior: Floats) -> Floats:
     norms = np.einsum("c,ctr->tr", prior, np.exp(entries))
     gained: Floats = np.einsum("ctr,cr->t", entries, outcomes) - np.log(norms).sum(axis=1)
     return gained
+
+
+def design_effect(cells: Floats, outcome: Bools, groups: Ints) -> float:
+    """Return how many rows tell as much as one independent row, and 1 at least.
+
+    A feature's association with the class is a sum of the products u of their centred values. Its
+    variance is the sum of u^2 over independent rows, and else that of the groups' summed u (Kish
+    1965). This is the features' median ratio of the two. ``cells`` is features by rows,
+    centred, with 0 in a gap.
+
+    >>> x, y = np.array([[-1.0, 1, -1, 1]]), np.array([False, False, True, True])
+    >>> design_effect(x.repeat(3, axis=1), y.repeat(3), np.arange(4).repeat(3))
+    3.0
+    """
+    u = cells * (outcome - outcome.mean())
+    u -= u.mean(axis=1, keepdims=True)
+    ratios = [float((np.bincount(groups, row) ** 2).sum() / (row @ row)) for row in u if row.any()]
+    return max(statistics.median(ratios or [1]), 1.0)
 
 
 def clear_gain(n_features: int) -> float:
