@@ -1,7 +1,6 @@
 """Any classifier's answer for a row, with the sum behind it if the classifier has workings."""
 
 import dataclasses
-import itertools
 import math
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -68,8 +67,9 @@ def accounts(
         )
         first, *rest = _answer(account, learner.name, run)
         said = [first, *caveats[row], *rest, *_sum(account, classes)]
-        if rival is not None and (log_cost := query.assumptions.log_cost) is not None:
-            said.append(_at_these_costs(account, log_cost[rival] - log_cost[label]))
+        if len(account.posterior) == 2 and (log_cost := query.assumptions.log_cost) is not None:
+            limit = percent(posteriors(-log_cost)[label])
+            said.append(f"At these costs, {account.label} is the better answer above {limit}.")
         yield dataclasses.replace(account, sentences=tuple(said))
 
 
@@ -131,7 +131,7 @@ def _stretches(
         texts = [" to ".join(pair) for pair in cells]
     else:
         texts = band_names(bands._replace(cuts=bands.cuts[differs]), fitted)
-    return list(zip(texts, (c for c, _ in itertools.groupby(answer.tolist())), strict=True))
+    return list(zip(texts, answer[np.append(True, differs)].tolist(), strict=True))
 
 
 def _answer(account: Account, name: str, run: Run) -> Iterator[str]:
@@ -148,13 +148,6 @@ def _answer(account: Account, name: str, run: Run) -> Iterator[str]:
     yield f"{sentence}."
     if len(account.plausible) > 1:
         yield f"The classifier's set is {members}."
-
-
-def _at_these_costs(account: Account, log_odds: float) -> str:
-    limit = f"log odds above {log_odds:+.2f}"
-    if len(account.posterior) == 2:
-        limit = f"a probability above {percent(posteriors(np.array([log_odds, 0]))[0])}"
-    return f"At these costs, {account.label} is a better answer than {account.rival} at {limit}."
 
 
 def _sum(account: Account, classes: tuple[str, ...]) -> Iterator[str]:

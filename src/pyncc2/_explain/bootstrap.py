@@ -16,9 +16,11 @@ from pyncc2._induction.inducer import Inducer
 from pyncc2._induction.splits import Members
 from pyncc2._jobs.model import Fitted
 from pyncc2._jobs.parallel import in_order, thread_count
+from pyncc2._jobs.study import training_groups, training_sample
 from pyncc2._learners.query import Query
 from pyncc2._models.decision import posteriors
 from pyncc2._models.sample import Sample
+from pyncc2._table.table import Table
 
 _TAIL = 0.025
 _BATCH_CELLS = 4_000_000
@@ -26,10 +28,11 @@ _ALL_THREADS_CELLS = 50_000_000
 
 
 def resampled_posteriors(
-    fitted: Fitted, training: Sample, dealer: Dealer, query: Query, labels: Ints
+    fitted: Fitted, table: Table, query: Query, labels: Ints
 ) -> Iterator[Floats]:
     """Yield batches, resamples by rows, of each row's posterior for its class in ``labels``."""
-    counts = fitted.counted.counts()
+    training, counts = training_sample(table)[0], fitted.counted.counts()
+    dealer = Dealer(training.labels, fitted.settings.seed, training_groups(table))
     features = np.flatnonzero(counts.used[0]).tolist()
     # The new rows join the sample, so as to fall in each resample's bins, but are never drawn.
     new = len(training.labels) + np.arange(query.n_rows)

@@ -1,14 +1,15 @@
 """What goes beside an answer: how far it rests on the gaps, and what is unusual in its row."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from pyncc2._explain.explanation import Range
-from pyncc2._explain.wording import MOST_FEATURES, Names, bound, few, times
+from pyncc2._explain.wording import MOST_FEATURES, Names, bound, times
 from pyncc2._jobs.model import Fitted
+from pyncc2._learners.answer import Answer
 from pyncc2._learners.margins import Margins
 from pyncc2._learners.query import Query
 from pyncc2._models.decision import TIE
@@ -16,72 +17,79 @@ from pyncc2._words import plural
 
 
 class Tipping(NamedTuple):
-    """The gamma up to which a row's top class rules out all others."""
+    """How far one row's answer rests on the gaps."""
 
-    label: str
     point: float | None
-    """None if it does so at every gamma."""
-    features: tuple[int, ...]
-    """Those whose gaps count against it. First is the one that counts most at that gamma."""
+    """The gamma up to which its top class rules out all others; None if it always does."""
+    feature: str | None
+    """The one whose gaps count most against it at that gamma, if any do."""
+    span: Range | None
+    sentences: list[str]
 
 
-def tippings(margins: Margins, names: Names) -> Iterator[Tipping]:
-    """Find each row's tipping point, and the features behind it."""
+def tippings(margins: Margins, answer: Answer, names: Names) -> Iterator[Tipping]:
+    """Find each row's tipping point, and its range if the ``answer`` has one."""
     points = margins.tipping_points()
     factors = margins.log_factors(points)
     rivals = (margins.lead + factors.sum(axis=0)).argmin(axis=1)
     for row, point in enumerate(points.tolist()):
         features = np.flatnonzero(factors[:, row].min(axis=1) < 0)
-        features = features[np.argsort(factors[features, row, rivals[row]], kind="stable")]
-        label = names.classes[margins.top[row]]
-        yield Tipping(label, point if point < math.inf else None, tuple(features.tolist()))
+        features = features[np.argsort(factors[features, row, rivals[row]], kind="stable")].tolist()
+        said, span, top = [*_holds(point, features, names)], None, margins.top[row]
+        if answer.lower is not None and answer.upper is not None:
+            lower, upper = answer.lower[row], answer.upper[row]
+            span = Range(names.by_class(lower), names.by_class(upper))
+            if upper[top] - lower[top] > TIE:
+                said.append(
+                    f"Allowing for what the gaps may hide, the probability of {names.classes[top]} "
+                    f"is from {bound(lower[top])} to {bound(upper[top])}."
+                )
+        feature = names.features[features[0]] if features else None
+        yield Tipping(point if point < math.inf else None, feature, span, said)
 
 
-def gap_sentences(tipping: Tipping, span: Range | None, names: Names) -> Iterator[str]:
-    """Say when an answer would tip, and its range if gaps are in doubt. It may rest on no gap."""
-    label, point, features = tipping
-    if point is not None and point < 1 + TIE:
+def _holds(point: float, features: list[int], names: Names) -> Iterator[str]:
+    if point < 1 + TIE:
         yield "This is a tie with another class."
     elif features:
         name = names.features[features[0]]
-        values = f"{name} values"
-        if features[1:]:
-            values += f" (or those of {plural(len(features) - 1, 'other feature')} with gaps)"
-        if point is None:
-            has_numbers = any(map(names.is_numeric, features))
-            held = ", taking numbers in a few broad bands" if has_numbers else ""
-            yield f"This holds however much likelier some {values} are to go unrecorded{held}."
-        else:
-            most = f"; {name} matters most" if features[1:] else ""
+        values, most = f"{name} values", ""
+        if others := len(features) - 1:
+            values += f" (or those of {plural(others, 'other feature')} with gaps)"
+            most = f"; {name} matters most"
+        if point < math.inf:
             yield (
                 f"This holds unless some {values} are over {times(point)} times as likely to go "
                 f"unrecorded as others{most}."
             )
-    if span and span.upper[label] - span.lower[label] > TIE:
-        yield (
-            f"Allowing for what the gaps may hide, the probability of {label} is from "
-            f"{bound(span.lower[label])} to {bound(span.upper[label])}."
-        )
+        else:
+            has_numbers = any(map(names.is_numeric, features))
+            bands = ", taking numbers in a few broad bands" if has_numbers else ""
+            yield f"This holds however much likelier some {values} are to go unrecorded{bands}."
 
 
-def values_beyond(fitted: Fitted, query: Query, names: Names) -> list[list[str]]:
-    """Say, for each row, which of its numbers lie beyond all those of the training rows."""
+def cautions(
+    fitted: Fitted, query: Query, marks: Sequence[tuple[str, ...]], names: Names
+) -> list[list[str]]:
+    """Give each row's marks, and name its numbers that lie beyond all those of training."""
+    said = [[f"Caution for this row: {'; '.join(causes)}."] if causes else [] for causes in marks]
     unused = set(fitted.unused())
-    beyond: list[list[int]] = [[] for _ in range(query.n_rows)]
-    ends = {}
+    beyond: list[list[str]] = [[] for _ in marks]
     for j, profile in fitted.profiles.items():
-        counts = names.features[j] not in unused or fitted.counted.tables[j][0].any()
-        if counts and profile.least is not None and profile.most is not None:
-            ends[j] = f"{names.cell(j, profile.least)} to {names.cell(j, profile.most)}"
-            column = query.columns[j]
-            for row in np.flatnonzero((column < profile.least) | (column > profile.most)):
-                beyond[row].append(j)
-
-    def sentences(row: int, features: list[int]) -> Iterator[str]:
-        for j in features[:MOST_FEATURES]:
-            value = f"{names.features[j]} = {names.cell(j, query.columns[j][row].item())}"
-            yield f"{value} lies beyond all the values observed in training ({ends[j]})."
-        if more := [names.features[j] for j in features[MOST_FEATURES:]]:
-            yield f"{few(more)} also {'lie' if more[1:] else 'lies'} beyond those observed."
-
-    return [list(sentences(row, features)) for row, features in enumerate(beyond)]
+        name, column, least, most = names.features[j], query.columns[j], profile.least, profile.most
+        if (
+            least is None
+            or most is None
+            or (name in unused and not fitted.counted.tables[j][0].any())
+        ):
+            continue
+        for row in np.flatnonzero((column < least) | (column > most)):
+            beyond[row].append(
+                f"{name} = {names.cell(j, column[row].item())} lies beyond all the values observed "
+                f"in training ({names.cell(j, least)} to {names.cell(j, most)})."
+            )
+    for sentences, found in zip(said, beyond, strict=True):
+        sentences += found[:MOST_FEATURES]
+        if more := found[MOST_FEATURES:]:
+            sentences.append(f"The same is true of {plural(len(more), 'more feature')}.")
+    return said

@@ -2,7 +2,7 @@
 
 import dataclasses
 import numbers
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,16 +11,14 @@ from pyncc2._arrays import Ints, blocks
 from pyncc2._errors import DataError, Flag, Message, OptionError
 from pyncc2._explain import bootstrap
 from pyncc2._explain.account import accounts
-from pyncc2._explain.caveats import Tipping, gap_sentences, tippings, values_beyond
-from pyncc2._explain.explanation import Account, Explanation, Range
+from pyncc2._explain.caveats import Tipping, cautions, tippings
+from pyncc2._explain.explanation import Account, Explanation
 from pyncc2._explain.reasons import explain_rows
 from pyncc2._explain.wording import Names
-from pyncc2._induction.folds import Dealer
 from pyncc2._jobs.intake import Learnt, begin
 from pyncc2._jobs.model import Fitted
 from pyncc2._jobs.parallel import Progress, in_order, thread_count
 from pyncc2._jobs.run import Run
-from pyncc2._jobs.study import training_groups, training_sample
 from pyncc2._learners.query import Query
 from pyncc2._learners.registry import EVIDENCE, NBC, NCC2
 from pyncc2._table.table import Table
@@ -66,22 +64,25 @@ def explain(
     fitted, run, aligned, notices = begin("explain", learnt, new)
     query = fitted.query(aligned.columns, len(new.lines), aligned.unknown).take(wanted)
     resamples = settings.resamples if isinstance(training, Table) and len(wanted) else 0
-    done = 0
-
-    def advance(steps: int) -> None:
-        nonlocal done
-        done += steps
-        if progress:
-            progress(done, len(wanted) + resamples)
-
     assert aligned.marks is not None
     marks = [tuple(aligned.marks[row].splitlines()) for row in wanted.tolist()]
-    found = _in_blocks(fitted, query, wanted + 1, marks, advance)
+    tell, steps = progress or (lambda done, steps: None), len(wanted) + resamples
+    found: list[Explanation] = []
+    for block in _in_blocks(fitted, query, wanted + 1, marks):
+        found += block
+        tell(len(found), steps)
     if new.ids is not None:
         found = [dataclasses.replace(row, id=new.ids[row.row - 1]) for row in found]
+
     resampling = None
     if resamples and isinstance(training, Table):
-        found = _with_intervals(found, fitted, training, query, advance)
+        labels = np.array([fitted.schema.classes.index(row.nbc) for row in found])
+        batches = []
+        for batch in bootstrap.resampled_posteriors(fitted, training, query, labels):
+            batches.append(batch)
+            tell(len(found) + sum(map(len, batches)), steps)
+        pairs = zip(found, bootstrap.intervals(np.concatenate(batches)), strict=True)
+        found = [dataclasses.replace(row, bootstrap=interval) for row, interval in pairs]
         unit = "rows" if training.groups is None else "groups"
         resampling = Resampling(resamples, unit, settings.seed)
     return Explained(run, found, tuple(notices), resampling, are_picked=bool(rows or ids))
@@ -115,12 +116,8 @@ def _picked(new: Table, rows: Sequence[int] | None, ids: Sequence[str] | None) -
 
 
 def _in_blocks(
-    fitted: Fitted,
-    query: Query,
-    numbers: Ints,
-    marks: list[tuple[str, ...]],
-    advance: Callable[[int], None],
-) -> list[Explanation]:
+    fitted: Fitted, query: Query, numbers: Ints, marks: list[tuple[str, ...]]
+) -> Iterator[list[Explanation]]:
     """Explain a query's rows. The blocks don't depend on the threads."""
     names = Names(fitted)
 
@@ -134,75 +131,40 @@ def _in_blocks(
     if size * cells >= _THREADS_FROM_CELLS:
         n_counts = sum(table.size for table in fitted.counted.tables)
         threads = thread_count(fitted.settings.jobs, max(1, _ALL_THREADS_COUNTS // n_counts))
-    explanations = []
-    for block in in_order(work, blocks(query.n_rows, 1, size), threads):
-        explanations += block
-        advance(len(block))
-    return explanations
+    return in_order(work, blocks(query.n_rows, 1, size), threads)
 
 
 def _explanations(
     fitted: Fitted, query: Query, numbers: list[int], marks: list[tuple[str, ...]], names: Names
 ) -> Iterator[Explanation]:
     """Explain every classifier's answer for one block of rows."""
-    beyond = values_beyond(fitted, query, names)
+    unusual = cautions(fitted, query, marks, names)
     tipping: dict[str, list[Tipping]] = {}
-    ranges: dict[str, list[Range]] = {}
     others: dict[str, list[Account]] = {}
     for learner in fitted.learners():
         name, answer = learner.name, fitted.answer(learner, query)
         if answer.failure:
             raise DataError(answer.failure)
-        caveats: list[list[str]] = [[] for _ in numbers]
+        caveats = unusual if name in (NBC, fitted.settings.leader) else [[] for _ in numbers]
         if learner.has_own_posteriors:
             margins = learner.margins(fitted.others.get(name, fitted.counted), query)
-            tipping[name] = list(tippings(margins, names))
-            if answer.lower is not None and answer.upper is not None:
-                lower, upper = (map(names.by_class, ends) for ends in (answer.lower, answer.upper))
-                ranges[name] = list(map(Range, lower, upper))
-            for i, said in enumerate(caveats):
-                said += gap_sentences(
-                    tipping[name][i], ranges[name][i] if name in ranges else None, names
-                )
-        if name in (NBC, fitted.settings.leader):
-            for said, causes, unseen in zip(caveats, marks, beyond, strict=True):
-                said += (
-                    [f"Caution for this row: {'; '.join(causes)}.", *unseen] if causes else unseen
-                )
+            tipping[name] = list(tippings(margins, answer, names))
+            caveats = [
+                tip.sentences + said for tip, said in zip(tipping[name], caveats, strict=True)
+            ]
         if name == NBC:
             found = list(explain_rows(fitted, query, numbers, names, caveats))
         elif name != NCC2:
             others[name] = list(accounts(fitted, learner, query, names, caveats))
 
     for i, row in enumerate(found):
-        tipped = {name: by_row[i] for name, by_row in tipping.items()}
+        tips = {name: by_row[i] for name, by_row in tipping.items()}
         yield dataclasses.replace(
             row,
             account=others[EVIDENCE][i] if EVIDENCE in others else None,
             accounts={name: by_row[i] for name, by_row in others.items()},
             marks=marks[i],
-            tipping_point={name: point for name, (_, point, _) in tipped.items()},
-            tipping_feature={
-                name: names.features[features[0]] if features else None
-                for name, (_, _, features) in tipped.items()
-            },
-            ranges={name: by_row[i] for name, by_row in ranges.items()},
+            tipping_point={name: tip.point for name, tip in tips.items()},
+            tipping_feature={name: tip.feature for name, tip in tips.items()},
+            ranges={name: tip.span for name, tip in tips.items() if tip.span},
         )
-
-
-def _with_intervals(
-    found: list[Explanation],
-    fitted: Fitted,
-    training: Table,
-    query: Query,
-    advance: Callable[[int], None],
-) -> list[Explanation]:
-    sample, _ = training_sample(training)
-    dealer = Dealer(sample.labels, fitted.settings.seed, training_groups(training))
-    labels = np.array([fitted.schema.classes.index(row.nbc) for row in found])
-    batches = []
-    for batch in bootstrap.resampled_posteriors(fitted, sample, dealer, query, labels):
-        batches.append(batch)
-        advance(len(batch))
-    pairs = zip(found, bootstrap.intervals(np.concatenate(batches)), strict=True)
-    return [dataclasses.replace(row, bootstrap=interval) for row, interval in pairs]

@@ -1,6 +1,5 @@
 """The report of ``explain``, and its JSON."""
 
-import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -11,7 +10,6 @@ from pyncc2._explain.explanation import Account, Explanation, Range
 from pyncc2._explain.wording import few, percent, times
 from pyncc2._jobs.run import Run
 from pyncc2._learners.registry import JNCC2, NBC, NCC2
-from pyncc2._options.settings import Declarations
 from pyncc2._reports import json_output, preamble, sections
 from pyncc2._reports.document import (
     Band,
@@ -35,6 +33,11 @@ from pyncc2._words import plural
 _MOST_ROWS = {"console": 3, "page": 100}
 _MOST_DRAWN = 400
 _MOST_CLASSES = 6
+_TIPPING_NOTE = (
+    "A tipping point says how many times as likely, in odds, some values may be to go unrecorded "
+    "as others before an answer could change. It doubts all gaps, unless only some are declared, "
+    "and leaves out sampling error."
+)
 _CAUSES = {
     "empty_class": "a class with no training row",
     "instance_gaps": "non-MAR gaps in the row",
@@ -72,7 +75,7 @@ def _blocks(explained: Explained, medium: Medium) -> Iterator[Block]:
         yield from _row(row, run, shows_jncc2)
 
     if medium != "console" and any(any(row.tipping_feature.values()) for row in found):
-        yield Paragraph(_tipping_note(run))
+        yield Paragraph(_TIPPING_NOTE)
     if shows_jncc2 and medium != "console":
         yield Paragraph(bounds_note(len(run.schema.classes)))
     if shows_jncc2:
@@ -91,7 +94,7 @@ def _is_plain(found: Explanation, leader: str) -> bool:
 
 
 def _findings(found: list[Explanation], leader: str) -> Iterator[str]:
-    rows, whose = plural(len(found), "row"), "NBC's" if leader in JNCC2 else "its"
+    rows = plural(len(found), "row")
     if leader not in JNCC2:
         answers = Counter(_answer(row.accounts[leader]) for row in found).most_common()
         counts = few([f"{answer} for {count:,}" for answer, count in answers])
@@ -104,14 +107,6 @@ def _findings(found: list[Explanation], leader: str) -> Iterator[str]:
                 f"It gives a set for {len(vague):,}; one more measurement could settle "
                 f"{sum(bool(row.measurements) for row in vague):,} of those."
             )
-    points = (row.tipping_point.get(NBC if leader in JNCC2 else leader) for row in found)
-    if frail := sum(1 < (point or math.inf) < 2 for point in points):
-        yield (
-            f"{frail:,} of {whose} answers could change if some values were twice as likely to go "
-            "unrecorded as others."
-        )
-    if marked := sum(bool(row.marks) for row in found):
-        yield f"Rows with a caution beside their answer: {marked:,}."
 
 
 def _charts(found: list[Explanation]) -> Iterator[Block]:
@@ -195,18 +190,6 @@ def _rivals(found: Explanation, run: Run) -> Grid:
     return Grid(header[:width], [row[:width] for row in rows], (0, 1))
 
 
-def _tipping_note(run: Run) -> str:
-    declared = run.settings.declarations or Declarations()
-    doubted = "every feature's gaps in doubt, in the training rows and in this row"
-    if declared.training or declared.testing:
-        doubted = "the declared gaps in doubt, and the others taken as random"
-    return (
-        "A tipping point says how many times as likely, in odds, some values may be to go "
-        f"unrecorded as others before an answer could change. It is found with {doubted}, and "
-        "leaves out sampling error."
-    )
-
-
 def _sampling_note(explained: Explained) -> str:
     if explained.resampling is None:
         if explained.run.stored:
@@ -241,22 +224,21 @@ def as_json(explained: Explained) -> json_output.Json:
 
 
 def _entry(found: Explanation) -> json_output.Json:
-    entry = {key: value for key, value in vars(found).items() if key != "bootstrap"}
-    entry |= {key: [*entry[key].values()] for key in ("base", "posterior", "lower", "upper")}
-    entry |= {key: [*map(vars, entry[key])] for key in ("evidence", "causes", "measurements")}
-    entry["ranges"] = {
-        name: {"lower": [*span.lower.values()], "upper": [*span.upper.values()]}
-        for name, span in found.ranges.items()
+    entry = {key: value for key, value in _fields(found).items() if key != "bootstrap"}
+    return entry | {
+        "odds": found.odds and vars(found.odds),
+        "account": found.account and _fields(found.account),
+        "accounts": {name: _fields(account) for name, account in found.accounts.items()},
+        "ranges": {name: _fields(span) for name, span in found.ranges.items()},
     }
-    entry["odds"] = found.odds and vars(found.odds)
-    entry["account"] = found.account and _account_entry(found.account)
-    entry["accounts"] = {name: _account_entry(account) for name, account in found.accounts.items()}
-    return entry
 
 
-def _account_entry(account: Account) -> json_output.Json:
-    return vars(account) | {
-        "posterior": [*account.posterior.values()],
-        "contributions": [*map(vars, account.contributions)],
-        "prospects": [*map(vars, account.prospects)],
-    }
+def _fields(record: Explanation | Account | Range) -> json_output.Json:
+    """Return a record's fields, with lists for its figures by class and for its parts."""
+    fields = dict(vars(record))
+    for key, value in fields.items():
+        if key in ("base", "posterior", "lower", "upper") and isinstance(value, Mapping):
+            fields[key] = [*value.values()]
+        elif key in ("evidence", "causes", "measurements", "contributions", "prospects"):
+            fields[key] = [*map(vars, value)]
+    return fields

@@ -123,11 +123,8 @@ def mar_sensitivity(table: Table, settings: Settings, progress: Progress | None 
         tally.merge(batch)
     run = experiments.run("mar-sensitivity")._replace(settings=settings)
     incomplete = list(itertools.compress(table.schema.names, gaps))
-    n_gaps = [
-        *(gaps[training | testing].sum() for training, testing in joint.values()),
-        *gaps[every],
-    ]
-    lines = _lines(tally, [*joint, *incomplete], n_gaps, run)
+    n_gaps = [gaps[training | testing].sum() for training, testing in joint.values()]
+    lines = _lines(tally, [*joint, *incomplete], [*n_gaps, *gaps[every]], run)
     all_mar, all_non_mar, *as_declared = lines[: len(joint)]
     holdings = {
         learner.name: _holdings(tally.summed(learner.name), incomplete, run, gammas.index(focus))
@@ -208,16 +205,11 @@ def _lines(tally: Tally, names: list[str], gaps: Sequence[int], run: Run) -> lis
 def _holdings(sums: Mapping[str, Any], features: list[str], run: Run, focus: int) -> Holdings:
     """Turn one classifier's counts, over all rows and runs, into shares."""
     held, right = sums["held"].swapaxes(1, 2).tolist()
-    answers, undefined = run.rows * run.repeats, (None,) * len(held[0])
-    found = [
-        Holding(
-            tuple(count / answers for count in held[i]),
-            tuple(a / b if b else None for a, b in zip(right[i], held[i], strict=True)),
-        )
-        if is_used or (i < 2 and not features) or not i
-        else Holding(undefined, undefined)
-        for i, is_used in enumerate(sums["used"].tolist())
-    ]
+    answers, found = run.rows * run.repeats, []
+    for is_used, holding, correct in zip(sums["used"].tolist(), held, right, strict=True):
+        hold = tuple(count / answers if is_used or not features else None for count in holding)
+        pairs = zip(hold, correct, holding, strict=True)
+        found.append(Holding(hold, tuple(a / b if share else None for share, a, b in pairs)))
     first = len(found) - len(features)
     order = sorted(
         range(first, len(found)), key=lambda i: (not sums["used"][i], held[i][focus], sum(held[i]))

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping
 from pyncc2 import _works as works
 from pyncc2._learners.registry import JNCC2, learners_of
 from pyncc2._reports import methods
-from pyncc2._reports.layout import amount
 from pyncc2._sensitivity.analysis import Analysis
 from pyncc2._sensitivity.predictors import FALSE_ALARMS, Predictor
 from pyncc2._version import __version__
@@ -78,8 +77,15 @@ def _untested(result: Analysis) -> Iterator[str]:
             f"Never used, for {cause}: {listing(features, _MOST_NAMED)}. This run can't tell what "
             "rests on those gaps, and does not show that they are harmless."
         )
-    if any(f.size == 1 for f in run.schema.features if f.name in never):
+    if any(feature.size == 1 for feature in run.schema.features if feature.name in never):
         yield "Where the gap itself may be telling, as if only 'yes' is noted, try --gap-as-value."
+    partly = [line for line in result.features if 0 < line.used < run.experiments]
+    if partly and name in JNCC2:
+        named = ", ".join(f"{show(line.name)} in {line.used:,}" for line in partly[:_MOST_NAMED])
+        yield (
+            f"Used in only some of the {run.experiments:,} training sets: {named}"
+            f"{' and others' if partly[_MOST_NAMED:] else ''}. More may rest on those gaps."
+        )
 
 
 def _unlabelled(result: Analysis) -> str:
@@ -123,25 +129,6 @@ def _yardstick(result: Analysis) -> str:
         f" {plural(len(found) - 2, 'more feature')} with gaps had a predictor." if found[2:] else ""
     )
     return f"To compare gamma with, observed features predict gaps: {'; '.join(cases)}.{more}"
-
-
-def about_ncc2(result: Analysis) -> Iterator[str]:
-    """Say what NCC2's table shows, and where it may understate."""
-    run = result.run
-    if result.all_non_mar.used and (top := result.features[0]).lost:
-        yield (
-            f"NCC2 loses most on {top.name}: {amount(top.lost)} of the {run.rows:,} rows lose "
-            "their single class if its gaps are not random."
-        )
-    if partly := [line for line in result.features if 0 < line.used < run.experiments]:
-        named = ", ".join(f"{show(line.name)} in {line.used:,}" for line in partly[:_MOST_NAMED])
-        if len(partly) > _MOST_NAMED:
-            named += f" and {len(partly) - _MOST_NAMED:,} more"
-        yield (
-            f"Used in only some of the {run.experiments:,} training sets: {named}. In the others "
-            "nothing could be lost, so NBC's and NCC2's figures may understate what rests on "
-            "those gaps."
-        )
 
 
 def methods_paragraph(result: Analysis) -> Iterator[str]:

@@ -175,7 +175,7 @@ def _ncc2(result: Analysis, most: int | None) -> Iterator[Block]:
         notes.append("'used in' counts the training sets in which the line's features were used.")
     yield Heading(f"NCC2 at gamma {gamma:g}" if gamma else "NCC2, if the gaps may hide anything")
     yield Grid(header[:width], [cells[:width] for cells in rows])
-    yield Notes([*notes, *conclusions.about_ncc2(result)])
+    yield Notes(notes)
 
 
 def as_json(result: Analysis) -> json_output.Json:
