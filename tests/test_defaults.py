@@ -74,7 +74,10 @@ def test_signal_is_not_lost(cli):
 
 def test_the_positive_class_goes_by_its_name(cli):
     assert cli.json("cv positive.csv --threshold 0.1 --runs 1")["positive"] == "1"
-    assert "--positive ill or --positive well" in cli.refusal("cv units.csv --threshold 0.1")
+    assert "or --positive well " in cli.refusal("cv units.csv --threshold 0.1")
+    both = cli("cv clinic.xlsx --sheet Visits --threshold 0.2", status=1).err
+    assert "--missing crp=-99" in both
+    assert "--positive admitted" in both
 
 
 def test_one_answer_gives_the_clinic_an_honest_validation(cli):

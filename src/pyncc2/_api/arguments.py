@@ -31,11 +31,16 @@ def _reading(given: Mapping[str, Any]) -> ReadOptions:
     return checked(ReadOptions, {name: given.get(name) for name in _FOR_READING})
 
 
+def _request(given: Mapping[str, Any]) -> Request:
+    is_bare = given.get("threshold") is not None and given.get("positive") is None
+    return Request(_reading(given), has_bare_threshold=is_bare)
+
+
 def as_table(rows: Rows, given: Mapping[str, Any] = {}) -> Table:
     """Return a table, or read one. ``given`` has the caller's arguments."""
     options = _reading(given)
     if not isinstance(rows, Table):
-        return Table(read.as_table(rows, Request(options)))
+        return Table(read.as_table(rows, _request(given)))
     return Table(judged(rows._table, options.by, options.score))
 
 
@@ -48,9 +53,8 @@ def as_training(
         return Table(without_scores(training._table, options.score))
     if isinstance(training, Model):
         return training
-    return Table(
-        read.as_table(training, Request(options, ignore_must_exist=False, for_figures=for_figures))
-    )
+    request = _request(given)._replace(ignore_must_exist=False, for_figures=for_figures)
+    return Table(read.as_table(training, request))
 
 
 def inner(training: Table | Model) -> typed.Table | Fitted:
@@ -86,13 +90,11 @@ def _new_source(
         return rows, request
     table = judged(rows._table, given.by, given.score)
     read_with = table.origin.options
-    read_with = read_with._replace(
-        keep=read_with.keep + given.keep,
-        same_unit=read_with.same_unit + given.same_unit,
-        as_is=read_with.as_is or given.as_is,
-        overlap=given.overlap,
-    )
-    return table._replace(origin=table.origin._replace(options=read_with)), request
+    keep, same_unit = read_with.keep + given.keep, read_with.same_unit + given.same_unit
+    as_is = read_with.as_is or given.as_is
+    return table.with_options(
+        keep=keep, same_unit=same_unit, as_is=as_is, overlap=given.overlap
+    ), request
 
 
 def settings_for(source: Table | Model, given: Mapping[str, Any]) -> Settings:

@@ -56,7 +56,9 @@ class Inputs:
     def rows(self, path: Path, request: Request) -> Table:
         """Read a whole file, and show how far that has come."""
         with console.progress(doing=f"reading {path.name}") as progress:
-            return read_file(path, request._replace(progress=progress))
+            is_bare = vars(self.options).get("threshold") and not self.options.positive
+            request = request._replace(progress=progress, has_bare_threshold=bool(is_bare))
+            return read_file(path, request)
 
     def declarations(self, schema: Schema, folder: Path | None = None) -> Declarations | None:
         """Read the file of --nonmar, or else the NonMar.txt of a folder, by default DIR."""

@@ -128,8 +128,7 @@ class Drift:
         profile = self.profiles[j]
         return (
             f"it has {plural(int(self._outside[j][2]), 'value')} of {self.filled(j):,} far from "
-            "all "
-            f"the training values (below {profile.low:g} or above {profile.high:g})"
+            f"all the training values (below {profile.low:g} or above {profile.high:g})"
         )
 
     def difference(self, j: int) -> str:

@@ -142,8 +142,7 @@ def record_numbers(inquiry: Inquiry, table: Table, draft: Draft) -> Table:
     if options.id is not None or not named:
         return table
     inquiry.chosen_id = named[0]
-    origin = table.origin._replace(options=options._replace(id=named[0]))
-    return table._replace(origin=origin, ids=draft.given(draft.names.index(named[0])))
+    return table.with_options(id=named[0])._replace(ids=draft.given(draft.names.index(named[0])))
 
 
 def _tell_class(numbers: Floats, labels: Ints, strength: float) -> bool:

@@ -1,6 +1,6 @@
 """The three ways in which a doubt ends: something is done, asked, or only noted."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection
 
 from pyncc2._errors import DataError, Flag, Message
 from pyncc2._options.reading import ReadOptions
@@ -12,39 +12,11 @@ Reply = tuple[Flag, str]
 """An option, and the case in which it is right."""
 
 
-class Flags(Flag):
-    """An option that is given once for each of several values.
-
-    >>> flags = Flags.of("--keep", ["age", "body mass"])
-    >>> print(flags.as_typed(), "|", flags.as_argument())
-    --keep age --keep "body mass" | keep=['age', 'body mass']
-    """
-
-    values: Sequence[str]
-
-    @classmethod
-    def of(cls, name: str, values: Sequence[str]) -> Flag:
-        """Return the option with all the values."""
-        if len(values) == 1:
-            return Flag(name, values[0])
-        flags = cls(name)
-        flags.values = list(values)
-        return flags
-
-    def as_typed(self) -> str:
-        """Spell it for the command line."""
-        return " ".join(Flag(self.name, value).as_typed() for value in self.values)
-
-    def as_argument(self, renamed: Mapping[str, str] | None = None) -> str:
-        """Spell it for the library."""
-        return f"{super().as_argument(renamed)}={self.values!r}"
-
-
 class QuestionsError(DataError):
     """The questions about a table that is read on its own, a line for each."""
 
     def __str__(self) -> str:
-        return f"{super().__str__()}\nThese are arguments of pyncc2.read_table."
+        return f"{super().__str__()}\nArguments on reading go to pyncc2.read_table."
 
 
 class Inquiry:
@@ -66,7 +38,7 @@ class Inquiry:
         self.path, self.options, self.declared = path, options, declared
         self._for_figures = for_figures
         self._kept, self._settled = Matcher(options.keep), settled
-        self._notices: dict[object, tuple[str | None, str]] = {}
+        self._notices: dict[str, str | None] = {}
         self._questions: list[tuple[str | None, Message]] = []
         self._changes: dict[str, dict[str, str]] = {}
         self.reasons: dict[str, str] = {}
@@ -97,13 +69,13 @@ class Inquiry:
         """Record that a column is no feature, and drop what was to be said or asked of it."""
         self.reasons[name] = reason
         self._questions = [pair for pair in self._questions if pair[0] != name]
-        self._notices = {key: pair for key, pair in self._notices.items() if pair[0] != name}
+        self._notices = {line: about for line, about in self._notices.items() if about != name}
         for names in self._changes.values():
             names.pop(name, None)
 
     def tell(self, line: str, name: str | None = None) -> None:
         """Say something on the console too. Later blocks of rows don't repeat it."""
-        self._notices.setdefault(line, (name, line))
+        self._notices.setdefault(line, name)
 
     def note(self, line: str, name: str | None = None) -> None:
         """Say, in the report alone, something that can't change the result."""
@@ -117,11 +89,10 @@ class Inquiry:
         message: list[str | Flag] = [seen]
         for place, (flag, case) in enumerate(answers):
             message += [", or " if place else " Pass ", flag, f" {case}"]
-        message.append("." if answers else "")
         if self.declared and not (flatters and self._for_figures):
             self.tell(f"{seen} Pass {answers[0][0].as_typed()} {answers[0][1]}.", name)
             return False
-        self._questions.append((name, tuple(message)))
+        self._questions.append((name, (*message, ".")))
         return True
 
     def close(self, error: type[DataError] = DataError) -> list[str]:
@@ -132,7 +103,7 @@ class Inquiry:
         if messages:
             parts = (p for n, message in enumerate(messages, 1) for p in (f"\n{n}. ", *message))
             raise error(f"{self.path}: {len(messages)} questions need an answer first.", *parts)
-        return [*self._lines_of_changes(), *(line for _, line in self._notices.values())]
+        return [*self._lines_of_changes(), *self._notices]
 
     def _lines_of_changes(self) -> list[str]:
         by_reason: dict[str, list[str]] = {}

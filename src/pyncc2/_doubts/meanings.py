@@ -1,8 +1,9 @@
 """Rules on what a column's cells mean: gaps, codes and other names for one value."""
 
 import re
+from collections import defaultdict
 
-from pyncc2._doubts.inquiry import Flags, Inquiry
+from pyncc2._doubts.inquiry import Inquiry
 from pyncc2._errors import Flag
 from pyncc2._table.content import Content
 from pyncc2._table.labels import label_key, parse_number
@@ -12,68 +13,16 @@ from pyncc2._words import listing, plural, show
 _STRAY_SHARE = 0.2
 _MOST_ASKED = 12
 _MARKER = r"(?i:\.[a-z_]?|null|\\n|<na>|#(?:nv|n/[bd]|[a-z/0]+[!?]))"
-_NO_ANSWER = [
-    "na",
-    "nd",
-    "nk",
-    "ni",
-    "dk",
-    "dk na",
-    "unk",
-    "asku",
-    "nask",
-    "navu",
-    "msk",
-    "unknown",
-    "missing",
-    "pending",
-    "refused",
-    "refusal",
-    "declined",
-    "not known",
-    "not done",
-    "not recorded",
-    "not available",
-    "not stated",
-    "not assessed",
-    "not answered",
-    "not asked",
-    "not applicable",
-    "not ascertained",
-    "no answer",
-    "no data",
-    "no response",
-    "no information",
-    "dont know",
-    "do not know",
-    "prefer not to say",
-    "prefer not to answer",
-    "refused to answer",
-    "inap",
-    "inapplicable",
-    "lost to follow up",
-    "unbekannt",
-    "ka",
-    "keine angabe",
-    "weiss nicht",
-    "verweigert",
-    "fehlend",
-    "inconnu",
-    "inconnue",
-    "nsp",
-    "ne sait pas",
-    "sans réponse",
-    "refus",
-    "desconocido",
-    "ns nc",
-    "no sabe",
-    "no contesta",
-    "sin datos",
-    "sconosciuto",
-    "non risponde",
-    "onbekend",
-]
-_CODE_AMONG_LABELS = r"-?99+|-9|-?(?:88|77)[87]*|-?9+[78]"
+_PHRASES = """
+na nd nk ni dk dk_na unk asku nask navu msk unknown missing pending refused refusal declined
+not_known not_done not_recorded not_available not_stated not_assessed not_answered not_asked
+not_applicable not_ascertained no_answer no_data no_response no_information dont_know do_not_know
+prefer_not_to_say prefer_not_to_answer refused_to_answer inap inapplicable lost_to_follow_up
+unbekannt ka keine_angabe weiss_nicht verweigert fehlend inconnu inconnue nsp ne_sait_pas
+sans_réponse refus desconocido ns_nc no_sabe no_contesta sin_datos sconosciuto non_risponde onbekend
+"""
+_NO_ANSWER = frozenset(_PHRASES.split())
+_CODE_AMONG_LABELS = r"-?9+|-?(?:88|77)[87]*|-?9+[78]"
 _TICKED = "[1-9][0-9]?(?:,[1-9][0-9]?)?"
 
 
@@ -91,16 +40,17 @@ def nothing_to_learn(inquiry: Inquiry, content: Content) -> Content | None:
     return None
 
 
-def _ask_about_gaps(inquiry: Inquiry, content: Content, texts: list[str], seen: str) -> bool:
-    """Ask whether some texts stand for no value, unless the user has said that they are real."""
-    name = content.name
-    texts = [text for text in texts if text not in inquiry.options.not_missing][:_MOST_ASKED]
-    return bool(texts) and inquiry.ask(
-        name,
-        seen,
-        (Flags.of("--missing", [f"{name}={text}" for text in texts]), "if that means no value"),
-        (Flag("--keep", name), "if it is a real one"),
-    )
+def _ask_about_gaps(
+    inquiry: Inquiry, content: Content, cells: dict[str, str], seen: str
+) -> Content:
+    """Ask whether some cells, by their tokens, are gaps. The next rules take them as such."""
+    name, texts = content.name, [*cells, *cells.values()]
+    tokens = [f"{name}={token}" for token in cells if token not in inquiry.options.not_missing]
+    missing = Flag("--missing", tokens[:_MOST_ASKED]), "if that means no value"
+    keep = Flag("--keep", name), "if it is a real one"
+    if tokens and inquiry.ask(name, f"{content.spelled.first(texts)[0]}: {seen}", missing, keep):
+        return content.respelled(dict.fromkeys(texts, ""))
+    return content
 
 
 def labelled_as_no_answer(inquiry: Inquiry, content: Content) -> Content:
@@ -109,52 +59,39 @@ def labelled_as_no_answer(inquiry: Inquiry, content: Content) -> Content:
     suspects = {c: label.strip() for c, label in labels.items() if means_no_answer(label.strip())}
     counts = content.spelled.counts if suspects else {}
     found = {code: label for code, label in suspects.items() if code in counts or label in counts}
-    if not found:
-        return content
-    place = content.spelled.first([*found, *found.values()])[0]
     said = ", ".join(f"{code} as {show(label)}" for code, label in found.items())
-    if _ask_about_gaps(inquiry, content, [*found], f"{place}: {show(content.name)} labels {said}."):
-        return content.respelled(dict.fromkeys([*found, *found.values()], ""))
-    return content
+    return _ask_about_gaps(inquiry, content, found, f"{show(content.name)} labels {said}.")
 
 
 def means_no_answer(label: str) -> bool:
     """Tell labels such as "Refused", "n.d." and "9 = don't know, or no answer"."""
     plain = re.sub(r"^-?[0-9]+[^a-z]*|[.'’]", "", label.casefold()).replace("-", " ")
     parts = [plain.replace("/", " "), *re.split("[/,]", plain)]
-    return label.startswith(("--", "??")) or any(" ".join(p.split()) in _NO_ANSWER for p in parts)
+    return label.startswith(("--", "??")) or any("_".join(p.split()) in _NO_ANSWER for p in parts)
 
 
 def gap_markers_among_labels(inquiry: Inquiry, content: Content) -> Content:
     """A mark such as NULL or -99 among labels is a question, and so is "unknown" as a class."""
-    if inquiry.declared or not (content.is_class or content.words):
+    if not (content.is_class or (content.words and not _has_stray_words(content))):
         return content
-    cells, name = content.spelled, content.name
-    if len(cells.counts) > 1000:
+    counts, name = content.spelled.counts, content.name
+    if len(counts) > 1000:
         return content
-    found = [text for text in cells.counts if len(text) < 30 and re.fullmatch(_MARKER, text)]
-    numbers = {text: number for text in cells.counts if (number := parse_number(text)) is not None}
-    codes = [text for text in numbers if re.fullmatch(_CODE_AMONG_LABELS, text) or text == "9"]
-    if len(cells.counts) - len(codes) >= 2 and all(
-        abs(numbers[t]) <= 4 for t in numbers.keys() - codes
-    ):
-        found += codes
-    if content.is_class:
-        unknown = list(filter(means_no_answer, cells.counts))
-        found += unknown if len(cells.counts) - len(unknown) >= 2 else []
-    elif _has_stray_words(content):
-        return content  # the next rules ask
-    elif unknown := [text for text in cells.counts if text in ("UNK", "ASKU", "NASK", "missing")]:
+    found = [text for text in counts if re.fullmatch(_MARKER, text)]
+    codes = [text for text in counts if re.fullmatch(_CODE_AMONG_LABELS, text)]
+    if any(abs(parse_number(text) or 0) > 4 for text in counts.keys() - codes):
+        codes = []
+    unknown = list(filter(means_no_answer, counts))
+    if unknown and not content.is_class:
         inquiry.note(
             f"{inquiry.path}: {listing(unknown)} is read as a value of {show(name)}.", name
         )
-    if found := list(dict.fromkeys(found)):
-        rows = plural(sum(cells.counts[text] for text in found), "row")
-        what = f"the class {show(name)}" if content.is_class else show(name)
-        seen = f"{cells.first(found)[0]}: {what} has {listing(found)} in {rows}."
-        if _ask_about_gaps(inquiry, content, found, seen):
-            return content.respelled(dict.fromkeys(found, ""))  # for the rules that follow
-    return content
+    doubtful = codes + unknown if content.is_class else codes
+    found += doubtful if len(counts) - len(doubtful) >= 2 else []
+    cells, what = dict(zip(found, found, strict=True)), "the class " if content.is_class else ""
+    rows = plural(sum(counts[text] for text in cells), "row")
+    seen = f"{what}{show(name)} has {listing(cells)} in {rows}."
+    return _ask_about_gaps(inquiry, content, cells, seen)
 
 
 def _has_stray_words(content: Content) -> bool:
@@ -168,12 +105,10 @@ def _has_stray_words(content: Content) -> bool:
 
 def words_among_numbers(inquiry: Inquiry, content: Content) -> Content:
     """A few words among numbers are a question, unless they are other names for those numbers."""
-    words, name, counts = (
-        content.words,
-        content.name,
-        content.spelled.counts if content.words else {},
-    )
-    if inquiry.declared or content.raw.kind == "nominal" or len(words) == len(counts):
+    words, name = content.words, content.name
+    if not words or content.raw.kind == "nominal":
+        return content
+    if len(words) == len(counts := content.spelled.counts):
         return content
     keys = value_keys(counts, content.raw.value_labels)
     of_numbers = {keys[text] for text in counts.keys() - set(words)}
@@ -181,16 +116,14 @@ def words_among_numbers(inquiry: Inquiry, content: Content) -> Content:
         return content
     if _has_stray_words(content):
         place, text = content.first(words)
-        heading = text == content.texts[0] and content.counts[text] == 1
         more = f" (the first of {len(words):,} such texts)" if len(words) > 1 else ""
         tokens = [f"{name}={word}" for word in words[:_MOST_ASKED]]
         if inquiry.ask(
             name,
             f"{place}: {show(text)} is not a number, in the numeric column {show(name)}{more}. "
-            f"{'Keep one row of headings, or correct' if heading else 'Correct'} it if it is a "
-            "slip.",
+            "Correct it if it is a slip, or a heading.",
             (Flag("--nominal", name), "to read the column as labels"),
-            (Flags.of("--missing", tokens), "only if it stands for no value"),
+            (Flag("--missing", tokens), "only if it stands for no value"),
         ):
             return content.respelled(dict.fromkeys(words, ""))
     inquiry.changed(name, "numbers and words are all read as labels")
@@ -219,7 +152,7 @@ def leading_zeros(inquiry: Inquiry, content: Content) -> Content:
 
 def ticked_options(inquiry: Inquiry, content: Content) -> Content:
     """Cells such as "1,3", which may be ticked options or a decimal number, are a question."""
-    is_open = not (inquiry.declared or content.is_plain or inquiry.options.decimal)
+    is_open = not (content.is_plain or inquiry.options.decimal)
     if is_open and not content.words and content.raw.kind != "nominal" and _are_ticked(content):
         place, text = content.spelled.first(t for t in content.spelled.counts if "," in t)
         inquiry.ask(
@@ -245,23 +178,18 @@ def _are_ticked(content: Content) -> bool:
 def synonyms(inquiry: Inquiry, content: Content) -> Content:
     """Yes, Y, true and 1 are one value. So are a code and its label, and spellings of a label."""
     is_labels = content.is_class or content.words or content.raw.kind == "nominal"
-    if inquiry.declared or inquiry.options.exact_labels or not is_labels:
+    if inquiry.options.exact_labels or not is_labels:
         return content
-    if inquiry.may_change(content.name):
-        same: dict[str, list[str]] = {}
-        for label, key in value_keys(content.spellings, content.raw.value_labels).items():
-            same.setdefault(key, []).append(label)
-        changes: dict[str, str] = {}
-        for key, labels in same.items():
-            # The label as it should be written, or else the one that says most.
-            best = max(labels, key=lambda label: (label_key(label) == key, len(label)))
-            for label in labels:
-                if label != best:
-                    changes |= dict.fromkeys(content.spellings[label], best)
-                    example = f"{show(label)} and {show(best)}"
-                    inquiry.changed(content.name, "names of one value are merged", example)
-        content = content.respelled(changes) if changes else content
-    for texts in content.spellings.values():
-        if len(texts) > 1:
+    spellings, same = content.spellings, defaultdict(list)
+    keys = value_keys(spellings, content.raw.value_labels)
+    for label in spellings:
+        same[keys[label] if inquiry.may_change(content.name) else label].append(label)
+    changes: dict[str, str] = {}
+    for key, labels in same.items():
+        if len(texts := [text for label in labels for text in spellings[label]]) > 1:
             inquiry.changed(content.name, "names of one value are merged", listing(texts, 3))
-    return content
+            # The label as it should be written, or else the one that says most.
+            changes |= dict.fromkeys(
+                texts, max(labels, key=lambda t: (label_key(t) == key, len(t)))
+            )
+    return content.respelled(changes) if changes else content

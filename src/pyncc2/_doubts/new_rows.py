@@ -6,7 +6,7 @@ import numpy as np
 
 from pyncc2._arrays import Ints, is_missing
 from pyncc2._doubts.drift import Drift
-from pyncc2._doubts.inquiry import Flags, Inquiry, Reply
+from pyncc2._doubts.inquiry import Inquiry, Reply
 from pyncc2._doubts.quantities import unit_key
 from pyncc2._doubts.typed_columns import is_code
 from pyncc2._errors import Flag
@@ -165,7 +165,7 @@ def far_codes(inquiry: Inquiry, arrivals: Arrivals) -> None:
                 f"{' or '.join(tokens)} in {plural(int(rows.sum()), 'row')}, far from its training "
                 "values.",
                 (
-                    Flags.of("--missing", [f"{name}={t}" for t in tokens]),
+                    Flag("--missing", [f"{name}={t}" for t in tokens]),
                     "if that is a code for no value",
                 ),
                 (Flag("--keep", name), "if it is real"),

@@ -23,7 +23,7 @@ _JUST_PAST = 1e-6
 
 def _is_for_numbers(inquiry: Inquiry, content: Content) -> bool:
     """Tell whether a column with words may be a numeric one. Two values are labels anyway."""
-    if inquiry.declared or content.is_plain:
+    if content.is_plain:
         return False
     if content.expected is not None:
         return content.expected.labels is None
@@ -138,7 +138,7 @@ def per_cent(inquiry: Inquiry, content: Content) -> Content:
     is_labels = (
         content.expected.labels is not None if content.expected else content.raw.kind == "nominal"
     )
-    if inquiry.declared or is_labels or (content.is_plain and shown is None):
+    if is_labels or (content.is_plain and shown is None):
         return content
     signed = {text for text in content.counts if "%" in text and is_number(text)}
     if (not signed and shown is None) or 2 * len(content.words) >= len(content.spelled.counts):

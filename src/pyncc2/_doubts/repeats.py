@@ -8,7 +8,7 @@ import numpy as np
 from pyncc2._arrays import MISSING, Bools, Ints, Values, distinct_values, is_missing
 from pyncc2._doubts.copies import fingerprints
 from pyncc2._doubts.identifiers import IDENTIFIER
-from pyncc2._doubts.inquiry import Flags, Inquiry
+from pyncc2._doubts.inquiry import Inquiry
 from pyncc2._doubts.names import names_people, names_units
 from pyncc2._errors import Flag
 from pyncc2._table.labels import parse_number
@@ -43,7 +43,7 @@ def repeated_identifiers(inquiry: Inquiry, table: Table, draft: Draft) -> Table 
             f"{inquiry.path}: {counts} {what}. Rows that belong together flatter every figure if "
             "they are spread over folds.",
             *((Flag("--group", n), f"to keep the rows of one {show(n)} together") for n in rivals),
-            (Flags.of("--keep", [*found]), "if the rows are independent"),
+            (Flag("--keep", [*found]), "if the rows are independent"),
             flatters=True,
         )
     if inquiry.declared:
@@ -82,8 +82,7 @@ def _grouped(table: Table, column: Column) -> Table:
     codes, gaps = column.values.copy(), np.flatnonzero(column.missing)
     codes[gaps] = len(labels) + np.arange(len(gaps))
     labels += tuple(map(table.place, gaps.tolist()))
-    origin = table.origin._replace(options=table.origin.options._replace(group=name))
-    return table._replace(origin=origin, groups=Column(Attribute(name, labels), codes))
+    return table.with_options(group=name)._replace(groups=Column(Attribute(name, labels), codes))
 
 
 def _count(codes: Ints) -> str:

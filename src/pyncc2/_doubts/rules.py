@@ -7,6 +7,7 @@ such a function and put it in ``RULES``. Rules run in the order of the list.
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from pyncc2._arrays import MISSING
 from pyncc2._doubts import (
     copies,
     dates,
@@ -88,6 +89,7 @@ RULES = (
     OnTable(typed_columns.few_whole_numbers),
     OnTable(typed_columns.class_under_other_names),
     OnTable(typed_columns.lone_class),
+    OnTable(typed_columns.unnamed_positive),
     OnTable(repeats.repeats_in_testing, testing=True),
     OnTable(copies.copies, testing=True),
     OnNewRows(new_rows.other_units),
@@ -111,32 +113,32 @@ class Checker:
         request, options = self._request, self._request.options
         draft, is_training = Draft(raw, request, self._marks), request.like is None
         # A copy keeps the cells, so that it is asked about later, but not what is declared of them.
-        settled = (
-            [c.name for c in raw.columns if not c.role] if request.to_copy else request.optional
+        copied = (column.name for column in raw.columns if request.to_copy and not column.role)
+        settled, for_figures = (
+            {*copied, *request.optional},
+            request.for_figures and not request.to_copy,
         )
         inquiry = self._inquiry = self._inquiry or Inquiry(
-            raw.path,
-            options,
-            declared=raw.declared,
-            settled=frozenset(settled),
-            for_figures=request.for_figures and not request.to_copy,
+            raw.path, options, declared=raw.declared, settled=settled, for_figures=for_figures
         )
-        known = [
-            *draft.names,
-            *(request.like.names + request.like.origin.left_out if request.like else ()),
-        ]
+        like = request.like
+        known = [*draft.names, *like.names, *like.origin.left_out] if like else draft.names
         find_columns(raw.path, known, options.keep, "--keep")
         find_columns(raw.path, known, options.same_unit, "--same-unit")
         for rule in self._rules:
             if isinstance(rule, OnLayout):
                 rule.check(inquiry, draft)
         on_cells = [rule for rule in self._rules if isinstance(rule, OnCells)]
+        on_cells = on_cells[:1] if raw.declared else on_cells  # ARFF's cells are as it declares
         # The class comes first, so that a wrong one is named before any other fault.
         for j in sorted(draft.roles.in_use, key=lambda j: j != draft.roles.target):
             if content := _checked_cells(on_cells, inquiry, draft, j):
                 draft.add(j, content)
 
-        table = _for_training(draft.table()) if is_training else draft.table()
+        table = draft.table()
+        if is_training and (table.labels == MISSING).all():
+            raise refuse_class(raw.path, table.schema.target.name, "no row has a value in it")
+        table = table.for_training() if is_training else table
         for rule in self._rules:
             if isinstance(rule, OnTable) and table.target and (is_training or rule.testing):
                 table = rule.check(inquiry, table, draft) or table
@@ -164,14 +166,6 @@ def _checked_cells(rules: list[OnCells], inquiry: Inquiry, draft: Draft, j: int)
                 return None
             content = checked
     return content
-
-
-def _for_training(table: Table) -> Table:
-    assert table.target is not None
-    if table.target.missing.all():
-        name = table.target.attribute.name
-        raise refuse_class(table.origin.path, name, "no row has a value in it")
-    return table.for_training()
 
 
 def _idle(draft: Draft, table: Table) -> tuple[Flag, ...]:

@@ -6,11 +6,12 @@ import re
 import numpy as np
 
 from pyncc2._arrays import MISSING, Floats, Ints, Values, distinct_values, is_missing
-from pyncc2._doubts.inquiry import Flags, Inquiry
+from pyncc2._doubts.inquiry import Inquiry
 from pyncc2._doubts.structure import is_repeat_marker
 from pyncc2._errors import Flag
 from pyncc2._table.labels import number_label, parse_number
-from pyncc2._table.table import Column, Table
+from pyncc2._table.synonyms import affirmative
+from pyncc2._table.table import Column, Schema, Table
 from pyncc2._table.typer import Draft, as_labels
 from pyncc2._words import listing, plural, show
 
@@ -31,8 +32,8 @@ def repeating_forms(inquiry: Inquiry, table: Table, draft: Draft) -> Table | Non
         f"{inquiry.path}: {listing(markers)} show that each repeat of a form has a row of its own, "
         "apart from the rest of its record. To learn from those forms, first merge each record "
         "into one row.",
-        (Flags.of("--ignore", markers), "to use only the rows that have a class"),
-        (Flags.of("--keep", markers), "to make features of them too"),
+        (Flag("--ignore", markers), "to use only the rows that have a class"),
+        (Flag("--keep", markers), "to make features of them too"),
     )
     return table.without(markers, draft.cells_of)
 
@@ -46,13 +47,11 @@ def far_codes(inquiry: Inquiry, table: Table, _: Draft) -> None:
     """A code such as 999 or -99, far from its column's other values, is a question."""
     real = set(map(parse_number, inquiry.options.not_missing))
     numeric = [column for column in table.features if column.attribute.labels is None]
-    found: dict[tuple[float, ...], list[Column]] = {}
+    found: dict[tuple[tuple[float, ...], bool], list[Column]] = {}  # these share a question
     for column in numeric:
         if codes := tuple(code for code in _far_codes(column.values) if code not in real):
-            # Columns with the same codes share a question.
-            key = (*codes, inquiry.is_kept(column.attribute.name))
-            found.setdefault(key, []).append(column)
-    for (*codes, _is_kept), columns in found.items():  # type: ignore[assignment]
+            found.setdefault((codes, inquiry.is_kept(column.attribute.name)), []).append(column)
+    for (codes, _is_kept), columns in found.items():
         names, tokens = [c.attribute.name for c in columns], list(map(number_label, codes))
         rows = np.logical_or.reduce([np.isin(column.values, codes) for column in columns])
         holders = sum(bool(np.isin(column.values, codes).any()) for column in numeric)
@@ -60,14 +59,14 @@ def far_codes(inquiry: Inquiry, table: Table, _: Draft) -> None:
         missing = tokens if is_everywhere else [f"{n}={t}" for n in names for t in tokens]
         # To keep a column would also undo what other rules did to it.
         by_value = is_everywhere or any(map(inquiry.has_changed, names))
-        real_flag = Flags.of("--not-missing", tokens) if by_value else Flags.of("--keep", names)
+        real_flag = Flag("--not-missing", tokens) if by_value else Flag("--keep", names)
         first = int(np.isin(columns[0].values, codes).argmax())
         inquiry.ask(
             names[0],
             f"{table.place(first, names[0])}: {listing(names)} {'have' if names[1:] else 'has'} "
             f"{' or '.join(tokens)} in {plural(int(rows.sum()), 'row')}, far from the other "
             "values.",
-            (Flags.of("--missing", missing), "if that is a code for no value"),
+            (Flag("--missing", missing), "if that is a code for no value"),
             (real_flag, "if it is real"),
         )
 
@@ -109,12 +108,12 @@ def _far_codes(values: Floats) -> list[float]:
     return found
 
 
-def _few_values(column: Column, most: int) -> Floats | None:
-    """Return a numeric column's distinct values, unless it has more than so many."""
+def _few_values(column: Column, most: int) -> list[float]:
+    """Return a numeric column's distinct values, or none if it has more than so many."""
     if column.attribute.labels is not None or len(distinct_values(column.values[:50])) > most + 1:
-        return None
+        return []
     distinct = distinct_values(column.values[~column.missing])
-    return distinct if len(distinct) <= most else None
+    return distinct.tolist() if len(distinct) <= most else []
 
 
 def two_numbers(inquiry: Inquiry, table: Table, draft: Draft) -> Table:
@@ -124,13 +123,11 @@ def two_numbers(inquiry: Inquiry, table: Table, draft: Draft) -> Table:
     for j, column in enumerate(features):
         name = column.attribute.name
         is_open = name not in known and inquiry.may_change(name)
-        if is_open and (distinct := _few_values(column, 2)) is not None:
-            n_filled = np.count_nonzero(~column.missing)
-            if len(distinct) == 2 and (
-                n_filled >= _ROWS_TO_JUDGE_BY or distinct.tolist() == [0, 1]
-            ):
-                features[j] = as_labels(column)
-                inquiry.changed(name, "two numbers are read as two labels")
+        distinct = _few_values(column, 2) if is_open else []
+        is_enough = len(distinct) == 2 and np.count_nonzero(~column.missing) >= _ROWS_TO_JUDGE_BY
+        if is_enough or distinct == [0, 1]:
+            features[j] = as_labels(column)
+            inquiry.changed(name, "two numbers are read as two labels")
     return table._replace(features=tuple(features))
 
 
@@ -139,9 +136,8 @@ def few_whole_numbers(inquiry: Inquiry, table: Table, _: Draft) -> None:
     names = [
         column.attribute.name
         for column in (() if inquiry.declared else table.features)
-        if (distinct := _few_values(column, _FEW_CODES)) is not None
-        and 2 < len(distinct) <= len(column.values) / 2
-        and not (distinct % 1).any()
+        if 2 < len(distinct := _few_values(column, _FEW_CODES)) <= len(column.values) / 2
+        and all(map(float.is_integer, distinct))
     ]
     if names:
         inquiry.note(
@@ -155,13 +151,11 @@ def class_under_other_names(inquiry: Inquiry, table: Table, _: Draft) -> None:
     labels, n_classes = table.labels, len(table.schema.classes)
     step = 1 + len(labels) // 100
     for column in table.features if len(table.features) > 1 else ():
-        name, size = column.attribute.name, column.attribute.size
         if _is_contradicted(column.values[::step], labels[::step]):
             continue
-        if size is None and _few_values(column, n_classes + 1) is not None:
-            column = as_labels(column)
-        size = column.attribute.size
-        if size is None or size > 2 * n_classes + 2:
+        column = as_labels(column) if _few_values(column, n_classes + 1) else column
+        name, size = column.attribute.name, column.attribute.size
+        if not size or size > 2 * n_classes + 2:
             continue
         seen = (labels != MISSING) & ~column.missing
         pairs = column.values[seen].astype(np.intp) * n_classes + labels[seen]
@@ -199,3 +193,17 @@ def lone_class(inquiry: Inquiry, table: Table, _: Draft) -> None:
             f"{inquiry.path}: the class {show(table.schema.target.name)} has one value only. "
             "If another column is the class, name it with --class."
         )
+
+
+def unnamed_positive(inquiry: Inquiry, table: Table, draft: Draft) -> None:
+    """A threshold for one of two classes, whose names don't tell which, is a question."""
+    if draft.request.has_bare_threshold:
+        ask_for_positive(inquiry, table.schema)
+
+
+def ask_for_positive(inquiry: Inquiry, schema: Schema) -> None:
+    """Ask which class a threshold is for, unless the names tell."""
+    if len(schema.classes) == 2 and not affirmative(schema.classes):
+        seen = f"{inquiry.path}: the names of the classes don't tell which the threshold is for."
+        replies = ((Flag("--positive", c), f"to detect {show(c)}") for c in schema.classes)
+        inquiry.ask(None, seen, *replies, flatters=True)

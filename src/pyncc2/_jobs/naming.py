@@ -5,6 +5,8 @@ import itertools
 import numpy as np
 
 from pyncc2._arrays import Ints
+from pyncc2._doubts.inquiry import Inquiry
+from pyncc2._doubts.typed_columns import ask_for_positive
 from pyncc2._errors import DataError, Flag, OptionError
 from pyncc2._options.settings import ByClass, Declarations, Settings
 from pyncc2._table.labels import Matcher
@@ -31,16 +33,10 @@ def settled(settings: Settings, schema: Schema, class_sizes: Ints) -> Settings:
                 Flag("--cost"),
                 " instead.",
             )
-        if not (positive or affirmative(schema.classes) or schema.origin.options.as_is):
-            raise DataError(
-                f"{schema.origin.path}: the names of the classes don't tell which ",
-                Flag("--threshold"),
-                " is for. Pass ",
-                Flag("--positive", schema.classes[0]),
-                " or ",
-                Flag("--positive", schema.classes[1]),
-                " to name the class to detect.",
-            )
+        if positive is None:
+            inquiry = Inquiry(schema.origin.path, schema.origin.options, declared=False)
+            ask_for_positive(inquiry, schema)
+            inquiry.close()
         positive = positive_class(positive, schema, class_sizes)
     prevalence = _by_class(settings.prevalence, schema, "--prevalence")
     _check_shares(dict(prevalence), schema, class_sizes)

@@ -104,10 +104,8 @@ def extend(schema: Schema, table: Table) -> Schema:
     for attribute, column in zip(attributes, _counterparts(table, schema, True), strict=True):
         assert column is not None
         labels = attribute.labels or ()
-        found = zip(
-            column.attribute.labels or (), _places(column, attribute, table, schema), strict=True
-        )
-        new = [label for label, place in found if place is None]
+        places = _places(column, attribute, table, schema)
+        new = [label for i, label in enumerate(column.attribute.labels or ()) if places[i] is None]
         if new:
             labels = (*labels, *new)
             labels = labels if schema.origin.declared else tuple(sort_labels(labels))

@@ -45,8 +45,7 @@ class Content:
         expected: Attribute | None = None,
         is_class: bool = False,
     ) -> None:
-        self.is_class = is_class
-        self.raw, self.name, self._place = raw, raw.name, place
+        self.raw, self.name, self._place, self.is_class = raw, raw.name, place, is_class
         self._declared, self._options, self.expected = declared, options, expected
         self._tokens = gaps.MissingTokens() if tokens is None else tokens
         if self._tokens and raw.value_labels:
@@ -158,24 +157,15 @@ class Content:
         """Return a cell such as 1,234, in a column that shows no decimal mark."""
         return next((text for text in self.counts if "." in text or "," in text), None)
 
-    def not_a_number(self, texts: Iterable[str], *remedy: str | Flag) -> DataError:
+    def not_a_number(self, texts: Iterable[str], remedy: str = "") -> DataError:
         """Return the error for cells that spoil a numeric column. What loses data comes last."""
         place, text = self.first(texts)
-        flag = Flag("--missing", f"{self.name}={text}")
-        if self._declared:
-            finite = "" if parse_number(text) is None else "finite "
-            return DataError(
-                f"{place}: {show(text)} is not a {finite}number, and {show(self.name)} is numeric. "
-                "Correct the cell. Write ? or pass ",
-                flag,
-                " if it stands for no value.",
-            )
+        what = "a number" if self._declared and parse_number(text) is None else "a finite number"
         return DataError(
-            f"{place}: {show(text)} is not a finite number, in the numeric column "
-            f"{show(self.name)}. Correct the cell",
-            *remedy,
-            ". Pass ",
-            flag,
+            f"{place}: {show(text)} is not {what}, in the numeric column {show(self.name)}. "
+            "Correct "
+            f"the cell{remedy}. {'Write ? or pass' if self._declared else 'Pass'} ",
+            Flag("--missing", f"{self.name}={text}"),
             " only if it stands for no value.",
         )
 
@@ -213,8 +203,8 @@ class Content:
             numbers = np.array([read_number(text, mark) for text in texts], float)
         for i in np.flatnonzero(~np.isfinite(numbers))[:1]:
             fits_other = np.isnan(numbers[i]) and read_number(texts[i], MARKS[mark]) is not None
-            remedy = (": the ", Flag("--decimal"), f" mark here is {show(mark)}")
-            raise self.not_a_number([texts[i]], *remedy if fits_other else ())
+            remedy = f": the decimal mark here is {show(mark)}" if fits_other else ""
+            raise self.not_a_number([texts[i]], remedy)
         return numbers
 
     def nominal(self) -> Column:

@@ -6,13 +6,14 @@ from pyncc2._errors import DataError, Flag
 from pyncc2._table.content import Content
 from pyncc2._table.gaps import MissingOption
 from pyncc2._table.labels import Matcher
+from pyncc2._table.numbers import is_number
 from pyncc2._table.raw import RawColumn
 from pyncc2._table.roles import Request, find_columns
 from pyncc2._table.synonyms import truth_of
 from pyncc2._table.table import Attribute, Column, Table
 from pyncc2._table.texts import Texts
 from pyncc2._table.typer import DecimalMarks, as_labels, as_numbers
-from pyncc2._words import listing, show
+from pyncc2._words import listing
 
 _MOST_CODES = 12
 
@@ -25,17 +26,12 @@ def without_scores(table: Table, names: tuple[str, ...]) -> Table:
 
 def judged(table: Table, by: tuple[str, ...], score: tuple[str, ...]) -> Table:
     """Give a table the subgroups and the scores that are named, besides those that it has."""
-    options = table.origin.options
-    subgroups = [*table.subgroups, *(_subgroups(table, name) for name in by)]
-    scores = [*table.scores, *(_score(table, name) for name in score)]
-    named = [{c.attribute.name: c for c in reversed(cs)} for cs in (subgroups, scores)]
-    options = options._replace(by=tuple(reversed(named[0])), score=tuple(reversed(named[1])))
-    table = without_scores(table, score)
-    return table._replace(
-        origin=table.origin._replace(options=options),
-        subgroups=tuple(reversed(named[0].values())),
-        scores=tuple(reversed(named[1].values())),
-    )
+    subgroups = {
+        c.attribute.name: c for c in (*table.subgroups, *(_subgroups(table, n) for n in by))
+    }
+    scores = {c.attribute.name: c for c in (*table.scores, *(_score(table, n) for n in score))}
+    table = without_scores(table, score).with_options(by=(*subgroups,), score=(*scores,))
+    return table._replace(subgroups=(*subgroups.values(),), scores=(*scores.values(),))
 
 
 def _column(table: Table, name: str, flag: str) -> Column:
@@ -58,12 +54,8 @@ def _column(table: Table, name: str, flag: str) -> Column:
         tokens=missing.of_names(0) if is_group else missing.of(0),
     )
     is_nominal = is_group or _is_among(name, *options.nominal)
-    if flag == "--by" and (is_nominal or content.words):
+    if content.words or (is_nominal and flag == "--by"):
         return content.nominal()
-    if content.words:
-        if all(truth_of(text) is not None for text in content.counts):
-            return content.nominal()
-        raise content.not_a_number(content.words)
     marks = DecimalMarks(Request(options, table.schema))
     return content.numeric(marks.of_column(content) or table.origin.decimal or ".")
 
@@ -102,10 +94,11 @@ def _score(table: Table, name: str) -> Column:
     if numbers := as_numbers(column):
         return numbers
     if None in (truths := list(map(truth_of, labels))):
+        words = [label for label in labels if not is_number(label)] or labels
         raise DataError(
             f"{table.origin.path}: ",
             Flag("--score", name),
-            f" needs numbers, and this column holds {listing(labels, 3)}. Write each level of "
-            f"{show(name)} as a number, higher for the positive class.",
+            f" needs numbers, and this column holds {listing(words, 3)}. Write each level as a "
+            "number, higher for the positive class, and leave gaps empty.",
         )
     return Column(Attribute(name), np.array([*truths, np.nan], float)[column.values])

@@ -8,6 +8,11 @@ from pyncc2._options.reading import ReadOptions
 from pyncc2._table.labels import Matcher
 from pyncc2._table.table import Schema, Table
 
+_CAUSES = {
+    "--missing": "it matches no cell of the columns in use",
+    "--not-missing": "no such cell would be read as missing (in ARFF, quote it as '?')",
+    "--sheet": "this is no workbook",
+}
 _TOKENS = ("--missing", "--not-missing")
 
 
@@ -36,16 +41,8 @@ def refuse_idle(path: str, given: ReadOptions, idle: Sequence[Sequence[Flag]]) -
         value = getattr(given, flag.name[2:].replace("-", "_"))
         is_given = flag.value in value if isinstance(value, tuple) else bool(value)
         if is_given and all(flag in others for others in idle):
-            cause = (
-                "it matches no cell of the columns in use. Check its spelling, or drop it"
-                if flag.name == "--missing"
-                else "no such cell would be read as missing (in ARFF, quote it as '?'). Drop it"
-                if flag.name == "--not-missing"
-                else "this is no workbook. Drop it"
-                if flag.name == "--sheet"
-                else "ARFF declares how its cells are written. Drop it"
-            )
-            raise DataError(f"{path}: ", flag, f" has no effect: {cause}.")
+            cause = _CAUSES.get(flag.name, "ARFF declares how its cells are written")
+            raise DataError(f"{path}: ", flag, f" has no effect: {cause}. Drop it.")
 
 
 def with_idle_options_settled(table: Table) -> Table:

@@ -26,6 +26,8 @@ class Request(NamedTuple):
     """Whether to read, as features, the columns that ``like`` left out for being empty."""
     for_figures: bool = True
     """False if the run only classifies rows, so that no figure can be flattered."""
+    has_bare_threshold: bool = False
+    """Whether a threshold is given without the class that it is for."""
     to_copy: bool = False
     """Whether the rows are only copied, so that what can't part them wrongly isn't asked."""
     progress: Callable[[int, int], None] | None = None

@@ -1,7 +1,7 @@
 """The typed table that every reader gives, and the schema that a model remembers of it."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -175,6 +175,11 @@ class Table(NamedTuple):
         """Each row's class, or ``MISSING``."""
         assert self.target is not None
         return self.target.values.astype(np.intp)
+
+    def with_options(self, **changes: Any) -> "Table":
+        """Change the options that the table is said to be read with."""
+        options = self.origin.options._replace(**changes)
+        return self._replace(origin=self.origin._replace(options=options))
 
     def without(
         self, names: Collection[str], cells: Callable[[str], Texts | Floats] | None = None

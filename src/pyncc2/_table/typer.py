@@ -1,7 +1,7 @@
 """From raw columns to a table, whatever the source. Nothing here is a guess: see ``_doubts``."""
 
+import contextlib
 from collections import Counter
-from collections.abc import Mapping
 
 import numpy as np
 
@@ -69,7 +69,7 @@ class Draft:
     """Types the rows of a source, or of one block of it, as their columns are added."""
 
     def __init__(self, raw: RawTable, request: Request, marks: DecimalMarks) -> None:
-        self.raw, self._request, self._marks = raw, request, marks
+        self.raw, self.request, self._marks = raw, request, marks
         self.names = [column.name for column in raw.columns]
         no_class = [j for j, c in enumerate(raw.columns) if c.kind == "index" or c.role]
         self.roles = assign_roles(
@@ -90,7 +90,7 @@ class Draft:
             self.raw.columns[j],
             self.raw.place,
             declared=self.raw.declared,
-            options=self._request.options,
+            options=self.request.options,
             tokens=self.missing.of(j),
             expected=self.roles.expected.get(j),
             is_class=j == self.roles.target,
@@ -98,8 +98,7 @@ class Draft:
 
     def add(self, j: int, content: Content) -> None:
         """Type a column. One that only other columns can tell the decimal mark of comes last."""
-        expected = self.roles.expected.get(j)
-        try:
+        with self._if_optional(j):
             if self._is_nominal(j, content):
                 self._columns[j] = self._labels(content)
             elif mark := "." if self.raw.declared else self._marks.of_column(content):
@@ -107,16 +106,19 @@ class Draft:
             else:
                 self._waiting[j] = content
                 return
-        except DataError:
-            if expected is None or expected.name not in self._request.optional:
-                raise
-        else:
             self.gaps.update(content.gaps)
             if content.unit:
                 self._units[content.name] = content.unit
 
+    def _if_optional(self, j: int) -> contextlib.suppress:
+        """Let a feature that no classifier uses be unreadable."""
+        is_optional = (
+            j in self.roles.expected and self.roles.expected[j].name in self.request.optional
+        )
+        return contextlib.suppress(*[DataError] if is_optional else [])
+
     def _is_nominal(self, j: int, content: Content) -> bool:
-        kind, like = content.raw.kind, self._request.like
+        kind, like = content.raw.kind, self.request.like
         place, name = self.raw.heading_place(content.raw), content.name
         if like is None or j not in self.roles.expected:
             is_class = j == self.roles.target
@@ -131,13 +133,13 @@ class Draft:
             if not is_nominal and content.words:
                 raise content.not_a_number(content.words)
             return is_nominal
-        is_kept = Matcher(self._request.options.keep).find(name) is not None
+        is_kept = Matcher(self.request.options.keep).find(name) is not None
         if kind not in ("numeric", "nominal") and not (is_nominal and is_kept):
             raise DataError(
                 f"{place}: {show(name)} is a {kind} here, but not in {like.origin.path}. Declare "
                 "it the same way in both."
             )
-        as_codes = is_nominal and (not like.origin.declared or self._request.options.nominal)
+        as_codes = is_nominal and (not like.origin.declared or self.request.options.nominal)
         return bool(as_codes) or kind != "numeric"
 
     def _labels(self, content: Content) -> Column:
@@ -151,18 +153,15 @@ class Draft:
 
     def table(self) -> Table:
         """Return the rows as a table of the columns that were added."""
-        raw, roles, request = self.raw, self.roles, self._request
+        raw, roles, request = self.raw, self.roles, self.request
         for j, content in self._waiting.items():
-            try:
+            with self._if_optional(j):
                 self._marks.borrowed(content, raw.delimiter)
-            except DataError:
-                if j not in roles.expected or roles.expected[j].name not in request.optional:
-                    raise
-            else:
                 self.add(j, content)
         columns = self._columns
         added = {*columns, *roles.expected}
         unused = [j for j in roles.features if j not in added]
+        nominal = (raw.columns[j] for j in columns if columns[j].attribute.labels)
         origin = Origin(
             raw.path,
             raw.relation,
@@ -175,7 +174,7 @@ class Draft:
                 self.names[j] for j in unused if not raw.declared and not self.content(j).filled
             ),
             units={name: unit for name, unit in self._units.items() if unit != "%"},
-            codes=self._codes(),
+            codes={c.name: dict(c.value_labels) for c in nominal if c.value_labels},
             skipped=tuple(raw.skipped),
         )
         spare = (j for j in range(len(self.names)) if j not in columns and request.with_class)
@@ -190,12 +189,6 @@ class Draft:
             places=raw.places,
             spare={self.names[j]: _spare(raw.columns[j]) for j in spare},
         )
-
-    def _codes(self) -> Mapping[str, Mapping[str, str]]:
-        labelled = (self.raw.columns[j] for j in self._columns if self._columns[j].attribute.labels)
-        return {
-            column.name: dict(column.value_labels) for column in labelled if column.value_labels
-        }
 
     def cells_of(self, name: str) -> Texts | Floats:
         """Return the cells of the column of a name."""
@@ -212,13 +205,13 @@ class Draft:
         if column.labels is None:
             texts = column.spelled().map(lambda t: t if parse_number(t) is None else label_key(t))
             column = RawColumn(column.name, texts)
-        options = options._replace(not_missing=self._request.options.not_missing)
+        options = options._replace(not_missing=self.request.options.not_missing)
         cells = Content(column, raw.place, declared=raw.declared, options=options, tokens=tokens)
         return cells.nominal()
 
     def _named_groups(self, j: int) -> Column:
         groups = self.names_in(j)
-        if self._request.like is None and len(rows := np.flatnonzero(groups.missing)):
+        if self.request.like is None and len(rows := np.flatnonzero(groups.missing)):
             name = groups.attribute.name
             raise DataError(
                 f"{self.raw.place(rows[0], name)}: no group in {show(name)} "
