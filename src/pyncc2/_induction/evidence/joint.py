@@ -99,4 +99,5 @@ def triple_candidates(
 
 def _ranked(terms: Sequence[Features], gains: Sequence[float]) -> Gains:
     """Return the terms by falling gain. Gains within rounding error keep their order."""
-    return dict(sorted(zip(terms, gains, strict=True), key=lambda item: -round(item[1], 7)))
+    order = np.argsort(-np.round(gains, 7), kind="stable").tolist()
+    return {terms[place]: gains[place] for place in order}

@@ -11,7 +11,7 @@ from pyncc2._arrays import MISSING, Floats, Ints, blocks
 from pyncc2._induction.evidence.cell_rows import Candidate, CellRows, Features
 from pyncc2._models.evidence.feature_cells import bandwidth, kernel
 
-_BATCH_CELLS = 1 << 19
+_BATCH_CELLS = 1 << 17
 _GAP = -(1 << 40)
 """As a gap's cell, it makes the row's place negative whatever its other cells are."""
 
@@ -34,6 +34,7 @@ class Axes:
     def __init__(self, rows: CellRows, features: list[int], step: int = 1) -> None:
         self.rows, self.features, self.step = rows, features, step
         self.cells = {j: rows.cells[j].merged(step) for j in features}
+        self.sizes = np.array([cells.size for cells in self.cells.values()])
         self.located = rows.located[features]
         if step > 1:
             for j, located in zip(features, self.located, strict=True):
@@ -64,15 +65,17 @@ class TermBatch:
 
     def __init__(self, axes: Axes, terms: Sequence[Features], kernels: dict[int, Floats]) -> None:
         self.rows, self.terms, self._kernels = axes.rows, terms, kernels
-        self.shapes = [[axes.cells[j].size for j in term] for term in terms]
-        starts = list(itertools.accumulate(map(prod, self.shapes), initial=1))
-        self._spans, self._n_places = list(map(slice, starts, starts[1:])), starts[-1]
-        self.features = np.searchsorted(axes.features, np.array(terms).T)
+        self.features = np.array(axes.features).searchsorted(list(zip(*terms, strict=True)))
         """For each axis, each term's feature as a place among the axes'."""
+        sizes = axes.sizes[self.features]
+        self.shapes = sizes.T.tolist()
+        self._sizes = list(map(prod, self.shapes))
+        starts = list(itertools.accumulate(self._sizes, initial=1))
+        self._spans, self._n_places = list(map(slice, starts, starts[1:])), starts[-1]
         first, *others = self.features
         places = axes.located[first]
-        for features, sizes in zip(others, np.array(self.shapes).T[1:], strict=True):
-            places *= sizes[:, None]
+        for features, size in zip(others, sizes[1:], strict=True):
+            places *= size[:, None]
             places += axes.located[features]
         places += np.array(starts[:-1])[:, None]
         self.seen = places > 0
@@ -113,7 +116,7 @@ class TermBatch:
         sizes = raw if keys.size == self._by_class.size else np.bincount(keys.ravel(), None, n_keys)
         sizes[:: self._n_places] = 0
         found, member = np.flatnonzero(sizes > 0), np.empty(n_keys, np.intp)
-        member[keys] = np.arange(keys.shape[1])
+        member.put(keys, np.arange(keys.shape[1]), mode="clip")  # it repeats the rows for each term
         counts = self._smoothed(raw.astype(float))
         others, itself = (counts, 1) if self.rows.n_folds == 1 else (_other_folds(counts), 0)
         return Alike(
@@ -126,9 +129,7 @@ class TermBatch:
 
     def term_at(self) -> Ints:
         """Return each place's term. That of the gaps' place is 0."""
-        terms = np.arange(-1, len(self.terms)).clip(0)
-        at: Ints = terms.repeat([1, *map(prod, self.shapes)])
-        return at
+        return np.array([0, *range(len(self.terms))]).repeat([1, *self._sizes])
 
     def joined(self, tables: Sequence[Floats]) -> Floats:
         """Lay one table for each term out by places."""

@@ -103,7 +103,7 @@ def numeric_cells(values: Floats) -> list[FeatureCells]:
     starts = np.searchsorted(feature, np.arange(len(values) + 1))
     reached = (above > starts[:-1, None]) & (above < starts[1:, None])
     above, wanted = above[reached], np.broadcast_to(_EDGE_SCORES, reached.shape)[reached]
-    low, high = _inverse_normal(shares[above - 1]), _inverse_normal(shares[above])
+    low, high = _inverse_normal(shares[np.append(above - 1, above)]).reshape(2, -1)
     way = ((wanted - low) / (high - low)).clip(_CLEARANCE, 1 - _CLEARANCE)
     before, after = distinct[above - 1], distinct[above]
     # Rounding must not move a training value across an edge, nor put edges out of order.

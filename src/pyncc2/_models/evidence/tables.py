@@ -79,8 +79,8 @@ def gains(entries: Floats, outcomes: Floats, prior: Floats) -> Floats:
 
     ``entries`` are classes by tables by rows, and ``outcomes`` is 1 at each row's class.
     """
-    norms = np.einsum("c,ctr->tr", prior, np.exp(entries))
-    gained: Floats = np.einsum("ctr,cr->t", entries, outcomes) - np.log(norms).sum(axis=1)
+    norms = np.log(prior @ np.exp(entries).swapaxes(0, 1)).sum(axis=1)
+    gained: Floats = (entries @ outcomes[:, :, None]).sum(axis=(0, 2)) - norms
     return gained
 
 

@@ -127,13 +127,12 @@ def _hessian(terms: Floats, chances: Floats) -> Floats:
 
 def _bounded_step(hessian: Floats, gradient: Floats, lowest: Floats) -> Floats:
     """Return the step >= lowest that minimises the quadratic, by an active-set method."""
-    step = np.zeros(len(gradient))
     held = (lowest == 0) & (gradient > 0)
     while True:
-        free = ~held
-        step[held] = lowest[held]
-        pull = gradient[free] + hessian[free][:, held] @ step[held]
-        step[free] = -np.linalg.solve(hessian[free][:, free], pull)
+        free = np.flatnonzero(~held)
+        step = np.where(held, lowest, 0)
+        pull = gradient + hessian @ step
+        step[free] = -np.linalg.solve(hessian.take(free, 0).take(free, 1), pull[free])
         if (step >= lowest).all():
             break
         held |= step < lowest
