@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from pyncc2._jobs.naming import positive_class
+from pyncc2._learners.registry import JNCC2
 from pyncc2._options.settings import Declarations, Settings
-from pyncc2._table.table import Schema
+from pyncc2._table.table import Aside, Schema
 from pyncc2._words import listing
 
 CROSS_VALIDATING = ("cv", "compare", "mar-sensitivity")
@@ -98,12 +99,13 @@ class Run(NamedTuple):
         declared, notices = self.settings.declarations or Declarations(), []
         for (never, cause), names in sorted(found.items(), reverse=True):
             where, named = "" if never else " in some training sets", listing(names, len(names))
-            if declared.training or declared.testing:
-                opening = f"The non-MAR declaration of {named} has no effect{where}"
-            else:
-                opening = f"--gamma has no effect on {named}{where}"
-            notices.append(
-                f"{opening}, as the feature is {cause}. NCC2's sets and NBC's ranges then don't "
-                "allow for what its gaps may hide."
+            why = (
+                f"as the feature is {cause}. NCC2's sets and NBC's ranges then don't allow for "
+                "what its gaps may hide."
             )
+            if declared.training or declared.testing:
+                notices.append(f"The non-MAR declaration of {named} has no effect{where}, {why}")
+            else:  # another leader may well use the feature
+                kind = str if self.settings.leader.partition(":")[0] in JNCC2 else Aside
+                notices.append(kind(f"--gamma has no effect on {named}{where}, {why}"))
         return notices
