@@ -279,14 +279,14 @@ def test_a_stack_answers_as_its_training_sets_do(name):
 @pytest.mark.parametrize(
     ("values", "sizes", "medians"),
     [
-        (range(9), [3, 3, 3], [1, 4, 7]),
+        (range(18), [3] * 6, [1, 4, 7, 10, 13, 16]),
         ([5, 5, 5, 5, 6, 7], [4, 1, 1], [5, 6, 7]),
-        ([0] * 7 + [1, 2, 3], [7, 3], [0, 2]),
-        ([1, 2, 3] + [9] * 7, [3, 7], [2, 9]),
+        ([0] * 43 + [*range(1, 8)], [43, 7], [0, 4]),
+        ([*range(1, 8)] + [9] * 43, [7, 43], [4, 9]),
         ([4, 4], [2], [4]),
     ],
 )
-def test_numbers_are_banded_by_thirds_or_by_value(values, sizes, medians):
+def test_numbers_are_banded_by_sixths_or_by_value(values, sizes, medians):
     column = np.array([*values, np.nan])
     banding = Banding.of(Sample((column,), (None,), np.zeros(len(column), int), 1), 0)
     assert (banding.counts[:, 0].tolist(), banding.values.tolist()) == ([1, *sizes], medians)

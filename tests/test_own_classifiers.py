@@ -137,6 +137,17 @@ def test_a_class_is_imported_from_the_current_folder(cli, write, monkeypatch):
     assert "can't be made" in cli.refusal("cv train.arff --classifier py:MyModels.mine", status=2)
 
 
+def test_an_estimator_that_prints_leaves_the_json_whole(cli, write):
+    write(
+        "loud.py",
+        "from sklearn.neural_network import MLPClassifier\nprint('loading')\n"
+        "net = MLPClassifier(max_iter=2, verbose=True)\n",
+    )
+    printed = cli("test train.arff test.arff --classifier py:loud.net --json")
+    assert "py:loud.net" in json.loads(printed.out)["indicators"]
+    assert "Iteration 1" in printed.err
+
+
 def test_a_model_file_can_cause_no_import(cli, write, here):
     write("planted.py", "open('imported', 'w').close()\n")
     cli("fit train.arff -o m.json")

@@ -9,7 +9,7 @@ from pyncc2._induction.counts import count_table
 from pyncc2._models.discretize import bins, midpoints
 from pyncc2._models.sample import Sample
 
-_BANDS = 3
+_BANDS = 6  # with thirds, ranges too often miss what gaps among the farthest values hide
 
 
 class Banding(NamedTuple):
@@ -27,7 +27,7 @@ class Banding(NamedTuple):
 
     @classmethod
     def of(cls, sample: Sample, feature: int) -> "Banding":
-        """Band labels by value, and numbers by thirds, or by value if there are at most three."""
+        """Band labels by value, and numbers by sixths, or by value if there are at most six."""
         column, size = sample.columns[feature], sample.sizes[feature]
         if size is not None:
             return cls.of_labels(count_table(column, sample.labels, size, sample.n_classes))
@@ -37,8 +37,8 @@ class Banding(NamedTuple):
         distinct = seen[np.append(True, seen[1:] > seen[:-1])]
         below = np.arange(len(distinct) - 1)
         if len(distinct) > _BANDS:
-            thirds = seen[(len(seen) - 1) * np.arange(1, _BANDS) // _BANDS]
-            below = np.array(sorted(set(distinct[:-2].searchsorted(thirds).tolist())))
+            sixths = seen[(len(seen) - 1) * np.arange(1, _BANDS) // _BANDS]
+            below = np.array(sorted(set(distinct[:-2].searchsorted(sixths).tolist())))
         edges = midpoints(distinct[below], distinct[below + 1])
         counts = count_table(bins(edges, column), sample.labels, len(edges) + 1, sample.n_classes)
         sizes = counts[1:].sum(axis=1)

@@ -2,6 +2,7 @@
 
 import contextlib
 import importlib.util
+import sys
 import threading
 import warnings
 from collections.abc import Iterator, Sequence
@@ -113,7 +114,7 @@ def require_scikit_learn(classifier: str) -> None:
 
 
 class _Hush:
-    """Hides warnings while any thread is inside.
+    """Hides warnings, and keeps prints off standard output, while any thread is inside.
 
     All threads share the filters. If each saved and restored them by itself, the last to leave
     could restore another's, and hide the caller's warnings for good.
@@ -128,6 +129,7 @@ class _Hush:
             if not self._inside:
                 hidden = warnings.catch_warnings(action="ignore", category=UserWarning)
                 self._filters.enter_context(hidden)
+                self._filters.enter_context(contextlib.redirect_stdout(sys.stderr))
             self._inside += 1
 
     def __exit__(self, *failure: object) -> None:

@@ -68,8 +68,9 @@ class UsersEstimator(Learner[_Trained | _Failed]):
         super().__init__(name)
         require_scikit_learn(name)
         try:
-            estimator = _imported(name) if estimator is None else estimator
-            self._estimator = estimator() if isinstance(estimator, type) else estimator
+            with HUSH:
+                estimator = _imported(name) if estimator is None else estimator
+                self._estimator = estimator() if isinstance(estimator, type) else estimator
         except _FAULTS as error:
             raise OptionError(
                 Flag("--classifier", name),
