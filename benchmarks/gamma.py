@@ -17,8 +17,8 @@ from common import parser_with_data, print_table, read
 
 import pyncc2
 from pyncc2._arrays import MISSING, Bools, Floats, Ints, Values, is_missing
-from pyncc2._induction.credal import NonMar
-from pyncc2._jobs.study import study_of
+from pyncc2._induction.credal_tables import NonMar
+from pyncc2._jobs.preparation import study_of
 from pyncc2._learners.answer import Answer
 from pyncc2._learners.banding import Banding
 from pyncc2._learners.counting import counted

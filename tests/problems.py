@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyncc2._induction.credal import Caution, NonMar, Stakes, credal_model
+from pyncc2._induction.credal_tables import Caution, NonMar, Stakes, credal_model
 from pyncc2._induction.inducer import Inducer
 from pyncc2._induction.splits import Splits
 from pyncc2._models.sample import Sample

@@ -19,7 +19,7 @@ import pyncc2
 from pyncc2._compare.conditions import Alteration, Condition
 from pyncc2._evaluation.across_data import friedman, ranks_of, signed_rank_tests
 from pyncc2._induction.splits import Splits
-from pyncc2._jobs.study import study_of
+from pyncc2._jobs.preparation import study_of
 from pyncc2._learners.training import Training, trainings_of
 from pyncc2._options.checks import Blanking
 from pyncc2._options.settings import Settings

@@ -227,6 +227,17 @@ def test_the_class_under_other_names_is_a_question(names):
     assert "x" in read(rows).schema.names
 
 
+@pytest.mark.parametrize("values", [["cancer", "stroke", "other"], [1.5, 7.25, 3.0]])
+def test_a_feature_that_only_one_class_has_is_a_question(values):
+    rows = study()
+    filled = pd.Series(np.resize(values, len(rows)))
+    rows.insert(1, "x", filled.where(rows.outcome == "ill"))
+    assert "having a value in 'x' gives away the class" in questions(rows)
+    assert "x" in read(rows, keep="x").schema.names
+    rows.loc[::5, "x"] = filled  # now only measured more often in the ill
+    assert "x" in read(rows).schema.names
+
+
 @pytest.mark.parametrize(
     "stamp",
     [

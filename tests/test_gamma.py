@@ -12,7 +12,7 @@ from pyncc2._arrays import is_missing
 from pyncc2._induction.bounds import posterior_bounds
 from pyncc2._induction.infimum import Pairs, log_infimum
 from pyncc2._induction.splits import Splits
-from pyncc2._jobs.study import study_of
+from pyncc2._jobs.preparation import study_of
 from pyncc2._learners.answer import Answer
 from pyncc2._learners.banding import Banding
 from pyncc2._learners.counting import factors_under

@@ -7,7 +7,7 @@ from studies import patients
 
 import pyncc2
 from pyncc2._induction.splits import Splits
-from pyncc2._jobs.study import study_of
+from pyncc2._jobs.preparation import study_of
 from pyncc2._learners.query import Query
 from pyncc2._learners.registry import learners_of
 from pyncc2._learners.reliance import Reliance

@@ -5,10 +5,10 @@ import oracles
 import pytest
 from problems import Problem, random_problem, with_random_stakes
 
-from pyncc2._induction import naive_bayes
+from pyncc2._induction import bayes_tables
 from pyncc2._induction.bounds import ROBUSTNESS_CAP, posterior_bounds, robustness
+from pyncc2._induction.credal_sets import credal_sets
 from pyncc2._induction.infimum import Pairs, log_infimum
-from pyncc2._induction.sets import credal_sets
 from pyncc2._models import decision
 
 
@@ -68,7 +68,7 @@ def test_worked_example(instance, training, testing, h12, h21, answer, posterior
     h = np.exp(all_infima(model, rows, 0))
     assert (h[0, 1], h[1, 0]) == pytest.approx((h12, h21), abs=5e-7)
     assert credal_sets(model, rows).tolist() == [answer]
-    scores = naive_bayes.log_scores(model.counts, rows)
+    scores = bayes_tables.log_scores(model.counts, rows)
     assert decision.posteriors(scores)[0, 0] == pytest.approx(posterior, abs=5e-7)
 
 
@@ -88,7 +88,7 @@ def test_worked_example_with_stakes(stakes, h12, h21, answer, posterior):
     h = np.exp(all_infima(model, rows, 0))
     assert (h[0, 1], h[1, 0]) == pytest.approx((h12, h21), abs=5e-7)
     assert credal_sets(model, rows).tolist() == [answer]
-    scores = naive_bayes.log_scores(model.counts, rows, problem.stakes)
+    scores = bayes_tables.log_scores(model.counts, rows, problem.stakes)
     assert decision.posteriors(scores)[0, 0] == pytest.approx(posterior, abs=5e-7)
     (lower,), (upper,) = posterior_bounds(model, rows)
     assert (lower[0], upper[0]) == pytest.approx((h12 / (1 + h12), 1 / (1 + h21)), abs=1e-6)
@@ -152,7 +152,7 @@ def test_naive_bayes_equals_its_formula(seed):
     if seed % 2:
         problem = with_random_stakes(problem, seed)
     model, rows = problem.fitted()
-    found = decision.posteriors(naive_bayes.log_scores(model.counts, rows, problem.stakes))
+    found = decision.posteriors(bayes_tables.log_scores(model.counts, rows, problem.stakes))
     expected = [
         oracles.nbc_posterior(*problem[:4], row, problem.prevalence) for row in problem.instances
     ]

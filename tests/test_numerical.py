@@ -10,9 +10,9 @@ from sklearn.naive_bayes import GaussianNB
 from pyncc2._evaluation.bayesian_test import correlated_t_test
 from pyncc2._evaluation.tally import Moments, Ratio
 from pyncc2._models.decision import log_ambiguity
+from pyncc2._models.numerical.choice import KINDS, parse_choice
 from pyncc2._models.numerical.classifier import Prepared
 from pyncc2._models.numerical.neighbours import nearest_row
-from pyncc2._models.numerical.registry import KINDS, parse_choice
 from pyncc2._models.sample import Sample
 from pyncc2.sklearn import NumericalClassifier
 

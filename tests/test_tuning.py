@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 
-from pyncc2._induction import naive_bayes
+from pyncc2._induction import bayes_tables
 from pyncc2._induction.caution import CANDIDATES, choose_caution
 from pyncc2._induction.counts import InnerFold
-from pyncc2._induction.credal import Caution, NonMar, Stakes, credal_model
+from pyncc2._induction.credal_sets import credal_sets
+from pyncc2._induction.credal_tables import Caution, NonMar, Stakes, credal_model
 from pyncc2._induction.inducer import Inducer
 from pyncc2._induction.selection import select_features
-from pyncc2._induction.sets import credal_sets
 from pyncc2._induction.splits import Splits
 from pyncc2._models.sample import Sample
 
@@ -65,7 +65,7 @@ def test_selection_equals_a_plain_forward_search_on_the_weighted_brier_score(see
         total = 0
         for counts, rows, truth in folds:
             kept = counts._replace(used=np.isin(range(N_FEATURES), features)[None])
-            scores = np.exp(naive_bayes.log_scores(kept, rows, stakes))
+            scores = np.exp(bayes_tables.log_scores(kept, rows, stakes))
             if stakes is not None:
                 scores *= np.exp(stakes.log_cost)
             errors = scores / scores.sum(axis=1, keepdims=True) - np.eye(3)[truth]

@@ -5,8 +5,8 @@ import pytest
 from problems import Problem, random_problem, with_random_stakes
 
 from pyncc2._induction import variants as module
+from pyncc2._induction.credal_sets import Screen, credal_sets
 from pyncc2._induction.infimum import Pairs, log_infimum
-from pyncc2._induction.sets import Screen, credal_sets
 from pyncc2._induction.variants import Variants, Varied
 
 

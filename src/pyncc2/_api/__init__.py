@@ -7,8 +7,8 @@ from pyncc2._api.doubting_gaps import Sensitivity, mar_sensitivity
 from pyncc2._api.explaining import Explanations, explain
 from pyncc2._api.fitting import fit
 from pyncc2._api.handles import Model, Table, load_model
-from pyncc2._api.reading import read_table
 from pyncc2._api.results import Result
+from pyncc2._api.tables import read_table
 from pyncc2._api.validating import cross_validate, predict, test
 from pyncc2._errors import DataError, OptionError
 from pyncc2._evaluation.tally import Estimate
@@ -24,7 +24,7 @@ from pyncc2._explain.explanation import (
     Range,
 )
 from pyncc2._jobs.classified import Predictions
-from pyncc2._jobs.results import FeatureUse, GroupFigures, Unlabelled
+from pyncc2._jobs.outcome import FeatureUse, GroupFigures, Unlabelled
 from pyncc2._sensitivity.analysis import Holding, Holdings
 from pyncc2._sensitivity.predictors import Predictor
 

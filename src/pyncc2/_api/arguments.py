@@ -57,20 +57,22 @@ def as_training(
     return Table(read.as_table(training, request))
 
 
-def inner(training: Table | Model) -> typed.Table | Fitted:
+def inner(training: Table | Model) -> typed.TypedTable | Fitted:
     """Return what the jobs take."""
     return training._fitted if isinstance(training, Model) else training._table
 
 
 def new_rows(
     learnt: Learnt, rows: Rows, given: Mapping[str, Any] = {}, *, with_class: bool
-) -> typed.Table:
+) -> typed.TypedTable:
     """Return a table, or read a file or a frame with a model's types and reading options."""
     source, request = _new_source(learnt, rows, _reading(given), with_class)
     return read.as_table(source, request)
 
 
-def new_blocks(learnt: Learnt, rows: Rows, given: Mapping[str, Any] = {}) -> Iterable[typed.Table]:
+def new_blocks(
+    learnt: Learnt, rows: Rows, given: Mapping[str, Any] = {}
+) -> Iterable[typed.TypedTable]:
     """Read rows without their class, as ``new_rows`` does, but a block at a time."""
     return read.read_blocks(*_new_source(learnt, rows, _reading(given), False))
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pyncc2._api.arguments import ByClass, Label, Names, Rows, as_table, settings_for
 from pyncc2._api.docstrings import public
 from pyncc2._api.handles import File
-from pyncc2._api.reporting import Reporting
+from pyncc2._api.reportable import Reporting
 from pyncc2._compare import records
 from pyncc2._compare.conditions import conditions_of
 from pyncc2._compare.contest import Contest, contest_of, finished_data_sets

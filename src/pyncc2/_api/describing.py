@@ -3,7 +3,7 @@
 from pyncc2._api.arguments import ByClass, Label, Names, Rows, as_training, inner, settings_for
 from pyncc2._api.docstrings import public
 from pyncc2._api.handles import File, Model
-from pyncc2._api.reporting import Reporting
+from pyncc2._api.reportable import Reporting
 from pyncc2._describe.ratios import Ratios
 from pyncc2._describe.readout import Readout, read_out
 from pyncc2._describe.readout_document import document, overview

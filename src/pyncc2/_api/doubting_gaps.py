@@ -3,7 +3,7 @@
 from pyncc2._api.arguments import ByClass, Label, Names, Rows, as_table, settings_for
 from pyncc2._api.docstrings import public
 from pyncc2._api.handles import File
-from pyncc2._api.reporting import Reporting
+from pyncc2._api.reportable import Reporting
 from pyncc2._options.settings import DEFAULT_SEED
 from pyncc2._reports import json_output
 from pyncc2._reports.document import Grid

@@ -14,7 +14,7 @@ from pyncc2._api.arguments import (
 )
 from pyncc2._api.docstrings import public
 from pyncc2._api.handles import File, Model
-from pyncc2._api.reporting import Reporting
+from pyncc2._api.reportable import Reporting
 from pyncc2._explain import explainer, row_report
 from pyncc2._explain.explainer import Explained
 from pyncc2._explain.explanation import Explanation

@@ -56,7 +56,7 @@ class _Described:
 class Table(_Described):
     """Rows with a class column. ``read_table`` makes one, and ``len`` counts its rows."""
 
-    def __init__(self, _table: typed.Table, /) -> None:
+    def __init__(self, _table: typed.TypedTable, /) -> None:
         super().__init__(_table.schema, _table.notices)
         self._table = _table
 

@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from pyncc2._api.reporting import Reporting
+from pyncc2._api.reportable import Reporting
 from pyncc2._arrays import Floats, Ints
 from pyncc2._evaluation.tally import Estimate
 from pyncc2._jobs.classified import Block, Predictions
-from pyncc2._jobs.results import FeatureUse, GroupFigures, Outcome, Unlabelled
+from pyncc2._jobs.outcome import FeatureUse, GroupFigures, Outcome, Unlabelled
 from pyncc2._reports import json_output
 from pyncc2._reports.document import Grid
-from pyncc2._reports.outcome import grids, page
+from pyncc2._reports.outcome_document import grids, page
 
 
 @dataclass(frozen=True, eq=False)

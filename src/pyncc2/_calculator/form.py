@@ -11,13 +11,13 @@ from pyncc2._describe.readout import require_classes
 from pyncc2._errors import DataError, Flag, OptionError
 from pyncc2._jobs.bands import values_to_try
 from pyncc2._jobs.model import Fitted, model_from
+from pyncc2._jobs.preparation import assumptions_of
 from pyncc2._jobs.run import Run
-from pyncc2._jobs.study import assumptions_of
 from pyncc2._learners.protocol import Learner
 from pyncc2._learners.registry import NBC
 from pyncc2._learners.workings import Bands, Term, Workings
 from pyncc2._options.settings import Settings
-from pyncc2._table.table import Table
+from pyncc2._table.table import TypedTable
 
 _TRIALS_OF_A_SLOPE = 5
 
@@ -46,7 +46,7 @@ class Form(NamedTuple):
     script_data: dict[str, Any]
 
 
-def form_of(training: Table | Fitted, settings: Settings) -> Form:
+def form_of(training: TypedTable | Fitted, settings: Settings) -> Form:
     """Make the form of the leading classifier of a table, or of a stored model."""
     if len(settings.classifiers) > 1:
         raise OptionError(

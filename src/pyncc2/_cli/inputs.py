@@ -11,7 +11,7 @@ from pyncc2._io.read import read_file
 from pyncc2._options.settings import Declarations
 from pyncc2._table.read_options import refuse_idle, with_idle_options_settled
 from pyncc2._table.roles import Request
-from pyncc2._table.table import Schema, Table
+from pyncc2._table.table import Schema, TypedTable
 
 
 class Inputs:
@@ -43,7 +43,7 @@ class Inputs:
         """Return where a file name points."""
         return self._base / name
 
-    def table(self, path: Path, *, keep_cells: bool = False) -> Table:
+    def table(self, path: Path, *, keep_cells: bool = False) -> TypedTable:
         """Read a file of training rows."""
         table = self.rows(path, Request(self.reading, keep_cells=keep_cells))
         self._idle.append(table.idle)
@@ -53,7 +53,7 @@ class Inputs:
             refuse_idle(str(path), self.reading, self._idle)
         return table
 
-    def rows(self, path: Path, request: Request) -> Table:
+    def rows(self, path: Path, request: Request) -> TypedTable:
         """Read a whole file, and show how far that has come."""
         with console.progress(doing=f"reading {path.name}") as progress:
             is_bare = vars(self.options).get("threshold") and not self.options.positive

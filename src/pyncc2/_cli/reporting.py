@@ -9,8 +9,8 @@ from pyncc2._cli.outputs import Outputs
 from pyncc2._errors import DataError
 from pyncc2._io.files import Addition, Content
 from pyncc2._jobs.classified import Store
-from pyncc2._jobs.results import Outcome
-from pyncc2._reports import outcome
+from pyncc2._jobs.outcome import Outcome
+from pyncc2._reports import outcome_document
 
 
 def run_and_report(inputs: Inputs, work: Callable[[Store], Outcome]) -> None:
@@ -24,7 +24,7 @@ def run_and_report(inputs: Inputs, work: Callable[[Store], Outcome]) -> None:
         return outputs.reserve(outputs.folder / name)
 
     report, page = outputs.reserve_report(stem)
-    writers: dict[Path, Callable[[Outcome], Content]] = {report: outcome.text}
+    writers: dict[Path, Callable[[Outcome], Content]] = {report: outcome_document.text}
     has_rows = options.command != "cv" or options.predictions
     if has_rows:
         from pyncc2._reports import predictions_csv
@@ -32,7 +32,7 @@ def run_and_report(inputs: Inputs, work: Callable[[Store], Outcome]) -> None:
         name = f"CV_{stem}" if options.command == "cv" else stem
         writers[reserve(f"Predictions_{name}.csv")] = predictions_csv.report
     if page:
-        writers[page] = outcome.page
+        writers[page] = outcome_document.page
     logs: dict[Path, Callable[[Outcome], Addition]] = {}
     if options.jncc2_files:
         from pyncc2._reports import jncc2
@@ -54,7 +54,7 @@ def run_and_report(inputs: Inputs, work: Callable[[Store], Outcome]) -> None:
             if has_rows:
                 printed = spools.enter_context(outputs.spool()).filled(printed)
         else:
-            printed = outcome.summary(result)
+            printed = outcome_document.summary(result)
         outputs.write(
             {path: writer(result) for path, writer in writers.items()},
             {path: writer(result) for path, writer in logs.items()},

@@ -16,9 +16,9 @@ from pyncc2._evaluation.metrics import METRICS
 from pyncc2._evaluation.tally import Estimate
 from pyncc2._jobs.parallel import Progress, thread_count
 from pyncc2._options.settings import Settings
-from pyncc2._table.table import Table
+from pyncc2._table.table import TypedTable
 
-Entry = tuple[Table, Settings] | DataError
+Entry = tuple[TypedTable, Settings] | DataError
 """A data set with its declarations, or why it could not be read."""
 
 _PROCESSES_FROM = 8  # trials; fewer are done before workers would have started

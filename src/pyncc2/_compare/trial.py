@@ -25,7 +25,7 @@ from pyncc2._learners.answer import Answer
 from pyncc2._learners.registry import JNCC2, NBC, NUMERICAL, learners_of
 from pyncc2._learners.stack import Stack
 from pyncc2._options.settings import Settings
-from pyncc2._table.table import Table
+from pyncc2._table.table import TypedTable
 
 _BY_DEFAULT = tuple(name + ending for name in NUMERICAL for ending in ("", "+nn"))
 
@@ -71,7 +71,7 @@ def with_rivals(settings: Settings) -> Settings:
 
 
 def trial_of(
-    table: Table,
+    table: TypedTable,
     settings: Settings,
     condition: Condition,
     *,

@@ -11,14 +11,14 @@ import numpy as np
 
 from pyncc2._arrays import MISSING, Floats, Ints
 from pyncc2._evaluation.proportions import design_effects, few_groups_effect
+from pyncc2._induction.bayes_tables import log_likelihoods
 from pyncc2._induction.folds import Dealer
 from pyncc2._induction.inducer import Inducer
-from pyncc2._induction.naive_bayes import log_likelihoods
 from pyncc2._induction.splits import Splits
 from pyncc2._jobs.model import Fitted
-from pyncc2._jobs.study import training_groups, training_sample
+from pyncc2._jobs.preparation import training_groups, training_sample
 from pyncc2._models.sample import Sample
-from pyncc2._table.table import Table
+from pyncc2._table.table import TypedTable
 
 _FOLDS = 10
 
@@ -36,7 +36,7 @@ class Grouping(NamedTuple):
     """The numeric features in use of which no group has two values."""
 
 
-def grouping_of(table: Table, fitted: Fitted, prior: Floats) -> Grouping:
+def grouping_of(table: TypedTable, fitted: Fitted, prior: Floats) -> Grouping:
     """Go through the rows that a model was learnt from."""
     sample, _ = training_sample(table)
     labels, groups = sample.labels, training_groups(table)

@@ -9,8 +9,8 @@ from pyncc2._arrays import Floats, Ints
 from pyncc2._describe.importance import Grouping, leaving_rows_out
 from pyncc2._describe.points import in_points
 from pyncc2._evaluation.proportions import ratio_interval
+from pyncc2._induction.bayes_tables import log_likelihoods
 from pyncc2._induction.counts import Counts
-from pyncc2._induction.naive_bayes import log_likelihoods
 from pyncc2._jobs.bands import bin_names, gap_name
 from pyncc2._jobs.model import Fitted
 

@@ -11,14 +11,14 @@ from pyncc2._describe.points import Scale, Scorecard, scorecard_of
 from pyncc2._describe.ratios import Ratios, unused_features, used_features
 from pyncc2._describe.regression import Regression, regression_of
 from pyncc2._errors import DataError, Flag, OptionError
-from pyncc2._induction.naive_bayes import log_priors
+from pyncc2._induction.bayes_tables import log_priors
 from pyncc2._jobs.cohorts import Cohort, by_class
 from pyncc2._jobs.model import Fitted, model_from
+from pyncc2._jobs.preparation import assumptions_of
 from pyncc2._jobs.run import Run
-from pyncc2._jobs.study import assumptions_of
 from pyncc2._learners.registry import JNCC2
 from pyncc2._options.settings import Settings
-from pyncc2._table.table import Table
+from pyncc2._table.table import TypedTable
 from pyncc2._words import show
 
 
@@ -60,7 +60,7 @@ class Readout(NamedTuple):
         return leader if leader in self.cards else None
 
 
-def read_out(training: Table | Fitted, settings: Settings) -> Readout:
+def read_out(training: TypedTable | Fitted, settings: Settings) -> Readout:
     """Describe the model that a table gives, or a stored one with the options given."""
     fitted, notices = model_from(training, settings)
     schema, sizes = fitted.schema, fitted.counted.classes
@@ -86,7 +86,7 @@ def read_out(training: Table | Fitted, settings: Settings) -> Readout:
             regressions[learner.name] = regression_of(card, positive)
 
     grouping = None
-    if isinstance(training, Table) and training.groups is not None:
+    if isinstance(training, TypedTable) and training.groups is not None:
         grouping = grouping_of(training, fitted, scale.base)
         run = run._replace(groups=grouping.n_groups)
     has_intervals = not (run.stored and (schema.origin.options.group or schema.origin.copies))
@@ -107,7 +107,7 @@ def read_out(training: Table | Fitted, settings: Settings) -> Readout:
         cards=cards,
         regressions=regressions,
         cohorts=by_class(training),
-        unlabelled=len(training.lines) - run.rows if isinstance(training, Table) else 0,
+        unlabelled=len(training.lines) - run.rows if isinstance(training, TypedTable) else 0,
         cut_by_group=[schema.names[j] for j in grouping.cut_by_group] if grouping else [],
         has_intervals=has_intervals,
     )

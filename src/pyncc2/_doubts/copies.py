@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from pyncc2._arrays import MISSING, Bools, Floats, Ints, Values, distinct_values
 from pyncc2._doubts.inquiry import Inquiry
 from pyncc2._errors import Flag
-from pyncc2._table.table import Attribute, Column, Table
+from pyncc2._table.table import Attribute, Column, TypedTable
 from pyncc2._table.typer import Draft
 from pyncc2._words import plural
 
@@ -117,7 +117,7 @@ def _copied_share(columns: Sequence[Values], prints: Prints, least: float) -> fl
     return float(np.max(copied / sizes * is_much))
 
 
-def copies(inquiry: Inquiry, table: Table, draft: Draft | None = None) -> Table | None:
+def copies(inquiry: Inquiry, table: TypedTable, draft: Draft | None = None) -> TypedTable | None:
     """Rows that are copies of others, far beyond chance, share a fold and count once in intervals.
 
     In ARFF they are a question, if there are enough of them to flatter the figures.

@@ -11,7 +11,7 @@ from pyncc2._doubts.inquiry import Inquiry
 from pyncc2._doubts.names import names_rows
 from pyncc2._errors import Flag
 from pyncc2._table.content import Content
-from pyncc2._table.table import Column, Table
+from pyncc2._table.table import Column, TypedTable
 from pyncc2._table.typer import Draft
 from pyncc2._words import show
 
@@ -43,7 +43,7 @@ def distinct_texts(inquiry: Inquiry, content: Content) -> Content | None:
     return content
 
 
-def identifiers(table: Table) -> list[str]:
+def identifiers(table: TypedTable) -> list[str]:
     """Return the names of the features that name or number the rows."""
     return [
         column.attribute.name
@@ -52,7 +52,7 @@ def identifiers(table: Table) -> list[str]:
     ]
 
 
-def _with_distinct_values(table: Table) -> Iterator[Column]:
+def _with_distinct_values(table: TypedTable) -> Iterator[Column]:
     """Yield the labels and whole numbers that hardly repeat. A row's copies are passed over."""
     rows = None
     for column in table.features:
@@ -72,7 +72,7 @@ def _with_distinct_values(table: Table) -> Iterator[Column]:
             yield column._replace(values=values)
 
 
-def _are_serial_numbers(column: Column, table: Table) -> bool:
+def _are_serial_numbers(column: Column, table: TypedTable) -> bool:
     name, values, distinct = column.attribute.name, column.values, distinct_values(column.values)
     if names_rows(name) or _are_too_dense(
         distinct, len(values) - len(distinct), len(table.features)
@@ -102,7 +102,7 @@ def _is_flat(distinct: Floats) -> bool:
     return len(spread) >= 40 and bool(distance < 1.6 * noise and middle > 0.5 - 1.1 * noise)
 
 
-def record_numbers(inquiry: Inquiry, table: Table, draft: Draft) -> Table:
+def record_numbers(inquiry: Inquiry, table: TypedTable, draft: Draft) -> TypedTable:
     """Row numbers and record ids are left out, and the first names the rows, as with --id.
 
     In ARFF they stay, and are a question if they tell the class. So are, in any table, other whole

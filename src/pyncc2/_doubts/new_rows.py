@@ -12,7 +12,7 @@ from pyncc2._doubts.typed_columns import is_code
 from pyncc2._errors import Flag
 from pyncc2._table.align import Aligned
 from pyncc2._table.labels import Matcher, number_label
-from pyncc2._table.table import Schema, Table
+from pyncc2._table.table import Schema, TypedTable
 from pyncc2._table.texts import Texts
 from pyncc2._words import listing, plural, show
 
@@ -24,12 +24,16 @@ _MOST_SHIFTS = 8
 class Arrivals:
     """New rows, block after block, and what a model knows of its training rows."""
 
-    table: Table
+    table: TypedTable
     aligned: Aligned
     """The latest block."""
 
     def __init__(
-        self, schema: Schema, drift: Drift, unused: Collection[str], training: Table | None = None
+        self,
+        schema: Schema,
+        drift: Drift,
+        unused: Collection[str],
+        training: TypedTable | None = None,
     ) -> None:
         self.schema, self.drift, self.unused, self.training = schema, drift, unused, training
         self.unread: set[str] = set()
@@ -43,7 +47,7 @@ class Arrivals:
         self.seen = np.empty(0, np.intp)
         """The rows that training has had, themselves or by their group."""
 
-    def add(self, table: Table, aligned: Aligned) -> None:
+    def add(self, table: TypedTable, aligned: Aligned) -> None:
         """Take the next rows."""
         self.table, self.aligned = table, aligned
         self.drift.add(aligned.columns, aligned.unknown)
@@ -94,7 +98,7 @@ class Arrivals:
         return answers
 
 
-def _unit(source: Table | Schema, name: str) -> str | None:
+def _unit(source: TypedTable | Schema, name: str) -> str | None:
     return "%" if name in source.origin.percent else source.origin.units.get(name)
 
 

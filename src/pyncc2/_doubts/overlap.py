@@ -13,7 +13,7 @@ from pyncc2._errors import Flag
 from pyncc2._table.gaps import USUAL
 from pyncc2._table.labels import Matcher, label_key, parse_number
 from pyncc2._table.raw import RawColumn
-from pyncc2._table.table import Table
+from pyncc2._table.table import TypedTable
 from pyncc2._table.texts import Texts
 from pyncc2._words import plural, show
 
@@ -77,7 +77,7 @@ def seen_in_training(inquiry: Inquiry, arrivals: Arrivals) -> None:
         inquiry.ask(None, seen, drop, keep, flatters=True)
 
 
-def _names(table: Table, name: str) -> Texts | None:
+def _names(table: TypedTable, name: str) -> Texts | None:
     """Return a column of identifiers. A spreadsheet turns 007 into 7, so those are one."""
 
     def key(text: str) -> str | None:
@@ -98,7 +98,7 @@ def _names(table: Table, name: str) -> Texts | None:
     )
 
 
-def _partners(training: Table, testing: Table, name: str | None) -> Ints:
+def _partners(training: TypedTable, testing: TypedTable, name: str | None) -> Ints:
     """Return, for each testing row, a learnt row with the same identifier, or ``MISSING``."""
     old, new = (_names(table, name) if name else None for table in (training, testing))
     if old is None or new is None:

@@ -12,7 +12,7 @@ from pyncc2._doubts.inquiry import Inquiry
 from pyncc2._doubts.names import names_people, names_units
 from pyncc2._errors import Flag
 from pyncc2._table.labels import parse_number
-from pyncc2._table.table import Attribute, Column, Table
+from pyncc2._table.table import Attribute, Column, TypedTable
 from pyncc2._table.typer import Draft
 from pyncc2._words import joined, plural, show
 
@@ -24,7 +24,7 @@ _LUCK = 1e-8
 _MOST_ROWS, _MOST_COLUMNS = 20_000, 30
 
 
-def repeated_identifiers(inquiry: Inquiry, table: Table, draft: Draft) -> Table | None:
+def repeated_identifiers(inquiry: Inquiry, table: TypedTable, draft: Draft) -> TypedTable | None:
     """A repeated identifier, ignored or not, becomes --group. Two of them are a question.
 
     It is told by its name, by serial labels such as P01, or by other columns that it fixes.
@@ -61,7 +61,7 @@ def repeated_identifiers(inquiry: Inquiry, table: Table, draft: Draft) -> Table 
     return _grouped(table, draft.names_in(draft.names.index(first)))
 
 
-def repeats_in_testing(inquiry: Inquiry, table: Table, draft: Draft) -> Table | None:
+def repeats_in_testing(inquiry: Inquiry, table: TypedTable, draft: Draft) -> TypedTable | None:
     """The --id of testing rows becomes their --group if it repeats, for the intervals."""
     j = draft.roles.id
     if not draft.roles.expected or table.groups is not None or j is None:
@@ -76,7 +76,7 @@ def repeats_in_testing(inquiry: Inquiry, table: Table, draft: Draft) -> Table | 
     return _grouped(table, column)
 
 
-def _grouped(table: Table, column: Column) -> Table:
+def _grouped(table: TypedTable, column: Column) -> TypedTable:
     """Group the rows by a column. A row with a gap there is a group of its own."""
     name, labels = column.attribute.name, column.attribute.labels or ()
     codes, gaps = column.values.copy(), np.flatnonzero(column.missing)
@@ -90,7 +90,7 @@ def _count(codes: Ints) -> str:
     return f"{len(distinct_values(seen)):,} values in {plural(len(seen), 'row')}"
 
 
-def _candidates(inquiry: Inquiry, table: Table, draft: Draft) -> dict[str, Ints]:
+def _candidates(inquiry: Inquiry, table: TypedTable, draft: Draft) -> dict[str, Ints]:
     """Return the codes of each column that may name groups, in the order of the file."""
     features, roles = {c.attribute.name: c for c in table.features}, draft.roles
     named: dict[str, Ints] = {}
@@ -164,7 +164,7 @@ def _are_serials(column: Column, codes: Ints) -> bool:
     return len(prefixes) == 1 and "" not in prefixes
 
 
-def _fixes_others(name: str, codes: Ints, table: Table) -> bool:
+def _fixes_others(name: str, codes: Ints, table: TypedTable) -> bool:
     """Tell whether rows with one value agree in the class, or in features, far beyond luck."""
     others = [c.values for c in table.features[:_MOST_COLUMNS] if c.attribute.name != name]
     rows = np.flatnonzero(codes != MISSING)[:_MOST_ROWS]

@@ -12,6 +12,7 @@ from pyncc2._doubts import (
     copies,
     dates,
     identifiers,
+    leaks,
     meanings,
     new_rows,
     overlap,
@@ -27,7 +28,7 @@ from pyncc2._table.content import Content
 from pyncc2._table.judging import judged
 from pyncc2._table.raw import RawTable
 from pyncc2._table.roles import Request, find_columns, refuse_class
-from pyncc2._table.table import Aside, Table
+from pyncc2._table.table import Aside, TypedTable
 from pyncc2._table.typer import DecimalMarks, Draft
 
 
@@ -51,7 +52,7 @@ class OnCells(NamedTuple):
 class OnTable(NamedTuple):
     """A rule on a typed training table, and on a testing one if ``testing``. It may change it."""
 
-    check: Callable[[Inquiry, Table, Draft], Table | None]
+    check: Callable[[Inquiry, TypedTable, Draft], TypedTable | None]
     testing: bool = False
 
 
@@ -87,7 +88,8 @@ RULES = (
     OnTable(typed_columns.far_codes),
     OnTable(typed_columns.two_numbers, testing=True),
     OnTable(typed_columns.few_whole_numbers),
-    OnTable(typed_columns.class_under_other_names),
+    OnTable(leaks.class_under_other_names),
+    OnTable(leaks.filled_for_one_class),
     OnTable(typed_columns.lone_class),
     OnTable(typed_columns.unnamed_positive),
     OnTable(repeats.repeats_in_testing, testing=True),
@@ -108,7 +110,7 @@ class Checker:
         self._request, self._rules, self._marks = request, rules, DecimalMarks(request)
         self._inquiry: Inquiry | None = None
 
-    def table(self, raw: RawTable) -> Table:
+    def table(self, raw: RawTable) -> TypedTable:
         """Return the rows as a table, with the notices of all the blocks so far, or ask."""
         request, options = self._request, self._request.options
         draft, is_training = Draft(raw, request, self._marks), request.like is None
@@ -168,7 +170,7 @@ def _checked_cells(rules: list[OnCells], inquiry: Inquiry, draft: Draft, j: int)
     return content
 
 
-def _idle(draft: Draft, table: Table) -> tuple[Flag, ...]:
+def _idle(draft: Draft, table: TypedTable) -> tuple[Flag, ...]:
     """Return the reading options that had no effect on a source."""
     options = table.origin.options
     idle = [Flag("--missing", text) for text in draft.missing.unmatched()]

@@ -1,28 +1,26 @@
 """Rules on the typed columns of a training table."""
 
-import math
 import re
 
 import numpy as np
 
-from pyncc2._arrays import MISSING, Floats, Ints, Values, distinct_values, is_missing
+from pyncc2._arrays import Floats, distinct_values
 from pyncc2._doubts.inquiry import Inquiry
 from pyncc2._doubts.structure import is_repeat_marker
 from pyncc2._errors import Flag
 from pyncc2._table.labels import number_label, parse_number
 from pyncc2._table.synonyms import affirmative
-from pyncc2._table.table import Column, Schema, Table
+from pyncc2._table.table import Column, Schema, TypedTable
 from pyncc2._table.typer import Draft, as_labels
 from pyncc2._words import listing, plural, show
 
 _FEW_CODES = 6
 _ROWS_TO_JUDGE_BY = 6
-_ROWS_FOR_A_LEAK = 20
 _HIGH_CODE = r"9|9+[6-9]|9{2,}\.9+|8{2,}|7{2,}|6{3,}"
 _LOW_CODE = r"-(?:[1-9]|9+[6-9]|9{2,}\.[0-9]+|8{2,}|7{2,}|6{2,})"
 
 
-def repeating_forms(inquiry: Inquiry, table: Table, draft: Draft) -> Table | None:
+def repeating_forms(inquiry: Inquiry, table: TypedTable, draft: Draft) -> TypedTable | None:
     """REDCap's repeating forms are a question: their rows have neither the class nor the rest."""
     markers = [name for name in table.schema.names if is_repeat_marker(name)]
     if not markers or inquiry.declared or any(map(inquiry.is_kept, markers)):
@@ -43,7 +41,7 @@ def is_code(number: float) -> bool:
     return bool(re.fullmatch(_LOW_CODE if number < 0 else _HIGH_CODE, number_label(number)))
 
 
-def far_codes(inquiry: Inquiry, table: Table, _: Draft) -> None:
+def far_codes(inquiry: Inquiry, table: TypedTable, _: Draft) -> None:
     """A code such as 999 or -99, far from its column's other values, is a question."""
     real = set(map(parse_number, inquiry.options.not_missing))
     numeric = [column for column in table.features if column.attribute.labels is None]
@@ -108,7 +106,7 @@ def _far_codes(values: Floats) -> list[float]:
     return found
 
 
-def _few_values(column: Column, most: int) -> list[float]:
+def few_values(column: Column, most: int) -> list[float]:
     """Return a numeric column's distinct values, or none if it has more than so many."""
     if column.attribute.labels is not None or len(distinct_values(column.values[:50])) > most + 1:
         return []
@@ -116,14 +114,14 @@ def _few_values(column: Column, most: int) -> list[float]:
     return distinct.tolist() if len(distinct) <= most else []
 
 
-def two_numbers(inquiry: Inquiry, table: Table, draft: Draft) -> Table:
+def two_numbers(inquiry: Inquiry, table: TypedTable, draft: Draft) -> TypedTable:
     """A column of numbers with two values is nominal, as it would be with yes and no."""
     features = list(table.features)
     known = {draft.names[j] for j in draft.roles.expected}
     for j, column in enumerate(features):
         name = column.attribute.name
         is_open = name not in known and inquiry.may_change(name)
-        distinct = _few_values(column, 2) if is_open else []
+        distinct = few_values(column, 2) if is_open else []
         is_enough = len(distinct) == 2 and np.count_nonzero(~column.missing) >= _ROWS_TO_JUDGE_BY
         if is_enough or distinct == [0, 1]:
             features[j] = as_labels(column)
@@ -131,12 +129,12 @@ def two_numbers(inquiry: Inquiry, table: Table, draft: Draft) -> Table:
     return table._replace(features=tuple(features))
 
 
-def few_whole_numbers(inquiry: Inquiry, table: Table, _: Draft) -> None:
+def few_whole_numbers(inquiry: Inquiry, table: TypedTable, _: Draft) -> None:
     """A few whole numbers stay numbers, with a note: they are more often grades than codes."""
     names = [
         column.attribute.name
         for column in (() if inquiry.declared else table.features)
-        if 2 < len(distinct := _few_values(column, _FEW_CODES)) <= len(column.values) / 2
+        if 2 < len(distinct := few_values(column, _FEW_CODES)) <= len(column.values) / 2
         and all(map(float.is_integer, distinct))
     ]
     if names:
@@ -146,47 +144,7 @@ def few_whole_numbers(inquiry: Inquiry, table: Table, _: Draft) -> None:
         )
 
 
-def class_under_other_names(inquiry: Inquiry, table: Table, _: Draft) -> None:
-    """A feature whose values match the classes one to one is a question."""
-    labels, n_classes = table.labels, len(table.schema.classes)
-    step = 1 + len(labels) // 100
-    for column in table.features if len(table.features) > 1 else ():
-        if _is_contradicted(column.values[::step], labels[::step]):
-            continue
-        column = as_labels(column) if _few_values(column, n_classes + 1) else column
-        name, size = column.attribute.name, column.attribute.size
-        if not size or size > 2 * n_classes + 2:
-            continue
-        seen = (labels != MISSING) & ~column.missing
-        pairs = column.values[seen].astype(np.intp) * n_classes + labels[seen]
-        counts = np.bincount(pairs, minlength=size * n_classes).reshape(size, n_classes)
-        n_rows = int(counts.sum())
-        minority = n_rows - int(counts.sum(axis=0).max())
-        # The rows that contradict it, beside those that always answering one class gets wrong.
-        wrong = n_rows - int(counts.max(axis=1).sum()) if n_rows else 0
-        is_one_to_one = n_rows - counts.max(axis=0, initial=0).sum() <= n_rows / 50
-        is_sure = is_one_to_one or not (wrong or inquiry.declared or minority < 15)
-        is_beyond_luck = math.comb(n_rows, min(minority, 10)) > 1000 * len(table.features)
-        if is_sure and is_beyond_luck and n_rows >= _ROWS_FOR_A_LEAK and wrong <= minority / 30:
-            inquiry.ask(
-                name,
-                f"{inquiry.path}: {show(name)} gives away the class "
-                f"{show(table.schema.target.name)} in {n_rows - wrong:,} of {n_rows:,} rows.",
-                (Flag("--ignore", name), "if it is the outcome under other names"),
-                (Flag("--keep", name), "if it is known before the outcome"),
-                flatters=True,
-            )
-
-
-def _is_contradicted(values: Values, labels: Ints) -> bool:
-    """Tell quickly, from a few rows, that equal values often have different classes."""
-    rows = np.lexsort([labels, values])
-    rows = rows[(labels[rows] != MISSING) & ~is_missing(values[rows])]
-    clashes = (np.diff(values[rows]) == 0) & (np.diff(labels[rows]) != 0)
-    return bool(np.count_nonzero(clashes) > 10)
-
-
-def lone_class(inquiry: Inquiry, table: Table, _: Draft) -> None:
+def lone_class(inquiry: Inquiry, table: TypedTable, _: Draft) -> None:
     """A class with one value is pointed out. Only ``fit`` goes on, as more rows may follow."""
     if len(table.schema.classes) == 1:
         inquiry.tell(
@@ -195,7 +153,7 @@ def lone_class(inquiry: Inquiry, table: Table, _: Draft) -> None:
         )
 
 
-def unnamed_positive(inquiry: Inquiry, table: Table, draft: Draft) -> None:
+def unnamed_positive(inquiry: Inquiry, table: TypedTable, draft: Draft) -> None:
     """A threshold for one of two classes, whose names don't tell which, is a question."""
     if draft.request.has_bare_threshold:
         ask_for_positive(inquiry, table.schema)

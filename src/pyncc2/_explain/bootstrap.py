@@ -10,17 +10,17 @@ from collections.abc import Iterator
 import numpy as np
 
 from pyncc2._arrays import Floats, Ints
-from pyncc2._induction import naive_bayes
+from pyncc2._induction import bayes_tables
 from pyncc2._induction.folds import Dealer
 from pyncc2._induction.inducer import Inducer
 from pyncc2._induction.splits import Members
 from pyncc2._jobs.model import Fitted
 from pyncc2._jobs.parallel import in_order, thread_count
-from pyncc2._jobs.study import training_groups, training_sample
+from pyncc2._jobs.preparation import training_groups, training_sample
 from pyncc2._learners.query import Query
 from pyncc2._models.decision import posteriors
 from pyncc2._models.sample import Sample
-from pyncc2._table.table import Table
+from pyncc2._table.table import TypedTable
 
 _TAIL = 0.025
 _BATCH_CELLS = 4_000_000
@@ -28,7 +28,7 @@ _ALL_THREADS_CELLS = 50_000_000
 
 
 def resampled_posteriors(
-    fitted: Fitted, table: Table, query: Query, labels: Ints
+    fitted: Fitted, table: TypedTable, query: Query, labels: Ints
 ) -> Iterator[Floats]:
     """Yield batches, resamples by rows, of each row's posterior for its class in ``labels``."""
     training, counts = training_sample(table)[0], fitted.counted.counts()
@@ -51,7 +51,7 @@ def resampled_posteriors(
         slots = rows.slots.reshape(len(features), n, query.n_rows)
         for place in np.flatnonzero(gap_valued):  # an unknown label is a gap, not the gap's value
             slots[place, :, query.unknown.get(features[place], [])] -= 1
-        scores = naive_bayes.log_scores(counts, rows, query.assumptions.stakes(counts.classes))
+        scores = bayes_tables.log_scores(counts, rows, query.assumptions.stakes(counts.classes))
         return posteriors(scores).reshape(n, query.n_rows, -1)[:, np.arange(query.n_rows), labels]
 
     cells = len(sample.labels) * (len(features) + sample.n_classes) + counts.cells.size

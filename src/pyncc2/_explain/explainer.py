@@ -21,7 +21,7 @@ from pyncc2._jobs.parallel import Progress, in_order, thread_count
 from pyncc2._jobs.run import Run
 from pyncc2._learners.query import Query
 from pyncc2._learners.registry import EVIDENCE, NBC, NCC2
-from pyncc2._table.table import Table
+from pyncc2._table.table import TypedTable
 from pyncc2._words import plural, show, suggest
 
 _BLOCK_CELLS = 200_000
@@ -52,7 +52,7 @@ class Explained(NamedTuple):
 
 def explain(
     learnt: Learnt,
-    new: Table,
+    new: TypedTable,
     *,
     rows: Sequence[int] | None = None,
     ids: Sequence[str] | None = None,
@@ -63,7 +63,7 @@ def explain(
     wanted = _picked(new, rows, ids)
     fitted, run, aligned, notices = begin("explain", learnt, new)
     query = fitted.query(aligned.columns, len(new.lines), aligned.unknown).take(wanted)
-    resamples = settings.resamples if isinstance(training, Table) and len(wanted) else 0
+    resamples = settings.resamples if isinstance(training, TypedTable) and len(wanted) else 0
     assert aligned.marks is not None
     marks = [tuple(aligned.marks[row].splitlines()) for row in wanted.tolist()]
     tell, steps = progress or (lambda done, steps: None), len(wanted) + resamples
@@ -75,7 +75,7 @@ def explain(
         found = [dataclasses.replace(row, id=new.ids[row.row - 1]) for row in found]
 
     resampling = None
-    if resamples and isinstance(training, Table):
+    if resamples and isinstance(training, TypedTable):
         labels = np.array([fitted.schema.classes.index(row.nbc) for row in found])
         batches = []
         for batch in bootstrap.resampled_posteriors(fitted, training, query, labels):
@@ -88,7 +88,7 @@ def explain(
     return Explained(run, found, tuple(notices), resampling, are_picked=bool(rows or ids))
 
 
-def _picked(new: Table, rows: Sequence[int] | None, ids: Sequence[str] | None) -> Ints:
+def _picked(new: TypedTable, rows: Sequence[int] | None, ids: Sequence[str] | None) -> Ints:
     """Return the places of the rows to explain."""
     path, n_rows = new.origin.path, len(new.lines)
     if rows is None and ids is None:

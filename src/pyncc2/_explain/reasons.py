@@ -14,9 +14,9 @@ from pyncc2._explain import sentences
 from pyncc2._explain.explanation import Evidence, Explanation, Odds
 from pyncc2._explain.what_if import Case, find_causes, find_measurements
 from pyncc2._explain.wording import Names
-from pyncc2._induction import naive_bayes
+from pyncc2._induction import bayes_tables
 from pyncc2._induction.bounds import posterior_bounds, robustness
-from pyncc2._induction.sets import credal_sets
+from pyncc2._induction.credal_sets import credal_sets
 from pyncc2._induction.variants import Varied
 from pyncc2._jobs.bands import GAP
 from pyncc2._jobs.model import Fitted
@@ -110,11 +110,11 @@ class _Product:
     def __init__(self, case: Case, columns: Sequence[Values]) -> None:
         self._case, self._columns = case, [column.tolist() for column in columns]
         self._codes, self._observed = case.codes(), case.observed()
-        self._terms = naive_bayes.log_likelihoods(case.counts)[0]
+        self._terms = bayes_tables.log_likelihoods(case.counts)[0]
         self._place = {name: j for j, name in enumerate(case.names.features)}
         stakes = case.assumptions.stakes(case.counts.classes)
-        self.log_priors = naive_bayes.log_priors(case.counts, stakes)[0]
-        self.log_scores = naive_bayes.log_scores(case.counts, case.rows, stakes)
+        self.log_priors = bayes_tables.log_priors(case.counts, stakes)[0]
+        self.log_scores = bayes_tables.log_scores(case.counts, case.rows, stakes)
 
     def odds(self, row: int, label: int, rival: int) -> Odds:
         """Return the odds of one class to another, before and after the row's features."""

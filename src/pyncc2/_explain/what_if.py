@@ -12,10 +12,10 @@ import numpy as np
 from pyncc2._arrays import MISSING, Bools, Ints, runs
 from pyncc2._explain.explanation import Cause, Measurement
 from pyncc2._explain.wording import Names
-from pyncc2._induction import naive_bayes
+from pyncc2._induction import bayes_tables
 from pyncc2._induction.counts import Counts, Rows
-from pyncc2._induction.credal import Caution, CredalModel, NonMar
-from pyncc2._induction.sets import credal_sets
+from pyncc2._induction.credal_sets import credal_sets
+from pyncc2._induction.credal_tables import Caution, CredalModel, NonMar
 from pyncc2._induction.variants import Variants, Varied
 from pyncc2._jobs.bands import GAP
 from pyncc2._learners.assumptions import Assumptions
@@ -115,7 +115,7 @@ class Case(NamedTuple):
 
     def to_try(self, cells: Bools) -> Bools:
         """Keep at most ``most_tried`` cells of each row: those that NBC leans on most."""
-        order = np.argsort(-naive_bayes.reliance(self.counts)[0], kind="stable")
+        order = np.argsort(-bayes_tables.reliance(self.counts)[0], kind="stable")
         kept = cells.copy()
         kept[order] &= cells[order].cumsum(axis=0) <= self.most_tried
         return kept

@@ -6,9 +6,9 @@ import numpy as np
 
 from pyncc2._arrays import Floats, blocks
 from pyncc2._induction.counts import Rows
-from pyncc2._induction.credal import CredalModel
+from pyncc2._induction.credal_sets import credal_sets
+from pyncc2._induction.credal_tables import CredalModel
 from pyncc2._induction.infimum import Pairs, dominates, log_infimum
-from pyncc2._induction.sets import credal_sets
 from pyncc2._models import credal
 
 ROBUSTNESS_CAP = 1e6

@@ -11,9 +11,9 @@ import numpy as np
 
 from pyncc2._arrays import Bools, Floats
 from pyncc2._induction.counts import InnerFold
-from pyncc2._induction.credal import Caution, NonMar, Stakes, credal_model
+from pyncc2._induction.credal_sets import Screen
+from pyncc2._induction.credal_tables import Caution, NonMar, Stakes, credal_model
 from pyncc2._induction.infimum import dominates
-from pyncc2._induction.sets import Screen
 from pyncc2._models.decision import utility
 
 MOST_ROWS = 1200

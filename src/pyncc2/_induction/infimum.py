@@ -7,10 +7,10 @@ import numpy as np
 
 from pyncc2._arrays import CACHE_CELLS, Bools, Floats, Ints, blocks, runs
 from pyncc2._induction.counts import Rows
-from pyncc2._induction.credal import CredalModel, zero_counts
+from pyncc2._induction.credal_tables import CredalModel, zero_counts
 from pyncc2._models import dominance
 from pyncc2._models.decision import TIE
-from pyncc2._models.dominance import Gaps, Odds
+from pyncc2._models.dominance import Gaps, PairOdds
 
 
 class Pairs(NamedTuple):
@@ -62,7 +62,9 @@ def _search(
     return result
 
 
-def live_odds(model: CredalModel, rows: Rows, pairs: Pairs) -> Iterator[tuple[Ints, Odds, Gaps]]:
+def live_odds(
+    model: CredalModel, rows: Rows, pairs: Pairs
+) -> Iterator[tuple[Ints, PairOdds, Gaps]]:
     """Yield blocks of pairs, by their places, with their h. Those whose h is 0 are left out."""
     if not len(pairs.row):
         return
@@ -84,7 +86,7 @@ def live_odds(model: CredalModel, rows: Rows, pairs: Pairs) -> Iterator[tuple[In
             )
 
 
-def odds_of(model: CredalModel, rows: Rows, first: Ints, second: Ints) -> tuple[Odds, Gaps]:
+def odds_of(model: CredalModel, rows: Rows, first: Ints, second: Ints) -> tuple[PairOdds, Gaps]:
     """Return h for one pair of classes in each row, and the gaps that may hide any value."""
     experiment, slots = rows
     n_classes = model.n.shape[1]
@@ -96,7 +98,7 @@ def odds_of(model: CredalModel, rows: Rows, first: Ints, second: Ints) -> tuple[
         constant -= model.log_prevalence[experiment, second]
     of_first, of_second = slots * n_classes + first, slots * n_classes + second
     enters = model.enters.take(slots)
-    odds = Odds(
+    odds = PairOdds(
         s=model.free[experiment],
         constant=constant,
         by_counts=np.full(len(first), float(model.log_prevalence is None)),

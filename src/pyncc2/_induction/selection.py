@@ -13,9 +13,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from pyncc2._arrays import Bools, Floats, Ints, blocks
-from pyncc2._induction import naive_bayes
+from pyncc2._induction import bayes_tables
 from pyncc2._induction.counts import InnerFold
-from pyncc2._induction.credal import Stakes
+from pyncc2._induction.credal_tables import Stakes
 from pyncc2._models import decision
 
 MOST_ROWS = 5000
@@ -28,9 +28,9 @@ def select_features(
 ) -> Bools:
     """Return the features to keep, by outer experiment, among those that ``usable`` marks."""
     selected = np.zeros_like(usable)
-    factors = [np.exp(naive_bayes.log_likelihoods(fold.counts)) for fold in folds]
+    factors = [np.exp(bayes_tables.log_likelihoods(fold.counts)) for fold in folds]
     log_cost = 0.0 if stakes is None else stakes.log_cost
-    priors = [naive_bayes.log_priors(fold.counts, stakes) + log_cost for fold in folds]
+    priors = [bayes_tables.log_priors(fold.counts, stakes) + log_cost for fold in folds]
     for experiment, kept in enumerate(selected):
         # Join this experiment's part of each inner fold.
         slots, scores, truth, first_slot = [], [], [], 0

@@ -13,11 +13,11 @@ import numpy as np
 
 from pyncc2._arrays import CACHE_CELLS, Bools, Floats, Ints, blocks
 from pyncc2._induction.counts import Counts, Rows
-from pyncc2._induction.credal import Caution, CredalModel, NonMar, Stakes, credal_model
+from pyncc2._induction.credal_sets import Screen
+from pyncc2._induction.credal_tables import Caution, CredalModel, NonMar, Stakes, credal_model
 from pyncc2._induction.infimum import Pairs, dominates, live_odds, odds_of
-from pyncc2._induction.sets import Screen
 from pyncc2._models.decision import TIE
-from pyncc2._models.dominance import Gaps, Odds, log_infimum
+from pyncc2._models.dominance import Gaps, PairOdds, log_infimum
 
 _MARGIN = 1e-10  # for the rounding of sums that are taken in another order
 _MOST_HALVINGS = 10
@@ -188,7 +188,7 @@ def each_non_mar(
     return sets.transpose(1, 0, 2)
 
 
-def _ranges(odds: Odds, gaps: Gaps, low: Floats, high: Floats) -> tuple[Floats, Floats]:
+def _ranges(odds: PairOdds, gaps: Gaps, low: Floats, high: Floats) -> tuple[Floats, Floats]:
     """Return the least and the most that each feature adds to ln h between two values of x."""
     with np.errstate(all="ignore"):
         odds = gaps.filled(odds, low, high)

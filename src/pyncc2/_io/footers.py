@@ -34,7 +34,7 @@ def without_footer(raw: RawTable, request: Request) -> RawTable:
     """Return the table less its totals and footnotes, with a line that says so."""
     if request.options.as_is:
         return raw
-    rows = _Rows(raw, request)
+    rows = _FooterSearch(raw, request)
     end = rows.first_note()
     found = {"note": list(range(end, len(raw.lines))), "totals row": rows.totals(end)}
     if not any(found.values()):
@@ -105,7 +105,7 @@ class _Usual:
         return abs(read_number(text, self.mark) or read_number(text, ".") or 0)
 
 
-class _Rows:
+class _FooterSearch:
     """A table's rows, each judged against the others."""
 
     def __init__(self, raw: RawTable, request: Request) -> None:

@@ -40,11 +40,11 @@ def gather(
     block_rows = max(1, min(limits.BLOCK_ROWS, limits.BLOCK_CELLS // len(may_be_numeric)))
     size = min(_BATCH_ROWS, block_rows)
     lines: list[int] = []
-    columns = list(map(_Cells, may_be_numeric))
+    columns = list(map(_GrowingColumn, may_be_numeric))
     while batch := list(itertools.islice(rows, size)):
         if not whole and len(lines) >= block_rows and len(batch) == size:
             yield Gathered(np.array(lines), [cells.column() for cells in columns], False)
-            lines, columns = [], list(map(_Cells, may_be_numeric))
+            lines, columns = [], list(map(_GrowingColumn, may_be_numeric))
         numbers, records = zip(*batch, strict=True)
         lines += numbers
         for cells, texts in zip(columns, zip(*records, strict=True), strict=True):
@@ -67,7 +67,7 @@ class _Parsed(NamedTuple):
     """The cells as they were given, with a zero byte between them."""
 
 
-class _Cells:
+class _GrowingColumn:
     """One column's cells so far. Each distinct text is held once.
 
     Measurements are nearly all distinct, so after the first few they are held as numbers. Those

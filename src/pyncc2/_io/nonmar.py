@@ -43,7 +43,7 @@ def find_file(folder: Path) -> Path | None:
 
 def read_declarations(path: Path, schema: Schema, encoding: str | None = None) -> Declarations:
     """Read a file of declarations. Lines add up."""
-    columns = _Columns(schema)
+    columns = _LineReader(schema)
     declared: dict[str, set[str]] = {stage: set() for stage in _BOTH}
     notices = []
     for number, line in enumerate(read_text(path, encoding).split("\n"), 1):
@@ -64,7 +64,7 @@ def resolve_names(names: Iterable[str] | bool, schema: Schema, option: str) -> t
     """Return the features that an argument names, in the schema's order. True names them all."""
     if isinstance(names, bool):
         return schema.names if names else ()
-    columns = _Columns(schema)
+    columns = _LineReader(schema)
     found = {
         columns.checked(columns.find(name), name, option)
         for name in ([names] if isinstance(names, str) else names)
@@ -72,7 +72,7 @@ def resolve_names(names: Iterable[str] | bool, schema: Schema, option: str) -> t
     return tuple(name for name in schema.names if name in found)
 
 
-class _Columns:
+class _LineReader:
     """Reads a line against the names that it could mean."""
 
     def __init__(self, schema: Schema) -> None:

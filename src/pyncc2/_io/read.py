@@ -14,7 +14,7 @@ from pyncc2._io.text import TextFile, first_bytes, opened
 from pyncc2._table import limits
 from pyncc2._table.raw import RawTable
 from pyncc2._table.roles import Request, assign_roles
-from pyncc2._table.table import Table
+from pyncc2._table.table import TypedTable
 
 _ARFF_START = re.compile(r"(?:\s++|%.*+)*+@(?:relation|attribute)\s", re.IGNORECASE)
 _SIGNATURES = {
@@ -39,9 +39,9 @@ _NOT_READ = {
 }
 
 
-def as_table(source: Any, request: Request) -> Table:
+def as_table(source: Any, request: Request) -> TypedTable:
     """Return a table as it is, or read one from a path or from a frame."""
-    if isinstance(source, Table):
+    if isinstance(source, TypedTable):
         return source
     if isinstance(source, str | os.PathLike):
         return read_file(source, request)
@@ -53,13 +53,13 @@ def as_table(source: Any, request: Request) -> Table:
     return Checker(request).table(without_footer(raw, request) if request.with_class else raw)
 
 
-def read_file(path: str | os.PathLike[str], request: Request) -> Table:
+def read_file(path: str | os.PathLike[str], request: Request) -> TypedTable:
     """Read a whole file."""
     (raw,) = read_raw(path, request, whole=True)
     return Checker(request).table(raw)
 
 
-def read_blocks(source: Any, request: Request) -> Iterator[Table]:
+def read_blocks(source: Any, request: Request) -> Iterator[TypedTable]:
     """Read rows that must agree with ``request.like``, holding few of them at a time.
 
     CSV and ARFF, plain or gzipped, may have any length. Other sources come as one block.

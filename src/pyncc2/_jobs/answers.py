@@ -22,10 +22,10 @@ from pyncc2._evaluation.scoring import (
 from pyncc2._evaluation.tally import Tally
 from pyncc2._jobs.findings import with_findings
 from pyncc2._jobs.naming import positive_class
-from pyncc2._jobs.results import FeatureUse, Outcome, ScoreFigures, Unlabelled
+from pyncc2._jobs.outcome import FeatureUse, Outcome, ScoreFigures, Unlabelled
+from pyncc2._jobs.preparation import assumptions_of
 from pyncc2._jobs.run import Run
 from pyncc2._jobs.scores import Score, score_of
-from pyncc2._jobs.study import assumptions_of
 from pyncc2._jobs.subgroups import Contestant, Subgroups
 from pyncc2._learners.answer import Answer
 from pyncc2._learners.assumptions import Assumptions
@@ -33,7 +33,7 @@ from pyncc2._learners.protocol import Learner
 from pyncc2._learners.registry import JNCC2, NBC
 from pyncc2._learners.reliance import Reliance
 from pyncc2._options.settings import Settings
-from pyncc2._table.table import Schema, Table
+from pyncc2._table.table import Schema, TypedTable
 
 Answers = Mapping[str, Answer]
 _MOST_RUNS_DRAWN = 10
@@ -108,7 +108,7 @@ class Panel:
             return self._common | learner.gives | {"ranges"}
         return self._common | learner.gives
 
-    def add_columns(self, table: Table, rows: Ints, labels: Ints, groups: Ints | None) -> None:
+    def add_columns(self, table: TypedTable, rows: Ints, labels: Ints, groups: Ints | None) -> None:
         """Take a table's --score and --by columns, given the rows that are scored."""
         if table.scores:
             truth, path = Truth(labels, self.aim, groups=groups), table.origin.path
@@ -137,7 +137,7 @@ class Panel:
         return tally
 
     def add_test(
-        self, answers: Answers, table: Table, labels: Ints, rows: Ints, groups: Ints | None
+        self, answers: Answers, table: TypedTable, labels: Ints, rows: Ints, groups: Ints | None
     ) -> None:
         """Score some ``rows`` of a testing table. Only ``groups`` is for those rows alone."""
         self.add_columns(table, rows, labels[rows], groups)
@@ -181,7 +181,7 @@ class Panel:
                 figures[name] = figures[name]._replace(curves=self._curves(name))
         return figures
 
-    def outcome(self, run: Run, notices: Sequence[str], training: Table | None) -> Outcome:
+    def outcome(self, run: Run, notices: Sequence[str], training: TypedTable | None) -> Outcome:
         """Summarise the tally."""
         notices, failures = list(notices), self.failures
         if failures:

@@ -9,17 +9,17 @@ import numpy as np
 
 from pyncc2._arrays import Ints, is_missing
 from pyncc2._errors import DataError, Flag, Message
-from pyncc2._induction.credal import Caution
+from pyncc2._induction.credal_tables import Caution
 from pyncc2._induction.splits import Splits
 from pyncc2._jobs.parallel import Progress, in_order, thread_count
+from pyncc2._jobs.preparation import study_of
 from pyncc2._jobs.run import Run
-from pyncc2._jobs.study import study_of
 from pyncc2._learners.counting import cautions, induced
 from pyncc2._learners.registry import JNCC2
 from pyncc2._learners.stack import Stack
 from pyncc2._options.settings import Settings
 from pyncc2._table.roles import require_two_classes
-from pyncc2._table.table import Table
+from pyncc2._table.table import TypedTable
 from pyncc2._words import plural
 
 _BATCH_CELLS = 9_000_000
@@ -37,7 +37,7 @@ _Found = TypeVar("_Found")
 class Experiments:
     """A table, ready to be cross-validated."""
 
-    def __init__(self, table: Table, settings: Settings) -> None:
+    def __init__(self, table: TypedTable, settings: Settings) -> None:
         require_two_classes(table)
         self.study, self._notices = study_of(table, settings)
         self.table, self.settings = table, self.study.settings

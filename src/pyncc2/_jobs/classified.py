@@ -13,7 +13,7 @@ from pyncc2._learners.counting import Counted
 from pyncc2._learners.query import Query
 from pyncc2._learners.registry import NCC2
 from pyncc2._table.labels import Matcher
-from pyncc2._table.table import Cells, Table
+from pyncc2._table.table import Cells, TypedTable
 from pyncc2._table.texts import Texts
 
 _MOST_CELLS = 500_000
@@ -145,13 +145,13 @@ class Classified(NamedTuple):
         return self.take(rows)
 
 
-def rows_at_once(table: Table, scores_a_row: int, model_cells: int = 0) -> int:
+def rows_at_once(table: TypedTable, scores_a_row: int, model_cells: int = 0) -> int:
     """Return how many rows make a block of modest size, or one worth a large model's set-up."""
     columns = len(table.cells.names if table.cells else table.features)
     return max(1, max(_MOST_CELLS, model_cells) // (columns + scores_a_row))
 
 
-def given(table: Table, rows: Ints) -> tuple[Cells | None, Texts | None]:
+def given(table: TypedTable, rows: Ints) -> tuple[Cells | None, Texts | None]:
     """Return some rows' cells and identifiers, with none of the other rows' texts."""
     ids = None if table.ids is None else table.ids[rows].compact()
     if table.cells is None:

@@ -8,7 +8,7 @@ import numpy as np
 from pyncc2._arrays import MISSING, Floats, Ints, Values
 from pyncc2._jobs.model import Fitted
 from pyncc2._table.align import Aligned
-from pyncc2._table.table import Attribute, Table
+from pyncc2._table.table import Attribute, TypedTable
 
 
 class Characteristic(NamedTuple):
@@ -37,7 +37,7 @@ class Cohort(NamedTuple):
         return int(self.class_rows.sum())
 
 
-def by_class(training: Table | Fitted) -> list[Cohort]:
+def by_class(training: TypedTable | Fitted) -> list[Cohort]:
     """Return all the training rows, and then those of each class that has any."""
     classes = training.schema.classes
     whole = _of_training(training, "all", np.arange(len(classes)))
@@ -45,7 +45,7 @@ def by_class(training: Table | Fitted) -> list[Cohort]:
     return [whole, *(_of_training(training, classes[c], np.array([c])) for c in present)]
 
 
-def side_by_side(training: Table | Fitted, testing: Aligned) -> list[Cohort]:
+def side_by_side(training: TypedTable | Fitted, testing: Aligned) -> list[Cohort]:
     """Return the training rows and the testing rows."""
     assert testing.labels is not None
     schema, rows = training.schema, np.flatnonzero(testing.labels != MISSING)
@@ -58,9 +58,9 @@ def side_by_side(training: Table | Fitted, testing: Aligned) -> list[Cohort]:
     ]
 
 
-def _of_training(training: Table | Fitted, name: str, classes: Ints) -> Cohort:
+def _of_training(training: TypedTable | Fitted, name: str, classes: Ints) -> Cohort:
     schema = training.schema
-    if isinstance(training, Table):
+    if isinstance(training, TypedTable):
         labels = training.labels
         rows = np.flatnonzero(np.isin(labels, classes))
         columns = [column.values for column in training.features]

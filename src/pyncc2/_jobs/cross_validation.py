@@ -12,18 +12,23 @@ from pyncc2._jobs.answers import Answers, Panel
 from pyncc2._jobs.batches import Experiments
 from pyncc2._jobs.classified import Block, Classified, Store, given, rows_at_once
 from pyncc2._jobs.out_of_fold import OutOfFold, Runs
+from pyncc2._jobs.outcome import Outcome, predictions_of
 from pyncc2._jobs.parallel import Progress
-from pyncc2._jobs.results import Outcome, predictions_of
 from pyncc2._jobs.subgroups import Subgroups
 from pyncc2._learners.query import Query
 from pyncc2._learners.registry import learners_of
-from pyncc2._learners.training import Stack, Study, Training
+from pyncc2._learners.stack import Stack
+from pyncc2._learners.study import Study
+from pyncc2._learners.training import Training
 from pyncc2._options.settings import Settings
-from pyncc2._table.table import Table
+from pyncc2._table.table import TypedTable
 
 
 def cross_validate(
-    table: Table, settings: Settings, progress: Progress | None = None, store: Store | None = None
+    table: TypedTable,
+    settings: Settings,
+    progress: Progress | None = None,
+    store: Store | None = None,
 ) -> Outcome:
     """Run seeded, stratified cross-validation. Predictions go to ``store``, or else to memory."""
     experiments = Experiments(table, settings)
@@ -62,7 +67,7 @@ def cross_validate(
     return outcome
 
 
-def _without_a_class(table: Table, study: Study, panel: Panel) -> Answers:
+def _without_a_class(table: TypedTable, study: Study, panel: Panel) -> Answers:
     """Classify the rows that have no class, by the models of all the other rows."""
     if not len(rows := np.flatnonzero(table.labels == MISSING)):
         return {}

@@ -13,7 +13,7 @@ from pyncc2._errors import DataError, Flag, OptionError
 from pyncc2._induction.folds import Dealer, Shuffler
 from pyncc2._table.labels import Matcher, parse_number
 from pyncc2._table.roles import find_columns
-from pyncc2._table.table import Column, Table
+from pyncc2._table.table import Column, TypedTable
 from pyncc2._words import plural, show, suggest
 
 _OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
@@ -28,7 +28,7 @@ _OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
 _OPERATOR = re.compile("|".join(_OPERATORS))
 
 
-def split_rows(table: Table, test_share: float, seed: int) -> tuple[Ints, Ints]:
+def split_rows(table: TypedTable, test_share: float, seed: int) -> tuple[Ints, Ints]:
     """Return the training and the testing rows. Every class keeps a training row."""
     if not 0 < test_share < 1:
         raise OptionError(
@@ -45,7 +45,7 @@ def split_rows(table: Table, test_share: float, seed: int) -> tuple[Ints, Ints]:
 
 
 def cells_to_blank(
-    table: Table, features: Sequence[str], conditions: Sequence[str], share: float, seed: int
+    table: TypedTable, features: Sequence[str], conditions: Sequence[str], share: float, seed: int
 ) -> dict[str, Bools]:
     """Mark, for each feature, ``share`` of its values in the rows that meet every condition."""
     if not 0 < share <= 1:

@@ -15,7 +15,7 @@ from pyncc2._evaluation.metrics import METRICS
 from pyncc2._evaluation.pooled import Pooled, Truth
 from pyncc2._evaluation.scoring import ConstantAnswers, RunMeans, baseline_of
 from pyncc2._evaluation.tally import Estimate
-from pyncc2._jobs.results import Indicators, Outcome
+from pyncc2._jobs.outcome import Indicators, Outcome
 from pyncc2._jobs.run import Run
 from pyncc2._learners.answer import Answer
 from pyncc2._learners.protocol import Learner
@@ -37,7 +37,7 @@ _CALIBRATION = "calibration"
 _NO_BETTER, _UNCLEAR = "no better", "not clearly better"
 
 
-class _Record(NamedTuple):
+class _Performance(NamedTuple):
     """What the rules see of one classifier."""
 
     indicators: Indicators
@@ -72,11 +72,11 @@ def _judged(
 ) -> Iterator[str]:
     run, figures = outcome.run, outcome.figures[learner.name]
     assert outcome.baseline is not None
-    record = _Record(figures.indicators, figures.class_recall or (), outcome.baseline, rows)
+    record = _Performance(figures.indicators, figures.class_recall or (), outcome.baseline, rows)
     has_risks = "posteriors" in learner.gives
     by_risks = outcome.is_risk_model and has_risks
 
-    def flaws_of(record: _Record) -> set[Flaw]:
+    def flaws_of(record: _Performance) -> set[Flaw]:
         found = _of_risks(run, record) if by_risks else _of_answers(run, record)
         return {*found, *(_of_calibration(run, record) if has_risks else ())}
 
@@ -92,7 +92,7 @@ def _judged(
         )
 
 
-def _of_answers(run: Run, record: _Record) -> Iterator[Flaw]:
+def _of_answers(run: Run, record: _Performance) -> Iterator[Flaw]:
     """With costs or prevalences accuracy is not the aim, and the cost is judged instead."""
     cost, accuracy = record.indicators.get("cost", _UNDEFINED), record.indicators["accuracy"]
     if run.settings.has_stakes and cost.mean is not None:
@@ -105,7 +105,7 @@ def _of_answers(run: Run, record: _Record) -> Iterator[Flaw]:
     yield from ((_CLASSES, label) for label in _missed(run, record))
 
 
-def _of_risks(run: Run, record: _Record) -> Iterator[Flaw]:
+def _of_risks(run: Run, record: _Performance) -> Iterator[Flaw]:
     """Judge the answers only at a threshold that the user chose."""
     auc = record.indicators["auc"]
     if auc.mean is not None:
@@ -131,14 +131,14 @@ def _of_a_lead(topic: str, lead: float, low: float) -> Iterator[Flaw]:
         yield topic, _UNCLEAR
 
 
-def _missed(run: Run, record: _Record) -> dict[str, float]:
+def _missed(run: Run, record: _Performance) -> dict[str, float]:
     """Return the classes of which it finds under half, the worst first, with the share found."""
     found = zip(record.class_recall, run.schema.classes, strict=True)
     shares = sorted((recall.mean, label) for recall, label in found if recall.mean is not None)
     return {label: share for share, label in shares if share < 0.5}
 
 
-def _of_calibration(run: Run, record: _Record) -> Iterator[Flaw]:
+def _of_calibration(run: Run, record: _Performance) -> Iterator[Flaw]:
     slope = record.indicators.get("calibration_slope", _UNDEFINED)
     shift = record.indicators.get("calibration_intercept", _UNDEFINED)
     if slope.mean is not None and slope.low is not None and slope.high is not None:
@@ -162,7 +162,7 @@ def _is_too_sure(rows: Pooled) -> bool:
     return bool(mistakes > max(_TOO_SURE * expected, expected + 3 * np.sqrt(expected + 1)))
 
 
-def _fillings(run: Run, record: _Record, unlabelled: Answer) -> Iterator[_Record]:
+def _fillings(run: Run, record: _Performance, unlabelled: Answer) -> Iterator[_Performance]:
     """Score one run again, with the unlabelled rows given the classes that most move a figure.
 
     These are the classifier's own answers, all positive, none positive, and positive at the high
@@ -190,11 +190,11 @@ def _fillings(run: Run, record: _Record, unlabelled: Answer) -> Iterator[_Record
         means.score(rows, (METRICS[key] for key in record.indicators if METRICS[key].by_run))
         means.score_classes(rows, {"label"})
         baseline = baseline_of(rows.truth, np.array(run.class_sizes))
-        yield _Record(means.indicators(), means.by_class("class_recall") or (), baseline, rows)
+        yield _Performance(means.indicators(), means.by_class("class_recall") or (), baseline, rows)
 
 
 def _sentences(
-    outcome: Outcome, record: _Record, flaws: Set[Flaw], *, by_risks: bool
+    outcome: Outcome, record: _Performance, flaws: Set[Flaw], *, by_risks: bool
 ) -> Iterator[str]:
     """Put flaws in words. Only a run that NBC leads is told of the options that could mend them."""
     run, advises = outcome.run, outcome.leader.name == NBC
@@ -221,7 +221,7 @@ def _sentences(
 
 
 def _against_baseline(
-    run: Run, record: _Record, flaws: Set[Flaw], *, by_risks: bool, advises: bool
+    run: Run, record: _Performance, flaws: Set[Flaw], *, by_risks: bool, advises: bool
 ) -> str:
     classes, baseline, is_sure = run.schema.classes, record.baseline, (_WORTH, _NO_BETTER) in flaws
     verdict = f"does {_NO_BETTER}" if is_sure else f"is {_UNCLEAR}"

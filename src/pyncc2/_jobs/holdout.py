@@ -13,12 +13,12 @@ from pyncc2._jobs.classified import Block, Classified, Store, given, rows_at_onc
 from pyncc2._jobs.cohorts import side_by_side
 from pyncc2._jobs.intake import Intake, Learnt
 from pyncc2._jobs.model import Fitted
+from pyncc2._jobs.outcome import Outcome, predictions_of
 from pyncc2._jobs.parallel import Progress, in_order, thread_count
-from pyncc2._jobs.results import Outcome, predictions_of
-from pyncc2._jobs.study import labelled_rows
+from pyncc2._jobs.preparation import labelled_rows
 from pyncc2._learners.answer import Answer
 from pyncc2._learners.query import Query
-from pyncc2._table.table import Table
+from pyncc2._table.table import TypedTable
 from pyncc2._table.texts import Texts
 
 _MOST_SLOW_ROWS = 1000  # in a block, if a classifier does more than look up counts
@@ -28,7 +28,7 @@ _ALL_THREADS_CELLS = 2_000_000  # each thread builds tables of the model's size
 class _Part(NamedTuple):
     """Some rows of a table, for one thread."""
 
-    table: Table
+    table: TypedTable
     query: Query
     rows: Ints
     rows_before: int
@@ -38,7 +38,7 @@ class _Part(NamedTuple):
 def classify(
     command: str,
     learnt: Learnt,
-    tables: Iterable[Table],
+    tables: Iterable[TypedTable],
     store: Store,
     progress: Progress | None = None,
 ) -> Outcome:
@@ -82,7 +82,7 @@ def classify(
         run, notices = run._replace(groups=n_groups), notices + cautions
     id_name = intake.arrivals.table.origin.options.id
     classified = Classified(store, intake.n_rows, id_name, fitted.counted)
-    training = learnt.training if isinstance(learnt.training, Table) else None
+    training = learnt.training if isinstance(learnt.training, TypedTable) else None
     return panel.outcome(run, notices, training)._replace(
         classified=classified,
         cohorts=side_by_side(learnt.training, intake.arrivals.aligned) if to_score else (),
@@ -90,7 +90,7 @@ def classify(
 
 
 def _parts(
-    fitted: Fitted, model_cells: int, intake: Intake, tables: Iterable[Table]
+    fitted: Fitted, model_cells: int, intake: Intake, tables: Iterable[TypedTable]
 ) -> Iterator[_Part]:
     """Cut the rows up, in a way that doesn't depend on the threads."""
     scores_a_row = len(fitted.schema.classes) * len(fitted.learners())

@@ -11,14 +11,14 @@ from pyncc2._doubts.rules import check_new_rows
 from pyncc2._errors import DataError, Flag
 from pyncc2._jobs.digest import digest_of
 from pyncc2._jobs.model import Fitted, model_from
+from pyncc2._jobs.preparation import assumptions_of, training_sample
 from pyncc2._jobs.run import NewRows, Run
-from pyncc2._jobs.study import assumptions_of, training_sample
 from pyncc2._models.sample import Sample
 from pyncc2._options.reading import ReadOptions
 from pyncc2._options.settings import Settings
 from pyncc2._table.align import Aligned, align
 from pyncc2._table.roles import Request
-from pyncc2._table.table import Table
+from pyncc2._table.table import TypedTable
 
 _LEANT_ON = 3  # at most so many features, each with a third of the first one's weight
 
@@ -26,7 +26,7 @@ _LEANT_ON = 3  # at most so many features, each with a third of the first one's 
 class Learnt(NamedTuple):
     """A model that is ready for new rows, and where it came from."""
 
-    training: Table | Fitted
+    training: TypedTable | Fitted
     fitted: Fitted
     notices: list[str]
 
@@ -37,12 +37,12 @@ class Learnt(NamedTuple):
         return Request(options, self.fitted.schema, with_class, optional=optional)
 
 
-def learn(training: Table | Fitted, settings: Settings) -> Learnt:
+def learn(training: TypedTable | Fitted, settings: Settings) -> Learnt:
     """Learn from a table, or take a stored model."""
     return Learnt(training, *model_from(training, settings))
 
 
-def arrivals_for(fitted: Fitted, training: Table | None = None) -> Arrivals:
+def arrivals_for(fitted: Fitted, training: TypedTable | None = None) -> Arrivals:
     """Return what the rules on new rows need of a model."""
     drift = Drift(fitted.schema, fitted.counted.cuts, fitted.counted.tables, fitted.profiles)
     return Arrivals(fitted.schema, drift, frozenset(fitted.unused()), training)
@@ -53,14 +53,14 @@ class Intake:
 
     def __init__(self, command: str, learnt: Learnt) -> None:
         self._command, self._learnt = command, learnt
-        training = learnt.training if isinstance(learnt.training, Table) else None
+        training = learnt.training if isinstance(learnt.training, TypedTable) else None
         self.arrivals = arrivals_for(learnt.fitted, training)
         self.arrivals.is_scored = command == "test"
         self._leant_on = _leant_on(learnt.fitted)
         self._found: list[str] | None = None
         self.n_rows = 0
 
-    def add(self, table: Table) -> Aligned:
+    def add(self, table: TypedTable) -> Aligned:
         """Take the next rows. Those of ``test`` are all there are, so they are checked at once."""
         arrivals = self.arrivals
         aligned = align(
@@ -114,7 +114,7 @@ class Intake:
         assert aligned.labels is not None
         training, fitted, _ = self._learnt
         rows, batches = np.flatnonzero(aligned.labels != MISSING), fitted.batches
-        if isinstance(training, Table) and len(rows) == fitted.counted.classes.sum():
+        if isinstance(training, TypedTable) and len(rows) == fitted.counted.classes.sum():
             batches = (digest_of(training_sample(training)[0], fitted.schema),)
         if not batches or not 0 < len(rows) <= fitted.counted.classes.sum():
             return False
@@ -135,7 +135,7 @@ def _leant_on(fitted: Fitted) -> set[int]:
     return set()
 
 
-def begin(command: str, learnt: Learnt, new: Table) -> tuple[Fitted, Run, Aligned, list[str]]:
+def begin(command: str, learnt: Learnt, new: TypedTable) -> tuple[Fitted, Run, Aligned, list[str]]:
     """Put one whole table in a model's terms."""
     intake = Intake(command, learnt)
     aligned = intake.add(new)

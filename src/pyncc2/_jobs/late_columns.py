@@ -9,7 +9,7 @@ from pyncc2._induction.splits import Splits
 from pyncc2._jobs.model import Fitted
 from pyncc2._models.sample import Sample
 from pyncc2._table.labels import Matcher
-from pyncc2._table.table import Attribute, Schema, Table
+from pyncc2._table.table import Attribute, Schema, TypedTable
 from pyncc2._words import listing
 
 
@@ -34,7 +34,7 @@ def retyped(fitted: Fitted, schema: Schema) -> Fitted:
     )
 
 
-def with_late_columns(fitted: Fitted, table: Table) -> tuple[Fitted, list[str]]:
+def with_late_columns(fitted: Fitted, table: TypedTable) -> tuple[Fitted, list[str]]:
     """Add the columns that were empty until this table. All the earlier rows have gaps there."""
     schema, counted, path = fitted.schema, fitted.counted, table.origin.path
     origin = schema.origin

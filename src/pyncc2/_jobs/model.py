@@ -9,8 +9,8 @@ from pyncc2._doubts.drift import Profile, profile_of
 from pyncc2._errors import DataError, Flag, OptionError, needs_the_rows
 from pyncc2._jobs.digest import digest_of
 from pyncc2._jobs.naming import settled
+from pyncc2._jobs.preparation import assumptions_of, study_of
 from pyncc2._jobs.run import Run
-from pyncc2._jobs.study import assumptions_of, study_of
 from pyncc2._learners.answer import Answer
 from pyncc2._learners.banding import Banding
 from pyncc2._learners.counting import Counted, counted
@@ -22,7 +22,7 @@ from pyncc2._learners.workings import Workings
 from pyncc2._options.option import FIXED, OVERRIDES, options_of
 from pyncc2._options.settings import Declarations, Settings
 from pyncc2._table.roles import require_two_classes
-from pyncc2._table.table import Schema, Table
+from pyncc2._table.table import Schema, TypedTable
 from pyncc2._words import listing, show
 
 _TOO_EXTREME = "NBC's probabilities are too extreme to weigh against costs or prevalences"
@@ -135,7 +135,9 @@ class Fitted(NamedTuple):
         return self._replace(schema=self.schema._replace(origin=origin))
 
 
-def fit(table: Table, settings: Settings, *, to_keep: bool = False) -> tuple[Fitted, list[str]]:
+def fit(
+    table: TypedTable, settings: Settings, *, to_keep: bool = False
+) -> tuple[Fitted, list[str]]:
     """Learn from a table. A model ``to_keep`` can be saved, and remembers its batch of rows."""
     if to_keep:
         require_savable(settings)
@@ -187,7 +189,7 @@ def to_update(fitted: Fitted, settings: Settings) -> tuple[Fitted, list[str]]:
     return counts_only, [f"The updated model no longer holds {listing(fitted.others)}.", *notices]
 
 
-def model_from(training: Table | Fitted, settings: Settings) -> tuple[Fitted, list[str]]:
+def model_from(training: TypedTable | Fitted, settings: Settings) -> tuple[Fitted, list[str]]:
     """Learn from a table, or take a stored model with the options given."""
     if isinstance(training, Fitted):
         fitted, notices = overridden(training, settings)

@@ -9,7 +9,7 @@ from pyncc2._arrays import Ints
 from pyncc2._evaluation.pooled import Aim, Truth
 from pyncc2._induction.splits import Splits
 from pyncc2._learners.answer import Answer
-from pyncc2._learners.training import Study
+from pyncc2._learners.study import Study
 
 
 class OutOfFold(NamedTuple):

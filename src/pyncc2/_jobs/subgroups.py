@@ -9,7 +9,7 @@ from pyncc2._arrays import MISSING, Ints
 from pyncc2._evaluation.metrics import Metric
 from pyncc2._evaluation.pooled import Pooled, Truth
 from pyncc2._evaluation.scoring import RunMeans
-from pyncc2._jobs.results import GroupFigures
+from pyncc2._jobs.outcome import GroupFigures
 from pyncc2._table.table import Column
 
 Contestant = tuple[str, Pooled, list[Metric]]

@@ -11,17 +11,17 @@ from pyncc2._jobs.digest import earlier_digests
 from pyncc2._jobs.intake import arrivals_for
 from pyncc2._jobs.late_columns import unseen_numbers, with_first_cuts, with_late_columns
 from pyncc2._jobs.model import Fitted
-from pyncc2._jobs.study import labelled_rows
+from pyncc2._jobs.preparation import labelled_rows
 from pyncc2._learners.counting import Counted
 from pyncc2._models.sample import Sample
 from pyncc2._table.align import align, extend
 from pyncc2._table.labels import Matcher
 from pyncc2._table.limits import check_size
-from pyncc2._table.table import Attribute, Schema, Table
+from pyncc2._table.table import Attribute, Schema, TypedTable
 from pyncc2._words import listing, show
 
 
-def update(fitted: Fitted, table: Table, *, once: bool = True) -> tuple[Fitted, list[str]]:
+def update(fitted: Fitted, table: TypedTable, *, once: bool = True) -> tuple[Fitted, list[str]]:
     """Add a table's rows to the counts. The cuts stay.
 
     With ``once`` the model remembers the batch, and refuses one that it has had.

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyncc2._arrays import Bools, Floats, Ints
-from pyncc2._induction.credal import NonMar, Stakes
+from pyncc2._induction.credal_tables import NonMar, Stakes
 
 
 class Assumptions(NamedTuple):

@@ -7,7 +7,7 @@ import numpy as np
 
 from pyncc2._arrays import MISSING, Floats, Ints, Values
 from pyncc2._induction.counts import Counts, InnerFold, Rows, gap_valued_codes, gap_valued_table
-from pyncc2._induction.credal import Caution, CredalModel, Dial, Stakes, credal_model
+from pyncc2._induction.credal_tables import Caution, CredalModel, Dial, Stakes, credal_model
 from pyncc2._induction.gap_factors import GapFactors, GapShares
 from pyncc2._induction.inducer import Induction
 from pyncc2._learners.assumptions import Assumptions

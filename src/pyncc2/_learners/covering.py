@@ -15,7 +15,7 @@ from pyncc2._learners.training import Training
 from pyncc2._models.coverage import class_limits, covering_sets
 from pyncc2._models.decision import log_posteriors
 from pyncc2._options.settings import Settings
-from pyncc2._table.table import Schema, Table
+from pyncc2._table.table import Schema, TypedTable
 from pyncc2._words import listing
 
 _INNER_FOLDS = 5
@@ -61,7 +61,7 @@ class Covering(Learner[Floats]):
         return _with_sets(stack.shared(self._base.held_out), limits)
 
     def notices(
-        self, remarks: Remarks, schema: Schema, settings: Settings, training: Table | None
+        self, remarks: Remarks, schema: Schema, settings: Settings, training: TypedTable | None
     ) -> list[str]:
         everywhere = list(itertools.compress(schema.classes, remarks[_EVERY_SET]))
         if not everywhere:

@@ -42,7 +42,7 @@ class StoredEvidence(TypedDict):
     terms: list[StoredTerm]
 
 
-class Evidence(Learner[EvidenceModel]):
+class EvidenceLearner(Learner[EvidenceModel]):
     """One class, posteriors, and the set of highest expected u65."""
 
     title = "Evidence classifier"

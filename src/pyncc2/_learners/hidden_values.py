@@ -8,7 +8,7 @@ import numpy as np
 
 from pyncc2._arrays import MISSING, Floats, Ints, Values, blocks, distinct_values, is_missing, runs
 from pyncc2._induction.counts import Rows
-from pyncc2._induction.credal import NonMar
+from pyncc2._induction.credal_tables import NonMar
 from pyncc2._induction.gap_factors import GapShares, OwnGaps
 from pyncc2._learners.banding import Banding
 from pyncc2._learners.query import Query

@@ -20,7 +20,7 @@ _STRENGTHS = np.logspace(-3, 3, 13).tolist()  # scikit-learn's C, from the stron
 _PATIENCE = 2  # steps without a better log loss, after which the search ends
 
 
-class _Line(NamedTuple):
+class _Coefficients(NamedTuple):
     encoder: Encoder
     class_sizes: Ints
     weights: Floats
@@ -43,7 +43,7 @@ class StoredLogistic(TypedDict):
     intercepts: Floats
 
 
-class Logistic(Baseline[_Line]):
+class Logistic(Baseline[_Coefficients]):
     """The penalty is that of the best log loss in an inner cross-validation."""
 
     title = "Logistic regression"
@@ -56,7 +56,7 @@ class Logistic(Baseline[_Line]):
             "cross-validation"
         )
 
-    def fit(self, training: Training) -> _Line:
+    def fit(self, training: Training) -> _Coefficients:
         require_scikit_learn(self.name)
         losses: list[float] = []
         for step in zip(*map(_losses, training.folds(_INNER_FOLDS)), strict=True):
@@ -65,10 +65,10 @@ class Logistic(Baseline[_Line]):
                 break
         return next(_path(training, [_STRENGTHS[np.argmin(losses)]]))
 
-    def answer(self, model: _Line, query: Query) -> Answer:
+    def answer(self, model: _Coefficients, query: Query) -> Answer:
         return self.decided(model.log_scores(model.encoder.matrix(query)), model.class_sizes, query)
 
-    def workings(self, model: _Line, assumptions: Assumptions) -> Workings:
+    def workings(self, model: _Coefficients, assumptions: Assumptions) -> Workings:
         encoder, terms, start = model.encoder, [], 0
         of_gaps = model.weights[encoder.width - 1 - len(encoder.gap_valued) : -1]
         for j, size in enumerate(encoder.sizes):
@@ -87,7 +87,7 @@ class Logistic(Baseline[_Line]):
         base += assumptions.shift_from_shares(model.class_sizes)
         return Workings(base, terms, is_regression=True)
 
-    def to_json(self, model: _Line) -> StoredLogistic:
+    def to_json(self, model: _Coefficients) -> StoredLogistic:
         return StoredLogistic(
             means=model.encoder.means,
             spreads=model.encoder.spreads,
@@ -97,10 +97,12 @@ class Logistic(Baseline[_Line]):
             intercepts=model.intercepts,
         )
 
-    def from_json(self, stored: StoredLogistic, schema: Schema) -> _Line:
+    def from_json(self, stored: StoredLogistic, schema: Schema) -> _Coefficients:
         sizes, n_classes = [feature.size for feature in schema.features], len(schema.classes)
         encoder = Encoder(sizes, stored["means"], stored["spreads"], stored["gap_valued"])
-        model = _Line(encoder, stored["class_sizes"], stored["weights"], stored["intercepts"])
+        model = _Coefficients(
+            encoder, stored["class_sizes"], stored["weights"], stored["intercepts"]
+        )
         if (
             {encoder.means.shape, encoder.spreads.shape} != {(len(sizes),)}
             or {model.class_sizes.shape, model.intercepts.shape} != {(n_classes,)}
@@ -121,7 +123,7 @@ def _losses(training: Training) -> Iterator[float]:
         yield -float(log_chances[line.class_sizes[truth] > 0].sum())
 
 
-def _path(training: Training, strengths: Sequence[float]) -> Iterator[_Line]:
+def _path(training: Training, strengths: Sequence[float]) -> Iterator[_Coefficients]:
     """Fit each penalty in turn, starting from the one before."""
     from sklearn.linear_model import LogisticRegression
 
@@ -136,4 +138,4 @@ def _path(training: Training, strengths: Sequence[float]) -> Iterator[_Line]:
                 model.set_params(C=strength).fit(matrix, sample.labels)
             fitted = model.classes_[-len(model.coef_) :]  # of two classes, only the second
             weights[:, fitted], intercepts[fitted] = model.coef_.T, model.intercept_
-        yield _Line(encoder, sizes, weights, intercepts)
+        yield _Coefficients(encoder, sizes, weights, intercepts)

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from pyncc2._arrays import Floats
-from pyncc2._induction import naive_bayes
+from pyncc2._induction import bayes_tables
 from pyncc2._induction.counts import Counts, Rows
-from pyncc2._induction.credal import NonMar, Stakes
+from pyncc2._induction.credal_tables import NonMar, Stakes
 from pyncc2._induction.gap_factors import GapShares
 from pyncc2._learners.answer import Answer
 from pyncc2._learners.assumptions import Assumptions
@@ -41,7 +41,7 @@ class Nbc(Learner[Counted]):
     def held_out(self, stack: Stack) -> Answer:
         _, counts, rows = stack.shared(induced)
         n_rows = np.bincount(rows.experiment, minlength=len(counts.classes))
-        answer = with_reliance(stack.shared(held_out_answer), naive_bayes.reliance(counts), n_rows)
+        answer = with_reliance(stack.shared(held_out_answer), bayes_tables.reliance(counts), n_rows)
         settings, assumptions = stack.study.settings, stack.study.assumptions
         if assumptions.doubts_gaps and (settings.predictions or settings.coverage):
             return answer.ranged(stack.shared(held_out_factors), rows, assumptions.log_cost)
@@ -60,12 +60,12 @@ class Nbc(Learner[Counted]):
         return GapShares.of_counts(counts, rows, *doubted), rows
 
     def reliance(self, model: Counted, assumptions: Assumptions) -> Floats:
-        weights: Floats = naive_bayes.reliance(model.counts())[0]
+        weights: Floats = bayes_tables.reliance(model.counts())[0]
         return weights
 
     def workings(self, model: Counted, assumptions: Assumptions) -> Workings:
         counts = model.counts()
-        factors, terms = naive_bayes.log_likelihoods(counts)[0], []
+        factors, terms = bayes_tables.log_likelihoods(counts)[0], []
         for j in np.flatnonzero(counts.used[0]).tolist():
             cuts, gap_is_value = model.cuts[j], j in model.gap_valued
             slots = counts.gap_slot[j] + 1 + np.roll(np.arange(counts.sizes[0, j]), -gap_is_value)
@@ -74,13 +74,13 @@ class Nbc(Learner[Counted]):
             bands = Bands(j, edges, gap_is_value=gap_is_value, rows=rows)
             terms.append(Term((bands,), factors[slots]))
         return Workings(
-            naive_bayes.log_priors(counts, assumptions.stakes(counts.classes))[0], terms
+            bayes_tables.log_priors(counts, assumptions.stakes(counts.classes))[0], terms
         )
 
 
 def answer_of(counts: Counts, rows: Rows, stakes: Stakes | None) -> Answer:
     """Classify rows, each by the counts of its experiment."""
-    scores = naive_bayes.log_scores(counts, rows, stakes)
+    scores = bayes_tables.log_scores(counts, rows, stakes)
     return Answer(best_class(scores if stakes is None else scores + stakes.log_cost), scores)
 
 

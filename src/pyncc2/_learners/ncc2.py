@@ -10,8 +10,8 @@ from pyncc2._doubts.identifiers import identifiers
 from pyncc2._errors import Flag, OptionError
 from pyncc2._induction.bounds import posterior_bounds
 from pyncc2._induction.counts import Rows
-from pyncc2._induction.credal import Caution, CredalModel, zero_counts
-from pyncc2._induction.sets import credal_sets
+from pyncc2._induction.credal_sets import credal_sets
+from pyncc2._induction.credal_tables import Caution, CredalModel, zero_counts
 from pyncc2._learners import nbc
 from pyncc2._learners.answer import Answer, Remarks
 from pyncc2._learners.assumptions import Assumptions
@@ -29,7 +29,7 @@ from pyncc2._learners.registry import JNCC2
 from pyncc2._learners.stack import Stack
 from pyncc2._learners.training import Training
 from pyncc2._options.settings import Settings, settings_of
-from pyncc2._table.table import Aside, Schema, Table
+from pyncc2._table.table import Aside, Schema, TypedTable
 from pyncc2._words import listing, show, typed
 
 _VAGUE_FROM = 0.05  # of all rows
@@ -126,7 +126,7 @@ class Ncc2(Learner[Counted]):
         return answer
 
     def notices(
-        self, remarks: Remarks, schema: Schema, settings: Settings, training: Table | None
+        self, remarks: Remarks, schema: Schema, settings: Settings, training: TypedTable | None
     ) -> list[str]:
         """Say why many answers are sets, where an option would help."""
         if self._variant != _Variant():

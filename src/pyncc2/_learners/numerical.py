@@ -6,8 +6,8 @@ from pyncc2._learners.answer import Answer
 from pyncc2._learners.protocol import Learner
 from pyncc2._learners.query import Query
 from pyncc2._learners.training import Training
+from pyncc2._models.numerical.choice import HYBRID, parse_choice
 from pyncc2._models.numerical.classifier import Prepared
-from pyncc2._models.numerical.registry import HYBRID, parse_choice
 from pyncc2._options.settings import Settings
 
 

@@ -12,7 +12,7 @@ import numpy as np
 
 from pyncc2._arrays import Floats
 from pyncc2._induction.counts import Rows
-from pyncc2._induction.credal import NonMar
+from pyncc2._induction.credal_tables import NonMar
 from pyncc2._induction.gap_factors import GapShares
 from pyncc2._learners.answer import Answer, Remarks
 from pyncc2._learners.assumptions import Assumptions
@@ -23,7 +23,7 @@ from pyncc2._learners.stack import Stack
 from pyncc2._learners.training import Training, trainings_of
 from pyncc2._learners.workings import Workings
 from pyncc2._options.settings import Settings
-from pyncc2._table.table import Schema, Table
+from pyncc2._table.table import Schema, TypedTable
 
 Ability = Literal["label", "scores", "posteriors", "sets"]
 """``"posteriors"`` says that the scores, divided by their sum, are probabilities."""
@@ -164,7 +164,7 @@ class Learner(abc.ABC, Generic[_Model]):
         """Raise ``OptionError`` for options that it can't follow and must not ignore."""
 
     def notices(
-        self, remarks: Remarks, schema: Schema, settings: Settings, training: Table | None
+        self, remarks: Remarks, schema: Schema, settings: Settings, training: TypedTable | None
     ) -> list[str]:
         """Say what the user should know of a run, given the summed remarks of its answers."""
         return []

@@ -7,7 +7,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 
 from pyncc2._arrays import Ints
-from pyncc2._induction.credal import Stakes
+from pyncc2._induction.credal_tables import Stakes
 from pyncc2._induction.splits import Splits
 from pyncc2._learners.study import Study
 

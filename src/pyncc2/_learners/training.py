@@ -12,8 +12,6 @@ from pyncc2._learners.stack import Stack
 from pyncc2._learners.study import Study
 from pyncc2._models.sample import Sample
 
-__all__ = ["Stack", "Study", "Training", "trainings_of"]
-
 
 class Training(Stack):
     """A stack of one."""

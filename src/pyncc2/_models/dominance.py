@@ -20,7 +20,7 @@ _ROUNDING = 1e-15
 _MOST_STEPS = 200
 
 
-class Odds(NamedTuple):
+class PairOdds(NamedTuple):
     """h for fixed values. The first five fields are by pair, and the rest by feature and pair."""
 
     s: Floats
@@ -37,9 +37,9 @@ class Odds(NamedTuple):
     enters: Floats
     """1 for a feature in the product. One that is not has 0 here, and 1 for its counts."""
 
-    def take(self, pairs: Ints) -> "Odds":
+    def take(self, pairs: Ints) -> "PairOdds":
         """Return some of the pairs."""
-        return Odds(*(field.take(pairs, axis=-1) for field in self))
+        return PairOdds(*(field.take(pairs, axis=-1) for field in self))
 
     def log_shares(self, x: Floats) -> Floats:
         """Return the part of ln h that comes from the classes alone. It falls as x rises."""
@@ -92,7 +92,7 @@ class Gaps(NamedTuple):
         inverse = (self.q + x[self.pair].repeat(self.n_values)) / self.p
         return np.maximum.reduceat(inverse, self.n_values.cumsum() - self.n_values)
 
-    def filled(self, odds: Odds, low: Floats, high: Floats) -> Odds:
+    def filled(self, odds: PairOdds, low: Floats, high: Floats) -> PairOdds:
         """Give each gap the p and q for which (q + x) / p is g's chord from ``low`` to ``high``.
 
         g is convex, so h becomes a lower bound there. It stays exact at both ends, and between
@@ -109,7 +109,7 @@ class Gaps(NamedTuple):
         q[gap] = np.clip(at_start * p[gap] - start, 0, d2)
         return odds._replace(p=p, q=q)
 
-    def shortfall(self, filled: Odds, x: Floats) -> Floats:
+    def shortfall(self, filled: PairOdds, x: Floats) -> Floats:
         """Return by how much the ``filled`` ln h lies below the true one, at each pair's x."""
         gap = self.feature, self.pair
         excess = np.log((filled.q[gap] + x[self.pair]) / filled.p[gap] / self.worst(x))
@@ -118,7 +118,7 @@ class Gaps(NamedTuple):
 
 
 def log_infimum(
-    odds: Odds, gaps: Gaps, low: Floats, high: Floats, threshold: float | None = None
+    odds: PairOdds, gaps: Gaps, low: Floats, high: Floats, threshold: float | None = None
 ) -> Floats:
     """Return the infimum of ln h between ``low`` and ``high``, over all values of the gaps.
 
@@ -132,7 +132,7 @@ def log_infimum(
 
 
 def _over_completions(
-    odds: Odds, gaps: Gaps, low: Floats, high: Floats, threshold: float | None
+    odds: PairOdds, gaps: Gaps, low: Floats, high: Floats, threshold: float | None
 ) -> Floats:
     """Halve a stretch of x for as long as the chords' bound there is below the least ln h seen."""
     least = np.full(len(low), np.inf)
@@ -157,7 +157,7 @@ def _over_completions(
 
 
 def _convex_minimum(
-    odds: Odds, low: Floats, high: Floats, threshold: float | None
+    odds: PairOdds, low: Floats, high: Floats, threshold: float | None
 ) -> tuple[Floats, Floats]:
     """Return the least ln h, and where it is. Try both ends, and then Newton's steps between them.
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from pyncc2._jobs.classified import Block
-from pyncc2._jobs.results import Outcome
+from pyncc2._jobs.outcome import Outcome
 from pyncc2._learners.registry import JNCC2, NCC2
 from pyncc2._reports import bulk
 from pyncc2._reports.layout import braces

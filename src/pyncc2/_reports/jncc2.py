@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from pyncc2._io.csv.output import are_plain, as_text, field
 from pyncc2._io.files import Addition
 from pyncc2._jobs.classified import Block
-from pyncc2._jobs.results import Outcome
+from pyncc2._jobs.outcome import Outcome
 from pyncc2._learners.registry import NBC, NCC2
 from pyncc2._reports import bulk
 from pyncc2._table.table import Attribute

@@ -11,7 +11,7 @@ import numpy as np
 from pyncc2._arrays import Bools, Floats
 from pyncc2._evaluation.tally import Estimate
 from pyncc2._jobs.classified import Block
-from pyncc2._jobs.results import GroupFigures, Outcome
+from pyncc2._jobs.outcome import GroupFigures, Outcome
 from pyncc2._jobs.run import Run
 from pyncc2._learners.registry import NBC, NCC2
 from pyncc2._options.settings import Declarations

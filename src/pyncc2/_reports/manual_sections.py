@@ -4,7 +4,7 @@ from collections.abc import Iterator, Set
 
 from pyncc2._evaluation.metrics import METRICS
 from pyncc2._evaluation.tally import Estimate
-from pyncc2._jobs.results import Outcome
+from pyncc2._jobs.outcome import Outcome
 from pyncc2._learners.registry import NBC, NCC2
 from pyncc2._reports import preamble
 from pyncc2._reports.document import Grid

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from pyncc2 import _works as works
-from pyncc2._jobs.results import Outcome
+from pyncc2._jobs.outcome import Outcome
 from pyncc2._jobs.run import Run
 from pyncc2._learners.registry import JNCC2, NBC
 from pyncc2._options.settings import Declarations

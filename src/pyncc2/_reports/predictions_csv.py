@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from pyncc2._io.csv.output import BYTE_ORDER_MARK, field, fields
 from pyncc2._jobs.classified import Block
-from pyncc2._jobs.results import Outcome
+from pyncc2._jobs.outcome import Outcome
 from pyncc2._learners.registry import NBC
 from pyncc2._reports import bulk
 from pyncc2._reports.layout import braces

@@ -8,7 +8,7 @@ import numpy as np
 
 from pyncc2._arrays import Bools, Floats, Ints
 from pyncc2._jobs import classified
-from pyncc2._jobs.results import Outcome
+from pyncc2._jobs.outcome import Outcome
 from pyncc2._learners.protocol import Learner
 from pyncc2._learners.registry import JNCC2, NBC, NCC2
 from pyncc2._reports import bulk, headline, preamble

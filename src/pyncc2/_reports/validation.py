@@ -5,7 +5,7 @@ from typing import Any
 
 from pyncc2._evaluation.metrics import METRICS
 from pyncc2._evaluation.tally import Estimate
-from pyncc2._jobs.results import GroupFigures, Indicators, Outcome
+from pyncc2._jobs.outcome import GroupFigures, Indicators, Outcome
 from pyncc2._learners.protocol import Learner
 from pyncc2._learners.registry import NBC
 from pyncc2._reports import headline, preamble

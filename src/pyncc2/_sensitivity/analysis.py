@@ -12,13 +12,13 @@ from pyncc2._errors import Flag, OptionError
 from pyncc2._evaluation.metrics import METRICS
 from pyncc2._evaluation.scored import Scored
 from pyncc2._evaluation.tally import Estimate, Ratio, Tally
-from pyncc2._induction.credal import NonMar
+from pyncc2._induction.credal_tables import NonMar
 from pyncc2._jobs.batches import Experiments
 from pyncc2._jobs.naming import settled
+from pyncc2._jobs.outcome import Unlabelled
 from pyncc2._jobs.parallel import Progress
-from pyncc2._jobs.results import Unlabelled
+from pyncc2._jobs.preparation import assumptions_of, training_groups
 from pyncc2._jobs.run import Run
-from pyncc2._jobs.study import assumptions_of, training_groups
 from pyncc2._learners.answer import Answer
 from pyncc2._learners.counting import induced
 from pyncc2._learners.protocol import Learner
@@ -28,7 +28,7 @@ from pyncc2._models.sample import Sample
 from pyncc2._options.settings import Declarations, Settings
 from pyncc2._sensitivity.predictors import Predictor, best_predictors
 from pyncc2._sensitivity.scenarios import CredalSets, Scenarios, holding_labels, holding_sets
-from pyncc2._table.table import Table
+from pyncc2._table.table import TypedTable
 
 _GAMMAS = (1, 1.25, 1.5, 2, 3, 4, 6, 10, math.inf)
 _USUAL_GAMMA = 2.0
@@ -86,7 +86,9 @@ class Analysis(NamedTuple):
     notices: tuple[str, ...]
 
 
-def mar_sensitivity(table: Table, settings: Settings, progress: Progress | None = None) -> Analysis:
+def mar_sensitivity(
+    table: TypedTable, settings: Settings, progress: Progress | None = None
+) -> Analysis:
     """Cross-validate every scenario on the same folds.
 
     Automatic caution is chosen with everything MAR and then held, so that the doubts are all that
@@ -221,7 +223,7 @@ def _holdings(sums: Mapping[str, Any], features: list[str], run: Run, focus: int
     )
 
 
-def _predictors(table: Table, sample: Sample, incomplete: Ints) -> dict[str, Predictor | None]:
+def _predictors(table: TypedTable, sample: Sample, incomplete: Ints) -> dict[str, Predictor | None]:
     """Find what predicts each feature's gaps in the rows with a class, and the class's in all."""
     names, found = table.schema.names, {}
     if len(incomplete):

@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pyncc2._arrays import Bools, Floats, Ints, blocks
-from pyncc2._induction.credal import CredalModel, NonMar
+from pyncc2._induction.credal_sets import credal_sets
+from pyncc2._induction.credal_tables import CredalModel, NonMar
 from pyncc2._induction.gap_factors import GapShares
 from pyncc2._induction.infimum import Pairs, log_infimum
-from pyncc2._induction.sets import credal_sets
 from pyncc2._induction.variants import each_non_mar
 from pyncc2._learners.counting import cautions, credal_under, induced
 from pyncc2._learners.margins import Margins

@@ -9,7 +9,7 @@ from pyncc2._arrays import MISSING, Ints, Values
 from pyncc2._errors import DataError, Flag
 from pyncc2._table.labels import Matcher, sort_labels
 from pyncc2._table.synonyms import places_among
-from pyncc2._table.table import Attribute, Column, Schema, Table
+from pyncc2._table.table import Attribute, Column, Schema, TypedTable
 from pyncc2._table.texts import Texts
 from pyncc2._table.typer import as_labels, as_numbers
 from pyncc2._words import joined, show
@@ -32,7 +32,7 @@ class Aligned(NamedTuple):
 
 
 def align(
-    table: Table,
+    table: TypedTable,
     schema: Schema,
     *,
     with_class: bool,
@@ -97,7 +97,7 @@ def align(
     return Aligned(tuple(columns), labels, notices, unknown_rows, strangers, renamed)
 
 
-def extend(schema: Schema, table: Table) -> Schema:
+def extend(schema: Schema, table: TypedTable) -> Schema:
     """Return the schema with the table's new values and classes added."""
     grown = []
     attributes = (*schema.features, schema.target)
@@ -116,7 +116,7 @@ def extend(schema: Schema, table: Table) -> Schema:
 
 
 def _counterparts(
-    table: Table, schema: Schema, with_class: bool, optional: Collection[str] = ()
+    table: TypedTable, schema: Schema, with_class: bool, optional: Collection[str] = ()
 ) -> list[Column | None]:
     """Return the table's column for each feature, and then for the class if it is wanted."""
     columns = [*table.features, *([table.target] if table.target else [])]
@@ -135,7 +135,9 @@ def _counterparts(
     return found if with_class else [*found, None]
 
 
-def _checked(column: Column | None, attribute: Attribute, table: Table, schema: Schema) -> Column:
+def _checked(
+    column: Column | None, attribute: Attribute, table: TypedTable, schema: Schema
+) -> Column:
     """Return the table's column if it has the attribute's type and scale."""
     name = show(attribute.name)
     if column is None:
@@ -165,7 +167,9 @@ def _checked(column: Column | None, attribute: Attribute, table: Table, schema: 
     return column
 
 
-def _places(column: Column, attribute: Attribute, table: Table, schema: Schema) -> list[int | None]:
+def _places(
+    column: Column, attribute: Attribute, table: TypedTable, schema: Schema
+) -> list[int | None]:
     """Return where each of the column's labels is among the attribute's."""
     known, labels = attribute.labels or (), column.attribute.labels or ()
     exact = schema.origin.options.exact_labels

@@ -10,7 +10,7 @@ from pyncc2._table.numbers import is_number
 from pyncc2._table.raw import RawColumn
 from pyncc2._table.roles import Request, find_columns
 from pyncc2._table.synonyms import truth_of
-from pyncc2._table.table import Attribute, Column, Table
+from pyncc2._table.table import Attribute, Column, TypedTable
 from pyncc2._table.texts import Texts
 from pyncc2._table.typer import DecimalMarks, as_labels, as_numbers
 from pyncc2._words import listing
@@ -18,13 +18,13 @@ from pyncc2._words import listing
 _MOST_CODES = 12
 
 
-def without_scores(table: Table, names: tuple[str, ...]) -> Table:
+def without_scores(table: TypedTable, names: tuple[str, ...]) -> TypedTable:
     """Set aside, in a table that was already read, the features that are scores."""
     scores = Matcher(names)
     return table.without([name for name in table.schema.names if scores.find(name) is not None])
 
 
-def judged(table: Table, by: tuple[str, ...], score: tuple[str, ...]) -> Table:
+def judged(table: TypedTable, by: tuple[str, ...], score: tuple[str, ...]) -> TypedTable:
     """Give a table the subgroups and the scores that are named, besides those that it has."""
     subgroups = {
         c.attribute.name: c for c in (*table.subgroups, *(_subgroups(table, n) for n in by))
@@ -34,7 +34,7 @@ def judged(table: Table, by: tuple[str, ...], score: tuple[str, ...]) -> Table:
     return table._replace(subgroups=(*subgroups.values(),), scores=(*scores.values(),))
 
 
-def _column(table: Table, name: str, flag: str) -> Column:
+def _column(table: TypedTable, name: str, flag: str) -> Column:
     """Return a feature, or type a column that was left out."""
     path, options, target = table.origin.path, table.origin.options, table.schema.target.name
     typed = {column.attribute.name: column for column in (*table.scores, *table.features)}
@@ -64,7 +64,7 @@ def _is_among(name: str, *names: str | None) -> bool:
     return Matcher(list(filter(None, names))).find(name) is not None
 
 
-def _subgroups(table: Table, name: str) -> Column:
+def _subgroups(table: TypedTable, name: str) -> Column:
     column = _column(table, name, "--by")
     name, is_numeric = column.attribute.name, column.attribute.labels is None
     column = as_labels(column) if is_numeric else column
@@ -83,7 +83,7 @@ def _subgroups(table: Table, name: str) -> Column:
     return column
 
 
-def _score(table: Table, name: str) -> Column:
+def _score(table: TypedTable, name: str) -> Column:
     """Return a score as numbers. A rule that answers yes or no scores 1 or 0."""
     column = _column(table, name, "--score")
     name, labels, _ = column.attribute

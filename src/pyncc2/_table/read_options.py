@@ -6,7 +6,7 @@ from typing import Any
 from pyncc2._errors import DataError, Flag, needs_the_rows
 from pyncc2._options.reading import ReadOptions
 from pyncc2._table.labels import Matcher
-from pyncc2._table.table import Schema, Table
+from pyncc2._table.table import Schema, TypedTable
 
 _CAUSES = {
     "--missing": "it matches no cell of the columns in use",
@@ -45,7 +45,7 @@ def refuse_idle(path: str, given: ReadOptions, idle: Sequence[Sequence[Flag]]) -
             raise DataError(f"{path}: ", flag, f" has no effect: {cause}. Drop it.")
 
 
-def with_idle_options_settled(table: Table) -> Table:
+def with_idle_options_settled(table: TypedTable) -> TypedTable:
     """Refuse the idle options of a table that is read alone. A token may yet serve new rows."""
     may_serve = _TOKENS[:1] if table.origin.declared else _TOKENS
     idle = [flag for flag in table.idle if flag.name not in may_serve]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from pyncc2._errors import DataError, Flag
 from pyncc2._options.reading import ReadOptions
 from pyncc2._table.labels import Matcher
-from pyncc2._table.table import Aside, Attribute, Schema, Table
+from pyncc2._table.table import Aside, Attribute, Schema, TypedTable
 from pyncc2._words import listing, plural, show, suggest
 
 
@@ -215,7 +215,7 @@ def refuse_class(place: str, name: str, reason: str, *also: str | Flag) -> DataE
     )
 
 
-def require_two_classes(table: Table) -> None:
+def require_two_classes(table: TypedTable) -> None:
     """Refuse to validate on a table with one class, where every answer is right.
 
     A header that declares one class is taken at its word, as JNCC2 takes it.

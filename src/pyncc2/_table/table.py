@@ -135,7 +135,7 @@ class Places(NamedTuple):
         return f"{path}:{(self.letters or {}).get(column or '', '')}{line}"
 
 
-class Table(NamedTuple):
+class TypedTable(NamedTuple):
     """The columns in use. ``target`` is None in a file of rows to classify."""
 
     origin: Origin
@@ -176,14 +176,14 @@ class Table(NamedTuple):
         assert self.target is not None
         return self.target.values.astype(np.intp)
 
-    def with_options(self, **changes: Any) -> "Table":
+    def with_options(self, **changes: Any) -> "TypedTable":
         """Change the options that the table is said to be read with."""
         options = self.origin.options._replace(**changes)
         return self._replace(origin=self.origin._replace(options=options))
 
     def without(
         self, names: Collection[str], cells: Callable[[str], Texts | Floats] | None = None
-    ) -> "Table":
+    ) -> "TypedTable":
         """Leave out the features of these names, and keep their ``cells`` as spare."""
         gone = [c.attribute.name for c in self.features if c.attribute.name in names]
         return self._replace(
@@ -192,7 +192,7 @@ class Table(NamedTuple):
             spare={**self.spare, **{name: cells(name) for name in gone if cells}},
         )
 
-    def for_training(self) -> "Table":
+    def for_training(self) -> "TypedTable":
         """Forget the undeclared labels that only rows without a class have."""
         labelled = self.labels != MISSING
         if self.origin.declared or labelled.all():

@@ -15,7 +15,7 @@ from pyncc2._table.labels import Matcher, label_key, number_label, parse_number
 from pyncc2._table.numbers import MARKS
 from pyncc2._table.raw import RawColumn, RawTable
 from pyncc2._table.roles import Request, assign_roles, find_columns, refuse_class
-from pyncc2._table.table import Attribute, Cells, Column, Origin, Table
+from pyncc2._table.table import Attribute, Cells, Column, Origin, TypedTable
 from pyncc2._table.texts import Texts
 from pyncc2._words import listing, plural, show
 
@@ -151,7 +151,7 @@ class Draft:
             limits.check(self.raw.path, f"values of {show(name)}", count, limits.VALUES, *remedy)
         return content.nominal()
 
-    def table(self) -> Table:
+    def table(self) -> TypedTable:
         """Return the rows as a table of the columns that were added."""
         raw, roles, request = self.raw, self.roles, self.request
         for j, content in self._waiting.items():
@@ -178,7 +178,7 @@ class Draft:
             skipped=tuple(raw.skipped),
         )
         spare = (j for j in range(len(self.names)) if j not in columns and request.with_class)
-        return Table(
+        return TypedTable(
             origin,
             tuple(columns[j] for j in roles.features if j in columns),
             None if roles.target is None else columns[roles.target],
@@ -227,7 +227,7 @@ class Draft:
         pairs = zip(self.raw.columns, given, strict=True)
         return Cells(self.names, given, [c.tokens() if c.tokens else cells for c, cells in pairs])
 
-    def description(self, table: Table) -> str:
+    def description(self, table: TypedTable) -> str:
         """Say how the columns of a training table were read."""
         parts = [self.raw.layout] if self.raw.layout else []
         if table.origin.decimal == ",":

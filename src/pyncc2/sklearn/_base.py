@@ -15,7 +15,7 @@ from pyncc2._io.frame import as_frame, stored_index
 from pyncc2._options.reading import ReadOptions
 from pyncc2._table.align import Aligned, align
 from pyncc2._table.limits import check_size
-from pyncc2._table.table import Attribute, Column, Origin, Schema, Table
+from pyncc2._table.table import Attribute, Column, Origin, Schema, TypedTable
 from pyncc2._words import listing, show, suggest
 from pyncc2.sklearn._columns import Given, stray_word
 
@@ -74,7 +74,7 @@ class TableEstimator(BaseEstimator):
 
     def _training_table(
         self, X: Any, y: Any, classes: Any = None, like: Schema | None = None
-    ) -> tuple[Table, Values]:
+    ) -> tuple[TypedTable, Values]:
         """Return labelled rows as a table, and their classes as the user has them."""
         if y is None:
             raise ValueError(
@@ -111,7 +111,9 @@ class TableEstimator(BaseEstimator):
             )
         if like is None and classes is None:
             _warn_of_empty_classes(target)
-        table = Table(_origin(declared), tuple(features), target, np.arange(len(target.values)))
+        table = TypedTable(
+            _origin(declared), tuple(features), target, np.arange(len(target.values))
+        )
         check_size(table.schema, "X")
         return table, found
 
@@ -134,7 +136,7 @@ class TableEstimator(BaseEstimator):
                 columns.append(Column(Attribute(feature.name), np.full(n_rows, np.nan)))
             else:
                 columns.append(column.numeric())
-        table = Table(_origin(False), tuple(columns), None, np.arange(n_rows))
+        table = TypedTable(_origin(False), tuple(columns), None, np.arange(n_rows))
         return align(table, schema, with_class=False)
 
 

@@ -8,7 +8,7 @@ from pyncc2._cli.inputs import Inputs
 from pyncc2._cli.reporting import run_and_report
 from pyncc2._jobs.classified import Store
 from pyncc2._jobs.cross_validation import cross_validate
-from pyncc2._jobs.results import Outcome
+from pyncc2._jobs.outcome import Outcome
 
 EXAMPLES = """\
   pyncc2 cv ./labor labor.arff

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from pyncc2._cli import options as shared
 from pyncc2._cli.inputs import Inputs
 from pyncc2._cli.outputs import Outputs
-from pyncc2._cli.training import with_declarations
+from pyncc2._cli.pair import with_declarations
 from pyncc2._describe.readout import read_out
 from pyncc2._describe.readout_document import document
 from pyncc2._describe.readout_json import as_json
@@ -17,7 +17,7 @@ from pyncc2._options.settings import Settings
 from pyncc2._reports.html import page_of
 from pyncc2._reports.plain import lines_of, text_of
 from pyncc2._store import model_file
-from pyncc2._table.table import Table
+from pyncc2._table.table import TypedTable
 
 EXAMPLES = """\
   pyncc2 describe train.arff --positive bad --html
@@ -53,7 +53,7 @@ def execute(options: Namespace) -> None:
     outputs.finish(found.notices, lambda: lines_of(summary), lambda: as_json(found))
 
 
-def read_training(inputs: Inputs) -> tuple[Table | Fitted, Settings]:
+def read_training(inputs: Inputs) -> tuple[TypedTable | Fitted, Settings]:
     """Read TRAIN as a table or as a saved model, with its declarations."""
     settings, (path,) = shared.settings(inputs.options), inputs.files
     if not model_file.is_model(path):

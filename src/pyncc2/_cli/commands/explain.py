@@ -6,7 +6,7 @@ from pyncc2._cli import console
 from pyncc2._cli import options as shared
 from pyncc2._cli.inputs import Inputs
 from pyncc2._cli.outputs import Outputs
-from pyncc2._cli.training import Pair
+from pyncc2._cli.pair import Pair
 from pyncc2._explain.explainer import explain
 from pyncc2._explain.row_report import as_json, document
 from pyncc2._reports.html import page_of

@@ -7,7 +7,7 @@ from pathlib import Path
 from pyncc2._cli import options as shared
 from pyncc2._cli.inputs import Inputs
 from pyncc2._cli.outputs import Outputs
-from pyncc2._cli.training import with_declarations
+from pyncc2._cli.pair import with_declarations
 from pyncc2._errors import DataError, OptionError
 from pyncc2._jobs.model import Fitted, fit, to_update
 from pyncc2._jobs.update import update

@@ -5,11 +5,11 @@ from argparse import ArgumentParser, Namespace
 from pyncc2._cli import console
 from pyncc2._cli import options as shared
 from pyncc2._cli.inputs import Inputs
+from pyncc2._cli.pair import Pair
 from pyncc2._cli.reporting import run_and_report
-from pyncc2._cli.training import Pair
 from pyncc2._jobs.classified import Store
 from pyncc2._jobs.holdout import classify
-from pyncc2._jobs.results import Outcome
+from pyncc2._jobs.outcome import Outcome
 
 EXAMPLES = """\
   pyncc2 test train.arff test.arff

@@ -8,8 +8,8 @@ import numpy as np
 
 from pyncc2._arrays import Bools, Floats, Ints, Values, is_missing
 from pyncc2._models.decision import TIE, best_class
+from pyncc2._models.numerical.choice import Choice, choose
 from pyncc2._models.numerical.neighbours import nearest_row
-from pyncc2._models.numerical.registry import Choice, choose
 from pyncc2._models.sample import Sample
 
 _DISTANCE_TIE = 1e-12

@@ -9,7 +9,7 @@ import numpy as np
 from pyncc2._evaluation.metrics import METRICS
 from pyncc2._evaluation.scoring import CURVE_POINTS
 from pyncc2._evaluation.tally import Estimate
-from pyncc2._jobs.results import Outcome
+from pyncc2._jobs.outcome import Outcome
 from pyncc2._learners.registry import NBC, NCC2
 from pyncc2._reports import headline, methods, preamble, sections, validation
 from pyncc2._reports.document import (

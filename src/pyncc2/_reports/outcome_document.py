@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from pyncc2._jobs.results import Outcome
+from pyncc2._jobs.outcome import Outcome
 from pyncc2._reports import headline, manual_sections, preamble, validation
 from pyncc2._reports.document import Block, Document, Findings, Grid, Medium, Notes, Verbatim
 from pyncc2._reports.html import page_of

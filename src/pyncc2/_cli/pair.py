@@ -14,7 +14,7 @@ from pyncc2._options.settings import Settings
 from pyncc2._store import model_file
 from pyncc2._table.read_options import reading_for, refuse_idle
 from pyncc2._table.roles import Request, find_columns
-from pyncc2._table.table import Table
+from pyncc2._table.table import TypedTable
 
 
 class Pair:
@@ -24,7 +24,7 @@ class Pair:
         self._inputs, self._reading = inputs, inputs.reading
         settings = shared.settings(inputs.options)
         first, self._second = inputs.files
-        self.training: Table | Fitted
+        self.training: TypedTable | Fitted
         if model_file.is_model(first):
             self.training = model_file.load(first)
             self._reading = reading_for(self.training.schema, self._reading)
@@ -44,13 +44,13 @@ class Pair:
         with console.progress(doing="learning"):
             return learn(self.training, self._settings)
 
-    def table(self, learnt: Learnt, *, with_class: bool) -> Table:
+    def table(self, learnt: Learnt, *, with_class: bool) -> TypedTable:
         """Read the second file whole."""
         table = self._checked(self._inputs.rows(self._second, self._request(learnt, with_class)))
         self._refuse_idle([table.idle])
         return table
 
-    def tables(self, learnt: Learnt, progress: Progress) -> Iterator[Table]:
+    def tables(self, learnt: Learnt, progress: Progress) -> Iterator[TypedTable]:
         """Read the second file in blocks, without its class. ``progress`` counts its bytes."""
         request = self._request(learnt, False)._replace(progress=progress)
         idle: set[tuple[Flag, ...]] = set()
@@ -60,14 +60,14 @@ class Pair:
         self._refuse_idle(list(idle))
 
     def _refuse_idle(self, idle: list[tuple[Flag, ...]]) -> None:
-        if isinstance(self.training, Table):
+        if isinstance(self.training, TypedTable):
             idle.append(self.training.idle)
         refuse_idle(str(self._second), self._inputs.reading, idle)
 
     def _request(self, learnt: Learnt, with_class: bool) -> Request:
         return learnt.request(self._reading, with_class=with_class)._replace(keep_cells=True)
 
-    def _checked(self, table: Table) -> Table:
+    def _checked(self, table: TypedTable) -> TypedTable:
         """Refuse a name in --ignore that neither file has."""
         assert table.cells is not None
         if ignore := self._reading.ignore:

@@ -15,7 +15,7 @@ import numpy as np
 
 from pyncc2._arrays import Bools, Floats, Ints, blocks, set_sizes
 from pyncc2._induction.counts import Rows
-from pyncc2._induction.credal import CredalModel, Dial, over_values
+from pyncc2._induction.credal_tables import CredalModel, Dial, over_values
 from pyncc2._induction.gap_factors import GapFactors
 from pyncc2._induction.infimum import Pairs, dominates, dominates_despite
 from pyncc2._models.credal import class_pairs, lower_term, upper_term

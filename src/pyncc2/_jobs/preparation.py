@@ -5,20 +5,20 @@ import itertools
 import numpy as np
 
 from pyncc2._arrays import MISSING, Bools, Ints
-from pyncc2._induction.credal import NonMar
+from pyncc2._induction.credal_tables import NonMar
 from pyncc2._jobs.naming import settled
 from pyncc2._learners.assumptions import Assumptions
 from pyncc2._learners.registry import EVIDENCE
 from pyncc2._learners.study import Study
 from pyncc2._models.sample import Sample
 from pyncc2._options.settings import Declarations, Settings
-from pyncc2._table.table import Schema, Table
+from pyncc2._table.table import Schema, TypedTable
 from pyncc2._words import listing, plural
 
 _MOST_DROPPED = 0.75
 
 
-def labelled_rows(labels: Ints, table: Table, left_out_of: str = "") -> tuple[Ints, list[str]]:
+def labelled_rows(labels: Ints, table: TypedTable, left_out_of: str = "") -> tuple[Ints, list[str]]:
     """Return the rows that have a class, and a notice if some don't."""
     missing = labels == MISSING
     if not missing.any():
@@ -31,7 +31,7 @@ def labelled_rows(labels: Ints, table: Table, left_out_of: str = "") -> tuple[In
     return np.flatnonzero(~missing), [notice]
 
 
-def training_sample(table: Table) -> tuple[Sample, list[str]]:
+def training_sample(table: TypedTable) -> tuple[Sample, list[str]]:
     """Return a table's labelled rows as arrays, and all that the user should know of them."""
     rows, notices = labelled_rows(table.labels, table)
     columns = tuple(column.values for column in table.features)
@@ -40,12 +40,12 @@ def training_sample(table: Table) -> tuple[Sample, list[str]]:
     return sample.take(rows) if notices else sample, [*table.notices, *notices]
 
 
-def training_groups(table: Table) -> Ints | None:
+def training_groups(table: TypedTable) -> Ints | None:
     """Return the groups of a table's labelled rows, if it has groups."""
     return None if table.groups is None else table.groups.values[table.labels != MISSING]
 
 
-def study_of(table: Table, settings: Settings) -> tuple[Study, list[str]]:
+def study_of(table: TypedTable, settings: Settings) -> tuple[Study, list[str]]:
     """Make a table ready to be learnt from. Take a run's classifiers from the study's settings.
 
     If none is named, the evidence classifier joins and leads where NBC would mislead: NBC's

@@ -4,7 +4,7 @@ import numpy as np
 
 from pyncc2._arrays import Floats
 from pyncc2._induction.counts import Counts, Rows
-from pyncc2._induction.credal import Stakes
+from pyncc2._induction.credal_tables import Stakes
 from pyncc2._models.naive_bayes import log_likelihood, log_prior
 
 
