@@ -28,7 +28,7 @@ def _in(module: str, name: str) -> Callable[[str], Learner[Any]]:
 REGISTRY: dict[str, Callable[[str], Learner[Any]]] = {
     NBC: _in("nbc", "Nbc"),
     NCC2: _in("ncc2", "Ncc2"),
-    EVIDENCE: _in("evidence", "Evidence"),
+    EVIDENCE: _in("evidence", "EvidenceLearner"),
     **dict.fromkeys(NUMERICAL, _in("numerical", "Numerical")),
     "logistic": _in("logistic", "Logistic"),
     "forest": _in("forest", "Forest"),
