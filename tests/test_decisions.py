@@ -171,15 +171,14 @@ def test_baselines_take_a_class_with_one_row_and_no_usable_feature():
     assert result.indicators["forest"]["log_loss"].mean is None
 
 
-def test_another_positive_class_says_that_it_turns_a_stored_threshold_round():
+def test_another_positive_class_asks_what_becomes_of_a_stored_threshold():
     rows = patients()
     model = pyncc2.fit(rows, threshold=0.2, positive=rows.outcome.max())
-    notices = pyncc2.predict(model, rows, positive=rows.outcome.min()).notices
-    assert any("--threshold 0.8" in notice for notice in notices)
+    with pytest.raises(pyncc2.DataError, match=r"threshold=0\.8 too to keep its answers"):
+        pyncc2.predict(model, rows, positive=rows.outcome.min())
     turned = pyncc2.predict(model, rows, positive=rows.outcome.min(), threshold=0.8)
     same = pyncc2.predict(model, rows, positive=rows.outcome.max().upper())
     assert list(turned.predictions["nbc"].labels) == list(same.predictions["nbc"].labels)
-    assert not any("turns" in notice for notice in (*turned.notices, *same.notices))
 
 
 def test_compare_gives_the_baseline_and_says_that_accuracy_ignores_costs(cli):

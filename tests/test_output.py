@@ -298,7 +298,7 @@ def formulas(text):
         for delimiter in ",;\t"
         for row in csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
         for cell in row
-        if re.match(r"\s*[-=+@]", cell) and not re.fullmatch(r"\s*[-+][\d.,]*\s*", cell)
+        if re.match(r"\s*[-=+@]", cell) and not re.fullmatch(r"\s*[-+][\d.,e-]*\s*", cell)
     ]
 
 

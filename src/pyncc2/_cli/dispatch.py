@@ -39,9 +39,13 @@ examples:
   pyncc2 predict train.arff noclass.arff unknownclasses
 
 A clinical model: validate it, save it, and use it (docs/clinic.md goes step by step):
-  pyncc2 cv visits.xlsx --group patient --threshold 0.1 --classifier evidence --html
-  pyncc2 fit visits.xlsx --group patient --threshold 0.1 --classifier evidence -o model.json
+  pyncc2 cv visits.xlsx --positive ill --threshold 0.1 --html
+  pyncc2 fit visits.xlsx --positive ill --threshold 0.1 -o model.json
   pyncc2 predict model.json new.csv
+  pyncc2 calculator model.json -o risk.html
+
+A study of classifiers (docs/study.md):
+  pyncc2 compare a.arff b.arff --train-size 20 --train-size 80 --blank-testing high=0.3
 
 JNCC2's order works too, and also writes JNCC2's files:
   pyncc2 DIR DATA cv

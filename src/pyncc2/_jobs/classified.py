@@ -17,7 +17,6 @@ from pyncc2._table.table import Cells, TypedTable
 from pyncc2._table.texts import Texts
 
 _MOST_CELLS = 500_000
-_MOST_BOUNDED_CLASSES = 100  # the work grows with their square, and the bounds grow loose
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,7 +114,7 @@ class Classified(NamedTuple):
 
     def with_bounds(self, block: Block) -> Block:
         """Add NCC2's own bounds to some rows. They are slow, so only their readers ask."""
-        if not self.model or not block.query or len(self.model.classes) > _MOST_BOUNDED_CLASSES:
+        if not self.model or not block.query or len(self.model.classes) > ncc2.MOST_BOUNDED:
             return block
         lower, upper = ncc2.bounds(self.model, block.query)
         bounded = replace(block.predictions[NCC2], lower=lower, upper=upper)

@@ -35,6 +35,9 @@ from pyncc2._words import listing, show, typed
 _VAGUE_FROM = 0.05  # of all rows
 _CAUSE_FROM = 0.25  # of the rows with several classes
 
+MOST_BOUNDED = 100
+"""With more classes, predictions have no bounds: the work grows with their square."""
+
 
 class _Variant(NamedTuple):
     """What a name such as ``ncc2:s=2,nonmar`` sets. The rest is as the run's options have it."""
@@ -120,7 +123,8 @@ class Ncc2(Learner[Counted]):
             factors = stack.shared(held_out_factors)
         credal = credal_under(assumptions, counts, caution, rows, factors)
         answer = _answer(credal, rows, stack.shared(nbc.held_out_answer))
-        if study.settings.predictions and self._variant == _Variant():
+        is_wanted = study.settings.predictions and self._variant == _Variant()
+        if is_wanted and study.sample.n_classes <= MOST_BOUNDED:
             lower, upper = posterior_bounds(credal, rows)
             return answer._replace(lower=lower, upper=upper)
         return answer

@@ -42,7 +42,8 @@ class ReadOptions(NamedTuple):
     decimal: Annotated[str | None, Option(
         READING, "MARK", one_of(".", ","), "the decimal mark in text: . or ,", "str")] = None
     encoding: Annotated[str | None, Option(
-        READING, "NAME", TEXT, "the encoding of files that are not UTF-8 (default: cp1252)",
+        READING, "NAME", TEXT, "the encoding of text files (default: UTF-8, marked UTF-16 or "
+        "Windows-1252, whichever fits)",
         "str")] = None
     id: Annotated[str | None, Option(
         READING, "NAME", TEXT, "a column that names each row in the results; never a feature",
@@ -59,7 +60,8 @@ class ReadOptions(NamedTuple):
         READING, "NAME", TEXTS, "use a column as it stands, with no guess or question",
         "names")] = ()
     as_is: Annotated[bool, Option(
-        READING, "", SWITCH, "use the whole table so", "bool")] = False
+        READING, "", SWITCH, "use every column as it stands, with no guess or question",
+        "bool")] = False
 
     by: Annotated[tuple[str, ...], Option(
         JUDGING, "NAME", TEXTS, "also give the figures for each value of this column",

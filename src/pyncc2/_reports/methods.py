@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from pyncc2 import _works as works
+from pyncc2._evaluation.differences import FOR_LEARNING
 from pyncc2._jobs.outcome import Outcome
 from pyncc2._jobs.run import Run
 from pyncc2._learners.registry import JNCC2, NBC
@@ -322,4 +323,4 @@ def _intervals(result: Outcome) -> Iterator[str]:
             f"narrow, as is usual in cross-validation ({works.NARROW_INTERVALS.cited})."
         )
         if result.differences:
-            yield "Those of the differences were widened by a fifth, to allow for this."
+            yield f"To allow for this, those of the differences are {FOR_LEARNING - 1:.0%} wider."

@@ -16,7 +16,6 @@ from pyncc2._words import plural, show
 
 _MOST_CLASSES = {"console": 6, "text": None, "page": 60}
 _MOST_SUBGROUPS = {"console": 10, "text": None, "page": 40}
-_OF_ANSWERS = [key for key, metric in METRICS.items() if "sets" not in metric.needs]
 _BENEFIT = ("net_benefit", "net_benefit_treat_all")
 _OF_A_RISK = ("auc", "calibration_slope", "observed_expected", *_BENEFIT)
 _OF_RIVAL_RISKS = ("auc", "brier", "net_benefit", "calibration_slope")
@@ -79,7 +78,7 @@ def classes(result: Outcome, medium: Medium) -> Iterator[Block]:
 def leader(result: Outcome, medium: Medium) -> Iterator[Block]:
     """Yield the figures of the leader's single answers and probabilities."""
     settings, positive = result.run.settings, result.run.positive
-    keys = _OF_ANSWERS
+    keys = _of_answers()
     title = "" if positive is None else f"positive class: {show(positive)}"
     if result.is_risk_model:
         keys = list(dict.fromkeys([*_OF_A_RISK, *sorted(keys, key=lambda key: key == "accuracy")]))
@@ -127,14 +126,14 @@ def rivals(result: Outcome, medium: Medium) -> Iterator[Block]:
     yield Notes(notes)
     if medium != "console":
         yield Notes(result.rivals_findings)
-        grid = _in_columns(result, "figure", dict(found.values()), _OF_ANSWERS)
+        grid = _in_columns(result, "figure", dict(found.values()), _of_answers())
         yield Folded("Every figure, side by side", [grid])
 
 
 def sets(result: Outcome, medium: Medium) -> Iterator[Block]:
     """Yield the figures of the sets. The console leaves out sets that nobody asked for."""
     learners = with_sets(result)
-    keys = [key for key in METRICS if key not in _OF_ANSWERS]
+    keys = [key for key in METRICS if key not in _of_answers()]
     if medium != "console":
         yield _in_columns(result, "sets of classes", _by_short_name(result, learners), keys)
         if medium == "text":
@@ -229,6 +228,11 @@ def worst(estimates: Sequence[Estimate], medium: Medium) -> list[int]:
     if (most := _MOST_CLASSES[medium]) is None or len(places) <= most:
         return places
     return sorted(places, key=lambda c: estimates[c].mean or 0)[:most]
+
+
+def _of_answers() -> list[str]:
+    """Return the keys of the figures that need no sets."""
+    return [key for key, metric in METRICS.items() if "sets" not in metric.needs]
 
 
 def _judged(result: Outcome) -> dict[str, tuple[str, Indicators]]:
