@@ -8,9 +8,9 @@ from test_doubts import N, copied, read, study, symptoms, visits
 import pyncc2
 from pyncc2 import DataError
 from pyncc2._api.arguments import new_rows
-from pyncc2._jobs.intake import begin, learn
+from pyncc2._jobs.intake import align_whole_table, learn
 from pyncc2._options.settings import Settings
-from pyncc2._table.judging import judged
+from pyncc2._table.judging import with_subgroups_and_scores
 
 
 def strong(n=200, seed=0, **first):
@@ -88,7 +88,7 @@ def test_odd_values_are_marked_beside_their_row():
     new.loc[1, "marker"], new.loc[2, "marker"], new.loc[3, "age"] = 900, np.nan, np.nan
     new.loc[[2, 4], "smoker"] = "former"
     learnt = learn(read(strong()), Settings())
-    marks = begin("predict", learnt, new_rows(learnt, new, with_class=False))[2].marks
+    marks = align_whole_table("predict", learnt, new_rows(learnt, new, with_class=False))[2].marks
     unknown = "'smoker' has a value unknown in training"
     far = "'marker' is far outside the training range"
     assert list(marks) == ["", far, f"{unknown}\nlacks 'marker'", "", unknown, ""]
@@ -146,7 +146,7 @@ def test_a_score_is_no_feature_and_raises_no_doubt():
     assert (table.schema.names, table.origin.options.id) == (("age", "marker", "ward"), None)
     found = np.array([score.values[:3] for score in table.scores[1:]])
     np.testing.assert_equal(found, [[0, 1, 2], [1, 0, np.nan], [0.12, 0.4, 0.05]])
-    later = judged(read(rows, ignore="oracle"), (), ("old", "rule", "risk"))
+    later = with_subgroups_and_scores(read(rows, ignore="oracle"), (), ("old", "rule", "risk"))
     np.testing.assert_equal([score.values[:3] for score in later.scores], found)
     assert later.schema.names == table.schema.names
 

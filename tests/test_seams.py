@@ -1,8 +1,11 @@
 """A classifier, a metric and an option are each added in one place, and both doors agree."""
 
+import csv
 import inspect
 import json
+import os
 import re
+import subprocess
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 
@@ -14,6 +17,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 import pyncc2
+from pyncc2._errors import Flag
 from pyncc2._evaluation.metrics import METRICS, Metric
 from pyncc2._induction.folds import Dealer
 from pyncc2._learners.answer import Answer
@@ -272,3 +276,35 @@ def test_a_new_classifier_is_credited_to_no_other_authors(toys, here):
     page = pyncc2.cross_validate("train.arff", runs=1, classifiers="toy").to_html()
     assert "toy (Always the commonest class)" in page
     assert "Bounhas" not in page
+
+
+def test_the_library_has_the_bounds_of_the_predictions_file(cli, here):
+    cli("predict train.arff noclass.arff")
+    with (here / "Predictions_noclass.csv").open(encoding="utf-8-sig", newline="") as file:
+        written = [float(row["NCC2 lower(bad)"]) for row in csv.DictReader(file)]
+    found = pyncc2.predict("train.arff", "noclass.arff").predictions["ncc2"]
+    assert found.lower[:, 0] == pytest.approx(written, abs=1e-4)
+
+
+def test_the_library_reads_declarations_in_the_tables_encoding(here):
+    (here / "t.csv").write_text("věk,y\n" + "a,p\nb,q\n,p\n" * 4, "cp1250")
+    (here / "doubts.txt").write_text("věk\n", "cp1250")
+    table = pyncc2.read_table("t.csv", encoding="cp1250")
+    found = pyncc2.cross_validate(table, runs=1, folds=2, non_mar_file="doubts.txt")
+    assert json.loads(found.to_json())["non_mar"]["training"] == ["věk"]
+
+
+def test_the_library_takes_a_lone_row_and_refuses_names_that_fit_nothing(here):
+    assert [row.row for row in pyncc2.explain("train.arff", "noclass.arff", rows=3)] == [3]
+    with pytest.raises(pyncc2.DataError, match="'0' is no feature"):
+        pyncc2.fit("train.arff", non_mar_training=[0])
+    with pytest.raises(pyncc2.DataError, match="Did you mean 'pension'"):
+        pyncc2.predict("train.arff", pyncc2.read_table("test.arff"), keep=["pensoin"])
+
+
+@pytest.mark.skipif(os.name != "posix", reason="it needs a Unix shell")
+@pytest.mark.parametrize("value", ["price=$5", "a`b`", "x\\", 'say "no"', "it's!", "<5"])
+def test_a_suggested_option_can_be_pasted_into_a_shell(value):
+    pasted = f"printf '%s\\n' {Flag('--missing', value).as_typed()}"
+    printed = subprocess.run(pasted, shell=True, capture_output=True, text=True).stdout
+    assert printed.splitlines() == ["--missing", value]

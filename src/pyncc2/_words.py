@@ -1,10 +1,14 @@
 """Users' text and counts inside our own sentences."""
 
+import os
 import re
+import shlex
 from collections.abc import Iterable, Sequence
 
 _INVISIBLE = "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 _PLAIN_WORD = re.compile(r"[-+.:/=\w]+")
+GAP = "(missing)"
+"""The name of a gap that is a value of its own."""
 
 
 def visible(text: str) -> str:
@@ -28,11 +32,27 @@ def show(text: str) -> str:
 def typed(text: str) -> str:
     """Write a value as it is typed after an option. cmd.exe takes double quotes, and no others.
 
+    A Unix shell would act on some characters inside those, so there they get single quotes.
+
     >>> print(typed("age"), typed("Record ID"), typed("<5"))
     age "Record ID" "<5"
     """
     text = visible(text)
+    if os.name == "posix" and re.search(r"[$`!\\]", text):
+        return shlex.quote(text)
     return text if _PLAIN_WORD.fullmatch(text) else '"' + text.replace('"', '\\"') + '"'
+
+
+def gap_name(values: Sequence[str]) -> str:
+    """Name a gap that is a value, apart from the feature's other values.
+
+    >>> gap_name(["a"]), gap_name(["(missing)"])
+    ('(missing)', '((missing))')
+    """
+    name = GAP
+    while name in values:
+        name = f"({name})"
+    return name
 
 
 def listing(texts: Iterable[str], most: int = 8) -> str:

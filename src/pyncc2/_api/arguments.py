@@ -14,14 +14,14 @@ from pyncc2._options.option import checked
 from pyncc2._options.reading import ReadOptions
 from pyncc2._options.settings import Declarations, Settings, settings_of
 from pyncc2._table import table as typed
-from pyncc2._table.judging import judged, without_scores
+from pyncc2._table.judging import with_subgroups_and_scores, without_scores
 from pyncc2._table.read_options import reading_for
-from pyncc2._table.roles import Request
+from pyncc2._table.roles import Request, find_columns
 
-Names = Iterable[str]
+NameList = Iterable[str]
 Label = str | float
 ByClass = Mapping[Any, float]
-Rows = Table | File | Frame
+RowSource = Table | File | Frame
 
 _FOR_READING = ("by", "score", "keep", "same_unit", "as_is", "overlap")
 
@@ -36,16 +36,16 @@ def _request(given: Mapping[str, Any]) -> Request:
     return Request(_reading(given), has_bare_threshold=is_bare)
 
 
-def as_table(rows: Rows, given: Mapping[str, Any] = {}) -> Table:
+def as_table(rows: RowSource, given: Mapping[str, Any] = {}) -> Table:
     """Return a table, or read one. ``given`` has the caller's arguments."""
     options = _reading(given)
     if not isinstance(rows, Table):
         return Table(read.as_table(rows, _request(given)))
-    return Table(judged(rows._table, options.by, options.score))
+    return Table(with_subgroups_and_scores(rows._table, options.by, options.score))
 
 
 def as_training(
-    training: Rows | Model, given: Mapping[str, Any] = {}, *, for_figures: bool = True
+    training: RowSource | Model, given: Mapping[str, Any] = {}, *, for_figures: bool = True
 ) -> Table | Model:
     """Return a model, or a table to learn one from, which need not have the scores."""
     options = _reading(given)
@@ -57,13 +57,13 @@ def as_training(
     return Table(read.as_table(training, request))
 
 
-def inner(training: Table | Model) -> typed.TypedTable | Fitted:
+def unwrapped(training: Table | Model) -> typed.TypedTable | Fitted:
     """Return what the jobs take."""
     return training._fitted if isinstance(training, Model) else training._table
 
 
 def new_rows(
-    learnt: Learnt, rows: Rows, given: Mapping[str, Any] = {}, *, with_class: bool
+    learnt: Learnt, rows: RowSource, given: Mapping[str, Any] = {}, *, with_class: bool
 ) -> typed.TypedTable:
     """Return a table, or read a file or a frame with a model's types and reading options."""
     source, request = _new_source(learnt, rows, _reading(given), with_class)
@@ -71,14 +71,14 @@ def new_rows(
 
 
 def new_blocks(
-    learnt: Learnt, rows: Rows, given: Mapping[str, Any] = {}
+    learnt: Learnt, rows: RowSource, given: Mapping[str, Any] = {}
 ) -> Iterable[typed.TypedTable]:
     """Read rows without their class, as ``new_rows`` does, but a block at a time."""
     return read.read_blocks(*_new_source(learnt, rows, _reading(given), False))
 
 
 def _new_source(
-    learnt: Learnt, rows: Rows, given: ReadOptions, with_class: bool
+    learnt: Learnt, rows: RowSource, given: ReadOptions, with_class: bool
 ) -> tuple[Any, Request]:
     schema = learnt.fitted.schema
     stored = schema.origin.options
@@ -90,8 +90,10 @@ def _new_source(
     request = learnt.request(options, with_class=with_class)
     if not isinstance(rows, Table):
         return rows, request
-    table = judged(rows._table, given.by, given.score)
-    read_with = table.origin.options
+    table = with_subgroups_and_scores(rows._table, given.by, given.score)
+    read_with, known = table.origin.options, [*schema.names, *table.schema.names]
+    find_columns(table.origin.path, [*known, *schema.origin.left_out], given.keep, "--keep")
+    find_columns(table.origin.path, known, given.same_unit, "--same-unit")
     keep, same_unit = read_with.keep + given.keep, read_with.same_unit + given.same_unit
     as_is = read_with.as_is or given.as_is
     return table.with_options(
@@ -108,7 +110,8 @@ def _declarations(source: Table | Model, given: Mapping[str, Any]) -> Declaratio
     schema, file = source._schema, given.get("non_mar_file")
     stages = {name: given.get(name) for name in ("non_mar_training", "non_mar_testing")}
     if all(names is None for names in stages.values()):
-        return None if file is None else read_declarations(Path(file), schema)
+        encoding = schema.origin.options.encoding
+        return None if file is None else read_declarations(Path(file), schema, encoding)
     if file is not None:
         raise OptionError("Give non_mar_file, or non_mar_training and non_mar_testing; not both.")
     # A stage that is not mentioned keeps what a model stores.

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from pyncc2._api.arguments import ByClass, Label, Names, Rows, as_table, settings_for
+from pyncc2._api.arguments import ByClass, Label, NameList, RowSource, as_table, settings_for
 from pyncc2._api.docstrings import public
 from pyncc2._api.handles import File
 from pyncc2._api.reportable import Reporting
@@ -59,11 +59,11 @@ class Comparison(Reporting):
 
 @public
 def compare(
-    table: Rows | list[Rows],
+    table: RowSource | list[RowSource],
     *,
     runs: int = 10,
     folds: int = 10,
-    classifiers: Names = (),
+    classifiers: NameList = (),
     coverage: float | None = None,
     pooled: bool = False,
     rank_by: str = "u65",
@@ -75,14 +75,14 @@ def compare(
     epsilon: float | None = None,
     caution: str | None = None,
     select_features: bool = False,
-    gap_as_value: Names = (),
+    gap_as_value: NameList = (),
     gamma: float | None = None,
     positive: Label | None = None,
     threshold: float | None = None,
     cost: ByClass | None = None,
     prevalence: ByClass | None = None,
-    non_mar_training: Names | bool | None = None,
-    non_mar_testing: Names | bool | None = None,
+    non_mar_training: NameList | bool | None = None,
+    non_mar_testing: NameList | bool | None = None,
     non_mar_file: File | None = None,
     seed: int = DEFAULT_SEED,
     jobs: int | None = None,

@@ -1,6 +1,14 @@
 """``describe`` as a function, and its result."""
 
-from pyncc2._api.arguments import ByClass, Label, Names, Rows, as_training, inner, settings_for
+from pyncc2._api.arguments import (
+    ByClass,
+    Label,
+    NameList,
+    RowSource,
+    as_training,
+    settings_for,
+    unwrapped,
+)
 from pyncc2._api.docstrings import public
 from pyncc2._api.handles import File, Model
 from pyncc2._api.reportable import Reporting
@@ -49,21 +57,21 @@ def _ratios(feature: Ratios) -> dict[str, tuple[float, float, float]]:
 
 @public
 def describe(
-    training: Rows | Model,
+    training: RowSource | Model,
     *,
-    classifiers: Names = (),
+    classifiers: NameList = (),
     s: float | None = None,
     epsilon: float | None = None,
     caution: str | None = None,
     select_features: bool = False,
-    gap_as_value: Names = (),
+    gap_as_value: NameList = (),
     gamma: float | None = None,
     positive: Label | None = None,
     threshold: float | None = None,
     cost: ByClass | None = None,
     prevalence: ByClass | None = None,
-    non_mar_training: Names | bool | None = None,
-    non_mar_testing: Names | bool | None = None,
+    non_mar_training: NameList | bool | None = None,
+    non_mar_testing: NameList | bool | None = None,
     non_mar_file: File | None = None,
     seed: int = DEFAULT_SEED,
     jobs: int | None = None,
@@ -91,4 +99,4 @@ def describe(
     'wage-increase-first-year'
     """
     training = as_training(training)
-    return Description(read_out(inner(training), settings_for(training, locals())))
+    return Description(read_out(unwrapped(training), settings_for(training, locals())))

@@ -1,6 +1,6 @@
 """``mar_sensitivity`` as a function, and its result."""
 
-from pyncc2._api.arguments import ByClass, Label, Names, Rows, as_table, settings_for
+from pyncc2._api.arguments import ByClass, Label, NameList, RowSource, as_table, settings_for
 from pyncc2._api.docstrings import public
 from pyncc2._api.handles import File
 from pyncc2._api.reportable import Reporting
@@ -40,23 +40,23 @@ class Sensitivity(Reporting):
 
 @public
 def mar_sensitivity(
-    table: Rows,
+    table: RowSource,
     *,
     runs: int = 10,
     folds: int = 10,
-    classifiers: Names = (),
+    classifiers: NameList = (),
     s: float | None = None,
     epsilon: float | None = None,
     caution: str | None = None,
     select_features: bool = False,
-    gap_as_value: Names = (),
+    gap_as_value: NameList = (),
     gamma: float | None = None,
     positive: Label | None = None,
     threshold: float | None = None,
     cost: ByClass | None = None,
     prevalence: ByClass | None = None,
-    non_mar_training: Names | bool | None = None,
-    non_mar_testing: Names | bool | None = None,
+    non_mar_training: NameList | bool | None = None,
+    non_mar_testing: NameList | bool | None = None,
     non_mar_file: File | None = None,
     seed: int = DEFAULT_SEED,
     jobs: int | None = None,

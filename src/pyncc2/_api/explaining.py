@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from pyncc2._api.arguments import (
     ByClass,
     Label,
-    Names,
-    Rows,
+    NameList,
+    RowSource,
     as_training,
-    inner,
     new_rows,
     settings_for,
+    unwrapped,
 )
 from pyncc2._api.docstrings import public
 from pyncc2._api.handles import File, Model
@@ -56,28 +56,28 @@ class Explanations(list[Explanation], Reporting):
 
 @public
 def explain(
-    training: Rows | Model,
-    new: Rows,
+    training: RowSource | Model,
+    new: RowSource,
     *,
-    rows: Iterable[int] | None = None,
+    rows: int | Iterable[int] | None = None,
     ids: Iterable[str | int] | None = None,
-    classifiers: Names = (),
+    classifiers: NameList = (),
     resamples: int = DEFAULT_RESAMPLES,
     s: float | None = None,
     epsilon: float | None = None,
     caution: str | None = None,
     select_features: bool = False,
-    gap_as_value: Names = (),
+    gap_as_value: NameList = (),
     gamma: float | None = None,
     positive: Label | None = None,
     threshold: float | None = None,
     cost: ByClass | None = None,
     prevalence: ByClass | None = None,
-    non_mar_training: Names | bool | None = None,
-    non_mar_testing: Names | bool | None = None,
+    non_mar_training: NameList | bool | None = None,
+    non_mar_testing: NameList | bool | None = None,
     non_mar_file: File | None = None,
-    keep: Names = (),
-    same_unit: Names = (),
+    keep: NameList = (),
+    same_unit: NameList = (),
     as_is: bool = False,
     seed: int = DEFAULT_SEED,
     jobs: int | None = None,
@@ -108,8 +108,8 @@ def explain(
     ('bad', 'good')
     """
     training = as_training(training, locals(), for_figures=False)
-    learnt = learn(inner(training), settings_for(training, locals()))
+    learnt = learn(unwrapped(training), settings_for(training, locals()))
     table = new_rows(learnt, new, locals(), with_class=False)
-    wanted = None if rows is None else list(rows)
+    wanted = None if rows is None else list(rows) if isinstance(rows, Iterable) else [rows]
     texts = None if ids is None else TEXTS.clean(ids)
     return Explanations(explainer.explain(learnt, table, rows=wanted, ids=texts))

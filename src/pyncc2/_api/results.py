@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pyncc2._api.reportable import Reporting
 from pyncc2._arrays import Floats, Ints
 from pyncc2._evaluation.tally import Estimate
-from pyncc2._jobs.classified import Block, Predictions
+from pyncc2._jobs.classified import AnsweredRows, Predictions
 from pyncc2._jobs.outcome import FeatureUse, GroupFigures, Outcome, Unlabelled
 from pyncc2._reports import json_output
 from pyncc2._reports.document import Grid
@@ -76,7 +76,8 @@ class Result(Reporting):
     @classmethod
     def _of(cls, outcome: Outcome) -> "Result":
         figures = outcome.figures.items()
-        rows = outcome.classified and Block.joined(list(outcome.classified.blocks))
+        answered = outcome.classified
+        rows = answered and AnsweredRows.joined(list(map(answered.with_bounds, answered.blocks)))
         return cls(
             classes=outcome.classes,
             indicators={

@@ -3,14 +3,14 @@
 from pyncc2._api.arguments import (
     ByClass,
     Label,
-    Names,
-    Rows,
+    NameList,
+    RowSource,
     as_table,
     as_training,
-    inner,
     new_blocks,
     new_rows,
     settings_for,
+    unwrapped,
 )
 from pyncc2._api.docstrings import public
 from pyncc2._api.handles import File, Model
@@ -22,28 +22,28 @@ from pyncc2._options.settings import DEFAULT_SEED
 
 @public
 def cross_validate(
-    table: Rows,
+    table: RowSource,
     *,
     runs: int = 10,
     folds: int = 10,
     predictions: bool = False,
-    by: Names = (),
-    score: Names = (),
-    classifiers: Names = (),
+    by: NameList = (),
+    score: NameList = (),
+    classifiers: NameList = (),
     coverage: float | None = None,
     pooled: bool = False,
     s: float | None = None,
     epsilon: float | None = None,
     caution: str | None = None,
     select_features: bool = False,
-    gap_as_value: Names = (),
+    gap_as_value: NameList = (),
     gamma: float | None = None,
     positive: Label | None = None,
     threshold: float | None = None,
     cost: ByClass | None = None,
     prevalence: ByClass | None = None,
-    non_mar_training: Names | bool | None = None,
-    non_mar_testing: Names | bool | None = None,
+    non_mar_training: NameList | bool | None = None,
+    non_mar_testing: NameList | bool | None = None,
     non_mar_file: File | None = None,
     seed: int = DEFAULT_SEED,
     jobs: int | None = None,
@@ -75,30 +75,30 @@ def cross_validate(
 
 @public
 def test(
-    training: Rows | Model,
-    testing: Rows,
+    training: RowSource | Model,
+    testing: RowSource,
     *,
-    by: Names = (),
-    score: Names = (),
+    by: NameList = (),
+    score: NameList = (),
     overlap: str | None = None,
-    keep: Names = (),
-    same_unit: Names = (),
+    keep: NameList = (),
+    same_unit: NameList = (),
     as_is: bool = False,
-    classifiers: Names = (),
+    classifiers: NameList = (),
     coverage: float | None = None,
     pooled: bool = False,
     s: float | None = None,
     epsilon: float | None = None,
     caution: str | None = None,
     select_features: bool = False,
-    gap_as_value: Names = (),
+    gap_as_value: NameList = (),
     gamma: float | None = None,
     positive: Label | None = None,
     threshold: float | None = None,
     cost: ByClass | None = None,
     prevalence: ByClass | None = None,
-    non_mar_training: Names | bool | None = None,
-    non_mar_testing: Names | bool | None = None,
+    non_mar_training: NameList | bool | None = None,
+    non_mar_testing: NameList | bool | None = None,
     non_mar_file: File | None = None,
     seed: int = DEFAULT_SEED,
     jobs: int | None = None,
@@ -125,34 +125,34 @@ def test(
     0.95
     """
     training = as_training(training, locals())
-    learnt = learn(inner(training), settings_for(training, locals()))
+    learnt = learn(unwrapped(training), settings_for(training, locals()))
     rows = new_rows(learnt, testing, locals(), with_class=True)
     return Result._of(holdout.classify("test", learnt, [rows], []))
 
 
 @public
 def predict(
-    training: Rows | Model,
-    new: Rows,
+    training: RowSource | Model,
+    new: RowSource,
     *,
-    keep: Names = (),
-    same_unit: Names = (),
+    keep: NameList = (),
+    same_unit: NameList = (),
     as_is: bool = False,
-    classifiers: Names = (),
+    classifiers: NameList = (),
     coverage: float | None = None,
     pooled: bool = False,
     s: float | None = None,
     epsilon: float | None = None,
     caution: str | None = None,
     select_features: bool = False,
-    gap_as_value: Names = (),
+    gap_as_value: NameList = (),
     gamma: float | None = None,
     positive: Label | None = None,
     threshold: float | None = None,
     cost: ByClass | None = None,
     prevalence: ByClass | None = None,
-    non_mar_training: Names | bool | None = None,
-    non_mar_testing: Names | bool | None = None,
+    non_mar_training: NameList | bool | None = None,
+    non_mar_testing: NameList | bool | None = None,
     non_mar_file: File | None = None,
     seed: int = DEFAULT_SEED,
     jobs: int | None = None,
@@ -179,7 +179,7 @@ def predict(
     [True, True]
     """
     training = as_training(training, locals(), for_figures=False)
-    learnt = learn(inner(training), settings_for(training, locals()))
+    learnt = learn(unwrapped(training), settings_for(training, locals()))
     return Result._of(holdout.classify("predict", learnt, new_blocks(learnt, new, locals()), []))
 
 

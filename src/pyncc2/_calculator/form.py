@@ -16,6 +16,7 @@ from pyncc2._jobs.run import Run
 from pyncc2._learners.protocol import Learner
 from pyncc2._learners.registry import NBC
 from pyncc2._learners.workings import Bands, Term, Workings
+from pyncc2._models.decision import posteriors
 from pyncc2._options.settings import Settings
 from pyncc2._table.table import TypedTable
 
@@ -64,13 +65,10 @@ def form_of(training: TypedTable | Fitted, settings: Settings) -> Form:
     positive = None if run.positive is None else classes.index(run.positive)
     threshold, rule = None, " at the model's costs" if fitted.settings.has_costs else ""
     if positive is not None and len(classes) == 2:
-        threshold = float(1 / (1 + np.exp(log_cost[positive] - log_cost[1 - positive])))
+        threshold = float(posteriors(-log_cost)[positive])
         rule = f" at a threshold of {100 * threshold:.3g}%"
 
-    terms_of: dict[int, list[Term]] = {j: [] for j in workings.features}
-    for term in workings.terms:
-        for j in term.features:
-            terms_of[j].append(term)
+    terms_of = workings.terms_by_feature()
     fields = [_field(fitted, j, terms) for j, terms in terms_of.items()]
     places = {j: place for place, j in enumerate(terms_of)}
     script_data = {

@@ -102,7 +102,7 @@ def parse(arguments: list[str]) -> tuple[Execute, argparse.Namespace]:
     if not Path(first).is_dir() and _resembles_a_command(first):
         raise OptionError(f"{show(first)} is no command. {suggest(first, _COMMANDS)}")
     command = {"cv": "cv", UNKNOWN_CLASSES: "predict"}.get(keyword, "test")
-    if len(words) != 3 + (command == "predict"):
+    if len(words) != (4 if command == "predict" else 3):
         parser.error("give a command, or JNCC2's DIR DATA cv or DIR TRAIN TEST [unknownclasses]")
     return _parse_command(command, arguments, jncc2_order=True)
 

@@ -65,7 +65,7 @@ class Outputs:
 
     def write(
         self,
-        contents: Mapping[Path, files.Content],
+        contents: Mapping[Path, files.FileContent],
         additions: Mapping[Path, files.Addition] = MappingProxyType({}),
     ) -> None:
         """Replace some files and add to others: all of them whole, or none at all."""
@@ -117,6 +117,6 @@ class Outputs:
         return path.exists() and any(r.exists() and path.samefile(r) for r in self._inputs.read)
 
 
-def _with_progress(path: Path, content: files.Content) -> Iterator[bytes]:
+def _with_progress(path: Path, content: files.FileContent) -> Iterator[bytes]:
     with console.progress(doing=f"writing {path.name}"):
         yield from files.encoded(content)

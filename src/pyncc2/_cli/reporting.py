@@ -7,7 +7,7 @@ from pathlib import Path
 from pyncc2._cli.inputs import Inputs
 from pyncc2._cli.outputs import Outputs
 from pyncc2._errors import DataError
-from pyncc2._io.files import Addition, Content
+from pyncc2._io.files import Addition, FileContent
 from pyncc2._jobs.classified import Store
 from pyncc2._jobs.outcome import Outcome
 from pyncc2._reports import outcome_document
@@ -24,7 +24,7 @@ def run_and_report(inputs: Inputs, work: Callable[[Store], Outcome]) -> None:
         return outputs.reserve(outputs.folder / name)
 
     report, page = outputs.reserve_report(stem)
-    writers: dict[Path, Callable[[Outcome], Content]] = {report: outcome_document.text}
+    writers: dict[Path, Callable[[Outcome], FileContent]] = {report: outcome_document.text}
     has_rows = options.command != "cv" or options.predictions
     if has_rows:
         from pyncc2._reports import predictions_csv

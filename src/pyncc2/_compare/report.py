@@ -103,7 +103,8 @@ def _data_set(contest: Contest, trials: Sequence[Trial], medium: Medium) -> Iter
         ]
     )
     if medium == "page":
-        yield from _curves_of_one(trials[0]) if len(contest.trials) == 1 else ()
+        if len(contest.trials) == 1:
+            yield from _curves_of_one(trials[0])
         yield from (preamble.facts(run), Notes(notices))
 
 

@@ -144,7 +144,7 @@ def merit_of(figures: Figures, settings: Settings) -> float:
 
 
 def _merits(metric: Metric, answer: Answer, stack: Stack, aim: Aim) -> Floats:
-    """Return that merit in each fold."""
+    """Return a metric in each fold, turned so that more is better."""
     truth, scored = stack.truth, stack.splits.scored
     if metric.by_fold:
         ratio = metric.by_fold(Scored(answer, truth, len(aim.cost), experiment=scored.experiment))

@@ -11,7 +11,6 @@ from pyncc2._arrays import Ints
 from pyncc2._describe import model_charts
 from pyncc2._describe.points import DOUBLING, NamedAxis, PointsTerm, Scale, Scorecard
 from pyncc2._describe.readout import Readout
-from pyncc2._jobs.bands import GAP
 from pyncc2._reports.document import (
     Block,
     Cell,
@@ -25,7 +24,7 @@ from pyncc2._reports.document import (
 )
 from pyncc2._reports.layout import number_cell
 from pyncc2._reports.plain import WIDTH
-from pyncc2._words import plural, show
+from pyncc2._words import GAP, plural, show
 
 MOST_CLASSES = 8
 """With more, a table has no column for each."""

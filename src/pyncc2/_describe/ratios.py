@@ -11,7 +11,7 @@ from pyncc2._describe.points import in_points
 from pyncc2._evaluation.proportions import ratio_interval
 from pyncc2._induction.bayes_tables import log_likelihoods
 from pyncc2._induction.counts import Counts
-from pyncc2._jobs.bands import bin_names, gap_name
+from pyncc2._jobs.bands import value_names
 from pyncc2._jobs.model import Fitted
 
 
@@ -86,7 +86,7 @@ def used_features(
         Ratios(
             name=fitted.schema.features[j].name,
             importance=importance[j],
-            values=_values(fitted, j),
+            values=value_names(fitted.counted, fitted.schema, j),
             cuts=fitted.counted.cuts[j],
             gap_is_value=j in fitted.counted.gap_valued,
             counts=cells[part],
@@ -121,15 +121,6 @@ def _counts(fitted: Fitted) -> Counts:
     """Return the counts. An empty column is not used, since all its ratios are 1."""
     counts = fitted.counted.counts()
     return counts._replace(used=counts.used & counts.observed().any(axis=2))
-
-
-def _values(fitted: Fitted, j: int) -> list[str]:
-    attribute, cuts = fitted.schema.features[j], fitted.counted.cuts[j]
-    if cuts is None:
-        names = list(attribute.labels or ())
-    else:
-        names = bin_names(cuts, in_percent=attribute.name in fitted.schema.origin.percent)
-    return [gap_name(names), *names] if j in fitted.counted.gap_valued else names
 
 
 def _interval(

@@ -73,7 +73,7 @@ def _findings(found: Readout) -> Iterator[str]:
             f"of the rows of {show(found.classes[first.of_class])}, and in "
             f"{first.share_of_rest:.1%} of the others."
         )
-    for name in [test.name for test in flagged if test.treated == "MAR"][:1]:
+    if name := next((test.name for test in flagged if test.treated == "MAR"), None):
         yield (
             f"The model takes the gaps of {show(name)} as random. If they will arise in the same "
             f"way in new rows, use them with --gap-as-value {typed(name)}. If they may not, "
@@ -126,8 +126,10 @@ def _sections(found: Readout, medium: Medium) -> Iterator[Block]:
         yield Heading("Gaps by class", _GAPS)
         yield _gaps(found, ratio_tables.limits(medium)[0])
     for name in found.cards:
-        yield from shown(name) if name != found.leader else ()
-    yield from ratio_tables.naive_bayes(found, medium) if found.leader else ()
+        if name != found.leader:
+            yield from shown(name)
+    if found.leader:
+        yield from ratio_tables.naive_bayes(found, medium)
     for name, card in found.cards.items():
         if card.terms and name not in found.regressions:
             yield from points_chart.chart(found, name, medium)

@@ -13,9 +13,12 @@ Reply = tuple[Flag, str]
 
 
 class QuestionsError(DataError):
-    """The questions about a table that is read on its own, a line for each."""
+    """The questions about a table, a line for each."""
 
     def __str__(self) -> str:
+        flags = {part.name for part in self.args if isinstance(part, Flag)}
+        if flags <= {"--positive", "--overlap"}:
+            return super().__str__()
         return f"{super().__str__()}\nArguments on reading go to pyncc2.read_table."
 
 
@@ -95,14 +98,16 @@ class Inquiry:
         self._questions.append((name, (*message, ".")))
         return True
 
-    def close(self, error: type[DataError] = DataError) -> list[str]:
+    def close(self) -> list[str]:
         """Stop with all the questions, or else return what there is to say."""
         messages = [message for _, message in self._questions]
         if len(messages) == 1:
-            raise error(*messages[0])
+            raise QuestionsError(*messages[0])
         if messages:
             parts = (p for n, message in enumerate(messages, 1) for p in (f"\n{n}. ", *message))
-            raise error(f"{self.path}: {len(messages)} questions need an answer first.", *parts)
+            raise QuestionsError(
+                f"{self.path}: {len(messages)} questions need an answer first.", *parts
+            )
         return [*self._lines_of_changes(), *self._notices]
 
     def _lines_of_changes(self) -> list[str]:

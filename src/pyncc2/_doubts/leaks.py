@@ -1,6 +1,7 @@
 """Rules on features that give the class away."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -8,18 +9,23 @@ from pyncc2._arrays import MISSING, Ints, Values, is_missing
 from pyncc2._doubts.inquiry import Inquiry
 from pyncc2._doubts.typed_columns import few_values
 from pyncc2._errors import Flag
-from pyncc2._table.table import TypedTable
+from pyncc2._table.table import Column, TypedTable
 from pyncc2._table.typer import Draft, as_labels
 from pyncc2._words import show
 
 _ROWS_FOR_A_LEAK = 20
 
 
+def _suspects(table: TypedTable) -> Sequence[Column]:
+    """Return the features, unless there is only one: nobody learns from a leak alone."""
+    return table.features if len(table.features) > 1 else ()
+
+
 def class_under_other_names(inquiry: Inquiry, table: TypedTable, _: Draft) -> None:
     """A feature whose values match the classes one to one is a question."""
     labels, n_classes = table.labels, len(table.schema.classes)
     step = 1 + len(labels) // 100
-    for column in table.features if len(table.features) > 1 else ():
+    for column in _suspects(table):
         if _is_contradicted(column.values[::step], labels[::step]):
             continue
         column = as_labels(column) if few_values(column, n_classes + 1) else column
@@ -63,7 +69,7 @@ def filled_for_one_class(inquiry: Inquiry, table: TypedTable, _: Draft) -> None:
     labelled, classes = table.labels != MISSING, table.schema.classes
     labels = table.labels[labelled]
     sizes = np.bincount(labels, minlength=len(classes))
-    for column in table.features if len(table.features) > 1 else ():
+    for column in _suspects(table):
         if not (gaps := column.missing[labelled]).any():
             continue
         name, filled = column.attribute.name, np.bincount(labels[~gaps], minlength=len(classes))

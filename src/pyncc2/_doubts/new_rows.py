@@ -59,8 +59,9 @@ class Arrivals:
                 here, there = _unit(table, given), _unit(self.schema, name)
                 differ = here != there if "%" in (here, there) else here and there
                 if differ and unit_key(here or "") != unit_key(there or ""):
-                    for row in np.flatnonzero(np.nan_to_num(values))[:1]:
-                        self.units.setdefault(name, (here, table.place(row, given)))
+                    rows = np.flatnonzero(np.nan_to_num(values))
+                    if len(rows):
+                        self.units.setdefault(name, (here, table.place(rows[0], given)))
 
     def marks(self, leant_on: Collection[int]) -> Texts:
         """Say, for each of the latest rows, what weakens its answer."""

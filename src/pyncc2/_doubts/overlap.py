@@ -140,7 +140,7 @@ def _equal_rows(old: list[Values], new: list[Values], *, declared: bool) -> Bool
     places = np.minimum(distinct.searchsorted(prints), len(distinct) - 1)
     is_seen: Bools = distinct[places] == prints
     if (n_seen := np.count_nonzero(is_seen)) < 2:
-        return is_seen & False
+        return np.zeros_like(is_seen)
 
     from scipy.special import betainc
 
@@ -166,4 +166,6 @@ def _equal_rows(old: list[Values], new: list[Values], *, declared: bool) -> Bool
     # Rows that were copied before the split have twins in training too.
     are_many = ((copied >= np.maximum(5, sizes / 3)) & (originals > 3 + 5 * luck)).any()
     is_found = (are_few or are_many) and 2 * copied.sum() > n_seen
-    return is_seen & bool(is_found and copies.have_room_to_differ(once, n_old))
+    if is_found and copies.have_room_to_differ(once, n_old):
+        return is_seen
+    return np.zeros_like(is_seen)

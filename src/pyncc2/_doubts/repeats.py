@@ -176,7 +176,8 @@ def _fixes_others(name: str, codes: Ints, table: TypedTable) -> bool:
     is_twin = is_same & (np.diff(fingerprints([values[rows] for values in others])) != 0)
     if _is_fixed(table.labels[rows], is_twin, ~is_same, may_be_sorted=in_runs):
         return True
-    return sum(_is_fixed(values[rows], is_twin, ~is_same) for values in others) >= 2 - in_runs
+    n_fixed = sum(_is_fixed(values[rows], is_twin, ~is_same) for values in others)
+    return n_fixed >= (1 if in_runs else 2)
 
 
 def _is_fixed(

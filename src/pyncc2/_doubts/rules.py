@@ -21,11 +21,11 @@ from pyncc2._doubts import (
     structure,
     typed_columns,
 )
-from pyncc2._doubts.inquiry import Inquiry, QuestionsError
-from pyncc2._errors import DataError, Flag
+from pyncc2._doubts.inquiry import Inquiry
+from pyncc2._errors import Flag
 from pyncc2._table import limits
 from pyncc2._table.content import Content
-from pyncc2._table.judging import judged
+from pyncc2._table.judging import with_subgroups_and_scores
 from pyncc2._table.raw import RawTable
 from pyncc2._table.roles import Request, find_columns, refuse_class
 from pyncc2._table.table import Aside, TypedTable
@@ -47,6 +47,7 @@ class OnCells(NamedTuple):
     check: Callable[[Inquiry, Content], Content | None]
     on_class: bool = False
     any_file: bool = False
+    on_arff: bool = False
 
 
 class OnTable(NamedTuple):
@@ -69,7 +70,7 @@ RULES = (
     OnLayout(structure.merged_class),
     OnLayout(structure.unfit_class),
     OnLayout(structure.weights_and_filters),
-    OnCells(meanings.nothing_to_learn),
+    OnCells(meanings.nothing_to_learn, on_arff=True),
     OnCells(identifiers.row_names),
     OnCells(dates.dates),
     OnCells(meanings.labelled_as_no_answer, on_class=True),
@@ -131,7 +132,7 @@ class Checker:
             if isinstance(rule, OnLayout):
                 rule.check(inquiry, draft)
         on_cells = [rule for rule in self._rules if isinstance(rule, OnCells)]
-        on_cells = on_cells[:1] if raw.declared else on_cells  # ARFF's cells are as it declares
+        on_cells = [rule for rule in on_cells if rule.on_arff or not raw.declared]
         # The class comes first, so that a wrong one is named before any other fault.
         for j in sorted(draft.roles.in_use, key=lambda j: j != draft.roles.target):
             if content := _checked_cells(on_cells, inquiry, draft, j):
@@ -146,7 +147,7 @@ class Checker:
                 table = rule.check(inquiry, table, draft) or table
         if is_training and request.ignore_must_exist:
             draft.missing.check_names(raw.path)
-        found = inquiry.close(QuestionsError if is_training else DataError)
+        found = inquiry.close()
 
         notices = [*raw.skipped, *draft.roles.notices, *found, *raw.notices]
         if is_training:
@@ -155,7 +156,7 @@ class Checker:
         origin = table.origin._replace(reasons=dict(inquiry.reasons))
         table = table._replace(origin=origin, notices=tuple(notices), idle=_idle(draft, table))
         is_judged = table.target is not None and (request.ignore_must_exist or not is_training)
-        return judged(table, options.by, options.score) if is_judged else table
+        return with_subgroups_and_scores(table, options.by, options.score) if is_judged else table
 
 
 def _checked_cells(rules: list[OnCells], inquiry: Inquiry, draft: Draft, j: int) -> Content | None:

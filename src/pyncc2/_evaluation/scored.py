@@ -67,11 +67,8 @@ class Scored:
     @cached_property
     def is_settled(self) -> Bools:
         """Whether each label stands, whatever the gaps in doubt hide. A mere tie is no doubt."""
-        possible, lower, upper = self.answer.possible, self.answer.lower, self.answer.upper
-        if possible is None or lower is None or upper is None:
-            return np.ones(len(self.labels), bool)
-        is_settled: Bools = (set_sizes(possible) == 1) | (upper - lower <= 1e-12).all(axis=1)
-        return is_settled
+        is_open = self.answer.is_open
+        return np.ones(len(self.labels), bool) if is_open is None else ~is_open
 
     def utility(self, for_a_pair: float) -> Floats:
         """Return each set's u65 or u80: what it scores if a right pair scores ``for_a_pair``."""

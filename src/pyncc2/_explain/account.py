@@ -38,7 +38,8 @@ def accounts(
     added = np.reshape([term.added(query) for term in terms], (-1, *scores.shape))
     if workings:
         scores = workings.base + added.sum(axis=0)
-    prospects = _prospects(fitted, list(terms), query, labels, scores, names)
+    terms_of = workings.terms_by_feature() if workings else {}
+    prospects = _prospects(fitted, terms_of, query, labels, scores, names)
     weighed, columns = query.assumptions.weighed(scores), [c.tolist() for c in query.columns]
     has_rows, run = fitted.counted.classes > 0, fitted.run("explain", stored=False)
 
@@ -78,13 +79,14 @@ def _finite(scores: Floats) -> tuple[float | None, ...]:
 
 
 def _prospects(
-    fitted: Fitted, terms: list[Term], query: Query, labels: Ints, scores: Floats, names: Names
+    fitted: Fitted,
+    terms_of: dict[int, list[Term]],
+    query: Query,
+    labels: Ints,
+    scores: Floats,
+    names: Names,
 ) -> list[list[Prospect]]:
     """Try the values of each gap, changing only the terms that its feature is in."""
-    terms_of: dict[int, list[Term]] = {}
-    for term in terms:
-        for j in term.features:
-            terms_of.setdefault(j, []).append(term)
     found: list[list[Prospect]] = [[] for _ in labels]
     for j, its_terms in terms_of.items():
         if not len(rows := np.flatnonzero(is_missing(query.columns[j]))):

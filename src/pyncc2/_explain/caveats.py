@@ -68,7 +68,7 @@ def _holds(point: float, features: list[int], names: Names) -> Iterator[str]:
             yield f"This holds however much likelier some {values} are to go unrecorded{bands}."
 
 
-def cautions(
+def warnings_by_row(
     fitted: Fitted, query: Query, marks: Sequence[tuple[str, ...]], names: Names
 ) -> list[list[str]]:
     """Give each row's marks, and name its numbers that lie beyond all those of training."""

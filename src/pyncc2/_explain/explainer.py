@@ -11,11 +11,11 @@ from pyncc2._arrays import Ints, blocks
 from pyncc2._errors import DataError, Flag, Message, OptionError
 from pyncc2._explain import bootstrap
 from pyncc2._explain.account import accounts
-from pyncc2._explain.caveats import Tipping, cautions, tippings
+from pyncc2._explain.caveats import Tipping, tippings, warnings_by_row
 from pyncc2._explain.explanation import Account, Explanation
 from pyncc2._explain.reasons import explain_rows
 from pyncc2._explain.wording import Names
-from pyncc2._jobs.intake import Learnt, begin
+from pyncc2._jobs.intake import Learnt, align_whole_table
 from pyncc2._jobs.model import Fitted
 from pyncc2._jobs.parallel import Progress, in_order, thread_count
 from pyncc2._jobs.run import Run
@@ -61,7 +61,7 @@ def explain(
     """Explain every row, or those numbered (from 1) in ``rows`` and those with these ``ids``."""
     training, settings = learnt.training, learnt.fitted.settings
     wanted = _picked(new, rows, ids)
-    fitted, run, aligned, notices = begin("explain", learnt, new)
+    fitted, run, aligned, notices = align_whole_table("explain", learnt, new)
     query = fitted.query(aligned.columns, len(new.lines), aligned.unknown).take(wanted)
     resamples = settings.resamples if isinstance(training, TypedTable) and len(wanted) else 0
     assert aligned.marks is not None
@@ -138,7 +138,7 @@ def _explanations(
     fitted: Fitted, query: Query, numbers: list[int], marks: list[tuple[str, ...]], names: Names
 ) -> Iterator[Explanation]:
     """Explain every classifier's answer for one block of rows."""
-    unusual = cautions(fitted, query, marks, names)
+    unusual = warnings_by_row(fitted, query, marks, names)
     tipping: dict[str, list[Tipping]] = {}
     others: dict[str, list[Account]] = {}
     for learner in fitted.learners():

@@ -18,10 +18,10 @@ from pyncc2._induction import bayes_tables
 from pyncc2._induction.bounds import posterior_bounds, robustness
 from pyncc2._induction.credal_sets import credal_sets
 from pyncc2._induction.variants import Varied
-from pyncc2._jobs.bands import GAP
 from pyncc2._jobs.model import Fitted
 from pyncc2._learners.query import Query
 from pyncc2._models.decision import TIE, best_class, posteriors
+from pyncc2._words import GAP
 
 
 def explain_rows(

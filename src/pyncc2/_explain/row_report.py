@@ -61,7 +61,8 @@ def _blocks(explained: Explained, medium: Medium) -> Iterator[Block]:
     yield from preamble.head(run, explained.notices, medium)
     if medium == "page":
         yield Findings([*_findings(found, leader), *preamble.caveats(run)])
-        yield from _charts(found) if shows_jncc2 else ()
+        if shows_jncc2:
+            yield from _charts(found)
         yield Heading("Row by row")
     elif medium == "console":
         yield Notes(preamble.caveats(run))

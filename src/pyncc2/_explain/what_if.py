@@ -17,10 +17,10 @@ from pyncc2._induction.counts import Counts, Rows
 from pyncc2._induction.credal_sets import credal_sets
 from pyncc2._induction.credal_tables import Caution, CredalModel, NonMar
 from pyncc2._induction.variants import Variants, Varied
-from pyncc2._jobs.bands import GAP
 from pyncc2._learners.assumptions import Assumptions
 from pyncc2._learners.counting import Counted, credal_under
 from pyncc2._learners.query import Query
+from pyncc2._words import GAP
 
 
 class Case(NamedTuple):

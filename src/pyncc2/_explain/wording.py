@@ -6,10 +6,10 @@ import math
 from collections.abc import Mapping, Sequence
 
 from pyncc2._arrays import MISSING, Bools, Floats
-from pyncc2._jobs.bands import GAP, bin_names, gap_name
+from pyncc2._jobs.bands import value_names
 from pyncc2._jobs.model import Fitted
 from pyncc2._table.labels import number_label
-from pyncc2._words import joined
+from pyncc2._words import GAP, gap_name, joined
 
 MOST_FEATURES = 3
 MOST_VALUES = 6
@@ -106,12 +106,7 @@ class Names:
     def values(self, feature: int) -> Sequence[str]:
         """Return a feature's labels or bins, by the codes that go with the model's counts."""
         if feature not in self._values:
-            names = self._schema.features[feature].labels or ()
-            if (cuts := self._counted.cuts[feature]) is not None:
-                names = tuple(bin_names(cuts, in_percent=self.in_percent[feature]))
-            if feature in self._counted.gap_valued:
-                names = (gap_name(names), *names)
-            self._values[feature] = names
+            self._values[feature] = value_names(self._counted, self._schema, feature)
         return self._values[feature]
 
     def is_numeric(self, feature: int) -> bool:

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from pyncc2._errors import DataError
 
-Content = str | Iterable[str | bytes]
+FileContent = str | Iterable[str | bytes]
 """A file's text, or its parts in order. Text is written as UTF-8, and bytes as they are."""
 
 _ELSEWHERE = "write elsewhere"
@@ -30,7 +30,7 @@ class Addition(NamedTuple):
 
 
 def write_all(
-    contents: Mapping[Path, Content],
+    contents: Mapping[Path, FileContent],
     additions: Mapping[Path, Addition] = MappingProxyType({}),
     *,
     elsewhere: str = _ELSEWHERE,
@@ -56,7 +56,7 @@ def write_all(
                 draft.unlink()
 
 
-def encoded(content: Content) -> Iterator[bytes]:
+def encoded(content: FileContent) -> Iterator[bytes]:
     """Yield the parts of a file as bytes."""
     for part in [content] if isinstance(content, str) else content:
         yield part.encode(errors="replace") if isinstance(part, str) else part

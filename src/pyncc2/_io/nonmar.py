@@ -6,6 +6,7 @@ from pathlib import Path
 
 from pyncc2._errors import DataError, Flag
 from pyncc2._io.text import read_text
+from pyncc2._options.checks import TEXTS
 from pyncc2._options.settings import Declarations
 from pyncc2._table.labels import Matcher
 from pyncc2._table.table import Schema
@@ -65,10 +66,7 @@ def resolve_names(names: Iterable[str] | bool, schema: Schema, option: str) -> t
     if isinstance(names, bool):
         return schema.names if names else ()
     columns = _LineReader(schema)
-    found = {
-        columns.checked(columns.find(name), name, option)
-        for name in ([names] if isinstance(names, str) else names)
-    }
+    found = {columns.checked(columns.find(name), name, option) for name in TEXTS.clean(names)}
     return tuple(name for name in schema.names if name in found)
 
 

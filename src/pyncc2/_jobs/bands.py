@@ -8,10 +8,11 @@ import numpy as np
 
 from pyncc2._arrays import Floats, Values
 from pyncc2._jobs.model import Fitted
+from pyncc2._learners.counting import Counted
 from pyncc2._learners.workings import Bands, Term
+from pyncc2._table.table import Schema
+from pyncc2._words import gap_name
 
-GAP = "(missing)"
-"""The name of a gap that is a value of its own."""
 _LEAST_DIGITS = 6
 _EXACT_DIGITS = 12
 _MOST_DIGITS = 17
@@ -49,16 +50,14 @@ def values_to_try(fitted: Fitted, j: int, terms: Sequence[Term]) -> tuple[Values
     return values, axes[0]._replace(cuts=cuts, gap_is_value=False)
 
 
-def gap_name(values: Sequence[str]) -> str:
-    """Name a gap that is a value, apart from the feature's other values.
-
-    >>> gap_name(["a"]), gap_name(["(missing)"])
-    ('(missing)', '((missing))')
-    """
-    name = GAP
-    while name in values:
-        name = f"({name})"
-    return name
+def value_names(counted: Counted, schema: Schema, j: int) -> list[str]:
+    """Name a feature's labels or bins, by the codes that go with the model's counts."""
+    feature, cuts = schema.features[j], counted.cuts[j]
+    if cuts is None:
+        names = list(feature.labels or ())
+    else:
+        names = bin_names(cuts, in_percent=feature.name in schema.origin.percent)
+    return [gap_name(names), *names] if j in counted.gap_valued else names
 
 
 def bin_names(cuts: Floats, *, in_percent: bool) -> list[str]:

@@ -41,7 +41,7 @@ class Predictions:
         return [self.scores, self.sets, self.ambiguity, self.lower, self.upper]
 
 
-class Block(NamedTuple):
+class AnsweredRows(NamedTuple):
     """Some rows, as they were given and as they were answered."""
 
     places: Ints
@@ -65,7 +65,7 @@ class Block(NamedTuple):
             return np.zeros(len(self.places), bool)
         return self.marks.looked_up(np.array([*map(bool, self.marks.distinct), False]))
 
-    def take(self, rows: Ints) -> "Block":
+    def take(self, rows: Ints) -> "AnsweredRows":
         """Return some of the rows, without their cells."""
         predictions = {}
         for name, whole in self.predictions.items():
@@ -74,10 +74,10 @@ class Block(NamedTuple):
             predictions[name] = Predictions(labels, *arrays)
         ids, marks = (None if t is None else t[rows].compact() for t in (self.ids, self.marks))
         query = self.query and self.query.take(rows)
-        return Block(self.places[rows], predictions, None, ids, query, marks)
+        return AnsweredRows(self.places[rows], predictions, None, ids, query, marks)
 
     @classmethod
-    def joined(cls, blocks: Sequence["Block"]) -> "Block":
+    def joined(cls, blocks: Sequence["AnsweredRows"]) -> "AnsweredRows":
         """Put the answers of blocks end to end."""
         predictions = {}
         for name in blocks[0].predictions:
@@ -99,8 +99,8 @@ class Block(NamedTuple):
 class Store(Protocol):
     """Where blocks are kept: a list, or a file that acts like one."""
 
-    def append(self, block: Block, /) -> None: ...
-    def __iter__(self) -> Iterator[Block]: ...
+    def append(self, block: AnsweredRows, /) -> None: ...
+    def __iter__(self) -> Iterator[AnsweredRows]: ...
 
 
 class Classified(NamedTuple):
@@ -112,7 +112,7 @@ class Classified(NamedTuple):
     model: Counted | None = None
     """NCC2's. In ``cv`` there are many, and the blocks have their bounds already."""
 
-    def with_bounds(self, block: Block) -> Block:
+    def with_bounds(self, block: AnsweredRows) -> AnsweredRows:
         """Add NCC2's own bounds to some rows. They are slow, so only their readers ask."""
         if not self.model or not block.query or len(self.model.classes) > ncc2.MOST_BOUNDED:
             return block
@@ -120,7 +120,7 @@ class Classified(NamedTuple):
         bounded = replace(block.predictions[NCC2], lower=lower, upper=upper)
         return block._replace(predictions={**block.predictions, NCC2: bounded})
 
-    def take(self, rows: Ints) -> Block:
+    def take(self, rows: Ints) -> AnsweredRows:
         """Return some rows, by their places from 0, with NCC2's bounds and without their cells."""
         rising, start, parts = np.sort(rows), 0, []
         for block in self.blocks:
@@ -130,9 +130,9 @@ class Classified(NamedTuple):
             if end > rising[-1]:
                 break
             start = end
-        return Block.joined(parts).take(np.searchsorted(rising, rows))
+        return AnsweredRows.joined(parts).take(np.searchsorted(rising, rows))
 
-    def listed(self, most: int, urgency: Callable[[Block], Ints]) -> Block:
+    def listed(self, most: int, urgency: Callable[[AnsweredRows], Ints]) -> AnsweredRows:
         """Return all the rows if they are few, and otherwise the most urgent, in that order."""
         if self.n_rows <= most:
             return self.take(np.arange(self.n_rows))

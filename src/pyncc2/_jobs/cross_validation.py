@@ -10,7 +10,7 @@ from pyncc2._evaluation.tally import Tally
 from pyncc2._induction.splits import Splits
 from pyncc2._jobs.answers import Answers, Panel
 from pyncc2._jobs.batches import Experiments
-from pyncc2._jobs.classified import Block, Classified, Store, given, rows_at_once
+from pyncc2._jobs.classified import AnsweredRows, Classified, Store, given, rows_at_once
 from pyncc2._jobs.out_of_fold import OutOfFold, Runs
 from pyncc2._jobs.outcome import Outcome, predictions_of
 from pyncc2._jobs.parallel import Progress
@@ -79,7 +79,9 @@ def _without_a_class(table: TypedTable, study: Study, panel: Panel) -> Answers:
     return query.answers
 
 
-def _blocks(run: OutOfFold, number: int, experiments: Experiments, panel: Panel) -> Iterator[Block]:
+def _blocks(
+    run: OutOfFold, number: int, experiments: Experiments, panel: Panel
+) -> Iterator[AnsweredRows]:
     """Yield a run's predictions, in the order of the file."""
     table, assumptions = experiments.table, experiments.study.assumptions
     classes, order = table.schema.classes, np.argsort(run.rows)
@@ -92,4 +94,4 @@ def _blocks(run: OutOfFold, number: int, experiments: Experiments, panel: Panel)
             learner.name: predictions_of(learner, answers[learner.name], classes, assumptions)
             for learner in panel.learners
         }
-        yield Block(places, predictions, *given(table, in_file[rows]))
+        yield AnsweredRows(places, predictions, *given(table, in_file[rows]))

@@ -97,11 +97,11 @@ def _of_answers(run: Run, record: _Performance) -> Iterator[Flaw]:
     cost, accuracy = record.indicators.get("cost", _UNDEFINED), record.indicators["accuracy"]
     if run.settings.has_stakes and cost.mean is not None:
         bar = record.baseline.cost
-        yield from _of_a_lead(_WORTH, bar - cost.mean, bar - (cost.high or np.inf))
+        yield from _flaws_of_a_lead(_WORTH, bar - cost.mean, bar - (cost.high or np.inf))
     else:
         bar, over_rows = record.baseline.accuracy, accuracy.pooled or 0
         flattery = max(0.0, (accuracy.mean or 0) - over_rows)  # by small folds
-        yield from _of_a_lead(_WORTH, over_rows - bar, (accuracy.low or 0) - flattery - bar)
+        yield from _flaws_of_a_lead(_WORTH, over_rows - bar, (accuracy.low or 0) - flattery - bar)
     yield from ((_CLASSES, label) for label in _missed(run, record))
 
 
@@ -109,7 +109,7 @@ def _of_risks(run: Run, record: _Performance) -> Iterator[Flaw]:
     """Judge the answers only at a threshold that the user chose."""
     auc = record.indicators["auc"]
     if auc.mean is not None:
-        yield from _of_a_lead(_RANKING, auc.mean - 0.5, (auc.low or 0) - 0.5)
+        yield from _flaws_of_a_lead(_RANKING, auc.mean - 0.5, (auc.low or 0) - 0.5)
     benefit, truth = record.indicators["net_benefit"], record.rows.truth
     if not run.settings.has_costs or benefit.mean is None:
         return
@@ -119,11 +119,11 @@ def _of_risks(run: Run, record: _Performance) -> Iterator[Flaw]:
         paired = differences.net_benefit(record.rows, of_all)
         lead -= record.indicators["net_benefit_treat_all"].mean or 0
         low = lead - (paired.value - paired.low)
-    yield from _of_a_lead(_WORTH, lead, low or 0)
+    yield from _flaws_of_a_lead(_WORTH, lead, low or 0)
     yield from ((_CLASSES, label) for label in _missed(run, record) if label == run.positive)
 
 
-def _of_a_lead(topic: str, lead: float, low: float) -> Iterator[Flaw]:
+def _flaws_of_a_lead(topic: str, lead: float, low: float) -> Iterator[Flaw]:
     """Judge a lead and its lower limit. What is no better is also not clearly better."""
     if lead <= 1e-9:
         yield topic, _NO_BETTER

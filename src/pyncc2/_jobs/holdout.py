@@ -9,7 +9,7 @@ import numpy as np
 from pyncc2._arrays import Ints, blocks
 from pyncc2._errors import DataError
 from pyncc2._jobs.answers import Answers, Panel
-from pyncc2._jobs.classified import Block, Classified, Store, given, rows_at_once
+from pyncc2._jobs.classified import AnsweredRows, Classified, Store, given, rows_at_once
 from pyncc2._jobs.cohorts import side_by_side
 from pyncc2._jobs.intake import Intake, Learnt
 from pyncc2._jobs.model import Fitted
@@ -49,7 +49,7 @@ def classify(
     fitted, intake = learnt.fitted, Intake(command, learnt)
     panel = Panel(fitted.learners(), fitted.settings, fitted.schema, fitted.counted.classes)
 
-    def work(part: _Part) -> tuple[Block, Answers]:
+    def work(part: _Part) -> tuple[AnsweredRows, Answers]:
         query, classes = part.query.take(part.rows), fitted.schema.classes
         answers = {learner.name: fitted.answer(learner, query) for learner in panel.learners}
         predictions = {
@@ -59,7 +59,7 @@ def classify(
         places = part.rows[:, None] + part.rows_before + 1
         unanswered = Query(query.columns, query.n_rows, query.assumptions, query.unknown)
         cells, ids = given(part.table, part.rows)
-        return Block(places, predictions, cells, ids, unanswered, marks=part.marks), answers
+        return AnsweredRows(places, predictions, cells, ids, unanswered, marks=part.marks), answers
 
     model_cells = sum(table.size for table in fitted.counted.tables)
     parts = _parts(fitted, model_cells, intake, tables)

@@ -135,7 +135,9 @@ def _leant_on(fitted: Fitted) -> set[int]:
     return set()
 
 
-def begin(command: str, learnt: Learnt, new: TypedTable) -> tuple[Fitted, Run, Aligned, list[str]]:
+def align_whole_table(
+    command: str, learnt: Learnt, new: TypedTable
+) -> tuple[Fitted, Run, Aligned, list[str]]:
     """Put one whole table in a model's terms."""
     intake = Intake(command, learnt)
     aligned = intake.add(new)

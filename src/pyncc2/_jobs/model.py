@@ -8,7 +8,7 @@ from pyncc2._arrays import Ints, Values
 from pyncc2._doubts.drift import Profile, profile_of
 from pyncc2._errors import DataError, Flag, OptionError, needs_the_rows
 from pyncc2._jobs.digest import digest_of
-from pyncc2._jobs.naming import settled
+from pyncc2._jobs.naming import with_names_resolved
 from pyncc2._jobs.preparation import assumptions_of, study_of
 from pyncc2._jobs.run import Run
 from pyncc2._learners.answer import Answer
@@ -47,7 +47,7 @@ class Fitted(NamedTuple):
     @property
     def declarations(self) -> Declarations:
         """The features that are non-MAR."""
-        return self.settings.declarations or Declarations()
+        return self.settings.declared
 
     def learners(self) -> list[Learner[Any]]:
         """Return its classifiers."""
@@ -85,7 +85,7 @@ class Fitted(NamedTuple):
     def with_settings(self, settings: Settings) -> "Fitted":
         """Check settings against the schema, and put them in force."""
         counted = self.counted
-        settings = settled(settings, self.schema, counted.classes)
+        settings = with_names_resolved(settings, self.schema, counted.classes)
         s, epsilon = settings.prior
         places = map(self.schema.names.index, settings.gap_as_value)
         gap_valued = frozenset(j for j in places if counted.tables[j][0].any())
@@ -148,7 +148,7 @@ def fit(
     settings = study.settings._replace(
         s=counts.s,
         epsilon=counts.epsilon,
-        declarations=(settings.declarations or Declarations())._replace(notices=()),
+        declarations=(settings.declared)._replace(notices=()),
     )
     others = {name: model for name, model in models.items() if model is not counts}
     batches = (digest_of(study.sample, table.schema),) if to_keep else ()

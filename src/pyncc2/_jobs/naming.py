@@ -8,14 +8,14 @@ from pyncc2._arrays import Ints
 from pyncc2._doubts.inquiry import Inquiry
 from pyncc2._doubts.typed_columns import ask_for_positive
 from pyncc2._errors import DataError, Flag, OptionError
-from pyncc2._options.settings import ByClass, Declarations, Settings
+from pyncc2._options.settings import ByClass, Settings
 from pyncc2._table.labels import Matcher
 from pyncc2._table.synonyms import affirmative, places_among
 from pyncc2._table.table import Schema
 from pyncc2._words import listing, show, suggest
 
 
-def settled(settings: Settings, schema: Schema, class_sizes: Ints) -> Settings:
+def with_names_resolved(settings: Settings, schema: Schema, class_sizes: Ints) -> Settings:
     """Return the settings with every name spelled as the schema has it.
 
     A threshold gets its positive class written in, so that more rows can't turn it round.
@@ -96,7 +96,7 @@ def _check_shares(shares: dict[str, float], schema: Schema, class_sizes: Ints) -
 
 def _gap_valued(settings: Settings, schema: Schema) -> tuple[str, ...]:
     matcher, places = Matcher(schema.names), set()
-    declarations = settings.declarations or Declarations()
+    declarations = settings.declared
     for text in settings.gap_as_value:
         if (place := matcher.find(text)) is None:
             raise DataError(

@@ -6,12 +6,12 @@ import numpy as np
 
 from pyncc2._arrays import MISSING, Bools, Ints
 from pyncc2._induction.credal_tables import NonMar
-from pyncc2._jobs.naming import settled
+from pyncc2._jobs.naming import with_names_resolved
 from pyncc2._learners.assumptions import Assumptions
 from pyncc2._learners.registry import EVIDENCE
 from pyncc2._learners.study import Study
 from pyncc2._models.sample import Sample
-from pyncc2._options.settings import Declarations, Settings
+from pyncc2._options.settings import Settings
 from pyncc2._table.table import Schema, TypedTable
 from pyncc2._words import listing, plural
 
@@ -55,7 +55,7 @@ def study_of(table: TypedTable, settings: Settings) -> tuple[Study, list[str]]:
     if settings.declarations:
         notices += settings.declarations.notices
     schema, sizes = table.schema, np.bincount(sample.labels, minlength=sample.n_classes)
-    settings = settled(settings, schema, sizes)
+    settings = with_names_resolved(settings, schema, sizes)
     assumptions = assumptions_of(settings, schema)
     study = Study(sample, settings, assumptions, training_groups(table), schema)
     if not settings.classifiers and (settings.has_stakes or _drops_most_features(study)):
@@ -79,8 +79,8 @@ def _drops_most_features(study: Study) -> bool:
 
 
 def assumptions_of(settings: Settings, schema: Schema) -> Assumptions:
-    """Put ``settled`` settings in terms of places."""
-    declarations = settings.declarations or Declarations()
+    """Put ``with_names_resolved`` settings in terms of places."""
+    declarations = settings.declared
     cost, prevalence = dict(settings.cost), dict(settings.prevalence)
     if settings.threshold:
         assert settings.positive is not None

@@ -7,7 +7,7 @@ import numpy as np
 
 from pyncc2._jobs.naming import positive_class
 from pyncc2._learners.registry import JNCC2
-from pyncc2._options.settings import Declarations, Settings
+from pyncc2._options.settings import Settings
 from pyncc2._table.table import Aside, Schema
 from pyncc2._words import listing
 
@@ -59,7 +59,7 @@ class Run(NamedTuple):
     @property
     def acted(self) -> dict[str, int]:
         """For each feature whose gaps are in doubt, the training sets in which NCC2 used it."""
-        declared = self.settings.declarations or Declarations()
+        declared = self.settings.declared
         named = {*declared.training, *declared.testing}
         if not named and (self.settings.gamma or 1) > 1:
             incomplete = {name for name, n in zip(self.schema.names, self.gaps, strict=True) if n}
@@ -96,7 +96,7 @@ class Run(NamedTuple):
                 if dropped < idle:
                     causes.append("not selected")
                 found.setdefault((count == 0, " or ".join(causes)), []).append(name)
-        declared, notices = self.settings.declarations or Declarations(), []
+        declared, notices = self.settings.declared, []
         for (never, cause), names in sorted(found.items(), reverse=True):
             where, named = "" if never else " in some training sets", listing(names, len(names))
             why = (

@@ -11,6 +11,7 @@ from pyncc2._evaluation.pooled import Pooled, Truth
 from pyncc2._evaluation.scoring import RunMeans
 from pyncc2._jobs.outcome import GroupFigures
 from pyncc2._table.table import Column
+from pyncc2._words import gap_name
 
 Contestant = tuple[str, Pooled, list[Metric]]
 """A classifier's or a score's name, its answers, and the metrics that they allow."""
@@ -21,10 +22,9 @@ class Subgroups:
     """Some rows, parted by a column of labels. Those with a gap are a subgroup too."""
 
     def __init__(self, column: Column, rows: Ints) -> None:
-        labels, codes, gap = column.attribute.labels or (), column.values[rows], "(missing)"
-        while gap in labels:
-            gap = f"({gap})"
-        self._names, self._codes = (*labels, gap), np.where(codes == MISSING, len(labels), codes)
+        labels, codes = column.attribute.labels or (), column.values[rows]
+        self._names = (*labels, gap_name(labels))
+        self._codes = np.where(codes == MISSING, len(labels), codes)
         self._class_sizes: dict[str, Ints] = {}
         self._means: dict[tuple[str, str], RunMeans] = defaultdict(RunMeans)
 

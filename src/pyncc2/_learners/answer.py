@@ -16,6 +16,7 @@ from pyncc2._models.sets import best_u65_sets
 Remarks = Mapping[str, Values]
 """Counts that a learner keeps about its answers. They add up over batches of rows."""
 
+_NO_WIDTH = 1e-12
 _BY_ROW = ("label", "log_scores", "sets", "lower", "upper", "possible")
 
 
@@ -72,10 +73,18 @@ class Answer(NamedTuple):
         answer = self._replace(lower=lower, upper=upper, possible=possible)
         return answer if self.sets is None else answer.widened(self.sets)
 
+    @property
+    def is_open(self) -> Bools | None:
+        """With ranges, whether gaps leave each row's choice open. A mere tie is no doubt."""
+        if self.possible is None or self.lower is None or self.upper is None:
+            return None
+        has_range = (self.upper - self.lower > _NO_WIDTH).any(axis=1)
+        is_open: Bools = (set_sizes(self.possible) > 1) & has_range
+        return is_open
+
     def widened(self, sets: Bools) -> "Answer":
         """Answer with these sets, and the classes between which gaps leave the choice open."""
-        if self.possible is not None and self.lower is not None and self.upper is not None:
-            is_open = (set_sizes(self.possible) > 1) & (self.upper - self.lower > 1e-12).any(axis=1)
+        if self.possible is not None and (is_open := self.is_open) is not None:
             sets = sets | self.possible & is_open[:, None]
         return self._replace(sets=sets)
 

@@ -17,10 +17,10 @@ from pyncc2._learners.answer import Answer
 from pyncc2._learners.protocol import Learner
 from pyncc2._learners.query import Query
 from pyncc2._learners.training import Training
+from pyncc2._learners.workings import FARTHEST
 
 _Model = TypeVar("_Model")
 _MOST_DENSE_CELLS = 20_000_000
-_FARTHEST = 1e30  # standard deviations; a forest works in single precision
 ENCODING = (
     f"in scikit-learn ({works.SCIKIT_LEARN.cited}), on standardized numbers with the mean for a "
     "missing one, and an indicator for each label"
@@ -70,7 +70,7 @@ class Encoder(NamedTuple):
                 places.append(np.full(query.n_rows, start))
                 with np.errstate(over="ignore"):
                     scaled = np.nan_to_num((column - self.means[j]) / self.spreads[j])
-                values.append(scaled.clip(-_FARTHEST, _FARTHEST))
+                values.append(scaled.clip(-FARTHEST, FARTHEST))
             else:
                 places.append(start + np.maximum(column, 0))
                 values.append(column != MISSING)

@@ -84,13 +84,6 @@ class EvidenceLearner(Learner[EvidenceModel]):
         ]
         return Workings(model.base + assumptions.shift(model.class_rows, model.log_prior), terms)
 
-    def reliance(self, model: EvidenceModel, assumptions: Assumptions) -> Floats:
-        weights = np.zeros(len(model.cells))
-        for term in model.terms:
-            for feature in term.features if term.table.any() else ():
-                weights[feature] += max(term.importance, 1e-12) / len(term.features)
-        return weights
-
     def to_json(self, model: EvidenceModel) -> StoredEvidence:
         features = [
             StoredCells(edges=cells.edges, gap_cell=cells.gap_cell, rows=rows, grain=cells.grain)

@@ -68,7 +68,9 @@ class Nbc(Learner[Counted]):
         factors, terms = bayes_tables.log_likelihoods(counts)[0], []
         for j in np.flatnonzero(counts.used[0]).tolist():
             cuts, gap_is_value = model.cuts[j], j in model.gap_valued
-            slots = counts.gap_slot[j] + 1 + np.roll(np.arange(counts.sizes[0, j]), -gap_is_value)
+            slots = counts.gap_slot[j] + 1 + np.arange(counts.sizes[0, j])
+            if gap_is_value:  # it is counted first, and shown last
+                slots = np.roll(slots, -1)
             edges = None if cuts is None else upper_edges(cuts)
             rows = counts.cells[0, slots].sum(axis=1)
             bands = Bands(j, edges, gap_is_value=gap_is_value, rows=rows)

@@ -7,13 +7,13 @@ from typing import Any
 
 from pyncc2._errors import Flag, OptionError
 from pyncc2._learners.protocol import Heeded, Learner
-from pyncc2._options.settings import Declarations, Settings
+from pyncc2._options.settings import Settings
 from pyncc2._words import suggest
 
 NBC, NCC2 = JNCC2 = "nbc", "ncc2"
 """The two that every run has."""
 EVIDENCE = "evidence"
-"""The one whose terms describe and explain show, and that findings advise for calibration."""
+"""The one that leads where NBC would mislead, and that findings advise for calibration."""
 IMPORTED = "py:"
 """Opens the name of a class to import. Only the user may give one, and never a file."""
 NUMERICAL = ("gaussian", "kernel", "npc", "fnpc", "fuhc", "nnpc")
@@ -84,9 +84,7 @@ def _admit_what_it_ignores(learner: Learner[Any], settings: Settings) -> None:
     notes = [learner.note] if learner.note else []
     if ignored := [flag for what, flag, value in given if value and what not in learner.follows]:
         notes.append(f"{learner.name} ignores {' and '.join(ignored)}.")
-    declared = settings.declarations or Declarations()
-    doubts_gaps = settings.gamma > 1 if settings.gamma else declared.training or declared.testing
-    if doubts_gaps and not learner.follows_declarations:
+    if settings.doubts_gaps and settings.gamma != 1 and not learner.follows_declarations:
         cause = "gives no probabilities, so it can't allow for what gaps may hide"
         if learner.gives == {"sets"}:
             raise OptionError(Flag("--classifier", learner.name), f" {cause}. Leave it out.")

@@ -62,7 +62,8 @@ class Slope(NamedTuple):
 
 
 FARTHEST = 1e30
-"""In units from a slope's centre. A line is flat beyond, so that no sum overflows."""
+"""In units from a slope's centre. A line is flat beyond, so that no sum overflows, even in the
+single precision of a forest."""
 _MEAN_DISTANCE = 0.8
 """Of a normal value from its mean, in standard deviations."""
 
@@ -152,6 +153,14 @@ class Workings(NamedTuple):
     def features(self) -> list[int]:
         """The places of the features in use, in rising order."""
         return sorted({feature for term in self.terms for feature in term.features})
+
+    def terms_by_feature(self) -> dict[int, list[Term]]:
+        """Return the terms that each feature in use is in."""
+        found: dict[int, list[Term]] = {j: [] for j in self.features}
+        for term in self.terms:
+            for j in term.features:
+                found[j].append(term)
+        return found
 
     def log_scores(self, query: Query) -> Floats:
         """Return the base plus every term, rows by classes."""

@@ -11,6 +11,7 @@ from collections.abc import Callable
 import numpy as np
 
 from pyncc2._arrays import Bools, Floats, Ints
+from pyncc2._models.credal import posterior_bounds
 from pyncc2._models.decision import TIE
 
 _TINY = 1e-300  # stands for 0, so that every log is finite and the limits need no case of their own
@@ -115,18 +116,12 @@ def least_log_odds(log_scores: Floats, log_factors: Floats) -> Floats:
 
 
 def posterior_range(least_odds: Floats) -> tuple[Floats, Floats]:
-    """Return the lower and the upper posterior, from ``least_log_odds``.
+    """Return the lower and the upper posterior, from ``least_log_odds``, as NCC2's are found.
 
-    Summing over the other classes d, they are as follows: exact for two classes, else outer bounds.
-
-        lower(c) = 1 / (1 + sum of P(d) / (P(c) F(c, d)))
-        upper(c) = 1 / (1 + sum of P(d) F(d, c) / P(c))
-
-    >>> [bound.round(9).tolist() for bound in posterior_range(np.log([[[1, 3], [1 / 4, 1]]]))]
-    [[[0.75, 0.2]], [[0.8, 0.25]]]
+    lower(c) = 1 / (1 + sum of P(d) / (P(c) F(c, d)))
+    upper(c) = 1 / (1 + sum of P(d) F(d, c) / P(c))
     """
-    with np.errstate(over="ignore"):
-        return 1 / np.exp(-least_odds).sum(axis=2), 1 / np.exp(least_odds).sum(axis=1)
+    return posterior_bounds(least_odds, np.ones(least_odds.shape[-1], bool))
 
 
 def not_ruled_out(least_odds: Floats, log_cost: Floats | None) -> Bools:

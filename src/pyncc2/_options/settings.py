@@ -164,6 +164,16 @@ class Settings(NamedTuple):
         return bool(self.cost or self.threshold)
 
     @property
+    def declared(self) -> Declarations:
+        """The declarations, which are empty if none was given."""
+        return self.declarations or Declarations()
+
+    @property
+    def doubts_gaps(self) -> bool:
+        """Whether a gamma or a declaration puts some gaps in doubt."""
+        return bool(self.gamma or self.declared.training or self.declared.testing)
+
+    @property
     def has_stakes(self) -> bool:
         """Whether costs or prevalences are given, so that accuracy is not the aim."""
         return self.has_costs or bool(self.prevalence)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 
 from pyncc2._arrays import Bools, Floats, Ints
-from pyncc2._jobs.classified import Block
+from pyncc2._jobs.classified import AnsweredRows
 from pyncc2._table.texts import Texts
 
 _ROWS_FOR_A_PAIR = 20
@@ -49,7 +49,7 @@ def of_shares(shares: Floats) -> Texts:
     return Texts([f"{tenth / 10:.1f}%" for tenth in tenths.tolist()], codes)
 
 
-def of_marks(block: Block) -> Texts:
+def of_marks(block: AnsweredRows) -> Texts:
     """Return each row's marks on one line."""
     assert block.marks is not None
     return written(block.marks.compact(), lambda marks: (m.replace("\n", "; ") for m in marks))

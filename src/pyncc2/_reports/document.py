@@ -18,7 +18,6 @@ class Value(NamedTuple):
     number: float | None
     low: float | None = None
     high: float | None = None
-    sd: float | None = None
 
     def __str__(self) -> str:
         return self.text
@@ -39,8 +38,6 @@ class Findings(NamedTuple):
     """What the reader must not miss. A page sets it off in a box."""
 
     sentences: Sequence[str]
-    mark: str = ""
-    """What opens each sentence in plain text."""
 
 
 class Heading(NamedTuple):

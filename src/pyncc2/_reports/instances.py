@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from pyncc2._jobs.classified import Block
+from pyncc2._jobs.classified import AnsweredRows
 from pyncc2._jobs.outcome import Outcome
 from pyncc2._learners.registry import JNCC2, NCC2
 from pyncc2._reports import bulk
@@ -44,7 +44,7 @@ def table(result: Outcome) -> Iterator[str]:
         yield bulk.lines([bulk.of_numbers(block.places, f"%{digits}d"), *cells], "  ", "\n")
 
 
-def _columns(result: Outcome, block: Block) -> Iterator[tuple[str, Texts]]:
+def _columns(result: Outcome, block: AnsweredRows) -> Iterator[tuple[str, Texts]]:
     """Yield each column's heading and cells. The leader's answer comes first."""
     assert result.classified is not None
     assert block.cells is not None

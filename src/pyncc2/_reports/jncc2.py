@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from pyncc2._io.csv.output import are_plain, as_text, field
 from pyncc2._io.files import Addition
-from pyncc2._jobs.classified import Block
+from pyncc2._jobs.classified import AnsweredRows
 from pyncc2._jobs.outcome import Outcome
 from pyncc2._learners.registry import NBC, NCC2
 from pyncc2._reports import bulk
@@ -87,7 +87,7 @@ def predictions(result: Outcome) -> Iterator[str]:
         yield bulk.lines(_columns(result, block, labels), ",", ",\n")
 
 
-def _columns(result: Outcome, block: Block, labels: list[str]) -> Iterator[Iterable[str]]:
+def _columns(result: Outcome, block: AnsweredRows, labels: list[str]) -> Iterator[Iterable[str]]:
     def padded(members: list[str]) -> str:
         return ",".join([*members, *"-" * (len(labels) - len(members))])
 

@@ -10,11 +10,10 @@ import numpy as np
 
 from pyncc2._arrays import Bools, Floats
 from pyncc2._evaluation.tally import Estimate
-from pyncc2._jobs.classified import Block
+from pyncc2._jobs.classified import AnsweredRows
 from pyncc2._jobs.outcome import GroupFigures, Outcome
 from pyncc2._jobs.run import Run
 from pyncc2._learners.registry import NBC, NCC2
-from pyncc2._options.settings import Declarations
 from pyncc2._reports import bulk, preamble
 from pyncc2._table.texts import Texts
 from pyncc2._version import __version__
@@ -30,7 +29,7 @@ def text(document: Json) -> str:
 def of_run(run: Run, notices: tuple[str, ...]) -> Json:
     """Return what every command says about its run."""
     settings = run.settings
-    training, testing, source, _ = settings.declarations or Declarations()
+    training, testing, source, _ = settings.declared
     s, epsilon = (None, None) if settings.caution else settings.prior
     options = {"s": s, "epsilon": epsilon, "caution": settings.caution}
     options_of_cv = {"runs": settings.runs, "folds": settings.folds}
@@ -166,7 +165,7 @@ def _group(group: GroupFigures) -> Json:
     return {"rows": sum(sizes), "class_rows": sizes, "indicators": _by_name(group.indicators)}
 
 
-def _predictions(result: Outcome, block: Block) -> str:
+def _predictions(result: Outcome, block: AnsweredRows) -> str:
     """Return the rows' objects, with commas between them. The leader's answer comes first."""
     values: list[Iterable[str]] = []
 

@@ -62,16 +62,6 @@ def number_cell(number: float | None, layout: str = ",") -> Value:
     return Value(format(number, layout), number)
 
 
-def figure_cell(name: str, value: float | None) -> Value:
-    """Return a metric's value for a table."""
-    return Value(figure(name, value), value)
-
-
-def spread_cell(name: str, estimate: Estimate) -> Value:
-    """Return a mean and its standard deviation for a table."""
-    return Value(with_spread(name, estimate), estimate.mean, sd=estimate.sd)
-
-
 def interval_cell(name: str, estimate: Estimate, *, limits: bool = True) -> Value:
     """Return a figure and its interval for a table. A saved table always has the limits."""
     text = with_interval(name, estimate, limits=limits)

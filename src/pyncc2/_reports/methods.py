@@ -7,7 +7,6 @@ from pyncc2._evaluation.differences import FOR_LEARNING
 from pyncc2._jobs.outcome import Outcome
 from pyncc2._jobs.run import Run
 from pyncc2._learners.registry import JNCC2, NBC
-from pyncc2._options.settings import Declarations
 from pyncc2._reports import headline, preamble
 from pyncc2._reports.validation import rows_without_a_class
 from pyncc2._version import __version__
@@ -147,15 +146,15 @@ def _gaps(run: Run) -> Iterator[str]:
             f"For {_features(valued)}, being missing was taken as a value of its own, "
             "which assumes that values go missing in the same way in new rows."
         )
-    if (total or not run.is_cross_validation) and not preamble.doubts_gaps(run):
+    if (total or not run.is_cross_validation) and not run.settings.doubts_gaps:
         yield f"{'Any other' if valued else 'Any'} missing values were taken as missing at random."
 
 
 def _doubted_gaps(result: Outcome) -> Iterator[str]:
     run, gamma = result.run, result.run.settings.gamma
-    if not preamble.doubts_gaps(run):
+    if not run.settings.doubts_gaps:
         return
-    training, testing, *_ = run.settings.declarations or Declarations()
+    training, testing, *_ = run.settings.declared
     if not (training or testing):
         training = testing = run.schema.names
     stages = {"in the training rows": training, "in the rows to classify": testing}
@@ -179,7 +178,7 @@ def _doubted_gaps(result: Outcome) -> Iterator[str]:
         "random. The doubt gave each probability a range, which is no confidence interval, and "
         "widened the sets."
     )
-    if unable := [c.name for c in result.others if not c.follows_declarations]:
+    if gamma != 1 and (unable := [c.name for c in result.others if not c.follows_declarations]):
         yield f"As {joined(unable)} could not allow for this, no sets are given there."
 
 

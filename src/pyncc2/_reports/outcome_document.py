@@ -62,7 +62,7 @@ def _on_the_console(result: Outcome) -> Iterator[Block]:
         yield Findings(row_answers.overview(result))
     settings = run.settings
     may_be_ignored = settings.select_features or settings.gap_as_value or settings.coverage
-    notes = result.learners_notes if may_be_ignored or preamble.doubts_gaps(run) else []
+    notes = result.learners_notes if may_be_ignored or run.settings.doubts_gaps else []
     yield Notes([*notes, *preamble.caveats(run)])
 
 

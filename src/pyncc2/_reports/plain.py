@@ -43,12 +43,13 @@ def lines_of(blocks: Iterable[Block]) -> list[str]:
 
 def _lines(block: Block) -> Iterator[str]:
     match block:
-        case Findings(sentences, mark):
+        case Findings(sentences):
             for sentence in sentences:
-                yield from wrapped(sentence, mark, "  ")
+                yield from wrapped(sentence, indent="  ")
         case Heading(text, note):
             yield text
-            yield from wrapped(note) if note else ()
+            if note:
+                yield from wrapped(note)
         case Paragraph(text):
             yield from wrapped(text)
         case Notes(lines):

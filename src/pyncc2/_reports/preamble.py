@@ -7,7 +7,7 @@ from pyncc2._jobs.run import Run
 from pyncc2._learners.registry import JNCC2
 from pyncc2._options.option import options_of
 from pyncc2._options.reading import ReadOptions
-from pyncc2._options.settings import Declarations, Settings
+from pyncc2._options.settings import Settings
 from pyncc2._reports.document import Block, Grid, Heading, Medium, Notes
 from pyncc2._words import plural, show
 
@@ -72,12 +72,6 @@ def caveats(run: Run) -> list[str]:
     return notes
 
 
-def doubts_gaps(run: Run) -> bool:
-    """Tell whether some gaps are not taken as MAR."""
-    training, testing, *_ = run.settings.declarations or Declarations()
-    return bool(training or testing or run.settings.gamma)
-
-
 def uses_the_seed(run: Run) -> bool:
     """Tell whether the run may have made random choices."""
     settings = run.settings
@@ -137,7 +131,7 @@ def _names(names: Sequence[str], brief: bool) -> str:
 
 
 def _declarations(run: Run, brief: bool) -> list[str]:
-    training, testing, source, _ = run.settings.declarations or Declarations()
+    training, testing, source, _ = run.settings.declared
     gamma, limit = run.settings.gamma, []
     if gamma:
         odds = f"a value may be up to {gamma:.15g} times as likely to go unrecorded as another"

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from pyncc2._io.csv.output import BYTE_ORDER_MARK, field, fields
-from pyncc2._jobs.classified import Block
+from pyncc2._jobs.classified import AnsweredRows
 from pyncc2._jobs.outcome import Outcome
 from pyncc2._learners.registry import NBC
 from pyncc2._reports import bulk
@@ -28,7 +28,7 @@ def report(result: Outcome) -> Iterator[str]:
         yield bulk.lines([bulk.of_numbers(block.places, "%d"), *given, *answers], ",", "\r\n")
 
 
-def _header(block: Block, added: list[str]) -> str:
+def _header(block: AnsweredRows, added: list[str]) -> str:
     assert block.cells is not None
     taken = set(block.cells.names)
 
@@ -40,7 +40,7 @@ def _header(block: Block, added: list[str]) -> str:
     return ",".join(map(field, names)) + "\r\n"
 
 
-def _answers(result: Outcome, block: Block) -> Iterator[tuple[list[str], Iterable[str]]]:
+def _answers(result: Outcome, block: AnsweredRows) -> Iterator[tuple[list[str], Iterable[str]]]:
     """Yield some headings with their cells: the answers from the leader's on, marks, and ranges."""
 
     def by_class(heading: str) -> list[str]:
@@ -67,7 +67,7 @@ def _answers(result: Outcome, block: Block) -> Iterator[tuple[list[str], Iterabl
                 yield by_class(f"{learner.short} {side}"), bulk.of_numbers(limits, _FIGURE)
 
 
-def _is_ascii(block: Block) -> bool:
+def _is_ascii(block: AnsweredRows) -> bool:
     assert block.cells is not None
     columns = [*block.cells.columns, *([block.marks] if block.marks else [])]
     return all(all(map(str.isascii, cells.distinct)) for cells in columns)

@@ -11,7 +11,7 @@ from pyncc2._jobs import classified
 from pyncc2._jobs.outcome import Outcome
 from pyncc2._learners.protocol import Learner
 from pyncc2._learners.registry import JNCC2, NBC, NCC2
-from pyncc2._reports import bulk, headline, preamble
+from pyncc2._reports import bulk, headline
 from pyncc2._reports.document import (
     Band,
     Block,
@@ -51,14 +51,14 @@ def overview(result: Outcome) -> list[str]:
             f"{name}: the risk of {show(positive or '')} is above {headline.threshold(result)} in "
             f"{above:,} of {rows}."
         )
-        if preamble.doubts_gaps(result.run):
+        if result.run.settings.doubts_gaps:
             sentences[0] += f" The decision holds over the whole range in {settled:,}."
     sentences.append(headline.reliance(result, "It" if sentences else name))
     sentences += headline.empty_rivals(result)
     single = {c.short: result.set_sizes[c.name][1] for c in _with_shown_sets(result)}
     counts = [f"{short} gives one class for {count:,}" for short, count in single.items()]
     sentences.append(f"{joined(counts)} of {rows}.")
-    if preamble.doubts_gaps(result.run) and leader.has_own_posteriors:
+    if result.run.settings.doubts_gaps and leader.has_own_posteriors:
         sentences.append(_RANGE_NOTE)
     if marked := sum(int(block.is_marked.sum()) for block in result.classified.blocks):
         sentences.append(f"Check {marked:,} of {rows}: a mark says why the answer may be wrong.")
@@ -90,7 +90,7 @@ def on_the_page(result: Outcome) -> Iterator[Block]:
             "imprecise ones first. The predictions CSV has every answer."
         )
     yield Heading("Row by row", " ".join(notes))
-    if result.others or preamble.doubts_gaps(result.run) or not has_bands:
+    if result.others or result.run.settings.doubts_gaps or not has_bands:
         yield _grid(result, listed, "page")
     if has_bands:
         yield from _instances(result, listed)
@@ -115,7 +115,7 @@ def shown_probabilities(
 
 def _with_shown_sets(result: Outcome) -> list[Learner[Any]]:
     """Return the classifiers that only add sets, and the leader if only its sets show the doubt."""
-    is_doubted = preamble.doubts_gaps(result.run) and not result.is_risk_model
+    is_doubted = result.run.settings.doubts_gaps and not result.is_risk_model
     return [
         learner
         for learner in result.learners
@@ -124,7 +124,7 @@ def _with_shown_sets(result: Outcome) -> list[Learner[Any]]:
     ]
 
 
-def _is_open(result: Outcome, block: classified.Block) -> Bools:
+def _is_open(result: Outcome, block: classified.AnsweredRows) -> Bools:
     """Mark the rows in which a risk model's range lies on both sides of the threshold."""
     found, threshold = block.predictions[result.leader.name], result.threshold or 0
     if not result.is_risk_model or found.lower is None:
@@ -134,14 +134,14 @@ def _is_open(result: Outcome, block: classified.Block) -> Bools:
     return is_open
 
 
-def _urgency(result: Outcome, block: classified.Block) -> Ints:
+def _urgency(result: Outcome, block: classified.AnsweredRows) -> Ints:
     sets = block.predictions[_with_shown_sets(result)[0].name].sets
     assert sets is not None
     urgency: Ints = 2 * block.is_marked + ((sets.sum(axis=1) > 1) | _is_open(result, block))
     return urgency
 
 
-def _grid(result: Outcome, block: classified.Block, medium: Medium) -> Grid:
+def _grid(result: Outcome, block: classified.AnsweredRows, medium: Medium) -> Grid:
     """Return each row's answers, the leader's first."""
     assert result.classified is not None
     columns: list[_Column] = [("row", list(map(str, block.places[:, 0])))]
@@ -165,7 +165,7 @@ def _grid(result: Outcome, block: classified.Block, medium: Medium) -> Grid:
     return Grid(header, list(zip(*cells, strict=True)), left)
 
 
-def _probabilities(result: Outcome, block: classified.Block) -> Iterator[_Column]:
+def _probabilities(result: Outcome, block: classified.AnsweredRows) -> Iterator[_Column]:
     shown = shown_probabilities(result, block.predictions[result.leader.name])
     (heading, chances), *limits = shown.items()
     yield heading, [share_cell(chance, 2) for chance in chances]
@@ -195,7 +195,7 @@ def _chart(result: Outcome) -> Iterator[Block]:
         yield Chart(draw, f"What is left open of the probability of {whose}, for each row")
 
 
-def _instances(result: Outcome, block: classified.Block) -> Iterator[Block]:
+def _instances(result: Outcome, block: classified.AnsweredRows) -> Iterator[Block]:
     """Yield each row with NBC's posteriors and NCC2's bounds, for its likeliest classes."""
     assert result.classified is not None
     credal, classes = block.predictions[NCC2], result.classes

@@ -8,7 +8,7 @@ from pyncc2._evaluation.tally import Estimate
 from pyncc2._jobs.outcome import GroupFigures, Indicators, Outcome
 from pyncc2._learners.protocol import Learner
 from pyncc2._learners.registry import NBC
-from pyncc2._reports import headline, preamble
+from pyncc2._reports import headline
 from pyncc2._reports.document import Block, Cell, Findings, Folded, Grid, Heading, Medium, Notes
 from pyncc2._reports.layout import interval_cell, number_cell, share_cell
 from pyncc2._reports.plain import WIDTH, grid_lines
@@ -205,7 +205,7 @@ def interval_note(result: Outcome) -> str:
 def assumption_notes(result: Outcome) -> Iterator[str]:
     """Say which figures follow the doubts on gaps, the costs and the prevalences."""
     run, indicators = result.run, result.figures[labelling(result)[0].name].indicators
-    if preamble.doubts_gaps(run):
+    if run.settings.doubts_gaps:
         yield "Single answers and probabilities take all gaps as MAR. Sets allow for the doubt."
     if run.positive is not None and len(result.classes) > 2 and "auc" in indicators:
         yield (

@@ -14,7 +14,7 @@ from pyncc2._evaluation.scored import Scored
 from pyncc2._evaluation.tally import Estimate, Ratio, Tally
 from pyncc2._induction.credal_tables import NonMar
 from pyncc2._jobs.batches import Experiments
-from pyncc2._jobs.naming import settled
+from pyncc2._jobs.naming import with_names_resolved
 from pyncc2._jobs.outcome import Unlabelled
 from pyncc2._jobs.parallel import Progress
 from pyncc2._jobs.preparation import assumptions_of, training_groups
@@ -25,7 +25,7 @@ from pyncc2._learners.protocol import Learner
 from pyncc2._learners.registry import NBC, NCC2, learners_of
 from pyncc2._learners.stack import Stack
 from pyncc2._models.sample import Sample
-from pyncc2._options.settings import Declarations, Settings
+from pyncc2._options.settings import Settings
 from pyncc2._sensitivity.predictors import Predictor, best_predictors
 from pyncc2._sensitivity.scenarios import CredalSets, Scenarios, holding_labels, holding_sets
 from pyncc2._table.table import TypedTable
@@ -96,7 +96,7 @@ def mar_sensitivity(
     """
     experiments = Experiments(table, settings._replace(declarations=None, gamma=None))
     settings = settings._replace(classifiers=experiments.settings.classifiers)
-    settings = settled(settings, table.schema, experiments.class_sizes)
+    settings = with_names_resolved(settings, table.schema, experiments.class_sizes)
     learners = _subjects(settings)
     gaps = np.where(experiments.study.assumptions.gap_valued, 0, experiments.gaps)
     none, every = np.zeros(len(gaps), bool), gaps > 0
@@ -146,7 +146,7 @@ def mar_sensitivity(
         features=sorted(lines[len(joint) :], key=lambda line: (not line.used, -(line.lost or 0))),
         all_non_mar=all_non_mar,
         declared=as_declared[0] if as_declared else None,
-        notices=(*experiments.notices, *(settings.declarations or Declarations()).notices),
+        notices=(*experiments.notices, *(settings.declared).notices),
     )
 
 

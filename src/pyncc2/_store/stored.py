@@ -36,18 +36,18 @@ _OPTIONS = [
 ]
 _BY_CLASS = ("cost", "prevalence")
 
-Texts = tuple[str, ...]
+_Strings = tuple[str, ...]
 Count = Annotated[int, Meta(ge=0, lt=2**48)]
 
 
 class StoredData(Struct):
     relation: str
     declared: bool
-    left_out: Texts
+    left_out: _Strings
     decimal_seen: Literal[".", ","] | None
-    percent: Texts
-    batches: Texts
-    empty: Texts | None = None
+    percent: _Strings
+    batches: _Strings
+    empty: _Strings | None = None
     reasons: dict[str, str] = {}
     units: dict[str, str] = {}
     codes: dict[str, dict[str, str]] = {}
@@ -60,12 +60,12 @@ class StoredTuning(Struct):
     s: float
     epsilon: float
     automatic: bool
-    selected: Texts | None
+    selected: _Strings | None
 
 
 class StoredNonMar(Struct):
-    training: Texts
-    testing: Texts
+    training: _Strings
+    testing: _Strings
 
 
 class StoredSpread(Struct, omit_defaults=True):
@@ -87,15 +87,15 @@ class StoredBands(Struct):
 
 class StoredClass(Struct, omit_defaults=True, kw_only=True):
     name: str
-    values: Texts
-    written: Texts = ()
+    values: _Strings
+    written: _Strings = ()
     counts: Ints
 
 
 class StoredFeature(Struct, omit_defaults=True, kw_only=True):
     name: str
-    values: Texts | None = None
-    written: Texts = ()
+    values: _Strings | None = None
+    written: _Strings = ()
     cuts: list[float] | None = None
     missing: list[Count]
     counts: list[list[Count]]
@@ -108,8 +108,8 @@ class StoredModel(Struct, rename={"target": "class"}):
     format_version: Annotated[int, Meta(ge=1)]
     written_by: str
     data: StoredData
-    reading: dict[str, Texts | str | bool | None]
-    options: dict[str, Texts | dict[str, float] | str | float | bool | None]
+    reading: dict[str, _Strings | str | bool | None]
+    options: dict[str, _Strings | dict[str, float] | str | float | bool | None]
     non_mar: StoredNonMar
     target: StoredClass
     features: list[StoredFeature]
@@ -177,7 +177,7 @@ def _stored_feature(fitted: Fitted, j: int) -> StoredFeature:
     )
 
 
-def _written(attribute: Attribute) -> Texts:
+def _written(attribute: Attribute) -> _Strings:
     is_plain = attribute.written == (attribute.name, *(attribute.labels or ()))
     return () if is_plain else attribute.written
 
@@ -190,7 +190,7 @@ def from_plain(plain: object, path: str) -> Fitted:
     _require(classes.shape == (len(schema.classes),), "the class needs a count for each value")
     _require(classes.any(), "it has no training rows")
 
-    def features(names: Texts) -> Texts:
+    def features(names: _Strings) -> _Strings:
         named = set(names)
         _require(named <= set(schema.names), "an option names something that is no feature")
         return tuple(name for name in schema.names if name in named)

@@ -201,7 +201,8 @@ class Content:
             return numbers
         if numbers is None:
             numbers = np.array([read_number(text, mark) for text in texts], float)
-        for i in np.flatnonzero(~np.isfinite(numbers))[:1]:
+        if not (is_finite := np.isfinite(numbers)).all():
+            i = is_finite.argmin()
             fits_other = np.isnan(numbers[i]) and read_number(texts[i], MARKS[mark]) is not None
             remedy = f": the decimal mark here is {show(mark)}" if fits_other else ""
             raise self.not_a_number([texts[i]], remedy)

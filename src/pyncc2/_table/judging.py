@@ -24,7 +24,9 @@ def without_scores(table: TypedTable, names: tuple[str, ...]) -> TypedTable:
     return table.without([name for name in table.schema.names if scores.find(name) is not None])
 
 
-def judged(table: TypedTable, by: tuple[str, ...], score: tuple[str, ...]) -> TypedTable:
+def with_subgroups_and_scores(
+    table: TypedTable, by: tuple[str, ...], score: tuple[str, ...]
+) -> TypedTable:
     """Give a table the subgroups and the scores that are named, besides those that it has."""
     subgroups = {
         c.attribute.name: c for c in (*table.subgroups, *(_subgroups(table, n) for n in by))

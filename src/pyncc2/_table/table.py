@@ -88,7 +88,7 @@ class Origin(NamedTuple):
     reasons: Mapping[str, str] = {}
     """Why the rules left a column out, as in "dates"."""
     copies: int = 0
-    """The rows that repeat an earlier one, if copies are kept together in ``Table.groups``."""
+    """The rows that repeat an earlier one, if copies are kept together in ``TypedTable.groups``."""
     skipped: tuple[str, ...] = ()
     """A line for each kind of row that the reader skipped, such as totals."""
 

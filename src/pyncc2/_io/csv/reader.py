@@ -141,7 +141,7 @@ class _Body:
 
     def refuse_misfits(self, lines: set[int]) -> None:
         """Refuse the first of these lines that has too few or too many cells."""
-        for line in sorted(lines & self._misfits.keys())[:1]:
+        if line := min(lines & self._misfits.keys(), default=None):
             raise DataError(
                 f"{self._path}:{line}: {plural(self._misfits[line], 'cell')}, but the header has "
                 f"{self._named}. Give every row one cell for each column, and quote a cell that "

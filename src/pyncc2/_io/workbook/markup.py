@@ -11,9 +11,9 @@ from zipfile import ZipFile
 
 from pyncc2._table import limits
 
-Cell = tuple[int, int]
+CellPlace = tuple[int, int]
 """A row and a column, from 0."""
-Area = tuple[Cell, Cell]
+Area = tuple[CellPlace, CellPlace]
 """A first and a last cell."""
 
 _STATED_END = re.compile(rb'<(?:\w+:)?dimension ref="[A-Z]+\d+:([A-Z]+\d+)"')
@@ -28,11 +28,11 @@ _OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
 class Markup(NamedTuple):
     """A sheet's cells of each kind."""
 
-    percent: list[Cell]
+    percent: list[CellPlace]
     """Formatted to show 0.18 as 18%."""
-    uncomputed: list[Cell]
+    uncomputed: list[CellPlace]
     """Formulas with no result, or with the 0 that a program wrote in its place."""
-    errors: list[Cell]
+    errors: list[CellPlace]
     """Errors that are stored as 0."""
     merged: list[Area]
 
@@ -83,7 +83,7 @@ def _is_percent(number_format: str | None) -> bool:
     return "%" in _LITERAL.sub("", number_format or "")
 
 
-def _xlsx_cells(content: bytes) -> Iterator[tuple[Cell, Element]]:
+def _xlsx_cells(content: bytes) -> Iterator[tuple[CellPlace, Element]]:
     """Yield the cells that hold anything. A row or a cell without an address follows the last."""
     row = -1
     for _, element in iterparse(io.BytesIO(content)):
@@ -97,11 +97,11 @@ def _xlsx_cells(content: bytes) -> Iterator[tuple[Cell, Element]]:
 
 
 def _xlsx_markup(
-    cells: Iterator[tuple[Cell, Element]], percent_styles: set[str], is_stale: bool, path: str
+    cells: Iterator[tuple[CellPlace, Element]], percent_styles: set[str], is_stale: bool, path: str
 ) -> Markup:
     """``is_stale`` says that the file asks to be recalculated, as those that programs write do."""
     markup, last = Markup([], [], [], []), (0, 0)
-    formulas: dict[int, list[Cell]] = defaultdict(list)
+    formulas: dict[int, list[CellPlace]] = defaultdict(list)
     computed: set[int] = set()
     for (row, column), cell in cells:
         last = row, max(column, last[1])
@@ -173,18 +173,18 @@ def _count(element: Element, attribute: str) -> int:
     return max(1, int(element.get(f"{_TABLE}number-{attribute}", 1)))
 
 
-def _cell(name: str) -> Cell:
+def _cell(name: str) -> CellPlace:
     word, column = name.rstrip("0123456789"), 0
     for letter in word:
         column = 26 * column + ord(letter) - ord("A") + 1
     return int(name[len(word) :]) - 1, column - 1
 
 
-def _size(last: Cell) -> int:
+def _size(last: CellPlace) -> int:
     return (last[0] + 1) * (last[1] + 1)
 
 
-def _check_size(path: str, last: Cell) -> None:
+def _check_size(path: str, last: CellPlace) -> None:
     """Refuse a sheet too large to load: as a full rectangle, one far cell can fill the memory."""
     if _size(last) > limits.SHEET_CELLS:
         what = f"cells in a sheet that reaches {letters(last[1])}{last[0] + 1}"

@@ -20,7 +20,7 @@ def render(document: Document) -> str:
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
-        finalize=lambda value: visible(value) if type(value) is str else value,
+        finalize=_visible,
     )
     environment.filters["csv"] = _csv_address
     environment.globals["file_name"] = _FileNames()
@@ -36,6 +36,11 @@ def render(document: Document) -> str:
         last_instance=instances[-1] if instances else None,
         version=__version__,
     )
+
+
+def _visible(value: object) -> object:
+    is_text = isinstance(value, str) and not hasattr(value, "__html__")
+    return visible(str(value)) if is_text else value
 
 
 def _csv_address(grid: Grid) -> str:
