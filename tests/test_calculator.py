@@ -5,6 +5,8 @@ import re
 import shutil
 
 import numpy as np
+import pandas as pd
+import pyreadstat
 import pytest
 from test_describe import csv, patients
 from test_printed_model import Toy, interacting, rows_of
@@ -145,6 +147,27 @@ def test_terms_and_measurements_are_those_of_explain(opened, cli, write):
         sorted((1 - sign) / 2 + sign * end for end in (p.low, p.high)) for p in account.prospects
     ]
     assert figures(page, "#measurements") == pytest.approx(np.ravel(ends), abs=1e-9)
+
+
+def test_a_limit_is_shown_and_read_as_in_the_table(opened, write):
+    rng, y = np.random.default_rng(0), np.arange(200) % 2
+    crp = rng.lognormal(2 + y, 0.5).round(1)
+    write("t.csv", csv(crp=np.where(crp < 5, "<5", crp.astype(str)), y=np.where(y, "yes", "no")))
+    page = opened("t.csv --classifier logistic")
+    assert "Seen: 5 to" in page.text_content("#hint-0")
+    page.get_by_label("crp").fill("<5")
+    write("new.csv", "crp\n<5\n")
+    found = pyncc2.predict("t.csv", "new.csv", classifiers=["logistic"]).predictions["logistic"]
+    assert figures(page, "#risk") == pytest.approx([found.scores[0, 1]], abs=1e-12)
+    assert page.text_content("#caution") == ""
+
+
+def test_a_field_has_its_variable_label_as_text(opened, cli):
+    y = np.arange(60) % 2
+    rows = pd.DataFrame({"crp": np.arange(60) % 7 + 5.5 * y, "y": y})
+    pyreadstat.write_sav(rows, "t.sav", column_labels=["CRP <b>(mg/L)</b>", None])
+    cli("fit t.sav -o m.json")
+    assert opened("m.json").text_content("#hint-0").startswith("CRP <b>(mg/L)</b>. Seen")
 
 
 def test_no_answer_without_a_value_or_with_one_that_is_in_doubt(opened, write):

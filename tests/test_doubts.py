@@ -472,3 +472,104 @@ def test_an_option_with_no_effect_is_refused(line, cli):
 def test_a_token_may_wait_for_new_rows_but_not_name_a_wrong_column():
     assert "kept for new rows" in pyncc2.read_table(study(), missing=[999]).notices[-1]
     assert "Did you mean 'marker'" in questions(study(), missing=["markr=999"])
+
+
+def alike_visits(n_patients=40, n_visits=4):
+    """Return rows in which a patient's visits are alike, and each row's patient and visit."""
+    rng, patient = np.random.default_rng(0), np.arange(n_patients).repeat(n_visits)
+    levels = rng.normal(size=(n_patients, 3))[patient] + rng.normal(0, 0.1, (len(patient), 3))
+    rows = pd.DataFrame(levels.round(3), columns=[*"abc"])
+    rows["outcome"] = rng.choice(["ill", "well"], n_patients)[patient]
+    return rows, patient, np.arange(len(patient)) % n_visits
+
+
+@pytest.mark.parametrize(
+    ("name", "spell"),
+    [
+        ("sample", lambda p, v: f"P{p:03}_V{v}"),
+        ("specimen", lambda p, v: f"A-{p + 700}-{v + 1}"),
+        ("patient", lambda p, v: None if v else f"P{p}"),
+        ("born", lambda p, v: f"19{p + 30}-03-{p % 28 + 1:02}"),
+    ],
+)
+def test_a_patient_is_found_where_no_identifier_repeats(name, spell):
+    rows, patient, visit = alike_visits()
+    rows.insert(0, name, list(map(spell, patient.tolist(), visit.tolist())))
+    table = read(rows)
+    assert table.schema.names == ("a", "b", "c")
+    assert (pd.factorize(table.groups.values)[0] == patient).all()
+    assert read(rows, as_is=True).groups is None
+
+
+def test_a_later_visit_of_a_training_patient_is_a_question():
+    rows, patient, visit = alike_visits()
+    rows.insert(0, "sample", [f"P{p:03}_V{v}" for p, v in zip(patient, visit, strict=True)])
+    with pytest.raises(DataError, match="40 of the 40 testing rows share their 'sample'"):
+        pyncc2.test(rows[visit < 3], rows[visit == 3])
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [f"{k // 10 + 2001}-{k % 10}" for k in range(N)],
+        [f"2024-03-{k % 28 + 1:02}" for k in range(N)],
+    ],
+)
+def test_numbers_within_years_and_days_of_visits_make_no_groups(cells):
+    assert read(study(x=cells)).groups is None
+
+
+def test_diagnoses_are_no_serial_numbers():
+    table = read(study(icd=[f"C{k}" for k in np.random.default_rng(0).integers(10, 40, N)]))
+    assert (table.groups, table.schema.names[0]) == (None, "icd")
+
+
+def test_copies_that_differ_in_a_number_drawn_later_share_a_fold():
+    rows = alike_visits(60, 1)[0]
+    rows = pd.concat([rows, *[rows[rows.outcome == "ill"]] * 2])
+    rows.insert(0, "shuffle", np.random.default_rng(0).random(len(rows)))
+    table = read(rows.reset_index(drop=True))
+    assert (pd.factorize(table.groups.values)[0] == rows.index).all()
+    assert "but for 'shuffle'" in " ".join(table.notices)
+
+
+def test_many_labels_that_each_tell_the_class_are_a_question():
+    rows = study()
+    rows.insert(0, "cause", np.where(rows.outcome == "ill", np.resize([*"abcdefg"], N), "none"))
+    assert "'cause' gives away the class" in questions(rows)
+
+
+@pytest.mark.parametrize(
+    ("cells", "n_labels"),
+    [
+        (["pos", "positive", "+", "neg", "Negative", "-"], 2),
+        (["M", "male", "F", "female"], 2),
+        (["neg", "+", "++"], 3),
+        (["1:40", "1:20", "1:10", "1:80"], 4),
+        (["1a", "2a", "3a", "4a"], 4),
+        (["0", "1+", "2+", "3+"], 4),
+    ],
+)
+def test_findings_titres_and_grades_are_labels(cells, n_labels):
+    assert read(study(x=cells)).features[0].attribute.size == n_labels
+
+
+def test_minus_one_among_positive_measurements_is_a_question():
+    rows = study()
+    rows.loc[::10, "marker"] = -1
+    rows.loc[1, "marker"] = 0.2
+    assert "'marker' has -1 in 12 rows" in questions(rows)
+
+
+def test_a_code_in_a_score_is_a_question_that_can_be_answered():
+    rows = study(news=[0, 3, 5, 999, 2, 7, 1])
+    assert "'news' has 999" in questions(rows, score=["news"])
+    table = read(rows, score=["news"], missing=["news=999"])
+    assert (table.idle, np.nanmax(table.scores[0].values)) == ((), 7)
+
+
+def test_a_small_measurement_is_not_judged_as_a_risk():
+    rows = study()
+    rows.insert(0, "troponin", rows.pop("marker") / 500)
+    found = pyncc2.cross_validate(rows, runs=1, score=["troponin"], positive="ill")
+    assert [*found.indicators["score:troponin"]] == ["auc"]

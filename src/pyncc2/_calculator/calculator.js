@@ -103,12 +103,16 @@ function read(field, j) {
   const typed = element(`field-${j}`).value.trim();
   if (typed === "") return [null, ""];
   if (field.unseen) return [+typed, field.unseen.includes(+typed) ? "No training row had this." : ""];
-  const text = typed.replace(field.inPercent ? /\s*%$/ : /$/, "").replace("\u2212", "-").replace(",", ".");
+  // As in a table, <5, >60 and 80+ lie just past their limit.
+  const side = /^[<≤]/.test(typed) ? -1 : /^[>≥]|\d ?\+$/.test(typed) ? 1 : 0;
+  const bare = typed.replace(/^[<>≤≥]=? ?| ?\+$/g, "");
+  const text = bare.replace(field.inPercent ? /\s*%$/ : /$/, "").replace("\u2212", "-").replace(",", ".");
   const parts = /^([-+]?(?:\d+\.?\d*|\.\d+))(?:e([-+]?\d{1,3}))?$/i.exec(text);
   const number = (digits) => Number(`${digits}e${Number(parts[2] ?? 0) - (field.inPercent ? 2 : 0)}`);
   if (!parts || !Number.isFinite(number(parts[1]))) return [undefined, "Type a number, or leave this empty."];
   const isOutside = (x) => field.range !== null && (x < field.range[0] || x > field.range[1]);
-  const [value, mayBeThousands] = [number(parts[1]), /^[-+]?[1-9]\d{0,2}\.\d{3}$/.test(text)];
+  const past = (x) => x + side * 1e-6 * (Math.abs(x) || 1);
+  const [value, mayBeThousands] = [past(number(parts[1])), /^[-+]?[1-9]\d{0,2}\.\d{3}$/.test(text)];
   if (!isOutside(value)) return [value, mayBeThousands && typed.includes(",") ? `Read as ${text}.` : ""];
   if (mayBeThousands && !isOutside(number(text.replace(".", "")))) {
     return [undefined, `Type ${text.replace(".", "")}, or ${text}0 if you mean decimals.`];

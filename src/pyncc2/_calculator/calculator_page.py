@@ -88,6 +88,8 @@ def about(form: Form) -> Iterator[str]:
 def _field(place: int, field: Field) -> str:
     label = field.name + (f" ({field.unit})" if field.unit else "")
     common, hints = f'id="field-{place}" aria-describedby="hint-{place} remark-{place}"', []
+    if field.title and field.title != field.name:
+        hints.append(field.title.rstrip(".") + ".")
     if field.labels is None:
         keys = "decimal" if field.span and field.span[0] >= 0 else "text"  # a phone's has no minus
         control = f'<input {common} inputmode="{keys}" spellcheck="false">'
@@ -103,7 +105,7 @@ def _field(place: int, field: Field) -> str:
         hints.append("Leaving it empty counts as evidence.")
     return (
         f'<div><label for="field-{place}">{_text(label)}</label>{control}'
-        f'<small id="hint-{place}">{" ".join(hints)}</small>'
+        f'<small id="hint-{place}">{_text(" ".join(hints))}</small>'
         f'<small id="remark-{place}" class="remark"></small></div>'
     )
 

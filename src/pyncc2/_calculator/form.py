@@ -27,6 +27,8 @@ class Field(NamedTuple):
     """A feature that the model uses."""
 
     name: str
+    title: str
+    """What the source calls it in full, or ""."""
     labels: Sequence[str] | None
     unit: str
     """``"%"`` says that what is typed is divided by 100."""
@@ -113,11 +115,14 @@ def _field(fitted: Fitted, j: int, terms: Sequence[Term]) -> Field:
     span, profile = None, fitted.profiles.get(j)
     if profile is not None and profile.least is not None and profile.most is not None:
         step = 10.0 ** (math.floor(math.log10(profile.most - profile.least)) - 2)
-        ends = math.floor(profile.least / step + 1e-9), math.ceil(profile.most / step - 1e-9)
+        # A limit such as <5 was read as a number just past it, and is shown as 5.
+        ends = math.floor(round(profile.least / step, 2)), math.ceil(round(profile.most / step, 2))
         low, high = (float(f"{end * step:.15g}") for end in ends)
-        span = min(low, profile.least), max(high, profile.most)
-    unit = "%" if name in origin.percent else origin.units.get(name, "")
-    return Field(name, labels, unit, span, terms[0].axes[terms[0].features.index(j)].gap_is_value)
+        span = low, high
+    gap_is_value = terms[0].axes[terms[0].features.index(j)].gap_is_value
+    return Field(
+        name, origin.titles.get(name, ""), labels, origin.unit_of(name), span, gap_is_value
+    )
 
 
 def _field_data(fitted: Fitted, j: int, terms: list[Term], field: Field) -> dict[str, Any]:
@@ -127,10 +132,14 @@ def _field_data(fitted: Fitted, j: int, terms: list[Term], field: Field) -> dict
         low, high = field.span or (trials[0], trials[-1])
         trials = np.linspace(low, high, _TRIALS_OF_A_SLOPE)
     profile, rows = fitted.profiles.get(j), fitted.counted.tables[j][1:].sum(axis=1)
+    usual = profile and (profile.low, profile.high)
+    if field.span:
+        margin = (field.span[1] - field.span[0]) / 1e4  # what the span may have been rounded by
+        usual = field.span[0] - margin, field.span[1] + margin
     return {
         "name": field.name,
         "inPercent": field.unit == "%",
-        "range": field.span or (profile and (profile.low, profile.high)),
+        "range": usual,
         "unseen": None if field.labels is None else np.flatnonzero(rows == 0).tolist(),
         "trials": np.nan_to_num(trials).tolist(),
     }

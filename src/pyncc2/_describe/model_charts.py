@@ -154,7 +154,7 @@ def step_curve(axis: NamedAxis, by_class: Mapping[str, Floats], span: tuple[floa
             axes.xaxis.set_major_locator(LogLocator(subs=(1, 3) if last < 1e4 * first else (1,)))
             axes.xaxis.set_major_formatter("{x:g}")
             axes.xaxis.set_minor_formatter(NullFormatter())
-        units = ["%" if axis.in_percent else "", unit, "log scale" if is_skewed else ""]
+        units = [short(axis.unit), unit, "log scale" if is_skewed else ""]
         name = short(axis.name) + (f" ({', '.join(filter(None, units))})" if any(units) else "")
         axes.set(xlim=(first, last), xlabel=name, ylabel="points")
         axes.set_ylim(_padded(span, 0.18))

@@ -64,7 +64,12 @@ class NamedAxis(NamedTuple):
     name: str
     values: Sequence[str]
     bands: Bands
-    in_percent: bool
+    unit: str
+
+    @property
+    def in_percent(self) -> bool:
+        """Whether its numbers were written with % signs."""
+        return self.unit == "%"
 
     @property
     def rows(self) -> Ints:
@@ -157,5 +162,5 @@ def _named(bands: Bands, fitted: Fitted) -> NamedAxis:
         gaps, *counts = fitted.counted.tables[bands.feature].sum(axis=1).tolist()
         counts = counts if bands.cuts is None else [sum(counts)]
         rows = np.array([*counts, gaps] if bands.gap_is_value else counts)
-    in_percent = name in fitted.schema.origin.percent
-    return NamedAxis(name, band_names(bands, fitted), bands._replace(rows=rows), in_percent)
+    unit = fitted.schema.origin.unit_of(name)
+    return NamedAxis(name, band_names(bands, fitted), bands._replace(rows=rows), unit)

@@ -55,7 +55,7 @@ def regression_of(card: Scorecard, positive: int | None) -> Regression:
         if term.slope is not None:
             slope = log_odds(term.slope)
             origin, against = origin - slope * term.centre, "its mean"
-            unit, step = ("per 1%", 0.01) if axis.in_percent else ("per 1", 1)
+            unit, step = ("per 1%", 0.01) if axis.in_percent else (f"per 1 {axis.unit}".strip(), 1)
             coefficients.append(Coefficient(axis.name, unit, None, slope * step, slope * term.unit))
         coefficients += [
             Coefficient(axis.name, value, against, table[band] - table[first])

@@ -16,7 +16,7 @@ from pyncc2._doubts.inquiry import Inquiry
 from pyncc2._errors import Flag
 from pyncc2._table.table import Attribute, Column, TypedTable
 from pyncc2._table.typer import Draft
-from pyncc2._words import plural
+from pyncc2._words import plural, show
 
 Prints = NDArray[np.uint64]
 
@@ -26,26 +26,32 @@ _FLATTERING = 0.2
 """Shares of one class's rows."""
 _FEWEST_FORMS = 16
 _OFTEN_EQUAL = 0.04
+_AT_AN_END = 10  # features; a column that is added later goes first or last
 
 
-def _terms(columns: Sequence[Values]) -> Iterator[Prints]:
-    """Yield each column's terms, mixed by the last steps of SplitMix64."""
-    for j, values in enumerate(columns):
-        # One pattern of bits for all gaps, and one for both zeros.
-        bits = np.fmin(values + 0.0, np.inf).astype(float, copy=False).view(np.uint64)
-        bits += np.uint64(0x9E3779B97F4A7C15 * (j + 1) % 2**64)
-        for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
-            bits ^= bits >> np.uint64(shift)
-            bits *= np.uint64(factor)
-        yield bits ^ bits >> np.uint64(31)
+def _term(values: Values, j: int) -> Prints:
+    """Return the terms of the column at a place, mixed by the last steps of SplitMix64."""
+    # One pattern of bits for all gaps, and one for both zeros.
+    bits: Prints = np.fmin(values + 0.0, np.inf).astype(float, copy=False).view(np.uint64)
+    bits += np.uint64(0x9E3779B97F4A7C15 * (j + 1) % 2**64)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        bits ^= bits >> np.uint64(shift)
+        bits *= np.uint64(factor)
+    return bits ^ bits >> np.uint64(31)
 
 
 def fingerprints(columns: Sequence[Values]) -> Prints:
     """Return a number for each row, which is the same for equal rows."""
     prints = np.zeros(len(columns[0]), np.uint64)
-    for terms in _terms(columns):
-        prints += terms
+    for j, values in enumerate(columns):
+        prints += _term(values, j)
     return prints
+
+
+def _is_measured(values: Values | Prints) -> bool:
+    """Tell whether two of a column's values are hardly ever equal by chance."""
+    counts = np.unique(values[:: 1 + len(values) // 300], return_counts=True)[1]
+    return bool(counts @ (counts - 1) < _OFTEN_EQUAL * counts.sum() ** 2)
 
 
 def stand_alone(columns: Sequence[Values], prints: Prints, asked: Ints) -> Bools:
@@ -55,9 +61,8 @@ def stand_alone(columns: Sequence[Values], prints: Prints, asked: Ints) -> Bools
     measurement, which is hardly ever equal by chance, makes no neighbour.
     """
     alone = np.ones(len(asked), bool)
-    for terms in _terms(columns[:-1]):
-        counts = np.unique(terms[:: 1 + len(terms) // 300], return_counts=True)[1]
-        if counts @ (counts - 1) < _OFTEN_EQUAL * counts.sum() ** 2:
+    for j, values in enumerate(columns[:-1]):
+        if _is_measured(terms := _term(values, j)):
             continue
         rest = prints - terms
         ordered = np.sort(rest)
@@ -117,6 +122,29 @@ def _copied_share(columns: Sequence[Values], prints: Prints, least: float) -> fl
     return float(np.max(copied / sizes * is_much))
 
 
+def _views(columns: Sequence[Values]) -> Iterator[tuple[int | None, Sequence[Values], Prints]]:
+    """Yield all the columns with their fingerprints, and then all but one, with its place.
+
+    Copies may differ in a number that was drawn later, such as one to shuffle by. Rows that are
+    still equal in three measurements are not so by chance.
+    """
+    whole = fingerprints(columns)
+    yield None, columns, whole
+    ends = sorted({*range(len(columns) - 1)[:_AT_AN_END], *range(len(columns) - 1)[-_AT_AN_END:]})
+    measured = [j for j in ends if _is_measured(columns[j])]
+    if len(measured) < 4:
+        return
+    n_repeats = _repeats(whole)
+    for j in measured:
+        if _repeats(whole - _term(columns[j], j)) >= n_repeats + _FEWEST_COPIES:
+            rest = [*columns[:j], *columns[j + 1 :]]
+            yield j, rest, fingerprints(rest)
+
+
+def _repeats(prints: Prints) -> int:
+    return int(np.count_nonzero(np.diff(np.sort(prints)) == 0))
+
+
 def copies(inquiry: Inquiry, table: TypedTable, draft: Draft | None = None) -> TypedTable | None:
     """Rows that are copies of others, far beyond chance, share a fold and count once in intervals.
 
@@ -129,8 +157,12 @@ def copies(inquiry: Inquiry, table: TypedTable, draft: Draft | None = None) -> T
     columns = [
         c.values if is_whole else c.values[rows] for c in (*table.features, table.target) if c
     ]
-    prints = fingerprints(columns)
-    if not _copied_share(columns, prints, _FLATTERING if inquiry.declared else _WORTH_GROUPING):
+    least = _FLATTERING if inquiry.declared else _WORTH_GROUPING
+    for spared, kept, prints in _views(columns):
+        if _copied_share(kept, prints, least):
+            but = "" if spared is None else f" but for {show(table.schema.names[spared])}"
+            break
+    else:
         return None
 
     _, first, places = np.unique(prints, return_index=True, return_inverse=True)
@@ -141,7 +173,7 @@ def copies(inquiry: Inquiry, table: TypedTable, draft: Draft | None = None) -> T
         return None
     row = int((original != np.arange(len(original))).argmax())
     seen = (
-        f"{table.place(row)}: this row is a copy of an earlier one, and so are "
+        f"{table.place(row)}: this row is a copy of an earlier one{but}, and so are "
         f"{plural(count - 1, 'other')} of {len(rows):,}, far more than chance would give."
     )
     if inquiry.declared and draft and draft.roles.expected:

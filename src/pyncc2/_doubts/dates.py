@@ -6,6 +6,8 @@ import re
 from pyncc2._doubts.inquiry import Inquiry
 from pyncc2._table.content import Content
 
+DATES = "dates or times"
+
 _MONTH = (
     r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|ene|gen|f[eé]v|mär|mrz|mrt|maa|a[bv]r"
     r"|ma[gij]|mei|giu|jui|lug|ago|ao[uû]|set|o[ktu]t|d[eéi][cz])[^\W\d_]{0,7}\.?"
@@ -25,7 +27,7 @@ _PERIOD = (
     r"|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)-\d\d"
     r"|(?:[a-z]+day,? )?\d\d[- ](?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
 )
-_CLOCK = r"\d+:\d\d(?::\d\d(?:[.,]\d+)?)?(?:\s?[ap]\.?m\.?)?"
+_CLOCK = r"\d+:[0-5]\d(?::\d\d(?:[.,]\d+)?)?(?:\s?[ap]\.?m\.?)?"
 _OFFSET = r"[-+−]\d\d?(?::?\d\d)?"
 _MM, _DD = "(?:0[1-9]|1[0-2])", "(?:0[1-9]|[12][0-9]|3[01])"
 _PACKED = rf"(?:{_YEAR}|9999){_MM}{_DD}(?:\d{{4}}|\d{{6}})?|(?:{_DD}{_MM}|{_MM}{_DD}){_YEAR}"
@@ -57,6 +59,8 @@ def holds_dates(content: Content) -> bool:
     """Tell whether most of the cells are dates or times."""
     if content.raw.kind in ("date", "nominal"):
         return content.raw.kind == "date"
+    if content.words and all(word.lstrip("<>=≤≥ ").startswith("1:") for word in content.words):
+        return False  # titres
     if content.words:
         dated = sum(content.counts[text] for text in content.words if is_date(text))
         return 2 * dated > content.filled
@@ -68,6 +72,6 @@ def holds_dates(content: Content) -> bool:
 def dates(inquiry: Inquiry, content: Content) -> Content | None:
     """Dates and times are left out: new rows have other ones."""
     if inquiry.may_change(content.name) and holds_dates(content):
-        inquiry.leave_out(content.name, "dates or times")
+        inquiry.leave_out(content.name, DATES)
         return None
     return content

@@ -1,6 +1,7 @@
 """Rules on columns that name or number the rows, and so can't be learnt from."""
 
 import math
+import re
 from collections.abc import Iterator
 
 import numpy as np
@@ -16,6 +17,7 @@ from pyncc2._table.typer import Draft
 from pyncc2._words import show
 
 _FEWEST = 8
+_PRESSURES = r"[1-9]\d\d? ?/ ?[1-9]\d\d?"
 
 IDENTIFIER = "identifier"
 ROW_NAMES = "row names"
@@ -38,7 +40,10 @@ def distinct_texts(inquiry: Inquiry, content: Content) -> Content | None:
             is_remarks = 2 * content.filled < len(content.texts) or (
                 2 * sum(word.count(" ") > 2 for word in content.words) > distinct
             )
-            inquiry.leave_out(content.name, "free text" if is_remarks else IDENTIFIER)
+            reason = "free text" if is_remarks else IDENTIFIER
+            if all(re.fullmatch(_PRESSURES, word) for word in content.words):
+                reason = "pairs of numbers, which need a column each"
+            inquiry.leave_out(content.name, reason)
             return None
     return content
 

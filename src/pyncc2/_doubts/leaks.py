@@ -30,7 +30,7 @@ def class_under_other_names(inquiry: Inquiry, table: TypedTable, _: Draft) -> No
             continue
         column = as_labels(column) if few_values(column, n_classes + 1) else column
         name, size = column.attribute.name, column.attribute.size
-        if not size or size > 2 * n_classes + 2:
+        if not size or size > max(2 * n_classes + 2, len(labels) / 10):
             continue
         seen = (labels != MISSING) & ~column.missing
         pairs = column.values[seen].astype(np.intp) * n_classes + labels[seen]
@@ -64,7 +64,7 @@ def _is_contradicted(values: Values, labels: Ints) -> bool:
 def filled_for_one_class(inquiry: Inquiry, table: TypedTable, _: Draft) -> None:
     """A feature that most rows of one class have, and no others, is a question.
 
-    A cause of death is such a feature.
+    A cause of death is such a feature. ARFF goes on, since NBC and NCC2 learn nothing from a gap.
     """
     labelled, classes = table.labels != MISSING, table.schema.classes
     labels = table.labels[labelled]
@@ -83,5 +83,4 @@ def filled_for_one_class(inquiry: Inquiry, table: TypedTable, _: Draft) -> None:
                 f"{filled[top]:,} of the {n_filled:,} rows with one are {show(classes[top])}.",
                 (Flag("--ignore", name), "if it is filled in after the outcome"),
                 (Flag("--keep", name), "if it is known before the outcome"),
-                flatters=True,
             )

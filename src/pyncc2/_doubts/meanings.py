@@ -14,7 +14,7 @@ _STRAY_SHARE = 0.2
 _MOST_ASKED = 12
 _MARKER = r"(?i:\.[a-z_]?|null|\\n|<na>|#(?:nv|n/[bd]|[a-z/0]+[!?]))"
 _PHRASES = """
-na nd nk ni dk dk_na unk asku nask navu msk unknown missing pending refused refusal declined
+na na_na nd nk ni dk dk_na unk asku nask navu msk unknown missing pending refused refusal declined
 not_known not_done not_recorded not_available not_stated not_assessed not_answered not_asked
 not_applicable not_ascertained no_answer no_data no_response no_information dont_know do_not_know
 prefer_not_to_say prefer_not_to_answer refused_to_answer inap inapplicable lost_to_follow_up
@@ -81,7 +81,7 @@ def gap_markers_among_labels(inquiry: Inquiry, content: Content) -> Content:
     codes = [text for text in counts if re.fullmatch(_CODE_AMONG_LABELS, text)]
     if any(abs(parse_number(text) or 0) > 4 for text in counts.keys() - codes):
         codes = []
-    unknown = list(filter(means_no_answer, counts))
+    unknown = [t for t in counts if means_no_answer(t) or (t == "-" and "+" not in counts)]
     if unknown and not content.is_class:
         inquiry.note(
             f"{inquiry.path}: {listing(unknown)} is read as a value of {show(name)}.", name

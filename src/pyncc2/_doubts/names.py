@@ -40,3 +40,8 @@ def names_rows(name: str) -> bool:
     words = _words(name)
     is_count = words[-1] in ("nr", "no", "row", "serial") or words in (["index"], ["number"], ["#"])
     return is_count or names_units(name)
+
+
+def names_a_classification(name: str) -> bool:
+    """Tell whether a name fits codes such as C16, which look like serial numbers and are none."""
+    return any(re.fullmatch(r"icd\d*|diag.*|dx\d*|drg|atc|ops|cpt", word) for word in _words(name))

@@ -56,9 +56,9 @@ class Arrivals:
         for name, values in zip(self.schema.names, aligned.columns, strict=True):
             if (place := read.find(name)) is not None and values.dtype.kind == "f":
                 given = table.features[place].attribute.name
-                here, there = _unit(table, given), _unit(self.schema, name)
+                here, there = table.origin.unit_of(given), self.schema.origin.unit_of(name)
                 differ = here != there if "%" in (here, there) else here and there
-                if differ and unit_key(here or "") != unit_key(there or ""):
+                if differ and unit_key(here) != unit_key(there):
                     rows = np.flatnonzero(np.nan_to_num(values))
                     if len(rows):
                         self.units.setdefault(name, (here, table.place(rows[0], given)))
@@ -99,18 +99,14 @@ class Arrivals:
         return answers
 
 
-def _unit(source: TypedTable | Schema, name: str) -> str | None:
-    return "%" if name in source.origin.percent else source.origin.units.get(name)
-
-
 def other_units(inquiry: Inquiry, arrivals: Arrivals) -> None:
     """Another unit than in training is a question, and so are % signs in one file only."""
     agreed = Matcher([*inquiry.options.same_unit, *arrivals.schema.origin.options.same_unit])
     for name, (unit, place) in arrivals.units.items():
         if agreed.find(name) is None:
             here, there = (
-                "no % signs" if u is None else "% signs" if u == "%" else f"the unit {show(u)}"
-                for u in (unit, _unit(arrivals.schema, name))
+                "no % signs" if not u else "% signs" if u == "%" else f"the unit {show(u)}"
+                for u in (unit, arrivals.schema.origin.unit_of(name))
             )
             inquiry.ask(
                 name,

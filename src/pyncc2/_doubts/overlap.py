@@ -6,6 +6,7 @@ import numpy as np
 
 from pyncc2._arrays import MISSING, Bools, Ints, Values, is_missing
 from pyncc2._doubts import copies
+from pyncc2._doubts.hidden_groups import stem
 from pyncc2._doubts.inquiry import Inquiry
 from pyncc2._doubts.names import names_people
 from pyncc2._doubts.new_rows import Arrivals
@@ -41,7 +42,7 @@ def seen_in_training(inquiry: Inquiry, arrivals: Arrivals) -> None:
             "independent, of each other and of the training rows."
         )
     if training is None:
-        inquiry.note(
+        (inquiry.tell if group else inquiry.note)(
             f"{source.path} holds no rows, so the testing rows were not checked for overlap."
         )
         return
@@ -77,25 +78,20 @@ def seen_in_training(inquiry: Inquiry, arrivals: Arrivals) -> None:
         inquiry.ask(None, seen, drop, keep, flatters=True)
 
 
+def _key(text: str) -> str | None:
+    """Return what tells an identifier. A spreadsheet turns 007 into 7, so those are one."""
+    if (text := text.strip()) in USUAL:
+        return None
+    return text if parse_number(text) is None else label_key(text).lstrip("0") or "0"
+
+
 def _names(table: TypedTable, name: str) -> Texts | None:
-    """Return a column of identifiers. A spreadsheet turns 007 into 7, so those are one."""
-
-    def key(text: str) -> str | None:
-        text = text.strip()
-        return (
-            None
-            if text in USUAL
-            else text
-            if parse_number(text) is None
-            else label_key(text).lstrip("0") or "0"
-        )
-
+    """Return a column of identifiers."""
     if (place := Matcher(list(table.spare)).find(name)) is None:
         return None
     cells = list(table.spare.values())[place]
-    return (cells if isinstance(cells, Texts) else RawColumn.of_numbers(name, cells).spelled()).map(
-        key
-    )
+    texts = cells if isinstance(cells, Texts) else RawColumn.of_numbers(name, cells).spelled()
+    return texts.map(_key)
 
 
 def _partners(training: TypedTable, testing: TypedTable, name: str | None) -> Ints:
@@ -103,9 +99,13 @@ def _partners(training: TypedTable, testing: TypedTable, name: str | None) -> In
     old, new = (_names(table, name) if name else None for table in (training, testing))
     if old is None or new is None:
         return np.full(len(testing.lines), MISSING)
+    if training.groups and training.groups.attribute.name == name:  # perhaps stems of the cells
+        labels = training.groups.attribute.labels or ()
+        old = Texts(list(labels), training.groups.values).map(_key)
     learnt = np.flatnonzero((training.labels != MISSING) & (old.codes != MISSING))
-    row_of = dict(zip(old[learnt], learnt.tolist(), strict=True))
-    return new.recoded(np.array([row_of.get(text, MISSING) for text in new.distinct], np.intp))
+    row_of: dict[str | None, int] = dict(zip(old[learnt], learnt.tolist(), strict=True))
+    rows = [row_of.get(text, row_of.get(_key(stem(text)), MISSING)) for text in new.distinct]
+    return new.recoded(np.array(rows, np.intp))
 
 
 def _are_the_same_records(old: list[Values], new: list[Values], partners: Ints, name: str) -> bool:

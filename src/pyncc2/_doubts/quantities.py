@@ -19,6 +19,7 @@ _WITH_UNIT = (
 )
 _WITH_LIMIT = r"(?P<side>[<>]=?|[≤≥⩽⩾＜＞]|=[<>])\s*(?P<number>.+)|(?P<least>.*\d) ?\+"
 _JUST_PAST = 1e-6
+_MOST_GRADES = 6
 
 
 def _is_for_numbers(inquiry: Inquiry, content: Content) -> bool:
@@ -91,6 +92,8 @@ def _are_labels(content: Content, split: dict[str, tuple[str, str]]) -> bool:
     if n_values <= 2 * n_others + 2 or len(kinds) > 6 or kinds <= {"st", "nd", "rd", "th"}:
         return True
     is_joined = not any(" " in word for word in split)
+    if is_joined and kinds <= set("abc") and n_values <= _MOST_GRADES:
+        return True
     are_suffixes = is_joined and all(
         re.fullmatch("[A-Z][0-9]*|[a-z][0-9]+", unit) for _, unit in split.values()
     )
@@ -124,6 +127,9 @@ def limits(inquiry: Inquiry, content: Content) -> Content:
     n_numbers = len(content.spelled.counts) - n_words
     if content.expected is None and n_numbers < 2 * (n_words - len(found)) + 1:
         return content  # bands, such as <20, 20-39 and 40+
+    are_grades = sum(word.endswith("+") for word in found) > 1
+    if content.expected is None and are_grades and n_numbers + n_words <= _MOST_GRADES:
+        return content  # as a dipstick's 0, 1+ and 2+
     texts = content.spelled.texts
     sides = texts.looked_up(np.array([found.get(t, ("", 0))[1] for t in (*texts.distinct, "")]))
     inquiry.changed(content.name, "limits are read as numbers just past them", show(min(found)))

@@ -7,9 +7,10 @@ import numpy as np
 
 from pyncc2._arrays import MISSING, Bools, Ints, Values, distinct_values, is_missing
 from pyncc2._doubts.copies import fingerprints
+from pyncc2._doubts.dates import DATES
 from pyncc2._doubts.identifiers import IDENTIFIER
 from pyncc2._doubts.inquiry import Inquiry
-from pyncc2._doubts.names import names_people, names_units
+from pyncc2._doubts.names import names_a_classification, names_people, names_units
 from pyncc2._errors import Flag
 from pyncc2._table.labels import parse_number
 from pyncc2._table.table import Attribute, Column, TypedTable
@@ -58,7 +59,7 @@ def repeated_identifiers(inquiry: Inquiry, table: TypedTable, draft: Draft) -> T
         f"{inquiry.path}: {show(first)} repeats ({_count(found[first])}), so the rows of each "
         f"share a fold, as with {Flag('--group', first).as_typed()}."
     )
-    return _grouped(table, draft.names_in(draft.names.index(first)))
+    return grouped(table, draft.names_in(draft.names.index(first)))
 
 
 def repeats_in_testing(inquiry: Inquiry, table: TypedTable, draft: Draft) -> TypedTable | None:
@@ -73,10 +74,10 @@ def repeats_in_testing(inquiry: Inquiry, table: TypedTable, draft: Draft) -> Typ
         f"{inquiry.path}: {show(name)} repeats ({_count(codes)}), so the rows of each count once "
         "in intervals."
     )
-    return _grouped(table, column)
+    return grouped(table, column)
 
 
-def _grouped(table: TypedTable, column: Column) -> TypedTable:
+def grouped(table: TypedTable, column: Column) -> TypedTable:
     """Group the rows by a column. A row with a gap there is a group of its own."""
     name, labels = column.attribute.name, column.attribute.labels or ()
     codes, gaps = column.values.copy(), np.flatnonzero(column.missing)
@@ -96,9 +97,10 @@ def _candidates(inquiry: Inquiry, table: TypedTable, draft: Draft) -> dict[str, 
     named: dict[str, Ints] = {}
     unnamed: dict[str, Ints] = {}
     for j, name in enumerate(draft.names):
-        is_named = j == roles.id or names_units(name)
+        is_date = inquiry.reasons.get(name) == DATES  # one of birth fixes other columns
+        is_named = j == roles.id or (names_units(name) and not is_date)
         is_near_an_end = j < _MOST_COLUMNS or j >= len(draft.names) - 5
-        is_aside = name in table.spare and inquiry.reasons.get(name, IDENTIFIER) == IDENTIFIER
+        is_aside = name in table.spare and inquiry.reasons.get(name) in (None, IDENTIFIER, DATES)
         has_a_role = (
             j == roles.group or j in roles.scores or (j in draft.forced and not names_people(name))
         )
@@ -116,7 +118,7 @@ def _candidates(inquiry: Inquiry, table: TypedTable, draft: Draft) -> dict[str, 
             continue  # so few repeats flatter nothing
         if is_named:
             named[name] = codes
-        elif _are_serials(column, codes) or _fixes_others(name, codes, table):
+        elif (not is_date and _are_serials(column, codes)) or fixes_others(name, codes, table):
             unnamed[name] = codes
     # What is measured once for each patient repeats with the patient, and names nobody.
     return named or _finest(unnamed)
@@ -158,13 +160,15 @@ def _are_serials(column: Column, codes: Ints) -> bool:
     n_groups, labels = int(codes.max()) + 1, column.attribute.labels
     if n_groups < _FEWEST_SERIALS or len(codes) > _SMALL_GROUP * n_groups:
         return False
+    if names_a_classification(column.attribute.name):
+        return False
     if labels is None:
         return bool(column.values[0] == 1 and np.isin(np.diff(column.values), (0, 1)).all())
     prefixes = {label.rstrip("0123456789") if label[-1:].isdigit() else "" for label in labels}
     return len(prefixes) == 1 and "" not in prefixes
 
 
-def _fixes_others(name: str, codes: Ints, table: TypedTable) -> bool:
+def fixes_others(name: str, codes: Ints, table: TypedTable) -> bool:
     """Tell whether rows with one value agree in the class, or in features, far beyond luck."""
     others = [c.values for c in table.features[:_MOST_COLUMNS] if c.attribute.name != name]
     rows = np.flatnonzero(codes != MISSING)[:_MOST_ROWS]

@@ -11,6 +11,7 @@ from pyncc2._arrays import MISSING
 from pyncc2._doubts import (
     copies,
     dates,
+    hidden_groups,
     identifiers,
     leaks,
     meanings,
@@ -57,6 +58,12 @@ class OnTable(NamedTuple):
     testing: bool = False
 
 
+class OnScores(NamedTuple):
+    """A rule on a table whose features are the columns of --score."""
+
+    check: Callable[[Inquiry, TypedTable, Draft], None]
+
+
 class OnNewRows(NamedTuple):
     """A rule on new rows, beside what a model knows of its training rows."""
 
@@ -86,6 +93,7 @@ RULES = (
     OnTable(typed_columns.repeating_forms),
     OnTable(repeats.repeated_identifiers),
     OnTable(identifiers.record_numbers),
+    OnTable(hidden_groups.groups_within_names, testing=True),
     OnTable(typed_columns.far_codes),
     OnTable(typed_columns.two_numbers, testing=True),
     OnTable(typed_columns.few_whole_numbers),
@@ -95,6 +103,7 @@ RULES = (
     OnTable(typed_columns.unnamed_positive),
     OnTable(repeats.repeats_in_testing, testing=True),
     OnTable(copies.copies, testing=True),
+    OnScores(typed_columns.far_codes),
     OnNewRows(new_rows.other_units),
     OnNewRows(new_rows.mostly_unknown),
     OnNewRows(new_rows.mostly_far),
@@ -147,6 +156,11 @@ class Checker:
                 table = rule.check(inquiry, table, draft) or table
         if is_training and request.ignore_must_exist:
             draft.missing.check_names(raw.path)
+        if table.target and (request.ignore_must_exist or not is_training):
+            table = with_subgroups_and_scores(table, options.by, options.score)
+            for rule in self._rules:
+                if isinstance(rule, OnScores):
+                    rule.check(inquiry, table._replace(features=table.scores), draft)
         found = inquiry.close()
 
         notices = [*raw.skipped, *draft.roles.notices, *found, *raw.notices]
@@ -154,9 +168,7 @@ class Checker:
             limits.check_size(table.schema, raw.path)
             notices = notices if raw.declared else [Aside(draft.description(table)), *notices]
         origin = table.origin._replace(reasons=dict(inquiry.reasons))
-        table = table._replace(origin=origin, notices=tuple(notices), idle=_idle(draft, table))
-        is_judged = table.target is not None and (request.ignore_must_exist or not is_training)
-        return with_subgroups_and_scores(table, options.by, options.score) if is_judged else table
+        return table._replace(origin=origin, notices=tuple(notices), idle=_idle(draft, table))
 
 
 def _checked_cells(rules: list[OnCells], inquiry: Inquiry, draft: Draft, j: int) -> Content | None:
@@ -174,6 +186,8 @@ def _checked_cells(rules: list[OnCells], inquiry: Inquiry, draft: Draft, j: int)
 def _idle(draft: Draft, table: TypedTable) -> tuple[Flag, ...]:
     """Return the reading options that had no effect on a source."""
     options = table.origin.options
+    for name in table.spare.keys() & {*options.score, *options.by}:
+        _ = draft.content(draft.names.index(name)).spelled  # so that the tokens meet its cells
     idle = [Flag("--missing", text) for text in draft.missing.unmatched()]
     unseen = set(options.not_missing)
     for column in draft.raw.columns if unseen and not draft.raw.declared else ():

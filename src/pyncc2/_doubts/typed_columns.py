@@ -101,7 +101,8 @@ def _far_codes(values: Floats) -> list[float]:
             code, least, most = distinct[end - 1], distinct[end], distinct[stop - 1]
             # Where all else is positive, a negative code need not be as far off.
             share = 1 if least < 0 else 0 if code <= -7 else 0.1
-            if least - code >= max(3, share * (most - least)):
+            is_alone_below = least > 0 and stop - end >= 10 and counts[end - 1] >= 3
+            if is_alone_below or least - code >= max(3, share * (most - least)):
                 return [*distinct[:end].tolist(), *found]
     return found
 

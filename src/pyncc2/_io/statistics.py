@@ -90,6 +90,7 @@ def read_statistics(kind: str, file: IO[bytes], path: str, request: Request) -> 
         columns.append(
             column._replace(
                 value_labels={cell_text(code) or "": text for code, text in labels.items()} or None,
+                title=label.strip(),
                 role="weight" if name == weight else "filter" if is_filter else None,
             )
         )

@@ -96,16 +96,18 @@ class Run(NamedTuple):
                 if dropped < idle:
                     causes.append("not selected")
                 found.setdefault((count == 0, " or ".join(causes)), []).append(name)
-        declared, notices = self.settings.declared, []
+        declared = self.settings.declared
+        notices: list[str] = []
         for (never, cause), names in sorted(found.items(), reverse=True):
             where, named = "" if never else " in some training sets", listing(names, len(names))
             why = (
                 f"as the feature is {cause}. NCC2's sets and NBC's ranges then don't allow for "
                 "what its gaps may hide."
             )
-            if declared.training or declared.testing:
+            if self.settings.leader.partition(":")[0] not in JNCC2:  # which may use the feature
+                notices.append(Aside(f"NBC and NCC2 ignore the doubt on {named}{where}, {why}"))
+            elif declared.training or declared.testing:
                 notices.append(f"The non-MAR declaration of {named} has no effect{where}, {why}")
-            else:  # another leader may well use the feature
-                kind = str if self.settings.leader.partition(":")[0] in JNCC2 else Aside
-                notices.append(kind(f"--gamma has no effect on {named}{where}, {why}"))
+            else:
+                notices.append(f"--gamma has no effect on {named}{where}, {why}")
         return notices

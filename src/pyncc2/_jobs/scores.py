@@ -18,6 +18,7 @@ from pyncc2._table.table import Aside, Column
 from pyncc2._words import show
 
 _IN_PER_CENT = re.compile(r"%|(?<![a-z])(pct|per.?cent(age)?)(?![a-z])", re.IGNORECASE)
+_MOST_UNDERESTIMATE = 10
 _FEWEST_GROUPS = 30  # with fewer no direction would ever be clear, and the rows settle it
 
 
@@ -85,6 +86,8 @@ class Score(NamedTuple):
             advice = ""
             if self.may_be_per_cent and not self.is_reversed:
                 advice = " If it is a risk in per cent, put % in its name."
+            elif low >= 0 and high <= 1:
+                advice = " As a risk, it would expect under a tenth of the cases."
             yield f"{name} is no probability ({low:g} to {high:g}), so it gets only an AUC.{advice}"
         if self.rows < len(self.values):
             yield Aside(  # the table of differences says so
@@ -113,10 +116,12 @@ def score_of(column: Column, rows: Ints, truth: Truth, path: str) -> Score:
     could_be_per_cent = bool(0 <= low < high and 1 < high <= 100)
     in_per_cent = could_be_per_cent and bool(_IN_PER_CENT.search(name))
     observed = 100 * truth.weights @ truth.is_positive / len(rows)
+    # A measurement may lie under 1 too. A risk would not expect so few of the cases.
+    is_too_low = 100 * given.mean() < observed / _MOST_UNDERESTIMATE and (given % 1).any()
     score = Score(
         column=name,
         values=values / 100 if in_per_cent else values,
-        is_probability=bool(low >= 0 and high <= 1) or in_per_cent,
+        is_probability=bool(low >= 0 and high <= 1 and not is_too_low) or in_per_cent,
         was_per_cent=in_per_cent,
         may_be_per_cent=could_be_per_cent and bool(observed / 3 < given.mean() < 3 * observed),
     )

@@ -35,7 +35,10 @@ def blocks(schema: Schema, cohorts: Sequence[Cohort], medium: Medium) -> Iterato
         found = [cohort.features[j] for cohort in cohorts]
         if labels is None:
             in_percent = name in schema.origin.percent
-            rows.append([name, "median (quartiles)", *(_median(f, in_percent) for f in found)])
+            unit = f", {schema.origin.units[name]}" if name in schema.origin.units else ""
+            rows.append(
+                [name, f"median (quartiles){unit}", *(_median(f, in_percent) for f in found)]
+            )
         else:
             rows += _labels(name, labels, found)
         if any(feature.gaps for feature in found):

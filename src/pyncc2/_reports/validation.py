@@ -115,15 +115,15 @@ def rivals(result: Outcome, medium: Medium) -> Iterator[Block]:
     if result.differences:
         lower = " A lower Brier score is better." if "brier" in keys else ""
         notes.append(f"A difference is {first.short} less the rival, paired by row.{lower}")
-    notes += [
+    on_fewer_rows = [
         f"{score.name} and its differences rest on the {plural(score.rows, 'row')} that have it."
         for score in result.scores
         if score.rows < result.figures[NBC].indicators["accuracy"].rows // result.run.repeats
     ]
     if medium == "page":
-        yield Heading("Rivals", "All are judged on the same rows.")
+        yield Heading("Rivals", "" if on_fewer_rows else "All are judged on the same rows.")
     yield _fitted(Grid(["rivals", *(METRICS[key].label for key in keys)], rows), medium)
-    yield Notes(notes)
+    yield Notes([*notes, *on_fewer_rows])
     if medium != "console":
         yield Notes(result.rivals_findings)
         grid = _in_columns(result, "figure", dict(found.values()), _of_answers())

@@ -51,6 +51,7 @@ class StoredData(Struct):
     reasons: dict[str, str] = {}
     units: dict[str, str] = {}
     codes: dict[str, dict[str, str]] = {}
+    titles: dict[str, str] = {}
     copies: Count = 0
 
 
@@ -139,6 +140,7 @@ def to_plain(fitted: Fitted) -> Any:
             reasons=dict(origin.reasons),
             units=dict(origin.units),
             codes={name: dict(codes) for name, codes in origin.codes.items()},
+            titles=dict(origin.titles),
             copies=origin.copies,
         ),
         reading={name: getattr(origin.options, name) for name in _READING}
@@ -247,6 +249,7 @@ def _schema(model: StoredModel, path: str) -> Schema:
         reasons=data.reasons,
         units=data.units,
         codes=data.codes,
+        titles=data.titles,
         copies=data.copies,
     )
     return Schema(features, _attribute(model.target), origin)

@@ -38,6 +38,8 @@ class RawColumn(NamedTuple):
     value_labels: Mapping[str, str] | None = None
     """The label that a statistics package gives to each code, which is spelt by ``cell_text``.
     If the ``kind`` is nominal the cells hold the labels, and if not they hold the codes."""
+    title: str = ""
+    """The label that a statistics package gives to the column."""
     shown_as_percent: Bools | None = None
     """The cells of a workbook whose format shows 0.18 as 18%. None if there is none."""
     role: Literal["weight", "filter"] | None = None

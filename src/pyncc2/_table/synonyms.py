@@ -17,6 +17,7 @@ _FINDINGS = dict.fromkeys(
 _FINDINGS |= dict.fromkeys(
     ("negative", "neg", "negativ", "négatif", "negativo", "-", "absent", "-1"), False
 )
+_SEXES = {"m": "male", "male": "male", "f": "female", "female": "female"}
 _CODE_AND_LABEL = (
     r"(?P<code>[0-9]{1,3}) ?[-=:.,_)] ?(?P<label>[^\W\d_].*)",
     r"(?P<label>[^\W\d_].*?) ?[(\[](?P<code>[0-9]{1,3})[)\]]",
@@ -45,7 +46,8 @@ def value_keys(texts: Iterable[str], codes: Mapping[str, str] | None = None) -> 
     keys = {text: whole.get(key, key) for text, key in keys.items()}
 
     words = {key: parts[key][1] for key in parts if uses[parts[key][1]] == 1}
-    truth = _truth_among({words.get(key, key) for key in keys.values()}, has_codes=bool(codes))
+    present = {words.get(key, key) for key in keys.values()}
+    truth = _truth_among(present, has_codes=bool(codes)) | _spelt_out(present)
     return {text: truth.get(words.get(key, key), key) for text, key in keys.items()}
 
 
@@ -78,6 +80,20 @@ def _truth_among(words: set[str], *, has_codes: bool) -> dict[str, str]:
         for word in words & _TRUTH.keys()
         if len(word) > 1 or not (are_codes if word.isdigit() else are_initials)
     }
+
+
+def _spelt_out(words: set[str]) -> dict[str, str]:
+    """Return one word for the names of a finding or a sex, unless others make them a scale.
+
+    >>> _spelt_out({"pos", "+", "neg"})["+"], _spelt_out({"m", "female"})["m"]
+    ('positive', 'male')
+    >>> _spelt_out({"neg", "+", "++"}), _spelt_out({"s", "m", "l"})
+    ({}, {})
+    """
+    words = words - {"unknown", "u"}
+    if words <= _FINDINGS.keys() - {"-1"} and ("-" not in words or "+" in words):
+        return {word: "positive" if _FINDINGS[word] else "negative" for word in words}
+    return {word: _SEXES[word] for word in words} if words <= _SEXES.keys() else {}
 
 
 def places_among(

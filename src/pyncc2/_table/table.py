@@ -85,12 +85,18 @@ class Origin(NamedTuple):
     """The unit that a column's numbers were written with."""
     codes: Mapping[str, Mapping[str, str]] = {}
     """By column, the label that a statistics package gives to each code."""
+    titles: Mapping[str, str] = {}
+    """The label that it gives to a column."""
     reasons: Mapping[str, str] = {}
     """Why the rules left a column out, as in "dates"."""
     copies: int = 0
     """The rows that repeat an earlier one, if copies are kept together in ``TypedTable.groups``."""
     skipped: tuple[str, ...] = ()
     """A line for each kind of row that the reader skipped, such as totals."""
+
+    def unit_of(self, name: str) -> str:
+        """Return what a column's numbers were written with, or ""."""
+        return "%" if name in self.percent else self.units.get(name, "")
 
 
 class Schema(NamedTuple):

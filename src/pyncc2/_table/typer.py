@@ -175,6 +175,7 @@ class Draft:
             ),
             units={name: unit for name, unit in self._units.items() if unit != "%"},
             codes={c.name: dict(c.value_labels) for c in nominal if c.value_labels},
+            titles={c.name: c.title for j in columns if (c := raw.columns[j]).title},
             skipped=tuple(raw.skipped),
         )
         spare = (j for j in range(len(self.names)) if j not in columns and request.with_class)
