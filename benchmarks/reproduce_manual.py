@@ -4,7 +4,6 @@ import contextlib
 import io
 import json
 import re
-import statistics
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -79,7 +78,8 @@ def selection_rows(tables: dict[str, pyncc2.Table]) -> Iterator[list[object]]:
         plain = pyncc2.cross_validate(table)
         selected = pyncc2.cross_validate(table, select_features=True)
         before, after = (figures(result, 1)[0] for result in (plain, selected))
-        used = statistics.fmean(json.loads(selected.to_json())["selected"].values())
+        found = json.loads(selected.to_json())
+        used = sum(found["selected"].values()) / found["non_mar"]["training_sets"]
         ours = f"{removed} / **{len(table.features) - used:.1f}** of {len(table.features)}"
         yield [name, ours, before, after, f"{gain} / **{after - before:+.1f}**"]
 

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import re
 import signal
 import subprocess
@@ -19,6 +20,7 @@ import pyncc2
 from pyncc2._compare.conditions import Alteration, Condition
 from pyncc2._evaluation.across_data import friedman, ranks_of, signed_rank_tests
 from pyncc2._induction.splits import Splits
+from pyncc2._jobs.parallel import thread_count
 from pyncc2._jobs.preparation import study_of
 from pyncc2._learners.training import Training, trainings_of
 from pyncc2._options.checks import Blanking
@@ -250,6 +252,52 @@ def test_a_stopped_run_keeps_the_finished_data_sets(name, here):
     assert process.returncode in (130, -9)
     assert [line.split(",")[0] for line in sheet.read_text().splitlines()[1:]] == ["quick.csv"] * 2
     assert "Not compared: 1 file, which the run had not finished." in report.read_text()
+
+
+SLOW_OR_DYING = """
+import os, time
+from sklearn.dummy import DummyClassifier
+
+class Slow(DummyClassifier):
+    def fit(self, X, y):
+        time.sleep(60 if len(X) > 25 else 0)
+        return super().fit(X, y)
+
+class Dying(DummyClassifier):
+    def fit(self, X, y):
+        os._exit(1)
+"""
+needs_two_cores = pytest.mark.skipif(thread_count(2) < 2, reason="it needs two workers")
+
+
+@needs_two_cores
+@pytest.mark.skipif(os.name != "posix", reason="it sends a signal")
+def test_a_slow_data_set_holds_back_no_later_one(here, write):
+    write("mine.py", SLOW_OR_DYING)
+    names = [f"t{k}.csv" for k in range(8)]
+    for k, name in enumerate(names):
+        frame(rows=30 if k else 60).to_csv(name, index=False)
+    line = ["compare", *names, "--runs=1", "--folds=2", "--jobs=2", "--classifier=py:mine.Slow"]
+    sheet = here / "Results_COMPARE_t0.csv"
+    with subprocess.Popen([sys.executable, "-m", "pyncc2", *line], stderr=-1) as process:
+        while not sheet.exists() and process.poll() is None:
+            time.sleep(0.02)
+        process.send_signal(signal.SIGINT)
+        process.stderr.read()
+    found = set(pd.read_csv(sheet).data)
+    assert "t1.csv" in found
+    assert "t0.csv" not in found
+
+
+@needs_two_cores
+def test_a_worker_that_dies_gets_one_message(write):
+    write("mine.py", SLOW_OR_DYING)
+    sizes = [f"--train-size={size}" for size in range(10, 18)]
+    line = ["compare", "train.arff", "--runs=1", "--jobs=2", "--classifier=py:mine.Dying", *sizes]
+    run = subprocess.run([sys.executable, "-m", "pyncc2", *line], capture_output=True, text=True)
+    assert run.returncode == 1
+    assert "a worker process died" in run.stderr
+    assert "Traceback" not in run.stderr
 
 
 def test_a_failure_of_the_users_classifier_costs_no_other_result(cli):

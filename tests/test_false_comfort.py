@@ -147,3 +147,10 @@ def test_a_named_code_page_is_obeyed(write):
     assert set(table.classes) == {"小", "学"}
     rare = write("t.csv", "x,y\n1,čaj\n2,đak\n".encode("mac_croatian"))
     assert pyncc2.read_table(rare, encoding="mac_croatian").classes == ("čaj", "đak")
+
+
+def test_gamma_and_tipping_points_own_up_to_moved_cuts_and_dropped_features(cli):
+    assert "hold the cuts of 'wage-increase" in cli("cv train.arff --runs 1 --gamma 2").err
+    assert "hold the cuts" not in cli("cv train.arff --runs 1 --gamma 2 --classifier evidence").err
+    told = cli("explain train.arff noclass.arff --row 1 --resamples 0").err
+    assert "tipping points don't allow for the gaps of 'working-hours'" in told

@@ -334,3 +334,12 @@ def test_an_estimators_model_reads_the_files_that_pandas_and_r_write(cli, write)
     assert found == bayes.predict_proba(x[6:7])[0].tolist()
     x.assign(outcome=y).to_csv("again.csv", index=False)
     assert "already had" in cli.refusal("fit again.csv --update m.json")
+
+
+def test_a_subclass_may_fix_the_parameters():
+    class Wary(NaiveCredalClassifier):
+        def __init__(self):
+            super().__init__(s=5)
+
+    x, y = np.arange(40)[:, None] % 4, np.arange(40) % 4 > 1
+    assert Wary().fit(x, y).model_.s == 5

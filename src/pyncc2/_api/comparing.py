@@ -113,14 +113,14 @@ def compare(
     if not tables:
         raise OptionError("table is an empty list. Give at least one table.")
     entries = ((t._table, with_rivals(settings_for(t, given))) for t in map(as_table, tables))
-    settings, done = settings_of(given), list[list[Trial]]()
+    settings, done = settings_of(given), dict[int, list[Trial]]()
     try:
-        for found in finished_data_sets(
+        for place, found in finished_data_sets(
             entries, len(tables), conditions_of(settings), settings.jobs
         ):
             if isinstance(found, DataError):
                 raise found
-            done.append(found)
+            done[place] = found
     except BaseException as stop:
         vars(stop)["comparison"] = Comparison(contest_of(done)) if done else None
         raise

@@ -2,14 +2,15 @@
 
 import itertools
 import signal
-from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from pyncc2._compare.conditions import Condition
 from pyncc2._compare.trial import Trial, merit_of, trial_of
-from pyncc2._errors import DataError
+from pyncc2._errors import DataError, Flag
 from pyncc2._evaluation.across_data import Friedman, friedman, ranks_of, signed_rank_tests
 from pyncc2._evaluation.bayesian_test import Verdict
 from pyncc2._evaluation.metrics import METRICS
@@ -81,30 +82,47 @@ def finished_data_sets(
     conditions: Sequence[Condition],
     jobs: int | None,
     progress: Progress | None = None,
-) -> Iterator[list[Trial] | DataError]:
-    """Yield each of ``count`` data sets' trials, in order. Only a few tables are held at a time.
+) -> Iterator[tuple[int, list[Trial] | DataError]]:
+    """Yield the place and the trials of each of ``count`` data sets, as soon as it is finished.
 
-    The trials go through joblib, so a caller's ``parallel_config`` can send them to Dask.
+    Only a few tables are held at a time. The trials go through joblib, so a caller's
+    ``parallel_config`` can send them to Dask.
     """
+    from concurrent.futures import BrokenExecutor
+
     from joblib import Parallel, delayed
 
     total = count * len(conditions)
     workers = min(total, thread_count(jobs)) if total >= _PROCESSES_FROM else 1
     alone = total == 1  # then a page draws its curves, and progress counts its folds
-    trials = Parallel(workers, return_as="generator", batch_size=1, initializer=_leave_signals)(
-        delayed(_attempt)(entry, condition, jobs if workers == 1 else 1, alone, alone and progress)
-        for entry in entries
-        for condition in conditions
+    cores, steps = jobs if workers == 1 else 1, progress if alone else None
+    trials = Parallel(
+        workers, return_as="generator_unordered", batch_size=1, initializer=_leave_signals
+    )(
+        delayed(_numbered)((place, order), entry, condition, cores, alone, steps)
+        for place, entry in enumerate(entries)
+        for order, condition in enumerate(conditions)
     )
-    found: list[Trial | DataError] = []
-    for done, trial in enumerate(trials, 1):
-        found.append(trial)
-        if progress and not alone:
-            progress(done, total)
-        if len(found) == len(conditions):
-            errors = [error for error in found if isinstance(error, DataError)]
-            yield errors[0] if errors else [trial for trial in found if isinstance(trial, Trial)]
-            found = []
+    begun: dict[int, dict[int, Trial | DataError]] = defaultdict(dict)
+    try:
+        for done, ((place, order), trial) in enumerate(trials, 1):
+            begun[place][order] = trial
+            if progress and not alone:
+                progress(done, total)
+            if len(begun[place]) == len(conditions):
+                found = [trial for _, trial in sorted(begun.pop(place).items())]
+                errors = [error for error in found if isinstance(error, DataError)]
+                yield place, errors[0] if errors else [t for t in found if isinstance(t, Trial)]
+    except BrokenExecutor:
+        raise DataError(
+            "a worker process died: it ran out of memory, or an estimator crashed. Try ",
+            Flag("--jobs", 1),
+            ", or leave that estimator out.",
+        ) from None
+
+
+def _numbered(place: tuple[int, int], *task: Any) -> tuple[tuple[int, int], Trial | DataError]:
+    return place, _attempt(*task)
 
 
 def _attempt(
@@ -114,7 +132,7 @@ def _attempt(
         return entry
     try:
         settings = entry[1]._replace(jobs=jobs)
-        return trial_of(entry[0], settings, condition, curves=curves, progress=progress or None)
+        return trial_of(entry[0], settings, condition, curves=curves, progress=progress)
     except DataError as error:
         return error.with_traceback(None)
 
@@ -125,9 +143,10 @@ def _leave_signals() -> None:
 
 
 def contest_of(
-    data_sets: Sequence[Sequence[Trial]], failures: Sequence[str] = (), *, tests: bool = True
+    by_place: Mapping[int, Sequence[Trial]], failures: Sequence[str] = (), *, tests: bool = True
 ) -> Contest:
     """Sum up each condition over the data sets."""
+    data_sets = [by_place[place] for place in sorted(by_place)]
     across = [_across(trials, tests) for trials in zip(*data_sets, strict=True)]
     return Contest(data_sets, across, failures)
 

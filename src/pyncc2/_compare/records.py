@@ -37,6 +37,7 @@ def _line(trial: Trial, standing: Standing, later: list[str]) -> dict[str, Any]:
             for part, ending in endings.items()
         }
 
+    folds = trial.run.settings.folds
     return {
         "data": trial.run.schema.origin.path,
         "classifier": standing.name,
@@ -46,6 +47,7 @@ def _line(trial: Trial, standing: Standing, later: list[str]) -> dict[str, Any]:
         **dict(zip(_VERDICTS, standing.versus_nbc or [None] * 3, strict=True)),
         **parts(later, mean=""),
         **_condition(trial.condition),
+        "training_rows": trial.condition.train_size or trial.run.rows * (folds - 1) / folds,
         "nbc_features_used": trial.features_used,
         **parts([*_FIRST, *later], low="_low", high="_high"),
     }

@@ -270,7 +270,7 @@ def _findings(contest: Contest) -> Iterator[str]:
     key = contest.settings.rank_by
     label, best = METRICS[key].label, contest.across[0].standings[0]
     winners = [
-        ", ".join(s.name for s in across.standings if s.rank == across.standings[0].rank)
+        joined([s.name for s in across.standings if s.rank == across.standings[0].rank])
         for across in contest.across
     ]
     if len(contest.across) > 1:
@@ -325,6 +325,7 @@ def _legend(contest: Contest, medium: Medium) -> Iterator[str]:
         )
     if medium != "console":
         yield "rej. area: the area under the accuracy-rejection curve. seconds: processor time."
+    if medium != "console" or settings.doubts_gaps:
         yield from dict.fromkeys(learner.note for learner in learners_of(settings) if learner.note)
     if medium != "text":
         yield from preamble.caveats(run)

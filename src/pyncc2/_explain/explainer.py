@@ -85,6 +85,7 @@ def explain(
         found = [dataclasses.replace(row, bootstrap=interval) for row, interval in pairs]
         unit = "rows" if training.groups is None else "groups"
         resampling = Resampling(resamples, unit, settings.seed)
+    notices += run.untested_gaps()
     return Explained(run, found, tuple(notices), resampling, are_picked=bool(rows or ids))
 
 

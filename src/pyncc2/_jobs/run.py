@@ -1,6 +1,6 @@
 """What was run on what. Every result has it, and every report opens with it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -86,6 +86,10 @@ class Run(NamedTuple):
         """How many training sets were learnt."""
         return self.settings.runs * self.settings.folds if self.is_cross_validation else 1
 
+    @property
+    def _is_about_nbc(self) -> bool:
+        return self.settings.leader.partition(":")[0] in JNCC2
+
     def idle_declarations(self) -> list[str]:
         """Name the features in doubt that were not used in every training set, and say why."""
         found: dict[tuple[bool, str], list[str]] = {}
@@ -104,10 +108,35 @@ class Run(NamedTuple):
                 f"as the feature is {cause}. NCC2's sets and NBC's ranges then don't allow for "
                 "what its gaps may hide."
             )
-            if self.settings.leader.partition(":")[0] not in JNCC2:  # which may use the feature
+            if not self._is_about_nbc:  # which may use the feature
                 notices.append(Aside(f"NBC and NCC2 ignore the doubt on {named}{where}, {why}"))
             elif declared.training or declared.testing:
                 notices.append(f"The non-MAR declaration of {named} has no effect{where}, {why}")
             else:
                 notices.append(f"--gamma has no effect on {named}{where}, {why}")
-        return notices
+        return [*notices, *self._moving_cuts()]
+
+    def _moving_cuts(self) -> Iterator[str]:
+        """Own up to what gamma can't see in NBC and NCC2: gaps may have moved a number's cuts."""
+        declared, acted = self.settings.declared, self.acted
+        names = [
+            name
+            for (name, labels, *_), gaps in zip(self.schema.features, self.gaps, strict=True)
+            if gaps and labels is None and acted.get(name)
+            if name in declared.training or not declared.testing
+        ]
+        if names and self.settings.gamma and self._is_about_nbc:
+            yield (
+                f"NBC's ranges and NCC2's sets hold the cuts of {listing(names, 3)} still, though "
+                "the gaps may have moved them. --classifier evidence has no cuts."
+            )
+
+    def untested_gaps(self) -> Iterator[str]:
+        """Name the incomplete features that tipping points pass over, if nothing else does."""
+        pairs = zip(self.schema.names, self.gaps, strict=True)
+        names = [name for name, gaps in pairs if gaps and self.dropped[name]]
+        if names and self._is_about_nbc and not self.settings.doubts_gaps:
+            yield (
+                f"The tipping points don't allow for the gaps of {listing(names, 4)}, which NBC "
+                "drops for having one value or one bin. The gaps may be why."
+            )

@@ -91,6 +91,9 @@ class UsersEstimator(Learner[_Trained | _Failed]):
             )
         if settings.has_stakes and "sets" in self.gives:
             self.note = f"The sets of {self.name} are its own, and ignore costs and prevalences."
+        if settings.doubts_gaps and {"sets", "posteriors"} <= self.gives:
+            widened = f"The sets of {self.name} are widened for the gaps in doubt."
+            self.note = f"{self.note} {widened}".lstrip()
 
     def fit(self, training: Training) -> _Trained | _Failed:
         """Offer the rows as a frame, and if that is refused, as the baselines encode them."""

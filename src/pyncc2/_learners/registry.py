@@ -18,6 +18,7 @@ IMPORTED = "py:"
 """Opens the name of a class to import. Only the user may give one, and never a file."""
 NUMERICAL = ("gaussian", "kernel", "npc", "fnpc", "fuhc", "nnpc")
 """Those whose names can go on, with ``+nn`` or with parameters."""
+_JSON_KEYS = ("id", "marks", "posterior", "ranges", "score")  # that stand beside their names
 
 
 def _in(module: str, name: str) -> Callable[[str], Learner[Any]]:
@@ -63,7 +64,9 @@ def _learner(name: str, settings: Settings) -> Learner[Any]:
     if estimator is not None or name.startswith(IMPORTED):
         from pyncc2._learners.estimator import UsersEstimator
 
-        if name.partition(":")[0] in REGISTRY or name.endswith(("+coverage", "+nn")):
+        if name.partition(":")[0] in (*REGISTRY, *_JSON_KEYS) or name.endswith(
+            ("+coverage", "+nn")
+        ):
             raise OptionError(f"The name {name!r} is one of pyncc2's. Give the estimator another.")
         return UsersEstimator(name, estimator)
     family = re.sub(r"(\+nn)?(:.*)?$", "", name, count=1)

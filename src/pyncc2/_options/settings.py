@@ -112,7 +112,7 @@ class Settings(NamedTuple):
         CLASSIFIERS, "NAME", TEXTS,
         "also run a classifier, and let the first one named lead: nbc, {classifiers}; NAME+nn is a "
         "numerical one's hybrid, NAME:KEY=VALUE,... sets parameters, as in ncc2:s=2, and "
-        "py:MODULE.CLASS is your own estimator", "names, or a dict of estimators by name",
+        "py:MODULE.CLASS is your own estimator", "names and (name, estimator) pairs, or a dict",
         "--classifier", in_model=FIXED)] = ()
     coverage: Annotated[float | None, Option(
         CLASSIFIERS, "P", SHARE, "also give sets that hold the true class in this share of each "
@@ -223,7 +223,7 @@ def _classifiers(given: Any) -> tuple[tuple[str, ...], tuple[tuple[str, Any], ..
             names.append(str(item[0]))
             estimators[names[-1]] = item[1]
         else:
-            wanted = "names, or a dict of scikit-learn estimators by name"
+            wanted = "names and (name, estimator) pairs, or a dict of estimators by name"
             raise OptionError(Flag("--classifier"), f" must be {wanted}, not {item!r}.")
         if names[-1] in estimators and names.count(names[-1]) > 1:
             message = f" has the name {names[-1]!r} twice. Give each estimator its own."

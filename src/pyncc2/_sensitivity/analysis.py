@@ -214,7 +214,7 @@ def _holdings(sums: Mapping[str, Any], features: list[str], run: Run, focus: int
         found.append(Holding(hold, tuple(a / b if share else None for share, a, b in pairs)))
     first = len(found) - len(features)
     order = sorted(
-        range(first, len(found)), key=lambda i: (not sums["used"][i], held[i][focus], sum(held[i]))
+        range(first, len(found)), key=lambda i: (not sums["used"][i], held[i][focus], held[i][-1])
     )
     return Holdings(
         features={features[i - first]: found[i] for i in order},

@@ -1,5 +1,6 @@
 """A registered classifier as an estimator. Its parameters are the options of the same names."""
 
+import inspect
 import numbers
 from typing import Any, Self
 
@@ -109,7 +110,10 @@ class LearnerClassifier(ClassifierMixin, TableEstimator):
         return scores[:, self._order()]
 
     def _settings(self, schema: Schema, classes: Values) -> Settings:
-        given, names = self.get_params(deep=False), list(schema.names)
+        # A subclass may fix our parameters, and have none of its own.
+        ours: Any = next(c for c in type(self).__mro__ if c.__module__.startswith("pyncc2."))
+        given = {name: getattr(self, name) for name in inspect.signature(ours).parameters}
+        names = list(schema.names)
         given |= stakes_by_label(given, classes, schema)
         for name, neutral in _NEUTRAL.items():
             if isinstance(given.get(name), numbers.Real) and given[name] == neutral:

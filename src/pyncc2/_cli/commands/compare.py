@@ -42,13 +42,14 @@ def execute(options: Namespace) -> int:
     outputs = Outputs(inputs)
     report, page = outputs.reserve_report(inputs.files[0].stem)
     sheet = outputs.reserve(report.with_suffix(".csv"))
-    done: list[list[Trial]] = []
-    failures: list[str] = []
+    done: dict[int, list[Trial]] = {}
+    failures: dict[int, str] = {}
 
     def save(*, is_last: bool) -> Contest:
         left = len(inputs.files) - len(done) - len(failures)
         unfinished = [f"{plural(left, 'file')}, which the run had not finished."] if left else []
-        contest = contest_of(done, [*failures, *unfinished], tests=is_last)
+        absent = [*(failures[place] for place in sorted(failures)), *unfinished]
+        contest = contest_of(done, absent, tests=is_last)
         texts = {report: text_of(document(contest, "text")), sheet: records.as_csv(contest)}
         if page and is_last:
             texts[page] = page_of(document(contest, "page"))
@@ -59,12 +60,13 @@ def execute(options: Namespace) -> int:
     conditions, due = conditions_of(settings), 0.0
     try:
         with console.progress("fold" if count == len(conditions) == 1 else "trial") as progress:
-            for found in finished_data_sets(entries, count, conditions, settings.jobs, progress):
+            finished = finished_data_sets(entries, count, conditions, settings.jobs, progress)
+            for place, found in finished:
                 if isinstance(found, DataError):
-                    failures.append(as_typed(found.args))
-                    console.error(failures[-1])
+                    failures[place] = as_typed(found.args)
+                    console.error(failures[place])
                     continue
-                done.append(found)
+                done[place] = found
                 if len(done) + len(failures) < count and (start := time.monotonic()) >= due:
                     save(is_last=False)
                     due = start + (time.monotonic() - start) / _SHARE_FOR_SAVING
