@@ -53,7 +53,7 @@ def load(file: str | os.PathLike[str]) -> Fitted:
         )
     try:
         fitted = stored.from_plain(plain, path)
-    except (msgspec.ValidationError, ValueError, OverflowError) as error:
+    except (msgspec.ValidationError, ValueError) as error:
         fault = str(error).removeprefix(f"{path}: ").partition(". ")[0].rstrip(".")
         raise DataError(f"{path}: the model is inconsistent: {fault}. {_REMEDY}") from None
     check_size(fitted.schema, path)
