@@ -176,12 +176,20 @@ def fixes_others(name: str, codes: Ints, table: TypedTable) -> bool:
         return False
     rows = rows[np.argsort(codes[rows], kind="stable")]
     is_same, in_runs = np.diff(codes[rows]) == 0, _come_in_runs(codes)
+    pairs = np.flatnonzero(is_same)[:100]
+    if all(_often_differ(v[rows[pairs]], v[rows[pairs + 1]]) for v in (table.labels, *others)):
+        return False  # as is usual, and quickly seen
     # Rows that are copies agree in everything, so they count for nothing.
     is_twin = is_same & (np.diff(fingerprints([values[rows] for values in others])) != 0)
     if _is_fixed(table.labels[rows], is_twin, ~is_same, may_be_sorted=in_runs):
         return True
     n_fixed = sum(_is_fixed(values[rows], is_twin, ~is_same) for values in others)
     return n_fixed >= (1 if in_runs else 2)
+
+
+def _often_differ(firsts: Values, seconds: Values) -> bool:
+    differ = (firsts != seconds) & ~is_missing(firsts) & ~is_missing(seconds)
+    return bool(np.count_nonzero(differ) > 20)
 
 
 def _is_fixed(

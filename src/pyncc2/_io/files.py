@@ -6,7 +6,6 @@
 import contextlib
 import errno
 import os
-import shutil
 import stat
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
@@ -169,6 +168,8 @@ def _replacing(path: Path, draft: Path, elsewhere: str) -> Iterator[None]:
                 try:
                     old.hardlink_to(target)
                 except OSError:  # as on a FAT drive, which has no links
+                    import shutil
+
                     shutil.copy2(target, old)
             draft.replace(target)
         yield
