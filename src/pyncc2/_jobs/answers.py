@@ -19,7 +19,7 @@ from pyncc2._evaluation.scoring import (
     metrics_of_a_run,
     score,
 )
-from pyncc2._evaluation.tally import Tally
+from pyncc2._evaluation.tally import Tally, over_models
 from pyncc2._jobs.findings import with_findings
 from pyncc2._jobs.naming import positive_class
 from pyncc2._jobs.outcome import FeatureUse, Outcome, ScoreFigures, Unlabelled
@@ -177,6 +177,10 @@ class Panel:
                 experiments=run.experiments,
                 pool=run.groups is not None,
             )
+            # It jumps with the cuts. A learning curve is about the mean model, and not about one.
+            indicators = figures[name].indicators
+            if "determinacy" in indicators and not any(run.settings.train_size):
+                indicators["determinacy"] = over_models(indicators["determinacy"], run.experiments)
             if {"posteriors", "positive"} <= self.has(learner):
                 figures[name] = figures[name]._replace(curves=self._curves(name))
         return figures

@@ -321,5 +321,6 @@ def _intervals(result: Outcome) -> Iterator[str]:
             "They rest on the size of the data and not on the number of runs, and may be too "
             f"narrow, as is usual in cross-validation ({works.NARROW_INTERVALS.cited})."
         )
+        yield "That of determinacy also allows for its variance between the folds' models."
         if result.differences:
-            yield f"To allow for this, those of the differences are {FOR_LEARNING - 1:.0%} wider."
+            yield f"Those of the differences are made {FOR_LEARNING - 1:.0%} wider."
