@@ -11,7 +11,9 @@ from pyncc2._cli import console
 from pyncc2._cli.inputs import Inputs
 from pyncc2._errors import DataError
 from pyncc2._io import files
-from pyncc2._reports.html import require_libraries
+from pyncc2._reports.document import Document, Medium
+from pyncc2._reports.html import page_of, require_libraries
+from pyncc2._reports.plain import lines_of, text_of
 
 if TYPE_CHECKING:
     from pyncc2._io.spool import Spool
@@ -81,6 +83,21 @@ class Outputs:
         from pyncc2._io.spool import Spool
 
         return Spool(self.folder, self._elsewhere, console.step)
+
+    def report(
+        self,
+        paths: tuple[Path, Path | None],
+        document: Callable[[Medium], Document],
+        notices: Iterable[str],
+        as_json: Callable[[], dict[str, Any]],
+    ) -> None:
+        """Write a document to the ``paths`` of ``reserve_report``, and finish with its summary."""
+        text, page = paths
+        contents = {text: text_of(document("text"))}
+        if page:
+            contents[page] = page_of(document("page"))
+        self.write(contents)
+        self.finish(notices, lambda: lines_of(document("console").blocks), as_json)
 
     def finish(
         self,

@@ -1,6 +1,7 @@
 """pyncc2 describe."""
 
 from argparse import ArgumentParser, Namespace
+from functools import partial
 
 from pyncc2._cli import options as shared
 from pyncc2._cli.inputs import Inputs
@@ -14,8 +15,6 @@ from pyncc2._jobs.model import Fitted
 from pyncc2._options.option import options_of
 from pyncc2._options.reading import ReadOptions
 from pyncc2._options.settings import Settings
-from pyncc2._reports.html import page_of
-from pyncc2._reports.plain import lines_of, text_of
 from pyncc2._store import model_file
 from pyncc2._table.table import TypedTable
 
@@ -43,14 +42,9 @@ def execute(options: Namespace) -> None:
     inputs = Inputs(options)
     training, settings = read_training(inputs)
     outputs = Outputs(inputs)
-    report, page = outputs.reserve_report(inputs.files[0].stem)
+    paths = outputs.reserve_report(inputs.files[0].stem)
     found = read_out(training, settings)
-    texts = {report: text_of(document(found, "text"))}
-    if page:
-        texts[page] = page_of(document(found, "page"))
-    outputs.write(texts)
-    summary = document(found, "console").blocks
-    outputs.finish(found.notices, lambda: lines_of(summary), lambda: as_json(found))
+    outputs.report(paths, partial(document, found), found.notices, partial(as_json, found))
 
 
 def read_training(inputs: Inputs) -> tuple[TypedTable | Fitted, Settings]:

@@ -1,6 +1,7 @@
 """pyncc2 explain."""
 
 from argparse import ArgumentParser, Namespace
+from functools import partial
 
 from pyncc2._cli import console
 from pyncc2._cli import options as shared
@@ -9,8 +10,6 @@ from pyncc2._cli.outputs import Outputs
 from pyncc2._cli.pair import Pair
 from pyncc2._explain.explainer import explain
 from pyncc2._explain.row_report import as_json, document
-from pyncc2._reports.html import page_of
-from pyncc2._reports.plain import lines_of, text_of
 
 EXAMPLES = """\
   pyncc2 explain train.arff noclass.arff --row 3
@@ -34,17 +33,9 @@ def execute(options: Namespace) -> None:
     inputs = Inputs(options)
     pair = Pair(inputs)
     outputs = Outputs(inputs)
-    report, page = outputs.reserve_report(inputs.files[1].stem)
+    paths = outputs.reserve_report(inputs.files[1].stem)
     learnt = pair.learn()
     new = pair.table(learnt, with_class=False)
     with console.progress("step") as progress:
         result = explain(learnt, new, rows=options.row, ids=options.row_id, progress=progress)
-    texts = {report: text_of(document(result, "text"))}
-    if page:
-        texts[page] = page_of(document(result, "page"))
-    outputs.write(texts)
-    outputs.finish(
-        result.notices,
-        lambda: lines_of(document(result, "console").blocks),
-        lambda: as_json(result),
-    )
+    outputs.report(paths, partial(document, result), result.notices, partial(as_json, result))

@@ -1,13 +1,12 @@
 """pyncc2 mar-sensitivity."""
 
 from argparse import ArgumentParser, Namespace
+from functools import partial
 
 from pyncc2._cli import console
 from pyncc2._cli import options as shared
 from pyncc2._cli.inputs import Inputs
 from pyncc2._cli.outputs import Outputs
-from pyncc2._reports.html import page_of
-from pyncc2._reports.plain import lines_of, text_of
 from pyncc2._sensitivity.analysis import mar_sensitivity
 from pyncc2._sensitivity.gap_report import as_json, document
 
@@ -29,15 +28,7 @@ def execute(options: Namespace) -> None:
     table = inputs.table(inputs.files[0])
     settings = settings._replace(declarations=inputs.declarations(table.schema))
     outputs = Outputs(inputs)
-    report, page = outputs.reserve_report(inputs.files[0].stem)
+    paths = outputs.reserve_report(inputs.files[0].stem)
     with console.progress("fold") as progress:
         result = mar_sensitivity(table, settings, progress)
-    texts = {report: text_of(document(result, "text"))}
-    if page:
-        texts[page] = page_of(document(result, "page"))
-    outputs.write(texts)
-    outputs.finish(
-        result.notices,
-        lambda: lines_of(document(result, "console").blocks),
-        lambda: as_json(result),
-    )
+    outputs.report(paths, partial(document, result), result.notices, partial(as_json, result))
