@@ -8,12 +8,11 @@ from pyncc2._arrays import MISSING
 from pyncc2._doubts.identifiers import IDENTIFIER
 from pyncc2._doubts.inquiry import Inquiry
 from pyncc2._doubts.names import names_people
-from pyncc2._doubts.repeats import fixes_others, grouped
+from pyncc2._doubts.repeats import FEWEST_GROUPS, fixes_others, grouped
 from pyncc2._table.table import Attribute, Column, TypedTable
 from pyncc2._table.typer import Draft
 from pyncc2._words import plural, show
 
-_FEWEST_GROUPS = 10
 _MOST_ENDINGS = 12
 _VISIT = r"[^\W\d_]+[0-9]{1,2}|[^\W\d_]+"
 
@@ -51,11 +50,14 @@ def stem(name: str) -> str:
 def _by_stem(column: Column, table: TypedTable) -> Column | None:
     """Return the stems, if a few endings recur that read as visits, or stems fix other columns."""
     name, labels = column.attribute.name, column.attribute.labels or ()
-    endings = {label[len(stem(label)) + 1 :] for label in labels}
-    if len(labels) < 0.95 * np.count_nonzero(~column.missing) or len(endings) > _MOST_ENDINGS:
+    if len(labels) < 0.95 * np.count_nonzero(~column.missing):
         return None
-    stems, places = np.unique(list(map(stem, labels)), return_inverse=True)
-    if not _FEWEST_GROUPS <= len(stems) < 0.95 * len(labels):
+    of_labels = list(map(stem, labels))
+    endings = {label[len(start) + 1 :] for label, start in zip(labels, of_labels, strict=True)}
+    if len(endings) > _MOST_ENDINGS:
+        return None
+    stems, places = np.unique(of_labels, return_inverse=True)
+    if not FEWEST_GROUPS <= len(stems) < 0.95 * len(labels):
         return None
     codes = np.append(places, MISSING)[column.values]
     are_visits = all(re.fullmatch(_VISIT, ending) for ending in endings - {""})
@@ -67,7 +69,7 @@ def _by_stem(column: Column, table: TypedTable) -> Column | None:
 def _filled_down(column: Column) -> Column | None:
     """Return a column of people with each gap filled from above, if many cells are gaps."""
     gaps, n_labels = column.missing, column.attribute.size or 0
-    is_once = n_labels == np.count_nonzero(~gaps) >= _FEWEST_GROUPS
+    is_once = n_labels == np.count_nonzero(~gaps) >= FEWEST_GROUPS
     if not (names_people(column.attribute.name) and is_once) or gaps[0] or gaps.mean() < 0.2:
         return None
     above = np.maximum.accumulate(np.where(gaps, 0, np.arange(len(gaps))))

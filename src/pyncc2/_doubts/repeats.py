@@ -17,7 +17,7 @@ from pyncc2._table.table import Attribute, Column, TypedTable
 from pyncc2._table.typer import Draft
 from pyncc2._words import joined, plural, show
 
-_FEWEST_GROUPS = 10
+FEWEST_GROUPS = 10
 _FEWEST_SERIALS = 20
 _SMALL_GROUP = 12
 _LUCK = 1e-8
@@ -132,7 +132,7 @@ def _repeating(column: Column, *, is_named: bool) -> Ints | None:
     """Return a column's codes if it has many values, of which some repeat."""
     name, labels, _ = column.attribute
     are_people = names_people(name) and all(re.search("[0-9]", label) for label in labels or ())
-    fewest, codes = 3 if are_people else _FEWEST_GROUPS, column.values
+    fewest, codes = 3 if are_people else FEWEST_GROUPS, column.values
     if labels is None:
         head = column.values[:2000]
         if column.has_fraction() or not (is_named or 40 * len(distinct_values(head)) >= len(head)):
