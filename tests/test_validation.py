@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
-from dcurves import dca
 from sklearn import metrics
 from statsmodels.stats.proportion import proportion_confint
 from studies import patients, saved
@@ -132,7 +131,8 @@ def drawn(n, seed):
     return 2 * odds, rng.random(n) < diagnostic.chance(odds)
 
 
-def test_curves_equal_dcurves_and_scikit_learns():
+def test_decision_curves_equal_those_of_dcurves():
+    dca = pytest.importorskip("dcurves").dca
     odds, y = drawn(200, 0)
     curves = Curves([pooled(odds, y)])
     table = pd.DataFrame({"y": y.astype(int), "p": diagnostic.chance(odds)})
@@ -143,10 +143,15 @@ def test_curves_equal_dcurves_and_scikit_learns():
     assert curves.by_threshold.net_benefit_of_all[2::10] == pytest.approx(
         theirs.get_group("all").to_numpy()
     )
+
+
+def test_curves_agree_with_scikit_learn():
+    odds, y = drawn(200, 0)
+    curves = Curves([pooled(odds, y)])
     assert metrics.auc(*curves.roc) == pytest.approx(metrics.roc_auc_score(y, odds), abs=1e-3)
     bins = curves.calibration
     assert (bins.predicted.mean(), bins.observed.mean()) == pytest.approx(
-        (table.p.mean(), y.mean())
+        (diagnostic.chance(odds).mean(), y.mean())
     )
 
 

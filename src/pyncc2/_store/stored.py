@@ -313,9 +313,13 @@ def _convert(plain: object, kind: type[_T]) -> _T:
 
 
 def _array(kind: object, lists: object) -> Values:
-    """Take nested lists for a field of type ``Floats``, or of type ``Ints``, which are counts."""
+    """Take nested lists for a field of type ``Floats``, or of type ``Ints``, which are counts.
+
+    msgspec gives the type with its alias resolved, as ``ndarray[shape, dtype[scalar]]``.
+    """
+    _, dtype = typing.get_args(kind)
     array = np.array(lists)
-    if kind == Floats:
+    if typing.get_args(dtype) == (np.float64,):
         _require(array.dtype.kind in "if", "Expected numbers")
         return array.astype(float)
     are_counts = array.dtype.kind == "i" and ((array >= 0) & (array < 2**48)).all()
