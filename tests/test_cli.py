@@ -1,3 +1,4 @@
+import contextlib
 import csv
 import os
 import re
@@ -263,6 +264,21 @@ class TestAsAProcess:
         os.close(writer)
         assert (run.returncode, run.stderr) == (141, b"")
         assert (here / "Results_test.txt").exists()
+
+    @pytest.mark.parametrize("name", ["TQDM_DISABLE", "TQDM_ASCII", "TQDM_GUI"])
+    def test_a_terminal_works_whatever_tqdm_is_told(self, name, here):
+        screen, terminal = os.openpty()
+        line = [*PYNCC2, "cv", "train.arff", "--runs", "300", "--caution", "auto"]
+        with subprocess.Popen(line, stderr=terminal, env=os.environ | {name: "1"}) as run:
+            os.close(terminal)
+            shown = b""
+            with contextlib.suppress(OSError):  # which is how Linux ends a terminal's output
+                while part := os.read(screen, 1000):
+                    shown += part
+        os.close(screen)
+        assert run.returncode == 0
+        assert b"Traceback" not in shown
+        assert name != "TQDM_DISABLE" or not shown
 
     def test_a_terminal_gets_a_bar_and_ctrl_c_ends_quietly(self, here):
         import termios

@@ -118,7 +118,8 @@ def test_spellings_of_one_label(column):
     "date", ["2024-01-31", "31.01.2024", "1/31/24 9:30 PM", "31-Jan-24", "12:30"]
 )
 def test_dates_are_left_out(date, column):
-    assert column([date, date]) is None
+    with pytest.raises(DataError, match=r"after leaving out 'x' \(dates"):
+        column([date, date])
 
 
 def test_the_notices_say_how_the_columns_were_read(write):
@@ -238,3 +239,9 @@ def test_a_blank_line_in_a_lone_column_gets_a_notice(cli, write):
 def test_spaces_between_quoted_cells_name_the_delimiter(write):
     with pytest.raises(DataError, match="Separate the columns"):
         read(write("t.txt", '"x" "c"\n"1" 2.5 "a"\n'))
+
+
+def test_a_cell_may_be_as_long_as_a_line(write):
+    long = "word " * 100_000 + "end"
+    found = cells(read(write("t.csv", f'x,c\n"{long}",a\nshort,b\n')))
+    assert found["x"][1] == [long, "short"]

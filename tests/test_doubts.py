@@ -1,5 +1,6 @@
 """Each rule on a training table: variants that it must see, and near misses that it must not."""
 
+import json
 import re
 import shlex
 
@@ -573,3 +574,66 @@ def test_a_small_measurement_is_not_judged_as_a_risk():
     rows.insert(0, "troponin", rows.pop("marker") / 500)
     found = pyncc2.cross_validate(rows, runs=1, score=["troponin"], positive="ill")
     assert [*found.indicators["score:troponin"]] == ["auc"]
+
+
+def with_copies(n_ill, n_well, n_copies):
+    rows = study(4000)
+    rows.insert(0, "noise", np.random.default_rng(2).normal(size=4000).round(3))
+    ill, well = (rows[rows.outcome == label] for label in ("ill", "well"))
+    return pd.concat([well[:n_well], ill[:n_ill], ill[:n_copies]])
+
+
+@pytest.mark.parametrize(
+    ("n_ill", "n_copies", "stops"), [(60, 30, False), (30, 30, True), (200, 70, True)]
+)
+def test_copies_stop_arff_from_a_twentieth_of_all_or_half_a_class(n_ill, n_copies, stops, write):
+    path = write("t.arff", arff(with_copies(n_ill, 1000, n_copies)))
+    if stops:
+        assert "copy of an earlier one" in questions(path)
+    else:
+        assert any("taken as separate cases" in notice for notice in read(path).notices)
+
+
+@pytest.mark.parametrize("name", ["site", "site_id", "customer", "rainfall"])
+def test_arff_runs_though_a_column_fixes_others(name, write, cli):
+    write("t.arff", arff(visits(range(7000, 9000, 50)).rename(columns={"x": name})))
+    printed = cli("cv t.arff --runs 1 --json")
+    assert f"pass --group {name}" in printed.err
+    as_is = cli.json("cv t.arff --runs 1 --as-is")
+    assert json.loads(printed.out)["indicators"] == as_is["indicators"]
+
+
+@pytest.mark.parametrize(("n_shared", "status"), [(28, 0), (40, 1)])
+def test_overlap_stops_arff_from_a_twentieth_of_the_rows(n_shared, status, write, cli):
+    rows = study(3600, first=np.random.default_rng(3).normal(size=3600).round(3))
+    header, lines = arff(rows).split("@data\n")
+    lines = lines.splitlines(keepends=True)
+    write("old.arff", "".join([header, "@data\n", *lines[:3000]]))
+    write("new.arff", "".join([header, "@data\n", *lines[3000 - n_shared :]]))
+    told = cli("test old.arff new.arff", status=status).err
+    assert f"{n_shared} of the {600 + n_shared} testing rows" in told
+
+
+@pytest.mark.parametrize("line", ["cv t.csv", "fit t.csv -o m.json", "predict t.csv new.csv"])
+def test_a_table_whose_only_feature_is_left_out_is_refused(line, cli, write, here):
+    write("t.csv", "name,y\n" + "".join(f"Person {k}x,{'ab'[k % 2]}\n" for k in range(20)))
+    write("new.csv", "name\nPerson Z\n")
+    assert "after leaving out 'name' (identifier)" in cli.refusal(line)
+    assert not (here / "m.json").exists()
+    cli(f"{line} --keep name")
+
+
+def test_a_stored_model_without_features_still_answers(cli, write):
+    write("t.arff", "@attribute y {a,b}\n@data\na\na\nb\n")
+    write("new.csv", "name\nPerson Z\n")
+    cli("fit t.arff -o m.json")
+    assert cli.json("predict m.json new.csv")["predictions"][0]["nbc"] == "a"
+
+
+@pytest.mark.parametrize("heading", ["crp\n(mg/L)", "crp\tmg", "crp \r\n mg", "crp\x1bmg"])
+def test_a_suggested_option_can_be_pasted_whatever_the_heading_holds(heading, cli):
+    study(**{heading: [*range(30), -99]}).to_csv("t.csv", index=False)
+    answers = re.findall(r"(?:Pass|, or) (--.*?) if ", cli.refusal("cv t.csv"))
+    assert len(answers) == 2
+    for answer in answers:
+        cli("cv t.csv --runs 1", *shlex.split(answer))

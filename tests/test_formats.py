@@ -550,3 +550,36 @@ def test_sas_value_labels_come_from_a_catalog_beside_the_file(write, monkeypatch
     assert values(read(path)) == {"x": [1.5, None, 2.5], "c": [*"010"]}
     write("formats.sas7bcat", b"")
     assert values(read(path))["c"] == ["well", "ill", "well"]
+
+
+@pytest.mark.parametrize("gap", [[], [None]])
+def test_polars_integers_of_128_bits_are_numbers(gap):
+    numbers = [3, 2**100, -7, *gap]
+    frame = pl.DataFrame({"x": pl.Series(numbers, dtype=pl.Int128), "c": [*"abab"][: len(numbers)]})
+    found = pyncc2.read_table(frame).to_frame().x
+    assert found[:3].tolist() == [3, 2.0**100, -7]
+    assert found.isna().sum() == len(gap)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "word"), [("euc-kr", "한국"), ("EUC_JP", "日本"), ("shift_jis", "日本")]
+)
+def test_an_old_stata_file_is_read_in_the_encoding_named(encoding, word, here):
+    frame = pd.DataFrame({"w": ["QQQQ", "abcd"] * 3, "c": ["a", "b", "b"] * 2})
+    frame.to_stata("t.dta", version=114, write_index=False)
+    Path("t.dta").write_bytes(Path("t.dta").read_bytes().replace(b"QQQQ", word.encode(encoding)))
+    assert set(pyncc2.read_table("t.dta", encoding=encoding).to_frame().w) == {word, "abcd"}
+
+
+def test_an_old_stata_file_may_name_labels_that_it_never_defines(here):
+    frame = pd.DataFrame({"k": ["u", "v", "w"] * 4, "c": ["ill", "well"] * 6}).astype("category")
+    frame.to_stata("t.dta", version=114, write_index=False)
+    data = Path("t.dta").read_bytes()
+    starts = [data.rindex(name + bytes(32)) - 4 for name in (b"k", b"c")]
+    for start, labels in zip(starts, ({0, 1, 2}, {"u", "v", "w"}), strict=True):
+        Path("t.dta").write_bytes(data[:start])
+        found = pyncc2.read_table("t.dta").to_frame()
+        assert (set(found.k), set(found.c)) == (labels, {"0", "1"})
+        Path("t.dta").write_bytes(data[: start + 20])
+        with pytest.raises(DataError, match="cut short"):
+            pyncc2.read_table("t.dta")

@@ -1,5 +1,7 @@
 """The rules on rows to classify, and the columns that a validation is judged by."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -130,6 +132,27 @@ def test_other_visits_of_training_patients_are_a_question():
     with pytest.raises(DataError, match="share their 'patient' with a row of"):
         pyncc2.test(rows[:80], rows[80:])
     assert pyncc2.test(rows[rows.patient < 28], rows[rows.patient >= 28]).indicators
+
+
+def test_dropping_misses_no_patient_whose_group_a_copy_has_merged():
+    rows = visits(range(40)).rename(columns={"x": "patient"})
+    first = rows[rows.patient < 30]
+    copies = first[::3][:12].assign(patient=range(15, 27))  # entered under another patient too
+    training = pyncc2.read_table(pd.concat([first, copies]))
+    assert training._table.origin.copies == 12
+    testing = rows.assign(marker=rows.marker + 0.005)
+    found = json.loads(pyncc2.test(training, testing, overlap="drop").to_json())
+    assert found["indicators"]["nbc"]["accuracy"]["rows"] == 30
+    unseen = json.loads(pyncc2.test(training, testing[testing.patient >= 30]).to_json())
+    assert found["table_one"] == unseen["table_one"]
+
+
+def test_dropping_takes_all_the_rows_of_a_patient_who_is_named_once():
+    rows = visits([f"P{k}" for k in range(40)]).rename(columns={"x": "patient"})
+    rows["patient"] = rows.patient.mask(rows.patient.duplicated())
+    testing = rows[60:].assign(marker=rows.marker[60:] + 0.005)
+    found = pyncc2.test(rows[:75], testing, overlap="drop")
+    assert found.indicators["nbc"]["accuracy"].rows == 45
 
 
 def test_a_second_visit_is_told_from_another_patient_with_the_same_number():

@@ -2,6 +2,8 @@ import json
 import os
 import pickle
 import random
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pandas as pd
@@ -9,6 +11,7 @@ import pytest
 import tables
 
 import pyncc2
+from pyncc2._io.files import locked
 from pyncc2._store import model_file
 
 VERSION_1 = Path(__file__).parent / "models" / "version-1.json"
@@ -381,3 +384,18 @@ def test_fit_calls_no_feature_unused_that_another_classifier_reads(cli):
     assert "so not used: " in cli("fit train.arff -o a.json").out
     printed = cli("fit train.arff -o b.json --classifier ncc2 --classifier evidence").out
     assert "so not used by NBC and NCC2: " in printed
+
+
+def test_updates_that_wait_for_the_lock_never_overlap(here):
+    counter = here / "count"
+    counter.write_text("0")
+
+    def add_one(_):
+        with locked(counter, wait=True):
+            count = int(counter.read_text())
+            time.sleep(0)
+            counter.write_text(str(count + 1))
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(add_one, range(400)))
+    assert counter.read_text() == "400"

@@ -32,12 +32,13 @@ def show(text: str) -> str:
 def typed(text: str) -> str:
     """Write a value as it is typed after an option. cmd.exe takes double quotes, and no others.
 
-    A Unix shell would act on some characters inside those, so there they get single quotes.
+    A Unix shell would act on some characters inside those, so there they get single quotes. A
+    line break or a tab can't be typed, and becomes a space, which names and labels match as well.
 
-    >>> print(typed("age"), typed("Record ID"), typed("<5"))
+    >>> print(typed("age"), typed("Record\\nID"), typed("<5"))
     age "Record ID" "<5"
     """
-    text = visible(text)
+    text = visible(re.sub(r"\s", " ", text))
     if os.name == "posix" and re.search(r"[$`!\\]", text):
         return shlex.quote(text)
     return text if _PLAIN_WORD.fullmatch(text) else '"' + text.replace('"', '\\"') + '"'

@@ -3,6 +3,7 @@
 import contextlib
 import errno
 import io
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, TextIO
@@ -70,9 +71,9 @@ def flush() -> None:
 
 @contextlib.contextmanager
 def metered() -> Iterator[None]:
-    """Show progress during a command, if standard error is a terminal."""
+    """Show progress during a command, if standard error is a terminal and tqdm is not off."""
     global _meter
-    if sys.stderr and sys.stderr.isatty():
+    if sys.stderr and sys.stderr.isatty() and os.environ.get("TQDM_DISABLE", "0") in ("0", ""):
         from pyncc2._cli.meter import Meter
 
         _meter = Meter()

@@ -33,6 +33,9 @@ class Meter:
         with self.erased():
             bar = tqdm(
                 desc=visible(doing) or self._bars[-1].desc,
+                disable=False,  # whatever the TQDM_ variables say, as for the next two
+                ascii=None,
+                gui=False,
                 unit=unit,
                 bar_format=_CLOCK,
                 delay=max(_SECONDS_BETWEEN, self._shown_from - time.monotonic()),

@@ -24,6 +24,7 @@ _FEWEST_COPIES = 3
 _WORTH_GROUPING = 0.02
 _FLATTERING = 0.2
 """Shares of one class's rows."""
+_STOPS_ARFF_OF_ALL, _STOPS_ARFF_OF_A_CLASS = 0.05, 0.5
 _FEWEST_FORMS = 16
 _OFTEN_EQUAL = 0.04
 _AT_AN_END = 10  # features; a column that is added later goes first or last
@@ -122,6 +123,14 @@ def _copied_share(columns: Sequence[Values], prints: Prints, least: float) -> fl
     return float(np.max(copied / sizes * is_much))
 
 
+def surely_flatter(repeated: Ints, labels: Ints) -> bool:
+    """Tell whether enough rows are repeats to stop a run on ARFF, given their classes and all."""
+    sizes = np.bincount(labels)
+    shares = np.bincount(repeated, minlength=len(sizes)) / np.maximum(sizes, 1)
+    is_much_of_all = len(repeated) / len(labels) >= _STOPS_ARFF_OF_ALL
+    return is_much_of_all or bool(shares.max() >= _STOPS_ARFF_OF_A_CLASS)
+
+
 def _views(columns: Sequence[Values]) -> Iterator[tuple[int | None, Sequence[Values], Prints]]:
     """Yield all the columns with their fingerprints, and then all but one, with its place.
 
@@ -171,11 +180,14 @@ def copies(inquiry: Inquiry, table: TypedTable, draft: Draft | None = None) -> T
     groups, count = table.groups, len(rows) - len(first)
     if groups is not None and (groups.values == groups.values[original]).all():
         return None
-    row = int((original != np.arange(len(original))).argmax())
+    later = np.flatnonzero(original != np.arange(len(original)))
     seen = (
-        f"{table.place(row)}: this row is a copy of an earlier one{but}, and so are "
+        f"{table.place(later[0])}: this row is a copy of an earlier one{but}, and so are "
         f"{plural(count - 1, 'other')} of {len(rows):,}, far more than chance would give."
     )
+    if inquiry.declared and not surely_flatter(table.labels[later], table.labels[rows]):
+        inquiry.note(f"{seen} They are taken as separate cases.")
+        return None
     if inquiry.declared and draft and draft.roles.expected:
         inquiry.tell(f"{seen} The intervals count each, and so are too narrow.")
         return None
@@ -191,7 +203,7 @@ def copies(inquiry: Inquiry, table: TypedTable, draft: Draft | None = None) -> T
     folds = "" if draft and draft.roles.expected else "share a fold, and "
     inquiry.tell(f"{seen} Copies {folds}count once in intervals.")
     origin = table.origin._replace(copies=count)
-    return table._replace(origin=origin, groups=_joined(groups, original))
+    return table._replace(origin=origin, groups=_joined(groups, original), unmerged_groups=groups)
 
 
 def _joined(groups: Column | None, original: Ints) -> Column:

@@ -17,6 +17,7 @@ from pyncc2._table.typer import Draft
 from pyncc2._words import show
 
 _FEWEST = 8
+_GREATEST_SERIAL = 1e40  # above 128 bits; greater numbers are whole only because floats are
 _PRESSURES = r"[1-9]\d\d? ?/ ?[1-9]\d\d?"
 
 IDENTIFIER = "identifier"
@@ -79,6 +80,8 @@ def _with_distinct_values(table: TypedTable) -> Iterator[Column]:
 
 def _are_serial_numbers(column: Column, table: TypedTable) -> bool:
     name, values, distinct = column.attribute.name, column.values, distinct_values(column.values)
+    if np.abs(distinct).max() > _GREATEST_SERIAL:
+        return names_rows(name)
     if names_rows(name) or _are_too_dense(
         distinct, len(values) - len(distinct), len(table.features)
     ):

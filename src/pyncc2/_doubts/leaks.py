@@ -57,7 +57,7 @@ def _is_contradicted(values: Values, labels: Ints) -> bool:
     """Tell quickly, from a few rows, that equal values often have different classes."""
     rows = np.lexsort([labels, values])
     rows = rows[(labels[rows] != MISSING) & ~is_missing(values[rows])]
-    clashes = (np.diff(values[rows]) == 0) & (np.diff(labels[rows]) != 0)
+    clashes = (values[rows[1:]] == values[rows[:-1]]) & (np.diff(labels[rows]) != 0)
     return bool(np.count_nonzero(clashes) > 10)
 
 

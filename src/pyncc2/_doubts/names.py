@@ -3,7 +3,8 @@
 import re
 
 _PEOPLE = "patient patientin patienten subject subj participant proband paciente paziente"
-_UNITS = f"{_PEOPLE} person respondent record case animal household family donor customer"
+_INDIVIDUALS = f"{_PEOPLE} person respondent animal donor"
+_UNITS = f"{_INDIVIDUALS} record case household family customer"
 _SHORT = "pat pt fall"  # alone, PT is a clotting time
 _KEYS = "id pid ptid mrn eid subjid usubjid seqn identifier identifiant"
 _NUMBERS = "id no n nr nbr num number nummer numero code name #"
@@ -27,6 +28,15 @@ def names_people(name: str) -> bool:
     [True, True, True, False, False]
     """
     return _is_named_for(name, _PEOPLE)
+
+
+def names_individuals(name: str) -> bool:
+    """Tell whether a name surely says whom a row is about, and not its site, family or the like.
+
+    >>> [names_individuals(name) for name in ("ID", "donor no", "site_id", "customer")]
+    [True, True, False, False]
+    """
+    return "".join(_words(name)) in _KEYS.split() or _is_named_for(name, _INDIVIDUALS)
 
 
 def names_units(name: str) -> bool:

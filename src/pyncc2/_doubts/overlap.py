@@ -75,7 +75,8 @@ def seen_in_training(inquiry: Inquiry, arrivals: Arrivals) -> None:
     else:
         drop = Flag("--overlap", "drop"), "to score only the others"
         keep = Flag("--overlap", "keep"), "if they are really other cases"
-        inquiry.ask(None, seen, drop, keep, flatters=True)
+        is_much = copies.surely_flatter(labels[arrivals.seen], labels[labels != MISSING])
+        inquiry.ask(None, seen, drop, keep, flatters=is_much)
 
 
 def _key(text: str) -> str | None:
@@ -94,18 +95,29 @@ def _names(table: TypedTable, name: str) -> Texts | None:
     return texts.map(_key)
 
 
+def _group_names(table: TypedTable, name: str) -> Texts | None:
+    """Return each row's own group, which may be the stem of its cell, or a cell from above."""
+    groups = table.unmerged_groups or table.groups
+    if groups is None or groups.attribute.name != name:
+        return None
+    return Texts(list(groups.attribute.labels or ()), groups.values).map(_key)
+
+
 def _partners(training: TypedTable, testing: TypedTable, name: str | None) -> Ints:
     """Return, for each testing row, a learnt row with the same identifier, or ``MISSING``."""
     old, new = (_names(table, name) if name else None for table in (training, testing))
-    if old is None or new is None:
+    if name is None or old is None or new is None:
         return np.full(len(testing.lines), MISSING)
-    if training.groups and training.groups.attribute.name == name:  # perhaps stems of the cells
-        labels = training.groups.attribute.labels or ()
-        old = Texts(list(labels), training.groups.values).map(_key)
+    old = _group_names(training, name) or old
     learnt = np.flatnonzero((training.labels != MISSING) & (old.codes != MISSING))
     row_of: dict[str | None, int] = dict(zip(old[learnt], learnt.tolist(), strict=True))
     rows = [row_of.get(text, row_of.get(_key(stem(text)), MISSING)) for text in new.distinct]
-    return new.recoded(np.array(rows, np.intp))
+    partners = new.recoded(np.array(rows, np.intp))
+    if groups := _group_names(testing, name):  # a patient may be named on the first row only
+        row_of = dict(zip(new.distinct, rows, strict=True))
+        rows = [row_of.get(text, MISSING) for text in groups.distinct]
+        partners = np.where(new.codes == MISSING, groups.recoded(np.array(rows, np.intp)), partners)
+    return partners
 
 
 def _are_the_same_records(old: list[Values], new: list[Values], partners: Ints, name: str) -> bool:

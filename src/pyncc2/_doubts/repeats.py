@@ -10,7 +10,12 @@ from pyncc2._doubts.copies import fingerprints
 from pyncc2._doubts.dates import DATES
 from pyncc2._doubts.identifiers import IDENTIFIER
 from pyncc2._doubts.inquiry import Inquiry
-from pyncc2._doubts.names import names_a_classification, names_people, names_units
+from pyncc2._doubts.names import (
+    names_a_classification,
+    names_individuals,
+    names_people,
+    names_units,
+)
 from pyncc2._errors import Flag
 from pyncc2._table.labels import parse_number
 from pyncc2._table.table import Attribute, Column, TypedTable
@@ -28,13 +33,20 @@ _MOST_ROWS, _MOST_COLUMNS = 20_000, 30
 def repeated_identifiers(inquiry: Inquiry, table: TypedTable, draft: Draft) -> TypedTable | None:
     """A repeated identifier, ignored or not, becomes --group. Two of them are a question.
 
-    It is told by its name, by serial labels such as P01, or by other columns that it fixes.
+    It is told by its name, by serial labels such as P01, or by other columns that it fixes. In
+    ARFF it is a question if its name leaves no doubt, and otherwise it is only pointed out.
     """
     found, given = _candidates(inquiry, table, draft), table.origin.options.group
     if not found or found.keys() == set(table.schema.names):
         return None
     first, rivals = next(iter(found)), _different(found)
-    if given is None and (inquiry.declared or len(rivals) > 1):
+    is_sure = any(names_individuals(name) or name == table.origin.options.id for name in found)
+    if given is None and inquiry.declared and not is_sure:
+        inquiry.tell(
+            f"{inquiry.path}: {show(first)} repeats ({_count(found[first])}). If its rows belong "
+            f"together, as one patient's visits do, pass {Flag('--group', first).as_typed()}."
+        )
+    elif given is None and (inquiry.declared or len(rivals) > 1):
         counts = joined([f"{show(name)} ({_count(found[name])})" for name in rivals])
         what = (
             "look like repeated identifiers" if rivals[1:] else "looks like a repeated identifier"
@@ -163,7 +175,8 @@ def _are_serials(column: Column, codes: Ints) -> bool:
     if names_a_classification(column.attribute.name):
         return False
     if labels is None:
-        return bool(column.values[0] == 1 and np.isin(np.diff(column.values), (0, 1)).all())
+        before, after = column.values[:-1], column.values[1:]
+        return bool(before[0] == 1 and ((after == before) | (after == before + 1)).all())
     prefixes = {label.rstrip("0123456789") if label[-1:].isdigit() else "" for label in labels}
     return len(prefixes) == 1 and "" not in prefixes
 
@@ -201,7 +214,8 @@ def _is_fixed(
     and not up and down at random.
     """
     is_seen = ~is_missing(values)
-    steps, is_known = np.diff(values), is_seen[1:] & is_seen[:-1]
+    steps = (values[1:] > values[:-1]).astype(int) - (values[1:] < values[:-1])
+    is_known = is_seen[1:] & is_seen[:-1]
     inner, outer = steps[within & is_known], steps[between & is_known]
     if not len(inner) or not len(outer) or np.count_nonzero(inner) > 0.03 * len(inner):
         return False

@@ -34,7 +34,8 @@ def shared_names(_: Inquiry, draft: Draft) -> None:
 
 
 def _may_lack_headings(inquiry: Inquiry, draft: Draft) -> bool:
-    return draft.raw.headings is not None and not draft.roles.expected and inquiry.may_change(None)
+    is_training = draft.request.like is None
+    return draft.raw.headings is not None and is_training and inquiry.may_change(None)
 
 
 def no_headings(inquiry: Inquiry, draft: Draft) -> None:

@@ -111,7 +111,9 @@ def locked(path: Path, elsewhere: str = _ELSEWHERE, *, wait: bool = False) -> It
         yield
     finally:
         with contextlib.suppress(OSError):
-            name.unlink()  # a waiting run sees that it is gone, and makes another
+            # A waiting run sees that it is gone, and makes another. This needs filelock 4, since
+            # version 3 unlinks the name again on release, when it may be the next run's lock.
+            name.unlink()
         lock.release()
 
 

@@ -69,8 +69,15 @@ def read_frame(source: Any, path: str = "the frame", relation: str = "frame") ->
             column = RawColumn("", column.spelled(), kind="nominal")  # Parquet kept only its values
         name = str(series.name).strip() or f"column {len(columns) + 1}"
         is_index = name in index or STORED_INDEX.fullmatch(name)
-        columns.append(column._replace(name=name, kind="index" if is_index else column.kind))
+        kind = "index" if is_index else column.kind
+        columns.append(column._replace(name=name, kind=kind, is_text=_holds_texts(series)))
     return RawTable(path, relation, columns, np.arange(1, len(frame) + 1), Places(has_lines=False))
+
+
+def _holds_texts(series: "nw.Series[Any]") -> bool:
+    if series.dtype.is_numeric() or series.dtype.is_temporal() or series.dtype.is_nested():
+        return False
+    return any(isinstance(cell, str) for cell in series.drop_nulls().head(1).to_list())
 
 
 def stored_index(source: Any) -> list[str]:
@@ -87,7 +94,8 @@ def _from_pandas(source: Any) -> dict[str, Any]:
 def raw_column(series: "nw.Series[Any]") -> RawColumn:
     """Return a frame's column. Booleans and categories are labels, even if they are numbers."""
     name, dtype = str(series.name), series.dtype
-    if dtype.is_float() or (dtype.is_integer() and not series.null_count()):
+    fits_numpy = dtype.is_integer() and dtype not in (nw.Int128, nw.UInt128)
+    if dtype.is_float() or (fits_numpy and not series.null_count()):
         values = series.to_numpy()
         if values.dtype.kind in "iuf":
             return RawColumn.of_numbers(name, values)

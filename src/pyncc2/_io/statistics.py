@@ -23,6 +23,7 @@ from pyncc2._words import listing, plural, show
 
 _PROGRAMS = {"sav": "SPSS", "dta": "Stata", "sas7bdat": "SAS", "xport": "SAS transport"}
 _FAILURES = (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError, OverflowError)
+_ICONV_NAMES = {"utf-8-sig": "utf-8", "mac-roman": "macintosh", "mac-latin2": "mac-centraleurope"}
 
 # The families of date formats. Each has the moment that 0 stands for, or None for a time of day or
 # a duration, and what 1 stands for: so many of NumPy's seconds, days or months.
@@ -121,20 +122,17 @@ def _load(
     kind: str, content: bytes, path: str, encoding: str | None
 ) -> tuple[Any, Any, Mapping[str, Mapping[Any, str]], str | None]:
     """Return the columns by name, what the file says of them, their value labels and the weight."""
-
-    def read(**options: Any) -> Any:
-        reader = getattr(pyreadstat, f"read_{kind}")
-        return reader(io.BytesIO(content), output_format="dict", **options)
-
     if headers.has_several_tables(kind, content):
         raise DataError(f"{path}: this holds several data sets. Save the one that you need alone.")
-    encoding = encoding and codec_name(encoding)
+    encoding = encoding and _iconv_name(encoding)
     encoding = None if headers.declares_encoding(kind, content) else encoding
     try:
-        about = read(metadataonly=True, encoding=encoding)[1]
+        about = _read(kind, content, metadataonly=True, encoding=encoding)[1]
         limits.check_shape(path, about.number_rows or 0, about.number_columns)
         gaps = {} if kind == "xport" else {"user_missing": True}
-        data, about = read(encoding=encoding, disable_datetime_conversion=True, **gaps)
+        data, about = _read(
+            kind, content, encoding=encoding, disable_datetime_conversion=True, **gaps
+        )
         labels = about.variable_value_labels
         # SAS keeps value labels in a catalog beside the data.
         catalogs = Path(path).with_suffix(".sas7bcat"), Path(path).with_name("formats.sas7bcat")
@@ -151,13 +149,42 @@ def _load(
             ".",
         ) from None
     n_rows = len(next(iter(data.values()), ()))
-    if headers.is_cut_short(kind, content, about, n_rows):
+    if headers.is_cut_short(kind, content, about, n_rows) or _lost_labels(
+        kind, content, about, encoding
+    ):
         raise DataError(
             f"{path}: the file is cut short, after {plural(n_rows, 'row')}. Copy or save it again."
         )
     if not n_rows:
         raise DataError(f"{path}: there are no rows. Add some.")
     return data, about, labels, headers.weight(kind, content, about)
+
+
+def _read(kind: str, content: bytes, **options: Any) -> Any:
+    reader = getattr(pyreadstat, f"read_{kind}")
+    return reader(io.BytesIO(content), output_format="dict", **options)
+
+
+def _iconv_name(encoding: str) -> str:
+    """Spell an encoding as pyreadstat's converter does, which is not always as Python does."""
+    name = codec_name(encoding).replace("_", "-")
+    return _ICONV_NAMES.get(name, name)
+
+
+def _lost_labels(kind: str, content: bytes, about: Any, encoding: str | None) -> bool:
+    """Tell whether an old Stata file, which has no end mark, breaks off among its value labels.
+
+    A column may also name a set of labels that was never defined. The file is then whole, and so
+    ends with its last row or its last set, which one byte fewer would spoil.
+    """
+    is_old = kind == "dta" and not content.startswith(b"<")
+    if not is_old or set(about.variable_to_label.values()) <= about.value_labels.keys():
+        return False
+    try:
+        shorter = _read(kind, content[:-1], encoding=encoding, disable_datetime_conversion=True)[1]
+    except _FAILURES:
+        return False
+    return bool(shorter.value_labels == about.value_labels)
 
 
 def _date_scale(kind: str, display_format: str) -> _Scale | None:

@@ -18,8 +18,6 @@ def is_cut_short(kind: str, data: bytes, about: Any, n_rows: int) -> bool:
     """Tell whether the end is lost, in the cases in which pyreadstat reads on regardless."""
     if kind == "dta" and data.startswith(b"<"):
         return b"</stata_dta>" not in data[-100:]
-    if kind == "dta":  # the value labels come last
-        return bool(about.variable_to_label) and not about.value_labels
     if kind == "xport" and (header := _XPORT_ROWS.search(data)):
         end = header.end() + n_rows * sum(about.variable_storage_width.values())
         stated = int(header[1]) if header[1].strip().isdigit() else 0  # 0 before version 8

@@ -45,10 +45,10 @@ def by_class(training: TypedTable | Fitted) -> list[Cohort]:
     return [whole, *(_of_training(training, classes[c], np.array([c])) for c in present)]
 
 
-def side_by_side(training: TypedTable | Fitted, testing: Aligned) -> list[Cohort]:
-    """Return the training rows and the testing rows."""
+def side_by_side(training: TypedTable | Fitted, testing: Aligned, rows: Ints) -> list[Cohort]:
+    """Return the training rows, and the testing ``rows`` that were scored."""
     assert testing.labels is not None
-    schema, rows = training.schema, np.flatnonzero(testing.labels != MISSING)
+    schema = training.schema
     unknown = {j: int(np.isin(rows, found).sum()) for j, found in testing.unknown.items()}
     features = _characteristics(schema.features, testing.columns, rows, unknown)
     class_rows = np.bincount(testing.labels[rows], minlength=len(schema.classes))

@@ -7,6 +7,8 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
+from pyncc2._words import visible
+
 _WHOLE_NUMBER = re.compile(r"(-?[0-9]+)(?:\.0*|,00?)")
 
 
@@ -18,7 +20,8 @@ def label_key(text: str) -> str:
     """
     if whole := _WHOLE_NUMBER.fullmatch(text):
         return whole[1]
-    return unicodedata.normalize("NFC", " ".join(text.split())).casefold()
+    # A character that our messages spell out matches that spelling, so that they can be pasted.
+    return visible(unicodedata.normalize("NFC", " ".join(text.split()))).casefold()
 
 
 def are_distinct(labels: Sequence[str]) -> bool:

@@ -44,6 +44,8 @@ class RawColumn(NamedTuple):
     """The cells of a workbook whose format shows 0.18 as 18%. None if there is none."""
     role: Literal["weight", "filter"] | None = None
     """What the file declares that the column does to its rows."""
+    is_text: bool = False
+    """Whether a frame holds the cells as texts, and not as numbers or booleans."""
 
     @classmethod
     def of_values(cls, name: str, values: Sequence[Any]) -> "RawColumn":

@@ -93,6 +93,8 @@ class Origin(NamedTuple):
     """The rows that repeat an earlier one, if copies are kept together in ``TypedTable.groups``."""
     skipped: tuple[str, ...] = ()
     """A line for each kind of row that the reader skipped, such as totals."""
+    class_is_text: bool = False
+    """Whether a frame held the classes as texts, even those that read as numbers."""
 
     def unit_of(self, name: str) -> str:
         """Return what a column's numbers were written with, or ""."""
@@ -155,6 +157,8 @@ class TypedTable(NamedTuple):
     """The cells of the ``--id`` column, as they were given."""
     groups: Column | None = None
     """The rows that share a fold: those of one ``--group``, and copies of one another."""
+    unmerged_groups: Column | None = None
+    """Each row's own group, if copies of rows have merged some of those in ``groups``."""
     places: Places = Places()
     scores: tuple[Column, ...] = ()
     """The columns of ``--score``, as numbers."""

@@ -177,6 +177,7 @@ class Draft:
             codes={c.name: dict(c.value_labels) for c in nominal if c.value_labels},
             titles={c.name: c.title for j in columns if (c := raw.columns[j]).title},
             skipped=tuple(raw.skipped),
+            class_is_text=roles.target is not None and raw.columns[roles.target].is_text,
         )
         spare = (j for j in range(len(self.names)) if j not in columns and request.with_class)
         return TypedTable(

@@ -92,6 +92,7 @@ def _records(
     # Spaces after a closing quote are stray, but a strict reader refuses them.
     padding = re.compile(rf'" (?<=[^"{delimiter}\n]" ) *+(?={delimiter}|$)', re.MULTILINE)
     lines = text.lines(lambda chunk: padding.sub('"', chunk), progress=progress)
+    csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_LENGTH))
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     end = 0
     try:
