@@ -72,26 +72,36 @@ def estimates(result: pyncc2.Result) -> Iterator[tuple[str, pyncc2.Estimate]]:
         yield from ((f"{key} less {rival}'s", found) for key, found in differences.items())
 
 
-def coverage(scenario: Scenario, given: argparse.Namespace) -> dict[str, str]:
-    """Return each figure's coverage in test and in cv. An undefined figure is not counted."""
+def trials(scenario: Scenario, given: argparse.Namespace) -> dict[str, list[np.ndarray]]:
+    """Return, by figure and then for test and cv, the truth and the limits on each table."""
     rng = np.random.default_rng(given.seed)
     options = {"positive": "yes", "classifiers": [given.classifier], "jobs": 1, **scenario.options}
     population = drawn(scenario._replace(visits=1), POPULATION, rng)
-    hits = defaultdict(lambda: ([], []))
+    found = defaultdict(lambda: ([], []))
     for _ in range(given.tables):
         training, testing = (drawn(scenario, scenario.rows, rng) for _ in range(2))
         truth = dict(estimates(pyncc2.test(training, population, **options)))
         tested = pyncc2.test(training, testing, **options)
         validated = pyncc2.cross_validate(training, runs=given.runs, **options)
         for job, result in enumerate((tested, validated)):
-            for name, found in estimates(result):
-                if found.low is not None and truth[name].mean is not None:
-                    hits[name][job].append(
-                        found.low - 1e-9 <= truth[name].mean <= found.high + 1e-9
-                    )
-    return {
-        name: " / ".join(f"{100 * np.mean(h):.0f}" for h in by_job) for name, by_job in hits.items()
-    }
+            for name, estimate in estimates(result):
+                found[name][job].append((truth[name].mean, estimate.low, estimate.high))
+    return {name: [np.array(rows, float) for rows in by_job] for name, by_job in found.items()}
+
+
+def coverage(rows: np.ndarray) -> str:
+    """Give the share of the intervals that cover, and in brackets their number if some lack one."""
+    truth, low, high = rows[np.isfinite(rows).all(axis=1)].T
+    if not len(truth):
+        return "none"
+    covers = (low - 1e-9 <= truth) & (truth <= high + 1e-9)
+    return f"{100 * covers.mean():.1f}" + (f" ({len(truth)})" if len(truth) < len(rows) else "")
+
+
+def width(rows: np.ndarray) -> str:
+    """Give the mean width of the intervals."""
+    _, low, high = rows[np.isfinite(rows).all(axis=1)].T
+    return f"{np.mean(high - low):.4g}" if len(low) else "none"
 
 
 def main() -> None:
@@ -103,9 +113,13 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     given = parser.parse_args()
     scenarios = [SCENARIOS[number - 1] for number in given.scenario or ()] or SCENARIOS
-    columns = [coverage(scenario, given) for scenario in scenarios]
-    header = ["% covered, test / cv", *(scenario.name for scenario in scenarios)]
-    print_table(header, ([name, *(column[name] for column in columns)] for name in columns[0]))
+    columns = [trials(scenario, given) for scenario in scenarios]
+    for title, summary in (("% covered", coverage), ("mean width", width)):
+        rows = (
+            [name, *(" / ".join(map(summary, column[name])) for column in columns)]
+            for name in columns[0]
+        )
+        print_table([f"{title}, test / cv", *(scenario.name for scenario in scenarios)], rows)
 
 
 if __name__ == "__main__":

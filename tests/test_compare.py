@@ -160,7 +160,7 @@ def test_repeats_make_a_grid_in_the_json_the_csv_and_the_page(cli, here):
                 np.nan if estimate["mean"] is None else estimate["mean"], rel=1e-5, nan_ok=True
             )
         assert float(line["u65_low"]) <= float(line["u65"]) <= float(line["u65_high"])
-        assert float(line["determinacy_low"]) < float(line["determinacy_high"])
+        assert float(line["u65_low"]) < float(line["u65_high"])
     page = (here / "Results_COMPARE_train.html").read_text("utf-8")
     assert page.count("determinacy against training rows") == 2
     assert page.count('alt="Mean ranks') == 4
@@ -308,3 +308,99 @@ def test_a_failure_of_the_users_classifier_costs_no_other_result(cli):
     assert {standing["name"] for standing in found["classifiers"]} == {"nbc", "ncc2", "ncc2:s=2"}
     assert list(found["failures"]) == [broken]
     assert broken in outcome.err
+
+
+STOPS_WHILE_SAVING = """
+import os, signal, sys
+from pyncc2._cli.main import run
+from pyncc2._cli.outputs import Outputs
+
+def write_after_ctrl_c(self, contents, write=Outputs.write):
+    if any(path.suffix == suffix for path in contents):
+        os.killpg(0, signal.SIGINT)
+    write(self, contents)
+
+suffix, Outputs.write = sys.argv.pop(), write_after_ctrl_c
+signal.signal(signal.SIGINT, signal.SIG_DFL)
+run()
+"""
+
+
+@needs_two_cores
+@pytest.mark.skipif(os.name != "posix", reason="it sends a signal")
+@pytest.mark.parametrize("suffix", [".csv", ".html"], ids=["first save", "last save"])
+def test_ctrl_c_while_saving_ends_the_workers_quietly(suffix, here):
+    for k in range(8):
+        frame(k, rows=40).to_csv(f"t{k}.csv", index=False)
+    line = ["compare", "t?.csv", "--runs=1", "--jobs=2", "--classifier=nbc", "--html", suffix]
+    run = subprocess.run(  # a worker that lived on would hold the pipe open
+        [sys.executable, "-c", STOPS_WHILE_SAVING, *line],
+        capture_output=True,
+        text=True,
+        start_new_session=True,
+        timeout=120,
+    )
+    finished = pd.read_csv("Results_COMPARE_t0.csv").data.nunique()
+    assert run.returncode == 130
+    assert re.fullmatch(f"note: .* has the {finished} finished files?.\\n", run.stderr)
+    assert (finished == 8) == (suffix == ".html")
+
+
+def test_a_pattern_is_expanded_unless_it_names_a_file(cli, here):
+    def files(line):
+        found = cli.json(f"compare {line} --runs 1 --folds 2 --classifier nbc")["data_sets"]
+        return [os.path.normpath(each["data"]["file"]) for each in found]
+
+    assert files("t*.arff") == ["test.arff", "train.arff"]
+    assert files("labor *.arff") == [os.path.normpath("labor/labor.arff")]
+    frame().to_csv("t[1].csv", index=False)
+    frame().to_csv("t1.csv", index=False)
+    assert files("t[1].csv") == ["t[1].csv"]
+    assert "x*.arff: no such file" in cli.refusal("compare x*.arff")
+
+
+@pytest.mark.parametrize("rank_by", ["u65", "log_loss"])
+def test_each_folds_figure_is_given(rank_by):
+    table, design = frame(), {"runs": 2, "folds": 4, "classifiers": ["gaussian"]}
+    (found,) = json.loads(pyncc2.compare(table, rank_by=rank_by, **design).to_json())["data_sets"]
+    folds = {standing["name"]: standing["folds"] for standing in found["classifiers"]}
+    result = pyncc2.cross_validate(table, predictions=True, **design)
+    row, run, fold = np.array(result.held_out).T
+    truth, answers = table.outcome.to_numpy()[row - 1], result.predictions["nbc"]
+    values = np.array(answers.labels) == truth
+    if rank_by == "log_loss":
+        values = -np.log(answers.scores[np.arange(len(row)), (truth == "well").astype(int)])
+    assert folds["nbc"] == pytest.approx(pd.Series(values).groupby([run, fold]).mean().tolist())
+    assert (folds["ncc2"] is None) == (rank_by == "log_loss")
+
+
+def test_a_classifier_that_repeats_another_is_ranked_and_tested_once():
+    def study(*more, **options):
+        names = ["gaussian", "kernel", *more]
+        tables = [frame(seed, rows=60) for seed in range(5)]
+        return json.loads(pyncc2.compare(tables, runs=1, classifiers=names, **options).to_json())
+
+    plain, doubled = study(), study("gaussian+nn", "ncc2:s=1")
+    assert doubled["tests"] == plain["tests"]
+    ranks = {each["name"]: each["mean_rank"] for each in plain["overall"]}
+    ranks |= {"gaussian+nn": ranks["gaussian"], "ncc2:s=1": ranks["ncc2"]}
+    assert {each["name"]: each["mean_rank"] for each in doubled["overall"]} == ranks
+    repeats = {each["name"]: each["repeats"] for each in doubled["overall"] if each["repeats"]}
+    assert repeats == {"gaussian+nn": "gaussian", "ncc2:s=1": "ncc2"}
+    assert "gaussian+nn" in study("gaussian+nn", rank_by="accuracy")["tests"][0]["mean_ranks"]
+
+
+def test_means_of_single_accuracy_are_over_the_data_sets_that_all_have():
+    tables = [frame(0, rows=20), frame(1, rows=400), frame(2, rows=400)]
+    comparison = pyncc2.compare(tables, runs=1, classifiers=["ncc2:s=30"])
+    single = {
+        name: [each[name]["single_accuracy"].mean for each in comparison.indicators]
+        for name in ("ncc2", "ncc2:s=30")
+    }
+    assert [share is None for share in single["ncc2:s=30"]] == [True, False, False]
+    assert None not in single["ncc2"]
+    overall = {each["name"]: each for each in json.loads(comparison.to_json())["overall"]}
+    for name, shares in single.items():
+        assert overall[name]["single_accuracy"] == pytest.approx(np.mean(shares[1:]))
+        assert overall[name]["averaged_over"]["single_accuracy"] == 2
+    assert "Data sets behind these means: single acc. 2," in comparison.to_html()

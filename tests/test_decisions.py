@@ -146,6 +146,7 @@ def test_a_baseline_in_cv_equals_a_test_on_each_fold(name):
     assert alone.indicators[name]["auc"].mean > 0.6
 
 
+@pytest.mark.filterwarnings("ignore:'C' was deprecated")
 def test_logistic_is_scikit_learns_at_one_of_the_penalties():
     from sklearn.linear_model import LogisticRegression
 

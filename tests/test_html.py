@@ -10,8 +10,12 @@ from html import unescape
 from xml.etree import ElementTree
 
 import numpy as np
+import pandas as pd
 import pytest
 import tables
+from studies import patients
+
+import pyncc2
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 SCRIPT = "<script>document.title='ran'</script>"
@@ -173,3 +177,18 @@ def test_values_near_the_largest_float_are_drawn(command, cli, write, here):
     cli(f"{command} --classifier evidence --html --as-is")
     (page,) = here.glob("*.html")
     assert not re.search(r"\b(nan|inf)\b", "".join(saved(page.read_text("utf-8"), "svg").values()))
+
+
+def test_saved_tables_keep_every_share_that_is_shown():
+    frame = patients()
+    sheets = [table_of(text) for text in saved(pyncc2.describe(frame).to_html(), "csv").values()]
+    one, gaps = (
+        next(pd.DataFrame(rows[1:], columns=rows[0]) for rows in sheets if rows[0][:3] == start)
+        for start in (["feature", "value", "all"], ["feature", "gaps", "in no"])
+    )
+    ill = frame[frame.outcome == "yes"]
+    line = one.set_index(["feature", "value"]).loc["sign", "present"]
+    assert int(line["yes"]) == (ill.sign == "present").sum()
+    assert float(line["yes share"]) == pytest.approx((ill.sign.dropna() == "present").mean())
+    share = gaps.set_index("feature").loc["echo", "in yes share"]
+    assert float(share) == pytest.approx(ill.echo.isna().mean())

@@ -3,6 +3,8 @@
 import re
 
 import pytest
+import studies
+from sklearn.tree import DecisionTreeClassifier
 from test_describe import csv, patients
 
 import pyncc2
@@ -27,7 +29,7 @@ SAID = [
     ({"prevalence": {"ill": 0.02}}, "prevalence of 2% for 'ill'."),
     ({"coverage": 0.9}, "90% of the rows of each class"),
     ({"coverage": 0.8, "pooled": True}, "80% of all rows"),
-    ({"classifiers": ["evidence"], "non_mar_testing": ["swab"]}, "gave each probability a range"),
+    ({"classifiers": ["evidence"], "non_mar_testing": ["swab"]}, "gave probabilities a range"),
     ({"classifiers": ["evidence"]}, "The model was the evidence classifier"),
     ({"classifiers": ["npc"], "non_mar_testing": ["swab"]}, "As npc could not allow"),
     ({"gamma": 2.5}, "For every feature in all rows, we allowed one value to be up to 2.5 times"),
@@ -99,3 +101,53 @@ def test_figures_that_a_run_lacks_are_not_claimed(write):
     assert "'b' as the positive class against all others" in paragraph(
         pyncc2.cross_validate("t.csv", **QUICK, positive="b")
     )
+
+
+def test_a_score_that_was_turned_round_is_owned_up_to():
+    frame = studies.patients()
+    for sign in (1, -1):
+        result = pyncc2.cross_validate(frame.assign(z=sign * frame.marker), score="z", **QUICK)
+        assert ("'z' was turned round" in paragraph(result)) == (sign < 0)
+
+
+def test_the_forests_floor_is_stated():
+    result = pyncc2.test(studies.patients(), studies.patients(seed=1), classifiers=["forest"])
+    assert "probabilities under 0.0001 raised to that" in paragraph(result)
+    assert result.predictions["forest"].scores.min() >= 0.0001 / 1.0001
+
+
+@pytest.mark.parametrize("doubt", [{}, {"gamma": 2}, {"non_mar_testing": ["sign"]}])
+def test_a_gap_that_is_a_value_is_never_called_random(doubt):
+    result = pyncc2.cross_validate(studies.patients(), gap_as_value=["echo"], **QUICK, **doubt)
+    assert "other missing values" in paragraph(result)
+    assert not re.search("(all|Any) (missing values|gaps)|every feature ", result.to_html())
+
+
+def test_an_undefined_figure_is_neither_promised_nor_cited():
+    text = paragraph(pyncc2.cross_validate(studies.patients(40), runs=1, folds=40))
+    assert not re.search("AUC|DeLong", text)
+    assert "DeLong" in paragraph(pyncc2.cross_validate(studies.patients(40), **QUICK))
+    assert "approximations to the gamma limits of Fay and Feuer" in text
+
+
+@pytest.mark.parametrize("leader", ["nbc", "evidence"])
+def test_the_baseline_is_promised_only_where_the_page_has_it(leader):
+    result = pyncc2.cross_validate(studies.patients(), classifiers=[leader], **QUICK)
+    has_it = "Baseline, always answering" in result.to_html()
+    assert ("commonest" in paragraph(result)) == has_it == (leader == "nbc")
+
+
+@pytest.mark.parametrize("leader", ["nbc", "evidence"])
+def test_mar_sensitivity_describes_the_classifiers_that_its_page_shows(leader):
+    options = {"classifiers": [leader], "threshold": 0.3, **QUICK}
+    page = pyncc2.mar_sensitivity(studies.patients(), **options).to_html()
+    (text,) = re.findall("<p>The data had .*?</p>", page, re.DOTALL)
+    assert ("NCC2" in text, "NBC" in text) == (leader == "nbc",) * 2
+    assert ("evidence classifier" in text) == (leader == "evidence")
+
+
+def test_gaps_that_an_estimator_handles_itself_are_not_called_random():
+    mine = {"mine": DecisionTreeClassifier()}
+    frame = studies.patients().drop(columns="sign")
+    text = paragraph(pyncc2.cross_validate(frame, classifiers=mine, **QUICK))
+    assert "missing values in mine was left to that estimator. Any other missing values" in text

@@ -174,7 +174,7 @@ def test_classifiers_get_their_own_sections_and_change_nothing_else(cli, here):
 def test_compare_ranks_on_the_folds_of_cv(cli):
     standings = cli.json("compare labor labor.arff --runs 1")["data_sets"][0]["classifiers"]
     assert len(standings) == 14
-    assert sum(standing["rank"] for standing in standings) == 14 * 15 / 2
+    assert sum(standing["rank"] for standing in standings if not standing["repeats"]) == 8 * 9 / 2
     utilities = [standing["indicators"]["u65"]["mean"] for standing in standings]
     assert np.all(np.diff(utilities) < 1e-12)
     expected = cli.json("cv labor labor.arff --runs 1 --classifier fuhc+nn")["indicators"]

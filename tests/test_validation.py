@@ -14,9 +14,7 @@ from studies import patients, saved
 import pyncc2
 from pyncc2._evaluation import calibration, diagnostic
 from pyncc2._evaluation.curves import THRESHOLDS, Curves
-from pyncc2._evaluation.intervals import wilson
 from pyncc2._evaluation.pooled import Aim, Pooled, Truth
-from pyncc2._evaluation.tally import over_models
 from pyncc2._learners.answer import Answer
 
 
@@ -200,7 +198,7 @@ def test_copies_of_a_row_in_one_group_add_no_certainty(figure):
 
 def test_more_runs_do_not_narrow_an_interval():
     few, many = (
-        pyncc2.cross_validate(patients(), runs=n).indicators["nbc"]["accuracy"] for n in (1, 20)
+        pyncc2.cross_validate(patients(), runs=n).indicators["nbc"]["accuracy"] for n in (5, 40)
     )
     assert many.high - many.low == pytest.approx(few.high - few.low, rel=0.1)
 
@@ -209,7 +207,7 @@ def test_the_summary_warns_only_with_cause(cli):
     frame = patients(1500, shares=(0.95, 0.05))
     for copy in range(4):
         frame.insert(0, f"copy{copy}", frame.marker)
-    printed = cli("cv --runs 1", saved(frame, "rare.csv")).out
+    printed = cli("cv --runs 5", saved(frame, "rare.csv")).out
     assert "does no better than the baseline of always answering 'no'" in printed
     assert "too extreme" in printed
     assert "--classifier evidence" in printed
@@ -236,19 +234,3 @@ def test_compare_ranks_by_the_figure_asked_for(figure, sign):
     assert list(found.ranks)[: len(means)] == sorted(means, key=lambda name: sign * means[name])
     plain = pyncc2.cross_validate(patients(), runs=1, classifiers="gaussian")
     assert means["gaussian"] == pytest.approx(plain.indicators["gaussian"][figure].mean)
-
-
-def test_determinacys_interval_covers_a_model_that_is_one_of_many():
-    rng, hits = np.random.default_rng(0), []
-    for _ in range(300):
-        *of_folds, final = rng.normal(0.7, 0.08, 101)
-        shares = rng.binomial(100, np.minimum(of_folds, 1)) / 100
-        plain = pyncc2.Estimate(
-            shares.mean(), shares.std(ddof=1), 10_000, *wilson(shares.mean(), 1000)
-        )
-        hits.append(
-            [found.low <= final <= found.high for found in (plain, over_models(plain, 100))]
-        )
-    from_rows, widened = np.mean(hits, axis=0)
-    assert from_rows < 0.5
-    assert 0.92 < widened < 0.99

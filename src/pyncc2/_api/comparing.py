@@ -1,6 +1,7 @@
 """``compare`` as a function, and its result."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing
 
 from pyncc2._api.arguments import ByClass, Label, NameList, RowSource, as_table, settings_for
 from pyncc2._api.docstrings import public
@@ -8,9 +9,10 @@ from pyncc2._api.handles import File
 from pyncc2._api.reportable import Reporting
 from pyncc2._compare import records
 from pyncc2._compare.conditions import conditions_of
-from pyncc2._compare.contest import Contest, contest_of, finished_data_sets
+from pyncc2._compare.contest import Contest, contest_of
 from pyncc2._compare.report import document
 from pyncc2._compare.trial import Trial, with_rivals
+from pyncc2._compare.workers import finished_data_sets
 from pyncc2._errors import DataError, OptionError
 from pyncc2._options.settings import DEFAULT_SEED, settings_of
 from pyncc2._reports import json_output
@@ -114,13 +116,13 @@ def compare(
         raise OptionError("table is an empty list. Give at least one table.")
     entries = ((t._table, with_rivals(settings_for(t, given))) for t in map(as_table, tables))
     settings, done = settings_of(given), dict[int, list[Trial]]()
+    finished = finished_data_sets(entries, len(tables), conditions_of(settings), settings.jobs)
     try:
-        for place, found in finished_data_sets(
-            entries, len(tables), conditions_of(settings), settings.jobs
-        ):
-            if isinstance(found, DataError):
-                raise found
-            done[place] = found
+        with closing(finished):
+            for place, found in finished:
+                if isinstance(found, DataError):
+                    raise found
+                done[place] = found
     except BaseException as stop:
         vars(stop)["comparison"] = Comparison(contest_of(done)) if done else None
         raise

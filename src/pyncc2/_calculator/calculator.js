@@ -29,7 +29,9 @@ function added(term, row) {
   }
   const value = row[term.axes[0].field];
   if (term.slope === null || value === null) return entry;
-  const units = Math.max(-FARTHEST, Math.min(FARTHEST, (value - term.slope.centre) / term.slope.unit));
+  const { centre, unit } = term.slope;
+  const half = unit > 1 ? 0.5 : 1; // so that a difference of huge numbers doesn't overflow
+  const units = Math.max(-FARTHEST, Math.min(FARTHEST, (value * half - centre * half) / (unit * half)));
   return entry.map((x, c) => x + units * term.slope.perUnit[c]);
 }
 

@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import os
 from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
@@ -154,11 +155,24 @@ def _parse_command(
     options.command = command
     options.folder, options.files = (named[0], named[1:]) if has_folder else (None, named)
     _refuse_empty_names(options)
+    if usage.endswith("..."):
+        options.files = [
+            name for given in options.files for name in _expanded(given, options.folder)
+        ]
     options.jncc2_files = jncc2_order or getattr(options, "jncc2_files", False)
     if jncc2_order:
         options.as_is = True
     execute: Execute = _module(command).execute
     return execute, options
+
+
+def _expanded(name: str, folder: str | None) -> list[str]:
+    """Return the files that a pattern such as ``*.arff`` names. Windows shells leave that to us."""
+    import glob
+
+    if os.path.lexists(Path(folder or "", name)):
+        return [name]
+    return sorted(glob.glob(name, root_dir=folder or None)) or [name]  # noqa: PTH207
 
 
 def _refuse_empty_names(options: argparse.Namespace) -> None:

@@ -51,12 +51,12 @@ def run() -> NoReturn:
         console.flush()
         stopping.deafen()
     except stopping.Stopped as stop:
-        os._exit(stop.status)  # at once, without waiting for the threads
+        stopping.leave(stop.status)
     except BrokenPipeError:
-        os._exit(_PIPE_CLOSED)
+        stopping.leave(_PIPE_CLOSED)
     except OSError as error:
         with contextlib.suppress(OSError):
             console.error(f"{error.filename or 'standard output'}: {error.strerror}.")
-        os._exit(1)
+        stopping.leave(1)
     gc.freeze()  # spares the exit a last collection
     sys.exit(status)

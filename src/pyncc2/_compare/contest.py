@@ -1,28 +1,19 @@
 """A whole study: a trial for each data set and condition, and the verdicts across data sets."""
 
 import itertools
-import signal
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from pyncc2._compare.conditions import Condition
-from pyncc2._compare.trial import Trial, merit_of, trial_of
-from pyncc2._errors import DataError, Flag
+from pyncc2._compare.trial import Standing, Trial, merit_of
 from pyncc2._evaluation.across_data import Friedman, friedman, ranks_of, signed_rank_tests
 from pyncc2._evaluation.bayesian_test import Verdict
 from pyncc2._evaluation.metrics import METRICS
 from pyncc2._evaluation.tally import Estimate
-from pyncc2._jobs.parallel import Progress, thread_count
 from pyncc2._options.settings import Settings
-from pyncc2._table.table import TypedTable
-
-Entry = tuple[TypedTable, Settings] | DataError
-"""A data set with its declarations, or why it could not be read."""
-
-_PROCESSES_FROM = 8  # trials; fewer are done before workers would have started
 
 
 class Overall(NamedTuple):
@@ -40,6 +31,10 @@ class Across(NamedTuple):
     condition: Condition
     standings: list[Overall]
     """Best first."""
+    repeats: Mapping[str, str]
+    """For each classifier that is not ranked or tested by itself, the one that it repeats."""
+    data_sets: Mapping[str, int]
+    """For each figure that rests on some of the rows only, how many data sets its means are of."""
     tested: dict[str, float] = {}  # noqa: RUF012  Never changed.
     """The mean ranks among those classifiers that have the figure on every data set."""
     friedman: Friedman | None = None
@@ -54,6 +49,8 @@ class Contest(NamedTuple):
     across: Sequence[Across]
     failures: Sequence[str]
     """Why data sets are absent."""
+    ignoring_doubts: Sequence[str]
+    """The user's classifiers whose sets ignore the gaps in doubt, on any data set."""
 
     @property
     def trials(self) -> list[Trial]:
@@ -76,100 +73,75 @@ class Contest(NamedTuple):
         return self.data_sets[0][0].run.settings
 
 
-def finished_data_sets(
-    entries: Iterable[Entry],
-    count: int,
-    conditions: Sequence[Condition],
-    jobs: int | None,
-    progress: Progress | None = None,
-) -> Iterator[tuple[int, list[Trial] | DataError]]:
-    """Yield the place and the trials of each of ``count`` data sets, as soon as it is finished.
-
-    Only a few tables are held at a time. The trials go through joblib, so a caller's
-    ``parallel_config`` can send them to Dask.
-    """
-    from concurrent.futures import BrokenExecutor
-
-    from joblib import Parallel, delayed
-
-    total = count * len(conditions)
-    workers = min(total, thread_count(jobs)) if total >= _PROCESSES_FROM else 1
-    alone = total == 1  # then a page draws its curves, and progress counts its folds
-    cores, steps = jobs if workers == 1 else 1, progress if alone else None
-    trials = Parallel(
-        workers, return_as="generator_unordered", batch_size=1, initializer=_leave_signals
-    )(
-        delayed(_numbered)((place, order), entry, condition, cores, alone, steps)
-        for place, entry in enumerate(entries)
-        for order, condition in enumerate(conditions)
-    )
-    begun: dict[int, dict[int, Trial | DataError]] = defaultdict(dict)
-    try:
-        for done, ((place, order), trial) in enumerate(trials, 1):
-            begun[place][order] = trial
-            if progress and not alone:
-                progress(done, total)
-            if len(begun[place]) == len(conditions):
-                found = [trial for _, trial in sorted(begun.pop(place).items())]
-                errors = [error for error in found if isinstance(error, DataError)]
-                yield place, errors[0] if errors else [t for t in found if isinstance(t, Trial)]
-    except BrokenExecutor:
-        raise DataError(
-            "a worker process died: it ran out of memory, or an estimator crashed. Try ",
-            Flag("--jobs", 1),
-            ", or leave that estimator out.",
-        ) from None
-
-
-def _numbered(place: tuple[int, int], *task: Any) -> tuple[tuple[int, int], Trial | DataError]:
-    return place, _attempt(*task)
-
-
-def _attempt(
-    entry: Entry, condition: Condition, jobs: int | None, curves: bool, progress: Progress | None
-) -> Trial | DataError:
-    if isinstance(entry, DataError):
-        return entry
-    try:
-        settings = entry[1]._replace(jobs=jobs)
-        return trial_of(entry[0], settings, condition, curves=curves, progress=progress)
-    except DataError as error:
-        return error.with_traceback(None)
-
-
-def _leave_signals() -> None:
-    """Ctrl-C reaches the workers too. The main process ends them."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-
-
 def contest_of(
     by_place: Mapping[int, Sequence[Trial]], failures: Sequence[str] = (), *, tests: bool = True
 ) -> Contest:
-    """Sum up each condition over the data sets."""
-    data_sets = [by_place[place] for place in sorted(by_place)]
-    across = [_across(trials, tests) for trials in zip(*data_sets, strict=True)]
-    return Contest(data_sets, across, failures)
+    """Rank the classifiers, and sum up each condition over the data sets."""
+    by_condition, across = [], []
+    for trials in zip(*(by_place[place] for place in sorted(by_place)), strict=True):
+        repeats = _repeats(trials)
+        by_condition.append([_ranked(trial, repeats) for trial in trials])
+        across.append(_across(trials, repeats, tests))
+    ignoring = (name for trials in by_condition for t in trials for name in t.ignoring_doubts)
+    return Contest([*zip(*by_condition, strict=True)], across, failures, [*dict.fromkeys(ignoring)])
 
 
-def _across(trials: Sequence[Trial], tests: bool) -> Across:
-    """A classifier that failed on a data set is left out, as its means would be of other sets."""
-    settings = trials[0].run.settings
-    by_name = [{standing.name: standing for standing in trial.standings} for trial in trials]
-    names = [name for name in by_name[0] if all(name in standings for standings in by_name)]
-    merits = np.array(
-        [[merit_of(row[name].figures, settings) for name in names] for row in by_name]
-    )
+def _by_name(trials: Sequence[Trial]) -> dict[str, list[Standing]]:
+    """Return each classifier's standings. One that failed on any data set is left out."""
+    found = defaultdict(list)
+    for standing in itertools.chain.from_iterable(trial.standings for trial in trials):
+        found[standing.name].append(standing)
+    return {name: standings for name, standings in found.items() if len(standings) == len(trials)}
+
+
+def _repeats(trials: Sequence[Trial]) -> dict[str, str]:
+    """Map each classifier that repeats an earlier one's figure in every fold to that one.
+
+    Ranks and tests take each classifier as a separate contestant, so a copy would count one result
+    twice. A hybrid repeats its base's u65 in this way.
+    """
+    first: dict[bytes, str] = {}
+    repeats = {}
+    for name, standings in _by_name(trials).items():
+        folds = [standing.folds for standing in standings if standing.folds is not None]
+        if len(folds) == len(trials) and np.isfinite(values := np.concatenate(folds)).any():
+            key = np.nan_to_num(values.round(12), nan=-1).tobytes()
+            if (original := first.setdefault(key, name)) != name:
+                repeats[name] = original
+    return repeats
+
+
+def _ranked(trial: Trial, repeats: Mapping[str, str]) -> Trial:
+    """Put the best first. Ties share their mean rank, and a repeat takes its original's."""
+    distinct = [standing for standing in trial.standings if standing.name not in repeats]
+    merits = np.array([merit_of(standing.figures, trial.run.settings) for standing in distinct])
+    ranks = dict(zip((s.name for s in distinct), ranks_of(merits).tolist(), strict=True))
+    standings = [s._replace(rank=ranks[repeats.get(s.name, s.name)]) for s in trial.standings]
+    return trial._replace(standings=sorted(standings, key=lambda standing: standing.rank))
+
+
+def _across(trials: Sequence[Trial], repeats: Mapping[str, str], tests: bool) -> Across:
+    settings, by_name = trials[0].run.settings, _by_name(trials)
+    names = [name for name in by_name if name not in repeats]
+    merits = np.array([[merit_of(s.figures, settings) for s in by_name[name]] for name in names]).T
+    mean_ranks = dict(zip(names, ranks_of(merits).mean(axis=0).tolist(), strict=True))
+    shared = _shared_data_sets(by_name.values())
     overall = [
         Overall(
             name,
-            rank,
-            _means([row[name].figures.indicators for row in by_name]),
-            float(np.mean([row[name].seconds for row in by_name])),
+            mean_ranks[repeats.get(name, name)],
+            _means(standings, shared),
+            float(np.mean([standing.seconds for standing in standings])),
         )
-        for name, rank in zip(names, ranks_of(merits).mean(axis=0).tolist(), strict=True)
+        for name, standings in by_name.items()
     ]
-    across = Across(trials[0].condition, sorted(overall, key=lambda standing: standing.rank))
-    best_first = (names.index(standing.name) for standing in across.standings)
+    across = Across(
+        condition=trials[0].condition,
+        standings=sorted(overall, key=lambda standing: standing.rank),
+        repeats=repeats,
+        data_sets={key: len(places) for key, places in shared.items()},
+    )
+    best_first = map(names.index, sorted(names, key=mean_ranks.__getitem__))
     complete = [place for place in best_first if np.isfinite(merits[:, place]).all()]
     if not tests or len(trials) < 2 or len(complete) < 2:
         return across
@@ -185,13 +157,36 @@ def _across(trials: Sequence[Trial], tests: bool) -> Across:
     )
 
 
-def _means(indicators: Sequence[dict[str, Estimate]]) -> dict[str, Estimate]:
-    """Average the figures that all the data sets have, and those of some rows where defined."""
-    means = {}
+def _defined(standings: Sequence[Standing], key: str) -> set[int]:
+    """Return the data sets on which one classifier has a figure."""
+    found = (standing.figures.indicators.get(key) for standing in standings)
+    return {place for place, estimate in enumerate(found) if estimate and estimate.mean is not None}
+
+
+def _shared_data_sets(classifiers: Collection[Sequence[Standing]]) -> dict[str, set[int]]:
+    """Return, for each figure of some rows only, the data sets on which all classifiers have it.
+
+    Means over different data sets can't be compared. A classifier that never has it plays no part.
+    """
+    shared = {}
+    for key in (key for key, metric in METRICS.items() if metric.of_a_subset):
+        if defined := [places for each in classifiers if (places := _defined(each, key))]:
+            shared[key] = set.intersection(*defined)
+    return shared
+
+
+def _means(standings: Sequence[Standing], shared: Mapping[str, set[int]]) -> dict[str, Estimate]:
+    """Average one classifier's figures over all the data sets, or over the ``shared`` ones."""
+    means, every = {}, set(range(len(standings)))
     for key, metric in METRICS.items():
-        found = [each[key] for each in indicators if key in each]
-        values = [estimate.mean for estimate in found if estimate.mean is not None]
-        if len(found if metric.of_a_subset else values) == len(indicators):
-            rows = sum(estimate.rows for estimate in found)
-            means[key] = Estimate(float(np.mean(values)) if values else None, None, rows)
+        defined = _defined(standings, key)
+        if metric.of_a_subset and all(key in s.figures.indicators for s in standings):
+            places = defined & shared.get(key, set())
+        elif defined == every:
+            places = every
+        else:
+            continue
+        found = [standings[place].figures.indicators[key] for place in sorted(places)]
+        mean = float(np.mean([estimate.mean or 0 for estimate in found])) if found else None
+        means[key] = Estimate(mean, None, sum(estimate.rows for estimate in found))
     return means

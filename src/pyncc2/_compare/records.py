@@ -1,5 +1,6 @@
 """A study's figures for other programs: the tidy CSV, and the JSON."""
 
+import math
 from typing import Any
 
 from pyncc2._compare.conditions import Condition
@@ -73,12 +74,18 @@ def as_json(contest: Contest) -> json_output.Json:
         "command": "compare",
         "rope": contest.settings.rope / 100,
         "rank_by": contest.settings.rank_by,
-        "data_sets": list(map(_trial, contest.trials)),
+        "data_sets": [
+            _trial(trial, across)
+            for trials in contest.data_sets
+            for trial, across in zip(trials, contest.across, strict=True)
+        ],
         "overall": [
             {
                 "name": standing.name,
                 "mean_rank": standing.rank,
+                "repeats": across.repeats.get(standing.name),
                 **{key: estimate.mean for key, estimate in standing.indicators.items()},
+                "averaged_over": dict(across.data_sets),
                 "seconds": standing.seconds,
                 **_condition(across.condition),
             }
@@ -90,12 +97,15 @@ def as_json(contest: Contest) -> json_output.Json:
     }
 
 
-def _trial(trial: Trial) -> json_output.Json:
+def _trial(trial: Trial, across: Across) -> json_output.Json:
     classifiers = [
         {
             "name": standing.name,
             "rank": standing.rank,
+            "repeats": across.repeats.get(standing.name),
+            "ignores_declarations": standing.name in trial.ignoring_doubts,
             "indicators": json_output.of_estimates(standing.figures.indicators),
+            "folds": _folds(standing),
             "seconds": standing.seconds,
             "versus_nbc": standing.versus_nbc and standing.versus_nbc._asdict(),
         }
@@ -106,6 +116,12 @@ def _trial(trial: Trial) -> json_output.Json:
         "classifiers": classifiers,
         "failures": trial.failures,
     }
+
+
+def _folds(standing: Standing) -> list[float | None] | None:
+    if standing.folds is None:
+        return None
+    return [value if math.isfinite(value) else None for value in standing.folds.tolist()]
 
 
 def _tests(across: Across) -> json_output.Json:

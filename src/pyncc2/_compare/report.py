@@ -88,9 +88,9 @@ def _data_set(contest: Contest, trials: Sequence[Trial], medium: Medium) -> Iter
         yield Heading(run.schema.origin.path)
     yield from preamble.head(run, notices, medium)
     lines = [
-        _Entrant(trial.condition, name, rank, figures.indicators, seconds, verdict)
+        _Entrant(trial.condition, s.name, s.rank, s.figures.indicators, s.seconds, s.versus_nbc)
         for trial in trials
-        for name, rank, figures, seconds, verdict in trial.standings
+        for s in trial.standings
     ]
     yield from _tables(contest, lines, medium, is_mean=False)
     label = show(run.schema.classes[run.class_sizes.index(most := max(run.class_sizes))])
@@ -123,7 +123,9 @@ def _declarations(contest: Contest) -> str:
     sources = Counter(d.source or "the call" for d in declared if d and (d.training or d.testing))
     parts = [f"from {source} for {count}" for source, count in sources.items()]
     if rest := len(contest.data_sets) - sources.total():
-        parts.append(f"none for {rest}, whose missing values are taken as MAR (missing at random)")
+        gaps = "other missing values" if contest.settings.gap_as_value else "missing values"
+        fate = "in doubt" if contest.settings.gamma else "taken as MAR (missing at random)"
+        parts.append(f"none for {rest}, whose {gaps} are {fate}")
     return f"Declarations: {'; '.join(parts)}."
 
 
@@ -141,7 +143,9 @@ def _tables(
         if is_drawn and len(set(by_size)) > 1:
             yield from _curves(contest, members, by_size=True)
         yield _ranking(contest, members, medium, is_mean=is_mean)
-        yield _sets(contest, members, medium)
+        yield (sets := _sets(contest, members, medium))
+        if is_mean:
+            yield Notes(list(_behind_the_means(contest, gaps, sets.header)))
     if is_drawn and len(set(by_size)) <= 1 < len(contest.across):
         yield Heading("Across the kinds of gaps")
         yield from _curves(contest, lines, by_size=False)
@@ -157,7 +161,7 @@ def _ranking(contest: Contest, lines: Sequence[_Entrant], medium: Medium, *, is_
     rows = [
         [
             number_cell(line.rank, ".2f" if is_mean else "g"),
-            line.name,
+            _marked(contest, line.name),
             *(_cell(line, key, limits=key == first or medium == "page") for key in keys),
             number_cell(line.seconds, ".2f"),
             *([] if is_mean else _verdict(line.verdict)),
@@ -174,10 +178,23 @@ def _sets(contest: Contest, lines: Sequence[_Entrant], medium: Medium) -> Grid:
     if medium == "console":  # the ranking has the one, and single accuracy all but says the other
         keys = [key for key in keys if key not in ("u65", "nbc_when_precise")]
     rows = [
-        [line.name, *(_cell(line, k, limits=k == keys[0] or medium != "console") for k in keys)]
+        [
+            _marked(contest, line.name),
+            *(_cell(line, key, limits=key == keys[0] or medium != "console") for key in keys),
+        ]
         for line in lines
     ]
     return _sized(contest, lines, Grid(["sets of", *map(_column, keys)], rows))
+
+
+def _behind_the_means(contest: Contest, gaps: Condition, columns: Sequence[str]) -> Iterator[str]:
+    """Say how many data sets are behind each mean that some data sets may lack."""
+    for across in (across for across in contest.across if across.condition.gaps == gaps):
+        counts = {_column(key): count for key, count in across.data_sets.items()}
+        parts = [f"{column} {counts[column]}" for column in columns if column in counts]
+        size = f" with {_size(across.condition)} rows" if contest.settings.train_size else ""
+        if parts:
+            yield f"Data sets behind these means{size}: {', '.join(parts)}."
 
 
 def _sized(contest: Contest, lines: Sequence[_Entrant], grid: Grid) -> Grid:
@@ -269,10 +286,7 @@ def _curves_of_one(trial: Trial) -> Iterator[Block]:
 def _findings(contest: Contest) -> Iterator[str]:
     key = contest.settings.rank_by
     label, best = METRICS[key].label, contest.across[0].standings[0]
-    winners = [
-        joined([s.name for s in across.standings if s.rank == across.standings[0].rank])
-        for across in contest.across
-    ]
+    winners = [_winners(contest, across) for across in contest.across]
     if len(contest.across) > 1:
         counts = (f"{name} in {winners.count(name)}" for name in dict.fromkeys(winners))
         yield f"Best by {label}, of {len(winners)} conditions: {'; '.join(counts)}."
@@ -293,8 +307,18 @@ def _findings(contest: Contest) -> Iterator[str]:
             f"With {sizes} rows of {where}, NBC and NCC2 kept a quarter of the features or fewer. "
             "NCC2 does not allow for those dropped, so it can be determinate and wrong."
         )
+    if ignoring := contest.ignoring_doubts:
+        yield (
+            f"* The sets of {joined(ignoring)} ignore the declaration that gaps are in doubt, so "
+            "their figures can't be set against those of sets that allow for it."
+        )
     yield from (f"Not compared: {failure}" for failure in contest.failures)
     yield from contest.failed_classifiers
+
+
+def _winners(contest: Contest, across: Across) -> str:
+    best = [s.name for s in across.standings if s.rank == across.standings[0].rank]
+    return joined([_marked(contest, name) for name in best])
 
 
 def _legend(contest: Contest, medium: Medium) -> Iterator[str]:
@@ -311,12 +335,22 @@ def _legend(contest: Contest, medium: Medium) -> Iterator[str]:
     yield (
         "u65 is an accuracy in which a right pair scores 65%. Determinacy is the share of answers "
         "with one class, and single acc. how many of those are right. Set acc., set size and NBC "
-        "if set are of the other rows. In brackets: approximate 95% intervals."
+        "if set are of the other rows. In brackets: 95% intervals."
     )
     if len(contest.data_sets) > 1:
-        yield "A mean of those four is over the data sets that have such rows, which may differ."
-    if any(learner.variant_of for learner in learners_of(settings)):
-        yield "A hybrid (+nn) has its base's sets, and so its u65. --rank-by accuracy parts them."
+        yield (
+            "A mean of those four is over the data sets on which every classifier has such rows, "
+            "leaving aside those that never do."
+        )
+    pairs = (f"{name} as {first}" for a in contest.across for name, first in a.repeats.items())
+    if repeats := list(dict.fromkeys(pairs)):
+        where = " in that condition" if len(contest.across) > 1 else ""
+        yield (
+            f"A classifier with another's {metric.label} in every fold shares its rank{where}, and "
+            f"the pair is ranked and tested once: {', '.join(repeats)}."
+        )
+    if metric.key != "accuracy" and any(learner.variant_of for learner in learners_of(settings)):
+        yield "A hybrid (+nn) has its base's scores and sets. --rank-by accuracy parts them."
     if settings.has_stakes and metric.key in ("u65", "accuracy"):
         yield (
             "The answers follow the costs and prevalences given, but accuracy and u65 count all "
@@ -329,6 +363,11 @@ def _legend(contest: Contest, medium: Medium) -> Iterator[str]:
         yield from dict.fromkeys(learner.note for learner in learners_of(settings) if learner.note)
     if medium != "text":
         yield from preamble.caveats(run)
+
+
+def _marked(contest: Contest, name: str) -> str:
+    """Star a classifier whose sets ignore the gaps in doubt. The findings explain the star."""
+    return f"{name}*" if name in contest.ignoring_doubts else name
 
 
 def _found(lines: Sequence[_Entrant], keys: Sequence[str]) -> list[str]:

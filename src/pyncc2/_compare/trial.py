@@ -1,6 +1,7 @@
 """One data set under one condition: classifiers on shared folds, each judged against NBC."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,13 +9,12 @@ import numpy as np
 from pyncc2._arrays import Floats
 from pyncc2._compare.conditions import Alteration, Altered, Condition, conditions_of
 from pyncc2._errors import DataError, Flag
-from pyncc2._evaluation.across_data import ranks_of
 from pyncc2._evaluation.bayesian_test import Verdict, correlated_t_test
 from pyncc2._evaluation.metrics import METRICS, Metric
 from pyncc2._evaluation.pooled import Aim, Pooled, Truth
 from pyncc2._evaluation.scored import Scored
 from pyncc2._evaluation.scoring import Figures
-from pyncc2._evaluation.tally import Moments, Ratio, Tally
+from pyncc2._evaluation.tally import Ratio, Tally
 from pyncc2._induction.splits import Splits
 from pyncc2._jobs.answers import Answers, Panel
 from pyncc2._jobs.batches import Experiments
@@ -34,16 +34,18 @@ class Standing(NamedTuple):
     """One classifier in one trial."""
 
     name: str
-    rank: float
-    """By the figure of --rank-by, from 1. Tied classifiers share their mean rank."""
     figures: Figures
     seconds: float
+    folds: Floats | None
+    """The figure of --rank-by in each fold of each run, or None for a classifier without it."""
     versus_nbc: Verdict | None
-    """On that figure. None for NBC itself, and for a classifier without it."""
+    """On that figure. None for NBC itself too."""
+    rank: float = np.nan
+    """By that figure, from 1. It is known once the data sets are put together in a contest."""
 
 
 class Trial(NamedTuple):
-    """The classifiers, best first."""
+    """The classifiers' standings. In a contest, the best is first."""
 
     run: Run
     condition: Condition
@@ -51,6 +53,8 @@ class Trial(NamedTuple):
     notices: tuple[str, ...]
     failures: Mapping[str, str]
     """The message of each classifier that failed."""
+    ignoring_doubts: Sequence[str]
+    """The user's classifiers whose sets take no account of the gaps in doubt."""
 
     @property
     def features_used(self) -> float:
@@ -85,7 +89,11 @@ def trial_of(
     experiments = Experiments(table, settings)
     study, metric = experiments.study, METRICS[settings.rank_by]
     learners = learners_of(study.settings)
-    panel = Panel(learners, study.settings, table.schema, experiments.class_sizes, completed=True)
+    is_altered = condition != Condition()  # each run then has its own rows and gaps
+    n_runs = settings.runs if is_altered else experiments.run("compare").distinct_runs
+    panel = Panel(
+        learners, study.settings, table.schema, experiments.class_sizes, completed=True, runs=n_runs
+    )
     judged = [learner.name for learner in learners if metric.needs <= panel.has(learner)]
     if not judged:
         raise DataError(
@@ -95,9 +103,9 @@ def trial_of(
             Flag("--positive"),
             ".",
         )
-    alteration = None if condition == Condition() else Alteration(study, table.schema, condition)
+    alteration = Alteration(study, table.schema, condition) if is_altered else None
 
-    def work(stack: Stack) -> tuple[Tally, Splits, Answers]:
+    def work(stack: Stack) -> tuple[Tally, Splits, Answers, dict[str, Floats]]:
         tally, answers = Tally(), {}
         for learner in learners:
             start = stack.seconds()
@@ -110,28 +118,47 @@ def trial_of(
                 )
             answers[learner.name] = answer
         tally.merge(panel.scored(answers, stack.truth, stack.splits.scored.experiment))
-        merits = {name: _merits(metric, answers[name], stack, panel.aim) for name in judged}
+        in_folds = {name: _in_folds(metric, answers[name], stack, panel.aim) for name in judged}
         weights = np.ones(1)
         if study.dealer.groups is not None:  # the figures pool the rows, so the leads must too
             rows = np.bincount(stack.splits.scored.experiment)
             weights = rows * settings.folds / len(study.sample.labels)
-        for name, merit in merits.items():
-            lead = (merit - merits[NBC]) * weights
+        for name, values in in_folds.items():
+            lead = (values - in_folds[NBC]) * (-weights if metric.lower_is_better else weights)
             tally.append((name, "lead"), Ratio(np.nan_to_num(lead), np.isfinite(lead).astype(int)))
-        return tally, stack.dealt if isinstance(stack, Altered) else stack.splits, answers
+        splits = stack.dealt if isinstance(stack, Altered) else stack.splits
+        return tally, splits, answers, in_folds
 
-    runs = Runs(settings.folds)
+    runs, batches = Runs(settings.folds), defaultdict(list)
     stack_of = None if alteration is None else alteration.stack
-    for tally, splits, answers in experiments.over_folds(work, progress, stack_of):
+    for tally, splits, answers, in_folds in experiments.over_folds(work, progress, stack_of):
         panel.tally.merge(tally)
+        for name, values in in_folds.items():
+            batches[name].append(values)
         for whole in runs.add(splits, answers, scores=True):
             panel.add_run(whole.answers, whole.truth(study, panel.aim))
     run = experiments.run("compare")
     figures = panel.figures(run)
     if not curves:  # they hold every row's answers
         figures = {name: found._replace(curves=None) for name, found in figures.items()}
-    standings = _standings(figures, panel.tally, run, is_altered=alteration is not None)
-    return Trial(run, condition, standings, tuple(experiments.notices), panel.failures)
+    standings = [
+        Standing(
+            name=name,
+            figures=found,
+            seconds=float(panel.tally.sums[name, "seconds"]),
+            folds=np.concatenate(batches[name]) if name in judged else None,
+            versus_nbc=_versus_nbc(name, panel.tally, settings, n_runs),
+        )
+        for name, found in figures.items()
+    ]
+    return Trial(
+        run=run,
+        condition=condition,
+        standings=standings,
+        notices=(*experiments.notices, *panel.warnings),
+        failures=panel.failures,
+        ignoring_doubts=[c.name for c in panel.survivors() if c.ignores_doubts(settings)],
+    )
 
 
 def merit_of(figures: Figures, settings: Settings) -> float:
@@ -143,33 +170,22 @@ def merit_of(figures: Figures, settings: Settings) -> float:
     return -estimate.mean if metric.lower_is_better else estimate.mean
 
 
-def _merits(metric: Metric, answer: Answer, stack: Stack, aim: Aim) -> Floats:
-    """Return a metric in each fold, turned so that more is better."""
+def _in_folds(metric: Metric, answer: Answer, stack: Stack, aim: Aim) -> Floats:
+    """Return a metric in each fold."""
     truth, scored = stack.truth, stack.splits.scored
     if metric.by_fold:
         ratio = metric.by_fold(Scored(answer, truth, len(aim.cost), experiment=scored.experiment))
         values: Floats = ratio.total / ratio.rows
-    else:
-        assert metric.by_run is not None
-        spans = map(scored.span, range(stack.splits.n_experiments))
-        folds = (Pooled(answer.take(span), Truth(truth[span], aim)) for span in spans)
-        values = np.array([metric.by_run(fold).value for fold in folds])
-    return -values if metric.lower_is_better else values
+        return values
+    assert metric.by_run is not None
+    spans = map(scored.span, range(stack.splits.n_experiments))
+    folds = (Pooled(answer.take(span), Truth(truth[span], aim)) for span in spans)
+    return np.array([metric.by_run(fold).value for fold in folds])
 
 
-def _standings(
-    figures: Mapping[str, Figures], tally: Tally, run: Run, *, is_altered: bool
-) -> list[Standing]:
-    """Rank the classifiers. Those that lack the figure come last."""
-    settings, standings = run.settings, []
-    ranks = ranks_of(np.array([merit_of(found, settings) for found in figures.values()]))
-    for name, rank in zip(figures, ranks.tolist(), strict=True):
-        lead = tally.moments(name, "lead") if name != NBC and (name, "lead") in tally else Moments()
-        if settings.folds == (run.groups or run.rows) and not is_altered:  # each run is the same
-            lead = lead._replace(n=lead.n // settings.runs, squares=lead.squares / settings.runs)
-        verdict = (
-            correlated_t_test(lead, settings.folds, settings.rope / 100) if lead.n > 1 else None
-        )
-        seconds = float(tally.sums[name, "seconds"])
-        standings.append(Standing(name, rank, figures[name], seconds, verdict))
-    return sorted(standings, key=lambda standing: standing.rank)
+def _versus_nbc(name: str, tally: Tally, settings: Settings, distinct_runs: int) -> Verdict | None:
+    if name == NBC or (name, "lead") not in tally:
+        return None
+    lead, copies = tally.moments(name, "lead"), settings.runs // distinct_runs
+    lead = lead._replace(n=lead.n // copies, squares=lead.squares / copies)
+    return correlated_t_test(lead, settings.folds, settings.rope / 100) if lead.n > 1 else None

@@ -85,11 +85,17 @@ class PointsTerm(NamedTuple):
     """The points by which it moves a training row, on average."""
     points: Floats
     """An axis for each feature, and then the classes."""
-    slope: Floats | None = None
-    """By class, the further points for each 1 by which a value is above ``centre``."""
+    per_unit: Floats | None = None
+    """By class, the further points for each ``unit`` by which a value is above ``centre``."""
     centre: float = 0
     unit: float = 1
     """A usual distance from the centre."""
+
+    @property
+    def slope(self) -> Floats | None:
+        """The same for each 1. It is infinite if the feature's values are tiny."""
+        with np.errstate(over="ignore"):
+            return None if self.per_unit is None else self.per_unit / self.unit
 
     @property
     def name(self) -> str:
@@ -153,7 +159,7 @@ def _in_points(term: Term, fitted: Fitted, positive: int | None) -> PointsTerm:
     if term.slope is None:
         return found
     centre, unit, per_unit = term.slope
-    return found._replace(slope=in_points(per_unit, positive) / unit, centre=centre, unit=unit)
+    return found._replace(per_unit=in_points(per_unit, positive), centre=centre, unit=unit)
 
 
 def _named(bands: Bands, fitted: Fitted) -> NamedAxis:

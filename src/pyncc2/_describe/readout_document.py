@@ -17,10 +17,9 @@ from pyncc2._reports.document import (
     Heading,
     Medium,
     Notes,
-    Value,
     Verbatim,
 )
-from pyncc2._reports.layout import UNDEFINED, number_cell, share_cell
+from pyncc2._reports.layout import UNDEFINED, count_cell, number_cell, share_cell
 from pyncc2._reports.plain import wrapped
 from pyncc2._words import listing, plural, show, typed
 
@@ -142,10 +141,7 @@ def _gaps(found: Readout, most: int | None) -> Grid:
     sizes, is_wide = found.run.class_sizes, len(found.classes) > points_chart.MOST_CLASSES
     rows: list[list[Cell]] = []
     for test in found.gaps[:most]:
-        shares: list[Cell] = [
-            Value(f"{n} ({n / size:.1%})" if size else UNDEFINED, n)
-            for n, size in zip(test.counts.tolist(), sizes, strict=True)
-        ]
+        shares: list[Cell] = [*map(count_cell, test.counts.tolist(), sizes)]
         if is_wide:
             shares = [
                 found.classes[test.of_class],

@@ -52,11 +52,13 @@ def regression_of(card: Scorecard, positive: int | None) -> Regression:
         (axis,), table = term.axes, log_odds(term.points)
         first = int((axis.rows > 0).argmax())
         origin, against = table[first], axis.values[first]
-        if term.slope is not None:
-            slope = log_odds(term.slope)
-            origin, against = origin - slope * term.centre, "its mean"
+        if term.per_unit is not None:
+            per_deviation = log_odds(term.per_unit)
+            origin, against = origin - per_deviation * (term.centre / term.unit), "its mean"
             unit, step = ("per 1%", 0.01) if axis.in_percent else (f"per 1 {axis.unit}".strip(), 1)
-            coefficients.append(Coefficient(axis.name, unit, None, slope * step, slope * term.unit))
+            with np.errstate(over="ignore"):
+                per_step = per_deviation / term.unit * step
+            coefficients.append(Coefficient(axis.name, unit, None, per_step, per_deviation))
         coefficients += [
             Coefficient(axis.name, value, against, table[band] - table[first])
             for band, value in enumerate(axis.values)

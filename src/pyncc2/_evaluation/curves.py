@@ -8,8 +8,9 @@ import numpy as np
 
 from pyncc2._arrays import Bools, Floats, Values, distinct_values
 from pyncc2._evaluation.diagnostic import chance
-from pyncc2._evaluation.intervals import wilson
+from pyncc2._evaluation.intervals import Interval, wilson
 from pyncc2._evaluation.pooled import Pooled
+from pyncc2._evaluation.widening import widened
 from pyncc2._models.decision import TIE
 
 THRESHOLDS = np.concatenate([[0.001, 0.002, 0.005], np.arange(1, 100) / 100])
@@ -37,10 +38,13 @@ class Calibration(NamedTuple):
 
 
 class Curves:
-    """The out-of-fold log-odds of some runs, pooled. Both sides of the outcome must occur."""
+    """The out-of-fold log-odds of some runs, pooled. Both sides of the outcome must occur.
 
-    def __init__(self, runs: Sequence[Pooled]) -> None:
-        self.runs, self._runs = len(runs), runs
+    ``cv_runs`` is as for ``RunMeans``.
+    """
+
+    def __init__(self, runs: Sequence[Pooled], cv_runs: int = 0) -> None:
+        self.runs, self._runs, self._cv_runs = len(runs), runs, cv_runs
 
     @cached_property
     def roc(self) -> tuple[Floats, Floats]:
@@ -83,7 +87,8 @@ class Curves:
         filled = total > 0
         shares = observed[filled] / total[filled]
         rows = total[filled] ** 2 / squares[filled] * sampling.units / len(odds)
-        limits = np.array([wilson(*pair) for pair in zip(shares, rows, strict=True)])
+        bins = (Interval(share, *wilson(share, n)) for share, n in zip(shares, rows, strict=True))
+        limits = np.array([widened(found, self._cv_runs, bounds=(0, 1))[1:3] for found in bins])
         return Calibration(predicted[filled] / total[filled], shares, limits[:, 0], limits[:, 1])
 
     @cached_property

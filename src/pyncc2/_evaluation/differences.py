@@ -14,11 +14,6 @@ from pyncc2._evaluation import diagnostic
 from pyncc2._evaluation.intervals import Interval
 from pyncc2._evaluation.pooled import Pooled, Truth
 
-FOR_LEARNING = 1.2
-"""How much wider an interval is in cross-validation, where the rows also made the models. It is
-the least factor, in tenths, with which simulated tables of weak signal were covered 92% of the
-time."""
-
 
 def auc(leader: Pooled, rival: Pooled) -> Interval:
     """Return the difference in AUC, with the variance of DeLong and others (1988)."""
@@ -75,6 +70,4 @@ def _mean(truth: Truth, values: Floats, unseen: Floats) -> Interval:
 
 def _wald(truth: Truth, value: float, variance: float) -> Interval:
     half = truth.sampling.z * math.sqrt(variance) if truth.sampling.units > 1 else math.nan
-    if truth.fold.any():
-        half *= FOR_LEARNING
     return Interval(value, value - half, value + half, len(truth.labels))

@@ -93,8 +93,8 @@ class Sampling:
     def skewed(self, value: float, variance: float, step: float) -> tuple[float, float]:
         """Return limits for a mean of losses that a few rows dominate.
 
-        They are the gamma limits of Fay and Feuer (1997), by Wilson and Hilferty's cube. The upper
-        one allows for one more row that adds ``step``.
+        They approximate the gamma limits of Fay and Feuer (1997), by Wilson and Hilferty's cube.
+        The upper one allows for one more row that adds ``step``.
         """
 
         def limit(mean: float, spread: float, z: float) -> float:

@@ -1,6 +1,7 @@
 """The table of metrics. Every report reads it, so a new metric is one more row."""
 
 from collections.abc import Callable, Set
+from math import inf
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -46,6 +47,13 @@ class Metric(NamedTuple):
     lower_is_better: bool = False
     needs_both_sides: bool = False
     """Whether it rests on the positive rows or the others, whichever are fewer."""
+    bounds: tuple[float, float] = (0, 1)
+    """The least and the most that it can be."""
+    depends_on: Literal["rows", "model", "both"] = "both"
+    """What it mostly varies with. In cross-validation, the interval of a figure of the rows alone
+    is not widened, and that of a figure of the model needs enough runs to measure how it varies."""
+    needs_signal: bool = False
+    """Whether it has no interval in cross-validation unless the AUC is clearly above chance."""
 
     @property
     def is_compared(self) -> bool:
@@ -82,7 +90,7 @@ _ROWS = [
     Metric("npv", "NPV", _TEST, by_run=diagnostic.npv, shown="summary", is_weighted=True,
            gloss="rows cleared that are not {positive}"),
     Metric("decision_holds", "decision holds", {"label", "ranges"},
-           *_mean_of(lambda rows: rows.is_settled), shown="summary",
+           *_mean_of(lambda rows: rows.is_settled), shown="summary", depends_on="model",
            gloss="whatever the gaps in doubt hide"),
     Metric("accuracy_when_holding", "right when it holds", {"label", "ranges"},
            lambda rows: rows.mean(rows.correct, rows.is_settled), of_a_subset=True,
@@ -92,26 +100,29 @@ _ROWS = [
     Metric("brier", "Brier score", _TEST, by_run=diagnostic.brier, shown="report", decimals=3,
            is_weighted=True, lower_is_better=True, gloss="squared error of the probability"),
     Metric("log_loss", "log loss", {"posteriors", "detail"}, by_run=diagnostic.log_loss, decimals=3,
-           shown="comparison", is_weighted=True, lower_is_better=True,
+           shown="comparison", is_weighted=True, lower_is_better=True, bounds=(0, inf),
            gloss="surprise at the truth; lower is better"),
     Metric("calibration_slope", "calibration slope", _TEST, by_run=calibration.slope, decimals=2,
-           shown="summary", is_weighted=True, needs_both_sides=True,
-           gloss="1 is ideal; below 1 is too extreme"),
+           shown="summary", is_weighted=True, needs_both_sides=True, bounds=(-inf, inf),
+           needs_signal=True, gloss="1 is ideal; below 1 is too extreme"),
     Metric("calibration_intercept", "calibration intercept", _TEST, by_run=calibration.intercept,
            decimals=2, shown="report", is_weighted=True, needs_both_sides=True,
-           gloss="0 is ideal; above 0 is too low"),
+           bounds=(-inf, inf), gloss="0 is ideal; above 0 is too low"),
     Metric("observed_expected", "observed / expected", _TEST, decimals=2, shown="report",
            by_run=calibration.observed_over_expected, is_weighted=True, needs_both_sides=True,
-           column="O/E", gloss="{positive} rows over those predicted; 1 is ideal"),
+           bounds=(0, inf), column="O/E", gloss="{positive} rows over those predicted; 1 is ideal"),
     Metric("net_benefit", "net benefit", _TEST, by_run=diagnostic.net_benefit, decimals=3,
-           shown="report", is_weighted=True, gloss="finds per row, less the price of false alarms"),
+           shown="report", is_weighted=True, bounds=(-inf, 1),
+           gloss="finds per row, less the price of false alarms"),
     Metric("net_benefit_treat_all", "net benefit, treating all", _TEST, decimals=3, shown="report",
-           by_run=diagnostic.net_benefit_of_all, is_weighted=True, gloss="treating none gives 0"),
+           by_run=diagnostic.net_benefit_of_all, is_weighted=True, depends_on="rows",
+           gloss="treating none gives 0"),
     Metric("cost", "cost", {"posteriors", "costs"}, by_run=diagnostic.cost, decimals=3,
-           shown="report", is_weighted=True, lower_is_better=True, gloss="of mistakes, per row"),
+           shown="report", is_weighted=True, lower_is_better=True, bounds=(0, inf),
+           gloss="of mistakes, per row"),
 
     Metric("determinacy", "determinacy", {"sets"}, *_mean_of(lambda rows: rows.single),
-           heading="PRECISE CLASSIFICATIONS", gloss="rows that get one class"),
+           heading="PRECISE CLASSIFICATIONS", depends_on="model", gloss="rows that get one class"),
     Metric("single_accuracy", "single accuracy", {"sets"},
            lambda rows: rows.mean(rows.holds, rows.single), of_a_subset=True, shown="summary",
            gloss="right answers among those"),

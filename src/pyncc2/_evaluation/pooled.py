@@ -120,10 +120,12 @@ class Truth:
         losses = np.where(weights > 0, losses, 0)
         if not (total := float(weights.sum())) or not np.isfinite(losses).all():
             return Interval()
+        unit = max(least_step, float(losses.max()))  # so that squares don't overflow
+        losses = losses / unit
         mean = float(weights @ losses) / total
         variance = self.variance(weights * (losses - mean) / total, weighted=True)
-        step = max(least_step, float((weights * losses).max())) / total
-        return Interval(mean, *self.sampling.skewed(mean, variance, step), len(losses))
+        step = max(least_step / unit, float((weights * losses).max())) / total
+        return Interval(mean, *self.sampling.skewed(mean, variance, step), len(losses)).scaled(unit)
 
     @cached_property
     def _fold_weights(self) -> Floats:

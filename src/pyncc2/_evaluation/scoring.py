@@ -1,24 +1,21 @@
 """Scoring answers by every metric that they allow, and summarising the scores."""
 
 import dataclasses
-import math
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Set
 from typing import NamedTuple
 
 import numpy as np
 
 from pyncc2._arrays import Floats, Ints
 from pyncc2._evaluation.curves import Curves
-from pyncc2._evaluation.intervals import Interval
 from pyncc2._evaluation.metrics import METRICS, Metric
-from pyncc2._evaluation.pooled import Pooled, Truth
+from pyncc2._evaluation.pooled import Truth
+from pyncc2._evaluation.run_means import RunMeans
 from pyncc2._evaluation.scored import Scored
 from pyncc2._evaluation.tally import Estimate, Tally
 
 CURVE_POINTS = np.linspace(0.02, 1, 50)
 """The shares of rows kept, at which accuracy-rejection curves are given."""
-_Sums = tuple[list[float], list[int]]
-"""For each field of an ``Interval``, its total and the runs that define it."""
 
 
 class Figures(NamedTuple):
@@ -94,51 +91,6 @@ def metrics_of_a_run(has: Set[str]) -> list[Metric]:
     return [metric for metric in METRICS.values() if metric.by_run and metric.needs <= has]
 
 
-class RunMeans:
-    """Figures of whole runs. Each, and each limit, is averaged over the runs that define it."""
-
-    def __init__(self) -> None:
-        self._sums: dict[str, list[_Sums]] = {}
-
-    def add(self, key: str, *intervals: Interval) -> None:
-        """Take in one run's figure: one interval, or one for each class."""
-        if key not in self._sums:
-            self._sums[key] = [([0.0] * 4, [0] * 4) for _ in intervals]
-        for (totals, counts), interval in zip(self._sums[key], intervals, strict=True):
-            for field, value in enumerate(interval):
-                if math.isfinite(value):
-                    totals[field] += value
-                    counts[field] += 1
-
-    def score(self, rows: Pooled, metrics: Iterable[Metric], fewest: int = 0) -> None:
-        """Score one run. A figure with under ``fewest`` rows behind it is left undefined."""
-        positives = int(rows.truth.is_positive.sum()) if fewest else 0
-        rarer_side = min(positives, len(rows.labels) - positives)
-        for metric in metrics:
-            assert metric.by_run is not None
-            found = metric.by_run(rows)
-            behind = min(found.rows, rarer_side) if metric.needs_both_sides else found.rows
-            self.add(metric.key, found if behind >= fewest else Interval(rows=found.rows))
-
-    def score_classes(self, rows: Pooled, has: Set[str]) -> None:
-        """Score each class of one run."""
-        if "label" in has:
-            self.add("class_recall", *rows.truth.class_shares(rows.correct))
-        if "sets" in has:
-            self.add("class_coverage", *rows.truth.class_shares(rows.holds))
-
-    def by_class(self, key: str) -> tuple[Estimate, ...] | None:
-        """Return a figure for each class, if it was scored."""
-        if key not in self._sums:
-            return None
-        return tuple(_estimate(*sums) for sums in self._sums[key])
-
-    def indicators(self, keys: Iterable[str] | None = None) -> dict[str, Estimate]:
-        """Return some metrics, or else all that were scored, in the order of their table."""
-        keys = [key for key in METRICS if key in self._sums] if keys is None else keys
-        return {key: (self.by_class(key) or [Estimate(None, None, 0)])[0] for key in keys}
-
-
 def figures_of(
     tally: Tally, by_run: RunMeans, name: str, *, runs: int, experiments: int, pool: bool
 ) -> Figures:
@@ -166,8 +118,3 @@ def figures_of(
         confusion=tally.sums[name, "confusion"] / runs,
         rejection_curve=curve,
     )
-
-
-def _estimate(totals: Sequence[float], counts: Sequence[float]) -> Estimate:
-    mean, low, high, _ = (float(t) / n if n else None for t, n in zip(totals, counts, strict=True))
-    return Estimate(mean, None, int(totals[-1]), low, high, pooled=mean)

@@ -1,13 +1,11 @@
 """Figures gathered over the experiments of a run, in memory that does not grow with them."""
 
-import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from pyncc2._arrays import Values
-from pyncc2._evaluation.intervals import Z
 
 _CHUNK = 1000  # experiments that are summarised at once, whatever the batches were
 
@@ -29,23 +27,6 @@ class Estimate:
     low: float | None = None
     high: float | None = None
     pooled: float | None = None
-
-
-def over_models(share: Estimate, experiments: int) -> Estimate:
-    """Widen a share's interval by how much it varies from one training set's model to another's.
-
-    That variance is what the folds have beyond the binomial variance of their rows.
-
-    >>> wider = over_models(Estimate(0.5, 0.13, 1000, 0.47, 0.53), 10)
-    >>> round(wider.low, 3), round(wider.high, 3)
-    (0.263, 0.737)
-    """
-    mean, low, high = share.mean, share.low, share.high
-    if mean is None or share.sd is None or low is None or high is None:
-        return share
-    between = max(0, share.sd**2 - mean * (1 - mean) * experiments / share.rows)
-    below, above = (math.sqrt((limit - mean) ** 2 + Z**2 * between) for limit in (low, high))
-    return replace(share, low=max(0, mean - below), high=min(1, mean + above)) if between else share
 
 
 class Ratio(NamedTuple):

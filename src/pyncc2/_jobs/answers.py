@@ -10,16 +10,16 @@ from pyncc2._arrays import MISSING, Ints, set_sizes
 from pyncc2._evaluation.curves import Curves
 from pyncc2._evaluation.differences import DIFFERENCES
 from pyncc2._evaluation.pooled import Aim, Pooled, Truth
+from pyncc2._evaluation.run_means import RunMeans
 from pyncc2._evaluation.scored import Scored
 from pyncc2._evaluation.scoring import (
     Figures,
-    RunMeans,
     baseline_of,
     figures_of,
     metrics_of_a_run,
     score,
 )
-from pyncc2._evaluation.tally import Tally, over_models
+from pyncc2._evaluation.tally import Tally
 from pyncc2._jobs.findings import with_findings
 from pyncc2._jobs.naming import positive_class
 from pyncc2._jobs.outcome import FeatureUse, Outcome, ScoreFigures, Unlabelled
@@ -33,18 +33,20 @@ from pyncc2._learners.protocol import Learner
 from pyncc2._learners.registry import JNCC2, NBC
 from pyncc2._learners.reliance import Reliance
 from pyncc2._options.settings import Settings
-from pyncc2._table.table import Schema, TypedTable
+from pyncc2._table.table import Column, Schema, TypedTable
 
 Answers = Mapping[str, Answer]
 _MOST_RUNS_DRAWN = 10
 _MOST_ROWS_DRAWN = 200_000
 _FEATURES_NAMED = 3
+_WARNINGS_NAMED = 4
 
 
 class Panel:
     """A run's classifiers, and the tally of their answers.
 
-    ``completed`` says that every answer has been given a set, as ``compare`` does.
+    ``completed`` says that every answer has been given a set, as ``compare`` does. ``runs``
+    counts the distinct runs of a cross-validation.
     """
 
     def __init__(
@@ -55,6 +57,7 @@ class Panel:
         class_sizes: Ints,
         *,
         completed: bool = False,
+        runs: int = 0,
     ) -> None:
         self.learners, self._class_sizes, self._completed = learners, class_sizes, completed
         assumptions = assumptions_of(settings, schema)
@@ -70,8 +73,11 @@ class Panel:
             self._ranged = {learner.name for learner in learners if learner.has_own_posteriors}
             self._ranged -= {NBC} if settings.gamma is None else set()
         self._scores: list[Score] = []
-        self._by_run: dict[str, RunMeans] = defaultdict(RunMeans)
-        self._differences: dict[str, RunMeans] = defaultdict(RunMeans)
+        self._runs = {learner.name: runs for learner in learners}  # an existing score has none
+        self._by_run = defaultdict(RunMeans, {name: RunMeans(runs) for name in self._runs})
+        self._differences: dict[str, RunMeans] = defaultdict(
+            lambda: RunMeans(runs, of_differences=True)
+        )
         self._kept: list[dict[str, Pooled]] = []  # the first runs, for the curves
         self._common = {"sets"} if completed else set()
         if completed or len(learners) > len(JNCC2):
@@ -93,6 +99,17 @@ class Panel:
         found = ((name, self.tally.summed(f"failures of {name}")) for name in originals)
         return {name: next(iter(messages)) for name, messages in found if messages}
 
+    @property
+    def warnings(self) -> list[str]:
+        """A notice for each of the user's estimators that gave warnings."""
+        notices = []
+        for learner in self.survivors():
+            if texts := list(self.tally.summed(f"warnings of {learner.name}")):
+                more = len(texts[_WARNINGS_NAMED:])
+                named = [*texts[:_WARNINGS_NAMED], *([f"and {more:,} more"] if more else [])]
+                notices.append(f"{learner.name} gave warnings ({'; '.join(named)}).")
+        return notices
+
     def survivors(self) -> list[Learner[Any]]:
         """Return the classifiers that never failed, and lean on none that did."""
         failed = self.failures.keys()
@@ -113,11 +130,16 @@ class Panel:
         if table.scores:
             truth, path = Truth(labels, self.aim, groups=groups), table.origin.path
             self._scores = [score_of(column, rows, truth, path) for column in table.scores]
-        self.subgroups = {by.attribute.name: Subgroups(by, rows) for by in table.subgroups}
+        for column in table.subgroups:
+            self.add_subgroups(column, rows)
+
+    def add_subgroups(self, column: Column, rows: Ints) -> None:
+        """Also give the figures for each value of a column."""
+        self.subgroups.setdefault(column.attribute.name, Subgroups(column, rows, self._runs))
 
     def observed(self, answers: Answers) -> Tally:
         """Return the tally of what needs no true class. Threads may call this together."""
-        tally = _failures_in(answers)
+        tally = _troubles_in(answers)
         for name, answer in answers.items():
             for key, counts in answer.remarks.items():
                 tally.add((f"remarks of {name}", key), counts)
@@ -128,7 +150,7 @@ class Panel:
 
     def scored(self, answers: Answers, truth: Ints, experiment: Ints | None = None) -> Tally:
         """Return the tally of the metrics that go by fold. Threads may call this too."""
-        tally = _failures_in(answers)
+        tally = _troubles_in(answers)
         for learner in self.learners:
             reference = answers[learner.leans_on].label if learner.leans_on else None
             answer, n_classes = answers[learner.name], len(self.aim.cost)
@@ -177,17 +199,13 @@ class Panel:
                 experiments=run.experiments,
                 pool=run.groups is not None,
             )
-            # It jumps with the cuts. A learning curve is about the mean model, and not about one.
-            indicators = figures[name].indicators
-            if "determinacy" in indicators and not any(run.settings.train_size):
-                indicators["determinacy"] = over_models(indicators["determinacy"], run.experiments)
             if {"posteriors", "positive"} <= self.has(learner):
                 figures[name] = figures[name]._replace(curves=self._curves(name))
         return figures
 
     def outcome(self, run: Run, notices: Sequence[str], training: TypedTable | None) -> Outcome:
         """Summarise the tally."""
-        notices, failures = list(notices), self.failures
+        notices, failures = [*notices, *self.warnings], self.failures
         if failures:
             run = run._replace(settings=self._drop_failures(run.settings))
         learners = sorted(self.learners, key=lambda learner: learner is not self._leader)
@@ -276,7 +294,8 @@ class Panel:
     def _curves(self, name: str) -> Curves | None:
         runs = [pooled[name] for pooled in self._kept]
         positive = runs[0].truth.is_positive
-        return Curves(runs) if positive.any() and not positive.all() else None
+        has_both_sides = positive.any() and not positive.all()
+        return Curves(runs, self._runs.get(name, 0)) if has_both_sides else None
 
     def _ranges(self, figures: Mapping[str, Figures], truth: Truth) -> Unlabelled | None:
         if not self.unlabelled:
@@ -300,11 +319,13 @@ def _leader_of(learners: Sequence[Learner[Any]], settings: Settings) -> Learner[
     return next((learner for learner in learners if learner.name == settings.leader), learners[0])
 
 
-def _failures_in(answers: Answers) -> Tally:
+def _troubles_in(answers: Answers) -> Tally:
     tally = Tally()
     for name, answer in answers.items():
         if answer.failure:
             tally.add((f"failures of {name}", answer.failure), 1)
+        for text in answer.warnings:
+            tally.add((f"warnings of {name}", text), 1)
     return tally
 
 

@@ -89,7 +89,7 @@ class Experiments:
         return self._notices + self.run("cv").idle_declarations()
 
     def run(self, command: str) -> Run:
-        """Say what was run, once the folds are done."""
+        """Say what is run. What became of the features is known once the folds are done."""
         schema = self.table.schema
         dropped, used = (dict(zip(schema.names, n, strict=True)) for n in self._fates.tolist())
         return Run(

@@ -14,7 +14,6 @@ from pyncc2._jobs.classified import AnsweredRows, Classified, Store, given, rows
 from pyncc2._jobs.out_of_fold import OutOfFold, Runs
 from pyncc2._jobs.outcome import Outcome, predictions_of
 from pyncc2._jobs.parallel import Progress
-from pyncc2._jobs.subgroups import Subgroups
 from pyncc2._learners.query import Query
 from pyncc2._learners.registry import learners_of
 from pyncc2._learners.stack import Stack
@@ -34,12 +33,13 @@ def cross_validate(
     experiments = Experiments(table, settings)
     study, labelled = experiments.study, np.flatnonzero(table.labels != MISSING)
     learners = learners_of(study.settings)
-    panel = Panel(learners, study.settings, table.schema, experiments.class_sizes)
+    sizes, n_runs = experiments.class_sizes, experiments.run("cv").distinct_runs
+    panel = Panel(learners, study.settings, table.schema, sizes, runs=n_runs)
     panel.add_columns(table, labelled, study.sample.labels, study.dealer.groups)
     left_out = None  # the column whose groups are left out one at a time
     if table.groups and table.origin.options.group and study.dealer.units == settings.folds:
         left_out = table.groups.attribute.name
-        panel.subgroups.setdefault(left_out, Subgroups(table.groups, labelled))
+        panel.add_subgroups(table.groups, labelled)
 
     def work(stack: Stack) -> tuple[Tally, Splits, Answers]:
         answers = {learner.name: stack.shared(learner.held_out) for learner in learners}

@@ -13,8 +13,10 @@ from pyncc2._arrays import Ints
 from pyncc2._evaluation import differences
 from pyncc2._evaluation.metrics import METRICS
 from pyncc2._evaluation.pooled import Pooled, Truth
-from pyncc2._evaluation.scoring import ConstantAnswers, RunMeans, baseline_of
+from pyncc2._evaluation.run_means import RunMeans
+from pyncc2._evaluation.scoring import ConstantAnswers, baseline_of
 from pyncc2._evaluation.tally import Estimate
+from pyncc2._evaluation.widening import widened
 from pyncc2._jobs.outcome import Indicators, Outcome
 from pyncc2._jobs.run import Run
 from pyncc2._learners.answer import Answer
@@ -116,7 +118,7 @@ def _of_risks(run: Run, record: _Performance) -> Iterator[Flaw]:
     lead, low = benefit.mean, benefit.low
     if record.baseline.cheapest == truth.aim.positive:  # treating all does better than none
         of_all = Pooled(Answer(np.full_like(truth.labels, record.baseline.cheapest)), truth)
-        paired = differences.net_benefit(record.rows, of_all)
+        paired = widened(differences.net_benefit(record.rows, of_all), run.distinct_runs)
         lead -= record.indicators["net_benefit_treat_all"].mean or 0
         low = lead - (paired.value - paired.low)
     yield from _flaws_of_a_lead(_WORTH, lead, low or 0)
@@ -148,7 +150,8 @@ def _of_calibration(run: Run, record: _Performance) -> Iterator[Flaw]:
             yield _CALIBRATION, "timid"
     if abs(shift.mean or 0) > _OFF_CENTRE and (shift.low or 0) * (shift.high or 0) > 0:
         yield _CALIBRATION, "low" if (shift.mean or 0) > 0 else "high"
-    if run.positive is None and not run.settings.prevalence and _is_too_sure(record.rows):
+    lacks_a_slope = run.positive is None or (slope.mean is not None and slope.low is None)
+    if lacks_a_slope and not run.settings.prevalence and _is_too_sure(record.rows):
         yield _CALIBRATION, "extreme"
 
 
@@ -186,7 +189,7 @@ def _fillings(run: Run, record: _Performance, unlabelled: Answer) -> Iterator[_P
     groups = None if groups is None else np.append(groups, known.sampling.units + np.arange(count))
     for labels in fillings:
         rows = Pooled(answer, Truth(np.append(known.labels, labels), known.aim, fold, groups))
-        means = RunMeans()
+        means = RunMeans(run.distinct_runs)
         means.score(rows, (METRICS[key] for key in record.indicators if METRICS[key].by_run))
         means.score_classes(rows, {"label"})
         baseline = baseline_of(rows.truth, np.array(run.class_sizes))

@@ -46,6 +46,8 @@ def classify(
 
     The answers go to ``store``. ``progress`` is told the rows answered and the rows read so far.
     """
+    tables = iter(tables)
+    learnt = learnt.ready_for(opening := next(tables))
     fitted, intake = learnt.fitted, Intake(command, learnt)
     panel = Panel(fitted.learners(), fitted.settings, fitted.schema, fitted.counted.classes)
 
@@ -62,7 +64,7 @@ def classify(
         return AnsweredRows(places, predictions, cells, ids, unanswered, marks=part.marks), answers
 
     model_cells = sum(table.size for table in fitted.counted.tables)
-    parts = _parts(fitted, model_cells, intake, tables)
+    parts = _parts(fitted, model_cells, intake, itertools.chain([opening], tables))
     first = list(itertools.islice(parts, 2))
     affordable = max(1, _ALL_THREADS_CELLS // (1 + model_cells))
     threads = thread_count(fitted.settings.jobs, affordable) if len(first) > 1 else 1
@@ -76,17 +78,16 @@ def classify(
             progress(int(block.places[-1, 0]), intake.n_rows)
 
     run, notices = intake.summary()
+    cohorts = []
     if to_score:
         answers = {name: Answer.joined([part[name] for part in to_score]) for name in to_score[0]}
-        n_groups, cautions = _score(panel, answers, intake)
+        scored, n_groups, cautions = _score(panel, answers, intake)
+        cohorts = side_by_side(learnt.training, intake.arrivals.aligned, scored)
         run, notices = run._replace(groups=n_groups), notices + cautions
     id_name = intake.arrivals.table.origin.options.id
     classified = Classified(store, intake.n_rows, id_name, fitted.counted)
     training = learnt.training if isinstance(learnt.training, TypedTable) else None
-    return panel.outcome(run, notices, training)._replace(
-        classified=classified,
-        cohorts=side_by_side(learnt.training, intake.arrivals.aligned) if to_score else (),
-    )
+    return panel.outcome(run, notices, training)._replace(classified=classified, cohorts=cohorts)
 
 
 def _parts(
@@ -106,8 +107,8 @@ def _parts(
             yield _Part(table, query, rows, rows_before, aligned.marks[rows].compact())
 
 
-def _score(panel: Panel, answers: Answers, intake: Intake) -> tuple[int | None, list[str]]:
-    """Tally the answers for the rows that have a class. Return their groups, and notices."""
+def _score(panel: Panel, answers: Answers, intake: Intake) -> tuple[Ints, int | None, list[str]]:
+    """Tally the answers for the rows that have a class. Return them, their groups and notices."""
     testing, labels = intake.arrivals.table, intake.arrivals.aligned.labels
     assert labels is not None
     known, notices = labelled_rows(labels, testing, " of the indicators")
@@ -128,4 +129,4 @@ def _score(panel: Panel, answers: Answers, intake: Intake) -> tuple[int | None, 
         )
         groups = np.unique(groups[known], return_inverse=True)[1]
     panel.add_test(answers, testing, labels, known, groups)
-    return None if groups is None else int(groups.max()) + 1, notices
+    return known, None if groups is None else int(groups.max()) + 1, notices

@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyncc2._arrays import MISSING, Ints
+from pyncc2._arrays import MISSING, Ints, is_missing
 from pyncc2._doubts.drift import Drift
 from pyncc2._doubts.new_rows import Arrivals
 from pyncc2._doubts.rules import check_new_rows
 from pyncc2._errors import DataError, Flag
 from pyncc2._jobs.digest import digest_of
-from pyncc2._jobs.model import Fitted, model_from
-from pyncc2._jobs.preparation import assumptions_of, training_sample
+from pyncc2._jobs.model import Fitted, fit, model_from
+from pyncc2._jobs.preparation import assumptions_of, study_of, training_sample
 from pyncc2._jobs.run import NewRows, Run
 from pyncc2._models.sample import Sample
 from pyncc2._options.reading import ReadOptions
@@ -35,6 +35,18 @@ class Learnt(NamedTuple):
         optional = frozenset(self.fitted.unused())
         options = options if with_class else options._replace(by=(), score=())
         return Request(options, self.fitted.schema, with_class, optional=optional)
+
+    def ready_for(self, new: TypedTable) -> "Learnt":
+        """Learn again if one of the user's estimators refuses the new rows' gaps in a frame."""
+        training, fitted, _ = self
+        if not fitted.settings.estimator_uses or not isinstance(training, TypedTable):
+            return self
+        aligned = align(new, fitted.schema, with_class=False, optional=frozenset(fitted.unused()))
+        gaps = np.array([is_missing(column).any() for column in aligned.columns], bool)
+        study, _ = study_of(training, fitted.settings, gaps)
+        if study.settings.estimator_uses == fitted.settings.estimator_uses:
+            return self
+        return Learnt(training, *fit(training, fitted.settings, new_gaps=gaps))
 
 
 def learn(training: TypedTable | Fitted, settings: Settings) -> Learnt:
@@ -139,6 +151,7 @@ def align_whole_table(
     command: str, learnt: Learnt, new: TypedTable
 ) -> tuple[Fitted, Run, Aligned, list[str]]:
     """Put one whole table in a model's terms."""
+    learnt = learnt.ready_for(new)
     intake = Intake(command, learnt)
     aligned = intake.add(new)
     run, notices = intake.summary()

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from pyncc2._arrays import Ints, Values
+from pyncc2._arrays import Bools, Ints, Values
 from pyncc2._doubts.drift import Profile, profile_of
 from pyncc2._errors import DataError, Flag, OptionError, needs_the_rows
 from pyncc2._jobs.digest import digest_of
@@ -136,12 +136,12 @@ class Fitted(NamedTuple):
 
 
 def fit(
-    table: TypedTable, settings: Settings, *, to_keep: bool = False
+    table: TypedTable, settings: Settings, *, to_keep: bool = False, new_gaps: Bools | None = None
 ) -> tuple[Fitted, list[str]]:
     """Learn from a table. A model ``to_keep`` can be saved, and remembers its batch of rows."""
     if to_keep:
         require_savable(settings)
-    study, notices = study_of(table, settings)
+    study, notices = study_of(table, settings, new_gaps)
     learners, training = learners_of(study.settings), Training.whole(study)
     counts = training.shared(counted)
     models = {learner.name: training.shared(learner.fit) for learner in learners}

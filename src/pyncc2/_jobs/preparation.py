@@ -8,11 +8,11 @@ from pyncc2._arrays import MISSING, Bools, Ints
 from pyncc2._induction.credal_tables import NonMar
 from pyncc2._jobs.naming import with_names_resolved
 from pyncc2._learners.assumptions import Assumptions
-from pyncc2._learners.registry import EVIDENCE
+from pyncc2._learners.registry import EVIDENCE, own_estimator, own_estimators
 from pyncc2._learners.study import Study
 from pyncc2._models.sample import Sample
-from pyncc2._options.settings import Settings
-from pyncc2._table.table import Schema, TypedTable
+from pyncc2._options.settings import EstimatorUse, Settings
+from pyncc2._table.table import Aside, Schema, TypedTable
 from pyncc2._words import listing, plural
 
 _MOST_DROPPED = 0.75
@@ -45,11 +45,14 @@ def training_groups(table: TypedTable) -> Ints | None:
     return None if table.groups is None else table.groups.values[table.labels != MISSING]
 
 
-def study_of(table: TypedTable, settings: Settings) -> tuple[Study, list[str]]:
+def study_of(
+    table: TypedTable, settings: Settings, new_gaps: Bools | None = None
+) -> tuple[Study, list[str]]:
     """Make a table ready to be learnt from. Take a run's classifiers from the study's settings.
 
     If none is named, the evidence classifier joins and leads where NBC would mislead: NBC's
     probabilities are too extreme to weigh against costs, and without cuts it learns nothing.
+    ``new_gaps`` marks the features that have gaps in rows yet to be classified.
     """
     sample, notices = training_sample(table)
     if settings.declarations:
@@ -60,6 +63,10 @@ def study_of(table: TypedTable, settings: Settings) -> tuple[Study, list[str]]:
     study = Study(sample, settings, assumptions, training_groups(table), schema)
     if not settings.classifiers and (settings.has_stakes or _drops_most_features(study)):
         study.settings = settings._replace(classifiers=(EVIDENCE,))
+    if own_estimators(settings):
+        uses = _estimator_uses(study, new_gaps)
+        study.settings = settings._replace(estimator_uses=uses)
+        notices += [_input_notice(use, schema.origin.path) for use in uses]
     idle = _marked(settings.gap_as_value, schema) & ~study.assumptions.gap_valued
     if idle.any():
         notices.append(
@@ -67,6 +74,25 @@ def study_of(table: TypedTable, settings: Settings) -> tuple[Study, list[str]]:
             "no training row has a gap there."
         )
     return study, notices
+
+
+def _estimator_uses(study: Study, new_gaps: Bools | None) -> tuple[EstimatorUse, ...]:
+    """Try the user's estimators, with a gap in each feature that will have one in this run."""
+    settings = study.settings
+    gaps = study.incomplete if new_gaps is None else study.incomplete | new_gaps
+    if any(share for _, share in (*settings.blank_training, *settings.blank_testing)):
+        gaps = np.ones_like(gaps)
+    learners = (own_estimator(name, settings) for name in own_estimators(settings))
+    return tuple(learner.tried(study, gaps) for learner in learners)
+
+
+def _input_notice(use: EstimatorUse, path: str) -> str:
+    if use.refusal_of_frame is None:
+        return Aside(f"{path}: {use.name} gets a pandas frame, with NaN for each gap.")
+    return (
+        f"{path}: {use.name} refused a frame ({use.refusal_of_frame}), so it gets the baselines' "
+        "encoding: standardized numbers with the mean for a gap, and a column for each label."
+    )
 
 
 def _drops_most_features(study: Study) -> bool:

@@ -67,6 +67,12 @@ class Run(NamedTuple):
         return {name: count for name, count in self.used.items() if name in named}
 
     @property
+    def gap_valued(self) -> tuple[str, ...]:
+        """The features whose gap is a value: those of --gap-as-value that training has gaps in."""
+        pairs = zip(self.schema.names, self.gaps, strict=True)
+        return tuple(name for name, gaps in pairs if gaps and name in self.settings.gap_as_value)
+
+    @property
     def rows(self) -> int:
         """The training rows that have a class."""
         return sum(self.class_sizes)
@@ -80,6 +86,13 @@ class Run(NamedTuple):
     def repeats(self) -> int:
         """How often each row was classified."""
         return self.settings.runs if self.is_cross_validation else 1
+
+    @property
+    def distinct_runs(self) -> int:
+        """The runs of cross-validation that differ. None do if each row or group is a fold."""
+        if not self.is_cross_validation:
+            return 0
+        return 1 if self.settings.folds == (self.groups or self.rows) else self.settings.runs
 
     @property
     def experiments(self) -> int:

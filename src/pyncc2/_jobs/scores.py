@@ -117,13 +117,14 @@ def score_of(column: Column, rows: Ints, truth: Truth, path: str) -> Score:
     in_per_cent = could_be_per_cent and bool(_IN_PER_CENT.search(name))
     observed = 100 * truth.weights @ truth.is_positive / len(rows)
     # A measurement may lie under 1 too. A risk would not expect so few of the cases.
-    is_too_low = 100 * given.mean() < observed / _MOST_UNDERESTIMATE and (given % 1).any()
+    mean = given.clip(0, 100).mean()  # it only matters for a score within those limits
+    is_too_low = 100 * mean < observed / _MOST_UNDERESTIMATE and (given % 1).any()
     score = Score(
         column=name,
         values=values / 100 if in_per_cent else values,
         is_probability=bool(low >= 0 and high <= 1 and not is_too_low) or in_per_cent,
         was_per_cent=in_per_cent,
-        may_be_per_cent=could_be_per_cent and bool(observed / 3 < given.mean() < 3 * observed),
+        may_be_per_cent=could_be_per_cent and bool(observed / 3 < mean < 3 * observed),
     )
     if truth.sampling.units < _FEWEST_GROUPS:
         truth = Truth(truth.labels, truth.aim)

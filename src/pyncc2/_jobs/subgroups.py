@@ -1,6 +1,5 @@
 """The figures for each value of a --by column, or for each group that was left out."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
 import numpy as np
@@ -8,7 +7,7 @@ import numpy as np
 from pyncc2._arrays import MISSING, Ints
 from pyncc2._evaluation.metrics import Metric
 from pyncc2._evaluation.pooled import Pooled, Truth
-from pyncc2._evaluation.scoring import RunMeans
+from pyncc2._evaluation.run_means import RunMeans
 from pyncc2._jobs.outcome import GroupFigures
 from pyncc2._table.table import Column
 from pyncc2._words import gap_name
@@ -19,14 +18,18 @@ _FEWEST_ROWS = 5  # behind a subgroup's figure
 
 
 class Subgroups:
-    """Some rows, parted by a column of labels. Those with a gap are a subgroup too."""
+    """Some rows, parted by a column of labels. Those with a gap are a subgroup too.
 
-    def __init__(self, column: Column, rows: Ints) -> None:
+    ``runs`` has the distinct runs of the cross-validation, for each classifier that it learnt.
+    """
+
+    def __init__(self, column: Column, rows: Ints, runs: Mapping[str, int]) -> None:
+        self._runs = runs
         labels, codes = column.attribute.labels or (), column.values[rows]
         self._names = (*labels, gap_name(labels))
         self._codes = np.where(codes == MISSING, len(labels), codes)
         self._class_sizes: dict[str, Ints] = {}
-        self._means: dict[tuple[str, str], RunMeans] = defaultdict(RunMeans)
+        self._means: dict[tuple[str, str], RunMeans] = {}
 
     def add_run(
         self, whole: Truth, contestants: Callable[[Ints, Truth], Iterable[Contestant]]
@@ -43,10 +46,13 @@ class Subgroups:
             value, truth = self._names[codes[places[0]]], whole.take(places, ungrouped=ungrouped)
             self._class_sizes[value] = truth.class_sizes
             for name, rows, metrics in contestants(places, truth):
-                self._means[value, name].score(rows, metrics, _FEWEST_ROWS)
+                self._of(value, name).score(rows, metrics, _FEWEST_ROWS)
 
     def figures(self, wanted: Mapping[str, Iterable[str]]) -> Iterator[GroupFigures]:
         """Yield each subgroup's figures, given their keys by classifier or score."""
         for value, class_sizes in self._class_sizes.items():
-            found = {name: self._means[value, name].indicators(wanted[name]) for name in wanted}
+            found = {name: self._of(value, name).indicators(wanted[name]) for name in wanted}
             yield GroupFigures(value, tuple(class_sizes.tolist()), found)
+
+    def _of(self, value: str, name: str) -> RunMeans:
+        return self._means.setdefault((value, name), RunMeans(self._runs.get(name, 0)))

@@ -34,6 +34,8 @@ class Answer(NamedTuple):
     """With the range, the classes that no other rules out."""
     failure: str | None = None
     """Why the classifier could not answer. The arrays then only keep the rows' places."""
+    warnings: tuple[str, ...] = ()
+    """What the user's own estimator warned of, in learning or in answering."""
 
     @classmethod
     def joined(cls, parts: Sequence["Answer"]) -> "Answer":
@@ -47,7 +49,8 @@ class Answer(NamedTuple):
                 fields[name] = np.concatenate(arrays)
         remarks = {key: np.sum([p.remarks[key] for p in parts], axis=0) for key in parts[0].remarks}
         failure = next((part.failure for part in parts if part.failure), None)
-        return cls(**fields, remarks=remarks, failure=failure)
+        warnings = tuple(dict.fromkeys(text for part in parts for text in part.warnings))
+        return cls(**fields, remarks=remarks, failure=failure, warnings=warnings)
 
     @classmethod
     def of_posteriors(cls, log_scores: Floats, assumptions: Assumptions) -> "Answer":

@@ -2,9 +2,6 @@
 
 import contextlib
 import importlib.util
-import sys
-import threading
-import warnings
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
@@ -14,18 +11,19 @@ from pyncc2 import _works as works
 from pyncc2._arrays import MISSING, Floats, Ints, Values, is_missing
 from pyncc2._errors import DataError, Flag
 from pyncc2._learners.answer import Answer
+from pyncc2._learners.hush import hushed
 from pyncc2._learners.protocol import Learner
 from pyncc2._learners.query import Query
 from pyncc2._learners.training import Training
-from pyncc2._learners.workings import FARTHEST
+from pyncc2._learners.workings import standardized
 
 _Model = TypeVar("_Model")
 _MOST_DENSE_CELLS = 20_000_000
 ENCODING = (
-    f"in scikit-learn ({works.SCIKIT_LEARN.cited}), on standardized numbers with the mean for a "
-    "missing one, and an indicator for each label"
+    "on standardized numbers with the mean for a missing one, and an indicator for each label"
 )
 """What ``Encoder`` does, for a methods paragraph."""
+IN_SCIKIT_LEARN = f"in scikit-learn ({works.SCIKIT_LEARN.cited}), {ENCODING}"
 
 
 class Encoder(NamedTuple):
@@ -68,9 +66,7 @@ class Encoder(NamedTuple):
         for j, (size, column) in enumerate(zip(self.sizes, query.columns, strict=True)):
             if size is None:
                 places.append(np.full(query.n_rows, start))
-                with np.errstate(over="ignore"):
-                    scaled = np.nan_to_num((column - self.means[j]) / self.spreads[j])
-                values.append(scaled.clip(-FARTHEST, FARTHEST))
+                values.append(standardized(column, self.means[j], self.spreads[j]))
             else:
                 places.append(start + np.maximum(column, 0))
                 values.append(column != MISSING)
@@ -113,39 +109,10 @@ def require_scikit_learn(classifier: str) -> None:
         )
 
 
-class _Hush:
-    """Hides warnings, and keeps prints off standard output, while any thread is inside.
-
-    All threads share the filters. If each saved and restored them by itself, the last to leave
-    could restore another's, and hide the caller's warnings for good.
-    """
-
-    def __init__(self) -> None:
-        self._lock, self._inside = threading.Lock(), 0
-        self._filters = contextlib.ExitStack()
-
-    def __enter__(self) -> None:
-        with self._lock:
-            if not self._inside:
-                hidden = warnings.catch_warnings(action="ignore", category=UserWarning)
-                self._filters.enter_context(hidden)
-                self._filters.enter_context(contextlib.redirect_stdout(sys.stderr))
-            self._inside += 1
-
-    def __exit__(self, *failure: object) -> None:
-        with self._lock:
-            self._inside -= 1
-            if not self._inside:
-                self._filters.close()
-
-
-HUSH = _Hush()
-
-
 @contextlib.contextmanager
 def quietly() -> Iterator[None]:
     """Spare scikit-learn its checks of what we made, and hide advice meant for its own callers."""
     from sklearn import config_context
 
-    with HUSH, config_context(assume_finite=True, skip_parameter_validation=True):
+    with hushed(UserWarning), config_context(assume_finite=True, skip_parameter_validation=True):
         yield

@@ -110,4 +110,5 @@ def _with_sets(base: Answer, limits: Floats) -> Answer:
     sets = covering_sets(-log_posteriors(base.log_scores), limits)
     if base.upper is not None:
         sets |= (base.upper > 0) & (base.upper >= np.exp(-limits.clip(min=-1)))
-    return base._replace(remarks={_EVERY_SET: (limits == np.inf).sum(axis=0)}).widened(sets)
+    remarks = {_EVERY_SET: (limits == np.inf).sum(axis=0)}
+    return base._replace(remarks=remarks, warnings=()).widened(sets)

@@ -1,23 +1,24 @@
 """The user's own scikit-learn estimator."""
 
-import contextlib
 import importlib
-import os
-import sys
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from pyncc2._arrays import Ints, Values, is_missing
+from pyncc2._arrays import MISSING, Bools, Ints, Values, is_missing
 from pyncc2._errors import DataError, Flag, OptionError
+from pyncc2._learners import estimator_setup as setup
 from pyncc2._learners.answer import Answer
-from pyncc2._learners.baseline import HUSH, Encoder, require_scikit_learn
+from pyncc2._learners.baseline import ENCODING, Encoder, require_scikit_learn
+from pyncc2._learners.hush import hushed
 from pyncc2._learners.protocol import Ability, Learner
 from pyncc2._learners.query import Query
+from pyncc2._learners.study import Study
 from pyncc2._learners.training import Training
 from pyncc2._models.decision import best_class
-from pyncc2._options.settings import Settings
+from pyncc2._options.settings import EstimatorUse, Settings
 from pyncc2._table.table import Attribute, Schema
 
 _ABILITIES: dict[str, set[Ability]] = {
@@ -27,6 +28,8 @@ _ABILITIES: dict[str, set[Ability]] = {
 }
 _LEAST_CHANCE = 1e-15  # so that the log loss stays finite
 _FAULTS = (Exception, SystemExit)
+_TRIAL_ROWS = 1000
+_FEWEST_OF_A_CLASS = 50  # in a trial, so that the estimator's own folds can be filled
 
 
 class _Trained(NamedTuple):
@@ -37,21 +40,12 @@ class _Trained(NamedTuple):
     class_sizes: Ints
     encoder: Encoder | None
     """None if it takes a frame."""
-    usual: Mapping[int, Any]
-    """A usual value of each feature that had no gap in training."""
+    warnings: tuple[str, ...]
 
     def call(self, method: str, query: Query) -> Values:
-        """Ask the estimator. If it refuses gaps of a kind that it never saw, they are filled in."""
-        ask = getattr(self.estimator, method)
-        if self.encoder is not None:
-            return np.asarray(ask(self.encoder.matrix(query)))
-        with contextlib.suppress(ValueError):
-            return np.asarray(ask(frame_of(self.schema.features, query.columns)))
-        filled = [
-            np.where(is_missing(column), self.usual[j], column) if j in self.usual else column
-            for j, column in enumerate(query.columns)
-        ]
-        return np.asarray(ask(frame_of(self.schema.features, filled)))
+        """Ask the estimator about some rows."""
+        rows = _input(self.schema, self.encoder, query)
+        return np.asarray(getattr(self.estimator, method)(rows))
 
 
 class _Failed(NamedTuple):
@@ -60,28 +54,37 @@ class _Failed(NamedTuple):
 
 
 class UsersEstimator(Learner[_Trained | _Failed]):
-    """A clone learns each training set."""
+    """A clone learns each training set, in the way that ``tried`` has found for the whole run."""
 
     follows = frozenset({"gap_as_value"})
 
-    def __init__(self, name: str, estimator: Any = None) -> None:
+    def __init__(self, name: str, estimator: Any = None, use: EstimatorUse | None = None) -> None:
         super().__init__(name)
         require_scikit_learn(name)
         try:
-            with HUSH:
-                estimator = _imported(name) if estimator is None else estimator
+            with hushed(UserWarning):
+                estimator = setup.imported(name) if estimator is None else estimator
                 self._estimator = estimator() if isinstance(estimator, type) else estimator
         except _FAULTS as error:
             raise OptionError(
                 Flag("--classifier", name),
-                f" can't be made ({_told(error)}). Name a class that needs no arguments, as in "
-                "py:sklearn.tree.DecisionTreeClassifier.",
+                f" can't be made ({_told(error)}). Name a class and any parameters, as in "
+                "py:sklearn.tree.DecisionTreeClassifier:max_depth=3.",
             ) from error
         self.title = type(self._estimator).__name__
-        self._methods = [method for method in _ABILITIES if hasattr(self._estimator, method)]
-        self.gives = frozenset().union(*map(_ABILITIES.__getitem__, self._methods))
+        # Some estimators, such as a stack, show their methods only once they are fitted.
+        methods = _methods_of(self._estimator) or _methods_of(type(self._estimator))
+        self._use = use or EstimatorUse(name, methods)
+        self.gives = frozenset().union(*map(_ABILITIES.__getitem__, self._use.methods))
+        self.has_foreign_sets = "sets" in self.gives
+        self.handles_gaps_itself = not self._use.refusal_of_frame
         if not hasattr(self._estimator, "fit") or not self.gives:
             raise OptionError(Flag("--classifier", name), " needs the methods fit and predict.")
+
+    @property
+    def method(self) -> str:
+        given = ENCODING if self._use.refusal_of_frame else "on a data frame of the features"
+        return f"{self.name} (our own {self.title}), {given}"
 
     def check(self, settings: Settings) -> None:
         if settings.has_stakes and "posteriors" not in self.gives:
@@ -91,43 +94,52 @@ class UsersEstimator(Learner[_Trained | _Failed]):
             )
         if settings.has_stakes and "sets" in self.gives:
             self.note = f"The sets of {self.name} are its own, and ignore costs and prevalences."
-        if settings.doubts_gaps and {"sets", "posteriors"} <= self.gives:
-            widened = f"The sets of {self.name} are widened for the gaps in doubt."
-            self.note = f"{self.note} {widened}".lstrip()
+
+    def tried(self, study: Study, gaps: Bools) -> EstimatorUse:
+        """Find out how to use it in a run whose rows have gaps in the features marked.
+
+        It gets a frame, unless it refuses that and takes the baselines' encoding. The clones of
+        the trial learn from a sample of the rows, answer one made-up row, and are thrown away.
+        """
+        training = Training.whole(_sample_for_a_trial(study))
+        columns = [
+            np.array([_made_up(column, is_gap)], column.dtype)
+            for column, is_gap in zip(training.sample.columns, gaps, strict=True)
+        ]
+        query, refusal = Query(columns, 1, study.assumptions), None
+        for encoder in (None, Encoder.of(training)):
+            try:
+                model = self._trained(training, encoder)
+                methods = _methods_of(model.estimator)
+                with hushed(Warning):
+                    for method in methods if gaps.any() else ():
+                        model.call(method, query)
+            except _FAULTS as error:
+                refusal = _told(error)
+            else:
+                return EstimatorUse(self.name, methods, refusal)
+        return EstimatorUse(self.name, self._use.methods, refusal_of_both=refusal)
 
     def fit(self, training: Training) -> _Trained | _Failed:
-        """Offer the rows as a frame, and if that is refused, as the baselines encode them."""
-        sample, schema = training.sample, training.study.schema
-        assert schema is not None
-        sizes = np.bincount(sample.labels, minlength=sample.n_classes)
-        usual = {
-            j: np.median(column) if sample.sizes[j] is None else np.bincount(column).argmax()
-            for j, column in enumerate(sample.columns)
-            if not is_missing(column).any()
-        }
         try:
-            clone = self._fitted_clone(frame_of(schema.features, sample.columns), training, schema)
-            return _Trained(clone, schema, sizes, None, usual)
+            encoder = Encoder.of(training) if self._use.refusal_of_frame else None
+            return self._trained(training, encoder)
         except _FAULTS as error:
-            with_a_frame = _told(error)
-        try:
-            encoder = Encoder.of(training)
-            clone = self._fitted_clone(encoder.training_matrix(training), training, schema)
-            return _Trained(clone, schema, sizes, encoder, {})
-        except _FAULTS as error:
-            also = "" if _told(error) == with_a_frame else f"; given a frame, {with_a_frame}"
-            return _Failed(f"{self.name} failed in fit ({_told(error)}{also}).", sizes)
+            sample = training.sample
+            sizes = np.bincount(sample.labels, minlength=sample.n_classes)
+            return _Failed(self._failure("fit", error), sizes)
 
     def answer(self, model: _Trained | _Failed, query: Query) -> Answer:
         if isinstance(model, _Failed):
             raise DataError(model.reason)
         answer, assumptions = Answer(), query.assumptions
-        for method in self._methods:
-            try:
-                with HUSH:
+        with hushed(Warning) as heard:
+            for method in self._use.methods:
+                try:
                     answer = _including(answer, method, model.call(method, query), model, query)
-            except _FAULTS as error:
-                raise DataError(f"{self.name} failed in {method} ({_told(error)}).") from error
+                except _FAULTS as error:
+                    raise DataError(self._failure(method, error)) from error
+        answer = answer._replace(warnings=(*model.warnings, *_gists(heard)))
         if answer.log_scores is None:
             return answer
         scores = answer.log_scores + assumptions.shift_from_shares(model.class_sizes)
@@ -149,27 +161,59 @@ class UsersEstimator(Learner[_Trained | _Failed]):
                 failure=str(error),
             )
 
-    def _fitted_clone(self, rows: Any, training: Training, schema: Schema) -> Any:
-        """Fit a clone, with the run's seed where it has none, and the groups if it takes them."""
-        from sklearn.base import clone
-        from sklearn.utils.validation import has_fit_parameter
+    def _trained(self, training: Training, encoder: Encoder | None) -> _Trained:
+        study, sample, schema = training.study, training.sample, training.study.schema
+        assert schema is not None
+        rows = _input(schema, encoder, Query(sample.columns, len(sample.labels), study.assumptions))
+        labels = setup.class_values(schema)[sample.labels]
+        groups = None if study.dealer.groups is None else study.dealer.groups[training.rows]
+        with hushed(Warning) as heard:
+            clone = setup.fitted_clone(self._estimator, rows, labels, groups, study.settings.seed)
+        if setup.searched_blindly(clone):
+            lines = str(heard[0]).strip().splitlines() if heard else []
+            raise ValueError(": ".join(["its search could score no candidate", *lines[-1:]]))
+        sizes = np.bincount(sample.labels, minlength=sample.n_classes)
+        return _Trained(clone, schema, sizes, encoder, _gists(heard))
 
-        estimator, study = clone(self._estimator, safe=False), training.study
-        for key, value in getattr(estimator, "get_params", dict)().items():
-            if key.rpartition("__")[2] == "random_state" and value is None:
-                estimator.set_params(**{key: study.settings.seed % 2**32})
-        more = {}
-        if study.dealer.groups is not None and has_fit_parameter(estimator, "groups"):
-            more["groups"] = study.dealer.groups[training.rows]
-        labels = np.array(schema.classes)[study.sample.labels[training.rows]]
-        with HUSH:
-            estimator.fit(rows, labels, **more)
-        return estimator
+    def _failure(self, method: str, error: BaseException) -> str:
+        given = "the baselines' encoding" if self._use.refusal_of_frame else "a frame"
+        message = f"{self.name} failed in {method}, given {given} ({_told(error)})."
+        if self._use.refusal_of_both not in (None, _told(error)):
+            message += f" It refused the baselines' encoding too ({self._use.refusal_of_both})."
+        return message
+
+
+def _methods_of(estimator: Any) -> tuple[str, ...]:
+    return tuple(method for method in _ABILITIES if hasattr(estimator, method))
+
+
+def _sample_for_a_trial(study: Study) -> Study:
+    """Return some rows spread through each class, and one with each feature's gap."""
+    sample, groups = study.sample, study.dealer.groups
+    most = max(_FEWEST_OF_A_CLASS, _TRIAL_ROWS // sample.n_classes)
+    is_taken = np.zeros(len(sample.labels), bool)
+    for label in range(sample.n_classes):
+        rows = np.flatnonzero(sample.labels == label)
+        is_taken[rows[:: 1 + len(rows) // most]] = True
+    is_taken[[is_missing(column).argmax() for column in sample.columns]] = True
+    rows = np.flatnonzero(is_taken)
+    return study.with_rows(sample.take(rows), None if groups is None else groups[rows])
+
+
+def _made_up(column: Values, is_gap: bool) -> Any:
+    """Return a gap, or else the middle one of a complete column's values."""
+    if is_gap:
+        return np.nan if column.dtype.kind == "f" else MISSING
+    return np.sort(column)[len(column) // 2]
+
+
+def _input(schema: Schema, encoder: Encoder | None, query: Query) -> Any:
+    return frame_of(schema.features, query.columns) if encoder is None else encoder.matrix(query)
 
 
 def _including(answer: Answer, method: str, found: Values, model: _Trained, query: Query) -> Answer:
     """Check what a method returned, and put it in terms of the declared classes."""
-    classes = model.schema.classes
+    classes = setup.class_values(model.schema).tolist()
     seen = sorted(label for label, size in zip(classes, model.class_sizes, strict=True) if size)
     columns = [classes.index(label) for label in getattr(model.estimator, "classes_", seen)]
     shape = (query.n_rows,) if method == "predict" else (query.n_rows, len(columns))
@@ -204,16 +248,12 @@ def frame_of(attributes: Sequence[Attribute], columns: Sequence[Values]) -> Any:
     )
 
 
-def _imported(name: str) -> Any:
-    """Return what ``py:MODULE.CLASS`` names. The module may also be in the current folder."""
-    module, _, attribute = name.removeprefix("py:").rpartition(".")
-    sys.path.append(folder := os.getcwd())  # noqa: PTH109
-    try:
-        return getattr(importlib.import_module(module), attribute)
-    finally:
-        del sys.path[-1 - sys.path[::-1].index(folder)]
-
-
 def _told(error: BaseException) -> str:
     """Return an error's kind and the first line of its message."""
     return ": ".join([type(error).__name__, *str(error).strip().splitlines()[:1]]).rstrip(".")
+
+
+def _gists(warnings: Sequence[Warning]) -> tuple[str, ...]:
+    """Return each warning's kind and its first clause, which seldom differs from fold to fold."""
+    gists = (re.sub(r"(: .*?)[.:](\s.*)?$", r"\1", _told(warning)) for warning in warnings)
+    return tuple(dict.fromkeys(gists))

@@ -8,7 +8,13 @@ from pyncc2 import _works as works
 from pyncc2._arrays import Floats, Ints
 from pyncc2._learners.answer import Answer
 from pyncc2._learners.assumptions import Assumptions
-from pyncc2._learners.baseline import ENCODING, Baseline, Encoder, quietly, require_scikit_learn
+from pyncc2._learners.baseline import (
+    IN_SCIKIT_LEARN,
+    Baseline,
+    Encoder,
+    quietly,
+    require_scikit_learn,
+)
 from pyncc2._learners.query import Query
 from pyncc2._learners.training import Training
 
@@ -29,7 +35,10 @@ class Forest(Baseline[_Grown]):
 
     @property
     def method(self) -> str:
-        return f"a random forest ({works.FOREST.cited}) {ENCODING}"
+        return (
+            f"a random forest of {_TREES} trees ({works.FOREST.cited}) {IN_SCIKIT_LEARN}, with "
+            f"probabilities under {_LEAST_SHARE:g} raised to that and then rescaled to sum to 1"
+        )
 
     def fit(self, training: Training) -> _Grown:
         require_scikit_learn(self.name)

@@ -8,7 +8,13 @@ import numpy as np
 from pyncc2._arrays import Floats, Ints
 from pyncc2._learners.answer import Answer
 from pyncc2._learners.assumptions import Assumptions
-from pyncc2._learners.baseline import ENCODING, Baseline, Encoder, quietly, require_scikit_learn
+from pyncc2._learners.baseline import (
+    IN_SCIKIT_LEARN,
+    Baseline,
+    Encoder,
+    quietly,
+    require_scikit_learn,
+)
 from pyncc2._learners.query import Query
 from pyncc2._learners.training import Training
 from pyncc2._learners.workings import Bands, Slope, Term, Workings
@@ -52,7 +58,7 @@ class Logistic(Baseline[_Coefficients]):
     @property
     def method(self) -> str:
         return (
-            f"ridge logistic regression {ENCODING}, with the penalty chosen by an inner "
+            f"ridge logistic regression {IN_SCIKIT_LEARN}, with the penalty chosen by an inner "
             "cross-validation"
         )
 
@@ -129,13 +135,15 @@ def _path(training: Training, strengths: Sequence[float]) -> Iterator[_Coefficie
 
     sample, encoder = training.sample, Encoder.of(training)
     matrix = encoder.training_matrix(training)
-    model = LogisticRegression(max_iter=1000, warm_start=True)
+    model = LogisticRegression(solver="lbfgs", max_iter=1000, warm_start=True)
+    has_alpha = "alpha" in model.get_params()  # which is 1 / C, from scikit-learn 1.10
     sizes = np.bincount(sample.labels, minlength=sample.n_classes)
     for strength in strengths:
         weights, intercepts = np.zeros((encoder.width, len(sizes))), np.zeros(len(sizes))
         if np.count_nonzero(sizes) > 1:
+            penalty = {"alpha": 1 / strength} if has_alpha else {"C": strength}
             with quietly():
-                model.set_params(C=strength).fit(matrix, sample.labels)
+                model.set_params(**penalty).fit(matrix, sample.labels)
             fitted = model.classes_[-len(model.coef_) :]  # of two classes, only the second
             weights[:, fitted], intercepts[fitted] = model.coef_.T, model.intercept_
         yield _Coefficients(encoder, sizes, weights, intercepts)

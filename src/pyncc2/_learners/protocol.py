@@ -48,6 +48,10 @@ class Learner(abc.ABC, Generic[_Model]):
     can_be_saved: bool = False
     follows: frozenset[Heeded] = frozenset()
     """The options that its own ``fit`` and ``answer`` heed."""
+    has_foreign_sets: bool = False
+    """Whether its sets come from the user's own code, and so are neither widened nor withheld."""
+    handles_gaps_itself: bool = False
+    """Whether the user's own code gets the gaps, so that we can't say how they are taken."""
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -71,6 +75,10 @@ class Learner(abc.ABC, Generic[_Model]):
     def follows_declarations(self) -> bool:
         """Whether it allows for NonMar.txt and --gamma, as any classifier with posteriors does."""
         return "posteriors" in self.gives or "declarations" in self.follows
+
+    def ignores_doubts(self, settings: Settings) -> bool:
+        """Tell whether gaps are in doubt, and it gives sets that take no account of that."""
+        return self.has_foreign_sets and settings.doubts_gaps and settings.gamma != 1
 
     @property
     def repeats_a_label(self) -> bool:
@@ -131,7 +139,8 @@ class Learner(abc.ABC, Generic[_Model]):
             return answer
         assert answer.log_scores is not None
         shares, rows = self.gap_shares(model, query, assumptions.doubted, answer.log_scores)
-        return answer.ranged(shares.at(assumptions.gamma), rows, assumptions.log_cost)
+        ranged = answer.ranged(shares.at(assumptions.gamma), rows, assumptions.log_cost)
+        return ranged._replace(sets=answer.sets) if self.has_foreign_sets else ranged
 
     def margins(self, model: _Model, query: Query, doubted: NonMar | None = None) -> Margins:
         """Tell how gamma bears on each row, if it ``has_own_posteriors``.

@@ -3,12 +3,15 @@
 import importlib
 import re
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pyncc2._errors import Flag, OptionError
 from pyncc2._learners.protocol import Heeded, Learner
 from pyncc2._options.settings import Settings
 from pyncc2._words import suggest
+
+if TYPE_CHECKING:
+    from pyncc2._learners.estimator import UsersEstimator
 
 NBC, NCC2 = JNCC2 = "nbc", "ncc2"
 """The two that every run has."""
@@ -59,16 +62,25 @@ def learners_of(settings: Settings) -> list[Learner[Any]]:
     return learners
 
 
-def _learner(name: str, settings: Settings) -> Learner[Any]:
-    estimator = dict(settings.estimators).get(name)
-    if estimator is not None or name.startswith(IMPORTED):
-        from pyncc2._learners.estimator import UsersEstimator
+def own_estimators(settings: Settings) -> list[str]:
+    """Return the names of the user's own estimators."""
+    given = dict(settings.estimators)
+    return [name for name in settings.classifiers if name in given or name.startswith(IMPORTED)]
 
-        if name.partition(":")[0] in (*REGISTRY, *_JSON_KEYS) or name.endswith(
-            ("+coverage", "+nn")
-        ):
-            raise OptionError(f"The name {name!r} is one of pyncc2's. Give the estimator another.")
-        return UsersEstimator(name, estimator)
+
+def own_estimator(name: str, settings: Settings) -> "UsersEstimator":
+    """Return the learner that stands for one of them."""
+    from pyncc2._learners.estimator import UsersEstimator
+
+    if name.partition(":")[0] in (*REGISTRY, *_JSON_KEYS) or name.endswith(("+coverage", "+nn")):
+        raise OptionError(f"The name {name!r} is one of pyncc2's. Give the estimator another.")
+    use = next((use for use in settings.estimator_uses if use.name == name), None)
+    return UsersEstimator(name, dict(settings.estimators).get(name), use)
+
+
+def _learner(name: str, settings: Settings) -> Learner[Any]:
+    if name in own_estimators(settings):
+        return own_estimator(name, settings)
     family = re.sub(r"(\+nn)?(:.*)?$", "", name, count=1)
     if name not in REGISTRY and family not in NUMERICAL and not name.startswith(f"{NCC2}:"):
         raise OptionError(Flag("--classifier", name), f" is unknown. {suggest(family, REGISTRY)}")
@@ -87,10 +99,13 @@ def _admit_what_it_ignores(learner: Learner[Any], settings: Settings) -> None:
     notes = [learner.note] if learner.note else []
     if ignored := [flag for what, flag, value in given if value and what not in learner.follows]:
         notes.append(f"{learner.name} ignores {' and '.join(ignored)}.")
-    if settings.doubts_gaps and settings.gamma != 1 and not learner.follows_declarations:
+    if learner.ignores_doubts(settings):
+        notes.append(
+            f"{learner.name} ignores the declaration that gaps are in doubt: its sets are those "
+            "of its own predict_set."
+        )
+    elif settings.doubts_gaps and settings.gamma != 1 and not learner.follows_declarations:
         cause = "gives no probabilities, so it can't allow for what gaps may hide"
-        if learner.gives == {"sets"}:
-            raise OptionError(Flag("--classifier", learner.name), f" {cause}. Leave it out.")
         lost = ", and gives no sets here" if "sets" in learner.gives else ""
         notes.append(f"{learner.name} {cause}: it takes them as MAR{lost}.")
         learner.gives -= {"sets"}

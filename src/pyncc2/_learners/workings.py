@@ -56,14 +56,26 @@ class Slope(NamedTuple):
 
     def added(self, values: Floats) -> Floats:
         """Return what the line adds, rows by classes. It adds 0 to a gap."""
-        with np.errstate(over="ignore"):
-            units = np.nan_to_num((values - self.centre) / self.unit)
-        return np.outer(units.clip(-FARTHEST, FARTHEST), self.per_unit)
+        return np.outer(standardized(values, self.centre, self.unit), self.per_unit)
 
 
 FARTHEST = 1e30
 """In units from a slope's centre. A line is flat beyond, so that no sum overflows, even in the
 single precision of a forest."""
+
+
+def standardized(values: Floats, centre: float, unit: float) -> Floats:
+    """Return how many units each value is above the centre, with 0 for a gap.
+
+    >>> standardized(np.array([1.5e308, np.nan]), -1.5e308, 1e308).tolist()
+    [3.0, 0.0]
+    """
+    half = 0.5 if unit > 1 else 1  # so that a difference of huge numbers doesn't overflow
+    with np.errstate(over="ignore"):
+        units = np.nan_to_num((values * half - centre * half) / (unit * half))
+    return units.clip(-FARTHEST, FARTHEST)
+
+
 _MEAN_DISTANCE = 0.8
 """Of a normal value from its mean, in standard deviations."""
 

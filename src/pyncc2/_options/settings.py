@@ -58,6 +58,18 @@ class Declarations(NamedTuple):
         return (self.training, self.testing) == (other.training, other.testing)
 
 
+class EstimatorUse(NamedTuple):
+    """How a run uses one of the user's own estimators."""
+
+    name: str
+    methods: tuple[str, ...]
+    """Those of ``predict``, ``predict_proba`` and ``predict_set`` that it has."""
+    refusal_of_frame: str | None = None
+    """Its error on being given a frame. If there was one, it gets the baselines' encoding."""
+    refusal_of_both: str | None = None
+    """Its error on that encoding, if it refused both. It is then left to fail on a frame."""
+
+
 class Settings(NamedTuple):
     """What to learn, and how to validate it. None stands for an option that was not given."""
 
@@ -146,6 +158,8 @@ class Settings(NamedTuple):
     declarations: Declarations | None = None
     estimators: tuple[tuple[str, Any], ...] = ()
     """The user's own estimators, each under its name in ``classifiers``."""
+    estimator_uses: tuple[EstimatorUse, ...] = ()
+    """Found once for a table, for those and for the estimators that are imported by name."""
     # fmt: on
 
     @property

@@ -18,6 +18,8 @@ class Value(NamedTuple):
     number: float | None
     low: float | None = None
     high: float | None = None
+    share: float | None = None
+    """What a count is a share of its total, if the text shows that too."""
 
     def __str__(self) -> str:
         return self.text

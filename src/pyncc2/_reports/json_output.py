@@ -90,6 +90,8 @@ def parts(result: Outcome) -> Iterator[str]:
         used, _, most = result.reliance  # the last digits depend on the blocks summed over
         shares = {name: round(share, 6) for name, share in most}
         document["reliance"] = {"features_used": round(used, 6), "most": shares}
+    if ignoring := [c.name for c in result.learners if c.ignores_doubts(result.run.settings)]:
+        document["ignoring_declarations"] = ignoring
     if result.failures:
         document["failures"] = dict(result.failures)
     if result.figures:

@@ -62,6 +62,13 @@ def number_cell(number: float | None, layout: str = ",") -> Value:
     return Value(format(number, layout), number)
 
 
+def count_cell(count: int, total: int) -> Value:
+    """Return a count with its share of a total, for a table."""
+    if not total:
+        return Value("0", count)
+    return Value(f"{count:,} ({count / total:.1%})", count, share=count / total)
+
+
 def interval_cell(name: str, estimate: Estimate, *, limits: bool = True) -> Value:
     """Return a figure and its interval for a table. A saved table always has the limits."""
     text = with_interval(name, estimate, limits=limits)

@@ -1,18 +1,37 @@
-"""The methods of one run of cv or test, as a paragraph for a paper."""
+"""The methods of one run of cv or test, as a paragraph for a paper.
 
-from collections.abc import Iterator, Sequence
+Each sentence is drawn from the finished result, so that it names only figures that are defined.
+"""
+
+from collections.abc import Collection, Iterator, Sequence
 
 from pyncc2 import _works as works
-from pyncc2._evaluation.differences import FOR_LEARNING
+from pyncc2._evaluation import widening
+from pyncc2._evaluation.metrics import METRICS
 from pyncc2._jobs.outcome import Outcome
 from pyncc2._jobs.run import Run
-from pyncc2._learners.registry import JNCC2, NBC
+from pyncc2._learners.registry import JNCC2, NBC, NCC2
 from pyncc2._reports import headline, preamble
 from pyncc2._reports.validation import rows_without_a_class
 from pyncc2._version import __version__
 from pyncc2._words import joined, plural, show
 
 _MOST_NAMED = 12
+_OF_RISKS = {
+    "auc": "the area under the ROC curve (AUC)",
+    "calibration_slope": "calibration slope",
+    "calibration_intercept": "calibration intercept",
+    "observed_expected": "the ratio of observed to expected cases",
+    "brier": "Brier score",
+    "log_loss": "log loss",
+}
+_OF_CALLS = {
+    "net_benefit": f"net benefit ({works.NET_BENEFIT.cited})",
+    "sensitivity": "sensitivity",
+    "specificity": "specificity",
+    "ppv": "positive predictive value",
+    "npv": "negative predictive value",
+}
 
 
 def paragraph(result: Outcome) -> str:
@@ -23,7 +42,7 @@ def paragraph(result: Outcome) -> str:
         *_exclusions(result),
         *_classifiers(result),
         *_jncc2_settings(run),
-        *_gaps(run),
+        *_gaps(result),
         *_doubted_gaps(result),
         *_coverage(run),
         *_decisions(run),
@@ -35,9 +54,16 @@ def paragraph(result: Outcome) -> str:
     return " ".join(sentences)
 
 
-def cross_validation_design(run: Run) -> list[str]:
-    """Return the sentences that hold of any command that cross-validates."""
-    return [*_data(run), *_jncc2_settings(run), *_decisions(run), _folds(run)]
+def cross_validation_design(run: Run, shown: Collection[str]) -> list[str]:
+    """Return the sentences that hold of any cross-validation, for the classifiers ``shown``."""
+    pair = [name for name in JNCC2 if name in shown]
+    return [
+        *_data(run),
+        *(_jncc2_settings(run, pair) if pair else ()),
+        *_gaps_as_values(run),
+        *_decisions(run, with_ncc2=NCC2 in shown),
+        _folds(run),
+    ]
 
 
 def _features(names: Sequence[str]) -> str:
@@ -102,24 +128,27 @@ def _classifiers(result: Outcome) -> Iterator[str]:
     if rivals:
         yield f"For comparison we also ran {'; '.join(rivals)}."
     blind = [c.name for c in result.others if c.has_own_label and "gap_as_value" not in c.follows]
-    if result.run.settings.gap_as_value and blind:
+    if result.run.gap_valued and blind:
         yield f"Being missing was not taken as a value by {joined(blind)}."
 
 
-def _jncc2_settings(run: Run) -> Iterator[str]:
-    """Say how NBC and NCC2 were set up."""
+def _jncc2_settings(run: Run, names: Sequence[str] = JNCC2) -> Iterator[str]:
+    """Say how NBC and NCC2, or one of them, were set up."""
     settings, (s, epsilon) = run.settings, run.settings.prior
+    pair = joined([name.upper() for name in names])
     if any(feature.labels is None for feature in run.schema.features):
         yield (
-            "For NBC and NCC2, numeric features were discretized by a variant of the minimum "
+            f"For {pair}, numeric features were discretized by a variant of the minimum "
             f"description length rule ({works.DISCRETIZER.cited}), and left out where it found no "
             "cut."
         )
     if settings.select_features:
         yield (
-            "The features of NBC and NCC2 were selected by a forward search on NBC's Brier score "
+            f"The features of {pair} were selected by a forward search on NBC's Brier score "
             "in an inner cross-validation."
         )
+    if NCC2 not in names:
+        return
     prior = f"NCC2's prior had s = {s:.15g} imaginary {'row' if s == 1 else 'rows'}"
     if epsilon:
         prior += f", of which a share of {epsilon:.15g} was fixed and uniform"
@@ -130,36 +159,51 @@ def _jncc2_settings(run: Run) -> Iterator[str]:
     yield f"{prior}."
 
 
-def _gaps(run: Run) -> Iterator[str]:
-    gaps = dict(zip(run.schema.names, run.gaps, strict=True))
-    valued = [name for name in run.settings.gap_as_value if gaps[name]]
+def _gaps(result: Outcome) -> Iterator[str]:
+    run = result.run
     data = "the data" if run.is_cross_validation else "the training data"
     if total := sum(run.gaps):
-        share = total / (run.rows * len(gaps))
+        share = total / (run.rows * len(run.gaps))
         percent = f"{share:.1%}" if share >= 0.001 else "under 0.1%"
         were = "was" if total == 1 else "were"
         yield f"In {data}, {plural(total, 'value')} ({percent}) {were} missing."
     else:
         yield f"No value was missing in {data}."
-    if valued:
+    yield from _gaps_as_values(run)
+    if not total and run.is_cross_validation:
+        return
+    if own := [learner.name for learner in result.learners if learner.handles_gaps_itself]:
+        yield f"The handling of missing values in {joined(own)} was left to that estimator."
+    if not run.settings.doubts_gaps:
+        yield f"Any {_other_gaps(result)} were taken as missing at random."
+
+
+def _other_gaps(result: Outcome) -> str:
+    """Name the missing values of which the paragraph has not said otherwise."""
+    is_left = any(learner.handles_gaps_itself for learner in result.learners)
+    return "other missing values" if result.run.gap_valued or is_left else "missing values"
+
+
+def _gaps_as_values(run: Run) -> Iterator[str]:
+    if run.gap_valued:
         yield (
-            f"For {_features(valued)}, being missing was taken as a value of its own, "
+            f"For {_features(run.gap_valued)}, being missing was taken as a value of its own, "
             "which assumes that values go missing in the same way in new rows."
         )
-    if (total or not run.is_cross_validation) and not run.settings.doubts_gaps:
-        yield f"{'Any other' if valued else 'Any'} missing values were taken as missing at random."
 
 
 def _doubted_gaps(result: Outcome) -> Iterator[str]:
     run, gamma = result.run, result.run.settings.gamma
-    if not run.settings.doubts_gaps:
+    if not run.settings.doubts_gaps or run.gap_valued == run.schema.names:
         return
     training, testing, *_ = run.settings.declared
+    others = tuple(name for name in run.schema.names if name not in run.gap_valued)
+    every = "every other feature" if run.gap_valued else "every feature"
     if not (training or testing):
-        training = testing = run.schema.names
+        training = testing = others
     stages = {"in the training rows": training, "in the rows to classify": testing}
     which = ", and for ".join(
-        f"{'every feature' if names == run.schema.names else _features(names)} {stage}"
+        f"{every if names == others else _features(names)} {stage}"
         for stage, names in ({"in all rows": training} if training == testing else stages).items()
         if names
     )
@@ -174,11 +218,16 @@ def _doubted_gaps(result: Outcome) -> Iterator[str]:
             "to go unrecorded as another (gamma)."
         )
     yield (
-        "Probabilities, single answers and their figures take all missing values as missing at "
-        "random. The doubt gave each probability a range, which is no confidence interval, and "
-        "widened the sets."
+        f"Probabilities, single answers and their figures take all {_other_gaps(result)} as "
+        "missing at random."
     )
-    if gamma != 1 and (unable := [c.name for c in result.others if not c.follows_declarations]):
+    ranged = any("decision_holds" in found.indicators for found in result.figures.values())
+    ranges = ", and gave probabilities a range, which is no confidence interval" if ranged else ""
+    yield f"The doubt widened the sets{ranges}."
+    if ignoring := [c.name for c in result.others if c.ignores_doubts(run.settings)]:
+        yield f"The sets of {joined(ignoring)} are the estimator's own, and ignore the doubt."
+    unable = [c.name for c in result.others if not (c.follows_declarations or c.has_foreign_sets)]
+    if gamma != 1 and unable:
         yield f"As {joined(unable)} could not allow for this, no sets are given there."
 
 
@@ -193,7 +242,7 @@ def _coverage(run: Run) -> Iterator[str]:
         )
 
 
-def _decisions(run: Run) -> Iterator[str]:
+def _decisions(run: Run, *, with_ncc2: bool = True) -> Iterator[str]:
     settings = run.settings
     if settings.prevalence:
         shares = joined(
@@ -203,9 +252,10 @@ def _decisions(run: Run) -> Iterator[str]:
         rest = "; the other classes shared the rest as in training" if unnamed > 1 else ""
         yield f"Probabilities were adjusted to a prevalence of {shares}{rest}."
     if settings.threshold:
+        also = ", and NCC2's sets followed the same threshold" if with_ncc2 else ""
         yield (
             f"A row was classified as {show(run.positive or '')} when its probability exceeded "
-            f"{_share(settings.threshold)}, and NCC2's sets followed the same threshold."
+            f"{_share(settings.threshold)}{also}."
         )
     elif settings.cost:
         costs = [f"{cost:.15g} for {show(label)}" for label, cost in settings.cost]
@@ -253,28 +303,40 @@ def _validation(result: Outcome) -> Iterator[str]:
         yield f"The seed was {run.settings.seed}."
 
 
+def _defined(result: Outcome) -> dict[str, bool]:
+    """Map each figure that the report gives for any classifier to whether it has an interval."""
+    found: dict[str, bool] = {}
+    of_classifiers = (figures.indicators for figures in result.figures.values())
+    for indicators in (*of_classifiers, *(score.indicators for score in result.scores)):
+        for key, estimate in indicators.items():
+            if estimate.mean is not None:
+                found[key] = found.get(key, False) or estimate.low is not None
+    return found
+
+
 def _figures(result: Outcome) -> Iterator[str]:
-    run, indicators = result.run, result.figures[NBC].indicators
+    run, defined = result.run, _defined(result)
+    baseline = "" if result.is_risk_model else " beside that of always giving the commonest class"
     sentences = [
-        "We report accuracy beside that of always giving the commonest training class and, for "
-        "sets, the share of rows that get one class (determinacy) and the utilities u65 and u80 "
-        f"({works.UTILITY.cited})."
+        f"We report accuracy{baseline} and, for sets, the share of rows that get one class "
+        f"(determinacy) and the utilities u65 and u80 ({works.UTILITY.cited})."
     ]
     if run.positive is not None and result.threshold is not None:
         rest = " against all others" if len(run.schema.classes) > 2 else ""
+        of_risks, of_calls = (
+            joined([words for key, words in names.items() if key in defined])
+            for names in (_OF_RISKS, _OF_CALLS)
+        )
+        at = f"at a threshold of {headline.threshold(result)}, {of_calls}"
         sentences.append(
-            f"With {show(run.positive)} as the positive class{rest}, we report the area under the "
-            "ROC curve (AUC), calibration slope and intercept, the ratio of observed to expected "
-            "cases, Brier score and log loss, and, at a threshold of "
-            f"{headline.threshold(result)}, net benefit ({works.NET_BENEFIT.cited}), sensitivity, "
-            "specificity and predictive values."
+            f"With {show(run.positive)} as the positive class{rest}, we report "
+            f"{'; and '.join(filter(None, [of_risks, of_calls and at]))}."
         )
     yield from reversed(sentences) if result.is_risk_model else sentences
-    if run.settings.prevalence and {"log_loss", "cost"} & indicators.keys():
-        yield (
-            "Rows were weighted to the prevalence for any predictive values, Brier score, log "
-            "loss, calibration, net benefit and cost, and not for the other figures."
-        )
+    weighted = [METRICS[key].label for key in defined if METRICS[key].is_weighted]
+    if run.settings.prevalence and weighted:
+        names = joined([label for label in weighted if "," not in label])
+        yield f"Rows were weighted to the prevalence for {names}, and not for the other figures."
     if run.is_cross_validation:
         sentence = (
             "Accuracy and the figures of the sets are means over the folds. Any others, and those "
@@ -284,14 +346,26 @@ def _figures(result: Outcome) -> Iterator[str]:
             sentence = "Every figure comes from the out-of-fold predictions of a whole run"
         if run.settings.runs > 1:
             sentence += ", averaged over the runs"
-        yield sentence + ("; AUC compares only rows of one fold." if "auc" in indicators else ".")
+        yield sentence + ("; AUC compares only rows of one fold." if "auc" in defined else ".")
+
+
+def _differences(result: Outcome) -> list[str]:
+    """Return the keys of the figures in which the leader is set against any rival."""
+    found = (pair for by_key in result.differences.values() for pair in by_key.items())
+    return list(dict.fromkeys(key for key, estimate in found if estimate.mean is not None))
 
 
 def _comparisons(result: Outcome) -> Iterator[str]:
     if scores := [show(score.column) for score in result.scores]:
         yield f"As existing scores we judged {joined(scores)}, on the rows that had a value."
-    if result.differences:
-        yield "Differences from rivals in AUC, Brier score and net benefit are paired by row."
+    for score in (score for score in result.scores if score.is_reversed):
+        turned = "1 minus the score" if score.is_probability else "its negative"
+        yield (
+            f"The score {show(score.column)} was turned round, because its AUC in these rows was "
+            f"clearly under 0.5, so its figures are for {turned}."
+        )
+    if labels := [METRICS[key].label for key in _differences(result)]:
+        yield f"Differences from rivals in {joined(labels)} are paired by row."
     if columns := list(map(show, result.subgroups)):
         yield (
             f"The figures are also given for each value of {joined(columns)}, from the same "
@@ -300,16 +374,22 @@ def _comparisons(result: Outcome) -> Iterator[str]:
 
 
 def _intervals(result: Outcome) -> Iterator[str]:
-    run, indicators = result.run, result.figures[NBC].indicators
+    run, has_interval = result.run, _defined(result)
+    if not any(has_interval.values()):
+        return
+
+    def named(*keys: str) -> list[str]:
+        return [_OF_RISKS[key] for key in keys if has_interval.get(key)]
+
     kinds = [f"score intervals ({works.WILSON.cited}) for shares and other bounded figures"]
-    if "auc" in indicators:
+    if has_interval.get("auc"):
         kinds[0] += f", with a nonparametric variance for AUC ({works.DELONG.cited})"
-    if "log_loss" in indicators:
-        ratio = " and the ratio of observed to expected" if "auc" in indicators else ""
-        kinds.append(f"those of {works.GAMMA.cited} for log loss{ratio}")
-    if "calibration_slope" in indicators:
-        paired = " and the differences" if result.differences else ""
-        kinds.append(f"Wald intervals for calibration slope and intercept{paired}")
+    if skewed := named("log_loss", "observed_expected"):
+        limits = f"cube-root approximations to the gamma limits of {works.GAMMA.cited}"
+        kinds.append(f"{limits} for {joined(skewed)}")
+    paired = ["the differences"] if _differences(result) else []
+    if normal := [*named("calibration_slope", "calibration_intercept"), *paired]:
+        kinds.append(f"Wald intervals for {joined(normal)}")
     yield f"The 95% confidence intervals are {'; '.join(kinds)}."
     if run.groups is not None:
         yield (
@@ -317,10 +397,9 @@ def _intervals(result: Outcome) -> Iterator[str]:
             "than those of independent rows, with quantiles of Student's t."
         )
     if run.is_cross_validation:
+        rule = widening.in_words(run.distinct_runs, has_auc="auc" in has_interval)
         yield (
-            "They rest on the size of the data and not on the number of runs, and may be too "
-            f"narrow, as is usual in cross-validation ({works.NARROW_INTERVALS.cited})."
+            "They rest on the size of the data and not on the number of runs. Since such intervals "
+            f"are too narrow in cross-validation ({works.NARROW_INTERVALS.cited}), each side of a "
+            f"learnt classifier's interval was {rule}."
         )
-        yield "That of determinacy also allows for its variance between the folds' models."
-        if result.differences:
-            yield f"Those of the differences are made {FOR_LEARNING - 1:.0%} wider."

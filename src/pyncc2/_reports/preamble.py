@@ -137,10 +137,13 @@ def _declarations(run: Run, brief: bool) -> list[str]:
         odds = f"a value may be up to {gamma:.15g} times as likely to go unrecorded as another"
         limit = [f"gamma: {odds}"]
     if not (training or testing):
+        valued = [f"a gap is a value in: {_names(run.gap_valued, brief)}"] if run.gap_valued else []
+        other = "other " if valued else ""
         found = f"none in {source}" if source else f"no {FILE_NAME}"
         if gamma:
-            return [f"{found}, so the gaps of every feature are in doubt", *limit]
-        return [f"{found}, so all missing values are taken as MAR (missing at random)"]
+            return [*valued, f"{found}, so the gaps of every {other}feature are in doubt", *limit]
+        mar = f"{found}, so all {other}missing values are taken as MAR (missing at random)"
+        return [*valued, mar]
     lines = [f"from {source}"] if source else []
     for stage, names in (("training", training), ("testing", testing)):
         listed = "every feature" if names == run.schema.names else _names(names, brief)

@@ -8,7 +8,7 @@ from pyncc2._reports.document import Cell, Grid, Value
 
 
 def csv_of(grid: Grid) -> str:
-    """Return a table. The limits of a figure get columns of their own.
+    """Return a table. A count's share and a figure's limits get columns of their own.
 
     >>> rows = [["PPV", Value("33% (6 to 79)", 1 / 3, 0.06, 0.79)], ["NPV", Value("n.a.", None)]]
     >>> csv_of(Grid(["", "NBC"], rows)).splitlines()
@@ -25,7 +25,7 @@ def csv_of(grid: Grid) -> str:
 
 def _columns(title: str, cells: Sequence[Cell]) -> Iterator[list[str]]:
     yield [title, *(_number(cell.number) if isinstance(cell, Value) else cell for cell in cells)]
-    for part in ("low", "high"):
+    for part in ("share", "low", "high"):
         numbers = [_number(getattr(cell, part, None)) for cell in cells]
         if any(numbers):
             yield [f"{title} {part}", *numbers]

@@ -7,7 +7,7 @@ import numpy as np
 
 from pyncc2._jobs.cohorts import Characteristic, Cohort
 from pyncc2._reports.document import Block, Cell, Grid, Heading, Medium, Notes, Value
-from pyncc2._reports.layout import UNDEFINED, number_cell
+from pyncc2._reports.layout import UNDEFINED, count_cell, number_cell
 from pyncc2._table.table import Schema
 from pyncc2._words import plural
 
@@ -42,7 +42,7 @@ def blocks(schema: Schema, cohorts: Sequence[Cohort], medium: Medium) -> Iterato
         else:
             rows += _labels(name, labels, found)
         if any(feature.gaps for feature in found):
-            shares = (_count(f.gaps, cohort.rows) for f, cohort in zip(found, cohorts, strict=True))
+            shares = (count_cell(f.gaps, c.rows) for f, c in zip(found, cohorts, strict=True))
             rows.append([name, "gaps", *shares])
     if more := len(schema.features) - len(shown):
         notes.append(f"The text report has {plural(more, 'more feature')}.")
@@ -96,11 +96,7 @@ def _labels(
         lines.append(("(not in training)", unknown))
     totals = (counts.sum(axis=1) + unknown).tolist()
     for label, rows in lines:
-        yield [name, label, *map(_count, rows.tolist(), totals)]
-
-
-def _count(rows: int, total: int) -> Value:
-    return Value(f"{rows:,} ({rows / total:.1%})" if total else "0", rows)
+        yield [name, label, *map(count_cell, rows.tolist(), totals)]
 
 
 def _median(found: Characteristic, in_percent: bool) -> Value:

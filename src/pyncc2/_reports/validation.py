@@ -5,6 +5,7 @@ from typing import Any
 
 from pyncc2._evaluation.metrics import METRICS
 from pyncc2._evaluation.tally import Estimate
+from pyncc2._evaluation.widening import FEWEST_RUNS
 from pyncc2._jobs.outcome import GroupFigures, Indicators, Outcome
 from pyncc2._learners.protocol import Learner
 from pyncc2._learners.registry import NBC
@@ -12,7 +13,7 @@ from pyncc2._reports import headline
 from pyncc2._reports.document import Block, Cell, Findings, Folded, Grid, Heading, Medium, Notes
 from pyncc2._reports.layout import interval_cell, number_cell, share_cell
 from pyncc2._reports.plain import WIDTH, grid_lines
-from pyncc2._words import plural, show
+from pyncc2._words import joined, plural, show
 
 _MOST_CLASSES = {"console": 6, "text": None, "page": 60}
 _MOST_SUBGROUPS = {"console": 10, "text": None, "page": 40}
@@ -196,9 +197,15 @@ def interval_note(result: Outcome) -> str:
     unit = "rows"
     if run.groups is not None:
         unit = "groups" if run.schema.origin.options.group else "distinct rows"
-    note = f"In brackets: 95% intervals, from the number of {unit}."
-    if run.is_cross_validation:
-        note += " In cross-validation they are approximate."
+    note = f"In brackets: 95% intervals, from the number of {unit}"
+    if not run.is_cross_validation:
+        return f"{note}."
+    note += ", and widened for cross-validation."
+    if run.distinct_runs < FEWEST_RUNS:
+        note += f" Determinacy has none, since that takes {FEWEST_RUNS} runs with different folds."
+    slope = result.figures[result.leader.name].indicators.get("calibration_slope")
+    if slope and slope.mean is not None and slope.low is None:
+        note += " The calibration slope has none, since the AUC is not clearly above 0.5."
     return note
 
 
@@ -206,7 +213,10 @@ def assumption_notes(result: Outcome) -> Iterator[str]:
     """Say which figures follow the doubts on gaps, the costs and the prevalences."""
     run, indicators = result.run, result.figures[labelling(result)[0].name].indicators
     if run.settings.doubts_gaps:
-        yield "Single answers and probabilities take all gaps as MAR. Sets allow for the doubt."
+        gaps = "the gaps in doubt" if run.gap_valued else "all gaps"
+        ignoring = [c.name for c in result.learners if c.ignores_doubts(run.settings)]
+        but = f", but for those of {joined(ignoring)}" if ignoring else ""
+        yield f"Single answers and probabilities take {gaps} as MAR. Sets allow for the doubt{but}."
     if run.positive is not None and len(result.classes) > 2 and "auc" in indicators:
         yield (
             f"For sensitivity, specificity, PPV, NPV and net benefit, a row counts as "

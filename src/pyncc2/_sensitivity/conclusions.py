@@ -1,10 +1,10 @@
 """A sensitivity analysis in sentences. None says that a feature is safe unless it was tested."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 from pyncc2 import _works as works
-from pyncc2._learners.registry import JNCC2, learners_of
+from pyncc2._learners.registry import JNCC2, NBC, NCC2, learners_of
 from pyncc2._reports import methods
 from pyncc2._sensitivity.analysis import Analysis
 from pyncc2._sensitivity.predictors import FALSE_ALARMS, Predictor
@@ -131,19 +131,20 @@ def _yardstick(result: Analysis) -> str:
     return f"To compare gamma with, observed features predict gaps: {'; '.join(cases)}.{more}"
 
 
-def methods_paragraph(result: Analysis) -> Iterator[str]:
-    """Describe the analysis for a paper."""
+def methods_paragraph(result: Analysis, shown: Collection[str]) -> Iterator[str]:
+    """Describe the analysis for a paper, given the classifiers that the report shows."""
     run = result.run
-    data, *design = methods.cross_validation_design(run)
+    data, *design = methods.cross_validation_design(run, shown)
     yield data
     if result.unlabelled:
         yield (
             f"We excluded {plural(result.unlabelled.rows, 'row')} with no known class, which "
             "assumes that being without one is unrelated to the class; that was not varied."
         )
-    others = [learner.method for learner in learners_of(run.settings) if learner.name not in JNCC2]
-    pair = f"naive Bayes (NBC) and the naive credal classifier 2 (NCC2; {works.NCC2.cited})"
-    yield f"With pyncc2 {__version__} we ran {'; '.join([*others, pair])}."
+    words = {learner.name: learner.method for learner in learners_of(run.settings)}
+    words[NBC] = "naive Bayes (NBC)"
+    words[NCC2] = f"the naive credal classifier 2 (NCC2; {works.NCC2.cited})"
+    yield f"With pyncc2 {__version__} we ran {'; '.join(words[name] for name in shown)}."
     yield from design
     if not result.features:
         return

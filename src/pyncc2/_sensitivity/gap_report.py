@@ -6,7 +6,7 @@ from functools import partial
 
 from pyncc2 import _works as works
 from pyncc2._evaluation.metrics import METRICS
-from pyncc2._learners.registry import JNCC2
+from pyncc2._learners.registry import JNCC2, NCC2
 from pyncc2._reports import json_output, preamble, sections
 from pyncc2._reports.document import (
     Block,
@@ -49,14 +49,16 @@ def _blocks(result: Analysis, medium: Medium) -> Iterator[Block]:
         yield from _against_gamma(result, name, medium, most)
     if medium != "console" and result.predictors:
         yield from _yardstick(result)
+    shown = dict.fromkeys(result.classifiers)
     if run.settings.leader in JNCC2 or medium == "text":
+        shown[NCC2] = None
         yield from _ncc2(result, most)
     if most and len(result.features) > most:
         yield Paragraph(
             f"The result file has {plural(len(result.features) - most, 'more feature')}."
         )
     if medium != "console":
-        text = " ".join(conclusions.methods_paragraph(result))
+        text = " ".join(conclusions.methods_paragraph(result, shown))
         yield from (Heading("Methods"), Paragraph(text), Notes(works.cited_in(text)))
     if medium == "page":
         yield from (*sections.missing_values(run), *sections.about(run, result.notices))

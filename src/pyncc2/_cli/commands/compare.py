@@ -3,6 +3,7 @@
 import time
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
 
 from pyncc2._cli import console
@@ -11,9 +12,10 @@ from pyncc2._cli.inputs import Inputs
 from pyncc2._cli.outputs import Outputs
 from pyncc2._compare import records
 from pyncc2._compare.conditions import conditions_of
-from pyncc2._compare.contest import Contest, Entry, contest_of, finished_data_sets
+from pyncc2._compare.contest import Contest, contest_of
 from pyncc2._compare.report import document
 from pyncc2._compare.trial import Trial, with_rivals
+from pyncc2._compare.workers import Entry, finished_data_sets
 from pyncc2._errors import DataError, as_typed
 from pyncc2._io import nonmar
 from pyncc2._options.settings import Settings
@@ -59,8 +61,12 @@ def execute(options: Namespace) -> int:
     entries, count = _entries(inputs, settings), len(inputs.files)
     conditions, due = conditions_of(settings), 0.0
     try:
-        with console.progress("fold" if count == len(conditions) == 1 else "trial") as progress:
-            finished = finished_data_sets(entries, count, conditions, settings.jobs, progress)
+        with (
+            console.progress("fold" if count == len(conditions) == 1 else "trial") as progress,
+            closing(
+                finished_data_sets(entries, count, conditions, settings.jobs, progress)
+            ) as finished,
+        ):
             for place, found in finished:
                 if isinstance(found, DataError):
                     failures[place] = as_typed(found.args)
@@ -70,14 +76,14 @@ def execute(options: Namespace) -> int:
                 if len(done) + len(failures) < count and (start := time.monotonic()) >= due:
                     save(is_last=False)
                     due = start + (time.monotonic() - start) / _SHARE_FOR_SAVING
+        if not done:
+            return 1
+        contest = save(is_last=True)
     except BaseException:
         if done:
             save(is_last=True)
             console.notices([f"{report} has the {plural(len(done), 'finished file')}."])
         raise
-    if not done:
-        return 1
-    contest = save(is_last=True)
     for message in contest.failed_classifiers:
         console.error(message)
     outputs.finish(
