@@ -268,6 +268,8 @@ def _curves(contest: Contest, lines: Sequence[_Entrant], *, by_size: bool) -> It
         label, is_share = METRICS[key].label, METRICS[key].decimals is None
         draw = partial(diagrams.across_conditions, ticks, series, names, (across, label), is_share)
         caption = f"{label}: {METRICS[key].gloss}" if key != "single_accuracy" else _SINGLE
+        if METRICS[key].of_a_subset and len(contest.data_sets) > 1:
+            caption += ". Each condition's means are over the data sets counted under its table"
         yield Chart(draw, f"{label} against {across}", caption)
 
 
