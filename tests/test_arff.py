@@ -87,10 +87,11 @@ def test_nan_is_missing_and_rows_of_gaps_are_kept(write):
 
 
 def test_strings_and_dates_are_left_out(write):
-    header = "@attribute s string\n@attribute d date 'yyyy-MM-dd HH'\n@attribute k {u}\n"
-    header += "@attribute c {a,\n b}\n@data\n"
-    table = read(write("t.arff", header + "'x, % y','2020-01-01 10',u,b\n"))
-    assert cells(table) == {"k": (["u"], ["u"]), "c": (["a", "b"], ["b"])}
+    header = (
+        "@attribute s string\n@attribute d date 'yyyy-MM-dd HH'\n@attribute c {a,\n b}\n@data\n"
+    )
+    table = read(write("t.arff", header + "'x, % y','2020-01-01 10',b\n"))
+    assert cells(table) == {"c": (["a", "b"], ["b"])}
     assert "left out 's', 'd'" in table.notices[0]
 
 

@@ -623,6 +623,12 @@ def test_a_table_whose_only_feature_is_left_out_is_refused(line, cli, write, her
     cli(f"{line} --keep name")
 
 
+def test_arff_with_only_a_text_is_validated_but_not_saved(cli, write):
+    write("t.arff", "@attribute s string\n@attribute y {a,b}\n@data\n" + "p,a\nq,a\nr,b\n" * 4)
+    assert "every row gets the same answer" in cli("cv t.arff --runs 1").out
+    assert "no feature is left" in cli.refusal("fit t.arff -o m.json")
+
+
 def test_a_stored_model_without_features_still_answers(cli, write):
     write("t.arff", "@attribute y {a,b}\n@data\na\na\nb\n")
     write("new.csv", "name\nPerson Z\n")

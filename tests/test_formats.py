@@ -578,6 +578,7 @@ def test_an_old_stata_file_may_name_labels_that_it_never_defines(here):
     starts = [data.rindex(name + bytes(32)) - 4 for name in (b"k", b"c")]
     for start, labels in zip(starts, ({0, 1, 2}, {"u", "v", "w"}), strict=True):
         Path("t.dta").write_bytes(data[:start])
+        assert "'c' are named but not defined" in " ".join(read("t.dta").notices)
         found = pyncc2.read_table("t.dta").to_frame()
         assert (set(found.k), set(found.c)) == (labels, {"0", "1"})
         Path("t.dta").write_bytes(data[: start + 20])

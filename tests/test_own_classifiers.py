@@ -179,13 +179,13 @@ def test_a_search_that_can_score_nothing_is_a_failure(wrap):
     assert "could score no candidate: ValueError: pos_label=1" in found["failures"]["mine"]
 
 
-@pytest.mark.parametrize("job", [pyncc2.cross_validate, pyncc2.compare])
+@pytest.mark.parametrize("job", [pyncc2.cross_validate, pyncc2.compare, pyncc2.mar_sensitivity])
 def test_a_candidate_that_fails_is_told(job):
     mine = {"mine": GridSearchCV(DecisionTreeClassifier(), {"max_depth": [-1, 2]})}
     notices = job(numbers(), runs=1, folds=2, classifiers=mine).notices
-    (told,) = (notice for notice in notices if "mine gave warnings" in notice)
-    assert "FitFailedWarning: 5 fits failed" in told
-    assert "test scores are non-finite" in told
+    of_fits, of_scores = (notice for notice in notices if "mine warned" in notice)
+    assert "FitFailedWarning: 5 fits failed" in of_fits
+    assert "test scores are non-finite" in of_scores
 
 
 def test_a_default_stack_runs_with_its_probabilities():

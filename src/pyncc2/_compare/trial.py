@@ -155,7 +155,7 @@ def trial_of(
         run=run,
         condition=condition,
         standings=standings,
-        notices=(*experiments.notices, *panel.warnings),
+        notices=tuple(dict.fromkeys([*experiments.notices, *panel.warnings])),
         failures=panel.failures,
         ignoring_doubts=[c.name for c in panel.survivors() if c.ignores_doubts(settings)],
     )

@@ -103,8 +103,7 @@ def _launch(parallel: Any) -> None:
     with _signals_held():
         resource_tracker.ensure_running()
     with _signals_held():
-        first_task = parallel([delayed(int)()])
-    list(first_task)
+        list(parallel([delayed(int)()]))
 
 
 @contextlib.contextmanager

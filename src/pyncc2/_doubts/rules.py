@@ -23,17 +23,14 @@ from pyncc2._doubts import (
     typed_columns,
 )
 from pyncc2._doubts.inquiry import Inquiry
-from pyncc2._errors import DataError, Flag, Message
+from pyncc2._errors import Flag
 from pyncc2._table import limits
 from pyncc2._table.content import Content
 from pyncc2._table.judging import with_subgroups_and_scores
 from pyncc2._table.raw import RawTable
-from pyncc2._table.roles import Request, find_columns, refuse_class
+from pyncc2._table.roles import Request, find_columns, refuse_class, require_a_feature
 from pyncc2._table.table import Aside, TypedTable
 from pyncc2._table.typer import DecimalMarks, Draft
-from pyncc2._words import joined, show
-
-_MOST_NAMED = 4
 
 
 class OnLayout(NamedTuple):
@@ -165,15 +162,16 @@ class Checker:
                 if isinstance(rule, OnScores):
                     rule.check(inquiry, table._replace(features=table.scores), draft)
         found = inquiry.close()
-        if is_training and not request.to_copy:
-            _require_a_feature(table, inquiry)
 
         notices = [*raw.skipped, *draft.roles.notices, *found, *raw.notices]
         if is_training:
             limits.check_size(table.schema, raw.path)
             notices = notices if raw.declared else [Aside(draft.description(table)), *notices]
         origin = table.origin._replace(reasons=dict(inquiry.reasons))
-        return table._replace(origin=origin, notices=tuple(notices), idle=_idle(draft, table))
+        table = table._replace(origin=origin, notices=tuple(notices), idle=_idle(draft, table))
+        if is_training and not (raw.declared or request.to_copy or options.score):
+            require_a_feature(table)
+        return table
 
 
 def _checked_cells(rules: list[OnCells], inquiry: Inquiry, draft: Draft, j: int) -> Content | None:
@@ -186,26 +184,6 @@ def _checked_cells(rules: list[OnCells], inquiry: Inquiry, draft: Draft, j: int)
                 return None
             content = checked
     return content
-
-
-def _require_a_feature(table: TypedTable, inquiry: Inquiry) -> None:
-    """Refuse a table whose features were all left out, unless it has a score to judge."""
-    origin = table.origin
-    if table.features or not origin.left_out or origin.options.score:
-        return
-    gone = [
-        f"{show(name)} ({inquiry.reasons[name]})" if name in inquiry.reasons else show(name)
-        for name in origin.left_out[:_MOST_NAMED]
-    ]
-    more = len(origin.left_out[_MOST_NAMED:])
-    guessed = [name for name in inquiry.reasons if name not in (origin.empty or ())]
-    keep: Message = (", or pass ", Flag("--keep", guessed[0]), " if that is one") if guessed else ()
-    raise DataError(
-        f"{origin.path}: no feature is left to learn from, after leaving out "
-        f"{joined([*gone, f'{more:,} more'] if more else gone)}. Add a column that is a feature",
-        *keep,
-        ".",
-    )
 
 
 def _idle(draft: Draft, table: TypedTable) -> tuple[Flag, ...]:

@@ -96,7 +96,7 @@ def read_statistics(kind: str, file: IO[bytes], path: str, request: Request) -> 
             )
         )
 
-    notices = []
+    notices: list[str] = []
     if declared:
         counts = ", ".join(f"{count:,} in {show(name)}" for name, count in [*declared.items()][:12])
         notices.append(
@@ -107,6 +107,12 @@ def read_statistics(kind: str, file: IO[bytes], path: str, request: Request) -> 
         notices.append(
             f"{path}: only some values of {listing(partly)} have a label; the numbers are used."
         )
+    notices = list(map(Aside, notices))
+    if kind == "dta" and (undefined := _with_undefined_labels(about)):
+        notices.append(
+            f"{path}: the value labels of {listing(undefined)} are named but not defined, so the "
+            "codes are used."
+        )
     return RawTable(
         path,
         Path(path).stem,
@@ -114,7 +120,7 @@ def read_statistics(kind: str, file: IO[bytes], path: str, request: Request) -> 
         np.arange(1, len(columns[0].texts) + 1),
         Places(has_lines=False),
         layout=f"{_PROGRAMS[kind]} file",
-        notices=list(map(Aside, notices)),
+        notices=notices,
     )
 
 
@@ -171,6 +177,11 @@ def _iconv_name(encoding: str) -> str:
     return _ICONV_NAMES.get(name, name)
 
 
+def _with_undefined_labels(about: Any) -> list[str]:
+    """Return the columns that name a set of value labels which the file lacks."""
+    return [name for name, key in about.variable_to_label.items() if key not in about.value_labels]
+
+
 def _lost_labels(kind: str, content: bytes, about: Any, encoding: str | None) -> bool:
     """Tell whether an old Stata file, which has no end mark, breaks off among its value labels.
 
@@ -178,7 +189,7 @@ def _lost_labels(kind: str, content: bytes, about: Any, encoding: str | None) ->
     ends with its last row or its last set, which one byte fewer would spoil.
     """
     is_old = kind == "dta" and not content.startswith(b"<")
-    if not is_old or set(about.variable_to_label.values()) <= about.value_labels.keys():
+    if not is_old or not _with_undefined_labels(about):
         return False
     try:
         shorter = _read(kind, content[:-1], encoding=encoding, disable_datetime_conversion=True)[1]

@@ -23,7 +23,7 @@ from pyncc2._evaluation.tally import Tally
 from pyncc2._jobs.findings import with_findings
 from pyncc2._jobs.naming import positive_class
 from pyncc2._jobs.outcome import FeatureUse, Outcome, ScoreFigures, Unlabelled
-from pyncc2._jobs.preparation import assumptions_of
+from pyncc2._jobs.preparation import assumptions_of, warned
 from pyncc2._jobs.run import Run
 from pyncc2._jobs.scores import Score, score_of
 from pyncc2._jobs.subgroups import Contestant, Subgroups
@@ -39,7 +39,6 @@ Answers = Mapping[str, Answer]
 _MOST_RUNS_DRAWN = 10
 _MOST_ROWS_DRAWN = 200_000
 _FEATURES_NAMED = 3
-_WARNINGS_NAMED = 4
 
 
 class Panel:
@@ -101,14 +100,12 @@ class Panel:
 
     @property
     def warnings(self) -> list[str]:
-        """A notice for each of the user's estimators that gave warnings."""
-        notices = []
-        for learner in self.survivors():
-            if texts := list(self.tally.summed(f"warnings of {learner.name}")):
-                more = len(texts[_WARNINGS_NAMED:])
-                named = [*texts[:_WARNINGS_NAMED], *([f"and {more:,} more"] if more else [])]
-                notices.append(f"{learner.name} gave warnings ({'; '.join(named)}).")
-        return notices
+        """The notices of what the user's estimators warned of."""
+        return [
+            notice
+            for learner in self.survivors()
+            for notice in warned(learner.name, [*self.tally.summed(f"warnings of {learner.name}")])
+        ]
 
     def survivors(self) -> list[Learner[Any]]:
         """Return the classifiers that never failed, and lean on none that did."""

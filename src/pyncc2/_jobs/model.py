@@ -21,7 +21,7 @@ from pyncc2._learners.training import Training
 from pyncc2._learners.workings import Workings
 from pyncc2._options.option import FIXED, OVERRIDES, options_of
 from pyncc2._options.settings import Declarations, Settings
-from pyncc2._table.roles import require_two_classes
+from pyncc2._table.roles import require_a_feature, require_two_classes
 from pyncc2._table.table import Schema, TypedTable
 from pyncc2._words import listing, show
 
@@ -141,6 +141,7 @@ def fit(
     """Learn from a table. A model ``to_keep`` can be saved, and remembers its batch of rows."""
     if to_keep:
         require_savable(settings)
+        require_a_feature(table)
     study, notices = study_of(table, settings, new_gaps)
     learners, training = learners_of(study.settings), Training.whole(study)
     counts = training.shared(counted)

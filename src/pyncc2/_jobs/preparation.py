@@ -1,6 +1,7 @@
 """From a table and settings, which speak in names, to the arrays that learners take."""
 
 import itertools
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -16,6 +17,7 @@ from pyncc2._table.table import Aside, Schema, TypedTable
 from pyncc2._words import listing, plural
 
 _MOST_DROPPED = 0.75
+_MOST_WARNINGS = 4
 
 
 def labelled_rows(labels: Ints, table: TypedTable, left_out_of: str = "") -> tuple[Ints, list[str]]:
@@ -66,7 +68,8 @@ def study_of(
     if own_estimators(settings):
         uses = _estimator_uses(study, new_gaps)
         study.settings = settings._replace(estimator_uses=uses)
-        notices += [_input_notice(use, schema.origin.path) for use in uses]
+        for use in uses:
+            notices += [_input_notice(use, schema.origin.path), *warned(use.name, use.warnings)]
     idle = _marked(settings.gap_as_value, schema) & ~study.assumptions.gap_valued
     if idle.any():
         notices.append(
@@ -84,6 +87,12 @@ def _estimator_uses(study: Study, new_gaps: Bools | None) -> tuple[EstimatorUse,
         gaps = np.ones_like(gaps)
     learners = (own_estimator(name, settings) for name in own_estimators(settings))
     return tuple(learner.tried(study, gaps) for learner in learners)
+
+
+def warned(name: str, warnings: Sequence[str]) -> list[str]:
+    """Return a notice for each of an estimator's first few warnings."""
+    notices = [f"{name} warned: {text}." for text in warnings[:_MOST_WARNINGS]]
+    return [*notices, f"{name} gave other warnings too."] if warnings[_MOST_WARNINGS:] else notices
 
 
 def _input_notice(use: EstimatorUse, path: str) -> str:

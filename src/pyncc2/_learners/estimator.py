@@ -117,7 +117,7 @@ class UsersEstimator(Learner[_Trained | _Failed]):
             except _FAULTS as error:
                 refusal = _told(error)
             else:
-                return EstimatorUse(self.name, methods, refusal)
+                return EstimatorUse(self.name, methods, refusal, warnings=model.warnings)
         return EstimatorUse(self.name, self._use.methods, refusal_of_both=refusal)
 
     def fit(self, training: Training) -> _Trained | _Failed:

@@ -68,6 +68,8 @@ class EstimatorUse(NamedTuple):
     """Its error on being given a frame. If there was one, it gets the baselines' encoding."""
     refusal_of_both: str | None = None
     """Its error on that encoding, if it refused both. It is then left to fail on a frame."""
+    warnings: tuple[str, ...] = ()
+    """What it warned of when it was tried."""
 
 
 class Settings(NamedTuple):

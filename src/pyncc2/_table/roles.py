@@ -3,11 +3,13 @@
 from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
-from pyncc2._errors import DataError, Flag
+from pyncc2._errors import DataError, Flag, Message
 from pyncc2._options.reading import ReadOptions
 from pyncc2._table.labels import Matcher
 from pyncc2._table.table import Aside, Attribute, Schema, TypedTable
-from pyncc2._words import listing, plural, show, suggest
+from pyncc2._words import joined, listing, plural, show, suggest
+
+_MOST_NAMED = 4
 
 
 class Request(NamedTuple):
@@ -224,3 +226,24 @@ def require_two_classes(table: TypedTable) -> None:
     if len(table.schema.classes) < 2 and not table.origin.declared:
         reason = f"it has only the value {listing(table.schema.classes)}"
         raise refuse_class(table.origin.path, target.name, reason)
+
+
+def require_a_feature(table: TypedTable) -> None:
+    """Refuse a table whose features were all left out, and say why they were."""
+    origin = table.origin
+    if table.features or not origin.left_out:
+        return
+    gone = [
+        f"{show(name)} ({origin.reasons[name]})" if name in origin.reasons else show(name)
+        for name in origin.left_out
+    ]
+    if more := len(gone[_MOST_NAMED:]):
+        gone[_MOST_NAMED:] = [f"{more:,} more"]
+    guessed = [name for name in origin.reasons if name not in (origin.empty or ())]
+    keep: Message = (", or pass ", Flag("--keep", guessed[0]), " if that is one") if guessed else ()
+    raise DataError(
+        f"{origin.path}: no feature is left to learn from, after leaving out {joined(gone)}. Add a "
+        "column that is a feature",
+        *keep,
+        ".",
+    )
