@@ -280,6 +280,18 @@ class TestAsAProcess:
         assert b"Traceback" not in shown
         assert name != "TQDM_DISABLE" or not shown
 
+    def test_a_signal_that_comes_during_a_finalizer_is_not_lost(self):
+        script = (
+            "import signal, time, weakref; from pyncc2._cli import main\n"
+            "def work(arguments):\n"
+            "    held = set(); watch = weakref.ref(held, lambda _: signal.raise_signal(15))\n"
+            "    del held\n"
+            "    for _ in range(1000): time.sleep(0.01)\n"
+            "main.main = work; main.run()"
+        )
+        run = subprocess.run([sys.executable, "-c", script], capture_output=True)
+        assert (run.returncode, run.stderr) == (143, b"")
+
     def test_a_terminal_gets_a_bar_and_ctrl_c_ends_quietly(self, here):
         import termios
 

@@ -603,6 +603,12 @@ def test_arff_runs_though_a_column_fixes_others(name, write, cli):
     assert json.loads(printed.out)["indicators"] == as_is["indicators"]
 
 
+@pytest.mark.parametrize(("values", "status"), [("abcdefghijkl", 0), (range(1, 41), 1)])
+def test_a_subject_stops_arff_only_if_it_is_numbered(values, status, write, cli):
+    write("t.arff", arff(study(subject=[*values])))
+    assert "--group subject" in cli("cv t.arff --runs 1", status=status).err
+
+
 @pytest.mark.parametrize(("n_shared", "status"), [(28, 0), (40, 1)])
 def test_overlap_stops_arff_from_a_twentieth_of_the_rows(n_shared, status, write, cli):
     rows = study(3600, first=np.random.default_rng(3).normal(size=3600).round(3))

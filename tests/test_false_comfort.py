@@ -47,7 +47,9 @@ def test_a_column_that_was_empty_at_first_joins_later(late, cli):
     assert (
         f"'{late}' was empty so far" in cli("fit --update m.json", saved(second, "second.csv")).err
     )
-    wanted = pyncc2.predict(saved(pd.concat([first, second]), "both.csv"), "second.csv").predictions
+    wanted = pyncc2.predict(
+        saved(pd.concat([first.astype(object), second.astype(object)]), "both.csv"), "second.csv"
+    ).predictions
     assert len(np.unique(wanted["nbc"].scores[:, 0])) > 2
     for grown in (
         pyncc2.load_model("m.json"),

@@ -15,7 +15,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import recall_score
 from sklearn.model_selection import GridSearchCV, GroupKFold
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier, ExtraTreeClassifier
@@ -194,6 +194,10 @@ def test_a_default_stack_runs_with_its_probabilities():
     assert found["stack"]["auc"]["mean"] > 0.65
 
 
+class Steps(Pipeline):
+    pass
+
+
 class Remembering(DummyClassifier):
     shared = ()
 
@@ -208,7 +212,7 @@ class Remembering(DummyClassifier):
 
 
 @pytest.mark.parametrize("cv", [None, 3, GroupKFold(3)])
-@pytest.mark.parametrize("wrap", [lambda it: it, lambda it: make_pipeline("passthrough", it)])
+@pytest.mark.parametrize("wrap", [lambda it: it, lambda it: Steps([("search", it)])])
 def test_a_search_keeps_the_groups_together(cv, wrap):
     Remembering.shared = ()
     mine = {"mine": wrap(GridSearchCV(Remembering(), {"strategy": ["prior"]}, cv=cv))}
@@ -216,6 +220,27 @@ def test_a_search_keeps_the_groups_together(cv, wrap):
     assert "mine" in indicators(table, classifiers=mine)
     assert len(Remembering.shared) > 9
     assert not any(Remembering.shared)
+
+
+def test_folds_that_the_groups_cannot_reach_are_named():
+    table = pyncc2.read_table(visits(), group="patient")
+    for mine, is_named in ((StackingClassifier([("s", search())]), True), (search(), False)):
+        notices = pyncc2.cross_validate(table, runs=1, folds=2, classifiers={"m": mine}).notices
+        assert any("s__cv ignore the groups" in notice for notice in notices) == is_named
+
+
+def test_mar_sensitivity_gives_the_encoding_too():
+    mine = {"mine": LogisticRegression()}
+    found = pyncc2.mar_sensitivity(patients(), runs=1, folds=2, classifiers=mine)
+    assert "with the mean for a missing one" in found.to_html()
+
+
+def test_a_gap_is_no_value_in_a_frame():
+    frame = patients().drop(columns="sign")
+    options = {"classifiers": {"mine": DecisionTreeClassifier()}, "gap_as_value": ["echo"]}
+    assert "mine ignores --gap-as-value" in pyncc2.test(frame, frame, **options).to_html()
+    with pytest.raises(pyncc2.OptionError, match="as MAR without a test"):
+        pyncc2.mar_sensitivity(frame, **options)
 
 
 class Sets(LogisticRegression):
@@ -246,6 +271,13 @@ def test_an_estimators_sets_are_left_alone_and_marked_under_a_declaration():
     result = pyncc2.cross_validate(patients(), **mine, **doubt)
     assert json.loads(result.to_json())["ignoring_declarations"] == ["full", "bare"]
     assert result.indicators["full"]["decision_holds"].mean < 1
+
+
+def test_explain_marks_such_sets_too(cli, write):
+    line = "explain train.arff noclass.arff --row 1 --resamples 0 --classifier "
+    line += "py:pyncc2.sklearn.NaiveCredalClassifier"
+    assert "ignores the declaration" not in cli(line).err
+    assert "ignores the declaration" in cli(f"{line} --gamma 2").err
 
 
 @pytest.mark.parametrize("path", ["sklearn.tree.DecisionTreeClassifier", "made.tree"])

@@ -9,18 +9,22 @@ from typing import NoReturn
 
 _NAMES = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
 _SIGNALS = [getattr(signal, name) for name in _NAMES if hasattr(signal, name)]
-_SECONDS_TO_CLEAR_UP = 3
+_SECONDS_TO_RETRY = 0.05
 
 
 class Stopped(BaseException):
     """The run was asked to stop. ``status`` is what a shell reports for that signal."""
 
     def __init__(self, number: int) -> None:
-        self.status = 128 + number
+        self.number, self.status = number, 128 + number
 
 
 def listen() -> None:
     """Raise ``Stopped`` on each of the signals, but for those that nohup or a shell turned off."""
+    # After an early end, joblib's tracker frees what the workers held. It needn't warn of that.
+    filters = [os.environ.get("PYTHONWARNINGS"), "ignore:resource_tracker"]
+    os.environ["PYTHONWARNINGS"] = ",".join(filter(None, filters))
+    sys.unraisablehook = _raise_again
     for number in _SIGNALS:
         if signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, _stop)
@@ -33,21 +37,24 @@ def deafen() -> None:
 
 
 def leave(status: int) -> NoReturn:
-    """End the process early, without waiting for its threads or writing what is buffered.
-
-    Worker processes, ours or an estimator's, would outlive such an exit and leak their semaphores.
-    If there may be any, Python gets a moment to end them in its ordinary way.
-    """
-    if "joblib" not in sys.modules:
-        os._exit(status)
-    deafen()
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
-    deadline = threading.Timer(_SECONDS_TO_CLEAR_UP, os._exit, [status])
-    deadline.daemon = True
-    deadline.start()
-    sys.exit(status)
+    """End the process at once, with any worker processes, ours or an estimator's."""
+    if multiprocessing := sys.modules.get("multiprocessing"):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 2)  # for the threads that watch the workers
+        for worker in multiprocessing.active_children():
+            worker.terminate()
+    os._exit(status)
 
 
 def _stop(number: int, frame: FrameType | None) -> None:
     deafen()  # a closing terminal sends two, and the second would cut the clearing up short
+    threading.excepthook = lambda failure: None  # joblib's thread can trip over cancelled work
     raise Stopped(number)
+
+
+def _raise_again(lost: "sys.UnraisableHookArgs") -> None:
+    """Send a signal again if it came during a finalizer, from which Python can't raise."""
+    if not isinstance(stop := lost.exc_value, Stopped):
+        sys.__unraisablehook__(lost)
+        return
+    signal.signal(stop.number, _stop)
+    threading.Timer(_SECONDS_TO_RETRY, signal.raise_signal, [stop.number]).start()

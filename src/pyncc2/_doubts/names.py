@@ -1,10 +1,12 @@
 """What a column's name suggests: that it names people, other units, or rows."""
 
 import re
+from collections.abc import Sequence
 
 _PEOPLE = "patient patientin patienten subject subj participant proband paciente paziente"
 _INDIVIDUALS = f"{_PEOPLE} person respondent animal donor"
 _UNITS = f"{_INDIVIDUALS} record case household family customer"
+_ALSO_KINDS = "subject animal person donor"  # whose values may be topics, species and the like
 _SHORT = "pat pt fall"  # alone, PT is a clotting time
 _KEYS = "id pid ptid mrn eid subjid usubjid seqn identifier identifiant"
 _NUMBERS = "id no n nr nbr num number nummer numero code name #"
@@ -30,12 +32,16 @@ def names_people(name: str) -> bool:
     return _is_named_for(name, _PEOPLE)
 
 
-def names_individuals(name: str) -> bool:
-    """Tell whether a name surely says whom a row is about, and not its site, family or the like.
+def names_individuals(name: str, labels: Sequence[str] = ()) -> bool:
+    """Tell whether a column surely says whom a row is about, and not its site, family or the like.
 
     >>> [names_individuals(name) for name in ("ID", "donor no", "site_id", "customer")]
     [True, True, False, False]
+    >>> names_individuals("subject", ["S1", "S2"]), names_individuals("subject", ["art", "maths"])
+    (True, False)
     """
+    if name.lower() in _ALSO_KINDS.split() and not all(re.search("[0-9]", text) for text in labels):
+        return False
     return "".join(_words(name)) in _KEYS.split() or _is_named_for(name, _INDIVIDUALS)
 
 

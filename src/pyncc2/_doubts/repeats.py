@@ -40,7 +40,11 @@ def repeated_identifiers(inquiry: Inquiry, table: TypedTable, draft: Draft) -> T
     if not found or found.keys() == set(table.schema.names):
         return None
     first, rivals = next(iter(found)), _different(found)
-    is_sure = any(names_individuals(name) or name == table.origin.options.id for name in found)
+    is_sure = table.origin.options.id in found or any(
+        names_individuals(column.name, column.labels or ())
+        for column in draft.raw.columns
+        if column.name in found
+    )
     if given is None and inquiry.declared and not is_sure:
         inquiry.tell(
             f"{inquiry.path}: {show(first)} repeats ({_count(found[first])}). If its rows belong "

@@ -86,6 +86,7 @@ def explain(
         unit = "rows" if training.groups is None else "groups"
         resampling = Resampling(resamples, unit, settings.seed)
     notices += run.untested_gaps()
+    notices += [learner.note for learner in fitted.learners() if learner.ignores_doubts(settings)]
     return Explained(run, found, tuple(notices), resampling, are_picked=bool(rows or ids))
 
 

@@ -56,8 +56,6 @@ class _Failed(NamedTuple):
 class UsersEstimator(Learner[_Trained | _Failed]):
     """A clone learns each training set, in the way that ``tried`` has found for the whole run."""
 
-    follows = frozenset({"gap_as_value"})
-
     def __init__(self, name: str, estimator: Any = None, use: EstimatorUse | None = None) -> None:
         super().__init__(name)
         require_scikit_learn(name)
@@ -78,6 +76,8 @@ class UsersEstimator(Learner[_Trained | _Failed]):
         self.gives = frozenset().union(*map(_ABILITIES.__getitem__, self._use.methods))
         self.has_foreign_sets = "sets" in self.gives
         self.handles_gaps_itself = not self._use.refusal_of_frame
+        if not self.handles_gaps_itself:  # the encoding has a column for such a gap
+            self.follows = frozenset({"gap_as_value"})
         if not hasattr(self._estimator, "fit") or not self.gives:
             raise OptionError(Flag("--classifier", name), " needs the methods fit and predict.")
 

@@ -6,6 +6,7 @@ import math
 import os
 import re
 import sys
+import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -74,7 +75,7 @@ def fitted_clone(original: Any, rows: Any, labels: Values, groups: Ints | None, 
     from sklearn.utils.validation import has_fit_parameter
 
     estimator = clone(original, safe=False)
-    for key, value in getattr(estimator, "get_params", dict)().items():
+    for key, value in _parameters(estimator).items():
         if key.rpartition("__")[2] == "random_state" and value is None:
             estimator.set_params(**{key: seed % 2**32})
     more = {}
@@ -90,20 +91,26 @@ def _split_by_group(estimator: Any, rows: Any, labels: Values, groups: Ints) -> 
     """Fix the inner folds of a search, a stack or the like, which may be a pipeline's last step.
 
     The user's own splitter is given the groups. A number of folds becomes so many folds of groups.
+    Other parts may get other rows than these, so their folds can't be fixed, and it warns of them.
     """
     from sklearn.model_selection import StratifiedGroupKFold
     from sklearn.pipeline import Pipeline
 
-    while type(estimator) is Pipeline:
-        estimator = estimator[-1]
-    parameters = estimator.get_params(deep=False) if hasattr(estimator, "get_params") else {}
-    if "cv" not in parameters:
-        return
-    splitter: Any = parameters["cv"] or _USUAL_FOLDS
+    last = estimator
+    while isinstance(last, Pipeline) and not any(hasattr(s, "fit_resample") for _, s in last.steps):
+        last = last[-1]
+    splitter: Any = _parameters(last).get("cv", "no folds") or _USUAL_FOLDS
     if isinstance(splitter, int) and (n_groups := len(np.unique(groups))) > 1:
         splitter = StratifiedGroupKFold(min(splitter, n_groups))
     if hasattr(splitter, "get_n_splits"):
-        estimator.set_params(cv=list(splitter.split(rows, labels, groups)))
+        last.set_params(cv=list(splitter.split(rows, labels, groups)))
+    for key, value in _parameters(estimator).items():
+        if key.endswith("__cv") and not isinstance(value, list | str):
+            warnings.warn(f"the folds of its parameter {key} ignore the groups", stacklevel=1)
+
+
+def _parameters(estimator: Any) -> dict[str, Any]:
+    return dict(getattr(estimator, "get_params", dict)())
 
 
 def searched_blindly(estimator: Any) -> bool:

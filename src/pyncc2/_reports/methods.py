@@ -222,8 +222,8 @@ def _doubted_gaps(result: Outcome) -> Iterator[str]:
         "missing at random."
     )
     ranged = any("decision_holds" in found.indicators for found in result.figures.values())
-    ranges = ", and gave probabilities a range, which is no confidence interval" if ranged else ""
-    yield f"The doubt widened the sets{ranges}."
+    ranges = ", and probabilities have a range, which is no confidence interval" if ranged else ""
+    yield f"The sets allow for the doubt{ranges}."
     if ignoring := [c.name for c in result.others if c.ignores_doubts(run.settings)]:
         yield f"The sets of {joined(ignoring)} are the estimator's own, and ignore the doubt."
     unable = [c.name for c in result.others if not (c.follows_declarations or c.has_foreign_sets)]
@@ -399,7 +399,7 @@ def _intervals(result: Outcome) -> Iterator[str]:
     if run.is_cross_validation:
         rule = widening.in_words(run.distinct_runs, has_auc="auc" in has_interval)
         yield (
-            "They rest on the size of the data and not on the number of runs. Since such intervals "
+            "They rest on the size of the data, and not on rows times runs. Since such intervals "
             f"are too narrow in cross-validation ({works.NARROW_INTERVALS.cited}), each side of a "
             f"learnt classifier's interval was {rule}."
         )

@@ -95,7 +95,9 @@ def mar_sensitivity(
     differs. A gap that is taken as a value is no gap here.
     """
     experiments = Experiments(table, settings._replace(declarations=None, gamma=None))
-    settings = settings._replace(classifiers=experiments.settings.classifiers)
+    settings = experiments.settings._replace(
+        declarations=settings.declarations, gamma=settings.gamma
+    )
     settings = with_names_resolved(settings, table.schema, experiments.class_sizes)
     learners = _subjects(settings)
     gaps = np.where(experiments.study.assumptions.gap_valued, 0, experiments.gaps)
@@ -159,6 +161,13 @@ def _subjects(settings: Settings) -> list[Learner[Any]]:
                 Flag("--classifier", name),
                 " gives no probabilities of its own, so gamma can't be varied for it. Choose "
                 "nbc, ncc2, evidence or another classifier with probabilities.",
+            )
+        if settings.gap_as_value and "gap_as_value" not in by_name[name].follows:
+            raise OptionError(
+                Flag("--classifier", name),
+                " ignores ",
+                Flag("--gap-as-value"),
+                ", so it would take those gaps as MAR without a test. Leave one of the two out.",
             )
     return [by_name[name] for name in settings.classifiers or (NBC,)]
 
