@@ -3,7 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.api as sm
 from scipy import stats
+from scipy.special import expit
 from statsmodels.stats.proportion import proportion_confint
 from studies import patients
 
@@ -104,3 +106,19 @@ def test_skewed_limits_approximate_those_of_fay_and_feuer(events):
         )
     ]
     assert Sampling(events, None).skewed(total, variance, step) == pytest.approx(exact, rel=0.02)
+
+
+def test_a_weighted_slope_has_the_sandwich_variance_with_leverage():
+    frame = patients(150, shares=(0.5, 0.5)).assign(risk=lambda rows: expit(rows.marker - 3))
+    found = pyncc2.test(frame, frame, score="risk", prevalence={"yes": 0.1}, classifiers=["nbc"])
+    slope, ill = found.indicators["score:risk"]["calibration_slope"], frame.outcome == "yes"
+    weights = np.where(ill, 0.1 / ill.mean(), 0.9 / (1 - ill.mean()))
+    design = sm.add_constant(frame.marker - 3)
+    fit = sm.GLM(ill, design, sm.families.Binomial(), var_weights=weights).fit()
+    leverage = fit.get_influence().hat_matrix_diag
+    scores = fit.model.score_obs(fit.params) @ fit.cov_params().to_numpy()[:, 1]
+    influence = pd.Series(scores / np.sqrt(1 - leverage))
+    influence -= influence.groupby(ill).transform("mean")  # the classes' sizes are fixed
+    assert slope.mean == pytest.approx(fit.params.iloc[1])
+    half = 1.959964 * influence.std() * np.sqrt(150)
+    assert slope.high - slope.mean == pytest.approx(half, rel=1e-3)

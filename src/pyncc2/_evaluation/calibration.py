@@ -11,6 +11,7 @@ from pyncc2._evaluation.pooled import Pooled, Truth
 
 _SUREST = 1e6  # log-odds are cut off here, so that their squares stay in range
 _MOST_STEPS = 200
+_LEAST_FREEDOM = 0.01  # 1 less a row's leverage, which is 0 if that row alone fixes the line
 _LAST_STEP = 1e-5  # Newton's method then errs by about its square
 
 
@@ -46,6 +47,9 @@ def slope(rows: Pooled) -> Interval:
         step = inverse @ (design @ residuals)
         if max(map(abs, step.tolist())) <= _LAST_STEP:
             influence = inverse[1] @ design * residuals
+            if truth.aim.prevalence is not None:  # a heavy row pulls the line, and hides its error
+                leverage = (inverse @ design * design).sum(axis=0) * missed * (1 - wrong)
+                influence /= np.sqrt(np.maximum(1 - leverage, _LEAST_FREEDOM))
             found = _interval(truth, float(line[1] + step[1]), influence, float(inverse[1, 1]))
             return found.scaled(1 / spread)
     return Interval()
