@@ -97,6 +97,13 @@ def test_a_batch_is_known_again_in_another_order_and_format(cli, write, here):
     assert (here / "m.json").read_bytes() == before
 
 
+def test_a_batch_with_invisible_characters_keeps_the_digest_that_2_0_0_stored(cli, write, here):
+    east = "\u202aeast\u202c"
+    cli("fit -o m.json", write("t.csv", f"ward,y\n{east},a\nwest,b\n{east},a\nwest,a\n"))
+    stored = "0ae21fef8d68013f894d0472a2591362ad73ce0769e7da2545c2741b6fd25669"
+    assert stored in (here / "m.json").read_text("utf-8")
+
+
 def test_stored_options_are_overridden_only_on_request(cli, write):
     cli("fit train.arff -o m.json")
     found = cli.json("test m.json test.arff --s 4")

@@ -13,15 +13,14 @@ _WHOLE_NUMBER = re.compile(r"(-?[0-9]+)(?:\.0*|,00?)")
 
 
 def label_key(text: str) -> str:
-    """Return what all the spellings of a label share.
+    """Return what all the spellings of a label share. Stored models hold digests of these keys.
 
     >>> label_key("Peat  Moss"), label_key("1.0"), label_key("1.10")
     ('peat moss', '1', '1.10')
     """
     if whole := _WHOLE_NUMBER.fullmatch(text):
         return whole[1]
-    # A character that our messages spell out matches that spelling, so that they can be pasted.
-    return visible(unicodedata.normalize("NFC", " ".join(text.split()))).casefold()
+    return unicodedata.normalize("NFC", " ".join(text.split())).casefold()
 
 
 def are_distinct(labels: Sequence[str]) -> bool:
@@ -60,7 +59,10 @@ def sort_labels(labels: Iterable[str]) -> list[str]:
 
 
 class Matcher:
-    """Finds a text among known ones: exactly, or else by ``label_key`` if only one fits."""
+    """Finds a text among known ones: exactly, or else by ``label_key`` if only one fits.
+
+    A character that our messages spell out matches that spelling, so that they can be pasted.
+    """
 
     def __init__(self, known: Sequence[str], *, exact: bool = False) -> None:
         self._places = {text: place for place, text in enumerate(known)}
@@ -70,7 +72,7 @@ class Matcher:
     def _loose(self) -> dict[str, int | None]:
         places: dict[str, int | None] = {}
         for text, place in self._places.items():
-            key = label_key(text)
+            key = visible(label_key(text))
             places[key] = None if key in places else place
         return places
 
@@ -78,4 +80,4 @@ class Matcher:
         """Return the place of the text that matches, if there is one."""
         if text in self._places or self._exact:
             return self._places.get(text)
-        return self._loose.get(label_key(text))
+        return self._loose.get(visible(label_key(text)))
