@@ -134,7 +134,7 @@ def test_an_undefined_figure_is_neither_promised_nor_cited():
 def test_the_baseline_is_promised_only_where_the_page_has_it(leader):
     result = pyncc2.cross_validate(studies.patients(), classifiers=[leader], **QUICK)
     has_it = "Baseline, always answering" in result.to_html()
-    assert ("commonest" in paragraph(result)) == has_it == (leader == "nbc")
+    assert ("commonest training class" in paragraph(result)) == has_it == (leader == "nbc")
 
 
 @pytest.mark.parametrize("leader", ["nbc", "evidence"])

@@ -316,7 +316,8 @@ def _defined(result: Outcome) -> dict[str, bool]:
 
 def _figures(result: Outcome) -> Iterator[str]:
     run, defined = result.run, _defined(result)
-    baseline = "" if result.is_risk_model else " beside that of always giving the commonest class"
+    commonest = " beside that of always giving the commonest training class"
+    baseline = "" if result.is_risk_model else commonest
     sentences = [
         f"We report accuracy{baseline} and, for sets, the share of rows that get one class "
         f"(determinacy) and the utilities u65 and u80 ({works.UTILITY.cited})."
