@@ -1,6 +1,8 @@
 """Opening a workbook, and choosing its sheet."""
 
 import zipfile
+from collections.abc import Iterable
+from functools import partial
 from typing import IO, Any, NamedTuple
 
 from python_calamine import (
@@ -52,36 +54,43 @@ def read_sheet(file: IO[bytes], path: str, request: Request) -> Sheet:
 
 def _load(file: IO[bytes], path: str, request: Request) -> Sheet:
     is_zipped, markups = first_bytes(file).startswith(b"PK"), {}
+    is_ods = False
     if is_zipped:
         archive = zipfile.ZipFile(file)
         size = sum(member.file_size for member in archive.infolist())
         limits.check_bytes(path, size, "bytes once unpacked")
         if "xl/workbook.xml" in archive.namelist():
             markups = markup.of_xlsx(archive, path)
-        elif "content.xml" in archive.namelist():
+        elif is_ods := "content.xml" in archive.namelist():
             markups = markup.of_ods(archive, path)
         file.seek(0)
-    sheet = _chosen(CalamineWorkbook.from_filelike(file), path, request)
+    book = CalamineWorkbook.from_filelike(file)
+    # calamine can't tell the merged cells of an .ods file, so its markup has them already.
+    sheet = _chosen(book, path, request, with_merged=not is_ods)
     if not is_zipped:
         file.seek(0)
         markups[sheet.name] = markup.of_xls(file.read(), sheet.name)
     found = markups.get(sheet.name, Markup([], [], [], []))
-    found.merged.extend(sheet.merged_cell_ranges or ())
+    if not is_ods:
+        found.merged.extend(sheet.merged_cell_ranges)
     rows, (top, left) = sheet.to_python(), sheet.start or (0, 0)
     for row, column in found.errors:
         rows[row - top][column - left] = ""
     return Sheet(sheet.name, rows, top, left, found)
 
 
-def _chosen(book: CalamineWorkbook, path: str, request: Request) -> CalamineSheet:
+def _chosen(
+    book: CalamineWorkbook, path: str, request: Request, *, with_merged: bool
+) -> CalamineSheet:
+    load = partial(book.get_sheet_by_name, load_merged_cells=with_merged)
     sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
     names, wanted = [sheet.name for sheet in sheets], request.options.sheet
     if wanted is not None and (place := Matcher(names).find(wanted)) is not None:
-        return book.get_sheet_by_name(names[place])
+        return load(names[place])
 
     # Hidden sheets hold lists for drop-down menus and the like.
     shown = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
-    filled = _filled(book, shown) or _filled(book, [name for name in names if name not in shown])
+    filled = _filled(map(load, shown)) or _filled(load(name) for name in names if name not in shown)
     # New rows often come in a workbook of their own, whose one sheet has any name.
     if wanted is not None and (request.like is None or len(filled) != 1):
         raise DataError(
@@ -99,5 +108,5 @@ def _chosen(book: CalamineWorkbook, path: str, request: Request) -> CalamineShee
     return filled[0]
 
 
-def _filled(book: CalamineWorkbook, names: list[str]) -> list[CalamineSheet]:
-    return [sheet for sheet in map(book.get_sheet_by_name, names) if sheet.start is not None]
+def _filled(sheets: Iterable[CalamineSheet]) -> list[CalamineSheet]:
+    return [sheet for sheet in sheets if sheet.start is not None]
