@@ -143,7 +143,7 @@ def test_no_gaps_at_the_full_size_are_plain_cross_validation():
 
 def test_repeats_make_a_grid_in_the_json_the_csv_and_the_page(cli, here):
     found = cli.json(
-        "compare train.arff labor/labor.arff --runs 1 --folds 3 --train-size all --train-size 10 "
+        "compare train.arff labor/labor.arff --runs 5 --folds 3 --train-size all --train-size 10 "
         "--jobs 1 "
         "--blank-training low=0.2 --blank-testing high=0.2 --blank-testing random=.1 --html"
     )
@@ -160,7 +160,7 @@ def test_repeats_make_a_grid_in_the_json_the_csv_and_the_page(cli, here):
                 np.nan if estimate["mean"] is None else estimate["mean"], rel=1e-5, nan_ok=True
             )
         assert float(line["u65_low"]) <= float(line["u65"]) <= float(line["u65_high"])
-        assert float(line["u65_low"]) < float(line["u65_high"])
+        assert float(line["determinacy_low"]) < float(line["determinacy_high"])
     page = (here / "Results_COMPARE_train.html").read_text("utf-8")
     assert page.count("determinacy against training rows") == 2
     assert page.count('alt="Mean ranks') == 4

@@ -60,7 +60,7 @@ def test_intervals_cover_the_final_models_figures_with_weak_signal():
 
 def test_what_was_not_learnt_is_not_widened():
     frame = patients().assign(risk=lambda rows: 1 / (1 + np.exp(1 - rows.marker)))
-    options = {"score": "risk", "by": "sign", "classifiers": ["nbc"]}
+    options = {"score": "risk", "classifiers": ["nbc"]}
     validated = pyncc2.cross_validate(frame, runs=5, **options)
     tested = pyncc2.test(frame, frame, **options)
     for name, key in [("score:risk", "sensitivity"), ("nbc", "net_benefit_treat_all")]:

@@ -252,7 +252,10 @@ def test_baselines_on_two_threads_leave_the_callers_warnings_alone():
         one.submit(first.__enter__).result()
         other.submit(second.__enter__).result()
         one.submit(first.__exit__, None, None, None).result()
-        assert warnings.filters != before
+        assert [rule[:3] for rule in warnings.filters[:2]] == [
+            ("always", None, RuntimeWarning),
+            ("always", None, UserWarning),
+        ]
         other.submit(second.__exit__, None, None, None).result()
     assert warnings.filters == before
 

@@ -79,9 +79,10 @@ def contest_of(
     """Rank the classifiers, and sum up each condition over the data sets."""
     by_condition, across = [], []
     for trials in zip(*(by_place[place] for place in sorted(by_place)), strict=True):
-        repeats = _repeats(trials)
+        by_name = _by_name(trials)
+        repeats = _repeats(by_name)
         by_condition.append([_ranked(trial, repeats) for trial in trials])
-        across.append(_across(trials, repeats, tests))
+        across.append(_across(trials, by_name, repeats, tests))
     ignoring = (name for trials in by_condition for t in trials for name in t.ignoring_doubts)
     return Contest([*zip(*by_condition, strict=True)], across, failures, [*dict.fromkeys(ignoring)])
 
@@ -94,7 +95,7 @@ def _by_name(trials: Sequence[Trial]) -> dict[str, list[Standing]]:
     return {name: standings for name, standings in found.items() if len(standings) == len(trials)}
 
 
-def _repeats(trials: Sequence[Trial]) -> dict[str, str]:
+def _repeats(by_name: Mapping[str, Sequence[Standing]]) -> dict[str, str]:
     """Map each classifier that repeats an earlier one's figure in every fold to that one.
 
     Ranks and tests take each classifier as a separate contestant, so a copy would count one result
@@ -102,9 +103,9 @@ def _repeats(trials: Sequence[Trial]) -> dict[str, str]:
     """
     first: dict[bytes, str] = {}
     repeats = {}
-    for name, standings in _by_name(trials).items():
+    for name, standings in by_name.items():
         folds = [standing.folds for standing in standings if standing.folds is not None]
-        if len(folds) == len(trials) and np.isfinite(values := np.concatenate(folds)).any():
+        if len(folds) == len(standings) and np.isfinite(values := np.concatenate(folds)).any():
             key = np.nan_to_num(values.round(12), nan=-1).tobytes()
             if (original := first.setdefault(key, name)) != name:
                 repeats[name] = original
@@ -120,8 +121,13 @@ def _ranked(trial: Trial, repeats: Mapping[str, str]) -> Trial:
     return trial._replace(standings=sorted(standings, key=lambda standing: standing.rank))
 
 
-def _across(trials: Sequence[Trial], repeats: Mapping[str, str], tests: bool) -> Across:
-    settings, by_name = trials[0].run.settings, _by_name(trials)
+def _across(
+    trials: Sequence[Trial],
+    by_name: Mapping[str, Sequence[Standing]],
+    repeats: Mapping[str, str],
+    tests: bool,
+) -> Across:
+    settings = trials[0].run.settings
     names = [name for name in by_name if name not in repeats]
     merits = np.array([[merit_of(s.figures, settings) for s in by_name[name]] for name in names]).T
     mean_ranks = dict(zip(names, ranks_of(merits).mean(axis=0).tolist(), strict=True))

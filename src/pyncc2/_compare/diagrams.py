@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from pyncc2._evaluation.tally import Estimate
+from pyncc2._evaluation.tally import NO_ESTIMATE, Estimate
 from pyncc2._reports.html import charts
 
 
@@ -18,7 +18,7 @@ def across_conditions(
     """Draw a line for each classifier, with its intervals. ``names`` fixes their colours."""
     with charts.drawing(3.2) as (axes, image):
         for name, estimates in series.items():
-            place, found = names.index(name), [e or Estimate(None, None, 0) for e in estimates]
+            place, found = names.index(name), [e or NO_ESTIMATE for e in estimates]
             mean, low, high = np.array([(e.mean, e.low, e.high) for e in found], float).T
             x = np.arange(len(ticks)) + 0.12 * (place / max(1, len(names) - 1) - 0.5)
             colour = charts.COLOURS[place % len(charts.COLOURS)]

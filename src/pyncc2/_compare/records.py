@@ -1,6 +1,5 @@
 """A study's figures for other programs: the tidy CSV, and the JSON."""
 
-import math
 from typing import Any
 
 from pyncc2._compare.conditions import Condition
@@ -105,7 +104,7 @@ def _trial(trial: Trial, across: Across) -> json_output.Json:
             "repeats": across.repeats.get(standing.name),
             "ignores_declarations": standing.name in trial.ignoring_doubts,
             "indicators": json_output.of_estimates(standing.figures.indicators),
-            "folds": _folds(standing),
+            "folds": json_output.of_numbers(standing.folds),
             "seconds": standing.seconds,
             "versus_nbc": standing.versus_nbc and standing.versus_nbc._asdict(),
         }
@@ -116,12 +115,6 @@ def _trial(trial: Trial, across: Across) -> json_output.Json:
         "classifiers": classifiers,
         "failures": trial.failures,
     }
-
-
-def _folds(standing: Standing) -> list[float | None] | None:
-    if standing.folds is None:
-        return None
-    return [value if math.isfinite(value) else None for value in standing.folds.tolist()]
 
 
 def _tests(across: Across) -> json_output.Json:

@@ -12,7 +12,7 @@ from pyncc2._compare.contest import Across, Contest
 from pyncc2._compare.trial import Trial
 from pyncc2._evaluation.metrics import METRICS
 from pyncc2._evaluation.scoring import CURVE_POINTS
-from pyncc2._evaluation.tally import Estimate
+from pyncc2._evaluation.tally import NO_ESTIMATE, Estimate
 from pyncc2._learners.registry import NBC, learners_of
 from pyncc2._reports import preamble, sections
 from pyncc2._reports.document import (
@@ -295,7 +295,7 @@ def _findings(contest: Contest) -> Iterator[str]:
     elif len(contest.data_sets) > 1:
         yield f"Best mean rank by {label}: {winners[0]} ({best.rank:.2f})."
     else:
-        value = with_interval(key, best.indicators.get(key, Estimate(None, None, 0)))
+        value = with_interval(key, best.indicators.get(key, NO_ESTIMATE))
         verdicts = ((s.name, s.versus_nbc) for s in contest.trials[0].standings)
         better = [name for name, verdict in verdicts if verdict and verdict.better >= _LIKELY]
         yield (

@@ -1,17 +1,12 @@
 """The object that ``describe --json`` prints."""
 
-from typing import Any
-
-import numpy as np
-
-from pyncc2._arrays import Floats
 from pyncc2._describe.points import DOUBLING, NamedAxis, PointsTerm, Scale
 from pyncc2._describe.ratios import Ratios
 from pyncc2._describe.readout import Readout
 from pyncc2._describe.regression import Regression
 from pyncc2._learners.registry import NBC
 from pyncc2._reports import json_output, table_one
-from pyncc2._reports.json_output import Json
+from pyncc2._reports.json_output import Json, of_numbers
 
 
 def as_json(found: Readout) -> Json:
@@ -45,13 +40,8 @@ def as_json(found: Readout) -> Json:
     return document
 
 
-def _numbers(array: Floats | None) -> Any:
-    """Return nested lists, with None for what is infinite or undefined."""
-    return None if array is None else np.where(np.isfinite(array), array, np.array(None)).tolist()
-
-
 def _scale(scale: Scale) -> Json:
-    return {"doubling": DOUBLING, "start": _numbers(scale.start), "cost": scale.cost.tolist()}
+    return {"doubling": DOUBLING, "start": of_numbers(scale.start), "cost": scale.cost.tolist()}
 
 
 def _feature(found: Readout, feature: Ratios, rank: int) -> Json:
@@ -60,8 +50,8 @@ def _feature(found: Readout, feature: Ratios, rank: int) -> Json:
         "counts": feature.counts.tolist(),
         "class": [found.classes[c] for c in feature.of_class],
         "likelihood_ratio": feature.ratio.tolist(),
-        "low": _numbers(feature.low),
-        "high": _numbers(feature.high),
+        "low": of_numbers(feature.low),
+        "high": of_numbers(feature.high),
         "points": feature.points.tolist(),
     }
     rows = zip(*columns.values(), strict=True)
@@ -69,14 +59,14 @@ def _feature(found: Readout, feature: Ratios, rank: int) -> Json:
         "name": feature.name,
         "rank": rank,
         "importance": feature.importance,
-        "cuts": _numbers(feature.cuts),
+        "cuts": of_numbers(feature.cuts),
         "gap_is_value": feature.gap_is_value,
         "values": [dict(zip(columns, row, strict=True)) for row in rows],
     }
 
 
 def _term(term: PointsTerm) -> Json:
-    line = {} if term.slope is None else {"slope": _numbers(term.slope), "centre": term.centre}
+    line = {} if term.slope is None else {"slope": of_numbers(term.slope), "centre": term.centre}
     axes = list(map(_axis, term.axes))
     return {"axes": axes, "importance": term.importance, "points": term.points.tolist(), **line}
 
@@ -85,7 +75,7 @@ def _axis(axis: NamedAxis) -> Json:
     return {
         "name": axis.name,
         "values": axis.values,
-        "edges": _numbers(axis.bands.cuts),
+        "edges": of_numbers(axis.bands.cuts),
         "gap_is_value": axis.bands.gap_is_value,
         "rows": None if axis.bands.rows is None else axis.rows.tolist(),
     }
@@ -95,16 +85,16 @@ def _regression(found: Readout, regression: Regression) -> Json:
     return {
         "penalised": True,
         "reference_class": found.classes[regression.reference],
-        "intercept": _numbers(regression.intercept),
+        "intercept": of_numbers(regression.intercept),
         "odds_ratios": [
             {
                 "feature": line.feature,
                 "value": line.value,
                 "against": line.against,
-                "coefficient": _numbers(line.log_odds),
-                "odds_ratio": _numbers(line.odds_ratio),
+                "coefficient": of_numbers(line.log_odds),
+                "odds_ratio": of_numbers(line.odds_ratio),
             }
             for line in regression.coefficients
         ],
-        "gap_adds": {name: _numbers(gap) for name, gap in regression.gaps.items()},
+        "gap_adds": {name: of_numbers(gap) for name, gap in regression.gaps.items()},
     }

@@ -7,9 +7,7 @@ from pyncc2._evaluation import widening
 from pyncc2._evaluation.intervals import Interval
 from pyncc2._evaluation.metrics import METRICS, Metric
 from pyncc2._evaluation.pooled import Pooled
-from pyncc2._evaluation.tally import Estimate
-
-_UNDEFINED = Estimate(None, None, 0)
+from pyncc2._evaluation.tally import NO_ESTIMATE, Estimate
 
 
 class _Sums:
@@ -83,7 +81,7 @@ class RunMeans:
     def indicators(self, keys: Iterable[str] | None = None) -> dict[str, Estimate]:
         """Return some metrics, or else all that were scored, in the order of their table."""
         keys = [key for key in METRICS if key in self._sums] if keys is None else keys
-        return {key: (self.by_class(key) or [_UNDEFINED])[0] for key in keys}
+        return {key: (self.by_class(key) or [NO_ESTIMATE])[0] for key in keys}
 
     def _interval(self, metric: Metric, sums: _Sums) -> Interval:
         if not self._runs or metric.depends_on == "rows":

@@ -12,7 +12,7 @@ from pyncc2._evaluation.metrics import METRICS, Metric
 from pyncc2._evaluation.pooled import Truth
 from pyncc2._evaluation.run_means import RunMeans
 from pyncc2._evaluation.scored import Scored
-from pyncc2._evaluation.tally import Estimate, Tally
+from pyncc2._evaluation.tally import NO_ESTIMATE, Estimate, Tally
 
 CURVE_POINTS = np.linspace(0.02, 1, 50)
 """The shares of rows kept, at which accuracy-rejection curves are given."""
@@ -98,7 +98,7 @@ def figures_of(
     of_runs, indicators = by_run.indicators(), {}
     for key in METRICS:
         if (name, key) in tally:
-            limits = of_runs.get(key, Estimate(None, None, 0))
+            limits = of_runs.get(key, NO_ESTIMATE)
             by_fold = tally.moments(name, key).estimate(pool=pool)
             indicators[key] = dataclasses.replace(by_fold, low=limits.low, high=limits.high)
         elif key in of_runs:

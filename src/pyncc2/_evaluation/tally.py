@@ -29,6 +29,9 @@ class Estimate:
     pooled: float | None = None
 
 
+NO_ESTIMATE = Estimate(None, None, 0)
+
+
 class Ratio(NamedTuple):
     """An indicator's total and its number of rows, by experiment (and by class, if per class)."""
 
@@ -59,7 +62,7 @@ class Moments(NamedTuple):
     def estimate(self, *, pool: bool = False) -> Estimate:
         """Summarise the experiments. With ``pool`` every row counts the same, not every fold."""
         if not self.n:
-            return Estimate(None, None, 0)
+            return NO_ESTIMATE
         sd = (self.squares / (self.n - 1)) ** 0.5 if self.n > 1 else None
         pooled = self.total / self.rows
         return Estimate(pooled if pool else self.mean, sd, self.rows, pooled=pooled)

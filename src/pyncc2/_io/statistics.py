@@ -96,18 +96,18 @@ def read_statistics(kind: str, file: IO[bytes], path: str, request: Request) -> 
             )
         )
 
-    notices: list[str] = []
+    asides = []
     if declared:
         counts = ", ".join(f"{count:,} in {show(name)}" for name, count in [*declared.items()][:12])
-        notices.append(
+        asides.append(
             f"{path}: {plural(sum(declared.values()), 'cell')} with a code that the file declares "
             f"missing, read as gaps: {counts}{' and more' if len(declared) > 12 else ''}."
         )
     if partly and like is None:
-        notices.append(
+        asides.append(
             f"{path}: only some values of {listing(partly)} have a label; the numbers are used."
         )
-    notices = list(map(Aside, notices))
+    notices: list[str] = list(map(Aside, asides))
     if kind == "dta" and (undefined := _with_undefined_labels(about)):
         notices.append(
             f"{path}: the value labels of {listing(undefined)} are named but not defined, so the "

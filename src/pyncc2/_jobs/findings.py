@@ -15,7 +15,7 @@ from pyncc2._evaluation.metrics import METRICS
 from pyncc2._evaluation.pooled import Pooled, Truth
 from pyncc2._evaluation.run_means import RunMeans
 from pyncc2._evaluation.scoring import ConstantAnswers, baseline_of
-from pyncc2._evaluation.tally import Estimate
+from pyncc2._evaluation.tally import NO_ESTIMATE, Estimate
 from pyncc2._evaluation.widening import widened
 from pyncc2._jobs.outcome import Indicators, Outcome
 from pyncc2._jobs.run import Run
@@ -30,7 +30,6 @@ _OFF_CENTRE = 0.4  # a calibration intercept: odds that are out by half
 _RANKS_WELL = 0.6  # the lower limit of an AUC
 _TOO_SURE = 2.0  # times as many mistakes as the posteriors expect
 _ROWS_FOR_CONFIDENCE = 4000
-_UNDEFINED = Estimate(None, None, 0)
 
 Flaw = tuple[str, str]
 """What is judged, and the verdict on it."""
@@ -96,7 +95,7 @@ def _judged(
 
 def _of_answers(run: Run, record: _Performance) -> Iterator[Flaw]:
     """With costs or prevalences accuracy is not the aim, and the cost is judged instead."""
-    cost, accuracy = record.indicators.get("cost", _UNDEFINED), record.indicators["accuracy"]
+    cost, accuracy = record.indicators.get("cost", NO_ESTIMATE), record.indicators["accuracy"]
     if run.settings.has_stakes and cost.mean is not None:
         bar = record.baseline.cost
         yield from _flaws_of_a_lead(_WORTH, bar - cost.mean, bar - (cost.high or np.inf))
@@ -141,8 +140,8 @@ def _missed(run: Run, record: _Performance) -> dict[str, float]:
 
 
 def _of_calibration(run: Run, record: _Performance) -> Iterator[Flaw]:
-    slope = record.indicators.get("calibration_slope", _UNDEFINED)
-    shift = record.indicators.get("calibration_intercept", _UNDEFINED)
+    slope = record.indicators.get("calibration_slope", NO_ESTIMATE)
+    shift = record.indicators.get("calibration_intercept", NO_ESTIMATE)
     if slope.mean is not None and slope.low is not None and slope.high is not None:
         if slope.mean < _TOO_FLAT and slope.high < 1:
             yield _CALIBRATION, "extreme"
@@ -231,11 +230,11 @@ def _against_baseline(
     if by_risks:
         treated = "all" if classes[baseline.cheapest] == run.positive else "none"
         return f"in net benefit at this threshold, it {verdict} than treating {treated}."
-    if run.settings.has_stakes and record.indicators.get("cost", _UNDEFINED).mean is not None:
+    if run.settings.has_stakes and record.indicators.get("cost", NO_ESTIMATE).mean is not None:
         label = show(classes[baseline.cheapest])
         return f"{verdict} than always answering {label}, which costs {baseline.cost:.3f} a row."
     advice = ""
-    ranks_well = (record.indicators.get("auc", _UNDEFINED).low or 0) >= _RANKS_WELL
+    ranks_well = (record.indicators.get("auc", NO_ESTIMATE).low or 0) >= _RANKS_WELL
     if advises and is_sure and len(classes) == 2 and ranks_well:
         advice = " It does rank the rows (see AUC), so --threshold may make it useful."
     label = show(classes[baseline.label])

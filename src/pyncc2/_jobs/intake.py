@@ -43,6 +43,9 @@ class Learnt(NamedTuple):
             return self
         aligned = align(new, fitted.schema, with_class=False, optional=frozenset(fitted.unused()))
         gaps = np.array([is_missing(column).any() for column in aligned.columns], bool)
+        tried_with = np.array([table[0].any() for table in fitted.counted.tables], bool)
+        if not (gaps & ~tried_with).any():
+            return self
         study, _ = study_of(training, fitted.settings, gaps)
         if study.settings.estimator_uses == fitted.settings.estimator_uses:
             return self

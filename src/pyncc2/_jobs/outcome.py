@@ -148,6 +148,11 @@ class Outcome(NamedTuple):
         return [learner for learner in self.learners if learner.name not in JNCC2]
 
     @property
+    def ignoring_doubts(self) -> list[str]:
+        """The user's classifiers whose sets ignore the gaps in doubt."""
+        return [c.name for c in self.learners if c.ignores_doubts(self.run.settings)]
+
+    @property
     def learners_notes(self) -> list[str]:
         """What a reader must know of the classifiers."""
         return list(dict.fromkeys(learner.note for learner in self.learners if learner.note))

@@ -89,7 +89,7 @@ class Run(NamedTuple):
 
     @property
     def distinct_runs(self) -> int:
-        """The runs of cross-validation that differ. None do if each row or group is a fold."""
+        """The runs that differ: 1 if each row or group is a fold, and 0 outside cv."""
         if not self.is_cross_validation:
             return 0
         return 1 if self.settings.folds == (self.groups or self.rows) else self.settings.runs

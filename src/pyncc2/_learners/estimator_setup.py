@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from pyncc2._arrays import Ints, Values
-from pyncc2._table.labels import label_key
+from pyncc2._table.labels import are_distinct, label_key
 from pyncc2._table.table import Schema
 
 _TRUTHS = {"true": True, "false": False}
@@ -61,7 +61,7 @@ def parameters_of(written: str) -> dict[str, Any]:
 def class_values(schema: Schema) -> Values:
     """Return the classes as the user's table has them: whole numbers, booleans or texts."""
     keys = list(map(label_key, schema.classes))
-    if not schema.origin.class_is_text and len(set(keys)) == len(keys):
+    if not schema.origin.class_is_text and are_distinct(schema.classes):
         if all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", key) for key in keys):
             return np.array(list(map(int, keys)))
         if set(keys) <= _TRUTHS.keys():
@@ -99,7 +99,8 @@ def _split_by_group(estimator: Any, rows: Any, labels: Values, groups: Ints) -> 
     last = estimator
     while isinstance(last, Pipeline) and not any(hasattr(s, "fit_resample") for _, s in last.steps):
         last = last[-1]
-    splitter: Any = _parameters(last).get("cv", "no folds") or _USUAL_FOLDS
+    parameters = _parameters(last)
+    splitter: Any = (parameters["cv"] or _USUAL_FOLDS) if "cv" in parameters else None
     if isinstance(splitter, int) and (n_groups := len(np.unique(groups))) > 1:
         splitter = StratifiedGroupKFold(min(splitter, n_groups))
     if hasattr(splitter, "get_n_splits"):

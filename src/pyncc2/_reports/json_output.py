@@ -82,6 +82,11 @@ def of_estimates(estimates: Mapping[str, Estimate]) -> Json:
     return {name: dataclasses.asdict(estimate) for name, estimate in estimates.items()}
 
 
+def of_numbers(array: Floats | None) -> Any:
+    """Return nested lists, with None for what is infinite or undefined."""
+    return None if array is None else np.where(np.isfinite(array), array, np.array(None)).tolist()
+
+
 def parts(result: Outcome) -> Iterator[str]:
     """Yield the text that cv, test or predict prints, in parts."""
     document = of_run(result.run, (*result.notices, *result.findings, *result.rivals_findings))
@@ -90,7 +95,7 @@ def parts(result: Outcome) -> Iterator[str]:
         used, _, most = result.reliance  # the last digits depend on the blocks summed over
         shares = {name: round(share, 6) for name, share in most}
         document["reliance"] = {"features_used": round(used, 6), "most": shares}
-    if ignoring := [c.name for c in result.learners if c.ignores_doubts(result.run.settings)]:
+    if ignoring := result.ignoring_doubts:
         document["ignoring_declarations"] = ignoring
     if result.failures:
         document["failures"] = dict(result.failures)

@@ -224,7 +224,7 @@ def _doubted_gaps(result: Outcome) -> Iterator[str]:
     ranged = any("decision_holds" in found.indicators for found in result.figures.values())
     ranges = ", and probabilities have a range, which is no confidence interval" if ranged else ""
     yield f"The sets allow for the doubt{ranges}."
-    if ignoring := [c.name for c in result.others if c.ignores_doubts(run.settings)]:
+    if ignoring := result.ignoring_doubts:
         yield f"The sets of {joined(ignoring)} are the estimator's own, and ignore the doubt."
     unable = [c.name for c in result.others if not (c.follows_declarations or c.has_foreign_sets)]
     if gamma != 1 and unable:
@@ -334,9 +334,9 @@ def _figures(result: Outcome) -> Iterator[str]:
             f"{'; and '.join(filter(None, [of_risks, of_calls and at]))}."
         )
     yield from reversed(sentences) if result.is_risk_model else sentences
-    weighted = [METRICS[key].label for key in defined if METRICS[key].is_weighted]
+    weighted = [key for key in defined if METRICS[key].is_weighted]
     if run.settings.prevalence and weighted:
-        names = joined([label for label in weighted if "," not in label])
+        names = joined([METRICS[key].label for key in weighted if key != "net_benefit_treat_all"])
         yield f"Rows were weighted to the prevalence for {names}, and not for the other figures."
     if run.is_cross_validation:
         sentence = (

@@ -214,7 +214,7 @@ def assumption_notes(result: Outcome) -> Iterator[str]:
     run, indicators = result.run, result.figures[labelling(result)[0].name].indicators
     if run.settings.doubts_gaps:
         gaps = "the gaps in doubt" if run.gap_valued else "all gaps"
-        ignoring = [c.name for c in result.learners if c.ignores_doubts(run.settings)]
+        ignoring = result.ignoring_doubts
         but = f", but for those of {joined(ignoring)}" if ignoring else ""
         yield f"Single answers and probabilities take {gaps} as MAR. Sets allow for the doubt{but}."
     if run.positive is not None and len(result.classes) > 2 and "auc" in indicators:
