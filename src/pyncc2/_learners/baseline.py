@@ -2,7 +2,7 @@
 
 import contextlib
 import importlib.util
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -19,37 +19,49 @@ from pyncc2._learners.workings import standardized
 
 _Model = TypeVar("_Model")
 _MOST_DENSE_CELLS = 20_000_000
-ENCODING = (
-    "on standardized numbers with the mean for a missing one, and an indicator for each label"
-)
+IN_SCIKIT_LEARN = f"in scikit-learn ({works.SCIKIT_LEARN.cited})"
+ENCODING = "on standardized numbers and an indicator for each label"
 """What ``Encoder`` does, for a methods paragraph."""
-IN_SCIKIT_LEARN = f"in scikit-learn ({works.SCIKIT_LEARN.cited}), {ENCODING}"
+MEANS = "with the mean for a missing number, and the labels' training shares for a missing label"
 
 
 class Encoder(NamedTuple):
     """Learnt from training rows alone.
 
-    A nominal feature gets a column for each label, and its gap is 0 in all of them. A numeric one
-    is standardized, and its gap is the mean. A gap that is a value gets one more column.
+    A nominal feature gets a column for each label, and a numeric one is standardized. A gap gets
+    each column's mean over the rows that have the feature, so that no straight line can tell it
+    from the values. A gap that is a value gets one more column.
     """
 
     sizes: Sequence[int | None]
     means: Floats
     spreads: Floats
     gap_valued: Sequence[int]
+    shares: Mapping[int, Floats]
+    """By nominal feature, its labels' shares. The gap of one that isn't here is all 0."""
 
     @classmethod
     def of(cls, training: Training) -> "Encoder":
-        """Learn the means and the spreads."""
-        sample = training.sample
+        """Learn the means, the spreads and the shares."""
+        sample, shares = training.sample, {}
         means, spreads = np.zeros(len(sample.sizes)), np.ones(len(sample.sizes))
-        for j, column in enumerate(sample.columns):
-            if sample.sizes[j] is None and len(seen := column[~np.isnan(column)]):
+        for j, (size, column) in enumerate(zip(sample.sizes, sample.columns, strict=True)):
+            if not len(seen := column[~is_missing(column)]):
+                continue
+            if size is None:
                 unit = np.abs(seen).max() or 1  # so that squares don't overflow
                 means[j] = (seen / unit).mean() * unit
                 spreads[j] = (seen / unit).std() * unit or 1
+            else:
+                shares[j] = np.bincount(seen, minlength=size) / len(seen)
         gap_valued = np.flatnonzero(training.study.assumptions.gap_valued).tolist()
-        return cls(sample.sizes, means, spreads, gap_valued)
+        return cls(sample.sizes, means, spreads, gap_valued, shares)
+
+    @property
+    def spans(self) -> list[slice]:
+        """Each feature's columns."""
+        ends = np.cumsum([1 if size is None else size for size in self.sizes], dtype=int).tolist()
+        return list(map(slice, [0, *ends], ends))
 
     @property
     def width(self) -> int:
@@ -60,23 +72,25 @@ class Encoder(NamedTuple):
         """Return rows by columns, as a sparse array if a dense one would be large."""
         from scipy.sparse import csr_array
 
-        places: list[Values] = []
-        values: list[Values] = []
-        start = 0
-        for j, (size, column) in enumerate(zip(self.sizes, query.columns, strict=True)):
-            if size is None:
-                places.append(np.full(query.n_rows, start))
-                values.append(standardized(column, self.means[j], self.spreads[j]))
-            else:
-                places.append(start + np.maximum(column, 0))
-                values.append(column != MISSING)
-            start += 1 if size is None else size
-        for place, j in enumerate(self.gap_valued, start):
-            places.append(np.full(query.n_rows, place))
-            values.append(is_missing(query.columns[j]))
-            values[-1][query.unknown.get(j, [])] = False
-        rows = np.tile(np.arange(query.n_rows, dtype=np.int32), len(places))
-        cells = np.ravel(values).astype(float), (rows, np.ravel(places).astype(np.int32))
+        every_row = np.arange(query.n_rows)
+        parts: list[tuple[Values, Values, Values]] = [(every_row[:0],) * 3]  # rows, places, values
+        for j, (span, column) in enumerate(zip(self.spans, query.columns, strict=True)):
+            if self.sizes[j] is None:
+                scores = standardized(column, self.means[j], self.spreads[j])
+                parts.append((every_row, np.full(query.n_rows, span.start), scores))
+                continue
+            (seen,), (gaps,) = np.nonzero(column != MISSING), np.nonzero(column == MISSING)
+            parts.append((seen, span.start + column[seen].astype(np.intp), np.ones(len(seen))))
+            if (shares := self.shares.get(j)) is not None:
+                (labels,) = shares.nonzero()
+                places, values = (np.tile(a, len(gaps)) for a in (labels, shares[labels]))
+                parts.append((gaps.repeat(len(labels)), span.start + places, values))
+        for place, j in enumerate(self.gap_valued, self.width - 1 - len(self.gap_valued)):
+            is_gap = is_missing(query.columns[j])
+            is_gap[query.unknown.get(j, [])] = False
+            parts.append((every_row, np.full(query.n_rows, place), is_gap))
+        rows, places, values = map(np.concatenate, zip(*parts, strict=True))
+        cells = values.astype(float), (rows.astype(np.int32), places.astype(np.int32))
         matrix = csr_array(cells, shape=(query.n_rows, self.width))
         return matrix.toarray() if query.n_rows * self.width <= _MOST_DENSE_CELLS else matrix
 

@@ -11,7 +11,7 @@ from pyncc2._arrays import MISSING, Bools, Ints, Values, is_missing
 from pyncc2._errors import DataError, Flag, OptionError
 from pyncc2._learners import estimator_setup as setup
 from pyncc2._learners.answer import Answer
-from pyncc2._learners.baseline import ENCODING, Encoder, require_scikit_learn
+from pyncc2._learners.baseline import ENCODING, MEANS, Encoder, require_scikit_learn
 from pyncc2._learners.hush import hushed
 from pyncc2._learners.protocol import Ability, Learner
 from pyncc2._learners.query import Query
@@ -83,7 +83,9 @@ class UsersEstimator(Learner[_Trained | _Failed]):
 
     @property
     def method(self) -> str:
-        given = ENCODING if self._use.refusal_of_frame else "on a data frame of the features"
+        given = "on a data frame of the features"
+        if self._use.refusal_of_frame:
+            given = f"{ENCODING}, {MEANS}"
         return f"{self.name} (our own {self.title}), {given}"
 
     def check(self, settings: Settings) -> None:

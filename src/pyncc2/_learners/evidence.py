@@ -10,6 +10,7 @@ from pyncc2._learners.answer import Answer
 from pyncc2._learners.assumptions import Assumptions
 from pyncc2._learners.protocol import Learner
 from pyncc2._learners.query import Query
+from pyncc2._learners.reliance import shared_out
 from pyncc2._learners.training import Training
 from pyncc2._learners.workings import Bands, Term, Workings
 from pyncc2._models.evidence.additive import EvidenceModel, Summand
@@ -33,6 +34,7 @@ class StoredTerm(TypedDict):
     step: int
     importance: float
     table: Floats
+    tempering: NotRequired[float]
 
 
 class StoredEvidence(TypedDict):
@@ -78,11 +80,16 @@ class EvidenceLearner(Learner[EvidenceModel]):
                 axes=tuple(_bands(model, feature, term.step) for feature in term.features),
                 table=term.table,
                 importance=term.importance,
+                tempering=term.tempering,
             )
             for term in model.terms
             if term.table.any()
         ]
         return Workings(model.base + assumptions.shift(model.class_rows, model.log_prior), terms)
+
+    def reliance(self, model: EvidenceModel, assumptions: Assumptions) -> Floats:
+        moves = ((term.features, term.importance) for term in model.terms if term.table.any())
+        return shared_out(moves, len(model.cells))
 
     def to_json(self, model: EvidenceModel) -> StoredEvidence:
         features = [
@@ -90,8 +97,14 @@ class EvidenceLearner(Learner[EvidenceModel]):
             for cells, rows in zip(model.cells, model.cell_rows, strict=True)
         ]
         terms = [
-            StoredTerm(features=t.features, step=t.step, importance=t.importance, table=t.table)
-            for t in model.terms
+            StoredTerm(
+                features=term.features,
+                step=term.step,
+                importance=term.importance,
+                table=term.table,
+                tempering=term.tempering,
+            )
+            for term in model.terms
         ]
         return StoredEvidence(
             class_rows=model.class_rows, bias=model.bias, features=features, terms=terms
@@ -117,6 +130,8 @@ class EvidenceLearner(Learner[EvidenceModel]):
             shape = (*(cells.size for cells in model.axes(term)), n_classes)
             if term.table.shape != shape or abs(term.table + model.bias).max() > _LARGEST:
                 raise ValueError("a term's 'table' doesn't fit its features")
+            if not 0 <= term.tempering < _LARGEST:
+                raise ValueError("a term's 'tempering' is impossible")
         return model
 
 
@@ -136,12 +151,11 @@ def _cells(stored: StoredCells, feature: Attribute) -> FeatureCells:
 def _bands(model: EvidenceModel, feature: int, step: int) -> Bands:
     fine = model.cells[feature]
     cells = fine.merged(step)
-    rows = np.bincount(fine.merge(np.arange(fine.size), step), model.cell_rows[feature], cells.size)
     return Bands(
         feature,
         cells.edges,
         cut_falls_below=False,
         gap_is_value=cells.gap_cell,
-        rows=rows.astype(np.intp),
+        rows=fine.merge_rows(model.cell_rows[feature], step),
         grain=cells.grain,
     )

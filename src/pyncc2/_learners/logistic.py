@@ -9,7 +9,9 @@ from pyncc2._arrays import Floats, Ints
 from pyncc2._learners.answer import Answer
 from pyncc2._learners.assumptions import Assumptions
 from pyncc2._learners.baseline import (
+    ENCODING,
     IN_SCIKIT_LEARN,
+    MEANS,
     Baseline,
     Encoder,
     quietly,
@@ -30,7 +32,7 @@ class _Coefficients(NamedTuple):
     encoder: Encoder
     class_sizes: Ints
     weights: Floats
-    """By column and class."""
+    """By column and class. A feature's are centred, so that its gap adds 0."""
     intercepts: Floats
 
     def log_scores(self, matrix: Any) -> Floats:
@@ -58,8 +60,8 @@ class Logistic(Baseline[_Coefficients]):
     @property
     def method(self) -> str:
         return (
-            f"ridge logistic regression {IN_SCIKIT_LEARN}, with the penalty chosen by an inner "
-            "cross-validation"
+            f"ridge logistic regression {IN_SCIKIT_LEARN}, {ENCODING}, {MEANS}, and with the "
+            "penalty chosen by an inner cross-validation"
         )
 
     def fit(self, training: Training) -> _Coefficients:
@@ -75,11 +77,10 @@ class Logistic(Baseline[_Coefficients]):
         return self.decided(model.log_scores(model.encoder.matrix(query)), model.class_sizes, query)
 
     def workings(self, model: _Coefficients, assumptions: Assumptions) -> Workings:
-        encoder, terms, start = model.encoder, [], 0
+        encoder, terms = model.encoder, []
         of_gaps = model.weights[encoder.width - 1 - len(encoder.gap_valued) : -1]
-        for j, size in enumerate(encoder.sizes):
-            weights = model.weights[start : start + (1 if size is None else size)]
-            start += len(weights)
+        for j, (size, span) in enumerate(zip(encoder.sizes, encoder.spans, strict=True)):
+            weights = model.weights[span]
             table, cuts, slope = weights, None, None
             if size is None:
                 table, cuts = np.zeros_like(weights), np.empty(0)
@@ -105,7 +106,7 @@ class Logistic(Baseline[_Coefficients]):
 
     def from_json(self, stored: StoredLogistic, schema: Schema) -> _Coefficients:
         sizes, n_classes = [feature.size for feature in schema.features], len(schema.classes)
-        encoder = Encoder(sizes, stored["means"], stored["spreads"], stored["gap_valued"])
+        encoder = Encoder(sizes, stored["means"], stored["spreads"], stored["gap_valued"], {})
         model = _Coefficients(
             encoder, stored["class_sizes"], stored["weights"], stored["intercepts"]
         )
@@ -123,7 +124,8 @@ class Logistic(Baseline[_Coefficients]):
 
 def _losses(training: Training) -> Iterator[float]:
     """Yield each penalty's summed log loss on the held-out rows of the classes seen."""
-    matrix, truth = Encoder.of(training).matrix(training.held_out()), training.truth
+    matrix = Encoder.of(training)._replace(shares={}).matrix(training.held_out())
+    truth = training.truth
     for line in _path(training, _STRENGTHS):
         log_chances = log_posteriors(line.log_scores(matrix))[np.arange(len(truth)), truth]
         yield -float(log_chances[line.class_sizes[truth] > 0].sum())
@@ -135,6 +137,7 @@ def _path(training: Training, strengths: Sequence[float]) -> Iterator[_Coefficie
 
     sample, encoder = training.sample, Encoder.of(training)
     matrix = encoder.training_matrix(training)
+    spans = encoder.spans
     model = LogisticRegression(solver="lbfgs", max_iter=1000, warm_start=True)
     has_alpha = "alpha" in model.get_params()  # which is 1 / C, from scikit-learn 1.10
     sizes = np.bincount(sample.labels, minlength=sample.n_classes)
@@ -146,4 +149,8 @@ def _path(training: Training, strengths: Sequence[float]) -> Iterator[_Coefficie
                 model.set_params(**penalty).fit(matrix, sample.labels)
             fitted = model.classes_[-len(model.coef_) :]  # of two classes, only the second
             weights[:, fitted], intercepts[fitted] = model.coef_.T, model.intercept_
-        yield _Coefficients(encoder, sizes, weights, intercepts)
+        for j, shares in encoder.shares.items():
+            of_a_gap = shares @ weights[spans[j]]
+            weights[spans[j]] -= of_a_gap
+            intercepts += of_a_gap
+        yield _Coefficients(encoder._replace(shares={}), sizes, weights, intercepts)

@@ -1,12 +1,12 @@
 """How many features a model used, and which it leans on most."""
 
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from pyncc2._arrays import Floats, Ints
 from pyncc2._learners.answer import Answer, Remarks
-from pyncc2._learners.workings import Workings
 
 
 class Reliance(NamedTuple):
@@ -40,9 +40,13 @@ def with_reliance(answer: Answer, weights: Floats, n_rows: Ints) -> Answer:
     return answer._replace(remarks={**answer.remarks, **remarks})
 
 
-def weights_of(workings: Workings, n_features: int) -> Floats:
-    """Return how far each feature's terms move the log odds. A joint term is shared out evenly."""
-    weights = np.zeros(n_features)
-    for term in workings.terms:
-        weights[list(term.features)] += max(abs(term.reach), 1e-12) / len(term.features)
-    return weights
+def shared_out(terms: Iterable[tuple[Sequence[int], float]], n_features: int) -> Floats:
+    """Return each feature's importance, from terms' features and importances.
+
+    A joint term's is shared evenly. A feature that is in any term gets more than 0.
+    """
+    weights = [0.0] * n_features
+    for features, importance in terms:
+        for j in features:
+            weights[j] += max(abs(importance), 1e-12) / len(features)
+    return np.array(weights)

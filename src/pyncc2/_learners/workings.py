@@ -1,9 +1,10 @@
 """The additive form in which a classifier shows how it scores a row.
 
-    log score(c) = base(c) + the sum over its terms of what each adds to c
+    log score(c) = base(c) + k * the sum over its terms of what each adds to c
 
-The posteriors are the softmax of these scores. ``explain``, ``describe`` and the calculator work
-from this form alone, so they serve every learner whose ``workings`` method returns it.
+k is 1 unless the row lacks a term that has some ``tempering``. The posteriors are the softmax of
+these scores. ``explain``, ``describe`` and the calculator work from this form alone, so they serve
+every learner whose ``workings`` method returns it.
 """
 
 from collections.abc import Sequence
@@ -13,6 +14,7 @@ import numpy as np
 
 from pyncc2._arrays import MISSING, Floats, Ints, Values, is_missing
 from pyncc2._learners.query import Query
+from pyncc2._models.evidence.additive import tempered
 
 
 class Bands(NamedTuple):
@@ -55,8 +57,8 @@ class Slope(NamedTuple):
     """By class."""
 
     def added(self, values: Floats) -> Floats:
-        """Return what the line adds, rows by classes. It adds 0 to a gap."""
-        return np.outer(standardized(values, self.centre, self.unit), self.per_unit)
+        """Return what the line adds, with a last axis for the classes. It adds 0 to a gap."""
+        return standardized(values, self.centre, self.unit)[..., None] * self.per_unit
 
 
 FARTHEST = 1e30
@@ -90,6 +92,8 @@ class Term(NamedTuple):
     """Added to the table's entry. Only for one numeric feature without cuts."""
     importance: float | None = None
     """How far it moves a training row's log odds on average, if the model knows."""
+    tempering: float = 0
+    """How much the other terms are ``tempered`` in a row that lacks it."""
 
     @property
     def features(self) -> tuple[int, ...]:
@@ -143,12 +147,34 @@ class Term(NamedTuple):
 
     def added(self, query: Query) -> Floats:
         """Return what it adds, rows by classes."""
-        located = self.locate(query)
-        added: Floats = self.table[located]
-        added[(np.array(located) == MISSING).any(axis=0)] = 0
+        numbers = query.columns[self.axes[0].feature]
+        return self._at(self.locate(query), numbers)[0]
+
+    def lacking(self, query: Query) -> Floats:
+        """Return its tempering in the rows that lack it, and 0 in the others."""
+        lacking: Floats = self.tempering * (np.array(self.locate(query)) == MISSING).any(axis=0)
+        return lacking
+
+    def change(self, query: Query, rows: Ints, j: int, values: Values) -> tuple[Floats, Floats]:
+        """Return how ``added`` and ``lacking`` change if some rows get each value of feature j.
+
+        The first is by row, value and class, and the second by row and value.
+        """
+        located = [bands[rows, None] for bands in self.locate(query)]
+        numbers = query.columns[self.axes[0].feature][rows, None]
+        added, lacking = self._at(located, numbers)
+        place = self.features.index(j)
+        located[place] = self.axes[place].locate(values, self.table.shape[place])[None]
+        then_added, then_lacking = self._at(located, values[None])
+        return then_added - added, then_lacking - lacking
+
+    def _at(self, located: Sequence[Ints], numbers: Values) -> tuple[Floats, Floats]:
+        """Return what it adds, and its tempering, at some bands. A slope takes the ``numbers``."""
+        is_lacked = (np.array(np.broadcast_arrays(*located)) == MISSING).any(axis=0)
+        added = np.where(is_lacked[..., None], 0, self.table[tuple(located)])
         if self.slope is not None:
-            added += self.slope.added(query.columns[self.axes[0].feature])
-        return added
+            added += self.slope.added(numbers)
+        return added, self.tempering * is_lacked
 
 
 class Workings(NamedTuple):
@@ -174,9 +200,44 @@ class Workings(NamedTuple):
                 found[j].append(term)
         return found
 
-    def log_scores(self, query: Query) -> Floats:
-        """Return the base plus every term, rows by classes."""
-        scores = np.tile(self.base, (query.n_rows, 1))
+    def sums(self, query: Query) -> "Sums":
+        """Add up the terms of some rows."""
+        added, lacking = np.zeros((query.n_rows, len(self.base))), np.zeros(query.n_rows)
         for term in self.terms:
-            scores += term.added(query)
-        return scores
+            added += term.added(query)
+            if term.tempering:
+                lacking += term.lacking(query)
+        return Sums(query, added, lacking)
+
+    def log_scores(self, query: Query) -> Floats:
+        """Return rows by classes."""
+        return self.base + self.sums(query).evidence
+
+
+class Sums(NamedTuple):
+    """The terms of a query's rows, added up."""
+
+    query: Query
+    added: Floats
+    """Rows by classes."""
+    lacking: Floats
+    """By row, the tempering of the terms that it lacks."""
+
+    @property
+    def evidence(self) -> Floats:
+        """What the log scores have beyond the base."""
+        return tempered(self.added, self.lacking)
+
+    def change(self, rows: Ints, j: int, values: Values, its_terms: Sequence[Term]) -> Floats:
+        """Return what each value of feature j would change in some rows' log scores.
+
+        It is by row, value and class. Only the feature's own terms are looked up again, so that
+        this costs the same however wide the table is.
+        """
+        before = self.added[rows, None], self.lacking[rows, None]
+        added, lacking = (sums.repeat(len(values), axis=1) for sums in before)
+        for term in its_terms:
+            more_added, more_lacking = term.change(self.query, rows, j, values)
+            added += more_added
+            lacking += more_lacking
+        return tempered(added, lacking) - tempered(*before)

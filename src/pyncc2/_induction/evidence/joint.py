@@ -1,103 +1,99 @@
-"""The tables over two or three features, and the search for those that are worth having."""
+"""The tables over two or three features, which hold what the model so far gets wrong."""
 
+import heapq
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 
 import numpy as np
 
-from pyncc2._arrays import Floats
+from pyncc2._arrays import Floats, blocks, runs
 from pyncc2._induction.evidence.cell_rows import Candidate, CellRows, Features
 from pyncc2._induction.evidence.term_batch import Axes
 from pyncc2._models.evidence import tables
-from pyncc2._models.evidence.weights import softmax
 
-_MOST_PAIR_CELLS, _MOST_TRIPLE_CELLS = 40, 13  # of a feature that takes part
-_WIDE, _NARROW, _TRIPLE_WIDTH = 1.2, 0.45, 0.7  # see ``bandwidth``
-_JUDGES = 10  # the best pairs, whose gains choose between wide and narrow
-_LEAST_BEST_GAIN = 5  # no pair is kept unless one gains this much
-TRIPLE_STEP = 2  # a triple joins a number's cells in twos
+STEP = 2
+"""A joint table takes a number's cells in twos."""
+_WIDTH = 0.7  # see ``bandwidth``
+_MOST_CELLS = {2: 40, 3: 13}  # of a feature in a pair, and in a triple
+_LEAST_PROMISE = 3  # standard errors
+_MOST_OFFERED = 20  # in a round
+_MOST_TRIED = 50  # terms whose tables are made in a round
+_ROUGH_STEP = 4  # the rough test takes a number's cells in fours
+_LEAST_AGREEMENT = 2  # standard errors, in the rough test
 
-Gains = dict[Features, float]
-"""Terms with their gains in left-out log likelihood, best first."""
-
-
-class FeaturePairs:
-    """The pairs of some features. Each expects q = softmax(ln prior + its features' tables)."""
-
-    def __init__(self, rows: CellRows, singles: Mapping[int, Candidate]) -> None:
-        self._features = sorted(j for j in singles if rows.cells[j].size <= _MOST_PAIR_CELLS)
-        self._rows, self._axes = rows, Axes(rows, self._features)
-        # With half of ln prior in each feature, q is in proportion to a product of two factors.
-        half = np.log(rows.prior)[:, None] / 2
-        self._tables = {j: singles[j].tables[j,] + half for j in self._features}
-        self._factors = np.empty((len(half), len(self._features), rows.n_scored))
-        for place, j in enumerate(self._features):
-            np.exp(singles[j].left_out + half, out=self._factors[:, place])
-
-    def best(self) -> tuple[float, Gains]:
-        """Return the width that suits, and the pairs' gains at that width."""
-        gains = self.gains(list(combinations(self._features, 2)), _WIDE)
-        if max(gains.values(), default=0) <= _LEAST_BEST_GAIN:
-            return _WIDE, {}
-        judges = list(gains)[:_JUDGES]
-        if sum(self.gains(judges, _NARROW).values()) > sum(map(gains.__getitem__, judges)) + 1e-9:
-            return _NARROW, self.gains(list(gains), _NARROW)
-        return _WIDE, gains
-
-    def gains(self, pairs: list[Features], width: float) -> Gains:
-        """Return what each pair adds to ln prior plus its two features.
-
-        q times the exponential of a pair's table sums to 1, so the gain is just the sum of the
-        table at each row's class.
-        """
-        found, n_scored = [], self._rows.n_scored
-        factors = self._factors.reshape(len(self._factors), -1)
-        for batch in self._axes.batches(pairs, width):
-            alike = batch.alike()
-            first, second = batch.features.take(alike.term, axis=1) * n_scored + alike.row
-            shares = factors.take(first, axis=1) * factors.take(second, axis=1)
-            at_class = self._rows.labels[alike.row] * len(first) + np.arange(len(first))
-            expected = shares.take(at_class) / shares.sum(axis=0)
-            entries = tables.evidence(alike.of_class, alike.total, expected)
-            found += np.bincount(alike.term, alike.size * entries, len(batch.terms)).tolist()
-        return _ranked(pairs, [gain / self._rows.design_effect for gain in found])
-
-    def candidates(self, pairs: list[Features], width: float) -> Iterator[Candidate]:
-        """Yield the tables of some pairs."""
-        for batch in self._axes.batches(pairs, width):
-            both = [self._tables[j][:, :, None] + self._tables[k][:, None] for j, k in batch.terms]
-            shares = self._factors[:, batch.features[0]] * self._factors[:, batch.features[1]]
-            shares /= shares.sum(axis=0)
-            counts = batch.counts()
-            whole, others = counts.sum(axis=1), batch.left_out(counts, self._rows.outcomes)
-            yield from batch.candidates(
-                tables.evidence(whole, whole.sum(axis=0), softmax(batch.joined(both))),
-                tables.evidence(others, others.sum(axis=0), shares),
-            )
+Promises = Mapping[Features, float]
+"""Terms with their score statistics."""
 
 
-def triples_around(rows: CellRows, pairs: Gains) -> list[Features]:
-    """Return the triples that hold one of these pairs, by the falling sum of their pairs' gains."""
+def _terms_among(rows: CellRows, features: Sequence[int], arity: int) -> list[Features]:
+    """Return every pair, or every triple, of those features that have few enough cells."""
+    small = [j for j in features if rows.cells[j].merged(STEP).size <= _MOST_CELLS[arity]]
+    return list(combinations(sorted(small), arity))
+
+
+def likely_pairs(rows: CellRows, features: Sequence[int], chances: Floats) -> list[Features]:
+    """Return the pairs whose tables are worth making, by a rough test of all pairs at once.
+
+    A cell of a pair is suspect if the model's errors there agree in sign. The sums of the errors
+    in the cells of every pair come from one product of matrices for each class.
+    """
+    if len(pairs := _terms_among(rows, features, 2)) <= _MOST_OFFERED:
+        return pairs
     features = sorted({j for pair in pairs for j in pair})
-    small = [j for j in features if rows.cells[j].merged(TRIPLE_STEP).size <= _MOST_TRIPLE_CELLS]
-    triples: list[Features] = list(combinations(small, 3))
-    sums = [sum(pairs.get(pair, 0) for pair in combinations(triple, 2)) for triple in triples]
-    return [triple for triple, gain in _ranked(triples, sums).items() if gain > 0]
+    located = np.array([rows.cells[j].merge(rows.located[j], _ROUGH_STEP) for j in features])
+    feature, cell = runs(np.array([rows.cells[j].merged(_ROUGH_STEP).size for j in features]))
+    errors = (rows.outcomes - chances).astype(np.float32)
+    found = np.zeros((2, len(cell), len(cell)))
+    for of_class in errors[:1] if len(errors) == 2 else errors:  # two classes mirror each other
+        sums, squares = np.zeros_like(found)
+        for part in blocks(rows.n_scored, len(cell), 1 << 20):
+            inside = (located[:, part].astype(np.int8)[feature] == cell[:, None]).astype(np.float32)
+            weighted = inside * of_class[part]
+            sums += weighted @ inside.T
+            squares += weighted @ weighted.T
+        found += tables.agreement(sums, squares)
+    starts = np.flatnonzero(cell == 0)
+    excess, variance = np.add.reduceat(np.add.reduceat(found, starts, axis=1), starts, axis=2)
+    z = (excess / np.sqrt(variance + 1e-9))[np.triu_indices(len(features), 1)]
+    best = np.argsort(-z.round(3), kind="stable")
+    return [pairs[place] for place in best if z[place] > _LEAST_AGREEMENT]
 
 
-def triple_candidates(
-    rows: CellRows, triples: list[Features], chances: Floats
-) -> Iterator[Candidate]:
-    """Yield the triples' tables. They count only the scored rows, which have left-out chances."""
-    axes = Axes(rows.scored(), sorted({j for triple in triples for j in triple}), TRIPLE_STEP)
-    for batch in axes.batches(triples, _TRIPLE_WIDTH):
-        observed, expected = batch.counts(), batch.sums(chances)
-        left_out = batch.left_out(observed, rows.outcomes), batch.left_out(expected, chances)
-        table = tables.residual(observed.sum(axis=1), expected.sum(axis=1))
-        yield from batch.candidates(table, tables.residual(*left_out))
+def triples_around(rows: CellRows, pairs: Promises) -> list[Features]:
+    """Return the triples that hold one of these pairs. Those with the best pairs come first."""
+    worth = {
+        triple: round(sum(pairs.get(pair, 0) ** 2 for pair in combinations(triple, 2)), 7)
+        for triple in _terms_among(rows, list({j for pair in pairs for j in pair}), 3)
+    }
+    return sorted(filter(worth.get, worth), key=lambda triple: -worth[triple])
 
 
-def _ranked(terms: Sequence[Features], gains: Sequence[float]) -> Gains:
-    """Return the terms by falling gain. Gains within rounding error keep their order."""
-    order = np.argsort(-np.round(gains, 7), kind="stable").tolist()
-    return {terms[place]: gains[place] for place in order}
+def most_promising(
+    rows: CellRows, terms: Sequence[Features], chances: Floats
+) -> list[tuple[float, Candidate]]:
+    """Return the tables that are worth offering, each with its score statistic."""
+    found = candidates(rows, terms[:_MOST_TRIED], chances, _LEAST_PROMISE * rows.design_effect**0.5)
+    return heapq.nlargest(_MOST_OFFERED, found, key=lambda item: round(item[0], 7))
+
+
+def candidates(
+    rows: CellRows, terms: Sequence[Features], chances: Floats, least_promise: float
+) -> Iterator[tuple[float, Candidate]]:
+    """Yield the score statistic and the table of each term whose statistic is above the least.
+
+    ``chances`` are those that the model so far gives to left-out rows. Only the scored rows have
+    them, so only those are counted.
+    """
+    axes = Axes(rows.scored(), sorted({j for term in terms for j in term}), STEP)
+    outcomes = rows.outcomes[:, None]
+    for batch in axes.batches(terms, _WIDTH):
+        own = tables.rescaled(chances, rows.outcomes, batch.seen)
+        observed, expected = batch.counts(), batch.sums(own)
+        left_out = tables.residual(
+            batch.left_out(observed, outcomes), batch.left_out(expected, own)
+        )
+        promises = tables.promises(left_out, outcomes, own)
+        if (is_promising := promises > least_promise).any():
+            table = tables.residual(observed.sum(axis=1), expected.sum(axis=1))
+            for t in np.flatnonzero(is_promising).tolist():
+                yield float(promises[t]), batch.candidate(t, table, left_out)

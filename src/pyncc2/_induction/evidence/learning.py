@@ -1,30 +1,27 @@
 """Which tables the evidence classifier is offered, and how they become one model."""
 
 import contextlib
-import heapq
 import threading
 from typing import NamedTuple
 
 import numpy as np
 
 from pyncc2._arrays import Bools, Floats, Ints, blocks
-from pyncc2._induction.evidence import joint, singles
+from pyncc2._induction.evidence import finishing, joint, singles
 from pyncc2._induction.evidence.cell_rows import Candidate, CellRows, Features, arrange
-from pyncc2._induction.evidence.term_batch import Axes
 from pyncc2._models.evidence import tables, weights
-from pyncc2._models.evidence.additive import EvidenceModel, Summand, moves
+from pyncc2._models.evidence.additive import EvidenceModel
 from pyncc2._models.evidence.feature_cells import FeatureCells, locate, numeric_cells
 from pyncc2._models.evidence.weights import Pull
 from pyncc2._models.sample import Sample
 
-_WIDE, _NARROW = 1.8, 0.6  # see ``bandwidth``
+_WIDE, _NARROW = 1.3, 0.6  # see ``bandwidth``
 _MOST_FEATURES = 100  # that have weights of their own
 _MOST_COLUMNS = 400  # of the discriminant
+_MOST_GAPS = 40  # features whose gaps are weighed beside the tables
 _PAIRED = 16  # the best features, whose pairs are tried
-_MOST_PAIRS, _LEAST_PAIR_GAIN = 40, 1
-_LEAST_ROWS, _LEAST_PAIR_SHARE = 500, 0.2  # triples are tried if pairs gain this share of the loss
-_ROUNDS, _TRIED, _KEPT = 2, 60, 20  # of triples, and in each round
-_LEAST_PROMISE = 3  # standard errors
+_ROUNDS = 2  # of pairs, and then of triples
+_LEAST_SAVING = 0.01  # of the left-out loss, in a round
 _LEFT_OUT_CELLS = 45_000_000
 """Left-out entries take 8 bytes each. Beyond this number, only some of the rows are scored."""
 _LARGE_FIT = threading.Lock()
@@ -36,8 +33,10 @@ class Blended(NamedTuple):
 
     total: Candidate
     bias: Floats
+    of_gaps: Candidate
+    """The sum of those that have no tables, which the total leaves out: see ``telling_gaps``."""
     scores: Floats
-    """The left-out log scores of the scored rows."""
+    """The left-out log scores of the scored rows, with both sums."""
     loss: float
     """Minus their log likelihood, over the design effect."""
 
@@ -50,18 +49,16 @@ class Blend:
         self._tables: list[dict[Features, Floats]] = []
         self.pulls: list[Pull] = []
 
-    def add(self, candidate: Candidate, pull: Pull) -> Candidate:
-        """Keep a candidate, and return it without a second copy of its left-out entries."""
-        kept = self._left_out[len(self.pulls)]
-        kept[:] = candidate.left_out
+    def add(self, candidate: Candidate, pull: Pull) -> None:
+        """Keep a candidate."""
+        self._left_out[len(self.pulls)] = candidate.left_out
         self._tables.append(candidate.tables)
         self.pulls.append(pull)
-        return Candidate(candidate.tables, kept)
 
     def solve(self) -> Blended:
         """Fit the weights. A table whose weights are all 0 is dropped."""
         labels, entries = self._rows.labels, self._left_out[: len(self.pulls)]
-        log_prior = np.log(self._rows.prior)
+        log_prior = np.log(self._rows.prior)[:, None]
         effect = self._rows.design_effect
         pulls = [pull._replace(penalty=pull.penalty * effect) for pull in self.pulls]
         found, bias = weights.fit_weights(entries, labels, log_prior, pulls)
@@ -69,10 +66,11 @@ class Blend:
         for weight, candidate in zip(found.tolist(), self._tables, strict=True):
             for term, table in candidate.items() if weight > 1e-9 else ():
                 summed[term] = summed[term] + weight * table if term in summed else weight * table
-        left_out = np.tensordot(found, entries, 1)
-        scores = left_out + (log_prior + bias)[:, None]
+        has_tables = np.array(list(map(bool, self._tables)), bool)
+        left_out, of_gaps = np.tensordot([found * has_tables, found * ~has_tables], entries, 1)
+        scores = left_out + of_gaps + log_prior + bias[:, None]
         loss = -weights.log_likelihood(scores, labels) / effect
-        return Blended(Candidate(summed, left_out), bias, scores, loss)
+        return Blended(Candidate(summed, left_out), bias, Candidate({}, of_gaps), scores, loss)
 
 
 def fit(
@@ -84,7 +82,7 @@ def fit(
     out together, so that no table earns weight by recognising a patient.
     """
     cells = cells_of(sample, gap_valued)
-    most = 3 * min(len(cells), _MOST_FEATURES) + 2 + _MOST_PAIRS
+    most = 3 * min(len(cells), _MOST_FEATURES) + 2 + _MOST_GAPS
     rows = arrange(
         cells,
         locate(cells, sample.columns, len(sample.labels)),
@@ -95,10 +93,18 @@ def fit(
     )
     is_large = most * rows.outcomes.size > _LEFT_OUT_CELLS / 2
     with _LARGE_FIT if is_large else contextlib.nullcontext():
-        blended, pairs = _features_and_pairs(rows, Blend(rows, most))
-        if rows.n_scored >= _LEAST_ROWS and sum(pairs.values()) > _LEAST_PAIR_SHARE * blended.loss:
-            blended = _with_triples(rows, blended, pairs)
-    return _model(rows, blended)
+        blended, best = _single_features(rows, Blend(rows, most))
+        blended, pairs = _with_joint(rows, blended, joint.likely_pairs(rows, best, weights.softmax(blended.scores)))
+        blended, _ = _with_joint(rows, blended, joint.triples_around(rows, pairs))
+    return finishing.model_of(rows, blended.total.tables, _bias(rows, blended))
+
+
+def _bias(rows: CellRows, blended: Blended) -> Floats:
+    """Return the b that suits the tables alone, without what the gaps tell."""
+    if not blended.of_gaps.left_out.any():
+        return blended.bias
+    offset = np.log(rows.prior)[:, None] + blended.total.left_out
+    return weights.fit_weights(np.empty((0, *offset.shape)), rows.scored().labels, offset, [])[1]
 
 
 def cells_of(sample: Sample, gap_valued: Bools | None = None) -> list[FeatureCells]:
@@ -114,24 +120,20 @@ def cells_of(sample: Sample, gap_valued: Bools | None = None) -> list[FeatureCel
     return cells
 
 
-def _features_and_pairs(rows: CellRows, blend: Blend) -> tuple[Blended, joint.Gains]:
+def _single_features(rows: CellRows, blend: Blend) -> tuple[Blended, list[int]]:
+    """Return the model of single features, and the features whose pairs are to be tried."""
     weighted, gains = _add_features(rows, blend)
     if features := _linear_features(rows, gains):
         blend.add(singles.discriminant(rows, features), weights.POOLED)
     trust = tables.trust(np.array([gains[j] for j in weighted]))
     blend.pulls = [pull.doubted(trust) for pull in blend.pulls]
-
-    best = sorted(weighted, key=lambda j: (-round(gains[j], 7), j))[:_PAIRED]
-    pairs = joint.FeaturePairs(rows, {j: weighted[j] for j in best})
-    width, found = pairs.best()
-    kept = [pair for pair in found if found[pair] > _LEAST_PAIR_GAIN][:_MOST_PAIRS]
-    for candidate in pairs.candidates(kept, width):
-        blend.add(candidate, weights.EXTRA)
-    return blend.solve(), {pair: found[pair] for pair in kept}
+    for candidate in singles.telling_gaps(rows, _MOST_GAPS):
+        blend.add(candidate, weights.WHOLE)
+    return blend.solve(), sorted(weighted, key=lambda j: (-round(gains[j], 7), j))[:_PAIRED]
 
 
-def _add_features(rows: CellRows, blend: Blend) -> tuple[dict[int, Candidate], dict[int, float]]:
-    """Add each feature's tables. Return those with a weight of their own, and every gain."""
+def _add_features(rows: CellRows, blend: Blend) -> tuple[list[int], dict[int, float]]:
+    """Add each feature's tables. Return the features with weights of their own, and every gain."""
     features = [j for j, counts in enumerate(rows.in_cell) if np.count_nonzero(counts) > 1]
     gains: dict[int, float] = {}
     if len(features) > _MOST_FEATURES:
@@ -147,16 +149,16 @@ def _add_features(rows: CellRows, blend: Blend) -> tuple[dict[int, Candidate], d
             left_out -= candidate.left_out
         blend.add(Candidate(shared, left_out), weights.POOLED)
 
-    numeric, weighted = [j for j in features if rows.cells[j].edges is not None], {}
+    numeric = [j for j in features if rows.cells[j].edges is not None]
     for j, candidate, gain in singles.smoothed(rows, features, _WIDE):
         gains[j] = gain
-        weighted[j] = blend.add(candidate, weights.NUMBER if j in numeric else weights.LABEL)
+        blend.add(candidate, weights.NUMBER if j in numeric else weights.LABEL)
     for candidate in singles.trends(rows, numeric):
         blend.add(candidate, weights.TREND)
     for j, candidate, gain in singles.smoothed(rows, numeric, _NARROW):
         if gain > gains[j] + 1e-7:
-            blend.add(candidate, weights.EXTRA)
-    return weighted, gains
+            blend.add(candidate, weights.NARROW)
+    return features, gains
 
 
 def _clear(gains: dict[int, float]) -> list[int]:
@@ -176,48 +178,26 @@ def _linear_features(rows: CellRows, gains: dict[int, float]) -> list[int]:
     return sorted(clear[: fits.sum()])
 
 
-def _with_triples(rows: CellRows, blended: Blended, pairs: joint.Gains) -> Blended:
-    """Add triples in rounds, while a round saves 1% of the left-out loss, and 1 for each triple."""
-    waiting = joint.triples_around(rows, pairs)
+def _with_joint(
+    rows: CellRows, blended: Blended, terms: list[Features]
+) -> tuple[Blended, joint.Promises]:
+    """Add the tables of some pairs or triples in rounds. Also return those that were offered.
+
+    A round stays if it saves 1% of the left-out loss, and 1 more for each of its tables.
+    """
+    offered: dict[Features, float] = {}
     for _ in range(_ROUNDS):
-        chances = weights.softmax(blended.scores)
-        errors, variances = rows.outcomes - chances, chances * (1 - chances)
-        tried = joint.triple_candidates(rows, waiting[:_TRIED], chances)
-        judged = ((tables.promise(triple.left_out, errors, variances), triple) for triple in tried)
-        best = heapq.nlargest(_KEPT, judged, key=lambda item: item[0])
-        least = _LEAST_PROMISE * rows.design_effect**0.5
-        best = [(promise, triple) for promise, triple in best if promise > least]
-        if not best:
+        waiting = [term for term in terms if term not in offered]
+        if not (best := joint.most_promising(rows, waiting, weights.softmax(blended.scores))):
             break
-        blend = Blend(rows, 1 + len(best))
-        blend.add(blended.total, weights.MODEL_SO_FAR)
-        for _, triple in best:
-            blend.add(triple, weights.EXTRA)
-            waiting.remove(*triple.tables)
+        blend = Blend(rows, 2 + len(best))
+        blend.add(blended.total, weights.WHOLE)
+        blend.add(blended.of_gaps, weights.WHOLE)
+        for _, candidate in best:
+            blend.add(candidate, weights.JOINT)
         trial = blend.solve()
-        if trial.loss > 0.99 * blended.loss - len(best):
+        if blended.loss - trial.loss < _LEAST_SAVING * blended.loss + len(best):
             break
         blended = trial
-    return blended
-
-
-def _model(rows: CellRows, blended: Blended) -> EvidenceModel:
-    n_classes, found = len(rows.prior), blended.total.tables
-    terms: list[Summand] = []
-    for arity, step in (1, 1), (2, 1), (3, joint.TRIPLE_STEP):
-        alike = [term for term in found if len(term) == arity]
-        alike = sorted(alike) if arity == 1 else alike
-        for batch in Axes(rows, sorted({j for term in alike for j in term}), step).batches(alike):
-            table = batch.joined([found[term] for term in batch.terms])
-            moved = (moves(table, rows.prior) * batch.counts().sum(axis=1)).sum(axis=0)
-            importances = (np.bincount(batch.term_at(), moved) / len(rows.labels)).round(6).tolist()
-            # Rounding halves the size of a model file, and adding 0 turns -0 into 0.
-            parts = batch.split(np.ascontiguousarray(table.T).round(6) + 0)
-            terms += map(Summand, batch.terms, parts, importances, [step] * len(parts))
-    return EvidenceModel(
-        cells=tuple(rows.cells),
-        cell_rows=tuple(rows.in_cell),
-        class_rows=np.bincount(rows.labels, minlength=n_classes),
-        bias=blended.bias.round(6),
-        terms=tuple(terms),
-    )
+        offered |= {term: promise for promise, candidate in best for term in candidate.tables}
+    return blended, offered

@@ -1,5 +1,6 @@
 """The tables over one feature each: smoothed counts, trends and the discriminant."""
 
+import heapq
 from collections.abc import Iterator
 
 import numpy as np
@@ -9,6 +10,9 @@ from pyncc2._induction.evidence.cell_rows import Candidate, CellRows, Features
 from pyncc2._induction.evidence.term_batch import Axes
 from pyncc2._models.evidence import tables
 from pyncc2._models.evidence.discriminant import Discriminant
+from pyncc2._models.evidence.feature_cells import FeatureCells
+
+_LEAST_GAP_GAIN = 1  # in left-out log likelihood
 
 
 def smoothed(
@@ -17,14 +21,33 @@ def smoothed(
     """Yield each feature with its table and its gain."""
     for batch in Axes(rows, features).batches([(j,) for j in features], width):
         counts, (observed, observed_by_others) = batch.counts(), rows.class_sums(batch.seen)
-        whole, others = counts.sum(axis=1), batch.left_out(counts, rows.outcomes)
+        whole, others = counts.sum(axis=1), batch.left_out(counts, rows.outcomes[:, None])
         expected = tables.class_shares(observed)[:, batch.term_at(), 0]
         table = tables.evidence(whole, whole.sum(axis=0), expected)
         expected = tables.class_shares(observed_by_others)
         left_out = tables.evidence(others, others.sum(axis=0), expected)
         gains = (tables.gains(left_out, rows.outcomes, rows.prior) / rows.design_effect).tolist()
-        found = (j for (j,) in batch.terms)
-        yield from zip(found, batch.candidates(table, left_out), gains, strict=True)
+        for t, (j,) in enumerate(batch.terms):
+            yield j, batch.candidate(t, table, left_out), gains[t]
+
+
+def telling_gaps(rows: CellRows, most: int) -> list[Candidate]:
+    """Return what being recorded says of the class, for the features where it says most.
+
+    These candidates have no tables. They are weighed beside the others, so that no real table
+    earns weight for what the gaps tell, and they never become part of the model.
+    """
+    incomplete = [j for j, counts in enumerate(rows.in_cell) if counts.sum() < len(rows.labels)]
+    if not incomplete:
+        return []
+    recorded = rows._replace(
+        cells=[FeatureCells(2)] * len(incomplete),
+        located=(rows.located[incomplete] != MISSING).astype(np.intp),
+    )
+    found = smoothed(recorded, list(range(len(incomplete))), width=0)
+    telling = (item for item in found if item[2] > _LEAST_GAP_GAIN)
+    best = heapq.nlargest(most, telling, key=lambda item: round(item[2], 7))
+    return [Candidate({}, candidate.left_out) for _, candidate, _ in best]
 
 
 def z_scores(rows: CellRows, feature: int) -> Floats:
@@ -65,8 +88,10 @@ def discriminant(rows: CellRows, features: list[int]) -> Candidate:
     ends = np.cumsum(widths).tolist()
     spans, width = list(map(slice, [0, *ends], ends)), ends[-1]
 
+    of_features = rows.located[features]
+
     def columns(some: Ints) -> tuple[Floats, Floats]:
-        located = rows.located[features][:, some]
+        located = of_features.take(some, axis=1)
         x = np.empty((width, len(some)))
         for basis, span, cells in zip(bases, spans, located, strict=True):
             basis.take(cells, axis=1, out=x[span], mode="wrap")

@@ -3,7 +3,6 @@
 import itertools
 from collections.abc import Iterator, Sequence
 from math import prod
-from typing import NamedTuple
 
 import numpy as np
 
@@ -14,18 +13,6 @@ from pyncc2._models.evidence.feature_cells import bandwidth, kernel
 _BATCH_CELLS = 1 << 17
 _GAP = -(1 << 40)
 """As a gap's cell, it makes the row's place negative whatever its other cells are."""
-
-
-class Alike(NamedTuple):
-    """Sets of rows that get the same left-out entry from a term, which so is worked out once."""
-
-    term: Ints
-    row: Ints
-    """One of the set's rows."""
-    size: Ints
-    of_class: Floats
-    total: Floats
-    """N(cell, the row's class) and N(cell), without the row."""
 
 
 class Axes:
@@ -41,15 +28,15 @@ class Axes:
                 located[:] = rows.cells[j].merge(located, step)
         self.located[self.located == MISSING] = _GAP
 
-    def batches(self, terms: Sequence[Features], width: float = 0) -> Iterator["TermBatch"]:
-        """Yield terms of one arity in batches of bounded memory. Width 0 smooths nothing."""
+    def batches(self, terms: Sequence[Features], width: float) -> Iterator["TermBatch"]:
+        """Yield terms of one arity in batches of bounded memory."""
         if not terms:
             return
         rows, arity = self.rows, len(terms[0])
         kernels = {
             j: kernel(cells.size, cells.gap_cell, bandwidth(width, n_values, arity) / self.step)
             for j, cells in self.cells.items()
-            if width and cells.edges is not None and (n_values := int(rows.in_cell[j].sum()))
+            if cells.edges is not None and (n_values := int(rows.in_cell[j].sum()))
         }
         n_places = rows.n_folds * max(cells.size for cells in self.cells.values()) ** arity
         each = len(rows.prior) * max(rows.n_scored, n_places) + len(rows.labels)
@@ -65,14 +52,14 @@ class TermBatch:
 
     def __init__(self, axes: Axes, terms: Sequence[Features], kernels: dict[int, Floats]) -> None:
         self.rows, self.terms, self._kernels = axes.rows, terms, kernels
-        self.features = np.array(axes.features).searchsorted(list(zip(*terms, strict=True)))
-        """For each axis, each term's feature as a place among the axes'."""
-        sizes = axes.sizes[self.features]
+        # For each axis, each term's feature as a place among the axes'.
+        by_axis = np.array(axes.features).searchsorted(list(zip(*terms, strict=True)))
+        sizes = axes.sizes[by_axis]
         self.shapes = sizes.T.tolist()
         self._sizes = list(map(prod, self.shapes))
         starts = list(itertools.accumulate(self._sizes, initial=1))
         self._spans, self._n_places = list(map(slice, starts, starts[1:])), starts[-1]
-        first, *others = self.features
+        first, *others = by_axis
         places = axes.located[first]
         for features, size in zip(others, sizes[1:], strict=True):
             places *= size[:, None]
@@ -92,59 +79,32 @@ class TermBatch:
         return self._smoothed(counts.astype(float))
 
     def sums(self, values: Floats) -> Floats:
-        """Return the sums of values, given as classes by rows."""
-        places, repeats = self._places.ravel(), len(self.terms)
-        sums = [np.bincount(places, np.tile(of_class, repeats), self._size) for of_class in values]
+        """Return the sums of values, given as classes by terms (or 1, for all) by rows."""
+        places = self._places.ravel()
+        values = np.broadcast_to(values, (len(values), *self._places.shape))
+        sums = [np.bincount(places, of_class.ravel(), self._size) for of_class in values]
         return self._smoothed(np.array(sums))
 
     def left_out(self, sums: Floats, added: Floats) -> Floats:
         """Return classes by terms by scored rows: the sums in each row's cell, without the row.
 
-        ``added`` is what each scored row added to them, classes by rows.
+        ``added`` is what each scored row added to them, laid out as for ``sums``.
         """
         scored, alone = slice(self.rows.n_scored), self.rows.n_folds == 1
         others = sums if alone else _other_folds(sums)
         found: Floats = others.reshape(len(sums), -1).take(self._places[:, scored], axis=1)
         if alone:
-            found -= added[:, None] * self.seen[:, scored]
+            found -= added if self.seen.all() else added * self.seen[:, scored]
         return found
-
-    def alike(self) -> Alike:
-        """Return the scored rows without gaps, in sets that share a cell, a class and a fold."""
-        keys, n_keys = self._by_class[:, : self.rows.n_scored], len(self.rows.prior) * self._size
-        raw = np.bincount(self._by_class.ravel(), minlength=n_keys)
-        sizes = raw if keys.size == self._by_class.size else np.bincount(keys.ravel(), None, n_keys)
-        sizes[:: self._n_places] = 0
-        found, member = np.flatnonzero(sizes > 0), np.empty(n_keys, np.intp)
-        member.put(keys, np.arange(keys.shape[1]), mode="clip")  # it repeats the rows for each term
-        counts = self._smoothed(raw.astype(float))
-        others, itself = (counts, 1) if self.rows.n_folds == 1 else (_other_folds(counts), 0)
-        return Alike(
-            term=self.term_at()[found % self._n_places],
-            row=member[found],
-            size=sizes[found],
-            of_class=others.take(found) - itself,
-            total=others.sum(axis=0).take(found % self._size) - itself,
-        )
 
     def term_at(self) -> Ints:
         """Return each place's term. That of the gaps' place is 0."""
         return np.array([0, *range(len(self.terms))]).repeat([1, *self._sizes])
 
-    def joined(self, tables: Sequence[Floats]) -> Floats:
-        """Lay one table for each term out by places."""
-        flat = [table.reshape(len(table), -1) for table in tables]
-        return np.concatenate([np.ones((len(flat[0]), 1)), *flat], axis=1)
-
-    def split(self, tables: Floats) -> list[Floats]:
-        """Return each term's part of an array that is places by classes."""
-        parts = zip(self._spans, self.shapes, strict=True)
-        return [tables[span].reshape(*shape, -1) for span, shape in parts]
-
-    def candidates(self, tables: Floats, left_out: Floats) -> Iterator[Candidate]:
-        """Yield each term's part of the tables and of their left-out entries."""
-        for t, (term, span) in enumerate(zip(self.terms, self._spans, strict=True)):
-            yield Candidate({term: tables[:, span].reshape(-1, *self.shapes[t])}, left_out[:, t])
+    def candidate(self, t: int, tables: Floats, left_out: Floats) -> Candidate:
+        """Return one term's part of the tables and of their left-out entries."""
+        table = tables[:, self._spans[t]].reshape(-1, *self.shapes[t])
+        return Candidate({self.terms[t]: table}, left_out[:, t])
 
     def _smoothed(self, sums: Floats) -> Floats:
         flat = sums.reshape(-1, self._n_places)

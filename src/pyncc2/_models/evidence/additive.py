@@ -1,13 +1,19 @@
-"""A fitted evidence classifier: score(c) = ln prior(c) + bias(c) + the sum of its terms."""
+"""A fitted evidence classifier: score(c) = ln prior(c) + k times the sum of a row's terms."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from pyncc2._arrays import MISSING, Floats, Ints, Values
+from pyncc2._arrays import MISSING, Bools, Floats, Ints, Values
 from pyncc2._models.evidence.feature_cells import FeatureCells, locate
 from pyncc2._models.evidence.tables import class_shares
+
+DOUBLING = 10
+"""The points that double the odds."""
+POINT = math.log(2) / DOUBLING
+"""One point, in natural log odds."""
 
 
 class Summand(NamedTuple):
@@ -21,6 +27,21 @@ class Summand(NamedTuple):
     """The mean, over the training rows, of how far it moves the log odds of the row's class."""
     step: int = 1
     """How many neighbouring cells of a numeric feature share one entry of the table."""
+    tempering: float = 0
+    """lambda v(t) pi / 8: how much the other terms are ``tempered`` in a row that lacks it."""
+
+
+def tempered(sums: Floats, lacking: Floats) -> Floats:
+    """Return k times the sums of terms, whose last axis is the classes.
+
+    k = 1 / sqrt(1 + ``lacking``), which is the summed tempering of the terms that a row lacks.
+    That is about what averaging the posterior over those terms would do.
+
+    >>> tempered(np.array([[0.0, 4.0]]), np.array([3.0])).tolist()
+    [[0.0, 2.0]]
+    """
+    scaled: Floats = sums / np.sqrt(1 + lacking)[..., None]
+    return scaled
 
 
 def moves(table: Floats, prior: Floats) -> Floats:
@@ -37,6 +58,7 @@ class EvidenceModel(NamedTuple):
     """For each feature, the number of training rows in each cell."""
     class_rows: Ints
     bias: Floats
+    """0, since the terms hold it, unless the model was stored before format version 4."""
     terms: tuple[Summand, ...]
 
     @property
@@ -65,18 +87,28 @@ class EvidenceModel(NamedTuple):
             located[feature, rows] = MISSING
         return located
 
-    def contribution(self, term: Summand, located: Ints) -> Floats:
-        """Return what a term adds, rows by classes. It adds 0 to a row with a gap in it."""
-        added: Floats = term.table[
-            *(self.cells[j].merge(located[j], term.step) for j in term.features)
-        ]
-        for feature in term.features:
-            added[located[feature] == MISSING] = 0
-        return added
+    def entries(self, features: Sequence[int], step: int, located: Ints) -> tuple[Ints, Bools]:
+        """Return each row's place in a flattened table of some features, and whether it lacks one."""
+        first, *others = features
+        place, is_lacked = self.cells[first].merge(located[first], step), located[first] == MISSING
+        for j in others:
+            cells = self.cells[j]
+            place = place * cells.merged(step).size + cells.merge(located[j], step)
+            is_lacked |= located[j] == MISSING
+        return place, is_lacked
+
+    def sums(self, located: Ints) -> tuple[Floats, Floats]:
+        """Return the sum of each row's terms, by class, and the tempering of those that it lacks."""
+        sums, lacking = np.zeros((located.shape[1], len(self.bias))), np.zeros(located.shape[1])
+        for term in self.terms:
+            place, is_lacked = self.entries(term.features, term.step, located)
+            added = term.table.reshape(-1, len(self.bias)).take(place, axis=0, mode="clip")
+            added[is_lacked.nonzero()] = 0
+            sums += added
+            if term.tempering:
+                lacking += term.tempering * is_lacked
+        return sums, lacking
 
     def log_scores(self, located: Ints) -> Floats:
-        """Return ``base`` plus each term's contribution in turn. Their softmax is the posterior."""
-        scores = np.tile(self.base, (located.shape[1], 1))
-        for term in self.terms:
-            scores += self.contribution(term, located)
-        return scores
+        """Return rows by classes. Their softmax is the posterior."""
+        return self.base + tempered(*self.sums(located))

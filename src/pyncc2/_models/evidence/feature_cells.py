@@ -66,6 +66,10 @@ class FeatureCells(NamedTuple):
             return located
         return np.where(located > len(self.edges), len(self.edges) // step + 1, located // step)
 
+    def merge_rows(self, in_cell: Ints, step: int) -> Ints:
+        """Return the rows in each cell of ``merged(step)``, given those in each of these cells."""
+        return np.bincount(self.merge(np.arange(self.size), step), in_cell).astype(np.intp)
+
 
 def bandwidth(width: float, n_values: int, arity: int) -> float:
     """Return h = width * n^(-1 / (4 + arity)), the usual rate for so many dimensions."""

@@ -13,11 +13,13 @@ import numpy as np
 from pyncc2._arrays import Bools, Floats, Ints
 from pyncc2._models.evidence.feature_cells import WIDTH
 
-_SMOOTHING = 4
+_SMOOTHING = 8
 """The imaginary rows in each cell, which have the classes in the shares expected."""
 _TREND_SMOOTHING = 2.5
 """The imaginary rows of each class, which lie at the mean."""
-_TRIPLE_SMOOTHING = 0.3
+_JOINT_SMOOTHING = 0.5
+_AGREEMENT_SMOOTHING = 0.1
+_MOST_RESCALINGS, _ROWS_ASTRAY = 30, 0.05  # rescaling ends once no class is out by more rows
 _LEAST_SPREAD = 0.5
 """In normal scores. It keeps the rare value of a nearly constant feature within reach."""
 _CHANCE_GAIN = 0.4
@@ -33,12 +35,10 @@ def class_shares(counts: Floats | Ints) -> Floats:
 
 
 def evidence(counts: Floats, total: Floats, expected: Floats) -> Floats:
-    """Return ln((N(c) / q(c) + 4) / (N + 4)), the table of a feature or of a pair.
+    """Return ln((N(c) / q(c) + 8) / (N + 8)), the table of a feature.
 
-    A pair expects what its features' own tables give, so it holds only what they miss.
-
-    >>> np.exp(evidence(np.array([6.0, 0.0]), np.array(6.0), np.array(0.5))).round(9).tolist()
-    [1.6, 0.4]
+    >>> np.exp(evidence(np.array([8.0, 0.0]), np.array(8.0), np.array(0.5))).round(9).tolist()
+    [1.5, 0.5]
     """
     ratio: Floats = counts / expected
     ratio += _SMOOTHING
@@ -65,12 +65,41 @@ def trend(z: Floats, counts: Floats, sums: Floats) -> Floats:
     return line
 
 
+def rescaled(chances: Floats, outcomes: Floats, seen: Bools) -> Floats:
+    """Return the chances against which each term is judged: classes by terms by rows.
+
+    Each class's chances are multiplied by one number, and each row's normalised, until their sums
+    over the rows that have the term (``seen``) are those rows' class counts. So a table can't
+    gain by knowing who was measured. If no row lacks a term, the chances stay as they are.
+
+    >>> outcomes, seen = np.eye(2)[:, [0, 0, 1, 1]], np.array([[True, True, True, False]])
+    >>> rescaled(np.full((2, 4), 0.5), outcomes, seen)[:, 0, 0].round(2).tolist()
+    [0.67, 0.33]
+    """
+    is_lacked = ~seen.all(axis=1)
+    if not is_lacked.any():
+        return chances[:, None]
+    chances, has_term = chances.clip(1e-12), 1.0 * seen[is_lacked]
+    counts = has_term @ outcomes.T
+    found = np.ones_like(counts)
+    for _ in range(_MOST_RESCALINGS):
+        sums = found * (has_term / (found @ chances) @ chances.T)
+        found *= (counts + 1e-3) / (sums + 1e-3)
+        if abs(sums - counts).max() < _ROWS_ASTRAY:
+            break
+    scales = np.ones((len(seen), len(chances)))
+    scales[is_lacked] = found
+    scaled: Floats = chances[:, None] * scales.T[:, :, None] / (scales @ chances)
+    return scaled
+
+
 def residual(observed: Floats, expected: Floats) -> Floats:
-    """Return ln((O + 0.3) / (E + 0.3)), the table of a triple.
+    """Return ln((O + 0.5) / (E + 0.5)), the table of a pair or a triple.
 
     O counts a class in a cell, and E sums the chances that the model so far gave to those rows.
     """
-    ratio: Floats = (observed + _TRIPLE_SMOOTHING) / (expected + _TRIPLE_SMOOTHING)
+    ratio: Floats = observed + _JOINT_SMOOTHING
+    ratio /= expected + _JOINT_SMOOTHING
     return np.log(ratio, out=ratio)
 
 
@@ -117,10 +146,22 @@ def trust(feature_gains: Floats) -> float:
     return max(1 - _CHANCE_GAIN * len(feature_gains) / gained, _LEAST_TRUST) if gained else 1.0
 
 
-def promise(entries: Floats, errors: Floats, variances: Floats) -> float:
-    """Return the score statistic, in standard errors, for giving a table some weight.
+def agreement(sums: Floats, squares: Floats) -> Floats:
+    """Return how far the errors in each cell agree in sign, and the variance of that by chance.
 
-    For a model's chances p, the ``errors`` are outcome - p and the ``variances`` p (1 - p).
+    ``sums`` and ``squares`` are of the errors. The square of a sum, less the sum of the squares,
+    is the sum of the products of different rows' errors, whose mean by chance is 0.
     """
-    information = np.einsum("cr,cr,cr->", entries, entries, variances)
-    return float(np.einsum("cr,cr->", entries, errors) / np.sqrt(information + 1))
+    scale = squares + _AGREEMENT_SMOOTHING
+    return np.array([(sums**2 - squares) / scale, 2 * (squares / scale) ** 2])
+
+
+def promises(entries: Floats, outcomes: Floats, chances: Floats) -> Floats:
+    """Return the score statistic, in standard errors, for giving each table some weight.
+
+    The arrays are classes by tables by rows, and ``outcomes`` is 1 at each row's class.
+    """
+    score = np.einsum("ctr,ctr->t", entries, outcomes - chances)
+    information = np.einsum("ctr,ctr->t", entries**2, chances * (1 - chances))
+    found: Floats = score / np.sqrt(information + 1)
+    return found

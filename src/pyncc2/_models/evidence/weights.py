@@ -32,9 +32,10 @@ LABEL = Pull(0.4, 4, shifts=True)
 NUMBER, TREND = Pull(0.2, 4, shifts=True), Pull(0.2, 4)
 POOLED = Pull(0, 4)
 """For many features' tables under one weight, such as the discriminant's."""
-EXTRA = Pull(0, 8)
-"""For a narrow table, a pair or a triple."""
-MODEL_SO_FAR = Pull(1, 1)
+NARROW = Pull(0, 8)
+JOINT = Pull(0, 2)
+WHOLE = Pull(1, 1)
+"""For what should keep about its full weight: the model so far, and what the gaps tell."""
 
 _SHIFT_PENALTY = 4
 _FIRST_TOTAL = 4
@@ -61,9 +62,12 @@ def log_likelihood(scores: Floats, labels: Ints) -> float:
 
 
 def fit_weights(
-    terms: Floats, labels: Ints, log_prior: Floats, pulls: Sequence[Pull]
+    terms: Floats, labels: Ints, offset: Floats, pulls: Sequence[Pull]
 ) -> tuple[Floats, Floats]:
-    """Return w and b, from the left-out entries: terms by classes by rows."""
+    """Return w and b, from the left-out entries: terms by classes by rows.
+
+    The ``offset`` is ln prior, or any other fixed part of the scores, classes by rows (or by 1).
+    """
     centres, penalties, shifts = np.array(pulls, float).reshape(-1, 3).T
     # At the best shift, the pulls cost (w - centres)' penalty (w - centres).
     moving = penalties * shifts
@@ -78,7 +82,7 @@ def fit_weights(
 
     def evaluate(point: Floats) -> tuple[Floats, float]:
         scores = (point[:n_terms] @ flat).reshape(n_classes, n_rows)
-        scores += (log_prior + point[n_terms:])[:, None]
+        scores += offset + point[n_terms:, None]
         cost = float((point - centres) @ stiffness @ (point - centres)) / 2
         return scores, cost - log_likelihood(scores, labels)
 
