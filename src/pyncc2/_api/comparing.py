@@ -73,6 +73,7 @@ def compare(
     train_size: int | Iterable[int | str] = (),
     blank_training: Blankings = (),
     blank_testing: Blankings = (),
+    blank_gamma: float | None = None,
     s: float | None = None,
     epsilon: float | None = None,
     caution: str | None = None,

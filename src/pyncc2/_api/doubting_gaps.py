@@ -14,7 +14,7 @@ from pyncc2._sensitivity import analysis, gap_report
 class Sensitivity(Reporting):
     """What rests on the gaps being random.
 
-    ``holding`` has, by classifier, the answers that hold at each of the ``gammas``. ``predictors``
+    ``holding`` has, by classifier, the answers that stay at each of the ``gammas``. ``predictors``
     has, by feature with gaps, the observed feature that best predicts them, or None.
 
     ``lost`` maps each feature with gaps to the rows, in a mean run, that lose NCC2's single class
@@ -72,7 +72,7 @@ def mar_sensitivity(
     Returns
     -------
     Sensitivity
-        The answers that hold against gamma, for each feature and for all together.
+        The answers that stay against gamma, for each feature and for all together.
 
     Examples
     --------

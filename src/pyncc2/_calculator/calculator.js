@@ -21,10 +21,12 @@ function bandOf(bands, value) {
   return bands.cuts.filter((cut) => (bands.cutFallsBelow ? cut < value : cut <= value)).length;
 }
 
+const lacks = (row, term) => term.axes.some((axis) => row[axis.field] === null && !axis.gapIsValue);
+
 function added(term, row) {
+  if (lacks(row, term)) return zeros;
   let entry = term.table;
   for (const axis of term.axes) {
-    if (row[axis.field] === null && !axis.gapIsValue) return zeros;
     entry = entry[row[axis.field] === null ? entry.length - 1 : bandOf(axis, row[axis.field])];
   }
   const value = row[term.axes[0].field];
@@ -36,12 +38,18 @@ function added(term, row) {
 }
 
 const total = (terms, row) => terms.reduce((scores, term) => plus(scores, added(term, row)), zeros);
+const lacking = (terms, row) => sum(terms.map((term) => (lacks(row, term) ? term.tempering : 0)));
+const tempered = (scores, lacked) => scores.map((x) => x / Math.sqrt(1 + lacked));
+const evidenceOf = (row) => tempered(total(model.terms, row), lacking(model.terms, row));
 
 // What each of these values would change in the log scores, if field j had it.
 function changes(row, j, values) {
-  const terms = model.terms.filter((term) => term.axes.some((axis) => axis.field === j));
-  const now = total(terms, row).map((x) => -x);
-  return values.map((value) => plus(now, total(terms, row.map((x, k) => (k === j ? value : x)))));
+  const hasField = (term) => term.axes.some((axis) => axis.field === j);
+  const [own, others] = [model.terms.filter(hasField), model.terms.filter((term) => !hasField(term))];
+  const [rest, restLacking] = [total(others, row), lacking(others, row)];
+  const evidence = (filled) => tempered(plus(rest, total(own, filled)), restLacking + lacking(own, filled));
+  const now = evidence(row).map((x) => -x);
+  return values.map((value) => plus(now, evidence(row.map((x, k) => (k === j ? value : x)))));
 }
 
 function decision(scores) {
@@ -53,15 +61,19 @@ function decision(scores) {
 
 const worstChange = (all) => byPair((c, d) => least(all.map((change) => change[c] - change[d]), 0));
 
-function ownGapFactor(qc, qd) {
+// The chances q of class c are taken at their least and those of d at their most, given the
+// classes' shares f of training gaps.
+function ownGapFactor(q, f, c, d) {
   const u = Math.max(model.doubt.inverseGamma, TINY);
+  const qc = q[c].map((p) => p * (1 - f[c] + (f[c] * u) / (u * p + (1 - p))));
+  const qd = q[d].map((p) => p * (1 - f[d] + f[d] / (p + u * (1 - p))));
   const ratio = (v) => qc[v] / Math.max(qd[v], TINY);
   let [inC, inD, factor] = [0, 0, 1];
   for (const v of qc.map((_, v) => v).sort((v, w) => ratio(v) - ratio(w))) {
     [inC, inD] = [inC + qc[v], inD + qd[v]];
     factor = Math.min(factor, (u + (1 - u) * inC) / (u + (1 - u) * inD));
   }
-  return factor;
+  return Math.max(factor, u);
 }
 
 // ln F(c, d) for field j.
@@ -75,7 +87,8 @@ function logFactors(row, j, plainScores) {
   const tried = changes(row, j, testing.values);
   const filled = testing.shares.map((_, v) => posteriors(plus(plainScores, tried[v])));
   const q = classes.map((c) => shares(filled.map((p, v) => testing.shares[v] * Math.max(p[c], TINY))));
-  const factors = byPair((c, d) => Math.log(Math.min(ownGapFactor(q[c], q[d]), testing.byClass[c][d])));
+  const byValue = (c, d) => ownGapFactor(q, testing.gapShares, c, d);
+  const factors = byPair((c, d) => Math.log(Math.min(byValue(c, d), testing.byClass[c][d])));
   if (model.doubt.inverseGamma > 0) return factors;
   // With no limit the range also holds every single value, and a term that joins two gaps its worst.
   const floors = [worstChange(tried)];
@@ -140,7 +153,8 @@ function fill(id, lines) {
 }
 
 function showTerms(row, subject, rival) {
-  const points = (term) => POINTS * (added(term, row)[subject] - added(term, row)[rival]);
+  const [scale] = tempered([POINTS], lacking(model.terms, row));
+  const points = (term) => scale * (added(term, row)[subject] - added(term, row)[rival]);
   const named = ({ field }) => {
     const input = element(`field-${field}`);
     const value = row[field] === null ? "empty" : (input.selectedOptions?.[0].text ?? input.value.trim());
@@ -186,7 +200,7 @@ function update() {
   const unfamiliar = marked((_, remark) => remark && !remark.startsWith("Read as"));
   say("caution", unfamiliar && `Unlike the training rows: ${unfamiliar}.`);
 
-  const evidence = total(model.terms, row);
+  const evidence = evidenceOf(row);
   const scores = plus(evidence, model.base);
   const [risks, answer] = [posteriors(scores), decision(scores)];
   const { lower, upper, possible } = model.doubt ? ranges(row, scores, evidence) : {};
@@ -194,7 +208,7 @@ function update() {
   const range = (c) => (isOpen ? [percent(lower[c]), " to ", percent(upper[c])] : []);
   const subject = model.positive ?? answer;
   say("risk", `Probability of ${model.target} = ${model.classes[subject]}: `, make("b", percent(risks[subject])));
-  if (isOpen) say("range", ...range(subject), ", given what gaps may hide");
+  if (isOpen) say("range", ...range(subject), `, ${model.isEstimate ? "by an estimate of" : "given"} what gaps may hide`);
   const open = isOpen && possible.length > 1 ? possible.map((c) => model.classes[c]).join(" or ") : "";
   say("decision", `Decision${model.rule}: `, make("b", open || model.classes[answer]),
     open && `. The gaps leave it open; if they are random, it is ${model.classes[answer]}.`);

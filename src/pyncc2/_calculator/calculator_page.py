@@ -11,7 +11,7 @@ from string import Template
 
 from pyncc2._calculator.form import Field, Form
 from pyncc2._learners.registry import NBC
-from pyncc2._reports import json_output
+from pyncc2._reports import gap_limits, json_output
 from pyncc2._version import __version__
 from pyncc2._words import joined, plural, visible
 
@@ -69,18 +69,19 @@ def about(form: Form) -> Iterator[str]:
         yield f"The cost of missing a class is {joined(costs)}, and otherwise 1."
     if form.learner.name == NBC:
         yield NBC_CAVEAT
-    if form.script_data["doubt"] is None:
+    if form.script_data["doubt"] is None or settings.gamma == 1:
         yield "Gaps, here and in the training rows, are taken as random, unless a field says not."
     else:
-        limit = (
-            "any number of times" if settings.gamma is None else f"up to {settings.gamma:g} times"
-        )
+        limit = "any number of" if settings.gamma is None else f"up to {settings.gamma:g}"
         yield (
-            f"The range allows some values to be {limit} as likely, in odds, to go unrecorded as "
-            "others, for the features in doubt. It is no confidence interval."
+            f"The range allows some values to be {limit} times as likely, in odds, to go "
+            "unrecorded as others, for the features in doubt. It is no confidence interval."
         )
+        yield from gap_limits.of_ranges(run, [form.learner.name])
+    if any(term["tempering"] for term in form.script_data["terms"]):
+        yield "Empty fields make the model less sure, so they shrink the other values' points."
     yield (
-        "The answers hold only for cases like the training rows. This page doesn't say how well "
+        "The answers apply only to cases like the training rows. This page doesn't say how well "
         "the model does: ask for its validation."
     )
 
@@ -103,6 +104,8 @@ def _field(place: int, field: Field) -> str:
         control = f'<select {common}><option value="">(unknown)</option>{"".join(options)}</select>'
     if field.gap_is_value:
         hints.append("Leaving it empty counts as evidence.")
+    if not field.is_used:
+        hints.append("It bears only on the range.")
     return (
         f'<div><label for="field-{place}">{_text(label)}</label>{control}'
         f'<small id="hint-{place}">{_text(" ".join(hints))}</small>'

@@ -11,6 +11,7 @@ import numpy as np
 
 from pyncc2._arrays import MISSING, Floats, Values
 from pyncc2._jobs.model import Fitted
+from pyncc2._learners.assumptions import Assumptions
 from pyncc2._learners.banding import Banding
 from pyncc2._learners.protocol import Learner
 from pyncc2._learners.registry import NBC
@@ -25,9 +26,11 @@ LEAST_SCORE = -1e300
 def doubt_data(
     fitted: Fitted, learner: Learner[Any], terms_of: Mapping[int, Sequence[Term]]
 ) -> dict[str, Any]:
-    """Return the factors of the features in use, each of which has some terms."""
-    bandings = {} if learner.name == NBC else fitted.query((), 0).bandings or {}
-    cuts = {j: _cuts(bandings.get(j), terms) for j, terms in terms_of.items()}
+    """Return the factors of the form's features. One that the model doesn't use has no terms."""
+    bandings = fitted.counted.bandings(fitted.bandings)
+    if learner.name == NBC:  # whose bins are its bands, and whose own gaps have fixed factors
+        bandings = {j: bandings[j] for j in fitted.counted.uncut}
+    cuts = {j: _cuts(fitted, j, bandings.get(j)) for j in terms_of}
     probes = {j: _probes(fitted, j, cuts[j]) for j in cuts}
     # Row 0 is all gaps, and row k + 1 has a value from band k of each feature.
     n_rows = 1 + max(map(len, probes.values()))
@@ -57,9 +60,9 @@ def doubt_data(
                 "logHigh": factors.log_high[slots].tolist(),
             }
         if factors.own_gap[gap]:
-            testing = _trials(bandings.get(j), j, terms, assumptions.gamma) or {
-                "fixed": factors.of_own_gaps[factors.own_gap[gap]].tolist()
-            }
+            testing = {"fixed": factors.of_own_gaps[factors.own_gap[gap]].tolist()}
+            if learner.name != NBC and len(bandings[j].values):
+                testing = _trials(bandings[j], j, terms, assumptions)
         fields.append({"training": training, "testing": testing})
     return {
         "inverseGamma": 0 if assumptions.gamma is None else 1 / assumptions.gamma,
@@ -68,10 +71,22 @@ def doubt_data(
     }
 
 
-def _cuts(banding: Banding | None, terms: Sequence[Term]) -> Floats | None:
+def weighed_though_unused(fitted: Fitted, assumptions: Assumptions) -> list[int]:
+    """Return the features that bear on the range even if the model doesn't use them."""
+    if not assumptions.doubts_gaps:
+        return []
+    is_doubted = assumptions.doubted.training | assumptions.doubted.testing
+    bandings = fitted.counted.bandings(fitted.bandings).items()
+    return [
+        j for j, bands in bandings if is_doubted[j] and bands.counts[0].any() and bands.has_a_choice
+    ]
+
+
+def _cuts(fitted: Fitted, j: int, banding: Banding | None) -> Floats | None:
     """Return the cuts of a number's bands. A value that equals one falls below it."""
-    if banding is None:  # NBC's bands are its bins
-        return terms[0].axes[0].cuts
+    if banding is None:
+        cuts = fitted.counted.cuts[j]
+        return None if cuts is None else upper_edges(cuts)
     if banding.edges is None or not len(banding.values):
         return banding.edges
     return np.array([np.nextafter(banding.low, -np.inf), *upper_edges(banding.edges), banding.high])
@@ -84,17 +99,19 @@ def _probes(fitted: Fitted, j: int, cuts: Floats | None) -> Values:
 
 
 def _trials(
-    banding: Banding | None, j: int, terms: Sequence[Term], gamma: float | None
-) -> dict[str, Any] | None:
-    """Return the values that the script fills in for a gap, unless its factor never varies."""
-    if banding is None or not len(banding.values):
-        return None
-    values = banding.values.tolist()
+    banding: Banding, j: int, terms: Sequence[Term], assumptions: Assumptions
+) -> dict[str, Any]:
+    """Return the values that the script fills in for a gap, whose factor depends on the row."""
+    values, gamma = banding.values.tolist(), assumptions.gamma
     if gamma is None and banding.edges is not None:
-        cuts = (term.axes[term.features.index(j)].cuts for term in terms)
-        values += sorted({banding.low, banding.high, *np.concatenate(list(cuts)).tolist()})
-    rows = banding.counts[1:].sum(axis=1)
-    by_class = class_gap_factor(
-        gap_rates(banding.counts[0], banding.counts.sum(axis=0)), gamma or np.inf
-    )
-    return {"values": values, "shares": (rows / rows.sum()).tolist(), "byClass": by_class.tolist()}
+        cuts = [banding.low, banding.high]
+        for term in terms:
+            cuts += np.asarray(term.axes[term.features.index(j)].cuts).tolist()
+        values += sorted(set(cuts))
+    rows, gaps, by_class = banding.counts[1:].sum(axis=1), banding.counts[0], banding.counts.sum(0)
+    return {
+        "values": values,
+        "shares": (rows / rows.sum()).tolist(),
+        "gapShares": (gaps * assumptions.doubted.training[j] / by_class.clip(1)).tolist(),
+        "byClass": class_gap_factor(gap_rates(gaps, by_class), gamma or np.inf).tolist(),
+    }

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pyncc2._calculator.doubt import LEAST_SCORE, doubt_data
+from pyncc2._calculator.doubt import LEAST_SCORE, doubt_data, weighed_though_unused
 from pyncc2._describe.readout import require_classes
 from pyncc2._errors import DataError, Flag, OptionError
 from pyncc2._jobs.bands import values_to_try
@@ -24,7 +24,7 @@ _TRIALS_OF_A_SLOPE = 5
 
 
 class Field(NamedTuple):
-    """A feature that the model uses."""
+    """A feature that the model uses, or whose gaps bear on the range."""
 
     name: str
     title: str
@@ -35,6 +35,7 @@ class Field(NamedTuple):
     span: tuple[float, float] | None
     """Of a number, the training range. It is rounded outwards, to give no row's value away."""
     gap_is_value: bool
+    is_used: bool
 
 
 class Form(NamedTuple):
@@ -70,7 +71,9 @@ def form_of(training: TypedTable | Fitted, settings: Settings) -> Form:
         threshold = float(posteriors(-log_cost)[positive])
         rule = f" at a threshold of {100 * threshold:.3g}%"
 
-    terms_of = workings.terms_by_feature()
+    in_use = workings.terms_by_feature()
+    asked = sorted({*in_use, *weighed_though_unused(fitted, assumptions)})
+    terms_of = {j: in_use.get(j, []) for j in asked}
     fields = [_field(fitted, j, terms) for j, terms in terms_of.items()]
     places = {j: place for place, j in enumerate(terms_of)}
     script_data = {
@@ -78,6 +81,7 @@ def form_of(training: TypedTable | Fitted, settings: Settings) -> Form:
         "classes": classes,
         "positive": positive,
         "rule": rule,
+        "isEstimate": learner.name != NBC,
         "base": workings.base.clip(LEAST_SCORE).tolist(),
         "logCost": log_cost.tolist(),
         "fields": [_field_data(fitted, j, terms_of[j], fields[places[j]]) for j in places],
@@ -119,14 +123,12 @@ def _field(fitted: Fitted, j: int, terms: Sequence[Term]) -> Field:
         ends = math.floor(round(profile.least / step, 2)), math.ceil(round(profile.most / step, 2))
         low, high = (float(f"{end * step:.15g}") for end in ends)
         span = low, high
-    gap_is_value = terms[0].axes[terms[0].features.index(j)].gap_is_value
-    return Field(
-        name, origin.titles.get(name, ""), labels, origin.unit_of(name), span, gap_is_value
-    )
+    title, unit = origin.titles.get(name, ""), origin.unit_of(name)
+    return Field(name, title, labels, unit, span, j in fitted.counted.gap_valued, bool(terms))
 
 
 def _field_data(fitted: Fitted, j: int, terms: list[Term], field: Field) -> dict[str, Any]:
-    trials, bands = values_to_try(fitted, j, terms)
+    trials, bands = values_to_try(fitted, j, terms) if terms else (np.empty(0), Bands(j))
     if field.labels is None and bands.cuts is None and len(trials):
         # Deciles and extremes are values of training rows.
         low, high = field.span or (trials[0], trials[-1])
@@ -159,4 +161,4 @@ def _term_data(term: Term, places: dict[int, int]) -> dict[str, Any]:
     if term.slope is not None:
         centre, unit, per_unit = term.slope
         slope = {"centre": centre, "unit": unit, "perUnit": per_unit.tolist()}
-    return {"axes": axes, "table": term.table.tolist(), "slope": slope}
+    return {"axes": axes, "table": term.table.tolist(), "slope": slope, "tempering": term.tempering}

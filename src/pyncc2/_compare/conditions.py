@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyncc2._arrays import MISSING, Floats, Ints, Values, is_missing
+from pyncc2._arrays import MISSING, Bools, Floats, Ints, Values, is_missing
 from pyncc2._errors import DataError, Flag
 from pyncc2._induction.splits import Splits
 from pyncc2._learners.stack import Stack
@@ -15,6 +15,7 @@ from pyncc2._table.table import Schema
 from pyncc2._words import listing
 
 _THINNING, _TRAINING, _TESTING = range(3)  # each has its own random numbers
+_HALVINGS = 100  # in the search for a chance
 
 
 class Condition(NamedTuple):
@@ -23,6 +24,8 @@ class Condition(NamedTuple):
     train_size: int | None = None
     blank_training: Blanking | None = None
     blank_testing: Blanking | None = None
+    blank_gamma: float | None = None
+    """How many times lower the odds of a gap are for the other values. None gives them no gaps."""
 
     @property
     def gaps(self) -> "Condition":
@@ -34,7 +37,7 @@ def conditions_of(settings: Settings) -> list[Condition]:
     """Return every combination of the options. Those with the same gaps follow each other."""
     sizes = sorted(set(settings.train_size), key=lambda size: size or np.inf)
     return [
-        Condition(size, training, testing)
+        Condition(size, training, testing, settings.blank_gamma)
         for training in dict.fromkeys(settings.blank_training) or [None]
         for testing in dict.fromkeys(settings.blank_testing) or [None]
         for size in sizes or [None]
@@ -58,7 +61,7 @@ class Alteration:
         self._study, self._size = study, condition.train_size
         _check_size(study, schema, self._size)
         self._chances = {
-            stage: _chances(study, schema, blanking, flag)
+            stage: _chances(study, schema, blanking, condition.blank_gamma, flag)
             for stage, blanking, flag in (
                 (_TRAINING, condition.blank_training, "--blank-training"),
                 (_TESTING, condition.blank_testing, "--blank-testing"),
@@ -125,7 +128,9 @@ def _check_size(study: Study, schema: Schema, size: int | None) -> None:
         )
 
 
-def _chances(study: Study, schema: Schema, blanking: Blanking, flag: str) -> Floats:
+def _chances(
+    study: Study, schema: Schema, blanking: Blanking, gamma: float | None, flag: str
+) -> Floats:
     """Return each cell's chance of being blanked, by row and feature.
 
     Gaps by class fall on --positive, or else on the commonest classes that hold half the rows.
@@ -139,6 +144,8 @@ def _chances(study: Study, schema: Schema, blanking: Blanking, flag: str) -> Flo
         is_hit = np.isin(sample.labels, commonest[:enough])
         if study.settings.positive is not None:
             is_hit = sample.labels == schema.classes.index(study.settings.positive)
+        if gamma:
+            return np.ones_like(chances) * chances_at_odds(is_hit, share, gamma)[:, None]
         if share > is_hit.mean():
             hit = listing(schema.classes[c] for c in np.unique(sample.labels[is_hit]))
             raise DataError(
@@ -153,23 +160,48 @@ def _chances(study: Study, schema: Schema, blanking: Blanking, flag: str) -> Flo
     elif kind != "random":
         for column, of_feature in zip(sample.columns, chances.T, strict=True):
             seen = ~is_missing(column)
-            of_feature[seen] = low_chances(column[seen] * (1 if kind == "low" else -1), share)
+            values = column[seen] * (1 if kind == "low" else -1)
+            if gamma:
+                of_feature[seen] = chances_at_odds(are_low(values), share, gamma)
+            else:
+                of_feature[seen] = low_chances(values, share)
     return chances
+
+
+def chances_at_odds(is_hit: Bools, share: float, gamma: float) -> Floats:
+    """Return chances whose mean is ``share``, with odds ``gamma`` times as high where marked.
+
+    >>> chances_at_odds(np.array([True, False]), 0.5, 16).round(9).tolist()
+    [0.8, 0.2]
+    """
+    hit = float(is_hit.sum()) / max(len(is_hit), 1)
+    least, most = 0.0, 1.0  # of the unmarked chance, with which the mean rises
+    for _ in range(_HALVINGS):
+        other = (least + most) / 2
+        marked = gamma * other / (gamma * other + 1 - other)
+        if hit * marked + (1 - hit) * other < share:
+            least = other
+        else:
+            most = other
+    return np.where(is_hit, gamma * least / (gamma * least + 1 - least), least)
+
+
+def are_low(values: Values) -> Bools:
+    """Mark each value that is the least, or whose middle row lies before the middle of all."""
+    _, place, counts = np.unique(values, return_inverse=True, return_counts=True)
+    is_low: Bools = (2 * counts.cumsum() - counts < len(values)) | (np.arange(len(counts)) == 0)
+    return is_low[place]
 
 
 def low_chances(values: Values, share: float) -> Floats:
     """Spread ``share`` evenly over the low values. If they are too few, the next give the rest.
-
-    A value is low if it is the least, or if its middle row lies before the middle of all.
 
     >>> low_chances(np.array([1, 2, 3, 4]), 0.25).tolist()
     [0.5, 0.5, 0.0, 0.0]
     >>> low_chances(np.array([0, 1, 1, 1, 1]), 0.4).tolist()
     [1.0, 0.25, 0.25, 0.25, 0.25]
     """
-    _, place, counts = np.unique(values, return_inverse=True, return_counts=True)
-    is_low = (2 * counts.cumsum() - counts < len(values)) | (np.arange(len(counts)) == 0)
-    tiers = np.where(is_low[place], -np.inf, values)
+    tiers = np.where(are_low(values), -np.inf, values)
     _, place, counts = np.unique(tiers, return_inverse=True, return_counts=True)
     chances: Floats = ((share * len(values) - counts.cumsum() + counts) / counts).clip(0, 1)[place]
     return chances

@@ -58,11 +58,12 @@ def _cell(value: str | float | None) -> str:
 
 
 def _condition(condition: Condition) -> json_output.Json:
-    size, training, testing = condition
+    size, training, testing, gamma = condition
     return {
         "train_size": size,
         "blank_training": training and str(training),
         "blank_testing": testing and str(testing),
+        "blank_gamma": gamma,
     }
 
 

@@ -139,7 +139,8 @@ def _tables(
     for gaps, group in itertools.groupby(lines, lambda line: line.condition.gaps):
         members = list(group)
         if has_gaps:
-            yield Heading(f"Gaps made: {_gaps(gaps)}")
+            limit = f", within gamma {gaps.blank_gamma:.15g}" if gaps.blank_gamma else ""
+            yield Heading(f"Gaps made: {_gaps(gaps)}{limit}")
         if is_drawn and len(set(by_size)) > 1:
             yield from _curves(contest, members, by_size=True)
         yield _ranking(contest, members, medium, is_mean=is_mean)

@@ -1,8 +1,6 @@
-"""A feature's importance, and what else must allow for rows that come in groups.
+"""NBC's importance and design effects where rows come in groups.
 
-Importance is the mean of ln(P(class | value) / P(class)), over the class's entropy. A row, or its
-whole group, is taken out of the counts first, so that a feature gains nothing by having a value for
-each. The prior and the cuts stay. Classes weigh as they do in the prior.
+Importance is that of ``bayes_tables``, but a row's whole group is taken out of the counts.
 """
 
 from typing import NamedTuple
@@ -11,7 +9,7 @@ import numpy as np
 
 from pyncc2._arrays import MISSING, Floats, Ints
 from pyncc2._evaluation.proportions import design_effects, few_groups_effect
-from pyncc2._induction.bayes_tables import log_likelihoods
+from pyncc2._induction.bayes_tables import log_likelihoods, row_weights
 from pyncc2._induction.folds import Dealer
 from pyncc2._induction.inducer import Inducer
 from pyncc2._induction.splits import Splits
@@ -29,8 +27,6 @@ class Grouping(NamedTuple):
     n_groups: int
     of_values: dict[int, Floats]
     """The design effects, by value and class."""
-    of_gaps: dict[int, Floats]
-    """The same for being missing, by class."""
     importance: dict[int, float]
     cut_by_group: list[int]
     """The numeric features in use of which no group has two values."""
@@ -42,9 +38,7 @@ def grouping_of(table: TypedTable, fitted: Fitted, prior: Floats) -> Grouping:
     labels, groups = sample.labels, training_groups(table)
     assert groups is not None
     counted, counts = fitted.counted, fitted.counted.counts()
-    found = Grouping(
-        n_groups=len(np.unique(groups)), of_values={}, of_gaps={}, importance={}, cut_by_group=[]
-    )
+    found = Grouping(n_groups=len(np.unique(groups)), of_values={}, importance={}, cut_by_group=[])
     widening = few_groups_effect(found.n_groups)
     for j, codes in enumerate(counted.codes(sample.columns)):
         if counts.used[0, j]:
@@ -59,10 +53,6 @@ def grouping_of(table: TypedTable, fitted: Fitted, prior: Floats) -> Grouping:
                 alone = sample._replace(columns=(sample.columns[j],), sizes=(None,))
                 dealer = Dealer(labels, fitted.settings.seed, groups)
                 found.importance[j] = _cutting_anew(alone, j in counted.gap_valued, dealer, prior)
-    for j, codes in enumerate(counted.bins(sample.columns)):
-        if (is_gap := codes == MISSING).any():
-            effects = design_effects(is_gap.astype(np.intp), 2, labels, len(prior), groups)
-            found.of_gaps[j] = widening * effects[1]
     return found
 
 
@@ -71,16 +61,6 @@ def _is_one_per_group(values: Floats, groups: Ints) -> bool:
     seen = ~np.isnan(values)
     _, first, group = np.unique(groups[seen], return_index=True, return_inverse=True)
     return len(first) < len(group) and bool((values[seen] == values[seen][first][group]).all())
-
-
-def leaving_rows_out(cells: Ints, chance: Floats, class_sizes: Ints, prior: Floats) -> Floats:
-    """Return each value's part of the importance, from counts and factors by value and class."""
-    value, label = np.nonzero(cells)
-    n, whole = cells[value, label], chance[value, label]
-    without = n / ((n + 1) / whole - 1)
-    overall = (chance @ prior)[value] + prior[label] * (without - whole)
-    gain = n * _row_weights(class_sizes, prior)[label] * np.log(without / overall)
-    return np.bincount(value, gain, len(cells)).astype(float)
 
 
 def _leaving_groups_out(
@@ -98,13 +78,13 @@ def _leaving_groups_out(
     others = cells.sum(axis=0) - by_class(group, len(distinct))[parts // size]
     chance = (cells[parts % size] - inside + 1) / (others + size)
     gain = inside * np.log(chance / (chance @ prior)[:, None])
-    return float(gain.sum(axis=0) @ _row_weights(class_sizes, prior))
+    return float(gain.sum(axis=0) @ row_weights(class_sizes, prior))
 
 
 def _cutting_anew(sample: Sample, gap_is_value: bool, dealer: Dealer, prior: Floats) -> float:
     """Return the importance of a sample's one feature, with its cuts learnt anew in each fold."""
     inducer, gain = Inducer(sample, np.array([gap_is_value])), 0.0
-    weights = _row_weights(np.bincount(sample.labels, minlength=len(prior)), prior)
+    weights = row_weights(np.bincount(sample.labels, minlength=len(prior)), prior)
     for splits in dealer.inner(Splits.whole(), min(_FOLDS, dealer.units)):
         _, counts, rows = inducer.induce(splits)
         chance = np.exp(rows.total(log_likelihoods(counts)))
@@ -112,9 +92,3 @@ def _cutting_anew(sample: Sample, gap_is_value: bool, dealer: Dealer, prior: Flo
         ratios = chance[np.arange(len(truth)), truth] / (chance @ prior)
         gain += float(weights[truth] @ np.log(ratios))
     return gain
-
-
-def _row_weights(class_sizes: Ints, prior: Floats) -> Floats:
-    present = prior[(class_sizes > 0) & (prior > 0)]
-    weights: Floats = prior / class_sizes.clip(1) / -(present @ np.log(present))
-    return weights

@@ -4,9 +4,7 @@ A row's total for a class is the start plus the points of its terms. The class's
 proportional to 2 ** (total / DOUBLING).
 """
 
-import math
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,12 +12,12 @@ import numpy as np
 from pyncc2._arrays import Floats, Ints
 from pyncc2._jobs.bands import band_names
 from pyncc2._jobs.model import Fitted
+from pyncc2._learners.reliance import shared_out
 from pyncc2._learners.workings import Bands, Term, Workings
 from pyncc2._models.decision import posteriors
+from pyncc2._models.evidence.additive import DOUBLING, POINT
 
-DOUBLING = 10
-"""The points that double the odds."""
-PER_NAT = DOUBLING / math.log(2)
+PER_NAT = 1 / POINT
 """The points for 1 of natural log odds."""
 
 
@@ -90,6 +88,8 @@ class PointsTerm(NamedTuple):
     centre: float = 0
     unit: float = 1
     """A usual distance from the centre."""
+    tempering: float = 0
+    """In a row that lacks it, the others' points are divided by the root of 1 plus all such."""
 
     @property
     def slope(self) -> Floats | None:
@@ -104,25 +104,21 @@ class PointsTerm(NamedTuple):
 
 
 class Scorecard(NamedTuple):
-    """One classifier in points. Its terms come by importance."""
+    """One classifier in points."""
 
     title: str
     scale: Scale
+    features: Mapping[str, float]
+    """Those in use, each with its importance, in the order in which the model leans on them."""
     curves: Sequence[PointsTerm]
+    """In the same order."""
     joint: Sequence[PointsTerm]
+    """The most important first."""
 
     @property
     def terms(self) -> list[PointsTerm]:
-        """All its terms, the most important first."""
-        return sorted([*self.curves, *self.joint], key=lambda term: -term.importance)
-
-    @property
-    def features(self) -> list[str]:
-        """Those in use, the most important first. A joint term's importance is shared evenly."""
-        weights: Counter[str] = Counter()
-        for term in self.terms:
-            weights.update({axis.name: term.importance / len(term.axes) for axis in term.axes})
-        return [name for name, _ in weights.most_common()]
+        """All its terms."""
+        return [*self.curves, *self.joint]
 
 
 def in_points(log_scores: Floats, positive: int | None) -> Floats:
@@ -141,21 +137,26 @@ def in_points(log_scores: Floats, positive: int | None) -> Floats:
 def scorecard_of(
     title: str, workings: Workings, fitted: Fitted, log_cost: Floats | None, positive: int | None
 ) -> Scorecard:
-    """Put a model in points, with only the bands that values can fall in."""
-    terms = [_in_points(term.reachable(), fitted, positive) for term in workings.terms]
-    terms.sort(key=lambda term: -term.importance)
+    """Put a model in points, with only the bands that values can fall in and that differ."""
+    names = fitted.schema.names
+    weights = shared_out(((term.features, term.reach) for term in workings.terms), len(names))
+    ranked = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)].tolist()
+    terms = {term.features: _in_points(term, fitted, positive) for term in workings.terms}
+    joint = [term for features, term in terms.items() if len(features) > 1]
     return Scorecard(
         title=title,
         scale=Scale.of(workings.base, log_cost, positive),
-        curves=[term for term in terms if len(term.axes) == 1],
-        joint=[term for term in terms if len(term.axes) > 1],
+        features={names[j]: float(weights[j]) * PER_NAT for j in ranked},
+        curves=[terms[j,] for j in ranked if (j,) in terms],
+        joint=sorted(joint, key=lambda term: -term.importance),
     )
 
 
 def _in_points(term: Term, fitted: Fitted, positive: int | None) -> PointsTerm:
-    axes = tuple(_named(bands, fitted) for bands in term.axes)
-    importance = term._replace(axes=tuple(axis.bands for axis in axes)).reach
-    found = PointsTerm(axes, importance * PER_NAT, in_points(term.table, positive))
+    shown = term.reachable().merged()
+    axes = tuple(_named(bands, fitted) for bands in shown.axes)
+    points = in_points(shown.table, positive)
+    found = PointsTerm(axes, term.reach * PER_NAT, points, tempering=term.tempering)
     if term.slope is None:
         return found
     centre, unit, per_unit = term.slope

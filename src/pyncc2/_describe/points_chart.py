@@ -1,6 +1,6 @@
 """The points chart: a classifier as tables from which a reader can work out any row's risk."""
 
-import math
+import itertools
 import re
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -9,8 +9,9 @@ import numpy as np
 
 from pyncc2._arrays import Ints
 from pyncc2._describe import model_charts
-from pyncc2._describe.points import DOUBLING, NamedAxis, PointsTerm, Scale, Scorecard
+from pyncc2._describe.points import NamedAxis, PointsTerm, Scale, Scorecard
 from pyncc2._describe.readout import Readout
+from pyncc2._models.evidence.additive import DOUBLING
 from pyncc2._reports.document import (
     Block,
     Cell,
@@ -29,8 +30,9 @@ from pyncc2._words import GAP, plural, show
 MOST_CLASSES = 8
 """With more, a table has no column for each."""
 MANY_CLASSES = "With so many classes, only --json has every class's counts and points."
-_MOST_ROUNDING = 0.4
-"""Points by which rounding can move a total. It then moves a risk by at most 0.007."""
+_MOST_ROUNDING = 0.25
+"""Points by which the terms' rounding can move the odds. The scale's adds 0.1, and together they
+move a risk by at most 0.007."""
 _LOW_CHANCES = [0.1, 0.5, 1, 2, 3, 5, 7, *range(10, 50, 5)]
 _CHANCES = np.array([*_LOW_CHANCES, 50, *(100 - low for low in reversed(_LOW_CHANCES))]) / 100
 """So close that a straight line between two neighbours errs by under 0.002."""
@@ -42,9 +44,14 @@ _MOST_ON_A_PAGE = 40_000
 _WIDTH_OF_A_PAGE = 150
 """In the small letters of an open chart."""
 _TERMS = (
-    "Importance is the points by which a term moves a training row, on average. Each term is "
-    "fitted beside the others, so it can be flat or even reversed for a feature that tells much "
-    "alone. None of this shows a cause. The points chart ends this report."
+    "Importance is the points by which a feature moves a training row, on average, with an even "
+    "share of any pair or triple. Each is fitted beside the others, so a feature that tells much "
+    "alone can be left out or even reversed. None of this shows a cause. The points chart ends "
+    "this report."
+)
+_TEMPERING = (
+    "If the row lacks a feature, first add up the figures of the tables that it lacks, from the "
+    "list of temperings. Divide the sum of the row's points by the square root of 1 plus that."
 )
 
 
@@ -60,7 +67,9 @@ def commonest(rows: Ints, most: int | None) -> list[int]:
     return sorted(np.argsort(-rows, kind="stable")[:most].tolist())
 
 
-def legend(found: Readout, scale: Scale, title: str, decimals: int = 1) -> Iterator[Block]:
+def legend(
+    found: Readout, scale: Scale, title: str, *, starts_a_page: bool = False
+) -> Iterator[Block]:
     """Open a section that says how points add up to a posterior and an answer."""
     settings = found.run.settings
     source = "the training rows"
@@ -73,6 +82,7 @@ def legend(found: Readout, scale: Scale, title: str, decimals: int = 1) -> Itera
             "For each class, add the points of a row's values to the class's start, which comes "
             f"from {source}. {gap} A class's probability is its share of the sum of "
             f"2^(total / {DOUBLING}) over all classes.",
+            starts_a_page,
         )
         with_costs = ", once the points of its cost are added" if settings.has_costs else ""
         yield Notes([f"The answer is the class with the highest total{with_costs}."])
@@ -83,16 +93,17 @@ def legend(found: Readout, scale: Scale, title: str, decimals: int = 1) -> Itera
         f"Add the points of a row's values. {gap} At a total of 0 the probability of "
         f"{positive} is {scale.base[scale.positive]:.1%}, which comes from {source}, and every "
         f"{DOUBLING} points double its odds.",
+        starts_a_page,
     )
-    turn = f"{scale.turn:z.{decimals}f}, where its probability passes {100 * scale.threshold:.3g}%"
+    turn = f"{scale.turn:z.1f}, where its probability passes {100 * scale.threshold:.3g}%"
     yield Notes([f"The answer is {positive} above a total of {turn}."])
 
 
-def scale_grid(found: Readout, scale: Scale, decimals: int = 1) -> Grid:
+def scale_grid(found: Readout, scale: Scale) -> Grid:
     """Return the posterior at some totals or, with more than two classes, each class's start."""
     if scale.positive is not None:
         rows: list[list[Cell]] = [
-            [points_cell(total, decimals), Value(f"{100 * chance:g}%", chance)]
+            [points_cell(total), Value(f"{100 * chance:g}%", chance)]
             for total, chance in zip(scale.totals(_CHANCES), _CHANCES, strict=True)
         ]
         return Grid(["total points", f"probability of {found.classes[scale.positive]}"], rows, ())
@@ -100,29 +111,29 @@ def scale_grid(found: Readout, scale: Scale, decimals: int = 1) -> Grid:
     if found.run.settings.has_costs:
         header, columns = [*header, "points of its cost"], [*columns, scale.cost]
     rows = [
-        [label, *(points_cell(points, decimals) for points in figures)]
+        [label, *map(points_cell, figures)]
         for label, *figures in zip(found.classes, *columns, strict=True)
     ]
     return Grid(header, rows)
 
 
 def ranking(card: Scorecard, most: int | None = None) -> Grid:
-    """Return a classifier's terms by importance."""
+    """Return a classifier's features by importance."""
     rows: list[list[Cell]] = [
-        [number_cell(rank), term.name, points_cell(term.importance)]
-        for rank, term in enumerate(card.terms[:most], 1)
+        [number_cell(rank), name, points_cell(importance)]
+        for rank, (name, importance) in enumerate([*card.features.items()][:most], 1)
     ]
-    return Grid(["rank", "term", "importance"], rows, (1,))
+    return Grid(["rank", "feature", "importance"], rows, (1,))
 
 
 def terms(found: Readout, name: str, medium: Medium) -> Iterator[Block]:
-    """Yield a classifier's terms by importance, and their drawings."""
+    """Yield a classifier's features by importance, and the drawings of its terms."""
     card = found.cards[name]
     yield Heading(card.title, _TERMS if card.terms else "Every row gets the same answer.")
     yield ranking(card, _MOST_CURVES if medium == "page" else None)
     if medium == "page":
-        more = len(card.terms[_MOST_CURVES:])
-        yield Notes([f"The text report ranks {plural(more, 'more term')}."] if more else [])
+        more = len(card.features) - _MOST_CURVES
+        yield Notes([f"The text report ranks {plural(more, 'more feature')}."] if more > 0 else [])
         yield from (*_curves(found, card), *_maps(found, card))
 
 
@@ -133,25 +144,45 @@ def chart(found: Readout, name: str, medium: Medium) -> Iterator[Block]:
     if medium == "page" and n_figures > _MOST_ON_A_PAGE:
         yield Heading(f"Points chart ({name})", "It is so large that only the text report has it.")
         return
-    # Each term, the start and the last table are rounded, and with more classes for two of them.
-    roundings = (len(card.terms) + 2) * (2 if card.scale.positive is None else 1)
-    decimals = math.ceil(math.log10(0.5 * roundings / _MOST_ROUNDING))
-    notes = [MANY_CLASSES] if is_many else _steps(card)
+    decimals, notes = _decimals(card), [MANY_CLASSES] if is_many else _steps(card)
+    if any(
+        len(_listed(term, k)) < len(a.values)
+        for term in card.terms
+        for k, a in enumerate(term.axes)
+    ):
+        notes.append("A label that no training row had is not listed, and has 0 points.")
     if card.joint:
         notes.append("Add each joint table's entry too, unless the row lacks one of its features.")
-    if card.scale.positive is not None:
-        notes.append("Between two totals of the last table, take the probability in proportion.")
     tables = [_single(found, term, decimals) for term in card.curves]
+    tempering: list[list[Cell]] = [
+        [term.name, number_cell(term.tempering, ".3f")] for term in card.terms if term.tempering
+    ]
+    if tempering:
+        notes.append(_TEMPERING)
+        tables.append(Grid(["table lacked", "tempering"], tempering))
+    if card.scale.positive is not None:
+        notes.append("Between two listed totals, take the probability in proportion.")
+    tables.append(scale_grid(found, card.scale))
     if not is_many:
         width = _WIDTH_OF_A_PAGE if medium == "page" else WIDTH
         tables += [grid for term in card.joint for grid in _joint(found, term, decimals, width)]
-    tables.append(scale_grid(found, card.scale, decimals))
-    yield from legend(found, card.scale, f"Points chart ({name})", decimals)
+    yield from legend(
+        found, card.scale, f"Points chart ({name})", starts_a_page=name == found.leader
+    )
     yield Notes(notes)
-    if medium == "page":
-        yield Folded("The chart's tables", tables, is_open=name == found.leader)
-    else:
-        yield from tables
+    yield Folded("The chart's tables", tables, is_open=name == found.leader or medium == "text")
+
+
+def _decimals(card: Scorecard) -> int:
+    """Return the fewest decimals at which the terms' rounding can't add up to too much."""
+    # With more than two classes, rounding can lower one class's total and raise another's.
+    allowed = _MOST_ROUNDING / (2 if card.scale.positive is None else 1)
+    return next(
+        decimals
+        for decimals in itertools.count()
+        if sum(abs(term.points - term.points.round(decimals)).max() for term in card.terms)
+        <= allowed
+    )
 
 
 def _steps(card: Scorecard) -> list[str]:
@@ -163,6 +194,16 @@ def _steps(card: Scorecard) -> list[str]:
             names.setdefault(step, []).append(axis.name)
     steps = "; ".join(f"{step} for {', '.join(features)}" for step, features in names.items())
     return [f"The bands hold for values in the training values' steps: {steps}."] if names else []
+
+
+def _listed(term: PointsTerm, place: int) -> list[int]:
+    """Return the bands along one axis, less the labels that have neither rows nor points."""
+    axis = term.axes[place]
+    has_points = term.points.swapaxes(0, place).reshape(len(axis.values), -1).any(axis=1)
+    listed: list[int] = np.flatnonzero(
+        has_points | (axis.rows > 0) | (axis.bands.cuts is not None)
+    ).tolist()
+    return listed
 
 
 def _classes(found: Readout, term: PointsTerm) -> list[int]:
@@ -180,13 +221,15 @@ def _title(found: Readout, c: int) -> str:
 
 
 def _single(found: Readout, term: PointsTerm, decimals: int) -> Grid:
-    (axis,), classes = term.axes, _classes(found, term)
+    (axis,), classes, names = term.axes, _classes(found, term), _short_names(term.axes[0])
     rows: list[list[Cell]] = [
-        [value, number_cell(None if axis.bands.rows is None else axis.rows[band])]
-        for band, value in enumerate(axis.values)
+        [
+            names[band],
+            number_cell(None if axis.bands.rows is None else axis.rows[band]),
+            *(points_cell(points, decimals) for points in term.points[band, classes].tolist()),
+        ]
+        for band in _listed(term, 0)
     ]
-    for row, points in zip(rows, term.points[:, classes].tolist(), strict=True):
-        row += map(partial(points_cell, decimals=decimals), points)
     if term.slope is not None:
         slopes = (number_cell(term.slope[c], "z.5g") for c in classes)
         rows.append([f"and for each 1 above {term.centre:.12g}", "", *slopes])
@@ -195,12 +238,13 @@ def _single(found: Readout, term: PointsTerm, decimals: int) -> Grid:
 
 def _joint(found: Readout, term: PointsTerm, decimals: int, width: int) -> Iterator[Grid]:
     """Yield a joint term with its shortest axis across, in parts that fit a printed page."""
-    order = sorted(range(len(term.axes)), key=lambda k: -len(term.axes[k].values))
+    listed = [_listed(term, k) for k in range(len(term.axes))]
+    order = sorted(range(len(term.axes)), key=lambda k: -len(listed[k]))
     *down, across = (term.axes[k] for k in order)
-    headings = _short_names(across)
-    margin = [_short_names(axis) for axis in down]
+    *margin, headings = ([_short_names(term.axes[k])[band] for band in listed[k]] for k in order)
     for c in _classes(found, term):
-        table, header = term.points[..., c].transpose(order), [axis.name for axis in down]
+        table = term.points[..., c][np.ix_(*listed)].transpose(order)
+        header = [axis.name for axis in down]
         of_class = f": {_title(found, c)}" if len(found.classes) > 2 else ""
         header[-1] += f" (down) by {across.name}{of_class}"
         widths = (max(map(len, [header[k], *names])) + 2 for k, names in enumerate(margin))

@@ -6,13 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from pyncc2._arrays import Floats, Ints
-from pyncc2._describe.importance import Grouping, leaving_rows_out
+from pyncc2._describe.importance import Grouping
 from pyncc2._describe.points import in_points
 from pyncc2._evaluation.proportions import ratio_interval
-from pyncc2._induction.bayes_tables import log_likelihoods
+from pyncc2._induction import bayes_tables
 from pyncc2._induction.counts import Counts
 from pyncc2._jobs.bands import value_names
 from pyncc2._jobs.model import Fitted
+from pyncc2._jobs.preparation import assumptions_of
 
 
 class Ratios(NamedTuple):
@@ -58,7 +59,7 @@ def used_features(
         return []
     cells, owner = counts.cells[0, slots], counts.feature[slots]
     observed = counts.observed()[0, owner]
-    log_chance = log_likelihoods(counts)[0, slots]
+    log_chance = bayes_tables.log_likelihoods(counts)[0, slots]
     chance = np.exp(log_chance)
 
     if positive is None:
@@ -71,8 +72,8 @@ def used_features(
     ratio = chance[chosen] * rest.sum(axis=1) / (chance * rest).sum(axis=1)
     if grouping is None:
         worth = observed.astype(float)
-        gain = np.bincount(owner, leaving_rows_out(cells, chance, fitted.counted.classes, prior))
-        importance = {j: float(gain[j]) for j in used}
+        stakes = assumptions_of(fitted.settings, fitted.schema).stakes(counts.classes)
+        importance = dict(enumerate(bayes_tables.importance(counts, stakes)[0].tolist()))
     else:
         worth = observed / np.concatenate([grouping.of_values[j] for j in used])
         importance = grouping.importance

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyncc2._describe.gap_tests import GapTest, gaps_by_class
 from pyncc2._describe.importance import grouping_of
 from pyncc2._describe.points import Scale, Scorecard, scorecard_of
 from pyncc2._describe.ratios import Ratios, unused_features, used_features
@@ -13,8 +12,9 @@ from pyncc2._describe.regression import Regression, regression_of
 from pyncc2._errors import DataError, Flag, OptionError
 from pyncc2._induction.bayes_tables import log_priors
 from pyncc2._jobs.cohorts import Cohort, by_class
+from pyncc2._jobs.gap_tests import GapTest, gaps_by_class, gaps_in_rows
 from pyncc2._jobs.model import Fitted, model_from
-from pyncc2._jobs.preparation import assumptions_of
+from pyncc2._jobs.preparation import assumptions_of, training_groups, training_sample
 from pyncc2._jobs.run import Run
 from pyncc2._learners.registry import JNCC2
 from pyncc2._options.settings import Settings
@@ -96,6 +96,11 @@ def read_out(training: TypedTable | Fitted, settings: Settings) -> Readout:
             "of the gaps, and importance leaves out rows. For those, describe the training file "
             "(with --group, if it needs that)."
         )
+    if isinstance(training, TypedTable):
+        gaps = gaps_in_rows(run, training_sample(training)[0], training_groups(training))
+    else:
+        counts = {j: table[0] for j, table in enumerate(fitted.counted.tables) if table[0].any()}
+        gaps = gaps_by_class(run, counts, {}, tested=has_intervals)
     return Readout(
         run=run,
         notices=tuple(notices),
@@ -103,7 +108,7 @@ def read_out(training: TypedTable | Fitted, settings: Settings) -> Readout:
         scale=scale,
         features=used_features(fitted, scale.base, positive, grouping, has_intervals=has_intervals),
         unused=unused_features(fitted),
-        gaps=gaps_by_class(fitted, grouping.of_gaps if grouping else {}, tested=has_intervals),
+        gaps=gaps,
         cards=cards,
         regressions=regressions,
         cohorts=by_class(training),

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from pyncc2._describe import points_chart, ratio_tables
-from pyncc2._describe.gap_tests import LEVEL
 from pyncc2._describe.ratio_tables import MOST_FEATURES, MOST_VALUES
 from pyncc2._describe.readout import Readout
 from pyncc2._io.nonmar import FILE_NAME
+from pyncc2._jobs.gap_tests import LEVEL
 from pyncc2._reports import preamble, sections, table_one
 from pyncc2._reports.document import (
     Block,
@@ -41,7 +41,7 @@ def document(found: Readout, medium: Medium) -> Document:
 
 
 def overview(found: Readout, most: int) -> Grid:
-    """Return the leader's most important features or terms."""
+    """Return the leader's most important features."""
     if found.leader is None:
         return ratio_tables.ranking(found, most)
     if found.leader in found.regressions and found.positive is not None:
@@ -60,7 +60,9 @@ def _findings(found: Readout) -> Iterator[str]:
             else "None tells the classes apart by itself."
         )
     for card in found.cards.values():
-        leaning = f" It leans most on {listing(card.features[:_MOST_NAMED])}." if card.terms else ""
+        leaning = (
+            f" It leans most on {listing([*card.features][:_MOST_NAMED])}." if card.terms else ""
+        )
         subject = f"The {card.title.lower()}" if card.title.endswith("classifier") else card.title
         yield f"{subject} uses {len(card.features):,} {of_all}.{leaning}"
     flagged = [test for test in found.gaps if test.predicts]
@@ -88,7 +90,7 @@ def _summary(found: Readout) -> Iterator[Block]:
         lines = ["The coefficients are penalised. The report has every feature."]
     elif found.leader:
         lines = [
-            "Importance: the points by which a term moves a row, on average. 10 double the odds.",
+            "Importance: the points by which a feature moves a row on average. 10 double the odds.",
             "The report has the whole model.",
         ]
     else:

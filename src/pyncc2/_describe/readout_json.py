@@ -1,10 +1,11 @@
 """The object that ``describe --json`` prints."""
 
-from pyncc2._describe.points import DOUBLING, NamedAxis, PointsTerm, Scale
+from pyncc2._describe.points import NamedAxis, PointsTerm, Scale
 from pyncc2._describe.ratios import Ratios
 from pyncc2._describe.readout import Readout
 from pyncc2._describe.regression import Regression
 from pyncc2._learners.registry import NBC
+from pyncc2._models.evidence.additive import DOUBLING
 from pyncc2._reports import json_output, table_one
 from pyncc2._reports.json_output import Json, of_numbers
 
@@ -33,6 +34,7 @@ def as_json(found: Readout) -> Json:
     for name, card in found.cards.items():
         document[name] = {
             "scale": _scale(card.scale),
+            "importance": dict(card.features),
             "curves": list(map(_term, card.curves)),
             "joint": list(map(_term, card.joint)),
             **(_regression(found, found.regressions[name]) if name in found.regressions else {}),
@@ -68,7 +70,13 @@ def _feature(found: Readout, feature: Ratios, rank: int) -> Json:
 def _term(term: PointsTerm) -> Json:
     line = {} if term.slope is None else {"slope": of_numbers(term.slope), "centre": term.centre}
     axes = list(map(_axis, term.axes))
-    return {"axes": axes, "importance": term.importance, "points": term.points.tolist(), **line}
+    return {
+        "axes": axes,
+        "importance": term.importance,
+        "points": term.points.tolist(),
+        "tempering": term.tempering,
+        **line,
+    }
 
 
 def _axis(axis: NamedAxis) -> Json:

@@ -66,7 +66,7 @@ class Scored:
 
     @cached_property
     def is_settled(self) -> Bools:
-        """Whether each label stands, whatever the gaps in doubt hide. A mere tie is no doubt."""
+        """Whether each label is the same over its whole range. A mere tie is no doubt."""
         is_open = self.answer.is_open
         return np.ones(len(self.labels), bool) if is_open is None else ~is_open
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from pyncc2._arrays import MISSING, Floats, Ints, Values, is_missing
+from pyncc2._arrays import Floats, Ints, Values, is_missing
 from pyncc2._explain import wording
 from pyncc2._explain.explanation import Account, Contribution, Prospect
 from pyncc2._explain.reasons import rival_of
@@ -17,8 +17,9 @@ from pyncc2._jobs.model import Fitted
 from pyncc2._jobs.run import Run
 from pyncc2._learners.protocol import Learner
 from pyncc2._learners.query import Query
-from pyncc2._learners.workings import Bands, Term
+from pyncc2._learners.workings import Bands, Sums, Term
 from pyncc2._models.decision import TIE, best_class, posteriors
+from pyncc2._models.evidence.additive import tempered
 from pyncc2._words import joined, plural
 
 
@@ -36,10 +37,14 @@ def accounts(
     workings = fitted.workings(learner) if has_posteriors else None
     terms = workings.terms if workings else ()
     added = np.reshape([term.added(query) for term in terms], (-1, *scores.shape))
+    tempering = np.ones(query.n_rows)
+    prospects: list[list[Prospect]] = [[] for _ in labels]
     if workings:
+        sums = workings.sums(query)
+        tempering = tempered(tempering[:, None], sums.lacking)[:, 0]
+        added *= tempering[:, None]
         scores = workings.base + added.sum(axis=0)
-    terms_of = workings.terms_by_feature() if workings else {}
-    prospects = _prospects(fitted, terms_of, query, labels, scores, names)
+        prospects = _prospects(fitted, workings.terms_by_feature(), sums, labels, scores, names)
     weighed, columns = query.assumptions.weighed(scores), [c.tolist() for c in query.columns]
     has_rows, run = fitted.counted.classes > 0, fitted.run("explain", stored=False)
 
@@ -67,7 +72,7 @@ def accounts(
             prospects=tuple(sorted(prospects[row], key=lambda p: (not p.answers, p.low - p.high))),
         )
         first, *rest = _answer(account, learner.name, run)
-        said = [first, *caveats[row], *rest, *_sum(account, classes)]
+        said = [first, *caveats[row], *rest, *_sum(account, classes, tempering[row])]
         if len(account.posterior) == 2 and (log_cost := query.assumptions.log_cost) is not None:
             limit = percent(posteriors(-log_cost)[label])
             said.append(f"At these costs, {account.label} is the better answer above {limit}.")
@@ -81,22 +86,21 @@ def _finite(scores: Floats) -> tuple[float | None, ...]:
 def _prospects(
     fitted: Fitted,
     terms_of: dict[int, list[Term]],
-    query: Query,
+    sums: Sums,
     labels: Ints,
     scores: Floats,
     names: Names,
 ) -> list[list[Prospect]]:
     """Try the values of each gap, changing only the terms that its feature is in."""
     found: list[list[Prospect]] = [[] for _ in labels]
+    query = sums.query
     for j, its_terms in terms_of.items():
         if not len(rows := np.flatnonzero(is_missing(query.columns[j]))):
             continue
         values, bands = values_to_try(fitted, j, its_terms)
         if not len(values):
             continue
-        trial = scores[rows, None]
-        for term in its_terms:
-            trial = trial - term.added(query)[rows, None] + _with(term, query, rows, j, values)
+        trial = scores[rows, None] + sums.change(rows, j, values, its_terms)
         chances = posteriors(trial)[np.arange(len(rows)), :, labels[rows]]
         answers = best_class(query.assumptions.weighed(trial))
         for row, chance, answer in zip(rows.tolist(), chances, answers, strict=True):
@@ -107,17 +111,6 @@ def _prospects(
             low, high = float(chance.min()), float(chance.max())
             found[row].append(Prospect(names.features[j], low, high, changes))
     return found
-
-
-def _with(term: Term, query: Query, rows: Ints, j: int, values: Values) -> Floats:
-    """Return what a term adds with feature j at each value, by row, value and class."""
-    located = [band[rows, None] for band in term.locate(query)]
-    axis = term.features.index(j)
-    located[axis] = term.axes[axis].locate(values, term.table.shape[axis])[None]
-    index = np.broadcast_arrays(*located, np.empty((len(rows), 1)))[:-1]
-    added: Floats = term.table[tuple(index)]
-    added[(np.array(index) == MISSING).any(axis=0)] = 0
-    return added if term.slope is None else added + term.slope.added(values)
 
 
 def _stretches(
@@ -152,13 +145,15 @@ def _answer(account: Account, name: str, run: Run) -> Iterator[str]:
         yield f"The classifier's set is {members}."
 
 
-def _sum(account: Account, classes: tuple[str, ...]) -> Iterator[str]:
+def _sum(account: Account, classes: tuple[str, ...], tempering: float) -> Iterator[str]:
     """Go from the base to the posterior, and say what measuring the gaps could change."""
     label, rival = account.label, account.rival
     if not account.base or label is None or rival is None:
         return
     start = (account.base[classes.index(label)] or 0) - (account.base[classes.index(rival)] or 0)
     yield f"Start: before any feature is seen, the log odds of {label} to {rival} are {start:+.2f}."
+    if tempering < 1 and account.contributions:
+        yield f"The row's gaps make the rest less sure, so each term counts {tempering:.2f} times."
     shown = [term for term in account.contributions[:MOST_VALUES] if abs(term.log_odds) > TIE]
     for term in shown:
         values = " with ".join(map("{} = {}".format, term.features, term.values))

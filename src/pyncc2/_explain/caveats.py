@@ -6,12 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pyncc2._arrays import is_missing
 from pyncc2._explain.explanation import Range
-from pyncc2._explain.wording import MOST_FEATURES, Names, bound, times
+from pyncc2._explain.wording import MOST_FEATURES, NEAR_TIE, Names, bound, few, times
 from pyncc2._jobs.model import Fitted
+from pyncc2._jobs.run import Run
 from pyncc2._learners.answer import Answer
 from pyncc2._learners.margins import Margins
 from pyncc2._learners.query import Query
+from pyncc2._learners.registry import NBC
 from pyncc2._models.decision import TIE
 from pyncc2._words import plural
 
@@ -27,7 +30,29 @@ class Tipping(NamedTuple):
     sentences: list[str]
 
 
-def tippings(margins: Margins, answer: Answer, names: Names) -> Iterator[Tipping]:
+class Scope(NamedTuple):
+    """The limits of what one classifier's tipping points show."""
+
+    is_bound: bool
+    """Whether its ranges are bounds, as only NBC's are. The others' are estimates."""
+    numbers: Sequence[str]
+    """The numbers whose training gaps are weighed, and may have moved their cuts."""
+    unweighed: list[list[str]]
+    """By row, the features whose gaps, there or in training, are passed over."""
+
+    @classmethod
+    def of(cls, run: Run, query: Query, classifier: str) -> "Scope":
+        """Find the limits for a query's rows."""
+        names, assumptions = run.schema.names, query.assumptions
+        in_training = dict.fromkeys([*run.without_a_choice, *run.undoubted])
+        unweighed = [dict(in_training) for _ in range(query.n_rows)]
+        for j in np.flatnonzero(~assumptions.doubted.testing & ~assumptions.gap_valued).tolist():
+            for row in np.flatnonzero(is_missing(query.columns[j])):
+                unweighed[row][names[j]] = None
+        return cls(classifier == NBC, run.doubted_numbers, list(map(list, unweighed)))
+
+
+def tippings(margins: Margins, answer: Answer, names: Names, scope: Scope) -> Iterator[Tipping]:
     """Find each row's tipping point, and its range if the ``answer`` has one."""
     points = margins.tipping_points()
     factors = margins.log_factors(points)
@@ -35,37 +60,56 @@ def tippings(margins: Margins, answer: Answer, names: Names) -> Iterator[Tipping
     for row, point in enumerate(points.tolist()):
         features = np.flatnonzero(factors[:, row].min(axis=1) < 0)
         features = features[np.argsort(factors[features, row, rivals[row]], kind="stable")].tolist()
-        said, span, top = [*_holds(point, features, names)], None, margins.top[row]
+        said, span, top = [*_said(point, features, names, scope, row)], None, margins.top[row]
         if answer.lower is not None and answer.upper is not None:
             lower, upper = answer.lower[row], answer.upper[row]
             span = Range(names.by_class(lower), names.by_class(upper))
             if upper[top] - lower[top] > TIE:
                 said.append(
                     f"Allowing for what the gaps may hide, the probability of {names.classes[top]} "
-                    f"is from {bound(lower[top])} to {bound(upper[top])}."
+                    f"is {'' if scope.is_bound else 'estimated to be '}from {bound(lower[top])} to "
+                    f"{bound(upper[top])}."
                 )
         feature = names.features[features[0]] if features else None
         yield Tipping(point if point < math.inf else None, feature, span, said)
 
 
-def _holds(point: float, features: list[int], names: Names) -> Iterator[str]:
+def _said(point: float, features: list[int], names: Names, scope: Scope, row: int) -> Iterator[str]:
+    """Put a tipping point in words. An answer "holds" only by a bound that weighs every gap."""
+    unweighed = scope.unweighed[row]
     if point < 1 + TIE:
         yield "This is a tie with another class."
-    elif features:
-        name = names.features[features[0]]
-        values, most = f"{name} values", ""
-        if others := len(features) - 1:
-            values += f" (or those of {plural(others, 'other feature')} with gaps)"
-            most = f"; {name} matters most"
-        if point < math.inf:
-            yield (
-                f"This holds unless some {values} are over {times(point)} times as likely to go "
-                f"unrecorded as others{most}."
-            )
-        else:
-            has_numbers = any(map(names.is_numeric, features))
-            bands = ", taking numbers in a few broad bands" if has_numbers else ""
-            yield f"This holds however much likelier some {values} are to go unrecorded{bands}."
+        return
+    if not features:
+        if unweighed:
+            yield f"The gaps of {few(unweighed)} are not weighed, so this may rest on them."
+        return
+    name = names.features[features[0]]
+    values, most = f"{name} values", ""
+    if others := len(features) - 1:
+        values += f" (or those of {plural(others, 'other feature')} with gaps)"
+        most = f"; {name} matters most"
+    claim = "This holds" if scope.is_bound and not unweighed else "This stays the answer"
+    if not scope.is_bound:
+        claim = "By an estimate that keeps the other weights still, this stays the answer"
+    if point < NEAR_TIE:
+        yield (
+            f"This is so near a tie that almost any bias in which {values} go unrecorded could "
+            "change it."
+        )
+    elif point < math.inf:
+        yield (
+            f"{claim} unless some {values} are over {times(point)} times as likely to go "
+            f"unrecorded as others{most}."
+        )
+    else:
+        has_numbers = any(map(names.is_numeric, features))
+        bands = ", taking numbers in a few broad bands" if has_numbers else ""
+        yield f"{claim} however much likelier some {values} are to go unrecorded{bands}."
+    if scope.is_bound and scope.numbers and point >= NEAR_TIE:
+        yield f"That is given the cuts of {few(scope.numbers)}, which the gaps may have moved."
+    if unweighed:
+        yield f"It doesn't weigh the gaps of {few(unweighed)}."
 
 
 def warnings_by_row(

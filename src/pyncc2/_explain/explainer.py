@@ -11,7 +11,7 @@ from pyncc2._arrays import Ints, blocks
 from pyncc2._errors import DataError, Flag, Message, OptionError
 from pyncc2._explain import bootstrap
 from pyncc2._explain.account import accounts
-from pyncc2._explain.caveats import Tipping, tippings, warnings_by_row
+from pyncc2._explain.caveats import Scope, Tipping, tippings, warnings_by_row
 from pyncc2._explain.explanation import Account, Explanation
 from pyncc2._explain.reasons import explain_rows
 from pyncc2._explain.wording import Names
@@ -85,7 +85,6 @@ def explain(
         found = [dataclasses.replace(row, bootstrap=interval) for row, interval in pairs]
         unit = "rows" if training.groups is None else "groups"
         resampling = Resampling(resamples, unit, settings.seed)
-    notices += run.untested_gaps()
     notices += [learner.note for learner in fitted.learners() if learner.ignores_doubts(settings)]
     return Explained(run, found, tuple(notices), resampling, are_picked=bool(rows or ids))
 
@@ -141,6 +140,7 @@ def _explanations(
 ) -> Iterator[Explanation]:
     """Explain every classifier's answer for one block of rows."""
     unusual = warnings_by_row(fitted, query, marks, names)
+    run = fitted.run("explain", stored=False)
     tipping: dict[str, list[Tipping]] = {}
     others: dict[str, list[Account]] = {}
     for learner in fitted.learners():
@@ -150,7 +150,7 @@ def _explanations(
         caveats = unusual if name in (NBC, fitted.settings.leader) else [[] for _ in numbers]
         if learner.has_own_posteriors:
             margins = learner.margins(fitted.others.get(name, fitted.counted), query)
-            tipping[name] = list(tippings(margins, answer, names))
+            tipping[name] = list(tippings(margins, answer, names, Scope.of(run, query, name)))
             caveats = [
                 tip.sentences + said for tip, said in zip(tipping[name], caveats, strict=True)
             ]

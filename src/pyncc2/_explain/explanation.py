@@ -118,8 +118,9 @@ class Explanation:
     ``accounts`` has the other classifiers by name, and ``account`` is the evidence classifier's.
 
     The last fields are by classifier, for those with posteriors. ``tipping_point`` is the gamma up
-    to which the answer holds, or None if it always does, and ``tipping_feature`` is the feature
-    that then matters most. ``ranges`` is empty unless gaps are in doubt.
+    to which the answer stays, or None if it always does, and ``tipping_feature`` is the feature
+    that then matters most. ``ranges`` is empty unless gaps are in doubt. NBC's are bounds, given
+    the cuts, and the others' are estimates.
     """
 
     row: int

@@ -45,6 +45,7 @@ def explain_rows(
         causes = dict(zip(vague, find_causes(unsettled, sets[vague], varied), strict=True))
 
     setting, n_gaps = _setting(fitted, case, query), case.measurable().sum(axis=0)
+    has_random_gaps = case.has_random_gaps()
     for i, number in enumerate(numbers):
         label = int(nbc[i] if i in causes else sets[i].argmax())
         rival = rival_of(label, weighed[i], case.has_rows, sets[i])
@@ -65,6 +66,7 @@ def explain_rows(
         row = sentences.RowFacts(
             is_tied=bool(np.ptp(weighed[i, sets[i]]) <= TIE),
             were_gaps_tried=bool(0 < n_gaps[i] <= case.most_tried),
+            has_random_gaps=bool(has_random_gaps[i]),
             caveats=caveats[i],
             seen=partial(product.seen, i),
         )
@@ -88,11 +90,11 @@ def _setting(fitted: Fitted, case: Case, query: Query) -> sentences.RunFacts:
         "choice of features": settings.select_features,
         "caution": bool(settings.caution),
     }
-    hidden = {
-        case.names.features[j]: bool(len(cuts))
-        for j, cuts in enumerate(counted.cuts)
-        if cuts is not None and case.non_mar.training[j] and counted.tables[j][0].any()
-    }
+    hidden = case.non_mar.training & case.counts.cells[0, case.counts.gap_slot].any(axis=1)
+    is_numeric, used = (
+        np.array([cuts is not None for cuts in counted.cuts], bool),
+        case.counts.used[0],
+    )
     return sentences.RunFacts(
         free_rows=(1 - epsilon) * s,
         log_cost={} if log_cost is None else case.names.by_class(log_cost),
@@ -100,7 +102,8 @@ def _setting(fitted: Fitted, case: Case, query: Query) -> sentences.RunFacts:
         has_non_mar=bool(np.any(case.non_mar)),
         has_empty_class=not case.has_rows.all(),
         held=tuple(name for name, is_held in held.items() if is_held),
-        hidden_numbers=hidden,
+        hidden_numbers=case.names.marked(hidden & used & is_numeric),
+        left_out=case.names.marked(hidden & ~used),
     )
 
 

@@ -36,7 +36,7 @@ _MOST_CLASSES = 6
 _TIPPING_NOTE = (
     "A tipping point says how many times as likely, in odds, some values may be to go unrecorded "
     "as others before an answer could change. It doubts all gaps, unless only some are declared, "
-    "and leaves out sampling error."
+    "and leaves out sampling error. NBC's is a bound, given the cuts. Any other is an estimate."
 )
 _CAUSES = {
     "empty_class": "a class with no training row",
@@ -148,7 +148,7 @@ def _account(found: Explanation, classifier: str, title: str) -> Instance:
     account, bands = found.accounts[classifier], []
     if span := found.ranges.get(classifier):
         bands = _bands(account.plausible, account.posterior, span)
-    names = ("posterior", "allowing for the gaps")
+    names = ("posterior", "estimate, allowing for the gaps")
     return Instance(f"{title}: {_answer(account)}", bands, account.sentences, names)
 
 
@@ -183,7 +183,8 @@ def _rivals(found: Explanation, run: Run) -> Grid:
         cells: list[Cell] = ["", ""]
         if chances:
             point = found.tipping_point.get(name)
-            tips = Value("none" if point is None else times(point), point)
+            estimated = "" if name == NBC else " (estimate)"
+            tips = Value(("none" if point is None else times(point)) + estimated, point)
             cells = [Value(percent(chances[label]), chances[label]), tips]
         rows.append([name.upper() if name in JNCC2 else name, answer, *cells])
     header = ["classifier", "answer", f"probability of {label}", "tipping point"]

@@ -35,8 +35,10 @@ class RunFacts(NamedTuple):
     has_empty_class: bool
     held: tuple[str, ...]
     """What other training rows or declarations could change, but no trial of a cause does."""
-    hidden_numbers: Mapping[str, bool]
-    """The numeric features whose training gaps are in doubt, and whether each got a cut."""
+    hidden_numbers: Sequence[str]
+    """The numeric features in use whose training gaps are in doubt."""
+    left_out: Sequence[str]
+    """The features that are not in use, though their training gaps are in doubt."""
 
 
 class RowFacts(NamedTuple):
@@ -46,6 +48,8 @@ class RowFacts(NamedTuple):
     """Whether NBC finds all the classes of the answer equally good."""
     were_gaps_tried: bool
     """Whether it has gaps, and the values of all of them were tried."""
+    has_random_gaps: bool
+    """Whether any gap, in it or in training, is taken as MAR."""
     caveats: Sequence[str]
     seen: Callable[[str, str], tuple[int, int]]
     """By feature and class, the training rows that have its value, and that have any."""
@@ -64,10 +68,7 @@ def sentences(found: Explanation, row: RowFacts, setting: RunFacts) -> tuple[str
 def _answer(found: Explanation, row: RowFacts, setting: RunFacts) -> Iterator[str]:
     if len(found.ncc2) == 1:
         merit = "has the lowest expected cost" if setting.log_cost else "is the likeliest"
-        scope = "under every assumption weighed"
-        if setting.hidden_numbers:
-            scope = "for the rows that share this row's bins, with the cuts held still"
-        yield f"The answer is {found.ncc2[0]}: it {merit} {scope}."
+        yield f"The answer is {found.ncc2[0]}: it {merit} {_scope(row, setting)}."
     else:
         yield f"The answer is {joined(found.ncc2, 'or')}: the data can't choose among them."
     yield from _bins(found, setting)
@@ -83,8 +84,25 @@ def _answer(found: Explanation, row: RowFacts, setting: RunFacts) -> Iterator[st
     )
 
 
+def _scope(row: RowFacts, setting: RunFacts) -> str:
+    """Say under what a single answer is the best."""
+    if setting.left_out:
+        return (
+            "by the features that NCC2 uses. That does not show it to be safe from the gaps of "
+            f"{few(setting.left_out)}"
+        )
+    scope = "under every prior that NCC2 weighs"
+    if setting.hidden_numbers:
+        scope = "for the rows that share this row's bins, with the cuts held still"
+    elif setting.has_non_mar:
+        scope += ", allowing for the gaps in doubt"
+    if row.has_random_gaps:
+        scope += f", if the {'other ' if setting.has_non_mar else ''}gaps are random"
+    return scope
+
+
 def _bins(found: Explanation, setting: RunFacts) -> Iterator[str]:
-    """Say what NCC2 doesn't allow for where a number's training gaps are in doubt."""
+    """Say what NCC2 doesn't allow for where training gaps are in doubt."""
     hidden = setting.hidden_numbers
     if binned := [seen for seen in found.evidence if seen.bin and seen.feature in hidden]:
         bins = few([f"{seen.feature} {seen.bin}" for seen in binned])
@@ -94,10 +112,10 @@ def _bins(found: Explanation, setting: RunFacts) -> Iterator[str]:
             f"not about {values}. The cuts are held still, though the values that are missing in "
             "training could have moved them."
         )
-    if uncut := [name for name, has_cut in hidden.items() if not has_cut]:
+    if left_out := setting.left_out:
         yield (
-            f"The observed values of {few(uncut)} gave no cut, so NCC2 leaves "
-            f"{'them' if uncut[1:] else 'it'} out, and doesn't allow for what the gaps may hide."
+            f"NCC2 leaves {few(left_out)} out, for having no cut or one value, or not being "
+            "selected. Its own test doesn't allow for what those gaps may hide."
         )
 
 

@@ -129,6 +129,13 @@ class Case(NamedTuple):
         gaps: Bools = (self.codes() == MISSING) & self.counts.used.T
         return gaps
 
+    def has_random_gaps(self) -> Bools:
+        """Mark the rows whose answer takes some gap as MAR, in training or in the row."""
+        in_training = self.counts.cells[0, self.counts.gap_slot].any(axis=1)
+        in_row = (self.gaps() & ~self.non_mar.testing[:, None]).any(axis=0)
+        marks: Bools = in_row | (in_training & ~self.non_mar.training).any()
+        return marks
+
     def observed(self) -> Bools:
         """Mark, features by rows, the values of the features in use."""
         return self.counts.used.T & ~self.gaps()

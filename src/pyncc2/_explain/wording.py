@@ -13,6 +13,8 @@ from pyncc2._words import GAP, gap_name, joined
 
 MOST_FEATURES = 3
 MOST_VALUES = 6
+NEAR_TIE = 1.01
+"""A tipping point below this would be written as 1."""
 
 
 def percent(chance: float) -> str:
@@ -55,9 +57,11 @@ def rounded_down(number: float, digits: int = 3) -> str:
 def times(gamma: float) -> str:
     """Write a tipping point, never more than it is.
 
-    >>> times(1.0479), times(3.58), times(1234.5)
-    ('1.04', '3.5', '1,200')
+    >>> times(1.0479), times(3.58), times(1234.5), times(1.004)
+    ('1.04', '3.5', '1,200', 'under 1.01')
     """
+    if gamma < NEAR_TIE:
+        return f"under {NEAR_TIE}"
     return rounded_down(gamma, 3 if gamma < 2 else 2)
 
 

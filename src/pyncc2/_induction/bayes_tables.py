@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from pyncc2._arrays import Floats
+from pyncc2._arrays import Floats, Ints
 from pyncc2._induction.counts import Counts, Rows
 from pyncc2._induction.credal_tables import Stakes
+from pyncc2._models.decision import posteriors
 from pyncc2._models.naive_bayes import log_likelihood, log_prior
 
 
@@ -22,20 +23,37 @@ def log_likelihoods(counts: Counts) -> Floats:
     return terms
 
 
-def reliance(counts: Counts) -> Floats:
-    """Return, by experiment and feature, the share of rows by which it is unlike a useless one.
+def importance(counts: Counts, stakes: Stakes | None = None) -> Floats:
+    """Return, by experiment and feature, the share of the class's entropy that it removes alone.
 
-    A useless feature has the same mix of classes at every value. An unused one gets 0.
+    That is the mean of ln(P(class | value) / P(class)), with each row taken out of the counts
+    first, so that a feature gains nothing by having a value for each row. Classes weigh as they
+    do in the prior. An unused feature gets 0.
     """
-    if not counts.used.any():
-        return np.zeros(counts.used.shape)
-    observed = counts.observed()
-    mix = observed / np.maximum(observed.sum(axis=2, keepdims=True), 1)
-    excess = counts.cells - counts.cells.sum(axis=2, keepdims=True) * counts.by_slot(mix)
-    by_slot = np.abs(excess, out=excess).sum(axis=2) * counts.value_slots()
-    moved = np.add.reduceat(by_slot, counts.gap_slot, axis=1) + 1e-9
-    shares: Floats = counts.used * moved / counts.classes.sum(axis=1, keepdims=True)
-    return shares
+    prior = posteriors(log_priors(counts, stakes))
+    chance = np.exp(log_likelihoods(counts))
+    e, slot, c = np.nonzero(counts.cells * counts.value_slots()[:, :, None])
+    n, whole = counts.cells[e, slot, c], chance[e, slot, c]
+    without = n / ((n + 1) / whole - 1)
+    overall = (chance @ prior[:, :, None])[e, slot, 0] + prior[e, c] * (without - whole)
+    gains = n * row_weights(counts.classes, prior)[e, c] * np.log(without / overall)
+    places = e * counts.used.shape[1] + counts.feature[slot]
+    return np.bincount(places, gains, counts.used.size).astype(float).reshape(counts.used.shape)
+
+
+def row_weights(class_sizes: Ints, prior: Floats) -> Floats:
+    """Return what a row of each class weighs in an ``importance``. The classes are last."""
+    present = np.where((class_sizes > 0) & (prior > 0), prior, 1)
+    entropy = -(present * np.log(present)).sum(axis=-1, keepdims=True)
+    weights: Floats = prior / class_sizes.clip(1) / entropy.clip(1e-12)
+    return weights
+
+
+def reliance(counts: Counts, stakes: Stakes | None = None) -> Floats:
+    """Return weights in the order of ``importance``, which are above 0 for the features in use."""
+    found = importance(counts, stakes).round(12)
+    weights: Floats = counts.used * (found.clip(0) + 1e-9 * np.exp(found.clip(max=0)))
+    return weights
 
 
 def log_scores(counts: Counts, rows: Rows, stakes: Stakes | None = None) -> Floats:

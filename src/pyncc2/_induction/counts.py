@@ -4,7 +4,7 @@ Each feature owns a run of *slots*: first its gap, then its values. Both classif
 by adding one table entry per feature, so a row is stored as the slots that it looks up.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -101,6 +101,37 @@ class Counts(NamedTuple):
         """Mark, by experiment, the slots that hold a value of a feature in use."""
         place = np.arange(len(self.feature)) - self.gap_slot[self.feature]
         return (place > 0) & (place <= self.sizes[:, self.feature]) & self.used[:, self.feature]
+
+    def unused_with_gaps(self) -> Bools:
+        """Mark, by experiment, the features that have gaps and several values, but are not used."""
+        has_gaps = self.cells[:, self.gap_slot].any(axis=2)
+        marks: Bools = has_gaps & (self.sizes > 1) & ~self.used
+        return marks
+
+    def banded(
+        self, rows: Rows, bands: Mapping[tuple[int, int], tuple[Ints, Ints]]
+    ) -> tuple["Counts", Rows]:
+        """Give some unused features other values, and return the new counts and rows.
+
+        ``bands`` has, by experiment and feature, its new table and the codes of that experiment's
+        rows. The features stay unused, so only what gaps may hide is changed.
+        """
+        if not bands:
+            return self, rows
+        sizes = self.sizes.copy()
+        for (e, j), (table, _) in bands.items():
+            sizes[e, j] = len(table) - 1
+        wider = Counts.empty(self.classes, sizes)._replace(used=self.used)
+        moves = wider.gap_slot - self.gap_slot
+        wider.cells[:, np.arange(len(self.feature)) + moves[self.feature]] = self.cells
+        slots = rows.slots + moves[:, None]
+        slots += rows.experiment * (len(wider.feature) - len(self.feature))
+        ends = np.searchsorted(rows.experiment, np.arange(len(sizes) + 1))
+        for (e, j), (table, codes) in bands.items():
+            first = wider.gap_slot[j]
+            wider.cells[e, first : first + len(table)] = table
+            slots[j, ends[e] : ends[e + 1]] = e * len(wider.feature) + first + codes - MISSING
+        return wider, Rows(rows.experiment, slots)
 
     def rows(self, experiment: Ints, codes: Sequence[Values]) -> Rows:
         """Turn each feature's codes into slots."""

@@ -17,6 +17,8 @@ class OwnGaps(NamedTuple):
     slots: Ints
     q: Floats
     """q(v | c), by slot, class and value."""
+    f: Floats
+    """The share of training gaps, by slot and class. It is 0 unless they are in doubt."""
     rates: Floats
     """The feature's ``gap_rates``, by slot and class."""
     floor: Floats | None = None
@@ -33,11 +35,17 @@ class GapShares(NamedTuple):
 
     @classmethod
     def of_counts(cls, counts: Counts, rows: Rows, training: Bools, testing: Bools) -> "GapShares":
-        """Return NBC's and NCC2's for some rows, with the marked features in doubt."""
+        """Return NBC's and NCC2's for some rows, with the marked features in doubt.
+
+        Training gaps may hide why a feature is worth using, so one that has any is weighed even
+        if it is not used. A number without cuts needs bands for that: see ``Counts.banded``.
+        """
+        counts = counts._replace(used=counts.used | counts.unused_with_gaps())
         n_classes, observed = counts.classes.shape[1], counts.observed()
         cells = counts.cells.reshape(-1, n_classes)
         gaps = counts.cells[:, counts.gap_slot] * training[..., None]
-        f = counts.by_slot(gaps / np.maximum(counts.classes, 1)[:, None])
+        gap_shares = gaps / np.maximum(counts.classes, 1)[:, None]
+        f = counts.by_slot(gap_shares)
         f *= counts.value_slots()[:, :, None]
         n_bands = counts.by_slot(np.maximum(counts.sizes, 1))
         p = formulas.band_share(counts.cells, counts.by_slot(observed), n_bands).clip(max=1)
@@ -52,7 +60,7 @@ class GapShares(NamedTuple):
             q = np.exp(log_likelihood(values, observed[alike][:, :, None], size))
             n_gaps = cells[slots[alike]]
             rates = formulas.gap_rates(n_gaps, n_gaps + observed[alike])
-            own_gaps.append(OwnGaps(slots[alike], q, rates))
+            own_gaps.append(OwnGaps(slots[alike], q, gap_shares[alike], rates))
         return cls(f.reshape(cells.shape), p.reshape(cells.shape), own_gaps)
 
     def take(self, slots: Ints) -> "GapShares":
@@ -61,7 +69,7 @@ class GapShares(NamedTuple):
         for gaps in self.own_gaps:
             places = np.flatnonzero(np.isin(slots, gaps.slots))
             old = np.searchsorted(gaps.slots, slots[places])
-            own_gaps.append(OwnGaps(places, gaps.q[old], gaps.rates[old]))
+            own_gaps.append(OwnGaps(places, gaps.q[old], gaps.f[old], gaps.rates[old]))
         return GapShares(self.f[slots], self.p[slots], own_gaps)
 
     def at(self, gamma: Floats | float | None) -> "GapFactors":
@@ -74,10 +82,10 @@ class GapShares(NamedTuple):
         log_low[doubted], log_high[doubted] = np.log(limits)
 
         tables = [np.zeros((1, n_classes, n_classes))]
-        for slots, q, rates, floor in self.own_gaps:
+        for slots, q, f, rates, floor in self.own_gaps:
             for part in blocks(len(q), n_classes * q[0:1].size):
                 gammas, chances = by_slot[slots[part]], q[part].T.copy()
-                by_value = formulas.own_gap_factor(chances[:, None], chances[:, :, None], gammas).T
+                by_value = formulas.own_gap_factors(chances, f[part].T, gammas).transpose(2, 0, 1)
                 by_class = formulas.class_gap_factor(rates[part], gammas[:, None])
                 table = np.log(np.minimum(by_class, by_value))
                 if gamma is None and floor is not None:

@@ -44,7 +44,7 @@ def values_to_try(fitted: Fitted, j: int, terms: Sequence[Term]) -> tuple[Values
         profile = fitted.profiles.get(j)
         spread = [] if profile is None else [profile.least, *profile.edges.tolist(), profile.most]
         return np.array(sorted({value for value in spread if value is not None})), Bands(j)
-    axes = [term.reachable().axes[term.features.index(j)] for term in terms]
+    axes = [term.reachable().merged().axes[term.features.index(j)] for term in terms]
     cuts = np.array(sorted({cut for a in axes if a.cuts is not None for cut in a.cuts.tolist()}))
     values = np.append(cuts, np.inf) if axes[0].cut_falls_below else np.append(-np.inf, cuts)
     return values, axes[0]._replace(cuts=cuts, gap_is_value=False)

@@ -11,6 +11,7 @@ from pyncc2._induction.splits import Splits
 from pyncc2._jobs.answers import Answers, Panel
 from pyncc2._jobs.batches import Experiments
 from pyncc2._jobs.classified import AnsweredRows, Classified, Store, given, rows_at_once
+from pyncc2._jobs.gap_tests import gaps_in_rows
 from pyncc2._jobs.out_of_fold import OutOfFold, Runs
 from pyncc2._jobs.outcome import Outcome, predictions_of
 from pyncc2._jobs.parallel import Progress
@@ -59,6 +60,9 @@ def cross_validate(
 
     panel.unlabelled = _without_a_class(table, study, panel)
     outcome = panel.outcome(experiments.run("cv"), experiments.notices, table)
+    tests = gaps_in_rows(outcome.run, study.sample, study.dealer.groups)
+    telling = (test.name for test in tests if test.predicts and test.treated != "value")
+    outcome = outcome._replace(telling_gaps=tuple(telling))
     if left_out is not None:
         outcome = outcome._replace(groups=outcome.subgroups[left_out])
     if settings.predictions:

@@ -42,7 +42,7 @@ class Fitted(NamedTuple):
     profiles: Mapping[int, Profile] = {}
     """By a numeric feature's place, how its training values are spread."""
     bandings: Mapping[int, Banding] = {}
-    """By a numeric feature's place, the bands that the ``others`` need where gaps are in doubt."""
+    """By a numeric feature's place, the bands for gamma. NBC needs only those without a cut."""
 
     @property
     def declarations(self) -> Declarations:
@@ -57,7 +57,7 @@ class Fitted(NamedTuple):
         self, columns: Sequence[Values], n_rows: int, unknown: Mapping[int, Ints] | None = None
     ) -> Query:
         """Return rows in the schema's terms, ready to be classified."""
-        bandings = self.counted.bandings(self.bandings) if self.others else None
+        bandings = self.counted.bandings(self.bandings) if self.others else self.bandings
         return Query(columns, n_rows, assumptions_of(self.settings, self.schema), unknown, bandings)
 
     def answer(self, learner: Learner[Any], query: Query) -> Answer:
@@ -94,11 +94,8 @@ class Fitted(NamedTuple):
 
     def uncut(self) -> list[str]:
         """Return the numeric features that have one bin."""
-        return [
-            self.schema.names[j]
-            for j, cuts in enumerate(self.counted.cuts)
-            if cuts is not None and not len(cuts) and j not in self.counted.gap_valued
-        ]
+        counted = self.counted
+        return [self.schema.names[j] for j in counted.uncut if j not in counted.gap_valued]
 
     def unused(self) -> list[str]:
         """Return the features that none of its classifiers looks at."""
@@ -154,7 +151,7 @@ def fit(
     others = {name: model for name, model in models.items() if model is not counts}
     batches = (digest_of(study.sample, table.schema),) if to_keep else ()
     numeric = [j for j, size in enumerate(study.sample.sizes) if size is None]
-    bandings = {j: Banding.of(study.sample, j) for j in numeric if others}
+    bandings = {j: Banding.of(study.sample, j) for j in (numeric if others else counts.uncut)}
     profiles = {j: profile for j in numeric if (profile := profile_of(study.sample.columns[j]))}
     fitted = Fitted(table.schema, settings, counts, others, batches, profiles, bandings)
     fitted = fitted.for_any_file() if to_keep else fitted
@@ -184,8 +181,9 @@ def to_update(fitted: Fitted, settings: Settings) -> tuple[Fitted, list[str]]:
             " to keep and update only NBC and NCC2.",
         )
     kept = fitted.settings._replace(classifiers=named, coverage=None, pooled=False)
+    bandings = {j: fitted.bandings[j] for j in fitted.counted.uncut if j in fitted.bandings}
     counts_only, notices = overridden(
-        fitted._replace(settings=kept, others={}, bandings={}), settings
+        fitted._replace(settings=kept, others={}, bandings=bandings), settings
     )
     return counts_only, [f"The updated model no longer holds {listing(fitted.others)}.", *notices]
 

@@ -125,6 +125,8 @@ class Outcome(NamedTuple):
     groups: tuple[GroupFigures, ...] = ()
     """If one group was left out at a time, the group column's entry of ``subgroups``."""
     cohorts: "Sequence[Cohort]" = ()
+    telling_gaps: tuple[str, ...] = ()
+    """In ``cv``, the features whose gaps predict the class and are no value, the clearest first."""
 
     @property
     def classes(self) -> tuple[str, ...]:

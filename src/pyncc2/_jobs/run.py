@@ -1,6 +1,6 @@
 """What was run on what. Every result has it, and every report opens with it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -57,14 +57,54 @@ class Run(NamedTuple):
         return positive_class(self.settings.positive, self.schema, np.array(self.class_sizes))
 
     @property
+    def incomplete(self) -> list[str]:
+        """The features that have gaps in training, unless those are a value."""
+        pairs = zip(self.schema.names, self.gaps, strict=True)
+        return [name for name, gaps in pairs if gaps and name not in self.settings.gap_as_value]
+
+    @property
     def acted(self) -> dict[str, int]:
         """For each feature whose gaps are in doubt, the training sets in which NCC2 used it."""
         declared = self.settings.declared
         named = {*declared.training, *declared.testing}
         if not named and (self.settings.gamma or 1) > 1:
-            incomplete = {name for name, n in zip(self.schema.names, self.gaps, strict=True) if n}
-            named = incomplete - set(self.settings.gap_as_value)
+            named = set(self.incomplete)
         return {name: count for name, count in self.used.items() if name in named}
+
+    @property
+    def undoubted(self) -> list[str]:
+        """The features whose training gaps stay MAR, because only other gaps are declared."""
+        training, testing, *_ = self.settings.declared
+        if not (training or testing):
+            return []
+        declared = set(training)
+        return [name for name in self.incomplete if name not in declared]
+
+    @property
+    def without_a_choice(self) -> list[str]:
+        """The features with gaps that can't be weighed, having one label or no value at all."""
+        pairs = zip(self.schema.features, self.gaps, strict=True)
+        lacking = {
+            feature.name for feature, gaps in pairs if feature.size == 1 or gaps == self.rows
+        }
+        return [name for name in self.incomplete if name in lacking]
+
+    @property
+    def weighed(self) -> list[str]:
+        """The features whose training gaps bear on ranges and tipping points."""
+        passed_over = {*self.undoubted, *self.without_a_choice}
+        return [name for name in self.incomplete if name not in passed_over]
+
+    @property
+    def doubted_numbers(self) -> list[str]:
+        """The numbers among those."""
+        numbers = {feature.name for feature in self.schema.features if feature.labels is None}
+        return [name for name in self.weighed if name in numbers]
+
+    @property
+    def left_out_by_ncc2(self) -> list[str]:
+        """Those of the ``weighed`` features that NCC2 did not use in every training set."""
+        return [name for name in self.weighed if self.used[name] < self.experiments]
 
     @property
     def gap_valued(self) -> tuple[str, ...]:
@@ -104,52 +144,22 @@ class Run(NamedTuple):
         return self.settings.leader.partition(":")[0] in JNCC2
 
     def idle_declarations(self) -> list[str]:
-        """Name the features in doubt that were not used in every training set, and say why."""
+        """Name the declared features that were not used in every training set, and say why."""
+        declared = self.settings.declared
         found: dict[tuple[bool, str], list[str]] = {}
-        for name, count in self.acted.items():
+        for name, count in self.acted.items() if declared.training or declared.testing else ():
             if (idle := self.experiments - count) > 0:
                 dropped = self.dropped[name]
                 causes = ["dropped for having one value or one bin"] if dropped else []
                 if dropped < idle:
                     causes.append("not selected")
                 found.setdefault((count == 0, " or ".join(causes)), []).append(name)
-        declared = self.settings.declared
         notices: list[str] = []
         for (never, cause), names in sorted(found.items(), reverse=True):
-            where, named = "" if never else " in some training sets", listing(names, len(names))
-            why = (
-                f"as the feature is {cause}. NCC2's sets and NBC's ranges then don't allow for "
-                "what its gaps may hide."
+            where = "" if never else " in some training sets"
+            notice = (
+                f"The non-MAR declaration of {listing(names, len(names))} has no effect on NCC2's "
+                f"own test{where}, as the feature is {cause}."
             )
-            if not self._is_about_nbc:  # which may use the feature
-                notices.append(Aside(f"NBC and NCC2 ignore the doubt on {named}{where}, {why}"))
-            elif declared.training or declared.testing:
-                notices.append(f"The non-MAR declaration of {named} has no effect{where}, {why}")
-            else:
-                notices.append(f"--gamma has no effect on {named}{where}, {why}")
-        return [*notices, *self._moving_cuts()]
-
-    def _moving_cuts(self) -> Iterator[str]:
-        """Own up to what gamma can't see in NBC and NCC2: gaps may have moved a number's cuts."""
-        declared, acted = self.settings.declared, self.acted
-        names = [
-            name
-            for (name, labels, *_), gaps in zip(self.schema.features, self.gaps, strict=True)
-            if gaps and labels is None and acted.get(name)
-            if name in declared.training or not declared.testing
-        ]
-        if names and self.settings.gamma and self._is_about_nbc:
-            yield (
-                f"NBC's ranges and NCC2's sets hold the cuts of {listing(names, 3)} still, though "
-                "the gaps may have moved them. --classifier evidence has no cuts."
-            )
-
-    def untested_gaps(self) -> Iterator[str]:
-        """Name the incomplete features that tipping points pass over, if nothing else does."""
-        pairs = zip(self.schema.names, self.gaps, strict=True)
-        names = [name for name, gaps in pairs if gaps and self.dropped[name]]
-        if names and self._is_about_nbc and not self.settings.doubts_gaps:
-            yield (
-                f"The tipping points don't allow for the gaps of {listing(names, 4)}, which NBC "
-                "drops for having one value or one bin. The gaps may be why."
-            )
+            notices.append(notice if self._is_about_nbc else Aside(notice))
+        return notices

@@ -12,6 +12,7 @@ from pyncc2._jobs.intake import arrivals_for
 from pyncc2._jobs.late_columns import unseen_numbers, with_first_cuts, with_late_columns
 from pyncc2._jobs.model import Fitted
 from pyncc2._jobs.preparation import labelled_rows
+from pyncc2._learners.banding import Banding
 from pyncc2._learners.counting import Counted
 from pyncc2._models.sample import Sample
 from pyncc2._table.align import align, extend
@@ -53,7 +54,9 @@ def update(fitted: Fitted, table: TypedTable, *, once: bool = True) -> tuple[Fit
             notices.append(f"{path}: new to the model, in {show(new.name)}: {listing(added)}.")
     cut = with_first_cuts(fitted, sample)
     grown = cut._replace(schema=schema, counted=_added(cut, sample, schema), batches=batches)
-    grown = grown._replace(profiles=_profiles(fitted, sample)).with_settings(fitted.settings)
+    bandings = _bandings(fitted, sample, schema)
+    grown = grown._replace(profiles=_profiles(fitted, sample), bandings=bandings)
+    grown = grown.with_settings(fitted.settings)
     # New labels are welcome here, so only the rules on numbers can stop the update.
     known = align(table._replace(target=None), fitted.schema, with_class=False)
     arrivals = arrivals_for(fitted)
@@ -99,6 +102,16 @@ def _profiles(fitted: Fitted, sample: Sample) -> dict[int, Profile]:
     profiles = {j: old.including(sample.columns[j]) for j, old in fitted.profiles.items()}
     return profiles | {
         j: new for j in unseen_numbers(fitted) if (new := profile_of(sample.columns[j]))
+    }
+
+
+def _bandings(fitted: Fitted, sample: Sample, schema: Schema) -> dict[int, Banding]:
+    """Count the new rows in the bands that the model has. Their edges stay, as the cuts do."""
+    old_classes = _places(fitted.schema.target, schema.target)
+    return {
+        j: old.including(sample.columns[j], sample.labels, old_classes, sample.n_classes)
+        for j, old in fitted.bandings.items()
+        if len(old.values)
     }
 
 

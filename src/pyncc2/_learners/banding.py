@@ -1,4 +1,4 @@
-"""The bands by which a classifier without bins of its own allows for what gaps may hide."""
+"""The bands by which a classifier allows for what gaps may hide, where it has no bins."""
 
 from typing import NamedTuple
 
@@ -45,6 +45,11 @@ class Banding(NamedTuple):
         medians = seen[np.maximum(sizes.cumsum() - sizes // 2 - 1, 0)]
         return cls(counts, medians, edges, float(seen[0]), float(seen[-1]))
 
+    @property
+    def has_a_choice(self) -> bool:
+        """Whether a gap could hide any of several recorded values. If not, it can't be weighed."""
+        return bool(self.counts[1:].any()) and (self.edges is not None or len(self.values) > 1)
+
     @classmethod
     def of_labels(cls, counts: Ints) -> "Banding":
         """Return a nominal feature's bands, from NBC's table of it."""
@@ -54,6 +59,30 @@ class Banding(NamedTuple):
     def unknown(cls, counts: Ints) -> "Banding":
         """Stand in for a number's bands, given only NBC's table of it. Every value has p = 0."""
         return cls(np.array([counts[0], counts[1:].sum(axis=0)]), np.empty(0), np.empty(0))
+
+    def for_naive_bayes(self, column: Floats) -> tuple[Ints, Ints]:
+        """Return a number's table, with an empty band for numbers in none, and a column's codes.
+
+        If the bands are unknown they are taken at their worst: each class has one to itself.
+        """
+        gaps, counts, codes = self.counts[:1], self.counts[1:], self.locate(column)
+        if not len(self.values):
+            counts = np.diag(counts.sum(axis=0))
+            codes = np.where(codes == MISSING, MISSING, len(counts))
+        return np.vstack([gaps, counts, 0 * gaps]), codes
+
+    def including(
+        self, column: Floats, labels: Ints, old_classes: Ints, n_classes: int
+    ) -> "Banding":
+        """Count more rows in a number's bands. ``old_classes`` are the places of those so far."""
+        assert self.edges is not None
+        counts = count_table(bins(self.edges, column), labels, len(self.values), n_classes)
+        counts[:, old_classes] += self.counts
+        low, high = (
+            np.fmin.reduce(column, initial=self.low),
+            np.fmax.reduce(column, initial=self.high),
+        )
+        return self._replace(counts=counts, low=float(low), high=float(high))
 
     def locate(self, column: Values) -> Ints:
         """Return each value's band, ``MISSING`` for a gap, or one more for a number in none."""

@@ -40,6 +40,11 @@ class Counted(NamedTuple):
         """The prior's settings."""
         return Caution.fixed(self.s, self.epsilon)
 
+    @property
+    def uncut(self) -> list[int]:
+        """The numeric features that have no cut."""
+        return [j for j, cuts in enumerate(self.cuts) if cuts is not None and not len(cuts)]
+
     def counts(self) -> Counts:
         """Return the counts, as a stack of one experiment."""
         tables = [table[None] for table in self.tables]
@@ -71,9 +76,19 @@ class Counted(NamedTuple):
         return query.assumptions.stakes(self.classes[None])
 
     def look_up(self, query: Query) -> tuple[Counts, Rows]:
-        """Return the counts, and a query's rows in their terms."""
+        """Return the counts, and a query's rows in their terms.
+
+        Where gaps are in doubt, the numbers that have gaps and no cut are in bands.
+        """
         counts, codes = self.counts(), self.codes(query.columns, query.unknown)
-        return counts, counts.rows(np.zeros(query.n_rows, np.intp), codes)
+        rows = counts.rows(np.zeros(query.n_rows, np.intp), codes)
+        if not query.assumptions.doubts_gaps:
+            return counts, rows
+        bands, known = {}, query.bandings or {}
+        for e, j in _uncut_with_gaps(counts, [cuts is not None for cuts in self.cuts]):
+            banding = known.get(j) or Banding.unknown(self.tables[j])
+            bands[e, j] = banding.for_naive_bayes(query.columns[j])
+        return counts.banded(rows, bands)
 
     def ask(self, query: Query) -> tuple[CredalModel, Rows]:
         """Return NCC2's tables, and the rows to look up in them."""
@@ -114,8 +129,26 @@ def credal_under(
 
 def held_out_factors(stack: Stack) -> GapFactors:
     """Return the factors for a stack's held-out rows."""
+    return factors_under(stack.study.assumptions, *stack.shared(banded))
+
+
+def banded(stack: Stack) -> tuple[Counts, Rows]:
+    """Return a stack's counts and held-out rows, with the uncut numbers that have gaps in bands."""
     _, counts, rows = stack.shared(induced)
-    return factors_under(stack.study.assumptions, counts, rows)
+    sample, splits, bands = stack.study.sample, stack.splits, {}
+    for e, j in _uncut_with_gaps(counts, [size is None for size in sample.sizes]):
+        column, training = sample.columns[j], splits.training_rows(e, len(sample.labels))
+        alone = sample._replace(columns=(column,), sizes=(None,)).take(training)
+        bands[e, j] = Banding.of(alone, 0).for_naive_bayes(column[splits.scored.rows_of(e)])
+    return counts.banded(rows, bands)
+
+
+def _uncut_with_gaps(counts: Counts, is_numeric: Sequence[bool]) -> list[list[int]]:
+    """Return the experiment and the feature of each number that has values, gaps and one bin."""
+    is_incomplete = counts.cells[:, counts.gap_slot].any(axis=2) & counts.observed().any(axis=2)
+    is_uncut = (counts.sizes == 1) & np.array(is_numeric, bool)
+    found: list[list[int]] = np.argwhere(is_incomplete & is_uncut).tolist()
+    return found
 
 
 def induced(stack: Stack) -> Induction:

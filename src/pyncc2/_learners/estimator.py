@@ -75,6 +75,7 @@ class UsersEstimator(Learner[_Trained | _Failed]):
         self._use = use or EstimatorUse(name, methods)
         self.gives = frozenset().union(*map(_ABILITIES.__getitem__, self._use.methods))
         self.has_foreign_sets = "sets" in self.gives
+        self.may_learn_from_gaps = True  # a tree can recognise the mean that stands for a gap
         self.handles_gaps_itself = not self._use.refusal_of_frame
         if not self.handles_gaps_itself:  # the encoding has a column for such a gap
             self.follows = frozenset({"gap_as_value"})

@@ -2,8 +2,6 @@
 
 from typing import NotRequired, TypedDict
 
-import numpy as np
-
 from pyncc2._arrays import Floats, Ints
 from pyncc2._induction.evidence import learning
 from pyncc2._learners.answer import Answer

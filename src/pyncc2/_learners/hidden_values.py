@@ -12,7 +12,7 @@ from pyncc2._induction.credal_tables import NonMar
 from pyncc2._induction.gap_factors import GapShares, OwnGaps
 from pyncc2._learners.banding import Banding
 from pyncc2._learners.query import Query
-from pyncc2._learners.workings import Term, Workings
+from pyncc2._learners.workings import Workings
 from pyncc2._models.decision import posteriors
 from pyncc2._models.gamma import band_share, gap_rates, value_chances
 
@@ -46,7 +46,7 @@ def banded_shares(
     n_slots, is_limitless = 1, query.assumptions.gamma is None
     cuts = _cuts_by_feature(model) if is_limitless and isinstance(model, Workings) else {}
     for j, banding in query.bandings.items():
-        if not (doubted.training[j] or doubted.testing[j]) or not banding.counts[1:].any():
+        if not (doubted.training[j] or doubted.testing[j]) or not banding.has_a_choice:
             continue
         (lacking,) = is_missing(query.columns[j]).nonzero()
         if doubted.training[j] and banding.counts[0].any():
@@ -61,8 +61,9 @@ def banded_shares(
             trials[j] = _Trials(lacking, values, np.zeros((len(lacking), len(values), n_classes)))
 
     if isinstance(model, Workings):
-        for term in model.terms:
-            _add_term(trials, term, query)
+        sums, terms_of = model.sums(query), model.terms_by_feature()
+        for j, trial in trials.items():
+            trial.change[:] = sums.change(trial.rows, j, trial.values, terms_of.get(j, ()))
     else:
         _refill(trials, model, query, log_scores)
     floors = _floors(trials, model, query) if is_limitless else {}
@@ -83,8 +84,10 @@ def banded_shares(
         change = np.concatenate([trials[j].change[:, :n_bands] for j in features])
         q = _chances(counts[:, 1:].sum(axis=2).repeat(n_gaps, 0), log_scores[rows], change)
         rates = gap_rates(counts[:, 0], counts.sum(axis=1)).repeat(n_gaps, 0)
+        gaps = counts[:, 0] * doubted.training[features, None]
+        gap_shares = (gaps / np.maximum(counts.sum(axis=1), 1)).repeat(n_gaps, 0)
         floor = np.concatenate([floors[j] for j in features]) if floors else None
-        own_gaps.append(OwnGaps(places, q, rates, floor))
+        own_gaps.append(OwnGaps(places, q, gap_shares, rates, floor))
     return GapShares(f, p, own_gaps), Rows(np.zeros(n_rows, np.intp), slots)
 
 
@@ -116,21 +119,6 @@ def _cuts_by_feature(workings: Workings) -> dict[int, list[Floats]]:
         if axis.cuts is not None:
             cuts[axis.feature].append(axis.cuts)
     return cuts
-
-
-def _add_term(trials: Mapping[int, _Trials], term: Term, query: Query) -> None:
-    """Add what one term changes. So a trial costs the same however wide the table is."""
-    places = [place for place, axis in enumerate(term.axes) if axis.feature in trials]
-    located = term.locate(query) if places and len(term.axes) > 1 else ()
-    for place in places:
-        axis = term.axes[place]
-        rows, values, change = trials[axis.feature]
-        others = [bands[rows, None] for other, bands in enumerate(located) if other != place]
-        filled = axis.locate(values, term.table.shape[place])
-        added = term.table[(*others[:place], filled, *others[place:])]
-        for bands in others:
-            added *= bands[:, :, None] != MISSING
-        change += added if term.slope is None else added + term.slope.added(values)
 
 
 def _refill(

@@ -1,7 +1,7 @@
 """scikit-learn's logistic regression, with a ridge penalty chosen inside the training rows."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, NamedTuple, NotRequired, TypedDict
 
 import numpy as np
 
@@ -34,6 +34,8 @@ class _Coefficients(NamedTuple):
     weights: Floats
     """By column and class. A feature's are centred, so that its gap adds 0."""
     intercepts: Floats
+    importances: Floats | None = None
+    """By feature, how far it moves a training row's log odds on average, if that was stored."""
 
     def log_scores(self, matrix: Any) -> Floats:
         scores = matrix @ self.weights + self.intercepts
@@ -49,6 +51,7 @@ class StoredLogistic(TypedDict):
     class_sizes: Ints
     weights: Floats
     intercepts: Floats
+    importances: NotRequired[Floats | None]
 
 
 class Logistic(Baseline[_Coefficients]):
@@ -71,7 +74,14 @@ class Logistic(Baseline[_Coefficients]):
             losses.append(sum(step))
             if len(losses) - np.argmin(losses) > _PATIENCE:
                 break
-        return next(_path(training, [_STRENGTHS[np.argmin(losses)]]))
+        model = next(_path(training, [_STRENGTHS[np.argmin(losses)]]))
+        sample, assumptions = training.sample, training.study.assumptions
+        rows = Query(sample.columns, len(sample.labels), assumptions)
+        importances = np.zeros(len(sample.columns))
+        for term in self.workings(model, assumptions).terms:
+            added = term.added(rows)
+            importances[term.features] = np.ptp(added - added.mean(axis=0), axis=1).mean()
+        return model._replace(importances=importances.round(6))
 
     def answer(self, model: _Coefficients, query: Query) -> Answer:
         return self.decided(model.log_scores(model.encoder.matrix(query)), model.class_sizes, query)
@@ -89,7 +99,8 @@ class Logistic(Baseline[_Coefficients]):
                 table = np.vstack([table, of_gaps[encoder.gap_valued.index(j)]])
             if weights.any() or table.any():
                 bands = Bands(j, cuts, gap_is_value=j in encoder.gap_valued)
-                terms.append(Term((bands,), table, slope))
+                importance = None if model.importances is None else float(model.importances[j])
+                terms.append(Term((bands,), table, slope, importance))
         base = np.where(model.class_sizes > 0, model.intercepts, -np.inf)
         base += assumptions.shift_from_shares(model.class_sizes)
         return Workings(base, terms, is_regression=True)
@@ -102,17 +113,23 @@ class Logistic(Baseline[_Coefficients]):
             class_sizes=model.class_sizes,
             weights=model.weights,
             intercepts=model.intercepts,
+            importances=model.importances,
         )
 
     def from_json(self, stored: StoredLogistic, schema: Schema) -> _Coefficients:
         sizes, n_classes = [feature.size for feature in schema.features], len(schema.classes)
         encoder = Encoder(sizes, stored["means"], stored["spreads"], stored["gap_valued"], {})
         model = _Coefficients(
-            encoder, stored["class_sizes"], stored["weights"], stored["intercepts"]
+            encoder,
+            stored["class_sizes"],
+            stored["weights"],
+            stored["intercepts"],
+            stored.get("importances"),
         )
         if (
             {encoder.means.shape, encoder.spreads.shape} != {(len(sizes),)}
             or {model.class_sizes.shape, model.intercepts.shape} != {(n_classes,)}
+            or (model.importances is not None and model.importances.shape != (len(sizes),))
             or model.weights.shape != (encoder.width, n_classes)
             or not set(encoder.gap_valued) <= set(range(len(sizes)))
         ):

@@ -11,7 +11,7 @@ from pyncc2._induction.credal_tables import NonMar, Stakes
 from pyncc2._induction.gap_factors import GapShares
 from pyncc2._learners.answer import Answer
 from pyncc2._learners.assumptions import Assumptions
-from pyncc2._learners.counting import Counted, counted, held_out_factors, induced
+from pyncc2._learners.counting import Counted, banded, counted, held_out_factors, induced
 from pyncc2._learners.margins import Margins
 from pyncc2._learners.protocol import Learner
 from pyncc2._learners.query import Query
@@ -41,14 +41,16 @@ class Nbc(Learner[Counted]):
     def held_out(self, stack: Stack) -> Answer:
         _, counts, rows = stack.shared(induced)
         n_rows = np.bincount(rows.experiment, minlength=len(counts.classes))
-        answer = with_reliance(stack.shared(held_out_answer), bayes_tables.reliance(counts), n_rows)
+        weights = bayes_tables.reliance(counts, stack.stakes())
+        answer = with_reliance(stack.shared(held_out_answer), weights, n_rows)
         settings, assumptions = stack.study.settings, stack.study.assumptions
         if assumptions.doubts_gaps and (settings.predictions or settings.coverage):
+            _, rows = stack.shared(banded)
             return answer.ranged(stack.shared(held_out_factors), rows, assumptions.log_cost)
         return answer
 
     def held_out_margins(self, stack: Stack, doubted: NonMar) -> Iterator[Margins]:
-        (_, counts, rows), scores = stack.shared(induced), stack.shared(held_out_answer).log_scores
+        (counts, rows), scores = stack.shared(banded), stack.shared(held_out_answer).log_scores
         assert scores is not None
         shares = GapShares.of_counts(counts, rows, *doubted)
         yield Margins.of(shares, rows, stack.study.assumptions.weighed(scores))
@@ -60,7 +62,8 @@ class Nbc(Learner[Counted]):
         return GapShares.of_counts(counts, rows, *doubted), rows
 
     def reliance(self, model: Counted, assumptions: Assumptions) -> Floats:
-        weights: Floats = bayes_tables.reliance(model.counts())[0]
+        stakes = assumptions.stakes(model.classes[None])
+        weights: Floats = bayes_tables.reliance(model.counts(), stakes)[0]
         return weights
 
     def workings(self, model: Counted, assumptions: Assumptions) -> Workings:

@@ -17,6 +17,7 @@ from pyncc2._learners.answer import Answer, Remarks
 from pyncc2._learners.assumptions import Assumptions
 from pyncc2._learners.counting import (
     Counted,
+    banded,
     cautions,
     counted,
     credal_under,
@@ -119,8 +120,9 @@ class Ncc2(Learner[Counted]):
         prior, assumptions = self._variant.prior(study.settings), study.assumptions
         caution = Caution.fixed(*prior, len(counts.classes)) if prior else stack.shared(cautions)
         assumptions, factors = self._variant.assumptions(assumptions), None
-        if assumptions is study.assumptions and assumptions.gamma is not None:
-            factors = stack.shared(held_out_factors)
+        if assumptions.gamma is not None:
+            counts, rows = stack.shared(banded)
+            factors = stack.shared(held_out_factors) if assumptions is study.assumptions else None
         credal = credal_under(assumptions, counts, caution, rows, factors)
         answer = _answer(credal, rows, stack.shared(nbc.held_out_answer))
         is_wanted = study.settings.predictions and self._variant == _Variant()

@@ -14,6 +14,8 @@ from pyncc2._options.settings import Settings
 class Numerical(Learner[Prepared]):
     """One class, scores, and the classes whose score is near the best."""
 
+    may_learn_from_gaps = True  # a class with few recorded values gets lower degrees
+
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self._choice = choice = parse_choice(name)

@@ -52,6 +52,8 @@ class Learner(abc.ABC, Generic[_Model]):
     """Whether its sets come from the user's own code, and so are neither widened nor withheld."""
     handles_gaps_itself: bool = False
     """Whether the user's own code gets the gaps, so that we can't say how they are taken."""
+    may_learn_from_gaps: bool = False
+    """Whether its scores can come to depend on who was measured, even under MAR."""
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -123,7 +125,11 @@ class Learner(abc.ABC, Generic[_Model]):
             return scores
 
         if (weights := self.reliance(model, plain)) is not None:
-            doubted = NonMar(doubted.training & (weights > 0), doubted.testing & (weights > 0))
+            # Training gaps may be why a feature earned no weight, so such a one is weighed too.
+            is_weighed = weights > 0
+            for j, banding in (query.bandings or {}).items():
+                is_weighed[j] |= banding.counts[0].any()
+            doubted = NonMar(doubted.training & is_weighed, doubted.testing & is_weighed)
         if query.assumptions.prevalence is not None:
             log_scores = score(query)
         return banded_shares(query, doubted, log_scores, self.workings(model, plain) or score)

@@ -145,6 +145,26 @@ class Term(NamedTuple):
                 axes[place], table = axis._replace(cuts=cuts, rows=rows), table.take(kept, place)
         return self._replace(axes=tuple(axes), table=table)
 
+    def merged(self) -> "Term":
+        """Return the term with neighbouring ranges joined where it adds the same to both.
+
+        >>> age = Bands(0, np.array([40.0, 50, 60]), rows=np.array([5, 0, 7, 2]))
+        >>> shown = Term((age,), np.array([[1.0], [1], [3], [3]])).merged()
+        >>> shown.axes[0].cuts.tolist(), shown.axes[0].rows.tolist(), shown.table.ravel().tolist()
+        ([50.0], [5, 9], [1.0, 3.0])
+        """
+        axes, table = list(self.axes), self.table
+        for place, axis in enumerate(self.axes):
+            if axis.cuts is not None and len(axis.cuts):
+                by_band = table.swapaxes(0, place).reshape(table.shape[place], -1)
+                differs = (by_band[1:] != by_band[:-1]).any(axis=1)
+                differs[len(axis.cuts) :] = True  # a gap that is a value joins no range
+                firsts = np.flatnonzero(np.append(True, differs))
+                rows = None if axis.rows is None else np.add.reduceat(axis.rows, firsts)
+                axes[place] = axis._replace(cuts=axis.cuts[differs[: len(axis.cuts)]], rows=rows)
+                table = table.take(firsts, place)
+        return self._replace(axes=tuple(axes), table=table)
+
     def added(self, query: Query) -> Floats:
         """Return what it adds, rows by classes."""
         numbers = query.columns[self.axes[0].feature]

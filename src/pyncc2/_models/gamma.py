@@ -43,15 +43,28 @@ def share_limits(f: Floats, p: Floats, gamma: Floats | float) -> tuple[Floats, F
     return 1 - f + f * u / (u * p + (1 - p)), 1 - f + f / (p + u * (1 - p))
 
 
-def own_gap_factor(q_c: Floats, q_d: Floats, gamma: Floats | float) -> Floats:
-    """Return the factor for a row's own gap, from each value's chance in classes c and d.
+def own_gap_factors(q: Floats, f: Floats, gamma: Floats | float) -> Floats:
+    """Return the factor for a row's own gap, by the two classes c and d.
 
-    It is the least, over 1 <= g(v) <= gamma, of sum g(v) q(v | c) / sum g(v) q(v | d). The least
-    has g = gamma on the values whose q(v | c) / q(v | d) is below it, so each trial gives a better
-    one until it is exact (Dinkelbach 1967). The values are the first axis.
+    ``q`` is each value's chance in each class, as the recorded values give it, and ``f`` is each
+    class's share of training gaps in doubt. Those may have bent q, so it is taken at its least
+    for c and at its most for d, value by value. That makes this an outer bound, which is exact
+    where f is 0. The first axes are value and class for q, and class for f.
 
-    >>> own_gap_factor(np.array([0.75, 0.25]), np.array([0.25, 0.75]), 3).round(9).item()
-    0.6
+    >>> q = np.array([[0.75, 0.25], [0.25, 0.75]])
+    >>> own_gap_factors(q, np.zeros(2), 3).round(9).tolist()
+    [[1.0, 0.6], [0.6, 1.0]]
+    """
+    low, high = share_limits(f, q, gamma)
+    return _least_ratio((q * low)[:, :, None], (q * high)[:, None], gamma)
+
+
+def _least_ratio(q_c: Floats, q_d: Floats, gamma: Floats | float) -> Floats:
+    """Return the least, over sets S of values, of (1 + (gamma - 1) x) / (1 + (gamma - 1) y).
+
+    x and y are the sums of q_c and q_d over S, the values that go unrecorded more often. The best
+    S holds the values whose q_c / q_d is below the least, so each trial gives a better one until
+    it is exact (Dinkelbach 1967). No gap can tell more than gamma, so it is at least 1 / gamma.
     """
     u = np.maximum(1 / gamma, _TINY)
     ratios = q_c / np.maximum(q_d, _TINY)
@@ -61,7 +74,7 @@ def own_gap_factor(q_c: Floats, q_d: Floats, gamma: Floats | float) -> Floats:
         in_c, in_d = (np.einsum("v...,v...->...", is_low, q) for q in (q_c, q_d))
         trial = (u + (1 - u) * in_c) / (u + (1 - u) * in_d)
         if not (trial < least).any():
-            return least
+            return np.maximum(least, u)
         least = np.minimum(least, trial)
 
 
@@ -86,7 +99,7 @@ def gap_rates(gaps: Ints, rows: Ints) -> Floats:
 def class_gap_factor(rates: Floats, gamma: Floats | float) -> Floats:
     """Return the factor for a row's own gap if it goes by the class, as gaps did in training.
 
-    ``own_gap_factor`` takes a value to be as likely to go unrecorded in every class. This one is
+    ``own_gap_factors`` takes a value to be as likely to go unrecorded in every class. This one is
     g(c) / g(d), with g the ``gap_rates`` raised to within gamma of the highest. The lesser applies.
 
     >>> class_gap_factor(np.array([0.8, 0.1]), 4).tolist()

@@ -150,6 +150,9 @@ class Settings(NamedTuple):
         "training rows; KIND is random, low, high or class", _BLANKINGS)] = ()
     blank_testing: Annotated[tuple[Blanking, ...], Option(
         COMPARISON, "KIND=SHARE", BLANKINGS, "the same in its testing rows", _BLANKINGS)] = ()
+    blank_gamma: Annotated[float | None, Option(
+        COMPARISON, "G", _FROM_ONE, "let the gaps of low, high and class fall on the other values "
+        "too, at odds G times lower (default: never)", "float")] = None
     resamples: Annotated[int, Option(
         EXPLAINING, "N", whole(0, 100_000), "resamples for the bootstrap interval; 0 for none "
         f"(default {DEFAULT_RESAMPLES})", "int")] = DEFAULT_RESAMPLES
@@ -211,6 +214,13 @@ def settings_of(given: Mapping[str, Any]) -> Settings:
     if settings.threshold and settings.cost:
         raise OptionError(
             Flag("--threshold"), " and ", Flag("--cost"), " both set the costs", _EITHER
+        )
+    kinds = {kind for kind, _ in (*settings.blank_training, *settings.blank_testing)}
+    if settings.blank_gamma and kinds <= {"random"}:
+        raise OptionError(
+            Flag("--blank-gamma"),
+            " limits gaps of the kinds low, high and class. Ask for some with ",
+            *(Flag("--blank-training"), " or ", Flag("--blank-testing"), "."),
         )
     if 0 < settings.resamples < _FEWEST_RESAMPLES:
         raise OptionError(Flag("--resamples"), f" must be 0, or at least {_FEWEST_RESAMPLES}.")

@@ -47,6 +47,8 @@ class Heading(NamedTuple):
 
     text: str
     note: str = ""
+    starts_a_page: bool = False
+    """Whether it does so in print."""
 
 
 class Paragraph(NamedTuple):
@@ -84,7 +86,7 @@ class Folded(NamedTuple):
     title: str
     grids: Sequence[Grid]
     is_open: bool = False
-    """Whether they are open at first. They then stand side by side, in small letters."""
+    """Whether they are open at first. They then stand in columns, as far as they fit."""
 
 
 class HeatMap(NamedTuple):

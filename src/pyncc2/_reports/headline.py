@@ -23,7 +23,7 @@ def opening(result: Outcome, medium: Medium) -> Iterator[Block]:
     run = result.run
     lead = [_performance(result, brief=medium == "console"), reliance(result)]
     lead += empty_rivals(result)
-    warnings = [*_without_a_class(result), *result.findings]
+    warnings = [*_without_a_class(result), *result.findings, *_telling_gaps(result)]
     if run.testing and run.testing.is_training:
         lead.insert(0, "These figures are from the training rows themselves, which flatters them.")
     if medium == "console":
@@ -142,11 +142,24 @@ def _without_a_class(result: Outcome) -> Iterator[str]:
     )
 
 
+def _telling_gaps(result: Outcome) -> Iterator[str]:
+    """Say so if gaps predict the class, since our classifiers don't use that unasked."""
+    if not (names := result.telling_gaps):
+        return
+    first = show(names[0]) + (f" and {len(names) - 1:,} more" if names[1:] else "")
+    yield f"The gaps of {first} predict the class. To learn from them, use --gap-as-value."
+    if others := [learner.short for learner in result.learners if learner.may_learn_from_gaps]:
+        yield f"Those gaps can sway {joined(others)} even without it, and flatter the figures."
+
+
 def _of_the_sets(result: Outcome) -> Iterator[str]:
     """Say how often an answer stands against the doubts, and what that is worth."""
     if holds := result.figures[result.leader.name].indicators.get("decision_holds"):
         share = with_interval("decision_holds", holds)
-        yield f"Its decision holds in {share} of the rows, whatever the gaps in doubt hide."
+        yield (
+            f"In {share} of the rows, its decision stays the same over the whole range that the "
+            "gaps in doubt leave."
+        )
     if result.leader.name not in JNCC2:
         return
     found = result.figures[NCC2].indicators

@@ -11,7 +11,7 @@ from pyncc2._evaluation.metrics import METRICS
 from pyncc2._jobs.outcome import Outcome
 from pyncc2._jobs.run import Run
 from pyncc2._learners.registry import JNCC2, NBC, NCC2
-from pyncc2._reports import headline, preamble
+from pyncc2._reports import gap_limits, headline, preamble
 from pyncc2._reports.validation import rows_without_a_class
 from pyncc2._version import __version__
 from pyncc2._words import joined, plural, show
@@ -174,6 +174,8 @@ def _gaps(result: Outcome) -> Iterator[str]:
         return
     if own := [learner.name for learner in result.learners if learner.handles_gaps_itself]:
         yield f"The handling of missing values in {joined(own)} was left to that estimator."
+    if total and (others := [each.name for each in result.learners if each.may_learn_from_gaps]):
+        yield f"The scores of {joined(others)} may depend on which values were missing."
     if not run.settings.doubts_gaps:
         yield f"Any {_other_gaps(result)} were taken as missing at random."
 
@@ -208,10 +210,9 @@ def _doubted_gaps(result: Outcome) -> Iterator[str]:
         if names
     )
     if gamma is None:
-        yield (
-            f"We made no assumption on why values were missing for {which}, and allowed for every "
-            "value that they could have had."
-        )
+        yield (f"We set no limit to how far being missing may depend on the value, for {which}.")
+    elif gamma == 1:
+        yield f"For {which}, we set gamma to 1, at which values are missing at random."
     else:
         yield (
             f"For {which}, we allowed one value to be up to {gamma:.15g} times as likely, in odds, "
@@ -224,6 +225,7 @@ def _doubted_gaps(result: Outcome) -> Iterator[str]:
     ranged = any("decision_holds" in found.indicators for found in result.figures.values())
     ranges = ", and probabilities have a range, which is no confidence interval" if ranged else ""
     yield f"The sets allow for the doubt{ranges}."
+    yield from gap_limits.of_run(run)
     if ignoring := result.ignoring_doubts:
         yield f"The sets of {joined(ignoring)} are the estimator's own, and ignore the doubt."
     unable = [c.name for c in result.others if not (c.follows_declarations or c.has_foreign_sets)]

@@ -1,7 +1,8 @@
 """A document as plain text, for the console and the result file."""
 
+import itertools
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from pyncc2._reports.document import (
     Block,
@@ -20,6 +21,7 @@ from pyncc2._version import __version__
 from pyncc2._words import visible
 
 WIDTH = 100
+_GUTTER = 4  # between columns of tables
 
 
 def text_of(document: Document) -> str:
@@ -59,8 +61,8 @@ def _lines(block: Block) -> Iterator[str]:
             yield from lines
         case Grid():
             yield from _glossed(block)
-        case Folded(title, grids):
-            yield from lines_of([Heading(title), *grids])
+        case Folded(title, grids, is_open):
+            yield from lines_of([Heading(title), *(_in_columns(grids) if is_open else grids)])
         case HeatMap():
             yield from (block.caption, *grid_lines(block.grid))
         case Instance(title, bands, sentences):
@@ -70,6 +72,27 @@ def _lines(block: Block) -> Iterator[str]:
             if sentences and bands:
                 yield ""
             yield from (f"  {line}" for line in grid_lines(block.grid) if bands)
+
+
+def _in_columns(grids: Sequence[Grid]) -> Iterator[Block]:
+    """Set the narrow tables in columns of about equal length, and the others below them."""
+    tables = [(grid, [*grid_lines(grid), ""]) for grid in grids]
+    narrow = [lines for _, lines in tables if 2 * _widest(lines) + _GUTTER <= WIDTH]
+    if narrow:
+        width = max(map(_widest, narrow)) + _GUTTER
+        columns: list[list[str]] = [[] for _ in range((WIDTH + _GUTTER) // width)]
+        n_lines, done = sum(map(len, narrow)), 0
+        for lines in narrow:  # each goes to the column in which its middle falls
+            columns[(2 * done + len(lines)) * len(columns) // (2 * n_lines)] += lines
+            done += len(lines)
+        rows = itertools.zip_longest(*filter(None, columns), fillvalue="")
+        padded = ("".join(cell + " " * (width - width_of(cell)) for cell in row) for row in rows)
+        yield Verbatim([line.rstrip() for line in padded][:-1])
+    yield from (grid for grid, lines in tables if 2 * _widest(lines) + _GUTTER > WIDTH)
+
+
+def _widest(lines: Iterable[str]) -> int:
+    return max(map(width_of, lines))
 
 
 def grid_lines(grid: Grid) -> list[str]:

@@ -8,6 +8,7 @@ from pyncc2._learners.registry import JNCC2
 from pyncc2._options.option import options_of
 from pyncc2._options.reading import ReadOptions
 from pyncc2._options.settings import Settings
+from pyncc2._reports import gap_limits
 from pyncc2._reports.document import Block, Grid, Heading, Medium, Notes
 from pyncc2._words import plural, show
 
@@ -69,7 +70,7 @@ def caveats(run: Run) -> list[str]:
     notes = [_GAP_NOTE] if run.settings.gap_as_value else []
     if run.settings.caution or run.settings.epsilon:
         notes.append(_AUTOMATIC_NOTE if run.settings.caution else _RESTRICTED_NOTE)
-    return notes
+    return [*notes, *gap_limits.of_run(run)]
 
 
 def uses_the_seed(run: Run) -> bool:
@@ -133,7 +134,9 @@ def _names(names: Sequence[str], brief: bool) -> str:
 def _declarations(run: Run, brief: bool) -> list[str]:
     training, testing, source, _ = run.settings.declared
     gamma, limit = run.settings.gamma, []
-    if gamma:
+    if gamma == 1:
+        limit = ["gamma: 1, at which every value is as likely to go unrecorded as any other"]
+    elif gamma:
         odds = f"a value may be up to {gamma:.15g} times as likely to go unrecorded as another"
         limit = [f"gamma: {odds}"]
     if not (training or testing):

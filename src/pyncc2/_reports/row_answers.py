@@ -52,7 +52,7 @@ def overview(result: Outcome) -> list[str]:
             f"{above:,} of {rows}."
         )
         if result.run.settings.doubts_gaps:
-            sentences[0] += f" The decision holds over the whole range in {settled:,}."
+            sentences[0] += f" The decision stays the same over the whole range in {settled:,}."
     sentences.append(headline.reliance(result, "It" if sentences else name))
     sentences += headline.empty_rivals(result)
     single = {c.short: result.set_sizes[c.name][1] for c in _with_shown_sets(result)}
@@ -173,7 +173,7 @@ def _probabilities(result: Outcome, block: classified.AnsweredRows) -> Iterator[
         pairs = zip(shown["lower"], shown["upper"], strict=True)
         yield "range", [Value(f"{low:.1%} to {high:.1%}", None, low, high) for low, high in pairs]
         if result.is_risk_model:
-            yield "decision", np.where(_is_open(result, block), "open", "holds").tolist()
+            yield "decision", np.where(_is_open(result, block), "open", "stays").tolist()
 
 
 def _chart(result: Outcome) -> Iterator[Block]:

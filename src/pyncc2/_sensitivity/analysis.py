@@ -52,7 +52,7 @@ class Scenario(NamedTuple):
 class Holding(NamedTuple):
     """At each gamma, the share of all answers that ``hold``, and the share of those ``right``.
 
-    Both are None throughout if the classifier never used a feature with the gaps in doubt.
+    Both are None throughout if none of the gaps in doubt could be weighed.
     """
 
     hold: tuple[float | None, ...]
@@ -85,6 +85,11 @@ class Analysis(NamedTuple):
     declared: Scenario | None
     notices: tuple[str, ...]
 
+    @property
+    def doubting_all(self) -> Run:
+        """The run without its declarations, since every feature's gaps are put in doubt."""
+        return self.run._replace(settings=self.run.settings._replace(declarations=None))
+
 
 def mar_sensitivity(
     table: TypedTable, settings: Settings, progress: Progress | None = None
@@ -115,7 +120,7 @@ def mar_sensitivity(
         tally.add((_TOPIC, "used"), scenarios.reach(counts.used).sum(axis=0))
         for learner in learners:
             if learner.name == NCC2:
-                held, is_used = holding_sets(sets, stack.truth, gammas), counts.used.sum(axis=0) > 0
+                held, is_used = holding_sets(sets, stack, scenarios, gammas)
             else:
                 held, is_used = holding_labels(learner, stack, scenarios, gammas)
             tally.add((learner.name, "held"), held)

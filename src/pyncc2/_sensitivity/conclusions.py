@@ -5,13 +5,14 @@ from collections.abc import Collection, Iterator, Mapping
 
 from pyncc2 import _works as works
 from pyncc2._learners.registry import JNCC2, NBC, NCC2, learners_of
-from pyncc2._reports import methods
+from pyncc2._reports import gap_limits, methods
 from pyncc2._sensitivity.analysis import Analysis
 from pyncc2._sensitivity.predictors import FALSE_ALARMS, Predictor
 from pyncc2._version import __version__
 from pyncc2._words import joined, listing, plural, show
 
 _MOST_NAMED = 5
+_HOLD, _STAY = "hold", "stay the same"
 
 
 def whose(classifier: str) -> str:
@@ -19,11 +20,18 @@ def whose(classifier: str) -> str:
     return f"{classifier.upper()}'s" if classifier in JNCC2 else f"the {classifier} classifier's"
 
 
+def verb(result: Analysis, classifier: str) -> str:
+    """Say what its answers do. They "hold" only by a bound that weighs every feature with gaps."""
+    if classifier not in JNCC2:
+        return f"are estimated to {_STAY}"
+    return _STAY if result.run.without_a_choice else _HOLD
+
+
 def findings(result: Analysis) -> Iterator[str]:
     """Say what was found, of the leading classifier."""
     if result.features:
         yield from _holding(result)
-        yield from _untested(result)
+        yield from _limits(result)
     elif not any(result.run.gaps):
         if result.unlabelled:
             yield "No feature has a missing value in a row with a class."
@@ -42,49 +50,37 @@ def _holding(result: Analysis) -> Iterator[str]:
     gamma, (hold, right) = result.gammas[result.focus], holdings.together
     if (share := hold[result.focus]) is None:
         return
-    sentence = (
-        f"If some values of every feature may be {gamma:g} times as likely to go unrecorded as "
-        f"others (gamma {gamma:g}), {share:.1%} of {whose(name)} answers hold."
-    )
-    if share:
-        sentence += (
-            f" Of those {right[result.focus]:.1%} are right, against {right[0]:.1%} under MAR."
+    hold_or_stay = verb(result, name)
+    stay = _STAY if hold_or_stay == _HOLD else hold_or_stay  # where only some gaps are in doubt
+    if gamma == 1:
+        sentence = f"At gamma 1, which is MAR, {share:.1%} of {whose(name)} answers are one class."
+    else:
+        sentence = (
+            f"If some values of every feature may be {gamma:.15g} times as likely to go unrecorded "
+            f"as others (gamma {gamma:.15g}), {share:.1%} of {whose(name)} answers {hold_or_stay}."
         )
-    yield f"{sentence} With no limit, {hold[-1]:.1%} hold."
+        if share:
+            sentence += (
+                f" Of those {right[result.focus]:.1%} are right, against {right[0]:.1%} under MAR."
+            )
+    yield f"{sentence} With no limit, {hold[-1]:.1%} {hold_or_stay}."
     if holdings.declared and (share := holdings.declared.hold[result.focus]) is not None:
-        yield f"With only the declared gaps in doubt, {share:.1%} hold at gamma {gamma:g}."
+        yield f"With only the declared gaps in doubt, {share:.1%} {stay} at gamma {gamma:g}."
     feature, (alone, _) = next(iter(holdings.features.items()))
     if len(holdings.features) > 1 and alone[-1] != alone[0]:
         yield (
             f"The most rests on {feature}: with only its gaps in doubt, {alone[result.focus]:.1%} "
-            f"hold at gamma {gamma:g}, and {alone[-1]:.1%} with no limit."
+            f"{stay} at gamma {gamma:g}, and {alone[-1]:.1%} with no limit."
         )
 
 
-def _untested(result: Analysis) -> Iterator[str]:
-    run, (name, holdings) = result.run, next(iter(result.classifiers.items()))
-    never = [feature for feature, line in holdings.features.items() if line.hold[0] is None]
-    causes: dict[str, list[str]] = {}
-    for feature in never:
-        cause = f"having no part in {whose(name)} answers"
-        if name in JNCC2 and run.dropped[feature] == run.experiments:
-            cause = "having one value or one bin in every training set"
-        elif name in JNCC2 and run.settings.select_features:
-            cause = "not being selected in any training set"
-        causes.setdefault(cause, []).append(feature)
-    for cause, features in causes.items():
+def _limits(result: Analysis) -> Iterator[str]:
+    run = result.doubting_all
+    yield from gap_limits.of_ranges(run, list(result.classifiers))
+    if run.without_a_choice:
         yield (
-            f"Never used, for {cause}: {listing(features, _MOST_NAMED)}. This run can't tell what "
-            "rests on those gaps, and does not show that they are harmless."
-        )
-    if any(feature.size == 1 for feature in run.schema.features if feature.name in never):
-        yield "Where the gap itself may be telling, as if only 'yes' is noted, try --gap-as-value."
-    partly = [line for line in result.features if 0 < line.used < run.experiments]
-    if partly and name in JNCC2:
-        named = ", ".join(f"{show(line.name)} in {line.used:,}" for line in partly[:_MOST_NAMED])
-        yield (
-            f"Used in only some of the {run.experiments:,} training sets: {named}"
-            f"{' and others' if partly[_MOST_NAMED:] else ''}. More may rest on those gaps."
+            "That does not show those gaps to be harmless. Where the gap itself may be telling, as "
+            "if only 'yes' is noted, try --gap-as-value."
         )
 
 
@@ -158,10 +154,12 @@ def methods_paragraph(result: Analysis, shown: Collection[str]) -> Iterator[str]
         "in the training rows and in the rows to classify, where they could instead differ by "
         "class as far as the training rows suggested. We did this for each feature alone and "
         "for all together, with numbers in fixed bands, and with the gaps of different features "
-        "taken as unrelated within a class. An answer held if no such mechanism could make "
-        "another class as good. We report the share of the held-out answers that held, and the "
-        "share of those that were right, over all rows and runs; these leave out sampling error."
+        "taken as unrelated within a class. An answer stayed the same if no other class was as "
+        "good anywhere in the resulting range of probabilities. We report the share of the "
+        "held-out answers that stayed, and the share of those that were right, over all rows and "
+        "runs; these leave out sampling error."
     )
+    yield from gap_limits.of_ranges(result.doubting_all, list(result.classifiers))
     yield (
         "As a benchmark for gamma, we sought for each feature the greatest odds ratio of being "
         "missing between two levels, or thirds, of another feature, and report it where a "

@@ -73,9 +73,10 @@ def _against_gamma(
     result: Analysis, name: str, medium: Medium, most: int | None
 ) -> Iterator[Block]:
     holdings, whose = result.classifiers[name], conclusions.whose(name)
+    verb = conclusions.verb(result, name)
     for field, title, axis in (
-        ("hold", f"The share of {whose} answers that hold", "answers that hold"),
-        ("right", "The share of those that are right", "right, of those that hold"),
+        ("hold", f"The share of {whose} answers that {verb}", "answers that stay the same"),
+        ("right", "The share of those that are right", "right, of those that stay"),
     ):
         yield Heading(title)
         if medium == "page":
@@ -89,7 +90,8 @@ def _against_gamma(
     yield Notes(
         [
             "Gamma is how many times as likely, in odds, some values may be to go unrecorded as "
-            "others; 1 is missing at random. An answer holds if no such gaps could change it."
+            "others; 1 is missing at random. An answer counts if it is the same over the whole "
+            "range that such gaps leave."
         ]
     )
 
@@ -175,6 +177,7 @@ def _ncc2(result: Analysis, most: int | None) -> Iterator[Block]:
     if any(line.used < run.experiments for line in result.features):
         width = len(header)
         notes.append("'used in' counts the training sets in which the line's features were used.")
+        notes.append("A line doesn't allow for the gaps of a feature where that was not used.")
     yield Heading(f"NCC2 at gamma {gamma:g}" if gamma else "NCC2, if the gaps may hide anything")
     yield Grid(header[:width], [cells[:width] for cells in rows])
     yield Notes(notes)

@@ -16,9 +16,11 @@ from pyncc2._induction.credal_tables import CredalModel, NonMar
 from pyncc2._induction.gap_factors import GapShares
 from pyncc2._induction.infimum import Pairs, log_infimum
 from pyncc2._induction.variants import each_non_mar
-from pyncc2._learners.counting import cautions, credal_under, induced
+from pyncc2._learners.counting import banded, cautions, credal_under
 from pyncc2._learners.margins import Margins
+from pyncc2._learners.nbc import Nbc
 from pyncc2._learners.protocol import Learner
+from pyncc2._learners.registry import NBC
 from pyncc2._learners.stack import Stack
 from pyncc2._models.credal import class_pairs
 from pyncc2._models.decision import TIE
@@ -42,7 +44,7 @@ class CredalSets:
     """NCC2's answers for a stack, from one set of cuts and counts for each fold."""
 
     def __init__(self, stack: Stack, scenarios: Scenarios) -> None:
-        _, self._counts, self._rows = stack.shared(induced)
+        self._counts, self._rows = stack.shared(banded)
         self._stack, self._scenarios = stack, scenarios
         self._mar = self._model(scenarios.joint[0], None)
         self._unlimited = each_non_mar(
@@ -90,14 +92,27 @@ class CredalSets:
         return out
 
 
-def holding_sets(sets: CredalSets, truth: Ints, gammas: Sequence[float]) -> Ints:
-    """Count the single classes, and the right ones among them, by gamma and scenario."""
-    counts = []
-    for gamma in gammas:
-        found = sets.at(None if gamma == np.inf else gamma)
-        is_single = found.sum(axis=2) == 1
-        counts.append(_counted(is_single, found[:, np.arange(len(truth)), truth]))
-    return np.stack(counts, axis=1)
+def holding_sets(
+    sets: CredalSets, stack: Stack, scenarios: Scenarios, gammas: Sequence[float]
+) -> tuple[Ints, Bools]:
+    """Count the single classes that hold, and the right ones among them, by gamma and scenario.
+
+    NCC2's own test passes over the features that it doesn't use. Where a scenario doubts such a
+    one, a single class holds only if NBC's range, which weighs them, rules out all others too.
+    Also mark the features whose gaps bear on any of the answers.
+    """
+    counts, rows = stack.shared(banded)
+    passed_over, truth = counts.unused_with_gaps(), stack.truth
+    needs_nbc = scenarios.reach(passed_over)[rows.experiment].T
+    joint = [next(Nbc(NBC).held_out_margins(stack, doubted)) for doubted in scenarios.joint[1:]]
+    places, found = np.arange(len(truth)), []
+    for gamma, nbc_holds in zip(gammas, _held(joint, scenarios.incomplete, gammas), strict=True):
+        answers = sets.at(None if gamma == np.inf else gamma)
+        is_held = answers.sum(axis=2) == 1
+        if gamma > 1:
+            is_held &= ~needs_nbc | (nbc_holds & answers[:, places, joint[0].top])
+        found.append(_counted(is_held, answers[:, places, truth]))
+    return np.stack(found, axis=1), (counts.used | passed_over).sum(axis=0) > 0
 
 
 def holding_labels(

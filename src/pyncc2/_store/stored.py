@@ -25,7 +25,7 @@ from pyncc2._version import __version__
 from pyncc2._words import show
 
 FORMAT = "pyncc2-model"
-VERSION = 3
+VERSION = 4
 
 _OF_ONE_RUN = ("class_name", "sheet", "by", "score", "overlap")
 _READING = [name for name in options_of(ReadOptions) if name not in _OF_ONE_RUN]

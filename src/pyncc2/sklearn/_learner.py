@@ -89,7 +89,8 @@ class LearnerClassifier(ClassifierMixin, TableEstimator):
     def predict_range(self, X: Any) -> tuple[Floats, Floats]:
         """Return the least and the greatest posteriors, over what the gaps in doubt may hide.
 
-        They are no confidence interval. With no gap in doubt, both are ``predict_proba``.
+        Naive Bayes's are bounds, given the cuts, and the evidence classifier's are estimates. They
+        are no confidence interval. With no gap in doubt, both are ``predict_proba``.
 
         Parameters
         ----------

@@ -94,7 +94,9 @@ def fit(
     is_large = most * rows.outcomes.size > _LEFT_OUT_CELLS / 2
     with _LARGE_FIT if is_large else contextlib.nullcontext():
         blended, best = _single_features(rows, Blend(rows, most))
-        blended, pairs = _with_joint(rows, blended, joint.likely_pairs(rows, best, weights.softmax(blended.scores)))
+        blended, pairs = _with_joint(
+            rows, blended, joint.likely_pairs(rows, best, weights.softmax(blended.scores))
+        )
         blended, _ = _with_joint(rows, blended, joint.triples_around(rows, pairs))
     return finishing.model_of(rows, blended.total.tables, _bias(rows, blended))
 

@@ -88,7 +88,7 @@ class EvidenceModel(NamedTuple):
         return located
 
     def entries(self, features: Sequence[int], step: int, located: Ints) -> tuple[Ints, Bools]:
-        """Return each row's place in a flattened table of some features, and whether it lacks one."""
+        """Return each row's place in the flat table of some features, and if it lacks any."""
         first, *others = features
         place, is_lacked = self.cells[first].merge(located[first], step), located[first] == MISSING
         for j in others:
@@ -98,7 +98,7 @@ class EvidenceModel(NamedTuple):
         return place, is_lacked
 
     def sums(self, located: Ints) -> tuple[Floats, Floats]:
-        """Return the sum of each row's terms, by class, and the tempering of those that it lacks."""
+        """Return the sum of each row's terms by class, and the tempering of those it lacks."""
         sums, lacking = np.zeros((located.shape[1], len(self.bias))), np.zeros(located.shape[1])
         for term in self.terms:
             place, is_lacked = self.entries(term.features, term.step, located)

@@ -5,9 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyncc2._arrays import Floats, Ints
-from pyncc2._evaluation.proportions import fisher_tests, log_factorials
-from pyncc2._jobs.model import Fitted
+from pyncc2._arrays import Floats, Ints, distinct_values, is_missing
+from pyncc2._evaluation.proportions import (
+    design_effects,
+    few_groups_effect,
+    fisher_tests,
+    log_factorials,
+)
+from pyncc2._jobs.run import Run
+from pyncc2._models.sample import Sample
 
 LEVEL = 0.05
 """The most that the chance of any false flag in a table can be."""
@@ -31,13 +37,31 @@ class GapTest(NamedTuple):
     """``"MAR"``, ``"value"``, ``"non-MAR"``, or non-MAR in one stage only."""
 
 
-def gaps_by_class(fitted: Fitted, effects: Mapping[int, Floats], *, tested: bool) -> list[GapTest]:
+def gaps_in_rows(run: Run, sample: Sample, groups: Ints | None) -> list[GapTest]:
+    """Test the gaps of the training rows, allowing for their groups."""
+    gaps, effects, n_classes = {}, {}, sample.n_classes
+    for j in np.flatnonzero(run.gaps).tolist():
+        is_gap = is_missing(sample.columns[j])
+        gaps[j] = np.bincount(sample.labels[is_gap], minlength=n_classes)
+        if groups is not None:
+            effects[j] = design_effects(
+                is_gap.astype(np.intp), 2, sample.labels, n_classes, groups
+            )[1]
+    widening = 1 if groups is None else few_groups_effect(len(distinct_values(groups)))
+    return gaps_by_class(run, gaps, {j: widening * effect for j, effect in effects.items()})
+
+
+def gaps_by_class(
+    run: Run, gaps: Mapping[int, Ints], effects: Mapping[int, Floats], *, tested: bool = True
+) -> list[GapTest]:
     """Test each class's share of gaps against the rest's, with Bonferroni's correction.
 
-    ``effects`` has, for grouped rows, the design effect of each feature's gap by class.
+    ``gaps`` has each incomplete feature's gaps by class, and ``effects`` their design effects if
+    the rows come in groups. The clearest cases come first.
     """
-    sizes = fitted.counted.classes
-    gaps = {j: table[0] for j, table in enumerate(fitted.counted.tables) if table[0].any()}
+    if not gaps:
+        return []
+    sizes = np.array(run.class_sizes)
     present = int(np.count_nonzero(sizes))
     n_tests = len(gaps) * (present if present > 2 else 1)
     log_factorial = log_factorials(int(sizes.sum()))
@@ -50,24 +74,24 @@ def gaps_by_class(fitted: Fitted, effects: Mapping[int, Floats], *, tested: bool
         p = min(1.0, float(chances[c]) * n_tests) if tested else None
         found.append(
             GapTest(
-                name=fitted.schema.features[j].name,
+                name=run.schema.features[j].name,
                 counts=counts,
                 p=p,
                 predicts=p is not None and p < LEVEL,
                 of_class=c,
                 share=float(shares[c]),
                 share_of_rest=float((counts.sum() - counts[c]) / max(sizes.sum() - sizes[c], 1)),
-                treated=_treated(fitted, j),
+                treated=_treated(run, run.schema.features[j].name),
             )
         )
     return sorted(found, key=lambda test: (1.0 if test.p is None else test.p, -test.counts.sum()))
 
 
-def _treated(fitted: Fitted, j: int) -> str:
-    if j in fitted.counted.gap_valued:
+def _treated(run: Run, name: str) -> str:
+    if name in run.settings.gap_as_value:
         return "value"
-    name, declared = fitted.schema.features[j].name, fitted.declarations
-    if fitted.settings.gamma is not None and not (declared.training or declared.testing):
+    declared = run.settings.declared
+    if run.settings.gamma is not None and not (declared.training or declared.testing):
         return "non-MAR"
     if name in declared.training:
         return "non-MAR" if name in declared.testing else "non-MAR in training"
