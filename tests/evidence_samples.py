@@ -42,7 +42,7 @@ def rows_of(sample, groups=None, most_scored=10**9):
 
 
 def singles_of(rows):
-    return {j: table for j, table, _ in smoothed(rows, list(range(len(rows.cells))), 1.8)}
+    return {j: table for j, table, _ in smoothed(rows, list(range(len(rows.cells))), 1.3)}
 
 
 def chances(model, columns):

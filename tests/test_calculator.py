@@ -108,6 +108,8 @@ def test_the_page_gives_pythons_answers(name, options, n_classes, opened, cli, w
     for feature in "x0", "x1":  # naive Bayes finds nothing in interactions
         table[feature] = (table[feature] + is_ill).round(2).tolist()
     table["x1"] = np.where(is_ill & (np.arange(len(is_ill)) % 2 == 0), np.nan, table["x1"]).tolist()
+    idle = np.where(np.arange(len(is_ill)) % 3, np.arange(len(is_ill)) // 3 % 7 / 2, np.nan)
+    table = {"x0": table.pop("x0"), "idle": idle.tolist(), **table}  # it has gaps and no cut
     write("t.csv", csv(**table))
     write("all.txt", "nonmar\n")
     cli(f"fit t.csv -o m.json --classifier {name} --positive ill {options}")
@@ -147,6 +149,53 @@ def test_terms_and_measurements_are_those_of_explain(opened, cli, write):
         sorted((1 - sign) / 2 + sign * end for end in (p.low, p.high)) for p in account.prospects
     ]
     assert figures(page, "#measurements") == pytest.approx(np.ravel(ends), abs=1e-9)
+
+
+def test_tempered_terms_and_measurements_are_those_of_explain(opened, write):
+    write("t.csv", csv(**interacting(0, 1500)))
+    row = {"x0": 1.5, "count": 3, "a": "a1", "b": "b0"}
+    write("new.csv", "x0,x1,x2,count,a,b,c\n1.5,,,3,a1,b0,\n")
+    page = opened("t.csv --classifier evidence")
+    type_in(page, row)
+    account = pyncc2.explain("t.csv", "new.csv", classifiers="evidence")[0].accounts["evidence"]
+    assert any("each term counts 0." in sentence for sentence in account.sentences)
+    points = [abs(term.log_odds) * 10 / np.log(2) for term in account.contributions]
+    assert np.abs(figures(page, "#terms")) == pytest.approx(points, abs=1e-9)
+    widths = np.diff(np.reshape(figures(page, "#measurements"), (-1, 2))).ravel()
+    assert widths == pytest.approx([p.high - p.low for p in account.prospects], abs=1e-9)
+
+
+def test_a_weightless_feature_is_asked_for_only_if_its_gaps_are_in_doubt(opened, write):
+    y = np.arange(600) % 2
+    idle = np.array(["p", "q", None])[np.arange(600) // 2 % 3]
+    level = np.random.default_rng(0).normal(y).round(2)
+    write("t.csv", csv(level=level, idle=idle, y=np.where(y, "yes", "no")))
+    assert opened("t.csv --classifier evidence").locator("label").all_text_contents() == ["level"]
+    page = opened("t.csv --classifier evidence --gamma 2")
+    assert page.text_content("#hint-1") == "It bears only on the range."
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_the_points_chart_of_15_features_prints_on_two_pages(n_classes, browser, cli, write, here):
+    rng = np.random.default_rng(0)
+    x = rng.normal(0, 100, (15, 3000))
+    y = np.digitize(x.sum(axis=0) / 150 + rng.logistic(size=3000), [-1, 1][: n_classes - 1])
+    columns = {f"measurement_{j}": column.tolist() for j, column in enumerate(x)}
+    write("t.csv", csv(**columns, y=np.array(["low", "mid", "high"])[y]))
+    cli("describe t.csv --classifier evidence --html")
+    page = browser.new_page()
+    page.goto((here / "Results_DESCRIBE_t.html").as_uri())
+    page.evaluate(
+        """() => {
+            const [first, last] = ["h2.new-page", "details.dense"].map(s => document.querySelector(s));
+            while (first.previousElementSibling) first.previousElementSibling.remove();
+            while (last.nextElementSibling) last.nextElementSibling.remove();
+        }"""
+    )
+    assert page.locator("details.dense table").count() > 15
+    printed = page.pdf(format="A4", margin=dict.fromkeys(["top", "right", "bottom", "left"], "1cm"))
+    page.close()
+    assert len(re.findall(rb"/Type\s*/Page\b", printed)) == 2
 
 
 def test_a_limit_is_shown_and_read_as_in_the_table(opened, write):

@@ -134,6 +134,31 @@ def test_a_stack_of_altered_folds_answers_as_each_fold_alone_does(options):
                 np.testing.assert_allclose(fast.log_scores, slow.log_scores, atol=1e-9)
 
 
+@pytest.mark.parametrize("kind", ["low", "high", "class"])
+@pytest.mark.parametrize("gamma", [1, 5])
+def test_blank_gamma_sets_the_odds_ratio_of_the_gaps(kind, gamma):
+    data, rows, gaps = frame(), [], []
+    condition = Condition(blank_testing=Blanking(kind, 0.3), blank_gamma=gamma)
+    for _, columns, tested in folds_under(condition, runs=40):
+        rows.append(tested)
+        gaps.append(np.isnan(columns[0]))
+    data, gaps = data.iloc[np.concatenate(rows)], np.concatenate(gaps)
+    is_low, is_well = data["x"] < frame()["x"].median(), data["outcome"] != "ill"
+    is_hit = {"low": is_low, "high": ~is_low, "class": is_well}[kind]
+    hit, other = (share / (1 - share) for share in (gaps[is_hit].mean(), gaps[~is_hit].mean()))
+    assert gaps.mean() == pytest.approx(0.3, abs=0.02)
+    assert hit / other == pytest.approx(gamma, rel=0.15)
+
+
+def test_blank_gamma_is_reported_and_needs_gaps_to_limit(cli):
+    line = "compare train.arff --runs 1 --blank-gamma 4"
+    assert "low, high and class" in cli.refusal(f"{line} --blank-testing random=0.2", status=2)
+    assert "at least 1" in cli.refusal(f"{line} --blank-gamma 0.5", status=2)
+    line += " --blank-training high=0.2"
+    assert "high=0.2 in training, within gamma 4" in cli(line).out
+    assert cli.json(line)["data_sets"][0]["blank_gamma"] == 4
+
+
 def test_no_gaps_at_the_full_size_are_plain_cross_validation():
     plain = pyncc2.cross_validate(frame(), runs=2).indicators
     (found,) = pyncc2.compare(frame(), runs=2, blank_training="random=0").indicators

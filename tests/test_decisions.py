@@ -151,11 +151,12 @@ def test_logistic_is_scikit_learns_at_one_of_the_penalties():
     from sklearn.linear_model import LogisticRegression
 
     frame = patients()
-    numbers = frame[["marker", "echo"]]
+    numbers, signs = frame[["marker", "echo"]], pd.get_dummies(frame.sign, dtype=float)
+    signs[frame.sign.isna()] = np.nan
     X = (
         ((numbers - numbers.mean()) / numbers.std(ddof=0))
         .fillna(0)
-        .join(pd.get_dummies(frame.sign))
+        .join(signs.fillna(signs.mean()))
     )
     ours = pyncc2.predict(frame, frame, classifiers="logistic").predictions["logistic"].scores
     theirs = (

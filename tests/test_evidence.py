@@ -5,70 +5,55 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from evidence_samples import chances, locate, mixed, rows_of, singles_of
+from evidence_samples import chances, locate, mixed, rows_of
 from scipy import stats
 
 from pyncc2._arrays import MISSING
-from pyncc2._induction.evidence.joint import FeaturePairs
-from pyncc2._induction.evidence.learning import Blend, fit
+from pyncc2._induction.evidence.learning import fit
 from pyncc2._models.decision import utility
-from pyncc2._models.evidence.additive import EvidenceModel, Summand
+from pyncc2._models.evidence.additive import POINT
 from pyncc2._models.evidence.feature_cells import numeric_cells
-from pyncc2._models.evidence.weights import EXTRA, Pull
 from pyncc2._models.sample import Sample
 from pyncc2._models.sets import best_u65_sets
 
 
-def worked_example():
-    i = np.arange(40)
-    a, b = i % 2, i // 2 % 2
-    labels = a ^ b ^ np.isin(i, [0, 13, 22])
-    x = np.where(i == 5, np.nan, 7 * i % 10 + 4.0 * labels)
-    return Sample((a, b, x), (2, 2, None), labels, 2)
+def added_by(model, term, sample):
+    return model._replace(terms=(term,)).sums(locate(model, sample))[0]
 
 
-FIRST = 1
-"""Of the 24 cells, the first that a value of x can reach. A model keeps none before it."""
-WORKED_ROWS = (np.array([0, 0, -1, -1]), np.array([0, 1, 1, -1]), np.array([3, 9.5, 20, np.nan]))
-
-
-def test_the_worked_example():
-    """It has only the first tables and one pair, whose weights are pulled to 0.4 and to 0."""
-    rows = rows_of(worked_example())
-    assert rows.cells[2].locate(np.array([3, 9.5])).tolist() == [7 - FIRST, 15 - FIRST]
-    singles, blend = singles_of(rows), Blend(rows, 4)
-    pairs = FeaturePairs(rows, singles)
-    assert [
-        pair for pair, gain in pairs.gains([(0, 1), (0, 2), (1, 2)], 1).items() if gain > 0
-    ] == [(0, 1)]
-    [pair] = pairs.candidates([(0, 1)], 1)
-    assert singles[0].tables[0,][:, 0] == pytest.approx([-0.039531, 0.041847], abs=1e-6)
-    assert pair.tables[0, 1][:, 0, 0] == pytest.approx([0.479139, -0.857861], abs=1e-6)
-    offered = [
-        *(blend.add(single, Pull(0.4, 4)) for single in singles.values()),
-        blend.add(pair, EXTRA),
-    ]
-    (weighted, _), bias, _, _ = blend.solve()
-    weights = [
-        weighted[t].flat[0] / table.flat[0] for c in offered for t, table in c.tables.items()
-    ]
-    assert weights == pytest.approx([0.338, 0.335, 0.658, 0.637], abs=5e-4)
-    assert bias[0] == pytest.approx(-0.010, abs=5e-4)
-    terms = tuple(Summand(term, np.moveaxis(table, 0, -1), 0) for term, table in weighted.items())
-    model = EvidenceModel(rows.cells, rows.in_cell, np.bincount(rows.labels), bias, terms)
-    assert chances(model, WORKED_ROWS)[:, 0] == pytest.approx([0.772, 0.266, 0.372, 0.52], abs=5e-4)
-
-
-def test_contributions_add_up_exactly_and_a_gap_adds_nothing():
-    sample = mixed(0)
+def test_a_rows_terms_add_up_and_those_that_it_lacks_temper_the_rest():
+    sample = mixed(0, 1500)
     model = fit(sample)
-    located = locate(model, sample)
-    total = np.tile(model.base, (300, 1))
+    located, total, lacking = locate(model, sample), np.zeros((1500, 3)), np.zeros((1500, 1))
     for term in model.terms:
-        added = model.contribution(term, located)
-        assert not added[(located[list(term.features)] == MISSING).any(axis=0)].any()
-        total += added
-    assert np.array_equal(total, model.log_scores(located))
+        for row, cells in enumerate(located[list(term.features)].T):
+            if (cells == MISSING).any():
+                lacking[row] += term.tempering
+            else:
+                numbers = [model.cells[j].edges is not None for j in term.features]
+                total[row] += term.table[*np.where(numbers, cells // term.step, cells)]
+    assert lacking.any()
+    assert model.log_scores(located) == pytest.approx(
+        model.log_prior + total / (1 + lacking) ** 0.5
+    )
+
+
+def test_an_ordinary_model_is_a_plain_sum_of_whole_points():
+    random = np.random.default_rng(0)
+    x = random.normal(size=(4, 500))
+    labels = (x[0] + x[1] + x[2] / 2 > 1.5 * random.logistic(size=500)) * 1
+    for term in fit(Sample(tuple(x), (None,) * 4, labels, 2)).terms:
+        assert (len(term.features), term.tempering) == (1, 0)
+        assert term.table / POINT == pytest.approx((term.table / POINT).round(), abs=1e-4)
+
+
+def test_a_feature_that_earns_next_to_no_weight_is_not_in_the_model():
+    sample = noise(0, 3000, 10)
+    risk = sample.columns[0] + (sample.columns[1] == 2) / 4
+    labels = (risk + np.random.default_rng(1).normal(0, 0.4, 3000) > 0.7) * 1
+    used = {j for term in fit(sample._replace(labels=labels)).terms for j in term.features}
+    assert {0, 1} <= used
+    assert len(used) <= 4
 
 
 def test_the_set_is_the_best_of_all_subsets():
@@ -111,7 +96,7 @@ def test_importance_is_the_mean_move_at_each_rows_class():
     assert {len(term.features) for term in model.terms} == {1, 2}
     others = np.exp(model.log_prior) * (sample.labels[:, None] != range(3))
     for term in model.terms:
-        added = model.contribution(term, locate(model, sample))
+        added = added_by(model, term, sample)
         moves = added[range(1500), sample.labels] - np.average(added, 1, others)
         assert term.importance == pytest.approx(abs(moves).mean(), abs=1e-5)
 

@@ -9,9 +9,11 @@ from evidence_samples import mixed, rows_of, singles_of
 from scipy import optimize, special, stats
 
 from pyncc2._arrays import MISSING
-from pyncc2._induction.evidence.joint import FeaturePairs, triple_candidates
+from pyncc2._induction.evidence import joint
 from pyncc2._induction.evidence.singles import discriminant, trends, z_scores
+from pyncc2._models.evidence import tables
 from pyncc2._models.evidence.weights import Pull, fit_weights
+from pyncc2._models.sample import Sample
 
 # Slow, obvious estimates for row i from the rows that are marked as kept. Cells, bandwidths and
 # the prior stay as they are.
@@ -36,17 +38,10 @@ def nearness(rows, i, features, width, step=1):
     return weights
 
 
-def slow_table(rows, i, kept, features, width):
-    counts = members_of(rows) @ (nearness(rows, i, features, width) * kept)
-    if len(features) == 1:
-        shares = (members_of(rows) & kept & (rows.located[features[0]] != MISSING)).sum(
-            axis=1
-        ) + 0.5
-    else:
-        shares = np.exp(
-            np.log(rows.prior) + sum(slow_table(rows, i, kept, [j], 1.8) for j in features)
-        )
-    return np.log((counts / (shares / shares.sum()) + 4) / (counts.sum() + 4))
+def slow_table(rows, i, kept, j):
+    counts = members_of(rows) @ (nearness(rows, i, [j], 1.3) * kept)
+    shares = (members_of(rows) & kept & (rows.located[j] != MISSING)).sum(axis=1) + 0.5
+    return np.log((counts / (shares / shares.sum()) + 8) / (counts.sum() + 8))
 
 
 def slow_trend(rows, i, kept):
@@ -72,20 +67,7 @@ def slow_discriminant(rows, i, kept):
 @pytest.mark.parametrize("most_scored", [60, 25])
 def test_left_out_terms_against_really_leaving_the_row_out(groups, most_scored):
     rows = rows_of(mixed(4, 60), groups, most_scored)
-    singles = singles_of(rows)
-    pairs = FeaturePairs(rows, singles)
-    every_pair = list(itertools.combinations(range(4), 2))
-    slow = [partial(slow_table, features=[j], width=1.8) for j in range(4)]
-    slow += [partial(slow_table, features=pair, width=0.8) for pair in every_pair]
-    fast = [*singles.values(), *pairs.candidates(every_pair, 0.8)]
-    gains = pairs.gains(every_pair, 0.8)
-    for pair, estimate in zip(every_pair, fast[4:], strict=True):
-        before = np.log(rows.prior)[:, None] + sum(singles[j].left_out for j in pair)
-        after, before = (special.log_softmax(s, 0) for s in (before + estimate.left_out, before))
-        assert gains[pair] * rows.design_effect == pytest.approx(
-            (after - before)[rows.outcomes == 1].sum()
-        )
-
+    slow, fast = [partial(slow_table, j=j) for j in range(4)], [*singles_of(rows).values()]
     slow += [slow_trend, slow_discriminant]
     fast += [*trends(rows, [2]), discriminant(rows, [0, 2])]
     folds = np.arange(60) if groups is None else rows.folds
@@ -101,16 +83,62 @@ def test_left_out_terms_against_really_leaving_the_row_out(groups, most_scored):
 
 
 @pytest.mark.parametrize("groups", [None, np.arange(60) // 4])
-def test_left_out_triples_against_really_leaving_the_row_out(groups):
+@pytest.mark.parametrize("arity", [2, 3])
+def test_left_out_joint_tables_against_really_leaving_the_row_out(groups, arity):
     rows = rows_of(mixed(5, 60), groups)
     given = np.random.default_rng(0).dirichlet(np.ones(3), 60).T
     folds = np.arange(60) if groups is None else rows.folds
-    terms = [(0, 1, 2), (1, 2, 3)]
-    for term, estimate in zip(terms, triple_candidates(rows, terms, given), strict=True):
+    terms = list(itertools.combinations(range(4), arity))
+    seen = np.array([(rows.located[list(term)] != MISSING).all(axis=0) for term in terms])
+    found = joint.candidates(rows, terms, given, -np.inf)
+    rescaled = tables.rescaled(given, rows.outcomes, seen).swapaxes(0, 1)
+    for term, own, (promise, estimate) in zip(terms, rescaled, found, strict=True):
         for i in range(60):
             near = nearness(rows, i, term, 0.7, step=2) * (folds != folds[i])
-            expected = np.log((members_of(rows) @ near + 0.3) / (given @ near + 0.3))
+            expected = np.log((members_of(rows) @ near + 0.5) / (own @ near + 0.5))
             assert estimate.left_out[:, i] == pytest.approx(expected)
+        information = (estimate.left_out**2 * own * (1 - own)).sum()
+        score = (estimate.left_out * (rows.outcomes - own)).sum()
+        assert promise == pytest.approx(score / np.sqrt(information + 1))
+
+
+def test_rescaled_chances_are_a_regression_on_an_intercept_within_the_terms_rows():
+    random = np.random.default_rng(0)
+    given, labels = random.dirichlet(np.ones(3), 400).T, random.integers(3, size=400)
+    seen = random.random(400) < np.array([0.9, 0.5, 0.1])[labels]
+
+    def chances(shift):
+        return special.softmax(np.log(given) + shift[:, None], 0)
+
+    best = optimize.minimize(lambda b: -np.log(chances(b)[labels, range(400)])[seen].sum(), [0] * 3)
+    found = tables.rescaled(given, np.eye(3)[:, labels], np.array([seen, seen | True]))
+    assert found[:, 0] == pytest.approx(chances(best.x), abs=2e-3)
+    assert found[:, 1] == pytest.approx(given)
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_the_rough_test_of_pairs_against_one_pair_at_a_time(n_classes):
+    random = np.random.default_rng(0)
+    x = random.normal(size=(9, 500))
+    labels = np.digitize(
+        x[2] * x[6] + x[0] * x[4] / 2 + random.normal(size=500), [0, 1][: n_classes - 1]
+    )
+    x[random.random(x.shape) < 0.1] = np.nan
+    rows = rows_of(Sample(tuple(x), (None,) * 9, labels, n_classes))
+    chances = np.tile(rows.prior[:, None], 500)
+    errors, z = (rows.outcomes - chances)[: 1 if n_classes == 2 else None], {}
+    for pair in itertools.combinations(range(9), 2):
+        cells, excess, variance = rows.located[list(pair)].T // 4, 0, 0
+        for cell in np.unique(cells[(cells >= 0).all(axis=1)], axis=0):
+            for inside in errors[:, (cells == cell).all(axis=1)]:
+                squares = inside @ inside
+                excess += (np.outer(inside, inside).sum() - squares) / (squares + 0.1)
+                variance += 2 * (squares / (squares + 0.1)) ** 2
+        z[pair] = excess / np.sqrt(variance)
+    expected = sorted((pair for pair in z if z[pair] > 2), key=lambda pair: -z[pair])
+    assert joint.likely_pairs(rows, range(9), chances) == expected
+    assert expected[0] == (2, 6)
+    assert len(expected) < 8
 
 
 @pytest.mark.parametrize("n_classes", [2, 4])
@@ -132,6 +160,6 @@ def test_the_weights_against_scipy(n_classes):
 
     bounds = [(0, None)] * 6 + [(None, None)] * (n_classes + 1)
     best = optimize.minimize(loss, np.zeros(len(bounds)), bounds=bounds).x[:-1]
-    found = fit_weights(terms, labels, log_prior, [Pull(0.2, 3, shift) for shift in shifts])
+    found = fit_weights(terms, labels, log_prior[:, None], [Pull(0.2, 3, s) for s in shifts])
     assert best[3] == 0
     assert np.concatenate(found) == pytest.approx(best, abs=2e-3)

@@ -18,7 +18,10 @@ def crp(write):
 
 def test_tipping_points_worked_by_hand(crp, cli):
     high, gap, low = cli.json("explain t.csv n.csv")["explanations"]
-    assert gap["tipping_point"] == {"nbc": pytest.approx(2.237, abs=5e-4)}
+    (own,) = pyncc2.explain(crp, "n.csv", rows=[2], non_mar_testing=["crp"])
+    assert 1.5 < gap["tipping_point"]["nbc"] < own.tipping_point["nbc"]
+    assert own.tipping_point["nbc"] == pytest.approx(2.237, abs=5e-4)
+    assert "It doesn't weigh the gaps of crp." in own.sentences
     assert (low["tipping_point"], high["ranges"]) == ({"nbc": None}, {})
     assert (
         "This holds however much likelier some crp values are to go unrecorded." in low["sentences"]
@@ -84,7 +87,7 @@ def test_a_claim_about_a_bin_says_so(options, hidden_highs):
     model = pyncc2.fit(hidden_highs, **options)
     beyond, inside = pyncc2.explain(model, "n.csv")
     said = " ".join(beyond.sentences)
-    assert "under every assumption" not in said
+    assert "under every" not in said
     assert f"about the bin level {beyond.evidence[0].bin}, and not about level = 90." in said
     assert re.search(r"level = 90 lies beyond all .* \(0(\.\d)? to (59\.\d|60)\)", said)
     assert "beyond" not in " ".join(inside.sentences)
@@ -96,8 +99,8 @@ def test_a_number_without_a_cut_is_said_to_be_left_out(write):
     (found,) = pyncc2.explain(
         "t.csv", write("n.csv", "x,k\n3,u\n"), non_mar_training=["x"], as_is=True
     )
-    assert "under every assumption" not in found.sentences[0]
-    assert found.sentences[1].startswith("The observed values of x gave no cut")
+    assert "under every" not in found.sentences[0]
+    assert found.sentences[0].endswith("does not show it to be safe from the gaps of x.")
 
 
 def test_marks_stand_beside_the_answer(crp, write, cli):

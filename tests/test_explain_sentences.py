@@ -187,10 +187,19 @@ def checks(world, posterior):
         return is_a_ratio and is_product and is_percent(chance, posterior[label])
 
     nbc = next(c for c in world.classes if weighed[c] >= max(weighed.values()) * (1 - 1e-9))
+    in_training = {name for row in world.rows for name in FEATURES if row[name] == "?"}
+    doubted = [{*options[stage], *options["gap_as_value"]} for stage in STAGES]
+    if options["gamma"] and not any(options[stage] for stage in STAGES):
+        doubted = [set(FEATURES)] * 2
+    takes_a_gap_as_random = bool(in_training - doubted[0] or set(gaps) - doubted[1])
     would_be = r", the answer would be (.+)\."
     return {
-        r"The answer is (\w): it (is the likeliest|has the lowest expected cost) under .*": (
-            lambda label, merit: [label] == answer and ("cost" in merit) == bool(options["cost"])
+        r"The answer is (\w): it (is the likeliest|has the lowest expected cost) under (.*)": (
+            lambda label, merit, scope: (
+                [label] == answer
+                and ("cost" in merit) == bool(options["cost"])
+                and ("gaps are random" in scope) == takes_a_gap_as_random
+            )
         ),
         r"The answer is (.+): the data can't .*": lambda labels: items(labels) == answer,
         r"Naive Bayes says (\w).*, with probability (.+?%)\.": (
@@ -246,6 +255,11 @@ def checks(world, posterior):
     }
 
 
+STAGES = ("non_mar_training", "non_mar_testing")
+OF_TIPPING = ("This ", "It doesn't weigh", "The gaps of", "Allowing for", "Caution")
+"""See test_explain_gaps.py and test_gamma_bounds.py."""
+
+
 def check(world):
     """Check each sentence of a row's explanation, and yield its pattern."""
     (found,) = pyncc2.explain(*world.files(), resamples=0, **world.options)
@@ -256,7 +270,7 @@ def check(world):
             assert is_percent(bounds[2], found.lower[bounds[1]])
             assert is_percent(bounds[3], found.upper[bounds[1]])
             continue
-        if sentence.startswith(("This ", "Allowing for", "Caution")):  # see test_explain_gaps.py
+        if sentence.startswith(OF_TIPPING):
             continue
         if outside := re.fullmatch("Naive Bayes's probability of (.+) is outside .*", sentence):
             for c in items(outside[1]):

@@ -17,7 +17,8 @@ def test_a_declaration_that_never_acts_is_named(cli, write, here):
     write("NonMar.txt", "smoker\necho\n")
     run = cli("cv --runs 2", saved(frame, "p.csv"))
     found = cli.json("cv p.csv --runs 2")
-    assert "declaration of 'smoker' has no effect, as the feature is dropped" in run.err
+    assert "declaration of 'smoker' has no effect on NCC2's own test, as the feature" in run.err
+    assert "Nothing here allows for the gaps of 'smoker'" in run.out
     assert found["non_mar"]["acted"] == {"smoker": 0, "echo": 20 - found["dropped"].get("echo", 0)}
     for text in (run.out, (here / "Results_CV_p.txt").read_text()):
         assert "acted, of 20 training sets: smoker in 0" in text
@@ -151,8 +152,9 @@ def test_a_named_code_page_is_obeyed(write):
     assert pyncc2.read_table(rare, encoding="mac_croatian").classes == ("čaj", "đak")
 
 
-def test_gamma_and_tipping_points_own_up_to_moved_cuts_and_dropped_features(cli):
-    assert "hold the cuts of 'wage-increase" in cli("cv train.arff --runs 1 --gamma 2").err
-    assert "hold the cuts" not in cli("cv train.arff --runs 1 --gamma 2 --classifier evidence").err
-    told = cli("explain train.arff noclass.arff --row 1 --resamples 0").err
-    assert "tipping points don't allow for the gaps of 'working-hours'" in told
+def test_gamma_and_tipping_points_own_up_to_moved_cuts_beside_the_claim(cli):
+    assert "only given the cuts of" in cli("cv train.arff --runs 1 --gamma 2").out
+    assert "the cuts" not in cli("cv train.arff --runs 1 --gamma 2 --classifier evidence").out
+    (found,) = pyncc2.explain("train.arff", "noclass.arff", rows=[2], resamples=0)
+    claim = next(k for k, text in enumerate(found.sentences) if text.startswith("This holds"))
+    assert found.sentences[claim + 1].startswith("That is given the cuts of")

@@ -73,13 +73,20 @@ def worked_example():
     ],
 )
 def test_the_ranges_of_the_worked_example(gamma, high_row, gap_row):
-    answer = Trial(worked_example(), declared=(("crp",), ("crp",))).answer(gamma)
-    found = np.transpose([answer.lower[[0, 30], 0], answer.upper[[0, 30], 0]])
-    assert found == pytest.approx(np.array([high_row, gap_row]), abs=5e-5)
+    both, own = (
+        Trial(worked_example(), declared=(training, ("crp",))).answer(gamma)
+        for training in (("crp",), ())
+    )
+    assert (both.lower[0, 0], both.upper[0, 0]) == pytest.approx(high_row, abs=5e-5)
+    assert (own.lower[30, 0], own.upper[30, 0]) == pytest.approx(gap_row, abs=5e-5)
+    assert (both.lower[30, 0] < own.lower[30, 0] - 0.01) == (gamma != 1)
 
 
 def test_the_tipping_points_of_the_worked_example():
-    for row, options, expected in [(30, {}, 2.237), (0, {"threshold": 0.6}, 3.538)]:
+    for row, options, expected in [
+        (30, {"declared": ((), ("crp",))}, 2.237),
+        (0, {"threshold": 0.6}, 3.538),
+    ]:
         trial = Trial(worked_example(), positive="ill", **options)
         points = trial.learner.margins(trial.model, trial.query).tipping_points()
         assert points[row] == pytest.approx(expected, abs=5e-4)
@@ -108,10 +115,23 @@ def test_without_a_limit_a_share_ranges_over_the_completions():
 
 @pytest.mark.parametrize("gamma", [1, 1.5, 6, 1e4])
 def test_an_own_gaps_factor_is_that_of_the_worst_corner(gamma):
-    q_c, q_d = np.random.default_rng(1).dirichlet(np.ones(5), (2, 30))
+    q = np.random.default_rng(1).dirichlet(np.ones(5), (30, 2))
     odds = np.array([*itertools.product([1, gamma], repeat=5)]).T
-    expected = (q_c @ odds / (q_d @ odds)).min(axis=1)
-    assert formulas.own_gap_factor(q_c.T, q_d.T, gamma) == pytest.approx(expected)
+    expected = (q[:, 0] @ odds / (q[:, 1] @ odds)).min(axis=1)
+    assert formulas.own_gap_factors(q.T, np.zeros((2, 30)), gamma)[0, 1] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("gamma", [1, 1.5, 6, 1e4])
+def test_with_training_gaps_it_bounds_the_corners_of_all_three_mechanisms(gamma):
+    rng = np.random.default_rng(2)
+    odds = np.array([*itertools.product([1, gamma], repeat=4)])
+    for _ in range(20):
+        q, f = rng.dirichlet(np.ones(4), 2), rng.random(2)
+        hidden = odds * q[:, None] / (q @ odds.T)[:, :, None]
+        in_c, in_d = ((1 - f)[:, None, None] * q[:, None] + f[:, None, None] * hidden) @ odds.T
+        worst = (in_c[:, None] / in_d).min()
+        found = formulas.own_gap_factors(q.T, f, gamma)[0, 1]
+        assert max(worst**2.5, 1 / gamma) - 1e-12 <= found <= worst + 1e-12
 
 
 def test_a_gap_that_went_by_the_class_in_training_may_tell_the_class():
@@ -124,13 +144,18 @@ def test_a_gap_that_went_by_the_class_in_training_may_tell_the_class():
     trial = Trial(pd.DataFrame(rows, columns=["crp", "state"]))
     assert trial.answer(2).upper[2, 0] == pytest.approx(2 / 3)
     assert trial.answer(10).upper[2, 0] > 80 / (80 + 20)
-    assert trial.answer(10).lower[2, 0] == pytest.approx(0.5)
+    alone = Trial(pd.DataFrame(rows, columns=["crp", "state"]), declared=((), ("crp",)))
+    assert alone.answer(10).lower[2, 0] == pytest.approx(0.5)
 
 
 def test_gaps_at_random_seldom_count_as_going_by_the_class():
     rows = np.array([60, 140])
     rates = formulas.gap_rates(np.random.default_rng(0).binomial(rows, 0.2, (2000, 2)), rows)
     assert 0.01 < (rates[:, 0] != rates[:, 1]).mean() < 0.05
+
+
+def limits(f, p, gamma):
+    return 1 - f + f / (p + gamma * (1 - p)), 1 - f + f * gamma / (gamma * p + 1 - p)
 
 
 def plain_factors(trial, row, gamma):
@@ -140,12 +165,12 @@ def plain_factors(trial, row, gamma):
     weights = trial.learner.reliance(trial.model, trial.query.assumptions)
     for j, banding in trial.query.bandings.items():
         query, (gaps, *bands) = trial.query.take(np.array([row])), banding.counts
-        if weights is not None and not weights[j]:
+        if weights is not None and not weights[j] and not gaps.any():
             continue
+        f = gaps / banding.counts.sum(axis=0)
         if not is_missing(query.columns[j])[0]:
-            f = gaps / banding.counts.sum(axis=0)
             p = (bands[banding.locate(query.columns[j])[0]] + 0.5) / (sum(bands) + len(bands) / 2)
-            low, high = 1 - f + f / (p + gamma * (1 - p)), 1 - f + f * gamma / (gamma * p + 1 - p)
+            low, high = limits(f, p, gamma)
             factors *= low[:, None] / high
             continue
         q = []
@@ -154,10 +179,13 @@ def plain_factors(trial, row, gamma):
             q.append(
                 band.sum() * posteriors(trial.learner.answer(trial.model, query).log_scores)[0]
             )
-        chances = np.array([*itertools.product([1, gamma], repeat=len(q))]) @ (q / sum(q))
+        q = q / sum(q)
+        sets = (gamma - 1) * np.array([*itertools.product([0, 1], repeat=len(q))])
+        least, most = (1 + sets @ (q * limit) for limit in limits(f, q, gamma))
+        by_value = (least[:, :, None] / most[:, None, :]).min(axis=0).clip(1 / gamma)
         rates = formulas.gap_rates(gaps, banding.counts.sum(axis=0))
-        chances = np.vstack([chances, rates.clip(min=rates.max() / gamma)])
-        factors *= (chances[:, :, None] / chances[:, None, :]).min(axis=0)
+        rates = rates.clip(min=rates.max() / gamma)
+        factors *= np.minimum(by_value, rates[:, None] / rates)
     np.fill_diagonal(factors, 1)
     return factors
 
@@ -199,7 +227,8 @@ def test_without_gamma_a_range_holds_every_completion_of_the_row(name):
 @pytest.mark.parametrize("gamma", [1.3, 4, 1000])
 def test_ncc2_adds_the_factor_to_its_infimum_within_jncc2s_sets(gamma, options):
     trial = Trial(patients(90, **THREE), "ncc2", **options)
-    mar, rows = trial.model.ask(trial.query)
+    dialled, rows = trial.model.ask(trial.under(gamma))
+    mar = dialled._replace(dial=None)
     pairs = Pairs(*np.nonzero(np.ones((90, 1, 1)) * ~np.eye(3, dtype=bool)))
     log_h = np.zeros((90, 3, 3))
     log_h[pairs] = log_infimum(mar, rows, pairs)
@@ -263,7 +292,9 @@ def test_a_table_without_gaps_is_unaffected(name):
 
 @pytest.mark.parametrize("name", ["nbc", "ncc2", "ncc2:gamma=5,s=2"])
 def test_a_stack_answers_as_its_training_sets_do(name):
-    trial = Trial(patients(**THREE), name, gamma=3, predictions=True, prevalence={"yes": 0.2})
+    frame = patients(**THREE)
+    frame.insert(1, "uncut", np.where(frame.index % 3, frame.index * 7 % 31, np.nan))
+    trial = Trial(frame, name, gamma=3, predictions=True, prevalence={"yes": 0.2})
     stack = Stack(trial.study, Splits.holding_out([*trial.study.dealer.folds(2, 3)]))
     fast, slow = trial.learner.held_out(stack), Learner.held_out(trial.learner, stack)
     if name == "nbc":

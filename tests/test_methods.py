@@ -17,7 +17,7 @@ SAID = [
     ({"caution": "auto"}, "chosen by the utility u65"),
     ({"select_features": True}, "forward search"),
     ({"gap_as_value": ["swab", "a"]}, "For 'swab', being missing"),
-    ({"non_mar_training": ["swab"]}, "missing for 'swab' in the training rows, and allowed"),
+    ({"non_mar_training": ["swab"]}, "may depend on the value, for 'swab' in the training rows"),
     ({"non_mar_training": True, "non_mar_testing": True}, "every feature in all rows"),
     (
         {"threshold": 0.125, "positive": "ill"},

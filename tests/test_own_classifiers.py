@@ -117,7 +117,7 @@ def test_every_fold_gets_the_same_input_though_one_lacks_the_only_gap():
     Spy.given = ()
     result = pyncc2.cross_validate(with_a_gap(numbers()), runs=1, classifiers={"mine": Spy()})
     assert {is_frame for is_frame, _ in Spy.given} == {False}
-    assert "with the mean for a missing one" in result.to_html()
+    assert "with the mean for a missing number" in result.to_html()
 
 
 def test_gaps_that_compare_makes_are_foreseen():
@@ -232,7 +232,7 @@ def test_folds_that_the_groups_cannot_reach_are_named():
 def test_mar_sensitivity_gives_the_encoding_too():
     mine = {"mine": LogisticRegression()}
     found = pyncc2.mar_sensitivity(patients(), runs=1, folds=2, classifiers=mine)
-    assert "with the mean for a missing one" in found.to_html()
+    assert "with the mean for a missing number" in found.to_html()
 
 
 def test_a_gap_is_no_value_in_a_frame():

@@ -1,6 +1,7 @@
 """A reader who has only the printed report can work out a row's risk."""
 
 import base64
+import itertools
 import math
 import re
 
@@ -16,11 +17,25 @@ from pyncc2._learners.registry import REGISTRY
 from pyncc2._learners.workings import Bands, Slope, Term, Workings
 
 
-def tables_of(text, title):
-    """Return the tables from a heading on, each as lines of cells."""
-    section = text[text.index(f"\n{title}\n") :]
-    parts = section.strip("\n").split("\n\n")[1:]
-    return [[re.split("  +", line.strip()) for line in part.splitlines()] for part in parts]
+def tables_of(text):
+    """Return the chart's tables, each as lines of cells. The narrow ones stand in columns."""
+    section = text.partition("\nThe chart's tables\n")[2].strip("\n")
+    wide = re.search(r"^.*\(down\)", section, re.M)
+    lines = section[: wide.start() if wide else None].splitlines()
+    starts = [found.start() for found in re.finditer(r"(?:^|(?<=\s{4}))\S+ +rows", lines[0])]
+    columns = (
+        "\n".join(line[start:end].rstrip() for line in lines)
+        for start, end in zip(starts, [*starts[1:], None], strict=True)
+    )
+    parts = re.split("\n\n+", "\n\n".join([*columns, section[wide.start() :] if wide else ""]))
+    return [[re.split("  +", line.strip()) for line in part.splitlines()] for part in parts if part]
+
+
+def table_headed(tables, first):
+    """Take a table out of the list, and return its lines."""
+    (table,) = [table for table in tables if table[0][0] == first] or [[None]]
+    tables[:] = [other for other in tables if other is not table]
+    return table[1:]
 
 
 def is_in(band, value):
@@ -33,8 +48,10 @@ def is_in(band, value):
     return float(low or "-inf") <= value < float(high or "inf")
 
 
-def read_off(tables, row, classes):
+def read_off(tables, temperings, row, classes, gap_valued=()):
     """Add up a row's points for each class that has any, as a reader would."""
+    gaps = {name for name, value in row.items() if value != value} - set(gap_valued)
+    lacking = sum(float(each) for term, each in temperings if gaps & set(term.split(" with ")))
     totals = dict.fromkeys(classes, 0.0)
     for header, *lines in tables:
         if header[1] == "rows":
@@ -50,7 +67,7 @@ def read_off(tables, row, classes):
         for line in (line for line in lines if all(map(is_in, line, down))):
             for band, figure in zip(header[n_down:], line[n_down:], strict=True):
                 totals[label or classes[0]] += float(figure) * is_in(band, row[across])
-    return list(totals.values())
+    return [total / math.sqrt(1 + lacking) for total in totals.values()]
 
 
 def interacting(seed, n, classes=("ill", "well")):
@@ -77,12 +94,15 @@ def test_the_points_chart_gives_any_rows_risk(options, cli, write, here):
     joint = cli.json("describe m.json")["evidence"]["joint"]
     assert {len(term["axes"]) for term in joint} == {2, 3}
     text = (here / "Results_DESCRIBE_m.txt").read_text()
-    *tables, (_, *scale) = tables_of(text, "Points chart (evidence)")
+    tables = tables_of(text)
+    scale, temperings = (table_headed(tables, first) for first in ("total points", "table lacked"))
+    assert temperings
     assert max(map(len, text[text.index("\nPoints chart") :].splitlines())) <= 100
     totals, risks = np.array([[float(total), float(risk[:-1])] for total, risk in scale]).T
     answers = cli.json("predict m.json new.csv")["predictions"]
     for row, answer in zip(rows_of(new), answers, strict=True):
-        risk = np.interp(read_off(tables, row, ["ill"])[0], totals, risks)
+        (total,) = read_off(tables, temperings, row, ["ill"], options.split()[1:2])
+        risk = np.interp(total, totals, risks)
         assert risk == pytest.approx(100 * answer["evidence"]["scores"][0], abs=1)
 
 
@@ -91,12 +111,53 @@ def test_the_points_chart_of_three_classes(cli, write, here):
     write("t.csv", csv(**(table := interacting(0, 400, classes))))
     assert cli.json("describe t.csv --classifier evidence")["evidence"]["joint"]
     text = (here / "Results_DESCRIBE_t.txt").read_text()
-    *tables, (_, *starts) = tables_of(text, "Points chart (evidence)")
+    tables = tables_of(text)
+    starts, temperings = (table_headed(tables, first) for first in ("class", "table lacked"))
     answers = cli.json("predict t.csv t.csv --classifier evidence")["predictions"]
     for row, answer in zip(rows_of(table)[:30], answers, strict=False):
-        totals = np.add(read_off(tables, row, classes), [float(start) for _, start in starts])
+        points = read_off(tables, temperings, row, classes)
+        totals = np.add(points, [float(start) for _, start in starts])
         odds = 2 ** (totals / 10)
         assert odds / odds.sum() == pytest.approx(answer["evidence"]["scores"], abs=0.01)
+
+
+def test_every_band_has_rows_and_points_of_its_own(cli, write, here):
+    rng = np.random.default_rng(0)
+    dose, ward = rng.choice([0, 2.5, 10, 75.3], 400), rng.choice(["east", "west"], 400)
+    level = rng.normal(size=400).round(3)
+    y = np.where(dose / 40 + level + (ward == "east") > 1 + rng.logistic(size=400), "a", "b")
+    head = "@attribute dose real\n@attribute level real\n@attribute ward {east,unused,west}\n"
+    rows = "\n".join(map("{},{},{},{}".format, dose, level, ward, y))
+    write("t.arff", f"@relation r\n{head}@attribute y {{a,b}}\n@data\n{rows}\n")
+    cli("describe t.arff --classifier evidence")
+    tables = tables_of((here / "Results_DESCRIBE_t.txt").read_text())
+    table_headed(tables, "total points")
+    assert sorted(header[0] for header, *_ in tables) == ["dose", "level", "ward"]
+    for _, *lines in tables:
+        assert all(int(n_rows) > 0 for _, n_rows, _ in lines)
+        assert sum(int(n_rows) for _, n_rows, _ in lines) == 400
+        assert all(above[2] != below[2] for above, below in itertools.pairwise(lines))
+
+
+@pytest.mark.parametrize("name", ["nbc", "evidence", "logistic"])
+@pytest.mark.parametrize("seed", range(3))
+def test_what_a_model_leans_on_most_is_the_top_of_its_ranking(name, seed, cli, write):
+    table = interacting(seed, 400)
+    is_ill = np.array(table["y"]) == "ill"
+    table["x0"] = (table["x0"] + 0.8 * is_ill).round(2).tolist()
+    table["c"] = np.where(is_ill & (np.arange(400) % 9 == 0), "rare", table["c"]).tolist()
+    write("t.csv", csv(**table))
+    options = f"--classifier {name} --prevalence ill=0.2"
+    said = " ".join(cli(f"fit t.csv -o m.json {options}").out.split())
+    leant_on = re.findall(r"'(\w+)'", said.partition("leans most on")[2].partition(".")[0])
+    most = cli.json("predict m.json t.csv")["reliance"]["most"]
+    printed = cli(f"describe t.csv {options}").out
+    ranked = re.findall(
+        r"^(?!\(|odds)(\w+) .*(?:per 1|against)" if name == "logistic" else r"^ +\d +(\w+)",
+        printed,
+        re.M,
+    )
+    assert leant_on == list(most) == list(dict.fromkeys(ranked))[:3]
 
 
 def test_only_bands_that_a_value_can_fall_in_are_shown(cli, write):
@@ -170,7 +231,7 @@ def test_a_classifier_in_one_file_is_described(cli, write, here, monkeypatch):
     assert "The toy classifier uses 2 of 6 features. It leans most on 'level', 'colour'" in said
     text = (here / "Results_DESCRIBE_t.txt").read_text()
     assert re.search(r"and for each 1 above 1 +10\n", text)
-    assert re.search(rf"blue +94 +{10 * math.log2(3):.1f}\n", text)
+    assert re.search(rf"blue +94 +{10 * math.log2(3):.0f}\n", text)
     assert "Points chart (toy)" in (here / "Results_DESCRIBE_t.html").read_text("utf-8")
 
 

@@ -140,7 +140,7 @@ def test_nothing_is_replaced_without_force(cli):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"format_version": 1', '"format_version": 4', "format version 4.*Upgrade"),
+        ('"format_version": 1', '"format_version": 5', "format version 5.*Upgrade"),
         ("pyncc2-model", "other", "no pyncc2 model"),
         ("[9, 3]", "[9, 4]", "don't add up"),
         ("[3.25]", "[3.25, 1]", "out of order"),
@@ -248,9 +248,22 @@ def test_version_3_opens_whole(cli, here):
     expected = json.loads(VERSION_3.with_name("version-3-answers.json").read_text())
     found = cli.json("predict", VERSION_3, "new-visits.csv", "--out", ".")["predictions"]
     for ours, theirs in zip(found, expected, strict=True):
+        # Its ranges did not allow for a row's own gap and the training gaps at once.
+        for name, span in theirs.pop("ranges").items():
+            assert (np.subtract(ours["ranges"][name]["lower"], span["lower"]) < 1e-12).all()
         assert holds(ours, theirs)
     pyncc2.load_model(VERSION_3).save("again.json")
     assert holds(*(json.loads(path.read_text()) for path in (here / "again.json", VERSION_3)))
+
+
+def test_version_4_opens_whole(cli, here):
+    """The file is train.arff with both savable classifiers, and a tempering put in by hand."""
+    stored = VERSION_3.with_name("version-4.json")
+    expected = json.loads(stored.with_name("version-4-answers.json").read_text())
+    found = cli.json("predict", stored, "noclass.arff", "--out", ".")["predictions"]
+    assert all(holds(ours, theirs) for ours, theirs in zip(found[:3], expected, strict=True))
+    pyncc2.load_model(stored).save("again.json")
+    assert holds(*(json.loads(path.read_text()) for path in (here / "again.json", stored)))
 
 
 def test_a_file_without_bands_gives_the_same_posteriors_and_wider_ranges(write):
@@ -365,7 +378,7 @@ def test_an_update_drops_the_evidence_classifier_only_when_told_to(cli, here):
 def test_fit_names_the_leader_and_what_it_leans_on(cli, write):
     write("t.csv", "a,b,c,y\n" + "u,p,k,no\nv,p,k,yes\nu,q,k,no\nv,q,k,yes\n" * 2 + "u,q,k,yes\n")
     printed = cli("fit t.csv --threshold 0.3 --as-is -o m.json").out
-    assert "Evidence classifier leads. It uses 2 of 3 features, and leans most on 'a'" in printed
+    assert "Evidence classifier leads. It uses 1 of 3 features, and leans most on 'a'" in printed
 
 
 def test_a_stored_threshold_is_not_turned_round_unasked(cli):

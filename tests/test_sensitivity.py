@@ -59,12 +59,11 @@ def test_a_feature_that_was_never_used_is_not_called_safe(smokers, cli):
     *_, smoker = cli.json("mar-sensitivity t.csv --as-is")["features"]
     assert (smoker["name"], smoker["lost"], smoker["used"]) == ("smoker", None, 0)
     assert (
-        "one value or one bin in every training set: 'smoker'"
-        in cli("mar-sensitivity t.csv --as-is").out
+        "Nothing here allows for the gaps of 'smoker'" in cli("mar-sensitivity t.csv --as-is").out
     )
     found = pyncc2.mar_sensitivity(pyncc2.read_table(smokers, as_is=True))
     assert found.lost["smoker"] is None
-    assert "Never used" in found.to_html()
+    assert "does not show those gaps to be harmless" in found.to_html()
 
 
 def test_a_feature_used_in_some_training_sets_is_counted(smokers, cli):
@@ -73,20 +72,17 @@ def test_a_feature_used_in_some_training_sets_is_counted(smokers, cli):
     dropped = f"level discretized into a unique bin in {100 - level['used']}/100"
     cli("cv t.csv --as-is")
     assert dropped in smokers.with_name("Results_CV_t.txt").read_text()
-    assert (
-        f"100 training sets: 'level' in {level['used']}."
-        in cli("mar-sensitivity t.csv --as-is").out
-    )
+    assert "NCC2 leaves 'level' out of some or all" in cli("mar-sensitivity t.csv --as-is").out
 
 
-def test_with_nothing_tested_nothing_reassures(write, cli):
+def test_a_feature_that_is_not_selected_is_weighed_by_nbc_and_not_by_ncc2(write, cli):
     labels = ["a", "b"] * 20
     table_with(write, copy=labels, noise=["u", "u", "v", "v", "", "", "u", "u"] * 5, c=labels)
     line = "mar-sensitivity t.csv --select-features --runs 1 --as-is"
-    assert cli.json(line)["all_non_mar"]["lost"] is None
-    text = cli(line).out
-    assert "not being selected in any training set: 'noise'" in text
-    assert "answers hold" not in text
+    found = cli.json(line)
+    assert found["all_non_mar"]["lost"] is None
+    assert None not in found["holding"]["nbc"]["features"]["noise"]["hold"]
+    assert "NCC2 leaves 'noise' out" in cli(line).out
 
 
 def test_groups_stay_together_and_jobs_change_nothing(write, cli):
@@ -159,7 +155,7 @@ def test_with_two_classes_an_answer_holds_if_its_range_stays_above_a_half(name, 
 def test_the_report_has_the_curve_the_yardstick_and_the_methods(cohort, cli, here):
     line = "mar-sensitivity t.csv --runs 1 --folds 3 --classifier evidence --html"
     printed = cli(line).out
-    assert "of the evidence classifier's answers hold" in " ".join(printed.split())
+    assert "of the evidence classifier's answers are estimated" in " ".join(printed.split())
     assert "NCC2" not in printed
     page = (here / "Results_MAR-SENSITIVITY_t.html").read_text("utf-8")
     assert page.count("against gamma. The table") == 2

@@ -164,8 +164,8 @@ def test_a_decision_is_open_where_its_range_holds_the_threshold(cli, here):
         not float(r["evidence lower(yes)"]) <= 0.2 <= float(r["evidence upper(yes)"]) for r in rows
     ]
     assert 0 < sum(holds) < len(rows)
-    assert f"holds over the whole range in {sum(holds)}." in out
-    assert re.findall(r"% (holds|open) ", out) == ["holds" if h else "open" for h in holds[:10]]
+    assert f"stays the same over the whole range in {sum(holds)}." in out
+    assert re.findall(r"% (stays|open) ", out) == ["stays" if h else "open" for h in holds[:10]]
 
 
 @pytest.mark.parametrize("gamma", ["", "--gamma 3"])

@@ -144,6 +144,7 @@ def chart(found: Readout, name: str, medium: Medium) -> Iterator[Block]:
     if medium == "page" and n_figures > _MOST_ON_A_PAGE:
         yield Heading(f"Points chart ({name})", "It is so large that only the text report has it.")
         return
+    card = card._replace(curves=[*map(_evened, card.curves)], joint=[*map(_evened, card.joint)])
     decimals, notes = _decimals(card), [MANY_CLASSES] if is_many else _steps(card)
     if any(
         len(_listed(term, k)) < len(a.values)
@@ -151,6 +152,8 @@ def chart(found: Readout, name: str, medium: Medium) -> Iterator[Block]:
         for k, a in enumerate(term.axes)
     ):
         notes.append("A label that no training row had is not listed, and has 0 points.")
+    if card.scale.positive is None:
+        notes.append("A feature's table has a column of points for each class.")
     if card.joint:
         notes.append("Add each joint table's entry too, unless the row lacks one of its features.")
     tables = [_single(found, term, decimals) for term in card.curves]
@@ -171,6 +174,14 @@ def chart(found: Readout, name: str, medium: Medium) -> Iterator[Block]:
     )
     yield Notes(notes)
     yield Folded("The chart's tables", tables, is_open=name == found.leader or medium == "text")
+
+
+def _evened(term: PointsTerm) -> PointsTerm:
+    """Shift all classes' points alike, which changes no probability, so that they print shorter."""
+    if term.points.shape[-1] == 2:
+        return term
+    first = term.points[..., :1]
+    return term._replace(points=term.points - (first - first.round()))
 
 
 def _decimals(card: Scorecard) -> int:
@@ -216,10 +227,6 @@ def _classes(found: Readout, term: PointsTerm) -> list[int]:
     return sorted(np.argsort(-reach, kind="stable")[:MOST_CLASSES].tolist())
 
 
-def _title(found: Readout, c: int) -> str:
-    return "points" if len(found.classes) == 2 else f"points of {found.classes[c]}"
-
-
 def _single(found: Readout, term: PointsTerm, decimals: int) -> Grid:
     (axis,), classes, names = term.axes, _classes(found, term), _short_names(term.axes[0])
     rows: list[list[Cell]] = [
@@ -233,7 +240,8 @@ def _single(found: Readout, term: PointsTerm, decimals: int) -> Grid:
     if term.slope is not None:
         slopes = (number_cell(term.slope[c], "z.5g") for c in classes)
         rows.append([f"and for each 1 above {term.centre:.12g}", "", *slopes])
-    return Grid([axis.name, "rows", *(_title(found, c) for c in classes)], rows)
+    titles = ["points"] if len(found.classes) == 2 else [found.classes[c] for c in classes]
+    return Grid([axis.name, "rows", *titles], rows)
 
 
 def _joint(found: Readout, term: PointsTerm, decimals: int, width: int) -> Iterator[Grid]:
@@ -245,7 +253,7 @@ def _joint(found: Readout, term: PointsTerm, decimals: int, width: int) -> Itera
     for c in _classes(found, term):
         table = term.points[..., c][np.ix_(*listed)].transpose(order)
         header = [axis.name for axis in down]
-        of_class = f": {_title(found, c)}" if len(found.classes) > 2 else ""
+        of_class = f": points of {found.classes[c]}" if len(found.classes) > 2 else ""
         header[-1] += f" (down) by {across.name}{of_class}"
         widths = (max(map(len, [header[k], *names])) + 2 for k, names in enumerate(margin))
         at_once = max(2, (width - sum(widths)) // (max(4 + decimals, *map(len, headings)) + 2))

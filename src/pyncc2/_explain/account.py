@@ -17,7 +17,7 @@ from pyncc2._jobs.model import Fitted
 from pyncc2._jobs.run import Run
 from pyncc2._learners.protocol import Learner
 from pyncc2._learners.query import Query
-from pyncc2._learners.workings import Bands, Sums, Term
+from pyncc2._learners.workings import Bands, RowSums, Term
 from pyncc2._models.decision import TIE, best_class, posteriors
 from pyncc2._models.evidence.additive import tempered
 from pyncc2._words import joined, plural
@@ -86,7 +86,7 @@ def _finite(scores: Floats) -> tuple[float | None, ...]:
 def _prospects(
     fitted: Fitted,
     terms_of: dict[int, list[Term]],
-    sums: Sums,
+    sums: RowSums,
     labels: Ints,
     scores: Floats,
     names: Names,

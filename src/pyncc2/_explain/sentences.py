@@ -112,7 +112,7 @@ def _bins(found: Explanation, setting: RunFacts) -> Iterator[str]:
             f"not about {values}. The cuts are held still, though the values that are missing in "
             "training could have moved them."
         )
-    if left_out := setting.left_out:
+    if (left_out := setting.left_out) and len(found.ncc2) > 1:
         yield (
             f"NCC2 leaves {few(left_out)} out, for having no cut or one value, or not being "
             "selected. Its own test doesn't allow for what those gaps may hide."

@@ -30,7 +30,7 @@ class Encoder(NamedTuple):
 
     A nominal feature gets a column for each label, and a numeric one is standardized. A gap gets
     each column's mean over the rows that have the feature, so that no straight line can tell it
-    from the values. A gap that is a value gets one more column.
+    from the values. A gap that is a value gets a column of its own.
     """
 
     sizes: Sequence[int | None]
@@ -44,6 +44,7 @@ class Encoder(NamedTuple):
     def of(cls, training: Training) -> "Encoder":
         """Learn the means, the spreads and the shares."""
         sample, shares = training.sample, {}
+        gap_valued = np.flatnonzero(training.study.assumptions.gap_valued).tolist()
         means, spreads = np.zeros(len(sample.sizes)), np.ones(len(sample.sizes))
         for j, (size, column) in enumerate(zip(sample.sizes, sample.columns, strict=True)):
             if not len(seen := column[~is_missing(column)]):
@@ -52,9 +53,8 @@ class Encoder(NamedTuple):
                 unit = np.abs(seen).max() or 1  # so that squares don't overflow
                 means[j] = (seen / unit).mean() * unit
                 spreads[j] = (seen / unit).std() * unit or 1
-            else:
+            elif j not in gap_valued:
                 shares[j] = np.bincount(seen, minlength=size) / len(seen)
-        gap_valued = np.flatnonzero(training.study.assumptions.gap_valued).tolist()
         return cls(sample.sizes, means, spreads, gap_valued, shares)
 
     @property

@@ -220,21 +220,21 @@ class Workings(NamedTuple):
                 found[j].append(term)
         return found
 
-    def sums(self, query: Query) -> "Sums":
+    def sums(self, query: Query) -> "RowSums":
         """Add up the terms of some rows."""
         added, lacking = np.zeros((query.n_rows, len(self.base))), np.zeros(query.n_rows)
         for term in self.terms:
             added += term.added(query)
             if term.tempering:
                 lacking += term.lacking(query)
-        return Sums(query, added, lacking)
+        return RowSums(query, added, lacking)
 
     def log_scores(self, query: Query) -> Floats:
         """Return rows by classes."""
         return self.base + self.sums(query).evidence
 
 
-class Sums(NamedTuple):
+class RowSums(NamedTuple):
     """The terms of a query's rows, added up."""
 
     query: Query

@@ -174,10 +174,11 @@ def _gaps(result: Outcome) -> Iterator[str]:
         return
     if own := [learner.name for learner in result.learners if learner.handles_gaps_itself]:
         yield f"The handling of missing values in {joined(own)} was left to that estimator."
-    if total and (others := [each.name for each in result.learners if each.may_learn_from_gaps]):
-        yield f"The scores of {joined(others)} may depend on which values were missing."
     if not run.settings.doubts_gaps:
         yield f"Any {_other_gaps(result)} were taken as missing at random."
+    swayed = [c.name for c in result.learners if c.may_learn_from_gaps and c.name not in own]
+    if total and swayed:
+        yield f"Even so, the scores of {joined(swayed)} can depend on which values were missing."
 
 
 def _other_gaps(result: Outcome) -> str:

@@ -7,7 +7,7 @@ from functools import partial
 from pyncc2 import _works as works
 from pyncc2._evaluation.metrics import METRICS
 from pyncc2._learners.registry import JNCC2, NCC2
-from pyncc2._reports import json_output, preamble, sections
+from pyncc2._reports import gap_limits, json_output, preamble, sections
 from pyncc2._reports.document import (
     Block,
     Cell,
@@ -177,7 +177,7 @@ def _ncc2(result: Analysis, most: int | None) -> Iterator[Block]:
     if any(line.used < run.experiments for line in result.features):
         width = len(header)
         notes.append("'used in' counts the training sets in which the line's features were used.")
-        notes.append("A line doesn't allow for the gaps of a feature where that was not used.")
+    notes += gap_limits.of_ncc2(result.doubting_all)
     yield Heading(f"NCC2 at gamma {gamma:g}" if gamma else "NCC2, if the gaps may hide anything")
     yield Grid(header[:width], [cells[:width] for cells in rows])
     yield Notes(notes)

@@ -59,13 +59,16 @@ def likely_pairs(rows: CellRows, features: Sequence[int], chances: Floats) -> li
     return [pairs[place] for place in best if z[place] > _LEAST_AGREEMENT]
 
 
-def triples_around(rows: CellRows, pairs: Promises) -> list[Features]:
-    """Return the triples that hold one of these pairs. Those with the best pairs come first."""
-    worth = {
-        triple: round(sum(pairs.get(pair, 0) ** 2 for pair in combinations(triple, 2)), 7)
-        for triple in _terms_among(rows, list({j for pair in pairs for j in pair}), 3)
-    }
-    return sorted(filter(worth.get, worth), key=lambda triple: -worth[triple])
+def triples_around(rows: CellRows, pairs: Promises, features: Sequence[int]) -> list[Features]:
+    """Return the triples of some features, which come best first, that hold one of these pairs.
+
+    Those with the best pairs come first, and among equals those with the best features.
+    """
+    order = {}
+    for triple in _terms_among(rows, features, 3) if pairs else ():
+        if worth := sum(pairs.get(pair, 0) ** 2 for pair in combinations(triple, 2)):
+            order[triple] = -round(worth, 7), sum(map(features.index, triple))
+    return sorted(order, key=order.__getitem__)
 
 
 def most_promising(

@@ -93,11 +93,10 @@ def fit(
     )
     is_large = most * rows.outcomes.size > _LEFT_OUT_CELLS / 2
     with _LARGE_FIT if is_large else contextlib.nullcontext():
-        blended, best = _single_features(rows, Blend(rows, most))
-        blended, pairs = _with_joint(
-            rows, blended, joint.likely_pairs(rows, best, weights.softmax(blended.scores))
-        )
-        blended, _ = _with_joint(rows, blended, joint.triples_around(rows, pairs))
+        blended, best, trust = _single_features(rows, Blend(rows, most))
+        likely = joint.likely_pairs(rows, best, weights.softmax(blended.scores))
+        blended, pairs = _with_joint(rows, blended, likely, trust)
+        blended, _ = _with_joint(rows, blended, joint.triples_around(rows, pairs, best), trust)
     return finishing.model_of(rows, blended.total.tables, _bias(rows, blended))
 
 
@@ -122,8 +121,8 @@ def cells_of(sample: Sample, gap_valued: Bools | None = None) -> list[FeatureCel
     return cells
 
 
-def _single_features(rows: CellRows, blend: Blend) -> tuple[Blended, list[int]]:
-    """Return the model of single features, and the features whose pairs are to be tried."""
+def _single_features(rows: CellRows, blend: Blend) -> tuple[Blended, list[int], float]:
+    """Return the model of single features, those whose pairs are to be tried, and the trust."""
     weighted, gains = _add_features(rows, blend)
     if features := _linear_features(rows, gains):
         blend.add(singles.discriminant(rows, features), weights.POOLED)
@@ -131,7 +130,8 @@ def _single_features(rows: CellRows, blend: Blend) -> tuple[Blended, list[int]]:
     blend.pulls = [pull.doubted(trust) for pull in blend.pulls]
     for candidate in singles.telling_gaps(rows, _MOST_GAPS):
         blend.add(candidate, weights.WHOLE)
-    return blend.solve(), sorted(weighted, key=lambda j: (-round(gains[j], 7), j))[:_PAIRED]
+    best = sorted(weighted, key=lambda j: (-round(gains[j], 7), j))[:_PAIRED]
+    return blend.solve(), best, trust
 
 
 def _add_features(rows: CellRows, blend: Blend) -> tuple[list[int], dict[int, float]]:
@@ -181,11 +181,12 @@ def _linear_features(rows: CellRows, gains: dict[int, float]) -> list[int]:
 
 
 def _with_joint(
-    rows: CellRows, blended: Blended, terms: list[Features]
+    rows: CellRows, blended: Blended, terms: list[Features], trust: float
 ) -> tuple[Blended, joint.Promises]:
     """Add the tables of some pairs or triples in rounds. Also return those that were offered.
 
-    A round stays if it saves 1% of the left-out loss, and 1 more for each of its tables.
+    A round stays if it saves 1% of the left-out loss, and 1 more for the search and for each of
+    its tables. The ``trust`` divides the latter, since among noise the best pairs are mere chance.
     """
     offered: dict[Features, float] = {}
     for _ in range(_ROUNDS):
@@ -198,7 +199,7 @@ def _with_joint(
         for _, candidate in best:
             blend.add(candidate, weights.JOINT)
         trial = blend.solve()
-        if blended.loss - trial.loss < _LEAST_SAVING * blended.loss + len(best):
+        if blended.loss - trial.loss < _LEAST_SAVING * blended.loss + (1 + len(best)) / trust:
             break
         blended = trial
         offered |= {term: promise for promise, candidate in best for term in candidate.tables}
