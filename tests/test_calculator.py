@@ -9,7 +9,7 @@ import pandas as pd
 import pyreadstat
 import pytest
 from test_describe import csv, patients
-from test_printed_model import Toy, interacting, rows_of
+from test_printed_model import Toy, interacting, rows_of, temper
 
 import pyncc2
 from pyncc2._learners.registry import REGISTRY
@@ -101,7 +101,7 @@ CASES = [
 
 
 @pytest.mark.parametrize(("name", "options", "n_classes"), CASES)
-def test_the_page_gives_pythons_answers(name, options, n_classes, opened, cli, write):
+def test_the_page_gives_pythons_answers(name, options, n_classes, opened, cli, write, here):
     classes = ("ill", "well", "odd")[:n_classes]
     table = interacting(0, 2500 if (name, n_classes) == ("evidence", 2) else 300, classes)
     is_ill = np.array(table["y"]) == "ill"
@@ -113,6 +113,8 @@ def test_the_page_gives_pythons_answers(name, options, n_classes, opened, cli, w
     write("t.csv", csv(**table))
     write("all.txt", "nonmar\n")
     cli(f"fit t.csv -o m.json --classifier {name} --positive ill {options}")
+    if name == "evidence":
+        temper(here / "m.json")
     page = opened("m.json")
     rows = awkward_rows(table, cuts_on(page), 8)
     write("new.csv", csv(**{key: [row[key] for row in rows] for key in table}))
@@ -151,13 +153,15 @@ def test_terms_and_measurements_are_those_of_explain(opened, cli, write):
     assert figures(page, "#measurements") == pytest.approx(np.ravel(ends), abs=1e-9)
 
 
-def test_tempered_terms_and_measurements_are_those_of_explain(opened, write):
-    write("t.csv", csv(**interacting(0, 1500)))
+def test_tempered_terms_and_measurements_are_those_of_explain(opened, cli, write, here):
+    write("t.csv", csv(**interacting(0, 1000)))
+    cli("fit t.csv -o m.json --classifier evidence")
+    temper(here / "m.json")
     row = {"x0": 1.5, "count": 3, "a": "a1", "b": "b0"}
     write("new.csv", "x0,x1,x2,count,a,b,c\n1.5,,,3,a1,b0,\n")
-    page = opened("t.csv --classifier evidence")
+    page = opened("m.json")
     type_in(page, row)
-    account = pyncc2.explain("t.csv", "new.csv", classifiers="evidence")[0].accounts["evidence"]
+    account = pyncc2.explain(pyncc2.load_model("m.json"), "new.csv")[0].accounts["evidence"]
     assert any("each term counts 0." in sentence for sentence in account.sentences)
     points = [abs(term.log_odds) * 10 / np.log(2) for term in account.contributions]
     assert np.abs(figures(page, "#terms")) == pytest.approx(points, abs=1e-9)
@@ -187,7 +191,8 @@ def test_the_points_chart_of_15_features_prints_on_two_pages(n_classes, browser,
     page.goto((here / "Results_DESCRIBE_t.html").as_uri())
     page.evaluate(
         """() => {
-            const [first, last] = ["h2.new-page", "details.dense"].map(s => document.querySelector(s));
+            const first = document.querySelector("h2.new-page");
+            const last = document.querySelector("details.dense");
             while (first.previousElementSibling) first.previousElementSibling.remove();
             while (last.nextElementSibling) last.nextElementSibling.remove();
         }"""

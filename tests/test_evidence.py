@@ -24,6 +24,7 @@ def added_by(model, term, sample):
 def test_a_rows_terms_add_up_and_those_that_it_lacks_temper_the_rest():
     sample = mixed(0, 1500)
     model = fit(sample)
+    model = model._replace(terms=[t._replace(tempering=k / 4) for k, t in enumerate(model.terms)])
     located, total, lacking = locate(model, sample), np.zeros((1500, 3)), np.zeros((1500, 1))
     for term in model.terms:
         for row, cells in enumerate(located[list(term.features)].T):
@@ -93,7 +94,7 @@ def test_features_get_the_same_cells_together_as_alone():
 def test_importance_is_the_mean_move_at_each_rows_class():
     sample = mixed(1, 1500)
     model = fit(sample)
-    assert {len(term.features) for term in model.terms} == {1, 2}
+    assert {len(term.features) for term in model.terms} == {1, 2, 3}
     others = np.exp(model.log_prior) * (sample.labels[:, None] != range(3))
     for term in model.terms:
         added = added_by(model, term, sample)

@@ -189,7 +189,7 @@ def checks(world, posterior):
     nbc = next(c for c in world.classes if weighed[c] >= max(weighed.values()) * (1 - 1e-9))
     in_training = {name for row in world.rows for name in FEATURES if row[name] == "?"}
     doubted = [{*options[stage], *options["gap_as_value"]} for stage in STAGES]
-    if options["gamma"] and not any(options[stage] for stage in STAGES):
+    if options.get("gamma") and not any(options[stage] for stage in STAGES):
         doubted = [set(FEATURES)] * 2
     takes_a_gap_as_random = bool(in_training - doubted[0] or set(gaps) - doubted[1])
     would_be = r", the answer would be (.+)\."

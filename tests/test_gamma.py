@@ -79,7 +79,7 @@ def test_the_ranges_of_the_worked_example(gamma, high_row, gap_row):
     )
     assert (both.lower[0, 0], both.upper[0, 0]) == pytest.approx(high_row, abs=5e-5)
     assert (own.lower[30, 0], own.upper[30, 0]) == pytest.approx(gap_row, abs=5e-5)
-    assert (both.lower[30, 0] < own.lower[30, 0] - 0.01) == (gamma != 1)
+    assert (both.lower[30, 0] < own.lower[30, 0] - 0.005) == (gamma != 1)
 
 
 def test_the_tipping_points_of_the_worked_example():

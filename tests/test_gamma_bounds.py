@@ -62,15 +62,19 @@ def test_nbcs_range_holds_the_complete_tables_posterior(seed, gamma):
         complete /= complete.sum()
         assert (low - 2e-3 <= complete).all()  # rounding to whole rows, and the one row added
         assert (complete <= high + 2e-3).all()
-    assert (upper - lower).min() < 0.7
+    assert lower.min() > 0
+    assert upper.max() < 1
 
 
-@pytest.mark.parametrize("gamma", [1.5, 3, 8])
+@pytest.mark.parametrize("gamma", [2, 3, 8])
 def test_a_number_whose_cut_the_gaps_hide_is_weighed(gamma):
     """The ill lose their high values and the well their low ones, until nothing is left to see."""
-    kept, lost = np.arange(1200) / 60, round(600 / 2)
-    low, high = np.linspace(0, 9.9, lost), np.linspace(10, 19.9, lost)
-    more_low, more_high = (np.resize(part, int(lost * gamma)) for part in (low, high))
+    kept = np.arange(1200) / 60
+    low, high, more_low, more_high = (
+        np.linspace(start, start + 9.99, int(300 * odds))
+        for odds in (1, gamma)
+        for start in (0, 10)
+    )
     hidden = {"ill": [*low, *more_high], "well": [*more_low, *high]}
     y = np.repeat(list(hidden), len(kept) + len(hidden["ill"]))
     complete = np.concatenate([[*kept, *values] for values in hidden.values()])

@@ -42,8 +42,7 @@ def auc(name, training, new, **options):
     "design", [(4, 4, (0.1, 0.6)), (8, 0, (0.05, 0.8)), (0, 8, (0.7, 0.1)), (4, 4, (0.8, 0.2))]
 )
 def test_noise_whose_gaps_go_by_class_is_ranked_by_chance(name, design):
-    seeds = range(2 if name == "forest" else 4)
-    found = [auc(name, noise(seed, 600, *design), noise(9, 1000, *design)) for seed in seeds]
+    found = [auc(name, noise(seed, 600, *design), noise(9, 1000, *design)) for seed in range(4)]
     assert np.mean(found) == pytest.approx(0.5, abs=0.08)
 
 

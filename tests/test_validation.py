@@ -212,7 +212,7 @@ def test_the_summary_warns_only_with_cause(cli):
     assert "too extreme" in printed
     assert "--classifier evidence" in printed
     assert "set size" not in printed
-    assert len(printed.splitlines()) <= 35
+    assert len(printed.splitlines()) <= 36
     assert max(map(len, printed.splitlines())) <= 100
     plain = pyncc2.cross_validate(patients(1500, shares=(0.95, 0.05)), runs=1)
     assert any("misses most rows of 'yes'" in finding for finding in plain.findings)

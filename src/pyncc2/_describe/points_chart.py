@@ -49,6 +49,7 @@ _TERMS = (
     "alone can be left out or even reversed. None of this shows a cause. The points chart ends "
     "this report."
 )
+_TABLES = "The chart's tables"
 _TEMPERING = (
     "If the row lacks a feature, first add up the figures of the tables that it lacks, from the "
     "list of temperings. Divide the sum of the row's points by the square root of 1 plus that."
@@ -166,14 +167,17 @@ def chart(found: Readout, name: str, medium: Medium) -> Iterator[Block]:
     if card.scale.positive is not None:
         notes.append("Between two listed totals, take the probability in proportion.")
     tables.append(scale_grid(found, card.scale))
-    if not is_many:
-        width = _WIDTH_OF_A_PAGE if medium == "page" else WIDTH
-        tables += [grid for term in card.joint for grid in _joint(found, term, decimals, width)]
-    yield from legend(
-        found, card.scale, f"Points chart ({name})", starts_a_page=name == found.leader
+    width = _WIDTH_OF_A_PAGE if medium == "page" else WIDTH
+    joint = (
+        [] if is_many else [g for term in card.joint for g in _joint(found, term, decimals, width)]
     )
+    is_leader = name == found.leader
+    yield from legend(found, card.scale, f"Points chart ({name})", starts_a_page=is_leader)
     yield Notes(notes)
-    yield Folded("The chart's tables", tables, is_open=name == found.leader or medium == "text")
+    if medium == "page":
+        yield Folded(_TABLES, [*tables, *joint], is_open=is_leader)
+    else:
+        yield from (Folded(_TABLES, tables, is_open=True), *joint)
 
 
 def _evened(term: PointsTerm) -> PointsTerm:
