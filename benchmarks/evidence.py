@@ -1,5 +1,6 @@
 """Measure the evidence classifier and --coverage beside their rivals, in one run of five folds."""
 
+import json
 import tempfile
 import time
 from pathlib import Path
@@ -85,6 +86,33 @@ def quality(tables: Tables, rivals: list[str], figures: list[str], **gaps: Any) 
     print_table([figures[0], *names], lines)
 
 
+def half_blanked(tables: Tables) -> None:
+    """Print the log loss with half of the new cells blanked, beside that of the class shares."""
+    found = pyncc2.compare(
+        list(tables.values()), classifiers="evidence", blank_testing=["random=0.5"], **FOLDS
+    )
+    rows = []
+    for (name, table), indicators in zip(tables.items(), found.indicators, strict=True):
+        shares = table.to_frame().iloc[:, -1].value_counts(normalize=True).to_numpy()
+        entropy = -shares[shares > 0] @ np.log(shares[shares > 0])
+        rows.append((name, indicators["evidence"]["log_loss"].mean, entropy))
+    rows.append(("mean", *np.mean([row[1:] for row in rows], axis=0)))
+    lines = ([name, f"{loss:.3f}", f"{loss - entropy:+.3f}"] for name, loss, entropy in rows)
+    print_table(["half blanked", "log loss", "over the class shares'"], lines)
+
+
+def model_sizes(tables: Tables) -> None:
+    """Print how large the model of each whole table is."""
+    rows = []
+    for name, table in tables.items():
+        card = json.loads(pyncc2.describe(table, classifiers="evidence").to_json())["evidence"]
+        terms = [*card["curves"], *card["joint"]]
+        used = {axis["name"] for term in terms for axis in term["axes"]}
+        entries = sum(len(np.ravel(term["points"])) // 2 for term in terms)
+        rows.append([name, len(table.features), len(used), len(card["joint"]), entries])
+    print_table(["table", "features", "in the model", "pairs and triples", "entries"], rows)
+
+
 def coverage(tables: Tables, *, pooled: bool) -> None:
     """Print what --coverage 0.9 gives to the classes of 30 rows or more, and the sets' size."""
     held: dict[str, list[float]] = {"evidence+coverage": [], "nbc+coverage": []}
@@ -151,8 +179,10 @@ def main() -> None:
         quality(small, rivals, ["u65", "accuracy", "log_loss"])
     if "blanked" in parts:
         quality(small, rivals, ["u65"], blank_training=["random=0.3"], blank_testing=["random=0.3"])
+        half_blanked(small | clinical)
     if "clinical" in parts:
         quality(clinical, rivals, ["auc", "calibration_slope"])
+        model_sizes(clinical)
     if "coverage" in parts:
         coverage(small, pooled=False)
         coverage(clinical, pooled=False)

@@ -4,11 +4,12 @@ The strongest features of each table lose some of their values. A row that keeps
 is held against the complete data's answer. For a row with such a gap there are two standards:
 "informed" is the complete data's model, told how often each class has the gap, and "filled in" is
 that model given the lost value. Gamma claims only the first, as even MAR can't reach the second.
+For NBC the complete data are put in the bins that the incomplete data gave.
 """
 
+import argparse
 import itertools
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from common import parser_with_data, print_table, read
 
 import pyncc2
 from pyncc2._arrays import MISSING, Bools, Floats, Ints, Values, is_missing
+from pyncc2._compare.conditions import are_low, chances_at_odds
 from pyncc2._induction.credal_tables import NonMar
 from pyncc2._jobs.preparation import study_of
 from pyncc2._learners.answer import Answer
@@ -27,10 +29,12 @@ from pyncc2._learners.registry import learners_of
 from pyncc2._learners.study import Study
 from pyncc2._learners.training import Training
 from pyncc2._models.decision import posteriors
+from pyncc2._models.discretize import bins
 from pyncc2._models.sample import Sample
 from pyncc2._options.settings import Settings
 
 FOLDS = 5
+OF_SETS = ("determinacy", "single_accuracy")
 QUANTILES = (np.arange(20) + 0.5) / 20
 Chance = Callable[[Values, Ints], Floats]
 KINDS = {  # whether low and high values are the likelier lost, in the common and the rare class
@@ -53,6 +57,8 @@ class Case(NamedTuple):
     n_features: int
     gamma: float
     share: float
+    cuts_anew: bool
+    """Whether the complete data choose their own cuts for NBC, which even random gaps move."""
 
 
 def tables(clinical: Path, data: Path) -> Iterator[Study]:
@@ -63,14 +69,16 @@ def tables(clinical: Path, data: Path) -> Iterator[Study]:
         yield study_of(table._table, Settings(classifiers=("nbc",)))[0]
 
 
-def binned(study: Study) -> Study:
-    """Cut the numbers by the complete data, so that no gap can move a cut."""
-    sample, counts = study.sample, Training.whole(study).shared(counted)
-    sizes = tuple(len(table) - 1 for table in counts.tables)
-    return study.with_rows(
-        sample._replace(columns=tuple(counts.bins(sample.columns)), sizes=sizes),
-        study.dealer.groups,
-    )
+def cuts_of(study: Study, training: Sample, features: Ints) -> dict[int, Floats]:
+    """Return NBC's cuts of some numbers, or the bands by which it weighs one that it drops."""
+    cuts = Training.whole(study.with_rows(training, None)).shared(counted).cuts
+    numbers = (j for j in features if cuts[j] is not None)
+    return {j: cuts[j] if len(cuts[j]) else Banding.of(training, j).edges for j in numbers}
+
+
+def binned(columns: Sequence[Values], cuts: dict[int, Floats]) -> tuple[Values, ...]:
+    """Return the columns with some numbers replaced by their bins."""
+    return tuple(bins(cuts[j], values) if j in cuts else values for j, values in enumerate(columns))
 
 
 def answer(study: Study, name: str, training: Sample, asked: list[Query]) -> list[Answer]:
@@ -87,20 +95,17 @@ def answer(study: Study, name: str, training: Sample, asked: list[Query]) -> lis
 
 
 def chances_of_a_gap(sample: Sample, feature: int, case: Case) -> Chance:
-    """Return the chance by value and class. The likelier values have gamma times the odds."""
+    """Return the chance by value and class, as ``compare --blank-gamma`` sets it."""
     column = sample.columns[feature]
-    seen = column[~is_missing(column)]
-    middle = min(np.median(seen), seen[seen < seen.max()].max())
+    seen = ~is_missing(column)
+    least_high = column[seen][are_low(-column[seen])].min()
     rare = np.bincount(sample.labels).argmin()
-    ratios = case.gamma ** np.array(KINDS[case.kind], float)
 
-    def chance(values: Values, labels: Ints, scale: Floats | float) -> Floats:
-        odds = scale * ratios[(labels == rare) * 1, (values > middle) * 1]
-        return odds / (1 + odds)
+    def is_hit(values: Values, labels: Ints) -> Bools:
+        return np.array(KINDS[case.kind], bool)[(labels == rare) * 1, (values >= least_high) * 1]
 
-    scales = np.geomspace(1e-4, 1, 400)
-    shares = chance(column, sample.labels, scales[:, None]).mean(axis=1)
-    return partial(chance, scale=scales[np.abs(shares - case.share).argmin()])
+    found = chances_at_odds(is_hit(column[seen], sample.labels[seen]), case.share, case.gamma)
+    return lambda values, labels: np.where(is_hit(values, labels), found.max(), found.min())
 
 
 def trial(study: Study, case: Case, seed: int) -> Iterator[tuple[str, Floats]]:
@@ -126,7 +131,9 @@ def trial(study: Study, case: Case, seed: int) -> Iterator[tuple[str, Floats]]:
     for rows in study.dealer._replace(seed=seed).folds(1, FOLDS):
         rest = np.setdiff1d(np.arange(len(sample.labels)), rows)
         full, gappy = (Query(each.take(rows).columns, len(rows), mar) for each in (sample, blanked))
-        complete, informed = standards(study, case, rest, (full, gappy), chances)
+        keeps_cuts = case.name == "nbc" and not case.cuts_anew
+        cuts = cuts_of(study, blanked.take(rest), features) if keeps_cuts else {}
+        complete, informed = standards(study, case, rest, (full, gappy), chances, cuts)
         asked = [full.under(in_training), gappy.under(in_both), full.under(mar), gappy.under(mar)]
         found = answer(study, case.name, blanked.take(rest), asked)
         has_gap = np.any([lost[j][rows] for j in features], axis=0)
@@ -138,7 +145,12 @@ def trial(study: Study, case: Case, seed: int) -> Iterator[tuple[str, Floats]]:
 
 
 def standards(
-    study: Study, case: Case, training: Ints, asked: tuple[Query, Query], chances: dict[int, Chance]
+    study: Study,
+    case: Case,
+    training: Ints,
+    asked: tuple[Query, Query],
+    chances: dict[int, Chance],
+    cuts: dict[int, Floats],
 ) -> tuple[Floats, Floats]:
     """Return the complete data's log scores for the whole rows, and for the rows with their gaps.
 
@@ -152,8 +164,11 @@ def standards(
     copies = [gappy.take(np.arange(gappy.n_rows).repeat(len(QUANTILES))) for _ in chances]
     for j, copy in zip(chances, copies, strict=True):
         copy.columns[j][:] = np.tile(values[j], gappy.n_rows)
+    sizes = tuple(len(cuts[j]) + 1 if j in cuts else size for j, size in enumerate(sample.sizes))
+    learnt = sample._replace(columns=binned(sample.columns, cuts), sizes=sizes)
+    queries = [Query(binned(q.columns, cuts), q.n_rows, q.assumptions) for q in (*asked, *copies)]
     complete, informed, *filled = (
-        found.log_scores for found in answer(study, case.name, sample, [full, gappy, *copies])
+        found.log_scores for found in answer(study, case.name, learnt, queries)
     )
     for (j, chance), scores in zip(chances.items(), filled, strict=True):
         q = posteriors(scores).reshape(gappy.n_rows, len(QUANTILES), -1)
@@ -189,6 +204,20 @@ def lines(studies: list[Study], case: Case, seed: int) -> Iterator[list[object]]
         yield [case.name, case.kind, standard, *np.mean(found, axis=0), *worst]
 
 
+def by_compare(clinical: Path, given: argparse.Namespace) -> Iterator[list[object]]:
+    """Let ``compare`` blank every feature's low values in training, and its high ones in testing."""
+    files, share = sorted(clinical.glob("*.csv")), given.share / 3
+    options = {"blank_training": {"low": share}, "blank_testing": {"high": share}}
+    for gamma in (1, given.gamma):
+        found = pyncc2.compare(
+            files, runs=1, folds=FOLDS, classifiers=given.classifier, seed=given.seed,
+            gamma=gamma, blank_gamma=given.gamma, **options,
+        )  # fmt: skip
+        for name in (name for name in ("ncc2", *given.classifier) if name != "nbc"):
+            means = ([table[name][key].mean for table in found.indicators] for key in OF_SETS)
+            yield [name, f"{gamma:g}", *(100 * np.nanmean(np.array(each, float)) for each in means)]
+
+
 def main() -> None:
     parser = parser_with_data(__doc__)
     parser.add_argument("--clinical", type=Path, required=True, help="folder of CSV files")
@@ -197,16 +226,17 @@ def main() -> None:
     parser.add_argument("--gamma", type=float, default=6)
     parser.add_argument("--share", type=float, default=0.3, help="of each feature's values to lose")
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--binned", action="store_true", help="hold NBC's cuts still")
+    parser.add_argument("--cuts-anew", action="store_true", help="for NBC's complete data")
     given = parser.parse_args()
-    studies = [binned(s) if given.binned else s for s in tables(given.clinical, given.data)]
+    studies = list(tables(given.clinical, given.data))
     cases = (
-        Case(name, kind, given.features, given.gamma, given.share)
+        Case(name, kind, given.features, given.gamma, given.share, given.cuts_anew)
         for name, kind in itertools.product(given.classifier, KINDS)
     )
     header = ["classifier", "gaps among", "gaps in", "% differ under MAR", "% single and differ"]
     header += ["% held", "% single", "most that differ", "fewest held"]
     print_table(header, (line for case in cases for line in lines(studies, case, given.seed)))
+    print_table(["classifier", "--gamma", *OF_SETS], by_compare(given.clinical, given))
 
 
 if __name__ == "__main__":
