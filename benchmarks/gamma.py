@@ -205,7 +205,7 @@ def lines(studies: list[Study], case: Case, seed: int) -> Iterator[list[object]]
 
 
 def by_compare(clinical: Path, given: argparse.Namespace) -> Iterator[list[object]]:
-    """Let ``compare`` blank every feature's low values in training, and its high ones in testing."""
+    """Let ``compare`` blank all features: low values in training, and high ones in testing."""
     files, share = sorted(clinical.glob("*.csv")), given.share / 3
     options = {"blank_training": {"low": share}, "blank_testing": {"high": share}}
     for gamma in (1, given.gamma):
