@@ -351,6 +351,15 @@ def test_a_decision_holds_where_its_range_is_on_one_side_of_the_threshold():
     assert "decision_holds" not in validated(frame).indicators["gaussian"]
 
 
+@pytest.mark.parametrize("doubt", [{"gamma": 3}, {"non_mar_training": True}])
+def test_nbcs_decisions_are_counted_by_their_ranges_even_if_none_is_kept(doubt):
+    plain, kept = (
+        pyncc2.cross_validate(patients(), runs=1, predictions=keep, **doubt).indicators["nbc"]
+        for keep in (False, True)
+    )
+    assert plain["decision_holds"].mean == kept["decision_holds"].mean < 0.99
+
+
 def test_degrees_of_possibility_give_no_sets_under_a_declaration():
     found = pyncc2.test(patients(), patients(seed=1), classifiers="npc", non_mar_testing=["echo"])
     assert found.predictions["npc"].sets is None
