@@ -351,10 +351,9 @@ def test_a_decision_holds_where_its_range_is_on_one_side_of_the_threshold():
     assert "decision_holds" not in validated(frame).indicators["gaussian"]
 
 
-@pytest.mark.parametrize("doubt", [{"gamma": 3}, {"non_mar_training": True}])
-def test_nbcs_decisions_are_counted_by_their_ranges_even_if_none_is_kept(doubt):
+def test_nbcs_decisions_are_counted_by_their_ranges_even_if_none_is_kept():
     plain, kept = (
-        pyncc2.cross_validate(patients(), runs=1, predictions=keep, **doubt).indicators["nbc"]
+        pyncc2.cross_validate(patients(), runs=1, predictions=keep, gamma=3).indicators["nbc"]
         for keep in (False, True)
     )
     assert plain["decision_holds"].mean == kept["decision_holds"].mean < 0.99

@@ -44,12 +44,12 @@ class Nbc(Learner[Counted]):
         weights = bayes_tables.reliance(counts, stack.stakes())
         answer = with_reliance(stack.shared(held_out_answer), weights, n_rows)
         settings, assumptions = stack.study.settings, stack.study.assumptions
-        if not assumptions.doubts_gaps:
-            return answer
-        factors = stack.shared(held_out_factors)
-        if factors.are_neutral and not (settings.predictions or settings.coverage):
-            return answer  # every range would be a point, and nothing shows them
-        return answer.ranged(factors, stack.shared(banded)[1], assumptions.log_cost)
+        are_shown = assumptions.doubts_gaps and (settings.predictions or settings.coverage)
+        # Under a gamma the ranges are scored too, unless there is no gap and each is a point.
+        if are_shown or (assumptions.gamma and not stack.shared(held_out_factors).are_neutral):
+            _, rows = stack.shared(banded)
+            return answer.ranged(stack.shared(held_out_factors), rows, assumptions.log_cost)
+        return answer
 
     def held_out_margins(self, stack: Stack, doubted: NonMar) -> Iterator[Margins]:
         (counts, rows), scores = stack.shared(banded), stack.shared(held_out_answer).log_scores
