@@ -40,8 +40,9 @@ def nearness(rows, i, features, width, step=1):
 
 def slow_table(rows, i, kept, j):
     counts = members_of(rows) @ (nearness(rows, i, [j], 1.3) * kept)
-    shares = (members_of(rows) & kept & (rows.located[j] != MISSING)).sum(axis=1) + 0.5
-    return np.log((counts / (shares / shares.sum()) + 8) / (counts.sum() + 8))
+    recorded = (members_of(rows) & kept & (rows.located[j] != MISSING)).sum(axis=1)
+    expected = counts.sum() * recorded / recorded.sum()
+    return np.log((counts + 8 * rows.prior) / (expected + 8 * rows.prior))
 
 
 def slow_trend(rows, i, kept):

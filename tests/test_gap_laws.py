@@ -46,6 +46,16 @@ def test_noise_whose_gaps_go_by_class_is_ranked_by_chance(name, design):
     assert np.mean(found) == pytest.approx(0.5, abs=0.08)
 
 
+@pytest.mark.parametrize("name", ["evidence", "logistic"])
+@pytest.mark.parametrize(
+    "design",
+    [(0, 8, (0.9, 0.1), 0.1), (8, 0, (0.9, 0.1), 0.1), (4, 4, (0.97, 0.1)), (4, 4, (1, 0.1))],
+)
+def test_so_it_is_where_a_class_is_seldom_or_never_measured(name, design):
+    found = [auc(name, noise(seed, 400, *design), noise(9, 2000, *design)) for seed in range(8)]
+    assert np.mean(found) == pytest.approx(0.5, abs=0.08)
+
+
 @pytest.mark.parametrize("name", NUMERICAL)
 def test_the_numerical_classifiers_do_so_while_each_class_has_many_values(name):
     design = (4, 4, (0.2, 0.6), 0.5)

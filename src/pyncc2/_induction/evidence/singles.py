@@ -22,11 +22,10 @@ def smoothed(
     for batch in Axes(rows, features).batches([(j,) for j in features], width):
         counts, (observed, observed_by_others) = batch.counts(), rows.class_sums(batch.seen)
         whole, others = counts.sum(axis=1), batch.left_out(counts, rows.outcomes[:, None])
-        expected = tables.class_shares(observed)[:, batch.term_at(), 0]
-        table = tables.evidence(whole, whole.sum(axis=0), expected)
-        expected = tables.class_shares(observed_by_others)
-        left_out = tables.evidence(others, others.sum(axis=0), expected)
-        gains = (tables.gains(left_out, rows.outcomes, rows.prior) / rows.design_effect).tolist()
+        table = tables.evidence(whole, observed[:, batch.term_at(), 0], rows.prior[:, None])
+        left_out = tables.evidence(others, observed_by_others, rows.prior[:, None, None])
+        shares = tables.class_shares(observed[:, :, 0])
+        gains = (tables.gains(left_out, rows.outcomes, shares) / rows.design_effect).tolist()
         for t, (j,) in enumerate(batch.terms):
             yield j, batch.candidate(t, table, left_out), gains[t]
 

@@ -1,6 +1,6 @@
 """The evidence classifier's tables, and the figures by which they are judged.
 
-A table says by how much a cell multiplies the share q(c) that class c was expected to have.
+A table says by how much a cell multiplies the share that class c was expected to have.
 Counts are weighted by the kernel between cells. The class is the first axis of every array here,
 and the rows, if any, are the last.
 """
@@ -14,7 +14,7 @@ from pyncc2._arrays import Bools, Floats, Ints
 from pyncc2._models.evidence.feature_cells import WIDTH
 
 _SMOOTHING = 8
-"""The imaginary rows in each cell, which have the classes in the shares expected."""
+"""The imaginary rows in each cell, which have the classes in the shares of the prior."""
 _TREND_SMOOTHING = 2.5
 """The imaginary rows of each class, which lie at the mean."""
 _JOINT_SMOOTHING = 0.5
@@ -28,21 +28,24 @@ _LEAST_TRUST = 0.1
 
 
 def class_shares(counts: Floats | Ints) -> Floats:
-    """Return shares in proportion to n(c) + 1/2: the prior, and a single feature's q."""
+    """Return shares in proportion to n(c) + 1/2: the prior, or that of a feature's own rows."""
     shares: Floats = np.add(counts, 0.5, dtype=float)
     shares /= shares.sum(axis=0)
     return shares
 
 
-def evidence(counts: Floats, total: Floats, expected: Floats) -> Floats:
-    """Return ln((N(c) / q(c) + 8) / (N + 8)), the table of a feature.
+def evidence(counts: Floats, recorded: Floats, prior: Floats) -> Floats:
+    """Return ln((N(c) + 8 prior(c)) / (E(c) + 8 prior(c))), the table of a feature.
 
-    >>> np.exp(evidence(np.array([8.0, 0.0]), np.array(8.0), np.array(0.5))).round(9).tolist()
+    E(c) shares a cell's rows out as all the ``recorded`` rows of the feature are shared among the
+    classes. So a class in which it is seldom or never recorded gets entries near 0.
+
+    >>> np.exp(evidence(np.array([8.0, 0]), np.array([9.0, 9]), np.array(0.5))).round(9).tolist()
     [1.5, 0.5]
     """
-    ratio: Floats = counts / expected
-    ratio += _SMOOTHING
-    ratio /= total + _SMOOTHING
+    imaginary = _SMOOTHING * prior
+    expected = recorded * (counts.sum(axis=0) / recorded.sum(axis=0).clip(1)) + imaginary
+    ratio: Floats = (counts + imaginary) / expected
     return np.log(ratio, out=ratio)
 
 
@@ -103,12 +106,13 @@ def residual(observed: Floats, expected: Floats) -> Floats:
     return np.log(ratio, out=ratio)
 
 
-def gains(entries: Floats, outcomes: Floats, prior: Floats) -> Floats:
-    """Return what each table adds to the log likelihood of the prior.
+def gains(entries: Floats, outcomes: Floats, shares: Floats) -> Floats:
+    """Return what each table adds to the log likelihood of the class shares of its own rows.
 
-    ``entries`` are classes by tables by rows, and ``outcomes`` is 1 at each row's class.
+    ``entries`` are classes by tables by rows, ``shares`` classes by tables, and ``outcomes`` is 1
+    at each row's class. Against the shares of all rows, a table could gain from who was measured.
     """
-    norms = np.log(prior @ np.exp(entries).swapaxes(0, 1)).sum(axis=1)
+    norms = np.log(np.einsum("ct,ctr->tr", shares, np.exp(entries))).sum(axis=1)
     gained: Floats = (entries @ outcomes[:, :, None]).sum(axis=(0, 2)) - norms
     return gained
 
