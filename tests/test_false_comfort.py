@@ -154,7 +154,7 @@ def test_a_named_code_page_is_obeyed(write):
 
 def test_gamma_and_tipping_points_own_up_to_moved_cuts_beside_the_claim(cli):
     assert "only given the cuts of" in cli("cv train.arff --runs 1 --gamma 2").out
-    assert "the cuts" not in cli("cv train.arff --runs 1 --gamma 2 --classifier evidence").out
+    assert "the cuts" not in cli("cv train.arff --runs 1 --gamma 1").out
     (found,) = pyncc2.explain("train.arff", "noclass.arff", rows=[2], resamples=0)
     claim = next(k for k, text in enumerate(found.sentences) if text.startswith("This holds"))
     assert found.sentences[claim + 1].startswith("That is given the cuts of")

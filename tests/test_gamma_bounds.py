@@ -116,9 +116,14 @@ def test_an_answer_that_jncc2s_test_leaves_single_is_not_called_safe(cli, write)
     assert found["ncc2"] == ["well"]
     assert found["sentences"][0].endswith("does not show it to be safe from the gaps of marker.")
     assert found["tipping_feature"] == {"nbc": "marker"}
-    for command in ("test", "predict"):
+    for command in ("test", "predict", "test --threshold 0.5 --positive ill"):
         printed = " ".join(cli(f"{command} {line} --gamma 3").out.split())
         assert "NCC2 leaves 'marker' out, so its single answers are not shown to be safe" in printed
+
+
+def test_a_variant_of_ncc2_has_its_limits_beside_it(cli):
+    printed = cli(f"cv {CASES / 'dropped.arff'} --runs 1 --classifier ncc2:gamma=3 --out .").out
+    assert "NCC2 leaves 'marker' out" in printed
 
 
 def test_mar_sensitivity_weighs_a_dropped_feature(cli):
@@ -182,10 +187,17 @@ def test_only_a_bound_is_said_to_hold_and_each_limit_is_on_the_console(line, cli
     assert "given the cuts of" in " ".join(cli(line).out.split())
 
 
-def test_an_answer_does_not_hold_while_some_gaps_are_not_weighed(cli, write):
-    rows = {"high,yes,ill": 24, "low,?,ill": 6, "?,?,ill": 10, "high,?,well": 12, "low,?,well": 36}
+@pytest.mark.parametrize("only_value", ["yes", "1"])
+def test_an_answer_does_not_hold_while_some_gaps_are_not_weighed(only_value, cli, write):
+    rows = {
+        f"high,{only_value},ill": 24,
+        "low,?,ill": 6,
+        "?,?,ill": 10,
+        "high,?,well": 12,
+        "low,?,well": 36,
+    }
     write("t.csv", "crp,smoker,y\n" + "".join(f"{row}\n" * n for row, n in rows.items()))
-    write("n.csv", "crp,smoker\nhigh,yes\n")
+    write("n.csv", f"crp,smoker\nhigh,{only_value}\n")
     for line in ("explain t.csv n.csv", "mar-sensitivity t.csv --runs 1"):
         printed = " ".join(cli(f"{line} --as-is").out.split())
         assert not re.search(CLAIMS, printed)

@@ -257,6 +257,16 @@ def test_version_3_opens_whole(cli, here):
     assert holds(*(json.loads(path.read_text()) for path in (here / "again.json", VERSION_3)))
 
 
+def test_an_older_model_is_said_to_have_learnt_from_gaps(cli, here):
+    said = "evidence and logistic came from pyncc2 2.0.0 or earlier, and may have learnt from"
+    pyncc2.load_model(VERSION_3).save("again.json")
+    for stored in (VERSION_3, "again.json"):
+        assert said in " ".join(cli("predict", stored, "new-visits.csv", "--out", ".").out.split())
+    assert said in pyncc2.calculator(pyncc2.load_model(VERSION_3)).to_html()
+    cli("fit train.arff -o m.json --classifier evidence --classifier logistic")
+    assert "Fit it again" not in cli("predict m.json noclass.arff").out
+
+
 def test_version_4_opens_whole(cli, here):
     """The file is train.arff with both savable classifiers, and a tempering put in by hand."""
     stored = VERSION_3.with_name("version-4.json")

@@ -177,7 +177,8 @@ def chart(found: Readout, name: str, medium: Medium) -> Iterator[Block]:
     if medium == "page":
         yield Folded(_TABLES, [*tables, *joint], is_open=is_leader)
     else:
-        yield from (Folded(_TABLES, tables, is_open=True), *joint)
+        yield Folded(_TABLES, tables, is_open=True)
+        yield from joint
 
 
 def _evened(term: PointsTerm) -> PointsTerm:

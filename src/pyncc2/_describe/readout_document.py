@@ -88,6 +88,8 @@ def _summary(found: Readout) -> Iterator[Block]:
     yield Grid(header, [list(map(_short, row)) for row in rows[: _ON_CONSOLE + 1]], left)
     if found.leader in found.regressions and found.positive is not None:
         lines = ["The coefficients are penalised. The report has every feature."]
+    elif found.leader and not rows:
+        lines = ["Every row gets the same answer."]
     elif found.leader:
         lines = [
             "Importance: the points by which a feature moves a row on average. 10 double the odds.",

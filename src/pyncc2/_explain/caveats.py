@@ -91,7 +91,7 @@ def _said(point: float, features: list[int], names: Names, scope: Scope, row: in
         most = f"; {name} matters most"
     claim = "This holds" if scope.is_bound and not unweighed else "This stays the answer"
     if not scope.is_bound:
-        claim = "By an estimate that keeps the other weights still, this stays the answer"
+        claim = "By an estimate that keeps the rest of the model still, this stays the answer"
     if point < NEAR_TIE:
         yield (
             f"This is so near a tie that almost any bias in which {values} go unrecorded could "

@@ -3,6 +3,7 @@
 import itertools
 from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
@@ -102,7 +103,19 @@ class Experiments:
             used=used,
             cautions=[(*pair, count) for pair, count in self._cautions.most_common()],
             groups=None if self.table.groups is None else self.study.dealer.units,
+            constant=self._constant,
         )
+
+    @cached_property
+    def _constant(self) -> tuple[str, ...]:
+        """The numbers with gaps that have only one recorded value."""
+        sample, names = self.study.sample, self.table.schema.names
+        numbers = {
+            j: sample.columns[j]
+            for j in np.flatnonzero(self.gaps).tolist()
+            if sample.sizes[j] is None
+        }
+        return tuple(names[j] for j, x in numbers.items() if np.fmin.reduce(x) == np.fmax.reduce(x))
 
     def _plan(self) -> tuple[int, int]:
         """Return the experiments in a batch, and the threads."""

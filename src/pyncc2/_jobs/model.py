@@ -118,6 +118,16 @@ class Fitted(NamedTuple):
             used=dict(zip(names, map(int, counts.used[0]), strict=True)),
             cautions=[(*self.settings.prior, 1)],
             stored=stored,
+            constant=tuple(
+                names[j]
+                for j, of in self.bandings.items()
+                if len(of.values) == 1 and of.counts[0].any()
+            ),
+            outdated=tuple(
+                learner.name
+                for learner in self.learners()
+                if learner.name in self.others and learner.is_outdated(self.others[learner.name])
+            ),
         )
 
     def for_any_file(self) -> "Fitted":

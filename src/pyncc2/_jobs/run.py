@@ -50,6 +50,10 @@ class Run(NamedTuple):
     """Whether the model came from a file."""
     groups: int | None = None
     """The groups of the rows that are scored, with --group."""
+    constant: tuple[str, ...] = ()
+    """The numbers with gaps that are known to have only one recorded value."""
+    outdated: tuple[str, ...] = ()
+    """The stored classifiers from the releases in which they learnt from gaps."""
 
     @property
     def positive(self) -> str | None:
@@ -82,12 +86,12 @@ class Run(NamedTuple):
 
     @property
     def without_a_choice(self) -> list[str]:
-        """The features with gaps that can't be weighed, having one label or no value at all."""
+        """The features with gaps that can't be weighed, having one value or none."""
         pairs = zip(self.schema.features, self.gaps, strict=True)
         lacking = {
             feature.name for feature, gaps in pairs if feature.size == 1 or gaps == self.rows
         }
-        return [name for name in self.incomplete if name in lacking]
+        return [name for name in self.incomplete if name in lacking or name in self.constant]
 
     @property
     def weighed(self) -> list[str]:

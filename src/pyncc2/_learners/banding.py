@@ -47,8 +47,8 @@ class Banding(NamedTuple):
 
     @property
     def has_a_choice(self) -> bool:
-        """Whether a gap could hide any of several recorded values. If not, it can't be weighed."""
-        return bool(self.counts[1:].any()) and (self.edges is not None or len(self.values) > 1)
+        """Whether a gap could hide any of several values. If not, it can't be weighed."""
+        return bool(self.counts[1:].any()) and len(self.values) != 1
 
     @classmethod
     def of_labels(cls, counts: Ints) -> "Banding":

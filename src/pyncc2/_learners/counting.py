@@ -87,7 +87,8 @@ class Counted(NamedTuple):
         bands, known = {}, query.bandings or {}
         for e, j in _uncut_with_gaps(counts, [cuts is not None for cuts in self.cuts]):
             banding = known.get(j) or Banding.unknown(self.tables[j])
-            bands[e, j] = banding.for_naive_bayes(query.columns[j])
+            if banding.has_a_choice:
+                bands[e, j] = banding.for_naive_bayes(query.columns[j])
         return counts.banded(rows, bands)
 
     def ask(self, query: Query) -> tuple[CredalModel, Rows]:
@@ -139,13 +140,14 @@ def banded(stack: Stack) -> tuple[Counts, Rows]:
     for e, j in _uncut_with_gaps(counts, [size is None for size in sample.sizes]):
         column, training = sample.columns[j], splits.training_rows(e, len(sample.labels))
         alone = sample._replace(columns=(column,), sizes=(None,)).take(training)
-        bands[e, j] = Banding.of(alone, 0).for_naive_bayes(column[splits.scored.rows_of(e)])
+        if (banding := Banding.of(alone, 0)).has_a_choice:
+            bands[e, j] = banding.for_naive_bayes(column[splits.scored.rows_of(e)])
     return counts.banded(rows, bands)
 
 
 def _uncut_with_gaps(counts: Counts, is_numeric: Sequence[bool]) -> list[list[int]]:
-    """Return the experiment and the feature of each number that has values, gaps and one bin."""
-    is_incomplete = counts.cells[:, counts.gap_slot].any(axis=2) & counts.observed().any(axis=2)
+    """Return the experiment and the feature of each number that has gaps and one bin."""
+    is_incomplete = counts.cells[:, counts.gap_slot].any(axis=2)
     is_uncut = (counts.sizes == 1) & np.array(is_numeric, bool)
     found: list[list[int]] = np.argwhere(is_incomplete & is_uncut).tolist()
     return found

@@ -89,6 +89,9 @@ class EvidenceLearner(Learner[EvidenceModel]):
         moves = ((term.features, term.importance) for term in model.terms if term.table.any())
         return shared_out(moves, len(model.cells))
 
+    def is_outdated(self, model: EvidenceModel) -> bool:
+        return bool(model.bias.any())
+
     def to_json(self, model: EvidenceModel) -> StoredEvidence:
         features = [
             StoredCells(edges=cells.edges, gap_cell=cells.gap_cell, rows=rows, grain=cells.grain)

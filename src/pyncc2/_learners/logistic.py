@@ -105,6 +105,9 @@ class Logistic(Baseline[_Coefficients]):
         base += assumptions.shift_from_shares(model.class_sizes)
         return Workings(base, terms, is_regression=True)
 
+    def is_outdated(self, model: _Coefficients) -> bool:
+        return model.importances is None
+
     def to_json(self, model: _Coefficients) -> StoredLogistic:
         return StoredLogistic(
             means=model.encoder.means,

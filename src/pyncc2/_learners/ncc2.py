@@ -100,6 +100,7 @@ class Ncc2(Learner[Counted]):
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self._variant = _Variant.named(name)
+        self.has_own_doubts = self._variant.nonmar or (self._variant.gamma or 1) > 1
         if self._variant != _Variant():
             self.title, self.can_be_saved = f"{self.title} with {name.partition(':')[2]}", False
 

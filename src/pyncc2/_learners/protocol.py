@@ -50,6 +50,8 @@ class Learner(abc.ABC, Generic[_Model]):
     """The options that its own ``fit`` and ``answer`` heed."""
     has_foreign_sets: bool = False
     """Whether its sets come from the user's own code, and so are neither widened nor withheld."""
+    has_own_doubts: bool = False
+    """Whether it doubts gaps even if the run does not."""
     handles_gaps_itself: bool = False
     """Whether the user's own code gets the gaps, so that we can't say how they are taken."""
     may_learn_from_gaps: bool = False
@@ -185,6 +187,10 @@ class Learner(abc.ABC, Generic[_Model]):
     ) -> list[str]:
         """Say what the user should know of a run, given the summed remarks of its answers."""
         return []
+
+    def is_outdated(self, model: _Model) -> bool:
+        """Tell whether a stored model comes from a release in which it learnt from the gaps."""
+        return False
 
     def to_json(self, model: _Model) -> Any:
         """Return what a model file keeps of a model, if it ``can_be_saved``."""

@@ -15,17 +15,26 @@ _IN_A_STUDY = (
 
 def of_run(run: Run) -> Iterator[str]:
     """Give the limits of a run's ranges and sets, if it doubts any gap."""
-    settings = run.settings
-    if not settings.doubts_gaps or settings.gamma == 1 or run.command == "mar-sensitivity":
-        return  # whose own findings give them, for every gamma
+    settings, learners = run.settings, learners_of(run.settings)
+    doubts_gaps = settings.doubts_gaps and settings.gamma != 1
+    if not (doubts_gaps or any(learner.has_own_doubts for learner in learners)):
+        return
     if run.command == "compare":
         yield _IN_A_STUDY
-        return
-    ranged = [each.name for each in learners_of(settings) if each.has_own_posteriors]
-    is_about_nbc = settings.leader.partition(":")[0] in JNCC2
-    yield from of_ranges(run, [name for name in ranged if name != NBC or is_about_nbc])
-    if is_about_nbc:
+    elif run.command != "mar-sensitivity":  # whose own findings give them, for every gamma
+        ranged = [each.name for each in learners if each.has_own_posteriors and doubts_gaps]
+        yield from of_ranges(run, ranged or [NBC])
         yield from of_ncc2(run)
+
+
+def of_stored(run: Run) -> Iterator[str]:
+    """Own up to stored classifiers that may have learnt from the gaps that they call MAR."""
+    if run.outdated and run.incomplete:
+        yield (
+            f"In this model, {joined(run.outdated)} came from pyncc2 2.0.0 or earlier, and may "
+            "have learnt from which values were missing, even where those are taken as MAR. Fit "
+            "it again."
+        )
 
 
 def of_ranges(run: Run, classifiers: Sequence[str]) -> Iterator[str]:
@@ -33,7 +42,7 @@ def of_ranges(run: Run, classifiers: Sequence[str]) -> Iterator[str]:
     if others := [name for name in classifiers if name not in JNCC2]:
         yield (
             f"For {joined(others)}, what the gaps may change is an estimate and no bound: it keeps "
-            "the other features' weights still."
+            "the rest of the model still."
         )
     if len(others) < len(classifiers) and (numbers := run.doubted_numbers):
         yield (

@@ -70,7 +70,7 @@ def caveats(run: Run) -> list[str]:
     notes = [_GAP_NOTE] if run.settings.gap_as_value else []
     if run.settings.caution or run.settings.epsilon:
         notes.append(_AUTOMATIC_NOTE if run.settings.caution else _RESTRICTED_NOTE)
-    return [*notes, *gap_limits.of_run(run)]
+    return [*notes, *gap_limits.of_stored(run), *gap_limits.of_run(run)]
 
 
 def uses_the_seed(run: Run) -> bool:
