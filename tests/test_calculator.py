@@ -182,11 +182,14 @@ def test_a_weightless_feature_is_asked_for_only_if_its_gaps_are_in_doubt(opened,
 @pytest.mark.parametrize("n_classes", [2, 3])
 def test_the_points_chart_of_15_features_prints_on_two_pages(n_classes, browser, cli, write, here):
     rng = np.random.default_rng(0)
-    x = rng.normal(0, 100, (15, 3000))
-    y = np.digitize(x.sum(axis=0) / 150 + rng.logistic(size=3000), [-1, 1][: n_classes - 1])
+    x = rng.normal(0, 100, (15, 3000)).round()
+    pairs = (x[:3] * x[3:6]).sum(axis=0) / 1e4 if n_classes == 2 else 0
+    score = x.sum(axis=0) / 250 + pairs + rng.logistic(size=3000)
+    y = np.digitize(score, [-1, 1][: n_classes - 1])
     columns = {f"measurement_{j}": column.tolist() for j, column in enumerate(x)}
     write("t.csv", csv(**columns, y=np.array(["low", "mid", "high"])[y]))
-    cli("describe t.csv --classifier evidence --html")
+    found = cli.json("describe t.csv --classifier evidence --html")["evidence"]
+    assert (len(found["curves"]), len(found["joint"])) == (15, 3 if n_classes == 2 else 0)
     page = browser.new_page()
     page.goto((here / "Results_DESCRIBE_t.html").as_uri())
     page.evaluate(

@@ -51,7 +51,7 @@ def is_in(band, value):
         return band == "(missing)"
     if isinstance(value, str) or band == "(missing)":
         return band == value
-    ends = re.fullmatch(r"(?:from (\S+?))?(?:, )?(?:below (\S+))?", band)
+    ends = re.fullmatch(r"(?:(?:from |>=)(\S+))?(?:(?:below |<)(\S+))?", band)
     low, high = (ends or re.fullmatch(r"(\S+) to <(\S+)", band)).groups()
     return float(low or "-inf") <= value < float(high or "inf")
 
@@ -60,7 +60,7 @@ def read_off(tables, temperings, row, classes, gap_valued=()):
     """Add up a row's points for each class that has any, as a reader would."""
     gaps = {name for name, value in row.items() if value != value} - set(gap_valued)
     lacking = sum(float(each) for term, each in temperings if gaps & set(term.split(" with ")))
-    totals = dict.fromkeys(classes, 0.0)
+    totals, taken = dict.fromkeys(classes, 0.0), set()
     for header, *lines in tables:
         if header[1] == "rows":
             for band, _, *points in lines:
@@ -73,8 +73,11 @@ def read_off(tables, temperings, row, classes, gap_valued=()):
         ).groups()
         down = [row[name] for name in (*header[: n_down - 1], last)]
         for line in (line for line in lines if all(map(is_in, line, down))):
+            term = (*header[:n_down],)
             for band, figure in zip(header[n_down:], line[n_down:], strict=True):
-                totals[label or classes[0]] += float(figure) * is_in(band, row[across])
+                if term not in taken and is_in(band, row[across]):
+                    totals[label or classes[0]] += float(figure)
+                    taken.add(term)
     return [total / math.sqrt(1 + lacking) for total in totals.values()]
 
 

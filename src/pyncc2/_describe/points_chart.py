@@ -156,7 +156,10 @@ def chart(found: Readout, name: str, medium: Medium) -> Iterator[Block]:
     if card.scale.positive is None:
         notes.append("A feature's table has a column of points for each class.")
     if card.joint:
-        notes.append("Add each joint table's entry too, unless the row lacks one of its features.")
+        notes.append(
+            "Add each joint table's entry too, unless the row lacks one of its features. Across "
+            "the top, a number takes the first column that it fits, even if the table is in parts."
+        )
     tables = [_single(found, term, decimals) for term in card.curves]
     tempering: list[list[Cell]] = [
         [term.name, number_cell(term.tempering, ".3f")] for term in card.terms if term.tempering
@@ -255,6 +258,10 @@ def _joint(found: Readout, term: PointsTerm, decimals: int, width: int) -> Itera
     order = sorted(range(len(term.axes)), key=lambda k: -len(listed[k]))
     *down, across = (term.axes[k] for k in order)
     *margin, headings = ([_short_names(term.axes[k])[band] for band in listed[k]] for k in order)
+    if across.bands.cuts is not None:  # the upper ends alone keep the columns narrow
+        headings = [
+            re.sub("^(below |.* to <)", "<", name).replace("from ", ">=") for name in headings
+        ]
     for c in _classes(found, term):
         table = term.points[..., c][np.ix_(*listed)].transpose(order)
         header = [axis.name for axis in down]
