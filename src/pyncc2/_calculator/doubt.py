@@ -60,9 +60,10 @@ def doubt_data(
                 "logHigh": factors.log_high[slots].tolist(),
             }
         if factors.own_gap[gap]:
-            testing = {"fixed": factors.of_own_gaps[factors.own_gap[gap]].tolist()}
             if learner.name != NBC and len(bandings[j].values):
                 testing = _trials(bandings[j], j, terms, assumptions)
+            else:
+                testing = {"fixed": factors.of_own_gaps[factors.own_gap[gap]].tolist()}
         fields.append({"training": training, "testing": testing})
     return {
         "inverseGamma": 0 if assumptions.gamma is None else 1 / assumptions.gamma,

@@ -174,16 +174,19 @@ def chances_at_odds(is_hit: Bools, share: float, gamma: float) -> Floats:
     >>> chances_at_odds(np.array([True, False]), 0.5, 16).round(9).tolist()
     [0.8, 0.2]
     """
+
+    def marked(other: float) -> float:
+        return gamma * other / (gamma * other + 1 - other)
+
     hit = float(is_hit.sum()) / max(len(is_hit), 1)
     least, most = 0.0, 1.0  # of the unmarked chance, with which the mean rises
     for _ in range(_HALVINGS):
         other = (least + most) / 2
-        marked = gamma * other / (gamma * other + 1 - other)
-        if hit * marked + (1 - hit) * other < share:
+        if hit * marked(other) + (1 - hit) * other < share:
             least = other
         else:
             most = other
-    return np.where(is_hit, gamma * least / (gamma * least + 1 - least), least)
+    return np.where(is_hit, marked(least), least)
 
 
 def are_low(values: Values) -> Bools:

@@ -12,7 +12,7 @@ import numpy as np
 from pyncc2._arrays import Floats, Ints
 from pyncc2._jobs.bands import band_names
 from pyncc2._jobs.model import Fitted
-from pyncc2._learners.reliance import shared_out
+from pyncc2._learners.reliance import by_weight
 from pyncc2._learners.workings import Bands, Term, Workings
 from pyncc2._models.decision import posteriors
 from pyncc2._models.evidence.additive import DOUBLING, POINT
@@ -139,8 +139,8 @@ def scorecard_of(
 ) -> Scorecard:
     """Put a model in points, with only the bands that values can fall in and that differ."""
     names = fitted.schema.names
-    weights = shared_out(((term.features, term.reach) for term in workings.terms), len(names))
-    ranked = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights)].tolist()
+    weights = workings.reliance(len(names))
+    ranked = by_weight(weights)
     terms = {term.features: _in_points(term, fitted, positive) for term in workings.terms}
     joint = [term for features, term in terms.items() if len(features) > 1]
     return Scorecard(

@@ -90,11 +90,9 @@ def _setting(fitted: Fitted, case: Case, query: Query) -> sentences.RunFacts:
         "choice of features": settings.select_features,
         "caution": bool(settings.caution),
     }
-    hidden = case.non_mar.training & case.counts.cells[0, case.counts.gap_slot].any(axis=1)
-    is_numeric, used = (
-        np.array([cuts is not None for cuts in counted.cuts], bool),
-        case.counts.used[0],
-    )
+    hidden = case.non_mar.training & case.counts.has_gaps()[0]
+    is_numeric = np.array([cuts is not None for cuts in counted.cuts], bool)
+    used = case.counts.used[0]
     return sentences.RunFacts(
         free_rows=(1 - epsilon) * s,
         log_cost={} if log_cost is None else case.names.by_class(log_cost),

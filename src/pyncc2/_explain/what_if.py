@@ -131,7 +131,7 @@ class Case(NamedTuple):
 
     def has_random_gaps(self) -> Bools:
         """Mark the rows whose answer takes some gap as MAR, in training or in the row."""
-        in_training = self.counts.cells[0, self.counts.gap_slot].any(axis=1)
+        in_training = self.counts.has_gaps()[0]
         in_row = (self.gaps() & ~self.non_mar.testing[:, None]).any(axis=0)
         marks: Bools = in_row | (in_training & ~self.non_mar.training).any()
         return marks
@@ -217,7 +217,7 @@ def _gaps(case: Case, sets: Bools) -> _Found:
     (training, testing), counts = case.non_mar, case.counts
     none = np.zeros_like(training)
     open_gaps = case.gaps() & testing[:, None]
-    hidden = training & counts.cells[0, counts.gap_slot].any(axis=1)
+    hidden = training & counts.has_gaps()[0]
     for kind, involved, as_mar in (
         ("instance_gaps", open_gaps, NonMar(training, none)),
         ("training_gaps", hidden[:, None] & (open_gaps | case.observed()), NonMar(none, testing)),

@@ -93,6 +93,10 @@ class Counts(NamedTuple):
         """Return o_j(c), by experiment, feature and class."""
         return self.classes[:, None] - self.cells[:, self.gap_slot]
 
+    def has_gaps(self) -> Bools:
+        """Mark, by experiment, the features that some training row lacks."""
+        return np.asarray(self.cells[:, self.gap_slot].any(axis=2))
+
     def by_slot(self, table: Values) -> Values:
         """Turn a table by experiment and feature into one by experiment, slot and class."""
         return np.atleast_3d(table.take(self.feature, axis=1))
@@ -104,8 +108,7 @@ class Counts(NamedTuple):
 
     def unused_with_gaps(self) -> Bools:
         """Mark, by experiment, the features that have gaps and several values, but are not used."""
-        has_gaps = self.cells[:, self.gap_slot].any(axis=2)
-        marks: Bools = has_gaps & (self.sizes > 1) & ~self.used
+        marks: Bools = self.has_gaps() & (self.sizes > 1) & ~self.used
         return marks
 
     def banded(

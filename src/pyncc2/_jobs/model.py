@@ -17,6 +17,7 @@ from pyncc2._learners.counting import Counted, counted
 from pyncc2._learners.protocol import Learner
 from pyncc2._learners.query import Query
 from pyncc2._learners.registry import JNCC2, NBC, learners_of
+from pyncc2._learners.reliance import by_weight
 from pyncc2._learners.training import Training
 from pyncc2._learners.workings import Workings
 from pyncc2._options.option import FIXED, OVERRIDES, options_of
@@ -79,8 +80,7 @@ class Fitted(NamedTuple):
         assumptions = assumptions_of(self.settings, self.schema)
         weights = learners[leader.leans_on or leader.name].reliance(model, assumptions)
         assert weights is not None  # every classifier that can be saved tells
-        ranked = (-weights).argsort(kind="stable")
-        return leader, [self.schema.names[j] for j in ranked if weights[j] > 0]
+        return leader, [self.schema.names[j] for j in by_weight(weights)]
 
     def with_settings(self, settings: Settings) -> "Fitted":
         """Check settings against the schema, and put them in force."""

@@ -150,8 +150,10 @@ class Run(NamedTuple):
     def idle_declarations(self) -> list[str]:
         """Name the declared features that were not used in every training set, and say why."""
         declared = self.settings.declared
+        if not (declared.training or declared.testing):
+            return []
         found: dict[tuple[bool, str], list[str]] = {}
-        for name, count in self.acted.items() if declared.training or declared.testing else ():
+        for name, count in self.acted.items():
             if (idle := self.experiments - count) > 0:
                 dropped = self.dropped[name]
                 causes = ["dropped for having one value or one bin"] if dropped else []

@@ -147,9 +147,8 @@ def banded(stack: Stack) -> tuple[Counts, Rows]:
 
 def _uncut_with_gaps(counts: Counts, is_numeric: Sequence[bool]) -> list[list[int]]:
     """Return the experiment and the feature of each number that has gaps and one bin."""
-    is_incomplete = counts.cells[:, counts.gap_slot].any(axis=2)
     is_uncut = (counts.sizes == 1) & np.array(is_numeric, bool)
-    found: list[list[int]] = np.argwhere(is_incomplete & is_uncut).tolist()
+    found: list[list[int]] = np.argwhere(counts.has_gaps() & is_uncut).tolist()
     return found
 
 

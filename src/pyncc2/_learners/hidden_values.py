@@ -60,12 +60,12 @@ def banded_shares(
                 values = np.concatenate([values, [banding.low, banding.high], *cuts.get(j, [])])
             trials[j] = _Trials(lacking, values, np.zeros((len(lacking), len(values), n_classes)))
 
-    if isinstance(model, Workings):
+    if not isinstance(model, Workings):
+        _refill(trials, model, query, log_scores)
+    elif trials:
         sums, terms_of = model.sums(query), model.terms_by_feature()
         for j, trial in trials.items():
             trial.change[:] = sums.change(trial.rows, j, trial.values, terms_of.get(j, ()))
-    else:
-        _refill(trials, model, query, log_scores)
     floors = _floors(trials, model, query) if is_limitless else {}
 
     f, p = np.zeros((2, n_slots + sum(len(trial.rows) for trial in trials.values()), n_classes))

@@ -18,7 +18,7 @@ from pyncc2._learners.answer import Answer, Remarks
 from pyncc2._learners.assumptions import Assumptions
 from pyncc2._learners.margins import Margins
 from pyncc2._learners.query import Query
-from pyncc2._learners.reliance import shared_out, with_reliance
+from pyncc2._learners.reliance import with_reliance
 from pyncc2._learners.stack import Stack
 from pyncc2._learners.training import Training, trainings_of
 from pyncc2._learners.workings import Workings
@@ -110,8 +110,7 @@ class Learner(abc.ABC, Generic[_Model]):
         """Return how much the model leans on each feature, with 0 for one that it doesn't use."""
         if (workings := self.workings(model, assumptions)) is None:
             return None
-        moves = ((term.features, term.reach) for term in workings.terms)
-        return shared_out(moves, len(assumptions.gap_valued))
+        return workings.reliance(len(assumptions.gap_valued))
 
     def gap_shares(
         self, model: _Model, query: Query, doubted: NonMar, log_scores: Floats

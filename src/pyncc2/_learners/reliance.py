@@ -26,8 +26,13 @@ class Reliance(NamedTuple):
 
     def ranked(self) -> list[int]:
         """Return the places of the features in use, with the one leant on most first."""
-        order: list[int] = np.argsort(-self.shares, kind="stable").tolist()
-        return order[: np.count_nonzero(self.shares)]
+        return by_weight(self.shares)
+
+
+def by_weight(weights: Floats) -> list[int]:
+    """Return the places of the features that have any weight, with the heaviest first."""
+    order: list[int] = np.argsort(-weights, kind="stable").tolist()
+    return order[: np.count_nonzero(weights)]
 
 
 def with_reliance(answer: Answer, weights: Floats, n_rows: Ints) -> Answer:

@@ -14,6 +14,7 @@ import numpy as np
 
 from pyncc2._arrays import MISSING, Floats, Ints, Values, is_missing
 from pyncc2._learners.query import Query
+from pyncc2._learners.reliance import shared_out
 from pyncc2._models.evidence.additive import tempered
 
 
@@ -167,16 +168,14 @@ class Term(NamedTuple):
 
     def added(self, query: Query) -> Floats:
         """Return what it adds, rows by classes."""
-        numbers = query.columns[self.axes[0].feature]
-        return self._at(self.locate(query), numbers)[0]
+        return self.look_up(query)[0]
 
-    def lacking(self, query: Query) -> Floats:
-        """Return its tempering in the rows that lack it, and 0 in the others."""
-        lacking: Floats = self.tempering * (np.array(self.locate(query)) == MISSING).any(axis=0)
-        return lacking
+    def look_up(self, query: Query) -> tuple[Floats, Floats]:
+        """Return what it adds, and its tempering, which is 0 in the rows that don't lack it."""
+        return self._at(self.locate(query), query.columns[self.axes[0].feature])
 
     def change(self, query: Query, rows: Ints, j: int, values: Values) -> tuple[Floats, Floats]:
-        """Return how ``added`` and ``lacking`` change if some rows get each value of feature j.
+        """Return how both parts of ``look_up`` change if some rows get each value of feature j.
 
         The first is by row, value and class, and the second by row and value.
         """
@@ -220,13 +219,17 @@ class Workings(NamedTuple):
                 found[j].append(term)
         return found
 
+    def reliance(self, n_features: int) -> Floats:
+        """Return each feature's importance, which is 0 for one that is in no term."""
+        return shared_out(((term.features, term.reach) for term in self.terms), n_features)
+
     def sums(self, query: Query) -> "RowSums":
         """Add up the terms of some rows."""
         added, lacking = np.zeros((query.n_rows, len(self.base))), np.zeros(query.n_rows)
         for term in self.terms:
-            added += term.added(query)
-            if term.tempering:
-                lacking += term.lacking(query)
+            more_added, more_lacking = term.look_up(query)
+            added += more_added
+            lacking += more_lacking
         return RowSums(query, added, lacking)
 
     def log_scores(self, query: Query) -> Floats:

@@ -211,7 +211,7 @@ def _doubted_gaps(result: Outcome) -> Iterator[str]:
         if names
     )
     if gamma is None:
-        yield (f"We set no limit to how far being missing may depend on the value, for {which}.")
+        yield f"We set no limit to how far being missing may depend on the value, for {which}."
     elif gamma == 1:
         yield f"For {which}, we set gamma to 1, at which values are missing at random."
     else:

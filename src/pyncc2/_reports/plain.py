@@ -77,7 +77,7 @@ def _lines(block: Block) -> Iterator[str]:
 def _in_columns(grids: Sequence[Grid]) -> Iterator[Block]:
     """Set the narrow tables in columns of about equal length, and the others below them."""
     tables = [(grid, [*grid_lines(grid), ""]) for grid in grids]
-    narrow = [lines for _, lines in tables if 2 * _widest(lines) + _GUTTER <= WIDTH]
+    narrow = [lines for _, lines in tables if _is_narrow(lines)]
     if narrow:
         width = max(map(_widest, narrow)) + _GUTTER
         columns: list[list[str]] = [[] for _ in range((WIDTH + _GUTTER) // width)]
@@ -88,7 +88,12 @@ def _in_columns(grids: Sequence[Grid]) -> Iterator[Block]:
         rows = itertools.zip_longest(*filter(None, columns), fillvalue="")
         padded = ("".join(cell + " " * (width - width_of(cell)) for cell in row) for row in rows)
         yield Verbatim([line.rstrip() for line in padded][:-1])
-    yield from (grid for grid, lines in tables if 2 * _widest(lines) + _GUTTER > WIDTH)
+    yield from (grid for grid, lines in tables if not _is_narrow(lines))
+
+
+def _is_narrow(lines: Iterable[str]) -> bool:
+    """Whether two such tables fit side by side."""
+    return 2 * _widest(lines) + _GUTTER <= WIDTH
 
 
 def _widest(lines: Iterable[str]) -> int:

@@ -80,7 +80,8 @@ def model_of(rows: CellRows, tables: Mapping[Features, Floats], bias: Floats) ->
     moved = entries.by_term((moves(table, rows.prior) * entries.counts).sum(axis=0))
     importances = (moved / len(rows.labels)).round(6).tolist()
     parts = np.split(table.T, entries.sizes.cumsum()[:-1])
-    kept, summands = kept[[parts[t].any() for t in kept]], []  # rounding may leave one nothing
+    kept = kept[[parts[t].any() for t in kept]]  # rounding may leave one nothing
+    summands = []
     for t in kept.tolist():
         term, part = terms[t], parts[t].reshape(*tables[terms[t]].shape[1:], -1)
         for axis, j in enumerate(term):
