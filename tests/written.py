@@ -49,7 +49,7 @@ def ward(n_rows, seed, classes=TWO):
 
 DATA = {
     "two.csv": ward(200, 0),
-    "two-new.csv": ward(150, 1),
+    "two-new.csv": ward(150, 4),
     "three.csv": ward(200, 2, THREE),
     "three-new.csv": ward(50, 3, THREE),
 }
