@@ -121,7 +121,7 @@ def test_blocks_have_no_size_limit_and_flat_memory(new_rows, monkeypatch):
         blocks = new_rows("1,25;u\n" * n_rows)
         return peak_memory(lambda: all(True for _ in blocks))
 
-    assert peak(105_000) - peak(5_000) < 2 * 100_000  # a row, if kept, takes over 20 bytes
+    assert peak(145_000) - peak(45_000) < 2 * 100_000  # a row, if kept, takes over 20 bytes
 
 
 def test_a_sparse_file_takes_little_more_than_its_dense_size(write, monkeypatch):

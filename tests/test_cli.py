@@ -246,12 +246,15 @@ def test_help_and_version(cli):
         assert f"examples:\n  pyncc2 {command} " in cli(f"{command} --help").out
 
 
-def test_a_plain_run_imports_nothing_heavy(here):
+@pytest.mark.parametrize("comment", ["", "% Größe\n"])
+def test_a_plain_run_imports_nothing_heavy(comment, here, write):
+    write("train.arff", comment + (here / "train.arff").read_text())
     command = [sys.executable, "-X", "importtime", "-m", "pyncc2", "cv", "train.arff"]
     log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     loaded = set(re.findall(r"\| +(\w+)", log))
     assert "numpy" in loaded
     assert not loaded & {"sklearn", "pandas", "scipy", "matplotlib", "jinja2", "clevercsv"}
+    assert not loaded & {"charset_normalizer", "tqdm"}
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs signals and terminals")

@@ -165,6 +165,12 @@ def test_utf_8_is_never_taken_for_another_encoding(label, column):
     assert column([label, "?", "?"])[0] == [label]
 
 
+@pytest.mark.parametrize("labels", [("±1", "½"), ("£1", "€"), ("37°", "à"), ("µg/L", "Größe")])
+def test_windows_1252_is_read_though_a_table_is_no_prose(labels, write):
+    text = "x;c\n" + "".join(f"u;{label}\n" for label in labels) * 20
+    assert set(read(write("t.csv", text.encode("cp1252"))).schema.classes) == set(labels)
+
+
 def test_the_encoding_can_be_named(write):
     path = write("t.csv", "x,c\nа,да\n".encode("cp1251"))
     assert cells(read(path, encoding="cp1251"))["c"][0] == ["да"]

@@ -4,6 +4,7 @@ import codecs
 import contextlib
 import io
 import itertools
+import math
 import os
 import re
 import zlib
@@ -16,8 +17,9 @@ from pyncc2._table import limits
 from pyncc2._table.table import Aside
 from pyncc2._words import show
 
-_SAMPLE_BYTES = 1 << 22
-_CHUNK = 1 << 16
+_CHUNK = 1 << 16  # bytes or characters that are read at a time
+_START_BYTES = 128  # enough for the signature of every format that we know
+_HEAD_LINES = 250  # enough to find a CSV file's delimiter and header
 _ACCENTED_WORD = r"\w{0,20}[^\x00-\x7f](?:\w|[^\x00-\x7f]){0,20}"
 
 
@@ -46,7 +48,7 @@ def opened(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
 
 def first_bytes(file: IO[bytes]) -> bytes:
     """Return enough of a file's start to tell its format, and leave it unread."""
-    start = file.read(128)
+    start = file.read(_START_BYTES)
     file.seek(0)
     return start
 
@@ -69,8 +71,9 @@ def read_text(path: str | os.PathLike[str], encoding: str | None = None) -> str:
 class TextFile:
     """The text of a plain or gzipped file. Each pass starts from the top, and holds little of it.
 
-    A file that is wanted ``whole`` is first measured against the limits. ``encoding`` is obeyed.
-    ``code_page``, which a saved model remembers, only takes the place of Windows-1252.
+    If all the rows will be held at once (``whole``), the file's size is first checked against the
+    limits. ``encoding`` is the user's choice, and is obeyed. ``code_page`` is the encoding that a
+    saved model was fitted with, and is tried in place of Windows-1252 if the file is not Unicode.
     """
 
     def __init__(
@@ -88,9 +91,9 @@ class TextFile:
         self._is_packed = first_bytes(file).startswith(b"\x1f\x8b")
         self.notices: list[str] = []
         self.n_lines = self._measure() if whole else 0
-        """0 unless the file is wanted whole."""
+        """The number of lines, which are counted only if ``whole``."""
         with self._unpacked() as data:
-            self.start = data.read(128)
+            self.start = data.read(_START_BYTES)
             """The first bytes, once unpacked."""
         self._encoding = codec_name(encoding) if encoding else None
         self._code_page = code_page and codec_name(code_page)
@@ -102,7 +105,7 @@ class TextFile:
         text = ""
         for chunk in self.chunks():
             text += chunk
-            if text.count("\n") > 250 or len(text) > limits.LINE_LENGTH:
+            if text.count("\n") > _HEAD_LINES or len(text) > limits.LINE_LENGTH:
                 break
         return text
 
@@ -161,28 +164,35 @@ class TextFile:
         """Refuse a file that is too large, and return its number of lines."""
         limits.check_bytes(self.path, self._size)
         size = n_lines = 0
-        with self._unpacked() as data:
-            while chunk := data.read(_SAMPLE_BYTES):
-                size, n_lines = size + len(chunk), n_lines + chunk.count(b"\n")
-                limits.check_bytes(self.path, size, "or more bytes once unpacked")
+        for block in self._blocks():
+            size, n_lines = size + len(block), n_lines + block.count(b"\n")
+            limits.check_bytes(self.path, size, "or more bytes once unpacked")
         return n_lines
 
+    def _blocks(self) -> Iterator[bytes]:
+        with self._unpacked() as data:
+            while block := data.read(_CHUNK):
+                yield block
+
+    def _is_utf_8(self) -> bool:
+        try:
+            for _ in codecs.iterdecode(self._blocks(), "utf-8"):
+                pass
+        except UnicodeDecodeError:
+            return False
+        return True
+
     def _detect(self) -> str:
-        """Return the whole file's encoding, judged by the first few megabytes that can tell it."""
+        """Return the encoding: UTF-8 if the whole file is valid as that, or else one that fits."""
+        if self._is_utf_8():
+            return "utf-8"
         from charset_normalizer import from_bytes
 
+        # The library scores text as prose. Left to itself, it takes many a Western table for
+        # another code page, or refuses it as a mess. So it gets two candidates and no threshold.
+        candidates = ["utf_16", self._code_page or "cp1252"]
         with self._unpacked() as data:
-            chunks = iter(lambda: data.read(_SAMPLE_BYTES) + data.readline(_CHUNK), b"")
-            sample = next(itertools.filterfalse(bytes.isascii, chunks), b"")
-        # UTF-16 comes in pairs of bytes. Tables don't read like prose, so none is scored as such.
-        sample = sample.removesuffix(b"\n") if len(sample) % 2 else sample
-        match = from_bytes(
-            sample,
-            steps=1,
-            chunk_size=0,
-            cp_isolation=["utf_8", "utf_16", self._code_page or "cp1252"],
-            preemptive_behaviour=False,
-        ).best()
+            match = from_bytes(data.read(), cp_isolation=candidates, threshold=math.inf).best()
         if match is None:
             raise self._not_text(f"UTF-8, UTF-16 or {self._code_page or 'Windows-1252'}")
         if match.encoding == "utf_16":
