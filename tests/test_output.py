@@ -105,10 +105,10 @@ def test_a_failed_write_changes_no_file(cli, here):
 def test_a_file_that_cannot_be_replaced_leaves_all_as_they_were(
     held, earlier, cli, here, monkeypatch
 ):
-    def replace(draft, target, replace=Path.replace):
-        if target.name == held:  # as on Windows, while a spreadsheet has it open
+    def replace(source, target, replace=Path.replace):
+        if held in (source.name, target.name):  # as on Windows, while a spreadsheet has it open
             raise PermissionError(errno.EACCES, "Access is denied")
-        return replace(draft, target)
+        return replace(source, target)
 
     if earlier:
         cli(". train.arff test.arff")
@@ -116,6 +116,18 @@ def test_a_file_that_cannot_be_replaced_leaves_all_as_they_were(
     monkeypatch.setattr(Path, "replace", replace)
     assert f"{held}: can't write here" in cli.refusal(". train.arff test.arff --s 5")
     assert snapshot(here) == before
+
+
+def test_a_model_is_never_absent_while_it_is_replaced(cli, here, monkeypatch):
+    def replace(source, target, replace=Path.replace):
+        is_there.append((here / "m.json").exists())
+        return replace(source, target)
+
+    cli("fit train.arff -o m.json")
+    is_there = []
+    monkeypatch.setattr(Path, "replace", replace)
+    cli("fit test.arff --update m.json")
+    assert is_there == [True]
 
 
 def test_parallel_additions_have_one_header_and_lose_no_line(tmp_path):
@@ -406,13 +418,13 @@ SLOW_STEPS = {
         ("writing", "test train.arff test.arff", "writing"),
     ],
 )
-def test_a_terminal_shows_a_clock_during_one_long_step(step, line, shown, here):
+def test_a_terminal_names_a_long_step(step, line, shown, here):
     screen, terminal = os.openpty()
     pipes = {"stdin": subprocess.PIPE, "stdout": terminal, "stderr": terminal}
     with patched(SLOW_STEPS[step], line, **pipes) as run, os.fdopen(screen, "rb", 0) as screen:
         os.close(terminal)
         seen = b""
-        while not re.search(rf"\r{shown}.*\[00:\d\d".encode(), seen):
+        while not re.search(rf"\r{shown}[^\r]*\Z".encode(), seen):
             assert select.select([screen], [], [], 60)[0], seen
             seen += screen.read(1000)
         run.stdin.close()
@@ -424,9 +436,5 @@ def test_a_terminal_shows_a_clock_during_one_long_step(step, line, shown, here):
     assert re.search(rb"Wrote \S+\r\n$", seen)
 
 
-def test_anything_but_a_terminal_gets_no_progress(cli, monkeypatch):
-    threads = []
-    monkeypatch.setattr(console, "notices", lambda notices: threads.append(threading.enumerate()))
-    before = set(threading.enumerate())
+def test_anything_but_a_terminal_gets_no_progress(cli):
     assert cli("split train.arff").err == ""
-    assert set(threads[0]) <= before

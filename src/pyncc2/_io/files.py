@@ -47,8 +47,12 @@ def write_all(
         with contextlib.ExitStack() as undo:
             for path, addition in additions.items():
                 undo.enter_context(_adding(path, addition, elsewhere))
-            for path, draft in drafts.items():
-                undo.enter_context(_replacing(path, draft, elsewhere))
+            for number, (path, draft) in enumerate(drafts.items(), 1):
+                with writing(path, elsewhere):
+                    # Nothing can fail after the last file, so one atomic rename replaces that.
+                    if number < len(drafts):
+                        undo.enter_context(_set_aside(_real(path)))
+                    draft.replace(_real(path))
     finally:
         for draft in drafts.values():
             with contextlib.suppress(OSError):
@@ -161,30 +165,22 @@ def _adding(path: Path, addition: Addition, elsewhere: str) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def _replacing(path: Path, draft: Path, elsewhere: str) -> Iterator[None]:
-    """Put a draft in a file's place, and put the old file back after a failure."""
-    target, old = _real(path), _draft_beside(path)
+def _set_aside(path: Path) -> Iterator[None]:
+    """Rename a file out of the way. Put it back after a failure, and delete it after a success."""
+    old, existed = _draft_beside(path), path.exists()
     try:
-        with writing(path, elsewhere):
-            if target.exists():
-                try:
-                    old.hardlink_to(target)
-                except OSError:  # as on a FAT drive, which has no links
-                    import shutil
-
-                    shutil.copy2(target, old)
-            draft.replace(target)
+        with contextlib.suppress(FileNotFoundError):
+            path.replace(old)
         yield
     except BaseException:
         with contextlib.suppress(OSError):
-            if not draft.exists() and old.exists():
-                old.replace(target)
-            elif not draft.exists():
-                target.unlink()
+            if existed:
+                old.replace(path)
+            else:
+                path.unlink()
         raise
-    finally:
-        with contextlib.suppress(OSError):
-            old.unlink()
+    with contextlib.suppress(OSError):
+        old.unlink()
 
 
 def _draft_beside(path: Path) -> Path:
