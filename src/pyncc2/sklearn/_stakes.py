@@ -1,4 +1,8 @@
-"""The parameters that are about classes, which some of scikit-learn's tools replace by 0, 1, ..."""
+"""The parameters that name classes: cost, prevalence, positive and threshold.
+
+``cross_val_predict`` and scikit-learn's ensembles replace the classes by 0, 1, ... before they call
+``fit``. With the classes 1 and 2, ``prevalence={1: 0.1}`` would then silently apply to class 2.
+"""
 
 import inspect
 from collections.abc import Mapping, Sequence
@@ -17,7 +21,7 @@ _ALL = ("prevalence", "cost", "positive", "threshold")
 
 
 def stakes_by_label(given: Mapping[str, Any], classes: Values, schema: Schema) -> dict[str, Any]:
-    """Return a listed ``cost`` or ``prevalence`` as a dict, and refuse what may name a wrong class.
+    """Turn a list of costs or prevalences into a dict, and refuse a name that recoding would upset.
 
     A list, or a dict of all the codes 0, 1, ..., means the same whether y was recoded or not.
     """
@@ -47,7 +51,8 @@ def stakes_by_label(given: Mapping[str, Any], classes: Values, schema: Schema) -
 def _upset_by_caller(given: Mapping[str, Any]) -> tuple[str, ...]:
     """Return the parameters that matter to a tool that recodes y, if one is calling ``fit``.
 
-    Nothing in y itself shows that it was recoded.
+    Only the call stack can tell: a recoded y looks just like a user's own classes 0 and 1, and
+    scikit-learn passes no sign of it. For probabilities, costs matter only in selecting features.
     """
     frame = inspect.currentframe()
     while frame := frame and frame.f_back:
@@ -56,5 +61,5 @@ def _upset_by_caller(given: Mapping[str, Any]) -> tuple[str, ...]:
         ):
             return _ALL
         if frame.f_code.co_name == "_fit_and_predict" and frame.f_locals.get("method") != "predict":
-            return _ALL if given.get("select_features") else ("prevalence",)  # it wants posteriors
+            return _ALL if given.get("select_features") else ("prevalence",)
     return ()
