@@ -4,6 +4,7 @@ import base64
 import csv
 import io
 import re
+from functools import cached_property
 from html.parser import HTMLParser
 from pathlib import Path
 from typing import NamedTuple
@@ -57,6 +58,11 @@ DATA = {
 
 def close_to(expected):
     return pytest.approx(np.asarray(expected, float), abs=PRECISION, nan_ok=True)
+
+
+def limits_of(estimate):
+    """Return the mean of one of the JSON's estimates, and its limits if it has any."""
+    return [estimate[key] for key in ("mean", "low", "high") if estimate[key] is not None]
 
 
 def figures_in(text):
@@ -119,6 +125,20 @@ class Table(NamedTuple):
         )
 
 
+def check_table_one(table, cohorts, nominal):
+    """Assert that each cohort's column has the counts, quartiles and gaps of its own rows."""
+    for cohort, rows in cohorts.items():
+        expected = {"rows": len(rows)}
+        for name in nominal:
+            for label, count in rows[name].value_counts().items():
+                expected[name, label] = count, count / rows[name].count()
+        for name in ("marker", "echo"):
+            expected[name, "median (quartiles)"] = rows[name].quantile([0.5, 0.25, 0.75])
+        for name in ("echo", "sign"):
+            expected[name, "gaps"] = rows[name].isna().sum(), rows[name].isna().mean()
+        table.check({label: {cohort: value} for label, value in expected.items()})
+
+
 def text_tables(text, first):
     """Yield the tables with this first heading. A cell is aligned with one end of its heading."""
 
@@ -132,9 +152,9 @@ def text_tables(text, first):
         top, *lines = text[start.start() :].partition("\n\n")[0].splitlines()
         headings, rows = cells_of(top), []
         for cells in map(cells_of, lines):
-            if len(cells) < 2:  # a note below the table
+            under = [[cell[0] for cell in cells[1:] if is_under(cell, h)] for h in headings[1:]]
+            if not any(under):  # a note below the table
                 break
-            under = [[cell[0] for cell in cells if is_under(cell, h)] for h in headings[1:]]
             rows.append([cells[0][0], *map("".join, under)])
         yield Table([heading[0] for heading in headings], rows)
 
@@ -230,6 +250,11 @@ class Chart(NamedTuple):
         ]
         return np.array([(x, low, high) for (x, low), (_, high) in lines.get_segments()]).T
 
+    def upright_lines(self):
+        """Return where lines stand that cross the whole chart."""
+        lines = (line.get_xydata().T.tolist() for line in self.axes.lines)
+        return [x[0] for x, y in lines if y == [0, 1] and x[0] == x[1]]
+
     def rows(self):
         """Return each row of a bar chart or a forest plot, by the label that stands above it."""
         axes = self.axes
@@ -245,11 +270,12 @@ class Chart(NamedTuple):
         return rows
 
     def check_rows(self, expected):
-        """Assert that these are the rows, each drawn at a value and perhaps between two limits."""
+        """Assert that these are the rows, each with a value and any limits, drawn and written."""
         rows = self.rows()
         assert rows.keys() == expected.keys()
-        for label, (drawn, _) in rows.items():
+        for label, (drawn, text) in rows.items():
             assert drawn == close_to(np.atleast_1d(expected[label])), label
+            assert says(text, expected[label]), label
 
 
 class Report:
@@ -259,7 +285,7 @@ class Report:
         self.console = console
         self.files = {
             name: Path(name).read_text("utf-8")
-            for name in re.findall("^Wrote (.*)", console, re.MULTILINE)
+            for name in re.findall("^(?:Wrote|Replaced|Added to) (.*)", console, re.MULTILINE)
         }
         self.text = self.file(r"Results_.*\.txt")
         parser = PageParser()
@@ -278,7 +304,7 @@ class Report:
         (text,) = [text for name, text in self.files.items() if re.fullmatch(pattern, name)]
         return text
 
-    @property
+    @cached_property
     def predictions(self):
         return pd.read_csv(io.StringIO(self.file(r"Predictions_.*\.csv")))
 
