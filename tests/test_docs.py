@@ -51,8 +51,8 @@ def test_the_readmes_first_command_gives_the_report_shown(here):
     assert doctest.OutputChecker().check_output(shown, printed, doctest.ELLIPSIS), printed
 
 
-def test_the_python_page(here):
-    page = ROOT / "docs/python.md"
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "pycon")], ids=lambda p: p.name)
+def test_python_examples_give_what_is_shown(page, here):
     has_dask = importlib.util.find_spec("distributed") is not None
     code = "\n".join(block for block in blocks(page, "pycon") if has_dask or "dask" not in block)
     examples = doctest.DocTestParser().get_doctest(code, {}, page.name, str(page), 0)
@@ -77,6 +77,18 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.M)
             assert anchor in [re.sub(r"[^-\w]", "", h.lower().replace(" ", "-")) for h in headings]
+
+
+def test_the_readme_lists_every_page():
+    linked = set(re.findall(r"\]\(docs/([\w-]+\.md)", PAGES[0].read_text("utf-8")))
+    assert linked == {page.name for page in PAGES[1:]}
+
+
+def test_the_glossary_is_in_alphabetical_order():
+    glossary = (ROOT / "docs/glossary.md").read_text("utf-8")
+    terms = re.findall(r"^\*\*(.+?)\.\*\*", glossary, re.M)
+    assert terms
+    assert terms == sorted(terms, key=str.casefold)
 
 
 @pytest.mark.parametrize(
