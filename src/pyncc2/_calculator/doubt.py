@@ -14,7 +14,6 @@ from pyncc2._jobs.model import Fitted
 from pyncc2._learners.assumptions import Assumptions
 from pyncc2._learners.banding import Banding
 from pyncc2._learners.protocol import Learner
-from pyncc2._learners.registry import NBC
 from pyncc2._learners.workings import Term
 from pyncc2._models.discretize import upper_edges
 from pyncc2._models.gamma import class_gap_factor, gap_rates
@@ -28,7 +27,7 @@ def doubt_data(
 ) -> dict[str, Any]:
     """Return the factors of the form's features. One that the model doesn't use has no terms."""
     bandings = fitted.counted.bandings(fitted.bandings)
-    if learner.name == NBC:  # whose bins are its bands, and whose own gaps have fixed factors
+    if learner.ranges_are_bounds:  # it uses its own bins, so only uncut numbers need bands
         bandings = {j: bandings[j] for j in fitted.counted.uncut}
     cuts = {j: _cuts(fitted, j, bandings.get(j)) for j in terms_of}
     probes = {j: _probes(fitted, j, cuts[j]) for j in cuts}
@@ -40,7 +39,7 @@ def doubt_data(
     ]
     for j, values in probes.items():
         columns[j][1 : len(values) + 1] = values
-    query, model = fitted.query(columns, n_rows), fitted.others.get(learner.name, fitted.counted)
+    query, model = fitted.query(columns, n_rows), fitted.model_of(learner)
     assumptions, doubted = query.assumptions, query.assumptions.doubted
     plain = learner.workings(model, assumptions._replace(prevalence=None))
     assert plain is not None
@@ -60,7 +59,7 @@ def doubt_data(
                 "logHigh": factors.log_high[slots].tolist(),
             }
         if factors.own_gap[gap]:
-            if learner.name != NBC and len(bandings[j].values):
+            if not learner.ranges_are_bounds and len(bandings[j].values):
                 testing = _trials(bandings[j], j, terms, assumptions)
             else:
                 testing = {"fixed": factors.of_own_gaps[factors.own_gap[gap]].tolist()}

@@ -11,7 +11,6 @@ from pyncc2._describe.readout import require_classes
 from pyncc2._errors import DataError, Flag, OptionError
 from pyncc2._jobs.bands import values_to_try
 from pyncc2._jobs.model import Fitted, model_from
-from pyncc2._jobs.preparation import assumptions_of
 from pyncc2._jobs.run import Run
 from pyncc2._learners.protocol import Learner
 from pyncc2._learners.registry import NBC
@@ -63,7 +62,7 @@ def form_of(training: TypedTable | Fitted, settings: Settings) -> Form:
 
     run = fitted.run("calculator", stored=isinstance(training, Fitted))
     classes = fitted.schema.classes
-    assumptions = assumptions_of(fitted.settings, fitted.schema)
+    assumptions = fitted.assumptions
     log_cost = np.zeros(len(classes)) if assumptions.log_cost is None else assumptions.log_cost
     positive = None if run.positive is None else classes.index(run.positive)
     threshold, rule = None, " at the model's costs" if fitted.settings.has_costs else ""
@@ -81,7 +80,7 @@ def form_of(training: TypedTable | Fitted, settings: Settings) -> Form:
         "classes": classes,
         "positive": positive,
         "rule": rule,
-        "isEstimate": learner.name != NBC,
+        "isEstimate": not learner.ranges_are_bounds,
         "base": workings.base.clip(LEAST_SCORE).tolist(),
         "logCost": log_cost.tolist(),
         "fields": [_field_data(fitted, j, terms_of[j], fields[places[j]]) for j in places],

@@ -13,7 +13,6 @@ from pyncc2._induction import bayes_tables
 from pyncc2._induction.counts import Counts
 from pyncc2._jobs.bands import value_names
 from pyncc2._jobs.model import Fitted
-from pyncc2._jobs.preparation import assumptions_of
 
 
 class Ratios(NamedTuple):
@@ -72,7 +71,7 @@ def used_features(
     ratio = chance[chosen] * rest.sum(axis=1) / (chance * rest).sum(axis=1)
     if grouping is None:
         worth = observed.astype(float)
-        stakes = assumptions_of(fitted.settings, fitted.schema).stakes(counts.classes)
+        stakes = fitted.assumptions.stakes(counts.classes)
         importance = dict(enumerate(bayes_tables.importance(counts, stakes)[0].tolist()))
     else:
         worth = observed / np.concatenate([grouping.of_values[j] for j in used])

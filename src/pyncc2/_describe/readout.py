@@ -14,9 +14,8 @@ from pyncc2._induction.bayes_tables import log_priors
 from pyncc2._jobs.cohorts import Cohort, by_class
 from pyncc2._jobs.gap_tests import GapTest, gaps_by_class, gaps_in_rows
 from pyncc2._jobs.model import Fitted, model_from
-from pyncc2._jobs.preparation import assumptions_of, training_groups, training_sample
+from pyncc2._jobs.preparation import training_groups, training_sample
 from pyncc2._jobs.run import Run
-from pyncc2._learners.registry import JNCC2
 from pyncc2._options.settings import Settings
 from pyncc2._table.table import TypedTable
 from pyncc2._words import show
@@ -67,14 +66,12 @@ def read_out(training: TypedTable | Fitted, settings: Settings) -> Readout:
     require_classes(fitted)
     run = fitted.run("describe", stored=isinstance(training, Fitted))
     positive = None if run.positive is None else schema.classes.index(run.positive)
-    assumptions = assumptions_of(fitted.settings, schema)
+    assumptions = fitted.assumptions
     log_prior = log_priors(fitted.counted.counts(), assumptions.stakes(sizes[None]))[0]
     scale = Scale.of(log_prior, assumptions.log_cost, positive)
 
     cards, regressions = {}, {}
-    for learner in fitted.learners():
-        if learner.name in JNCC2 or learner.leans_on:
-            continue
+    for learner in fitted.with_own_scores():
         if (workings := fitted.workings(learner)) is None:
             raise OptionError(
                 Flag("--classifier", learner.name),

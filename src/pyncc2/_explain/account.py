@@ -17,62 +17,56 @@ from pyncc2._jobs.model import Fitted
 from pyncc2._jobs.run import Run
 from pyncc2._learners.protocol import Learner
 from pyncc2._learners.query import Query
-from pyncc2._learners.workings import Bands, RowSums, Term
+from pyncc2._learners.workings import Bands, Breakdown
 from pyncc2._models.decision import TIE, best_class, posteriors
-from pyncc2._models.evidence.additive import tempered
 from pyncc2._words import joined, plural
 
 
 def accounts(
-    fitted: Fitted, learner: Learner[Any], query: Query, names: Names, caveats: Sequence[list[str]]
+    fitted: Fitted,
+    learner: Learner[Any],
+    query: Query,
+    breakdown: Breakdown | None,
+    *,
+    names: Names,
+    run: Run,
+    caveats: Sequence[list[str]],
 ) -> Iterator[Account]:
     """Explain a classifier's answer for each row. What it doesn't give is left empty.
 
-    Each row's ``caveats`` are sentences that follow the answer.
+    It has a ``breakdown`` if it is a sum of terms. Each row's ``caveats`` follow its answer.
     """
     answer, classes = query.answers[learner.name], names.classes
     labels, scores, sets = answer.completed(len(classes), query.assumptions)
     has_posteriors = learner.has_own_posteriors
     has_scores = "scores" in learner.gives and not learner.leans_on
-    workings = fitted.workings(learner) if has_posteriors else None
-    terms = workings.terms if workings else ()
-    added = np.reshape([term.added(query) for term in terms], (-1, *scores.shape))
-    tempering = np.ones(query.n_rows)
     prospects: list[list[Prospect]] = [[] for _ in labels]
-    if workings:
-        sums = workings.sums(query)
-        tempering = tempered(tempering[:, None], sums.lacking)[:, 0]
-        added *= tempering[:, None]
-        scores = workings.base + added.sum(axis=0)
-        prospects = _prospects(fitted, workings.terms_by_feature(), sums, labels, scores, names)
+    if breakdown:
+        scores = breakdown.log_scores
+        prospects = _prospects(fitted, breakdown, labels, names)
     weighed, columns = query.assumptions.weighed(scores), [c.tolist() for c in query.columns]
-    has_rows, run = fitted.counted.classes > 0, fitted.run("explain", stored=False)
+    has_rows = fitted.counted.classes > 0
 
     for row, label in enumerate(labels.tolist()):
         rival = rival_of(label, weighed[row], has_rows) if has_posteriors else None
-        log_odds = added[:, row, label] - added[:, row, label if rival is None else rival]
-        contributions = tuple(
-            Contribution(
-                features=tuple(names.features[j] for j in terms[i].features),
-                values=tuple(names.cell(j, columns[j][row]) for j in terms[i].features),
-                scores=tuple(added[i, row].tolist()),
-                log_odds=float(log_odds[i]),
-            )
-            for i in np.argsort(-np.abs(log_odds), kind="stable")
-            if added[i, row].any()
-        )
+        contributions: tuple[Contribution, ...] = ()
+        if breakdown:
+            log_odds = breakdown.log_odds(row, label, label if rival is None else rival)
+            contributions = tuple(_contributions(breakdown, row, log_odds, columns, names))
         account = Account(
             label=classes[label] if learner.has_own_label else None,
             plausible=names.labels(sets[row]),
             posterior=names.by_class(posteriors(scores[row])) if has_posteriors else {},
             rival=None if rival is None else classes[rival],
-            base=_finite(workings.base) if workings else (),
+            base=_finite(breakdown.workings.base) if breakdown else (),
             contributions=contributions,
             scores=_finite(scores[row]) if has_scores else (),
             prospects=tuple(sorted(prospects[row], key=lambda p: (not p.answers, p.low - p.high))),
         )
         first, *rest = _answer(account, learner.name, run)
-        said = [first, *caveats[row], *rest, *_sum(account, classes, tempering[row])]
+        said = [first, *caveats[row], *rest]
+        if breakdown:
+            said += _sum(account, classes, breakdown.shrinkage[row])
         if len(account.posterior) == 2 and (log_cost := query.assumptions.log_cost) is not None:
             limit = percent(posteriors(-log_cost)[label])
             said.append(f"At these costs, {account.label} is the better answer above {limit}.")
@@ -83,18 +77,28 @@ def _finite(scores: Floats) -> tuple[float | None, ...]:
     return tuple(score if math.isfinite(score) else None for score in scores.tolist())
 
 
+def _contributions(
+    breakdown: Breakdown, row: int, log_odds: Floats, columns: Sequence[list[float]], names: Names
+) -> Iterator[Contribution]:
+    """Yield the terms that add anything to a row, with the strongest first."""
+    for i in np.argsort(-np.abs(log_odds), kind="stable"):
+        if (added := breakdown.added[i, row]).any():
+            features = breakdown.workings.terms[i].features
+            yield Contribution(
+                features=tuple(names.features[j] for j in features),
+                values=tuple(names.cell(j, columns[j][row]) for j in features),
+                scores=tuple(added.tolist()),
+                log_odds=float(log_odds[i]),
+            )
+
+
 def _prospects(
-    fitted: Fitted,
-    terms_of: dict[int, list[Term]],
-    sums: RowSums,
-    labels: Ints,
-    scores: Floats,
-    names: Names,
+    fitted: Fitted, breakdown: Breakdown, labels: Ints, names: Names
 ) -> list[list[Prospect]]:
     """Try the values of each gap, changing only the terms that its feature is in."""
     found: list[list[Prospect]] = [[] for _ in labels]
-    query = sums.query
-    for j, its_terms in terms_of.items():
+    sums, scores, query = breakdown.sums, breakdown.log_scores, breakdown.sums.query
+    for j, its_terms in breakdown.workings.terms_by_feature().items():
         if not len(rows := np.flatnonzero(is_missing(query.columns[j]))):
             continue
         values, bands = values_to_try(fitted, j, its_terms)
@@ -145,15 +149,15 @@ def _answer(account: Account, name: str, run: Run) -> Iterator[str]:
         yield f"The classifier's set is {members}."
 
 
-def _sum(account: Account, classes: tuple[str, ...], tempering: float) -> Iterator[str]:
+def _sum(account: Account, classes: tuple[str, ...], shrinkage: float) -> Iterator[str]:
     """Go from the base to the posterior, and say what measuring the gaps could change."""
     label, rival = account.label, account.rival
-    if not account.base or label is None or rival is None:
+    if label is None or rival is None:
         return
     start = (account.base[classes.index(label)] or 0) - (account.base[classes.index(rival)] or 0)
     yield f"Start: before any feature is seen, the log odds of {label} to {rival} are {start:+.2f}."
-    if tempering < 1 and account.contributions:
-        yield f"The row's gaps make the rest less sure, so each term counts {tempering:.2f} times."
+    if shrinkage < 1 and account.contributions:
+        yield f"The row's gaps make the rest less sure, so each term counts {shrinkage:.2f} times."
     shown = [term for term in account.contributions[:MOST_VALUES] if abs(term.log_odds) > TIE]
     for term in shown:
         values = " with ".join(map("{} = {}".format, term.features, term.values))

@@ -14,7 +14,6 @@ from pyncc2._jobs.run import Run
 from pyncc2._learners.answer import Answer
 from pyncc2._learners.margins import Margins
 from pyncc2._learners.query import Query
-from pyncc2._learners.registry import NBC
 from pyncc2._models.decision import TIE
 from pyncc2._words import plural
 
@@ -31,50 +30,56 @@ class Tipping(NamedTuple):
 
 
 class Scope(NamedTuple):
-    """The limits of what one classifier's tipping points show."""
+    """Which gaps the tipping points of some rows allow for, whatever the classifier."""
 
-    is_bound: bool
-    """Whether its ranges are bounds, as only NBC's are. The others' are estimates."""
     numbers: Sequence[str]
     """The numbers whose training gaps are weighed, and may have moved their cuts."""
     unweighed: list[list[str]]
     """By row, the features whose gaps, there or in training, are passed over."""
 
     @classmethod
-    def of(cls, run: Run, query: Query, classifier: str) -> "Scope":
-        """Find the limits for a query's rows."""
+    def of(cls, run: Run, query: Query) -> "Scope":
+        """Find the scope for a query's rows."""
         names, assumptions = run.schema.names, query.assumptions
         in_training = dict.fromkeys([*run.without_a_choice, *run.undoubted])
         unweighed = [dict(in_training) for _ in range(query.n_rows)]
         for j in np.flatnonzero(~assumptions.doubted.testing & ~assumptions.gap_valued).tolist():
             for row in np.flatnonzero(is_missing(query.columns[j])):
                 unweighed[row][names[j]] = None
-        return cls(classifier == NBC, run.doubted_numbers, list(map(list, unweighed)))
+        return cls(run.doubted_numbers, list(map(list, unweighed)))
 
 
-def tippings(margins: Margins, answer: Answer, names: Names, scope: Scope) -> Iterator[Tipping]:
-    """Find each row's tipping point, and its range if the ``answer`` has one."""
+def tippings(
+    margins: Margins, answer: Answer, names: Names, scope: Scope, *, is_bound: bool
+) -> Iterator[Tipping]:
+    """Find each row's tipping point, and its range if the ``answer`` has one.
+
+    ``is_bound`` says whether the classifier's ranges are bounds, and not estimates.
+    """
     points = margins.tipping_points()
     factors = margins.log_factors(points)
     rivals = (margins.lead + factors.sum(axis=0)).argmin(axis=1)
     for row, point in enumerate(points.tolist()):
         features = np.flatnonzero(factors[:, row].min(axis=1) < 0)
         features = features[np.argsort(factors[features, row, rivals[row]], kind="stable")].tolist()
-        said, span, top = [*_said(point, features, names, scope, row)], None, margins.top[row]
+        said = list(_said(point, features, names, scope, row, is_bound=is_bound))
+        span, top = None, margins.top[row]
         if answer.lower is not None and answer.upper is not None:
             lower, upper = answer.lower[row], answer.upper[row]
             span = Range(names.by_class(lower), names.by_class(upper))
             if upper[top] - lower[top] > TIE:
                 said.append(
                     f"Allowing for what the gaps may hide, the probability of {names.classes[top]} "
-                    f"is {'' if scope.is_bound else 'estimated to be '}from {bound(lower[top])} to "
+                    f"is {'' if is_bound else 'estimated to be '}from {bound(lower[top])} to "
                     f"{bound(upper[top])}."
                 )
         feature = names.features[features[0]] if features else None
         yield Tipping(point if point < math.inf else None, feature, span, said)
 
 
-def _said(point: float, features: list[int], names: Names, scope: Scope, row: int) -> Iterator[str]:
+def _said(
+    point: float, features: list[int], names: Names, scope: Scope, row: int, *, is_bound: bool
+) -> Iterator[str]:
     """Put a tipping point in words. An answer "holds" only by a bound that weighs every gap."""
     unweighed = scope.unweighed[row]
     if point < 1 + TIE:
@@ -89,8 +94,8 @@ def _said(point: float, features: list[int], names: Names, scope: Scope, row: in
     if others := len(features) - 1:
         values += f" (or those of {plural(others, 'other feature')} with gaps)"
         most = f"; {name} matters most"
-    claim = "This holds" if scope.is_bound and not unweighed else "This stays the answer"
-    if not scope.is_bound:
+    claim = "This holds" if not unweighed else "This stays the answer"
+    if not is_bound:
         claim = "By an estimate that keeps the rest of the model still, this stays the answer"
     if point < NEAR_TIE:
         yield (
@@ -106,7 +111,7 @@ def _said(point: float, features: list[int], names: Names, scope: Scope, row: in
         has_numbers = any(map(names.is_numeric, features))
         bands = ", taking numbers in a few broad bands" if has_numbers else ""
         yield f"{claim} however much likelier some {values} are to go unrecorded{bands}."
-    if scope.is_bound and scope.numbers and point >= NEAR_TIE:
+    if is_bound and scope.numbers and point >= NEAR_TIE:
         yield f"That is given the cuts of {few(scope.numbers)}, which the gaps may have moved."
     if unweighed:
         yield f"It doesn't weigh the gaps of {few(unweighed)}."

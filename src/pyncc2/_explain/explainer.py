@@ -68,7 +68,7 @@ def explain(
     marks = [tuple(aligned.marks[row].splitlines()) for row in wanted.tolist()]
     tell, steps = progress or (lambda done, steps: None), len(wanted) + resamples
     found: list[Explanation] = []
-    for block in _in_blocks(fitted, query, wanted + 1, marks):
+    for block in _Explainer(fitted, run).in_blocks(query, wanted + 1, marks):
         found += block
         tell(len(found), steps)
     if new.ids is not None:
@@ -116,57 +116,73 @@ def _picked(new: TypedTable, rows: Sequence[int] | None, ids: Sequence[str] | No
     return np.array(places, np.intp)
 
 
-def _in_blocks(
-    fitted: Fitted, query: Query, numbers: Ints, marks: list[tuple[str, ...]]
-) -> Iterator[list[Explanation]]:
-    """Explain a query's rows. The blocks don't depend on the threads."""
-    names = Names(fitted)
+class _Explainer:
+    """Explains rows by one model. It holds what all the blocks of rows have in common."""
 
-    def work(part: slice) -> list[Explanation]:
-        block = query.take(np.arange(part.start, part.stop))
-        return list(_explanations(fitted, block, numbers[part].tolist(), marks[part], names))
+    def __init__(self, fitted: Fitted, run: Run) -> None:
+        self._fitted, self._run, self._names = fitted, run, Names(fitted)
+        self._learners = fitted.learners()
+        self._workings = {
+            learner.name: workings
+            for learner in self._learners
+            if learner.has_own_posteriors and (workings := fitted.workings(learner))
+        }
 
-    cells = max(1, len(names.features) * len(names.classes))
-    size = min(max(_BLOCK_CELLS // cells, _FEWEST_ROWS), _MOST_ROWS)
-    threads = 1
-    if size * cells >= _THREADS_FROM_CELLS:
-        n_counts = sum(table.size for table in fitted.counted.tables)
-        threads = thread_count(fitted.settings.jobs, max(1, _ALL_THREADS_COUNTS // n_counts))
-    return in_order(work, blocks(query.n_rows, 1, size), threads)
+    def in_blocks(
+        self, query: Query, numbers: Ints, marks: list[tuple[str, ...]]
+    ) -> Iterator[list[Explanation]]:
+        """Explain a query's rows. The blocks don't depend on the number of threads."""
 
+        def work(part: slice) -> list[Explanation]:
+            block = query.take(np.arange(part.start, part.stop))
+            return list(self._explain_block(block, numbers[part].tolist(), marks[part]))
 
-def _explanations(
-    fitted: Fitted, query: Query, numbers: list[int], marks: list[tuple[str, ...]], names: Names
-) -> Iterator[Explanation]:
-    """Explain every classifier's answer for one block of rows."""
-    unusual = warnings_by_row(fitted, query, marks, names)
-    run = fitted.run("explain", stored=False)
-    tipping: dict[str, list[Tipping]] = {}
-    others: dict[str, list[Account]] = {}
-    for learner in fitted.learners():
-        name, answer = learner.name, fitted.answer(learner, query)
-        if answer.failure:
-            raise DataError(answer.failure)
-        caveats = unusual if name in (NBC, fitted.settings.leader) else [[] for _ in numbers]
-        if learner.has_own_posteriors:
-            margins = learner.margins(fitted.others.get(name, fitted.counted), query)
-            tipping[name] = list(tippings(margins, answer, names, Scope.of(run, query, name)))
-            caveats = [
-                tip.sentences + said for tip, said in zip(tipping[name], caveats, strict=True)
-            ]
-        if name == NBC:
-            found = list(explain_rows(fitted, query, numbers, names, caveats))
-        elif name != NCC2:
-            others[name] = list(accounts(fitted, learner, query, names, caveats))
+        fitted, names = self._fitted, self._names
+        cells = max(1, len(names.features) * len(names.classes))
+        size = min(max(_BLOCK_CELLS // cells, _FEWEST_ROWS), _MOST_ROWS)
+        threads = 1
+        if size * cells >= _THREADS_FROM_CELLS:
+            n_counts = sum(table.size for table in fitted.counted.tables)
+            threads = thread_count(fitted.settings.jobs, max(1, _ALL_THREADS_COUNTS // n_counts))
+        return in_order(work, blocks(query.n_rows, 1, size), threads)
 
-    for i, row in enumerate(found):
-        tips = {name: by_row[i] for name, by_row in tipping.items()}
-        yield dataclasses.replace(
-            row,
-            account=others[EVIDENCE][i] if EVIDENCE in others else None,
-            accounts={name: by_row[i] for name, by_row in others.items()},
-            marks=marks[i],
-            tipping_point={name: tip.point for name, tip in tips.items()},
-            tipping_feature={name: tip.feature for name, tip in tips.items()},
-            ranges={name: tip.span for name, tip in tips.items() if tip.span},
-        )
+    def _explain_block(
+        self, query: Query, numbers: list[int], marks: list[tuple[str, ...]]
+    ) -> Iterator[Explanation]:
+        """Explain every classifier's answer for one block of rows."""
+        fitted, run, names = self._fitted, self._run, self._names
+        unusual, scope = warnings_by_row(fitted, query, marks, names), Scope.of(run, query)
+        tipping: dict[str, list[Tipping]] = {}
+        others: dict[str, list[Account]] = {}
+        for learner in self._learners:
+            name, answer = learner.name, fitted.answer(learner, query)
+            if answer.failure:
+                raise DataError(answer.failure)
+            caveats = unusual if name in (NBC, fitted.settings.leader) else [[] for _ in numbers]
+            if learner.has_own_posteriors:
+                margins = learner.margins(fitted.model_of(learner), query)
+                is_bound = learner.ranges_are_bounds
+                tipping[name] = list(tippings(margins, answer, names, scope, is_bound=is_bound))
+                pairs = zip(tipping[name], caveats, strict=True)
+                caveats = [tip.sentences + said for tip, said in pairs]
+            terms = self._workings[name].breakdown(query) if name in self._workings else None
+            # NBC and NCC2 are explained together, in the main fields of an ``Explanation``.
+            if name == NBC:
+                assert terms is not None
+                found = [*explain_rows(fitted, query, terms, numbers, names=names, caveats=caveats)]
+            elif name != NCC2:
+                others[name] = list(
+                    accounts(fitted, learner, query, terms, names=names, run=run, caveats=caveats)
+                )
+
+        for i, row in enumerate(found):
+            tips = {name: by_row[i] for name, by_row in tipping.items()}
+            yield dataclasses.replace(
+                row,
+                account=others[EVIDENCE][i] if EVIDENCE in others else None,
+                accounts={name: by_row[i] for name, by_row in others.items()},
+                marks=marks[i],
+                tipping_point={name: tip.point for name, tip in tips.items()},
+                tipping_feature={name: tip.feature for name, tip in tips.items()},
+                ranges={name: tip.span for name, tip in tips.items() if tip.span},
+            )

@@ -14,28 +14,34 @@ from pyncc2._explain import sentences
 from pyncc2._explain.explanation import Evidence, Explanation, Odds
 from pyncc2._explain.what_if import Case, find_causes, find_measurements
 from pyncc2._explain.wording import Names
-from pyncc2._induction import bayes_tables
 from pyncc2._induction.bounds import posterior_bounds, robustness
 from pyncc2._induction.credal_sets import credal_sets
 from pyncc2._induction.variants import Varied
 from pyncc2._jobs.model import Fitted
 from pyncc2._learners.query import Query
+from pyncc2._learners.workings import Breakdown
 from pyncc2._models.decision import TIE, best_class, posteriors
 from pyncc2._words import GAP
 
 
 def explain_rows(
-    fitted: Fitted, query: Query, numbers: Sequence[int], names: Names, caveats: Sequence[list[str]]
+    fitted: Fitted,
+    query: Query,
+    bayes: Breakdown,
+    numbers: Sequence[int],
+    *,
+    names: Names,
+    caveats: Sequence[list[str]],
 ) -> Iterator[Explanation]:
     """Explain NBC's and NCC2's answers for a query's rows, which have these ``numbers``.
 
-    Each row's ``caveats`` are sentences that follow NBC's answer.
+    ``bayes`` has NBC's terms for the rows. Each row's ``caveats`` follow NBC's answer.
     """
     case, classes = Case.of(fitted.counted, query, names), names.classes
-    model, product = case.model(), _Product(case, query.columns)
+    model, base, scores = case.model(), bayes.workings.base, bayes.log_scores
     sets, robust = credal_sets(model, case.rows), robustness(model, case.rows)
     lower, upper = posterior_bounds(model, case.rows)
-    weighed = query.assumptions.weighed(product.log_scores)
+    weighed = query.assumptions.weighed(scores)
     nbc = best_class(weighed)
 
     causes, measurements = {}, {}
@@ -45,30 +51,36 @@ def explain_rows(
         causes = dict(zip(vague, find_causes(unsettled, sets[vague], varied), strict=True))
 
     setting, n_gaps = _setting(fitted, case, query), case.measurable().sum(axis=0)
-    has_random_gaps = case.has_random_gaps()
+    has_random_gaps, values = case.has_random_gaps(), _ObservedValues(case, query.columns)
     for i, number in enumerate(numbers):
         label = int(nbc[i] if i in causes else sets[i].argmax())
         rival = rival_of(label, weighed[i], case.has_rows, sets[i])
+        evidence: tuple[Evidence, ...] = ()
+        odds = None
+        if rival is not None:
+            evidence = values.evidence(i, bayes.log_odds(i, label, rival), classes[rival])
+            before, after = (float(logs[label] - logs[rival]) for logs in (base, scores[i]))
+            odds = Odds(classes[label], classes[rival], before, after)
         found = Explanation(
             row=number,
             ncc2=names.labels(sets[i]),
             nbc=classes[nbc[i]],
-            posterior=names.by_class(posteriors(product.log_scores[i])),
+            posterior=names.by_class(posteriors(scores[i])),
             lower=names.by_class(lower[i]),
             upper=names.by_class(upper[i]),
             robustness=float(robust[i]),
-            evidence=() if rival is None else product.evidence(i, label, rival),
+            evidence=evidence,
             causes=tuple(causes.get(i, ())),
             measurements=tuple(measurements.get(i, ())),
-            base=names.by_class(posteriors(product.log_priors)),
-            odds=None if rival is None else product.odds(i, label, rival),
+            base=names.by_class(posteriors(base)),
+            odds=odds,
         )
         row = sentences.RowFacts(
             is_tied=bool(np.ptp(weighed[i, sets[i]]) <= TIE),
             were_gaps_tried=bool(0 < n_gaps[i] <= case.most_tried),
             has_random_gaps=bool(has_random_gaps[i]),
             caveats=caveats[i],
-            seen=partial(product.seen, i),
+            seen=partial(values.seen, i),
         )
         yield dataclasses.replace(found, sentences=sentences.sentences(found, row, setting))
 
@@ -105,38 +117,29 @@ def _setting(fitted: Fitted, case: Case, query: Query) -> sentences.RunFacts:
     )
 
 
-class _Product:
-    """NBC's factors for the rows of a case, whose ``columns`` hold the values as given."""
+class _ObservedValues:
+    """The values in the rows of a case: their names, their bins and their training counts."""
 
     def __init__(self, case: Case, columns: Sequence[Values]) -> None:
         self._case, self._columns = case, [column.tolist() for column in columns]
         self._codes, self._observed = case.codes(), case.observed()
-        self._terms = bayes_tables.log_likelihoods(case.counts)[0]
         self._place = {name: j for j, name in enumerate(case.names.features)}
-        stakes = case.assumptions.stakes(case.counts.classes)
-        self.log_priors = bayes_tables.log_priors(case.counts, stakes)[0]
-        self.log_scores = bayes_tables.log_scores(case.counts, case.rows, stakes)
 
-    def odds(self, row: int, label: int, rival: int) -> Odds:
-        """Return the odds of one class to another, before and after the row's features."""
-        classes, priors, scores = self._case.names.classes, self.log_priors, self.log_scores[row]
-        base, final = (float(logs[label] - logs[rival]) for logs in (priors, scores))
-        return Odds(classes[label], classes[rival], base, final)
+    def evidence(self, row: int, log_odds: Floats, rival: str) -> tuple[Evidence, ...]:
+        """Return a row's observed features, from the strongest for to the strongest against.
 
-    def evidence(self, row: int, label: int, rival: int) -> tuple[Evidence, ...]:
-        """Return the observed features in use, from the strongest for to the strongest against."""
-        names, features = self._case.names, np.flatnonzero(self._observed[:, row])
-        terms = self._terms[self._case.rows.slots[features, row]]
-        ratios = np.exp(terms[:, label] - terms[:, rival])
+        ``log_odds`` has an entry for each of NBC's terms, which are the features in use.
+        """
+        names, observed = self._case.names, self._observed[:, row]
+        features = np.flatnonzero(observed)
+        ratios = np.exp(log_odds[observed[self._case.counts.used[0]]])
         order = np.argsort(-ratios, kind="stable")
         evidence = []
         for j, ratio in zip(features[order].tolist(), ratios[order].tolist(), strict=True):
             value, interval = names.values(j)[self._codes[j, row]], None
             if names.is_numeric(j) and value != GAP:
                 value, interval = names.cell(j, self._columns[j][row]), value
-            evidence.append(
-                Evidence(names.features[j], value, interval, names.classes[rival], ratio)
-            )
+            evidence.append(Evidence(names.features[j], value, interval, rival, ratio))
         return tuple(evidence)
 
     def seen(self, row: int, feature: str, label: str) -> tuple[int, int]:

@@ -12,6 +12,7 @@ from pyncc2._jobs.naming import with_names_resolved
 from pyncc2._jobs.preparation import assumptions_of, study_of
 from pyncc2._jobs.run import Run
 from pyncc2._learners.answer import Answer
+from pyncc2._learners.assumptions import Assumptions
 from pyncc2._learners.banding import Banding
 from pyncc2._learners.counting import Counted, counted
 from pyncc2._learners.protocol import Learner
@@ -54,31 +55,41 @@ class Fitted(NamedTuple):
         """Return its classifiers."""
         return learners_of(self.settings)
 
+    def model_of(self, learner: Learner[Any]) -> Any:
+        """Return what one of its classifiers learnt."""
+        return self.others.get(learner.name, self.counted)
+
+    def with_own_scores(self) -> list[Learner[Any]]:
+        """Return the classifiers whose scores come neither from the counts nor from another's."""
+        return [each for each in self.learners() if each.name in self.others and not each.leans_on]
+
+    @property
+    def assumptions(self) -> Assumptions:
+        """What the options in force say of the gaps, the costs and the prevalences."""
+        return assumptions_of(self.settings, self.schema)
+
     def query(
         self, columns: Sequence[Values], n_rows: int, unknown: Mapping[int, Ints] | None = None
     ) -> Query:
         """Return rows in the schema's terms, ready to be classified."""
         bandings = self.counted.bandings(self.bandings) if self.others else self.bandings
-        return Query(columns, n_rows, assumptions_of(self.settings, self.schema), unknown, bandings)
+        return Query(columns, n_rows, self.assumptions, unknown, bandings)
 
     def answer(self, learner: Learner[Any], query: Query) -> Answer:
-        """Return one classifier's answers. One with a model of its own follows its ``leans_on``."""
-        model = self.others.get(learner.name, self.counted)
-        query.answers[learner.name] = learner.classify(model, query)
+        """Return one classifier's answers. If it ``leans_on`` another, ask that one first."""
+        query.answers[learner.name] = learner.classify(self.model_of(learner), query)
         return query.answers[learner.name]
 
     def workings(self, learner: Learner[Any]) -> Workings | None:
         """Return one classifier's model as a sum of terms, if it is one."""
-        model = self.others.get(learner.name, self.counted)
-        return learner.workings(model, assumptions_of(self.settings, self.schema))
+        return learner.workings(self.model_of(learner), self.assumptions)
 
     def leaning(self) -> tuple[Learner[Any], list[str]]:
         """Return the leader, and the features that it uses, with the one it leans on most first."""
         learners = {learner.name: learner for learner in self.learners()}
         leader = learners[self.settings.leader]
-        model = self.others.get(leader.name, self.counted)
-        assumptions = assumptions_of(self.settings, self.schema)
-        weights = learners[leader.leans_on or leader.name].reliance(model, assumptions)
+        scoring = learners[leader.leans_on or leader.name]
+        weights = scoring.reliance(self.model_of(scoring), self.assumptions)
         assert weights is not None  # every classifier that can be saved tells
         return leader, [self.schema.names[j] for j in by_weight(weights)]
 
@@ -99,7 +110,7 @@ class Fitted(NamedTuple):
 
     def unused(self) -> list[str]:
         """Return the features that none of its classifiers looks at."""
-        if any(learner.name in self.others and not learner.leans_on for learner in self.learners()):
+        if self.with_own_scores():
             is_unused = [not table[1:].any() for table in self.counted.tables]
         else:
             is_unused = (~self.counted.counts().used[0]).tolist()

@@ -30,6 +30,7 @@ class Nbc(Learner[Counted]):
     short = "NBC"
     gives = frozenset({"label", "scores", "posteriors"})
     can_be_saved = True
+    ranges_are_bounds = True
     follows = frozenset({"gap_as_value", "selection"})
 
     def fit(self, training: Training) -> Counted:

@@ -54,6 +54,10 @@ class Learner(abc.ABC, Generic[_Model]):
     """Whether it doubts gaps even if the run does not."""
     handles_gaps_itself: bool = False
     """Whether the user's own code gets the gaps, so that we can't say how they are taken."""
+    ranges_are_bounds: bool = False
+    """Whether its ranges for gaps in doubt are bounds, worked out from its own counts by bin.
+
+    If not, they are estimates, found by trying a value from each of a feature's bands."""
     may_learn_from_gaps: bool = False
     """Whether its scores can come to depend on who was measured, even under MAR."""
 

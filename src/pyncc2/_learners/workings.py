@@ -7,7 +7,7 @@ these scores. ``explain``, ``describe`` and the calculator work from this form a
 every learner whose ``workings`` method returns it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +15,7 @@ import numpy as np
 from pyncc2._arrays import MISSING, Floats, Ints, Values, is_missing
 from pyncc2._learners.query import Query
 from pyncc2._learners.reliance import shared_out
-from pyncc2._models.evidence.additive import tempered
+from pyncc2._models.decision import tempered
 
 
 class Bands(NamedTuple):
@@ -225,16 +225,26 @@ class Workings(NamedTuple):
 
     def sums(self, query: Query) -> "RowSums":
         """Add up the terms of some rows."""
-        added, lacking = np.zeros((query.n_rows, len(self.base))), np.zeros(query.n_rows)
-        for term in self.terms:
-            more_added, more_lacking = term.look_up(query)
-            added += more_added
-            lacking += more_lacking
-        return RowSums(query, added, lacking)
+        return self._summed(query, (term.look_up(query) for term in self.terms))
 
     def log_scores(self, query: Query) -> Floats:
         """Return rows by classes."""
         return self.base + self.sums(query).evidence
+
+    def breakdown(self, query: Query) -> "Breakdown":
+        """Score some rows and keep what each term added. It takes far more memory than ``sums``."""
+        looked_up = [term.look_up(query) for term in self.terms]
+        sums = self._summed(query, looked_up)
+        shrinkage = tempered(np.ones((query.n_rows, 1)), sums.lacking)
+        added = np.reshape([added for added, _ in looked_up], (-1, *sums.added.shape)) * shrinkage
+        return Breakdown(self, sums, shrinkage[:, 0], added, self.base + added.sum(axis=0))
+
+    def _summed(self, query: Query, looked_up: Iterable[tuple[Floats, Floats]]) -> "RowSums":
+        added, lacking = np.zeros((query.n_rows, len(self.base))), np.zeros(query.n_rows)
+        for more_added, more_lacking in looked_up:
+            added += more_added
+            lacking += more_lacking
+        return RowSums(query, added, lacking)
 
 
 class RowSums(NamedTuple):
@@ -264,3 +274,20 @@ class RowSums(NamedTuple):
             added += more_added
             lacking += more_lacking
         return tempered(added, lacking) - tempered(*before)
+
+
+class Breakdown(NamedTuple):
+    """Some rows' log scores, term by term."""
+
+    workings: Workings
+    sums: RowSums
+    shrinkage: Floats
+    """k, by row."""
+    added: Floats
+    """By term, row and class. It is already multiplied by k."""
+    log_scores: Floats
+    """By row and class: the base plus all that is ``added``."""
+
+    def log_odds(self, row: int, label: int, rival: int) -> Floats:
+        """Return what each term adds to a row's log odds of one class to another."""
+        return self.added[:, row, label] - self.added[:, row, rival]

@@ -35,6 +35,20 @@ def log_posteriors(scores: Floats) -> Floats:
     return logs
 
 
+def tempered(sums: Floats, lacking: Floats) -> Floats:
+    """Shrink the summed terms of rows that lack some terms. The last axis is the classes.
+
+    The sums are multiplied by k = 1 / sqrt(1 + ``lacking``), where ``lacking`` is the total
+    tempering of the terms that a row lacks. Averaging the posterior over the values of those terms
+    would do about the same.
+
+    >>> tempered(np.array([[0.0, 4.0]]), np.array([3.0])).tolist()
+    [[0.0, 2.0]]
+    """
+    scaled: Floats = sums / np.sqrt(1 + lacking)[..., None]
+    return scaled
+
+
 def log_odds(scores: Floats, positive: int) -> Floats:
     """Return ln(P(positive) / P(any other class)), rounded so that ties are exact."""
     if scores.shape[1] == 2:

@@ -9,8 +9,9 @@ import numpy as np
 from pyncc2._arrays import MISSING, Floats, Ints, Values
 from pyncc2._induction.evidence import joint
 from pyncc2._induction.evidence.cell_rows import CellRows, Features
+from pyncc2._models.decision import tempered
 from pyncc2._models.evidence import weights
-from pyncc2._models.evidence.additive import POINT, EvidenceModel, Summand, moves, tempered
+from pyncc2._models.evidence.additive import POINT, EvidenceModel, Summand, moves
 from pyncc2._models.evidence.feature_cells import FeatureCells
 
 _NEGLIGIBLE = (1.5 * POINT) ** 2

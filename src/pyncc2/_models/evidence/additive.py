@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyncc2._arrays import MISSING, Bools, Floats, Ints, Values
+from pyncc2._models.decision import tempered
 from pyncc2._models.evidence.feature_cells import FeatureCells, locate
 from pyncc2._models.evidence.tables import class_shares
 
@@ -29,19 +30,6 @@ class Summand(NamedTuple):
     """How many neighbouring cells of a numeric feature share one entry of the table."""
     tempering: float = 0
     """lambda v(t) pi / 8: how much the other terms are ``tempered`` in a row that lacks it."""
-
-
-def tempered(sums: Floats, lacking: Floats) -> Floats:
-    """Return k times the sums of terms, whose last axis is the classes.
-
-    k = 1 / sqrt(1 + ``lacking``), which is the summed tempering of the terms that a row lacks.
-    That is about what averaging the posterior over those terms would do.
-
-    >>> tempered(np.array([[0.0, 4.0]]), np.array([3.0])).tolist()
-    [[0.0, 2.0]]
-    """
-    scaled: Floats = sums / np.sqrt(1 + lacking)[..., None]
-    return scaled
 
 
 def moves(table: Floats, prior: Floats) -> Floats:
