@@ -14,6 +14,7 @@ import tables
 import pyncc2
 from pyncc2._io.files import locked
 from pyncc2._store import model_file
+from pyncc2._store.upgrade import upgrade
 
 VERSION_1 = Path(__file__).parent / "models" / "version-1.json"
 VERSION_3 = VERSION_1.with_name("version-3.json")
@@ -265,6 +266,71 @@ def test_an_older_model_is_said_to_have_learnt_from_gaps(cli, here):
     assert said in pyncc2.calculator(pyncc2.load_model(VERSION_3)).to_html()
     cli("fit train.arff -o m.json --classifier evidence --classifier logistic")
     assert "Fit it again" not in cli("predict m.json noclass.arff").out
+
+
+def original_and_saved_again(document, write):
+    """Return a model file, and the file that loading and saving it gives."""
+    original = write("old.json", json.dumps(document))
+    pyncc2.load_model(original).save("again.json")
+    return original, "again.json"
+
+
+@pytest.mark.parametrize("version", [1, 2, 3, 4])
+def test_an_upgrade_only_adds_keys_and_a_second_adds_none(version, here):
+    stored = VERSION_1.with_name(f"version-{version}.json")
+    old, new = (json.loads(stored.read_text()) for _ in range(2))
+    upgrade(new)
+    assert holds(new, old)
+    assert (new == old) == (version == 4)
+    pyncc2.load_model(stored).save("again.json")
+    saved = json.loads((here / "again.json").read_text())
+    assert holds(saved, new)
+    upgrade(saved)
+    assert saved == json.loads((here / "again.json").read_text())
+
+
+def test_a_model_that_lists_no_empty_columns_says_so_in_an_update(cli, write):
+    document = json.loads(VERSION_1.read_text())
+    document["data"]["left_out"] = ["note"]
+    for stored in original_and_saved_again(document, write):
+        assert "'note' stays left out" in cli("fit test.arff --update", stored).err
+    document["data"]["empty"] = []
+    known = write("known.json", json.dumps(document))
+    assert "stays left out" not in cli("fit test.arff --update", known).err
+
+
+def test_a_model_with_costs_and_no_chosen_leader_warns_of_nbc(cli, write):
+    document = json.loads(VERSION_1.read_text())
+    document["options"]["cost"] = {"bad": 3}
+    for stored in original_and_saved_again(document, write):
+        assert "Fit the model again" in cli("predict", stored, "noclass.arff").err
+        assert "Fit the" not in cli("predict", stored, "noclass.arff", "--classifier", "nbc").err
+
+
+def test_no_value_is_called_beyond_a_range_that_the_model_lacks(write, here):
+    document = json.loads(VERSION_3.read_text())
+    pd.read_csv("new-visits.csv").assign(age=95).to_csv("old-age.csv", index=False)
+
+    def is_called_beyond(stored):
+        (row,) = pyncc2.explain(pyncc2.load_model(stored), "old-age.csv", rows=[1])
+        return any("age = 95 lies beyond" in sentence for sentence in row.sentences)
+
+    assert is_called_beyond(VERSION_3)
+    spread = document["features"][0]["spread"]
+    del spread["least"], spread["most"]
+    assert not any(map(is_called_beyond, original_and_saved_again(document, write)))
+    assert json.loads((here / "again.json").read_text())["features"][0]["spread"] == spread
+
+
+def test_dropping_an_older_models_classifiers_drops_their_warning(cli):
+    cli("fit train.arff -o m.json --classifier logistic")
+    document = json.loads(Path("m.json").read_text())
+    del document["classifiers"]["logistic"]["importances"]
+    Path("m.json").write_text(json.dumps(document))
+    model = pyncc2.load_model("m.json")
+    assert "Fit it again" in pyncc2.predict(model, "noclass.arff").to_html()
+    updated = model.update("test.arff", classifiers="nbc")
+    assert "Fit it again" not in pyncc2.predict(updated, "noclass.arff").to_html()
 
 
 def test_version_4_opens_whole(cli, here):

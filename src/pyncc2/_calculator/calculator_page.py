@@ -78,7 +78,7 @@ def about(form: Form) -> Iterator[str]:
             "unrecorded as others, for the features in doubt. It is no confidence interval."
         )
         yield from gap_limits.of_ranges(run, [form.learner.name])
-    if form.learner.name in run.outdated:
+    if form.learner.name in run.learnt_from_gaps:
         yield from gap_limits.of_stored(run)
     if any(term["tempering"] for term in form.script_data["terms"]):
         yield "Empty fields make the model less sure, so they shrink the other values' points."

@@ -116,7 +116,7 @@ def _checked(
 def _field(fitted: Fitted, j: int, terms: Sequence[Term]) -> Field:
     (name, labels, *_), origin = fitted.schema.features[j], fitted.schema.origin
     span, profile = None, fitted.profiles.get(j)
-    if profile is not None and profile.least is not None and profile.most is not None:
+    if profile is not None and profile.has_range:
         step = 10.0 ** (math.floor(math.log10(profile.most - profile.least)) - 2)
         # A limit such as <5 was read as a number just past it, and is shown as 5.
         ends = math.floor(round(profile.least / step, 2)), math.ceil(round(profile.most / step, 2))

@@ -28,10 +28,15 @@ class Profile(NamedTuple):
     counts: Ints
     low: float
     high: float
-    """Far outside the training values."""
-    least: float | None = None
-    most: float | None = None
-    """The training range. Older model files lack it."""
+    """A value below ``low`` or above ``high`` is far outside the training values."""
+    least: float = -math.inf
+    most: float = math.inf
+    """The training range. If it is not known it is endless, so no value is said to be outside."""
+
+    @property
+    def has_range(self) -> bool:
+        """Whether the training range is known."""
+        return math.isfinite(self.least)
 
     def is_far(self, values: Floats) -> Bools:
         """Mark the values that are far outside the training range."""
@@ -41,12 +46,14 @@ class Profile(NamedTuple):
         """Take in more training values. The edges stay."""
         if (more := profile_of(column)) is None:
             return self
-        counts = self.counts + _binned(self.edges, column)[1:]
-        grown = Profile(self.edges, counts, min(self.low, more.low), max(self.high, more.high))
-        if self.least is None or self.most is None:
-            return grown
-        least, most = min(self.least, np.nanmin(column)), max(self.most, np.nanmax(column))
-        return grown._replace(least=float(least), most=float(most))
+        return Profile(
+            edges=self.edges,
+            counts=self.counts + _binned(self.edges, column)[1:],
+            low=min(self.low, more.low),
+            high=max(self.high, more.high),
+            least=min(self.least, more.least),
+            most=max(self.most, more.most),
+        )
 
 
 def profile_of(column: Floats) -> Profile | None:
@@ -94,11 +101,10 @@ class Drift:
                 self._new[j] += _binned(edges, column)
         for j, profile in self.profiles.items():
             values, least, most = columns[j], profile.least, profile.most
-            if least is not None and most is not None:
-                margin = (most - least) / 4
-                low = max(least - margin, least / 2) if least > 0 else least - margin
-                self._outside[j][0] += np.count_nonzero((values < least) | (values > most))
-                self._outside[j][1] += np.count_nonzero((values < low) | (values > most + margin))
+            margin = (most - least) / 4
+            low = max(least - margin, least / 2) if least > 0 else least - margin
+            self._outside[j][0] += np.count_nonzero((values < least) | (values > most))
+            self._outside[j][1] += np.count_nonzero((values < low) | (values > most + margin))
             self._outside[j][2] += np.count_nonzero(profile.is_far(values))
 
     def filled(self, j: int) -> int:

@@ -126,11 +126,7 @@ def warnings_by_row(
     beyond: list[list[str]] = [[] for _ in marks]
     for j, profile in fitted.profiles.items():
         name, column, least, most = names.features[j], query.columns[j], profile.least, profile.most
-        if (
-            least is None
-            or most is None
-            or (name in unused and not fitted.counted.tables[j][0].any())
-        ):
+        if name in unused and not fitted.counted.tables[j][0].any():
             continue
         for row in np.flatnonzero((column < least) | (column > most)):
             beyond[row].append(

@@ -2,6 +2,7 @@
 
 import decimal
 import itertools
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -43,7 +44,7 @@ def values_to_try(fitted: Fitted, j: int, terms: Sequence[Term]) -> tuple[Values
     if any(term.slope for term in terms):
         profile = fitted.profiles.get(j)
         spread = [] if profile is None else [profile.least, *profile.edges.tolist(), profile.most]
-        return np.array(sorted({value for value in spread if value is not None})), Bands(j)
+        return np.array(sorted({value for value in spread if math.isfinite(value)})), Bands(j)
     axes = [term.reachable().merged().axes[term.features.index(j)] for term in terms]
     cuts = np.array(sorted({cut for a in axes if a.cuts is not None for cut in a.cuts.tolist()}))
     values = np.append(cuts, np.inf) if axes[0].cut_falls_below else np.append(-np.inf, cuts)

@@ -37,18 +37,9 @@ def retyped(fitted: Fitted, schema: Schema) -> Fitted:
 def with_late_columns(fitted: Fitted, table: TypedTable) -> tuple[Fitted, list[str]]:
     """Add the columns that were empty until this table. All the earlier rows have gaps there."""
     schema, counted, path = fitted.schema, fitted.counted, table.origin.path
-    origin = schema.origin
-    if origin.empty is None:
-        unsure = [name for name in origin.left_out if name not in table.origin.options.ignore]
-        notice = (
-            f"{origin.path}: {listing(unsure)} stays left out, as in the first batch. If that was "
-            "only because it was empty there, fit again on all the rows."
-        )
-        return fitted, [notice] if unsure else []
-
-    names = []
+    origin, names = schema.origin, []
     matcher = Matcher([column.attribute.name for column in table.features])
-    for name in origin.empty:
+    for name in origin.empty or ():
         if (place := matcher.find(name)) is None or table.features[place].missing.all():
             continue
         found = table.features[place].attribute
@@ -73,6 +64,18 @@ def with_late_columns(fitted: Fitted, table: TypedTable) -> tuple[Fitted, list[s
         )
     notice = f"{path}: {listing(names)} was empty so far, and is now a feature with MAR gaps."
     return fitted._replace(schema=schema._replace(origin=origin), counted=counted), [notice]
+
+
+def maybe_empty_warning(fitted: Fitted, table: TypedTable) -> list[str]:
+    """Name the columns that stay left out only because the model can't tell if they were empty."""
+    origin = fitted.schema.origin
+    unsure = [name for name in origin.left_out if name not in table.origin.options.ignore]
+    if not (fitted.caveats.empty_columns_unknown and unsure):
+        return []
+    return [
+        f"{origin.path}: {listing(unsure)} stays left out, as in the first batch. If that was "
+        "only because it was empty there, fit again on all the rows."
+    ]
 
 
 def unseen_numbers(fitted: Fitted) -> list[int]:

@@ -30,6 +30,15 @@ from pyncc2._words import listing, show
 _TOO_EXTREME = "NBC's probabilities are too extreme to weigh against costs or prevalences"
 
 
+class Caveats(NamedTuple):
+    """What a saved model can't vouch for. A model that has just been learnt has no caveats."""
+
+    learnt_from_gaps: tuple[str, ...] = ()
+    """The classifiers that may have learnt from which values were missing."""
+    empty_columns_unknown: bool = False
+    """Whether it doesn't know which columns were left out only for being empty."""
+
+
 class Fitted(NamedTuple):
     """All that a run's classifiers keep of their training rows."""
 
@@ -45,6 +54,7 @@ class Fitted(NamedTuple):
     """By a numeric feature's place, how its training values are spread."""
     bandings: Mapping[int, Banding] = {}
     """By a numeric feature's place, the bands for gamma. NBC needs only those without a cut."""
+    caveats: Caveats = Caveats()
 
     @property
     def declarations(self) -> Declarations:
@@ -134,10 +144,8 @@ class Fitted(NamedTuple):
                 for j, of in self.bandings.items()
                 if len(of.values) == 1 and of.counts[0].any()
             ),
-            outdated=tuple(
-                learner.name
-                for learner in self.learners()
-                if learner.name in self.others and learner.is_outdated(self.others[learner.name])
+            learnt_from_gaps=tuple(
+                name for name in self.settings.classifiers if name in self.caveats.learnt_from_gaps
             ),
         )
 
@@ -273,14 +281,14 @@ def overridden(fitted: Fitted, settings: Settings) -> tuple[Fitted, list[str]]:
             " would undo the limits that the model holds for its coverage. Give the training "
             "file instead.",
         )
-    if settings.has_stakes and not now.classifiers:
-        raise DataError(
-            f"{fitted.schema.origin.path}: {_TOO_EXTREME}, and this model has no evidence "
-            "classifier to take its place. Fit it again with these options, or pass ",
-            Flag("--classifier", NBC),
-            " to use NBC all the same.",
-        )
-    if now.has_stakes and not now.classifiers:  # only files of format version 2
+    if now.has_stakes and not now.classifiers:  # so NBC would lead, though nobody chose it
+        if settings.has_stakes:
+            raise DataError(
+                f"{fitted.schema.origin.path}: {_TOO_EXTREME}, and this model has no evidence "
+                "classifier to take its place. Fit it again with these options, or pass ",
+                Flag("--classifier", NBC),
+                " to use NBC all the same.",
+            )
         notices.append(f"{_TOO_EXTREME}. Fit the model again, and the evidence classifier leads.")
     return changed, notices
 

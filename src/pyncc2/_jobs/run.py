@@ -52,8 +52,8 @@ class Run(NamedTuple):
     """The groups of the rows that are scored, with --group."""
     constant: tuple[str, ...] = ()
     """The numbers with gaps that are known to have only one recorded value."""
-    outdated: tuple[str, ...] = ()
-    """The stored classifiers from the releases in which they learnt from gaps."""
+    learnt_from_gaps: tuple[str, ...] = ()
+    """The classifiers of a saved model that may have learnt from which values were missing."""
 
     @property
     def positive(self) -> str | None:

@@ -9,7 +9,12 @@ from pyncc2._errors import DataError
 from pyncc2._induction.counts import count_table
 from pyncc2._jobs.digest import earlier_digests
 from pyncc2._jobs.intake import arrivals_for
-from pyncc2._jobs.late_columns import unseen_numbers, with_first_cuts, with_late_columns
+from pyncc2._jobs.late_columns import (
+    maybe_empty_warning,
+    unseen_numbers,
+    with_first_cuts,
+    with_late_columns,
+)
 from pyncc2._jobs.model import Fitted
 from pyncc2._jobs.preparation import labelled_rows
 from pyncc2._learners.banding import Banding
@@ -29,6 +34,7 @@ def update(fitted: Fitted, table: TypedTable, *, once: bool = True) -> tuple[Fit
     """
     table = table.for_training()
     fitted, revivals = with_late_columns(fitted, table)
+    revivals += maybe_empty_warning(fitted, table)
     path, schema = table.origin.path, extend(fitted.schema, table)
     check_size(schema, path)
     aligned = align(table, schema, with_class=True)

@@ -24,7 +24,7 @@ class StoredCells(TypedDict):
     edges: Floats | None
     gap_cell: bool
     rows: Ints
-    grain: NotRequired[float | None]
+    grain: float | None
 
 
 class StoredTerm(TypedDict):
@@ -89,9 +89,6 @@ class EvidenceLearner(Learner[EvidenceModel]):
         moves = ((term.features, term.importance) for term in model.terms if term.table.any())
         return shared_out(moves, len(model.cells))
 
-    def is_outdated(self, model: EvidenceModel) -> bool:
-        return bool(model.bias.any())
-
     def to_json(self, model: EvidenceModel) -> StoredEvidence:
         features = [
             StoredCells(edges=cells.edges, gap_cell=cells.gap_cell, rows=rows, grain=cells.grain)
@@ -137,7 +134,7 @@ class EvidenceLearner(Learner[EvidenceModel]):
 
 
 def _cells(stored: StoredCells, feature: Attribute) -> FeatureCells:
-    edges, grain = stored["edges"], stored.get("grain")
+    edges, grain = stored["edges"], stored["grain"]
     if edges is None:
         fits, size = feature.size is not None, max(feature.size or 0, 1)
     else:

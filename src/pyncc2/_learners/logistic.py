@@ -1,7 +1,7 @@
 """scikit-learn's logistic regression, with a ridge penalty chosen inside the training rows."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple, NotRequired, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 
@@ -35,7 +35,7 @@ class _Coefficients(NamedTuple):
     """By column and class. A feature's are centred, so that its gap adds 0."""
     intercepts: Floats
     importances: Floats | None = None
-    """By feature, how far it moves a training row's log odds on average, if that was stored."""
+    """By feature, how far it moves a training row's log odds on average, if that was measured."""
 
     def log_scores(self, matrix: Any) -> Floats:
         scores = matrix @ self.weights + self.intercepts
@@ -51,7 +51,7 @@ class StoredLogistic(TypedDict):
     class_sizes: Ints
     weights: Floats
     intercepts: Floats
-    importances: NotRequired[Floats | None]
+    importances: Floats | None
 
 
 class Logistic(Baseline[_Coefficients]):
@@ -105,9 +105,6 @@ class Logistic(Baseline[_Coefficients]):
         base += assumptions.shift_from_shares(model.class_sizes)
         return Workings(base, terms, is_regression=True)
 
-    def is_outdated(self, model: _Coefficients) -> bool:
-        return model.importances is None
-
     def to_json(self, model: _Coefficients) -> StoredLogistic:
         return StoredLogistic(
             means=model.encoder.means,
@@ -127,7 +124,7 @@ class Logistic(Baseline[_Coefficients]):
             stored["class_sizes"],
             stored["weights"],
             stored["intercepts"],
-            stored.get("importances"),
+            stored["importances"],
         )
         if (
             {encoder.means.shape, encoder.spreads.shape} != {(len(sizes),)}

@@ -191,10 +191,6 @@ class Learner(abc.ABC, Generic[_Model]):
         """Say what the user should know of a run, given the summed remarks of its answers."""
         return []
 
-    def is_outdated(self, model: _Model) -> bool:
-        """Tell whether a stored model comes from a release in which it learnt from the gaps."""
-        return False
-
     def to_json(self, model: _Model) -> Any:
         """Return what a model file keeps of a model, if it ``can_be_saved``."""
         raise NotImplementedError

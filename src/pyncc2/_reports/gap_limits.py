@@ -28,12 +28,12 @@ def of_run(run: Run) -> Iterator[str]:
 
 
 def of_stored(run: Run) -> Iterator[str]:
-    """Own up to stored classifiers that may have learnt from the gaps that they call MAR."""
-    if run.outdated and run.incomplete:
+    """Warn of a saved model's classifiers that may have learnt from gaps that they take as MAR."""
+    if run.learnt_from_gaps and run.incomplete:
         yield (
-            f"In this model, {joined(run.outdated)} came from pyncc2 2.0.0 or earlier, and may "
-            "have learnt from which values were missing, even where those are taken as MAR. Fit "
-            "it again."
+            f"In this model, {joined(run.learnt_from_gaps)} came from pyncc2 2.0.0 or earlier, and "
+            "may have learnt from which values were missing, even where those are taken as MAR. "
+            "Fit it again."
         )
 
 

@@ -1,6 +1,7 @@
 """What a model file holds, declared as types that msgspec checks.
 
-Each version only adds keys. A key's default says how the files that lack it are read.
+These are the types of today's format. A file of an earlier version is first put through
+``upgrade``. A key that has a default here may be absent in a file of any version.
 """
 
 import itertools
@@ -20,6 +21,7 @@ from pyncc2._learners.registry import JNCC2, REGISTRY
 from pyncc2._options.option import checked, options_of
 from pyncc2._options.reading import ReadOptions
 from pyncc2._options.settings import Declarations, Settings, settings_of
+from pyncc2._store.upgrade import Plain, caveats_of, upgrade
 from pyncc2._table.table import Attribute, Origin, Schema
 from pyncc2._version import __version__
 from pyncc2._words import show
@@ -47,16 +49,17 @@ class StoredData(Struct):
     decimal_seen: Literal[".", ","] | None
     percent: _Strings
     batches: _Strings
-    empty: _Strings | None = None
-    reasons: dict[str, str] = {}
-    units: dict[str, str] = {}
-    codes: dict[str, dict[str, str]] = {}
-    titles: dict[str, str] = {}
-    copies: Count = 0
+    empty: _Strings | None
+    """None if the model doesn't know which of the columns left out were empty."""
+    reasons: dict[str, str]
+    units: dict[str, str]
+    codes: dict[str, dict[str, str]]
+    titles: dict[str, str]
+    copies: Count
 
 
 class StoredTuning(Struct):
-    """The keys of ``options`` that every version has. The options check their own values."""
+    """The keys that ``options`` must have. The options check their own values."""
 
     s: float
     epsilon: float
@@ -76,6 +79,7 @@ class StoredSpread(Struct, omit_defaults=True):
     high: float
     least: float | None = None
     most: float | None = None
+    """Both are absent if the training range is not known."""
 
 
 class StoredBands(Struct):
@@ -114,7 +118,7 @@ class StoredModel(Struct, rename={"target": "class"}):
     non_mar: StoredNonMar
     target: StoredClass
     features: list[StoredFeature]
-    classifiers: dict[str, Any] = {}
+    classifiers: dict[str, Any]
     """Each is checked against the type that its learner's ``from_json`` declares."""
 
 
@@ -136,7 +140,7 @@ def to_plain(fitted: Fitted) -> Any:
             decimal_seen=typing.cast(Any, origin.decimal),
             percent=origin.percent,
             batches=fitted.batches,
-            empty=origin.empty,
+            empty=None if fitted.caveats.empty_columns_unknown else origin.empty,
             reasons=dict(origin.reasons),
             units=dict(origin.units),
             codes={name: dict(codes) for name, codes in origin.codes.items()},
@@ -174,9 +178,14 @@ def _stored_feature(fitted: Fitted, j: int) -> StoredFeature:
         cuts=None if cuts is None else cuts.tolist(),
         missing=missing,
         counts=counts,
-        spread=StoredSpread(**fitted.profiles[j]._asdict()) if j in fitted.profiles else None,
+        spread=_stored_spread(fitted.profiles[j]) if j in fitted.profiles else None,
         bands=StoredBands(**banding._asdict()) if banding and len(banding.values) else None,
     )
+
+
+def _stored_spread(profile: Profile) -> StoredSpread:
+    least, most = (profile.least, profile.most) if profile.has_range else (None, None)
+    return StoredSpread(profile.edges, profile.counts, profile.low, profile.high, least, most)
 
 
 def _written(attribute: Attribute) -> _Strings:
@@ -184,8 +193,9 @@ def _written(attribute: Attribute) -> _Strings:
     return () if is_plain else attribute.written
 
 
-def from_plain(plain: object, path: str) -> Fitted:
+def from_plain(plain: Plain, path: str) -> Fitted:
     """Undo ``to_plain``, for any version. A fault raises ``ValueError`` or msgspec's error."""
+    upgrade(plain)
     model = _convert(plain, StoredModel)
     tuning, schema = _convert(model.options, StoredTuning), _schema(model, path)
     classes = model.target.counts
@@ -230,7 +240,8 @@ def from_plain(plain: object, path: str) -> Fitted:
         .for_any_file()
         .with_settings(settings)
     )
-    return fitted._replace(others=_others(model.classifiers, fitted))
+    others = _others(model.classifiers, fitted)
+    return fitted._replace(others=others, caveats=caveats_of(plain))
 
 
 def _schema(model: StoredModel, path: str) -> Schema:
@@ -245,7 +256,7 @@ def _schema(model: StoredModel, path: str) -> Schema:
         left_out=data.left_out,
         decimal=data.decimal_seen,
         percent=data.percent,
-        empty=data.empty,
+        empty=data.empty or (),
         reasons=data.reasons,
         units=data.units,
         codes=data.codes,
@@ -278,7 +289,10 @@ def _profile(feature: StoredFeature, spread: StoredSpread) -> Profile:
     fits = spread.edges.ndim == 1 and spread.counts.shape == (spread.edges.size + 1,)
     fault = f"the spread of {show(feature.name)} is impossible"
     _require(feature.values is None and fits and _rises(spread.edges.tolist()), fault)
-    return Profile(**msgspec.structs.asdict(spread))
+    profile = Profile(spread.edges, spread.counts, spread.low, spread.high)
+    if spread.least is None or spread.most is None:
+        return profile
+    return profile._replace(least=spread.least, most=spread.most)
 
 
 def _banding(feature: StoredFeature, bands: StoredBands, classes: Ints) -> Banding:

@@ -46,7 +46,7 @@ class EvidenceModel(NamedTuple):
     """For each feature, the number of training rows in each cell."""
     class_rows: Ints
     bias: Floats
-    """0, since the terms hold it, unless the model was stored before format version 4."""
+    """By class, what every row gets besides its terms. Learning shares it out, and leaves 0."""
     terms: tuple[Summand, ...]
 
     @property
