@@ -246,6 +246,22 @@ def test_help_and_version(cli):
         assert f"examples:\n  pyncc2 {command} " in cli(f"{command} --help").out
 
 
+def test_every_commands_help_starts_with_the_common_options(cli):
+    def flags_by_heading(command):
+        sections = re.findall(r"^(\w.*):\n((?: .*\n)+)", cli(f"{command} --help").out, re.M)
+        return {title: re.findall(r"^  (-[-\w]+)", text, re.M) for title, text in sections}
+
+    for command in re.findall(r"^  (\S+) \[DIR\]", cli("--help").out, re.M):
+        sections = flags_by_heading(command)
+        first, *_, last, examples = sections
+        assert (first, last, examples) == ("common options", "help", "examples")
+        assert {"--class", "--ignore", "--json"} <= set(sections[first])
+        assert "--encoding" in sections["reading the data"]
+        assert max(map(len, sections.values())) <= 14
+    assert {"--threshold", "--html"} <= set(flags_by_heading("cv")["common options"])
+    assert flags_by_heading("fit")["common options"][:2] == ["-o", "--update"]
+
+
 @pytest.mark.parametrize("comment", ["", "% Größe\n"])
 def test_a_plain_run_imports_nothing_heavy(comment, here, write):
     write("train.arff", comment + (here / "train.arff").read_text())

@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from pyncc2._cli import console
 from pyncc2._errors import OptionError
@@ -71,9 +71,20 @@ class _Parser(argparse.ArgumentParser):
             # Asking for the terminal's width would load shutil and its compressors on every run.
             formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, width=80),
             allow_abbrev=False,
+            add_help=False,
         )
         self.color = False  # from Python 3.14; the console spells escapes out
-        self.add_argument("--version", action="version", version=f"pyncc2 {__version__}")
+        self._common = self.add_argument_group("common options")
+
+    def add_argument(self, *flags: str, **how: Any) -> argparse.Action:
+        """Put an option that is given no other group under the first heading."""
+        return self._common.add_argument(*flags, **how)
+
+    def add_help_options(self) -> None:
+        """Add --help and --version, below the options so far."""
+        group = self.add_argument_group("help")
+        group.add_argument("-h", "--help", action="help", help="show this help and exit")
+        group.add_argument("--version", action="version", version=f"pyncc2 {__version__}")
 
     def error(self, message: str) -> NoReturn:
         raise OptionError(f'{message}. See "{self.prog} --help".')
@@ -91,6 +102,7 @@ def parse(arguments: list[str]) -> tuple[Execute, argparse.Namespace]:
     if {"-h", "--help", "--version"} & set(arguments):
         listed = [f"  {name + ' ' + usage:29}{text}" for name, (usage, text) in _COMMANDS.items()]
         top = _Parser("", "COMMAND FILES", _INTRODUCTION + "\n".join(listed), _EXAMPLES)
+        top.add_help_options()
         top.parse_known_args(arguments)
 
     parser = _parser("cv")
@@ -126,6 +138,7 @@ def _parser(command: str) -> _Parser:
     parser = _Parser(command, usage, description, f"examples:\n{module.EXAMPLES}")
     parser.add_argument("files", nargs="*", help=argparse.SUPPRESS)
     module.configure(parser)
+    parser.add_help_options()
     return parser
 
 

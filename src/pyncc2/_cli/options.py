@@ -11,6 +11,26 @@ from pyncc2._options.reading import ReadOptions
 from pyncc2._options.settings import Settings, every_option, settings_of
 
 
+# A command's help starts with its own options and these. The rest follow by topic.
+_COMMON = (
+    *("--class", "--ignore", "--id", "--group", "--missing", "--nonmar"),
+    *("--classifier", "--positive", "--threshold", "--out", "--html", "--json", "--force"),
+)
+_TOPICS = (
+    topics.COMPARISON,
+    topics.EXPLAINING,
+    topics.FOLDS,
+    topics.MODEL,
+    topics.DECISIONS,
+    topics.CLASSIFIERS,
+    reading_options.JUDGING,
+    reading_options.TESTING,
+    reading_options.READING,
+    topics.OUTPUT,
+    topics.RUNNING,
+)
+
+
 def _flag(text: str) -> dict[str, Any]:
     return {"action": "store_true", "help": text}
 
@@ -35,7 +55,7 @@ _COMMAND_LINE_ONLY = {
     topics.MODEL: {
         "--nonmar": _value("FILE", "which features' gaps are non-MAR (default: NonMar.txt in DIR)"),
     },
-    "output": {
+    topics.OUTPUT: {
         "--out": _value("DIR", "where results go (default: the working directory)"),
         "--json": _flag("print one JSON object instead of the summary"),
         "--html": _flag("also write the report as a page"),
@@ -59,17 +79,18 @@ REPORTS = ("--out", "--json", "--html")
 
 def add(parser: ArgumentParser, *flags: str) -> None:
     """Give a command some of the shared options."""
-    groups: dict[str, dict[str, dict[str, Any]]] = {}
+    by_topic = {topic: dict(_COMMAND_LINE_ONLY.get(topic, {})) for topic in _TOPICS}
     for name, option in every_option().items():
-        groups.setdefault(option.topic, {})[option.flag] = _argument(name, option)
-    for title, more in _COMMAND_LINE_ONLY.items():
-        groups[title] = more | groups.get(title, {})
-    groups["output"] = groups.pop("output")  # last
-    for title, options in groups.items():
-        if wanted := [flag for flag in options if flag in flags]:
-            group = parser.add_argument_group(title)
-            for flag in wanted:
-                group.add_argument(flag, **options[flag])
+        by_topic[option.topic][option.flag] = _argument(name, option)
+    arguments = {flag: how for options in by_topic.values() for flag, how in options.items()}
+    for flag in _COMMON:
+        if flag in flags:
+            parser.add_argument(flag, **arguments[flag])
+    for topic, options in by_topic.items():
+        group = parser.add_argument_group(topic)  # the help leaves out an empty group
+        for flag in options:
+            if flag in flags and flag not in _COMMON:
+                group.add_argument(flag, **arguments[flag])
 
 
 def reading(options: Namespace) -> ReadOptions:

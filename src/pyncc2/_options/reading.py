@@ -7,8 +7,8 @@ from pyncc2._options.checks import SWITCH, TEXT, TEXTS, one_of
 from pyncc2._options.option import Check, Option
 
 READING = "reading the data"
-JUDGING = "validating"
-TESTING = "testing rows"
+JUDGING = "subgroups and existing scores"
+TESTING = "overlap with the training rows"
 
 
 def _tokens(value: Any) -> tuple[str, ...]:

@@ -21,14 +21,15 @@ from pyncc2._options.checks import (
 from pyncc2._options.option import FIXED, OVERRIDES, Option, checked, options_of
 from pyncc2._options.reading import ReadOptions
 
+# The topics, which are also the headings of --help.
 FOLDS = "cross-validation"
-RUNNING = "running"
-MODEL = "model"
-DECISIONS = "deciding"
-CLASSIFIERS = "other classifiers"
-COMPARISON = "comparison"
+RUNNING = "seed and cores"
+MODEL = "the model and its gaps"
+DECISIONS = "costs and prevalences"
+CLASSIFIERS = "sets with a stated coverage"
+COMPARISON = "comparing classifiers"
 EXPLAINING = "explaining"
-HELD_OUT = "output"
+OUTPUT = "more output"
 
 ByClass = tuple[tuple[str, float], ...]
 
@@ -158,7 +159,7 @@ class Settings(NamedTuple):
         f"(default {DEFAULT_RESAMPLES})", "int")] = DEFAULT_RESAMPLES
 
     predictions: Annotated[bool, Option(
-        HELD_OUT, "", SWITCH, "also give each row's out-of-fold predictions", "bool")] = False
+        OUTPUT, "", SWITCH, "also give each row's out-of-fold predictions", "bool")] = False
 
     declarations: Declarations | None = None
     estimators: tuple[tuple[str, Any], ...] = ()
