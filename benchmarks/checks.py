@@ -6,11 +6,12 @@ import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
+from unittest import mock
 
 from common import mean_of, parser_with_data, print_table, read
 
 import pyncc2
-from pyncc2._doubts.rules import RULES, Checker
+from pyncc2._doubts import rules
 from pyncc2._io.read import read_raw
 from pyncc2._table.roles import Request
 
@@ -80,9 +81,9 @@ def cost(paths: list[Path], _: argparse.Namespace) -> None:
 
     (path,) = (path for path in paths if path.stem == "letter")
     (raw,) = read_raw(path, Request(), whole=True)
-    checked, typed = (
-        seconds(lambda r=rules: Checker(Request(), r).table(raw)) for rules in (RULES, ())
-    )
+    checked = seconds(lambda: rules.Checker(Request()).table(raw))
+    with mock.patch.multiple(rules, LAYOUT_CHECKS=(), CELL_CHECKS=(), TABLE_CHECKS=()):
+        typed = seconds(lambda: rules.Checker(Request()).table(raw))
     whole = seconds(lambda: pyncc2.cross_validate(path, jobs=1))
     row = ["letter", 1000 * (checked - typed), 1000 * whole, 100 * (checked - typed) / whole]
     print_table(["table", "rules, ms", "cv, ms", "%"], [row])

@@ -10,7 +10,6 @@ from pyncc2._options.option import Option, checked
 from pyncc2._options.reading import ReadOptions
 from pyncc2._options.settings import Settings, every_option, settings_of
 
-
 # A command's help starts with its own options and these. The rest follow by topic.
 _COMMON = (
     *("--class", "--ignore", "--id", "--group", "--missing", "--nonmar"),

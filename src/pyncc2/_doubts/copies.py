@@ -1,8 +1,10 @@
-"""Rows that are copies of others, told from rows that are alike by chance.
+"""The check for rows that are copies of others, and not merely equal by chance.
 
-Rows are compared by a 64-bit fingerprint, which is the sum of one term for each cell. Where rows
-are equal by chance, more of them differ in just one cell, so a copy is a repeated row without such
-a neighbour.
+Two rows are neighbours if they differ in just one feature. Where chance makes equal rows, it makes
+still more neighbours. So a repeated row counts as a copy only if it has no neighbour.
+
+Rows are compared by a 64-bit fingerprint, which is the sum of one hash for each cell. Subtracting
+a column's hashes gives the fingerprints without that column.
 """
 
 import math
@@ -20,18 +22,28 @@ from pyncc2._words import plural, show
 
 Prints = NDArray[np.uint64]
 
+# A class has copies worth acting on if they are so many, and this share of its rows.
 _FEWEST_COPIES = 3
-_WORTH_GROUPING = 0.02
-_FLATTERING = 0.2
-"""Shares of one class's rows."""
-_STOPS_ARFF_OF_ALL, _STOPS_ARFF_OF_A_CLASS = 0.05, 0.5
-_FEWEST_FORMS = 16
+_COPIED_SHARE = 0.02
+_COPIED_SHARE_IN_ARFF = 0.2  # higher, because the result is then a note or a stop
+# They must also be so many times the number of equal rows that chance would give.
+_TIMES_CHANCE = 5
+# A run on ARFF stops only if the repeats are one of these shares.
+_STOPS_ARFF_OF_ALL = 0.05
+_STOPS_ARFF_OF_A_CLASS = 0.5
+
+_FEWEST_DISTINCT_ROWS = 16  # fewer are too few to tell copies from chance
+_COMBINATIONS_PER_ROW = 10  # with fewer possible rows for each actual one, equal rows are natural
+
+# A column is a measurement if, among about so many rows, two are equal with less than this chance.
+_SAMPLE_ROWS = 300
 _OFTEN_EQUAL = 0.04
-_AT_AN_END = 10  # features; a column that is added later goes first or last
+_FEWEST_MEASUREMENTS = 4  # one that copies may differ in, and three that they still agree in
+_AT_AN_END = 10  # features searched at each end, since a column added later goes first or last
 
 
 def _term(values: Values, j: int) -> Prints:
-    """Return the terms of the column at a place, mixed by the last steps of SplitMix64."""
+    """Return a hash of each cell of column j. The constants are those of SplitMix64."""
     # One pattern of bits for all gaps, and one for both zeros.
     bits: Prints = np.fmin(values + 0.0, np.inf).astype(float, copy=False).view(np.uint64)
     bits += np.uint64(0x9E3779B97F4A7C15 * (j + 1) % 2**64)
@@ -51,15 +63,15 @@ def fingerprints(columns: Sequence[Values]) -> Prints:
 
 def _is_measured(values: Values | Prints) -> bool:
     """Tell whether two of a column's values are hardly ever equal by chance."""
-    counts = np.unique(values[:: 1 + len(values) // 300], return_counts=True)[1]
+    counts = np.unique(values[:: 1 + len(values) // _SAMPLE_ROWS], return_counts=True)[1]
     return bool(counts @ (counts - 1) < _OFTEN_EQUAL * counts.sum() ** 2)
 
 
 def stand_alone(columns: Sequence[Values], prints: Prints, asked: Ints) -> Bools:
-    """Tell, of some among distinct rows, which differ from every other in two features or more.
+    """Tell which of the rows ``asked`` have no neighbour.
 
-    The last column is the class, and ``prints`` has the rows' fingerprints. To differ only in a
-    measurement, which is hardly ever equal by chance, makes no neighbour.
+    The rows of ``columns`` are distinct, ``prints`` has their fingerprints, and the last column is
+    the class. Rows that differ only in a measurement don't count as neighbours.
     """
     alone = np.ones(len(asked), bool)
     for j, values in enumerate(columns[:-1]):
@@ -86,16 +98,17 @@ def twins_by_luck(columns: Sequence[Values]) -> Floats:
 
 
 def have_room_to_differ(columns: Sequence[Values], n_rows: int) -> bool:
-    """Tell whether distinct rows could take far more forms than there are rows.
+    """Tell whether the features' values allow far more combinations than there are rows.
 
-    If not, the table is a list of counts typed out, in which every row has its equals.
+    If not, equal rows are natural, as in a contingency table that is written out row by row.
     """
-    forms = sum(math.log(len(distinct_values(values))) for values in columns[:-1])
-    return len(columns[-1]) >= _FEWEST_FORMS and forms > math.log(10 * n_rows)
+    log_combinations = sum(math.log(len(distinct_values(values))) for values in columns[:-1])
+    is_enough = len(columns[-1]) >= _FEWEST_DISTINCT_ROWS
+    return is_enough and log_combinations > math.log(_COMBINATIONS_PER_ROW * n_rows)
 
 
-def _copied_share(columns: Sequence[Values], prints: Prints, least: float) -> float:
-    """Return the greatest share of a class that is copies, far beyond chance, if it is so much."""
+def _has_copies(columns: Sequence[Values], prints: Prints, least: float) -> bool:
+    """Tell whether, in some class, at least the share ``least`` of the rows are copies."""
     distinct, first, counts = np.unique(prints, return_index=True, return_counts=True)
     labels = columns[-1][first].astype(np.intp)
     sizes = np.maximum(np.bincount(labels, counts), 1)
@@ -106,25 +119,30 @@ def _copied_share(columns: Sequence[Values], prints: Prints, least: float) -> fl
     repeated = np.flatnonzero(counts > 1)
     extra = by_class(repeated, counts[repeated] - 1)
     if not (is_much := (extra >= _FEWEST_COPIES) & (extra >= least * sizes)).any():
-        return 0.0
-    for label in np.flatnonzero(is_much):  # as when a table is pasted twice
+        return False
+    for label in np.flatnonzero(is_much):
         times = counts[labels == label]
-        if len(times) >= _FEWEST_FORMS and np.gcd.reduce(times) > 1:
-            return float(extra[label] / sizes[label])
+        if len(times) >= _FEWEST_DISTINCT_ROWS and np.gcd.reduce(times) > 1:
+            return True  # every row occurs twice, say, as when a table is pasted below itself
 
     once = [values[first] for values in columns]
     alone = repeated[stand_alone(once, distinct, repeated)]
     copied = by_class(alone, counts[alone] - 1)
     is_much &= (copied >= _FEWEST_COPIES) & (copied >= np.maximum(least * sizes, extra / 2))
     if not is_much.any() or not have_room_to_differ(once, len(prints)):
-        return 0.0
+        return False
     luck = by_class(np.arange(len(first)), np.minimum(twins_by_luck(once), 1))
-    is_much &= copied > 5 * luck + 1 + math.log2(len(sizes))  # more classes, more chances
-    return float(np.max(copied / sizes * is_much))
+    is_much &= copied > _TIMES_CHANCE * luck + 1 + math.log2(
+        len(sizes)
+    )  # more classes, more chances
+    return bool(is_much.any())
 
 
 def surely_flatter(repeated: Ints, labels: Ints) -> bool:
-    """Tell whether enough rows are repeats to stop a run on ARFF, given their classes and all."""
+    """Tell whether enough rows are repeats to stop a run on ARFF.
+
+    ``repeated`` has the classes of the repeats, and ``labels`` those of all the rows.
+    """
     sizes = np.bincount(labels)
     shares = np.bincount(repeated, minlength=len(sizes)) / np.maximum(sizes, 1)
     is_much_of_all = len(repeated) / len(labels) >= _STOPS_ARFF_OF_ALL
@@ -132,16 +150,16 @@ def surely_flatter(repeated: Ints, labels: Ints) -> bool:
 
 
 def _views(columns: Sequence[Values]) -> Iterator[tuple[int | None, Sequence[Values], Prints]]:
-    """Yield all the columns with their fingerprints, and then all but one, with its place.
+    """Yield the sets of columns to search for copies: the one omitted, the rest, and fingerprints.
 
-    Copies may differ in a number that was drawn later, such as one to shuffle by. Rows that are
-    still equal in three measurements are not so by chance.
+    All the columns come first. Then one measurement at a time is omitted, because copies may differ
+    in a number that was added later, such as a random one to shuffle by.
     """
     whole = fingerprints(columns)
     yield None, columns, whole
     ends = sorted({*range(len(columns) - 1)[:_AT_AN_END], *range(len(columns) - 1)[-_AT_AN_END:]})
     measured = [j for j in ends if _is_measured(columns[j])]
-    if len(measured) < 4:
+    if len(measured) < _FEWEST_MEASUREMENTS:
         return
     n_repeats = _repeats(whole)
     for j in measured:
@@ -155,9 +173,9 @@ def _repeats(prints: Prints) -> int:
 
 
 def copies(inquiry: Inquiry, table: TypedTable, draft: Draft | None = None) -> TypedTable | None:
-    """Rows that are copies of others, far beyond chance, share a fold and count once in intervals.
+    """Group the copies of a row, so that they share a fold and count once in intervals.
 
-    In ARFF they are a question, if there are enough of them to flatter the figures.
+    In ARFF, ask about them instead, if there are enough to flatter the figures.
     """
     rows = np.flatnonzero(table.labels != MISSING)
     if inquiry.is_kept(None) or not table.features or not len(rows):
@@ -166,9 +184,9 @@ def copies(inquiry: Inquiry, table: TypedTable, draft: Draft | None = None) -> T
     columns = [
         c.values if is_whole else c.values[rows] for c in (*table.features, table.target) if c
     ]
-    least = _FLATTERING if inquiry.declared else _WORTH_GROUPING
+    least = _COPIED_SHARE_IN_ARFF if inquiry.declared else _COPIED_SHARE
     for spared, kept, prints in _views(columns):
-        if _copied_share(kept, prints, least):
+        if _has_copies(kept, prints, least):
             but = "" if spared is None else f" but for {show(table.schema.names[spared])}"
             break
     else:

@@ -1,4 +1,4 @@
-"""Telling dates and times by their spelling. Nothing is learnt from them, so none is parsed."""
+"""The check for dates and times. They are recognized by their spelling, and never parsed."""
 
 import functools
 import re
@@ -56,11 +56,14 @@ def is_date(text: str) -> bool:
 
 
 def holds_dates(content: Content) -> bool:
-    """Tell whether most of the cells are dates or times."""
+    """Tell whether most of the cells are dates or times.
+
+    Numbers count if they read like 20240301, or if they are day numbers under a name such as "dob".
+    """
     if content.raw.kind in ("date", "nominal"):
         return content.raw.kind == "date"
     if content.words and all(word.lstrip("<>=≤≥ ").startswith("1:") for word in content.words):
-        return False  # titres
+        return False  # titres, such as 1:40, look like times
     if content.words:
         dated = sum(content.counts[text] for text in content.words if is_date(text))
         return 2 * dated > content.filled
@@ -70,7 +73,7 @@ def holds_dates(content: Content) -> bool:
 
 
 def dates(inquiry: Inquiry, content: Content) -> Content | None:
-    """Dates and times are left out: new rows have other ones."""
+    """Leave out a column of dates or times, because new rows will have other ones."""
     if inquiry.may_change(content.name) and holds_dates(content):
         inquiry.leave_out(content.name, DATES)
         return None

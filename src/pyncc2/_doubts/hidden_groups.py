@@ -1,4 +1,4 @@
-"""The rule on identifiers that never repeat, and still tell which rows belong together."""
+"""The check for identifiers that never repeat, but still show which rows belong together."""
 
 import re
 
@@ -13,12 +13,14 @@ from pyncc2._table.table import Attribute, Column, TypedTable
 from pyncc2._table.typer import Draft
 from pyncc2._words import plural, show
 
-_MOST_ENDINGS = 12
+_MOST_ENDINGS = 12  # visits have few names, such as V1 to V12; more endings are serial numbers
+_NEARLY_ALL = 0.95  # the names must be distinct in this share of the rows, and their stems not
+_LEAST_GAP_SHARE = 0.2  # with fewer empty cells, they are taken as plain gaps and not filled down
 _VISIT = r"[^\W\d_]+[0-9]{1,2}|[^\W\d_]+"
 
 
 def groups_within_names(inquiry: Inquiry, table: TypedTable, draft: Draft) -> TypedTable | None:
-    """Rows share a fold if they are P01_V1 and P01_V2, or follow a patient who is named once."""
+    """Group rows with names such as P01_V1 and P01_V2, or below a patient who is named once."""
     group = table.origin.options.group
     for j, name in enumerate(draft.names):
         is_id = j == draft.roles.id or name == group or inquiry.reasons.get(name) == IDENTIFIER
@@ -48,16 +50,19 @@ def stem(name: str) -> str:
 
 
 def _by_stem(column: Column, table: TypedTable) -> Column | None:
-    """Return the stems, if a few endings recur that read as visits, or stems fix other columns."""
+    """Return each row's stem, if the stems name groups.
+
+    They do if the endings read as visits, or if the rows of one stem agree in other columns.
+    """
     name, labels = column.attribute.name, column.attribute.labels or ()
-    if len(labels) < 0.95 * np.count_nonzero(~column.missing):
+    if len(labels) < _NEARLY_ALL * np.count_nonzero(~column.missing):
         return None
     of_labels = list(map(stem, labels))
     endings = {label[len(start) + 1 :] for label, start in zip(labels, of_labels, strict=True)}
     if len(endings) > _MOST_ENDINGS:
         return None
     stems, places = np.unique(of_labels, return_inverse=True)
-    if not FEWEST_GROUPS <= len(stems) < 0.95 * len(labels):
+    if not FEWEST_GROUPS <= len(stems) < _NEARLY_ALL * len(labels):
         return None
     codes = np.append(places, MISSING)[column.values]
     are_visits = all(re.fullmatch(_VISIT, ending) for ending in endings - {""})
@@ -70,7 +75,8 @@ def _filled_down(column: Column) -> Column | None:
     """Return a column of people with each gap filled from above, if many cells are gaps."""
     gaps, n_labels = column.missing, column.attribute.size or 0
     is_once = n_labels == np.count_nonzero(~gaps) >= FEWEST_GROUPS
-    if not (names_people(column.attribute.name) and is_once) or gaps[0] or gaps.mean() < 0.2:
+    has_many_gaps = gaps.mean() >= _LEAST_GAP_SHARE
+    if not (names_people(column.attribute.name) and is_once and has_many_gaps) or gaps[0]:
         return None
     above = np.maximum.accumulate(np.where(gaps, 0, np.arange(len(gaps))))
     return column._replace(values=column.values[above])

@@ -1,4 +1,4 @@
-"""Rules on columns that name or number the rows, and so can't be learnt from."""
+"""Checks for columns that name or number the rows, and so can't be learnt from."""
 
 import math
 import re
@@ -16,7 +16,34 @@ from pyncc2._table.table import Column, TypedTable
 from pyncc2._table.typer import Draft
 from pyncc2._words import show
 
-_FEWEST = 8
+_FEWEST_VALUES = 8  # fewer distinct values are too few to call a column an identifier
+# An identifier is distinct in this share of its rows. Measured numbers are often nearly so too.
+_DISTINCT_LABELS = 0.9
+_DISTINCT_NUMBERS = 0.98
+# To save time, a column is passed over if its first so many rows repeat each value so often.
+_HEAD_ROWS = 500
+_HEAD_REPEATS = 8
+_FEWEST_TO_COMPARE_ROWS = 3  # features; with fewer, equal rows need not be copies
+_SPACES_IN_A_REMARK = 3  # a text of four words is taken as a remark, and not as a name
+
+# Numbers count up if this share of their steps are 1. Of only a few steps, all must be.
+_STEPS_OF_ONE = 0.75
+_FEW_STEPS = 10
+# Numbers are too dense to be measurements if so many ties are expected, and none occurs: that has
+# a chance of e^-7, or 0.1%. For each tie that does occur, so many more must be expected.
+_TIES_BY_CHANCE = 7
+_TIES_PER_REPEAT = 6
+_LONG_NUMBER = 1e5  # six digits or more, as in a hospital's record numbers
+# The test for evenly spread numbers needs so many values. Its limits are in units of 1 / sqrt(n).
+_FEWEST_FOR_FLATNESS = 40
+_MOST_DISTANCE = 1.6  # about the 1% point of the Kolmogorov-Smirnov statistic
+_MOST_NARROWING = 1.1  # of the interquartile range, which is 0.5 if the spread is even
+
+# How strongly the order of a column's numbers must tell the class, from 0 (chance) to 1 (always).
+_TELLS_AS_IDENTIFIER = 0.3
+_TELLS_AS_MEASUREMENT = 0.9  # higher, because a good measurement rightly sorts the classes
+_STANDARD_ERRORS = 4  # by which it must also exceed chance
+
 _GREATEST_SERIAL = 1e40  # above 128 bits; greater numbers are whole only because floats are
 _PRESSURES = r"[1-9]\d\d? ?/ ?[1-9]\d\d?"
 
@@ -25,7 +52,7 @@ ROW_NAMES = "row names"
 
 
 def row_names(inquiry: Inquiry, content: Content) -> Content | None:
-    """The row names that R and pandas write are left out."""
+    """Leave out the row names that R and pandas write."""
     if content.raw.kind == "index" and inquiry.may_change(content.name):
         inquiry.leave_out(content.name, ROW_NAMES)
         return None
@@ -33,14 +60,13 @@ def row_names(inquiry: Inquiry, content: Content) -> Content | None:
 
 
 def distinct_texts(inquiry: Inquiry, content: Content) -> Content | None:
-    """Texts that hardly repeat, such as names and remarks, are left out."""
+    """Leave out a column of texts that hardly repeat, such as names and remarks."""
     if content.words and content.raw.kind != "nominal" and inquiry.may_change(content.name):
         distinct = len(content.spelled.counts)
         is_text = 2 * len(content.words) > distinct
-        if is_text and distinct >= max(_FEWEST, 0.9 * content.filled):
-            is_remarks = 2 * content.filled < len(content.texts) or (
-                2 * sum(word.count(" ") > 2 for word in content.words) > distinct
-            )
+        if is_text and distinct >= max(_FEWEST_VALUES, _DISTINCT_LABELS * content.filled):
+            n_long = sum(word.count(" ") >= _SPACES_IN_A_REMARK for word in content.words)
+            is_remarks = 2 * content.filled < len(content.texts) or 2 * n_long > distinct
             reason = "free text" if is_remarks else IDENTIFIER
             if all(re.fullmatch(_PRESSURES, word) for word in content.words):
                 reason = "pairs of numbers, which need a column each"
@@ -59,26 +85,29 @@ def identifiers(table: TypedTable) -> list[str]:
 
 
 def _with_distinct_values(table: TypedTable) -> Iterator[Column]:
-    """Yield the labels and whole numbers that hardly repeat. A row's copies are passed over."""
+    """Yield the columns of labels or whole numbers that hardly repeat, without copied rows."""
     rows = None
     for column in table.features:
-        head = column.values[:500]
-        if column.has_fraction() or len(distinct_values(head)) < max(_FEWEST, len(head) / 8):
+        head = column.values[:_HEAD_ROWS]
+        fewest = max(_FEWEST_VALUES, len(head) / _HEAD_REPEATS)
+        if column.has_fraction() or len(distinct_values(head)) < fewest:
             continue
         if rows is None:
             prints = fingerprints([feature.values for feature in table.features])
             first = np.sort(np.unique(prints, return_index=True)[1])
-            rows = first if len(table.features) > 2 else np.arange(len(prints))
+            is_wide = len(table.features) >= _FEWEST_TO_COMPARE_ROWS
+            rows = first if is_wide else np.arange(len(prints))
         values = column.values[rows][~column.missing[rows]]
-        share = 0.9 if column.attribute.labels else 0.98
+        share = _DISTINCT_LABELS if column.attribute.labels else _DISTINCT_NUMBERS
         if (
-            len(distinct_values(values)) >= max(_FEWEST, share * len(values))
+            len(distinct_values(values)) >= max(_FEWEST_VALUES, share * len(values))
             and not (values % 1).any()
         ):
             yield column._replace(values=values)
 
 
 def _are_serial_numbers(column: Column, table: TypedTable) -> bool:
+    """Tell whether distinct whole numbers identify the rows, and are no measurements."""
     name, values, distinct = column.attribute.name, column.values, distinct_values(column.values)
     if np.abs(distinct).max() > _GREATEST_SERIAL:
         return names_rows(name)
@@ -88,7 +117,8 @@ def _are_serial_numbers(column: Column, table: TypedTable) -> bool:
         return True
     # Numbers with wide gaps: rising, or in the first column and all with the same many digits.
     is_rising = (np.diff(values) > 0).all() and values[0] >= 0
-    is_long = distinct[0] >= 1e5 and len(f"{distinct[0]:.0f}") == len(f"{distinct[-1]:.0f}")
+    least, most = distinct[0], distinct[-1]
+    is_long = least >= _LONG_NUMBER and len(f"{least:.0f}") == len(f"{most:.0f}")
     is_first = name == table.features[0].attribute.name
     return bool(is_rising or (is_long and is_first)) and _is_flat(distinct)
 
@@ -96,38 +126,37 @@ def _are_serial_numbers(column: Column, table: TypedTable) -> bool:
 def _are_too_dense(distinct: Floats, repeats: int, n_columns: int) -> bool:
     """Tell whether measurements that lay so close together would have repeated far more often."""
     steps = np.diff(distinct)
-    if not repeats and np.mean(steps == 1) >= (0.75 if len(steps) > 10 else 1):
+    if not repeats and np.mean(steps == 1) >= (_STEPS_OF_ONE if len(steps) > _FEW_STEPS else 1):
         return True
     # A whole number with neighbours at distance d has a twin with a chance of about 1 / 2d.
-    return bool(np.sum(1 / (steps[:-1] + steps[1:])) > 7 + math.log(n_columns) + 6 * repeats)
+    expected = np.sum(1 / (steps[:-1] + steps[1:]))
+    return bool(expected > _TIES_BY_CHANCE + math.log(n_columns) + _TIES_PER_REPEAT * repeats)
 
 
 def _is_flat(distinct: Floats) -> bool:
-    """Tell serial numbers, which fill their range evenly, from measurements, which have tails."""
+    """Tell whether numbers fill their range evenly, as serial numbers do and measurements don't."""
     spread, noise = (distinct - distinct[0]) / np.ptp(distinct), 1 / math.sqrt(len(distinct))
     distance = np.abs(spread - np.linspace(0, 1, len(spread))).max()
     middle = spread[3 * len(spread) // 4] - spread[len(spread) // 4]
-    return len(spread) >= 40 and bool(distance < 1.6 * noise and middle > 0.5 - 1.1 * noise)
+    is_even = distance < _MOST_DISTANCE * noise and middle > 0.5 - _MOST_NARROWING * noise
+    return len(spread) >= _FEWEST_FOR_FLATNESS and bool(is_even)
 
 
 def record_numbers(inquiry: Inquiry, table: TypedTable, draft: Draft) -> TypedTable:
-    """Row numbers and record ids are left out, and the first names the rows, as with --id.
+    """Leave out row numbers and record ids. The first of them names the rows, as with --id.
 
-    In ARFF they stay, and are a question if they tell the class. So are, in any table, other whole
-    numbers that never repeat and that sort the rows into their classes.
+    In ARFF they stay, but ask if their order tells the class. In any table, also ask about other
+    whole numbers that never repeat and that sort the rows into their classes.
     """
-    forced, columns = (
-        {draft.names[j] for j in draft.forced},
-        {c.attribute.name: c for c in table.features},
-    )
+    forced = {draft.names[j] for j in draft.forced}
+    columns = {column.attribute.name: column for column in table.features}
     for column in _with_distinct_values(table) if len(columns) > 1 else ():
         name, labels, _ = column.attribute
         is_identifier = bool(labels) or _are_serial_numbers(column, table)
+        strength = _TELLS_AS_IDENTIFIER if is_identifier else _TELLS_AS_MEASUREMENT
         if is_identifier and inquiry.may_change(name) and name not in forced:
             inquiry.leave_out(name, IDENTIFIER)
-        elif not labels and _tell_class(
-            columns[name].values, table.labels, 0.3 if is_identifier else 0.9
-        ):
+        elif not labels and _tell_class(columns[name].values, table.labels, strength):
             inquiry.ask(
                 name,
                 f"{inquiry.path}: {show(name)} gives each row a number of its own, and their order "
@@ -154,14 +183,12 @@ def record_numbers(inquiry: Inquiry, table: TypedTable, draft: Draft) -> TypedTa
 
 
 def _tell_class(numbers: Floats, labels: Ints, strength: float) -> bool:
-    """Tell whether neighbours by number share a class. A strength of 0 is luck, and 1 always."""
+    """Tell whether rows that are next to each other in the numbers' order tend to share a class."""
     labels = labels[np.unique(numbers, return_index=True)[1]]
     labels = labels[labels != MISSING]
-    if len(labels) < _FEWEST:
+    if len(labels) < _FEWEST_VALUES:
         return False
     chance = float(np.sum((np.bincount(labels) / len(labels)) ** 2))
-    excess, noise = (
-        np.mean(labels[1:] == labels[:-1]) - chance,
-        math.sqrt(chance * (1 - chance) / len(labels)),
-    )
-    return bool(excess > max(strength * (1 - chance), 4 * noise))
+    excess = np.mean(labels[1:] == labels[:-1]) - chance
+    noise = math.sqrt(chance * (1 - chance) / len(labels))
+    return bool(excess > max(strength * (1 - chance), _STANDARD_ERRORS * noise))

@@ -1,4 +1,4 @@
-"""The three ways in which a doubt ends: something is done, asked, or only noted."""
+"""What the checks find in one source: changes that they made, questions and notes."""
 
 from collections.abc import Collection
 
@@ -23,10 +23,10 @@ class QuestionsError(DataError):
 
 
 class Inquiry:
-    """What the rules have made of one source.
+    """Collects the checks' findings on one source, so that all the questions are asked at once.
 
     Nothing is asked about a column in ``settled``. If the source is ``declared``, as ARFF is,
-    nothing is changed, and only what would flatter the figures is asked.
+    nothing is changed, and only a fault that would flatter the figures stops the run.
     """
 
     def __init__(
@@ -53,7 +53,7 @@ class Inquiry:
         return self.options.as_is or (name is not None and self._kept.find(name) is not None)
 
     def may_change(self, name: str | None) -> bool:
-        """Tell whether a rule may leave a column out, retype it or group by it."""
+        """Tell whether a check may leave a column out, retype it or group by it."""
         return not self.declared and not self.is_kept(name)
 
     def changed(self, name: str, how: str, example: str = "") -> None:
@@ -77,15 +77,18 @@ class Inquiry:
             names.pop(name, None)
 
     def tell(self, line: str, name: str | None = None) -> None:
-        """Say something on the console too. Later blocks of rows don't repeat it."""
+        """Add a line to the report and the console. Later blocks of rows don't repeat it."""
         self._notices.setdefault(line, name)
 
     def note(self, line: str, name: str | None = None) -> None:
-        """Say, in the report alone, something that can't change the result."""
+        """Add a line to the report alone, about something that can't change the result."""
         self.tell(Aside(line), name)
 
     def ask(self, name: str | None, seen: str, *answers: Reply, flatters: bool = False) -> bool:
-        """Ask about a column, or with None about the table. Tell whether that stops the run."""
+        """Ask about a column, or with None about the table. Return whether that stops the run.
+
+        ``seen`` says what was found. ``flatters`` says that it would make the figures too good.
+        """
         if self.is_kept(name) or name in self._settled:
             self.note(seen, name)
             return False
@@ -99,7 +102,7 @@ class Inquiry:
         return True
 
     def close(self) -> list[str]:
-        """Stop with all the questions, or else return what there is to say."""
+        """Raise an error with all the questions, or return the notices if there is no question."""
         messages = [message for _, message in self._questions]
         if len(messages) == 1:
             raise QuestionsError(*messages[0])

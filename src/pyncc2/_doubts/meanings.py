@@ -1,4 +1,4 @@
-"""Rules on what a column's cells mean: gaps, codes and other names for one value."""
+"""Checks on what a column's cells mean: gaps, codes and other names for one value."""
 
 import re
 from collections import defaultdict
@@ -10,8 +10,14 @@ from pyncc2._table.labels import label_key, parse_number
 from pyncc2._table.synonyms import value_keys
 from pyncc2._words import listing, plural, show
 
-_STRAY_SHARE = 0.2
-_MOST_ASKED = 12
+_STRAY_SHARE = 0.2  # words in at most this share of the cells are exceptions among numbers
+_MOST_ASKED = 12  # tokens in the option that a question suggests, so that it stays short
+_MOST_LABELS = 1000  # a column with more distinct texts is not searched for markers
+_GREATEST_GRADE = 4  # beside a greater number, a 9 may be one more step of a scale
+# Numbers with leading zeros are codes if all have so many digits, and at most one of so many
+# distinct ones occurs only once.
+_DIGITS_IN_A_CODE = 3
+_CODES_PER_SINGLETON = 3
 _MARKER = r"(?i:\.[a-z_]?|null|\\n|<na>|#(?:nv|n/[bd]|[a-z/0]+[!?]))"
 _PHRASES = """
 na na_na nd nk ni dk dk_na unk asku nask navu msk unknown missing pending refused refusal declined
@@ -27,7 +33,7 @@ _TICKED = "[1-9][0-9]?(?:,[1-9][0-9]?)?"
 
 
 def nothing_to_learn(inquiry: Inquiry, content: Content) -> Content | None:
-    """A column that is empty, that holds lists, or that ARFF declares as text is left out."""
+    """Leave out a column that is empty, that holds lists, or that ARFF declares as text."""
     kind, name = content.raw.kind, content.name
     if inquiry.declared:
         if kind in ("numeric", "nominal") or (inquiry.is_kept(name) and not inquiry.options.as_is):
@@ -43,7 +49,10 @@ def nothing_to_learn(inquiry: Inquiry, content: Content) -> Content | None:
 def _ask_about_gaps(
     inquiry: Inquiry, content: Content, cells: dict[str, str], seen: str
 ) -> Content:
-    """Ask whether some cells, by their tokens, are gaps. The next rules take them as such."""
+    """Ask whether some cells are gaps, and blank them so that later checks don't ask again.
+
+    ``cells`` maps each token that --missing would need to the text that is shown for it.
+    """
     name, texts = content.name, [*cells, *cells.values()]
     tokens = [f"{name}={token}" for token in cells if token not in inquiry.options.not_missing]
     missing = Flag("--missing", tokens[:_MOST_ASKED]), "if that means no value"
@@ -54,7 +63,7 @@ def _ask_about_gaps(
 
 
 def labelled_as_no_answer(inquiry: Inquiry, content: Content) -> Content:
-    """A code that is labelled as no answer, and not declared missing, is a question."""
+    """Ask about a code whose label means "no answer", but which is not declared missing."""
     labels = content.raw.value_labels or {}
     suspects = {c: label.strip() for c, label in labels.items() if means_no_answer(label.strip())}
     counts = content.spelled.counts if suspects else {}
@@ -64,22 +73,22 @@ def labelled_as_no_answer(inquiry: Inquiry, content: Content) -> Content:
 
 
 def means_no_answer(label: str) -> bool:
-    """Tell labels such as "Refused", "n.d." and "9 = don't know, or no answer"."""
+    """Tell whether a label is one such as "Refused", "n.d." or "9 = don't know, or no answer"."""
     plain = re.sub(r"^-?[0-9]+[^a-z]*|[.'’]", "", label.casefold()).replace("-", " ")
     parts = [plain.replace("/", " "), *re.split("[/,]", plain)]
     return label.startswith(("--", "??")) or any("_".join(p.split()) in _NO_ANSWER for p in parts)
 
 
 def gap_markers_among_labels(inquiry: Inquiry, content: Content) -> Content:
-    """A mark such as NULL or -99 among labels is a question, and so is "unknown" as a class."""
+    """Ask about a mark such as NULL or -99 among labels, and about "unknown" as a class."""
     if not (content.is_class or (content.words and not _has_stray_words(content))):
         return content
     counts, name = content.spelled.counts, content.name
-    if len(counts) > 1000:
+    if len(counts) > _MOST_LABELS:
         return content
     found = [text for text in counts if re.fullmatch(_MARKER, text)]
     codes = [text for text in counts if re.fullmatch(_CODE_AMONG_LABELS, text)]
-    if any(abs(parse_number(text) or 0) > 4 for text in counts.keys() - codes):
+    if any(abs(parse_number(text) or 0) > _GREATEST_GRADE for text in counts.keys() - codes):
         codes = []
     unknown = [t for t in counts if means_no_answer(t) or (t == "-" and "+" not in counts)]
     if unknown and not content.is_class:
@@ -95,7 +104,10 @@ def gap_markers_among_labels(inquiry: Inquiry, content: Content) -> Content:
 
 
 def _has_stray_words(content: Content) -> bool:
-    """Tell whether the words look like exceptions in a column of numbers."""
+    """Tell whether the words look like exceptions in a column of numbers.
+
+    They do if they fill few cells, or if the distinct numbers are over twice as many.
+    """
     if not content.words or content.raw.kind == "nominal":
         return False
     rows = sum(content.counts[word] for word in content.words)
@@ -104,7 +116,7 @@ def _has_stray_words(content: Content) -> bool:
 
 
 def words_among_numbers(inquiry: Inquiry, content: Content) -> Content:
-    """A few words among numbers are a question, unless they are other names for those numbers."""
+    """Ask about a few words among numbers, unless they are other names for those numbers."""
     words, name = content.words, content.name
     if not words or content.raw.kind == "nominal":
         return content
@@ -131,15 +143,16 @@ def words_among_numbers(inquiry: Inquiry, content: Content) -> Content:
 
 
 def leading_zeros(inquiry: Inquiry, content: Content) -> Content:
-    """Recurring numbers with leading zeros, as 0412, are codes. Others are padded."""
+    """Read recurring numbers with leading zeros, such as 0412, as codes. Others stay numbers."""
     name, counts = content.name, content.counts
     if not inquiry.may_change(name) or content.words or content.raw.kind == "nominal":
         return content
     if not (padded := re.search(r"\0(0[0-9]+)\0", "\0".join(["", *counts, ""]))):
         return content
     counts = content.spelled.counts
-    lengths, lone = set(map(len, counts)), sum(size == 1 for size in counts.values())
-    if min(lengths) > 2 and 3 * lone <= len(counts) < content.filled / 2:
+    singletons = sum(size == 1 for size in counts.values())
+    recur = _CODES_PER_SINGLETON * singletons <= len(counts) < content.filled / 2
+    if recur and min(map(len, counts)) >= _DIGITS_IN_A_CODE:
         inquiry.changed(name, "numbers with leading zeros are read as codes", show(padded[1]))
         return content.of_column(content.raw._replace(kind="nominal"))
     inquiry.tell(
@@ -151,7 +164,7 @@ def leading_zeros(inquiry: Inquiry, content: Content) -> Content:
 
 
 def ticked_options(inquiry: Inquiry, content: Content) -> Content:
-    """Cells such as "1,3", which may be ticked options or a decimal number, are a question."""
+    """Ask about cells such as "1,3", which may be ticked options or a decimal number."""
     is_open = not (content.is_plain or inquiry.options.decimal)
     if is_open and not content.words and content.raw.kind != "nominal" and _are_ticked(content):
         place, text = content.spelled.first(t for t in content.spelled.counts if "," in t)
@@ -165,7 +178,7 @@ def ticked_options(inquiry: Inquiry, content: Content) -> Content:
 
 
 def _are_ticked(content: Content) -> bool:
-    """Tell "1,3" and "2,4" from decimals: options rise, and the last of them varies."""
+    """Tell whether the cells could list options: each pair rises, and the second number varies."""
     if not all(re.fullmatch(_TICKED, text) for text in content.sample()):
         return False
     texts = content.spelled.counts
@@ -176,7 +189,7 @@ def _are_ticked(content: Content) -> bool:
 
 
 def synonyms(inquiry: Inquiry, content: Content) -> Content:
-    """Yes, Y, true and 1 are one value. So are a code and its label, and spellings of a label."""
+    """Merge the names of one value: Yes, Y, true and 1; a code and its label; other spellings."""
     is_labels = content.is_class or content.words or content.raw.kind == "nominal"
     if inquiry.options.exact_labels or not is_labels:
         return content

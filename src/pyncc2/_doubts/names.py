@@ -18,6 +18,7 @@ def _words(name: str) -> list[str]:
 
 
 def _is_named_for(name: str, nouns: str) -> bool:
+    """Tell whether a name is one of the nouns, alone or joined to a word such as "id" or "no"."""
     joined, numbers = "".join(_words(name)), _NUMBERS.split()
     rests = {*map(joined.removesuffix, numbers), *map(joined.removeprefix, numbers)} - {joined}
     return joined in nouns.split() or not rests.isdisjoint(f"{nouns} {_SHORT}".split())

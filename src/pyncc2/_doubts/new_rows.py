@@ -1,4 +1,4 @@
-"""Rules on rows to classify: are they like the training rows?"""
+"""Checks that the rows to classify are like the training rows."""
 
 from collections.abc import Collection, Iterator
 
@@ -16,9 +16,13 @@ from pyncc2._table.table import Schema, TypedTable
 from pyncc2._table.texts import Texts
 from pyncc2._words import listing, plural, show
 
-_FEWEST = 3
-"""Fewer odd rows are marked one by one, and say too little of their column."""
-_MOST_SHIFTS = 8
+_FEWEST_ODD_ROWS = 3  # fewer are marked one by one, and say too little of their column
+_MOST_SHIFTS = 8  # features whose shift gets a line of its own; the rest are only listed
+_MOST_FAR_VALUES = 5  # more distinct far values suggest another range, and not codes for gaps
+# A feature of two values seems recoded if one of them never occurs, and an unknown value fills so
+# many rows, and at least one of so many.
+_FEWEST_RECODED = 5
+_ROWS_PER_RECODED = 5
 
 
 class Arrivals:
@@ -64,7 +68,10 @@ class Arrivals:
                         self.units.setdefault(name, (here, table.place(rows[0], given)))
 
     def marks(self, leant_on: Collection[int]) -> Texts:
-        """Say, for each of the latest rows, what weakens its answer."""
+        """Return, for each row of the latest block, the reasons to trust its answer less.
+
+        ``leant_on`` has the features that matter most to the classifier, whose gaps are a reason.
+        """
         marks, codes = [""], np.zeros(len(self.table.lines), np.intp)
         for cause, rows in self._causes(leant_on):
             if len(rows):
@@ -100,7 +107,7 @@ class Arrivals:
 
 
 def other_units(inquiry: Inquiry, arrivals: Arrivals) -> None:
-    """Another unit than in training is a question, and so are % signs in one file only."""
+    """Ask about a unit that differs from training's, and about % signs in only one file."""
     agreed = Matcher([*inquiry.options.same_unit, *arrivals.schema.origin.options.same_unit])
     for name, (unit, place) in arrivals.units.items():
         if agreed.find(name) is None:
@@ -119,7 +126,7 @@ def other_units(inquiry: Inquiry, arrivals: Arrivals) -> None:
 
 
 def mostly_unknown(inquiry: Inquiry, arrivals: Arrivals) -> None:
-    """A used feature whose values are mostly unknown is a question. Others count as missing."""
+    """Ask about a used feature if training lacked most of its values. A few count as missing."""
     for j, name in enumerate(arrivals.schema.names):
         if name not in arrivals.aligned.strangers:
             continue
@@ -131,10 +138,9 @@ def mostly_unknown(inquiry: Inquiry, arrivals: Arrivals) -> None:
         )
         known = arrivals.schema.features[j].labels or ()
         # Codes 1 and 2 for 0 and 1 leave half of the values known, and all of them wrong.
-        is_recoded = (
-            len(known) == 2 and arrivals.drift.values_seen(j) == 1 and count >= max(5, n_filled / 5)
-        )
-        if count >= _FEWEST and (2 * count > n_filled or is_recoded):
+        is_many = count >= max(_FEWEST_RECODED, n_filled / _ROWS_PER_RECODED)
+        is_recoded = len(known) == 2 and arrivals.drift.values_seen(j) == 1 and is_many
+        if count >= _FEWEST_ODD_ROWS and (2 * count > n_filled or is_recoded):
             seen += f" Spell them as it does ({listing(known, 4)}), or they count as missing."
             inquiry.ask(name, seen, *arrivals.answers(name))
         else:
@@ -143,22 +149,24 @@ def mostly_unknown(inquiry: Inquiry, arrivals: Arrivals) -> None:
 
 
 def mostly_far(inquiry: Inquiry, arrivals: Arrivals) -> None:
-    """A used feature whose values are mostly far outside the training range is a question."""
+    """Ask about a used feature whose values are mostly far outside the training range."""
     for j, name in enumerate(arrivals.schema.names):
-        if not inquiry.has_asked(name) and (found := arrivals.drift.mostly_far(j, _FEWEST)):
+        if not inquiry.has_asked(name) and (
+            found := arrivals.drift.mostly_far(j, _FEWEST_ODD_ROWS)
+        ):
             seen = f"{inquiry.path}: {show(name)} is unlike the training rows: {found}."
             inquiry.ask(name, f"{seen} Check its units and coding.", *arrivals.answers(name))
 
 
 def far_codes(inquiry: Inquiry, arrivals: Arrivals) -> None:
-    """In rows with a class, a recurring code such as -99 that training lacked is a question."""
+    """In rows with a class, ask about a recurring code such as -99 that training lacked."""
     profiles = arrivals.drift.profiles if arrivals.aligned.labels is not None else {}
     for j, profile in profiles.items():
         name, values = arrivals.schema.names[j], arrivals.aligned.columns[j]
         far, counts = np.unique(values[profile.is_far(values)], return_counts=True)
         codes = [code for code in far[counts > 1].tolist() if is_code(code)]
         tokens = [t for t in map(number_label, codes) if t not in inquiry.options.not_missing]
-        if tokens and len(far) <= 5 and not inquiry.has_asked(name):
+        if tokens and len(far) <= _MOST_FAR_VALUES and not inquiry.has_asked(name):
             rows = np.isin(values, codes)
             inquiry.ask(
                 name,
@@ -174,12 +182,12 @@ def far_codes(inquiry: Inquiry, arrivals: Arrivals) -> None:
 
 
 def shifted(inquiry: Inquiry, arrivals: Arrivals) -> None:
-    """Other large differences from the training rows are noted: another cohort has them."""
+    """Note other large differences from the training rows. They are normal in another cohort."""
     found = {
         name: difference
         for j, name in enumerate(arrivals.schema.names)
         if name not in arrivals.unread and (arrivals.drift.filled(j) or name not in arrivals.unused)
-        if not arrivals.drift.mostly_far(j, _FEWEST)
+        if not arrivals.drift.mostly_far(j, _FEWEST_ODD_ROWS)
         and (difference := arrivals.drift.difference(j))
     }
     names = sorted(found, key=lambda name: name in arrivals.unused)

@@ -1,4 +1,4 @@
-"""The rule on testing rows that training has had, as rows or by their group."""
+"""The check for testing rows that were in the training data, themselves or by their group."""
 
 import itertools
 
@@ -18,13 +18,38 @@ from pyncc2._table.table import TypedTable
 from pyncc2._table.texts import Texts
 from pyncc2._words import plural, show
 
-_LUCK = 1e-5
+_LUCK = 1e-5  # a match that chance gives less often than this is taken as real
+
+# Shared ids mean shared records if one of so many testing rows has one, and this share of them
+# agree with their training row.
+_ROWS_PER_SHARED_ID = 50
+_AGREEING_SHARE = 0.9
+_VARIES_MUCH = 0.1  # one column is enough if two of its cells are equal with at most this chance
+
+# Testing rows must equal a training row so many times as often as training rows equal each other.
+_TIMES_WITHIN_TRAINING = 2
+
+# A few copies without neighbours count if training has no equal rows, or if their chance is below
+# _FEW_LUCK. They must be so many, so many times what chance gives, and one of so many testing rows.
+_FEW_LUCK = 0.01
+_FEW_COPIES = 3
+_FEW_TIMES_CHANCE = 10
+_ROWS_PER_COPY = 50
+_ROWS_PER_COPY_IN_ARFF = 20
+
+# If a class was oversampled before the split, training has equal rows too, and the tests above
+# fail. Then copies must be so many, and one of so many testing rows of that class. Their distinct
+# originals must exceed _FEW_COPIES by so many times what chance would give.
+_OVERSAMPLED_COPIES = 5
+_OVERSAMPLED_ROWS_PER_COPY = 3
+_OVERSAMPLED_TIMES_CHANCE = 5
 
 
 def seen_in_training(inquiry: Inquiry, arrivals: Arrivals) -> None:
-    """Testing rows that are training rows, or belong to training groups, are a question.
+    """Ask about testing rows that are also training rows, or that belong to training groups.
 
-    The training file itself runs, and is headed as such. A saved model holds no rows to compare.
+    Testing on the training file itself only gets a note. So does a saved model, which holds no rows
+    to compare with.
     """
     training, testing, source = arrivals.training, arrivals.table, arrivals.schema.origin
     labels, group = arrivals.aligned.labels, source.options.group
@@ -80,7 +105,7 @@ def seen_in_training(inquiry: Inquiry, arrivals: Arrivals) -> None:
 
 
 def _key(text: str) -> str | None:
-    """Return what tells an identifier. A spreadsheet turns 007 into 7, so those are one."""
+    """Return an identifier in a form to compare. A spreadsheet turns 007 into 7, so those match."""
     if (text := text.strip()) in USUAL:
         return None
     return text if parse_number(text) is None else label_key(text).lstrip("0") or "0"
@@ -104,7 +129,7 @@ def _group_names(table: TypedTable, name: str) -> Texts | None:
 
 
 def _partners(training: TypedTable, testing: TypedTable, name: str | None) -> Ints:
-    """Return, for each testing row, a learnt row with the same identifier, or ``MISSING``."""
+    """Return, for each testing row, a training row with the same identifier, or ``MISSING``."""
     old, new = (_names(table, name) if name else None for table in (training, testing))
     if name is None or old is None or new is None:
         return np.full(len(testing.lines), MISSING)
@@ -121,21 +146,24 @@ def _partners(training: TypedTable, testing: TypedTable, name: str | None) -> In
 
 
 def _are_the_same_records(old: list[Values], new: list[Values], partners: Ints, name: str) -> bool:
-    """Tell shared ids from two files that are both numbered from 1: the rows agree.
+    """Tell whether rows with the same id agree, as they don't in two files both numbered from 1.
 
-    Two visits of one person need agree only in something that varies much, as age does.
+    Two visits of one person need to agree only in one column that varies much, such as age.
     """
     rows = np.flatnonzero(partners != MISSING)
+    if len(rows) < max(2, len(partners) / _ROWS_PER_SHARED_ID):
+        return False
     compared: list[tuple[Values, Values, float]] = [
         (copies.fingerprints(old), copies.fingerprints(new), 1)
     ]
     if names_people(name):
-        compared += [(before, after, 0.1) for before, after in zip(old, new, strict=True)]
-    for before, after, most_chance in compared if len(rows) >= max(2, len(partners) / 50) else ():
+        compared += [(before, after, _VARIES_MUCH) for before, after in zip(old, new, strict=True)]
+    for before, after, most_chance in compared:
         shares = np.unique(before, return_counts=True)[1] / len(before)
         agree = (before[partners[rows]] == after[rows]) & ~is_missing(after[rows].astype(float))
         chance = float(shares @ shares)
-        if agree.mean() >= 0.9 and chance <= most_chance and chance ** agree.sum() < _LUCK:
+        is_beyond_luck = chance <= most_chance and chance ** agree.sum() < _LUCK
+        if agree.mean() >= _AGREEING_SHARE and is_beyond_luck:
             return True
     return False
 
@@ -143,7 +171,7 @@ def _are_the_same_records(old: list[Values], new: list[Values], partners: Ints, 
 def _equal_rows(old: list[Values], new: list[Values], *, declared: bool) -> Bools:
     """Mark the testing rows that equal a training row, if there are far more than by chance.
 
-    Chance is told by how often the training rows equal each other. The last column is the class.
+    Chance is judged by how often the training rows equal each other. The last column is the class.
     """
     prints, labels = copies.fingerprints(new), new[-1]
     distinct, first, counts = np.unique(
@@ -156,28 +184,32 @@ def _equal_rows(old: list[Values], new: list[Values], *, declared: bool) -> Bool
 
     from scipy.special import betainc
 
-    # Of the rows that occur twice, so many would lie across the files with this chance.
+    # A binomial tail: the chance that so many of the equal pairs would have a row in each file.
     n_old, n_new = len(old[-1]), int(np.count_nonzero(labels != MISSING))
     n_twins = int(counts[counts > 1].sum())
     across, within = len(np.unique(places[is_seen])), np.count_nonzero(counts > 1)
     chance = betainc(across, within + 1, n_new / (n_new + n_old / 2))
-    is_more = n_seen / n_new > 2 * n_twins / n_old
+    is_more = n_seen / n_new > _TIMES_WITHIN_TRAINING * n_twins / n_old
     if is_more and chance < _LUCK:
         return is_seen
 
-    # Fewer will do if they stand alone, as rows that are equal by chance seldom do.
+    # Fewer are enough if they have no neighbours, which rows that are equal by chance do have.
     once = [values[first] for values in old]
     alone = copies.stand_alone(once, distinct, places[is_seen])
     sizes = np.bincount(labels[labels != MISSING])
     copied = np.bincount(labels[is_seen][alone], minlength=len(sizes))
     luck = np.minimum(copies.twins_by_luck(once), 1).mean() * sizes
-    least = max(3, 10 * luck.sum(), n_new / (20 if declared else 50))
-    is_rare = not n_twins or (is_more and chance < 0.01 and not declared)
     originals = np.bincount(once[-1][np.unique(places[is_seen][alone])], minlength=len(sizes))
+
+    rows_per_copy = _ROWS_PER_COPY_IN_ARFF if declared else _ROWS_PER_COPY
+    least = max(_FEW_COPIES, _FEW_TIMES_CHANCE * luck.sum(), n_new / rows_per_copy)
+    is_rare = not n_twins or (is_more and chance < _FEW_LUCK and not declared)
     are_few = is_rare and originals.sum() >= least
-    # Rows that were copied before the split have twins in training too.
-    are_many = ((copied >= np.maximum(5, sizes / 3)) & (originals > 3 + 5 * luck)).any()
-    is_found = (are_few or are_many) and 2 * copied.sum() > n_seen
+
+    is_much = copied >= np.maximum(_OVERSAMPLED_COPIES, sizes / _OVERSAMPLED_ROWS_PER_COPY)
+    is_oversampled = is_much & (originals > _FEW_COPIES + _OVERSAMPLED_TIMES_CHANCE * luck)
+
+    is_found = (are_few or is_oversampled.any()) and 2 * copied.sum() > n_seen
     if is_found and copies.have_room_to_differ(once, n_old):
         return is_seen
     return np.zeros_like(is_seen)

@@ -1,4 +1,4 @@
-"""Rules on numbers that are written with a unit, a limit or a per cent sign."""
+"""Checks on numbers that are written with a unit, a limit or a per cent sign."""
 
 import re
 from collections import Counter
@@ -18,12 +18,13 @@ _WITH_UNIT = (
     r"(?P<unit>(?:[^\W\d_]|[°‰/×]|(?<= )10[\^*⁰-⁹²³])[\w/^°%.,*·× ]{0,19})"
 )
 _WITH_LIMIT = r"(?P<side>[<>]=?|[≤≥⩽⩾＜＞]|=[<>])\s*(?P<number>.+)|(?P<least>.*\d) ?\+"
-_JUST_PAST = 1e-6
-_MOST_GRADES = 6
+_JUST_PAST = 1e-6  # the share by which <5 is read as less than 5, so that the two sort apart
+_MOST_GRADES = 6  # so few values, such as 2a and 3b or 1+ and 2+, are grades and not amounts
+_MOST_UNITS = 6  # with more different endings, the cells are labels that start with a number
 
 
 def _is_for_numbers(inquiry: Inquiry, content: Content) -> bool:
-    """Tell whether a column with words may be a numeric one. Two values are labels anyway."""
+    """Tell whether a column with words may still be numeric. One with two values never is."""
     if content.is_plain:
         return False
     if content.expected is not None:
@@ -48,7 +49,7 @@ def unit_key(unit: str) -> str:
 
 
 def units(inquiry: Inquiry, content: Content) -> Content:
-    """Numbers with one unit are read as numbers. Mixed units, or currencies, are a question."""
+    """Read numbers that share one unit as numbers. Ask about mixed units or currencies."""
     if not _is_for_numbers(inquiry, content):
         return content
     split = {word: parts for word in content.words if (parts := _number_and_unit(word))}
@@ -84,12 +85,16 @@ def _number_and_unit(text: str) -> tuple[str, str] | None:
 
 
 def _are_labels(content: Content, split: dict[str, tuple[str, str]]) -> bool:
-    """Tell labels such as "1 week" and "6 months", 2a and 3b, or 1st and 2nd, from amounts."""
+    """Tell whether the cells are labels, such as "1 week" and "6 months", 2a and 3b, or 1st.
+
+    Amounts have over twice as many distinct numbers as there are other words, or different units.
+    """
     kinds = {unit_key(unit) for _, unit in split.values()}
     n_plain = len(content.spelled.counts) - len(content.words)
     n_values = len({number for number, _ in split.values()}) + n_plain
     n_others = sum(word not in split and not _limit(word) for word in content.words)
-    if n_values <= 2 * n_others + 2 or len(kinds) > 6 or kinds <= {"st", "nd", "rd", "th"}:
+    are_ordinals = kinds <= {"st", "nd", "rd", "th"}
+    if n_values <= 2 * n_others + 2 or len(kinds) > _MOST_UNITS or are_ordinals:
         return True
     is_joined = not any(" " in word for word in split)
     if is_joined and kinds <= set("abc") and n_values <= _MOST_GRADES:
@@ -102,7 +107,7 @@ def _are_labels(content: Content, split: dict[str, tuple[str, str]]) -> bool:
 
 
 def _bare(content: Content, marked: set[str]) -> Bools:
-    """Mark the numbers, but for zeros, whose cell is not among the marked texts."""
+    """Return a mask of the cells that are not among the ``marked`` texts. Zeros need no unit."""
     texts = [text for text in content.counts if text not in marked and text.strip("0.,")]
     rows, numbers = content.texts.among(texts), content.raw.numbers
     return rows if numbers is None else rows | (np.nan_to_num(numbers) != 0)
@@ -117,7 +122,7 @@ def _limit(text: str) -> tuple[str, int] | None:
 
 
 def limits(inquiry: Inquiry, content: Content) -> Content:
-    """Among numbers, <0.5, >60 and 80+ are read as numbers just past the limit."""
+    """Among numbers, read <0.5, >60 and 80+ as numbers just past the limit."""
     if not _is_for_numbers(inquiry, content):
         return content
     found = {word: limit for word in content.words if (limit := _limit(word))}
@@ -139,7 +144,7 @@ def limits(inquiry: Inquiry, content: Content) -> Content:
 
 
 def per_cent(inquiry: Inquiry, content: Content) -> Content:
-    """Per cents beside plain numbers are a question: 6 could be 6% or 600%."""
+    """Ask about percentages beside plain numbers, where 6 could mean 6% or 600%."""
     shown, name = content.raw.shown_as_percent, content.name
     is_labels = (
         content.expected.labels is not None if content.expected else content.raw.kind == "nominal"

@@ -1,4 +1,4 @@
-"""Rules on identifiers that repeat, as a patient's number does over several visits."""
+"""Checks for identifiers that repeat, as a patient's number does over several visits."""
 
 import math
 import re
@@ -22,19 +22,45 @@ from pyncc2._table.table import Attribute, Column, TypedTable
 from pyncc2._table.typer import Draft
 from pyncc2._words import joined, plural, show
 
+# A column can name groups if it has so many values, and its largest group has at most one of so
+# many rows. Less is asked of a column whose name says that it holds people.
 FEWEST_GROUPS = 10
+_ROWS_PER_LARGEST = 3
+_FEWEST_PEOPLE = 3
+_ROWS_PER_LARGEST_PERSON = 1.5
+# A column repeats too little to matter if this share of its values are distinct.
+_HARDLY_REPEATS = 0.95
+_HARDLY_REPEATS_IN_ARFF = 0.9
+# Labels such as P01 name groups if there are so many, with at most so many rows each on average.
 _FEWEST_SERIALS = 20
 _SMALL_GROUP = 12
+_MOST_RIVALS = 5  # identifiers that one question offers
+
+# A column is fixed within groups if it changes in at most this share of the steps from row to row,
+# and chance would give such agreement less often than _LUCK.
+_MOST_CHANGES = 0.03
 _LUCK = 1e-8
-# Without a telling name, only so much is looked at. That keeps the cost linear.
-_MOST_ROWS, _MOST_COLUMNS = 20_000, 30
+_ROWS_PER_LARGEST_FIXED = 8  # a group with more than one of so many rows is a mere category
+
+# The rest only save time. Without a telling name, only so many rows, and only the first and the
+# last columns, are examined.
+_MOST_ROWS = 20_000
+_FIRST_COLUMNS = 30
+_LAST_COLUMNS = 5
+# Such a column of numbers is passed over if its first so many rows repeat each value so often.
+_HEAD_ROWS = 2000
+_HEAD_REPEATS = 40
+_HEAD_LABELS = 50  # labels that are searched for a fraction, which no identifier has
+# A column is not fixed if, of so many pairs of rows from one group, more than so many differ.
+_GLANCE_PAIRS = 100
+_MOST_DIFFERING = 20
 
 
 def repeated_identifiers(inquiry: Inquiry, table: TypedTable, draft: Draft) -> TypedTable | None:
-    """A repeated identifier, ignored or not, becomes --group. Two of them are a question.
+    """Use a repeated identifier as --group, even if it is ignored. Ask if there are two.
 
-    It is told by its name, by serial labels such as P01, or by other columns that it fixes. In
-    ARFF it is a question if its name leaves no doubt, and otherwise it is only pointed out.
+    It is recognized by its name, by serial labels such as P01, or by other columns that are the
+    same in all its rows. In ARFF, ask if its name leaves no doubt, and otherwise only point it out.
     """
     found, given = _candidates(inquiry, table, draft), table.origin.options.group
     if not found or found.keys() == set(table.schema.names):
@@ -79,7 +105,7 @@ def repeated_identifiers(inquiry: Inquiry, table: TypedTable, draft: Draft) -> T
 
 
 def repeats_in_testing(inquiry: Inquiry, table: TypedTable, draft: Draft) -> TypedTable | None:
-    """The --id of testing rows becomes their --group if it repeats, for the intervals."""
+    """Group the testing rows by their --id if it repeats, so that each counts once in intervals."""
     j = draft.roles.id
     if not draft.roles.expected or table.groups is not None or j is None:
         return None
@@ -113,9 +139,9 @@ def _candidates(inquiry: Inquiry, table: TypedTable, draft: Draft) -> dict[str, 
     named: dict[str, Ints] = {}
     unnamed: dict[str, Ints] = {}
     for j, name in enumerate(draft.names):
-        is_date = inquiry.reasons.get(name) == DATES  # one of birth fixes other columns
+        is_date = inquiry.reasons.get(name) == DATES  # a date of birth can name a patient
         is_named = j == roles.id or (names_units(name) and not is_date)
-        is_near_an_end = j < _MOST_COLUMNS or j >= len(draft.names) - 5
+        is_near_an_end = j < _FIRST_COLUMNS or j >= len(draft.names) - _LAST_COLUMNS
         is_aside = name in table.spare and inquiry.reasons.get(name) in (None, IDENTIFIER, DATES)
         has_a_role = (
             j == roles.group or j in roles.scores or (j in draft.forced and not names_people(name))
@@ -130,13 +156,13 @@ def _candidates(inquiry: Inquiry, table: TypedTable, draft: Draft) -> dict[str, 
             continue
         if (codes := _repeating(column, is_named=is_named)) is None:
             continue
-        if inquiry.declared and len(distinct_values(codes)) >= 0.9 * len(codes):
-            continue  # so few repeats flatter nothing
+        if inquiry.declared and len(distinct_values(codes)) >= _HARDLY_REPEATS_IN_ARFF * len(codes):
+            continue
         if is_named:
             named[name] = codes
         elif (not is_date and _are_serials(column, codes)) or fixes_others(name, codes, table):
             unnamed[name] = codes
-    # What is measured once for each patient repeats with the patient, and names nobody.
+    # A patient's height repeats with the patient too, so a named column or the finest one wins.
     return named or _finest(unnamed)
 
 
@@ -148,31 +174,31 @@ def _repeating(column: Column, *, is_named: bool) -> Ints | None:
     """Return a column's codes if it has many values, of which some repeat."""
     name, labels, _ = column.attribute
     are_people = names_people(name) and all(re.search("[0-9]", label) for label in labels or ())
-    fewest, codes = 3 if are_people else FEWEST_GROUPS, column.values
+    fewest, codes = _FEWEST_PEOPLE if are_people else FEWEST_GROUPS, column.values
     if labels is None:
-        head = column.values[:2000]
-        if column.has_fraction() or not (is_named or 40 * len(distinct_values(head)) >= len(head)):
+        head = column.values[:_HEAD_ROWS]
+        if column.has_fraction():
+            return None
+        if not is_named and _HEAD_REPEATS * len(distinct_values(head)) < len(head):
             return None
         codes = np.where(column.missing, MISSING, np.unique(codes, return_inverse=True)[1])
-    elif len(labels) < fewest or any("." in label and parse_number(label) for label in labels[:50]):
+    elif len(labels) < fewest or any("." in t and parse_number(t) for t in labels[:_HEAD_LABELS]):
         return None
     sizes = np.bincount(codes[codes != MISSING])
     distinct, n_rows = np.count_nonzero(sizes), int(sizes.sum())
-    if (
-        distinct < fewest
-        or 2 * n_rows <= len(codes)
-        or sizes.max() > n_rows / (1.5 if are_people else 3)
-    ):
+    largest = n_rows / (_ROWS_PER_LARGEST_PERSON if are_people else _ROWS_PER_LARGEST)
+    if distinct < fewest or 2 * n_rows <= len(codes) or sizes.max() > largest:
         return None
-    return codes if distinct < (1 if is_named else 0.95) * n_rows else None
+    return codes if distinct < (1 if is_named else _HARDLY_REPEATS) * n_rows else None
 
 
 def _come_in_runs(codes: Ints) -> bool:
+    """Tell whether the rows of each value follow one another."""
     return bool(np.count_nonzero(np.diff(codes)) + 1 == len(distinct_values(codes)))
 
 
 def _are_serials(column: Column, codes: Ints) -> bool:
-    """Tell many small groups with labels such as P01, or numbered from 1 one after another."""
+    """Tell whether there are many small groups, labelled like P01 or numbered in order from 1."""
     n_groups, labels = int(codes.max()) + 1, column.attribute.labels
     if n_groups < _FEWEST_SERIALS or len(codes) > _SMALL_GROUP * n_groups:
         return False
@@ -187,13 +213,13 @@ def _are_serials(column: Column, codes: Ints) -> bool:
 
 def fixes_others(name: str, codes: Ints, table: TypedTable) -> bool:
     """Tell whether rows with one value agree in the class, or in features, far beyond luck."""
-    others = [c.values for c in table.features[:_MOST_COLUMNS] if c.attribute.name != name]
+    others = [c.values for c in table.features[:_FIRST_COLUMNS] if c.attribute.name != name]
     rows = np.flatnonzero(codes != MISSING)[:_MOST_ROWS]
-    if not others or np.bincount(codes[rows]).max() > len(rows) / 8:
+    if not others or np.bincount(codes[rows]).max() > len(rows) / _ROWS_PER_LARGEST_FIXED:
         return False
     rows = rows[np.argsort(codes[rows], kind="stable")]
     is_same, in_runs = np.diff(codes[rows]) == 0, _come_in_runs(codes)
-    pairs = np.flatnonzero(is_same)[:100]
+    pairs = np.flatnonzero(is_same)[:_GLANCE_PAIRS]
     if all(_often_differ(v[rows[pairs]], v[rows[pairs + 1]]) for v in (table.labels, *others)):
         return False  # as is usual, and quickly seen
     # Rows that are copies agree in everything, so they count for nothing.
@@ -206,7 +232,7 @@ def fixes_others(name: str, codes: Ints, table: TypedTable) -> bool:
 
 def _often_differ(firsts: Values, seconds: Values) -> bool:
     differ = (firsts != seconds) & ~is_missing(firsts) & ~is_missing(seconds)
-    return bool(np.count_nonzero(differ) > 20)
+    return bool(np.count_nonzero(differ) > _MOST_DIFFERING)
 
 
 def _is_fixed(
@@ -214,14 +240,15 @@ def _is_fixed(
 ) -> bool:
     """Tell whether values stay the same from row to row ``within`` groups, and not ``between``.
 
-    A measurement also fixes what is computed from it. That moves one way between its values,
-    and not up and down at random.
+    A measurement also fixes whatever is computed from it, but that only rises or only falls from
+    group to group. So the values must go both ways, each at least half as often as chance would
+    have it, unless the rows ``may_be_sorted`` by them.
     """
     is_seen = ~is_missing(values)
     steps = (values[1:] > values[:-1]).astype(int) - (values[1:] < values[:-1])
     is_known = is_seen[1:] & is_seen[:-1]
     inner, outer = steps[within & is_known], steps[between & is_known]
-    if not len(inner) or not len(outer) or np.count_nonzero(inner) > 0.03 * len(inner):
+    if not len(inner) or not len(outer) or np.count_nonzero(inner) > _MOST_CHANGES * len(inner):
         return False
     shares = np.unique(values[is_seen], return_counts=True)[1] / np.count_nonzero(is_seen)
     agreeing = float(shares @ shares)
@@ -229,11 +256,12 @@ def _is_fixed(
     is_arbitrary = (
         may_be_sorted or min(np.mean(outer > 0), np.mean(outer < 0)) >= (1 - agreeing) / 4
     )
-    return bool(is_beyond_luck and is_arbitrary and np.mean(inner != 0) <= 0.03 * (1 - agreeing))
+    is_steady = np.mean(inner != 0) <= _MOST_CHANGES * (1 - agreeing)
+    return bool(is_beyond_luck and is_arbitrary and is_steady)
 
 
 def _finest(found: dict[str, Ints]) -> dict[str, Ints]:
-    """Drop the candidates that another with more values fixes."""
+    """Drop each candidate whose groups are unions of another candidate's smaller groups."""
     sizes = {name: len(distinct_values(codes)) for name, codes in found.items()}
     return {
         name: codes
@@ -247,12 +275,13 @@ def _different(found: dict[str, Ints]) -> list[str]:
     names: list[str] = []
     for name, codes in found.items():
         is_new = not any(_fixes(codes, found[old]) and _fixes(found[old], codes) for old in names)
-        if is_new and len(names) < 5:
+        if is_new and len(names) < _MOST_RIVALS:
             names.append(name)
     return names
 
 
 def _fixes(codes: Ints, others: Ints) -> bool:
+    """Tell whether rows with the same code always have the same value in ``others``."""
     seen = (codes != MISSING) & (others != MISSING)
     value_of = np.zeros(codes.max() + 1, others.dtype)
     value_of[codes[seen]] = others[seen]

@@ -1,4 +1,4 @@
-"""Rules on a source's headings, its class, and what it declares of its rows."""
+"""Checks on a source's headings, its class, and what it declares of its rows."""
 
 from collections import Counter
 
@@ -13,12 +13,15 @@ from pyncc2._table.roles import refuse_class
 from pyncc2._table.typer import Draft
 from pyncc2._words import listing, plural, show
 
-_FEW_CLASSES = 5
-_ROWS_TO_JUDGE_BY = 6
+_FEW_CLASSES = 5  # so many are accepted even in a table of few rows
+_MOST_FRACTIONAL_CLASSES = 10  # more classes such as 1.5 and 2.25 are measurements
+_MOST_SINGLE_ROW_CLASSES = 3  # a tiny table may have so many rows, each of its own class
+_ROWS_TO_JUDGE_BY = 6  # a table of so few rows shows no pattern that one row could break
+_CELLS_PER_RARE_WORD = 10  # a word is odd only where fewer than one of so many cells is unique
 
 
 def shared_names(_: Inquiry, draft: Draft) -> None:
-    """Two columns of one name are refused, unless neither is used."""
+    """Refuse two columns of one name, unless neither is used."""
     raw, roles, counts = draft.raw, draft.roles, Counter(draft.names)
     for j in (*roles.in_use, roles.id, roles.group):
         if j is not None and counts[name := draft.names[j]] > 1:
@@ -39,7 +42,7 @@ def _may_lack_headings(inquiry: Inquiry, draft: Draft) -> bool:
 
 
 def no_headings(inquiry: Inquiry, draft: Draft) -> None:
-    """A first row that is like the others is refused."""
+    """Refuse a table whose first row looks like data, and not like headings."""
     if not _may_lack_headings(inquiry, draft):
         return
     raw, names, target = draft.raw, draft.names, draft.roles.target
@@ -61,7 +64,7 @@ def no_headings(inquiry: Inquiry, draft: Draft) -> None:
 
 
 def second_headings(inquiry: Inquiry, draft: Draft) -> None:
-    """A top row of words that stand alone among numbers or recurring labels is refused."""
+    """Refuse a second row of headings, such as units: words that no other row has."""
     if not _may_lack_headings(inquiry, draft) or len(draft.raw.lines) <= _ROWS_TO_JUDGE_BY:
         return
     odd = []
@@ -71,7 +74,7 @@ def second_headings(inquiry: Inquiry, draft: Draft) -> None:
         if has_number or cells.counts[text] > 1:
             return
         lone = sum(cells.counts[word] == 1 for word in cells.words)
-        if text in cells.counts and lone - 1 <= cells.filled / 10:
+        if text in cells.counts and lone - 1 <= cells.filled / _CELLS_PER_RARE_WORD:
             odd.append(text)
     if len(odd) > 1:
         raise DataError(
@@ -84,7 +87,7 @@ def second_headings(inquiry: Inquiry, draft: Draft) -> None:
 
 
 def merged_class(inquiry: Inquiry, draft: Draft) -> None:
-    """A class that is given only at the top of each block of rows is refused."""
+    """Refuse a class that is given only at the top of each block of rows, as merged cells are."""
     target, n_rows = draft.roles.target, len(draft.raw.lines)
     if not _may_lack_headings(inquiry, draft) or target is None or n_rows <= _ROWS_TO_JUDGE_BY:
         return
@@ -108,13 +111,13 @@ def merged_class(inquiry: Inquiry, draft: Draft) -> None:
 
 
 def is_repeat_marker(name: str) -> bool:
-    """Tell the columns by which REDCap numbers the rows of a form that is filled in many times."""
+    """Tell whether a column is one by which REDCap numbers the repeats of a form."""
     words = name.lower().replace(" ", "_").removeprefix("redcap_")
     return words in ("repeat_instrument", "repeat_instance")
 
 
 def unfit_class(inquiry: Inquiry, draft: Draft) -> None:
-    """A class of dates, of measurements, or of mostly different values is refused."""
+    """Refuse a class of dates, of measurements, or of mostly different values."""
     target = draft.roles.target
     if inquiry.declared or draft.roles.expected or target is None or target in draft.forced:
         return
@@ -123,9 +126,9 @@ def unfit_class(inquiry: Inquiry, draft: Draft) -> None:
     has_fractions = any("." in label or "," in label for label in content.spellings)
     if rows and holds_dates(content):
         reason = "it holds dates"
-    elif distinct > max(_FEW_CLASSES, rows / 2) or distinct == rows > 3:
+    elif distinct > max(_FEW_CLASSES, rows / 2) or distinct == rows > _MOST_SINGLE_ROW_CLASSES:
         reason = f"it has {distinct:,} different values in {plural(rows, 'row')}"
-    elif distinct > 2 * _FEW_CLASSES and not content.words and has_fractions:
+    elif distinct > _MOST_FRACTIONAL_CLASSES and not content.words and has_fractions:
         reason = "it holds measurements"
     else:
         return
@@ -134,7 +137,7 @@ def unfit_class(inquiry: Inquiry, draft: Draft) -> None:
 
 
 def weights_and_filters(inquiry: Inquiry, draft: Draft) -> None:
-    """A weight or a filter that the file declares is a question: every row counts once here."""
+    """Ask about a weight or a filter that the file declares, since we count every row once."""
     for j, column in enumerate(draft.raw.columns):
         is_new = draft.roles.target is not None and column.name in draft.roles.extra
         if column.role and (is_new or (j in draft.roles.features and not draft.roles.expected)):

@@ -1,4 +1,4 @@
-"""Rules on the typed columns of a training table."""
+"""Checks on the typed columns of a training table."""
 
 import re
 
@@ -14,14 +14,30 @@ from pyncc2._table.table import Column, Schema, TypedTable
 from pyncc2._table.typer import Draft, as_labels
 from pyncc2._words import listing, plural, show
 
-_FEW_CODES = 6
-_ROWS_TO_JUDGE_BY = 6
+_FEW_CODES = 6  # so few distinct whole numbers could be codes for categories
+_ROWS_TO_JUDGE_BY = 6  # fewer values say too little of a column's range or type
+_HEAD_ROWS = 50  # a look at so many rows rules out most columns, which saves sorting them
+_FEW_COLUMNS = 3  # a code in more columns is suggested once for the whole table
+_ONE_DIGIT = 9  # a code up to this size is often a real count or grade
+
+# A code must lie _LEAST_GAP from the nearest other value, and also so many times their range.
+_LEAST_GAP = 3
+_RANGES_ABOVE = 0.5  # for a recurring code such as 99
+_RANGES_ABOVE_ONE_DIGIT = 1  # for a recurring 9
+_RANGES_ABOVE_ONCE = 2.5  # for a code that occurs once, and so may be an outlier
+_RANGES_BELOW = 1  # among other negative values
+_RANGES_BELOW_ZERO = 0.1  # if no other is negative; a code of _SURE_LOW_CODE or less needs none
+_SURE_LOW_CODE = -7
+# A negative code needs no gap if it occurs so often below so many distinct positive values.
+_FEWEST_LOW_CODES = 3
+_FEWEST_POSITIVE_VALUES = 10
+
 _HIGH_CODE = r"9|9+[6-9]|9{2,}\.9+|8{2,}|7{2,}|6{3,}"
 _LOW_CODE = r"-(?:[1-9]|9+[6-9]|9{2,}\.[0-9]+|8{2,}|7{2,}|6{2,})"
 
 
 def repeating_forms(inquiry: Inquiry, table: TypedTable, draft: Draft) -> TypedTable | None:
-    """REDCap's repeating forms are a question: their rows have neither the class nor the rest."""
+    """Ask about REDCap's repeating forms, whose rows lack the class and the other features."""
     markers = [name for name in table.schema.names if is_repeat_marker(name)]
     if not markers or inquiry.declared or any(map(inquiry.is_kept, markers)):
         return None
@@ -37,12 +53,12 @@ def repeating_forms(inquiry: Inquiry, table: TypedTable, draft: Draft) -> TypedT
 
 
 def is_code(number: float) -> bool:
-    """Tell the numbers that often stand for no value."""
+    """Tell whether a number is one, such as 999 or -1, that often stands for a gap."""
     return bool(re.fullmatch(_LOW_CODE if number < 0 else _HIGH_CODE, number_label(number)))
 
 
 def far_codes(inquiry: Inquiry, table: TypedTable, _: Draft) -> None:
-    """A code such as 999 or -99, far from its column's other values, is a question."""
+    """Ask about a code such as 999 or -99 that is far from its column's other values."""
     real = set(map(parse_number, inquiry.options.not_missing))
     numeric = [column for column in table.features if column.attribute.labels is None]
     found: dict[tuple[tuple[float, ...], bool], list[Column]] = {}  # these share a question
@@ -53,7 +69,7 @@ def far_codes(inquiry: Inquiry, table: TypedTable, _: Draft) -> None:
         names, tokens = [c.attribute.name for c in columns], list(map(number_label, codes))
         rows = np.logical_or.reduce([np.isin(column.values, codes) for column in columns])
         holders = sum(bool(np.isin(column.values, codes).any()) for column in numeric)
-        is_everywhere = holders == len(names) > 3 and max(map(abs, codes)) > 9
+        is_everywhere = holders == len(names) > _FEW_COLUMNS and max(map(abs, codes)) > _ONE_DIGIT
         missing = tokens if is_everywhere else [f"{n}={t}" for n in names for t in tokens]
         # To keep a column would also undo what other rules did to it.
         by_value = is_everywhere or any(map(inquiry.has_changed, names))
@@ -77,7 +93,7 @@ def _far_codes(values: Floats) -> list[float]:
     distinct, counts = np.unique(values[~np.isnan(values)], return_counts=True)
 
     if len(distinct) == 2 and set(distinct.tolist()) & {0, 1}:  # a tick, or a code for none
-        return [code for code in distinct.tolist() if abs(code) > 9 and is_code(code)]
+        return [code for code in distinct.tolist() if abs(code) > _ONE_DIGIT and is_code(code)]
 
     def are_enough(start: int, stop: int) -> bool:
         return stop - start > 1 and counts[start:stop].sum() >= _ROWS_TO_JUDGE_BY
@@ -91,32 +107,38 @@ def _far_codes(values: Floats) -> list[float]:
         top -= 1
         if are_enough(start, top):
             span, gap = distinct[top - 1] - distinct[start], distinct[top] - distinct[top - 1]
-            # A lone value must be further off, and 9 further than 99: real counts reach it.
-            spans = (0.5 if distinct[top] > 9 else 1) if counts[top:].sum() > 1 else 2.5
-            if gap >= max(3, spans * span):
+            if counts[top:].sum() == 1:
+                ranges = _RANGES_ABOVE_ONCE
+            else:
+                ranges = _RANGES_ABOVE if distinct[top] > _ONE_DIGIT else _RANGES_ABOVE_ONE_DIGIT
+            if gap >= max(_LEAST_GAP, ranges * span):
                 found, stop = distinct[top:].tolist(), top
                 break
     for end in range(start, 0, -1):
         if are_enough(end, stop):
             code, least, most = distinct[end - 1], distinct[end], distinct[stop - 1]
-            # Where all else is positive, a negative code need not be as far off.
-            share = 1 if least < 0 else 0 if code <= -7 else 0.1
-            is_alone_below = least > 0 and stop - end >= 10 and counts[end - 1] >= 3
-            if is_alone_below or least - code >= max(3, share * (most - least)):
+            if least < 0:
+                ranges = _RANGES_BELOW
+            else:
+                ranges = 0 if code <= _SURE_LOW_CODE else _RANGES_BELOW_ZERO
+            are_positive = least > 0 and stop - end >= _FEWEST_POSITIVE_VALUES
+            is_alone_below = are_positive and counts[end - 1] >= _FEWEST_LOW_CODES
+            if is_alone_below or least - code >= max(_LEAST_GAP, ranges * (most - least)):
                 return [*distinct[:end].tolist(), *found]
     return found
 
 
 def few_values(column: Column, most: int) -> list[float]:
     """Return a numeric column's distinct values, or none if it has more than so many."""
-    if column.attribute.labels is not None or len(distinct_values(column.values[:50])) > most + 1:
+    head = column.values[:_HEAD_ROWS]
+    if column.attribute.labels is not None or len(distinct_values(head)) > most + 1:
         return []
     distinct = distinct_values(column.values[~column.missing])
     return distinct.tolist() if len(distinct) <= most else []
 
 
 def two_numbers(inquiry: Inquiry, table: TypedTable, draft: Draft) -> TypedTable:
-    """A column of numbers with two values is nominal, as it would be with yes and no."""
+    """Read a column of two numbers as nominal, as it would be with yes and no."""
     features = list(table.features)
     known = {draft.names[j] for j in draft.roles.expected}
     for j, column in enumerate(features):
@@ -131,7 +153,7 @@ def two_numbers(inquiry: Inquiry, table: TypedTable, draft: Draft) -> TypedTable
 
 
 def few_whole_numbers(inquiry: Inquiry, table: TypedTable, _: Draft) -> None:
-    """A few whole numbers stay numbers, with a note: they are more often grades than codes."""
+    """Note the columns of a few whole numbers. They stay numeric, as they are mostly grades."""
     names = [
         column.attribute.name
         for column in (() if inquiry.declared else table.features)
@@ -146,7 +168,7 @@ def few_whole_numbers(inquiry: Inquiry, table: TypedTable, _: Draft) -> None:
 
 
 def lone_class(inquiry: Inquiry, table: TypedTable, _: Draft) -> None:
-    """A class with one value is pointed out. Only ``fit`` goes on, as more rows may follow."""
+    """Point out a class with one value. Only ``fit`` accepts it, as more rows may follow."""
     if len(table.schema.classes) == 1:
         inquiry.tell(
             f"{inquiry.path}: the class {show(table.schema.target.name)} has one value only. "
@@ -155,7 +177,7 @@ def lone_class(inquiry: Inquiry, table: TypedTable, _: Draft) -> None:
 
 
 def unnamed_positive(inquiry: Inquiry, table: TypedTable, draft: Draft) -> None:
-    """A threshold for one of two classes, whose names don't tell which, is a question."""
+    """If a threshold is given without --positive, make sure that its class is clear."""
     if draft.request.has_bare_threshold:
         ask_for_positive(inquiry, table.schema)
 

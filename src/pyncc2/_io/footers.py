@@ -17,8 +17,16 @@ from pyncc2._table.raw import RawColumn, RawTable, cell_text
 from pyncc2._table.roles import Request
 from pyncc2._words import plural, show
 
-MOST_NOTES = 100
-_LABEL_COLUMNS = 3
+MOST_NOTES = 100  # only so many rows at the end can be notes, and only so many can be totals
+_SAMPLE_ROWS = 2 * MOST_NOTES  # rows at the end that show what a column usually holds
+_LABEL_COLUMNS = 3  # the word "Total" is sought in so many columns from the left
+_FEWEST_COLUMNS = 3  # in a narrower table, a lone word may well be a row with gaps
+_MOST_SUMMED = 20  # cells of a row that are tested for being sums
+_ROWS_ABOVE = 5  # a total without a label must be greater than the numbers in so many rows above
+# A sum counts if it has so many terms that are not 0. Without a label, few could add up by chance.
+_TERMS_IF_LABELLED = 2
+_TERMS_IF_UNLABELLED = 5
+_TOLERANCE = 1e-6  # relative, for rounding in a saved sum
 _TOTAL = re.compile(
     r"(?i)(?:.{1,40} |sub-?)?(?:totals?|sums?|means?|averages?|summe|gesamt|totale|totaal|totaux)"
     r"(?:[ :(].{0,40})?"
@@ -53,14 +61,14 @@ def without_footer(raw: RawTable, request: Request) -> RawTable:
 
 
 class _Usual:
-    """What a column's cells are like, by those near the table's end."""
+    """What a column usually holds, judged by the cells near the table's end."""
 
     def __init__(self, column: RawColumn, labels: Sequence[str]) -> None:
         self._column, self._known = column, labels
 
     @functools.cached_property
     def _cells(self) -> list[str]:
-        rows = range(len(self._column.texts))[-2 * MOST_NOTES :]
+        rows = range(len(self._column.texts))[-_SAMPLE_ROWS:]
         return [cell for row in rows if (cell := _cell(self._column, row))]
 
     @functools.cached_property
@@ -154,7 +162,7 @@ class _FooterSearch:
         return {j: cell for j, cell in enumerate(cells) if cell}
 
     def _is_apart(self, row: int) -> bool:
-        """Tell whether an empty line lies above a row, as none does above the row before."""
+        """Tell whether an empty line sets a row apart, in a table that is not double-spaced."""
         steps = np.diff(self._raw.lines[max(0, row - 2) : row + 1])
         return bool(steps[-1] > 1 and (len(steps) == 1 or steps[0] < steps[-1]))
 
@@ -164,6 +172,7 @@ class _FooterSearch:
         return is_sparse or self._is_note(row, apart=True)
 
     def _is_note(self, row: int, *, apart: bool = False) -> bool:
+        """Tell whether a row starts with text that is unlike its column, and holds no data."""
         if not (filled := self._filled(row)):
             return False
         (j, text), *rest = filled.items()
@@ -174,12 +183,16 @@ class _FooterSearch:
             is_short = apart and self._width - 1 not in filled
             if is_short or text.endswith((":", "=")):
                 return True
-        elif usual.has_label(text) or self._width < 3 or not (apart or usual.is_numeric()):
+        elif (
+            usual.has_label(text)
+            or self._width < _FEWEST_COLUMNS
+            or not (apart or usual.is_numeric())
+        ):
             return False
         return not any(self._usual(k).fits(cell) for k, cell in rest)
 
     def _is_summary(self, row: int) -> bool:
-        """Tell whether a row is headed Total, Mean, SD or the like, and has no row's labels."""
+        """Tell whether a row starts with Total, Mean, SD or the like, and has no usual label."""
         text = self.text(row)
         return bool(_TOTAL.fullmatch(text) or _SUMMARY.fullmatch(text)) and not any(
             self._usual(j).has_label(cell) for j, cell in self._filled(row).items()
@@ -191,22 +204,22 @@ class _FooterSearch:
 
     def _adds_up(self, row: int, choices: list[Ints], *, is_named: bool) -> bool:
         """Tell whether most of a row's numbers are the sums of one choice of other rows."""
-        filled = dict(itertools.islice(self._filled(row).items(), 20))
+        filled = dict(itertools.islice(self._filled(row).items(), _MOST_SUMMED))
         given = {j: cell for j, cell in filled.items() if is_number(cell)}
-        above = range(max(0, row - 5), row)
+        above = range(max(0, row - _ROWS_ABOVE), row)
         large = sum(
             self._usual(j).size(row) > max(map(self._usual(j).size, above), default=0)
             for j in given
         )
         if len(filled) - len(given) > 1 or not (is_named or 2 * large > len(given)):
             return False
-        fewest = 2 if is_named else 5
+        fewest = _TERMS_IF_LABELLED if is_named else _TERMS_IF_UNLABELLED
         for rows in choices:
             terms = {j: self._usual(j).numbers[rows] for j in given}
             equal = [
                 np.count_nonzero(some)
                 for j, some in terms.items()
-                if np.isclose(some.sum(), self._usual(j).numbers[row], rtol=1e-6)
+                if np.isclose(some.sum(), self._usual(j).numbers[row], rtol=_TOLERANCE)
                 and abs(some.sum()) > abs(some).max(initial=0)
             ]
             if 2 * len(equal) > len(given) and max(equal) >= fewest:

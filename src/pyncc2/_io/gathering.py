@@ -20,6 +20,7 @@ Row = tuple[int, list[str]]
 """A row's line, and its cells."""
 
 _BATCH_ROWS = 250  # so few stay in the processor's cache
+# A column is held as numbers once it has shown so many distinct texts, with or without fractions.
 _MANY_FRACTIONS = 100
 _MANY_WHOLE_NUMBERS = 5000
 _AS_NAN = dict.fromkeys(USUAL | AMONG_NUMBERS, "nan")
@@ -36,7 +37,10 @@ class Gathered(NamedTuple):
 def gather(
     rows: Iterator[Row], may_be_numeric: Sequence[bool], *, whole: bool
 ) -> Iterator[Gathered]:
-    """Yield all the rows together, or else in blocks. The last block is never a short remnant."""
+    """Yield all the rows together, or else in blocks.
+
+    A few last rows join the block before them, so that a footer comes with rows to compare it to.
+    """
     block_rows = max(1, min(limits.BLOCK_ROWS, limits.BLOCK_CELLS // len(may_be_numeric)))
     size = min(_BATCH_ROWS, block_rows)
     lines: list[int] = []

@@ -13,14 +13,16 @@ from pyncc2._table.raw import RawColumn, RawTable
 from pyncc2._table.table import Aside, Schema
 from pyncc2._words import plural
 
-TOP_ROWS = 60
+TOP_ROWS = 60  # the header is sought among so many filled rows
 STORED_INDEX = re.compile(r"__index_level_\d+__|Unnamed: 0(?:\.\d+)*|\.\.\.1")
 """The names that pandas and R's readr give to row names."""
 _NAMES_ROWS = re.compile(
     r"(?i)(?:.*[\W_])?(?:id|no|nr|number|name|patient|subject|record|case|row|sample|code|#)\.?"
     r"|.*(?-i:I[Dd])"
 )
-_MOST_NOTES_ABOVE = 20
+_MOST_NOTES_ABOVE = 20  # rows of notes, as wide as the table, that may lie above the header
+_SURVEY_ROWS = 2  # under the header: the questions' texts, and their codes
+_FEWEST_NAMED_ROWS = 3  # fewer distinct cells don't show that a sheet's first column is row names
 _FIELD_CODE = re.compile(r'\s*\{\s*"\w+"\s*:.*\}\s*')
 
 
@@ -76,7 +78,7 @@ def find_header(top: Sequence[Record], path: str, lone: str | None) -> Header:
             f"{path}: line {line} is the header; skipped {plural(place, 'line')} above it."
         )
     # Survey tools put each question's text under its name, and then a row of codes in JSON.
-    for count, record in enumerate(top[place + 1 : place + 3], 1):
+    for count, record in enumerate(top[place + 1 :][:_SURVEY_ROWS], 1):
         if 2 * sum(bool(_FIELD_CODE.fullmatch(cell)) for cell in record.cells) > len(cells) and (
             not any(map(_FIELD_CODE.fullmatch, top[-1].cells)) or record is top[-1]
         ):
@@ -157,7 +159,8 @@ def _over_row_names(top: Sequence[Record], place: int, width: int) -> list[str] 
     # In a sheet, the last column may just lack its heading.
     are_names = all(name.isdigit() or (name and not is_number(name)) for name in first)
     is_full = all(row[used].strip() for row in rows)
-    fits = are_names and is_full and len(rows) > 2 and not _NAMES_ROWS.fullmatch(names[0].strip())
+    is_enough = len(rows) >= _FEWEST_NAMED_ROWS
+    fits = are_names and is_full and is_enough and not _NAMES_ROWS.fullmatch(names[0].strip())
     return cells[:-1] if fits else None
 
 
@@ -209,7 +212,7 @@ class Skipped:
         self._counts: Counter[bool] = Counter()
 
     def skips(self, line: int, row: list[Any]) -> bool:
-        """Tell whether a row is such a one."""
+        """Tell whether a row is empty or repeats the header, and count it if so."""
         is_repeat = row == self._header_row
         if not is_repeat and not is_empty(row):
             return False

@@ -16,6 +16,7 @@ FILE_NAME = "NonMar.txt"
 _NEAR_MISS = re.compile(r"\s*non[-_ ]?mar\s*(\.(txt|text|rtf|docx?))*\s*", re.IGNORECASE)
 _KEYWORD = re.compile(r"""(['"]?)(training|testing)\1\s+(.+)""", re.IGNORECASE)
 _COMMENT = re.compile(r"\s+%")
+_MOST_SEARCHED = 1000  # characters of a line in which a comment may start; this bounds the work
 _BOTH = ("training", "testing")
 
 
@@ -114,7 +115,7 @@ class _LineReader:
             return stages, None if name is None else self.checked(name, name, place)
         if not line or line.startswith("%"):
             return None
-        if comments := [found.start() for found in _COMMENT.finditer(line[:1000])]:
+        if comments := [found.start() for found in _COMMENT.finditer(line[:_MOST_SEARCHED])]:
             # The last % that isn't part of a name starts a comment.
             before = line[: comments[-1]]
             if before.lower() not in _BOTH:

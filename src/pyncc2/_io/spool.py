@@ -1,4 +1,4 @@
-"""Room on disk for what a run must hold back until all of its input has proved good."""
+"""A temporary store for results that can't be written until all the input has been read."""
 
 import contextlib
 import pickle
@@ -9,7 +9,7 @@ from typing import Generic, Self, TypeVar
 
 from pyncc2._io import files
 
-_MOST_BYTES_IN_MEMORY = 8_000_000
+_MOST_BYTES_IN_MEMORY = 8_000_000  # so that a small run needs no file
 _Item = TypeVar("_Item")
 
 

@@ -23,6 +23,8 @@ from pyncc2._words import listing, plural, show
 
 _PROGRAMS = {"sav": "SPSS", "dta": "Stata", "sas7bdat": "SAS", "xport": "SAS transport"}
 _FAILURES = (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError, OverflowError)
+_MOST_NAMED = 12  # columns that a notice lists
+_GREATEST_TIME = 1e13  # in the units of a date's format; a greater number is kept as a number
 _ICONV_NAMES = {"utf-8-sig": "utf-8", "mac-roman": "macintosh", "mac-latin2": "mac-centraleurope"}
 
 # The families of date formats. Each has the moment that 0 stands for, or None for a time of day or
@@ -98,10 +100,11 @@ def read_statistics(kind: str, file: IO[bytes], path: str, request: Request) -> 
 
     asides = []
     if declared:
-        counts = ", ".join(f"{count:,} in {show(name)}" for name, count in [*declared.items()][:12])
+        named = [*declared.items()][:_MOST_NAMED]
+        counts = ", ".join(f"{count:,} in {show(name)}" for name, count in named)
         asides.append(
             f"{path}: {plural(sum(declared.values()), 'cell')} with a code that the file declares "
-            f"missing, read as gaps: {counts}{' and more' if len(declared) > 12 else ''}."
+            f"missing, read as gaps: {counts}{' and more' if len(declared) > len(named) else ''}."
         )
     if partly and like is None:
         asides.append(
@@ -143,9 +146,8 @@ def _load(
         # SAS keeps value labels in a catalog beside the data.
         catalogs = Path(path).with_suffix(".sas7bcat"), Path(path).with_name("formats.sas7bcat")
         if kind == "sas7bdat" and (catalog := next(filter(Path.is_file, catalogs), None)):
-            formats = pyreadstat.read_sas7bcat(catalog, encoding=encoding, output_format="dict")[
-                1
-            ].value_labels
+            _, found = pyreadstat.read_sas7bcat(catalog, encoding=encoding, output_format="dict")
+            formats = found.value_labels
             labels = {name: formats.get(key, {}) for name, key in about.variable_to_label.items()}
     except _FAILURES as error:
         raise DataError(
@@ -211,7 +213,7 @@ def _date(value: Any, scale: _Scale) -> str | None:
     ('2017-07-04', '1:01:00')
     """
     origin, step, unit = scale
-    if not isinstance(value, int | float) or abs(value * step) > 1e13:
+    if not isinstance(value, int | float) or abs(value * step) > _GREATEST_TIME:
         return cell_text(value)
     if origin is None:
         return cell_text(datetime.timedelta(seconds=value))

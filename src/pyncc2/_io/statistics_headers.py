@@ -11,13 +11,14 @@ _DTA_WEIGHT = re.compile(
     rb"_dta\0(?:.{28}_svy_wvar\0.{23}|.{124}_svy_wvar\0.{119})([^\0]+)", re.DOTALL
 )
 _XPORT_ROWS = re.compile(rb"HEADER RECORD\*{7}OBS(?:  |V8) +HEADER RECORD!{7}(.{15}).{17}")
-_XPORT_RECORD = 80
+_XPORT_RECORD = 80  # bytes; a whole transport file is a multiple of this
+_DTA_TAIL = 100  # bytes at the end in which the closing tag is sought
 
 
 def is_cut_short(kind: str, data: bytes, about: Any, n_rows: int) -> bool:
     """Tell whether the end is lost, in the cases in which pyreadstat reads on regardless."""
     if kind == "dta" and data.startswith(b"<"):
-        return b"</stata_dta>" not in data[-100:]
+        return b"</stata_dta>" not in data[-_DTA_TAIL:]
     if kind == "xport" and (header := _XPORT_ROWS.search(data)):
         end = header.end() + n_rows * sum(about.variable_storage_width.values())
         stated = int(header[1]) if header[1].strip().isdigit() else 0  # 0 before version 8

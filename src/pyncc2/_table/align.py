@@ -1,4 +1,4 @@
-"""Putting another table's cells in the terms of the training schema: by name, and by label."""
+"""Recoding new rows to the training schema: columns are matched by name, values by label."""
 
 from collections.abc import Collection
 from typing import NamedTuple

@@ -18,6 +18,9 @@ from pyncc2._table.raw import RawColumn
 from pyncc2._table.table import Attribute, Column
 from pyncc2._words import listing, show
 
+# A sample has so many texts, and so many numbers from the first so many rows.
+_SAMPLE_SIZE = 30
+_SAMPLE_ROWS = 1000
 _NOT_IN_PLAIN_NUMBERS = re.compile(r"[^0-9.eE+\-\0]")
 _ITEM_NUMBER = re.compile(r"\([0-9]+\)")
 
@@ -72,7 +75,7 @@ class Content:
 
     @property
     def spelled(self) -> "Content":
-        """The same column with its numbers too as text."""
+        """The same column with every cell as text, even those that were read as numbers."""
         return self if self.raw.numbers is None else self._as_text
 
     @cached_property
@@ -112,9 +115,9 @@ class Content:
 
     def sample(self) -> list[str]:
         """Return some of the cells that are no gap, as text."""
-        numbers = np.empty(0) if self.raw.numbers is None else self.raw.numbers[:1000]
-        numbers = numbers[~np.isnan(numbers)][:30]
-        return [*itertools.islice(self.counts, 30), *map(number_label, numbers.tolist())]
+        numbers = np.empty(0) if self.raw.numbers is None else self.raw.numbers[:_SAMPLE_ROWS]
+        numbers = numbers[~np.isnan(numbers)][:_SAMPLE_SIZE]
+        return [*itertools.islice(self.counts, _SAMPLE_SIZE), *map(number_label, numbers.tolist())]
 
     def place(self, rows: Bools) -> str:
         """Name the first of the marked cells."""
@@ -144,7 +147,7 @@ class Content:
             return [text for text in self.counts if parse_number(text) is None]
         is_judged = self.expected is None and self.raw.numbers is None
         if is_judged and all(map(_ITEM_NUMBER.fullmatch, self.counts)):
-            return list(self.counts)  # (1), (2) and (3) alone are no losses
+            return list(self.counts)  # (1), (2) and (3) are items, not negative amounts
         return [text for text in self.counts if not is_number(text)]
 
     def marks(self) -> dict[str, str]:
@@ -158,7 +161,7 @@ class Content:
         return next((text for text in self.counts if "." in text or "," in text), None)
 
     def not_a_number(self, texts: Iterable[str], remedy: str = "") -> DataError:
-        """Return the error for cells that spoil a numeric column. What loses data comes last."""
+        """Return the error for cells that are no numbers. It offers --missing as a last resort."""
         place, text = self.first(texts)
         what = "a number" if self._declared and parse_number(text) is None else "a finite number"
         return DataError(

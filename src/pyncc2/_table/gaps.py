@@ -87,7 +87,10 @@ class MissingOption:
         return self._columns[column]
 
     def of_names(self, column: int) -> MissingTokens:
-        """Return those for a column of names, where a code such as 99 is somebody's number."""
+        """Return the tokens for a column of identifiers.
+
+        A number such as 99 may be somebody's id there, so it counts only if given as NAME=99.
+        """
         self._columns[column] = MissingTokens(
             token
             for place, token in self._given.values()

@@ -15,7 +15,7 @@ from pyncc2._table.texts import Texts
 from pyncc2._table.typer import DecimalMarks, as_labels, as_numbers
 from pyncc2._words import listing
 
-_MOST_CODES = 12
+_MOST_CODES = 12  # more distinct numbers in a column of --by are taken as measurements
 
 
 def without_scores(table: TypedTable, names: tuple[str, ...]) -> TypedTable:

@@ -4,14 +4,14 @@ from pyncc2._errors import DataError, Flag
 from pyncc2._table.table import Schema
 from pyncc2._words import plural, show
 
-FILE_BYTES = 2_000_000_000
-LINE_LENGTH = 10_000_000
+FILE_BYTES = 2_000_000_000  # once unpacked
+LINE_LENGTH = 10_000_000  # characters
 COLUMNS = 100_000
-CELLS = 200_000_000
-SHEET_CELLS = 50_000_000
+CELLS = 200_000_000  # rows times columns: 1.6 GB as numbers
+SHEET_CELLS = 50_000_000  # fewer, because a sheet is loaded as Python objects
 CLASSES = 2_000
-VALUES = 200_000
-COUNTS = 20_000_000
+VALUES = 200_000  # of one nominal feature
+COUNTS = 20_000_000  # all the features' values, times the classes
 
 BLOCK_ROWS = 20_000
 BLOCK_CELLS = 4_000_000

@@ -1,4 +1,4 @@
-"""What a reader gives: columns as their source holds them, before any rule is applied."""
+"""What a reader gives: columns as their source holds them, before any check is applied."""
 
 import datetime
 import math
@@ -24,7 +24,7 @@ class RawColumn(NamedTuple):
     numbers: Floats | None = None
     """NaN where the cell is no number."""
     spell: Callable[[], Texts] | None = None
-    """Gives the numbers too as text. A column with ``numbers`` has it."""
+    """Returns every cell as text. It is set whenever ``numbers`` is."""
     kind: Kind | None = None
     """What the source says that the column holds."""
     labels: tuple[str, ...] | None = None

@@ -46,7 +46,10 @@ def refuse_idle(path: str, given: ReadOptions, idle: Sequence[Sequence[Flag]]) -
 
 
 def with_idle_options_settled(table: TypedTable) -> TypedTable:
-    """Refuse the idle options of a table that is read alone. A token may yet serve new rows."""
+    """Refuse the options that had no effect on a table that is read alone.
+
+    A token of --missing or --not-missing only gets a notice, because new rows may have it.
+    """
     may_serve = _TOKENS[:1] if table.origin.declared else _TOKENS
     idle = [flag for flag in table.idle if flag.name not in may_serve]
     refuse_idle(table.origin.path, table.origin.options, [idle])

@@ -9,7 +9,7 @@ from pyncc2._table.labels import Matcher
 from pyncc2._table.table import Aside, Attribute, Schema, TypedTable
 from pyncc2._words import joined, listing, plural, show, suggest
 
-_MOST_NAMED = 4
+_MOST_NAMED = 4  # columns that a message lists
 
 
 class Request(NamedTuple):
@@ -31,7 +31,7 @@ class Request(NamedTuple):
     has_bare_threshold: bool = False
     """Whether a threshold is given without the class that it is for."""
     to_copy: bool = False
-    """Whether the rows are only copied, so that what can't part them wrongly isn't asked."""
+    """Whether the rows are only copied, as by ``split``. Most questions can then wait."""
     progress: Callable[[int, int], None] | None = None
     """Is told how many of a file's bytes have been read, and how many it has."""
 

@@ -22,7 +22,7 @@ _CODE_AND_LABEL = (
     r"(?P<code>[0-9]{1,3}) ?[-=:.,_)] ?(?P<label>[^\W\d_].*)",
     r"(?P<label>[^\W\d_].*?) ?[(\[](?P<code>[0-9]{1,3})[)\]]",
 )
-_MOST_VALUES = 200
+_MOST_VALUES = 200  # a column with more is not searched for synonyms
 
 
 def value_keys(texts: Iterable[str], codes: Mapping[str, str] | None = None) -> dict[str, str]:
@@ -69,7 +69,10 @@ def _code_and_label(key: str) -> tuple[str, str] | None:
 
 
 def _truth_among(words: set[str], *, has_codes: bool) -> dict[str, str]:
-    """Return "yes" or "no" for the words that mean so here. Beside 2, or M, 1 and F don't."""
+    """Map the words that mean yes or no in this column to "yes" or "no".
+
+    Beside a 2, a 1 is a code and not "yes". Beside an M, an F is an initial and not "false".
+    """
     others = words - _TRUTH.keys() - {"u"}
     are_codes = has_codes or any(parse_number(word) is not None for word in others)
     are_initials = any(len(word) == 1 and word.isalpha() for word in others) or (

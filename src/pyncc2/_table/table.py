@@ -10,6 +10,8 @@ from pyncc2._errors import Flag
 from pyncc2._options.reading import ReadOptions
 from pyncc2._table.texts import Texts
 
+_HEAD_ROWS = 1000  # a column of measurements shows a fraction within so many rows
+
 
 class Aside(str):
     """A notice that can't change the result. Reports have it, and the console doesn't."""
@@ -49,8 +51,8 @@ class Column(NamedTuple):
         return is_missing(self.values)
 
     def has_fraction(self) -> bool:
-        """Tell whether any of the first numbers is not whole, as a measurement's soon is."""
-        head = self.values[:1000]
+        """Tell whether any of the first numbers is not whole."""
+        head = self.values[:_HEAD_ROWS]
         return head.dtype.kind == "f" and bool((head > np.floor(head)).any())
 
     def with_labels(self, kept: Sequence[int]) -> "Column":
@@ -88,7 +90,7 @@ class Origin(NamedTuple):
     titles: Mapping[str, str] = {}
     """The label that it gives to a column."""
     reasons: Mapping[str, str] = {}
-    """Why the rules left a column out, as in "dates"."""
+    """Why the checks left a column out, as in "dates"."""
     copies: int = 0
     """The rows that repeat an earlier one, if copies are kept together in ``TypedTable.groups``."""
     skipped: tuple[str, ...] = ()

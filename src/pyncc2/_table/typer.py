@@ -1,4 +1,4 @@
-"""From raw columns to a table, whatever the source. Nothing here is a guess: see ``_doubts``."""
+"""Turning raw columns into a typed table, whatever the source. The checks do any guessing."""
 
 import contextlib
 from collections import Counter
@@ -19,9 +19,13 @@ from pyncc2._table.table import Attribute, Cells, Column, Origin, TypedTable
 from pyncc2._table.texts import Texts
 from pyncc2._words import listing, plural, show
 
+# The note that describes a table lists so many columns of each type, and spellings of a gap.
+_MOST_COLUMNS_NAMED = 12
+_MOST_GAPS_NAMED = 6
+
 
 class DecimalMarks:
-    """The marks of one source. A column keeps its mark from one block of rows to the next."""
+    """The decimal marks of one source. A column keeps its mark from block to block."""
 
     def __init__(self, request: Request) -> None:
         self._given = request.options.decimal
@@ -43,7 +47,7 @@ class DecimalMarks:
         return "." if content.doubtful_cell() is None else None
 
     def borrowed(self, content: Content, delimiter: str | None) -> str:
-        """Settle a column of cells like 1,234 or 1.234 by the rest of the source, or stop."""
+        """Take the mark for cells like 1,234 from the other columns, or refuse if none shows it."""
         cell, shown = content.doubtful_cell() or "", self._shown
         mark = "," if "," in cell else "."
         if mark == "." and delimiter == ",":
@@ -97,7 +101,7 @@ class Draft:
         )
 
     def add(self, j: int, content: Content) -> None:
-        """Type a column. One that only other columns can tell the decimal mark of comes last."""
+        """Type a column. If its decimal mark is unclear, it waits until the others are typed."""
         with self._if_optional(j):
             if self._is_nominal(j, content):
                 self._columns[j] = self._labels(content)
@@ -111,7 +115,7 @@ class Draft:
                 self._units[content.name] = content.unit
 
     def _if_optional(self, j: int) -> contextlib.suppress:
-        """Let a feature that no classifier uses be unreadable."""
+        """Suppress the errors in a column if no classifier uses that feature."""
         is_optional = (
             j in self.roles.expected and self.roles.expected[j].name in self.request.optional
         )
@@ -241,9 +245,14 @@ class Draft:
             "nominal": [feature.name for feature in features if feature.labels is not None],
             "class": [table.schema.target.name],
         }
-        parts += [f"{kind}: {listing(names, 12)}" for kind, names in kinds.items() if names]
+        parts += [
+            f"{kind}: {listing(names, _MOST_COLUMNS_NAMED)}"
+            for kind, names in kinds.items()
+            if names
+        ]
         counts = [
-            f"{n:,} {show(text) if text else 'empty'}" for text, n in self.gaps.most_common(6)
+            f"{n:,} {show(text) if text else 'empty'}"
+            for text, n in self.gaps.most_common(_MOST_GAPS_NAMED)
         ]
         if counts:
             parts.append(f"missing: {', '.join(counts)}")

@@ -12,6 +12,8 @@ from pyncc2._table.labels import parse_number
 from pyncc2._table.raw import RawColumn, RawTable
 from pyncc2._words import plural, show
 
+_INDEX_DIGITS = 9  # more than any column's index has, and few enough for int() to accept
+
 
 def read_arff(
     text: TextFile, header: ArffHeader, lines: Iterator[tuple[int, str]], *, whole: bool
@@ -82,7 +84,9 @@ def _without_braces(words: list[str], omitted: list[str], place: str) -> list[st
         raise DataError(f"{place}: a brace is out of place. Quote a value that holds one.")
     if not is_sparse:
         return words
-    indices = [int(w) for w in words[::2] if w.isascii() and w.isdigit() and len(w) < 10]
+    indices = [
+        int(w) for w in words[::2] if w.isascii() and w.isdigit() and len(w) <= _INDEX_DIGITS
+    ]
     if 2 * len({index for index in indices if index < len(omitted)}) != len(words) or (
         len(indices) != len(words[::2])
     ):

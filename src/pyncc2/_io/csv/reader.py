@@ -21,6 +21,7 @@ from pyncc2._words import plural
 _DELIMITERS = {"\t": "tabs", ";": "semicolons", ",": "commas"}
 """The least likely to occur inside a cell comes first, and wins a tie."""
 
+_SAMPLE_LINES = 4 * TOP_ROWS  # more than the rows, since some lines are empty or inside quotes
 _SEPARATOR_LINE = re.compile(r'"?sep=([,;\t])"?[,;\t]*\n', re.IGNORECASE)
 _QUOTED = re.compile(r'"(?<![^\n,;\t ]")(?:[^"]++|"")*+"')
 
@@ -73,7 +74,7 @@ def _find_delimiter(head: str, lone: str | None) -> str:
     first_line = head.partition("\n")[0]
     if "\t" not in first_line and headings.is_named(first_line.strip('" '), lone):
         return next((unused for unused in ",;\t" if unused not in head), ",")
-    sample = "\n".join(head.split("\n", 4 * TOP_ROWS)[: 4 * TOP_ROWS])
+    sample = "\n".join(head.split("\n", _SAMPLE_LINES)[:_SAMPLE_LINES])
     lines = [line for line in _QUOTED.sub("x", sample).split("\n") if line.strip()][:TOP_ROWS]
 
     def evidence(delimiter: str) -> tuple[int, int]:

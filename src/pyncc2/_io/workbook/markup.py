@@ -17,9 +17,10 @@ Area = tuple[CellPlace, CellPlace]
 """A first and a last cell."""
 
 _STATED_END = re.compile(rb'<(?:\w+:)?dimension ref="[A-Z]+\d+:([A-Z]+\d+)"')
+_HEAD_BYTES = 2000  # a sheet states its area near the start of its XML
 _FORMULA = re.compile(rb"[<:]f[ >]")
 _LITERAL = re.compile(r'"[^"]*"|[\\_*].|\[[^\]]*\]')
-_PERCENT_IDS = ("9", "10")
+_PERCENT_IDS = ("9", "10")  # the built-in formats 0% and 0.00%
 _ERROR = re.compile(r"#[A-Z/0]+[!?]?|Err:\d+")
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
@@ -60,7 +61,7 @@ def of_xlsx(archive: ZipFile, path: str) -> dict[str, Markup]:
         if not member.endswith(".xml"):
             continue
         content = archive.read(member)
-        stated = _STATED_END.search(content, 0, 2000)
+        stated = _STATED_END.search(content, 0, _HEAD_BYTES)
         # The stated area includes cells that are only formatted.
         is_small = stated and _size(_cell(stated[1].decode())) <= limits.SHEET_CELLS
         if percent_styles or not is_small or _FORMULA.search(content):
