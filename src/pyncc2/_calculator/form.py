@@ -19,7 +19,9 @@ from pyncc2._models.decision import posteriors
 from pyncc2._options.settings import Settings
 from pyncc2._table.table import TypedTable
 
-_TRIALS_OF_A_SLOPE = 5
+_TRIALS_OF_A_SLOPE = 5  # evenly spaced values, which the page tries in an empty field with a slope
+_SPAN_DIGITS = 3  # a training range is shown to so many significant digits of its width
+_SPAN_MARGIN = 1e4  # its ends can be rounded inwards by up to its width over this
 
 
 class Field(NamedTuple):
@@ -117,7 +119,7 @@ def _field(fitted: Fitted, j: int, terms: Sequence[Term]) -> Field:
     (name, labels, *_), origin = fitted.schema.features[j], fitted.schema.origin
     span, profile = None, fitted.profiles.get(j)
     if profile is not None and profile.has_range:
-        step = 10.0 ** (math.floor(math.log10(profile.most - profile.least)) - 2)
+        step = 10.0 ** (math.floor(math.log10(profile.most - profile.least)) + 1 - _SPAN_DIGITS)
         # A limit such as <5 was read as a number just past it, and is shown as 5.
         ends = math.floor(round(profile.least / step, 2)), math.ceil(round(profile.most / step, 2))
         low, high = (float(f"{end * step:.15g}") for end in ends)
@@ -129,13 +131,13 @@ def _field(fitted: Fitted, j: int, terms: Sequence[Term]) -> Field:
 def _field_data(fitted: Fitted, j: int, terms: list[Term], field: Field) -> dict[str, Any]:
     trials, bands = values_to_try(fitted, j, terms) if terms else (np.empty(0), Bands(j))
     if field.labels is None and bands.cuts is None and len(trials):
-        # Deciles and extremes are values of training rows.
+        # Deciles and extremes are values of training rows, which the page must not give away.
         low, high = field.span or (trials[0], trials[-1])
         trials = np.linspace(low, high, _TRIALS_OF_A_SLOPE)
     profile, rows = fitted.profiles.get(j), fitted.counted.tables[j][1:].sum(axis=1)
     usual = profile and (profile.low, profile.high)
     if field.span:
-        margin = (field.span[1] - field.span[0]) / 1e4  # what the span may have been rounded by
+        margin = (field.span[1] - field.span[0]) / _SPAN_MARGIN
         usual = field.span[0] - margin, field.span[1] + margin
     return {
         "name": field.name,

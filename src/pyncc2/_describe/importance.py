@@ -18,11 +18,11 @@ from pyncc2._jobs.preparation import training_groups, training_sample
 from pyncc2._models.sample import Sample
 from pyncc2._table.table import TypedTable
 
-_FOLDS = 10
+_FOLDS = 10  # of the cross-validation in which a number that is constant in each group is cut anew
 
 
 class Grouping(NamedTuple):
-    """The mappings are keyed by a feature's place."""
+    """How the groups bear on NBC's features. The mappings are keyed by a feature's place."""
 
     n_groups: int
     of_values: dict[int, Floats]
@@ -33,7 +33,7 @@ class Grouping(NamedTuple):
 
 
 def grouping_of(table: TypedTable, fitted: Fitted, prior: Floats) -> Grouping:
-    """Go through the rows that a model was learnt from."""
+    """Find the design effects and importances, from the grouped rows that a model learnt from."""
     sample, _ = training_sample(table)
     labels, groups = sample.labels, training_groups(table)
     assert groups is not None

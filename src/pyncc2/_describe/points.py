@@ -22,7 +22,7 @@ PER_NAT = 1 / POINT
 
 
 class Scale(NamedTuple):
-    """From a row's points to its answer."""
+    """What turns the sum of a row's points into its posteriors and its answer."""
 
     start: Floats
     """By class."""
@@ -89,11 +89,11 @@ class PointsTerm(NamedTuple):
     unit: float = 1
     """A usual distance from the centre."""
     tempering: float = 0
-    """In a row that lacks it, the others' points are divided by the root of 1 plus all such."""
+    """A row's points are divided by sqrt(1 + the total tempering of the terms that it lacks)."""
 
     @property
     def slope(self) -> Floats | None:
-        """The same for each 1. It is infinite if the feature's values are tiny."""
+        """By class, the points for a rise of 1 in the value. Tiny values can make it infinite."""
         with np.errstate(over="ignore"):
             return None if self.per_unit is None else self.per_unit / self.unit
 
@@ -111,9 +111,9 @@ class Scorecard(NamedTuple):
     features: Mapping[str, float]
     """Those in use, each with its importance, in the order in which the model leans on them."""
     curves: Sequence[PointsTerm]
-    """In the same order."""
+    """The terms of one feature each, in the same order."""
     joint: Sequence[PointsTerm]
-    """The most important first."""
+    """The terms of several features, with the most important first."""
 
     @property
     def terms(self) -> list[PointsTerm]:

@@ -102,7 +102,7 @@ def used_features(
 
 
 def unused_features(fitted: Fitted) -> dict[str, str]:
-    """Say why each feature that NBC doesn't use is so."""
+    """Return the features that NBC doesn't use, each with the reason."""
     counts, reasons = _counts(fitted), {}
     for j in np.flatnonzero(~counts.used[0]).tolist():
         name, labels, *_ = fitted.schema.features[j]

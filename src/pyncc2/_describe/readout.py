@@ -22,19 +22,19 @@ from pyncc2._words import show
 
 
 class Readout(NamedTuple):
-    """A model, read out."""
+    """All that ``describe`` reports about a model."""
 
     run: Run
     notices: tuple[str, ...]
     positive: int | None
     scale: Scale
-    """NBC's."""
+    """NBC's scale of points."""
     features: Sequence[Ratios]
-    """Those that NBC uses, the most important first."""
+    """The features that NBC uses, the most important first."""
     unused: Mapping[str, str]
     """Why NBC doesn't use each of the others."""
     gaps: Sequence[GapTest]
-    """The features that have any, those that predict the class first."""
+    """The features that have gaps, starting with those whose gaps predict the class."""
     cards: Mapping[str, Scorecard]
     """By name, each classifier but NBC and NCC2."""
     regressions: Mapping[str, Regression]

@@ -15,9 +15,25 @@ from pyncc2._models.discretize import bins
 from pyncc2._table.table import Schema
 from pyncc2._words import plural, show
 
-_LARGE = 0.2  # the least difference between two shares that is named
-_FALSE_ALARMS = 0.005  # the chance of passing the test by luck, over all of a table's features
+_LARGE = 0.2
+"""The least difference between two shares that is named. Among many rows, even a difference too
+small to matter is beyond chance."""
+_FALSE_ALARMS = 0.005
+"""The chance of passing the test by luck, over all of a table's features."""
 _ROWS_FOR_A_RANGE = 10
+"""With fewer training values, their range is too unsure for ``mostly_far`` to go by."""
+_ROWS_TO_TRUST_FAR = 20
+"""With this many training values, a majority of far values is named even if luck could give it."""
+_FAR_SMALLER = 4
+"""Other units scale a measurement, so a value under the least positive one over this is far."""
+_WELL_OUTSIDE, _WELL_SMALLER = 1 / 4, 2
+"""A value is well outside the training range if it is past an end by this share of the range, or
+under the least positive value over this."""
+_NEARLY_ALL, _WELL_OUTSIDE_FOR_FAR = 0.9, 3
+"""Values that are only well outside are weaker signs than far ones. To be described, this share of
+the new values must be outside, and this many times as many must be well outside."""
+_WIDEST_SPAN = 1e300
+"""A wider range gets no profile, since the limits beyond it could overflow."""
 
 
 class Profile(NamedTuple):
@@ -59,14 +75,13 @@ class Profile(NamedTuple):
 def profile_of(column: Floats) -> Profile | None:
     """Return a training column's profile, unless it has no two values."""
     seen = np.sort(column[~np.isnan(column)])
-    if not len(seen) or not 0 < (span := float(seen[-1]) - float(seen[0])) < 1e300:
+    if not len(seen) or not 0 < (span := float(seen[-1]) - float(seen[0])) < _WIDEST_SPAN:
         return None
     least, most = float(seen[0]), float(seen[-1])
     deciles = seen[(np.arange(1, 10) * len(seen)) // 10].tolist()
     digits = 2 - math.floor(math.log10(deciles[-1] - deciles[0] or span))
     edges = np.unique([round(value, digits) for value in deciles])
-    # Other units scale a measurement, so among positive values a far smaller one is far too.
-    low, high = max(least - span, least / 4) if least > 0 else least - span, most + span
+    low, high = max(least - span, least / _FAR_SMALLER) if least > 0 else least - span, most + span
     low = float(f"{low:.2g}") if 0 < low < span else round(low, digits)
     return Profile(edges, _binned(edges, column)[1:], low, round(high, digits), least, most)
 
@@ -88,7 +103,8 @@ class Drift:
             self._old[j] = np.append(self._old[j][0], profile.counts)
         self._new = [np.zeros_like(counts) for counts in self._old]
         self._outside = {j: np.zeros(3, int) for j in profiles}
-        """The new values past the training range: at all, by a quarter of it, and far."""
+        """The new values past the training range: at all, well outside it, and far."""
+        # The log likelihood ratio that luck passes with the chance _FALSE_ALARMS in any cell.
         self._bar = math.log(2 * max(1, sum(map(len, self._old))) / _FALSE_ALARMS)
 
     def add(self, columns: Sequence[Values], unknown: Mapping[int, Ints]) -> None:
@@ -101,8 +117,8 @@ class Drift:
                 self._new[j] += _binned(edges, column)
         for j, profile in self.profiles.items():
             values, least, most = columns[j], profile.least, profile.most
-            margin = (most - least) / 4
-            low = max(least - margin, least / 2) if least > 0 else least - margin
+            margin = (most - least) * _WELL_OUTSIDE
+            low = max(least - margin, least / _WELL_SMALLER) if least > 0 else least - margin
             self._outside[j][0] += np.count_nonzero((values < least) | (values > most))
             self._outside[j][1] += np.count_nonzero((values < low) | (values > most + margin))
             self._outside[j][2] += np.count_nonzero(profile.is_far(values))
@@ -116,14 +132,19 @@ class Drift:
         return int(np.count_nonzero(self._new[j][1:]))
 
     def mostly_far(self, j: int, fewest: int) -> str | None:
-        """Describe a feature's new values if most are far, or nearly all are well outside."""
+        """Describe a feature's new values if they don't look like the training values at all.
+
+        That is so if most of them, and ``fewest`` or more, are far. It is also so if nearly all are
+        outside the training range, and most are well outside.
+        """
         if j not in self.profiles or self._old[j][1:].sum() < _ROWS_FOR_A_RANGE:
             return None
         profile, n_new = self.profiles[j], self.filled(j)
         outside, well_outside, far = self._outside[j].tolist()
         if far >= fewest and 2 * far > n_new:
             return self._far_values(j)
-        if well_outside >= 3 * fewest and 2 * well_outside > n_new and outside >= 0.9 * n_new:
+        are_most = well_outside >= _WELL_OUTSIDE_FOR_FAR * fewest and 2 * well_outside > n_new
+        if are_most and outside >= _NEARLY_ALL * n_new:
             return (
                 f"it has {plural(outside, 'value')} of {n_new:,} outside the training range "
                 f"({profile.least:g} to {profile.most:g})"
@@ -153,7 +174,7 @@ class Drift:
         if j in self.profiles and (far := int(self._outside[j][2])):
             # By luck, each of the most extreme values is a new one with this chance at most.
             is_beyond_luck = far * math.log((n_old + n_new) / n_new) > self._bar
-            if is_beyond_luck or (2 * far > n_new and n_old >= 20):
+            if is_beyond_luck or (2 * far > n_new and n_old >= _ROWS_TO_TRUST_FAR):
                 return self._far_values(j)
         if edges is None:
             what = [f"are {show(label)}" for label in self._schema.features[j].labels or ()]

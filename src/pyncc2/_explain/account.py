@@ -120,7 +120,7 @@ def _prospects(
 def _stretches(
     fitted: Fitted, bands: Bands, values: Values, answer: Ints, names: Names
 ) -> list[tuple[str, int]]:
-    """Name the values tried, each with its answer. Neighbouring numbers that agree are joined."""
+    """Name the values tried, each with its answer. Numbers with one answer become one range."""
     if not names.is_numeric(bands.feature):
         return list(zip(band_names(bands, fitted), answer.tolist(), strict=True))
     differs = answer[1:] != answer[:-1]

@@ -22,7 +22,8 @@ from pyncc2._models.decision import posteriors
 from pyncc2._models.sample import Sample
 from pyncc2._table.table import TypedTable
 
-_TAIL = 0.025
+_TAIL = 0.025  # the share of the resamples that lies beyond each end of a 95% interval
+# These limit the memory: the cells of the resamples in one batch, and in all the threads together.
 _BATCH_CELLS = 4_000_000
 _ALL_THREADS_CELLS = 50_000_000
 

@@ -80,7 +80,7 @@ def tippings(
 def _said(
     point: float, features: list[int], names: Names, scope: Scope, row: int, *, is_bound: bool
 ) -> Iterator[str]:
-    """Put a tipping point in words. An answer "holds" only by a bound that weighs every gap."""
+    """Put a tipping point in words. We say "holds" only for a bound that weighs every gap."""
     unweighed = scope.unweighed[row]
     if point < 1 + TIE:
         yield "This is a tie with another class."

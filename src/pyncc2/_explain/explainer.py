@@ -25,9 +25,13 @@ from pyncc2._table.table import TypedTable
 from pyncc2._words import plural, show, suggest
 
 _BLOCK_CELLS = 200_000
-_FEWEST_ROWS, _MOST_ROWS = 25, 500  # in a block, each of which builds the model's tables anew
-_THREADS_FROM_CELLS = 20_000  # in a block; below this, threads only wait for each other
+"""Rows are explained in blocks of about this many cells: rows times features times classes."""
+_FEWEST_ROWS, _MOST_ROWS = 25, 500
+"""The limits on a block's rows. Each block builds NCC2's tables anew, so tiny ones are slow."""
+_THREADS_FROM_CELLS = 20_000
+"""With fewer cells in a block, threads only wait for each other, so one is used."""
 _ALL_THREADS_COUNTS = 2_000_000
+"""Each thread copies the model's counts. This limits their total, and so the memory."""
 
 
 class Resampling(NamedTuple):

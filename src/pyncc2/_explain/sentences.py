@@ -22,6 +22,7 @@ _CAUSES = {
     "zero_count": "a count is zero: {}. With that left out",
     "little_data": "there is too little data. With {} as many training rows like these",
 }
+_TWO_DECIMALS_BELOW = 1.1  # with one decimal, a smaller ratio could be written as 1.0
 
 
 class RunFacts(NamedTuple):
@@ -34,7 +35,7 @@ class RunFacts(NamedTuple):
     has_non_mar: bool
     has_empty_class: bool
     held: tuple[str, ...]
-    """What other training rows or declarations could change, but no trial of a cause does."""
+    """The parts of the model that are kept as they are while causes are tried, such as its bins."""
     hidden_numbers: Sequence[str]
     """The numeric features in use whose training gaps are in doubt."""
     left_out: Sequence[str]
@@ -226,7 +227,7 @@ def _weight(evidence: Evidence, label: str, row: RowFacts) -> str:
     value = f"{feature} = {evidence.value}" + (f" ({evidence.bin})" if evidence.bin else "")
     side, more, less = ("For", label, rival) if ratio > 1 else ("Against", rival, label)
     times = max(ratio, 1 / ratio)
-    factor = f"{times:,.2f}" if times < 1.1 else f"{times:,.1f}"
+    factor = f"{times:,.2f}" if times < _TWO_DECIMALS_BELOW else f"{times:,.1f}"
     (high, high_of), (low, low_of) = row.seen(feature, more), row.seen(feature, less)
     if low and high * low_of > low * high_of:
         return f"{side}: {value} is an estimated {factor} times as common in {more} as in {less}."

@@ -24,7 +24,10 @@ from pyncc2._words import GAP
 
 
 class Case(NamedTuple):
-    """A model, its assumptions and some rows. Change a field to change an assumption."""
+    """Some rows, with NCC2's counts and assumptions.
+
+    To ask "what if", make a copy with one of those changed, and find its ``sets``.
+    """
 
     names: Names
     counts: Counts
@@ -58,7 +61,7 @@ class Case(NamedTuple):
 
     @property
     def most_tried(self) -> int:
-        """How many features of a row are changed in turn. Under a gamma each costs a whole row."""
+        """How many of a row's features are changed, one at a time, to see what that would do."""
         return len(self.names.features) if self.assumptions.gamma is None else _MOST_WRITTEN_OUT
 
     @property
@@ -148,8 +151,11 @@ class Case(NamedTuple):
 
 
 _MORE_DATA = (2, 5, 10, 100, 1000)
+"""The training counts are multiplied by each of these, to see if more data would settle a set."""
 ENDLESS_DATA = 10**6
+"""The multiple that stands for unlimited data, when all the causes are taken away together."""
 _MOST_WRITTEN_OUT = 20
+"""Under a gamma each trial costs as much as a whole row, so only this many features are tried."""
 
 _Found = Iterator[tuple[int, Cause]]
 

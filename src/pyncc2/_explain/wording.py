@@ -12,7 +12,9 @@ from pyncc2._table.labels import number_label
 from pyncc2._words import GAP, gap_name, joined
 
 MOST_FEATURES = 3
+"""So many features, at most, get a sentence of one kind each. The rest are summed up."""
 MOST_VALUES = 6
+"""So many items, at most, are written out in a list. The rest are counted."""
 NEAR_TIE = 1.01
 """A tipping point below this would be written as 1."""
 

@@ -8,9 +8,12 @@ from pyncc2._induction.credal_tables import Stakes
 from pyncc2._models.decision import posteriors
 from pyncc2._models.naive_bayes import log_likelihood, log_prior
 
+_TIE_DECIMALS = 12  # importances that agree to so many decimals are equal
+_LEAST_RELIANCE = 1e-9  # the scale of the weights of features in use whose importance is 0 or less
+
 
 def log_priors(counts: Counts, stakes: Stakes | None = None) -> Floats:
-    """Return the log of the classes' own factor, by experiment and class."""
+    """Return ln(n(c) + 1), or the log of the prevalence, by experiment and class."""
     return log_prior(counts.classes, None if stakes is None else stakes.prevalence)
 
 
@@ -50,9 +53,9 @@ def row_weights(class_sizes: Ints, prior: Floats) -> Floats:
 
 
 def reliance(counts: Counts, stakes: Stakes | None = None) -> Floats:
-    """Return weights in the order of ``importance``, which are above 0 for the features in use."""
-    found = importance(counts, stakes).round(12)
-    weights: Floats = counts.used * (found.clip(0) + 1e-9 * np.exp(found.clip(max=0)))
+    """Return weights that rank the features as ``importance`` does, and are 0 only if unused."""
+    found = importance(counts, stakes).round(_TIE_DECIMALS)
+    weights: Floats = counts.used * (found.clip(0) + _LEAST_RELIANCE * np.exp(found.clip(max=0)))
     return weights
 
 

@@ -11,8 +11,8 @@ from pyncc2._induction.credal_tables import CredalModel
 from pyncc2._induction.infimum import Pairs, dominates, log_infimum
 from pyncc2._models import credal
 
-ROBUSTNESS_CAP = 1e6
-_FEWEST_FREE_ROWS = 1e-9
+# Robustness is sought between these two numbers of imaginary rows.
+_FEWEST_FREE_ROWS, ROBUSTNESS_CAP = 1e-9, 1e6
 _HALVINGS = 28  # of the range of ln s, which leaves a relative error near 1e-7
 
 

@@ -1,7 +1,8 @@
 """Automatic caution: the (s, epsilon) with the best u65 in an inner cross-validation.
 
-The screen alone bounds a candidate's u65 from above. Only a candidate that can still be the best
-gets the exact search, which is dearest for the vague ones that lose.
+The quick bounds of ``credal_sets`` give the most u65 that a candidate can reach. The exact search
+for its sets is run only if that could still be the best. This saves much time, because the search
+is slowest for the vague candidates, which tend to lose.
 """
 
 from collections.abc import Sequence
@@ -17,8 +18,9 @@ from pyncc2._induction.infimum import dominates
 from pyncc2._models.decision import utility
 
 MOST_ROWS = 1200
+"""About this many of a training set's rows, at most, are scored. It limits the time."""
 CANDIDATES = [(s, epsilon) for s in (1.0, 4.0, 16.0) for epsilon in (0.5, 0.9, 0.98)]
-"""A tie goes to the earliest."""
+"""The pairs (s, epsilon) that are tried. A tie goes to the earliest."""
 _LEAST_VAGUE_FIRST = np.argsort([(1 - epsilon) * s for s, epsilon in CANDIDATES])
 _DECIMALS = 6  # of a sum of utilities, beyond which candidates are tied
 
@@ -26,7 +28,7 @@ _DECIMALS = 6  # of a sum of utilities, beyond which candidates are tied
 def choose_caution(
     folds: Sequence[InnerFold], non_mar: NonMar, selected: Bools, stakes: Stakes | None = None
 ) -> Caution:
-    """Choose for each outer experiment. ``selected`` marks its features.
+    """Choose s and epsilon for each outer experiment. ``selected`` marks the features it uses.
 
     With ``stakes`` the sets follow them, and each row's u65 is weighted by them.
     """
@@ -37,7 +39,7 @@ def choose_caution(
     weights = 1.0 if stakes is None else stakes.row_weights(experiment, truth)
 
     def total_u65(holding: list[Bools], sized: list[Bools]) -> Floats:
-        """Take from the first sets whether the true class is held, and the size from the second."""
+        """Sum u65 by experiment, with hits from the sets ``holding`` and sizes from ``sized``."""
         size = np.count_nonzero(np.concatenate(sized) | is_true, axis=1)
         u65 = utility(np.concatenate(holding)[is_true] / size, 0.65)
         return np.bincount(experiment, u65 * weights, n_experiments).astype(float).round(_DECIMALS)

@@ -1,8 +1,8 @@
 """Groups of columns, ready to be counted for any training set.
 
-A column's rows are merged into *cells* of one value and class, and a group's cells lie end to
-end: by column, then value with the gap first, then class. A training set's cells are the
-sample's, less the rows that it leaves out.
+The rows of a column that share a value and a class form a *cell*. The cells of a group are numbered
+end to end: by column, then by value with the gap first, then by class. We count the rows in each
+cell once, and get a training set's counts by subtracting the rows that it leaves out.
 """
 
 import abc
@@ -17,7 +17,9 @@ from pyncc2._induction.splits import Members
 from pyncc2._models.discretize import midpoints, upper_edges
 from pyncc2._models.sample import Sample
 
-_GROUP_CELLS = CACHE_CELLS // 2
+_GROUP_CELLS = CACHE_CELLS // 2  # a group of numeric columns is closed once it has so many cells
+_KEYS_TO_COUNT = 8  # up to so many possible keys for each row, counting them is faster than sorting
+_KEYS_TO_TABULATE = 4  # up to so many keys for each cell, a table of them is faster than searching
 
 
 class Slotted(NamedTuple):
@@ -71,7 +73,7 @@ def grouped(sample: Sample) -> Iterator[Columns]:
 
 
 class _Nominal(Columns):
-    """Every declared value has a cell for every class."""
+    """Nominal columns. Every declared value has a cell for every class."""
 
     def __init__(self, features: list[int], sample: Sample) -> None:
         self._sizes = np.array([sample.sizes[j] for j in features], np.intp)
@@ -109,16 +111,19 @@ class _Sorted(NamedTuple):
         distinct, inverse = np.unique(column[present], return_inverse=True)
         key = sample.labels.astype(np.intp)
         key[present] += (inverse + 1) * sample.n_classes
-        if key.max() > 8 * len(key):
+        if key.max() > _KEYS_TO_COUNT * len(key):
             keys, cell_of_row = np.unique(key, return_inverse=True)
-        else:  # counting beats a second sort
+        else:
             occurs = np.bincount(key) > 0
             keys, cell_of_row = np.flatnonzero(occurs), occurs.cumsum()[key] - 1
         return cls(np.append(np.nan, distinct), *np.divmod(keys, sample.n_classes), cell_of_row)
 
 
 class _Numeric(Columns):
-    """Position i lies just before the i-th of the group's values, and the last after them all."""
+    """Numeric columns, whose sorted values are laid end to end.
+
+    Position i lies just before the i-th of those values, and the last position after them all.
+    """
 
     def __init__(self, group: dict[int, _Sorted], n_classes: int) -> None:
         columns = group.values()
@@ -194,7 +199,10 @@ class _Numeric(Columns):
 
 
 def _is_candidate(value: Ints, label: Ints) -> Bools:
-    """Mark the steps from cell to cell that reach a new value, unless both hold just one class."""
+    """Mark the steps from one cell to the next at which the best cut can lie.
+
+    Such a step goes to a new value, and the two values don't both belong to one and the same class.
+    """
     opens = np.concatenate([[True], value[1:] != value[:-1], [True]])
     pure = opens[:-1] & opens[1:]
     marks: Bools = opens[1:-1] & ~(pure[:-1] & pure[1:] & (label[:-1] == label[1:]))
@@ -202,7 +210,10 @@ def _is_candidate(value: Ints, label: Ints) -> Bools:
 
 
 class _RunningCounts:
-    """One running sum over the cells, taken class by class, counts the rows before any position."""
+    """A running sum over the cells, class by class.
+
+    The difference of its values at two positions is the number of rows that lie between them.
+    """
 
     def __init__(self, columns: _Numeric, weight: Ints) -> None:
         order, n_positions = columns._by_class, len(columns._values)
@@ -214,7 +225,7 @@ class _RunningCounts:
             order
         )
         self._cells_before = None
-        if (n_keys := columns._n_classes * n_positions) <= 4 * weight.size:  # a table then pays
+        if (n_keys := columns._n_classes * n_positions) <= _KEYS_TO_TABULATE * weight.size:
             counts = np.bincount(self._keys + 1, minlength=n_keys)
             self._cells_before = counts.cumsum().reshape(-1, n_positions)
 

@@ -42,7 +42,7 @@ class Rows(NamedTuple):
 
 
 class Counts(NamedTuple):
-    """Training rows, counted."""
+    """The training rows of each experiment, counted by class and by slot."""
 
     classes: Ints
     """n(c), by experiment and class."""

@@ -52,7 +52,11 @@ def credal_sets(model: CredalModel, rows: Rows) -> Bools:
 
 
 def _sets_under_gamma(mar: CredalModel, dial: Dial, rows: Rows) -> Bools:
-    """Return the MAR sets, with each class that neither gamma's test nor its limit's rules out."""
+    """Return the sets under a gamma.
+
+    A class is out if another dominates it even after the gaps' factors are applied. It is also out
+    if it is in neither the MAR set nor the set that an unlimited doubt of the same gaps gives.
+    """
     screen, n_classes = Screen(mar), mar.n.shape[1]
     sets = np.empty((len(rows.experiment), n_classes), bool)
     for part in blocks(*sets.shape):
@@ -78,9 +82,10 @@ def _sets_under_gamma(mar: CredalModel, dial: Dial, rows: Rows) -> Bools:
 
 
 class Narrowed(NamedTuple):
-    """Sets that hold the true ones. The last two fields are for the ``vague`` rows alone."""
+    """What the quick bounds tell of some rows' sets. L and U are for the ``vague`` rows alone."""
 
     possible: Bools
+    """The classes that are not yet ruled out. The exact sets lie within these."""
     vague: Ints
     """The rows that have several classes left."""
     hopeful: Floats
@@ -89,7 +94,7 @@ class Narrowed(NamedTuple):
     """U(s), or less. No class can dominate one whose ``high`` its ``hopeful`` does not exceed."""
 
     def certain(self) -> Bools:
-        """Return sets that the true ones hold."""
+        """Return the classes that the bounds already show to be in the exact sets."""
         sets = self.possible.copy()
         kept = sets[self.vague]
         rivals = np.where(kept, self.hopeful, -np.inf)
@@ -101,7 +106,7 @@ class Narrowed(NamedTuple):
         return sets
 
     def settled(self, dominate: Callable[[Pairs], Bools], among: Bools | None = None) -> Bools:
-        """Return the true sets, of all rows or of those marked, by testing the pairs in doubt.
+        """Return the exact sets, of all rows or of those marked, by testing the pairs in doubt.
 
         Dominance is transitive, so a class that is already out need not be tried as the dominating
         one. The likeliest rival goes first, and usually leaves few pairs for the other rounds.
@@ -126,7 +131,7 @@ class Narrowed(NamedTuple):
 
 
 class Screen:
-    """A model's L and U, as tables to sum."""
+    """Quick bounds on dominance, from a model's L and U as tables over the slots."""
 
     def __init__(self, model: CredalModel) -> None:
         self._takes_part = model.takes_part
@@ -145,10 +150,7 @@ class Screen:
         That is L(s), or L(0) in a row with no feature in the product. Most rows are settled by
         the class of highest U alone, which spares summing L for the others.
         """
-        upper = self._upper.total(rows)
-        top = upper.argmax(axis=1)
-        best = self._lower.total_of(rows, top)
-        best[best > upper[np.arange(len(top)), top] - TIE] = -np.inf  # as with no feature
+        upper, _, best = self._top_class(rows)
         possible = self._takes_part.take(rows.experiment, axis=0)
         possible &= upper >= best[:, None] - TIE
 
@@ -162,12 +164,18 @@ class Screen:
 
     def spared_by_the_top(self, rows: Rows, factors: GapFactors) -> Bools:
         """Mark the classes that the class of highest U doesn't plainly rule out, despite F."""
-        upper = self._upper.total(rows)
-        top = upper.argmax(axis=1)
-        best = self._lower.total_of(rows, top)
-        best[best > upper[np.arange(len(top)), top] - TIE] = -np.inf  # as with no feature
+        upper, top, best = self._top_class(rows)
         spared: Bools = upper >= best[:, None] + factors.against(rows, top) - TIE
         return spared & self._takes_part.take(rows.experiment, axis=0)
+
+    def _top_class(self, rows: Summable) -> tuple[Floats, Ints, Floats]:
+        """Return every class's U(s), and each row's class of highest U with its L(s)."""
+        upper = self._upper.total(rows)
+        top = upper.argmax(axis=1)
+        lower = self._lower.total_of(rows, top)
+        # L(s) reaches U(s) in a row with no feature in the product. It is no lower bound there.
+        lower[lower > upper[np.arange(len(top)), top] - TIE] = -np.inf
+        return upper, top, lower
 
     def limits_of_pairs(self, rows: Rows, log_factors: Floats) -> tuple[Floats, Floats]:
         """Bound inf ln h + ln F from below and from above, by row and two classes, under MAR."""

@@ -84,7 +84,11 @@ class CredalModel(NamedTuple):
 
 
 class Dial(NamedTuple):
-    """What a gamma adds: ln F joins the infimum of ln h, which never falls below its ``limit``."""
+    """What a gamma changes in NCC2's test of dominance.
+
+    The gaps' factor ln F is added to the infimum of ln h under MAR. The result is never taken to be
+    lower than the infimum in the ``limit`` model, which lets the same gaps hide anything.
+    """
 
     factors: GapFactors
     limit: CredalModel
@@ -94,7 +98,7 @@ class Dial(NamedTuple):
 def credal_model(
     counts: Counts, caution: Caution, non_mar: NonMar, stakes: Stakes | None = None
 ) -> CredalModel:
-    """Build the tables."""
+    """Build NCC2's tables from the counts, the prior and the declarations."""
     takes_part, fixed = fixed_rows(counts.classes, caution.s[:, None], caution.epsilon[:, None])
     log_prevalence = None
     if stakes is not None and stakes.prevalence is not None:

@@ -13,12 +13,12 @@ import numpy as np
 from pyncc2._arrays import CACHE_CELLS, Bools, Floats, Ints, blocks, runs
 from pyncc2._models.discretize import GAIN_TIE, ClassCounts, Cuts
 
-_FIRST_PIECES, _LATER_PIECES = 16, 4
-_SHORT = 2  # places for each piece, up to which it is quicker to try them all
+_FIRST_PIECES, _LATER_PIECES = 16, 4  # into which a range is split, and then each hopeful piece
+_SHORT = 2  # with at most so many places for each piece, it is quicker to try every place
 _SLACK = 1e-6  # bits; keeps rounding from ruling a stretch out
 
 RowsBefore = Callable[[Ints], Ints]
-"""Counts, by class and place, that rise by the rows which lie between two places."""
+"""Gives running counts by class and place. The rows between two places are their difference."""
 
 
 class _Stretches(NamedTuple):

@@ -40,7 +40,7 @@ class Shuffler:
 
 
 class Dealer(NamedTuple):
-    """Deals rows to folds. The folds depend on these fields alone."""
+    """Splits rows into stratified folds, which depend on nothing but these three fields."""
 
     labels: Ints
     seed: int
@@ -49,11 +49,11 @@ class Dealer(NamedTuple):
 
     @property
     def units(self) -> int:
-        """How many groups, or else rows, there are to deal."""
+        """How many groups, or else rows, there are to split."""
         return len(self.labels if self.groups is None else np.unique(self.groups))
 
     def take(self, rows: Ints) -> "Dealer":
-        """Return the dealer of some of the rows."""
+        """Return the splitter for some of the rows."""
         return Dealer(
             self.labels[rows], self.seed, None if self.groups is None else self.groups[rows]
         )
@@ -83,7 +83,7 @@ class Dealer(NamedTuple):
 
         All the training rows are learnt from, but about ``most_scored`` at most are scored.
         """
-        members: list[list[Ints]] = [[] for _ in range(folds)]  # of the kind that outer lists
+        members: list[list[Ints]] = [[] for _ in range(folds)]  # left out or learnt, as in outer
         scored: list[list[Ints]] = [[] for _ in range(folds)]
         for experiment in range(outer.n_experiments):
             training = outer.training_rows(experiment, len(self.labels))

@@ -12,9 +12,10 @@ from pyncc2._models.naive_bayes import log_likelihood
 
 
 class OwnGaps(NamedTuple):
-    """Gaps in the rows to classify, in rising slots, of features with equally many values."""
+    """The gaps in the rows to classify, for features that have the same number of values."""
 
     slots: Ints
+    """In rising order."""
     q: Floats
     """q(v | c), by slot, class and value."""
     f: Floats
@@ -26,7 +27,11 @@ class OwnGaps(NamedTuple):
 
 
 class GapShares(NamedTuple):
-    """All that the factors need but gamma. A slot that is not in doubt has f = 0."""
+    """The shares from which ``at`` finds the factors for any gamma.
+
+    f is the share of a class's training rows that lack the slot's feature, or 0 if those gaps are
+    not in doubt. p is the slot's share of the class's rows that have the feature.
+    """
 
     f: Floats
     """By slot and class, as p is. The slots of all experiments are numbered end to end."""
@@ -35,7 +40,7 @@ class GapShares(NamedTuple):
 
     @classmethod
     def of_counts(cls, counts: Counts, rows: Rows, training: Bools, testing: Bools) -> "GapShares":
-        """Return NBC's and NCC2's for some rows, with the marked features in doubt.
+        """Return NBC's and NCC2's shares for some rows, with the marked features in doubt.
 
         Training gaps may hide why a feature is worth using, so one that has any is weighed even
         if it is not used. A number without cuts needs bands for that: see ``Counts.banded``.

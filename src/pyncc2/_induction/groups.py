@@ -6,7 +6,11 @@ import numpy as np
 
 from pyncc2._arrays import Floats, Ints
 
-_PLACED_WITH_CARE = 10  # for each fold, of the largest groups and again of the smallest
+_PLACED_WITH_CARE = 10
+"""Among many groups, only the largest and the smallest are placed one by one: this many of each
+kind for each fold. The rest are dealt in turn, which is much faster."""
+_MANY_GROUPS = 4 * _PLACED_WITH_CARE
+"""For each fold. With more than this, over half of the groups can be dealt in turn."""
 
 
 def deal_groups(groups: Ints, labels: Ints, rooms: Floats, shuffle: Callable[[int], Ints]) -> Ints:
@@ -25,7 +29,7 @@ def deal_groups(groups: Ints, labels: Ints, rooms: Floats, shuffle: Callable[[in
 
     fold, held = np.empty(n_groups, np.intp), np.zeros((len(rooms), n_classes))
     careful = _PLACED_WITH_CARE * len(rooms)
-    if n_groups > 4 * careful and np.ptp(rooms) == 0:
+    if n_groups > _MANY_GROUPS * len(rooms) and np.ptp(rooms) == 0:
         # Among many groups, those of middling size even out when like ones are dealt in turn.
         bulk = order[careful:-careful]
         bulk = bulk[np.lexsort([*counts[bulk].T, counts[bulk].argmax(axis=1)])]

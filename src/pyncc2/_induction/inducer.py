@@ -22,7 +22,7 @@ class Induction(NamedTuple):
 
 
 class Inducer:
-    """Learns from any subsets of one sample's rows. Each column is sorted once.
+    """Discretizes and counts any training sets drawn from one sample. Each column is sorted once.
 
     The gap of a feature that ``gap_valued`` marks is its value 0. Its cuts stay as they were, so
     it has two values more than cuts.

@@ -36,7 +36,7 @@ def dominates(model: CredalModel, rows: Rows, pairs: Pairs, free: Floats | None 
 
 
 def dominates_despite(model: CredalModel, rows: Rows, pairs: Pairs, log_factors: Floats) -> Bools:
-    """Tell whether it still does with each pair's ln F added."""
+    """Tell whether ``first`` dominates ``second`` even with the gaps' factor ln F added to ln h."""
     return _search(model, rows, pairs, None, TIE, log_factors) > TIE
 
 

@@ -4,7 +4,7 @@ A feature is one more factor in each class's score, so trying one costs a single
 Brier score is smoother than accuracy, and is hurt less than the log score by the overconfidence
 that correlated features bring.
 
-With stakes each row is weighted by its class's cost and prevalence, and the scores are multiplied
+With costs or prevalences, each row is weighted by those of its class, and the scores are multiplied
 by w(c). That is the posterior of the rows so weighted, for which the Brier score stays proper.
 """
 
@@ -19,8 +19,9 @@ from pyncc2._induction.credal_tables import Stakes
 from pyncc2._models import decision
 
 MOST_ROWS = 5000
+"""About this many of a training set's rows, at most, are scored. It limits the time."""
 _PATIENCE = 4  # additions without a new best score, after which the search ends
-_TIE = 1e-12
+_TIE = 1e-12  # Brier scores that differ by no more than this are equal
 
 
 def select_features(
@@ -59,7 +60,7 @@ def select_features(
 def _forward_search(
     *, factors: Floats, slots: Ints, scores: Floats, truth: Ints, weights: Floats, candidates: Ints
 ) -> list[int]:
-    """Add the best feature again and again, and return the best of the sets passed."""
+    """Add the best feature at each step, and return the features up to the best step."""
     path: list[int] = []
     best_loss, best_length = float(_brier(decision.posteriors(scores)[None], truth, weights)[0]), 0
     while len(candidates) and len(path) - best_length < _PATIENCE:

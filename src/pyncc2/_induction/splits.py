@@ -64,7 +64,7 @@ class Splits(NamedTuple):
 
     @property
     def is_whole(self) -> bool:
-        """Whether it is the ``whole``."""
+        """Whether it is one experiment that trains on every row."""
         n_set_apart = len(self.left_out.row) + len(self.scored.row)
         return self.n_experiments == 1 and self.learnt is None and not n_set_apart
 

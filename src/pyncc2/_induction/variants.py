@@ -20,8 +20,8 @@ from pyncc2._models.decision import TIE
 from pyncc2._models.dominance import Gaps, PairOdds, log_infimum
 
 _MARGIN = 1e-10  # for the rounding of sums that are taken in another order
-_MOST_HALVINGS = 10
-_FEW = 3  # variants that are searched themselves sooner than their row is searched again
+_MOST_HALVINGS = 10  # of the range of x, after which the undecided variants get the exact search
+_FEW = 3  # so few undecided variants of a row get the exact search at once, which is then cheaper
 
 
 class Variants(NamedTuple):
@@ -80,7 +80,7 @@ class Variants(NamedTuple):
 
 
 class Varied:
-    """A model, ready to answer for variants."""
+    """Finds NCC2's sets for many variants of rows, much faster than as rows of their own."""
 
     def __init__(self, model: CredalModel) -> None:
         self._model, self._screen = model, Screen(model)
@@ -170,7 +170,8 @@ def each_non_mar(
 ) -> Bools:
     """Return the sets, by feature, row and class, with that feature alone non-MAR.
 
-    Each experiment gets a twin in which every feature is non-MAR, and lends one slot at a time.
+    Each experiment gets a twin in which every feature is non-MAR. A row's variant for a feature
+    takes that feature's slot from the twin, and all its other slots from the original.
     """
     n_experiments, n_slots, n_classes = counts.cells.shape
     is_twin = np.repeat([[False], [True]], n_experiments, axis=0)

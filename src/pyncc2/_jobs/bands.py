@@ -14,9 +14,12 @@ from pyncc2._learners.workings import Bands, Term
 from pyncc2._table.table import Schema
 from pyncc2._words import gap_name
 
-_LEAST_DIGITS = 6
-_EXACT_DIGITS = 12
-_MOST_DIGITS = 17
+# The significant digits with which the ends of ranges are written. More are used if two ends would
+# look the same.
+_LEAST_DIGITS = 6  # for an edge that was interpolated between two training values
+_EXACT_DIGITS = 12  # for a cut or a round value, which is then shown without its rounding error
+_MOST_DIGITS = 17  # enough to tell any two floats apart
+_EXPONENT_FROM = 15  # an end this many powers of ten from 1 is written with an exponent
 
 
 def band_names(bands: Bands, fitted: Fitted) -> list[str]:
@@ -99,6 +102,6 @@ def _ranges(
     if not ends:
         return ["any number"]
     style = "%" if in_percent else "f"
-    written = [format(end, style if abs(end.adjusted()) < 15 else "e") for end in ends]
+    written = [format(end, style if abs(end.adjusted()) < _EXPONENT_FROM else "e") for end in ends]
     between = itertools.starmap(middle.format, itertools.pairwise(written))
     return [first.format(written[0]), *between, last.format(written[-1])]

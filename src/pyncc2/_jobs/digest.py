@@ -29,7 +29,11 @@ def digest_of(sample: Sample, schema: Schema) -> str:
 
 
 def earlier_digests(sample: Sample, schema: Schema) -> Iterator[str]:
-    """Yield the rows' digest, and those that they had before their last, empty features joined."""
+    """Yield each digest under which a model may have stored these rows, with today's first.
+
+    A column that was empty at first joins the model's features later, as the last one. Rows that
+    the model had before then were fingerprinted without it.
+    """
     yield digest_of(sample, schema)
     while sample.columns and is_missing(sample.columns[-1]).all():
         sample = sample._replace(columns=sample.columns[:-1])

@@ -40,12 +40,13 @@ class Caveats(NamedTuple):
 
 
 class Fitted(NamedTuple):
-    """All that a run's classifiers keep of their training rows."""
+    """The models that a run's classifiers learnt from one training set, and its options."""
 
     schema: Schema
     settings: Settings
     """The options in force. s and epsilon are set, also where automatic caution chose them."""
     counted: Counted
+    """The cuts and counts of NBC and NCC2."""
     others: Mapping[str, Any] = {}
     """The model of each classifier that needs more than the counts."""
     batches: tuple[str, ...] = ()
@@ -127,7 +128,7 @@ class Fitted(NamedTuple):
         return list(itertools.compress(self.schema.names, is_unused))
 
     def run(self, command: str, *, stored: bool) -> Run:
-        """Say what the model is."""
+        """Return the facts about the model with which a command's report opens."""
         names, counts = self.schema.names, self.counted.counts()
         return Run(
             command=command,

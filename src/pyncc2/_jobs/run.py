@@ -101,7 +101,7 @@ class Run(NamedTuple):
 
     @property
     def doubted_numbers(self) -> list[str]:
-        """The numbers among those."""
+        """The numeric features among the ``weighed`` ones."""
         numbers = {feature.name for feature in self.schema.features if feature.labels is None}
         return [name for name in self.weighed if name in numbers]
 

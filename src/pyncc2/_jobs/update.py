@@ -78,7 +78,7 @@ def update(fitted: Fitted, table: TypedTable, *, once: bool = True) -> tuple[Fit
 
 
 def uncut_warning(fitted: Fitted) -> list[str]:
-    """Name the features that no update can bring back, if there are any."""
+    """Name the numeric features that have one bin, which no update can change."""
     if not (uncut := fitted.uncut()):
         return []
     return [

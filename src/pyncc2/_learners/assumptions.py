@@ -9,11 +9,12 @@ from pyncc2._induction.credal_tables import NonMar, Stakes
 
 
 class Assumptions(NamedTuple):
-    """What the user has said of the features and the classes, by their places."""
+    """The options that bear on answers, as arrays by feature or by class."""
 
     non_mar: NonMar
     """The declarations."""
     gap_valued: Bools
+    """The features whose gap counts as a value of its own."""
     log_cost: Floats | None = None
     """ln w(c), if costs are given."""
     prevalence: Floats | None = None
@@ -33,7 +34,7 @@ class Assumptions(NamedTuple):
 
     @property
     def doubted(self) -> NonMar:
-        """The features that a gamma applies to: those declared, or else all whose gap is a gap."""
+        """The features that a gamma applies to: those declared, or else all but the gap-valued."""
         return self.non_mar if self.declares else NonMar(~self.gap_valued, ~self.gap_valued)
 
     def under_mar(self) -> "Assumptions":
@@ -42,7 +43,7 @@ class Assumptions(NamedTuple):
         return self._replace(non_mar=NonMar(none, none), gamma=None)
 
     def stakes(self, class_sizes: Ints) -> Stakes | None:
-        """Return the stakes of training sets that have these rows, by experiment and class.
+        """Return the costs and prevalences, given the training rows by experiment and class.
 
         Classes without a prevalence divide the rest in their training proportions.
         """
@@ -59,7 +60,7 @@ class Assumptions(NamedTuple):
         return Stakes(log_cost, np.where(unnamed, shares, self.prevalence))
 
     def shift(self, class_sizes: Ints, log_prior: Floats) -> Floats:
-        """Return what turns one model's log scores under its own prior into those in force."""
+        """Return what to add to a model's log scores, to swap its prior for the prevalences."""
         stakes = self.stakes(class_sizes[None])
         if stakes is None or stakes.prevalence is None:
             return np.zeros(len(class_sizes))

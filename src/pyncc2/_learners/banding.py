@@ -1,4 +1,8 @@
-"""The bands by which a classifier allows for what gaps may hide, where it has no bins."""
+"""A feature's training rows in a few broad bands, by which we allow for what its gaps may hide.
+
+NBC and NCC2 use their own bins for that, and need bands only for a number that has no cut. Every
+other classifier needs them for each feature in doubt.
+"""
 
 from typing import NamedTuple
 
@@ -9,7 +13,9 @@ from pyncc2._induction.counts import count_table
 from pyncc2._models.discretize import bins, midpoints
 from pyncc2._models.sample import Sample
 
-_BANDS = 6  # with thirds, ranges too often miss what gaps among the farthest values hide
+_BANDS = 6
+"""A number has at most this many. With three, the ranges too often missed the truth where the
+most extreme values were the ones that went unrecorded."""
 
 
 class Banding(NamedTuple):
@@ -27,7 +33,11 @@ class Banding(NamedTuple):
 
     @classmethod
     def of(cls, sample: Sample, feature: int) -> "Banding":
-        """Band labels by value, and numbers by sixths, or by value if there are at most six."""
+        """Count a feature's rows in bands.
+
+        Each label is a band. So is each value of a number that has at most six. Any other number is
+        cut into six bands with about equally many rows.
+        """
         column, size = sample.columns[feature], sample.sizes[feature]
         if size is not None:
             return cls.of_labels(count_table(column, sample.labels, size, sample.n_classes))
@@ -57,7 +67,10 @@ class Banding(NamedTuple):
 
     @classmethod
     def unknown(cls, counts: Ints) -> "Banding":
-        """Stand in for a number's bands, given only NBC's table of it. Every value has p = 0."""
+        """Return a stand-in for a number whose bands are not known, from NBC's table of it.
+
+        It has no band, so every value counts as one that no training row has.
+        """
         return cls(np.array([counts[0], counts[1:].sum(axis=0)]), np.empty(0), np.empty(0))
 
     def for_naive_bayes(self, column: Floats) -> tuple[Ints, Ints]:
@@ -85,7 +98,7 @@ class Banding(NamedTuple):
         return self._replace(counts=counts, low=float(low), high=float(high))
 
     def locate(self, column: Values) -> Ints:
-        """Return each value's band, ``MISSING`` for a gap, or one more for a number in none."""
+        """Return each value's band. A number beyond the training range gets an extra, last one."""
         if self.edges is None:
             return column
         bands = bins(self.edges, column)

@@ -18,7 +18,7 @@ from pyncc2._learners.training import Training
 from pyncc2._learners.workings import standardized
 
 _Model = TypeVar("_Model")
-_MOST_DENSE_CELLS = 20_000_000
+_MOST_DENSE_CELLS = 20_000_000  # that is 160 MB; a larger matrix stays sparse
 IN_SCIKIT_LEARN = f"in scikit-learn ({works.SCIKIT_LEARN.cited})"
 ENCODING = "on standardized numbers and an indicator for each label"
 """What ``Encoder`` does, for a methods paragraph."""
@@ -26,7 +26,7 @@ MEANS = "with the mean for a missing number, and the labels' training shares for
 
 
 class Encoder(NamedTuple):
-    """Learnt from training rows alone.
+    """Turns rows into a matrix of numbers. It is learnt from the training rows alone.
 
     A nominal feature gets a column for each label, and a numeric one is standardized. A gap gets
     each column's mean over the rows that have the feature, so that no straight line can tell it
@@ -125,7 +125,7 @@ def require_scikit_learn(classifier: str) -> None:
 
 @contextlib.contextmanager
 def quietly() -> Iterator[None]:
-    """Spare scikit-learn its checks of what we made, and hide advice meant for its own callers."""
+    """Call scikit-learn without its checks of our input, and without its warnings to the user."""
     from sklearn import config_context
 
     with hushed(UserWarning), config_context(assume_finite=True, skip_parameter_validation=True):

@@ -17,11 +17,11 @@ from pyncc2._learners.stack import Stack
 from pyncc2._learners.training import Training
 from pyncc2._models.discretize import bins
 
-_INNER_FOLDS = 4
+_INNER_FOLDS = 4  # of the cross-validation that selects features or chooses the caution
 
 
 class Counted(NamedTuple):
-    """All that NBC and NCC2 keep of one training set."""
+    """The model that NBC and NCC2 share: one training set's cuts and counts, and the prior."""
 
     cuts: Sequence[Floats | None]
     """None for a nominal feature."""
@@ -97,7 +97,7 @@ class Counted(NamedTuple):
         return credal_under(query.assumptions, counts, self.caution, rows), rows
 
     def bandings(self, of_numbers: Mapping[int, Banding]) -> dict[int, Banding]:
-        """Return every feature's bands for other classifiers, given those known of numbers."""
+        """Return bands for every feature. A label is a band, and numbers use ``of_numbers``."""
         return {
             j: of_numbers.get(j) or (Banding.of_labels if cuts is None else Banding.unknown)(table)
             for j, (cuts, table) in enumerate(zip(self.cuts, self.tables, strict=True))
@@ -129,7 +129,7 @@ def credal_under(
 
 
 def held_out_factors(stack: Stack) -> GapFactors:
-    """Return the factors for a stack's held-out rows."""
+    """Return the factors by which gaps in doubt may change the odds of a stack's held-out rows."""
     return factors_under(stack.study.assumptions, *stack.shared(banded))
 
 
@@ -185,7 +185,7 @@ def cautions(stack: Stack) -> Caution:
 
 
 def counted(training: Training) -> Counted:
-    """Learn one training set."""
+    """Learn NBC's and NCC2's model from one training set."""
     (cuts, counts, _), caution = training.shared(induced), training.shared(cautions)
     study = training.study
     tables = np.split(counts.cells[0], counts.gap_slot)[1:]

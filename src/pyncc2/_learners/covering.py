@@ -12,13 +12,13 @@ from pyncc2._learners.protocol import Learner
 from pyncc2._learners.query import Query
 from pyncc2._learners.stack import Stack
 from pyncc2._learners.training import Training
-from pyncc2._models.coverage import class_limits, covering_sets
+from pyncc2._models.coverage import class_limits, covering_sets, rows_needed
 from pyncc2._models.decision import log_posteriors
 from pyncc2._options.settings import Settings
 from pyncc2._table.table import Schema, TypedTable
 from pyncc2._words import listing
 
-_INNER_FOLDS = 5
+_INNER_FOLDS = 5  # of the cross-validation that gives each training row an out-of-fold score
 _EVERY_SET, _NO_SET = "in every set", "in no set"
 
 
@@ -29,10 +29,14 @@ class StoredLimits(TypedDict):
 
 
 class Covering(Learner[Floats]):
-    """Its model is each class's limit. The label and the scores are those of its base."""
+    """Adds conformal sets to a base classifier, whose label and scores it keeps.
+
+    All that it learns is a limit for each class. A class is in a row's set if its score,
+    -ln P(class | row), is within that limit.
+    """
 
     gives = frozenset({"label", "scores", "posteriors", "sets"})
-    follows = frozenset({"gap_as_value", "selection", "prior"})  # its base says what it doesn't
+    follows = frozenset({"gap_as_value", "selection", "prior"})  # its base names any it ignores
     leans_on: str
 
     def __init__(self, base: Learner[Any], settings: Settings) -> None:
@@ -66,7 +70,7 @@ class Covering(Learner[Floats]):
         everywhere = list(itertools.compress(schema.classes, remarks[_EVERY_SET]))
         if not everywhere:
             return []
-        needed = math.ceil(self._coverage / (1 - self._coverage) - 1e-9)
+        needed = rows_needed(self._coverage)
         return [
             f"Too few training rows to set a limit for {listing(everywhere)}: --coverage "
             f"{self._coverage:g} needs {needed}. Where there are fewer, the class is in every set."

@@ -27,8 +27,9 @@ _ABILITIES: dict[str, set[Ability]] = {
     "predict_set": {"sets"},
 }
 _LEAST_CHANCE = 1e-15  # so that the log loss stays finite
-_FAULTS = (Exception, SystemExit)
-_TRIAL_ROWS = 1000
+_SUM_TOLERANCE = 1e-3  # by which an estimator's probabilities may miss a sum of 1
+_FAULTS = (Exception, SystemExit)  # all that the user's code may raise, but for an interrupt
+_TRIAL_ROWS = 1000  # about so many rows are used to find out what input an estimator takes
 _FEWEST_OF_A_CLASS = 50  # in a trial, so that the estimator's own folds can be filled
 
 
@@ -54,7 +55,10 @@ class _Failed(NamedTuple):
 
 
 class UsersEstimator(Learner[_Trained | _Failed]):
-    """A clone learns each training set, in the way that ``tried`` has found for the whole run."""
+    """Fits a clone of the user's estimator to each training set.
+
+    ``tried`` finds out once, for the whole run, whether it takes a frame or needs numbers.
+    """
 
     def __init__(self, name: str, estimator: Any = None, use: EstimatorUse | None = None) -> None:
         super().__init__(name)
@@ -227,7 +231,7 @@ def _including(answer: Answer, method: str, found: Values, model: _Trained, quer
             raise ValueError(f"it answered {strange.pop()!r}, which is no class")
         return answer._replace(label=np.array([*map(classes.index, found.tolist())], np.intp))
     if method == "predict_proba":
-        if not ((found >= 0).all() and np.allclose(found.sum(axis=1), 1, atol=1e-3)):
+        if not ((found >= 0).all() and np.allclose(found.sum(axis=1), 1, atol=_SUM_TOLERANCE)):
             raise ValueError("it gave numbers that are no probabilities")
         scores = np.full((query.n_rows, len(classes)), -np.inf)
         scores[:, columns] = np.log(np.maximum(found.astype(float), _LEAST_CHANCE))

@@ -18,6 +18,9 @@ from pyncc2._words import show
 
 _LARGEST = 1e15
 """Far above any log score, and low enough that no sum of them overflows."""
+_STEP_LIMIT = 100
+_LEAST_GRAIN = 1e-9
+"""With ``_STEP_LIMIT``, a limit that no learnt model comes near. A file beyond it is damaged."""
 
 
 class StoredCells(TypedDict):
@@ -43,7 +46,7 @@ class StoredEvidence(TypedDict):
 
 
 class EvidenceLearner(Learner[EvidenceModel]):
-    """One class, posteriors, and the set of highest expected u65."""
+    """Gives one class, posteriors, and the set of highest expected u65."""
 
     title = "Evidence classifier"
     set_title = "Its set of highest expected u65"
@@ -123,7 +126,7 @@ class EvidenceLearner(Learner[EvidenceModel]):
         )
         for term in model.terms:
             known = sorted({j for j in term.features if 0 <= j < len(model.cells)})
-            if not known or tuple(known) != term.features or not 1 <= term.step < 100:
+            if not known or tuple(known) != term.features or not 1 <= term.step < _STEP_LIMIT:
                 raise ValueError("a term's 'features' or 'step' is impossible")
             shape = (*(cells.size for cells in model.axes(term)), n_classes)
             if term.table.shape != shape or abs(term.table + model.bias).max() > _LARGEST:
@@ -141,7 +144,7 @@ def _cells(stored: StoredCells, feature: Attribute) -> FeatureCells:
         rises = edges.ndim == 1 and bool((edges[:-1] <= edges[1:]).all())
         fits, size = feature.size is None and rises, edges.size + 1
     size += stored["gap_cell"]
-    if not fits or stored["rows"].shape != (size,) or (grain is not None and grain < 1e-9):
+    if not fits or stored["rows"].shape != (size,) or (grain is not None and grain < _LEAST_GRAIN):
         raise ValueError(f"the cells of {show(feature.name)} are impossible")
     return FeatureCells(size, edges, stored["gap_cell"], grain)
 

@@ -25,8 +25,8 @@ from pyncc2._learners.query import Query
 from pyncc2._learners.training import Training
 
 _TREES = 200
-_DRAWS = 20  # for a gap in a row to classify. Each serves an equal share of the trees.
-_LEAST_SHARE = 1e-4  # no vote for a class doesn't make it impossible
+_DRAWS = 20  # a gap in a new row is filled with so many values, each for a share of the trees
+_LEAST_SHARE = 1e-4  # the floor on a class's share of the votes, so that none is impossible
 
 
 class _Grown(NamedTuple):
@@ -38,7 +38,7 @@ class _Grown(NamedTuple):
 
 
 class Forest(Baseline[_Grown]):
-    """Its trees are as large as the training rows, so no model file holds them."""
+    """A random forest. It can't be saved, since its trees are as large as the training data."""
 
     title = "Random forest"
 

@@ -1,4 +1,9 @@
-"""What gaps may hide from any classifier with posteriors: the inputs of ``_models.gamma``."""
+"""Estimating what gaps in doubt may hide, for any classifier that gives posteriors.
+
+A row's gap is filled in with a value from each of the feature's bands, and the row is scored again.
+The changes of its scores, and the training rows in each band, give the shares that gamma's formulas
+need.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
@@ -16,8 +21,8 @@ from pyncc2._learners.workings import Workings
 from pyncc2._models.decision import posteriors
 from pyncc2._models.gamma import band_share, gap_rates, value_chances
 
-_REFILLED_CELLS = 2_000_000
-_LOWEST_CHANGE = -1e30  # so that differences stay finite
+_REFILLED_CELLS = 2_000_000  # in the copies of rows that are scored at once; it limits the memory
+_LOWEST_CHANGE = -1e30  # stands for minus infinity, so that differences of changes stay finite
 
 
 class _Trials(NamedTuple):

@@ -9,10 +9,11 @@ from typing import Any
 
 
 class _Hush:
-    """All threads share the warning filters, so the first in sets them and the last out resets.
+    """A context manager that collects warnings, and that several threads can be in at once.
 
-    If each did both by itself, the last to leave could restore another's filters, and so hide the
-    caller's warnings for good.
+    All threads share Python's warning filters. So the first thread to enter sets them, and the last
+    to leave restores them. If each did both by itself, the last to leave could restore another
+    thread's filters, and so hide the caller's warnings for good.
     """
 
     def __init__(self) -> None:
@@ -41,7 +42,7 @@ class _Hush:
 
     def _start(self) -> None:
         self._undo.enter_context(warnings.catch_warnings(action="always", category=UserWarning))
-        warnings.simplefilter("always", RuntimeWarning)  # as that of a failed fit is
+        warnings.simplefilter("always", RuntimeWarning)  # a failed fit gives this kind
         self._undo.enter_context(contextlib.redirect_stdout(sys.stderr))
         show = warnings.showwarning
 

@@ -23,7 +23,7 @@ from pyncc2._learners.workings import Bands, Slope, Term, Workings
 from pyncc2._models.decision import log_posteriors
 from pyncc2._table.table import Schema
 
-_INNER_FOLDS = 4
+_INNER_FOLDS = 4  # of the cross-validation that chooses the penalty
 _STRENGTHS = np.logspace(-3, 3, 13).tolist()  # scikit-learn's C, from the strongest penalty
 _PATIENCE = 2  # steps without a better log loss, after which the search ends
 

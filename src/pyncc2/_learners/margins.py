@@ -1,4 +1,4 @@
-"""How far what the gaps may hide is from overturning answers, at any gamma."""
+"""Whether answers survive what the gaps may hide at a gamma, and the gamma at which they tip."""
 
 from typing import NamedTuple
 
@@ -12,7 +12,10 @@ from pyncc2._models.decision import TIE, best_class
 
 
 class Margins(NamedTuple):
-    """Some rows' MAR answers, with all that their factors need. A gamma may be infinite."""
+    """By how much each row's answer leads under MAR, and what gaps could take from that lead.
+
+    A gamma may be infinite in every method.
+    """
 
     shares: GapShares
     rows: Rows
@@ -23,7 +26,7 @@ class Margins(NamedTuple):
 
     @classmethod
     def of(cls, shares: GapShares, rows: Rows, weighed: Floats) -> "Margins":
-        """Take the rows' ln(w(c) P(c))."""
+        """Find the margins, from the rows' ``weighed`` log scores, ln(w(c) P(c))."""
         top, places = best_class(weighed), np.arange(len(weighed))
         lead = weighed[places, top, None] - weighed
         lead[places, top] = np.inf

@@ -24,7 +24,7 @@ from pyncc2._models.discretize import upper_edges
 
 
 class Nbc(Learner[Counted]):
-    """One class, and posteriors."""
+    """Naive Bayes, which gives one class and posteriors."""
 
     title = "Naive Bayes"
     short = "NBC"

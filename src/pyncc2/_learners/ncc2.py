@@ -33,8 +33,12 @@ from pyncc2._options.settings import Settings, settings_of
 from pyncc2._table.table import Aside, Schema, TypedTable
 from pyncc2._words import listing, show, typed
 
-_VAGUE_FROM = 0.05  # of all rows
-_CAUSE_FROM = 0.25  # of the rows with several classes
+_VAGUE_FROM = 0.05
+"""A notice explains vague answers only if more than this share of the rows get several classes."""
+_CAUSE_FROM = 0.25
+"""It names a cause that is seen in this share of those rows. Of the classes or features to blame,
+it names those that occur at least this share as often as the worst."""
+_MOST_NAMED = 3
 
 MOST_BOUNDED = 100
 """With more classes, predictions have no bounds: the work grows with their square."""
@@ -89,7 +93,7 @@ def _number(name: str, key: str, text: str) -> float:
 
 
 class Ncc2(Learner[Counted]):
-    """Every class that no other dominates. NBC's scores rank the members of a set."""
+    """Answers with every class that no other dominates. NBC's scores rank the members of a set."""
 
     title = "Naive credal classifier"
     gives = frozenset({"sets"})
@@ -146,7 +150,7 @@ class Ncc2(Learner[Counted]):
         remedy = "--epsilon 0.05" if training is None else "--caution auto or --epsilon 0.05"
         *by_class, rows = remarks["empty_class"].tolist()
         if rows >= _CAUSE_FROM * vague:
-            classes = listing(_culprits(schema.classes, by_class), 3)
+            classes = listing(_culprits(schema.classes, by_class), _MOST_NAMED)
             found.append(
                 f"{rows / vague:.0%} of the imprecise answers hold a class with no training row "
                 f"({classes}). {remedy} leaves such classes out."
@@ -162,8 +166,9 @@ class Ncc2(Learner[Counted]):
                 )
             else:
                 found.append(
-                    f"{share}, the likeliest class has a zero count (in {listing(features, 3)}), "
-                    f"so it rules no class out. {remedy} softens that."
+                    f"{share}, the likeliest class has a zero count (in "
+                    f"{listing(features, _MOST_NAMED)}), so it rules no class out. {remedy} "
+                    "softens that."
                 )
         return found if settings.leader in JNCC2 else [*map(Aside, found)]
 

@@ -12,7 +12,7 @@ from pyncc2._options.settings import Settings
 
 
 class Numerical(Learner[Prepared]):
-    """One class, scores, and the classes whose score is near the best."""
+    """Gives one class, scores, and the set of classes whose score is near the best."""
 
     may_learn_from_gaps = True  # a class with few recorded values gets lower degrees
 

@@ -1,4 +1,4 @@
-"""The one protocol behind which every classifier stands.
+"""The base class of every classifier.
 
 A new classifier is a subclass of ``Learner`` with ``fit`` and ``answer``, and a line in the
 registry. Jobs, scoring and reports then find it by what it ``gives``.
@@ -28,6 +28,7 @@ from pyncc2._table.table import Schema, TypedTable
 Ability = Literal["label", "scores", "posteriors", "sets"]
 """``"posteriors"`` says that the scores, divided by their sum, are probabilities."""
 Heeded = Literal["gap_as_value", "selection", "prior", "declarations"]
+"""The kinds of option that a classifier may follow or ignore."""
 
 _Model = TypeVar("_Model")
 
@@ -100,7 +101,7 @@ class Learner(abc.ABC, Generic[_Model]):
 
     @abc.abstractmethod
     def fit(self, training: Training) -> _Model:
-        """Learn from one training set."""
+        """Learn from one training set, and return the model."""
 
     @abc.abstractmethod
     def answer(self, model: _Model, query: Query) -> Answer:
@@ -156,7 +157,7 @@ class Learner(abc.ABC, Generic[_Model]):
         return ranged._replace(sets=answer.sets) if self.has_foreign_sets else ranged
 
     def margins(self, model: _Model, query: Query, doubted: NonMar | None = None) -> Margins:
-        """Tell how gamma bears on each row, if it ``has_own_posteriors``.
+        """Return how far gaps could shift each row's answer. It needs ``has_own_posteriors``.
 
         By default the declared features are in doubt, or else all. The query's gamma plays no part.
         """

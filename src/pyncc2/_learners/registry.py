@@ -14,18 +14,18 @@ if TYPE_CHECKING:
     from pyncc2._learners.estimator import UsersEstimator
 
 NBC, NCC2 = JNCC2 = "nbc", "ncc2"
-"""The two that every run has."""
+"""The two classifiers of the JNCC2 program, which every run has."""
 EVIDENCE = "evidence"
-"""The one that leads where NBC would mislead, and that findings advise for calibration."""
+"""It leads by default with costs or prevalences, or where the discretizer drops most features."""
 IMPORTED = "py:"
-"""Opens the name of a class to import. Only the user may give one, and never a file."""
+"""The prefix of a class to import. Such a name may come from the user, but never from a file."""
 NUMERICAL = ("gaussian", "kernel", "npc", "fnpc", "fuhc", "nnpc")
-"""Those whose names can go on, with ``+nn`` or with parameters."""
-_JSON_KEYS = ("id", "marks", "posterior", "ranges", "score")  # that stand beside their names
+"""The classifiers whose names may be followed by ``+nn`` or by parameters."""
+_JSON_KEYS = ("id", "marks", "posterior", "ranges", "score")  # no classifier may be so named
 
 
 def _in(module: str, name: str) -> Callable[[str], Learner[Any]]:
-    """Stand for a learner's class, and load its module only when it is used."""
+    """Return a maker of a learner, which imports the learner's module only when it is called."""
     return lambda text: getattr(importlib.import_module(f"pyncc2._learners.{module}"), name)(text)
 
 
@@ -69,7 +69,7 @@ def own_estimators(settings: Settings) -> list[str]:
 
 
 def own_estimator(name: str, settings: Settings) -> "UsersEstimator":
-    """Return the learner that stands for one of them."""
+    """Return the learner that stands for one of the user's own estimators."""
     from pyncc2._learners.estimator import UsersEstimator
 
     if name.partition(":")[0] in (*REGISTRY, *_JSON_KEYS) or name.endswith(("+coverage", "+nn")):

@@ -8,9 +8,14 @@ import numpy as np
 from pyncc2._arrays import Floats, Ints
 from pyncc2._learners.answer import Answer, Remarks
 
+_LEAST_IMPORTANCE = 1e-12  # keeps a feature that is in use apart from one that is not
+
 
 class Reliance(NamedTuple):
-    """Means over the models that answered, each counted once for each row that it answered."""
+    """How a classifier used the features, as means over the models of a run.
+
+    Each model is weighted by the number of rows that it answered.
+    """
 
     features_used: float
     shares: Floats
@@ -36,7 +41,10 @@ def by_weight(weights: Floats) -> list[int]:
 
 
 def with_reliance(answer: Answer, weights: Floats, n_rows: Ints) -> Answer:
-    """Note the weights, by model and feature, of models that answered so many rows each."""
+    """Add the features' weights to an answer's remarks.
+
+    ``weights`` is by model and feature, and ``n_rows`` has the rows that each model answered.
+    """
     totals = weights.sum(axis=1, keepdims=True)
     remarks = {
         "reliance": n_rows @ (weights / np.where(totals > 0, totals, 1)),
@@ -53,5 +61,5 @@ def shared_out(terms: Iterable[tuple[Sequence[int], float]], n_features: int) ->
     weights = [0.0] * n_features
     for features, importance in terms:
         for j in features:
-            weights[j] += max(abs(importance), 1e-12) / len(features)
+            weights[j] += max(abs(importance), _LEAST_IMPORTANCE) / len(features)
     return np.array(weights)

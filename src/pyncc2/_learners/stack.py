@@ -23,7 +23,7 @@ class Stack:
         self._seconds_saved: list[float] = within._seconds_saved if within else [0.0]
 
     def shared(self, make: Callable[[Self], _Made]) -> _Made:
-        """Return ``make(self)``, from memory if it was asked for before."""
+        """Return ``make(self)``. The result is kept, so each such function runs only once."""
         if make in self._made:
             self._seconds_saved[0] += self._made[make][1]
         else:
@@ -34,7 +34,10 @@ class Stack:
         return result
 
     def seconds(self) -> float:
-        """Return a processor clock on which shared work counts for each learner that uses it."""
+        """Return this thread's processor time, plus the time that ``shared`` has saved.
+
+        So each classifier is timed as if it had done the shared work itself.
+        """
         return time.thread_time() + self._seconds_saved[0]
 
     @property

@@ -16,7 +16,7 @@ from pyncc2._table.table import Schema
 
 
 class Study:
-    """The rows, with all that every training set drawn from them has in common."""
+    """All the labelled rows and the options, from which every training set of a run is drawn."""
 
     def __init__(
         self,
@@ -46,7 +46,7 @@ class Study:
         return np.array([is_missing(column).any() for column in self.sample.columns], bool)
 
     def with_rows(self, sample: Sample, groups: Ints | None) -> "Study":
-        """Return the same study of other rows."""
+        """Return a copy that has other rows and the same options."""
         assumptions = self.assumptions
         if self.schema is not None:  # the new rows may have gaps where these have none
             named = np.isin(self.schema.names, self.settings.gap_as_value)
@@ -54,7 +54,7 @@ class Study:
         return Study(sample, self.settings, assumptions, groups, self.schema)
 
     def under_mar(self) -> "Study":
-        """Return the study with no gap in doubt."""
+        """Return a copy in which no gap is in doubt."""
         study = copy.copy(self)
         study.assumptions = self.assumptions.under_mar()
         return study

@@ -14,7 +14,7 @@ from pyncc2._models.sample import Sample
 
 
 class Training(Stack):
-    """A stack of one."""
+    """One training set, with its held-out rows if it has any. It is a stack of one experiment."""
 
     @classmethod
     def whole(cls, study: Study) -> "Training":
@@ -23,7 +23,7 @@ class Training(Stack):
 
     @property
     def rows(self) -> Ints:
-        """The places of its rows in the study."""
+        """The places of its rows among all the labelled rows."""
         return self.splits.training_rows(0, len(self.study.sample.labels))
 
     @property

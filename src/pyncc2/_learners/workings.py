@@ -1,4 +1,4 @@
-"""The additive form in which a classifier shows how it scores a row.
+"""A classifier's model as a sum of terms, which shows how it scores a row.
 
     log score(c) = base(c) + k * the sum over its terms of what each adds to c
 
@@ -19,7 +19,7 @@ from pyncc2._models.decision import tempered
 
 
 class Bands(NamedTuple):
-    """How one feature's values fall along an axis of a term's table."""
+    """One axis of a term's table: the bands into which a feature's values fall along it."""
 
     feature: int
     """Its place among the features."""
@@ -63,8 +63,8 @@ class Slope(NamedTuple):
 
 
 FARTHEST = 1e30
-"""In units from a slope's centre. A line is flat beyond, so that no sum overflows, even in the
-single precision of a forest."""
+"""A standardized value is clipped at this many units from its centre, so that no sum overflows,
+even in the single precision of a forest."""
 
 
 def standardized(values: Floats, centre: float, unit: float) -> Floats:
@@ -80,7 +80,9 @@ def standardized(values: Floats, centre: float, unit: float) -> Floats:
 
 
 _MEAN_DISTANCE = 0.8
-"""Of a normal value from its mean, in standard deviations."""
+"""The mean distance of a normal value from its mean, in standard deviations: sqrt(2 / pi)."""
+_ROUNDING = 1e-9
+"""A cut that is above a multiple of the grain by less than this share of it is that multiple."""
 
 
 class Term(NamedTuple):
@@ -128,7 +130,8 @@ class Term(NamedTuple):
     def reachable(self) -> "Term":
         """Return the term without the ranges that hold no multiple of their feature's grain.
 
-        Each cut becomes the least such multiple above it. The term adds the same to all of them.
+        For a count, the range from 0.2 to 0.7 is one such. Each cut is raised to the next multiple,
+        which changes nothing for the values that the feature can have.
 
         >>> count = Bands(0, np.array([0.2, 0.7, 1.4, 3.5]), cut_falls_below=False, grain=1.0)
         >>> shown = Term((count,), np.arange(5.0)[:, None]).reachable()
@@ -138,7 +141,7 @@ class Term(NamedTuple):
         axes, table = list(self.axes), self.table
         for place, axis in enumerate(self.axes):
             if axis.cuts is not None and axis.grain and not axis.cut_falls_below:
-                least = (np.ceil(axis.cuts / axis.grain - 1e-9) * axis.grain).round(6) + 0
+                least = (np.ceil(axis.cuts / axis.grain - _ROUNDING) * axis.grain).round(6) + 0
                 cuts = np.array(sorted(set(least.tolist())))
                 gap = [-1] if axis.gap_is_value else []
                 kept = [0, *np.searchsorted(least, cuts, "right"), *gap]

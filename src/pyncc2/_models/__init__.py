@@ -1,1 +1,1 @@
-"""The classifiers: arrays in, arrays out. The symbols are those of docs/method.md."""
+"""The classifiers' mathematics: arrays in, arrays out. The symbols are those of docs/method.md."""

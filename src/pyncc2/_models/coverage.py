@@ -11,6 +11,17 @@ import numpy as np
 from pyncc2._arrays import Bools, Floats, Ints
 from pyncc2._models.decision import TIE, best_class
 
+_ROUNDING = 1e-9  # keeps a product that should be whole, such as 20 * 0.9, from being rounded up
+
+
+def rows_needed(coverage: float) -> int:
+    """Return the fewest scores for which ``limit`` is finite.
+
+    >>> rows_needed(0.9)
+    9
+    """
+    return math.ceil(coverage / (1 - coverage) - _ROUNDING)
+
 
 def limit(scores: Floats, coverage: float) -> float:
     """Return the ceil((n + 1) P)-th smallest of n scores, or infinity if there are too few.
@@ -18,7 +29,7 @@ def limit(scores: Floats, coverage: float) -> float:
     >>> limit(np.arange(1.0, 20), 0.9), limit(np.arange(1.0, 9), 0.9)
     (18.0, inf)
     """
-    rank = max(1, math.ceil((len(scores) + 1) * coverage - 1e-9))
+    rank = max(1, math.ceil((len(scores) + 1) * coverage - _ROUNDING))
     return float(np.sort(scores)[rank - 1]) if rank <= len(scores) else math.inf
 
 

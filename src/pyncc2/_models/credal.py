@@ -17,7 +17,7 @@ import numpy as np
 
 from pyncc2._arrays import Bools, Floats, Ints
 
-_LEAST_FLOAT = 5e-324
+_LEAST_FLOAT = 5e-324  # the least positive float; as a divisor it turns 0 / 0 into 0
 
 
 def fixed_rows(n: Ints, s: Floats, epsilon: Floats) -> tuple[Bools, Floats]:

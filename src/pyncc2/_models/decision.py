@@ -5,7 +5,8 @@ import numpy as np
 from pyncc2._arrays import Bools, Floats, Ints, by_column
 
 TIE = 1e-9
-"""Log scores that differ by no more than this are equal."""
+"""Log scores that differ by no more than this are equal. It is far above rounding error."""
+_TIE_DECIMALS = 9  # the same tolerance, for figures that are rounded so that ties are exact
 
 
 def best_class(scores: Floats, among: Bools | None = None) -> Ints:
@@ -22,7 +23,7 @@ def best_class(scores: Floats, among: Bools | None = None) -> Ints:
 
 
 def posteriors(scores: Floats) -> Floats:
-    """Return the scores divided by their sum, from their logs."""
+    """Return the softmax of log scores, whose last axis is the classes."""
     shares: Floats = np.exp(scores - scores.max(axis=-1, keepdims=True))
     shares /= shares.sum(axis=-1, keepdims=True)
     return shares
@@ -55,7 +56,7 @@ def log_odds(scores: Floats, positive: int) -> Floats:
         others = scores[:, 1 - positive]
     else:
         others = np.logaddexp.reduce(np.delete(scores, positive, axis=1), axis=1)
-    odds: Floats = np.round(scores[:, positive] - others, 9)
+    odds: Floats = np.round(scores[:, positive] - others, _TIE_DECIMALS)
     return odds
 
 
@@ -67,7 +68,7 @@ def log_ambiguity(scores: Floats) -> Floats:
     if scores.shape[1] < 2:
         return np.full(len(scores), -np.inf)
     top = np.partition(scores, -2, axis=1)[:, -2:]
-    ratio: Floats = np.round(top[:, 0] - top[:, 1], 9)
+    ratio: Floats = np.round(top[:, 0] - top[:, 1], _TIE_DECIMALS)
     return ratio
 
 

@@ -15,9 +15,9 @@ import numpy as np
 
 from pyncc2._arrays import Bools, Floats, Ints, sum_in_order
 
-_PRECISION = 1e-13  # of ln h
-_ROUNDING = 1e-15
-_MOST_STEPS = 200
+_PRECISION = 1e-13  # a search ends when ln h can't fall by more than this
+_ROUNDING = 1e-15  # a smaller difference between two logs is taken for rounding error
+_MOST_STEPS = 200  # a safety limit on the Newton and bisection steps of one search
 
 
 class PairOdds(NamedTuple):
@@ -134,7 +134,11 @@ def log_infimum(
 def _over_completions(
     odds: PairOdds, gaps: Gaps, low: Floats, high: Floats, threshold: float | None
 ) -> Floats:
-    """Halve a stretch of x for as long as the chords' bound there is below the least ln h seen."""
+    """Return the infimum of ln h for rows with non-MAR gaps, by branch and bound.
+
+    On a stretch of x, ``Gaps.filled`` gives a convex lower bound of ln h. A stretch is halved for
+    as long as that bound is below the least true ln h found so far.
+    """
     least = np.full(len(low), np.inf)
     pending = [(np.arange(len(low)), odds, gaps, low, high)]
     while pending:

@@ -1,4 +1,4 @@
-"""Between MAR and knowing nothing, in the manner of Rosenbaum's and Tan's sensitivity models.
+"""A sensitivity model for gaps that may not be random, in the manner of Rosenbaum's and Tan's.
 
 Gamma is how many times as likely, in odds, one value of a feature may be to go unrecorded as
 another. A classifier gives its MAR answer first. Each feature in doubt then lets the odds of class
@@ -15,7 +15,8 @@ from pyncc2._models.credal import posterior_bounds
 from pyncc2._models.decision import TIE
 
 _TINY = 1e-300  # stands for 0, so that every log is finite and the limits need no case of their own
-_HALVINGS = 32  # of the range of 1 / gamma, which is from 0 to 1
+_HALVINGS = 32  # bisection steps on 1 / gamma, which they find to within 2^-32
+_CLEAR_ERRORS = 2  # a class's rate of gaps is its own if it is this many standard errors out
 
 
 def band_share(rows_in_band: Ints, observed: Ints, n_bands: Ints | int) -> Floats:
@@ -92,7 +93,8 @@ def gap_rates(gaps: Ints, rows: Ints) -> Floats:
     excess, variance = gaps - rows * pooled, rows * pooled * (1 - pooled) * (1 - rows / total)
     share = (gaps + 0.5) / (rows + 1)
     further_out = share * np.exp(np.sign(excess) * np.sqrt((1 - share) / (gaps + 0.5)))
-    rates: Floats = np.where(np.abs(excess) - 0.5 > 2 * np.sqrt(variance), further_out, pooled)
+    margin = _CLEAR_ERRORS * np.sqrt(variance)
+    rates: Floats = np.where(np.abs(excess) - 0.5 > margin, further_out, pooled)
     return rates
 
 

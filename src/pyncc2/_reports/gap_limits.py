@@ -6,7 +6,7 @@ from pyncc2._jobs.run import Run
 from pyncc2._learners.registry import JNCC2, NBC, learners_of
 from pyncc2._words import joined, listing
 
-_MOST_NAMED = 3
+_MOST_NAMED = 3  # features in one sentence; the rest are counted
 _IN_A_STUDY = (
     "What NBC and NCC2 allow for the gaps is a bound only given the cuts, and NCC2's own test "
     "passes over the features that it drops. What other classifiers allow is an estimate."

@@ -11,6 +11,7 @@ from pyncc2._io.text import read_text
 from pyncc2._jobs.model import Fitted
 from pyncc2._table.limits import check_size
 
+_OPENING_BYTES = 100  # enough to see the opening brace and quote of a JSON object
 _LIST_OF_NUMBERS = re.compile(r"\[\n[-+.,\de\s]*+\]")
 _REMEDY = 'Restore it from a copy, or make it again with "pyncc2 fit".'
 
@@ -20,7 +21,7 @@ def is_model(path: Path) -> bool:
     with contextlib.suppress(OSError):  # whichever reader gets the file says what is wrong
         if path.is_file():
             with path.open("rb") as file:
-                if re.match(rb'\s*\{\s*"', file.read(100)):
+                if re.match(rb'\s*\{\s*"', file.read(_OPENING_BYTES)):
                     return True
     return path.suffix.lower() == ".json"
 

@@ -29,6 +29,8 @@ from pyncc2._words import show
 FORMAT = "pyncc2-model"
 VERSION = 4
 
+_COUNT_LIMIT = 2**48  # far above any real count, and low enough that sums of counts stay exact
+# The reading options that apply to one file or one command, and so are not stored.
 _OF_ONE_RUN = ("class_name", "sheet", "by", "score", "overlap")
 _READING = [name for name in options_of(ReadOptions) if name not in _OF_ONE_RUN]
 _OPTIONS = [
@@ -39,7 +41,7 @@ _OPTIONS = [
 _BY_CLASS = ("cost", "prevalence")
 
 _Strings = tuple[str, ...]
-Count = Annotated[int, Meta(ge=0, lt=2**48)]
+Count = Annotated[int, Meta(ge=0, lt=_COUNT_LIMIT)]
 
 
 class StoredData(Struct):
@@ -336,7 +338,7 @@ def _array(kind: object, lists: object) -> Values:
     if typing.get_args(dtype) == (np.float64,):
         _require(array.dtype.kind in "if", "Expected numbers")
         return array.astype(float)
-    are_counts = array.dtype.kind == "i" and ((array >= 0) & (array < 2**48)).all()
+    are_counts = array.dtype.kind == "i" and ((array >= 0) & (array < _COUNT_LIMIT)).all()
     _require(are_counts or not array.size, "Expected counts")
     return array.astype(np.intp)
 

@@ -9,7 +9,8 @@ from pyncc2._arrays import MISSING, Bools, Floats, Ints
 from pyncc2._models.evidence.feature_cells import FeatureCells
 from pyncc2._models.evidence.tables import class_shares, design_effect
 
-_GROUP_FOLDS = 10
+_GROUP_FOLDS = 10  # rows that come in groups are left out in so many folds of whole groups
+_SAMPLED_FEATURES = 100  # about so many, evenly spaced, are enough to estimate the design effect
 
 Features = tuple[int, ...]
 """The features that a table spans."""
@@ -25,7 +26,10 @@ class Candidate(NamedTuple):
 
 
 class CellRows(NamedTuple):
-    """Tables count all the rows. The first ``n_scored`` also judge and weigh the tables."""
+    """The training rows, with each value replaced by its cell.
+
+    The tables count all the rows. Only the first ``n_scored`` are used to judge and weigh them.
+    """
 
     cells: Sequence[FeatureCells]
     located: Ints
@@ -109,8 +113,8 @@ def arrange(
 
 
 def _design_effect(located: Ints, labels: Ints, groups: Ints) -> float:
-    """Judge by the commonest class against the rest, and by up to about a hundred features."""
-    some = located[:: 1 + len(located) // 100]
+    """Estimate the groups' design effect, for the commonest class against the rest."""
+    some = located[:: 1 + len(located) // _SAMPLED_FEATURES]
     seen = some != MISSING
     means = (some * seen).sum(axis=1, keepdims=True) / seen.sum(axis=1, keepdims=True).clip(1)
     return design_effect((some - means) * seen, labels == np.bincount(labels).argmax(), groups)

@@ -1,4 +1,4 @@
-"""From the weighted tables to a model that is short, and that knows what it lacks."""
+"""Turning the weighted tables into a model: dropping weak terms, rounding, and tempering."""
 
 import random
 from collections.abc import Mapping
@@ -16,10 +16,10 @@ from pyncc2._models.evidence.feature_cells import FeatureCells
 
 _NEGLIGIBLE = (1.5 * POINT) ** 2
 """A mean square. Dropping terms may move the log odds by this much, and so may rounding."""
-_UNITS = (1, 0.5, 0.2, 0.1)  # of rounding, in points
-_TEMPERINGS = (0, 0.03, 0.1, 0.3, 1, 3)
-_TRIAL_ROWS, _BLANKED_SHARE = 400, 0.5
-_LEAST_SAVING = 0.03  # of the loss, without which the model stays a plain sum
+_UNITS = (1, 0.5, 0.2, 0.1)  # the steps, in points, to which the tables may be rounded
+_TEMPERINGS = (0, 0.03, 0.1, 0.3, 1, 3)  # the values of lambda that are tried
+_TRIAL_ROWS, _BLANKED_SHARE = 400, 0.5  # they are tried on so many rows, with such a share blanked
+_LEAST_SAVING = 0.03  # tempering is used only if it saves this share of those rows' log loss
 
 
 class _Entries(NamedTuple):
@@ -119,7 +119,10 @@ def _rounded(table: Floats, n_terms: int) -> Floats:
 
 
 def _filled(table: Floats, axis: int, cells: FeatureCells, in_cell: Ints, step: int) -> Floats:
-    """Give a range without rows the entries of the nearest with some, and such a label 0."""
+    """Fill in the cells that have no training row.
+
+    A range of a number gets the entries of the nearest range that has rows, and a label gets 0.
+    """
     if in_cell.all():
         return table
     in_cell = cells.merge_rows(in_cell, step)

@@ -6,20 +6,20 @@ from itertools import combinations
 
 import numpy as np
 
-from pyncc2._arrays import Floats, blocks, runs
+from pyncc2._arrays import CACHE_CELLS, Floats, blocks, runs
 from pyncc2._induction.evidence.cell_rows import Candidate, CellRows, Features
 from pyncc2._induction.evidence.term_batch import Axes
 from pyncc2._models.evidence import tables
 
 STEP = 2
 """A joint table takes a number's cells in twos."""
-_WIDTH = 0.7  # see ``bandwidth``
-_MOST_CELLS = {2: 40, 3: 13}  # of a feature in a pair, and in a triple
-_LEAST_PROMISE = 3  # standard errors
-_MOST_OFFERED = 20  # in a round
-_MOST_TRIED = 50  # terms whose tables are made in a round
-_ROUGH_STEP = 4  # the rough test takes a number's cells in fours
-_LEAST_AGREEMENT = 2  # standard errors, in the rough test
+_WIDTH = 0.7  # of the smoothing kernel: see ``bandwidth``
+_MOST_CELLS = {2: 40, 3: 13}  # a feature with more cells joins no pair, or no triple
+_MOST_TRIED = 50  # the tables of so many terms, at most, are made in a round
+_LEAST_PROMISE = 3  # a table is offered if its score statistic is above so many standard errors
+_MOST_OFFERED = 20  # so many tables, at most, are offered to the model in a round
+_ROUGH_STEP = 4  # the rough test of pairs takes a number's cells in fours
+_LEAST_AGREEMENT = 2  # a pair passes the rough test above so many standard errors
 
 Promises = Mapping[Features, float]
 """Terms with their score statistics."""
@@ -46,7 +46,7 @@ def likely_pairs(rows: CellRows, features: Sequence[int], chances: Floats) -> li
     found = np.zeros((2, len(cell), len(cell)))
     for of_class in errors[:1] if len(errors) == 2 else errors:  # two classes mirror each other
         sums, squares = np.zeros_like(found)
-        for part in blocks(rows.n_scored, len(cell), 1 << 20):
+        for part in blocks(rows.n_scored, len(cell), 8 * CACHE_CELLS):
             inside = (located[:, part].astype(np.int8)[feature] == cell[:, None]).astype(np.float32)
             weighted = inside * of_class[part]
             sums += weighted @ inside.T
@@ -67,7 +67,7 @@ def triples_around(rows: CellRows, pairs: Promises, features: Sequence[int]) -> 
     order = {}
     for triple in _terms_among(rows, features, 3) if pairs else ():
         if worth := sum(pairs.get(pair, 0) ** 2 for pair in combinations(triple, 2)):
-            order[triple] = -round(worth, 7), sum(map(features.index, triple))
+            order[triple] = -round(worth, tables.TIE_DECIMALS), sum(map(features.index, triple))
     return sorted(order, key=order.__getitem__)
 
 
@@ -76,7 +76,9 @@ def most_promising(
 ) -> list[tuple[float, Candidate]]:
     """Return the tables that are worth offering, each with its score statistic."""
     found = candidates(rows, terms[:_MOST_TRIED], chances, _LEAST_PROMISE * rows.design_effect**0.5)
-    return heapq.nlargest(_MOST_OFFERED, found, key=lambda item: round(item[0], 7))
+    return heapq.nlargest(
+        _MOST_OFFERED, found, key=lambda item: round(item[0], tables.TIE_DECIMALS)
+    )
 
 
 def candidates(

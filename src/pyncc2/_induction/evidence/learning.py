@@ -15,13 +15,14 @@ from pyncc2._models.evidence.feature_cells import FeatureCells, locate, numeric_
 from pyncc2._models.evidence.weights import Pull
 from pyncc2._models.sample import Sample
 
-_WIDE, _NARROW = 1.3, 0.6  # see ``bandwidth``
-_MOST_FEATURES = 100  # that have weights of their own
-_MOST_COLUMNS = 400  # of the discriminant
-_MOST_GAPS = 40  # features whose gaps are weighed beside the tables
-_PAIRED = 16  # the best features, whose pairs are tried
-_ROUNDS = 2  # of pairs, and then of triples
-_LEAST_SAVING = 0.01  # of the left-out loss, in a round
+_WIDE, _NARROW = 1.3, 0.6  # the two widths of the smoothing kernel: see ``bandwidth``
+_MOST_FEATURES = 100  # so many, at most, get weights of their own; the rest share one
+_MOST_COLUMNS = 400  # the discriminant takes so many at most, and a quarter from any one feature
+_MOST_GAPS = 40  # the gaps of so many features, at most, are weighed beside the tables
+_PAIRED = 16  # pairs and triples are sought among so many of the best features
+_ROUNDS = 2  # of adding pairs, and then of adding triples
+_LEAST_SAVING = 0.01  # a round is kept only if it saves this share of the left-out loss
+_LEAST_WEIGHT = 1e-9  # a smaller weight is 0 but for rounding
 _LEFT_OUT_CELLS = 45_000_000
 """Left-out entries take 8 bytes each. Beyond this number, only some of the rows are scored."""
 _LARGE_FIT = threading.Lock()
@@ -64,7 +65,7 @@ class Blend:
         found, bias = weights.fit_weights(entries, labels, log_prior, pulls)
         summed: dict[Features, Floats] = {}
         for weight, candidate in zip(found.tolist(), self._tables, strict=True):
-            for term, table in candidate.items() if weight > 1e-9 else ():
+            for term, table in candidate.items() if weight > _LEAST_WEIGHT else ():
                 summed[term] = summed[term] + weight * table if term in summed else weight * table
         has_tables = np.array(list(map(bool, self._tables)), bool)
         left_out, of_gaps = np.tensordot([found * has_tables, found * ~has_tables], entries, 1)
@@ -82,6 +83,7 @@ def fit(
     out together, so that no table earns weight by recognising a patient.
     """
     cells = cells_of(sample, gap_valued)
+    # A feature has up to three tables. One more pools the other features, and one is linear.
     most = 3 * min(len(cells), _MOST_FEATURES) + 2 + _MOST_GAPS
     rows = arrange(
         cells,
@@ -101,7 +103,7 @@ def fit(
 
 
 def _bias(rows: CellRows, blended: Blended) -> Floats:
-    """Return the b that suits the tables alone, without what the gaps tell."""
+    """Return the classes' bias, fitted again without the candidates that stand for the gaps."""
     if not blended.of_gaps.left_out.any():
         return blended.bias
     offset = np.log(rows.prior)[:, None] + blended.total.left_out
@@ -130,7 +132,7 @@ def _single_features(rows: CellRows, blend: Blend) -> tuple[Blended, list[int], 
     blend.pulls = [pull.doubted(trust) for pull in blend.pulls]
     for candidate in singles.telling_gaps(rows, _MOST_GAPS):
         blend.add(candidate, weights.WHOLE)
-    best = sorted(weighted, key=lambda j: (-round(gains[j], 7), j))[:_PAIRED]
+    best = sorted(weighted, key=lambda j: (-round(gains[j], tables.TIE_DECIMALS), j))[:_PAIRED]
     return blend.solve(), best, trust
 
 
@@ -158,7 +160,7 @@ def _add_features(rows: CellRows, blend: Blend) -> tuple[list[int], dict[int, fl
     for candidate in singles.trends(rows, numeric):
         blend.add(candidate, weights.TREND)
     for j, candidate, gain in singles.smoothed(rows, numeric, _NARROW):
-        if gain > gains[j] + 1e-7:
+        if gain > gains[j] + 10**-tables.TIE_DECIMALS:
             blend.add(candidate, weights.NARROW)
     return features, gains
 
@@ -170,7 +172,7 @@ def _clear(gains: dict[int, float]) -> list[int]:
 
 
 def _linear_features(rows: CellRows, gains: dict[int, float]) -> list[int]:
-    """Return all the features if their columns fit, and else as many clear ones as do."""
+    """Choose the discriminant's features: all if there is room, or else those of clearest gain."""
     widths = {j: singles.n_columns(rows, j) for j in sorted(gains)}
     widths = {j: width for j, width in widths.items() if width <= _MOST_COLUMNS // 4}
     if sum(widths.values()) <= _MOST_COLUMNS:

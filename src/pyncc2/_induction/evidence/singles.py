@@ -5,14 +5,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from pyncc2._arrays import MISSING, Floats, Ints, blocks
+from pyncc2._arrays import CACHE_CELLS, MISSING, Floats, Ints, blocks
 from pyncc2._induction.evidence.cell_rows import Candidate, CellRows, Features
 from pyncc2._induction.evidence.term_batch import Axes
 from pyncc2._models.evidence import tables
 from pyncc2._models.evidence.discriminant import Discriminant
 from pyncc2._models.evidence.feature_cells import FeatureCells
 
-_LEAST_GAP_GAIN = 1  # in left-out log likelihood
+_LEAST_GAP_GAIN = 1  # a feature's gaps are weighed if they add more left-out log likelihood
 
 
 def smoothed(
@@ -45,7 +45,7 @@ def telling_gaps(rows: CellRows, most: int) -> list[Candidate]:
     )
     found = smoothed(recorded, list(range(len(incomplete))), width=0)
     telling = (item for item in found if item[2] > _LEAST_GAP_GAIN)
-    best = heapq.nlargest(most, telling, key=lambda item: round(item[2], 7))
+    best = heapq.nlargest(most, telling, key=lambda item: round(item[2], tables.TIE_DECIMALS))
     return [Candidate({}, candidate.left_out) for _, candidate, _ in best]
 
 
@@ -78,11 +78,8 @@ def n_columns(rows: CellRows, feature: int) -> int:
 
 def discriminant(rows: CellRows, features: list[int]) -> Candidate:
     """Return the discriminant of one feature or more."""
-    bases, n_classes, n_rows = (
-        [_basis(rows, j) for j in features],
-        len(rows.prior),
-        len(rows.labels),
-    )
+    bases = [_basis(rows, j) for j in features]
+    n_classes, n_rows = len(rows.prior), len(rows.labels)
     widths = list(map(len, bases))
     ends = np.cumsum(widths).tolist()
     spans, width = list(map(slice, [0, *ends], ends)), ends[-1]
@@ -100,7 +97,7 @@ def discriminant(rows: CellRows, features: list[int]) -> Candidate:
 
     def moments(some: Ints) -> list[Floats]:
         sums, products = np.zeros((n_classes, width)), np.zeros((width, width))
-        for part in blocks(len(some), width + n_classes, 1 << 20):
+        for part in blocks(len(some), width + n_classes, 8 * CACHE_CELLS):
             x, _ = columns(some[part])
             sums += (np.arange(n_classes)[:, None] == rows.labels[some[part]]) @ x.T
             products += x @ x.T
@@ -109,7 +106,7 @@ def discriminant(rows: CellRows, features: list[int]) -> Candidate:
     whole = moments(np.arange(n_rows))
     fit, left_out = Discriminant(*whole, n_rows=n_rows), np.empty_like(rows.outcomes)
     if rows.n_folds == 1:
-        for part in blocks(rows.n_scored, width, 1 << 18):
+        for part in blocks(rows.n_scored, width, 2 * CACHE_CELLS):
             some = np.arange(part.start, part.stop)
             left_out[:, part] = fit.without_each(*columns(some), rows.labels[part])
     else:

@@ -10,9 +10,8 @@ from pyncc2._arrays import MISSING, Floats, Ints, blocks
 from pyncc2._induction.evidence.cell_rows import Candidate, CellRows, Features
 from pyncc2._models.evidence.feature_cells import bandwidth, kernel
 
-_BATCH_CELLS = 1 << 17
 _GAP = -(1 << 40)
-"""As a gap's cell, it makes the row's place negative whatever its other cells are."""
+"""Stands for a gap's cell. It is so low that the row's place is negative whatever else it has."""
 
 
 class Axes:
@@ -40,7 +39,7 @@ class Axes:
         }
         n_places = rows.n_folds * max(cells.size for cells in self.cells.values()) ** arity
         each = len(rows.prior) * max(rows.n_scored, n_places) + len(rows.labels)
-        for part in blocks(len(terms), each, _BATCH_CELLS):
+        for part in blocks(len(terms), each):
             yield TermBatch(self, terms[part], kernels)
 
 

@@ -33,13 +33,16 @@ class Summand(NamedTuple):
 
 
 def moves(table: Floats, prior: Floats) -> Floats:
-    """Return the distance from each entry, classes first, to the mean of the other classes'."""
+    """Return how far each entry moves its class's log odds. The classes are the first axis.
+
+    That is the entry's distance from the mean of the other classes' entries, weighted by the prior.
+    """
     distances: Floats = abs(table - prior @ table) / np.maximum(1 - prior, 1e-12)[:, None]
     return distances
 
 
 class EvidenceModel(NamedTuple):
-    """Cell edges and tables, and no rows."""
+    """A fitted evidence classifier: each feature's cells, and each term's table."""
 
     cells: tuple[FeatureCells, ...]
     cell_rows: tuple[Ints, ...]

@@ -14,6 +14,8 @@ import numpy as np
 
 from pyncc2._arrays import Floats, Ints
 
+_LEAST_RIDGE, _RIDGE_PER_ROW = 3, 0.04
+
 
 class Discriminant:
     """Learnt from each class's count and sum of x, and the sum of x x' over all rows.
@@ -22,7 +24,7 @@ class Discriminant:
     """
 
     def __init__(self, counts: Floats, sums: Floats, products: Floats, *, n_rows: int) -> None:
-        ridge = 3 + 0.04 * n_rows
+        ridge = _LEAST_RIDGE + _RIDGE_PER_ROW * n_rows
         self.counts, self.scale = counts + 1, n_rows + ridge
         self.means = sums / self.counts[:, None]
         scatter = products - sums.T @ self.means

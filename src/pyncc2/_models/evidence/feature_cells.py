@@ -20,8 +20,13 @@ _NORMAL = NormalDist()
 _EDGE_SCORES = WIDTH * np.arange(-11.0, 12.0)
 _EDGE_SHARES = np.array([_NORMAL.cdf(score) for score in _EDGE_SCORES])
 _CLEARANCE = 0.01
-"""An edge keeps this share of the way between two training values clear of both."""
+"""An edge between two training values stays at least this share of their distance from each."""
 _DECIMALS = 6
+"""A feature whose values have more decimals than this has no ``grain``."""
+_LARGEST_WITH_GRAIN = 1e9
+"""Nor has one with a value this large, whose decimals a float can't hold exactly."""
+_NEARLY_WHOLE = 1e-3
+"""A value may miss its last decimal by this share of it, through rounding error."""
 
 
 class FeatureCells(NamedTuple):
@@ -95,7 +100,9 @@ def locate(cells: Sequence[FeatureCells], columns: Sequence[Values], n_rows: int
 
 
 def numeric_cells(values: Floats) -> list[FeatureCells]:
-    """Return the cells of training values, features by rows. Those beyond the values are left out.
+    """Return the cells of numeric features, given their training values as features by rows.
+
+    Cells that lie wholly beyond a feature's values are left out.
 
     >>> [cells] = numeric_cells(np.array([[0, 0, 0.5, 0.5, np.nan]]))
     >>> cells.edges.round(2).tolist(), cells.grain
@@ -142,9 +149,10 @@ def _inverse_normal(shares: Floats) -> Floats:
 
 def _grains(values: Floats) -> list[float]:
     """Return each feature's greatest common divisor, or 0 if its values have many decimals."""
-    scaled = np.fmax(np.abs(values), 0).clip(max=1e9) * 10**_DECIMALS
+    scaled = np.fmax(np.abs(values), 0).clip(max=_LARGEST_WITH_GRAIN) * 10**_DECIMALS
     whole = scaled.round()
-    is_round = ((abs(whole - scaled) < 1e-3) & (whole < 1e15)).all(axis=1)
+    is_small = whole < _LARGEST_WITH_GRAIN * 10**_DECIMALS
+    is_round = ((abs(whole - scaled) < _NEARLY_WHOLE) & is_small).all(axis=1)
     grains = np.zeros(len(values))
     grains[is_round] = np.gcd.reduce(whole[is_round].astype(np.int64), axis=1) / 10**_DECIMALS
     return list(grains.tolist())

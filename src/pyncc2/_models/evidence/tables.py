@@ -13,18 +13,26 @@ import numpy as np
 from pyncc2._arrays import Bools, Floats, Ints
 from pyncc2._models.evidence.feature_cells import WIDTH
 
+TIE_DECIMALS = 7
+"""Tables are ranked by figures rounded to this, so that rounding error can't change their order."""
 _SMOOTHING = 8
 """The imaginary rows in each cell, which have the classes in the shares of the prior."""
 _TREND_SMOOTHING = 2.5
 """The imaginary rows of each class, which lie at the mean."""
 _JOINT_SMOOTHING = 0.5
+"""Added to both the observed and the expected rows in a cell of a pair or a triple."""
 _AGREEMENT_SMOOTHING = 0.1
-_MOST_RESCALINGS, _ROWS_ASTRAY = 30, 0.05  # rescaling ends once no class is out by more rows
+"""Added to a cell's sum of squared errors, so that a cell with almost no error counts little."""
+_MOST_RESCALINGS, _ROWS_ASTRAY = 30, 0.05
+"""Rescaling ends after so many rounds, or once each class's sum is within so many rows."""
+_RESCALING_SMOOTHING = 1e-3
+"""Added to a class's rows in rescaling, so that a class without rows gives no 0 / 0."""
 _LEAST_SPREAD = 0.5
 """In normal scores. It keeps the rare value of a nearly constant feature within reach."""
 _CHANCE_GAIN = 0.4
 """What a feature of pure noise gains at most on average, counting a loss as 0."""
 _LEAST_TRUST = 0.1
+"""The trust divides the weights' penalties, so this keeps them within ten times their usual."""
 
 
 def class_shares(counts: Floats | Ints) -> Floats:
@@ -87,7 +95,7 @@ def rescaled(chances: Floats, outcomes: Floats, seen: Bools) -> Floats:
     found = np.ones_like(counts)
     for _ in range(_MOST_RESCALINGS):
         sums = found * (has_term / (found @ chances) @ chances.T)
-        found *= (counts + 1e-3) / (sums + 1e-3)
+        found *= (counts + _RESCALING_SMOOTHING) / (sums + _RESCALING_SMOOTHING)
         if abs(sums - counts).max() < _ROWS_ASTRAY:
             break
     scales = np.ones((len(seen), len(chances)))

@@ -12,22 +12,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyncc2._arrays import Floats, Ints, blocks
+from pyncc2._arrays import CACHE_CELLS, Floats, Ints, blocks
 
 
 class Pull(NamedTuple):
-    """A weight w costs ``penalty`` (w - centre - shift)^2."""
+    """A ridge penalty that draws a weight w to a centre: ``penalty`` (w - centre - shift)^2."""
 
     centre: float
     penalty: float
     shifts: bool = False
-    """Whether it has the shift s that such weights share, which costs 4 s^2. If not, that is 0."""
+    """Whether its centre moves by the shift s that all such weights share, which costs 4 s^2."""
 
     def doubted(self, trust: float) -> "Pull":
-        """Return a harder pull that is nearer to 0. A trust of 1 changes nothing."""
+        """Return a stronger penalty with a centre nearer to 0. A trust of 1 changes nothing."""
         return Pull(self.centre * trust, self.penalty / trust, self.shifts)
 
 
+# The penalty for each kind of table. docs/evidence.md lists the kinds.
 LABEL = Pull(0.4, 4, shifts=True)
 NUMBER, TREND = Pull(0.2, 4, shifts=True), Pull(0.2, 4)
 POOLED = Pull(0, 4)
@@ -41,6 +42,12 @@ _SHIFT_PENALTY = 4
 _FIRST_TOTAL = 4
 """The search starts with the weights scaled to this sum at most, lest it be far too confident."""
 _ROUNDS = 50
+"""A safety limit on Newton's steps."""
+_STEP_LENGTHS = 0.5 ** np.arange(30)
+_SUFFICIENT_FALL = 1e-4
+"""A step is halved until the loss falls by this share of what it promised (Armijo's rule)."""
+_ROUNDING = 1e-9
+"""A rise of the loss that is smaller than this is taken for rounding error."""
 _TOLERANCE = 1e-2
 """Newton's method stops after a step that promised less log likelihood than this."""
 _NEGLIGIBLE = 0.02
@@ -96,9 +103,9 @@ def fit_weights(
         gradient += stiffness @ (point - centres)
         step = _bounded_step(hessian, gradient, np.where(bounded, -point, -np.inf))
         promise = -gradient @ step
-        for length in 0.5 ** np.arange(30):
+        for length in _STEP_LENGTHS:
             scores, trial = evaluate(point + length * step)
-            if trial <= loss - 1e-4 * length * promise + 1e-9:
+            if trial <= loss - _SUFFICIENT_FALL * length * promise + _ROUNDING:
                 break
         point, loss = point + length * step, trial
         if promise < _TOLERANCE:
@@ -121,7 +128,7 @@ def _hessian(terms: Floats, chances: Floats) -> Floats:
     means = np.einsum("tcr,cr->tr", terms, chances)
     flat, entries = terms.reshape(n_terms, chances.size), np.flatnonzero(chances)
     within = -means @ means.T
-    for part in blocks(len(entries), n_terms, 1 << 18):
+    for part in blocks(len(entries), n_terms, 2 * CACHE_CELLS):
         some = flat.take(entries[part], axis=1) * np.sqrt(chances.take(entries[part]))
         within += some @ some.T
     across = np.einsum("tcr,cr->tc", terms, chances) - means @ chances.T

@@ -12,7 +12,7 @@ from pyncc2._models.numerical.choice import Choice, choose
 from pyncc2._models.numerical.neighbours import nearest_row
 from pyncc2._models.sample import Sample
 
-_DISTANCE_TIE = 1e-12
+_DISTANCE_TIE = 1e-12  # distances that differ by no more than this are equal
 _FARTHEST = 1e100  # scaled values stop here, so that their squares stay finite
 
 

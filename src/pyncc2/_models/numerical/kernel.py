@@ -5,12 +5,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from pyncc2._arrays import Floats, blocks
+from pyncc2._arrays import CACHE_CELLS, Floats, blocks
 from pyncc2._models.numerical.gaussian import LOG_ROOT_2_PI, scaled_tail
 from pyncc2._models.numerical.parameters import Parameters
 from pyncc2._models.numerical.proximity import nearest_distance
 
-_RELATIVE_ERROR = 1e-12
+_RELATIVE_ERROR = 1e-12  # the most by which skipping distant training values may change a degree
 
 
 def density(values: Floats, x: Floats, n_observed: int, parameters: Parameters) -> Floats:
@@ -40,7 +40,7 @@ def _log_mean(values: Floats, x: Floats, factor: Callable[[Floats], Floats] | No
     reach = np.sqrt(nearest + 2 * math.log(len(values) / _RELATIVE_ERROR)) * (1 + 1e-9)
     low, high = np.searchsorted(centres, x - reach), np.searchsorted(centres, x + reach, "right")
     sums = np.empty(len(x))
-    for part in blocks(len(x), len(centres), 1 << 15):
+    for part in blocks(len(x), len(centres), CACHE_CELLS // 4):
         window = slice(low[part].min(), high[part].max())
         z = x[part, None] - centres[window]
         terms = np.exp((nearest[part, None] - z * z) / 2)

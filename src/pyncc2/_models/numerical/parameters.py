@@ -25,7 +25,10 @@ queries, the number N of training rows of any class that have a value, and the p
 
 
 class Kind(NamedTuple):
-    """One classifier: all that sets it apart is its degrees."""
+    """One of the numerical classifiers. They differ only in how they find a value's degree.
+
+    A degree says how well a value fits a class: it is a density, a probability or a possibility.
+    """
 
     title: str
     bayesian: bool
