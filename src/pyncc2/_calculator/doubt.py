@@ -1,7 +1,8 @@
 """What the page's script needs for the range that gaps in doubt leave open.
 
-Factors that are the same for every row are worked out here, by the code that ``predict`` uses.
-The script works out only those of a row's own gaps that depend on the row's other values.
+Where gaps are in doubt, the factors that are the same for every row are worked out here, by the
+code that ``predict`` uses. The script works out only the factors of a row's own gaps that depend on
+the row's other values.
 """
 
 from collections.abc import Mapping, Sequence
@@ -29,7 +30,7 @@ def doubt_data(
     bandings = fitted.counted.bandings(fitted.bandings)
     if learner.ranges_are_bounds:  # it uses its own bins, so only uncut numbers need bands
         bandings = {j: bandings[j] for j in fitted.counted.uncut}
-    cuts = {j: _cuts(fitted, j, bandings.get(j)) for j in terms_of}
+    cuts = {j: _band_cuts(fitted, j, bandings.get(j)) for j in terms_of}
     probes = {j: _probes(fitted, j, cuts[j]) for j in cuts}
     # Row 0 is all gaps, and row k + 1 has a value from band k of each feature.
     n_rows = 1 + max(map(len, probes.values()))
@@ -82,7 +83,7 @@ def weighed_though_unused(fitted: Fitted, assumptions: Assumptions) -> list[int]
     ]
 
 
-def _cuts(fitted: Fitted, j: int, banding: Banding | None) -> Floats | None:
+def _band_cuts(fitted: Fitted, j: int, banding: Banding | None) -> Floats | None:
     """Return the cuts of a number's bands. A value that equals one falls below it."""
     if banding is None:
         cuts = fitted.counted.cuts[j]

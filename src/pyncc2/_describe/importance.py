@@ -1,6 +1,7 @@
 """NBC's importance and design effects where rows come in groups.
 
-Importance is that of ``bayes_tables``, but a row's whole group is taken out of the counts.
+A feature's importance is that of ``bayes_tables``. Where rows come in groups, a row's whole group
+is taken out of the counts, and the intervals are widened by the groups' design effects.
 """
 
 from typing import NamedTuple

@@ -1,7 +1,8 @@
 """How far naive Bayes's posterior depends on which rows happened to be in the training data.
 
-This is the percentile bootstrap (Efron 1979). Each resample draws rows, or whole groups, with
-replacement, and learns its own cuts and counts for the features that the model uses.
+The interval for naive Bayes's posterior is a percentile bootstrap (Efron 1979). Each resample draws
+rows, or whole groups, with replacement, and learns its own cuts and counts for the features that
+the model uses.
 """
 
 import itertools

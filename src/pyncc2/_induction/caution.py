@@ -1,8 +1,9 @@
-"""Automatic caution: the (s, epsilon) with the best u65 in an inner cross-validation.
+"""Automatic caution.
 
-The quick bounds of ``credal_sets`` give the most u65 that a candidate can reach. The exact search
-for its sets is run only if that could still be the best. This saves much time, because the search
-is slowest for the vague candidates, which tend to lose.
+The caution chosen is the (s, epsilon) with the best u65 in an inner cross-validation. The quick
+bounds of ``credal_sets`` give the most u65 that a candidate can reach. The exact search for its
+sets is run only if that could still be the best. This saves much time, because the search is
+slowest for the vague candidates, which tend to lose.
 """
 
 from collections.abc import Sequence
@@ -17,7 +18,7 @@ from pyncc2._induction.credal_tables import Caution, NonMar, Stakes, credal_mode
 from pyncc2._induction.infimum import dominates
 from pyncc2._models.decision import utility
 
-MOST_ROWS = 1200
+MOST_ROWS_FOR_CAUTION = 1200
 """About this many of a training set's rows, at most, are scored. It limits the time."""
 CANDIDATES = [(s, epsilon) for s in (1.0, 4.0, 16.0) for epsilon in (0.5, 0.9, 0.98)]
 """The pairs (s, epsilon) that are tried. A tie goes to the earliest."""

@@ -1,8 +1,9 @@
-"""Feature selection: a greedy forward search on NBC's inner cross-validated Brier score.
+"""Feature selection.
 
-A feature is one more factor in each class's score, so trying one costs a single product. The
-Brier score is smoother than accuracy, and is hurt less than the log score by the overconfidence
-that correlated features bring.
+Features are selected by a greedy forward search on NBC's inner cross-validated Brier score. A
+feature is one more factor in each class's score, so trying one costs a single product. The Brier
+score is smoother than accuracy, and is hurt less than the log score by the overconfidence that
+correlated features bring.
 
 With costs or prevalences, each row is weighted by those of its class, and the scores are multiplied
 by w(c). That is the posterior of the rows so weighted, for which the Brier score stays proper.
@@ -18,7 +19,7 @@ from pyncc2._induction.counts import InnerFold
 from pyncc2._induction.credal_tables import Stakes
 from pyncc2._models import decision
 
-MOST_ROWS = 5000
+MOST_ROWS_FOR_SELECTION = 5000
 """About this many of a training set's rows, at most, are scored. It limits the time."""
 _PATIENCE = 4  # additions without a new best score, after which the search ends
 _TIE = 1e-12  # Brier scores that differ by no more than this are equal

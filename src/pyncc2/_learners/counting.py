@@ -159,11 +159,11 @@ def induced(stack: Stack) -> Induction:
     if not study.settings.select_features:
         return induction
 
-    from pyncc2._induction import selection
+    from pyncc2._induction.selection import MOST_ROWS_FOR_SELECTION, select_features
 
     counts = induction.counts
-    folds = _inner_folds(stack, selection.MOST_ROWS)
-    selected = selection.select_features(folds, counts.used, stack.stakes())
+    folds = _inner_folds(stack, MOST_ROWS_FOR_SELECTION)
+    selected = select_features(folds, counts.used, stack.stakes())
     return induction._replace(counts=counts._replace(used=selected))
 
 
@@ -173,15 +173,15 @@ def cautions(stack: Stack) -> Caution:
     if not settings.caution:
         return Caution.fixed(*settings.prior, stack.splits.n_experiments)
 
-    from pyncc2._induction import caution
+    from pyncc2._induction.caution import MOST_ROWS_FOR_CAUTION, choose_caution
 
     used = stack.shared(induced).counts.used
     selected = used if settings.select_features else np.ones_like(used)
-    folds = _inner_folds(stack, caution.MOST_ROWS)
+    folds = _inner_folds(stack, MOST_ROWS_FOR_CAUTION)
     assumptions = stack.study.assumptions
     if assumptions.gamma is not None:  # so that a greater gamma never narrows a set
         assumptions = assumptions.under_mar()
-    return caution.choose_caution(folds, assumptions.non_mar, selected, stack.stakes())
+    return choose_caution(folds, assumptions.non_mar, selected, stack.stakes())
 
 
 def counted(training: Training) -> Counted:

@@ -1,7 +1,8 @@
-"""Sets with a chosen coverage, by cross-fitted conformal prediction. See docs/evidence.md.
+"""Sets with a chosen coverage.
 
-A row's score for a class is -ln P(class | row). The limits come from out-of-fold scores, so the
-coverage is measured and not proved.
+Sets with a chosen coverage come from cross-fitted conformal prediction (see docs/evidence.md). A
+row's score for a class is then -ln P(class | row). The classes' limits come from out-of-fold
+scores, so the coverage is measured and not proved.
 """
 
 import math

@@ -1,14 +1,4 @@
-"""What the features say together, as straight lines: Fisher's discriminant with a ridge.
-
-A feature's own table can't tell that it mainly corrects another. This term can, and it is still a
-sum of one table for each feature. With x a row's centred scores and indicators, m(c) a class's
-mean (with one imaginary row at 0) and S the scatter about those means,
-
-    beta(c) = (n + ridge) (S + ridge I)^-1 m(c)
-
-and each column k without a gap adds beta_k(c) (x_k - m_k(c) / 2). The ridge is 3 + 0.04 n. It
-grows with the rows so that large slopes never cancel each other, which a gap would undo.
-"""
+"""What the features say together, as straight lines: Fisher's discriminant with a ridge."""
 
 import numpy as np
 
@@ -18,9 +8,19 @@ _LEAST_RIDGE, _RIDGE_PER_ROW = 3, 0.04
 
 
 class Discriminant:
-    """Learnt from each class's count and sum of x, and the sum of x x' over all rows.
+    """Fisher's linear discriminant with a ridge.
 
-    Its methods take ``x`` as columns by rows, with 0 in a gap, and ``seen``, which is 1 elsewhere.
+    A feature's own table can't tell that it mainly corrects another. This term can, and it is still
+    a sum of one table for each feature. With x a row's centred scores and indicators, m(c) a
+    class's mean (with one imaginary row at 0) and S the scatter about those means,
+
+        beta(c) = (n + ridge) (S + ridge I)^-1 m(c)
+
+    and each column k without a gap adds beta_k(c) (x_k - m_k(c) / 2). The ridge is 3 + 0.04 n. It
+    grows with the rows so that large slopes never cancel each other, which a gap would undo.
+
+    It is learnt from each class's count and sum of x, and the sum of x x' over all rows. Its
+    methods take ``x`` as columns by rows, with 0 in a gap, and ``seen``, which is 1 elsewhere.
     """
 
     def __init__(self, counts: Floats, sums: Floats, products: Floats, *, n_rows: int) -> None:

@@ -11,7 +11,7 @@ LOG_ROOT_2_PI = math.log(2 * math.pi) / 2
 
 
 def density(values: Floats, x: Floats, n_observed: int, parameters: Parameters) -> Floats:
-    """ln(g(z) / s), with g the standard normal density."""
+    """ln(g(z) / s), with z = (x - mean) / s in the class, and g the standard normal density."""
     z, std = _standardized(values, x, parameters)
     return -z * z / 2 - LOG_ROOT_2_PI - math.log(std)
 

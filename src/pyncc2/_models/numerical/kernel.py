@@ -14,7 +14,7 @@ _RELATIVE_ERROR = 1e-12  # the most by which skipping distant training values ma
 
 
 def density(values: Floats, x: Floats, n_observed: int, parameters: Parameters) -> Floats:
-    """ln of the mean over k of g((x - v_k) / h) / h."""
+    """ln of the mean of g((x - v_k) / h) / h: a kernel of width h at each training value v_k."""
     h = _width(values, n_observed, parameters)
     return _log_mean(values / h, x / h, None) - LOG_ROOT_2_PI - math.log(h)
 

@@ -1,7 +1,8 @@
 """The distance from a row to the nearest training row of a class.
 
-The distance is the mean, over the attributes that both rows have, of the squared difference of
-scaled values, or of 0 or 1 for nominal ones. It is infinite if they share none.
+The nearest-neighbour hybrid measures the distance between two rows over the attributes that both
+have. It is the mean squared difference of their scaled values, with 0 or 1 for nominal ones, and
+is infinite if they share none.
 """
 
 from collections.abc import Sequence

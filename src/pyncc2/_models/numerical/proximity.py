@@ -8,7 +8,10 @@ from pyncc2._models.numerical.parameters import Parameters
 
 
 def histogram(values: Floats, x: Floats, n_observed: int, parameters: Parameters) -> Floats:
-    """ln of the mean over k of P(|x - v_k|), from prefix sums of the sorted values."""
+    """ln of the mean over k of P(|x - v_k|), from prefix sums of the sorted values.
+
+    The proximity P(d) is (alpha + beta - d) / beta, limited to [0, 1].
+    """
     alpha, beta = parameters.alpha, parameters.beta
     reach = alpha + beta
     prefix = np.append(0, values.cumsum())
