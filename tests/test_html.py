@@ -169,6 +169,26 @@ def test_no_setting_of_matplotlibs_reaches_a_page(cli, write, here):
     assert (here / "Results_CV_train.html").read_bytes() == plain
 
 
+def test_the_library_names_a_backend_that_matplotlib_refuses(here):
+    code = (
+        "import pyncc2\n"
+        "try: pyncc2.describe('train.arff').to_html()\n"
+        "except pyncc2.DataError as error: print(error)"
+    )
+    environment = os.environ | {"MPLBACKEND": "no-such-backend"}
+    printed = subprocess.check_output([sys.executable, "-c", code], env=environment, text=True)
+    assert "MPLBACKEND" in printed
+
+
+def test_without_a_page_no_section_of_one_is_loaded(here):
+    code = "import sys; from pyncc2._cli.main import main; main(sys.argv[1:]); print(*sys.modules)"
+    command = [sys.executable, "-c", code, "cv", "train.arff", "--runs", "1", "--by", "pension"]
+    of_a_page = {"jinja2", "matplotlib", "charts", "methods"}
+    for extra, expected in (([], set()), (["--html"], of_a_page)):
+        modules = subprocess.check_output([*command, *extra], text=True).splitlines()[-1].split()
+        assert of_a_page & {name.rpartition(".")[2] for name in modules} == expected
+
+
 @pytest.mark.parametrize("command", ["describe t.csv", "test t.csv t.csv", "explain t.csv t.csv"])
 def test_values_near_the_largest_float_are_drawn(command, cli, write, here):
     y = np.arange(40) % 2

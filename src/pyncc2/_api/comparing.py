@@ -10,14 +10,12 @@ from pyncc2._api.reportable import Reporting
 from pyncc2._compare import records
 from pyncc2._compare.conditions import conditions_of
 from pyncc2._compare.contest import Contest, contest_of
-from pyncc2._compare.report import document
+from pyncc2._compare.report import report_of
 from pyncc2._compare.trial import Trial, with_rivals
 from pyncc2._compare.workers import finished_data_sets
 from pyncc2._errors import DataError, OptionError
 from pyncc2._options.settings import DEFAULT_SEED, settings_of
-from pyncc2._reports import json_output
-from pyncc2._reports.document import Grid
-from pyncc2._reports.html import page_of
+from pyncc2._reports.document import Report
 
 Blankings = Iterable[str] | Mapping[str, float | Iterable[float]]
 
@@ -32,7 +30,7 @@ class Comparison(Reporting):
 
     def __init__(self, _contest: Contest, /) -> None:
         self._contest, trials = _contest, _contest.trials
-        self.notices = tuple(dict.fromkeys(notice for trial in trials for notice in trial.notices))
+        self.notices = tuple(self._report().notices)
         self.failures = tuple(_contest.failed_classifiers)
         ranks: dict[str, list[float]] = {}
         for standing in (s for across in _contest.across for s in across.standings):
@@ -48,15 +46,8 @@ class Comparison(Reporting):
         """Return the command's CSV file: a line for each table, condition and classifier."""
         return records.as_csv(self._contest)
 
-    def _json(self) -> str:
-        return json_output.text(records.as_json(self._contest))
-
-    def _page(self) -> str:
-        return page_of(document(self._contest, "page"))
-
-    def _grids(self) -> list[Grid]:
-        blocks = document(self._contest, "console").blocks
-        return [block for block in blocks if isinstance(block, Grid) and block.header]
+    def _report(self) -> Report:
+        return report_of(self._contest)
 
 
 @public

@@ -14,12 +14,9 @@ from pyncc2._api.handles import File, Model
 from pyncc2._api.reportable import Reporting
 from pyncc2._describe.ratios import Ratios
 from pyncc2._describe.readout import Readout, read_out
-from pyncc2._describe.readout_document import document, overview
-from pyncc2._describe.readout_json import as_json
+from pyncc2._describe.readout_document import overview, report_of
 from pyncc2._options.settings import DEFAULT_SEED
-from pyncc2._reports import json_output
-from pyncc2._reports.document import Grid
-from pyncc2._reports.html import page_of
+from pyncc2._reports.document import Grid, Report
 
 _FEATURES_IN_A_NOTEBOOK = 30
 
@@ -40,11 +37,8 @@ class Description(Reporting):
         self.unused = dict(_found.unused)
         self.predictive_gaps = tuple(test.name for test in _found.gaps if test.predicts)
 
-    def _json(self) -> str:
-        return json_output.text(as_json(self._found))
-
-    def _page(self) -> str:
-        return page_of(document(self._found, "page"))
+    def _report(self) -> Report:
+        return report_of(self._found)
 
     def _grids(self) -> list[Grid]:
         return [overview(self._found, _FEATURES_IN_A_NOTEBOOK)]

@@ -5,9 +5,7 @@ from pyncc2._api.docstrings import public
 from pyncc2._api.handles import File
 from pyncc2._api.reportable import Reporting
 from pyncc2._options.settings import DEFAULT_SEED
-from pyncc2._reports import json_output
-from pyncc2._reports.document import Grid
-from pyncc2._reports.html import page_of
+from pyncc2._reports.document import Grid, Report
 from pyncc2._sensitivity import analysis, gap_report
 
 
@@ -28,11 +26,8 @@ class Sensitivity(Reporting):
         self.predictors = _found.predictors
         self.lost = {scenario.name: scenario.lost for scenario in _found.features}
 
-    def _json(self) -> str:
-        return json_output.text(gap_report.as_json(self._found))
-
-    def _page(self) -> str:
-        return page_of(gap_report.document(self._found, "page"))
+    def _report(self) -> Report:
+        return gap_report.report_of(self._found)
 
     def _grids(self) -> list[Grid]:
         return [gap_report.gamma_grid(self._found, self._found.run.settings.leader, "hold")]

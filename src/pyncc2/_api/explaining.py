@@ -21,9 +21,7 @@ from pyncc2._explain.explanation import Explanation
 from pyncc2._jobs.intake import learn
 from pyncc2._options.checks import TEXTS
 from pyncc2._options.settings import DEFAULT_RESAMPLES, DEFAULT_SEED
-from pyncc2._reports import json_output
-from pyncc2._reports.document import Grid
-from pyncc2._reports.html import page_of
+from pyncc2._reports.document import Grid, Report
 from pyncc2._reports.layout import braces
 
 _ROWS_IN_A_NOTEBOOK = 10
@@ -36,11 +34,8 @@ class Explanations(list[Explanation], Reporting):
         super().__init__(_explained.explanations)
         self._explained, self.notices = _explained, _explained.notices
 
-    def _json(self) -> str:
-        return json_output.text(row_report.as_json(self._explained))
-
-    def _page(self) -> str:
-        return page_of(row_report.document(self._explained, "page"))
+    def _report(self) -> Report:
+        return row_report.report_of(self._explained)
 
     def _grids(self) -> list[Grid]:
         shown = self[:_ROWS_IN_A_NOTEBOOK]

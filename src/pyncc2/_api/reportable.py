@@ -4,8 +4,9 @@ import abc
 from collections.abc import Iterable
 from html import escape
 
-from pyncc2._reports.document import Cell, Grid
-from pyncc2._reports.html import require_libraries
+from pyncc2._reports.document import Cell, Grid, Report
+from pyncc2._reports.html import page_of, require_libraries
+from pyncc2._reports.plain import on_the_console
 from pyncc2._words import visible
 
 
@@ -27,7 +28,7 @@ class Reporting(abc.ABC):
         >>> json.loads(pyncc2.test("train.arff", "test.arff").to_json())["classes"]
         ['bad', 'good']
         """
-        return self._json()
+        return "".join(self._report().json())
 
     def to_html(self) -> str:
         """Return the page that the command writes with ``--html``. It needs the extra ``html``.
@@ -43,20 +44,19 @@ class Reporting(abc.ABC):
         True
         """
         require_libraries()
-        return self._page()
+        return page_of(self._report())
 
     def _repr_html_(self) -> str:
         notes = "".join(f"<p>note: {escape(visible(notice))}</p>" for notice in self.notices)
         return "".join(map(_table, self._grids())) + notes
 
     @abc.abstractmethod
-    def _json(self) -> str: ...
+    def _report(self) -> Report: ...
 
-    @abc.abstractmethod
-    def _page(self) -> str: ...
-
-    @abc.abstractmethod
-    def _grids(self) -> list[Grid]: ...
+    def _grids(self) -> list[Grid]:
+        """Return the tables that a notebook shows: by default, the console's tables of results."""
+        grids = (b for b in on_the_console(self._report().blocks()) if isinstance(b, Grid))
+        return [grid for grid in grids if grid.header and grid.rows]
 
 
 def _table(grid: Grid) -> str:

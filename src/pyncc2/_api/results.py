@@ -8,9 +8,8 @@ from pyncc2._arrays import Floats, Ints
 from pyncc2._evaluation.tally import Estimate
 from pyncc2._jobs.classified import AnsweredRows, Predictions
 from pyncc2._jobs.outcome import FeatureUse, GroupFigures, Outcome, Unlabelled
-from pyncc2._reports import json_output
-from pyncc2._reports.document import Grid
-from pyncc2._reports.outcome_document import grids, page
+from pyncc2._reports.document import Report
+from pyncc2._reports.outcome_document import report_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,11 +95,5 @@ class Result(Reporting):
             _held_out=rows.places if rows and outcome.run.is_cross_validation else None,
         )
 
-    def _json(self) -> str:
-        return "".join(json_output.parts(self._outcome))
-
-    def _page(self) -> str:
-        return page(self._outcome)
-
-    def _grids(self) -> list[Grid]:
-        return grids(self._outcome)
+    def _report(self) -> Report:
+        return report_of(self._outcome)

@@ -1,7 +1,7 @@
 """Where a command's files go. All of them are checked before the work starts."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
 from types import MappingProxyType
@@ -11,9 +11,9 @@ from pyncc2._cli import console
 from pyncc2._cli.inputs import Inputs
 from pyncc2._errors import DataError
 from pyncc2._io import files
-from pyncc2._reports.document import Document, Medium
+from pyncc2._reports.document import Block, Report
 from pyncc2._reports.html import page_of, require_libraries
-from pyncc2._reports.plain import lines_of, text_of
+from pyncc2._reports.plain import summary_of, text_of
 
 if TYPE_CHECKING:
     from pyncc2._io.spool import Spool
@@ -50,6 +50,8 @@ class Outputs:
         command = self._options.command
         name = stem if command in ("test", "predict") else f"{command.upper()}_{stem}"
         if self._options.html:
+            # Jupyter passes its own backend on to shell commands, where it may not be installed.
+            os.environ["MPLBACKEND"] = "agg"
             require_libraries()
         text = self.reserve(self.folder / f"Results_{name}.txt")
         page = text.with_suffix(".html")
@@ -84,34 +86,31 @@ class Outputs:
 
         return Spool(self.folder, self._elsewhere, console.step)
 
-    def report(
-        self,
-        paths: tuple[Path, Path | None],
-        document: Callable[[Medium], Document],
-        notices: Iterable[str],
-        as_json: Callable[[], dict[str, Any]],
-    ) -> None:
-        """Write a document to the ``paths`` of ``reserve_report``, and finish with its summary."""
+    def report(self, paths: tuple[Path, Path | None], report: Report) -> None:
+        """Write a report to the ``paths`` of ``reserve_report``, and print its summary."""
         text, page = paths
-        contents = {text: text_of(document("text"))}
+        contents: dict[Path, files.FileContent] = {text: text_of(report)}
         if page:
-            contents[page] = page_of(document("page"))
+            contents[page] = page_of(report)
         self.write(contents)
-        self.finish(notices, lambda: lines_of(document("console").blocks), as_json)
+        self.print(report.notices, self.to_print(report))
+
+    def to_print(self, report: Report) -> Iterable[str]:
+        """Return the lines of a report's summary, or with --json the parts of the JSON text."""
+        return report.json() if self._options.json else summary_of(report.blocks())
 
     def finish(
-        self,
-        notices: Iterable[str],
-        summary: Callable[[], list[str]],
-        as_json: Callable[[], dict[str, Any]],
+        self, notices: Iterable[str], blocks: Iterable[Block], document: dict[str, Any]
     ) -> None:
-        """Print the notices, then the summary or the JSON, and the files written."""
+        """Print the summary or the JSON of a command that writes no report."""
         from pyncc2._reports import json_output
 
-        self.print(notices, [json_output.text(as_json())] if self._options.json else summary())
+        self.print(
+            notices, [json_output.text(document)] if self._options.json else summary_of(blocks)
+        )
 
     def print(self, notices: Iterable[str], printed: Iterable[str]) -> None:
-        """Finish with the summary's lines, or with --json the parts of the JSON text."""
+        """Print the notices, then the summary or the JSON, and then the files written."""
         console.notices([*notices, *self._left_over()])
         written = [f"{verb} {path}" for path, verb in self._written.items()]
         if self._options.json:

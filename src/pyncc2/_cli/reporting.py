@@ -1,7 +1,7 @@
 """The files and the console output that cv, test and predict share."""
 
 import contextlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 
 from pyncc2._cli.inputs import Inputs
@@ -10,7 +10,9 @@ from pyncc2._errors import DataError
 from pyncc2._io.files import Addition, FileContent
 from pyncc2._jobs.classified import Store
 from pyncc2._jobs.outcome import Outcome
-from pyncc2._reports import outcome_document
+from pyncc2._reports.html import page_of
+from pyncc2._reports.outcome_document import report_of
+from pyncc2._reports.plain import text_of
 
 
 def run_and_report(inputs: Inputs, work: Callable[[Store], Outcome]) -> None:
@@ -23,8 +25,9 @@ def run_and_report(inputs: Inputs, work: Callable[[Store], Outcome]) -> None:
     def reserve(name: str) -> Path:
         return outputs.reserve(outputs.folder / name)
 
-    report, page = outputs.reserve_report(stem)
-    writers: dict[Path, Callable[[Outcome], FileContent]] = {report: outcome_document.text}
+    text, page = outputs.reserve_report(stem)
+    writers: dict[Path, Callable[[Outcome], FileContent]] = {}
+    writers[text] = lambda result: text_of(report_of(result))
     has_rows = options.command != "cv" or options.predictions
     if has_rows:
         from pyncc2._reports import predictions_csv
@@ -32,7 +35,7 @@ def run_and_report(inputs: Inputs, work: Callable[[Store], Outcome]) -> None:
         name = f"CV_{stem}" if options.command == "cv" else stem
         writers[reserve(f"Predictions_{name}.csv")] = predictions_csv.report
     if page:
-        writers[page] = outcome_document.page
+        writers[page] = lambda result: page_of(report_of(result))
     logs: dict[Path, Callable[[Outcome], Addition]] = {}
     if options.jncc2_files:
         from pyncc2._reports import jncc2
@@ -46,15 +49,9 @@ def run_and_report(inputs: Inputs, work: Callable[[Store], Outcome]) -> None:
     with contextlib.ExitStack() as spools:
         result = work(spools.enter_context(outputs.spool()) if has_rows else [])
         # All that can fail or take long comes before the first file changes.
-        printed: Iterable[str]
-        if options.json:
-            from pyncc2._reports import json_output
-
-            printed = json_output.parts(result)
-            if has_rows:
-                printed = spools.enter_context(outputs.spool()).filled(printed)
-        else:
-            printed = outcome_document.summary(result)
+        printed = outputs.to_print(report_of(result))
+        if options.json and has_rows:
+            printed = spools.enter_context(outputs.spool()).filled(printed)
         outputs.write(
             {path: writer(result) for path, writer in writers.items()},
             {path: writer(result) for path, writer in logs.items()},

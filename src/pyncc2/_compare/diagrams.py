@@ -7,6 +7,8 @@ import numpy as np
 from pyncc2._evaluation.tally import NO_ESTIMATE, Estimate
 from pyncc2._reports.html import charts
 
+_MOST_LEVEL_LETTERS = 45  # in all the ticks of an axis; with more they are slanted
+
 
 def across_conditions(
     ticks: Sequence[str],
@@ -24,7 +26,7 @@ def across_conditions(
             colour = charts.COLOURS[place % len(charts.COLOURS)]
             axes.plot(x, mean, color=colour, marker="os^vD"[place % 5], markersize=4, label=name)
             axes.vlines(x, low, high, color=colour, linewidth=0.8, alpha=0.7)
-        slant = 30 if sum(map(len, ticks)) > 45 else 0
+        slant = 30 if sum(map(len, ticks)) > _MOST_LEVEL_LETTERS else 0
         axes.set_xticks(range(len(ticks)), ticks, rotation=slant, ha="right" if slant else "center")
         axes.set(xlabel=labels[0], ylabel=labels[1])
         if is_share:

@@ -2,11 +2,11 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from pyncc2._compare import diagrams
+from pyncc2._compare import diagrams, records
 from pyncc2._compare.conditions import Condition
 from pyncc2._compare.contest import Across, Contest
 from pyncc2._compare.trial import Trial
@@ -14,29 +14,39 @@ from pyncc2._evaluation.metrics import METRICS
 from pyncc2._evaluation.scoring import CURVE_POINTS
 from pyncc2._evaluation.tally import NO_ESTIMATE, Estimate
 from pyncc2._learners.registry import NBC, learners_of
-from pyncc2._reports import preamble, sections
+from pyncc2._reports import json_output, preamble, sections
 from pyncc2._reports.document import (
+    CONSOLE,
+    EVERYWHERE,
+    FILES,
+    PAGE,
+    PLAIN,
+    TEXT,
     Block,
     Cell,
     Chart,
-    Document,
     Findings,
     Grid,
     Heading,
+    Limited,
     Medium,
     Notes,
+    Only,
+    Report,
 )
 from pyncc2._reports.html import charts
 from pyncc2._reports.html.curve_blocks import curve_blocks
 from pyncc2._reports.layout import interval_cell, number_cell, with_interval
 from pyncc2._words import joined, listing, plural, show
 
-_LIKELY = 0.95
+_LIKELY = 0.95  # from this probability a classifier is called better than NBC
 _MOST_ON_CONSOLE = 3  # data sets with tables of their own
-_MOST_PAIRS_ON_CONSOLE = 10
-_MOST_DIAGRAMS = 12
-_FEW_DATA_SETS = 5
-_BARE = 0.25  # of the features
+_MOST_PAIRS_ON_CONSOLE = 10  # with more, it shows only the pairs that NBC is in
+_MOST_DIAGRAMS = 12  # of the critical difference, one for each condition
+_FEW_DATA_SETS = 5  # with fewer, the tests across data sets get a warning
+_BARE = 0.25  # NBC and NCC2 get a warning if they keep no more than this share of the features
+_NOT_ON_CONSOLE = ("u65", "nbc_when_precise")
+"""Columns of the sets' table. The ranking has u65, and single accuracy is close to the other."""
 _VERDICTS = ("worse", "equal", "better")
 _SINGLE = "single accuracy: single answers that are right"
 _SHORT = {
@@ -58,41 +68,46 @@ class _Entrant(NamedTuple):
     verdict: Sequence[float] | None = None
 
 
-def document(contest: Contest, medium: Medium) -> Document:
-    """Return the report. The console has the tables of a few data sets only."""
+def report_of(contest: Contest) -> Report:
+    """Return the report."""
     first, *more = contest.data_sets
-    subject = plural(1 + len(more), "data set") if more else first[0].run.schema.origin.path
-    return Document("comparison of classifiers", subject, _blocks(contest, medium))
+    return Report(
+        "comparison of classifiers",
+        subject=plural(1 + len(more), "data set") if more else first[0].run.schema.origin.path,
+        notices=_notices(contest.trials),
+        blocks=partial(_blocks, contest),
+        json=lambda: [json_output.text(records.as_json(contest))],
+    )
 
 
-def _blocks(contest: Contest, medium: Medium) -> Iterator[Block]:
-    count, findings = len(contest.data_sets), Findings(list(_findings(contest)))
-    if medium == "page":
-        yield findings
-        yield from _means(contest, medium)
-    if medium != "console" or count <= (_MOST_ON_CONSOLE if len(contest.across) == 1 else 1):
-        for trials in contest.data_sets:
-            yield from _data_set(contest, trials, medium)
-    if medium != "page":
-        yield from _means(contest, medium)
-        yield findings
+def _notices(trials: Iterable[Trial]) -> list[str]:
+    return list(dict.fromkeys(notice for trial in trials for notice in trial.notices))
+
+
+def _blocks(contest: Contest) -> Iterator[Block]:
+    """Yield the report. A page has the conclusions first, and plain text has them last."""
+    findings = Findings(list(_findings(contest)))
+    are_few = len(contest.data_sets) <= (_MOST_ON_CONSOLE if len(contest.across) == 1 else 1)
+    yield Only(PAGE, findings, _means(contest))
+    for trials in contest.data_sets:
+        yield Only(EVERYWHERE if are_few else FILES, _data_set(contest, trials))
+    yield Only(PLAIN, _means(contest), findings)
     yield Heading("How to read the tables")
-    yield Notes(list(_legend(contest, medium)))
+    yield Notes(list(_legend(contest)))
 
 
-def _data_set(contest: Contest, trials: Sequence[Trial], medium: Medium) -> Iterator[Block]:
-    run, notices = trials[0].run, list(dict.fromkeys(n for t in trials for n in t.notices))
-    if medium == "page":
-        yield Heading(run.schema.origin.path, f"{preamble.method(run)}.")
-    elif medium == "text" and len(contest.data_sets) > 1:
-        yield Heading(run.schema.origin.path)
-    yield from preamble.head(run, notices, medium)
+def _data_set(contest: Contest, trials: Sequence[Trial]) -> Iterator[Block]:
+    run, notices = trials[0].run, _notices(trials)
+    yield Only(PAGE, Heading(run.schema.origin.path, f"{preamble.method(run)}."))
+    if len(contest.data_sets) > 1:
+        yield Only(TEXT, Heading(run.schema.origin.path))
+    yield from preamble.head(run, notices)
     lines = [
         _Entrant(trial.condition, s.name, s.rank, s.figures.indicators, s.seconds, s.versus_nbc)
         for trial in trials
         for s in trial.standings
     ]
-    yield from _tables(contest, lines, medium, is_mean=False)
+    yield from _tables(contest, lines, is_mean=False)
     label = show(run.schema.classes[run.class_sizes.index(most := max(run.class_sizes))])
     used = sorted({f"{trial.features_used:.1f}" for trial in trials}, key=float)
     yield Notes(
@@ -102,20 +117,24 @@ def _data_set(contest: Contest, trials: Sequence[Trial], medium: Medium) -> Iter
             f"{plural(len(run.schema.features), 'feature')} in a mean training set.",
         ]
     )
-    if medium == "page":
-        if len(contest.trials) == 1:
-            yield from _curves_of_one(trials[0])
-        yield from (preamble.facts(run), Notes(notices))
+    yield Only(PAGE, _below_the_tables(contest, trials[0]), Notes(notices))
 
 
-def _means(contest: Contest, medium: Medium) -> Iterator[Block]:
+def _below_the_tables(contest: Contest, trial: Trial) -> Iterator[Block]:
+    if len(contest.trials) == 1:
+        yield from _curves_of_one(trial)
+    yield preamble.facts(trial.run)
+
+
+def _means(contest: Contest) -> Iterator[Block]:
     if (count := len(contest.data_sets)) == 1:
         return
     yield Heading(f"Means over {plural(count, 'data set')}", _declarations(contest))
     lines = [_Entrant(across.condition, *s) for across in contest.across for s in across.standings]
-    yield from _tables(contest, lines, medium, is_mean=True)
+    yield from _tables(contest, lines, is_mean=True)
     if tested := [across for across in contest.across if across.friedman]:
-        yield from _tests(contest, tested, medium)
+        yield from _friedman(contest, tested)
+        yield Limited(partial(_pairs, contest, tested), console=_MOST_PAIRS_ON_CONSOLE)
 
 
 def _declarations(contest: Contest) -> str:
@@ -129,41 +148,43 @@ def _declarations(contest: Contest) -> str:
     return f"Declarations: {'; '.join(parts)}."
 
 
-def _tables(
-    contest: Contest, lines: Sequence[_Entrant], medium: Medium, *, is_mean: bool
-) -> Iterator[Block]:
+def _tables(contest: Contest, lines: Sequence[_Entrant], *, is_mean: bool) -> Iterator[Block]:
     """For each kind of gaps, give the ranking and the sets' figures, and draw their curves."""
     settings, is_drawn = contest.settings, is_mean or len(contest.data_sets) == 1
     has_gaps, by_size = bool(settings.blank_training or settings.blank_testing), settings.train_size
-    is_drawn = is_drawn and medium == "page"
     for gaps, group in itertools.groupby(lines, lambda line: line.condition.gaps):
         members = list(group)
         if has_gaps:
             limit = f", within gamma {gaps.blank_gamma:.15g}" if gaps.blank_gamma else ""
             yield Heading(f"Gaps made: {_gaps(gaps)}{limit}")
         if is_drawn and len(set(by_size)) > 1:
-            yield from _curves(contest, members, by_size=True)
-        yield _ranking(contest, members, medium, is_mean=is_mean)
-        yield (sets := _sets(contest, members, medium))
-        if is_mean:
-            yield Notes(list(_behind_the_means(contest, gaps, sets.header)))
+            yield Only(PAGE, _curves(contest, members, by_size=True))
+        yield _ranking(contest, members, is_mean=is_mean)
+        yield from _sets(contest, members, is_mean=is_mean)
     if is_drawn and len(set(by_size)) <= 1 < len(contest.across):
-        yield Heading("Across the kinds of gaps")
-        yield from _curves(contest, lines, by_size=False)
+        yield Only(
+            PAGE, Heading("Across the kinds of gaps"), _curves(contest, lines, by_size=False)
+        )
 
 
-def _ranking(contest: Contest, lines: Sequence[_Entrant], medium: Medium, *, is_mean: bool) -> Grid:
+def _ranking(contest: Contest, lines: Sequence[_Entrant], *, is_mean: bool) -> Grid:
     first = contest.settings.rank_by
     compared = (key for key, m in METRICS.items() if m.is_compared and key != "determinacy")
     keys = _found(lines, [first, *compared])
-    if medium == "console" and "auc" in keys and "accuracy_rejection_area" in keys:
-        keys.remove("accuracy_rejection_area")  # there is no room
-    header = ["mean rank" if is_mean else "rank", "classifier", *map(_column, keys), "seconds"]
-    rows = [
+    columns = dict.fromkeys(keys, EVERYWHERE)
+    if "auc" in keys and "accuracy_rejection_area" in keys:
+        columns["accuracy_rejection_area"] = FILES  # the console has no room
+    header: list[Cell] = [
+        "mean rank" if is_mean else "rank",
+        "classifier",
+        *_headings(columns),
+        "seconds",
+    ]
+    rows: list[list[Cell]] = [
         [
             number_cell(line.rank, ".2f" if is_mean else "g"),
             _marked(contest, line.name),
-            *(_cell(line, key, limits=key == first or medium == "page") for key in keys),
+            *_cells(line, columns, first, with_limits=PAGE),
             number_cell(line.seconds, ".2f"),
             *([] if is_mean else _verdict(line.verdict)),
         ]
@@ -172,49 +193,54 @@ def _ranking(contest: Contest, lines: Sequence[_Entrant], medium: Medium, *, is_
     return _sized(contest, lines, Grid([*header, *(() if is_mean else _VERDICTS)], rows, (1,)))
 
 
-def _sets(contest: Contest, lines: Sequence[_Entrant], medium: Medium) -> Grid:
+def _sets(contest: Contest, lines: Sequence[_Entrant], *, is_mean: bool) -> Iterator[Block]:
+    gaps = lines[0].condition.gaps
     with_sets = {c.name for c in learners_of(contest.settings) if "sets" in c.gives}
     lines = [line for line in lines if line.name in with_sets]
     keys = _found(lines, [key for key, metric in METRICS.items() if "sets" in metric.needs])
-    if medium == "console":  # the ranking has the one, and single accuracy all but says the other
-        keys = [key for key in keys if key not in ("u65", "nbc_when_precise")]
-    rows = [
-        [
-            _marked(contest, line.name),
-            *(_cell(line, key, limits=key == keys[0] or medium != "console") for key in keys),
-        ]
+    main = [key for key in keys if key not in _NOT_ON_CONSOLE]
+    columns = {key: EVERYWHERE if key in main else FILES for key in keys}
+    rows: list[list[Cell]] = [
+        [_marked(contest, line.name), *_cells(line, columns, main[0], with_limits=FILES)]
         for line in lines
     ]
-    return _sized(contest, lines, Grid(["sets of", *map(_column, keys)], rows))
+    yield _sized(contest, lines, Grid(["sets of", *_headings(columns)], rows))
+    if is_mean:
+        counts = partial(_behind_the_means, contest, gaps)
+        yield Notes([Only(CONSOLE, counts(main)), Only(FILES, counts(keys))])
 
 
-def _behind_the_means(contest: Contest, gaps: Condition, columns: Sequence[str]) -> Iterator[str]:
+def _behind_the_means(contest: Contest, gaps: Condition, keys: Sequence[str]) -> Iterator[str]:
     """Say how many data sets are behind each mean that some data sets may lack."""
     for across in (across for across in contest.across if across.condition.gaps == gaps):
-        counts = {_column(key): count for key, count in across.data_sets.items()}
-        parts = [f"{column} {counts[column]}" for column in columns if column in counts]
+        counts = across.data_sets
+        parts = [f"{_column(key)} {counts[key]}" for key in keys if key in counts]
         size = f" with {_size(across.condition)} rows" if contest.settings.train_size else ""
         if parts:
             yield f"Data sets behind these means{size}: {', '.join(parts)}."
 
 
 def _sized(contest: Contest, lines: Sequence[_Entrant], grid: Grid) -> Grid:
-    """Put the training rows before a table, if they were chosen."""
+    """Add a first column with the number of training rows, if --train-size set it."""
     if not contest.settings.train_size:
         return grid
     rows = [[_size(line.condition), *row] for line, row in zip(lines, grid.rows, strict=True)]
     return Grid(["rows", *grid.header], rows, [place + 1 for place in grid.left])
 
 
-def _tests(contest: Contest, tested: Sequence[Across], medium: Medium) -> Iterator[Block]:
-    label, is_grid = METRICS[contest.settings.rank_by].label, len(contest.across) > 1
+def _by_condition(
+    contest: Contest, header: Sequence[str], rows: Sequence[Sequence[Cell]], words: int
+) -> Grid:
+    """Return a table whose first ``words`` columns hold words.
 
-    def grid(header: Sequence[str], rows: Sequence[Sequence[Cell]], words: int) -> Grid:
-        """Its first column is the condition, which only a grid needs."""
-        start = 0 if is_grid else 1
-        cells = [row[start:] for row in rows]
-        return Grid(["condition", *header][start:], cells, range(words - start))
+    Each row starts with its condition, which is dropped if the study has only one.
+    """
+    start = 0 if len(contest.across) > 1 else 1
+    return Grid(["condition", *header][start:], [row[start:] for row in rows], range(words - start))
 
+
+def _friedman(contest: Contest, tested: Sequence[Across]) -> Iterator[Block]:
+    label = METRICS[contest.settings.rank_by].label
     note = f"A small p says that the classifiers don't all rank alike by {label}."
     if len(contest.data_sets) < _FEW_DATA_SETS:
         note += " With so few data sets, p is rough and both tests say little."
@@ -227,31 +253,33 @@ def _tests(contest: Contest, tested: Sequence[Across], medium: Medium) -> Iterat
         for across in tested
         if across.friedman
     ]
-    yield grid(["chi-squared", "p", "critical difference"], rows, 1)
+    yield _by_condition(contest, ["chi-squared", "p", "critical difference"], rows, 1)
     for across in tested[:_MOST_DIAGRAMS]:
         assert across.friedman is not None
         draw = partial(diagrams.critical_difference, across.tested, across.friedman[-1])
         ranks = ", ".join(f"{name} {rank:.2f}" for name, rank in across.tested.items())
         caption = _named(contest, across.condition) or "Critical-difference diagram"
         yield Chart(draw, f"Mean ranks: {ranks}", caption, is_wide=True)
-    if medium == "page":
-        drawn = (
-            f" The first {_MOST_DIAGRAMS} conditions are drawn." if tested[_MOST_DIAGRAMS:] else ""
-        )
-        yield Notes([f"A bar joins classifiers that Nemenyi's test can't part at 5%.{drawn}"])
+    drawn = f" The first {_MOST_DIAGRAMS} conditions are drawn." if tested[_MOST_DIAGRAMS:] else ""
+    note = f"A bar joins classifiers that Nemenyi's test can't part at 5%.{drawn}"
+    yield Only(PAGE, Notes([note]))
 
+
+def _pairs(contest: Contest, tested: Sequence[Across], most: int | None) -> Iterator[Block]:
+    """Yield the test of each pair of classifiers. Of too many pairs, those with NBC are shown."""
+    label = METRICS[contest.settings.rank_by].label
     note = f"The probability that the first is so against the second in {label}, on such data sets."
-    only_nbc = medium == "console" and sum(len(a.pairs) for a in tested) > _MOST_PAIRS_ON_CONSOLE
+    only_nbc = most is not None and sum(len(across.pairs) for across in tested) > most
     if only_nbc:
         note += " The result file has every pair."
     yield Heading("Bayesian signed-rank test", note)
-    rows = [
+    rows: list[list[Cell]] = [
         [_named(contest, across.condition), *pair, *_verdict(verdict)]
         for across in tested
         for pair, verdict in across.pairs.items()
         if NBC in pair or not only_nbc
     ]
-    yield grid(["first", "second", *_VERDICTS], rows, 3)
+    yield _by_condition(contest, ["first", "second", *_VERDICTS], rows, 3)
 
 
 def _curves(contest: Contest, lines: Sequence[_Entrant], *, by_size: bool) -> Iterator[Block]:
@@ -324,7 +352,7 @@ def _winners(contest: Contest, across: Across) -> str:
     return joined([_marked(contest, name) for name in best])
 
 
-def _legend(contest: Contest, medium: Medium) -> Iterator[str]:
+def _legend(contest: Contest) -> Iterator[str | Only]:
     run, settings = contest.trials[0].run, contest.settings
     metric, rope = METRICS[settings.rank_by], f"{settings.rope / 100:g}"
     if metric.decimals is None:
@@ -360,12 +388,12 @@ def _legend(contest: Contest, medium: Medium) -> Iterator[str]:
             "mistakes alike, so they may rank a worse decision higher. Try --rank-by log_loss, or "
             "see each classifier's cost in pyncc2 cv."
         )
-    if medium != "console":
-        yield "rej. area: the area under the accuracy-rejection curve. seconds: processor time."
-    if medium != "console" or settings.doubts_gaps:
-        yield from dict.fromkeys(learner.note for learner in learners_of(settings) if learner.note)
-    if medium != "text":
-        yield from preamble.caveats(run)
+    yield Only(
+        FILES, "rej. area: the area under the accuracy-rejection curve. seconds: processor time."
+    )
+    notes = dict.fromkeys(learner.note for learner in learners_of(settings) if learner.note)
+    yield Only(EVERYWHERE if settings.doubts_gaps else FILES, *notes)
+    yield Only(CONSOLE | PAGE, *preamble.caveats(run))  # the text file has them with each data set
 
 
 def _marked(contest: Contest, name: str) -> str:
@@ -381,8 +409,21 @@ def _column(key: str) -> str:
     return _SHORT.get(key) or METRICS[key].column or METRICS[key].label
 
 
-def _cell(line: _Entrant, key: str, *, limits: bool) -> Cell:
-    return interval_cell(key, line.indicators[key], limits=limits) if key in line.indicators else ""
+def _headings(columns: Mapping[str, Medium]) -> list[Cell]:
+    return [Only(media, _column(key)) for key, media in columns.items()]
+
+
+def _cells(
+    line: _Entrant, columns: Mapping[str, Medium], main: str, *, with_limits: Medium
+) -> Iterator[Cell]:
+    """Yield the figures. The ``main`` one always has its interval, and others in some media."""
+    for key, media in columns.items():
+        if key not in line.indicators:
+            yield Only(media, "")
+            continue
+        in_full = EVERYWHERE if key == main else with_limits
+        yield Only(media & in_full, interval_cell(key, line.indicators[key]))
+        yield Only(media & ~in_full, interval_cell(key, line.indicators[key], limits=False))
 
 
 def _verdict(chances: Sequence[float] | None) -> list[Cell]:

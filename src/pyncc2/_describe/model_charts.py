@@ -12,23 +12,24 @@ from pyncc2._reports.html.charts import COLOURS, NARROW, WIDE, drawing, legend, 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_MARGIN = 1.75
-"""Inches for the features' names."""
+# The nomogram's lengths, in inches.
+_MARGIN = 1.75  # for the features' names
 _RULER = WIDE - _MARGIN - 0.3
-_LETTER = 0.068
-"""The inches that a letter of a small label takes."""
+_LETTER = 0.068  # the width of a letter in a small label
+_LINE = 0.15  # the height of a line of labels
 _LANES = (1, -1, 2, -2)
 """Where a label may stand: the first line above its ruler, the first below, and so on."""
-_LINE = 0.15
-_SMALL = 8.0
-_SKEWED = 20
-FEW_RANGES = 6
-"""A number with fewer cuts is drawn as its named bands."""
+_SMALL = 8.0  # a label's type size, in printer's points
+_SKEWED_RATIO, _SKEWED_SHARE = 20, 0.05
+"""A feature gets a log scale if its last cut is over 20 times its first, which is positive, and
+under 5% of the rows lie below the first."""
+FEW_CUTS = 6
+"""A number with fewer cuts is drawn as a list of named bands, and not along an axis."""
 _CHANCES = np.array([0.001, 0.01, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.95, 0.99, 0.999])
 
 
 class Ruler(NamedTuple):
-    """A feature's values, each at its points. The first get a label where not all fit."""
+    """A feature's values and their points. If not all labels fit, the earlier ones are drawn."""
 
     name: str
     labels: Sequence[str]
@@ -130,7 +131,7 @@ def step_curve(axis: NamedAxis, by_class: Mapping[str, Floats], span: tuple[floa
     (edges, unit), n_cells = rescaled(axis.bands.cuts), len(axis.bands.cuts) + 1
     rows = axis.rows
     edges = edges * (100 if axis.in_percent else 1)
-    is_skewed = 0 < edges[0] < edges[-1] / _SKEWED and rows[0] < 0.05 * rows.sum()
+    is_skewed = 0 < edges[0] < edges[-1] / _SKEWED_RATIO and rows[0] < _SKEWED_SHARE * rows.sum()
     pad = (edges[-1] - edges[0]) * 0.08 or 0.5
     first, last = edges[[0, -1]] * [1 / 1.4, 1.4] if is_skewed else edges[[0, -1]] + [-pad, pad]
     bounds = np.concatenate([[first], edges, [last]])
@@ -187,7 +188,7 @@ def _padded(span: tuple[float, float], below: float) -> tuple[float, float]:
 def _ticks(axis: NamedAxis, bands: Sequence[int], most: int) -> tuple[list[float], list[str]]:
     """Mark each of a map's bands by its name, or if they are many ranges, some of their cuts."""
     cuts = axis.bands.cuts
-    if cuts is None or len(cuts) < FEW_RANGES:
+    if cuts is None or len(cuts) < FEW_CUTS:
         return list(range(len(bands))), [short(axis.values[k], 24) for k in bands]
     chosen = range(0, len(cuts), -(-len(cuts) // most))
     places = [k + 0.5 for k in chosen]

@@ -13,14 +13,17 @@ from pyncc2._describe.points import NamedAxis, PointsTerm, Scale, Scorecard
 from pyncc2._describe.readout import Readout
 from pyncc2._models.evidence.additive import DOUBLING
 from pyncc2._reports.document import (
+    PAGE,
+    TEXT,
     Block,
     Cell,
     Chart,
-    Folded,
+    Collapsible,
     Grid,
     Heading,
-    Medium,
+    Limited,
     Notes,
+    Only,
     Value,
 )
 from pyncc2._reports.layout import number_cell
@@ -28,21 +31,21 @@ from pyncc2._reports.plain import WIDTH
 from pyncc2._words import GAP, plural, show
 
 MOST_CLASSES = 8
-"""With more, a table has no column for each."""
+"""The most classes that get a column each in a table. The charts have as many colours."""
 MANY_CLASSES = "With so many classes, only --json has every class's counts and points."
 _MOST_ROUNDING = 0.25
-"""Points by which the terms' rounding can move the odds. The scale's adds 0.1, and together they
-move a risk by at most 0.007."""
+"""The most points that rounding the terms may add to a total. Rounding the scale adds 0.1 more, and
+together they move a risk by at most 0.007."""
 _LOW_CHANCES = [0.1, 0.5, 1, 2, 3, 5, 7, *range(10, 50, 5)]
 _CHANCES = np.array([*_LOW_CHANCES, 50, *(100 - low for low in reversed(_LOW_CHANCES))]) / 100
-"""So close that a straight line between two neighbours errs by under 0.002."""
-_MOST_CURVES = 20
-_MOST_MAPS = 8
-_MOST_LABELS_DRAWN = 20
+"""The probabilities in the table of totals. Interpolating between two errs by under 0.002."""
+_MOST_CURVES = 20  # features that a page ranks and draws
+_MOST_MAPS = 8  # pairs of features that a page draws
+_MOST_LABELS_DRAWN = 20  # of one feature
 _MOST_ON_A_PAGE = 40_000
-"""Figures in all of a chart's tables."""
+"""A points chart with more figures than this is left to the text file."""
 _WIDTH_OF_A_PAGE = 150
-"""In the small letters of an open chart."""
+"""The characters in a printed line, in the small type of the points chart."""
 _TERMS = (
     "Importance is the points by which a feature moves a training row, on average, with an even "
     "share of any pair or triple. Each is fitted beside the others, so a feature that tells much "
@@ -127,24 +130,29 @@ def ranking(card: Scorecard, most: int | None = None) -> Grid:
     return Grid(["rank", "feature", "importance"], rows, (1,))
 
 
-def terms(found: Readout, name: str, medium: Medium) -> Iterator[Block]:
+def terms(found: Readout, name: str) -> Iterator[Block]:
     """Yield a classifier's features by importance, and the drawings of its terms."""
     card = found.cards[name]
     yield Heading(card.title, _TERMS if card.terms else "Every row gets the same answer.")
-    yield ranking(card, _MOST_CURVES if medium == "page" else None)
-    if medium == "page":
-        more = len(card.features) - _MOST_CURVES
-        yield Notes([f"The text report ranks {plural(more, 'more feature')}."] if more > 0 else [])
-        yield from (*_curves(found, card), *_maps(found, card))
+    yield Limited(partial(ranking, card), page=_MOST_CURVES)
+    if (more := len(card.features) - _MOST_CURVES) > 0:
+        yield Only(PAGE, Notes([f"The text report ranks {plural(more, 'more feature')}."]))
+    yield Only(PAGE, _curves(found, card), _maps(found, card))
 
 
-def chart(found: Readout, name: str, medium: Medium) -> Iterator[Block]:
+def chart(found: Readout, name: str) -> Iterator[Block]:
     """Yield a classifier's points chart."""
+    n_figures = sum(t.points[..., _classes(found, t)].size for t in found.cards[name].terms)
+    if n_figures <= _MOST_ON_A_PAGE:
+        yield from _chart(found, name)
+    else:
+        note = "It is so large that only the text report has it."
+        yield Only(PAGE, Heading(f"Points chart ({name})", note))
+        yield Only(TEXT, _chart(found, name))
+
+
+def _chart(found: Readout, name: str) -> Iterator[Block]:
     card, is_many = found.cards[name], len(found.classes) > MOST_CLASSES
-    n_figures = sum(term.points[..., _classes(found, term)].size for term in card.terms)
-    if medium == "page" and n_figures > _MOST_ON_A_PAGE:
-        yield Heading(f"Points chart ({name})", "It is so large that only the text report has it.")
-        return
     card = card._replace(curves=[*map(_evened, card.curves)], joint=[*map(_evened, card.joint)])
     decimals, notes = _decimals(card), [MANY_CLASSES] if is_many else _steps(card)
     if any(
@@ -170,18 +178,18 @@ def chart(found: Readout, name: str, medium: Medium) -> Iterator[Block]:
     if card.scale.positive is not None:
         notes.append("Between two listed totals, take the probability in proportion.")
     tables.append(scale_grid(found, card.scale))
-    width = _WIDTH_OF_A_PAGE if medium == "page" else WIDTH
-    joint = (
-        [] if is_many else [g for term in card.joint for g in _joint(found, term, decimals, width)]
-    )
+
+    def joint(width: int) -> Iterator[Grid]:
+        for term in () if is_many else card.joint:
+            yield from _joint(found, term, decimals, width)
+
     is_leader = name == found.leader
     yield from legend(found, card.scale, f"Points chart ({name})", starts_a_page=is_leader)
     yield Notes(notes)
-    if medium == "page":
-        yield Folded(_TABLES, [*tables, *joint], is_open=is_leader)
-    else:
-        yield Folded(_TABLES, tables, is_open=True)
-        yield from joint
+    yield Only(TEXT, Collapsible(_TABLES, tables, is_open=True), joint(WIDTH))
+    yield Only(
+        PAGE, Collapsible(_TABLES, itertools.chain(tables, joint(_WIDTH_OF_A_PAGE)), is_leader)
+    )
 
 
 def _evened(term: PointsTerm) -> PointsTerm:
@@ -305,7 +313,7 @@ def _curves(found: Readout, card: Scorecard) -> Iterator[Block]:
     for term in drawn:
         (axis,) = term.axes
         lines = {found.classes[c]: term.points[:, c] for c in _classes(found, term)}
-        if axis.bands.cuts is not None and len(axis.bands.cuts) >= model_charts.FEW_RANGES:
+        if axis.bands.cuts is not None and len(axis.bands.cuts) >= model_charts.FEW_CUTS:
             draw = partial(model_charts.step_curve, axis, lines, span)
         else:
             bands = _drawn(axis)

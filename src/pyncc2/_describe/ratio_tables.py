@@ -18,12 +18,27 @@ from pyncc2._describe.points_chart import (
 )
 from pyncc2._describe.ratios import Ratios
 from pyncc2._describe.readout import Readout
-from pyncc2._reports.document import Block, Cell, Chart, Folded, Grid, Heading, Medium, Notes, Value
+from pyncc2._reports.document import (
+    FILES,
+    PAGE,
+    TEXT,
+    Block,
+    Cell,
+    Chart,
+    Collapsible,
+    Grid,
+    Heading,
+    Limited,
+    Notes,
+    Only,
+    Value,
+)
 from pyncc2._reports.layout import UNDEFINED, number_cell
 from pyncc2._words import listing, plural, show
 
 MOST_FEATURES, MOST_VALUES = 60, 30
-_MOST_RULERS = 40
+"""The most features in a table on a page, and the most values of each. The text file has all."""
+_MOST_RULERS = 40  # features in the nomogram
 _IMPORTANCE = (
     "Importance is the share of the uncertainty about the class (its entropy) that a feature "
     "removes by itself, with each row (or group) left out of the counts in turn. Related features "
@@ -45,29 +60,22 @@ def ratio_cell(ratio: float) -> Value:
     return Value(f"{ratio:.{max(0, decimals)}f}", ratio)
 
 
-def limits(medium: Medium) -> tuple[int | None, int | None]:
-    """Return the most features that a table lists, and the most values of each."""
-    return (MOST_FEATURES, MOST_VALUES) if medium == "page" else (None, None)
-
-
-def naive_bayes(found: Readout, medium: Medium) -> Iterator[Block]:
+def naive_bayes(found: Readout) -> Iterator[Block]:
     """Yield NBC's features by importance, their values, its points, and what it doesn't use."""
-    most, most_values = limits(medium)
     if found.features:
         title = "Each feature alone" if found.leader else "Features by importance"
-        yield from (Heading(title, _IMPORTANCE), ranking(found, most))
+        yield Heading(title, _IMPORTANCE)
+        yield Limited(partial(ranking, found), page=MOST_FEATURES)
         yield Heading("Values and likelihood ratios", " ".join(_ratio_legend(found)))
-        tables = [_values(found, feature, most_values) for feature in found.features[:most]]
-        if medium == "page":  # one table, to be saved as one file
-            rows = [[table.header[0], *row] for table in tables for row in table.rows]
-            header, _, left = tables[0]
-            tables = [Grid(["feature", "value", *header[1:]], rows, (0, *(k + 1 for k in left)))]
-        yield from tables
+        yield Only(TEXT, (_values(found, feature) for feature in found.features))
+        yield Only(PAGE, _values_together(found))
     if not found.leader:
-        yield from _points(found, medium)
-    if found.unused:
+        yield from _points(found)
+    if unused := list(found.unused.items()):
         yield Heading("Features that naive Bayes doesn't use")
-        yield Grid(["feature", "why"], list(found.unused.items())[:most], (0, 1))
+        yield Limited(
+            lambda most: Grid(["feature", "why"], unused[:most], (0, 1)), page=MOST_FEATURES
+        )
 
 
 def ranking(found: Readout, most: int | None = None) -> Grid:
@@ -82,7 +90,7 @@ def ranking(found: Readout, most: int | None = None) -> Grid:
 
 
 def cut_caveat(found: Readout) -> list[str]:
-    """Say what was chosen on the rows that are described."""
+    """Warn that cuts or features were chosen on the same rows that the ratios come from."""
     chosen = ["cuts"] if any(feature.cuts is not None for feature in found.features) else []
     if found.run.settings.select_features:
         chosen.append("features")
@@ -93,7 +101,15 @@ def cut_caveat(found: Readout) -> list[str]:
     return [caveat] if chosen else []
 
 
-def _values(found: Readout, feature: Ratios, most: int | None) -> Grid:
+def _values_together(found: Readout) -> Iterator[Grid]:
+    """Yield the features' values as one table, which a reader can save as one file."""
+    tables = [_values(found, feature, MOST_VALUES) for feature in found.features[:MOST_FEATURES]]
+    rows = [[table.header[0], *row] for table in tables for row in table.rows]
+    header, left = tables[0].header, tables[0].left
+    yield Grid(["feature", "value", *header[1:]], rows, (0, *(k + 1 for k in left)))
+
+
+def _values(found: Readout, feature: Ratios, most: int | None = None) -> Grid:
     """Return a feature's values, with their counts and ratios, and with two classes the points."""
     is_wide, pointed = len(found.classes) > MOST_CLASSES, found.scale.positive
     pointed = None if found.leader else pointed
@@ -150,41 +166,51 @@ def _ratio_legend(found: Readout) -> Iterator[str]:
     yield from cut_caveat(found)
 
 
-def _points(found: Readout, medium: Medium) -> Iterator[Block]:
-    """Yield NBC's scale, with its nomogram or its points by class."""
+def _points(found: Readout) -> Iterator[Block]:
+    """Yield NBC's scale, with its points by class. With two classes a page has a nomogram."""
     positive, scale = found.scale.positive, found.scale
-    if positive is None or medium == "text" or not found.features:
-        yield from legend(found, scale, "From points to an answer")
-        yield scale_grid(found, scale)
+    has_nomogram = positive is not None and found.features
+    title = "From points to an answer"
+    yield Only(
+        TEXT if has_nomogram else FILES, legend(found, scale, title), scale_grid(found, scale)
+    )
     if len(found.classes) > MOST_CLASSES:
         yield Notes([MANY_CLASSES])
     elif positive is None:
-        most_features, most = limits(medium)
-        rows: list[list[Cell]] = [
-            [feature.name, feature.values[v], *map(points_cell, feature.points[v])]
-            for feature in found.features[:most_features]
-            for v in commonest(feature.counts.sum(axis=1), most)
-        ]
-        yield Grid(["feature", "value", *found.classes], rows, (0, 1))
-    elif medium == "page" and found.features:
-        rulers = [_ruler(feature, positive) for feature in found.features[:_MOST_RULERS]]
-        yield from legend(found, scale, "Nomogram of naive Bayes")
-        yield Chart(
-            partial(model_charts.nomogram, rulers, scale, found.classes[positive]),
-            "Each value's points, and the probability for each total. The tables have them all.",
-            is_wide=True,
+        yield Limited(partial(_points_by_class, found), page=MOST_FEATURES)
+    elif has_nomogram:
+        yield Only(PAGE, _nomogram(found, positive))
+
+
+def _points_by_class(found: Readout, most: int | None) -> Grid:
+    """Return each value's points. A limit on the features brings one on their values."""
+    rows: list[list[Cell]] = [
+        [feature.name, feature.values[v], *map(points_cell, feature.points[v])]
+        for feature in found.features[:most]
+        for v in commonest(feature.counts.sum(axis=1), MOST_VALUES if most else None)
+    ]
+    return Grid(["feature", "value", *found.classes], rows, (0, 1))
+
+
+def _nomogram(found: Readout, positive: int) -> Iterator[Block]:
+    rulers = [_ruler(feature, positive) for feature in found.features[:_MOST_RULERS]]
+    yield from legend(found, found.scale, "Nomogram of naive Bayes")
+    yield Chart(
+        partial(model_charts.nomogram, rulers, found.scale, found.classes[positive]),
+        "Each value's points, and the probability for each total. The tables have them all.",
+        is_wide=True,
+    )
+    notes = [
+        "Naive Bayes counts related features twice, which can make its probabilities too "
+        'extreme. Check them with "pyncc2 cv" before you rely on them.',
+    ]
+    if more := len(found.features) - len(rulers):
+        notes.append(
+            f"The drawing leaves out the {plural(more, 'feature')} of least importance. Add "
+            "their points from the tables, or the total is not the model's."
         )
-        notes = [
-            "Naive Bayes counts related features twice, which can make its probabilities too "
-            'extreme. Check them with "pyncc2 cv" before you rely on them.',
-        ]
-        if more := len(found.features) - len(rulers):
-            notes.append(
-                f"The drawing leaves out the {plural(more, 'feature')} of least importance. Add "
-                "their points from the tables, or the total is not the model's."
-            )
-        yield Notes(notes)
-        yield Folded("Totals and probabilities as a table", [scale_grid(found, scale)])
+    yield Notes(notes)
+    yield Collapsible("Totals and probabilities as a table", [scale_grid(found, found.scale)])
 
 
 def _ruler(feature: Ratios, positive: int) -> model_charts.Ruler:
@@ -195,7 +221,7 @@ def _ruler(feature: Ratios, positive: int) -> model_charts.Ruler:
     return model_charts.Ruler(feature.name, labels, feature.points[order, positive])
 
 
-def regression(found: Readout, name: str, medium: Medium) -> Iterator[Block]:
+def regression(found: Readout, name: str) -> Iterator[Block]:
     """Yield a regression's intercept and odds ratios, for each class but the reference."""
     reference, intercept, *_ = found.regressions[name]
     classes = [c for c in np.flatnonzero(np.isfinite(intercept)).tolist() if c != reference]
@@ -206,7 +232,8 @@ def regression(found: Readout, name: str, medium: Medium) -> Iterator[Block]:
         "number times its coefficient, plus each label's coefficient. A feature that the row "
         "lacks adds the last column's figure instead. SD is the standard deviation.",
     )
-    yield from (odds_ratios(found, name, c, limits(medium)[0]) for c in classes[:MOST_CLASSES])
+    for c in classes[:MOST_CLASSES]:
+        yield Limited(partial(odds_ratios, found, name, c), page=MOST_FEATURES)
     yield Notes([MANY_CLASSES] if classes[MOST_CLASSES:] else [])
 
 

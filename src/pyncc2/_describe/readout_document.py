@@ -1,31 +1,38 @@
-"""The report of ``describe``, for the console, the text file and the page."""
+"""The report of ``describe``."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from pyncc2._describe import points_chart, ratio_tables
 from pyncc2._describe.ratio_tables import MOST_FEATURES, MOST_VALUES
 from pyncc2._describe.readout import Readout
+from pyncc2._describe.readout_json import as_json
 from pyncc2._io.nonmar import FILE_NAME
 from pyncc2._jobs.gap_tests import LEVEL
-from pyncc2._reports import preamble, sections, table_one
+from pyncc2._reports import json_output, preamble, sections, table_one
 from pyncc2._reports.document import (
+    CONSOLE,
+    FILES,
+    PAGE,
     Block,
     Cell,
-    Document,
     Findings,
     Grid,
     Heading,
-    Medium,
+    Limited,
     Notes,
+    Only,
+    Report,
     Verbatim,
 )
 from pyncc2._reports.layout import UNDEFINED, count_cell, number_cell, share_cell
 from pyncc2._reports.plain import wrapped
 from pyncc2._words import listing, plural, show, typed
 
-_ON_CONSOLE = 6
-_LONGEST_ON_CONSOLE = 26
-_MOST_NAMED = 3
+_ON_CONSOLE = 6  # features
+_LONGEST_ON_CONSOLE = 26  # characters of a name or a value
+_MOST_NAMED = 3  # features in a sentence
+_SMALLEST_P = 0.001  # that three decimals can show
 _GAPS = (
     "p is from Fisher's exact test of a class against the rest, multiplied by the number of tests "
     f"(Bonferroni). Gaps predict the class where it is below {LEVEL}. A feature that is not "
@@ -33,11 +40,23 @@ _GAPS = (
 )
 
 
-def document(found: Readout, medium: Medium) -> Document:
-    """Return the report. Its subject is the leading classifier."""
-    blocks = [*preamble.head(found.run, found.notices, medium), Findings(list(_findings(found)))]
-    blocks += _summary(found) if medium == "console" else _sections(found, medium)
-    return Document("what the model has learnt", found.run.schema.origin.path, blocks)
+def report_of(found: Readout) -> Report:
+    """Return the report, which is about the leading classifier."""
+    return Report(
+        "what the model has learnt",
+        subject=found.run.schema.origin.path,
+        notices=found.notices,
+        blocks=partial(_blocks, found),
+        json=lambda: [json_output.text(as_json(found))],
+    )
+
+
+def _blocks(found: Readout) -> Iterator[Block]:
+    yield from preamble.head(found.run, found.notices)
+    yield Findings(list(_findings(found)))
+    yield Only(CONSOLE, _summary(found))
+    yield Only(FILES, _sections(found))
+    yield Only(PAGE, sections.about(found.run, [*preamble.caveats(found.run), *found.notices]))
 
 
 def overview(found: Readout, most: int) -> Grid:
@@ -84,7 +103,7 @@ def _findings(found: Readout) -> Iterator[str]:
 
 def _summary(found: Readout) -> Iterator[Block]:
     """Yield what fits on one screen."""
-    header, rows, left = overview(found, _ON_CONSOLE)
+    header, rows, left, _ = overview(found, _ON_CONSOLE)
     yield Grid(header, [list(map(_short, row)) for row in rows[: _ON_CONSOLE + 1]], left)
     if found.leader in found.regressions and found.positive is not None:
         lines = ["The coefficients are penalised. The report has every feature."]
@@ -102,7 +121,7 @@ def _summary(found: Readout) -> Iterator[Block]:
             f"Ratio: the likelihood ratio, by which a value multiplies the odds of {of}.",
             *ratio_tables.cut_caveat(found),
         ]
-        unused = f"Not used: {listing(found.unused, 3)}. " if found.unused else ""
+        unused = f"Not used: {listing(found.unused, _MOST_NAMED)}. " if found.unused else ""
         lines = [*(lines if rows else []), f"{unused}The report has every feature."]
     yield Verbatim([part for line in lines for part in wrapped(line)])
 
@@ -112,32 +131,30 @@ def _short(cell: Cell) -> Cell:
     return str(cell)[: _LONGEST_ON_CONSOLE - 3] + "..." if is_long else cell
 
 
-def _sections(found: Readout, medium: Medium) -> Iterator[Block]:
+def _sections(found: Readout) -> Iterator[Block]:
     def shown(name: str) -> Iterator[Block]:
         blocks = ratio_tables.regression if name in found.regressions else points_chart.terms
-        return blocks(found, name, medium)
+        return blocks(found, name)
 
     sizes = [len(feature.values) for feature in found.features]
     is_large = len(found.run.schema.features) > MOST_FEATURES or max([0, *sizes]) > MOST_VALUES
-    if medium == "page" and is_large:
+    if is_large:
         cut = f"{MOST_FEATURES} features at most, and the {MOST_VALUES} commonest values of each"
-        yield Notes([f"Some tables here list {cut}. The text report has them all."])
-    yield from shown(found.leader) if found.leader else ratio_tables.naive_bayes(found, medium)
+        yield Only(PAGE, Notes([f"Some tables here list {cut}. The text report has them all."]))
+    yield from shown(found.leader) if found.leader else ratio_tables.naive_bayes(found)
     yield from () if found.run.stored else sections.row_account(found.run, found.unlabelled)
-    yield from table_one.blocks(found.run.schema, found.cohorts, medium)
+    yield table_one.section(found.run.schema, found.cohorts)
     if found.gaps:
         yield Heading("Gaps by class", _GAPS)
-        yield _gaps(found, ratio_tables.limits(medium)[0])
+        yield Limited(partial(_gaps, found), page=MOST_FEATURES)
     for name in found.cards:
         if name != found.leader:
             yield from shown(name)
     if found.leader:
-        yield from ratio_tables.naive_bayes(found, medium)
+        yield from ratio_tables.naive_bayes(found)
     for name, card in found.cards.items():
         if card.terms and name not in found.regressions:
-            yield from points_chart.chart(found, name, medium)
-    if medium == "page":
-        yield from sections.about(found.run, [*preamble.caveats(found.run), *found.notices])
+            yield from points_chart.chart(found, name)
 
 
 def _gaps(found: Readout, most: int | None) -> Grid:
@@ -152,8 +169,8 @@ def _gaps(found: Readout, most: int | None) -> Grid:
                 *map(share_cell, (test.share, test.share_of_rest)),
             ]
         p, verdict = number_cell(test.p, ".3f"), "yes" if test.predicts else "no sign"
-        if test.p is not None and test.p < 0.001:
-            p = p._replace(text="< 0.001")
+        if test.p is not None and test.p < _SMALLEST_P:
+            p = p._replace(text=f"< {_SMALLEST_P}")
         rows.append([test.name, number_cell(int(test.counts.sum()), "d"), *shares, p])
         rows[-1] += [UNDEFINED if test.p is None else verdict, test.treated]
     by_class = [f"in {label}" for label in found.classes]

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -12,27 +13,31 @@ from pyncc2._jobs.run import Run
 from pyncc2._learners.registry import JNCC2, NBC, NCC2
 from pyncc2._reports import json_output, preamble, sections
 from pyncc2._reports.document import (
-    Band,
+    CONSOLE,
+    FILES,
+    PAGE,
+    TEXT,
     Block,
     Cell,
     Chart,
-    Document,
+    ClassRange,
     Findings,
     Grid,
     Heading,
-    Instance,
-    Medium,
     Notes,
+    Only,
     Paragraph,
+    Report,
+    RowAnswer,
     Value,
 )
 from pyncc2._reports.html import charts
 from pyncc2._reports.layout import bounds_note, braces
 from pyncc2._words import plural
 
-_MOST_ROWS = {"console": 3, "page": 100}
-_MOST_DRAWN = 400
-_MOST_CLASSES = 6
+_ROWS_ON_CONSOLE, _ROWS_ON_A_PAGE = 3, 100  # the text file has them all
+_MOST_DRAWN = 400  # rows in the chart of the bounds
+_MOST_CLASSES = 6  # in the table of one row
 _TIPPING_NOTE = (
     "A tipping point says how many times as likely, in odds, some values may be to go unrecorded "
     "as others before an answer could change. It doubts all gaps, unless only some are declared, "
@@ -48,45 +53,59 @@ _CAUSES = {
 }
 
 
-def document(explained: Explained, medium: Medium) -> Document:
+def report_of(explained: Explained) -> Report:
     """Return the report."""
     assert explained.run.testing is not None
-    return Document("explanations", explained.run.testing.path, _blocks(explained, medium))
+    return Report(
+        "explanations",
+        subject=explained.run.testing.path,
+        notices=explained.notices,
+        blocks=partial(_blocks, explained),
+        json=lambda: [json_output.text(as_json(explained))],
+    )
 
 
-def _blocks(explained: Explained, medium: Medium) -> Iterator[Block]:
+def _blocks(explained: Explained) -> Iterator[Block]:
     run, found = explained.run, explained.explanations
-    leader = run.settings.leader
-    shows_jncc2 = leader in JNCC2 or medium == "text"
-    yield from preamble.head(run, explained.notices, medium)
-    if medium == "page":
-        yield Findings([*_findings(found, leader), *preamble.caveats(run)])
-        if shows_jncc2:
-            yield from _charts(found)
-        yield Heading("Row by row")
-    elif medium == "console":
-        yield Notes(preamble.caveats(run))
+    yield from preamble.head(run, explained.notices)
+    yield Only(CONSOLE, Notes(preamble.caveats(run)))
+    yield Only(PAGE, _overview(found, run), Heading("Row by row"))
 
-    shown = found
-    if medium == "page" and len(found) > _MOST_ROWS[medium]:
-        shown = sorted(found, key=lambda row: _is_plain(row, leader))[: _MOST_ROWS[medium]]
-    elif medium == "console" and not explained.are_picked:
-        shown = found[: _MOST_ROWS[medium]]
-    for row in shown:
-        yield from _row(row, run, shows_jncc2)
+    first = found if explained.are_picked else found[:_ROWS_ON_CONSOLE]
+    yield Only(CONSOLE, _rows(first, run))
+    yield Only(TEXT, _rows(found, run))
+    yield Only(PAGE, _doubtful_first(found, run))
 
-    if medium != "console" and any(any(row.tipping_feature.values()) for row in found):
-        yield Paragraph(_TIPPING_NOTE)
-    if shows_jncc2 and medium != "console":
-        yield Paragraph(bounds_note(len(run.schema.classes)))
-    if shows_jncc2:
-        yield Paragraph(_sampling_note(explained))
-    if more := len(found) - len(shown):
-        first = "The doubtful rows come first. " if medium == "page" else ""
-        way = " --row N shows one here." if medium == "console" else ""
-        yield Paragraph(f"{first}The result file has {plural(more, 'more row')}.{way}")
-    if medium == "page":
-        yield from sections.about(run, explained.notices)
+    if any(any(row.tipping_feature.values()) for row in found):
+        yield Only(FILES, Paragraph(_TIPPING_NOTE))
+    bounds = Only(FILES, Paragraph(bounds_note(len(run.schema.classes))))
+    yield Only(preamble.showing_jncc2(run), bounds, Paragraph(_sampling_note(explained)))
+    if more := len(found) - len(first):
+        yield Only(CONSOLE, Paragraph(f"{_more_rows(more)} --row N shows one here."))
+    if (more := len(found) - _ROWS_ON_A_PAGE) > 0:
+        yield Only(PAGE, Paragraph(f"The doubtful rows come first. {_more_rows(more)}"))
+    yield Only(PAGE, sections.about(run, explained.notices))
+
+
+def _more_rows(count: int) -> str:
+    return f"The result file has {plural(count, 'more row')}."
+
+
+def _overview(found: list[Explanation], run: Run) -> Iterator[Block]:
+    yield Findings([*_findings(found, run.settings.leader), *preamble.caveats(run)])
+    yield Only(preamble.showing_jncc2(run), _charts(found))
+
+
+def _doubtful_first(found: list[Explanation], run: Run) -> Iterator[Block]:
+    """Yield all the rows in their order if a page has room, and otherwise the doubtful first."""
+    if len(found) > _ROWS_ON_A_PAGE:
+        found = sorted(found, key=lambda row: _is_plain(row, run.settings.leader))
+    yield from _rows(found[:_ROWS_ON_A_PAGE], run)
+
+
+def _rows(found: list[Explanation], run: Run) -> Iterator[Block]:
+    for row in found:
+        yield from _row(row, run)
 
 
 def _is_plain(found: Explanation, leader: str) -> bool:
@@ -120,10 +139,10 @@ def _charts(found: list[Explanation]) -> Iterator[Block]:
         chances = np.array([(r.posterior[r.nbc], r.lower[r.nbc], r.upper[r.nbc]) for r in drawn])
         sample = f"{len(drawn)} evenly spaced rows are drawn." if len(drawn) < len(found) else ""
         yield Heading("Posterior bounds", sample)
-        yield Chart(lambda: charts.bands(*chances.T), "NCC2's bounds for NBC's class")
+        yield Chart(lambda: charts.ranges(*chances.T), "NCC2's bounds for NBC's class")
 
 
-def _row(found: Explanation, run: Run, shows_jncc2: bool) -> Iterator[Block]:
+def _row(found: Explanation, run: Run) -> Iterator[Block]:
     """Give the leader's answer, then its rivals' in a table, and then their reasons."""
     name, leader = f"Row {found.row}", run.settings.leader
     title = name if found.id is None else f"{name} (id {found.id})"
@@ -136,23 +155,23 @@ def _row(found: Explanation, run: Run, shows_jncc2: bool) -> Iterator[Block]:
     for rival, account in found.accounts.items():
         if rival != leader and account.base:
             yield _account(found, rival, f"{name}, by the {rival} classifier")
-    if shows_jncc2 and leader not in JNCC2:
-        yield _jncc2(found, f"{name}, by NBC and NCC2")
+    if leader not in JNCC2:
+        yield Only(TEXT, _jncc2(found, f"{name}, by NBC and NCC2"))
 
 
 def _answer(account: Account) -> str:
     return braces(account.plausible) if account.label is None else account.label
 
 
-def _account(found: Explanation, classifier: str, title: str) -> Instance:
-    account, bands = found.accounts[classifier], []
+def _account(found: Explanation, classifier: str, title: str) -> RowAnswer:
+    account, ranges = found.accounts[classifier], []
     if span := found.ranges.get(classifier):
-        bands = _bands(account.plausible, account.posterior, span)
+        ranges = _ranges(account.plausible, account.posterior, span)
     names = ("posterior", "estimate, allowing for the gaps")
-    return Instance(f"{title}: {_answer(account)}", bands, account.sentences, names)
+    return RowAnswer(f"{title}: {_answer(account)}", ranges, account.sentences, names)
 
 
-def _jncc2(found: Explanation, title: str) -> Instance:
+def _jncc2(found: Explanation, title: str) -> RowAnswer:
     said = list(found.sentences)
     if found.bootstrap:
         low, high = map(percent, found.bootstrap)
@@ -160,16 +179,18 @@ def _jncc2(found: Explanation, title: str) -> Instance:
             "Sampling error, which the bounds leave out: the 95% bootstrap interval for naive "
             f"Bayes's probability of {found.nbc} is from {low} to {high}."
         )
-    bands = _bands(found.ncc2, found.posterior, Range(found.lower, found.upper))
-    if more := len(found.posterior) - len(bands):
+    ranges = _ranges(found.ncc2, found.posterior, Range(found.lower, found.upper))
+    if more := len(found.posterior) - len(ranges):
         said.append(f"The table leaves out {plural(more, 'class')}.")
-    return Instance(f"{title}: {braces(found.ncc2)}", bands, said)
+    return RowAnswer(f"{title}: {braces(found.ncc2)}", ranges, said)
 
 
-def _bands(members: Sequence[str], posterior: Mapping[str, float], span: Range) -> list[Band]:
+def _ranges(
+    members: Sequence[str], posterior: Mapping[str, float], span: Range
+) -> list[ClassRange]:
     """Return the few classes worth showing: those in the answer first."""
     ranked = sorted(posterior, key=lambda c: (c not in members, -posterior[c]))[:_MOST_CLASSES]
-    return [Band(c, posterior[c], span.lower[c], span.upper[c]) for c in ranked]
+    return [ClassRange(c, posterior[c], span.lower[c], span.upper[c]) for c in ranked]
 
 
 def _rivals(found: Explanation, run: Run) -> Grid:

@@ -1,14 +1,52 @@
-"""A report as a list of blocks, which text, page and CSV each render.
+"""A report is one list of blocks, which the console, the text file and the page each write.
 
-A command has one generator of blocks. It is told the ``Medium``, so that it can give the console
-less than a file, and it lays nothing out. Figures travel as ``Value``, so a saved table has them
-unrounded.
+The code that builds blocks lays nothing out, and is never told which medium is being written. A
+block appears in all three, except as these rules say:
+
+- ``Only(PAGE, ...)`` tags blocks for some media. It can tag sentences and a table's cells too.
+- ``Limited`` gives a long table as many rows as each medium has room for.
+- Only a page draws a ``Chart`` or a ``HeatMap``, and the console shows no ``Collapsible``.
+
+Figures travel as ``Value``, so that a saved table has them unrounded.
 """
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import Literal, NamedTuple
+import enum
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
 
-Medium = Literal["console", "text", "page"]
+
+class Medium(enum.Flag):
+    """Where a report is written."""
+
+    CONSOLE = enum.auto()
+    """A summary for one screen."""
+    TEXT = enum.auto()
+    """The result file, whose tables have every row."""
+    PAGE = enum.auto()
+    """HTML, with charts."""
+
+
+CONSOLE, TEXT, PAGE = Medium
+FILES, PLAIN, EVERYWHERE = TEXT | PAGE, CONSOLE | TEXT, CONSOLE | TEXT | PAGE
+
+
+class Only:
+    """Blocks, sentences or cells that appear in some media only.
+
+    A generator among them is run for those media alone, so the others don't pay for its work.
+    """
+
+    def __init__(self, media: Medium, *parts: "Block | Cell | Iterator[Block | Cell]") -> None:
+        self.media, self.parts = media, parts
+
+
+class Limited(NamedTuple):
+    """Blocks that list many things, and the most that the console and a page have room for."""
+
+    build: Callable[[int | None], "Block | Iterator[Block]"]
+    """Gives the blocks for a limit. The limit is None if there is room for all."""
+    console: int | None = None
+    page: int | None = None
 
 
 class Value(NamedTuple):
@@ -25,21 +63,23 @@ class Value(NamedTuple):
         return self.text
 
 
-Cell = str | Value
+Cell = str | Value | Only
 
 
 class Grid(NamedTuple):
     """A table. The columns in ``left`` hold words. A last one with no heading explains its row."""
 
-    header: Sequence[str]
+    header: Sequence[Cell]
     rows: Sequence[Sequence[Cell]]
     left: Sequence[int] = (0,)
+    may_lose_columns: bool = False
+    """Whether the console drops its last columns until it fits the screen."""
 
 
 class Findings(NamedTuple):
     """What the reader must not miss. A page sets it off in a box."""
 
-    sentences: Sequence[str]
+    sentences: Sequence[str | Only]
 
 
 class Heading(NamedTuple):
@@ -48,7 +88,7 @@ class Heading(NamedTuple):
     text: str
     note: str = ""
     starts_a_page: bool = False
-    """Whether it does so in print."""
+    """Whether the section starts a new sheet when it is printed."""
 
 
 class Paragraph(NamedTuple):
@@ -60,7 +100,7 @@ class Paragraph(NamedTuple):
 class Notes(NamedTuple):
     """Short remarks on the block before."""
 
-    lines: Sequence[str]
+    lines: Sequence[str | Only]
 
 
 class Verbatim(NamedTuple):
@@ -70,7 +110,7 @@ class Verbatim(NamedTuple):
 
 
 class Chart(NamedTuple):
-    """An image, and what it shows in words. Only a page draws it."""
+    """An image, and what it shows in words."""
 
     draw: Callable[[], str]
     """Gives the image's data address. It imports Matplotlib, so that text reports needn't."""
@@ -80,11 +120,11 @@ class Chart(NamedTuple):
     """Whether it takes the page's width. On a phone it then scrolls."""
 
 
-class Folded(NamedTuple):
-    """Tables that the reader of a page opens. They are not printed unless open."""
+class Collapsible(NamedTuple):
+    """Tables that a page shows at a click. A printed page has them only if they are open."""
 
     title: str
-    grids: Sequence[Grid]
+    grids: Iterable[Grid]
     is_open: bool = False
     """Whether they are open at first. They then stand in columns, as far as they fit."""
 
@@ -104,8 +144,8 @@ class HeatMap(NamedTuple):
         return Grid(["true class", *self.classes], rows)
 
 
-class Band(NamedTuple):
-    """A class's posterior, and the range that is left open around it."""
+class ClassRange(NamedTuple):
+    """A class's posterior probability, with its lower and upper limits."""
 
     label: str
     posterior: float
@@ -113,38 +153,87 @@ class Band(NamedTuple):
     upper: float
 
 
-class Instance(NamedTuple):
-    """One row's answer, its bands, and perhaps its explanation."""
+class RowAnswer(NamedTuple):
+    """One row's answer, its classes' ranges, and perhaps its explanation."""
 
     title: str
-    bands: Sequence[Band] = ()
+    ranges: Sequence[ClassRange] = ()
     sentences: Sequence[str] = ()
     names: tuple[str, str] = ("NBC's posterior", "NCC2's bounds")
-    """The headings of a band's posterior and range. Apart, they don't read as an interval."""
+    """The headings of the posteriors and the ranges."""
 
     @property
     def grid(self) -> Grid:
-        """Its bands, as a table."""
+        """Its ranges, as a table."""
         rows = [
             (
                 label,
                 Value(f"{posterior:.1%}", posterior),
                 Value(f"{lower:.1%} to {upper:.1%}", None, lower, upper),
             )
-            for label, posterior, lower, upper in self.bands
+            for label, posterior, lower, upper in self.ranges
         ]
         return Grid(["class", *self.names], rows)
 
 
 Block = (
-    Findings | Heading | Paragraph | Notes | Verbatim | Grid | Chart | Folded | HeatMap | Instance
+    Findings
+    | Heading
+    | Paragraph
+    | Notes
+    | Verbatim
+    | Grid
+    | Chart
+    | Collapsible
+    | HeatMap
+    | RowAnswer
+    | Only
+    | Limited
 )
 
 
-class Document(NamedTuple):
-    """A whole report."""
+class Report(NamedTuple):
+    """All that a command has to say. Nothing is built until a writer asks for it."""
 
     title: str
     subject: str
     """The file or the files that it is about."""
-    blocks: Iterable[Block]
+    notices: Sequence[str]
+    blocks: Callable[[], Iterable[Block]]
+    json: Callable[[], Iterable[str]]
+    """Gives the text for --json, in parts."""
+    appendix: Callable[[], Iterable[str]] = tuple
+    """Gives the end of the text file, in parts, since it may be too long to hold in memory."""
+
+
+def picked(parts: Iterable[Any], medium: Medium) -> Iterator[Any]:
+    """Yield the blocks, sentences or cells that one medium shows, with no tag left in them.
+
+    >>> notes = Notes(["for all", Only(FILES, "for the files")])
+    >>> list(picked([notes, Only(PAGE, Heading("For the page"))], CONSOLE))
+    [Notes(lines=['for all'])]
+    """
+
+    def kept(items: Iterable[Any]) -> list[Any]:
+        return list(picked(items, medium))
+
+    for part in parts:
+        match part:
+            case str() | Value():
+                yield part
+            case Only():
+                if medium in part.media:
+                    yield from picked(part.parts, medium)
+            case Limited(build, console, page):
+                yield from picked([build({CONSOLE: console, PAGE: page}.get(medium))], medium)
+            case Iterator():
+                yield from picked(part, medium)
+            case Findings(sentences) | Notes(sentences):
+                yield type(part)(kept(sentences))
+            case Grid(header, rows):
+                yield part._replace(header=kept(header), rows=list(filter(None, map(kept, rows))))
+            case Collapsible():
+                if medium in FILES and (grids := kept(part.grids)):
+                    yield part._replace(grids=grids)
+            case _:
+                yield part

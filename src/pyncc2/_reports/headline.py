@@ -9,35 +9,51 @@ from pyncc2._jobs.outcome import Outcome
 from pyncc2._learners.protocol import Learner
 from pyncc2._learners.registry import JNCC2, NCC2
 from pyncc2._reports import preamble
-from pyncc2._reports.document import Block, Cell, Findings, Heading, Medium, Notes
+from pyncc2._reports.document import (
+    CONSOLE,
+    FILES,
+    PAGE,
+    TEXT,
+    Block,
+    Findings,
+    Heading,
+    Notes,
+    Only,
+    Value,
+)
 from pyncc2._reports.layout import amount, interval_cell, with_interval
 from pyncc2._words import joined, plural, show
 
 _UNEQUAL_FOLDS = 0.01  # from this difference the accuracy over all rows is given too
-_MOSTLY_DROPPED = 0.7
-_MOST_RANGES = 4
+_MOSTLY_DROPPED = 0.7  # from this share of features dropped, NBC and NCC2 are said to tell little
+_MOST_RANGES = 4  # in the sentence on the rows without a class
+_FLATTERED = "These figures are from the training rows themselves, which flatters them."
 
 
-def opening(result: Outcome, medium: Medium) -> Iterator[Block]:
-    """Yield what the reader must not miss."""
+def opening(result: Outcome) -> Iterator[Block]:
+    """Yield what the reader must not miss. The console sets the warnings apart."""
     run = result.run
-    lead = [_performance(result, brief=medium == "console"), reliance(result)]
-    lead += empty_rivals(result)
     warnings = [*_without_a_class(result), *result.findings, *_telling_gaps(result)]
+    failures = [f"{failure} It is left out." for failure in result.failures.values()]
+    sentences: list[str | Only] = [
+        *_performance(result),
+        reliance(result),
+        *empty_rivals(result),
+        Only(FILES, *warnings, *failures),
+        Only(PAGE, _of_the_sets(result), *preamble.caveats(run)),
+    ]
     if run.testing and run.testing.is_training:
-        lead.insert(0, "These figures are from the training rows themselves, which flatters them.")
-    if medium == "console":
-        yield from (Findings(lead), Notes([f"! {warning}" for warning in warnings]))
-        return
-    warnings += [f"{failure} It is left out." for failure in result.failures.values()]
-    if medium == "text":
-        yield from (Heading("Validation figures"), Findings([*lead, *warnings]))
-    else:
-        yield Findings([*lead, *warnings, *_of_the_sets(result), *preamble.caveats(run)])
+        sentences.insert(0, _FLATTERED)
+    yield Only(TEXT, Heading("Validation figures"))
+    yield Findings(sentences)
+    yield Only(CONSOLE, Notes([f"! {warning}" for warning in warnings]))
 
 
-def with_rows(result: Outcome, key: str, estimate: Estimate) -> Cell:
-    """Count the rows of a subset beside its figure, unless that is a mean of the folds' ratios."""
+def with_rows(result: Outcome, key: str, estimate: Estimate) -> Value:
+    """Return a figure's cell, with the number of rows if the figure rests on only some of them.
+
+    In cross-validation such a figure is a mean over the folds, so no number of rows goes with it.
+    """
     cell = interval_cell(key, estimate)
     if not METRICS[key].of_a_subset or result.run.is_cross_validation or estimate.mean is None:
         return cell
@@ -57,8 +73,8 @@ def threshold(result: Outcome) -> str:
     return f"{100 * (result.threshold or 0):.3g}%"
 
 
-def _performance(result: Outcome, *, brief: bool) -> str:
-    """Say how good the leader is, beside what can be had without it."""
+def _performance(result: Outcome) -> list[str | Only]:
+    """Give the leader's main figure, beside that of chance or of the commonest class."""
     assert result.baseline is not None
     baseline, indicators = result.baseline, result.figures[result.leader.name].indicators
     name = full_name(result.leader)
@@ -71,14 +87,13 @@ def _performance(result: Outcome, *, brief: bool) -> str:
         sizes = [c.rows // repeats for c in result.figures[result.leader.name].class_recall or ()]
         cases = f"{sizes[result.classes.index(positive)]:,} of {plural(sum(sizes), 'row')}"
         text = f"{name}, AUC: {shown('auc')} for {show(positive)} ({cases}). Chance is 0.5."
-        if brief:
-            return text
-        return (
+        in_full = (
             f"{text} Calibration slope: {shown('calibration_slope')}, where 1 is ideal. Net "
             f"benefit at a threshold of {threshold(result)}: {shown('net_benefit')}, against "
             f"{with_interval('net_benefit', indicators['net_benefit_treat_all'], limits=False)} "
             "for treating all and 0 for treating none."
         )
+        return [Only(CONSOLE, text), Only(FILES, in_full)]
     key = "accuracy" if "accuracy" in indicators else "u65"
     figure, (mean, pooled) = shown(key), (indicators[key].mean, indicators[key].pooled)
     if mean is not None and pooled is not None and abs(mean - pooled) >= _UNEQUAL_FOLDS:
@@ -93,7 +108,7 @@ def _performance(result: Outcome, *, brief: bool) -> str:
             f" But the aim here is a low cost: its mistakes cost {shown('cost')} a row, against "
             f"{baseline.cost:.3f} for always answering {show(result.classes[baseline.cheapest])}."
         )
-    return text
+    return [text]
 
 
 def reliance(result: Outcome, subject: str = "It") -> str:
@@ -153,7 +168,7 @@ def _telling_gaps(result: Outcome) -> Iterator[str]:
 
 
 def _of_the_sets(result: Outcome) -> Iterator[str]:
-    """Say how often an answer stands against the doubts, and what that is worth."""
+    """Say how often a decision holds despite the gaps, and how NCC2's answers fare."""
     if holds := result.figures[result.leader.name].indicators.get("decision_holds"):
         share = with_interval("decision_holds", holds)
         yield (

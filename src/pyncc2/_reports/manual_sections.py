@@ -14,7 +14,12 @@ from pyncc2._words import plural
 
 
 def lines(result: Outcome) -> Iterator[str]:
-    """Yield NBC's and NCC2's sections, and one like them for each other classifier."""
+    """Yield the method, NBC's and NCC2's sections, and one like them for each other classifier."""
+    yield f"Validation Method: {preamble.method(result.run)}"
+    yield from preamble.feature_lines(result.run)
+    if not result.figures:
+        return
+    yield ""
     if result.run.is_cross_validation:
         yield preamble.SPREAD_NOTE
         if result.run.groups is None:
@@ -62,7 +67,7 @@ def _labelled(result: Outcome, classifier: str, section: Set[str]) -> Iterator[s
 
 
 def _behind(result: Outcome, key: str, estimate: Estimate) -> str:
-    """Count the rows behind a figure. A mean over folds is no share of them, so pool them too."""
+    """Count the rows behind a figure. In cross-validation, give the figure over all of them too."""
     if not result.run.is_cross_validation or estimate.pooled is None:
         return f"({plural(estimate.rows, 'row')})"
     counted = plural(estimate.rows, "row")

@@ -16,7 +16,7 @@ from pyncc2._reports.validation import rows_without_a_class
 from pyncc2._version import __version__
 from pyncc2._words import joined, plural, show
 
-_MOST_NAMED = 12
+_MOST_NAMED = 12  # features or classes in a sentence; more are only counted
 _OF_RISKS = {
     "auc": "the area under the ROC curve (AUC)",
     "calibration_slope": "calibration slope",
@@ -182,7 +182,7 @@ def _gaps(result: Outcome) -> Iterator[str]:
 
 
 def _other_gaps(result: Outcome) -> str:
-    """Name the missing values of which the paragraph has not said otherwise."""
+    """Say "other missing values" if an earlier sentence has dealt with some of them."""
     is_left = any(learner.handles_gaps_itself for learner in result.learners)
     return "other missing values" if result.run.gap_valued or is_left else "missing values"
 

@@ -1,37 +1,64 @@
-"""A document as plain text, for the console and the result file."""
+"""A report as plain text, for the console and the result file."""
 
 import itertools
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from pyncc2._reports.document import (
+    CONSOLE,
+    TEXT,
     Block,
-    Document,
+    Collapsible,
     Findings,
-    Folded,
     Grid,
     Heading,
-    HeatMap,
-    Instance,
     Notes,
     Paragraph,
+    Report,
+    RowAnswer,
     Verbatim,
+    picked,
 )
 from pyncc2._version import __version__
 from pyncc2._words import visible
 
 WIDTH = 100
-_GUTTER = 4  # between columns of tables
+"""The characters in a line of the console or the text file."""
+_GUTTER = 4  # spaces between tables that stand side by side
 
 
-def text_of(document: Document) -> str:
-    """Return the text of a result file."""
-    lines = [f"pyncc2 {__version__}: {document.title}", "", *lines_of(document.blocks)]
-    return "".join(visible(line) + "\n" for line in lines)
+def text_of(report: Report) -> Iterator[str]:
+    """Yield the text of a result file, in parts."""
+    body = _laid_out(picked(report.blocks(), TEXT))
+    lines = [f"pyncc2 {__version__}: {report.title}", "", *body]
+    yield "".join(visible(line) + "\n" for line in lines)
+    yield from report.appendix()
 
 
-def lines_of(blocks: Iterable[Block]) -> list[str]:
-    """Lay blocks out. An empty line parts them, but not before notes or after a bare heading."""
+def summary_of(blocks: Iterable[Block]) -> list[str]:
+    """Return the lines for the console."""
+    return _laid_out(on_the_console(blocks))
+
+
+def on_the_console(blocks: Iterable[Block]) -> Iterator[Block]:
+    """Yield the blocks that the console shows, with its tables cut to the screen's width."""
+    for block in picked(blocks, CONSOLE):
+        while isinstance(block, Grid) and block.may_lose_columns and _is_too_wide(block):
+            block = _without_last_column(block)
+        yield block
+
+
+def _is_too_wide(grid: Grid) -> bool:
+    return len(grid.header) > 2 and max(map(len, grid_lines(grid))) > WIDTH
+
+
+def _without_last_column(grid: Grid) -> Grid:
+    left = [place for place in grid.left if 0 <= place < len(grid.header) - 1]
+    return grid._replace(header=grid.header[:-1], rows=[row[:-1] for row in grid.rows], left=left)
+
+
+def _laid_out(blocks: Iterable[Block]) -> list[str]:
+    """Put an empty line between blocks, but not before notes or after a heading with no note."""
     lines: list[str] = []
     is_open = True
     for block in blocks:
@@ -45,36 +72,31 @@ def lines_of(blocks: Iterable[Block]) -> list[str]:
 
 def _lines(block: Block) -> Iterator[str]:
     match block:
-        case Findings(sentences):
+        case Findings(sentences) | Notes(sentences):
             for sentence in sentences:
-                yield from wrapped(sentence, indent="  ")
+                yield from wrapped(str(sentence), indent="  ")
         case Heading(text, note):
             yield text
             if note:
                 yield from wrapped(note)
         case Paragraph(text):
             yield from wrapped(text)
-        case Notes(lines):
-            for line in lines:
-                yield from wrapped(line, indent="  ")
         case Verbatim(lines):
             yield from lines
         case Grid():
             yield from _glossed(block)
-        case Folded(title, grids, is_open):
-            yield from lines_of([Heading(title), *(_in_columns(grids) if is_open else grids)])
-        case HeatMap():
-            yield from (block.caption, *grid_lines(block.grid))
-        case Instance(title, bands, sentences):
+        case Collapsible(title, grids, is_open):
+            yield from _laid_out([Heading(title), *(_in_columns(grids) if is_open else grids)])
+        case RowAnswer(title, ranges, sentences):
             yield title
             for sentence in sentences:
                 yield from wrapped(sentence, "  ", "    ")
-            if sentences and bands:
+            if sentences and ranges:
                 yield ""
-            yield from (f"  {line}" for line in grid_lines(block.grid) if bands)
+            yield from (f"  {line}" for line in grid_lines(block.grid) if ranges)
 
 
-def _in_columns(grids: Sequence[Grid]) -> Iterator[Block]:
+def _in_columns(grids: Iterable[Grid]) -> Iterator[Block]:
     """Set the narrow tables in columns of about equal length, and the others below them."""
     tables = [(grid, [*grid_lines(grid), ""]) for grid in grids]
     narrow = [lines for _, lines in tables if _is_narrow(lines)]
@@ -114,14 +136,12 @@ def grid_lines(grid: Grid) -> list[str]:
 
 
 def _glossed(grid: Grid) -> list[str]:
-    """Keep a last column of glosses beside the figures if it fits, and else put it below."""
+    """Lay out a table. If its explaining column makes it too wide, that column goes below it."""
     lines = grid_lines(grid) if grid.rows else []
     if not lines or not grid.header or grid.header[-1] or max(map(len, lines)) <= WIDTH:
         return lines
-    left = [place for place in grid.left if 0 <= place < len(grid.header) - 1]
-    figures = Grid(grid.header[:-1], [row[:-1] for row in grid.rows], left)
     glosses = " ".join(f"{row[0]}: {row[-1]}." for row in grid.rows if row[-1])
-    return grid_lines(figures) + (wrapped(glosses) if glosses else [])
+    return grid_lines(_without_last_column(grid)) + (wrapped(glosses) if glosses else [])
 
 
 def wrapped(text: str, first: str = "", indent: str = "") -> list[str]:

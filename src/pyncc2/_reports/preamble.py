@@ -1,6 +1,7 @@
 """What every report says about its run: the data, the declarations, the options, the features."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 
 from pyncc2._io.nonmar import FILE_NAME
 from pyncc2._jobs.run import Run
@@ -9,7 +10,21 @@ from pyncc2._options.option import options_of
 from pyncc2._options.reading import ReadOptions
 from pyncc2._options.settings import Settings
 from pyncc2._reports import gap_limits
-from pyncc2._reports.document import Block, Grid, Heading, Medium, Notes
+from pyncc2._reports.document import (
+    CONSOLE,
+    EVERYWHERE,
+    FILES,
+    PLAIN,
+    TEXT,
+    Block,
+    Cell,
+    Grid,
+    Heading,
+    Limited,
+    Medium,
+    Notes,
+    Only,
+)
 from pyncc2._words import plural, show
 
 SPREAD_NOTE = "+- is the standard deviation over the folds, not a confidence interval."
@@ -22,47 +37,56 @@ _RESTRICTED_NOTE = (
 )
 _SAID_ELSEWHERE = {"s", "epsilon", "caution", "select_features"}
 _SAID_ELSEWHERE |= {"classifiers", "class_name", "ignore"}
+"""The options that a report states in its own words, and so doesn't list as flags."""
 _GAP_NOTE = (
     "--gap-as-value assumes that gaps arise in new rows in the same way as in the training rows."
 )
-_MOST_ON_CONSOLE = 6
-_MOST_CAUTIONS = 3
-_LONGEST_LINE = 78
+_MOST_NAMES_ON_CONSOLE = 6  # in a list of features; the rest are counted
+_MOST_CAUTIONS = 3  # the commonest choices of s and epsilon are listed, and the rest are counted
+_LONGEST_LINE = 78  # of a list in the table of facts, which leaves room for the row's title
 
 
-def facts(run: Run, *, brief: bool = False) -> Grid:
-    """Return the data, the declarations and the options. ``brief`` shortens long lists."""
+def facts(run: Run, most: int | None = None, *, with_method: bool = False) -> Grid:
+    """Return the data, the declarations and the options. Lists are cut to ``most`` names."""
     schema = run.schema
     shape = (plural(run.rows, "row"), plural(len(schema.features), "feature"))
     classes = f"{plural(len(schema.classes), 'class')} of {show(schema.target.name)}"
     source = "Model" if run.stored else "Data" if run.testing is None else "Training data"
-    rows = [[f"{source}:", f"{schema.origin.path} ({', '.join(shape)}, {classes})"]]
+    rows: list[list[Cell]] = [
+        [f"{source}:", f"{schema.origin.path} ({', '.join(shape)}, {classes})"]
+    ]
     if run.testing is not None:
         kind = "Testing data:" if run.command == "test" else "New data:"
         rows.append([kind, f"{run.testing.path} ({plural(run.testing.rows, 'row')})"])
     if left_out := [c for c in schema.origin.left_out if c not in schema.origin.options.score]:
-        rows.append(["Left out:", _names(left_out, brief)])
-    declared = _declarations(run, brief)
-    if run.acted and not (brief and (run.settings.gamma or run.settings.leader not in JNCC2)):
-        declared.append(_acted(run, brief))
-    for title, lines in (
-        ("Declarations:", [part for line in declared for part in _in_lines(line.split(", "))]),
-        ("Options:", _in_lines(_options(run) or ["none"])),
-    ):
-        rows += [["" if place else title, line] for place, line in enumerate(lines)]
+        rows.append(["Left out:", _names(left_out, most)])
+    declared = [part for line in _declarations(run, most) for part in _in_lines(line.split(", "))]
+    rows += _titled("Declarations:", declared)
+    if run.acted:
+        media = FILES if run.settings.gamma or run.settings.leader not in JNCC2 else EVERYWHERE
+        rows += [[Only(media, "", line)] for line in _in_lines(_acted(run, most).split(", "))]
+    rows += _titled("Options:", _in_lines(_options(run) or ["none"]))
     if run.settings.caution:
         rows.append(["Caution chosen:", _chosen_caution(run)])
     if run.settings.select_features:
-        rows.append(["Features selected:", _selected(run, brief)])
+        rows.append(["Features selected:", _selected(run, most)])
+    if with_method:
+        rows.append([Only(CONSOLE, "Validation:", method(run))])
     return Grid((), rows, (0, 1))
 
 
-def head(run: Run, notices: Sequence[str], medium: Medium) -> list[Block]:
-    """Return what the console and the text report open with. A page ends with it instead."""
-    if medium != "text":
-        return [facts(run, brief=True)] if medium == "console" else []
-    blocks: list[Block] = [facts(run), Notes(caveats(run))]
-    return [*blocks, Heading("Notices"), Notes(notices)] if notices else blocks
+def head(run: Run, notices: Sequence[str], *, with_method: bool = False) -> Iterator[Block]:
+    """Yield what the console and the text file open with. A page ends with it instead."""
+    table = partial(facts, run, with_method=with_method)
+    yield Only(PLAIN, Limited(table, console=_MOST_NAMES_ON_CONSOLE))
+    yield Only(TEXT, Notes(caveats(run)))
+    if notices:
+        yield Only(TEXT, Heading("Notices"), Notes(notices))
+
+
+def showing_jncc2(run: Run) -> Medium:
+    """Return the media for the details of NBC and NCC2: the text file alone, if neither leads."""
+    return EVERYWHERE if run.settings.leader in JNCC2 else TEXT
 
 
 def caveats(run: Run) -> list[str]:
@@ -115,7 +139,12 @@ def feature_lines(run: Run) -> list[str]:
     return lines
 
 
+def _titled(title: str, lines: Sequence[str]) -> list[list[Cell]]:
+    return [["" if place else title, line] for place, line in enumerate(lines)]
+
+
 def _in_lines(items: list[str]) -> list[str]:
+    """Join items with commas, and break the line where it would be too long."""
     lines = items[:1]
     for item in items[1:]:
         if len(lines[-1]) + len(item) < _LONGEST_LINE:
@@ -125,13 +154,13 @@ def _in_lines(items: list[str]) -> list[str]:
     return lines
 
 
-def _names(names: Sequence[str], brief: bool) -> str:
-    if brief and len(names) > _MOST_ON_CONSOLE:
-        return f"{', '.join(names[:_MOST_ON_CONSOLE])} and {len(names) - _MOST_ON_CONSOLE} more"
+def _names(names: Sequence[str], most: int | None) -> str:
+    if most and len(names) > most:
+        return f"{', '.join(names[:most])} and {len(names) - most} more"
     return ", ".join(names) or "none"
 
 
-def _declarations(run: Run, brief: bool) -> list[str]:
+def _declarations(run: Run, most: int | None) -> list[str]:
     training, testing, source, _ = run.settings.declared
     gamma, limit = run.settings.gamma, []
     if gamma == 1:
@@ -140,7 +169,7 @@ def _declarations(run: Run, brief: bool) -> list[str]:
         odds = f"a value may be up to {gamma:.15g} times as likely to go unrecorded as another"
         limit = [f"gamma: {odds}"]
     if not (training or testing):
-        valued = [f"a gap is a value in: {_names(run.gap_valued, brief)}"] if run.gap_valued else []
+        valued = [f"a gap is a value in: {_names(run.gap_valued, most)}"] if run.gap_valued else []
         other = "other " if valued else ""
         found = f"none in {source}" if source else f"no {FILE_NAME}"
         if gamma:
@@ -149,18 +178,19 @@ def _declarations(run: Run, brief: bool) -> list[str]:
         return [*valued, mar]
     lines = [f"from {source}"] if source else []
     for stage, names in (("training", training), ("testing", testing)):
-        listed = "every feature" if names == run.schema.names else _names(names, brief)
+        listed = "every feature" if names == run.schema.names else _names(names, most)
         lines.append(f"non-MAR in {stage}: {listed}")
     return lines + limit
 
 
-def _acted(run: Run, brief: bool) -> str:
+def _acted(run: Run, most: int | None) -> str:
+    """Say in how many training sets each declaration had an effect."""
     total = run.experiments
     sets = f"{total:,} of {plural(total, 'training set')}"
     idle = sorted((count, name) for name, count in run.acted.items() if count < total)
     if not idle:
         return f"each acted in {sets}"
-    counts = _names(tuple(f"{name} in {count:,}" for count, name in idle), brief)
+    counts = _names(tuple(f"{name} in {count:,}" for count, name in idle), most)
     others = "; the others in all" if len(idle) < len(run.acted) else ""
     return f"acted, of {plural(total, 'training set')}: {counts}{others}"
 
@@ -179,7 +209,7 @@ def _options(run: Run) -> list[str]:
         options.append(f"seed = {settings.seed}")
     stored = {name: option for name, option in options_of(Settings).items() if option.in_model}
     reading, unsaid = run.schema.origin.options, settings._replace(positive=None)
-    if run._replace(settings=unsaid).positive == settings.positive:  # stakes fill the default in
+    if run._replace(settings=unsaid).positive == settings.positive:  # costs fill the default in
         settings = unsaid
     for holder, declared in ((settings, stored), (reading, options_of(ReadOptions))):
         for name, option in declared.items():
@@ -199,10 +229,10 @@ def _chosen_caution(run: Run) -> str:
     return "; ".join(parts)
 
 
-def _selected(run: Run, brief: bool) -> str:
+def _selected(run: Run, most: int | None) -> str:
     used = run.used
     usual = tuple(name for name, count in used.items() if 2 * count > run.experiments)
     if run.experiments == 1:
-        return _names(usual, brief)
+        return _names(usual, most)
     mean = sum(used.values()) / run.experiments
-    return f"{mean:.1f} of {len(used)} on average; in most folds: {_names(usual, brief)}"
+    return f"{mean:.1f} of {len(used)} on average; in most folds: {_names(usual, most)}"

@@ -13,16 +13,15 @@ from pyncc2._learners.protocol import Learner
 from pyncc2._learners.registry import JNCC2, NBC, NCC2
 from pyncc2._reports import bulk, headline
 from pyncc2._reports.document import (
-    Band,
     Block,
     Cell,
     Chart,
+    ClassRange,
     Findings,
     Grid,
     Heading,
-    Instance,
-    Medium,
     Notes,
+    RowAnswer,
     Value,
 )
 from pyncc2._reports.html import charts
@@ -32,7 +31,7 @@ from pyncc2._words import joined, plural, show
 _ROWS_ON_CONSOLE = 10
 _MOST_LISTED = 60
 _MOST_DRAWN = 400
-_MOST_BANDS = 4
+_MOST_RANGES = 4
 _RANGE_NOTE = "A range is what the gaps in doubt leave open. It is no confidence interval."
 _Column = tuple[str, Sequence[Cell]]
 
@@ -70,7 +69,11 @@ def first_rows(result: Outcome) -> Iterator[Block]:
     assert result.classified is not None
     n_rows = result.classified.n_rows
     shown = result.classified.take(np.arange(min(_ROWS_ON_CONSOLE, n_rows)))
-    yield _grid(result, shown, "console")
+    columns = _columns(result, shown)
+    if shown.is_marked.any():  # the causes go below a table that has no room for them
+        columns.append(("mark", np.where(shown.is_marked, "!", "").tolist()))
+        columns.append(("", bulk.of_marks(shown)))
+    yield _grid(columns)
     if n_rows > _ROWS_ON_CONSOLE:
         more = [f"... and {plural(n_rows - _ROWS_ON_CONSOLE, 'more row')}"]
         yield Findings(more) if shown.is_marked.any() else Notes(more)  # apart from the causes
@@ -81,19 +84,22 @@ def on_the_page(result: Outcome) -> Iterator[Block]:
     assert result.classified is not None
     n_rows = result.classified.n_rows
     listed = result.classified.listed(_MOST_LISTED, partial(_urgency, result))
-    has_bands = result.leader.name in JNCC2 and listed.predictions[NCC2].lower is not None
+    has_ranges = result.leader.name in JNCC2 and listed.predictions[NCC2].lower is not None
     yield from _chart(result)
-    notes = ["The line is NBC's posterior, and the band NCC2's bounds."] if has_bands else []
+    notes = ["The line is NBC's posterior, and the band NCC2's bounds."] if has_ranges else []
     if len(listed.places) < n_rows:
         notes.append(
             f"{len(listed.places)} of {n_rows:,} rows are listed, the marked and the "
             "imprecise ones first. The predictions CSV has every answer."
         )
     yield Heading("Row by row", " ".join(notes))
-    if result.others or result.run.settings.doubts_gaps or not has_bands:
-        yield _grid(result, listed, "page")
-    if has_bands:
-        yield from _instances(result, listed)
+    if result.others or result.run.settings.doubts_gaps or not has_ranges:
+        columns = _columns(result, listed)
+        if listed.is_marked.any():
+            columns.append(("mark", bulk.of_marks(listed)))
+        yield _grid(columns)
+    if has_ranges:
+        yield from _row_answers(result, listed)
 
 
 def shown_probabilities(
@@ -141,7 +147,7 @@ def _urgency(result: Outcome, block: classified.AnsweredRows) -> Ints:
     return urgency
 
 
-def _grid(result: Outcome, block: classified.AnsweredRows, medium: Medium) -> Grid:
+def _columns(result: Outcome, block: classified.AnsweredRows) -> list[_Column]:
     """Return each row's answers, the leader's first."""
     assert result.classified is not None
     columns: list[_Column] = [("row", list(map(str, block.places[:, 0])))]
@@ -156,10 +162,10 @@ def _grid(result: Outcome, block: classified.AnsweredRows, medium: Medium) -> Gr
         if learner in _with_shown_sets(result) and found.sets is not None:
             heading = f"{learner.short} set" if learner.has_own_label else learner.short
             columns.append((heading, bulk.of_sets(found.sets, result.classes, braces)))
-    if block.is_marked.any():
-        if medium == "console":  # the causes go below a table that has no room for them
-            columns.append(("mark", np.where(block.is_marked, "!", "").tolist()))
-        columns.append(("" if medium == "console" else "mark", bulk.of_marks(block)))
+    return columns
+
+
+def _grid(columns: Sequence[_Column]) -> Grid:
     header, cells = zip(*columns, strict=True)
     left = [place for place, column in enumerate(cells) if place and isinstance(column[0], str)]
     return Grid(header, list(zip(*cells, strict=True)), left)
@@ -191,25 +197,25 @@ def _chart(result: Outcome) -> Iterator[Block]:
         whose = result.run.positive or "the answer"
         chances, lower, upper = shown_probabilities(result, found, result.run.positive).values()
         yield Heading("Posterior bounds" if name == NCC2 else "Ranges", note)
-        draw = partial(charts.bands, chances, lower, upper, whose, names)
+        draw = partial(charts.ranges, chances, lower, upper, whose, names)
         yield Chart(draw, f"What is left open of the probability of {whose}, for each row")
 
 
-def _instances(result: Outcome, block: classified.AnsweredRows) -> Iterator[Block]:
+def _row_answers(result: Outcome, block: classified.AnsweredRows) -> Iterator[Block]:
     """Yield each row with NBC's posteriors and NCC2's bounds, for its likeliest classes."""
     assert result.classified is not None
     credal, classes = block.predictions[NCC2], result.classes
     arrays: list[Any] = [block.predictions[NBC].scores, credal.sets, credal.lower, credal.upper]
     for k, (chance, members, low, high) in enumerate(zip(*arrays, strict=True)):
-        shown = np.lexsort([-chance, ~members])[: np.clip(members.sum(), 2, _MOST_BANDS)]
+        shown = np.lexsort([-chance, ~members])[: np.clip(members.sum(), 2, _MOST_RANGES)]
         if len(classes) == 2:
             shown = np.arange(2)
         title = f"Row {block.places[k, 0]}"
         if block.ids is not None:
             title += f", {result.classified.id_name} {block.ids[k]}"
         marks = block.marks[k].splitlines() if block.marks else []
-        yield Instance(
+        yield RowAnswer(
             f"{title}: {braces(classes[c] for c in np.flatnonzero(members))}",
-            [Band(classes[c], chance[c], low[c], high[c]) for c in shown],
+            [ClassRange(classes[c], chance[c], low[c], high[c]) for c in shown],
             [f"Mark: {mark}." for mark in marks],
         )

@@ -1,4 +1,4 @@
-"""A document's table as CSV, with its figures unrounded."""
+"""A report's table as CSV, with its figures unrounded."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -18,13 +18,16 @@ def csv_of(grid: Grid) -> str:
     columns = [
         column
         for place, title in enumerate(titles)
-        for column in _columns(title, [row[place] for row in grid.rows])
+        for column in _columns(str(title), [row[place] for row in grid.rows])
     ]
     return report_csv(list(zip(*columns, strict=True))[0 if grid.header else 1 :])
 
 
 def _columns(title: str, cells: Sequence[Cell]) -> Iterator[list[str]]:
-    yield [title, *(_number(cell.number) if isinstance(cell, Value) else cell for cell in cells)]
+    yield [
+        title,
+        *(_number(cell.number) if isinstance(cell, Value) else str(cell) for cell in cells),
+    ]
     for part in ("share", "low", "high"):
         numbers = [_number(getattr(cell, part, None)) for cell in cells]
         if any(numbers):

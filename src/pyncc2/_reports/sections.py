@@ -1,6 +1,6 @@
 """Sections that the pages of several commands share."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from pyncc2._arrays import Ints
@@ -12,7 +12,8 @@ from pyncc2._reports.html import charts
 from pyncc2._reports.layout import number_cell
 from pyncc2._words import plural
 
-MOST_BARS = 40
+MOST_BARS = 40  # in one chart
+_MOST_FEATURE_LINES = 40  # on how often a feature was dropped or selected
 CURVE_NOTE = (
     "A curve that climbs shows that the classifier knows which of its answers are doubtful."
 )
@@ -46,7 +47,7 @@ def set_sizes(sizes: Ints, n_classes: int) -> list[Block]:
     return bar_chart(bars, "share of NCC2's answers", caption="Set sizes")
 
 
-def missing_values(run: Run) -> list[Block]:
+def missing_values(run: Run) -> Iterator[Block]:
     """Draw each feature's share of gaps in the training rows."""
     declarations = run.settings.declarations
     non_mar = {*declarations.training, *declarations.testing} if declarations else set()
@@ -62,7 +63,8 @@ def missing_values(run: Run) -> list[Block]:
     note = f"Features with gaps in {rows}: {len(bars)} of {len(ranked)}."
     if run.testing is not None:
         note += " The rows that were classified are not counted here."
-    return [Heading(f"Missing values in {rows}", note), *bar_chart(bars, "share of the rows")]
+    yield Heading(f"Missing values in {rows}", note)
+    yield from bar_chart(bars, "share of the rows")
 
 
 def row_account(run: Run, unlabelled: int, unlabelled_testing: int = 0) -> list[Block]:
@@ -87,9 +89,9 @@ def row_account(run: Run, unlabelled: int, unlabelled_testing: int = 0) -> list[
     return [Heading("Rows, from file to analysis"), Grid(["rows", *files], rows), Notes(skipped)]
 
 
-def about(run: Run, notices: Sequence[str]) -> list[Block]:
-    """Say what was run on what."""
+def about(run: Run, notices: Sequence[str]) -> Iterator[Block]:
+    """Yield the section that ends a page: the data, the options and the notices."""
     lines = preamble.feature_lines(run)
-    if more := len(lines[MOST_BARS:]):
-        lines[MOST_BARS:] = [f"The text report has {more:,} more such lines."]
-    return [Heading("About this run"), preamble.facts(run), Notes([*notices, *lines])]
+    if more := len(lines[_MOST_FEATURE_LINES:]):
+        lines[_MOST_FEATURE_LINES:] = [f"The text report has {more:,} more such lines."]
+    yield from (Heading("About this run"), preamble.facts(run), Notes([*notices, *lines]))

@@ -1,12 +1,13 @@
 """Table 1: each feature in some cohorts, side by side."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from pyncc2._jobs.cohorts import Characteristic, Cohort
-from pyncc2._reports.document import Block, Cell, Grid, Heading, Medium, Notes, Value
+from pyncc2._reports.document import Block, Cell, Grid, Heading, Limited, Notes, Value
 from pyncc2._reports.layout import UNDEFINED, count_cell, number_cell
 from pyncc2._table.table import Schema
 from pyncc2._words import plural
@@ -15,13 +16,17 @@ _LEGEND = (
     "A label has its rows, with their share of those that have a value. A number has its median "
     "and quartiles. The share of gaps is of all rows."
 )
-_MOST_COHORTS = 9
-_MOST_LABELS = 20
-_MOST_ON_A_PAGE = 100
+_MOST_COHORTS = 9  # columns: all the rows, and eight classes
+_MOST_LABELS = 20  # of one feature; the rarer ones share a line
+_MOST_FEATURES_ON_A_PAGE = 100
 
 
-def blocks(schema: Schema, cohorts: Sequence[Cohort], medium: Medium) -> Iterator[Block]:
-    """Yield the section. The class has its own lines, unless the cohorts are its classes."""
+def section(schema: Schema, cohorts: Sequence[Cohort]) -> Block:
+    """Return the section. The class has its own lines, unless the cohorts are its classes."""
+    return Limited(partial(_section, schema, cohorts), page=_MOST_FEATURES_ON_A_PAGE)
+
+
+def _section(schema: Schema, cohorts: Sequence[Cohort], most: int | None) -> Iterator[Block]:
     is_by_class = cohorts[0].name == "all"
     notes = []
     if len(cohorts) > _MOST_COHORTS:
@@ -30,7 +35,7 @@ def blocks(schema: Schema, cohorts: Sequence[Cohort], medium: Medium) -> Iterato
     if not is_by_class:
         classes = [Characteristic(0, cohort.class_rows) for cohort in cohorts]
         rows += _labels(schema.target.name, schema.classes, classes)
-    shown = schema.features[: _MOST_ON_A_PAGE if medium == "page" else None]
+    shown = schema.features[:most]
     for j, (name, labels, *_) in enumerate(shown):
         found = [cohort.features[j] for cohort in cohorts]
         if labels is None:

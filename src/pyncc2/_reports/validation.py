@@ -1,6 +1,7 @@
 """The figures of a validation as blocks: the leader's first, and then its rivals'."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from pyncc2._evaluation.metrics import METRICS
@@ -9,33 +10,36 @@ from pyncc2._evaluation.widening import FEWEST_RUNS
 from pyncc2._jobs.outcome import GroupFigures, Indicators, Outcome
 from pyncc2._learners.protocol import Learner
 from pyncc2._learners.registry import NBC
-from pyncc2._reports import headline
-from pyncc2._reports.document import Block, Cell, Findings, Folded, Grid, Heading, Medium, Notes
+from pyncc2._reports import headline, preamble
+from pyncc2._reports.document import (
+    CONSOLE,
+    EVERYWHERE,
+    FILES,
+    PAGE,
+    TEXT,
+    Block,
+    Cell,
+    Collapsible,
+    Findings,
+    Grid,
+    Heading,
+    Limited,
+    Notes,
+    Only,
+)
 from pyncc2._reports.layout import interval_cell, number_cell, share_cell
-from pyncc2._reports.plain import WIDTH, grid_lines
 from pyncc2._words import joined, plural, show
 
-_MOST_CLASSES = {"console": 6, "text": None, "page": 60}
-_MOST_SUBGROUPS = {"console": 10, "text": None, "page": 40}
+# The most rows that a table by class or by subgroup has. The text file has them all.
+_CLASSES_ON_CONSOLE, CLASSES_ON_A_PAGE = 6, 60
+_SUBGROUPS_ON_CONSOLE, SUBGROUPS_ON_A_PAGE = 10, 40
+WORST_NOTE = "These classes fare worst. The result file has all."
 _BENEFIT = ("net_benefit", "net_benefit_treat_all")
 _OF_A_RISK = ("auc", "calibration_slope", "observed_expected", *_BENEFIT)
 _OF_RIVAL_RISKS = ("auc", "brier", "net_benefit", "calibration_slope")
 _OF_RIVALS = ("accuracy", "auc", "brier", "net_benefit", "log_loss", "u65")
 _OF_SETS = ("determinacy", "single_accuracy", "u65", "coverage")
 _NAMES = "NBC is naive Bayes. NCC2 gives a set of classes where the data can't justify one."
-
-
-def tables(result: Outcome, medium: Medium) -> Iterator[Block]:
-    """Yield the tables of the console or the text file. A page has them among its charts."""
-    if medium == "text" or not result.is_risk_model:
-        yield from classes(result, medium)
-    yield from leader(result, medium)
-    yield from rivals(result, medium)
-    yield from sets(result, medium)
-    for column in result.subgroups:
-        yield from subgroups(result, column, medium)
-    names = [_NAMES] if medium == "console" else []
-    yield Findings([*names, interval_note(result), *assumption_notes(result)])
 
 
 def labelling(result: Outcome) -> list[Learner[Any]]:
@@ -54,8 +58,23 @@ def rows_without_a_class(result: Outcome) -> tuple[int, int]:
     return (scored, 0) if result.run.is_cross_validation else (result.unlabelled_training, scored)
 
 
-def classes(result: Outcome, medium: Medium) -> Iterator[Block]:
+def classes(result: Outcome) -> Iterator[Block]:
     """Yield how each class fares, or the worst: the leader's hits, and NCC2's triage."""
+    yield Only(PAGE, Heading("Class by class", "" if result.is_risk_model else _method(result)))
+    yield Limited(partial(_by_class, result), _CLASSES_ON_CONSOLE, CLASSES_ON_A_PAGE)
+    notes = [
+        "Found: the share of a class's rows that get it as their answer. NCC2 gives the true class "
+        "alone, or in a larger set, or it is wrong."
+    ]
+    if len(result.classes) == 2 and (positive := result.run.positive) is not None:
+        notes.append(
+            f"As triage: {show(positive)} alone rules it in, the other class alone rules it out, "
+            "and a set of both refers the row for a closer look."
+        )
+    yield Only(PAGE, Notes(notes))
+
+
+def _by_class(result: Outcome, most: int | None) -> Iterator[Block]:
     first = labelling(result)[0]
     credal = next(learner for learner in result.learners if "label" not in learner.gives)
     recall, triage = result.figures[first.name].class_recall, result.figures[credal.name].triage
@@ -68,34 +87,34 @@ def classes(result: Outcome, medium: Medium) -> Iterator[Block]:
             interval_cell("", recall[c]),
             *map(share_cell, triage[c].tolist()),
         ]
-        for c in worst(recall, medium)
+        for c in worst(recall, most)
     ]
     of_sets = f"{credal.short}: alone", "in a set", "wrong"
     yield Grid(["class", "rows", f"found by {first.short}", *of_sets], rows)
-    if len(rows) < len(worst(recall, "text")):
-        yield Notes(["These classes fare worst. The result file has all."])
+    if len(rows) < len(worst(recall)):
+        yield Notes([WORST_NOTE])
 
 
-def leader(result: Outcome, medium: Medium) -> Iterator[Block]:
+def leader(result: Outcome) -> Iterator[Block]:
     """Yield the figures of the leader's single answers and probabilities."""
-    settings, positive = result.run.settings, result.run.positive
-    keys = _of_answers()
+    keys, positive, has_label = _of_answers(), result.run.positive, "label" in result.leader.gives
     title = "" if positive is None else f"positive class: {show(positive)}"
+    main = _in_the_summary(keys) - {"accuracy"}  # the opening sentence has that
     if result.is_risk_model:
         keys = list(dict.fromkeys([*_OF_A_RISK, *sorted(keys, key=lambda key: key == "accuracy")]))
         title = f"{show(positive or '')}, threshold {headline.threshold(result)}"
-    if medium == "console":
-        wanted = {key for key in keys if METRICS[key].shown in ("everywhere", "summary")}
-        if result.is_risk_model:
-            wanted = (wanted | set(_OF_A_RISK)) - {"auc"}
-        elif settings.has_costs:
-            wanted |= {*_BENEFIT, "cost"}
-        keys = [key for key in keys if key in wanted and key != "accuracy"]  # the headline's
-    if "label" in result.leader.gives:
-        yield _in_columns(result, title, _by_short_name(result, [result.leader]), keys)
+        main = (main | set(_OF_A_RISK)) - {"auc"}
+        yield Only(PAGE, Heading("Discrimination, calibration and net benefit", _method(result)))
+    elif has_label:
+        if result.run.settings.has_costs:
+            main |= {*_BENEFIT, "cost"}
+        yield Only(PAGE, Heading("Single answers and probabilities"))
+    if has_label:
+        yield _in_columns(result, title, _by_short_name(result, [result.leader]), keys, main)
+    yield Only(PAGE, Notes(list(_assumptions(result))))
 
 
-def rivals(result: Outcome, medium: Medium) -> Iterator[Block]:
+def rivals(result: Outcome) -> Iterator[Block]:
     """Yield one table of the other classifiers and the scores, and how far the leader is ahead."""
     first, found = result.leader, _judged(result)
     others = {name: pair for name, pair in found.items() if name != first.name}
@@ -110,8 +129,8 @@ def rivals(result: Outcome, medium: Medium) -> Iterator[Block]:
     for name, (short, indicators) in others.items():
         rows.append([short, *_cells(indicators, keys)])
         if differences := result.differences.get(name):
-            label = "  difference" if medium == "console" else f"{first.short} less {short}"
-            rows.append([label, *_cells(differences, keys)])
+            labels = Only(CONSOLE, "  difference"), Only(FILES, f"{first.short} less {short}")
+            rows.append([*labels, *_cells(differences, keys)])
     notes = []
     if result.differences:
         lower = " A lower Brier score is better." if "brier" in keys else ""
@@ -121,46 +140,55 @@ def rivals(result: Outcome, medium: Medium) -> Iterator[Block]:
         for score in result.scores
         if score.rows < result.figures[NBC].indicators["accuracy"].rows // result.run.repeats
     ]
-    if medium == "page":
-        yield Heading("Rivals", "" if on_fewer_rows else "All are judged on the same rows.")
-    yield _fitted(Grid(["rivals", *(METRICS[key].label for key in keys)], rows), medium)
+    yield Only(PAGE, Heading("Rivals", "" if on_fewer_rows else "All are judged on the same rows."))
+    yield Grid(["rivals", *(METRICS[key].label for key in keys)], rows, may_lose_columns=True)
     yield Notes([*notes, *on_fewer_rows])
-    if medium != "console":
-        yield Notes(result.rivals_findings)
-        grid = _in_columns(result, "figure", dict(found.values()), _of_answers())
-        yield Folded("Every figure, side by side", [grid])
+    yield Only(FILES, Notes(result.rivals_findings))
+    yield Collapsible("Every figure, side by side", _side_by_side(result))
 
 
-def sets(result: Outcome, medium: Medium) -> Iterator[Block]:
-    """Yield the figures of the sets. The console leaves out sets that nobody asked for."""
+def _side_by_side(result: Outcome) -> Iterator[Grid]:
+    yield _in_columns(result, "figure", dict(_judged(result).values()), _of_answers())
+
+
+def sets(result: Outcome) -> Iterator[Block]:
+    """Yield the figures of the sets."""
     learners = with_sets(result)
-    keys = [key for key in METRICS if key not in _of_answers()]
-    if medium != "console":
-        yield _in_columns(result, "sets of classes", _by_short_name(result, learners), keys)
-        if medium == "text":
-            yield from (_triage(result, learner) for learner in learners)
-        return
+    note = "NCC2 gives a set where the data can't justify one class."
+    yield Only(PAGE, Heading("Sets of classes", note))
+    yield Only(FILES, _set_figures(result, learners))
+    yield Only(TEXT, (_triage(result, learner) for learner in learners))
+    yield Only(CONSOLE, _sets_asked_for(result))
+
+
+def _set_figures(result: Outcome, learners: Iterable[Learner[Any]]) -> Iterator[Grid]:
+    keys = [key for key, metric in METRICS.items() if "sets" in metric.needs]
+    columns = _by_short_name(result, learners)
+    yield _in_columns(result, "sets of classes", columns, keys, _in_the_summary(keys))
+
+
+def _sets_asked_for(result: Outcome) -> Iterator[Block]:
+    """Sum up the sets, without those that come unasked beside a rival's single answers."""
     subject = None if result.is_risk_model else result.leader
-    learners = [c for c in learners if not c.has_own_label or c is subject]
+    learners = [c for c in with_sets(result) if not c.has_own_label or c is subject]
     if len(learners) == 1 and len(labelling(result)) == 1:
-        keys = [key for key in keys if METRICS[key].shown in ("everywhere", "summary")]
-        yield _in_columns(result, "sets of classes", _by_short_name(result, learners), keys)
+        yield from _set_figures(result, learners)
         return
     rows = [[c.short, *_cells(result.figures[c.name].indicators, _OF_SETS)] for c in learners]
     header = ["sets", "one class (determinacy)", "right when one", "u65", "coverage"]
-    yield _fitted(Grid(header, rows, range(5)), medium)
+    yield Grid(header, rows, range(5), may_lose_columns=True)
     if covering := [learner for learner in learners if learner.repeats_a_label]:
-        yield coverage(result, covering, medium)
+        yield coverage(result, covering, _CLASSES_ON_CONSOLE)
 
 
-def coverage(result: Outcome, learners: Sequence[Learner[Any]], medium: Medium) -> Grid:
+def coverage(result: Outcome, learners: Sequence[Learner[Any]], most: int) -> Grid:
     """Return how often the sets hold the true class, in each class or in the worst."""
     found = [result.figures[learner.name].class_coverage or () for learner in learners]
     rows: list[list[Cell]] = [
         [result.classes[c], *(interval_cell("", by_class[c]) for by_class in found)]
-        for c in worst(found[0], medium)
+        for c in worst(found[0], most)
     ]
-    return _fitted(Grid(["coverage by class", *(c.short for c in learners)], rows), medium)
+    return Grid(["coverage by class", *(c.short for c in learners)], rows, may_lose_columns=True)
 
 
 def subgroup_keys(result: Outcome) -> list[str]:
@@ -170,28 +198,46 @@ def subgroup_keys(result: Outcome) -> list[str]:
     return ["accuracy", "auc", "sensitivity", "specificity", "observed_expected", "u65"]
 
 
-def largest(groups: Sequence[GroupFigures], medium: Medium) -> list[GroupFigures]:
-    """Return as many of the largest subgroups as a table lists, in their order."""
+def largest(groups: Sequence[GroupFigures], most: int | None) -> list[GroupFigures]:
+    """Return the ``most`` largest subgroups, in their own order."""
     by_size = sorted(range(len(groups)), key=lambda place: -sum(groups[place].class_sizes))
-    return [groups[place] for place in sorted(by_size[: _MOST_SUBGROUPS[medium]])]
+    return [groups[place] for place in sorted(by_size[:most])]
 
 
-def subgroups(result: Outcome, column: str, medium: Medium) -> Iterator[Block]:
-    """Yield the leader's figures for each value of a column, and in files the rivals' too."""
-    groups, shown = result.subgroups[column], largest(result.subgroups[column], medium)
-    first, *others = (
+def subgroups(result: Outcome, column: str) -> Iterator[Block]:
+    """Yield the leader's figures for each value of a column, and then the rivals'."""
+    note = "A figure with too few rows behind it is n.a. Where intervals overlap, chance may be "
+    note += "all that parts two subgroups."
+    if result.groups and column == result.run.schema.origin.options.group:
+        note += " Each group was classified by a model that had not seen it."
+    yield Only(PAGE, Heading(f"Subgroups by {column}", note))
+    tables = partial(_subgroup_tables, result, column)
+    yield Limited(tables, _SUBGROUPS_ON_CONSOLE, SUBGROUPS_ON_A_PAGE)
+
+
+def _subgroup_tables(result: Outcome, column: str, most: int | None) -> Iterator[Block]:
+    groups, shown = result.subgroups[column], largest(result.subgroups[column], most)
+    grids = (
         _by_subgroup(result, f"{short} by {column}", name, shown)
         for name, (short, _) in _judged(result).items()
         if name in groups[0].indicators
     )
-    yield _fitted(first, medium)
+    yield next(grids)
     if len(shown) < len(groups):
         yield Notes([f"The {len(shown)} largest of {len(groups):,}. The result file has all."])
-    if others and medium != "console":
-        yield Folded(f"The rivals by {column}", others)
+    yield Collapsible(f"The rivals by {column}", grids)
 
 
-def interval_note(result: Outcome) -> str:
+def footnotes(result: Outcome) -> Iterator[Block]:
+    """Yield what the tables of plain text end with. A page has it beside its first tables."""
+    yield Findings([Only(CONSOLE, _NAMES), _interval_note(result), *_assumptions(result)])
+
+
+def _method(result: Outcome) -> str:
+    return f"Validation: {preamble.method(result.run)}. {_interval_note(result)}"
+
+
+def _interval_note(result: Outcome) -> str:
     """Say what the intervals rest on."""
     run = result.run
     unit = "rows"
@@ -209,7 +255,7 @@ def interval_note(result: Outcome) -> str:
     return note
 
 
-def assumption_notes(result: Outcome) -> Iterator[str]:
+def _assumptions(result: Outcome) -> Iterator[str]:
     """Say which figures follow the doubts on gaps, the costs and the prevalences."""
     run, indicators = result.run, result.figures[labelling(result)[0].name].indicators
     if run.settings.doubts_gaps:
@@ -232,10 +278,10 @@ def assumption_notes(result: Outcome) -> Iterator[str]:
         )
 
 
-def worst(estimates: Sequence[Estimate], medium: Medium) -> list[int]:
+def worst(estimates: Sequence[Estimate], most: int | None = None) -> list[int]:
     """Return the classes that have rows: all in order, or the lowest if they are too many."""
     places = [c for c, estimate in enumerate(estimates) if estimate.rows]
-    if (most := _MOST_CLASSES[medium]) is None or len(places) <= most:
+    if most is None or len(places) <= most:
         return places
     return sorted(places, key=lambda c: estimates[c].mean or 0)[:most]
 
@@ -243,6 +289,10 @@ def worst(estimates: Sequence[Estimate], medium: Medium) -> list[int]:
 def _of_answers() -> list[str]:
     """Return the keys of the figures that need no sets."""
     return [key for key, metric in METRICS.items() if "sets" not in metric.needs]
+
+
+def _in_the_summary(keys: Iterable[str]) -> set[str]:
+    return {key for key in keys if METRICS[key].shown in ("everywhere", "summary")}
 
 
 def _judged(result: Outcome) -> dict[str, tuple[str, Indicators]]:
@@ -261,17 +311,25 @@ def _by_short_name(result: Outcome, learners: Iterable[Learner[Any]]) -> dict[st
 
 
 def _in_columns(
-    result: Outcome, title: str, columns: Mapping[str, Indicators], keys: Iterable[str]
+    result: Outcome,
+    title: str,
+    columns: Mapping[str, Indicators],
+    keys: Iterable[str],
+    main: Container[str] = (),
 ) -> Grid:
-    """Return a line for each figure, with a column for each classifier and a gloss."""
+    """Return a line for each figure, with a column for each classifier and one that explains it.
+
+    The console shows only the ``main`` figures.
+    """
     rows: list[list[Cell]] = []
     for key in keys:
-        cells = [
+        cells: list[Cell] = [
             headline.with_rows(result, key, c[key]) if key in c else "" for c in columns.values()
         ]
         if any(cells) and len(result.classes) >= METRICS[key].fewest_classes:
             gloss = METRICS[key].gloss.replace("{positive}", show(result.run.positive or ""))
-            rows.append([METRICS[key].label, *cells, gloss])
+            media = EVERYWHERE if key in main else FILES
+            rows.append([Only(media, METRICS[key].label, *cells, gloss)])
     return Grid([title, *columns, ""], rows, range(len(columns) + 2))
 
 
@@ -302,12 +360,4 @@ def _by_subgroup(result: Outcome, title: str, name: str, groups: Sequence[GroupF
         for group in groups
     ]
     sizes = ["rows", *(result.classes[c] for c in counted)]
-    return Grid([title, *sizes, *(METRICS[key].label for key in keys)], rows)
-
-
-def _fitted(grid: Grid, medium: Medium) -> Grid:
-    """On the console, drop the last columns of a table that is too wide, and keep the intervals."""
-    while medium == "console" and len(grid.header) > 2 and max(map(len, grid_lines(grid))) > WIDTH:
-        left = [place for place in grid.left if place < len(grid.header) - 1]
-        grid = Grid(grid.header[:-1], [row[:-1] for row in grid.rows], left)
-    return grid
+    return Grid([title, *sizes, *(METRICS[key].label for key in keys)], rows, may_lose_columns=True)

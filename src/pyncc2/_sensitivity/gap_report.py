@@ -1,24 +1,28 @@
 """The report of ``mar-sensitivity``, and its JSON."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator
 from functools import partial
 
 from pyncc2 import _works as works
 from pyncc2._evaluation.metrics import METRICS
-from pyncc2._learners.registry import JNCC2, NCC2
+from pyncc2._learners.registry import NCC2
 from pyncc2._reports import gap_limits, json_output, preamble, sections
 from pyncc2._reports.document import (
+    CONSOLE,
+    FILES,
+    PAGE,
     Block,
     Cell,
     Chart,
-    Document,
     Findings,
     Grid,
     Heading,
-    Medium,
+    Limited,
     Notes,
+    Only,
     Paragraph,
+    Report,
 )
 from pyncc2._reports.html import charts
 from pyncc2._reports.layout import number_cell, share_cell
@@ -29,39 +33,43 @@ from pyncc2._words import listing, plural
 
 _SHOWN = ("determinacy", "single_accuracy", "u65")
 _GAMMAS_ON_CONSOLE = (1, 1.5, 2, 4, 10, math.inf)
-_MOST_ON_CONSOLE = 8
-_MOST_CURVES = 5
-_MOST_NAMED = 40
+_MOST_ON_CONSOLE = 8  # features in a table
+_MOST_CURVES = 5  # features in a chart
+_MOST_NAMED = 40  # features in a sentence
+_LARGEST_GAMMA_DRAWN = 1000
 _TOGETHER = "(all together)"
 
 
-def document(result: Analysis, medium: Medium) -> Document:
+def report_of(result: Analysis) -> Report:
     """Return the report."""
-    title = "what rests on missing at random"
-    return Document(title, result.run.schema.origin.path, _blocks(result, medium))
+    return Report(
+        "what rests on missing at random",
+        subject=result.run.schema.origin.path,
+        notices=result.notices,
+        blocks=partial(_blocks, result),
+        json=lambda: [json_output.text(as_json(result))],
+    )
 
 
-def _blocks(result: Analysis, medium: Medium) -> Iterator[Block]:
-    run, most = result.run, _MOST_ON_CONSOLE if medium == "console" else None
-    yield from preamble.head(run, result.notices, medium)
+def _blocks(result: Analysis) -> Iterator[Block]:
+    run, with_ncc2 = result.run, preamble.showing_jncc2(result.run)
+    yield from preamble.head(run, result.notices)
     yield Findings([*conclusions.findings(result), *preamble.caveats(run)])
     for name in result.classifiers if result.features else ():
-        yield from _against_gamma(result, name, medium, most)
-    if medium != "console" and result.predictors:
-        yield from _yardstick(result)
-    shown = dict.fromkeys(result.classifiers)
-    if run.settings.leader in JNCC2 or medium == "text":
-        shown[NCC2] = None
-        yield from _ncc2(result, most)
-    if most and len(result.features) > most:
-        yield Paragraph(
-            f"The result file has {plural(len(result.features) - most, 'more feature')}."
-        )
-    if medium != "console":
-        text = " ".join(conclusions.methods_paragraph(result, shown))
-        yield from (Heading("Methods"), Paragraph(text), Notes(works.cited_in(text)))
-    if medium == "page":
-        yield from (*sections.missing_values(run), *sections.about(run, result.notices))
+        yield from _against_gamma(result, name)
+    if result.predictors:
+        yield Only(FILES, _yardstick(result))
+    yield Only(with_ncc2, Limited(partial(_ncc2, result), console=_MOST_ON_CONSOLE))
+    if (more := len(result.features) - _MOST_ON_CONSOLE) > 0:
+        yield Only(CONSOLE, Paragraph(f"The result file has {plural(more, 'more feature')}."))
+    yield Only(FILES & with_ncc2, _methods(result, dict.fromkeys([*result.classifiers, NCC2])))
+    yield Only(FILES & ~with_ncc2, _methods(result, result.classifiers))
+    yield Only(PAGE, sections.missing_values(run), sections.about(run, result.notices))
+
+
+def _methods(result: Analysis, shown: Collection[str]) -> Iterator[Block]:
+    text = " ".join(conclusions.methods_paragraph(result, shown))
+    yield from (Heading("Methods"), Paragraph(text), Notes(works.cited_in(text)))
 
 
 def _lines(holdings: Holdings, most: int | None) -> dict[str, Holding]:
@@ -69,24 +77,16 @@ def _lines(holdings: Holdings, most: int | None) -> dict[str, Holding]:
     return {_TOGETHER: holdings.together, **declared, **dict([*holdings.features.items()][:most])}
 
 
-def _against_gamma(
-    result: Analysis, name: str, medium: Medium, most: int | None
-) -> Iterator[Block]:
-    holdings, whose = result.classifiers[name], conclusions.whose(name)
-    verb = conclusions.verb(result, name)
+def _against_gamma(result: Analysis, name: str) -> Iterator[Block]:
+    whose, verb = conclusions.whose(name), conclusions.verb(result, name)
     for field, title, axis in (
         ("hold", f"The share of {whose} answers that {verb}", "answers that stay the same"),
         ("right", "The share of those that are right", "right, of those that stay"),
     ):
         yield Heading(title)
-        if medium == "page":
-            drawn = {
-                label: getattr(line, field)
-                for label, line in _lines(holdings, _MOST_CURVES).items()
-            }
-            draw = partial(_curves, result.gammas, drawn, axis, result.run.settings.gamma)
-            yield Chart(draw, f"{title}, against gamma. The table below has the figures.")
-        yield gamma_grid(result, name, field, most)
+        draw = partial(_curves, result, name, field, axis)
+        yield Chart(draw, f"{title}, against gamma. The table below has the figures.")
+        yield Limited(partial(gamma_grid, result, name, field), console=_MOST_ON_CONSOLE)
     yield Notes(
         [
             "Gamma is how many times as likely, in odds, some values may be to go unrecorded as "
@@ -97,7 +97,7 @@ def _against_gamma(
 
 
 def gamma_grid(result: Analysis, name: str, field: str, most: int | None = None) -> Grid:
-    """Return a field of ``Holding`` by feature and gamma: all of it, or the ``most`` important."""
+    """Return a field of ``Holding`` by feature and gamma. With a limit, only the main gammas."""
     gammas = result.gammas
     places = [
         place
@@ -112,17 +112,15 @@ def gamma_grid(result: Analysis, name: str, field: str, most: int | None = None)
     return Grid(["gaps in doubt", f"gamma {first}", *header], rows)
 
 
-def _curves(
-    gammas: Sequence[float],
-    shares: Mapping[str, Sequence[float | None]],
-    y_label: str,
-    mark: float | None,
-) -> str:
-    finite, handles = [gamma for gamma in gammas if gamma <= 1000], {}
+def _curves(result: Analysis, name: str, field: str, y_label: str) -> str:
+    """Draw a field of ``Holding`` against gamma, with an upright line at the run's own gamma."""
+    finite = [gamma for gamma in result.gammas if gamma <= _LARGEST_GAMMA_DRAWN]
+    mark, handles = result.run.settings.gamma, {}
     with charts.drawing(3.4) as (axes, image):
         colours = iter(colour for colour in charts.COLOURS if colour != "#000000")
-        for label, line in shares.items():
-            if points := [(x, y) for x, y in zip(finite, line, strict=False) if y is not None]:
+        for label, line in _lines(result.classifiers[name], _MOST_CURVES).items():
+            pairs = zip(finite, getattr(line, field), strict=False)
+            if points := [(x, y) for x, y in pairs if y is not None]:
                 colour, width = ("black", 2.2) if label == _TOGETHER else (next(colours), 1.3)
                 (handles[label],) = axes.plot(*zip(*points, strict=True), color=colour, lw=width)
         if mark in finite:
@@ -139,6 +137,7 @@ def _curves(
 
 
 def _yardstick(result: Analysis) -> Iterator[Block]:
+    """Yield how far gaps depend on other features, which suggests what gamma is plausible."""
     note = (
         "For comparison: the odds ratio of going unrecorded between two labels, or two thirds, of "
         "another feature. It is given only where it stands out from chance, and 'at least' allows "

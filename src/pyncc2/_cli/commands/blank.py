@@ -11,7 +11,6 @@ from pyncc2._errors import OptionError
 from pyncc2._io.copying import Copier
 from pyncc2._jobs.editing import cells_to_blank
 from pyncc2._reports.document import Grid
-from pyncc2._reports.plain import grid_lines
 
 EXAMPLES = """\
   pyncc2 blank vote.arff --share 0.1           writes vote-blanked.arff
@@ -49,6 +48,4 @@ def execute(options: Namespace) -> None:
 
     counts = {name: int(marked.sum()) for name, marked in blanks.items()}
     grid = Grid(["feature", "blanked"], [[name, str(count)] for name, count in counts.items()])
-    outputs.finish(
-        copier.notices, lambda: grid_lines(grid), lambda: {"blanked": counts, "files": [str(path)]}
-    )
+    outputs.finish(copier.notices, [grid], {"blanked": counts, "files": [str(path)]})

@@ -11,8 +11,7 @@ from pyncc2._cli.outputs import Outputs
 from pyncc2._errors import OptionError
 from pyncc2._learners.registry import NBC
 from pyncc2._reports import preamble
-from pyncc2._reports.document import Findings
-from pyncc2._reports.plain import lines_of
+from pyncc2._reports.document import Block, Findings
 from pyncc2._words import listing, plural
 
 EXAMPLES = """\
@@ -46,14 +45,12 @@ def execute(options: Namespace) -> None:
     target = outputs.reserve(inputs.path(options.output), precious=True)
     form = form_of(training, settings)
     outputs.write({target: calculator_page(form)})
-    outputs.finish(
-        form.notices, lambda: _summary(form), lambda: as_json(form) | {"files": [str(target)]}
-    )
+    outputs.finish(form.notices, _summary(form), as_json(form) | {"files": [str(target)]})
 
 
-def _summary(form: Form) -> list[str]:
+def _summary(form: Form) -> list[Block]:
     fields = f"{plural(len(form.fields), 'field')}: {listing(field.name for field in form.fields)}"
     sentences = [f"{form.learner.title}, with {fields}."]
     if form.learner.name == NBC:
         sentences.append(f"{NBC_CAVEAT} --classifier evidence is made to be calibrated.")
-    return lines_of([*preamble.head(form.run, (), "console"), Findings(sentences)])
+    return [*preamble.head(form.run, ()), Findings(sentences)]

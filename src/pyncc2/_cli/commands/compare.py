@@ -13,21 +13,22 @@ from pyncc2._cli.outputs import Outputs
 from pyncc2._compare import records
 from pyncc2._compare.conditions import conditions_of
 from pyncc2._compare.contest import Contest, contest_of
-from pyncc2._compare.report import document
+from pyncc2._compare.report import report_of
 from pyncc2._compare.trial import Trial, with_rivals
 from pyncc2._compare.workers import Entry, finished_data_sets
 from pyncc2._errors import DataError, as_typed
 from pyncc2._io import nonmar
 from pyncc2._options.settings import Settings
 from pyncc2._reports.html import page_of
-from pyncc2._reports.plain import lines_of, text_of
+from pyncc2._reports.plain import text_of
 from pyncc2._words import plural
 
 EXAMPLES = """\
   pyncc2 compare labor/labor.arff                     the numerical classifiers too
   pyncc2 compare a.csv b.csv --classifier ncc2:s=2    NBC, NCC2 and those named
   pyncc2 compare a.csv --train-size 20 --train-size 80 --blank-testing low=0.3 --html"""
-_SHARE_FOR_SAVING = 0.1  # of the time, so that a long list of files isn't rewritten for each
+_SHARE_FOR_SAVING = 0.1
+"""The most of a run's time that goes to saving the results so far, which are rewritten whole."""
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -42,8 +43,8 @@ def execute(options: Namespace) -> int:
     if not options.folder:  # the first file may be the one that isn't there
         inputs.folder = next((path.parent for path in inputs.files if path.exists()), Path())
     outputs = Outputs(inputs)
-    report, page = outputs.reserve_report(inputs.files[0].stem)
-    sheet = outputs.reserve(report.with_suffix(".csv"))
+    text, page = outputs.reserve_report(inputs.files[0].stem)
+    sheet = outputs.reserve(text.with_suffix(".csv"))
     done: dict[int, list[Trial]] = {}
     failures: dict[int, str] = {}
 
@@ -52,9 +53,10 @@ def execute(options: Namespace) -> int:
         unfinished = [f"{plural(left, 'file')}, which the run had not finished."] if left else []
         absent = [*(failures[place] for place in sorted(failures)), *unfinished]
         contest = contest_of(done, absent, tests=is_last)
-        texts = {report: text_of(document(contest, "text")), sheet: records.as_csv(contest)}
+        report = report_of(contest)
+        texts = {text: text_of(report), sheet: records.as_csv(contest)}
         if page and is_last:
-            texts[page] = page_of(document(contest, "page"))
+            texts[page] = page_of(report)
         outputs.write(texts)
         return contest
 
@@ -82,15 +84,12 @@ def execute(options: Namespace) -> int:
     except BaseException:
         if done:
             save(is_last=True)
-            console.notices([f"{report} has the {plural(len(done), 'finished file')}."])
+            console.notices([f"{text} has the {plural(len(done), 'finished file')}."])
         raise
     for message in contest.failed_classifiers:
         console.error(message)
-    outputs.finish(
-        dict.fromkeys(notice for trial in contest.trials for notice in trial.notices),
-        lambda: lines_of(document(contest, "console").blocks),
-        lambda: records.as_json(contest),
-    )
+    report = report_of(contest)
+    outputs.print(report.notices, outputs.to_print(report))
     return 1 if failures or contest.failed_classifiers else 0
 
 

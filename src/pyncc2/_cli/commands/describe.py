@@ -1,15 +1,13 @@
 """pyncc2 describe."""
 
 from argparse import ArgumentParser, Namespace
-from functools import partial
 
 from pyncc2._cli import options as shared
 from pyncc2._cli.inputs import Inputs
 from pyncc2._cli.outputs import Outputs
 from pyncc2._cli.pair import with_declarations
 from pyncc2._describe.readout import read_out
-from pyncc2._describe.readout_document import document
-from pyncc2._describe.readout_json import as_json
+from pyncc2._describe.readout_document import report_of
 from pyncc2._errors import Flag, needs_the_rows
 from pyncc2._jobs.model import Fitted
 from pyncc2._options.option import options_of
@@ -44,7 +42,7 @@ def execute(options: Namespace) -> None:
     outputs = Outputs(inputs)
     paths = outputs.reserve_report(inputs.files[0].stem)
     found = read_out(training, settings)
-    outputs.report(paths, partial(document, found), found.notices, partial(as_json, found))
+    outputs.report(paths, report_of(found))
 
 
 def read_training(inputs: Inputs) -> tuple[TypedTable | Fitted, Settings]:

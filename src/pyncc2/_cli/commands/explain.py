@@ -1,7 +1,6 @@
 """pyncc2 explain."""
 
 from argparse import ArgumentParser, Namespace
-from functools import partial
 
 from pyncc2._cli import console
 from pyncc2._cli import options as shared
@@ -9,7 +8,7 @@ from pyncc2._cli.inputs import Inputs
 from pyncc2._cli.outputs import Outputs
 from pyncc2._cli.pair import Pair
 from pyncc2._explain.explainer import explain
-from pyncc2._explain.row_report import as_json, document
+from pyncc2._explain.row_report import report_of
 
 EXAMPLES = """\
   pyncc2 explain train.arff noclass.arff --row 3
@@ -38,4 +37,4 @@ def execute(options: Namespace) -> None:
     new = pair.table(learnt, with_class=False)
     with console.progress("step") as progress:
         result = explain(learnt, new, rows=options.row, ids=options.row_id, progress=progress)
-    outputs.report(paths, partial(document, result), result.notices, partial(as_json, result))
+    outputs.report(paths, report_of(result))

@@ -14,7 +14,7 @@ from pyncc2._jobs.update import update
 from pyncc2._learners.registry import JNCC2
 from pyncc2._options.settings import Settings
 from pyncc2._reports import json_output, plain, preamble
-from pyncc2._reports.document import Notes
+from pyncc2._reports.document import Notes, Verbatim
 from pyncc2._store import model_file
 from pyncc2._table.read_options import reading_for
 from pyncc2._table.roles import Request
@@ -48,13 +48,11 @@ def execute(options: Namespace) -> None:
         outputs.write({target: model_file.to_text(fitted)})
 
     run = fitted.run("fit", stored=options.update is not None)
-    summary = plain.lines_of(
-        [*preamble.head(run, notices, "console"), Notes(preamble.caveats(run))]
-    )
-    summary += ["", *(line for sentence in _use(fitted) for line in plain.wrapped(sentence))]
+    use = Verbatim([line for sentence in _use(fitted) for line in plain.wrapped(sentence)])
+    summary = [*preamble.head(run, notices), Notes(preamble.caveats(run)), use]
     document = json_output.of_run(run, tuple(notices))
     document |= {"leader": fitted.settings.leader, "files": [str(target)]}
-    outputs.finish(notices, lambda: summary, lambda: document)
+    outputs.finish(notices, summary, document)
 
 
 def _use(fitted: Fitted) -> Iterator[str]:

@@ -1,14 +1,13 @@
 """pyncc2 mar-sensitivity."""
 
 from argparse import ArgumentParser, Namespace
-from functools import partial
 
 from pyncc2._cli import console
 from pyncc2._cli import options as shared
 from pyncc2._cli.inputs import Inputs
 from pyncc2._cli.outputs import Outputs
 from pyncc2._sensitivity.analysis import mar_sensitivity
-from pyncc2._sensitivity.gap_report import as_json, document
+from pyncc2._sensitivity.gap_report import report_of
 
 EXAMPLES = """\
   pyncc2 mar-sensitivity labor/labor.arff --html
@@ -31,4 +30,4 @@ def execute(options: Namespace) -> None:
     paths = outputs.reserve_report(inputs.files[0].stem)
     with console.progress("fold") as progress:
         result = mar_sensitivity(table, settings, progress)
-    outputs.report(paths, partial(document, result), result.notices, partial(as_json, result))
+    outputs.report(paths, report_of(result))

@@ -10,7 +10,6 @@ from pyncc2._cli.outputs import Outputs
 from pyncc2._io.copying import Copier
 from pyncc2._jobs.editing import split_rows
 from pyncc2._reports.document import Grid
-from pyncc2._reports.plain import grid_lines
 
 EXAMPLES = """\
   pyncc2 split vote.arff           writes vote-training.arff and vote-testing.arff
@@ -49,4 +48,4 @@ def execute(options: Namespace) -> None:
     lines.append(["(all)", str(len(training)), str(len(testing))])
     document = {"training": len(training), "testing": len(testing), "files": list(map(str, texts))}
     grid = Grid(["class", "training", "testing"], lines)
-    outputs.finish(copier.notices, lambda: grid_lines(grid), lambda: document)
+    outputs.finish(copier.notices, [grid], document)

@@ -22,10 +22,12 @@ if TYPE_CHECKING:
 
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#000000", "#999999")
 NARROW = 4.5
-"""Inches. Two such charts stand side by side on a page, and one is still legible on a phone."""
+"""A chart's width in inches. Two fit side by side on a page, and one is legible on a phone."""
 WIDE = 9.0
+"""The inches of a chart that takes the whole width of a page."""
 CREDAL_NAMES = "NBC's posterior", "NCC2's bounds"
 _LARGEST_DRAWN = 1e30
+"""Numbers above this, or below its inverse, are drawn in other units, lest an axis overflow."""
 _STYLE: dict[Any, Any] = {
     "svg.fonttype": "none",
     "svg.hashsalt": "pyncc2",
@@ -132,7 +134,7 @@ def lines(
     return image[0]
 
 
-def bands(
+def ranges(
     posterior: Floats,
     lower: Floats,
     upper: Floats,

@@ -7,14 +7,18 @@ import numpy as np
 
 from pyncc2._evaluation.curves import THRESHOLDS, Curves
 from pyncc2._jobs.run import Run
-from pyncc2._reports.document import Block, Cell, Chart, Folded, Grid, Notes
+from pyncc2._reports.document import Block, Cell, Chart, Collapsible, Grid, Notes
 from pyncc2._reports.html import charts
 from pyncc2._reports.html.charts import Line
 from pyncc2._reports.layout import number_cell, share_cell
 
-_MOST_WITH_WHISKERS = 3
+_MOST_WITH_WHISKERS = 3  # with more calibration curves, their intervals are not drawn
 _TABLED = np.flatnonzero(np.isin(THRESHOLDS.round(3), [0.01, 0.02, *(np.arange(1, 20) / 20)]))
-_GREY, _BLACK = 7, 6
+"""The places of the thresholds in the table: 1%, 2%, and then every 5%."""
+_LEAST_BENEFIT = 0.02  # worth drawing, as a share of the best net benefit at the lowest threshold
+_LEAST_REACH = 0.04  # the axis of thresholds goes at least this far
+_MARGIN = 1.25  # and then further by this factor
+_GREY, _BLACK = 7, 6  # places in ``charts.COLOURS``
 _DIAGONAL = np.array([0.0, 1.0])
 
 
@@ -44,7 +48,7 @@ def curve_blocks(
     if hybrids:
         notes.append("A +nn hybrid has the probabilities of its base, and so the same curves.")
     yield Notes(notes)
-    yield Folded("The curves as tables", [_threshold_grid(curves), _calibration_grid(curves)])
+    yield Collapsible("The curves as tables", [_threshold_grid(curves), _calibration_grid(curves)])
 
 
 def _notes(run: Run, n_curves: int, threshold: float | None) -> Iterator[str]:
@@ -73,8 +77,8 @@ def _notes(run: Run, n_curves: int, threshold: float | None) -> Iterator[str]:
 def _reach(curves: Mapping[str, Curves], threshold: float | None) -> float:
     """Return the threshold beyond which no classifier has a benefit worth drawing."""
     best = np.max([curve.by_threshold.net_benefit for curve in curves.values()], axis=0)
-    useful = THRESHOLDS[best > 0.02 * best[0]].max(initial=0)
-    return float(min(1, 1.25 * max(useful, threshold or 0, 0.04)))
+    useful = THRESHOLDS[best > _LEAST_BENEFIT * best[0]].max(initial=0)
+    return float(min(1, _MARGIN * max(useful, threshold or 0, _LEAST_REACH)))
 
 
 def _roc(curves: Mapping[str, Curves]) -> Chart:

@@ -1,4 +1,4 @@
-"""What a page of cv or test shows: the tables of ``validation``, with charts between them."""
+"""The sections of cv and test that only a page has: the charts, and the methods."""
 
 import math
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ from pyncc2._evaluation.scoring import CURVE_POINTS
 from pyncc2._evaluation.tally import Estimate
 from pyncc2._jobs.outcome import Outcome
 from pyncc2._learners.registry import NBC, NCC2
-from pyncc2._reports import headline, methods, preamble, sections, validation
+from pyncc2._reports import headline, methods, sections, validation
 from pyncc2._reports.document import (
     Block,
     Cell,
@@ -29,30 +29,17 @@ from pyncc2._reports.layout import amount, rough_amount, with_interval
 from pyncc2._words import show
 from pyncc2._works import cited_in
 
-_MOST_HEAT_CLASSES = 40
-_MOST_ERRORS = 15
+_MOST_HEAT_CLASSES = 40  # with more, a list of the commonest errors replaces the confusion matrix
+_MOST_ERRORS = 15  # in that list
+_FOREST_PLOTS = 2  # for each column of subgroups; two stand side by side
 
 
-def blocks(result: Outcome) -> Iterator[Block]:
-    """Yield the figures, from what matters most."""
-    note = f"Validation: {preamble.method(result.run)}. {validation.interval_note(result)}"
-    if result.is_risk_model:
-        yield Heading("Discrimination, calibration and net benefit", note)
-    else:
-        yield from _classes(result, note)
-        if "label" in result.leader.gives:
-            yield Heading("Single answers and probabilities")
-    yield from validation.leader(result, "page")
-    yield Notes(list(validation.assumption_notes(result)))
-    yield from _curves(result)
-    yield from validation.rivals(result, "page")
-    for column in result.subgroups:
-        yield from _subgroups(result, column)
-    if result.is_risk_model:
-        yield from _classes(result)
+def after_the_tables(result: Outcome) -> Iterator[Block]:
+    """Yield the charts of the sets and of the answers, and the account of the rows."""
     yield from _sets(result)
     yield from _confusions(result)
     yield from _rejection(result)
+    yield from sections.row_account(result.run, *validation.rows_without_a_class(result))
 
 
 def methods_section(result: Outcome) -> list[Block]:
@@ -62,26 +49,12 @@ def methods_section(result: Outcome) -> list[Block]:
     return [Heading("Methods", note), Paragraph(text), Notes(cited_in(text))]
 
 
-def _classes(result: Outcome, note: str = "") -> Iterator[Block]:
-    yield Heading("Class by class", note)
-    yield from validation.classes(result, "page")
-    notes = [
-        "Found: the share of a class's rows that get it as their answer. NCC2 gives the true class "
-        "alone, or in a larger set, or it is wrong."
-    ]
-    if len(result.classes) == 2 and (positive := result.run.positive) is not None:
-        notes.append(
-            f"As triage: {show(positive)} alone rules it in, the other class alone rules it out, "
-            "and a set of both refers the row for a closer look."
-        )
-    yield Notes(notes)
-
-
-def _curves(result: Outcome) -> Iterator[Block]:
+def curves(result: Outcome) -> Iterator[Block]:
+    """Yield the curves of the classifiers and the scores, if there is a positive class."""
     found = [(c.short, result.figures[c.name].curves, True) for c in validation.labelling(result)]
     found += [(score.name, score.curves, score.is_probability) for score in result.scores]
-    risks = {name: curves for name, curves, is_risk in found if curves and is_risk}
-    rankings = {name: curves for name, curves, is_risk in found if curves and not is_risk}
+    risks = {name: drawn for name, drawn, is_risk in found if drawn and is_risk}
+    rankings = {name: drawn for name, drawn, is_risk in found if drawn and not is_risk}
     if risks:
         yield Heading("Curves", f"The positive class is {show(result.run.positive or '')}.")
         variants = sections.variants(result.learners)
@@ -90,16 +63,12 @@ def _curves(result: Outcome) -> Iterator[Block]:
         )
 
 
-def _subgroups(result: Outcome, column: str) -> Iterator[Block]:
-    groups, name = validation.largest(result.subgroups[column], "page"), result.leader.name
-    note = "A figure with too few rows behind it is n.a. Where intervals overlap, chance may be "
-    note += "all that parts two subgroups."
-    if result.groups and column == result.run.schema.origin.options.group:
-        note += " Each group was classified by a model that had not seen it."
-    yield Heading(f"Subgroups by {column}", note)
-    yield from validation.subgroups(result, column, "page")
+def forest_plots(result: Outcome, column: str) -> Iterator[Block]:
+    """Draw the leader's most telling figures for each value of a column."""
+    groups = validation.largest(result.subgroups[column], validation.SUBGROUPS_ON_A_PAGE)
+    name = result.leader.name
     keys = [k for k in validation.subgroup_keys(result) if k in groups[0].indicators.get(name, ())]
-    for key in keys[:2]:
+    for key in keys[:_FOREST_PLOTS]:
         overall, metric = result.figures[name].indicators[key], METRICS[key]
         if overall.mean is not None:
             marks = [_bar(group.name, group.indicators[name][key], key) for group in groups]
@@ -121,8 +90,6 @@ def _bar(label: str, estimate: Estimate, key: str = "", colour: int = 0) -> char
 
 
 def _sets(result: Outcome) -> Iterator[Block]:
-    yield Heading("Sets of classes", "NCC2 gives a set where the data can't justify one class.")
-    yield from validation.sets(result, "page")
     if result.leader.name in (NBC, NCC2):
         ncc2 = result.figures[NCC2].indicators
         kinds = {
@@ -145,14 +112,14 @@ def _sets(result: Outcome) -> Iterator[Block]:
     yield Heading("Coverage by class", "How often the set holds the true class.")
     learners = validation.with_sets(result)
     found = result.figures[learners[0].name].class_coverage or ()
-    places = validation.worst(found, "text")
+    places = validation.worst(found)
     if len(learners) == 1 and len(places) <= sections.MOST_BARS:
         bars = [_bar(result.classes[c], found[c]) for c in places]
         yield from sections.bar_chart(bars, "NCC2's coverage")
         return
-    yield (grid := validation.coverage(result, learners, "page"))
+    yield (grid := validation.coverage(result, learners, validation.CLASSES_ON_A_PAGE))
     if len(grid.rows) < len(places):
-        yield Notes(["These classes fare worst. The result file has all."])
+        yield Notes([validation.WORST_NOTE])
 
 
 def _confusions(result: Outcome) -> Iterator[Block]:
@@ -191,8 +158,8 @@ def _rejection(result: Outcome) -> Iterator[Block]:
     found = (
         (c.short, result.figures[c.name].rejection_curve) for c in validation.labelling(result)
     )
-    curves = {name: curve for name, curve in found if curve is not None}
-    if curves and not result.is_risk_model:
+    drawn = {name: curve for name, curve in found if curve is not None}
+    if drawn and not result.is_risk_model:
         yield Heading("Accuracy-rejection curves", sections.CURVE_NOTE)
-        draw = partial(charts.curves, CURVE_POINTS, curves, sections.variants(result.learners))
+        draw = partial(charts.curves, CURVE_POINTS, drawn, sections.variants(result.learners))
         yield Chart(draw, "Accuracy against the share rejected")

@@ -1,4 +1,4 @@
-"""A document as a self-contained page, through one escaping template."""
+"""A report as a self-contained page, through one escaping template."""
 
 import base64
 import re
@@ -7,13 +7,13 @@ from importlib import resources
 
 import jinja2
 
-from pyncc2._reports.document import Document, Grid, Instance
+from pyncc2._reports.document import PAGE, Grid, Report, RowAnswer, picked
 from pyncc2._reports.saved_table import csv_of
 from pyncc2._version import __version__
 from pyncc2._words import visible
 
 
-def render(document: Document) -> str:
+def render(report: Report) -> str:
     """Return the page. The files that a reader can save are in its links, so it has no script."""
     environment = jinja2.Environment(
         autoescape=True,
@@ -25,15 +25,15 @@ def render(document: Document) -> str:
     environment.filters["csv"] = _csv_address
     environment.globals["file_name"] = _FileNames()
     source = resources.files(__package__).joinpath("page.html.jinja").read_text("utf-8")
-    blocks = list(document.blocks)
-    instances = [block for block in blocks if isinstance(block, Instance) and block.bands]
-    bands = [(row.title, row.names[0], *band) for row in instances for band in row.grid.rows]
+    blocks = list(picked(report.blocks(), PAGE))
+    answers = [block for block in blocks if isinstance(block, RowAnswer) and block.ranges]
+    ranges = [(row.title, row.names[0], *cells) for row in answers for cells in row.grid.rows]
     return environment.from_string(source).render(
-        title=document.title[0].upper() + document.title[1:],
-        subject=document.subject,
+        title=report.title[0].upper() + report.title[1:],
+        subject=report.subject,
         blocks=[(type(block).__name__, block) for block in blocks],
-        bands=Grid(["answer", "figure", "class", "posterior", "range"], bands),
-        last_instance=instances[-1] if instances else None,
+        ranges=Grid(["answer", "figure", "class", "posterior", "range"], ranges),
+        last_answer=answers[-1] if answers else None,
         version=__version__,
     )
 
