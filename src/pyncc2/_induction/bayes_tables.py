@@ -1,4 +1,4 @@
-"""Naive Bayes as tables over the slots. Its formula is in ``_models.naive_bayes``."""
+"""Naive Bayes as tables over the slots. Its formula is in ``naive_bayes.py``."""
 
 import numpy as np
 

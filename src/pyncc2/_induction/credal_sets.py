@@ -1,6 +1,6 @@
 """NCC2's answer: every class that no other dominates.
 
-Without non-MAR gaps in the row, ln h(x) = L_c1(s - x) - U_c2(x) (see ``_models.credal``), and so
+Without non-MAR gaps in the row, ln h(x) = L_c1(s - x) - U_c2(x) (see ``credal.py``), and so
 
     L_c1(s) - U_c2(s)  <=  inf ln h  <=  L_c1(0) - U_c2(s)
 

@@ -1,4 +1,4 @@
-"""NCC2's settings, and its counts as tables over the slots. See ``_models.credal``."""
+"""NCC2's settings, and its counts as tables over the slots. See ``credal.py``."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""The factors of ``_models.gamma`` as tables over slots, in which rows look them up."""
+"""The factors of ``gamma.py`` as tables over slots, in which rows look them up."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

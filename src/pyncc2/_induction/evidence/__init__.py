@@ -1,4 +1,4 @@
-"""Learning the evidence classifier: the formulas of ``_models.evidence`` on all rows at once.
+"""Learning the evidence classifier, by applying its formulas to all the rows at once.
 
 Arrays here have the classes first and the rows last.
 """

@@ -11,18 +11,18 @@ from pyncc2._words import listing, show, suggest
 
 # fmt: off
 KINDS = {
-    "gaussian": Kind("Gaussian naive Bayes", True, gaussian.density, nominal.laplace,
-                     {"min_std": 0.01}),
-    "kernel": Kind("Kernel naive Bayes", True, kernel.density, nominal.laplace,
-                   {"width": "class"}),
-    "npc": Kind("Naive possibilistic classifier", False, gaussian.possibility, nominal.tail,
-                {"min_std": 0.01}),
-    "fnpc": Kind("Flexible naive possibilistic classifier", False, kernel.possibility,
-                 nominal.laplace, {"width": "shared"}),
-    "fuhc": Kind("Fuzzy histogram classifier", False, proximity.histogram, nominal.laplace,
-                 {"alpha": 0.0, "beta": 0.1}),
-    "nnpc": Kind("Nearest-neighbour possibilistic classifier", False, proximity.nearest,
-                 nominal.shown, {"alpha": 0.0, "beta": 1.0}),
+    "gaussian": Kind("Gaussian naive Bayes", True,
+                     gaussian.density, nominal.laplace, {"min_std": 0.01}),
+    "kernel": Kind("Kernel naive Bayes", True,
+                   kernel.density, nominal.laplace, {"width": "class"}),
+    "npc": Kind("Naive possibilistic classifier", False,
+                gaussian.possibility, nominal.tail, {"min_std": 0.01}),
+    "fnpc": Kind("Flexible naive possibilistic classifier", False,
+                 kernel.possibility, nominal.laplace, {"width": "shared"}),
+    "fuhc": Kind("Fuzzy histogram classifier", False,
+                 proximity.histogram, nominal.laplace, {"alpha": 0.0, "beta": 0.1}),
+    "nnpc": Kind("Nearest-neighbour possibilistic classifier", False,
+                 proximity.nearest, nominal.shown, {"alpha": 0.0, "beta": 1.0}),
 }
 # fmt: on
 HYBRID = "+nn"
