@@ -192,6 +192,13 @@ def test_the_nomogram_has_each_probability_under_its_total(cli):
         assert totals.read(chances.places[label]) == pytest.approx(total_for(chance))
 
 
+def test_the_nomograms_dashed_line_is_at_the_total_where_the_answer_turns(cli):
+    chart = report_of(cli, NBC).chart("Nomogram")
+    (dashed,) = [lines for lines in chart.axes.collections if lines.get_linestyle()[0][1]]
+    (((place, _), _),) = dashed.get_segments()
+    assert Ruler(chart, "Total points").read(place) == pytest.approx(total_for(0.5))
+
+
 @pytest.mark.parametrize("medium", FILES)
 def test_each_total_is_tabulated_with_its_probability(medium, cli):
     table = report_of(cli, NBC).tables(medium, "total points")[0]

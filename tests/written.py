@@ -48,6 +48,7 @@ def ward(n_rows, seed, classes=TWO):
     return frame
 
 
+# With these seeds, no two risks that a curve ranks differ only beyond the CSV's six digits.
 DATA = {
     "two.csv": ward(200, 0),
     "two-new.csv": ward(150, 4),
