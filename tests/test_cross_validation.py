@@ -63,8 +63,8 @@ def test_cv_equals_one_test_for_each_fold_on_its_own_files(options, blobs):
     for fold in list(Dealer(table.labels, 1).folds(2, 5)):
         training = subset(table, np.setdiff1d(np.arange(len(blobs)), fold))
         outcome = classify("predict", learn(training, settings), [subset(table, fold)], [])
-        answers = outcome.classified.take(np.arange(len(fold))).predictions
-        nbc = [result.classes.index(label) for label in answers["nbc"].labels]
+        (answers,) = (answered.answers for answered in outcome.tables)
+        nbc = answers["nbc"].label.tolist()
         sets = [np.flatnonzero(row).tolist() for row in answers["ncc2"].sets]
         found.append(by_hand(table.labels[fold].tolist(), nbc, sets))
         np.add.at(matrix, (table.labels[fold], nbc), 1 / 2)

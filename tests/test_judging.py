@@ -14,8 +14,8 @@ from studies import patients, saved
 import pyncc2
 from pyncc2._evaluation import differences
 from pyncc2._evaluation.metrics import METRICS
-from pyncc2._evaluation.pooled import Aim, Pooled, Truth
 from pyncc2._evaluation.scored import Scored
+from pyncc2._evaluation.truth import DecisionProblem, Truth
 from pyncc2._learners.answer import Answer
 from pyncc2._learners.protocol import Learner
 from pyncc2._learners.registry import REGISTRY
@@ -134,9 +134,11 @@ def paired(n, seed, visits=1):
     y = (rng.random(n) < 0.3)[patient].astype(np.intp)
     shared = y + rng.normal(size=n)[patient]
     odds = [shared + rng.normal(0, s, n)[patient] + rng.normal(0, 0.2, n) - 1.3 for s in (0.3, 1)]
-    truth = Truth(y, Aim(np.array([1, 7 / 3]), 1), groups=patient if visits > 1 else None)
+    truth = Truth(
+        y, DecisionProblem(np.array([1, 7 / 3]), 1), groups=patient if visits > 1 else None
+    )
     scores = [np.column_stack([np.zeros(n), column.round(1)]) for column in odds]
-    return [Pooled(Answer((s[:, 1] > np.log(3 / 7)) * 1, s), truth) for s in scores]
+    return [Scored(Answer((s[:, 1] > np.log(3 / 7)) * 1, s), truth) for s in scores]
 
 
 def test_the_difference_in_auc_has_delongs_variance():
@@ -181,8 +183,8 @@ def test_a_few_sites_of_unequal_size_give_no_false_certainty():
     truth, covered = differences.auc(*paired(100_000, 999)).value, []
     for seed in range(100):
         first, second = paired(602, seed)
-        grouped = Truth(first.labels, first.truth.aim, groups=sites)
-        found = differences.auc(Pooled(first.answer, grouped), Pooled(second.answer, grouped))
+        grouped = Truth(first.labels, first.truth.problem, groups=sites)
+        found = differences.auc(Scored(first.answer, grouped), Scored(second.answer, grouped))
         covered.append(found.low <= truth <= found.high)
     assert np.mean(covered) >= 0.95
 
@@ -418,7 +420,7 @@ def test_a_leader_that_fails_loses_no_other_result(job, monkeypatch):
 
 def test_an_empty_set_is_a_miss_and_no_larger_set():
     sets = np.array([[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 0, 0]], bool)
-    rows = Scored(Answer(sets=sets), np.zeros(4, int), 3)
+    rows = Scored(Answer(sets=sets), Truth(np.zeros(4, int), DecisionProblem(np.ones(3))))
     wanted = {"determinacy": 1 / 4, "coverage": 1 / 2, "u65": 1.65 / 4, "set_accuracy": 1}
     for key, figure in (wanted | {"set_size": 2}).items():
         assert np.divide(*METRICS[key].by_fold(rows)) == pytest.approx([figure])

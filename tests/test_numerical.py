@@ -8,7 +8,6 @@ from scipy.special import log_ndtr, logsumexp
 from sklearn.naive_bayes import GaussianNB
 
 from pyncc2._evaluation.bayesian_test import correlated_t_test
-from pyncc2._evaluation.tally import Moments, Ratio
 from pyncc2._models.decision import log_ambiguity
 from pyncc2._models.numerical.choice import KINDS, parse_choice
 from pyncc2._models.numerical.classifier import Prepared
@@ -150,8 +149,7 @@ def test_the_t_test_equals_baycomps():
     from baycomp import two_on_single
 
     def judged(differences, folds):
-        moments = Moments().including(Ratio(differences, np.ones_like(differences)))
-        return correlated_t_test(moments, folds, 0.01)
+        return correlated_t_test(differences, folds, 0.01)
 
     a, b = np.random.default_rng(0).normal([[0.80], [0.81]], 0.03, (2, 30))
     assert judged(b - a, 10) == pytest.approx(two_on_single(a, b, 0.01, runs=3))

@@ -16,7 +16,7 @@ import pytest
 import pyncc2
 from pyncc2._io import spool
 from pyncc2._io.csv.output import field, fields
-from pyncc2._jobs import classified, model, parallel
+from pyncc2._jobs import answer_table, model, parallel
 from pyncc2._reports import bulk
 from pyncc2._reports.document import Grid
 from pyncc2._reports.layout import braces
@@ -51,7 +51,7 @@ def files(write):
 def in_small_blocks(monkeypatch):
     def shrink():
         monkeypatch.setattr(limits, "BLOCK_ROWS", 40)
-        monkeypatch.setattr(classified, "_MOST_CELLS", 400)
+        monkeypatch.setattr(answer_table, "_MOST_CELLS", 400)
         monkeypatch.setattr(spool, "_MOST_BYTES_IN_MEMORY", 1000)
 
     return shrink

@@ -14,7 +14,8 @@ from studies import patients, saved
 import pyncc2
 from pyncc2._evaluation import calibration, diagnostic
 from pyncc2._evaluation.curves import THRESHOLDS, Curves
-from pyncc2._evaluation.pooled import Aim, Pooled, Truth
+from pyncc2._evaluation.scored import Scored
+from pyncc2._evaluation.truth import DecisionProblem, Truth
 from pyncc2._learners.answer import Answer
 
 
@@ -119,8 +120,8 @@ def test_cv_takes_each_figure_from_a_runs_out_of_fold_rows(cli):
 
 def pooled(odds, y, groups=None):
     scores = np.column_stack([np.zeros(len(odds)), odds])
-    truth = Truth(np.asarray(y, np.intp), Aim(np.ones(2), 1), groups=groups)
-    return Pooled(Answer(scores.argmax(axis=1), scores), truth)
+    truth = Truth(np.asarray(y, np.intp), DecisionProblem(np.ones(2), 1), groups=groups)
+    return Scored(Answer(scores.argmax(axis=1), scores), truth)
 
 
 def drawn(n, seed):

@@ -36,7 +36,7 @@ if _typing.TYPE_CHECKING:
         Prospect,
         Range,
     )
-    from pyncc2._jobs.classified import Predictions
+    from pyncc2._jobs.answer_table import Predictions
     from pyncc2._jobs.outcome import FeatureUse, GroupFigures, Unlabelled
     from pyncc2._sensitivity.analysis import Holding, Holdings
     from pyncc2._sensitivity.predictors import Predictor
@@ -45,7 +45,7 @@ else:
     # and reading a table doesn't wait for every command's code. The lightest modules come first.
     _HOMES = """
         _errors _api.tables _api.handles _api.fitting _api.validating _api.results _evaluation.tally
-        _jobs.classified _jobs.outcome _api.comparing _api.describing _api.calculating
+        _jobs.answer_table _jobs.outcome _api.comparing _api.describing _api.calculating
         _api.explaining _explain.explanation _api.doubting_gaps _sensitivity.analysis
         _sensitivity.predictors
     """

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pyncc2._api.reportable import Reporting
 from pyncc2._arrays import Floats, Ints
 from pyncc2._evaluation.tally import Estimate
-from pyncc2._jobs.classified import AnsweredRows, Predictions
+from pyncc2._jobs.answer_table import AnswerTable, Predictions, predictions_of
 from pyncc2._jobs.outcome import FeatureUse, GroupFigures, Outcome, Unlabelled
 from pyncc2._reports.document import Report
 from pyncc2._reports.outcome_document import report_of
@@ -75,8 +75,12 @@ class Result(Reporting):
     @classmethod
     def _of(cls, outcome: Outcome) -> "Result":
         figures = outcome.figures.items()
-        answered = outcome.classified
-        rows = answered and AnsweredRows.joined(list(map(answered.with_bounds, answered.blocks)))
+        predictions, held_out = {}, None
+        if tables := list(map(outcome.with_bounds, outcome.tables)):
+            table = AnswerTable.joined(tables)
+            for c in outcome.learners:
+                predictions[c.name] = predictions_of(c, table.answers[c.name], outcome.classes)
+            held_out = table.places if outcome.run.is_cross_validation else None
         return cls(
             classes=outcome.classes,
             indicators={
@@ -87,12 +91,10 @@ class Result(Reporting):
                 name: found.class_accuracy for name, found in figures if found.class_accuracy
             },
             confusion={name: found.confusion for name, found in figures},
-            predictions={c.name: rows.predictions[c.name] for c in outcome.learners}
-            if rows
-            else {},
+            predictions=predictions,
             notices=outcome.notices,
             _outcome=outcome,
-            _held_out=rows.places if rows and outcome.run.is_cross_validation else None,
+            _held_out=held_out,
         )
 
     def _report(self) -> Report:

@@ -8,7 +8,7 @@ from pyncc2._cli.inputs import Inputs
 from pyncc2._cli.outputs import Outputs
 from pyncc2._errors import DataError
 from pyncc2._io.files import Addition, FileContent
-from pyncc2._jobs.classified import Store
+from pyncc2._jobs.answer_table import Store
 from pyncc2._jobs.outcome import Outcome
 from pyncc2._reports.html import page_of
 from pyncc2._reports.outcome_document import report_of

@@ -44,12 +44,6 @@ def conditions_of(settings: Settings) -> list[Condition]:
     ]
 
 
-class Altered(Stack):
-    """Experiments under a condition. ``dealt`` has their folds, in terms of the table's rows."""
-
-    dealt: Splits
-
-
 class Alteration:
     """Applies a condition to the folds of one table.
 
@@ -69,7 +63,7 @@ class Alteration:
             if blanking
         }
 
-    def stack(self, dealt: Splits, first: int) -> Altered:
+    def stack(self, dealt: Splits, first: int) -> Stack:
         """Put the altered rows of experiments end to end. ``first`` is the first one's number."""
         sample, groups = self._study.sample, self._study.dealer.groups
         parts, blanks = [], []
@@ -93,9 +87,7 @@ class Alteration:
             column[blank] = np.nan if column.dtype.kind == "f" else MISSING
         places = np.split(np.arange(len(rows)), np.cumsum([len(part) for part in parts[:-1]]))
         study = self._study.with_rows(altered, None if groups is None else groups[rows])
-        stack = Altered(study, Splits.learning_from(places[::2], places[1::2]))
-        stack.dealt = dealt
-        return stack
+        return Stack(study, Splits.learning_from(places[::2], places[1::2]))
 
     def _thinned(self, rows: Ints, number: int) -> Ints:
         """Shuffle each class, spread its rows evenly along one line, and take the line's start."""

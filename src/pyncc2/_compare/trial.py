@@ -1,5 +1,6 @@
 """One data set under one condition: classifiers on shared folds, each judged against NBC."""
 
+import itertools
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -7,23 +8,18 @@ from typing import NamedTuple
 import numpy as np
 
 from pyncc2._arrays import Floats
-from pyncc2._compare.conditions import Alteration, Altered, Condition, conditions_of
+from pyncc2._compare.conditions import Alteration, Condition, conditions_of
 from pyncc2._errors import DataError, Flag
 from pyncc2._evaluation.bayesian_test import Verdict, correlated_t_test
 from pyncc2._evaluation.metrics import METRICS, Metric
-from pyncc2._evaluation.pooled import Aim, Pooled, Truth
 from pyncc2._evaluation.scored import Scored
 from pyncc2._evaluation.scoring import Figures
-from pyncc2._evaluation.tally import Ratio, Tally
-from pyncc2._induction.splits import Splits
-from pyncc2._jobs.answers import Answers, Panel
+from pyncc2._evaluation.truth import Truth
 from pyncc2._jobs.batches import Experiments
-from pyncc2._jobs.out_of_fold import Runs
+from pyncc2._jobs.cross_validation import CrossValidation
 from pyncc2._jobs.parallel import Progress
 from pyncc2._jobs.run import Run
-from pyncc2._learners.answer import Answer
 from pyncc2._learners.registry import JNCC2, NBC, NUMERICAL, learners_of
-from pyncc2._learners.stack import Stack
 from pyncc2._options.settings import Settings
 from pyncc2._table.table import TypedTable
 
@@ -82,19 +78,13 @@ def trial_of(
     curves: bool = False,
     progress: Progress | None = None,
 ) -> Trial:
-    """Cross-validate. A classifier without sets is scored as if each label were one.
-
-    Times are processor seconds, and work that classifiers share counts for each of them.
-    """
-    experiments = Experiments(table, settings)
-    study, metric = experiments.study, METRICS[settings.rank_by]
-    learners = learners_of(study.settings)
+    """Cross-validate. A classifier without sets is scored as if each label were one."""
+    experiments, metric = Experiments(table, settings), METRICS[settings.rank_by]
     is_altered = condition != Condition()  # each run then has its own rows and gaps
-    n_runs = settings.runs if is_altered else experiments.run("compare").distinct_runs
-    panel = Panel(
-        learners, study.settings, table.schema, experiments.class_sizes, completed=True, runs=n_runs
-    )
-    judged = [learner.name for learner in learners if metric.needs <= panel.has(learner)]
+    distinct_runs = settings.runs if is_altered else experiments.run("compare").distinct_runs
+    validation = CrossValidation(experiments, distinct_runs, to_rank=True)
+    scorer, log = validation.scorer, validation.log
+    judged = [name for name, card in scorer.cards.items() if metric.needs <= card.has]
     if not judged:
         raise DataError(
             f"{table.origin.path}: ",
@@ -103,61 +93,35 @@ def trial_of(
             Flag("--positive"),
             ".",
         )
-    alteration = Alteration(study, table.schema, condition) if is_altered else None
+    stack_of = Alteration(experiments.study, table.schema, condition).stack if is_altered else None
 
-    def work(stack: Stack) -> tuple[Tally, Splits, Answers, dict[str, Floats]]:
-        tally, answers = Tally(), {}
-        for learner in learners:
-            start = stack.seconds()
-            answer = stack.shared(learner.held_out)
-            tally.add((learner.name, "seconds"), stack.seconds() - start)
-            if answer.sets is None:
-                assert answer.label is not None
-                answer = answer._replace(
-                    sets=answer.label[:, None] == np.arange(len(panel.aim.cost))
-                )
-            answers[learner.name] = answer
-        tally.merge(panel.scored(answers, stack.truth, stack.splits.scored.experiment))
-        in_folds = {name: _in_folds(metric, answers[name], stack, panel.aim) for name in judged}
-        weights = np.ones(1)
-        if study.dealer.groups is not None:  # the figures pool the rows, so the leads must too
-            rows = np.bincount(stack.splits.scored.experiment)
-            weights = rows * settings.folds / len(study.sample.labels)
-        for name, values in in_folds.items():
-            lead = (values - in_folds[NBC]) * (-weights if metric.lower_is_better else weights)
-            tally.append((name, "lead"), Ratio(np.nan_to_num(lead), np.isfinite(lead).astype(int)))
-        splits = stack.dealt if isinstance(stack, Altered) else stack.splits
-        return tally, splits, answers, in_folds
+    by_run, fold_sizes = defaultdict(list), []
+    for _, scored in validation.runs(progress, stack_of):
+        fold_sizes.append(scored[NBC].truth.fold_sizes)
+        for name in judged:
+            by_run[name].append(_in_folds(metric, scored[name]))
+    in_folds = {name: np.concatenate(runs) for name, runs in by_run.items()}
 
-    runs, batches = Runs(settings.folds), defaultdict(list)
-    stack_of = None if alteration is None else alteration.stack
-    for tally, splits, answers, in_folds in experiments.over_folds(work, progress, stack_of):
-        panel.tally.merge(tally)
-        for name, values in in_folds.items():
-            batches[name].append(values)
-        for whole in runs.add(splits, answers, scores=True):
-            panel.add_run(whole.answers, whole.truth(study, panel.aim))
-    run = experiments.run("compare")
-    figures = panel.figures(run)
-    if not curves:  # they hold every row's answers
-        figures = {name: found._replace(curves=None) for name, found in figures.items()}
-    standings = [
-        Standing(
-            name=name,
-            figures=found,
-            seconds=float(panel.tally.sums[name, "seconds"]),
-            folds=np.concatenate(batches[name]) if name in judged else None,
-            versus_nbc=_versus_nbc(name, panel.tally, settings, n_runs),
-        )
-        for name, found in figures.items()
-    ]
+    run, standings = experiments.run("compare"), []
+    weights = np.ones(1)
+    if run.groups is not None:  # the figures pool the rows, so the leads must too
+        weights = np.concatenate(fold_sizes) * settings.folds / run.rows
+    for name in (learner.name for learner in log.survivors):
+        figures, verdict = scorer.figures(name, pool=run.groups is not None), None
+        if not curves:  # they hold every row's answers
+            figures = figures._replace(curves=None)
+        if name in judged and name != NBC:
+            leads = (in_folds[name] - in_folds[NBC]) * weights
+            verdict = _verdict(-leads if metric.lower_is_better else leads, settings, distinct_runs)
+        seconds = validation.seconds[name]
+        standings.append(Standing(name, figures, seconds, in_folds.get(name), verdict))
     return Trial(
         run=run,
         condition=condition,
         standings=standings,
-        notices=tuple(dict.fromkeys([*experiments.notices, *panel.warnings])),
-        failures=panel.failures,
-        ignoring_doubts=[c.name for c in panel.survivors() if c.ignores_doubts(settings)],
+        notices=tuple(dict.fromkeys([*experiments.notices, *log.warnings])),
+        failures=log.failures,
+        ignoring_doubts=[c.name for c in log.survivors if c.ignores_doubts(settings)],
     )
 
 
@@ -170,22 +134,22 @@ def merit_of(figures: Figures, settings: Settings) -> float:
     return -estimate.mean if metric.lower_is_better else estimate.mean
 
 
-def _in_folds(metric: Metric, answer: Answer, stack: Stack, aim: Aim) -> Floats:
-    """Return a metric in each fold."""
-    truth, scored = stack.truth, stack.splits.scored
+def _in_folds(metric: Metric, rows: Scored) -> Floats:
+    """Return a metric in each fold of one run."""
     if metric.by_fold:
-        ratio = metric.by_fold(Scored(answer, truth, len(aim.cost), experiment=scored.experiment))
+        ratio = metric.by_fold(rows)
         values: Floats = ratio.total / ratio.rows
         return values
     assert metric.by_run is not None
-    spans = map(scored.span, range(stack.splits.n_experiments))
-    folds = (Pooled(answer.take(span), Truth(truth[span], aim)) for span in spans)
+    ends = [0, *rows.truth.fold_sizes.cumsum()]
+    spans = itertools.starmap(slice, itertools.pairwise(ends))
+    folds = (Scored(rows.answer.take(s), Truth(rows.labels[s], rows.truth.problem)) for s in spans)
     return np.array([metric.by_run(fold).value for fold in folds])
 
 
-def _versus_nbc(name: str, tally: Tally, settings: Settings, distinct_runs: int) -> Verdict | None:
-    if name == NBC or (name, "lead") not in tally:
+def _verdict(leads: Floats, settings: Settings, distinct_runs: int) -> Verdict | None:
+    """Judge a classifier's leads over NBC, in the folds where both have the figure."""
+    leads, copies = leads[np.isfinite(leads)], settings.runs // distinct_runs
+    if len(leads) // copies < 2:
         return None
-    lead, copies = tally.moments(name, "lead"), settings.runs // distinct_runs
-    lead = lead._replace(n=lead.n // copies, squares=lead.squares / copies)
-    return correlated_t_test(lead, settings.folds, settings.rope / 100) if lead.n > 1 else None
+    return correlated_t_test(leads, settings.folds, settings.rope / 100, copies)

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from pyncc2._evaluation.tally import Moments
+from pyncc2._arrays import Floats
 
 
 class Verdict(NamedTuple):
@@ -14,16 +14,18 @@ class Verdict(NamedTuple):
     better: float
 
 
-def correlated_t_test(differences: Moments, folds: int, rope: float) -> Verdict:
+def correlated_t_test(differences: Floats, folds: int, rope: float, copies: int = 1) -> Verdict:
     """Judge n paired differences from K-fold runs. Within ``rope`` of 0 counts as equal.
 
     The mean difference has a Student t posterior with n - 1 degrees of freedom, and variance
-    (1/n + 1/(K - 1)) times the sample variance. With no variance it is certain.
+    (1/n + 1/(K - 1)) times the sample variance. With no variance it is certain. If the runs are
+    ``copies`` of one another, as in leave-one-out, only one of them counts towards n.
     """
     from scipy.special import stdtr
 
-    n, mean = differences.n, differences.mean
-    scale = math.sqrt((1 / n + 1 / (folds - 1)) * differences.squares / (n - 1))
+    n, mean = len(differences) // copies, float(differences.mean())
+    variance = float(differences.var()) * len(differences) / copies / (n - 1)
+    scale = math.sqrt((1 / n + 1 / (folds - 1)) * variance)
     if scale < 1e-14:
         worse, better = float(mean < -rope - 1e-12), float(mean > rope + 1e-12)
     else:

@@ -7,7 +7,8 @@ import numpy as np
 from pyncc2._arrays import Floats
 from pyncc2._evaluation.diagnostic import chance
 from pyncc2._evaluation.intervals import Interval
-from pyncc2._evaluation.pooled import Pooled, Truth
+from pyncc2._evaluation.scored import Scored
+from pyncc2._evaluation.truth import Truth
 
 _SUREST = 1e6  # log-odds are cut off here, so that their squares stay in range
 _MOST_STEPS = 200
@@ -15,7 +16,7 @@ _LEAST_FREEDOM = 0.01  # 1 less a row's leverage, which is 0 if that row alone f
 _LAST_STEP = 1e-5  # Newton's method then errs by about its square
 
 
-def slope(rows: Pooled) -> Interval:
+def slope(rows: Scored) -> Interval:
     """Return the slope: 1 if calibrated, and less if the probabilities are too extreme.
 
     It is undefined if the log-odds part the classes perfectly, or are all equal.
@@ -47,7 +48,9 @@ def slope(rows: Pooled) -> Interval:
         step = inverse @ (design @ residuals)
         if max(map(abs, step.tolist())) <= _LAST_STEP:
             influence = inverse[1] @ design * residuals
-            if truth.aim.prevalence is not None:  # a heavy row pulls the line, and hides its error
+            if (
+                truth.problem.prevalence is not None
+            ):  # a heavy row pulls the line, and hides its error
                 leverage = (inverse @ design * design).sum(axis=0) * missed * (1 - wrong)
                 influence /= np.sqrt(np.maximum(1 - leverage, _LEAST_FREEDOM))
             found = _interval(truth, float(line[1] + step[1]), influence, float(inverse[1, 1]))
@@ -55,7 +58,7 @@ def slope(rows: Pooled) -> Interval:
     return Interval()
 
 
-def intercept(rows: Pooled) -> Interval:
+def intercept(rows: Scored) -> Interval:
     """Return what must be added to the log-odds so that they expect the positives observed."""
     truth, (odds, weights) = rows.truth, _uncertain(rows)
     if not (weights[truth.is_positive].any() and weights[~truth.is_positive].any()):
@@ -79,7 +82,7 @@ def intercept(rows: Pooled) -> Interval:
     return _interval(truth, shift, residuals / curvature, 1 / curvature)
 
 
-def observed_over_expected(rows: Pooled) -> Interval:
+def observed_over_expected(rows: Scored) -> Interval:
     """Return the number of positive rows over the sum of the probabilities of being positive."""
     truth = rows.truth
     observed, expected = truth.weights * truth.is_positive, truth.weights * chance(rows.log_odds)
@@ -91,7 +94,7 @@ def observed_over_expected(rows: Pooled) -> Interval:
     return Interval(ratio, *truth.sampling.skewed(ratio, variance, step), len(observed))
 
 
-def _uncertain(rows: Pooled) -> tuple[Floats, Floats]:
+def _uncertain(rows: Scored) -> tuple[Floats, Floats]:
     """Return the log-odds and the weights that the regressions use.
 
     A probability of exactly 0 or 1 fits every line if it is right, and none if it is wrong.
@@ -112,7 +115,7 @@ def _inverse(matrix: Floats) -> Floats:
 def _interval(truth: Truth, value: float, influence: Floats, by_the_model: float) -> Interval:
     """Take the greater of the regression's model-based variance and the sandwich variance."""
     variance = truth.variance(influence, weighted=True)
-    if truth.aim.prevalence is None:  # weights void the regression's own
+    if truth.problem.prevalence is None:  # weights void the regression's own
         variance = max(variance, by_the_model)
     half = truth.sampling.z * math.sqrt(variance)
     return Interval(value, value - half, value + half, len(influence))

@@ -9,7 +9,7 @@ import numpy as np
 from pyncc2._arrays import Bools, Floats, Values, distinct_values
 from pyncc2._evaluation.diagnostic import chance
 from pyncc2._evaluation.intervals import Interval, wilson
-from pyncc2._evaluation.pooled import Pooled
+from pyncc2._evaluation.scored import Scored
 from pyncc2._evaluation.widening import widened
 from pyncc2._models.decision import TIE
 
@@ -40,11 +40,11 @@ class Calibration(NamedTuple):
 class Curves:
     """The out-of-fold log-odds of some runs, pooled. Both sides of the outcome must occur.
 
-    ``cv_runs`` is as for ``RunMeans``.
+    ``distinct_runs`` is as for ``run_means``.
     """
 
-    def __init__(self, runs: Sequence[Pooled], cv_runs: int = 0) -> None:
-        self.runs, self._runs, self._cv_runs = len(runs), runs, cv_runs
+    def __init__(self, runs: Sequence[Scored], distinct_runs: int = 0) -> None:
+        self.runs, self._runs, self._distinct_runs = len(runs), runs, distinct_runs
 
     @cached_property
     def roc(self) -> tuple[Floats, Floats]:
@@ -88,8 +88,8 @@ class Curves:
         shares = observed[filled] / total[filled]
         rows = total[filled] ** 2 / squares[filled] * sampling.units / len(odds)
         bins = (Interval(share, *wilson(share, n)) for share, n in zip(shares, rows, strict=True))
-        limits = np.array([widened(found, self._cv_runs, bounds=(0, 1))[1:3] for found in bins])
-        return Calibration(predicted[filled] / total[filled], shares, limits[:, 0], limits[:, 1])
+        _, low, high, _ = np.array([widened(b, self._distinct_runs, bounds=(0, 1)) for b in bins]).T
+        return Calibration(predicted[filled] / total[filled], shares, low, high)
 
     @cached_property
     def _sorted(self) -> tuple[Floats, Bools, Floats]:

@@ -7,7 +7,8 @@ import numpy as np
 
 from pyncc2._arrays import Bools, Floats, Values
 from pyncc2._evaluation.intervals import Interval
-from pyncc2._evaluation.pooled import Pooled, Truth
+from pyncc2._evaluation.scored import Scored
+from pyncc2._evaluation.truth import Truth
 
 _GREATEST_EXPONENT = 700  # that a float can take
 
@@ -18,65 +19,65 @@ def chance(log_odds: Floats) -> Floats:
     return chances
 
 
-def sensitivity(rows: Pooled) -> Interval:
+def sensitivity(rows: Scored) -> Interval:
     """Return the share of the positive rows that are called positive."""
     return rows.truth.share(rows.says_positive, rows.truth.is_positive, weighted=False)
 
 
-def specificity(rows: Pooled) -> Interval:
+def specificity(rows: Scored) -> Interval:
     """Return the share of the other rows that are not called positive."""
     return rows.truth.share(~rows.says_positive, ~rows.truth.is_positive, weighted=False)
 
 
-def ppv(rows: Pooled) -> Interval:
+def ppv(rows: Scored) -> Interval:
     """Return the share of the rows called positive that are."""
     return rows.truth.share(rows.truth.is_positive, rows.says_positive, weighted=True)
 
 
-def npv(rows: Pooled) -> Interval:
+def npv(rows: Scored) -> Interval:
     """Return the share of the rows not called positive that are not."""
     return rows.truth.share(~rows.truth.is_positive, ~rows.says_positive, weighted=True)
 
 
-def brier(rows: Pooled) -> Interval:
+def brier(rows: Scored) -> Interval:
     """Return the mean of (P(positive) - outcome)^2."""
     return rows.truth.share(squared_errors(rows), weighted=True)
 
 
-def squared_errors(rows: Pooled) -> Floats:
+def squared_errors(rows: Scored) -> Floats:
     """Return each row's (P(positive) - outcome)^2."""
     return (chance(rows.log_odds) - rows.truth.is_positive) ** 2
 
 
-def log_loss(rows: Pooled) -> Interval:
+def log_loss(rows: Scored) -> Interval:
     """Return the mean of -ln P(true class). It is undefined if a true class was ruled out."""
     return rows.truth.mean_loss(rows.losses, math.log(2))
 
 
-def cost(rows: Pooled) -> Interval:
+def cost(rows: Scored) -> Interval:
     """Return the mean of w(true class), counting only the wrong answers."""
-    costs = rows.truth.aim.cost
+    costs = rows.truth.problem.cost
     values = costs[rows.truth.labels] / costs.max() * ~rows.correct
     return rows.truth.share(values, weighted=True).scaled(float(costs.max()))
 
 
-def net_benefit(rows: Pooled) -> Interval:
+def net_benefit(rows: Scored) -> Interval:
     """Return (true positives - false positives * T / (1 - T)) / rows (Vickers and Elkin 2006)."""
     return _benefit(rows.truth, rows.says_positive.astype(float))
 
 
-def net_benefit_of_all(rows: Pooled) -> Interval:
+def net_benefit_of_all(rows: Scored) -> Interval:
     """Return the net benefit of calling every row positive."""
     return _benefit(rows.truth, np.ones(len(rows.truth.labels)))
 
 
 def worth_of_treating(truth: Truth) -> Floats:
     """Return what calling each row positive adds to the net benefit: 1, or -T / (1 - T)."""
-    return np.where(truth.is_positive, 1.0, -truth.aim.odds)
+    return np.where(truth.is_positive, 1.0, -truth.problem.odds)
 
 
 def _benefit(truth: Truth, treated: Floats) -> Interval:
-    odds, gains = truth.aim.odds, treated * worth_of_treating(truth)
+    odds, gains = truth.problem.odds, treated * worth_of_treating(truth)
     found = truth.share((gains + odds) / (1 + odds), weighted=True).scaled(1 + odds, -odds)
     return found._replace(value=round(found.value, 14) + 0.0)  # treating nobody gives exactly 0
 
@@ -90,7 +91,7 @@ class PairsWon(NamedTuple):
     """Whether the row's fold holds both sides."""
 
 
-def auc(rows: Pooled) -> Interval:
+def auc(rows: Scored) -> Interval:
     """Return the share of (positive, other) pairs of one fold that the log-odds rank rightly.
 
     A tie is a half. The variance is DeLong's (1988), from each row's share of pairs won.
@@ -103,7 +104,7 @@ def auc(rows: Pooled) -> Interval:
     return Interval(won.share, *limits, int(won.paired.sum()))
 
 
-def pairs_won(rows: Pooled) -> PairsWon | None:
+def pairs_won(rows: Scored) -> PairsWon | None:
     """Compare every positive row with the other rows of its fold. None if there is no pair."""
     truth = rows.truth
     order = np.argsort(rows.log_odds)

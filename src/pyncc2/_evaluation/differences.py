@@ -12,10 +12,11 @@ import numpy as np
 from pyncc2._arrays import Floats
 from pyncc2._evaluation import diagnostic
 from pyncc2._evaluation.intervals import Interval
-from pyncc2._evaluation.pooled import Pooled, Truth
+from pyncc2._evaluation.scored import Scored
+from pyncc2._evaluation.truth import Truth
 
 
-def auc(leader: Pooled, rival: Pooled) -> Interval:
+def auc(leader: Scored, rival: Scored) -> Interval:
     """Return the difference in AUC, with the variance of DeLong and others (1988)."""
     first, second = diagnostic.pairs_won(leader), diagnostic.pairs_won(rival)
     if first is None or second is None:
@@ -31,7 +32,7 @@ def auc(leader: Pooled, rival: Pooled) -> Interval:
     return found._replace(low=limits[0], high=limits[1], rows=int(first.paired.sum()))
 
 
-def brier(leader: Pooled, rival: Pooled) -> Interval:
+def brier(leader: Scored, rival: Scored) -> Interval:
     """Return the difference in Brier score. Below 0, the leader is the better.
 
     A few rows often dominate it, so the variance allows for one more like each extreme one.
@@ -40,7 +41,7 @@ def brier(leader: Pooled, rival: Pooled) -> Interval:
     return _mean(leader.truth, errors, errors)
 
 
-def net_benefit(leader: Pooled, rival: Pooled) -> Interval:
+def net_benefit(leader: Scored, rival: Scored) -> Interval:
     """Return the difference in net benefit.
 
     Only rows that the two treat differently count, and these may be few. So the variance allows
@@ -50,7 +51,7 @@ def net_benefit(leader: Pooled, rival: Pooled) -> Interval:
     return _mean(leader.truth, worth * leader.says_positive - worth * rival.says_positive, worth)
 
 
-DIFFERENCES: dict[str, Callable[[Pooled, Pooled], Interval]] = {
+DIFFERENCES: dict[str, Callable[[Scored, Scored], Interval]] = {
     "auc": auc,
     "brier": brier,
     "net_benefit": net_benefit,

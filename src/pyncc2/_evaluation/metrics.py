@@ -9,9 +9,7 @@ import numpy as np
 from pyncc2._arrays import Values
 from pyncc2._evaluation import calibration, diagnostic
 from pyncc2._evaluation.intervals import Interval
-from pyncc2._evaluation.pooled import Pooled
-from pyncc2._evaluation.scored import Scored
-from pyncc2._evaluation.tally import Ratio
+from pyncc2._evaluation.scored import Ratio, Scored
 
 
 class Metric(NamedTuple):
@@ -26,7 +24,7 @@ class Metric(NamedTuple):
     of a classifier that it leans on."""
     by_fold: Callable[[Scored], Ratio] | None = None
     """As in JNCC2: computed in each fold, and averaged over those in which it is defined."""
-    by_run: Callable[[Pooled], Interval] | None = None
+    by_run: Callable[[Scored], Interval] | None = None
     """Computed with its interval from a whole run, and averaged over the runs."""
     gloss: str = ""
     """What it means in a few words, where ``{positive}`` stands for that class."""
@@ -62,12 +60,12 @@ class Metric(NamedTuple):
 
 
 def _rejection_area(rows: Scored) -> Ratio:
-    return Ratio(np.array([curve.sum() for curve in rows.rejection_curves]), rows.rows)
+    return Ratio(np.array([curve.sum() for curve in rows.rejection_curves]), rows.truth.fold_sizes)
 
 
 def _mean_of(
     values: Callable[[Scored], Values],
-) -> tuple[Callable[[Scored], Ratio], Callable[[Pooled], Interval]]:
+) -> tuple[Callable[[Scored], Ratio], Callable[[Scored], Interval]]:
     """Return ``by_fold`` and ``by_run`` for the mean of a value from 0 to 1 that every row has."""
     return lambda rows: rows.mean(values(rows)), lambda rows: rows.truth.indicator(values(rows))
 

@@ -1,13 +1,18 @@
-"""Figures gathered over the experiments of a run, in memory that does not grow with them."""
+"""A figure's estimate: its mean over the folds, or over the runs with its interval."""
 
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
-from pyncc2._arrays import Values
+from pyncc2._evaluation import widening
+from pyncc2._evaluation.intervals import Interval
+from pyncc2._evaluation.metrics import METRICS, Metric
+from pyncc2._evaluation.scored import Ratio
 
-_CHUNK = 1000  # experiments that are summarised at once, whatever the batches were
+Intervals = Mapping[str, Interval]
+"""The figures of one run, by the keys of their metrics."""
 
 
 @dataclass(frozen=True)
@@ -32,107 +37,68 @@ class Estimate:
 NO_ESTIMATE = Estimate(None, None, 0)
 
 
-class Ratio(NamedTuple):
-    """An indicator's total and its number of rows, by experiment (and by class, if per class)."""
+def fold_mean(ratio: Ratio, *, pool: bool = False) -> Estimate:
+    """Average a figure over the folds that define it. With ``pool`` every row counts the same.
 
-    total: Values
-    rows: Values
-
-
-class Moments(NamedTuple):
-    """The number, mean and summed squared deviations of a ratio, and the sums of its two parts."""
-
-    n: int = 0
-    mean: float = 0.0
-    squares: float = 0.0
-    rows: int = 0
-    total: float = 0.0
-
-    def including(self, ratio: Ratio) -> "Moments":
-        """Take in more experiments, by the update of Chan, Golub and LeVeque (1979)."""
-        values = ratio.total[ratio.rows > 0] / ratio.rows[ratio.rows > 0]
-        if not len(values):
-            return self
-        n, mean = self.n + len(values), float(values.mean())
-        step, share = mean - self.mean, len(values) / n
-        squares = self.squares + float(((values - mean) ** 2).sum()) + step**2 * self.n * share
-        rows, total = self.rows + int(ratio.rows.sum()), self.total + float(ratio.total.sum())
-        return Moments(n, self.mean + step * share, squares, rows, total)
-
-    def estimate(self, *, pool: bool = False) -> Estimate:
-        """Summarise the experiments. With ``pool`` every row counts the same, not every fold."""
-        if not self.n:
-            return NO_ESTIMATE
-        sd = (self.squares / (self.n - 1)) ** 0.5 if self.n > 1 else None
-        pooled = self.total / self.rows
-        return Estimate(pooled if pool else self.mean, sd, self.rows, pooled=pooled)
+    >>> fold_mean(Ratio(total=np.array([1, 0, 3]), rows=np.array([2, 0, 3]))).mean
+    0.75
+    """
+    is_defined = ratio.rows > 0
+    if not is_defined.any():
+        return NO_ESTIMATE
+    values = ratio.total[is_defined] / ratio.rows[is_defined]
+    sd = float(values.std(ddof=1)) if len(values) > 1 else None
+    rows = int(ratio.rows.sum())
+    pooled = float(ratio.total.sum()) / rows
+    return Estimate(pooled if pool else float(values.mean()), sd, rows, pooled=pooled)
 
 
-class _Series:
-    """One indicator's experiments: the latest in full, and the moments of the earlier ones."""
+def run_means(
+    runs: Sequence[Intervals], distinct_runs: int, *, of_differences: bool = False
+) -> dict[str, Estimate]:
+    """Average each figure over the runs, and widen its interval for cross-validation.
 
-    def __init__(self, width: int) -> None:
-        self.latest: list[Ratio] = []
-        self._count = 0
-        self._earlier = [Moments()] * width
-
-    def append(self, ratio: Ratio) -> None:
-        self.latest.append(ratio)
-        self._count += len(ratio.rows)
-        while self._count > _CHUNK:
-            total, rows = self._joined()
-            self._earlier = self._including(total[:_CHUNK], rows[:_CHUNK])
-            self.latest, self._count = [Ratio(total[_CHUNK:], rows[_CHUNK:])], self._count - _CHUNK
-
-    def moments(self) -> list[Moments]:
-        return self._including(*self._joined())
-
-    def _joined(self) -> Ratio:
-        return Ratio(*map(np.concatenate, zip(*self.latest, strict=True)))
-
-    def _including(self, total: Values, rows: Values) -> list[Moments]:
-        columns = (part.reshape(len(part), -1).T for part in (total, rows))
-        triples = zip(self._earlier, *columns, strict=True)
-        return [earlier.including(Ratio(*parts)) for earlier, *parts in triples]
+    ``distinct_runs`` counts the runs that differ. It is 0 if the rows that are scored had no part
+    in learning, and nothing is then widened.
+    """
+    is_weak = not of_differences and has_weak_signal(runs)
+    estimates = {}
+    for key in runs[0]:
+        metric = METRICS[key]
+        if of_differences:
+            span = metric.bounds[1] - metric.bounds[0]
+            metric = metric._replace(bounds=(-span, span))
+        estimates[key] = run_mean(metric, [run[key] for run in runs], distinct_runs, is_weak)
+    return estimates
 
 
-class Tally:
-    """What some experiments found. Keys are (classifier or topic, quantity)."""
+def run_mean(
+    metric: Metric, runs: Sequence[Interval], distinct_runs: int, is_weak: bool
+) -> Estimate:
+    """Do as ``run_means`` does, for one figure. ``is_weak`` is from ``has_weak_signal``."""
+    found = _mean(runs)
+    if distinct_runs and metric.depends_on != "rows":
+        lacks_runs = metric.depends_on == "model" and distinct_runs < widening.FEWEST_RUNS
+        if lacks_runs or (metric.needs_signal and is_weak):
+            found = Interval(found.value, rows=found.rows)
+        values = [run.value for run in runs if math.isfinite(run.value)]
+        sd = float(np.std(values, ddof=1)) if len(values) > 1 else 0
+        found = widening.widened(found, distinct_runs, sd=sd, is_weak=is_weak, bounds=metric.bounds)
+    mean, low, high = (float(number) if math.isfinite(number) else None for number in found[:3])
+    if low is None or high is None:
+        low = high = None
+    return Estimate(mean, None, found.rows, low, high, pooled=mean)
 
-    def __init__(self) -> None:
-        self._series: dict[tuple[str, str], _Series] = {}
-        self.sums: dict[tuple[str, str], Values] = {}
 
-    def __contains__(self, key: tuple[str, str]) -> bool:
-        return key in self._series
+def has_weak_signal(runs: Sequence[Intervals]) -> bool:
+    """Tell whether a classifier has an AUC, which the rows don't show to be above chance."""
+    return "auc" in runs[0] and not _mean([run["auc"] for run in runs]).low > 0.5
 
-    def append(self, key: tuple[str, str], ratio: Ratio) -> None:
-        """Record an indicator for the next experiments."""
-        if key not in self._series:
-            self._series[key] = _Series(ratio.rows[0].size)
-        self._series[key].append(ratio)
 
-    def add(self, key: tuple[str, str], amount: Values | float) -> None:
-        """Add to a quantity that is summed over the experiments."""
-        self.sums[key] = self.sums.get(key, 0) + np.asarray(amount)
-
-    def merge(self, batch: "Tally") -> None:
-        """Take in the tally of the next batch, which has at most 1,000 experiments."""
-        for key, series in batch._series.items():
-            for ratio in series.latest:
-                self.append(key, ratio)
-        for key, amount in batch.sums.items():
-            self.add(key, amount)
-
-    def summed(self, topic: str) -> dict[str, Values]:
-        """Return one topic's sums, by quantity."""
-        return {key: total for (about, key), total in self.sums.items() if about == topic}
-
-    def moments(self, classifier: str, name: str) -> Moments:
-        """Return an indicator over all the experiments."""
-        return self._series[classifier, name].moments()[0]
-
-    def by_class(self, classifier: str, name: str, *, pool: bool = False) -> tuple[Estimate, ...]:
-        """Summarise an indicator for each class."""
-        by_class = self._series[classifier, name].moments()
-        return tuple(moments.estimate(pool=pool) for moments in by_class)
+def _mean(runs: Sequence[Interval]) -> Interval:
+    """Average the figure and each limit over the runs that define it, and add up the rows."""
+    fields = np.array(runs, float)
+    is_defined = np.isfinite(fields)
+    totals, counts = np.where(is_defined, fields, 0).sum(axis=0), is_defined.sum(axis=0)
+    value, low, high, _ = (totals / np.where(counts, counts, np.nan)).tolist()
+    return Interval(value, low, high, int(totals[3]))

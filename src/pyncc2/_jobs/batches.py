@@ -11,7 +11,7 @@ import numpy as np
 from pyncc2._arrays import Ints, is_missing
 from pyncc2._errors import DataError, Flag, Message
 from pyncc2._induction.credal_tables import Caution
-from pyncc2._induction.splits import Splits
+from pyncc2._induction.splits import Members, Splits
 from pyncc2._jobs.parallel import Progress, in_order, thread_count
 from pyncc2._jobs.preparation import study_of
 from pyncc2._jobs.run import Run
@@ -61,28 +61,31 @@ class Experiments:
         work: Callable[[Stack], _Found],
         progress: Progress | None,
         stack_of: Callable[[Splits, int], Stack] | None = None,
-    ) -> Iterator[_Found]:
-        """Yield what ``work`` finds in each batch. The batches don't depend on the threads.
+    ) -> Iterator[tuple[Members, _Found]]:
+        """Yield each batch's held-out rows, and what ``work`` finds in it.
 
+        The experiments are numbered through all the runs. The batches don't depend on the threads.
         ``stack_of`` may change a batch's rows, given its splits and the experiments before it.
         """
 
-        def in_a_thread(batch: tuple[Splits, int]) -> tuple[_Found, Ints, Caution]:
-            stack = stack_of(*batch) if stack_of else Stack(self.study, batch[0])
-            found = work(stack)
-            counts = stack.shared(induced).counts
-            return found, np.sum([counts.sizes < 2, counts.used], axis=1), stack.shared(cautions)
+        def in_a_thread(batch: tuple[Splits, int]) -> tuple[Members, _Found, Ints, Caution]:
+            splits, before = batch
+            stack = stack_of(splits, before) if stack_of else Stack(self.study, splits)
+            found, counts = work(stack), stack.shared(induced).counts
+            held_out = splits.scored._replace(experiment=before + splits.scored.experiment)
+            fates = np.sum([counts.sizes < 2, counts.used], axis=1)
+            return held_out, found, fates, stack.shared(cautions)
 
         size, threads = self._plan()
         folds = self.study.dealer.folds(self.settings.runs, self.settings.folds)
         batches = map(Splits.holding_out, iter(lambda: [*itertools.islice(folds, size)], []))
         numbered = zip(batches, itertools.count(0, size))
-        for found, fates, caution in in_order(in_a_thread, numbered, threads):
+        for held_out, found, fates, caution in in_order(in_a_thread, numbered, threads):
             self._fates += fates
             self._cautions.update(zip(caution.s.tolist(), caution.epsilon.tolist(), strict=True))
             if progress:
                 progress(self._cautions.total(), self.settings.runs * self.settings.folds)
-            yield found
+            yield held_out, found
 
     @property
     def notices(self) -> list[str]:

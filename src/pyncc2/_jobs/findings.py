@@ -12,10 +12,10 @@ import numpy as np
 from pyncc2._arrays import Ints
 from pyncc2._evaluation import differences
 from pyncc2._evaluation.metrics import METRICS
-from pyncc2._evaluation.pooled import Pooled, Truth
-from pyncc2._evaluation.run_means import RunMeans
-from pyncc2._evaluation.scoring import ConstantAnswers, baseline_of
-from pyncc2._evaluation.tally import NO_ESTIMATE, Estimate
+from pyncc2._evaluation.scored import Scored
+from pyncc2._evaluation.scoring import ConstantAnswers, baseline_of, intervals_of
+from pyncc2._evaluation.tally import NO_ESTIMATE, run_means
+from pyncc2._evaluation.truth import Truth
 from pyncc2._evaluation.widening import widened
 from pyncc2._jobs.outcome import Indicators, Outcome
 from pyncc2._jobs.run import Run
@@ -42,14 +42,14 @@ class _Performance(NamedTuple):
     """What the rules see of one classifier."""
 
     indicators: Indicators
-    class_recall: Sequence[Estimate]
+    class_recall: Sequence[float | None]
     baseline: ConstantAnswers
-    rows: Pooled
+    rows: Scored
     """The answers of one run."""
 
 
 def with_findings(
-    outcome: Outcome, first_run: Mapping[str, Pooled], unlabelled: Mapping[str, Answer]
+    outcome: Outcome, first_run: Mapping[str, Scored], unlabelled: Mapping[str, Answer]
 ) -> Outcome:
     """Judge each classifier that has a label of its own. What rivals share is said once."""
     leader, *rivals = (learner for learner in outcome.learners if learner.has_own_label)
@@ -69,11 +69,12 @@ def with_findings(
 
 
 def _judged(
-    outcome: Outcome, learner: Learner[Any], rows: Pooled, unlabelled: Answer | None
+    outcome: Outcome, learner: Learner[Any], rows: Scored, unlabelled: Answer | None
 ) -> Iterator[str]:
     run, figures = outcome.run, outcome.figures[learner.name]
     assert outcome.baseline is not None
-    record = _Performance(figures.indicators, figures.class_recall or (), outcome.baseline, rows)
+    recall = [estimate.mean for estimate in figures.class_recall or ()]
+    record = _Performance(figures.indicators, recall, outcome.baseline, rows)
     has_risks = "posteriors" in learner.gives
     by_risks = outcome.is_risk_model and has_risks
 
@@ -115,8 +116,8 @@ def _of_risks(run: Run, record: _Performance) -> Iterator[Flaw]:
     if not run.settings.has_costs or benefit.mean is None:
         return
     lead, low = benefit.mean, benefit.low
-    if record.baseline.cheapest == truth.aim.positive:  # treating all does better than none
-        of_all = Pooled(Answer(np.full_like(truth.labels, record.baseline.cheapest)), truth)
+    if record.baseline.cheapest == truth.problem.positive:  # treating all does better than none
+        of_all = Scored(Answer(np.full_like(truth.labels, record.baseline.cheapest)), truth)
         paired = widened(differences.net_benefit(record.rows, of_all), run.distinct_runs)
         lead -= record.indicators["net_benefit_treat_all"].mean or 0
         low = lead - (paired.value - paired.low)
@@ -135,7 +136,7 @@ def _flaws_of_a_lead(topic: str, lead: float, low: float) -> Iterator[Flaw]:
 def _missed(run: Run, record: _Performance) -> dict[str, float]:
     """Return the classes of which it finds under half, the worst first, with the share found."""
     found = zip(record.class_recall, run.schema.classes, strict=True)
-    shares = sorted((recall.mean, label) for recall, label in found if recall.mean is not None)
+    shares = sorted((recall, label) for recall, label in found if recall is not None)
     return {label: share for share, label in shares if share < 0.5}
 
 
@@ -154,7 +155,7 @@ def _of_calibration(run: Run, record: _Performance) -> Iterator[Flaw]:
         yield _CALIBRATION, "extreme"
 
 
-def _is_too_sure(rows: Pooled) -> bool:
+def _is_too_sure(rows: Scored) -> bool:
     """Compare the top class's mistakes with the number that its own posteriors expect."""
     assert rows.answer.log_scores is not None
     some = slice(None, None, -(-len(rows.labels) // _ROWS_FOR_CONFIDENCE))
@@ -174,25 +175,25 @@ def _fillings(run: Run, record: _Performance, unlabelled: Answer) -> Iterator[_P
     known, count = record.rows.truth, len(unlabelled.label)
     fillings: list[Ints] = [unlabelled.label]
     if "auc" in record.indicators:
-        assert known.aim.positive is not None
+        assert known.problem.positive is not None
         other = np.bincount(known.labels, ~known.is_positive, len(known.class_sizes))
-        other[known.aim.positive] = -1
-        odds = Pooled(unlabelled, Truth(unlabelled.label, known.aim)).log_odds
+        other[known.problem.positive] = -1
+        odds = Scored(unlabelled, Truth(unlabelled.label, known.problem)).log_odds
         is_high = odds > np.sort(record.rows.log_odds)[-known.is_positive.sum() - 1 :][0]
         for is_positive in (np.ones(count, bool), np.zeros(count, bool), is_high, ~is_high):
-            fillings.append(np.where(is_positive, known.aim.positive, other.argmax()))
+            fillings.append(np.where(is_positive, known.problem.positive, other.argmax()))
 
     answer = Answer.joined([record.rows.answer.take(slice(None)), unlabelled])
     fold = np.append(known.fold, np.arange(count) % (known.fold.max() + 1))
     groups = known.sampling.groups
     groups = None if groups is None else np.append(groups, known.sampling.units + np.arange(count))
+    metrics = [METRICS[key] for key in record.indicators if METRICS[key].by_run]
     for labels in fillings:
-        rows = Pooled(answer, Truth(np.append(known.labels, labels), known.aim, fold, groups))
-        means = RunMeans(run.distinct_runs)
-        means.score(rows, (METRICS[key] for key in record.indicators if METRICS[key].by_run))
-        means.score_classes(rows, {"label"})
+        rows = Scored(answer, Truth(np.append(known.labels, labels), known.problem, fold, groups))
+        indicators = run_means([intervals_of(rows, metrics)], run.distinct_runs)
+        recall = [s.value if s.rows else None for s in rows.truth.class_shares(rows.correct)]
         baseline = baseline_of(rows.truth, np.array(run.class_sizes))
-        yield _Performance(means.indicators(), means.by_class("class_recall") or (), baseline, rows)
+        yield _Performance(indicators, recall, baseline, rows)
 
 
 def _sentences(

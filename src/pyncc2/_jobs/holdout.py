@@ -1,21 +1,24 @@
 """Classifying the rows of another table, and scoring the answers where the classes are known."""
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
-from pyncc2._arrays import Ints, blocks
+from pyncc2._arrays import MISSING, Ints, blocks
 from pyncc2._errors import DataError
-from pyncc2._jobs.answers import Answers, Panel
-from pyncc2._jobs.classified import AnsweredRows, Classified, Store, given, rows_at_once
+from pyncc2._evaluation.truth import Truth
+from pyncc2._jobs.answer_log import AnswerLog
+from pyncc2._jobs.answer_table import AnswerTable, Store, rows_at_once
 from pyncc2._jobs.cohorts import side_by_side
 from pyncc2._jobs.intake import Intake, Learnt
 from pyncc2._jobs.model import Fitted
-from pyncc2._jobs.outcome import Outcome, predictions_of
+from pyncc2._jobs.outcome import Outcome
 from pyncc2._jobs.parallel import Progress, in_order, thread_count
 from pyncc2._jobs.preparation import labelled_rows
+from pyncc2._jobs.scorer import Scorer, problem_of
+from pyncc2._jobs.summing_up import outcome_of, with_figures
 from pyncc2._learners.answer import Answer
 from pyncc2._learners.query import Query
 from pyncc2._table.table import TypedTable
@@ -49,45 +52,50 @@ def classify(
     tables = iter(tables)
     learnt = learnt.ready_for(opening := next(tables))
     fitted, intake = learnt.fitted, Intake(command, learnt)
-    panel = Panel(fitted.learners(), fitted.settings, fitted.schema, fitted.counted.classes)
+    learners, n_classes = fitted.learners(), len(fitted.schema.classes)
 
-    def work(part: _Part) -> tuple[AnsweredRows, Answers]:
-        query, classes = part.query.take(part.rows), fitted.schema.classes
-        answers = {learner.name: fitted.answer(learner, query) for learner in panel.learners}
-        predictions = {
-            learner.name: predictions_of(learner, answers[learner.name], classes, query.assumptions)
-            for learner in panel.learners
-        }
-        places = part.rows[:, None] + part.rows_before + 1
+    def work(part: _Part) -> tuple[Mapping[str, Answer], AnswerTable]:
+        query = part.query.take(part.rows)
+        answers = {learner.name: fitted.answer(learner, query) for learner in learners}
         unanswered = Query(query.columns, query.n_rows, query.assumptions, query.unknown)
-        cells, ids = given(part.table, part.rows)
-        return AnsweredRows(places, predictions, cells, ids, unanswered, marks=part.marks), answers
+        places = part.rows[:, None] + part.rows_before + 1
+        table = AnswerTable(places, answers, query=unanswered, marks=part.marks)
+        return answers, table.for_reports(
+            learners, n_classes, query.assumptions, part.table, part.rows
+        )
 
     model_cells = sum(table.size for table in fitted.counted.tables)
     parts = _parts(fitted, model_cells, intake, itertools.chain([opening], tables))
     first = list(itertools.islice(parts, 2))
     affordable = max(1, _ALL_THREADS_CELLS // (1 + model_cells))
     threads = thread_count(fitted.settings.jobs, affordable) if len(first) > 1 else 1
-    to_score = []
-    for block, answers in in_order(work, itertools.chain(first, parts), threads):
-        store.append(block)
-        panel.tally.merge(panel.observed(answers))
-        if command == "test":
-            to_score.append(answers)
+    log = AnswerLog(learners)
+    for answers, table in in_order(work, itertools.chain(first, parts), threads):
+        log.add(answers)
+        store.append(table)
         if progress:
-            progress(int(block.places[-1, 0]), intake.n_rows)
+            progress(int(table.places[-1, 0]), intake.n_rows)
 
     run, notices = intake.summary()
-    cohorts = []
-    if to_score:
-        answers = {name: Answer.joined([part[name] for part in to_score]) for name in to_score[0]}
-        scored, n_groups, cautions = _score(panel, answers, intake)
-        cohorts = side_by_side(learnt.training, intake.arrivals.aligned, scored)
-        run, notices = run._replace(groups=n_groups), notices + cautions
-    id_name = intake.arrivals.table.origin.options.id
-    classified = Classified(store, intake.n_rows, id_name, fitted.counted)
+    problem = problem_of(fitted.settings, fitted.schema, fitted.counted.classes)
     training = learnt.training if isinstance(learnt.training, TypedTable) else None
-    return panel.outcome(run, notices, training)._replace(classified=classified, cohorts=cohorts)
+    if command == "predict":
+        outcome = outcome_of(run, log, problem, notices, training)
+        return outcome._replace(tables=store, counts=fitted.counted)
+
+    testing, aligned = intake.arrivals.table, intake.arrivals.aligned
+    assert aligned.labels is not None
+    known, cautions = _rows_to_score(testing, aligned.labels, intake.dropped)
+    truth = Truth(aligned.labels[known], problem, groups=_groups(testing, known))
+    answered, lacking = AnswerTable.joined(list(store)), np.flatnonzero(aligned.labels == MISSING)
+    scorer = Scorer(learners, fitted.settings, problem)
+    scorer.add_columns(testing, known, truth)
+    scorer.add_run(answered.take(known).answers, truth)
+    run = run._replace(groups=None if testing.groups is None else truth.sampling.units)
+    outcome = outcome_of(run, log, problem, notices + cautions, training)
+    outcome = with_figures(outcome, scorer, answered.take(lacking) if len(lacking) else None)
+    cohorts = side_by_side(learnt.training, aligned, known)
+    return outcome._replace(tables=store, counts=fitted.counted, cohorts=cohorts)
 
 
 def _parts(
@@ -107,26 +115,24 @@ def _parts(
             yield _Part(table, query, rows, rows_before, aligned.marks[rows].compact())
 
 
-def _score(panel: Panel, answers: Answers, intake: Intake) -> tuple[Ints, int | None, list[str]]:
-    """Tally the answers for the rows that have a class. Return them, their groups and notices."""
-    testing, labels = intake.arrivals.table, intake.arrivals.aligned.labels
-    assert labels is not None
+def _rows_to_score(testing: TypedTable, labels: Ints, dropped: Ints) -> tuple[Ints, list[str]]:
+    """Return the rows that have a class and were not ``dropped``, and any notice of the others."""
     known, notices = labelled_rows(labels, testing, " of the indicators")
     if not len(known):
         raise DataError(
             f"{testing.origin.path}: no row has a class, so there is nothing to test. Use "
             '"pyncc2 predict" for rows of unknown class.'
         )
-    known = np.setdiff1d(known, intake.dropped, assume_unique=True)
+    known = np.setdiff1d(known, dropped, assume_unique=True)
     if not len(known):
         raise DataError(
             f"{testing.origin.path}: training has had every row, so none is left to test."
         )
-    groups = None
-    if testing.groups is not None:  # a row without a group is one of its own
-        groups = np.where(
-            testing.groups.missing, -1 - np.arange(len(labels)), testing.groups.values
-        )
-        groups = np.unique(groups[known], return_inverse=True)[1]
-    panel.add_test(answers, testing, labels, known, groups)
-    return known, None if groups is None else int(groups.max()) + 1, notices
+    return known, notices
+
+
+def _groups(testing: TypedTable, rows: Ints) -> Ints | None:
+    """Return the groups of some rows. A row without a group is one of its own."""
+    if testing.groups is None:
+        return None
+    return np.where(testing.groups.missing[rows], -1 - rows, testing.groups.values[rows])

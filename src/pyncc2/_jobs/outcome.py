@@ -1,21 +1,18 @@
 """The finished result of cv, test or predict, from which their reports are drawn."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
-
-import numpy as np
 
 from pyncc2._arrays import Ints
 from pyncc2._evaluation.curves import Curves
 from pyncc2._evaluation.scoring import ConstantAnswers, Figures
 from pyncc2._evaluation.tally import Estimate
-from pyncc2._jobs.classified import Classified, Predictions
+from pyncc2._jobs.answer_table import AnswerTable
 from pyncc2._jobs.run import Run
-from pyncc2._learners.answer import Answer
-from pyncc2._learners.assumptions import Assumptions
+from pyncc2._learners import ncc2
+from pyncc2._learners.counting import Counted
 from pyncc2._learners.protocol import Learner
-from pyncc2._learners.registry import JNCC2, NBC
-from pyncc2._models.decision import log_ambiguity, posteriors
+from pyncc2._learners.registry import JNCC2, NBC, NCC2
 
 if TYPE_CHECKING:
     from pyncc2._jobs.cohorts import Cohort
@@ -107,9 +104,10 @@ class Outcome(NamedTuple):
     """In ``test`` and ``predict``, the training rows that were left out for having no class."""
     failures: Mapping[str, str] = {}
     """The message of each of the user's classifiers that failed. No other field has them."""
-    classified: Classified | None = None
+    tables: Iterable[AnswerTable] = ()
     """The rows and their answers. ``cv`` has them only if they were asked for."""
-
+    counts: Counted | None = None
+    """NCC2's model. In ``cv`` there are many, and the tables have their bounds already."""
     figures: Mapping[str, Figures] = {}
     """Empty in ``predict``, as all the fields below are."""
     baseline: ConstantAnswers | None = None
@@ -128,10 +126,24 @@ class Outcome(NamedTuple):
     telling_gaps: tuple[str, ...] = ()
     """In ``cv``, the features whose gaps predict the class and are no value, the clearest first."""
 
+    def with_bounds(self, table: AnswerTable) -> AnswerTable:
+        """Add NCC2's own bounds to some rows. They are slow, so only their readers ask."""
+        if not self.counts or not table.query or len(self.classes) > ncc2.MOST_BOUNDED:
+            return table
+        lower, upper = ncc2.bounds(self.counts, table.query)
+        bounded = table.answers[NCC2]._replace(lower=lower, upper=upper)
+        return table._replace(answers={**table.answers, NCC2: bounded})
+
     @property
     def classes(self) -> tuple[str, ...]:
         """The class labels, in order."""
         return self.run.schema.classes
+
+    @property
+    def n_answered(self) -> int:
+        """The rows in ``tables``, for ``test`` and ``predict``."""
+        assert self.run.testing is not None
+        return self.run.testing.rows
 
     @property
     def leader(self) -> Learner[Any]:
@@ -158,25 +170,3 @@ class Outcome(NamedTuple):
     def learners_notes(self) -> list[str]:
         """What a reader must know of the classifiers."""
         return list(dict.fromkeys(learner.note for learner in self.learners if learner.note))
-
-
-def predictions_of(
-    learner: Learner[Any], answer: Answer, classes: Sequence[str], assumptions: Assumptions
-) -> Predictions:
-    """Put an answer in the user's terms. Scores that are no posteriors are divided by the best.
-
-    Sets have a label only if scores rank their members. A label stands as a set of one, unless
-    gaps are in doubt: only NBC is known to take them all as MAR.
-    """
-    label, log_scores, sets = answer.completed(len(classes), assumptions)
-    labels = scores = ambiguity = None
-    if answer.label is not None or answer.log_scores is not None:
-        labels = tuple(np.array(classes, object)[label].tolist())
-    if answer.log_scores is not None:
-        scores, ambiguity = posteriors(log_scores), np.exp(log_ambiguity(log_scores))
-        if "scores" in learner.gives and "posteriors" not in learner.gives:
-            scores /= scores.max(axis=1, keepdims=True)
-    has_sets = "sets" in learner.gives or learner.name == NBC or not assumptions.doubts_gaps
-    return Predictions(
-        labels, scores, sets if has_sets else None, ambiguity, answer.lower, answer.upper
-    )

@@ -10,9 +10,12 @@ import numpy as np
 from pyncc2._arrays import Floats, Ints
 from pyncc2._errors import DataError, Flag
 from pyncc2._evaluation.diagnostic import auc
-from pyncc2._evaluation.metrics import METRICS, Metric
-from pyncc2._evaluation.pooled import Pooled, Truth
-from pyncc2._evaluation.scoring import metrics_of_a_run
+from pyncc2._evaluation.intervals import Interval
+from pyncc2._evaluation.metrics import METRICS
+from pyncc2._evaluation.scored import Scored
+from pyncc2._evaluation.scoring import intervals_of, metrics_of_a_run
+from pyncc2._evaluation.tally import Intervals
+from pyncc2._evaluation.truth import Truth
 from pyncc2._learners.answer import Answer
 from pyncc2._table.table import Aside, Column
 from pyncc2._words import show
@@ -44,22 +47,27 @@ class Score(NamedTuple):
         """How many rows have it."""
         return int(np.count_nonzero(~np.isnan(self.values)))
 
-    def metrics(self, n_classes: int) -> list[Metric]:
-        """Return its figures. Of over two classes, it only tells the positive one from the rest."""
-        if not self.is_probability:
-            return [METRICS["auc"]]
-        of_two: Set[str] = {"label", "detail", "costs"} if n_classes == 2 else set()
-        return metrics_of_a_run({"posteriors", "positive"} | of_two)
+    def intervals(self, truth: Truth, fewest: int = 0) -> Intervals:
+        """Score it in one run. Of many classes, it only tells the positive one from the rest."""
+        metrics = [METRICS["auc"]]
+        if self.is_probability:
+            of_two: Set[str] = (
+                {"label", "detail", "costs"} if len(truth.class_sizes) == 2 else set()
+            )
+            metrics = metrics_of_a_run({"posteriors", "positive"} | of_two)
+        if not len(self.places(truth)):
+            return {metric.key: Interval() for metric in metrics}
+        return intervals_of(self.scored(truth), metrics, fewest)
 
     def places(self, truth: Truth) -> Ints:
         """Return which of a run's rows have it."""
         return np.flatnonzero(~np.isnan(self.values[truth.rows]))
 
-    def pooled(self, truth: Truth) -> Pooled:
+    def scored(self, truth: Truth) -> Scored:
         """Return its answers, for those of a run's rows that have it."""
         if len(places := self.places(truth)) < len(truth.labels):
             truth = truth.take(places)
-        values, positive = self.values[truth.rows], truth.aim.positive
+        values, positive = self.values[truth.rows], truth.problem.positive
         assert positive is not None
         if self.is_probability:
             with np.errstate(divide="ignore"):
@@ -70,8 +78,8 @@ class Score(NamedTuple):
         n_classes = len(truth.class_sizes)
         log_scores = np.repeat(of_rest[:, None] - math.log(n_classes - 1), n_classes, axis=1)
         log_scores[:, positive] = of_positive
-        calls = truth.aim.calls_positive(of_positive - of_rest)
-        return Pooled(Answer(np.where(calls, positive, int(positive == 0)), log_scores), truth)
+        calls = truth.problem.calls_positive(of_positive - of_rest)
+        return Scored(Answer(np.where(calls, positive, int(positive == 0)), log_scores), truth)
 
     def remarks(self, positive: str) -> Iterator[str]:
         """Say how it was read, wherever that is not as a complete column of probabilities."""
@@ -103,7 +111,7 @@ def score_of(column: Column, rows: Ints, truth: Truth, path: str) -> Score:
     would flatter one that is noise.
     """
     name, values = column.attribute.name, column.values[rows]
-    if truth.aim.positive is None:
+    if truth.problem.positive is None:
         raise DataError(
             f"{path}: a score is for one class against the rest, and there are "
             f"{len(truth.class_sizes)} classes. Name the one that {show(name)} is for with ",
@@ -127,5 +135,5 @@ def score_of(column: Column, rows: Ints, truth: Truth, path: str) -> Score:
         may_be_per_cent=could_be_per_cent and bool(observed / 3 < mean < 3 * observed),
     )
     if truth.sampling.units < _FEWEST_GROUPS:
-        truth = Truth(truth.labels, truth.aim)
-    return score._replace(is_reversed=auc(score.pooled(truth)).high < 0.5)
+        truth = Truth(truth.labels, truth.problem)
+    return score._replace(is_reversed=auc(score.scored(truth)).high < 0.5)

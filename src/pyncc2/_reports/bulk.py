@@ -1,15 +1,40 @@
 """The text of many rows, made a column at a time, so that each distinct cell is written once."""
 
 import itertools
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from pyncc2._arrays import Bools, Floats, Ints
-from pyncc2._jobs.classified import AnsweredRows
+from pyncc2._jobs.answer_table import AnswerTable
+from pyncc2._jobs.outcome import Outcome
+from pyncc2._learners.answer import Answer
+from pyncc2._learners.protocol import Learner
+from pyncc2._reports.layout import braces
 from pyncc2._table.texts import Texts
 
-_ROWS_FOR_A_PAIR = 20
+_ROWS_FOR_A_PAIR = 20  # joining two columns ahead pays if each pair of texts serves so many rows
+
+
+class AnswerColumns(NamedTuple):
+    """One classifier's answers, with its classes and its sets as text if it gives them."""
+
+    learner: Learner[Any]
+    answer: Answer
+    labels: Texts | None
+    sets: Texts | None
+
+
+def answer_columns(result: Outcome, table: AnswerTable) -> Iterator[AnswerColumns]:
+    """Yield each classifier's columns, the leader's first."""
+    for learner in result.learners:
+        answer, labels, sets = table.answers[learner.name], None, None
+        if "label" in learner.gives and answer.label is not None:
+            labels = Texts(list(result.classes), answer.label).compact()
+        if learner.name in result.set_sizes and answer.sets is not None:
+            sets = of_sets(answer.sets, result.classes, braces)
+        yield AnswerColumns(learner, answer, labels, sets)
 
 
 def written(texts: Texts, write: Callable[[list[str]], Iterable[str]]) -> Texts:
@@ -49,10 +74,10 @@ def of_shares(shares: Floats) -> Texts:
     return Texts([f"{tenth / 10:.1f}%" for tenth in tenths.tolist()], codes)
 
 
-def of_marks(block: AnsweredRows) -> Texts:
+def of_marks(table: AnswerTable) -> Texts:
     """Return each row's marks on one line."""
-    assert block.marks is not None
-    return written(block.marks.compact(), lambda marks: (m.replace("\n", "; ") for m in marks))
+    assert table.marks is not None
+    return written(table.marks.compact(), lambda marks: (m.replace("\n", "; ") for m in marks))
 
 
 def lines(columns: Iterable[Iterable[str]], between: str, end: str) -> str:

@@ -6,11 +6,13 @@ from collections.abc import Iterable, Iterator
 
 from pyncc2._io.csv.output import are_plain, as_text, field
 from pyncc2._io.files import Addition
-from pyncc2._jobs.classified import AnsweredRows
+from pyncc2._jobs.answer_table import AnswerTable
 from pyncc2._jobs.outcome import Outcome
 from pyncc2._learners.registry import NBC, NCC2
+from pyncc2._models.decision import posteriors
 from pyncc2._reports import bulk
 from pyncc2._table.table import Attribute
+from pyncc2._table.texts import Texts
 from pyncc2._words import visible
 
 TABLE_NAME = "ResultsTable.csv"
@@ -82,26 +84,25 @@ def predictions(result: Outcome) -> Iterator[str]:
         ",".join([*[""] * len(used), *labels, ""]),
     ]
     yield "".join(visible(line) + "\n" for line in lines)
-    assert result.classified is not None
-    for block in result.classified.blocks:
-        yield bulk.lines(_columns(result, block, labels), ",", ",\n")
+    for table in result.tables:
+        yield bulk.lines(_columns(result, table, labels), ",", ",\n")
 
 
-def _columns(result: Outcome, block: AnsweredRows, labels: list[str]) -> Iterator[Iterable[str]]:
+def _columns(result: Outcome, table: AnswerTable, labels: list[str]) -> Iterator[Iterable[str]]:
     def padded(members: list[str]) -> str:
         return ",".join([*members, *"-" * (len(labels) - len(members))])
 
-    assert block.cells is not None
-    places = block.places_of(result.run.schema.names)
+    assert table.cells is not None
+    places = table.columns_of(result.run.schema.names)
     for place in itertools.compress(places, result.run.used.values()):
         assert place is not None
-        yield bulk.written(block.cells.written[place], _cells)
-    nbc, spelling = block.predictions[NBC], dict(zip(result.classes, labels, strict=True))
-    sets = block.predictions[NCC2].sets
-    assert nbc.scores is not None
+        yield bulk.written(table.cells.written[place], _cells)
+    nbc, sets = table.answers[NBC], table.answers[NCC2].sets
+    assert nbc.label is not None
+    assert nbc.log_scores is not None
     assert sets is not None
-    yield bulk.of_numbers(nbc.scores, "%.2f")
-    yield map(spelling.__getitem__, nbc.labels or ())
+    yield bulk.of_numbers(posteriors(nbc.log_scores), "%.2f")
+    yield Texts(labels, nbc.label)
     yield bulk.of_sets(sets, labels, padded)
 
 

@@ -1,21 +1,21 @@
 """The objects that --json prints. Keys may be added, and none is ever removed."""
 
 import dataclasses
+import itertools
 import json
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
 from pyncc2._arrays import Bools, Floats
 from pyncc2._evaluation.tally import Estimate
-from pyncc2._jobs.classified import AnsweredRows
+from pyncc2._jobs.answer_table import AnswerTable, predictions_of
 from pyncc2._jobs.outcome import GroupFigures, Outcome
 from pyncc2._jobs.run import Run
 from pyncc2._learners.registry import NBC, NCC2
-from pyncc2._reports import bulk, preamble
-from pyncc2._table.texts import Texts
+from pyncc2._reports import preamble
 from pyncc2._version import __version__
 
 Json = dict[str, Any]
@@ -101,14 +101,15 @@ def parts(result: Outcome) -> Iterator[str]:
         document["failures"] = dict(result.failures)
     if result.figures:
         document |= _validation(result)
-    if result.classified is None or result.run.is_cross_validation:
+    if result.run.is_cross_validation:
         yield text(document)
         return
-    before = _dumped(document).removesuffix("}") + ', "predictions": ['
-    for block in result.classified.blocks:
-        yield before + _predictions(result, block)
-        before = ", "
-    yield "]}\n"
+    # The predictions come last, so that the list can be written a table at a time.
+    opening, _, ending = text(document | {"predictions": []}).rpartition("[]")
+    yield opening + "["
+    for number, table in enumerate(result.tables):
+        yield (", " if number else "") + _dumped(_predictions(result, table))[1:-1]
+    yield "]" + ending
 
 
 def _validation(result: Outcome) -> Json:
@@ -172,60 +173,52 @@ def _group(group: GroupFigures) -> Json:
     return {"rows": sum(sizes), "class_rows": sizes, "indicators": _by_name(group.indicators)}
 
 
-def _predictions(result: Outcome, block: AnsweredRows) -> str:
-    """Return the rows' objects, with commas between them. The leader's answer comes first."""
-    values: list[Iterable[str]] = []
+def _predictions(result: Outcome, table: AnswerTable) -> list[Json]:
+    """Return an object for each row. The leader's answer comes first."""
 
-    def slot(column: Iterable[str] | None, layout: str = "%s") -> str:
-        """Take the next column, and return what stands for it in a row's layout."""
-        if column is None:
-            return "null"
-        values.append(column)
-        return layout
+    def objects(columns: Mapping[str, Iterable[Any] | None]) -> list[Json]:
+        """Turn columns into rows. A column that is None is null in every row."""
+        filled = ([None] * table.n_rows if c is None else c for c in columns.values())
+        return [dict(zip(columns, row, strict=True)) for row in zip(*filled, strict=True)]
 
-    def quoted(texts: Sequence[str] | None) -> str:
-        if texts is not None and not isinstance(texts, Texts):
-            texts = Texts.of(texts)
-        return slot(texts and bulk.written(texts, lambda distinct: map(_dumped, distinct)))
+    def lists(array: Floats | None) -> list[Any] | None:
+        return None if array is None else array.tolist()
 
-    def numbers(array: Floats | None) -> str:
+    def sets(array: Bools | None) -> list[Any] | None:
         if array is None:
-            return "null"
-        if not np.isfinite(array).all():
-            raise ValueError("JSON has only finite numbers")
-        return slot(bulk.of_numbers(array, "%r", ", "), "[%s]" if array.ndim > 1 else "%s")
+            return None
+        return [list(itertools.compress(result.classes, row)) for row in array.tolist()]
 
-    def sets(array: Bools | None) -> str:
-        return slot(None if array is None else bulk.of_sets(array, result.classes, _dumped))
-
-    members = [] if block.ids is None else [f'"id": {quoted(block.ids)}']
-    keys = {c.name: _dumped(c.name).replace("%", "%%") for c in result.learners}
-    for name, key in keys.items():
-        found = block.predictions[name]
-        if name == NBC:
-            members.append(f'{key}: {quoted(found.labels)}, "posterior": {numbers(found.scores)}')
-        elif name == NCC2:
-            members.append(f"{key}: {sets(found.sets)}")
+    columns: dict[str, Iterable[Any] | None] = {} if table.ids is None else {"id": table.ids}
+    ranges = {}
+    for learner in result.learners:
+        answer = table.answers[learner.name]
+        if learner.name == NCC2:
+            columns[NCC2] = sets(answer.sets)
+            continue
+        found = predictions_of(learner, answer, result.classes)
+        if learner.name == NBC:
+            columns |= {NBC: found.labels, "posterior": lists(found.scores)}
         else:
-            members.append(
-                f'{key}: {{"class": {quoted(found.labels)}, "scores": {numbers(found.scores)}, '
-                f'"ambiguity": {numbers(found.ambiguity)}, "plausible": {sets(found.sets)}}}'
+            columns[learner.name] = objects(
+                {
+                    "class": found.labels,
+                    "scores": lists(found.scores),
+                    "ambiguity": lists(found.ambiguity),
+                    "plausible": sets(found.sets),
+                }
             )
-    ranges = [
-        f'{keys[c.name]}: {{"lower": {numbers(found.lower)}, "upper": {numbers(found.upper)}}}'
-        for c in result.learners
-        if "posteriors" in c.gives and (found := block.predictions[c.name]).lower is not None
-    ]
+        if "posteriors" in learner.gives and found.lower is not None:
+            ranges[learner.name] = objects(
+                {"lower": lists(found.lower), "upper": lists(found.upper)}
+            )
     if ranges:
-        members.append(f'"ranges": {{{", ".join(ranges)}}}')
-    layout = ", ".join(members)
-    if block.marks is not None:
-        layout += slot(bulk.written(block.marks.compact(), lambda marks: map(_marks, marks)))
-    return ", ".join(map(f"{{{layout}}}".__mod__, zip(*values, strict=True)))
-
-
-def _marks(lines: str) -> str:
-    return f', "marks": {_dumped(lines.splitlines())}' if lines else ""
+        columns["ranges"] = objects(ranges)
+    rows = objects(columns)
+    for row, marks in zip(rows, table.marks or (), strict=False):
+        if marks:
+            row["marks"] = marks.splitlines()
+    return rows
 
 
 def _dumped(value: object) -> str:

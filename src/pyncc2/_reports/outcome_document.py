@@ -87,7 +87,7 @@ def _every_prediction(result: Outcome) -> Iterator[str]:
     if not result.figures:
         from pyncc2._reports import instances
 
-        yield from instances.table(result)
+        yield from instances.text(result)
 
 
 def _json(result: Outcome) -> Iterator[str]:

@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 
 from pyncc2._arrays import Bools, Floats, Ints
-from pyncc2._jobs import classified
+from pyncc2._jobs.answer_table import AnswerTable
 from pyncc2._jobs.outcome import Outcome
+from pyncc2._learners.answer import Answer
 from pyncc2._learners.protocol import Learner
-from pyncc2._learners.registry import JNCC2, NBC, NCC2
+from pyncc2._learners.registry import JNCC2, NCC2
+from pyncc2._models.decision import posteriors
 from pyncc2._reports import bulk, headline
 from pyncc2._reports.document import (
     Block,
@@ -38,14 +40,13 @@ _Column = tuple[str, Sequence[Cell]]
 
 def overview(result: Outcome) -> list[str]:
     """Sum the answers up, and say which rows are marked."""
-    assert result.classified is not None
-    leader, rows = result.leader, plural(result.classified.n_rows, "row")
+    leader, rows = result.leader, plural(result.n_answered, "row")
     name, positive, sentences = headline.full_name(leader), result.run.positive, []
     if result.is_risk_model:
-        above = settled = 0
-        for block in result.classified.blocks:
-            above += (block.predictions[leader.name].labels or ()).count(positive or "")
-            settled += int((~_is_open(result, block)).sum())
+        above, settled, place = 0, 0, result.classes.index(positive or "")
+        for table in result.tables:
+            above += int(np.count_nonzero(table.answers[leader.name].label == place))
+            settled += int((~_is_open(result, table)).sum())
         sentences.append(
             f"{name}: the risk of {show(positive or '')} is above {headline.threshold(result)} in "
             f"{above:,} of {rows}."
@@ -59,16 +60,15 @@ def overview(result: Outcome) -> list[str]:
     sentences.append(f"{joined(counts)} of {rows}.")
     if result.run.settings.doubts_gaps and leader.has_own_posteriors:
         sentences.append(_RANGE_NOTE)
-    if marked := sum(int(block.is_marked.sum()) for block in result.classified.blocks):
+    if marked := sum(int(table.is_marked.sum()) for table in result.tables):
         sentences.append(f"Check {marked:,} of {rows}: a mark says why the answer may be wrong.")
     return sentences
 
 
 def first_rows(result: Outcome) -> Iterator[Block]:
     """Yield the console's table."""
-    assert result.classified is not None
-    n_rows = result.classified.n_rows
-    shown = result.classified.take(np.arange(min(_ROWS_ON_CONSOLE, n_rows)))
+    n_rows = result.n_answered
+    shown = _taken(result, np.arange(min(_ROWS_ON_CONSOLE, n_rows)))
     columns = _columns(result, shown)
     if shown.is_marked.any():  # the causes go below a table that has no room for them
         columns.append(("mark", np.where(shown.is_marked, "!", "").tolist()))
@@ -81,15 +81,14 @@ def first_rows(result: Outcome) -> Iterator[Block]:
 
 def on_the_page(result: Outcome) -> Iterator[Block]:
     """Yield the leader's ranges as a chart, and as many rows as a page can list."""
-    assert result.classified is not None
-    n_rows = result.classified.n_rows
-    listed = result.classified.listed(_MOST_LISTED, partial(_urgency, result))
-    has_ranges = result.leader.name in JNCC2 and listed.predictions[NCC2].lower is not None
+    n_rows = result.n_answered
+    listed = _taken(result, _rows_to_list(result))
+    has_ranges = result.leader.name in JNCC2 and listed.answers[NCC2].lower is not None
     yield from _chart(result)
     notes = ["The line is NBC's posterior, and the band NCC2's bounds."] if has_ranges else []
-    if len(listed.places) < n_rows:
+    if listed.n_rows < n_rows:
         notes.append(
-            f"{len(listed.places)} of {n_rows:,} rows are listed, the marked and the "
+            f"{listed.n_rows} of {n_rows:,} rows are listed, the marked and the "
             "imprecise ones first. The predictions CSV has every answer."
         )
     yield Heading("Row by row", " ".join(notes))
@@ -103,7 +102,7 @@ def on_the_page(result: Outcome) -> Iterator[Block]:
 
 
 def shown_probabilities(
-    result: Outcome, found: classified.Predictions, label: str | None = None
+    result: Outcome, answer: Answer, label: str | None = None
 ) -> dict[str, Floats]:
     """Return one class's probability in each row, and any limits of it, by their headings.
 
@@ -112,11 +111,39 @@ def shown_probabilities(
     settings = result.run.settings
     if result.is_risk_model or settings.positive or settings.has_costs:
         label = label or result.run.positive
-    places = {name: place for place, name in enumerate(result.classes)}
-    shown = places[label] if label else [places[answer] for answer in found.labels or ()]
+    assert answer.log_scores is not None
+    shown = result.classes.index(label) if label else answer.label
     heading = f"P({label})" if label else "posterior"
-    arrays = {heading: found.scores, "lower": found.lower, "upper": found.upper}
+    arrays = {heading: posteriors(answer.log_scores), "lower": answer.lower, "upper": answer.upper}
     return {name: a[np.arange(len(a)), shown] for name, a in arrays.items() if a is not None}
+
+
+def _taken(result: Outcome, rows: Ints) -> AnswerTable:
+    """Return some rows, by their places from 0, with NCC2's bounds and without their cells."""
+    rising, start, parts = np.sort(rows), 0, []
+    for table in result.tables:
+        end = start + table.n_rows
+        if len(inside := rising[(start <= rising) & (rising < end)]):
+            parts.append(result.with_bounds(table.take(inside - start)))
+        if end > rising[-1]:
+            break
+        start = end
+    return AnswerTable.joined(parts).take(np.searchsorted(rising, rows))
+
+
+def _rows_to_list(result: Outcome) -> Ints:
+    """Return all the rows if they are few. Otherwise the marked come first, then the imprecise."""
+    if result.n_answered <= _MOST_LISTED:
+        return np.arange(result.n_answered)
+    rows = ranks = np.zeros(0, np.intp)
+    for table in result.tables:
+        sets = table.answers[_with_shown_sets(result)[0].name].sets
+        assert sets is not None
+        urgency = 2 * table.is_marked + ((sets.sum(axis=1) > 1) | _is_open(result, table))
+        rows, ranks = np.append(rows, table.places[:, 0] - 1), np.append(ranks, -urgency)
+        kept = np.argsort(ranks, kind="stable")[:_MOST_LISTED]
+        rows, ranks = rows[kept], ranks[kept]
+    return rows
 
 
 def _with_shown_sets(result: Outcome) -> list[Learner[Any]]:
@@ -130,38 +157,30 @@ def _with_shown_sets(result: Outcome) -> list[Learner[Any]]:
     ]
 
 
-def _is_open(result: Outcome, block: classified.AnsweredRows) -> Bools:
+def _is_open(result: Outcome, table: AnswerTable) -> Bools:
     """Mark the rows in which a risk model's range lies on both sides of the threshold."""
-    found, threshold = block.predictions[result.leader.name], result.threshold or 0
+    found, threshold = table.answers[result.leader.name], result.threshold or 0
     if not result.is_risk_model or found.lower is None:
-        return np.zeros(len(block.places), bool)
+        return np.zeros(table.n_rows, bool)
     _, lower, upper = shown_probabilities(result, found).values()
     is_open: Bools = (lower <= threshold) & (threshold <= upper) & (lower < upper)
     return is_open
 
 
-def _urgency(result: Outcome, block: classified.AnsweredRows) -> Ints:
-    sets = block.predictions[_with_shown_sets(result)[0].name].sets
-    assert sets is not None
-    urgency: Ints = 2 * block.is_marked + ((sets.sum(axis=1) > 1) | _is_open(result, block))
-    return urgency
-
-
-def _columns(result: Outcome, block: classified.AnsweredRows) -> list[_Column]:
+def _columns(result: Outcome, table: AnswerTable) -> list[_Column]:
     """Return each row's answers, the leader's first."""
-    assert result.classified is not None
-    columns: list[_Column] = [("row", list(map(str, block.places[:, 0])))]
-    if block.ids is not None:
-        columns.append((result.classified.id_name or "id", block.ids))
-    for learner in result.learners:
-        found = block.predictions[learner.name]
-        if learner.has_own_label and found.labels is not None:
-            columns.append((learner.short, found.labels))
+    columns: list[_Column] = [("row", list(map(str, table.places[:, 0])))]
+    if table.ids is not None:
+        columns.append((table.id_name or "id", table.ids))
+    for learner, _, labels, sets in bulk.answer_columns(result, table):
+        if learner.has_own_label and labels is not None:
+            columns.append((learner.short, labels))
         if learner is result.leader and learner.has_own_posteriors:
-            columns += _probabilities(result, block)
-        if learner in _with_shown_sets(result) and found.sets is not None:
-            heading = f"{learner.short} set" if learner.has_own_label else learner.short
-            columns.append((heading, bulk.of_sets(found.sets, result.classes, braces)))
+            columns += _probabilities(result, table)
+        if learner in _with_shown_sets(result) and sets is not None:
+            columns.append(
+                (f"{learner.short} set" if learner.has_own_label else learner.short, sets)
+            )
     return columns
 
 
@@ -171,26 +190,25 @@ def _grid(columns: Sequence[_Column]) -> Grid:
     return Grid(header, list(zip(*cells, strict=True)), left)
 
 
-def _probabilities(result: Outcome, block: classified.AnsweredRows) -> Iterator[_Column]:
-    shown = shown_probabilities(result, block.predictions[result.leader.name])
+def _probabilities(result: Outcome, table: AnswerTable) -> Iterator[_Column]:
+    shown = shown_probabilities(result, table.answers[result.leader.name])
     (heading, chances), *limits = shown.items()
     yield heading, [share_cell(chance, 2) for chance in chances]
     if limits:
         pairs = zip(shown["lower"], shown["upper"], strict=True)
         yield "range", [Value(f"{low:.1%} to {high:.1%}", None, low, high) for low, high in pairs]
         if result.is_risk_model:
-            yield "decision", np.where(_is_open(result, block), "open", "stays").tolist()
+            yield "decision", np.where(_is_open(result, table), "open", "stays").tolist()
 
 
 def _chart(result: Outcome) -> Iterator[Block]:
     """Draw NCC2's bounds if it or NBC leads, and otherwise the leader's ranges."""
-    assert result.classified is not None
     name, names, note = result.leader.name, (result.leader.short, "range"), _RANGE_NOTE
     if name in JNCC2:
         name, names, note = NCC2, charts.CREDAL_NAMES, bounds_note(len(result.classes))
-    n_rows = result.classified.n_rows
+    n_rows = result.n_answered
     rows = np.linspace(0, n_rows - 1, min(_MOST_DRAWN, n_rows)).round().astype(np.intp)
-    found = result.classified.take(rows).predictions[name]
+    found = _taken(result, rows).answers[name]
     if found.lower is not None:
         if len(rows) < n_rows:
             note += f" {len(rows)} evenly spaced rows of {n_rows:,} are drawn."
@@ -201,19 +219,19 @@ def _chart(result: Outcome) -> Iterator[Block]:
         yield Chart(draw, f"What is left open of the probability of {whose}, for each row")
 
 
-def _row_answers(result: Outcome, block: classified.AnsweredRows) -> Iterator[Block]:
+def _row_answers(result: Outcome, table: AnswerTable) -> Iterator[Block]:
     """Yield each row with NBC's posteriors and NCC2's bounds, for its likeliest classes."""
-    assert result.classified is not None
-    credal, classes = block.predictions[NCC2], result.classes
-    arrays: list[Any] = [block.predictions[NBC].scores, credal.sets, credal.lower, credal.upper]
+    credal, classes = table.answers[NCC2], result.classes
+    assert credal.log_scores is not None  # which are NBC's
+    arrays: list[Any] = [posteriors(credal.log_scores), credal.sets, credal.lower, credal.upper]
     for k, (chance, members, low, high) in enumerate(zip(*arrays, strict=True)):
         shown = np.lexsort([-chance, ~members])[: np.clip(members.sum(), 2, _MOST_RANGES)]
         if len(classes) == 2:
             shown = np.arange(2)
-        title = f"Row {block.places[k, 0]}"
-        if block.ids is not None:
-            title += f", {result.classified.id_name} {block.ids[k]}"
-        marks = block.marks[k].splitlines() if block.marks else []
+        title = f"Row {table.places[k, 0]}"
+        if table.ids is not None:
+            title += f", {table.id_name} {table.ids[k]}"
+        marks = table.marks[k].splitlines() if table.marks else []
         yield RowAnswer(
             f"{title}: {braces(classes[c] for c in np.flatnonzero(members))}",
             [ClassRange(classes[c], chance[c], low[c], high[c]) for c in shown],

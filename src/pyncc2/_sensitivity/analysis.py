@@ -9,9 +9,10 @@ import numpy as np
 
 from pyncc2._arrays import MISSING, Bools, Ints, blocks, is_missing, set_sizes
 from pyncc2._errors import Flag, OptionError
-from pyncc2._evaluation.metrics import METRICS
-from pyncc2._evaluation.scored import Scored
-from pyncc2._evaluation.tally import Estimate, Ratio, Tally
+from pyncc2._evaluation.scored import Ratio, Scored
+from pyncc2._evaluation.scoring import ratios_of
+from pyncc2._evaluation.tally import Estimate, fold_mean
+from pyncc2._evaluation.truth import DecisionProblem, Truth
 from pyncc2._induction.credal_tables import NonMar
 from pyncc2._jobs.batches import Experiments
 from pyncc2._jobs.naming import with_names_resolved
@@ -32,7 +33,6 @@ from pyncc2._table.table import TypedTable
 
 _GAMMAS = (1, 1.25, 1.5, 2, 3, 4, 6, 10, math.inf)
 _USUAL_GAMMA = 2.0
-_TOPIC = "scenarios"
 
 
 class Scenario(NamedTuple):
@@ -91,6 +91,19 @@ class Analysis(NamedTuple):
         return self.run._replace(settings=self.run.settings._replace(declarations=None))
 
 
+class _Batch(NamedTuple):
+    """What some folds found."""
+
+    ratios: Mapping[str, Ratio]
+    """NCC2's figures, by fold and scenario."""
+    lost: Ints
+    """By scenario, the rows that lose NCC2's single class."""
+    used: Ints
+    """By scenario, the training sets in which NCC2 used a feature that is in doubt."""
+    holding: Mapping[str, tuple[Ints, Bools]]
+    """By classifier, the answers that hold and are right, and the scenarios that bear on it."""
+
+
 def mar_sensitivity(
     table: TypedTable, settings: Settings, progress: Progress | None = None
 ) -> Analysis:
@@ -114,34 +127,32 @@ def mar_sensitivity(
     focus = settings.gamma or _USUAL_GAMMA
     gammas = tuple(sorted({*map(float, _GAMMAS), focus}))
 
-    def work(stack: Stack) -> Tally:
+    def work(stack: Stack) -> _Batch:
         sets, (_, counts, rows) = CredalSets(stack, scenarios), stack.shared(induced)
-        tally = _scored(sets.at(settings.gamma), stack.truth, rows.experiment)
-        tally.add((_TOPIC, "used"), scenarios.reach(counts.used).sum(axis=0))
+        ratios, lost = _scored(sets.at(settings.gamma), stack.truth, rows.experiment)
+        holding = {}
         for learner in learners:
             if learner.name == NCC2:
                 held, is_used = holding_sets(sets, stack, scenarios, gammas)
             else:
                 held, is_used = holding_labels(learner, stack, scenarios, gammas)
-            tally.add((learner.name, "held"), held)
-            tally.add((learner.name, "used"), scenarios.reach(is_used).astype(int))
-        return tally
+            holding[learner.name] = held, scenarios.reach(is_used)
+        return _Batch(ratios, lost, scenarios.reach(counts.used).sum(axis=0), holding)
 
-    tally = Tally()
-    for batch in experiments.over_folds(work, progress):
-        tally.merge(batch)
+    batches = [batch for _, batch in experiments.over_folds(work, progress)]
     run = experiments.run("mar-sensitivity")._replace(settings=settings)
     incomplete = list(itertools.compress(table.schema.names, gaps))
     n_gaps = [gaps[training | testing].sum() for training, testing in joint.values()]
-    lines = _lines(tally, [*joint, *incomplete], [*n_gaps, *gaps[every]], run)
+    lines = _lines(batches, [*joint, *incomplete], [*n_gaps, *gaps[every]], run)
     all_mar, all_non_mar, *as_declared = lines[: len(joint)]
-    holdings = {
-        learner.name: _holdings(tally.summed(learner.name), incomplete, run, gammas.index(focus))
-        for learner in learners
-    }
+    holdings, accuracy = {}, {}
+    for name in batches[0].holding:
+        held = np.sum([batch.holding[name][0] for batch in batches], axis=0)
+        is_used = np.any([batch.holding[name][1] for batch in batches], axis=0)
+        holdings[name] = _holdings(held, is_used, incomplete, run, gammas.index(focus))
+        if name != NCC2:
+            accuracy[name] = int(held[1, 0, 0]) / run.rows / run.repeats
     unlabelled = len(table.labels) - run.rows
-    right = {name: int(tally.sums[name, "held"][1, 0, 0]) for name in holdings if name != NCC2}
-    accuracy = {name: count / run.rows / run.repeats for name, count in right.items()}
     return Analysis(
         run=run,
         gammas=gammas,
@@ -177,35 +188,37 @@ def _subjects(settings: Settings) -> list[Learner[Any]]:
     return [by_name[name] for name in settings.classifiers or (NBC,)]
 
 
-def _scored(sets: Bools, truth: Ints, experiment: Ints) -> Tally:
-    """Score sets by scenario, row and class. The tally has a column for each scenario."""
-    n_experiments, n_classes = int(experiment[-1]) + 1, sets.shape[2]
-    metrics = {key: m.by_fold for key, m in METRICS.items() if m.by_fold and m.needs <= {"sets"}}
-    was_single = set_sizes(sets[0]) == 1
-    ratios, lost = [], []
+def _scored(sets: Bools, truth: Ints, fold: Ints) -> tuple[dict[str, Ratio], Ints]:
+    """Score sets, given by scenario, row and class. Return ``ratios`` and ``lost`` of a batch.
+
+    Many scenarios are scored in one call, as if each had folds of its own.
+    """
+    n_folds, n_classes = int(fold[-1]) + 1, sets.shape[2]
+    problem, was_single = DecisionProblem(cost=np.ones(n_classes)), set_sizes(sets[0]) == 1
+    parts, lost = [], []
     for part in blocks(len(sets), len(truth)):
         n_scenarios = len(sets[part])
-        rows = Scored(
-            Answer(sets=sets[part].reshape(-1, n_classes)),
-            np.tile(truth, n_scenarios),
-            n_classes,
-            experiment=(np.arange(n_scenarios)[:, None] * n_experiments + experiment).ravel(),
-        )
-        ratios.append([by_fold(rows) for by_fold in metrics.values()])
+        folds = (np.arange(n_scenarios)[:, None] * n_folds + fold).ravel()
+        answer = Answer(sets=sets[part].reshape(-1, n_classes))
+        rows = Scored(answer, Truth(np.tile(truth, n_scenarios), problem, folds))
+        parts.append(ratios_of(rows, {"sets"}))
         lost.append((was_single & ~rows.single.reshape(n_scenarios, -1)).sum(axis=1))
-
-    tally = Tally()
-    tally.add((_TOPIC, "lost"), np.concatenate(lost))
-    for key, parts in zip(metrics, zip(*ratios, strict=True), strict=True):
-        fields = (np.concatenate(field) for field in zip(*parts, strict=True))
-        tally.append((_TOPIC, key), Ratio(*(field.reshape(len(sets), -1).T for field in fields)))
-    return tally
+    ratios = {}
+    for key in parts[0]:
+        fields = Ratio.joined(part[key] for part in parts)
+        ratios[key] = Ratio(*(field.reshape(len(sets), n_folds).T for field in fields))
+    return ratios, np.concatenate(lost)
 
 
-def _lines(tally: Tally, names: list[str], gaps: Sequence[int], run: Run) -> list[Scenario]:
-    keys = [key for key in METRICS if (_TOPIC, key) in tally]
-    estimates = {key: tally.by_class(_TOPIC, key, pool=run.groups is not None) for key in keys}
-    lost, used = tally.sums[_TOPIC, "lost"] / run.repeats, tally.sums[_TOPIC, "used"]
+def _lines(
+    batches: Sequence[_Batch], names: list[str], gaps: Sequence[int], run: Run
+) -> list[Scenario]:
+    estimates = {}
+    for key in batches[0].ratios:
+        scenarios = Ratio.joined(batch.ratios[key] for batch in batches).columns()
+        estimates[key] = [fold_mean(ratio, pool=run.groups is not None) for ratio in scenarios]
+    lost = np.sum([batch.lost for batch in batches], axis=0) / run.repeats
+    used = np.sum([batch.used for batch in batches], axis=0)
     return [
         Scenario(
             name=name,
@@ -218,17 +231,17 @@ def _lines(tally: Tally, names: list[str], gaps: Sequence[int], run: Run) -> lis
     ]
 
 
-def _holdings(sums: Mapping[str, Any], features: list[str], run: Run, focus: int) -> Holdings:
+def _holdings(counts: Ints, used: Bools, features: list[str], run: Run, focus: int) -> Holdings:
     """Turn one classifier's counts, over all rows and runs, into shares."""
-    held, right = sums["held"].swapaxes(1, 2).tolist()
+    held, right = counts.swapaxes(1, 2).tolist()
     answers, found = run.rows * run.repeats, []
-    for is_used, holding, correct in zip(sums["used"].tolist(), held, right, strict=True):
+    for is_used, holding, correct in zip(used.tolist(), held, right, strict=True):
         hold = tuple(count / answers if is_used or not features else None for count in holding)
         pairs = zip(hold, correct, holding, strict=True)
         found.append(Holding(hold, tuple(a / b if share else None for share, a, b in pairs)))
     first = len(found) - len(features)
     order = sorted(
-        range(first, len(found)), key=lambda i: (not sums["used"][i], held[i][focus], held[i][-1])
+        range(first, len(found)), key=lambda i: (not used[i], held[i][focus], held[i][-1])
     )
     return Holdings(
         features={features[i - first]: found[i] for i in order},

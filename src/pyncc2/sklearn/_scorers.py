@@ -10,7 +10,8 @@ from sklearn.pipeline import Pipeline
 
 from pyncc2._evaluation.metrics import METRICS
 from pyncc2._evaluation.scored import Scored
-from pyncc2._evaluation.tally import Moments
+from pyncc2._evaluation.tally import fold_mean
+from pyncc2._evaluation.truth import DecisionProblem, Truth
 from pyncc2._learners.answer import Answer
 from pyncc2.sklearn._columns import label_of
 
@@ -102,8 +103,9 @@ def _indicator(name: str, estimator: Any, X: Any, y: Any) -> float:
     truth = np.array(
         [place.get(label_of(label, place), len(classes)) for label in np.ravel(y).tolist()]
     )
-    rows = Scored(Answer(sets=np.pad(sets, [(0, 0), (0, 1)])), truth, len(classes) + 1)
+    problem = DecisionProblem(cost=np.ones(len(classes) + 1))
+    rows = Scored(Answer(sets=np.pad(sets, [(0, 0), (0, 1)])), Truth(truth, problem))
     by_fold = METRICS[name].by_fold
     assert by_fold is not None
-    mean = Moments().including(by_fold(rows)).estimate().mean
+    mean = fold_mean(by_fold(rows)).mean
     return math.nan if mean is None else mean

@@ -6,7 +6,7 @@ from pyncc2._cli import console
 from pyncc2._cli import options as shared
 from pyncc2._cli.inputs import Inputs
 from pyncc2._cli.reporting import run_and_report
-from pyncc2._jobs.classified import Store
+from pyncc2._jobs.answer_table import Store
 from pyncc2._jobs.cross_validation import cross_validate
 from pyncc2._jobs.outcome import Outcome
 

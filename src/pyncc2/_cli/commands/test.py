@@ -7,7 +7,7 @@ from pyncc2._cli import options as shared
 from pyncc2._cli.inputs import Inputs
 from pyncc2._cli.pair import Pair
 from pyncc2._cli.reporting import run_and_report
-from pyncc2._jobs.classified import Store
+from pyncc2._jobs.answer_table import Store
 from pyncc2._jobs.holdout import classify
 from pyncc2._jobs.outcome import Outcome
 

@@ -1,4 +1,4 @@
-"""One classifier's answers over a whole run, beside the true classes."""
+"""The true classes of a run's rows, and means over those rows with their intervals."""
 
 import math
 from functools import cached_property
@@ -8,12 +8,10 @@ import numpy as np
 
 from pyncc2._arrays import Bools, Floats, Ints, Values
 from pyncc2._evaluation.intervals import Interval, Sampling, wilson
-from pyncc2._evaluation.scored import Scored
-from pyncc2._learners.answer import Answer
-from pyncc2._models.decision import TIE, log_odds, log_posteriors
+from pyncc2._models.decision import TIE
 
 
-class Aim(NamedTuple):
+class DecisionProblem(NamedTuple):
     """The costs, the positive class and the prevalences by which answers are judged."""
 
     cost: Floats
@@ -43,29 +41,36 @@ class Truth:
     def __init__(
         self,
         labels: Ints,
-        aim: Aim,
+        problem: DecisionProblem,
         fold: Ints | None = None,
         groups: Ints | None = None,
         rows: Ints | None = None,
     ) -> None:
-        self.labels, self.aim = labels, aim
+        self.labels, self.problem = labels, problem
         self.fold = np.zeros_like(labels) if fold is None else fold
         self.rows = np.arange(len(labels)) if rows is None else rows
         self.sampling = Sampling(len(labels), groups)
-        self.class_sizes = np.bincount(labels, minlength=len(aim.cost))
+        self.class_sizes = np.bincount(labels, minlength=len(problem.cost))
         self._is_whole = True
 
     def take(self, places: Ints, *, ungrouped: bool = False) -> "Truth":
         """Return some of the rows. They keep their weights, so their prevalence is their own."""
         groups = None if ungrouped or self.sampling.groups is None else self.sampling.groups[places]
-        part = Truth(self.labels[places], self.aim, self.fold[places], groups, self.rows[places])
+        part = Truth(
+            self.labels[places], self.problem, self.fold[places], groups, self.rows[places]
+        )
         part.weights, part._is_whole = self.weights[places], False
         return part
 
     @cached_property
+    def fold_sizes(self) -> Ints:
+        """The number of rows in each fold."""
+        return np.bincount(self.fold)
+
+    @cached_property
     def is_positive(self) -> Bools:
         """Whether each row is of the positive class."""
-        is_positive: Bools = self.labels == self.aim.positive
+        is_positive: Bools = self.labels == self.problem.positive
         return is_positive
 
     @cached_property
@@ -74,17 +79,17 @@ class Truth:
 
         They are all 0 if one class would have to stand for the whole population.
         """
-        if self.aim.prevalence is None:
+        if self.problem.prevalence is None:
             return np.ones(len(self.labels))
         if np.count_nonzero(self.class_sizes) < 2:
             return np.zeros(len(self.labels))
-        by_class = self.aim.prevalence * len(self.labels) / np.maximum(self.class_sizes, 1)
+        by_class = self.problem.prevalence * len(self.labels) / np.maximum(self.class_sizes, 1)
         weights: Floats = by_class[self.labels]
         return weights
 
     def variance(self, influence: Floats, *, weighted: bool) -> float:
         """Return a figure's variance. Given prevalences, the class shares add nothing to it."""
-        if weighted and self.aim.prevalence is not None and self._is_whole:
+        if weighted and self.problem.prevalence is not None and self._is_whole:
             totals = np.bincount(self.labels, influence, len(self.class_sizes))
             influence = influence - (totals / np.maximum(self.class_sizes, 1))[self.labels]
         return self.sampling.variance(influence)
@@ -92,7 +97,7 @@ class Truth:
     def share(self, values: Values, where: Bools | None = None, *, weighted: bool) -> Interval:
         """Return the mean of values from 0 to 1, over all the rows or those marked."""
         weights = self.weights if weighted else np.ones(len(values))
-        return self._share(values, weights, where, weighted and self.aim.prevalence is not None)
+        return self._share(values, weights, where, weighted and self.problem.prevalence is not None)
 
     def indicator(self, values: Values) -> Interval:
         """Return the mean of the folds' means, as in JNCC2. Groups and subgroups pool the rows."""
@@ -130,7 +135,7 @@ class Truth:
     @cached_property
     def _fold_weights(self) -> Floats:
         """Each row's part in a mean of the folds' means."""
-        sizes = np.bincount(self.fold)
+        sizes = self.fold_sizes
         weights: Floats = (1 / (sizes.clip(1) * np.count_nonzero(sizes)))[self.fold]
         return weights
 
@@ -150,35 +155,3 @@ class Truth:
             step = max(step, 1 / self.sampling.units_of(np.flatnonzero(counted)))
         most = rows if is_count and not weighted else math.inf
         return Interval(mean, *self.sampling.bounded(mean, variance, step, most), rows)
-
-
-class Pooled(Scored):
-    """The answers of all a run's folds together, from which figures with intervals are computed."""
-
-    def __init__(self, answer: Answer, truth: Truth) -> None:
-        super().__init__(answer, truth.labels, len(truth.class_sizes))
-        self.truth = truth
-
-    @cached_property
-    def says_positive(self) -> Bools:
-        """Whether each row is called positive. Of over two classes, that needn't be its answer."""
-        if self.n_classes > 2:
-            return self.truth.aim.calls_positive(self.log_odds)
-        assert self.answer.label is not None
-        says_positive: Bools = self.answer.label == self.truth.aim.positive
-        return says_positive
-
-    @cached_property
-    def log_odds(self) -> Floats:
-        """Those of the positive class against the rest."""
-        assert self.answer.log_scores is not None
-        assert self.truth.aim.positive is not None
-        return log_odds(self.answer.log_scores, self.truth.aim.positive)
-
-    @cached_property
-    def losses(self) -> Floats:
-        """-ln P(true class)."""
-        assert self.answer.log_scores is not None
-        if self.n_classes == 2 and self.truth.aim.positive is not None:
-            return np.logaddexp(0, np.where(self.truth.is_positive, -1, 1) * self.log_odds)
-        return -log_posteriors(self.answer.log_scores)[np.arange(len(self.labels)), self.labels]
