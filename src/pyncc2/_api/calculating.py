@@ -1,14 +1,6 @@
 """``calculator`` as a function, and its result."""
 
-from pyncc2._api.arguments import (
-    ByClass,
-    Label,
-    NameList,
-    RowSource,
-    as_training,
-    settings_for,
-    unwrapped,
-)
+from pyncc2._api.arguments import Arguments, ByClass, Label, NameList, RowSource, unwrapped
 from pyncc2._api.docstrings import public
 from pyncc2._api.handles import File, Model
 from pyncc2._calculator.calculator_page import as_json, calculator_page
@@ -98,5 +90,4 @@ def calculator(
     >>> pyncc2.calculator("labor/labor.arff", positive="bad", threshold=0.25).classifier
     'evidence'
     """
-    training = as_training(training)
-    return Calculator(form_of(unwrapped(training), settings_for(training, locals())))
+    return Calculator(form_of(*Arguments(locals()).table_or_model(unwrapped(training))))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
 
-from pyncc2._api.arguments import ByClass, Label, NameList, RowSource, as_table, settings_for
+from pyncc2._api.arguments import Arguments, ByClass, Label, NameList, RowSource, unwrapped
 from pyncc2._api.docstrings import public
 from pyncc2._api.handles import File
 from pyncc2._api.reportable import Reporting
@@ -14,7 +14,7 @@ from pyncc2._compare.report import report_of
 from pyncc2._compare.trial import Trial, with_rivals
 from pyncc2._compare.workers import finished_data_sets
 from pyncc2._errors import DataError, OptionError
-from pyncc2._options.settings import DEFAULT_SEED, settings_of
+from pyncc2._options.settings import DEFAULT_SEED
 from pyncc2._reports.document import Report
 
 Blankings = Iterable[str] | Mapping[str, float | Iterable[float]]
@@ -106,8 +106,9 @@ def compare(
     tables = table if isinstance(table, list | tuple) else [table]
     if not tables:
         raise OptionError("table is an empty list. Give at least one table.")
-    entries = ((t._table, with_rivals(settings_for(t, given))) for t in map(as_table, tables))
-    settings, done = settings_of(given), dict[int, list[Trial]]()
+    arguments, done = Arguments(given), dict[int, list[Trial]]()
+    read = (arguments.table(unwrapped(each)) for each in tables)
+    entries, settings = ((rows, with_rivals(its)) for rows, its in read), arguments.settings
     finished = finished_data_sets(entries, len(tables), conditions_of(settings), settings.jobs)
     try:
         with closing(finished):

@@ -1,14 +1,6 @@
 """``describe`` as a function, and its result."""
 
-from pyncc2._api.arguments import (
-    ByClass,
-    Label,
-    NameList,
-    RowSource,
-    as_training,
-    settings_for,
-    unwrapped,
-)
+from pyncc2._api.arguments import Arguments, ByClass, Label, NameList, RowSource, unwrapped
 from pyncc2._api.docstrings import public
 from pyncc2._api.handles import File, Model
 from pyncc2._api.reportable import Reporting
@@ -92,5 +84,4 @@ def describe(
     >>> next(iter(found.importance))
     'wage-increase-first-year'
     """
-    training = as_training(training)
-    return Description(read_out(unwrapped(training), settings_for(training, locals())))
+    return Description(read_out(*Arguments(locals()).table_or_model(unwrapped(training))))

@@ -1,6 +1,6 @@
 """``mar_sensitivity`` as a function, and its result."""
 
-from pyncc2._api.arguments import ByClass, Label, NameList, RowSource, as_table, settings_for
+from pyncc2._api.arguments import Arguments, ByClass, Label, NameList, RowSource, unwrapped
 from pyncc2._api.docstrings import public
 from pyncc2._api.handles import File
 from pyncc2._api.reportable import Reporting
@@ -78,5 +78,4 @@ def mar_sensitivity(
     >>> found.gammas[3], 0.5 < found.holding["nbc"].together.hold[3] < 0.9
     (2.0, True)
     """
-    table = as_table(table)
-    return Sensitivity(analysis.mar_sensitivity(table._table, settings_for(table, locals())))
+    return Sensitivity(analysis.mar_sensitivity(*Arguments(locals()).table(unwrapped(table))))

@@ -2,16 +2,7 @@
 
 from collections.abc import Iterable
 
-from pyncc2._api.arguments import (
-    ByClass,
-    Label,
-    NameList,
-    RowSource,
-    as_training,
-    new_rows,
-    settings_for,
-    unwrapped,
-)
+from pyncc2._api.arguments import Arguments, ByClass, Label, NameList, RowSource, unwrapped
 from pyncc2._api.docstrings import public
 from pyncc2._api.handles import File, Model
 from pyncc2._api.reportable import Reporting
@@ -102,9 +93,9 @@ def explain(
     >>> pyncc2.explain("train.arff", "noclass.arff", rows=[5])[0].ncc2
     ('bad', 'good')
     """
-    training = as_training(training, locals(), for_figures=False)
-    learnt = learn(unwrapped(training), settings_for(training, locals()))
-    table = new_rows(learnt, new, locals(), with_class=False)
+    arguments = Arguments(locals())
+    learnt = learn(*arguments.training(unwrapped(training), for_figures=False))
+    table = arguments.new_rows(learnt, unwrapped(new), with_class=False)
     wanted = None if rows is None else list(rows) if isinstance(rows, Iterable) else [rows]
     texts = None if ids is None else TEXTS.clean(ids)
     return Explanations(explainer.explain(learnt, table, rows=wanted, ids=texts))

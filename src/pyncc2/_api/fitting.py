@@ -1,13 +1,6 @@
 """``fit`` as a function."""
 
-from pyncc2._api.arguments import (
-    ByClass,
-    Label,
-    NameList,
-    RowSource,
-    as_table,
-    settings_for,
-)
+from pyncc2._api.arguments import Arguments, ByClass, Label, NameList, RowSource, unwrapped
 from pyncc2._api.docstrings import public
 from pyncc2._api.handles import File, Model
 from pyncc2._jobs import model
@@ -56,5 +49,4 @@ def fit(
     >>> pyncc2.fit("train.arff", s=2).s
     2.0
     """
-    table = as_table(table)
-    return Model(*model.fit(table._table, settings_for(table, locals()), to_keep=True))
+    return Model(*model.fit(*Arguments(locals()).table(unwrapped(table)), to_keep=True))

@@ -10,13 +10,9 @@ import numpy as np
 from pyncc2._arrays import Bools
 from pyncc2._errors import DataError
 from pyncc2._io import files
-from pyncc2._io.read import as_table
 from pyncc2._jobs import model
-from pyncc2._jobs.update import update
-from pyncc2._options.settings import settings_of
 from pyncc2._store import model_file
 from pyncc2._table import table as typed
-from pyncc2._table.roles import Request
 from pyncc2._words import plural
 
 File = str | os.PathLike[str]
@@ -128,11 +124,10 @@ class Model(_Described):
         >>> pyncc2.fit("train.arff").update("test.arff").classes
         ('bad', 'good')
         """
-        fitted, notices = model.to_update(self._fitted, settings_of({"classifiers": classifiers}))
-        request = Request(self._schema.origin.options, self._schema, revive=True)
-        table = more._table if isinstance(more, Table) else as_table(more, request)
-        fitted, more_notices = update(fitted, table)
-        return Model(fitted, notices + more_notices)
+        from pyncc2._api.arguments import Arguments, unwrapped  # which import this module
+
+        arguments = Arguments({"classifiers": classifiers})
+        return Model(*arguments.updated(self._fitted, unwrapped(more)))
 
     def save(self, path: File, *, force: bool = False) -> None:
         """Write the model as JSON, whole or not at all.

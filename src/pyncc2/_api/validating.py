@@ -1,17 +1,6 @@
 """``cv``, ``test`` and ``predict`` as functions. They raise, and never print or write."""
 
-from pyncc2._api.arguments import (
-    ByClass,
-    Label,
-    NameList,
-    RowSource,
-    as_table,
-    as_training,
-    new_blocks,
-    new_rows,
-    settings_for,
-    unwrapped,
-)
+from pyncc2._api.arguments import Arguments, ByClass, Label, NameList, RowSource, unwrapped
 from pyncc2._api.docstrings import public
 from pyncc2._api.handles import File, Model
 from pyncc2._api.results import Result
@@ -68,9 +57,8 @@ def cross_validate(
     >>> round(result.indicators["nbc"]["accuracy"].mean, 3)
     0.879
     """
-    table = as_table(table, locals())
-    settings = settings_for(table, locals())
-    return Result._of(cross_validation.cross_validate(table._table, settings))
+    rows, settings = Arguments(locals()).table(unwrapped(table))
+    return Result._of(cross_validation.cross_validate(rows, settings))
 
 
 @public
@@ -124,9 +112,9 @@ def test(
     >>> round(pyncc2.test("train.arff", "test.arff").indicators["ncc2"]["determinacy"].mean, 2)
     0.95
     """
-    training = as_training(training, locals())
-    learnt = learn(unwrapped(training), settings_for(training, locals()))
-    rows = new_rows(learnt, testing, locals(), with_class=True)
+    arguments = Arguments(locals())
+    learnt = learn(*arguments.training(unwrapped(training), for_figures=True))
+    rows = arguments.new_rows(learnt, unwrapped(testing), with_class=True)
     return Result._of(holdout.classify("test", learnt, [rows], []))
 
 
@@ -178,9 +166,11 @@ def predict(
     >>> pyncc2.predict("train.arff", "noclass.arff").predictions["ncc2"].sets[4].tolist()
     [True, True]
     """
-    training = as_training(training, locals(), for_figures=False)
-    learnt = learn(unwrapped(training), settings_for(training, locals()))
-    return Result._of(holdout.classify("predict", learnt, new_blocks(learnt, new, locals()), []))
+    arguments = Arguments(locals())
+    learnt = learn(*arguments.training(unwrapped(training), for_figures=False))
+    return Result._of(
+        holdout.classify("predict", learnt, arguments.new_blocks(learnt, unwrapped(new)), [])
+    )
 
 
 test.__test__ = False  # type: ignore[attr-defined]  # or pytest would collect it from users' files

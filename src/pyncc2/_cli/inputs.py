@@ -2,24 +2,32 @@
 
 from argparse import Namespace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pyncc2._cli import console
 from pyncc2._cli import options as shared
 from pyncc2._errors import DataError, Flag, OptionError
 from pyncc2._io import nonmar
-from pyncc2._io.read import read_file
-from pyncc2._options.settings import Declarations
-from pyncc2._table.read_options import refuse_idle, with_idle_options_settled
+from pyncc2._jobs.loading import Loader
+from pyncc2._options.reading import ReadOptions
+from pyncc2._options.settings import Declarations, Settings
+from pyncc2._table.read_options import reading_for
 from pyncc2._table.roles import Request
 from pyncc2._table.table import Schema, TypedTable
 
+if TYPE_CHECKING:
+    from pyncc2._jobs.model import Fitted
 
-class Inputs:
+
+class Inputs(Loader):
     """The working directory, and a record of the files read, which must not be written."""
 
+    keeps_cells = True
+
     def __init__(self, options: Namespace) -> None:
+        settings = shared.settings(options)
+        super().__init__(shared.reading(options), settings, len(options.files))
         self.options = options
-        self.reading = shared.reading(options)
         self._base = Path(options.folder or "")
         if self._base.is_file():
             raise OptionError(
@@ -30,40 +38,65 @@ class Inputs:
             raise DataError(f"{self._base}: no such folder. Check the working directory's name.")
         self.files = [self.path(name) for name in options.files]
         self.folder = self._base if options.folder else self.files[0].parent
-        self.read = list(self.files)
-        self._idle: list[tuple[Flag, ...]] = []
+        self.paths_read = list(self.files)
         self._named = None
         if (name := getattr(options, "nonmar", None)) is not None:
             # A name that the shell completed is relative to where the user stands.
             only_here = Path(name).exists() and not self.path(name).exists()
             self._named = Path(name) if only_here else self.path(name)
-            self.read.append(self._named)
+            self.paths_read.append(self._named)
 
     def path(self, name: str) -> Path:
         """Return where a file name points."""
         return self._base / name
 
-    def table(self, path: Path, *, keep_cells: bool = False) -> TypedTable:
-        """Read a file of training rows."""
-        table = self.rows(path, Request(self.reading, keep_cells=keep_cells))
-        self._idle.append(table.idle)
-        if self.options.command == "fit":  # the model keeps the options for later files
-            return with_idle_options_settled(table)
-        if len(self._idle) == len(self.files):
-            refuse_idle(str(path), self.reading, self._idle)
-        return table
+    def first(self) -> "Path | Fitted":
+        """Return the first file as a source: a saved model, or else the path of a table."""
+        from pyncc2._store import model_file
 
-    def rows(self, path: Path, request: Request) -> TypedTable:
+        path = self.files[0]
+        return model_file.load(path) if model_file.is_model(path) else path
+
+    def first_of_two(self, *, for_figures: bool) -> tuple["TypedTable | Fitted", Settings]:
+        """Read TRAIN. If the second file isn't there, say so now and not after the learning."""
+        training = self.training(self.first(), for_figures=for_figures)
+        if not self.files[1].exists():
+            self.read(self.files[1], Request())
+        return training
+
+    def read(self, source: Path, request: Request) -> TypedTable:
         """Read a whole file, and show how far that has come."""
-        with console.progress(doing=f"reading {path.name}") as progress:
-            is_bare = vars(self.options).get("threshold") and not self.options.positive
-            request = request._replace(progress=progress, has_bare_threshold=bool(is_bare))
-            return read_file(path, request)
+        with console.progress(doing=f"reading {source.name}") as progress:
+            return super().read(source, request._replace(progress=progress))
 
-    def declarations(self, schema: Schema, folder: Path | None = None) -> Declarations | None:
-        """Read the file of --nonmar, or else the NonMar.txt of a folder, by default DIR."""
-        path = self._named or nonmar.find_file(folder or self.folder)
+    def reading_of_new_rows(self, training: "TypedTable | Fitted") -> ReadOptions:
+        """Return a table's own options, with the id and group that were found, or a model's."""
+        if isinstance(training, TypedTable):
+            return training.origin.options
+        return reading_for(training.schema, self.reading)
+
+    def declarations(self, training: "TypedTable | Fitted") -> Declarations | None:
+        """Read the file of --nonmar, or else NonMar.txt, which may only agree with a model."""
+        path = self._named or nonmar.find_file(self._folder_of(training.schema))
         if path is None:
             return None
-        self.read.append(path)
-        return nonmar.read_declarations(path, schema, self.reading.encoding)
+        self.paths_read.append(path)
+        declarations = nonmar.read_declarations(path, training.schema, self.reading.encoding)
+        if isinstance(training, TypedTable) or self._named:
+            return declarations
+        if not declarations.says_the_same(training.declarations):
+            raise DataError(
+                f"{declarations.source}: this differs from the declarations stored in "
+                f"{training.schema.origin.path}. Pass it with ",
+                Flag("--nonmar"),
+                " to override them, or move it away.",
+            )
+        return None
+
+    def _folder_of(self, schema: Schema) -> Path:
+        """Return where NonMar.txt is looked for. Each of compare's files may have its own."""
+        if self.options.command == "compare" and len(self.files) > 1:
+            own = Path(schema.origin.path).parent
+            if not self.options.folder or nonmar.find_file(own):
+                return own
+        return self.folder

@@ -130,7 +130,9 @@ class Outputs:
         ]
 
     def _is_read(self, path: Path) -> bool:
-        return path.exists() and any(r.exists() and path.samefile(r) for r in self._inputs.read)
+        return path.exists() and any(
+            r.exists() and path.samefile(r) for r in self._inputs.paths_read
+        )
 
 
 def _with_progress(path: Path, content: files.FileContent) -> Iterator[bytes]:

@@ -14,10 +14,8 @@ from pyncc2._jobs.model import Fitted, fit, model_from
 from pyncc2._jobs.preparation import assumptions_of, study_of, training_sample
 from pyncc2._jobs.run import NewRows, Run
 from pyncc2._models.sample import Sample
-from pyncc2._options.reading import ReadOptions
 from pyncc2._options.settings import Settings
 from pyncc2._table.align import Aligned, align
-from pyncc2._table.roles import Request
 from pyncc2._table.table import TypedTable
 
 _LEANT_ON = 3  # at most so many features, each with a third of the first one's weight
@@ -29,12 +27,6 @@ class Learnt(NamedTuple):
     training: TypedTable | Fitted
     fitted: Fitted
     notices: list[str]
-
-    def request(self, options: ReadOptions, *, with_class: bool) -> Request:
-        """Say how new rows are read. They may lack the features that no classifier uses."""
-        optional = frozenset(self.fitted.unused())
-        options = options if with_class else options._replace(by=(), score=())
-        return Request(options, self.fitted.schema, with_class, optional=optional)
 
     def ready_for(self, new: TypedTable) -> "Learnt":
         """Learn again if one of the user's estimators refuses the new rows' gaps in a frame."""

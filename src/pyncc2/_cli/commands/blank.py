@@ -36,11 +36,11 @@ def execute(options: Namespace) -> None:
         raise OptionError("say what to blank, with --share, --where or both.")
     if options.output is not None and options.out is not None:
         raise OptionError("-o names the file and --out its folder. Give one or the other.")
-    seed, inputs = shared.settings(options).seed, Inputs(options)
+    inputs = Inputs(options)
     copier = Copier(inputs.files[0], inputs.reading)
     table, outputs = copier.table, Outputs(inputs)
     share = 1.0 if options.share is None else options.share
-    blanks = cells_to_blank(table, options.feature, options.where, share, seed)
+    blanks = cells_to_blank(table, options.feature, options.where, share, inputs.settings.seed)
     path = outputs.folder / copier.name("blanked")
     path = outputs.reserve(inputs.path(options.output) if options.output else path, precious=True)
     copier.check_name(path)

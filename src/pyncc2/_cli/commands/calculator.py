@@ -5,7 +5,6 @@ from argparse import ArgumentParser, Namespace
 from pyncc2._calculator.calculator_page import NBC_CAVEAT, as_json, calculator_page
 from pyncc2._calculator.form import Form, form_of
 from pyncc2._cli import options as shared
-from pyncc2._cli.commands.describe import read_training
 from pyncc2._cli.inputs import Inputs
 from pyncc2._cli.outputs import Outputs
 from pyncc2._errors import OptionError
@@ -40,7 +39,7 @@ def execute(options: Namespace) -> None:
     if not options.output:
         raise OptionError("name the page with -o PAGE, such as -o risk.html.")
     inputs = Inputs(options)
-    training, settings = read_training(inputs)
+    training, settings = inputs.table_or_model(inputs.first())
     outputs = Outputs(inputs)
     target = outputs.reserve(inputs.path(options.output), precious=True)
     form = form_of(training, settings)

@@ -17,8 +17,6 @@ from pyncc2._compare.report import report_of
 from pyncc2._compare.trial import Trial, with_rivals
 from pyncc2._compare.workers import Entry, finished_data_sets
 from pyncc2._errors import DataError, as_typed
-from pyncc2._io import nonmar
-from pyncc2._options.settings import Settings
 from pyncc2._reports.html import page_of
 from pyncc2._reports.plain import text_of
 from pyncc2._words import plural
@@ -39,7 +37,8 @@ def configure(parser: ArgumentParser) -> None:
 
 def execute(options: Namespace) -> int:
     """Compare on each file. Neither a failure nor a stop costs the finished files' results."""
-    settings, inputs = with_rivals(shared.settings(options)), Inputs(options)
+    inputs = Inputs(options)
+    settings = inputs.settings
     if not options.folder:  # the first file may be the one that isn't there
         inputs.folder = next((path.parent for path in inputs.files if path.exists()), Path())
     outputs = Outputs(inputs)
@@ -60,7 +59,7 @@ def execute(options: Namespace) -> int:
         outputs.write(texts)
         return contest
 
-    entries, count = _entries(inputs, settings), len(inputs.files)
+    entries, count = _entries(inputs), len(inputs.files)
     conditions, due = conditions_of(settings), 0.0
     try:
         with (
@@ -93,15 +92,11 @@ def execute(options: Namespace) -> int:
     return 1 if failures or contest.failed_classifiers else 0
 
 
-def _entries(inputs: Inputs, settings: Settings) -> Iterator[Entry]:
-    """Read each file when its turn comes. Of several, each has its own folder's declarations."""
+def _entries(inputs: Inputs) -> Iterator[Entry]:
+    """Read each file when its turn comes."""
     for path in inputs.files:
         try:
-            table, folder = inputs.table(path), inputs.folder
-            if len(inputs.files) > 1 and (
-                not inputs.options.folder or nonmar.find_file(path.parent)
-            ):
-                folder = path.parent
-            yield table, settings._replace(declarations=inputs.declarations(table.schema, folder))
+            table, settings = inputs.table(path)
+            yield table, with_rivals(settings)
         except DataError as error:
             yield error

@@ -24,9 +24,8 @@ def configure(parser: ArgumentParser) -> None:
 
 def execute(options: Namespace) -> None:
     """Cross-validate."""
-    settings, inputs = shared.settings(options), Inputs(options)
-    table = inputs.table(inputs.files[0], keep_cells=settings.predictions)
-    settings = settings._replace(declarations=inputs.declarations(table.schema))
+    inputs = Inputs(options)
+    table, settings = inputs.table(inputs.files[0])
 
     def work(store: Store) -> Outcome:
         with console.progress("fold") as progress:

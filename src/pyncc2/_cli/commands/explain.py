@@ -6,9 +6,9 @@ from pyncc2._cli import console
 from pyncc2._cli import options as shared
 from pyncc2._cli.inputs import Inputs
 from pyncc2._cli.outputs import Outputs
-from pyncc2._cli.pair import Pair
 from pyncc2._explain.explainer import explain
 from pyncc2._explain.row_report import report_of
+from pyncc2._jobs.intake import learn
 
 EXAMPLES = """\
   pyncc2 explain train.arff noclass.arff --row 3
@@ -30,11 +30,12 @@ def configure(parser: ArgumentParser) -> None:
 def execute(options: Namespace) -> None:
     """Explain the second file's rows."""
     inputs = Inputs(options)
-    pair = Pair(inputs)
+    training, settings = inputs.first_of_two(for_figures=False)
     outputs = Outputs(inputs)
     paths = outputs.reserve_report(inputs.files[1].stem)
-    learnt = pair.learn()
-    new = pair.table(learnt, with_class=False)
+    with console.progress(doing="learning"):
+        learnt = learn(training, settings)
+    new = inputs.new_rows(learnt, inputs.files[1], with_class=False)
     with console.progress("step") as progress:
         result = explain(learnt, new, rows=options.row, ids=options.row_id, progress=progress)
     outputs.report(paths, report_of(result))

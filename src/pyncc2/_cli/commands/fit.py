@@ -2,22 +2,16 @@
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
-from pathlib import Path
 
 from pyncc2._cli import options as shared
 from pyncc2._cli.inputs import Inputs
 from pyncc2._cli.outputs import Outputs
-from pyncc2._cli.pair import with_declarations
 from pyncc2._errors import DataError, OptionError
-from pyncc2._jobs.model import Fitted, fit, to_update
-from pyncc2._jobs.update import update
+from pyncc2._jobs.model import Fitted, fit
 from pyncc2._learners.registry import JNCC2
-from pyncc2._options.settings import Settings
 from pyncc2._reports import json_output, plain, preamble
 from pyncc2._reports.document import Notes, Verbatim
 from pyncc2._store import model_file
-from pyncc2._table.read_options import reading_for
-from pyncc2._table.roles import Request
 from pyncc2._words import joined, listing, plural, show
 
 EXAMPLES = """\
@@ -37,13 +31,16 @@ def execute(options: Namespace) -> None:
     """Learn a model or add to one, and save it."""
     if options.output is None and options.update is None:
         raise OptionError("name the model with -o MODEL, or add to one with --update MODEL.")
-    settings, inputs = shared.settings(options), Inputs(options)
+    inputs = Inputs(options)
     outputs, target = Outputs(inputs), inputs.path(options.output or options.update)
     source = None if options.update is None else inputs.path(options.update)
     if source is not None and not source.is_file():
         raise DataError(f"{source}: no such file. Make the model first, with -o.")
     with outputs.locked(outputs.reserve(target, precious=target != source)):
-        fitted, notices = _updated(inputs, source, settings) if source else _new(inputs, settings)
+        if source:
+            fitted, notices = inputs.updated(model_file.load(source), inputs.files[0])
+        else:
+            fitted, notices = fit(*inputs.table(inputs.files[0], to_keep=True), to_keep=True)
         outputs.reserve(target)  # again, now that every file that the run reads is known
         outputs.write({target: model_file.to_text(fitted)})
 
@@ -63,19 +60,3 @@ def _use(fitted: Fitted) -> Iterator[str]:
     if fitted.settings.leader in JNCC2 and (uncut := fitted.uncut()):
         by_whom = "" if set(uncut) <= set(fitted.unused()) else " by NBC and NCC2"
         yield f"Discretized into a unique bin, and so not used{by_whom}: {listing(uncut)}"
-
-
-def _new(inputs: Inputs, settings: Settings) -> tuple[Fitted, list[str]]:
-    table = inputs.table(inputs.files[0])
-    settings = settings._replace(declarations=inputs.declarations(table.schema))
-    return fit(table, settings, to_keep=True)
-
-
-def _updated(inputs: Inputs, source: Path, settings: Settings) -> tuple[Fitted, list[str]]:
-    fitted = model_file.load(source)
-    reading = reading_for(fitted.schema, inputs.reading)
-    fitted, notices = to_update(fitted, with_declarations(inputs, fitted, settings))
-    fitted, more = update(
-        fitted, inputs.rows(inputs.files[0], Request(reading, fitted.schema, revive=True))
-    )
-    return fitted, notices + more

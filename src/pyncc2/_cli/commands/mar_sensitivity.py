@@ -23,9 +23,8 @@ def configure(parser: ArgumentParser) -> None:
 
 def execute(options: Namespace) -> None:
     """Cross-validate with the gaps in doubt to a growing degree."""
-    settings, inputs = shared.settings(options), Inputs(options)
-    table = inputs.table(inputs.files[0])
-    settings = settings._replace(declarations=inputs.declarations(table.schema))
+    inputs = Inputs(options)
+    table, settings = inputs.table(inputs.files[0])
     outputs = Outputs(inputs)
     paths = outputs.reserve_report(inputs.files[0].stem)
     with console.progress("fold") as progress:

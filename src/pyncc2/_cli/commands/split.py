@@ -27,10 +27,10 @@ def configure(parser: ArgumentParser) -> None:
 
 def execute(options: Namespace) -> None:
     """Write the parts."""
-    seed, inputs = shared.settings(options).seed, Inputs(options)
+    inputs = Inputs(options)
     copier = Copier(inputs.files[0], inputs.reading)
     table, outputs = copier.table, Outputs(inputs)
-    training, testing = split_rows(table, options.test_share, seed)
+    training, testing = split_rows(table, options.test_share, inputs.settings.seed)
     parts = {"training": (training, None), "testing": (testing, None)}
     no_class = {"noclass": (testing, table.schema.target.name)} if options.without_class else {}
     texts = {}

@@ -1,15 +1,17 @@
 """pyncc2 test."""
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable
 
 from pyncc2._cli import console
 from pyncc2._cli import options as shared
 from pyncc2._cli.inputs import Inputs
-from pyncc2._cli.pair import Pair
 from pyncc2._cli.reporting import run_and_report
 from pyncc2._jobs.answer_table import Store
 from pyncc2._jobs.holdout import classify
+from pyncc2._jobs.intake import learn
 from pyncc2._jobs.outcome import Outcome
+from pyncc2._table.table import TypedTable
 
 EXAMPLES = """\
   pyncc2 test train.arff test.arff
@@ -29,19 +31,24 @@ def add_options(parser: ArgumentParser, *more: str) -> None:
 
 def execute(options: Namespace) -> None:
     """Classify the second file's rows."""
-    inputs = Inputs(options)
-    pair = Pair(inputs)
+    inputs, is_test = Inputs(options), options.command == "test"
+    training, settings = inputs.first_of_two(for_figures=is_test)
 
     def work(store: Store) -> Outcome:
-        learnt, share_read = pair.learn(), 1.0
+        with console.progress(doing="learning"):
+            learnt = learn(training, settings)
+        new, share_read = inputs.files[1], 1.0
 
         def read(done: int, total: int) -> None:
             nonlocal share_read
             share_read = done / total if 0 < done < total else 1.0
 
-        is_test = options.command == "test"
-        tables = [pair.table(learnt, with_class=True)] if is_test else pair.tables(learnt, read)
-        with console.progress(doing=f"classifying {inputs.files[1].name}") as step:
+        tables: Iterable[TypedTable]
+        if is_test:
+            tables = [inputs.new_rows(learnt, new, with_class=True)]
+        else:
+            tables = inputs.new_blocks(learnt, new, read)
+        with console.progress(doing=f"classifying {new.name}") as step:
             return classify(
                 options.command,
                 learnt,
