@@ -9,9 +9,6 @@ from test_doubts import N, copied, read, study, symptoms, visits
 
 import pyncc2
 from pyncc2 import DataError
-from pyncc2._api.arguments import new_rows
-from pyncc2._jobs.intake import align_whole_table, learn
-from pyncc2._options.settings import Settings
 from pyncc2._table.judging import with_subgroups_and_scores
 
 
@@ -89,11 +86,11 @@ def test_odd_values_are_marked_beside_their_row():
     new = strong(6, 1)
     new.loc[1, "marker"], new.loc[2, "marker"], new.loc[3, "age"] = 900, np.nan, np.nan
     new.loc[[2, 4], "smoker"] = "former"
-    learnt = learn(read(strong()), Settings())
-    marks = align_whole_table("predict", learnt, new_rows(learnt, new, with_class=False))[2].marks
+    rows = json.loads(pyncc2.predict(strong(), new).to_json())["predictions"]
     unknown = "'smoker' has a value unknown in training"
     far = "'marker' is far outside the training range"
-    assert list(marks) == ["", far, f"{unknown}\nlacks 'marker'", "", unknown, ""]
+    marks = [row.get("marks", []) for row in rows]
+    assert marks == [[], [far], [unknown, "lacks 'marker'"], [], [unknown], []]
 
 
 @pytest.mark.parametrize("n_shared", [3, 10, 40])

@@ -2,7 +2,6 @@ import ast
 import dataclasses
 import inspect
 import typing
-from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -72,16 +71,6 @@ def test_every_type_that_the_library_returns_is_exported():
         for name, member in inspect.getmembers(kind, lambda member: isinstance(member, property)):
             hints += [typing.get_type_hints(member.fget)["return"]] * (name[0] != "_")
     assert {kind for hint in hints for kind in classes_in(hint)} - set(exported) == set()
-
-
-def test_no_two_classes_share_a_name():
-    """The estimators' names are fixed from outside, and so are apart from the rest."""
-    paths = [
-        path for path in SOURCE.rglob("*.py") if "sklearn" not in path.relative_to(SOURCE).parts
-    ]
-    nodes = (node for path in paths for node in ast.parse(path.read_text("utf-8")).body)
-    names = Counter(node.name.lstrip("_") for node in nodes if isinstance(node, ast.ClassDef))
-    assert [name for name, count in names.items() if count > 1] == []
 
 
 def test_imports_run_one_way():

@@ -496,3 +496,13 @@ def test_updates_that_wait_for_the_lock_never_overlap(here):
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(add_one, range(400)))
     assert counter.read_text() == "400"
+
+
+def test_a_training_range_without_width_is_refused(cli, here):
+    cli("fit train.arff -o m.json")
+    stored = json.loads((here / "m.json").read_text())
+    spread = stored["features"][1]["spread"]
+    spread["most"] = spread["least"]
+    (here / "m.json").write_text(json.dumps(stored))
+    message = cli.refusal("calculator m.json -o page.html")
+    assert "the spread of 'wage-increase-first-year' is impossible" in message

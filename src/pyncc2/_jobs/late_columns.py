@@ -39,7 +39,7 @@ def with_late_columns(fitted: Fitted, table: TypedTable) -> tuple[Fitted, list[s
     schema, counted, path = fitted.schema, fitted.counted, table.origin.path
     origin, names = schema.origin, []
     matcher = Matcher([column.attribute.name for column in table.features])
-    for name in origin.empty or ():
+    for name in origin.empty:
         if (place := matcher.find(name)) is None or table.features[place].missing.all():
             continue
         found = table.features[place].attribute
@@ -53,7 +53,7 @@ def with_late_columns(fitted: Fitted, table: TypedTable) -> tuple[Fitted, list[s
         return fitted, []
     origin = origin._replace(
         left_out=tuple(name for name in origin.left_out if name not in names),
-        empty=tuple(name for name in origin.empty or () if name not in names),
+        empty=tuple(name for name in origin.empty if name not in names),
     )
     if counted.selected is not None:
         raise DataError(

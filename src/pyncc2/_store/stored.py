@@ -294,6 +294,7 @@ def _profile(feature: StoredFeature, spread: StoredSpread) -> Profile:
     profile = Profile(spread.edges, spread.counts, spread.low, spread.high)
     if spread.least is None or spread.most is None:
         return profile
+    _require(spread.least < spread.most, fault)
     return profile._replace(least=spread.least, most=spread.most)
 
 

@@ -175,7 +175,7 @@ def _matched(
                 f"{hint}Use the training file's names; a column may be all missing."
             )
         expected[place] = attribute
-    late = map(matcher.find, like.origin.empty or ()) if request.revive else ()
+    late = map(matcher.find, like.origin.empty) if request.revive else ()
     features = [*expected, *(place for place in late if place is not None and place not in ignored)]
 
     target = matcher.find(like.target.name)
@@ -239,7 +239,7 @@ def require_a_feature(table: TypedTable) -> None:
     ]
     if more := len(gone[_MOST_NAMED:]):
         gone[_MOST_NAMED:] = [f"{more:,} more"]
-    guessed = [name for name in origin.reasons if name not in (origin.empty or ())]
+    guessed = [name for name in origin.reasons if name not in origin.empty]
     keep: Message = (", or pass ", Flag("--keep", guessed[0]), " if that is one") if guessed else ()
     raise DataError(
         f"{origin.path}: no feature is left to learn from, after leaving out {joined(gone)}. Add a "

@@ -81,8 +81,8 @@ class Origin(NamedTuple):
     """The decimal mark that the numbers of a CSV file showed."""
     percent: tuple[str, ...] = ()
     """The columns whose numbers had % signs, and were divided by 100."""
-    empty: tuple[str, ...] | None = ()
-    """The columns that were left out for having no value. None if a model doesn't say."""
+    empty: tuple[str, ...] = ()
+    """The columns that were left out for having no value."""
     units: Mapping[str, str] = {}
     """The unit that a column's numbers were written with."""
     codes: Mapping[str, Mapping[str, str]] = {}
