@@ -11,14 +11,14 @@ from unittest import mock
 from common import mean_of, parser_with_data, print_table, read
 
 import pyncc2
-from pyncc2._doubts import rules
-from pyncc2._io.read import read_raw
-from pyncc2._table.roles import Request
+from pyncc2._data.checks import checker
+from pyncc2._data.formats.read import read_raw
+from pyncc2._data.table.roles import ReadRequest
 
 
 def read_copy(path: Path) -> pyncc2.Table:
     """Read a CSV copy of an ARFF file."""
-    (raw,) = read_raw(path, Request(), whole=True)
+    (raw,) = read_raw(path, ReadRequest(), whole=True)
     rows = zip(
         *([column.name, *column.spelled().filled("?")] for column in raw.columns), strict=True
     )
@@ -80,10 +80,10 @@ def cost(paths: list[Path], _: argparse.Namespace) -> None:
         return min(times)
 
     (path,) = (path for path in paths if path.stem == "letter")
-    (raw,) = read_raw(path, Request(), whole=True)
-    checked = seconds(lambda: rules.Checker(Request()).table(raw))
-    with mock.patch.multiple(rules, LAYOUT_CHECKS=(), CELL_CHECKS=(), TABLE_CHECKS=()):
-        typed = seconds(lambda: rules.Checker(Request()).table(raw))
+    (raw,) = read_raw(path, ReadRequest(), whole=True)
+    checked = seconds(lambda: checker.Checker(ReadRequest()).table(raw))
+    with mock.patch.multiple(checker, LAYOUT_CHECKS=(), CELL_CHECKS=(), TABLE_CHECKS=()):
+        typed = seconds(lambda: checker.Checker(ReadRequest()).table(raw))
     whole = seconds(lambda: pyncc2.cross_validate(path, jobs=1))
     row = ["letter", 1000 * (checked - typed), 1000 * whole, 100 * (checked - typed) / whole]
     print_table(["table", "rules, ms", "cv, ms", "%"], [row])

@@ -14,7 +14,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.ensemble import HistGradientBoostingClassifier
 
 import pyncc2
-from pyncc2._models.sets import best_u65_sets
+from pyncc2._learning.maths.decision import best_u65_sets
 from pyncc2.sklearn import EvidenceClassifier
 
 FOLDS = {"runs": 1, "folds": 5}

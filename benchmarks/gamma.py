@@ -18,19 +18,18 @@ from common import parser_with_data, print_table, read
 
 import pyncc2
 from pyncc2._arrays import MISSING, Bools, Floats, Ints, Values, is_missing
-from pyncc2._compare.conditions import are_low, chances_at_odds
-from pyncc2._induction.credal_tables import NonMar
-from pyncc2._jobs.preparation import study_of
-from pyncc2._learners.answer import Answer
-from pyncc2._learners.banding import Banding
-from pyncc2._learners.counting import counted
-from pyncc2._learners.query import Query
-from pyncc2._learners.registry import learners_of
-from pyncc2._learners.study import Study
-from pyncc2._learners.training import Training
-from pyncc2._models.decision import posteriors
-from pyncc2._models.discretize import bins
-from pyncc2._models.sample import Sample
+from pyncc2._commands.compare.conditions import are_low, chances_at_odds
+from pyncc2._learning.batched.credal_tables import NonMar
+from pyncc2._learning.classifiers.answer import Answer
+from pyncc2._learning.classifiers.band_counts import BandCounts
+from pyncc2._learning.classifiers.counting import counted
+from pyncc2._learning.classifiers.query import Query
+from pyncc2._learning.classifiers.registry import learners_of
+from pyncc2._learning.classifiers.training import LearningTask, TrainingSet
+from pyncc2._learning.maths.decision import posteriors
+from pyncc2._learning.maths.discretize import bins
+from pyncc2._learning.maths.sample import Sample
+from pyncc2._learning.preparation import task_of
 from pyncc2._options.settings import Settings
 
 FOLDS = 5
@@ -61,19 +60,19 @@ class Case(NamedTuple):
     """Whether the complete data choose their own cuts for NBC, which even random gaps move."""
 
 
-def tables(clinical: Path, data: Path) -> Iterator[Study]:
+def tables(clinical: Path, data: Path) -> Iterator[LearningTask]:
     """Yield the clinical tables, and the manual's three votes."""
     found = [pyncc2.read_table(path) for path in sorted(clinical.glob("*.csv"))]
     others = [name for name in read(data / "vote.arff").features if name not in MANUALS]
     for table in [*found, pyncc2.read_table(data / "vote.arff", ignore=others)]:
-        yield study_of(table._table, Settings(classifiers=("nbc",)))[0]
+        yield task_of(table._table, Settings(classifiers=("nbc",)))[0]
 
 
-def cuts_of(study: Study, training: Sample, features: Ints) -> dict[int, Floats]:
+def cuts_of(study: LearningTask, training: Sample, features: Ints) -> dict[int, Floats]:
     """Return NBC's cuts of some numbers, or the bands by which it weighs one that it drops."""
-    cuts = Training.whole(study.with_rows(training, None)).shared(counted).cuts
+    cuts = TrainingSet.whole(study.with_rows(training, None)).shared(counted).cuts
     numbers = (j for j in features if cuts[j] is not None)
-    return {j: cuts[j] if len(cuts[j]) else Banding.of(training, j).edges for j in numbers}
+    return {j: cuts[j] if len(cuts[j]) else BandCounts.of(training, j).edges for j in numbers}
 
 
 def binned(columns: Sequence[Values], cuts: dict[int, Floats]) -> tuple[Values, ...]:
@@ -81,16 +80,16 @@ def binned(columns: Sequence[Values], cuts: dict[int, Floats]) -> tuple[Values, 
     return tuple(bins(cuts[j], values) if j in cuts else values for j, values in enumerate(columns))
 
 
-def answer(study: Study, name: str, training: Sample, asked: list[Query]) -> list[Answer]:
+def answer(study: LearningTask, name: str, training: Sample, asked: list[Query]) -> list[Answer]:
     """Learn once, and answer each query."""
     learner = {each.name: each for each in learners_of(Settings(classifiers=(name,)))}[name]
-    whole = Training.whole(study.with_rows(training, None))
-    model, bandings = (
+    whole = TrainingSet.whole(study.with_rows(training, None))
+    model, band_counts = (
         learner.fit(whole),
-        {j: Banding.of(training, j) for j in range(len(training.columns))},
+        {j: BandCounts.of(training, j) for j in range(len(training.columns))},
     )
     for query in asked:
-        query.bandings = bandings
+        query.band_counts = band_counts
     return [learner.classify(model, query) for query in asked]
 
 
@@ -108,11 +107,11 @@ def chances_of_a_gap(sample: Sample, feature: int, case: Case) -> Chance:
     return lambda values, labels: np.where(is_hit(values, labels), found.max(), found.min())
 
 
-def trial(study: Study, case: Case, seed: int) -> Iterator[tuple[str, Floats]]:
+def trial(study: LearningTask, case: Case, seed: int) -> Iterator[tuple[str, Floats]]:
     """Yield, fold by fold, each standard's rows: whether single, single and other, and held."""
     sample, rng = study.sample, np.random.default_rng(seed)
     nbc = learners_of(Settings())[0]
-    strength = nbc.reliance(nbc.fit(Training.whole(study)), study.assumptions)
+    strength = nbc.reliance(nbc.fit(TrainingSet.whole(study)), study.assumptions)
     features = np.argsort(-strength)[: case.n_features]
     chances = {j: chances_of_a_gap(sample, j, case) for j in features}
     lost = {
@@ -128,7 +127,7 @@ def trial(study: Study, case: Case, seed: int) -> Iterator[tuple[str, Floats]]:
     mar = study.assumptions._replace(log_cost=-np.log(np.bincount(sample.labels)))
     in_training = mar._replace(non_mar=NonMar(doubted, doubted & False), gamma=case.gamma)
     in_both = in_training._replace(non_mar=NonMar(doubted, doubted))
-    for rows in study.dealer._replace(seed=seed).folds(1, FOLDS):
+    for rows in study.splitter._replace(seed=seed).folds(1, FOLDS):
         rest = np.setdiff1d(np.arange(len(sample.labels)), rows)
         full, gappy = (Query(each.take(rows).columns, len(rows), mar) for each in (sample, blanked))
         keeps_cuts = case.name == "nbc" and not case.cuts_anew
@@ -145,7 +144,7 @@ def trial(study: Study, case: Case, seed: int) -> Iterator[tuple[str, Floats]]:
 
 
 def standards(
-    study: Study,
+    study: LearningTask,
     case: Case,
     training: Ints,
     asked: tuple[Query, Query],
@@ -190,7 +189,7 @@ def judged(ranged: Answer, mar: Answer, standard: Floats, log_cost: Floats) -> B
     return np.column_stack([mar.label != right, single & (ranged.label != right), held, single])
 
 
-def lines(studies: list[Study], case: Case, seed: int) -> Iterator[list[object]]:
+def lines(studies: list[LearningTask], case: Case, seed: int) -> Iterator[list[object]]:
     """Yield each standard's means over the tables, and the worst table's figures."""
     by_standard: dict[str, list[Floats]] = {}
     for study in studies:

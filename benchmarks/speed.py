@@ -27,7 +27,7 @@ WEKA_10_BY_10 = (
     "-W weka.experiment.ClassifierSplitEvaluator -- -W weka.classifiers.bayes.NaiveBayes -- -D"
 )
 READERS = {
-    "pyncc2": "import pyncc2._io.arff.reader; read = pyncc2.read_table",
+    "pyncc2": "import pyncc2._data.formats.arff; read = pyncc2.read_table",
     "liac-arff": "import arff; read = lambda path: arff.load(open(path))",
 }
 TIMED_READ = (

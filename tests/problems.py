@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyncc2._induction.credal_tables import Caution, NonMar, Stakes, credal_model
-from pyncc2._induction.inducer import Inducer
-from pyncc2._induction.splits import Splits
-from pyncc2._models.sample import Sample
+from pyncc2._learning.batched.credal_tables import Caution, Costs, NonMar, credal_model
+from pyncc2._learning.batched.fold_counter import FoldCounter
+from pyncc2._learning.batched.folds import Splits
+from pyncc2._learning.maths.sample import Sample
 
 
 class Problem(NamedTuple):
@@ -28,12 +28,12 @@ class Problem(NamedTuple):
         if self.prevalence is None and self.cost is None:
             return None
         log_cost = np.zeros(self.n_classes) if self.cost is None else np.log(self.cost)
-        return Stakes(log_cost, None if self.prevalence is None else np.array([self.prevalence]))
+        return Costs(log_cost, None if self.prevalence is None else np.array([self.prevalence]))
 
     def fitted(self):
         """Return the credal model, and the instances as its rows."""
         sample = Sample(tuple(self.x.T), self.sizes, self.y, self.n_classes)
-        counts = Inducer(sample).induce(Splits.whole()).counts
+        counts = FoldCounter(sample).induce(Splits.whole()).counts
         rows = counts.rows(np.zeros(len(self.instances), int), list(self.instances.T))
         non_mar = NonMar(np.array(self.training, bool), np.array(self.testing, bool))
         caution = Caution.fixed(self.s, self.epsilon)

@@ -6,9 +6,9 @@ import random
 
 import numpy as np
 
-from pyncc2._io.read import read_file
-from pyncc2._options.reading import ReadOptions
-from pyncc2._table.roles import Request
+from pyncc2._data.formats.read import read_file
+from pyncc2._data.table.roles import ReadRequest
+from pyncc2._options.settings import ReadOptions
 
 WORDS = [
     "sand",
@@ -40,7 +40,7 @@ def cells(table):
 
 
 def read(path, **options):
-    return read_file(path, Request(ReadOptions(**options)))
+    return read_file(path, ReadRequest(ReadOptions(**options)))
 
 
 def random_table(seed, words=WORDS):

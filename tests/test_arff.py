@@ -6,8 +6,8 @@ import tables
 from tables import cells, read
 
 from pyncc2 import DataError
-from pyncc2._io.arff.syntax import tokens
-from pyncc2._table import limits
+from pyncc2._data.formats.arff import tokens
+from pyncc2._data.table import limits
 
 FORMS = Path(__file__).parent / "forms"
 HEADER = "@relation r\n@attribute x numeric\n@attribute c {a,b}\n@data\n"

@@ -10,12 +10,12 @@ import tables
 from tables import cells, read
 
 from pyncc2 import DataError
-from pyncc2._io.gathering import gather
-from pyncc2._io.read import read_blocks, read_file
-from pyncc2._table import limits
-from pyncc2._table.align import align
-from pyncc2._table.numbers import read_number
-from pyncc2._table.roles import Request
+from pyncc2._data.formats.read import read_blocks, read_file
+from pyncc2._data.formats.rows_to_columns import gather
+from pyncc2._data.table import limits
+from pyncc2._data.table.align import align
+from pyncc2._data.table.roles import ReadRequest
+from pyncc2._data.table.spelling import read_number
 
 
 @pytest.fixture
@@ -61,7 +61,7 @@ def test_blocks_add_up_to_the_whole(save, seed, write, small_blocks):
     path = write("t.gz", gzip.compress(data)) if seed % 2 else write("t.txt", data)
     schema = read(path).schema
     steps = []
-    request = Request(like=schema, keep_cells=True, progress=lambda *step: steps.append(step))
+    request = ReadRequest(like=schema, keep_cells=True, progress=lambda *step: steps.append(step))
     whole = read_file(path, request)
     small_blocks()
     steps.clear()
@@ -82,7 +82,9 @@ def new_rows(write, small_blocks):
 
     def new_rows(rows):
         small_blocks(500)
-        return read_blocks(write("n.csv", "x;k\n" + rows), Request(like=schema, with_class=False))
+        return read_blocks(
+            write("n.csv", "x;k\n" + rows), ReadRequest(like=schema, with_class=False)
+        )
 
     new_rows.schema = schema
     return new_rows
@@ -113,7 +115,7 @@ def peak_memory(work):
 
 
 def test_blocks_have_no_size_limit_and_flat_memory(new_rows, monkeypatch):
-    monkeypatch.setattr("pyncc2._io.read.keep_freed_memory", lambda: None)
+    monkeypatch.setattr("pyncc2._data.formats.read.keep_freed_memory", lambda: None)
     monkeypatch.setattr(limits, "CELLS", 10)
     monkeypatch.setattr(limits, "FILE_BYTES", 10)
 
@@ -125,7 +127,7 @@ def test_blocks_have_no_size_limit_and_flat_memory(new_rows, monkeypatch):
 
 
 def test_a_sparse_file_takes_little_more_than_its_dense_size(write, monkeypatch):
-    monkeypatch.setattr("pyncc2._io.read.keep_freed_memory", lambda: None)
+    monkeypatch.setattr("pyncc2._data.formats.read.keep_freed_memory", lambda: None)
     header = "".join(f"@attribute a{j} real\n" for j in range(500)) + "@attribute c {a,b}\n@data\n"
     path = write("t.arff", header + "".join(f"{{{i % 500} 2.5,500 b}}\n" for i in range(4000)))
     assert sum(column.values.sum() for column in read(path, as_is=True).features) == 10_000

@@ -12,7 +12,7 @@ from test_describe import csv, patients
 from test_printed_model import Toy, interacting, rows_of, temper
 
 import pyncc2
-from pyncc2._learners.registry import REGISTRY
+from pyncc2._learning.classifiers.registry import REGISTRY
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 

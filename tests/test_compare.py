@@ -17,14 +17,14 @@ import pytest
 from scipy import stats
 
 import pyncc2
-from pyncc2._compare.conditions import Alteration, Condition
-from pyncc2._evaluation.across_data import friedman, ranks_of, signed_rank_tests
-from pyncc2._induction.splits import Splits
-from pyncc2._jobs.parallel import thread_count
-from pyncc2._jobs.preparation import study_of
-from pyncc2._learners.training import Training, trainings_of
-from pyncc2._options.checks import Blanking
+from pyncc2._commands.compare.conditions import Alteration, Condition
+from pyncc2._learning.batched.folds import Splits
+from pyncc2._learning.classifiers.training import TrainingSet, training_sets_of
+from pyncc2._learning.preparation import task_of
+from pyncc2._options.option import Blanking
 from pyncc2._options.settings import Settings
+from pyncc2._parallel import thread_count
+from pyncc2._validation.statistics.classifier_tests import friedman, ranks_of, signed_rank_tests
 
 
 def frame(seed=0, rows=200):
@@ -43,10 +43,10 @@ def frame(seed=0, rows=200):
 def folds_under(condition, runs=4, **options):
     """Yield each experiment's training rows, testing columns and testing rows' places."""
     table = pyncc2.read_table(frame())._table
-    study = study_of(table, Settings(runs=runs, **options))[0]
-    dealt = Splits.holding_out(list(study.dealer.folds(runs, 10)))
+    study = task_of(table, Settings(runs=runs, **options))[0]
+    dealt = Splits.holding_out(list(study.splitter.folds(runs, 10)))
     stack = Alteration(study, table.schema, condition).stack(dealt, 0)
-    for number, training in enumerate(trainings_of(stack)):
+    for number, training in enumerate(training_sets_of(stack)):
         yield training.sample, training.held_out().columns, dealt.scored.rows_of(number)
 
 
@@ -113,18 +113,18 @@ def test_gaps_have_their_share_and_kind_and_are_independent(kind, stage):
 
 @pytest.mark.parametrize("options", [{}, {"caution": "auto"}, {"prevalence": (("ill", 0.1),)}])
 def test_a_stack_of_altered_folds_answers_as_each_fold_alone_does(options):
-    from pyncc2._learners.query import Query
-    from pyncc2._learners.registry import learners_of
+    from pyncc2._learning.classifiers.query import Query
+    from pyncc2._learning.classifiers.registry import learners_of
 
     table = pyncc2.read_table(frame())._table
-    study = study_of(table, Settings(classifiers=("evidence",), **options))[0]
+    study = task_of(table, Settings(classifiers=("evidence",), **options))[0]
     condition = Condition(40, Blanking("low", 0.3), Blanking("high", 0.3))
-    dealt = Splits.holding_out(list(study.dealer.folds(1, 4)))
+    dealt = Splits.holding_out(list(study.splitter.folds(1, 4)))
     stack = Alteration(study, table.schema, condition).stack(dealt, 0)
     for learner in learners_of(study.settings):
         together = learner.held_out(stack)
-        for number, training in enumerate(trainings_of(stack)):
-            alone = Training.whole(study.with_rows(training.sample, None))
+        for number, training in enumerate(training_sets_of(stack)):
+            alone = TrainingSet.whole(study.with_rows(training.sample, None))
             columns = training.held_out().columns
             query = Query(columns, len(columns[0]), study.assumptions)
             slow = learner.answer(learner.fit(alone), query)
@@ -252,7 +252,7 @@ def test_a_grid_is_the_same_on_one_core_on_two_and_on_dask():
     cluster = {"n_workers": 1, "host": "127.0.0.1", "dashboard_address": None}
     with distributed.Client(**cluster) as client, joblib.parallel_config(backend="dask"):
         assert grid_json() == on_one_core
-        assert all(client.run(lambda: "pyncc2._compare.trial" in sys.modules).values())
+        assert all(client.run(lambda: "pyncc2._commands.compare.trials" in sys.modules).values())
 
 
 def test_an_error_in_the_library_keeps_the_finished_tables():

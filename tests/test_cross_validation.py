@@ -5,10 +5,10 @@ import pytest
 import tables
 
 import pyncc2
-from pyncc2._induction.folds import Dealer
-from pyncc2._jobs.holdout import classify
-from pyncc2._jobs.intake import learn
+from pyncc2._learning.batched.folds import FoldSplitter
+from pyncc2._learning.new_rows import learn
 from pyncc2._options.settings import Settings
+from pyncc2._validation.holdout import classify
 
 
 def subset(table, rows):
@@ -60,7 +60,7 @@ def test_cv_equals_one_test_for_each_fold_on_its_own_files(options, blobs):
     result = pyncc2.cross_validate(blobs, runs=2, folds=5, non_mar_testing=["x1"], **options)
     table, found, matrix = blobs._table, [], np.zeros((4, 4))
     settings = Settings(declarations=result._outcome.run.settings.declarations, **options)
-    for fold in list(Dealer(table.labels, 1).folds(2, 5)):
+    for fold in list(FoldSplitter(table.labels, 1).folds(2, 5)):
         training = subset(table, np.setdiff1d(np.arange(len(blobs)), fold))
         outcome = classify("predict", learn(training, settings), [subset(table, fold)], [])
         (answers,) = (answered.answers for answered in outcome.tables)
@@ -79,7 +79,7 @@ def test_cv_equals_one_test_for_each_fold_on_its_own_files(options, blobs):
 
 def test_folds_are_stratified_partitions_and_differ_by_run():
     labels = np.repeat([0, 1, 2], [23, 11, 2])
-    folds = list(Dealer(labels, 3).folds(2, 5))
+    folds = list(FoldSplitter(labels, 3).folds(2, 5))
     for run in (folds[:5], folds[5:]):
         assert sorted(np.concatenate(run)) == list(range(36))
         counts = np.array([np.bincount(labels[fold], minlength=3) for fold in run])

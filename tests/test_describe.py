@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 import pyncc2
-from pyncc2._evaluation import proportions
+from pyncc2._validation.statistics import proportions
 
 
 def csv(**columns):

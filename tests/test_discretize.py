@@ -2,18 +2,18 @@ import numpy as np
 import oracles
 import pytest
 
-from pyncc2._induction import column_groups, cuts
-from pyncc2._induction.counts import count_table
-from pyncc2._induction.inducer import Inducer
-from pyncc2._induction.splits import Splits
-from pyncc2._models.discretize import ClassCounts, Cuts, bins, n_log_n
-from pyncc2._models.sample import Sample
+from pyncc2._learning.batched import cuts, fold_counter
+from pyncc2._learning.batched.counts import count_table
+from pyncc2._learning.batched.fold_counter import FoldCounter
+from pyncc2._learning.batched.folds import Splits
+from pyncc2._learning.maths.discretize import ClassCounts, Cuts, bins, n_log_n
+from pyncc2._learning.maths.sample import Sample
 
 
 def cuts_of(values, labels):
     labels = np.array(labels)
     sample = Sample((np.array(values, float),), (None,), labels, labels.max() + 1)
-    return Inducer(sample).induce(Splits.whole()).cuts[0].tolist()
+    return FoldCounter(sample).induce(Splits.whole()).cuts[0].tolist()
 
 
 def random_sample(seed):
@@ -31,7 +31,7 @@ def random_sample(seed):
 @pytest.mark.parametrize("seed", range(120))
 def test_each_fold_equals_plain_recursion_on_its_training_rows(seed, monkeypatch):
     if seed % 2:
-        monkeypatch.setattr(column_groups, "_GROUP_CELLS", 20)
+        monkeypatch.setattr(fold_counter, "_GROUP_CELLS", 20)
     if seed % 3:
         monkeypatch.setattr(cuts, "CACHE_CELLS", 10 * seed)
         monkeypatch.setattr(cuts, "_FIRST_PIECES", 2 + seed % 4)
@@ -39,7 +39,7 @@ def test_each_fold_equals_plain_recursion_on_its_training_rows(seed, monkeypatch
     sample = random_sample(seed)
     rows = np.arange(len(sample.labels))
     folds = [rows[k::3] for k in range(3)]
-    learnt = Inducer(sample).induce(Splits.holding_out(folds))
+    learnt = FoldCounter(sample).induce(Splits.holding_out(folds))
     counts = learnt.counts
     for j, column in enumerate(sample.columns):
         by_fold = np.split(learnt.cuts[j], (counts.sizes[:, j] - 1).cumsum()[:-1])
@@ -64,13 +64,13 @@ def test_a_gap_as_a_value_equals_recoding_the_binned_column(seed):
     sample = Sample((*numeric.columns, one_bin, nominal), (None,) * 4 + (3,), labels, n_classes)
     marked = np.array([True, False, True, True, True])
     splits = Splits.holding_out([np.arange(0, len(labels), 3)])
-    plain, found = Inducer(sample).induce(splits), Inducer(sample, marked).induce(splits)
+    plain, found = FoldCounter(sample).induce(splits), FoldCounter(sample, marked).induce(splits)
     assert [c.tolist() for c in found.cuts] == [c.tolist() for c in plain.cuts]
 
     codes = [*map(bins, plain.cuts, sample.columns[:4]), nominal]
     columns = tuple(column + int(mark) for column, mark in zip(codes, marked, strict=True))
     sizes = tuple(plain.counts.sizes[0] + marked)
-    expected = Inducer(Sample(columns, sizes, labels, n_classes)).induce(splits)
+    expected = FoldCounter(Sample(columns, sizes, labels, n_classes)).induce(splits)
     for array, other in zip(
         found.counts + found.rows, expected.counts + expected.rows, strict=True
     ):
@@ -104,11 +104,11 @@ def test_the_bounds_between_two_cuts_hold_for_every_cut_between_them(seed):
 def test_testing_rows_never_influence_a_cut():
     sample = random_sample(5)
     fold = np.arange(0, len(sample.labels), 4)
-    before = Inducer(sample).induce(Splits.holding_out([fold])).cuts
+    before = FoldCounter(sample).induce(Splits.holding_out([fold])).cuts
     for column in sample.columns:
         column[fold] = np.linspace(-1, 8, len(fold))
     sample.labels[fold] = 0
-    after = Inducer(sample).induce(Splits.holding_out([fold])).cuts
+    after = FoldCounter(sample).induce(Splits.holding_out([fold])).cuts
     assert sum(map(len, before)) > 0
     assert [c.tolist() for c in before] == [c.tolist() for c in after]
 

@@ -10,12 +10,12 @@ import pytest
 
 import pyncc2
 from pyncc2 import DataError
-from pyncc2._doubts.copies import fingerprints, stand_alone
-from pyncc2._io.read import as_table
-from pyncc2._jobs.naming import positive_class
+from pyncc2._data.checks.copies import fingerprints, lack_neighbours
+from pyncc2._data.formats.read import as_table
+from pyncc2._data.table.roles import ReadRequest
+from pyncc2._learning.preparation import positive_class
 from pyncc2._options.option import checked
-from pyncc2._options.reading import ReadOptions
-from pyncc2._table.roles import Request
+from pyncc2._options.settings import ReadOptions
 
 N = 120
 
@@ -35,7 +35,7 @@ def study(n=N, seed=0, **first):
 
 
 def read(frame, **options):
-    return as_table(frame, Request(checked(ReadOptions, options)))
+    return as_table(frame, ReadRequest(checked(ReadOptions, options)))
 
 
 def column(table, name="x"):
@@ -212,7 +212,7 @@ def test_neighbours_are_those_of_comparing_every_pair():
     cells = np.unique(RNG.integers(-1, 3, (150, 5)), axis=0)
     differs = cells[:, None] != cells
     wanted = ~((differs[..., :-1].sum(axis=2) == 1) & ~differs[..., -1]).any(axis=1)
-    found = stand_alone(cells.T, fingerprints(cells.T), np.arange(len(cells)))
+    found = lack_neighbours(cells.T, fingerprints(cells.T), np.arange(len(cells)))
     assert 0 < wanted.sum() < len(cells)
     assert (found == wanted).all()
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from sklearn.utils.estimator_checks import check_estimator
 
-from pyncc2._models.sets import best_u65_sets
+from pyncc2._learning.maths.decision import best_u65_sets
 from pyncc2.sklearn import EvidenceClassifier
 
 

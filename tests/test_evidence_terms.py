@@ -9,11 +9,11 @@ from evidence_samples import mixed, rows_of, singles_of
 from scipy import optimize, special, stats
 
 from pyncc2._arrays import MISSING
-from pyncc2._induction.evidence import joint
-from pyncc2._induction.evidence.singles import discriminant, trends, z_scores
-from pyncc2._models.evidence import tables
-from pyncc2._models.evidence.weights import Pull, fit_weights
-from pyncc2._models.sample import Sample
+from pyncc2._learning.batched.evidence import offered_tables
+from pyncc2._learning.batched.evidence.offered_tables import discriminant, trends, z_scores
+from pyncc2._learning.maths.evidence import tables
+from pyncc2._learning.maths.evidence.weights import Penalty, fit_weights
+from pyncc2._learning.maths.sample import Sample
 
 # Slow, obvious estimates for row i from the rows that are marked as kept. Cells, bandwidths and
 # the prior stay as they are.
@@ -91,7 +91,7 @@ def test_left_out_joint_tables_against_really_leaving_the_row_out(groups, arity)
     folds = np.arange(60) if groups is None else rows.folds
     terms = list(itertools.combinations(range(4), arity))
     seen = np.array([(rows.located[list(term)] != MISSING).all(axis=0) for term in terms])
-    found = joint.candidates(rows, terms, given, -np.inf)
+    found = offered_tables.candidates(rows, terms, given, -np.inf)
     rescaled = tables.rescaled(given, rows.outcomes, seen).swapaxes(0, 1)
     for term, own, (promise, estimate) in zip(terms, rescaled, found, strict=True):
         for i in range(60):
@@ -137,7 +137,7 @@ def test_the_rough_test_of_pairs_against_one_pair_at_a_time(n_classes):
                 variance += 2 * (squares / (squares + 0.1)) ** 2
         z[pair] = excess / np.sqrt(variance)
     expected = sorted((pair for pair in z if z[pair] > 2), key=lambda pair: -z[pair])
-    assert joint.likely_pairs(rows, range(9), chances) == expected
+    assert offered_tables.likely_pairs(rows, range(9), chances) == expected
     assert expected[0] == (2, 6)
     assert len(expected) < 8
 
@@ -161,6 +161,6 @@ def test_the_weights_against_scipy(n_classes):
 
     bounds = [(0, None)] * 6 + [(None, None)] * (n_classes + 1)
     best = optimize.minimize(loss, np.zeros(len(bounds)), bounds=bounds).x[:-1]
-    found = fit_weights(terms, labels, log_prior[:, None], [Pull(0.2, 3, s) for s in shifts])
+    found = fit_weights(terms, labels, log_prior[:, None], [Penalty(0.2, 3, s) for s in shifts])
     assert best[3] == 0
     assert np.concatenate(found) == pytest.approx(best, abs=2e-3)

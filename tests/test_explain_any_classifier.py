@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import pyncc2
-from pyncc2._learners.answer import Answer
-from pyncc2._learners.protocol import Learner
-from pyncc2._learners.registry import REGISTRY
+from pyncc2._learning.classifiers.answer import Answer
+from pyncc2._learning.classifiers.base import Learner
+from pyncc2._learning.classifiers.registry import REGISTRY
 
 
 class Undecided(Learner):

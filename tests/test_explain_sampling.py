@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import pyncc2
-from pyncc2._induction.folds import Dealer
+from pyncc2._learning.batched.folds import FoldSplitter
 
 
 def save(write, name, rows, header="x,k,c"):
@@ -24,7 +24,7 @@ def test_the_interval_equals_refitting_each_resample_from_its_own_file(options, 
     new = save(write, "n.csv", ["0.9,u", "1.2,?", "?,v"], "x,k")
     found = pyncc2.explain(save(write, "t.csv", rows), new, resamples=40, seed=7, **options)
     chances = []
-    for resample in Dealer(np.zeros(60), 7).resamples(40):
+    for resample in FoldSplitter(np.zeros(60), 7).resamples(40):
         result = pyncc2.predict(save(write, "r.csv", [rows[i] for i in resample]), new, **options)
         scores = result.predictions["nbc"].scores
         chances.append([scores[i, result.classes.index(row.nbc)] for i, row in enumerate(found)])
@@ -35,7 +35,7 @@ def test_the_interval_equals_refitting_each_resample_from_its_own_file(options, 
 def test_resamples_draw_rows_evenly_and_groups_whole():
     groups = np.array([5, 9, 5, 2, 9, 9])
     counts = np.array(
-        [np.bincount(r, minlength=6) for r in Dealer(groups, 1, groups).resamples(900)]
+        [np.bincount(r, minlength=6) for r in FoldSplitter(groups, 1, groups).resamples(900)]
     )
     assert (counts[:, [0, 1, 1]] == counts[:, [2, 4, 5]]).all()
     assert (counts[:, [0, 1, 3]].sum(axis=1) == 3).all()

@@ -27,7 +27,7 @@ from tables import cells, read
 
 import pyncc2
 from pyncc2 import DataError
-from pyncc2._table import limits
+from pyncc2._data.table import limits
 
 DAY = datetime.date(2024, 3, 1)
 
@@ -260,7 +260,7 @@ def test_a_panic_in_calamine_gets_one_message(workbook, cli, monkeypatch):
         def from_filelike(file):
             raise PanicException("index out of bounds")
 
-    monkeypatch.setattr("pyncc2._io.workbook.sheet.CalamineWorkbook", Book)
+    monkeypatch.setattr("pyncc2._data.formats.workbook.CalamineWorkbook", Book)
     assert "can't be read as a workbook" in cli.refusal(f"cv {workbook([['x', 'c'], [1, 'a']])}")
 
 

@@ -9,22 +9,21 @@ from studies import patients
 
 import pyncc2
 from pyncc2._arrays import is_missing
-from pyncc2._induction.bounds import posterior_bounds
-from pyncc2._induction.infimum import Pairs, log_infimum
-from pyncc2._induction.splits import Splits
-from pyncc2._jobs.preparation import study_of
-from pyncc2._learners.answer import Answer
-from pyncc2._learners.banding import Banding
-from pyncc2._learners.counting import factors_under
-from pyncc2._learners.protocol import Learner
-from pyncc2._learners.query import Query
-from pyncc2._learners.registry import learners_of
-from pyncc2._learners.stack import Stack
-from pyncc2._learners.training import Training
-from pyncc2._models import gamma as formulas
-from pyncc2._models.decision import posteriors
-from pyncc2._models.sample import Sample
-from pyncc2._options.settings import Declarations, settings_of
+from pyncc2._learning.batched.credal_sets import posterior_bounds
+from pyncc2._learning.batched.credal_tables import Pairs, log_infimum
+from pyncc2._learning.batched.folds import Splits
+from pyncc2._learning.classifiers.answer import Answer
+from pyncc2._learning.classifiers.band_counts import BandCounts
+from pyncc2._learning.classifiers.base import Learner
+from pyncc2._learning.classifiers.counting import factors_under
+from pyncc2._learning.classifiers.query import Query
+from pyncc2._learning.classifiers.registry import learners_of
+from pyncc2._learning.classifiers.training import FoldStack, TrainingSet
+from pyncc2._learning.maths import gamma as formulas
+from pyncc2._learning.maths.decision import posteriors
+from pyncc2._learning.maths.sample import Sample
+from pyncc2._learning.preparation import task_of
+from pyncc2._options.settings import NonMarFeatures, settings_of
 
 FEATURES = ("marker", "echo", "sign")
 THREE = {"classes": ("no", "mild", "yes"), "shares": (0.4, 0.3, 0.3)}
@@ -37,14 +36,14 @@ class Trial:
     def __init__(self, frame, name="nbc", declared=((), ()), **options):
         base = name.removesuffix("+coverage")
         settings = settings_of({"classifiers": [base], **options})
-        settings = settings._replace(declarations=Declarations(*declared))
-        self.study = study_of(pyncc2.read_table(frame, as_is=True)._table, settings)[0]
-        self.learners = {learner.name: learner for learner in learners_of(self.study.settings)}
-        self.learner, training = self.learners[name], Training.whole(self.study)
+        settings = settings._replace(declarations=NonMarFeatures(*declared))
+        self.task = task_of(pyncc2.read_table(frame, as_is=True)._table, settings)[0]
+        self.learners = {learner.name: learner for learner in learners_of(self.task.settings)}
+        self.learner, training = self.learners[name], TrainingSet.whole(self.task)
         self.models = {key: self.learners[key].fit(training) for key in (base, name)}
-        self.model, sample = self.models[name], self.study.sample
+        self.model, sample = self.models[name], self.task.sample
         self.query = Query(
-            sample.columns, len(frame), self.study.assumptions, {}, training.bandings
+            sample.columns, len(frame), self.task.assumptions, {}, training.band_counts
         )
 
     def under(self, gamma):
@@ -160,10 +159,10 @@ def limits(f, p, gamma):
 
 def plain_factors(trial, row, gamma):
     """F(c, d) of a classifier without bins, one feature and one value at a time."""
-    n_classes = trial.study.sample.n_classes
+    n_classes = trial.task.sample.n_classes
     factors = np.ones((n_classes, n_classes))
     weights = trial.learner.reliance(trial.model, trial.query.assumptions)
-    for j, banding in trial.query.bandings.items():
+    for j, banding in trial.query.band_counts.items():
         query, (gaps, *bands) = trial.query.take(np.array([row])), banding.counts
         if weights is not None and not weights[j] and not gaps.any():
             continue
@@ -295,7 +294,7 @@ def test_a_stack_answers_as_its_training_sets_do(name):
     frame = patients(**THREE)
     frame.insert(1, "uncut", np.where(frame.index % 3, frame.index * 7 % 31, np.nan))
     trial = Trial(frame, name, gamma=3, predictions=True, prevalence={"yes": 0.2})
-    stack = Stack(trial.study, Splits.holding_out([*trial.study.dealer.folds(2, 3)]))
+    stack = FoldStack(trial.task, Splits.holding_out([*trial.task.splitter.folds(2, 3)]))
     fast, slow = trial.learner.held_out(stack), Learner.held_out(trial.learner, stack)
     if name == "nbc":
         assert fast.lower == pytest.approx(slow.lower)
@@ -319,7 +318,7 @@ def test_a_stack_answers_as_its_training_sets_do(name):
 )
 def test_numbers_are_banded_by_sixths_or_by_value(values, sizes, medians):
     column = np.array([*values, np.nan])
-    banding = Banding.of(Sample((column,), (None,), np.zeros(len(column), int), 1), 0)
+    banding = BandCounts.of(Sample((column,), (None,), np.zeros(len(column), int), 1), 0)
     assert (banding.counts[:, 0].tolist(), banding.values.tolist()) == ([1, *sizes], medians)
     assert banding.locate(np.array([-1, 99, np.nan])).tolist() == [len(sizes), len(sizes), -1]
 
@@ -327,7 +326,7 @@ def test_numbers_are_banded_by_sixths_or_by_value(values, sizes, medians):
 def test_a_model_that_lacks_its_bands_assumes_the_worst():
     trial = Trial(patients(), "evidence")
     known, query = trial.answer(3), trial.under(3)
-    query.bandings = {**query.bandings, 1: Banding.unknown(query.bandings[1].counts)}
+    query.band_counts = {**query.band_counts, 1: BandCounts.unknown(query.band_counts[1].counts)}
     unknown = trial.answer(query=query)
     assert (unknown.upper >= known.upper - 1e-12).all()
     assert (unknown.upper > known.upper + 0.01).any()

@@ -5,8 +5,7 @@ from sklearn.model_selection import StratifiedGroupKFold
 from studies import patients, saved, visits
 
 import pyncc2
-from pyncc2._induction.folds import Dealer
-from pyncc2._induction.splits import Splits
+from pyncc2._learning.batched.folds import FoldSplitter, Splits
 from pyncc2.sklearn import EvidenceClassifier, NaiveBayes
 
 
@@ -15,7 +14,7 @@ def test_no_fold_outer_or_inner_parts_a_group(n_groups):
     rng = np.random.default_rng(n_groups)
     groups = rng.permutation(np.arange(n_groups).repeat(rng.integers(1, 9, n_groups)))
     labels = (rng.random(len(groups)) < rng.beta(0.3, 0.9, n_groups)[groups]).astype(int)
-    dealer = Dealer(labels, 3, groups)
+    dealer = FoldSplitter(labels, 3, groups)
     folds = list(dealer.folds(1, 5))
     assert all(map(len, folds))
     assert sorted(np.concatenate(folds)) == list(range(len(groups)))

@@ -10,7 +10,7 @@ from statsmodels.stats.proportion import proportion_confint
 from studies import patients
 
 import pyncc2
-from pyncc2._evaluation.intervals import Sampling
+from pyncc2._validation.statistics.intervals import Sampling
 
 
 def weak(rows, seed, signal=0.5):

@@ -12,13 +12,12 @@ from sklearn.naive_bayes import GaussianNB
 from studies import patients, saved
 
 import pyncc2
-from pyncc2._evaluation import differences
-from pyncc2._evaluation.metrics import METRICS
-from pyncc2._evaluation.scored import Scored
-from pyncc2._evaluation.truth import DecisionProblem, Truth
-from pyncc2._learners.answer import Answer
-from pyncc2._learners.protocol import Learner
-from pyncc2._learners.registry import REGISTRY
+from pyncc2._learning.classifiers.answer import Answer
+from pyncc2._learning.classifiers.base import Learner
+from pyncc2._learning.classifiers.registry import REGISTRY
+from pyncc2._validation.statistics.diagnostic import DIFFERENCES
+from pyncc2._validation.statistics.metrics import METRICS
+from pyncc2._validation.statistics.scored import DecisionProblem, ScoredAnswers, Truth
 
 
 def scored(n=300, seed=1):
@@ -138,7 +137,7 @@ def paired(n, seed, visits=1):
         y, DecisionProblem(np.array([1, 7 / 3]), 1), groups=patient if visits > 1 else None
     )
     scores = [np.column_stack([np.zeros(n), column.round(1)]) for column in odds]
-    return [Scored(Answer((s[:, 1] > np.log(3 / 7)) * 1, s), truth) for s in scores]
+    return [ScoredAnswers(Answer((s[:, 1] > np.log(3 / 7)) * 1, s), truth) for s in scores]
 
 
 def test_the_difference_in_auc_has_delongs_variance():
@@ -147,7 +146,7 @@ def test_the_difference_in_auc_has_delongs_variance():
     wins = [np.sign(r.log_odds[y, None] - r.log_odds[~y]) / 2 for r in (first, second)]
     lead = wins[0] - wins[1]
     variance = sum(lead.mean(axis).var(ddof=1) / lead.shape[1 - axis] for axis in (0, 1))
-    found = differences.auc(first, second)
+    found = DIFFERENCES["auc"](first, second)
     assert variance == pytest.approx(0.00114350614695)  # as Delong_test of MLstatkit 0.1.91 gives
     assert found.value == pytest.approx(lead.mean())
     assert found.high - found.value == pytest.approx(1.959964 * np.sqrt(variance))
@@ -163,15 +162,15 @@ def test_differences_in_means_have_the_intervals_of_statsmodels(visits):
         fit = sm.OLS(ours - theirs, np.ones(600)).fit(
             cov_type="cluster", cov_kwds={"groups": groups}, use_t=visits > 1
         )
-        found, (low, high) = differences.DIFFERENCES[key](first, second), fit.conf_int()[0]
+        found, (low, high) = DIFFERENCES[key](first, second), fit.conf_int()[0]
         assert found.value == pytest.approx(fit.params[0])
         assert 1 <= (found.high - found.low) / (high - low) < 1.05
 
 
 @pytest.mark.parametrize("visits", [1, 4])
-@pytest.mark.parametrize("key", differences.DIFFERENCES)
+@pytest.mark.parametrize("key", DIFFERENCES)
 def test_paired_intervals_cover_the_truth_and_are_not_padded(key, visits):
-    figure = differences.DIFFERENCES[key]
+    figure = DIFFERENCES[key]
     truth = figure(*paired(100_000, 999)).value
     found = np.array([figure(*paired(150 * visits, seed, visits)) for seed in range(300)])
     assert ((found[:, 1] <= truth) & (truth <= found[:, 2])).mean() >= 0.92
@@ -180,11 +179,13 @@ def test_paired_intervals_cover_the_truth_and_are_not_padded(key, visits):
 
 def test_a_few_sites_of_unequal_size_give_no_false_certainty():
     sites = np.repeat(np.arange(4), [164, 413, 22, 3])
-    truth, covered = differences.auc(*paired(100_000, 999)).value, []
+    truth, covered = DIFFERENCES["auc"](*paired(100_000, 999)).value, []
     for seed in range(100):
         first, second = paired(602, seed)
         grouped = Truth(first.labels, first.truth.problem, groups=sites)
-        found = differences.auc(Scored(first.answer, grouped), Scored(second.answer, grouped))
+        found = DIFFERENCES["auc"](
+            ScoredAnswers(first.answer, grouped), ScoredAnswers(second.answer, grouped)
+        )
         covered.append(found.low <= truth <= found.high)
     assert np.mean(covered) >= 0.95
 
@@ -420,7 +421,7 @@ def test_a_leader_that_fails_loses_no_other_result(job, monkeypatch):
 
 def test_an_empty_set_is_a_miss_and_no_larger_set():
     sets = np.array([[0, 0, 0], [1, 0, 0], [1, 1, 0], [0, 0, 0]], bool)
-    rows = Scored(Answer(sets=sets), Truth(np.zeros(4, int), DecisionProblem(np.ones(3))))
+    rows = ScoredAnswers(Answer(sets=sets), Truth(np.zeros(4, int), DecisionProblem(np.ones(3))))
     wanted = {"determinacy": 1 / 4, "coverage": 1 / 2, "u65": 1.65 / 4, "set_accuracy": 1}
     for key, figure in (wanted | {"set_size": 2}).items():
         assert np.divide(*METRICS[key].by_fold(rows)) == pytest.approx([figure])

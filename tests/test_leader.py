@@ -6,15 +6,14 @@ import pytest
 from studies import patients
 
 import pyncc2
-from pyncc2._induction.splits import Splits
-from pyncc2._jobs.preparation import study_of
-from pyncc2._learners.query import Query
-from pyncc2._learners.registry import learners_of
-from pyncc2._learners.reliance import Reliance
-from pyncc2._learners.stack import Stack
-from pyncc2._learners.training import Training
-from pyncc2._models.decision import posteriors
-from pyncc2._models.discretize import bins, midpoints
+from pyncc2._learning.batched.folds import Splits
+from pyncc2._learning.classifiers.query import Query
+from pyncc2._learning.classifiers.registry import learners_of
+from pyncc2._learning.classifiers.reliance import Reliance
+from pyncc2._learning.classifiers.training import FoldStack, TrainingSet
+from pyncc2._learning.maths.decision import posteriors
+from pyncc2._learning.maths.discretize import bins, midpoints
+from pyncc2._learning.preparation import task_of
 from pyncc2._options.settings import Settings
 
 
@@ -22,7 +21,7 @@ def study_with_noise(n_noisy, **options):
     frame = patients()[["marker", "outcome"]]
     for j in range(n_noisy):
         frame.insert(0, f"noise{j}", np.random.default_rng(j + 50).normal(size=len(frame)))
-    return study_of(pyncc2.read_table(frame)._table, Settings(**options))[0]
+    return task_of(pyncc2.read_table(frame)._table, Settings(**options))[0]
 
 
 @pytest.mark.parametrize(
@@ -44,7 +43,7 @@ def test_evidence_leads_under_stakes_or_without_cuts(n_noisy, options, leader):
 def test_a_model_leans_most_on_the_useful_feature(name):
     study = study_with_noise(2, classifiers=(name,))
     (learner,) = (learner for learner in learners_of(study.settings) if learner.name == name)
-    stack = Stack(study, Splits.holding_out([*study.dealer.folds(1, 2)]))
+    stack = FoldStack(study, Splits.holding_out([*study.splitter.folds(1, 2)]))
     reliance = Reliance.of(learner.held_out(stack).remarks)
     assert reliance.ranked()[0] == 2
     assert reliance.shares.sum() == pytest.approx(1)
@@ -54,10 +53,10 @@ def test_a_model_leans_most_on_the_useful_feature(name):
 @pytest.mark.parametrize("options", [{}, {"gap_as_value": ("echo", "sign")}])
 def test_the_workings_of_nbc_add_up_to_its_scores(options):
     settings = Settings(prevalence=(("yes", 0.1),), **options)
-    study = study_of(pyncc2.read_table(patients())._table, settings)[0]
+    study = task_of(pyncc2.read_table(patients())._table, settings)[0]
     nbc, query = learners_of(settings)[0], Query(study.sample.columns, 240, study.assumptions)
-    model = nbc.fit(Training.whole(study))
-    added = nbc.workings(model, study.assumptions).log_scores(query)
+    model = nbc.fit(TrainingSet.whole(study))
+    added = nbc.additive_model(model, study.assumptions).log_scores(query)
     assert posteriors(added) == pytest.approx(posteriors(nbc.answer(model, query).log_scores))
 
 

@@ -8,7 +8,7 @@ from sklearn.tree import DecisionTreeClassifier
 from test_describe import csv, patients
 
 import pyncc2
-from pyncc2 import _works
+from pyncc2 import _citations
 from pyncc2._reports import methods
 
 QUICK = {"runs": 2, "folds": 3}
@@ -53,7 +53,7 @@ def paragraph(result):
     """Return it, having checked that what it cites and what it lists are the same."""
     text = methods.paragraph(result._outcome)
     cited = set(re.findall(r"([A-Z]\w+)(?:, \w+)?(?: and \w+| et al\.)? (\d{4})\b", text))
-    listed = {(work.split()[0], re.search(r"\d{4}", work)[0]) for work in _works.cited_in(text)}
+    listed = {(work.split()[0], re.search(r"\d{4}", work)[0]) for work in _citations.cited_in(text)}
     assert cited == listed
     assert "None" not in text
     return text

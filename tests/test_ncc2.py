@@ -5,11 +5,15 @@ import oracles
 import pytest
 from problems import Problem, random_problem, with_random_stakes
 
-from pyncc2._induction import bayes_tables
-from pyncc2._induction.bounds import ROBUSTNESS_CAP, posterior_bounds, robustness
-from pyncc2._induction.credal_sets import credal_sets
-from pyncc2._induction.infimum import Pairs, log_infimum
-from pyncc2._models import decision
+from pyncc2._learning.batched import bayes_tables
+from pyncc2._learning.batched.credal_sets import (
+    ROBUSTNESS_CAP,
+    credal_sets,
+    posterior_bounds,
+    robustness,
+)
+from pyncc2._learning.batched.credal_tables import Pairs, log_infimum
+from pyncc2._learning.maths import decision
 
 
 def sets_of(problem):

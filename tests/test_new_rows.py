@@ -9,7 +9,7 @@ from test_doubts import N, copied, read, study, symptoms, visits
 
 import pyncc2
 from pyncc2 import DataError
-from pyncc2._table.judging import with_subgroups_and_scores
+from pyncc2._data.table.subgroups_and_scores import with_subgroups_and_scores
 
 
 def strong(n=200, seed=0, **first):

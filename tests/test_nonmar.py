@@ -2,7 +2,7 @@ import pytest
 from tables import read
 
 from pyncc2 import DataError
-from pyncc2._io.nonmar import read_declarations
+from pyncc2._data.formats.nonmar import read_declarations
 
 NAMES = ("age", "% body fat", "training hours", "testing dose", "dose")
 

@@ -7,12 +7,11 @@ import tables
 from scipy.special import log_ndtr, logsumexp
 from sklearn.naive_bayes import GaussianNB
 
-from pyncc2._evaluation.bayesian_test import correlated_t_test
-from pyncc2._models.decision import log_ambiguity
-from pyncc2._models.numerical.choice import KINDS, parse_choice
-from pyncc2._models.numerical.classifier import Prepared
-from pyncc2._models.numerical.neighbours import nearest_row
-from pyncc2._models.sample import Sample
+from pyncc2._learning.maths.decision import log_ambiguity
+from pyncc2._learning.maths.numerical.model import NumericalModel, nearest_row
+from pyncc2._learning.maths.numerical.options import KINDS, parse_choice
+from pyncc2._learning.maths.sample import Sample
+from pyncc2._validation.statistics.classifier_tests import correlated_t_test
 from pyncc2.sklearn import NumericalClassifier
 
 X = np.array([(0, 10), (2, 30), (4, 20), (5, 40), (7, 60), (8, 30), (10, 50)], float)
@@ -22,7 +21,7 @@ Y = np.array([0, 0, 0, 1, 1, 1, 1])
 def decide(name, queries, x=X, y=Y, sizes=None, n_classes=2):
     sample = Sample(tuple(x.T), sizes or (None,) * x.shape[1], y, n_classes)
     queries = np.array(queries, x.dtype)
-    return Prepared(sample).decide(parse_choice(name), list(queries.T), len(queries))
+    return NumericalModel(sample).decide(parse_choice(name), list(queries.T), len(queries))
 
 
 @pytest.mark.parametrize(

@@ -19,8 +19,8 @@ import pytest
 
 import pyncc2
 from pyncc2._cli import console
-from pyncc2._io import files
-from pyncc2._io.csv.output import report_csv
+from pyncc2._data.formats import files
+from pyncc2._data.formats.csv_writer import report_csv
 
 PYNCC2 = [sys.executable, "-m", "pyncc2"]
 posix = pytest.mark.skipif(os.name != "posix", reason="needs signals, limits and terminals")
@@ -170,7 +170,7 @@ def test_a_file_of_many_parts_is_whole_or_absent(write, here):
 
 HANGS_WHILE_WRITING = """
     import sys
-    from pyncc2._store import model_file
+    from pyncc2._learning import model_file
 
     def to_text(fitted, whole=model_file.to_text):
         print("writing", flush=True)
@@ -400,11 +400,13 @@ SLOW_STEP = """
     owner.{name} = slow
 """
 SLOW_STEPS = {
-    "reading": SLOW_STEP.format(module="pyncc2._doubts.rules", owner="Checker", name="table"),
-    "learning": SLOW_STEP.format(
-        module="pyncc2._learners.training", owner="Study", name="__init__"
+    "reading": SLOW_STEP.format(
+        module="pyncc2._data.checks.checker", owner="Checker", name="table"
     ),
-    "writing": SLOW_STEP.format(module="pyncc2._io", owner="files", name="encoded"),
+    "learning": SLOW_STEP.format(
+        module="pyncc2._learning.classifiers.training", owner="Study", name="__init__"
+    ),
+    "writing": SLOW_STEP.format(module="pyncc2._data.formats", owner="files", name="encoded"),
 }
 
 

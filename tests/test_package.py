@@ -11,19 +11,19 @@ import pyncc2.sklearn
 
 SOURCE = Path(pyncc2.__file__).parent
 LAYERS = [
-    {"_version", "_words", "_works", "_arrays"},
+    {"_version", "_words", "_citations", "_arrays", "_parallel"},
     {"_errors"},
-    {"_options"},
-    {"_table", "_models"},
-    {"_doubts"},
-    {"_io", "_induction"},
-    {"_learners"},
-    {"_evaluation"},
-    {"_jobs"},
-    {"_store"},
+    {"_options", "_data"},
+    {"_data.table", "_learning.maths"},
+    {"_data.checks"},
+    {"_data.formats", "_learning.batched"},
+    {"_learning.classifiers"},
+    {"_learning"},
+    {"_validation.statistics"},
+    {"_validation"},
     {"_reports"},
-    {"_describe"},
-    {"_explain", "_sensitivity", "_compare", "_calculator"},
+    {"_commands.describe"},
+    {"_commands"},
     {"_api"},
     {"_cli", "sklearn", "__init__"},
     {"__main__"},
@@ -75,12 +75,17 @@ def test_every_type_that_the_library_returns_is_exported():
 
 def test_imports_run_one_way():
     level = {name: place for place, layer in enumerate(LAYERS) for name in layer}
+
+    def layer_of(parts):
+        return next(name for name in (".".join(parts[:2]), parts[0]) if name in level)
+
     for path in SOURCE.rglob("*.py"):
-        layer = path.relative_to(SOURCE).parts[0].removesuffix(".py")
+        layer = layer_of(path.relative_to(SOURCE).with_suffix("").parts)
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             if isinstance(node, ast.ImportFrom) and node.module.startswith("pyncc2"):
-                other = (*node.module.split("."), node.names[0].name)[1]
-                assert other == layer or level[other] < level[layer], f"{path} imports {other}"
+                for alias in node.names:
+                    other = layer_of((*node.module.split("."), alias.name)[1:])
+                    assert other == layer or level[other] < level[layer], f"{path} imports {other}"
 
 
 def test_the_library_raises_and_neither_prints_nor_writes(here, capsys):

@@ -12,10 +12,10 @@ import pytest
 from test_describe import csv, patients
 
 import pyncc2
-from pyncc2._learners.answer import Answer
-from pyncc2._learners.protocol import Learner
-from pyncc2._learners.registry import REGISTRY
-from pyncc2._learners.workings import Bands, Slope, Term, Workings
+from pyncc2._learning.classifiers.additive import AdditiveModel, Slope, Term, TermAxis
+from pyncc2._learning.classifiers.answer import Answer
+from pyncc2._learning.classifiers.base import Learner
+from pyncc2._learning.classifiers.registry import REGISTRY
 
 
 def columns_of(lines):
@@ -234,13 +234,15 @@ class Toy(Learner):
 
     def fit(self, training):
         line = Slope(1.0, 1.0, np.log([1, 2]))
-        level = Term((Bands(0, np.empty(0)),), np.zeros((1, 2)), line)
-        return Workings(np.zeros(2), [level, Term((Bands(1),), np.log([[1, 3], [1, 1], [1, 1]]))])
+        level = Term((TermAxis(0, np.empty(0)),), np.zeros((1, 2)), line)
+        return AdditiveModel(
+            np.zeros(2), [level, Term((TermAxis(1),), np.log([[1, 3], [1, 1], [1, 1]]))]
+        )
 
     def answer(self, model, query):
         return Answer.of_posteriors(model.log_scores(query), query.assumptions)._replace(sets=None)
 
-    def workings(self, model, assumptions):
+    def additive_model(self, model, assumptions):
         return model
 
 

@@ -3,10 +3,10 @@
 import pytest
 
 from pyncc2 import DataError
-from pyncc2._io.read import read_file
-from pyncc2._options.reading import ReadOptions
-from pyncc2._table.align import align
-from pyncc2._table.roles import Request
+from pyncc2._data.formats.read import read_file
+from pyncc2._data.table.align import align
+from pyncc2._data.table.roles import ReadRequest
+from pyncc2._options.settings import ReadOptions
 
 CSV = "size,soil,grew,plot\n1,sand,no,007\n2,peat,yes,007\n3,sand,no,08\n4,peat,yes,9\n"
 ARFF = (
@@ -20,7 +20,7 @@ def read(tmp_path):
     def read(text, request=None, **options):
         path = tmp_path / "table.txt"
         path.write_text(text)
-        return read_file(path, (request or Request())._replace(options=ReadOptions(**options)))
+        return read_file(path, (request or ReadRequest())._replace(options=ReadOptions(**options)))
 
     return read
 
@@ -37,8 +37,8 @@ def test_ids_and_groups_are_neither_features_nor_the_class(read, text):
 
 
 def test_an_id_must_be_in_one_file_of_a_pair(read):
-    schema = read(CSV, Request(ignore_must_exist=False), id="tag", group="plot").schema
-    new = Request(like=schema, with_class=False)
+    schema = read(CSV, ReadRequest(ignore_must_exist=False), id="tag", group="plot").schema
+    new = ReadRequest(like=schema, with_class=False)
     table = read("tag,size,soil\n01,2,sand\n", new, id="tag", group="plot")
     assert (list(table.ids), table.groups, table.notices) == (["01"], None, ())
     with pytest.raises(DataError, match="id 'tag' is no column"):
@@ -50,7 +50,7 @@ def test_an_id_must_be_in_one_file_of_a_pair(read):
 @pytest.mark.parametrize("text", ["soil,x\nclay,1\nsand,1\n", "size,soil\nbig,clay\n?,sand\n"])
 def test_an_optional_feature_may_be_absent_or_unreadable(read, text):
     schema = read(CSV, ignore=("plot",)).schema
-    request = Request(like=schema, with_class=False)
+    request = ReadRequest(like=schema, with_class=False)
     with pytest.raises(DataError, match="size"):
         read(text, request)
     table = read(text, request._replace(optional=frozenset({"size"})))

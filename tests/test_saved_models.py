@@ -12,9 +12,9 @@ import pytest
 import tables
 
 import pyncc2
-from pyncc2._io.files import locked
-from pyncc2._store import model_file
-from pyncc2._store.upgrade import upgrade
+from pyncc2._data.formats.files import locked
+from pyncc2._learning import model_file
+from pyncc2._learning.model_upgrade import upgrade
 
 VERSION_1 = Path(__file__).parent / "models" / "version-1.json"
 VERSION_3 = VERSION_1.with_name("version-3.json")

@@ -18,15 +18,14 @@ from sklearn.preprocessing import FunctionTransformer
 
 import pyncc2
 from pyncc2._errors import Flag
-from pyncc2._evaluation.metrics import METRICS, Metric
-from pyncc2._induction.folds import Dealer
-from pyncc2._learners.answer import Answer
-from pyncc2._learners.baseline import quietly
-from pyncc2._learners.protocol import Learner
-from pyncc2._learners.registry import REGISTRY
-from pyncc2._learners.workings import Workings
-from pyncc2._options.reading import JUDGING, TESTING
-from pyncc2._options.settings import every_option
+from pyncc2._learning.batched.folds import FoldSplitter
+from pyncc2._learning.classifiers.additive import AdditiveModel
+from pyncc2._learning.classifiers.answer import Answer
+from pyncc2._learning.classifiers.base import Learner
+from pyncc2._learning.classifiers.baseline import quietly
+from pyncc2._learning.classifiers.registry import REGISTRY
+from pyncc2._options.settings import JUDGING, TESTING, every_option
+from pyncc2._validation.statistics.metrics import METRICS, Metric
 from pyncc2.sklearn import NaiveBayes, NaiveCredalClassifier, determinacy_scorer
 
 
@@ -78,12 +77,12 @@ class Shares(Learner):
     title, gives = "The base rates", frozenset({"label", "scores", "posteriors", "sets"})
 
     def fit(self, training):
-        return Workings(np.log(np.bincount(training.sample.labels)), [])
+        return AdditiveModel(np.log(np.bincount(training.sample.labels)), [])
 
     def answer(self, model, query):
         return Answer.of_posteriors(model.log_scores(query), query.assumptions)
 
-    def workings(self, model, assumptions):
+    def additive_model(self, model, assumptions):
         return model
 
 
@@ -208,7 +207,7 @@ def test_an_update_stores_new_missing_tokens_through_both_doors(cli, write, here
 
 
 def test_saving_respects_another_runs_lock(here):
-    from pyncc2._io.files import locked
+    from pyncc2._data.formats.files import locked
 
     model = pyncc2.fit("train.arff")
     with locked(here / "m.json"), pytest.raises(pyncc2.DataError, match="another run"):
@@ -233,7 +232,7 @@ def test_the_scorers_see_through_a_frozen_pipeline():
 
 def test_the_folds_of_a_seed_never_change():
     """Published figures rest on these, which are the folds of release 1.0.0."""
-    folds = Dealer(np.arange(12) % 3 // 2, seed=1).folds(2, 3)
+    folds = FoldSplitter(np.arange(12) % 3 // 2, seed=1).folds(2, 3)
     assert [fold.tolist() for fold in folds] == [
         [1, 3, 5, 10],
         [0, 7, 8, 9],
@@ -242,7 +241,7 @@ def test_the_folds_of_a_seed_never_change():
         [1, 7, 8, 10],
         [0, 5, 6, 11],
     ]
-    first = next(Dealer(np.arange(5000) % 7, seed=2024).folds(1, 10))
+    first = next(FoldSplitter(np.arange(5000) % 7, seed=2024).folds(1, 10))
     assert (first[:5].tolist(), int(first.sum())) == ([5, 25, 30, 39, 48], 1244137)
 
 

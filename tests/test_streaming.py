@@ -14,15 +14,17 @@ import numpy as np
 import pytest
 
 import pyncc2
-from pyncc2._io import spool
-from pyncc2._io.csv.output import field, fields
-from pyncc2._jobs import answer_table, model, parallel
-from pyncc2._reports import bulk
-from pyncc2._reports.document import Grid
-from pyncc2._reports.layout import braces
-from pyncc2._reports.plain import grid_lines
-from pyncc2._table import limits
-from pyncc2._table.texts import Texts
+from pyncc2 import _parallel
+from pyncc2._data.formats import spool
+from pyncc2._data.formats.csv_writer import field, fields
+from pyncc2._data.table import limits
+from pyncc2._data.table.table import TextColumn
+from pyncc2._learning import model
+from pyncc2._reports import text_columns
+from pyncc2._reports.blocks import Grid
+from pyncc2._reports.formatting import braces
+from pyncc2._reports.plain_text import grid_lines
+from pyncc2._validation import answer_table
 
 PYNCC2 = [sys.executable, "-m", "pyncc2"]
 EVERYTHING = "--json --jncc2-files --id name"
@@ -132,12 +134,12 @@ def test_columns_of_text_equal_their_cells_one_by_one():
         cells = ["".join(rng.choices("a1-.é =;\n?_", k=rng.randint(0, 3))) for _ in "ab"]
         assert list(fields(cells)) == list(map(field, cells))
     table = [rng.choices("abcdefg"[:size], k=500) for size in (1, 2, 3, 7, 2)]
-    assert bulk.lines(map(Texts.of, table), ",", "\n").split() == [
+    assert text_columns.lines(map(TextColumn.of, table), ",", "\n").split() == [
         ",".join(row) for row in zip(*table, strict=True)
     ]
     for n_classes in (2, 8, 9, 70):
         sets, labels = np.random.default_rng(0).random((50, n_classes)) < 0.2, range(n_classes)
-        assert list(bulk.of_sets(sets, labels, str)) == [
+        assert list(text_columns.of_sets(sets, labels, str)) == [
             str(np.flatnonzero(row).tolist()) for row in sets
         ]
 
@@ -187,16 +189,16 @@ def test_memory_does_not_grow_with_the_rows(files, cli, write, monkeypatch):
     assert peaks[2] < 1.25 * peaks[1]
 
 
-@pytest.mark.skipif(parallel.thread_count(2) < 2, reason="needs two cores")
+@pytest.mark.skipif(_parallel.thread_count(2) < 2, reason="needs two cores")
 @pytest.mark.parametrize("command", ["test", "predict"])
 def test_jobs_are_used_and_capped(command, files, in_small_blocks, cli, monkeypatch):
-    threads, answer = set(), model.Fitted.answer
+    threads, answer = set(), model.FittedModel.answer
 
     def noting(*arguments):
         threads.add(threading.current_thread())
         return answer(*arguments)
 
-    monkeypatch.setattr(model.Fitted, "answer", noting)
+    monkeypatch.setattr(model.FittedModel, "answer", noting)
     in_small_blocks()
     cli(f"{command} t.csv n.csv --jobs 1")
     assert threads == {threading.main_thread()}

@@ -3,15 +3,14 @@
 import numpy as np
 import pytest
 
-from pyncc2._induction import bayes_tables
-from pyncc2._induction.caution import CANDIDATES, choose_caution
-from pyncc2._induction.counts import InnerFold
-from pyncc2._induction.credal_sets import credal_sets
-from pyncc2._induction.credal_tables import Caution, NonMar, Stakes, credal_model
-from pyncc2._induction.inducer import Inducer
-from pyncc2._induction.selection import select_features
-from pyncc2._induction.splits import Splits
-from pyncc2._models.sample import Sample
+from pyncc2._learning.batched import bayes_tables
+from pyncc2._learning.batched.counts import InnerFold
+from pyncc2._learning.batched.credal_sets import credal_sets
+from pyncc2._learning.batched.credal_tables import Caution, Costs, NonMar, credal_model
+from pyncc2._learning.batched.fold_counter import FoldCounter
+from pyncc2._learning.batched.folds import Splits
+from pyncc2._learning.batched.tuning import CANDIDATES, choose_caution, select_features
+from pyncc2._learning.maths.sample import Sample
 
 N_FEATURES = 5
 
@@ -24,7 +23,7 @@ def problem(seed):
         np.where(rng.random(90) < 0.5, labels == j % 3, rng.integers(-1, 3, 90))
         for j in range(N_FEATURES)
     ]
-    inducer = Inducer(Sample(tuple(columns), (3,) * N_FEATURES, labels, 3))
+    inducer = FoldCounter(Sample(tuple(columns), (3,) * N_FEATURES, labels, 3))
     folds = []
     for k in range(3):
         _, counts, rows = inducer.induce(Splits.holding_out([np.arange(k, 90, 3)]))
@@ -33,8 +32,8 @@ def problem(seed):
     if seed % 3 == 0:
         return folds, None, np.ones(3)
     if seed % 3 == 1:
-        return folds, Stakes(np.log(cost), None), cost
-    return folds, Stakes(np.log(cost), prevalence[None]), cost * prevalence / np.bincount(labels)
+        return folds, Costs(np.log(cost), None), cost
+    return folds, Costs(np.log(cost), prevalence[None]), cost * prevalence / np.bincount(labels)
 
 
 @pytest.mark.parametrize("seed", range(24))

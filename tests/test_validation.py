@@ -12,11 +12,10 @@ from statsmodels.stats.proportion import proportion_confint
 from studies import patients, saved
 
 import pyncc2
-from pyncc2._evaluation import calibration, diagnostic
-from pyncc2._evaluation.curves import THRESHOLDS, Curves
-from pyncc2._evaluation.scored import Scored
-from pyncc2._evaluation.truth import DecisionProblem, Truth
-from pyncc2._learners.answer import Answer
+from pyncc2._learning.classifiers.answer import Answer
+from pyncc2._validation.statistics import calibration, diagnostic
+from pyncc2._validation.statistics.curves import THRESHOLDS, Curves
+from pyncc2._validation.statistics.scored import DecisionProblem, ScoredAnswers, Truth
 
 
 def expected(is_positive, chance, called, threshold=0.5, weights=None):
@@ -121,7 +120,7 @@ def test_cv_takes_each_figure_from_a_runs_out_of_fold_rows(cli):
 def pooled(odds, y, groups=None):
     scores = np.column_stack([np.zeros(len(odds)), odds])
     truth = Truth(np.asarray(y, np.intp), DecisionProblem(np.ones(2), 1), groups=groups)
-    return Scored(Answer(scores.argmax(axis=1), scores), truth)
+    return ScoredAnswers(Answer(scores.argmax(axis=1), scores), truth)
 
 
 def drawn(n, seed):

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from problems import Problem, random_problem, with_random_stakes
 
-from pyncc2._induction import variants as module
-from pyncc2._induction.credal_sets import Screen, credal_sets
-from pyncc2._induction.infimum import Pairs, log_infimum
-from pyncc2._induction.variants import Variants, Varied
+from pyncc2._learning.batched import variants as module
+from pyncc2._learning.batched.credal_sets import QuickBounds, credal_sets
+from pyncc2._learning.batched.credal_tables import Pairs, log_infimum
+from pyncc2._learning.batched.variants import VariantClassifier, Variants
 
 
 def wide_problem(seed):
@@ -39,7 +39,7 @@ def test_every_variant_has_the_answer_of_the_row_written_out(seed, monkeypatch):
     row, slot = np.indices((len(rows.experiment), len(model.counts.feature))).reshape(2, -1)
     variants = Variants.of(rows, row, model.counts.feature[slot], slot)
     expected = credal_sets(model, variants.written_out())
-    assert (Varied(model).sets(variants) == expected).all()
+    assert (VariantClassifier(model).sets(variants) == expected).all()
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -52,7 +52,7 @@ def test_the_screen_brackets_the_sets_of_testing_every_pair(seed):
     beaten = pairs.take(log_infimum(model, rows, pairs) > margin)
     sets[beaten.row, beaten.second] = False
 
-    narrowed = Screen(model).narrow(rows)
+    narrowed = QuickBounds(model).narrow(rows)
     assert (credal_sets(model, rows) == sets).all()
     assert not (sets & ~narrowed.possible).any()
     assert not (narrowed.certain() & ~sets).any()

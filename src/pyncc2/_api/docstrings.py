@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from pyncc2._learners.registry import others
+from pyncc2._learning.classifiers.registry import others
 from pyncc2._options.settings import every_option
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])

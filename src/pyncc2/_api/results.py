@@ -1,15 +1,78 @@
-"""The result of ``cv``, ``test`` and ``predict``, as users hold it."""
+"""What every result can give, and the result of ``cv``, ``test`` and ``predict``."""
 
-from collections.abc import Mapping
+import abc
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from html import escape
 
-from pyncc2._api.reportable import Reporting
 from pyncc2._arrays import Floats, Ints
-from pyncc2._evaluation.tally import Estimate
-from pyncc2._jobs.answer_table import AnswerTable, Predictions, predictions_of
-from pyncc2._jobs.outcome import FeatureUse, GroupFigures, Outcome, Unlabelled
-from pyncc2._reports.document import Report
-from pyncc2._reports.outcome_document import report_of
+from pyncc2._reports.blocks import Cell, Grid, Report
+from pyncc2._reports.html import page_of, require_libraries
+from pyncc2._reports.outcome_report import report_of
+from pyncc2._reports.plain_text import on_the_console
+from pyncc2._validation.answer_table import AnswerTable, Predictions, predictions_of
+from pyncc2._validation.result import FeatureUse, GroupFigures, RunResult, Unlabelled
+from pyncc2._validation.statistics.estimates import Estimate
+from pyncc2._words import visible
+
+
+class Reporting(abc.ABC):
+    """A result that can give what its command would write."""
+
+    notices: tuple[str, ...]
+
+    def to_json(self) -> str:
+        """Return the text that the command prints with ``--json``.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> import json, pyncc2
+        >>> json.loads(pyncc2.test("train.arff", "test.arff").to_json())["classes"]
+        ['bad', 'good']
+        """
+        return "".join(self._report().json())
+
+    def to_html(self) -> str:
+        """Return the page that the command writes with ``--html``. It needs the extra ``html``.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> import pyncc2
+        >>> "Posterior bounds" in pyncc2.predict("train.arff", "noclass.arff").to_html()
+        True
+        """
+        require_libraries()
+        return page_of(self._report())
+
+    def _repr_html_(self) -> str:
+        notes = "".join(f"<p>note: {escape(visible(notice))}</p>" for notice in self.notices)
+        return "".join(map(_table, self._grids())) + notes
+
+    @abc.abstractmethod
+    def _report(self) -> Report: ...
+
+    def _grids(self) -> list[Grid]:
+        """Return the tables that a notebook shows: by default, the console's tables of results."""
+        grids = (b for b in on_the_console(self._report().blocks()) if isinstance(b, Grid))
+        return [grid for grid in grids if grid.header and grid.rows]
+
+
+def _table(grid: Grid) -> str:
+    """Return a table as a notebook shows it, which needs no extra."""
+
+    def line(cells: Iterable[Cell], tag: str) -> str:
+        return "".join(f"<{tag}>{escape(visible(str(cell)))}</{tag}>" for cell in cells)
+
+    rows = "".join(f"<tr>{line(row, 'td')}</tr>" for row in grid.rows)
+    return f"<table><thead><tr>{line(grid.header, 'th')}</tr></thead>{rows}</table>"
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +91,7 @@ class Result(Reporting):
     confusion: Mapping[str, Floats]
     predictions: Mapping[str, Predictions]
     notices: tuple[str, ...]
-    _outcome: Outcome = field(repr=False)
+    _outcome: RunResult = field(repr=False)
     _held_out: Ints | None = field(default=None, repr=False)
 
     @property
@@ -73,7 +136,7 @@ class Result(Reporting):
         return self._held_out
 
     @classmethod
-    def _of(cls, outcome: Outcome) -> "Result":
+    def _of(cls, outcome: RunResult) -> "Result":
         figures = outcome.figures.items()
         predictions, held_out = {}, None
         if tables := list(map(outcome.with_bounds, outcome.tables)):

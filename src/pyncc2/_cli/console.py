@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, TextIO
 from pyncc2._words import visible
 
 if TYPE_CHECKING:
-    from pyncc2._cli.meter import Meter
+    from pyncc2._cli.progress_bar import ProgressBar
 
-_meter: "Meter | None" = None
+_meter: "ProgressBar | None" = None
 
 
 def buffer_streams() -> None:
@@ -52,9 +52,9 @@ def remark(lines: Iterable[str]) -> None:
 
 def notices(messages: Iterable[str]) -> None:
     """Print what the user should know, though the run goes on. Asides are for the report alone."""
-    from pyncc2._table.table import Aside
+    from pyncc2._data.table.table import MinorNotice
 
-    remark(f"note: {message}" for message in messages if not isinstance(message, Aside))
+    remark(f"note: {message}" for message in messages if not isinstance(message, MinorNotice))
 
 
 def error(message: str) -> None:
@@ -74,9 +74,9 @@ def metered() -> Iterator[None]:
     """Show progress during a command, if standard error is a terminal and tqdm is not off."""
     global _meter
     if sys.stderr and sys.stderr.isatty() and os.environ.get("TQDM_DISABLE", "0") in ("0", ""):
-        from pyncc2._cli.meter import Meter
+        from pyncc2._cli.progress_bar import ProgressBar
 
-        _meter = Meter()
+        _meter = ProgressBar()
     try:
         yield
     finally:

@@ -6,17 +6,15 @@ from typing import TYPE_CHECKING
 
 from pyncc2._cli import console
 from pyncc2._cli import options as shared
+from pyncc2._commands.loader import Loader
+from pyncc2._data.formats import nonmar
+from pyncc2._data.table.roles import ReadRequest, reading_for
+from pyncc2._data.table.table import Schema, TypedTable
 from pyncc2._errors import DataError, Flag, OptionError
-from pyncc2._io import nonmar
-from pyncc2._jobs.loading import Loader
-from pyncc2._options.reading import ReadOptions
-from pyncc2._options.settings import Declarations, Settings
-from pyncc2._table.read_options import reading_for
-from pyncc2._table.roles import Request
-from pyncc2._table.table import Schema, TypedTable
+from pyncc2._options.settings import NonMarFeatures, ReadOptions, Settings
 
 if TYPE_CHECKING:
-    from pyncc2._jobs.model import Fitted
+    from pyncc2._learning.model import FittedModel
 
 
 class Inputs(Loader):
@@ -50,32 +48,32 @@ class Inputs(Loader):
         """Return where a file name points."""
         return self._base / name
 
-    def first(self) -> "Path | Fitted":
+    def first(self) -> "Path | FittedModel":
         """Return the first file as a source: a saved model, or else the path of a table."""
-        from pyncc2._store import model_file
+        from pyncc2._learning import model_file
 
         path = self.files[0]
         return model_file.load(path) if model_file.is_model(path) else path
 
-    def first_of_two(self, *, for_figures: bool) -> tuple["TypedTable | Fitted", Settings]:
+    def first_of_two(self, *, for_figures: bool) -> tuple["TypedTable | FittedModel", Settings]:
         """Read TRAIN. If the second file isn't there, say so now and not after the learning."""
         training = self.training(self.first(), for_figures=for_figures)
         if not self.files[1].exists():
-            self.read(self.files[1], Request())
+            self.read(self.files[1], ReadRequest())
         return training
 
-    def read(self, source: Path, request: Request) -> TypedTable:
+    def read(self, source: Path, request: ReadRequest) -> TypedTable:
         """Read a whole file, and show how far that has come."""
         with console.progress(doing=f"reading {source.name}") as progress:
             return super().read(source, request._replace(progress=progress))
 
-    def reading_of_new_rows(self, training: "TypedTable | Fitted") -> ReadOptions:
+    def reading_of_new_rows(self, training: "TypedTable | FittedModel") -> ReadOptions:
         """Return a table's own options, with the id and group that were found, or a model's."""
         if isinstance(training, TypedTable):
             return training.origin.options
         return reading_for(training.schema, self.reading)
 
-    def declarations(self, training: "TypedTable | Fitted") -> Declarations | None:
+    def declarations(self, training: "TypedTable | FittedModel") -> NonMarFeatures | None:
         """Read the file of --nonmar, or else NonMar.txt, which may only agree with a model."""
         path = self._named or nonmar.find_file(self._folder_of(training.schema))
         if path is None:

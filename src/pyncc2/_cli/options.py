@@ -3,12 +3,10 @@
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from pyncc2._learners.registry import learners_of, others
-from pyncc2._options import reading as reading_options
+from pyncc2._learning.classifiers.registry import learners_of, others
 from pyncc2._options import settings as topics
 from pyncc2._options.option import Option, checked
-from pyncc2._options.reading import ReadOptions
-from pyncc2._options.settings import Settings, every_option, settings_of
+from pyncc2._options.settings import ReadOptions, Settings, every_option, settings_of
 
 # A command's help starts with its own options and these. The rest follow by topic.
 _COMMON = (
@@ -22,9 +20,9 @@ _TOPICS = (
     topics.MODEL,
     topics.DECISIONS,
     topics.CLASSIFIERS,
-    reading_options.JUDGING,
-    reading_options.TESTING,
-    reading_options.READING,
+    topics.JUDGING,
+    topics.TESTING,
+    topics.READING,
     topics.OUTPUT,
     topics.RUNNING,
 )
@@ -68,7 +66,7 @@ def _of_topics(*wanted: str) -> tuple[str, ...]:
     return tuple(option.flag for option in every_option().values() if option.topic in wanted)
 
 
-READING = _of_topics(reading_options.READING)
+READING = _of_topics(topics.READING)
 FOLDS = _of_topics(topics.FOLDS)
 LEARNING = ("--nonmar", *_of_topics(topics.RUNNING, topics.MODEL, topics.DECISIONS))
 CLASSIFIERS = _of_topics(topics.CLASSIFIERS)

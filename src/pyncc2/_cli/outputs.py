@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 from pyncc2._cli import console
 from pyncc2._cli.inputs import Inputs
+from pyncc2._data.formats import files
 from pyncc2._errors import DataError
-from pyncc2._io import files
-from pyncc2._reports.document import Block, Report
+from pyncc2._reports.blocks import Block, Report
 from pyncc2._reports.html import page_of, require_libraries
-from pyncc2._reports.plain import summary_of, text_of
+from pyncc2._reports.plain_text import summary_of, text_of
 
 if TYPE_CHECKING:
-    from pyncc2._io.spool import Spool
+    from pyncc2._data.formats.spool import Spool
 
 
 class Outputs:
@@ -82,7 +82,7 @@ class Outputs:
 
     def spool(self) -> "Spool[Any]":
         """Return room, beside the results, for what may be too much for memory."""
-        from pyncc2._io.spool import Spool
+        from pyncc2._data.formats.spool import Spool
 
         return Spool(self.folder, self._elsewhere, console.step)
 

@@ -6,16 +6,16 @@ from pathlib import Path
 
 from pyncc2._cli.inputs import Inputs
 from pyncc2._cli.outputs import Outputs
+from pyncc2._data.formats.files import Addition, FileContent
 from pyncc2._errors import DataError
-from pyncc2._io.files import Addition, FileContent
-from pyncc2._jobs.answer_table import Store
-from pyncc2._jobs.outcome import Outcome
 from pyncc2._reports.html import page_of
-from pyncc2._reports.outcome_document import report_of
-from pyncc2._reports.plain import text_of
+from pyncc2._reports.outcome_report import report_of
+from pyncc2._reports.plain_text import text_of
+from pyncc2._validation.answer_table import Store
+from pyncc2._validation.result import RunResult
 
 
-def run_and_report(inputs: Inputs, work: Callable[[Store], Outcome]) -> None:
+def run_and_report(inputs: Inputs, work: Callable[[Store], RunResult]) -> None:
     """Check the outputs, do the work, and write and print its result.
 
     On small data start-up is most of the time, so each further report is loaded only if wanted.
@@ -26,17 +26,17 @@ def run_and_report(inputs: Inputs, work: Callable[[Store], Outcome]) -> None:
         return outputs.reserve(outputs.folder / name)
 
     text, page = outputs.reserve_report(stem)
-    writers: dict[Path, Callable[[Outcome], FileContent]] = {}
+    writers: dict[Path, Callable[[RunResult], FileContent]] = {}
     writers[text] = lambda result: text_of(report_of(result))
     has_rows = options.command != "cv" or options.predictions
     if has_rows:
-        from pyncc2._reports import predictions_csv
+        from pyncc2._reports import all_predictions
 
         name = f"CV_{stem}" if options.command == "cv" else stem
-        writers[reserve(f"Predictions_{name}.csv")] = predictions_csv.report
+        writers[reserve(f"Predictions_{name}.csv")] = all_predictions.as_csv
     if page:
         writers[page] = lambda result: page_of(report_of(result))
-    logs: dict[Path, Callable[[Outcome], Addition]] = {}
+    logs: dict[Path, Callable[[RunResult], Addition]] = {}
     if options.jncc2_files:
         from pyncc2._reports import jncc2
 

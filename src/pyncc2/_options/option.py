@@ -1,15 +1,19 @@
-"""How an option is declared and checked.
+"""How an option is declared, and the kinds of value that options accept.
 
 An option is a field of a named tuple, annotated with an ``Option``. Its flag is its name with
 hyphens. Its help serves both doors, and so names no other option by its flag.
 """
 
 import functools
-from collections.abc import Callable, Mapping
+import numbers
+import re
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
+
 from pyncc2._errors import Flag, OptionError
-from pyncc2._words import typed
+from pyncc2._words import show, typed
 
 _Options = TypeVar("_Options")
 
@@ -18,16 +22,18 @@ OVERRIDES = "overrides"
 FIXED = "fixed"
 """A model stores the option, and another value needs the training rows."""
 
+_DECIMAL = r"([0-9]+\.?[0-9]*|\.[0-9]+)(e-[0-9]+)?"
 
-class UnexpectedError(Exception):
+
+class ConstraintError(Exception):
     """A check's refusal. It says what the value must be, and may add the part that is not."""
 
 
-class Check(NamedTuple):
+class Constraint(NamedTuple):
     """What an option accepts."""
 
     clean: Callable[[Any], Any]
-    """Gives a value in its one inner form, or raises ``UnexpectedError``."""
+    """Gives a value in its one inner form, or raises ``ConstraintError``."""
     parse: Callable[[str], Any] | None = str
     """Reads one value of the command line. None for a switch, which has no value."""
     repeatable: bool = False
@@ -46,7 +52,7 @@ class Option(NamedTuple):
 
     topic: str
     metavar: str
-    check: Check
+    check: Constraint
     help: str
     kind: str
     """Its type, in the library's docstrings."""
@@ -79,8 +85,129 @@ def checked(holder: type[_Options], given: Mapping[str, Any]) -> _Options:
         if (value := given.get(name)) is not None:
             try:
                 values[name] = option.check.clean(value)
-            except UnexpectedError as error:
+            except ConstraintError as error:
                 expected, wrong = (*error.args, value)[:2]
                 shown = f"{wrong:g}" if isinstance(wrong, float) else repr(wrong)
                 raise OptionError(Flag(option.flag), f" must be {expected}, not {shown}.") from None
     return holder(**values)
+
+
+def number(allows: Callable[[float], bool], words: str) -> Constraint:
+    """Accept the numbers that ``allows`` does, which ``words`` describes."""
+
+    def clean(value: Any) -> float:
+        if not isinstance(value, numbers.Real) or isinstance(value, bool):
+            raise ConstraintError("a number")
+        if not allows(float(value)):
+            raise ConstraintError(words)
+        return float(value)
+
+    return Constraint(clean, float)
+
+
+def whole(least: int, most: int | None = None) -> Constraint:
+    """Accept the whole numbers of a range."""
+
+    def clean(value: Any) -> int:
+        if not isinstance(value, numbers.Integral) or int(value) < least:
+            raise ConstraintError(f"a whole number from {least}")
+        if most is not None and int(value) > most:
+            raise ConstraintError(f"at most {most:,}")
+        return int(value)
+
+    return Constraint(clean, int)
+
+
+def one_of(*words: str) -> Constraint:
+    """Accept these words."""
+
+    def clean(value: Any) -> str:
+        if not isinstance(value, str) or value not in words:
+            raise ConstraintError(" or ".join(map(repr, words)))
+        return value
+
+    return Constraint(clean)
+
+
+def by_class(amount: Constraint, letter: str) -> Constraint:
+    """Accept a mapping from classes to amounts, or texts such as ``yes=5``."""
+
+    def clean(value: Any) -> tuple[tuple[str, float], ...]:
+        pairs = []
+        for item in value.items() if isinstance(value, Mapping) else _texts(value):
+            try:
+                label, given = item.rsplit("=", 1) if isinstance(item, str) else item
+                given = float(given) if isinstance(item, str) else given
+            except ValueError:
+                raise ConstraintError(f"CLASS={letter}, where {letter} is a number", item) from None
+            try:
+                pairs.append((str(label), amount.clean(given)))
+            except ConstraintError as error:
+                raise ConstraintError(f"{error} for {show(str(label))}", given) from None
+        return tuple(pairs)
+
+    return Constraint(clean, repeatable=True, spell=lambda pair: typed(f"{pair[0]}={pair[1]:.15g}"))
+
+
+class Blanking(NamedTuple):
+    """A kind of gaps to make, and the share of each feature's values that they take."""
+
+    kind: str
+    share: float
+
+    def __str__(self) -> str:
+        return f"{self.kind}={self.share:.15g}"
+
+
+def _blankings(value: Any) -> tuple[Blanking, ...]:
+    pairs = value.items() if isinstance(value, Mapping) else ()
+    found = []
+    for text in [f"{kind}={share}" for kind, v in pairs for share in _texts(v)] or _texts(value):
+        kind, _, share = text.lower().replace(" ", "").partition("=")
+        if kind not in ("random", "low", "high", "class") or not re.fullmatch(_DECIMAL, share):
+            raise ConstraintError("random, low, high or class with a share, as in low=0.3", text)
+        if kind in ("low", "high") and float(share) > 0.5:
+            raise ConstraintError(f"at most {kind}=0.5, as half of the values are {kind}", text)
+        if float(share) >= 1:
+            raise ConstraintError("a share below 1", text)
+        found.append(Blanking(kind, float(share)))
+    return tuple(found)
+
+
+def _sizes(value: Any) -> tuple[int | None, ...]:
+    sizes: list[int | None] = []
+    for text in _texts(value):
+        if text.lower() in ("all", "none"):
+            sizes.append(None)
+        elif re.fullmatch("[0-9]{1,12}", text) and int(text) >= 2:
+            sizes.append(int(text))
+        else:
+            raise ConstraintError("a whole number from 2, or all", text)
+    return tuple(sizes)
+
+
+def _switch(value: Any) -> bool:
+    if not isinstance(value, numbers.Integral | np.bool_) or value not in (0, 1):
+        raise ConstraintError("True or False")
+    return bool(value)
+
+
+def _text(value: Any) -> str:
+    if not isinstance(value, str | numbers.Real | np.bool_):
+        raise ConstraintError("one name")
+    return str(value)
+
+
+def _texts(value: Any) -> tuple[str, ...]:
+    """Take one text or number for a list of one."""
+    if isinstance(value, str) or not isinstance(value, Iterable):
+        return (str(value),)
+    return tuple(map(str, value))
+
+
+SWITCH = Constraint(_switch, None)
+TEXT = Constraint(_text)
+TEXTS = Constraint(_texts, repeatable=True)
+SIZES = Constraint(_sizes, repeatable=True)
+BLANKINGS = Constraint(_blankings, repeatable=True)
+SHARE = number(lambda share: 0 < share < 1, "above 0 and below 1")

@@ -1,25 +1,33 @@
-"""The options that say what to learn, and how to validate it."""
+"""The options that say how to read a table, what to learn and how to validate it."""
 
 import math
 from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, NamedTuple
 
 from pyncc2._errors import Flag, OptionError
-from pyncc2._options.checks import (
+from pyncc2._options.option import (
     BLANKINGS,
+    FIXED,
+    OVERRIDES,
     SHARE,
     SIZES,
     SWITCH,
     TEXT,
     TEXTS,
     Blanking,
+    Constraint,
+    Option,
     by_class,
+    checked,
     number,
     one_of,
+    options_of,
     whole,
 )
-from pyncc2._options.option import FIXED, OVERRIDES, Option, checked, options_of
-from pyncc2._options.reading import ReadOptions
+
+READING = "reading the data"
+JUDGING = "subgroups and existing scores"
+TESTING = "overlap with the training rows"
 
 # The topics, which are also the headings of --help.
 FOLDS = "cross-validation"
@@ -45,7 +53,74 @@ _BELOW_ONE = number(lambda value: 0 <= value < 1, "at least 0 and below 1")
 _POINTS = number(lambda value: 0 <= value <= 100, "from 0 to 100 points")
 
 
-class Declarations(NamedTuple):
+def _tokens(value: Any) -> tuple[str, ...]:
+    """Take tokens, or a mapping from columns to their tokens."""
+    if isinstance(value, Mapping):
+        return tuple(f"{name}={token}" for name in value for token in TEXTS.clean(value[name]))
+    return tuple(TEXTS.clean(value))
+
+
+_TOKENS = Constraint(_tokens, repeatable=True)
+
+
+# fmt: off
+class ReadOptions(NamedTuple):
+    """How to read a table."""
+
+    class_name: Annotated[str | None, Option(
+        READING, "NAME", TEXT, "the class column (default: the last)", "str", "--class")] = None
+    ignore: Annotated[tuple[str, ...], Option(
+        READING, "NAME", TEXTS, "a column to leave out", "names")] = ()
+    nominal: Annotated[tuple[str, ...], Option(
+        READING, "NAME", TEXTS, "read a column of numbers as labels", "names")] = ()
+    missing: Annotated[tuple[str, ...], Option(
+        READING, "[NAME=]TOKEN", _TOKENS, "a cell that means missing, such as 999; with NAME=, in "
+        "that column alone", "texts or numbers, or a dict of them by column")] = ()
+    not_missing: Annotated[tuple[str, ...], Option(
+        READING, "TOKEN", TEXTS, "a cell, such as NA, that is a real value", "texts")] = ()
+    exact_labels: Annotated[bool, Option(
+        READING, "", SWITCH, "keep labels such as Aa and aa, or 1 and 1.0, apart",
+        "bool")] = False
+    decimal: Annotated[str | None, Option(
+        READING, "MARK", one_of(".", ","), "the decimal mark in text: . or ,", "str")] = None
+    encoding: Annotated[str | None, Option(
+        READING, "NAME", TEXT, "the encoding of text files (default: UTF-8, marked UTF-16 or "
+        "Windows-1252, whichever fits)",
+        "str")] = None
+    id: Annotated[str | None, Option(
+        READING, "NAME", TEXT, "a column that names each row in the results; never a feature",
+        "str")] = None
+    group: Annotated[str | None, Option(
+        READING, "NAME", TEXT, "a column, such as the patient, whose rows share a fold; never a "
+        "feature", "str")] = None
+    sheet: Annotated[str | None, Option(
+        READING, "NAME", TEXT, "a workbook's sheet (default: the only filled one)", "str")] = None
+    same_unit: Annotated[tuple[str, ...], Option(
+        READING, "NAME", TEXTS, "a column whose numbers share one unit, as 18 and 18% may",
+        "names")] = ()
+    keep: Annotated[tuple[str, ...], Option(
+        READING, "NAME", TEXTS, "use a column as it stands, with no guess or question",
+        "names")] = ()
+    as_is: Annotated[bool, Option(
+        READING, "", SWITCH, "use every column as it stands, with no guess or question",
+        "bool")] = False
+
+    by: Annotated[tuple[str, ...], Option(
+        JUDGING, "NAME", TEXTS, "also give the figures for each value of this column",
+        "names")] = ()
+    score: Annotated[tuple[str, ...], Option(
+        JUDGING, "NAME", TEXTS, "a column with an existing score, to judge beside the classifiers; "
+        "never a feature", "names")] = ()
+
+    overlap: Annotated[str | None, Option(
+        TESTING, "drop|keep", one_of("drop", "keep"), "whether to score the testing rows, or "
+        "groups, that training has had (default: ask)", '"drop" or "keep"')] = None
+    code_page: str | None = None
+    """The encoding that a model was fitted with. Detection tries it in place of Windows-1252."""
+# fmt: on
+
+
+class NonMarFeatures(NamedTuple):
     """The features that are non-MAR, in the schema's order."""
 
     training: tuple[str, ...] = ()
@@ -54,7 +129,7 @@ class Declarations(NamedTuple):
     """The file that said so."""
     notices: tuple[str, ...] = ()
 
-    def says_the_same(self, other: "Declarations") -> bool:
+    def says_the_same(self, other: "NonMarFeatures") -> bool:
         """Tell whether two sources make the same declarations."""
         return (self.training, self.testing) == (other.training, other.testing)
 
@@ -161,7 +236,7 @@ class Settings(NamedTuple):
     predictions: Annotated[bool, Option(
         OUTPUT, "", SWITCH, "also give each row's out-of-fold predictions", "bool")] = False
 
-    declarations: Declarations | None = None
+    declarations: NonMarFeatures | None = None
     estimators: tuple[tuple[str, Any], ...] = ()
     """The user's own estimators, each under its name in ``classifiers``."""
     estimator_uses: tuple[EstimatorUse, ...] = ()
@@ -184,9 +259,9 @@ class Settings(NamedTuple):
         return bool(self.cost or self.threshold)
 
     @property
-    def declared(self) -> Declarations:
+    def declared(self) -> NonMarFeatures:
         """The declarations, which are empty if none was given."""
-        return self.declarations or Declarations()
+        return self.declarations or NonMarFeatures()
 
     @property
     def doubts_gaps(self) -> bool:
@@ -194,7 +269,7 @@ class Settings(NamedTuple):
         return bool(self.gamma or self.declared.training or self.declared.testing)
 
     @property
-    def has_stakes(self) -> bool:
+    def has_costs_or_prevalences(self) -> bool:
         """Whether costs or prevalences are given, so that accuracy is not the aim."""
         return self.has_costs or bool(self.prevalence)
 

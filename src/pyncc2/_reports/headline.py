@@ -3,13 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from pyncc2._evaluation.metrics import METRICS
-from pyncc2._evaluation.tally import Estimate
-from pyncc2._jobs.outcome import Outcome
-from pyncc2._learners.protocol import Learner
-from pyncc2._learners.registry import JNCC2, NCC2
-from pyncc2._reports import preamble
-from pyncc2._reports.document import (
+from pyncc2._learning.classifiers.base import Learner
+from pyncc2._learning.classifiers.registry import JNCC2, NCC2
+from pyncc2._reports import run_facts
+from pyncc2._reports.blocks import (
     CONSOLE,
     FILES,
     PAGE,
@@ -21,7 +18,10 @@ from pyncc2._reports.document import (
     Only,
     Value,
 )
-from pyncc2._reports.layout import amount, interval_cell, with_interval
+from pyncc2._reports.formatting import amount, interval_cell, with_interval
+from pyncc2._validation.result import RunResult
+from pyncc2._validation.statistics.estimates import Estimate
+from pyncc2._validation.statistics.metrics import METRICS
 from pyncc2._words import joined, plural, show
 
 _UNEQUAL_FOLDS = 0.01  # from this difference the accuracy over all rows is given too
@@ -30,17 +30,17 @@ _MOST_RANGES = 4  # in the sentence on the rows without a class
 _FLATTERED = "These figures are from the training rows themselves, which flatters them."
 
 
-def opening(result: Outcome) -> Iterator[Block]:
+def opening(result: RunResult) -> Iterator[Block]:
     """Yield what the reader must not miss. The console sets the warnings apart."""
     run = result.run
     warnings = [*_without_a_class(result), *result.findings, *_telling_gaps(result)]
     failures = [f"{failure} It is left out." for failure in result.failures.values()]
     sentences: list[str | Only] = [
         *_performance(result),
-        reliance(result),
+        features_used(result),
         *empty_rivals(result),
         Only(FILES, *warnings, *failures),
-        Only(PAGE, _of_the_sets(result), *preamble.caveats(run)),
+        Only(PAGE, _of_the_sets(result), *run_facts.caveats(run)),
     ]
     if run.testing and run.testing.is_training:
         sentences.insert(0, _FLATTERED)
@@ -49,7 +49,7 @@ def opening(result: Outcome) -> Iterator[Block]:
     yield Only(CONSOLE, Notes([f"! {warning}" for warning in warnings]))
 
 
-def with_rows(result: Outcome, key: str, estimate: Estimate) -> Value:
+def with_rows(result: RunResult, key: str, estimate: Estimate) -> Value:
     """Return a figure's cell, with the number of rows if the figure rests on only some of them.
 
     In cross-validation such a figure is a mean over the folds, so no number of rows goes with it.
@@ -68,12 +68,12 @@ def full_name(learner: Learner[Any]) -> str:
     return learner.title if is_named else f"{learner.title} ({learner.short})"
 
 
-def threshold(result: Outcome) -> str:
+def threshold(result: RunResult) -> str:
     """Write the probability of the positive class at which the decision turns."""
     return f"{100 * (result.threshold or 0):.3g}%"
 
 
-def _performance(result: Outcome) -> list[str | Only]:
+def _performance(result: RunResult) -> list[str | Only]:
     """Give the leader's main figure, beside that of chance or of the commonest class."""
     assert result.baseline is not None
     baseline, indicators = result.baseline, result.figures[result.leader.name].indicators
@@ -103,7 +103,7 @@ def _performance(result: Outcome) -> list[str | Only]:
         f"{show(result.classes[baseline.label])}: {baseline.accuracy:.1%}."
     )
     cost = indicators.get("cost")
-    if cost and cost.mean is not None and result.run.settings.has_stakes:
+    if cost and cost.mean is not None and result.run.settings.has_costs_or_prevalences:
         text += (
             f" But the aim here is a low cost: its mistakes cost {shown('cost')} a row, against "
             f"{baseline.cost:.3f} for always answering {show(result.classes[baseline.cheapest])}."
@@ -111,7 +111,7 @@ def _performance(result: Outcome) -> list[str | Only]:
     return [text]
 
 
-def reliance(result: Outcome, subject: str = "It") -> str:
+def features_used(result: RunResult, subject: str = "It") -> str:
     """Say how many features the leader used, and which it leans on most."""
     features = plural(len(result.run.schema.features), "feature")
     if result.reliance is None:
@@ -126,7 +126,7 @@ def reliance(result: Outcome, subject: str = "It") -> str:
     return f"{text}, and leans most on {names}." if most else f"{text}."
 
 
-def empty_rivals(result: Outcome) -> Iterator[str]:
+def empty_rivals(result: RunResult) -> Iterator[str]:
     """Say so if another classifier leads and NBC is left with hardly a feature."""
     run = result.run
     dropped, total = sum(run.dropped.values()) / run.experiments, len(run.dropped)
@@ -137,7 +137,7 @@ def empty_rivals(result: Outcome) -> Iterator[str]:
         )
 
 
-def _without_a_class(result: Outcome) -> Iterator[str]:
+def _without_a_class(result: RunResult) -> Iterator[str]:
     """Give the ranges that the rows without a class leave open."""
     if (unlabelled := result.unlabelled) is None:
         return
@@ -157,7 +157,7 @@ def _without_a_class(result: Outcome) -> Iterator[str]:
     )
 
 
-def _telling_gaps(result: Outcome) -> Iterator[str]:
+def _telling_gaps(result: RunResult) -> Iterator[str]:
     """Say so if gaps predict the class, since our classifiers don't use that unasked."""
     if not (names := result.telling_gaps):
         return
@@ -167,7 +167,7 @@ def _telling_gaps(result: Outcome) -> Iterator[str]:
         yield f"Those gaps can sway {joined(others)} even without it, and flatter the figures."
 
 
-def _of_the_sets(result: Outcome) -> Iterator[str]:
+def _of_the_sets(result: RunResult) -> Iterator[str]:
     """Say how often a decision holds despite the gaps, and how NCC2's answers fare."""
     if holds := result.figures[result.leader.name].indicators.get("decision_holds"):
         share = with_interval("decision_holds", holds)

@@ -4,15 +4,14 @@ import itertools
 import re
 from collections.abc import Iterable, Iterator
 
-from pyncc2._io.csv.output import are_plain, as_text, field
-from pyncc2._io.files import Addition
-from pyncc2._jobs.answer_table import AnswerTable
-from pyncc2._jobs.outcome import Outcome
-from pyncc2._learners.registry import NBC, NCC2
-from pyncc2._models.decision import posteriors
-from pyncc2._reports import bulk
-from pyncc2._table.table import Attribute
-from pyncc2._table.texts import Texts
+from pyncc2._data.formats.csv_writer import are_plain, as_text, field
+from pyncc2._data.formats.files import Addition
+from pyncc2._data.table.table import Attribute, TextColumn
+from pyncc2._learning.classifiers.registry import NBC, NCC2
+from pyncc2._learning.maths.decision import posteriors
+from pyncc2._reports import text_columns
+from pyncc2._validation.answer_table import AnswerTable
+from pyncc2._validation.result import RunResult
 from pyncc2._words import visible
 
 TABLE_NAME = "ResultsTable.csv"
@@ -33,7 +32,7 @@ _NCC2_COLUMNS = (
 _PLAINLY_QUOTED = re.compile(r'"([^"]*)"')
 
 
-def table_line(result: Outcome) -> Addition:
+def table_line(result: RunResult) -> Addition:
     """Return a run's line of ResultsTable.csv."""
     run = result.run
     shape = run.rows, len(run.schema.features), len(result.classes)
@@ -49,7 +48,7 @@ def table_line(result: Outcome) -> Addition:
     return Addition(",".join(cells) + ",\n", TABLE_HEADER)
 
 
-def matrices(result: Outcome) -> Addition:
+def matrices(result: RunResult) -> Addition:
     """Return a run's part of ConfMatrices.txt."""
     schema = result.run.schema
     labels = [as_text(visible(label)) for label in _written(schema.target)[1:]]
@@ -67,7 +66,7 @@ def matrices(result: Outcome) -> Addition:
     return Addition("\n".join(lines) + "\n")
 
 
-def predictions(result: Outcome) -> Iterator[str]:
+def predictions(result: RunResult) -> Iterator[str]:
     """Yield the text of a Predictions-Testing file, in parts."""
     run = result.run
     names = [_cell(_written(feature)[0]) for feature in run.schema.features]
@@ -85,10 +84,10 @@ def predictions(result: Outcome) -> Iterator[str]:
     ]
     yield "".join(visible(line) + "\n" for line in lines)
     for table in result.tables:
-        yield bulk.lines(_columns(result, table, labels), ",", ",\n")
+        yield text_columns.lines(_columns(result, table, labels), ",", ",\n")
 
 
-def _columns(result: Outcome, table: AnswerTable, labels: list[str]) -> Iterator[Iterable[str]]:
+def _columns(result: RunResult, table: AnswerTable, labels: list[str]) -> Iterator[Iterable[str]]:
     def padded(members: list[str]) -> str:
         return ",".join([*members, *"-" * (len(labels) - len(members))])
 
@@ -96,21 +95,21 @@ def _columns(result: Outcome, table: AnswerTable, labels: list[str]) -> Iterator
     places = table.columns_of(result.run.schema.names)
     for place in itertools.compress(places, result.run.used.values()):
         assert place is not None
-        yield bulk.written(table.cells.written[place], _cells)
+        yield text_columns.written(table.cells.written[place], _cells)
     nbc, sets = table.answers[NBC], table.answers[NCC2].sets
     assert nbc.label is not None
     assert nbc.log_scores is not None
     assert sets is not None
-    yield bulk.of_numbers(posteriors(nbc.log_scores), "%.2f")
-    yield Texts(labels, nbc.label)
-    yield bulk.of_sets(sets, labels, padded)
+    yield text_columns.of_numbers(posteriors(nbc.log_scores), "%.2f")
+    yield TextColumn(labels, nbc.label)
+    yield text_columns.of_sets(sets, labels, padded)
 
 
 def _cells(written: list[str]) -> Iterable[str]:
     return written if are_plain(written) else map(_cell, written)
 
 
-def _method(result: Outcome) -> str:
+def _method(result: RunResult) -> str:
     return "cv" if result.run.testing is None else "t&t"
 
 

@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from pyncc2._arrays import Bools, Floats
-from pyncc2._evaluation.tally import Estimate
-from pyncc2._jobs.answer_table import AnswerTable, predictions_of
-from pyncc2._jobs.outcome import GroupFigures, Outcome
-from pyncc2._jobs.run import Run
-from pyncc2._learners.registry import NBC, NCC2
-from pyncc2._reports import preamble
+from pyncc2._learning.classifiers.registry import NBC, NCC2
+from pyncc2._learning.run_info import RunInfo
+from pyncc2._reports import run_facts
+from pyncc2._validation.answer_table import AnswerTable, predictions_of
+from pyncc2._validation.result import GroupFigures, RunResult
+from pyncc2._validation.statistics.estimates import Estimate
 from pyncc2._version import __version__
 
 Json = dict[str, Any]
@@ -26,7 +26,7 @@ def text(document: Json) -> str:
     return _dumped(document) + "\n"
 
 
-def of_run(run: Run, notices: tuple[str, ...]) -> Json:
+def of_run(run: RunInfo, notices: tuple[str, ...]) -> Json:
     """Return what every command says about its run."""
     settings = run.settings
     training, testing, source, _ = settings.declared
@@ -64,7 +64,7 @@ def of_run(run: Run, notices: tuple[str, ...]) -> Json:
             "seed": None if run.stored else settings.seed,
             **(options_of_cv if run.is_cross_validation else {}),
         },
-        "notices": [*notices, *preamble.caveats(run)],
+        "notices": [*notices, *run_facts.caveats(run)],
         "dropped": {name: n for name, n in run.dropped.items() if n},
         "classes": run.schema.classes,
         "positive": run.positive,
@@ -87,7 +87,7 @@ def of_numbers(array: Floats | None) -> Any:
     return None if array is None else np.where(np.isfinite(array), array, np.array(None)).tolist()
 
 
-def parts(result: Outcome) -> Iterator[str]:
+def parts(result: RunResult) -> Iterator[str]:
     """Yield the text that cv, test or predict prints, in parts."""
     document = of_run(result.run, (*result.notices, *result.findings, *result.rivals_findings))
     document["leader"] = result.leader.name
@@ -112,7 +112,7 @@ def parts(result: Outcome) -> Iterator[str]:
     yield "]" + ending
 
 
-def _validation(result: Outcome) -> Json:
+def _validation(result: RunResult) -> Json:
     assert result.baseline is not None
     figures, kinds = result.figures.items(), ("alone", "in_set", "wrong")
 
@@ -173,7 +173,7 @@ def _group(group: GroupFigures) -> Json:
     return {"rows": sum(sizes), "class_rows": sizes, "indicators": _by_name(group.indicators)}
 
 
-def _predictions(result: Outcome, table: AnswerTable) -> list[Json]:
+def _predictions(result: RunResult, table: AnswerTable) -> list[Json]:
     """Return an object for each row. The leader's answer comes first."""
 
     def objects(columns: Mapping[str, Iterable[Any] | None]) -> list[Json]:

@@ -5,14 +5,14 @@ Each sentence is drawn from the finished result, so that it names only figures t
 
 from collections.abc import Collection, Iterator, Sequence
 
-from pyncc2 import _works as works
-from pyncc2._evaluation import widening
-from pyncc2._evaluation.metrics import METRICS
-from pyncc2._jobs.outcome import Outcome
-from pyncc2._jobs.run import Run
-from pyncc2._learners.registry import JNCC2, NBC, NCC2
-from pyncc2._reports import gap_limits, headline, preamble
+from pyncc2 import _citations as citations
+from pyncc2._learning.classifiers.registry import JNCC2, NBC, NCC2
+from pyncc2._learning.run_info import RunInfo
+from pyncc2._reports import headline, run_facts
 from pyncc2._reports.validation import rows_without_a_class
+from pyncc2._validation.result import RunResult
+from pyncc2._validation.statistics import intervals
+from pyncc2._validation.statistics.metrics import METRICS
 from pyncc2._version import __version__
 from pyncc2._words import joined, plural, show
 
@@ -26,7 +26,7 @@ _OF_RISKS = {
     "log_loss": "log loss",
 }
 _OF_CALLS = {
-    "net_benefit": f"net benefit ({works.NET_BENEFIT.cited})",
+    "net_benefit": f"net benefit ({citations.NET_BENEFIT.cited})",
     "sensitivity": "sensitivity",
     "specificity": "specificity",
     "ppv": "positive predictive value",
@@ -34,8 +34,8 @@ _OF_CALLS = {
 }
 
 
-def paragraph(result: Outcome) -> str:
-    """Return the paragraph. ``works.cited_in`` lists what it cites."""
+def paragraph(result: RunResult) -> str:
+    """Return the paragraph. ``citations.cited_in`` lists what it cites."""
     run = result.run
     sentences = [
         *_data(run),
@@ -54,7 +54,7 @@ def paragraph(result: Outcome) -> str:
     return " ".join(sentences)
 
 
-def cross_validation_design(run: Run, shown: Collection[str]) -> list[str]:
+def cross_validation_design(run: RunInfo, shown: Collection[str]) -> list[str]:
     """Return the sentences that hold of any cross-validation, for the classifiers ``shown``."""
     pair = [name for name in JNCC2 if name in shown]
     return [
@@ -77,7 +77,7 @@ def _share(value: float) -> str:
     return f"{100 * value:.6g}%"
 
 
-def _data(run: Run) -> Iterator[str]:
+def _data(run: RunInfo) -> Iterator[str]:
     schema = run.schema
     classes = f"{len(schema.classes):,} classes"
     if len(schema.classes) <= _MOST_NAMED:
@@ -90,7 +90,7 @@ def _data(run: Run) -> Iterator[str]:
     )
 
 
-def _exclusions(result: Outcome) -> Iterator[str]:
+def _exclusions(result: RunResult) -> Iterator[str]:
     run = result.run
     if reasons := run.schema.origin.reasons:
         columns = [f"{show(name)} ({why})" for name, why in reasons.items()]
@@ -112,11 +112,11 @@ def _exclusions(result: Outcome) -> Iterator[str]:
         yield f"We {verb} {plural(run.testing.seen, 'testing row')} that training had too."
 
 
-def _classifiers(result: Outcome) -> Iterator[str]:
+def _classifiers(result: RunResult) -> Iterator[str]:
     leader, software = result.leader, f"pyncc2 {__version__}"
     pair = (
         "a naive Bayes classifier (NBC) with Laplace smoothing and the naive credal classifier 2 "
-        f"(NCC2; {works.NCC2.cited}), which answers with a set of classes where the data do not "
+        f"(NCC2; {citations.NCC2.cited}), which answers with a set of classes where the data do not "
         "justify a single one"
     )
     rivals = [c.method for c in result.others if c is not leader and not c.repeats_a_label]
@@ -132,14 +132,14 @@ def _classifiers(result: Outcome) -> Iterator[str]:
         yield f"Being missing was not taken as a value by {joined(blind)}."
 
 
-def _jncc2_settings(run: Run, names: Sequence[str] = JNCC2) -> Iterator[str]:
+def _jncc2_settings(run: RunInfo, names: Sequence[str] = JNCC2) -> Iterator[str]:
     """Say how NBC and NCC2, or one of them, were set up."""
     settings, (s, epsilon) = run.settings, run.settings.prior
     pair = joined([name.upper() for name in names])
     if any(feature.labels is None for feature in run.schema.features):
         yield (
             f"For {pair}, numeric features were discretized by a variant of the minimum "
-            f"description length rule ({works.DISCRETIZER.cited}), and left out where it found no "
+            f"description length rule ({citations.DISCRETIZER.cited}), and left out where it found no "
             "cut."
         )
     if settings.select_features:
@@ -159,7 +159,7 @@ def _jncc2_settings(run: Run, names: Sequence[str] = JNCC2) -> Iterator[str]:
     yield f"{prior}."
 
 
-def _gaps(result: Outcome) -> Iterator[str]:
+def _gaps(result: RunResult) -> Iterator[str]:
     run = result.run
     data = "the data" if run.is_cross_validation else "the training data"
     if total := sum(run.gaps):
@@ -181,13 +181,13 @@ def _gaps(result: Outcome) -> Iterator[str]:
         yield f"Even so, the scores of {joined(swayed)} can depend on which values were missing."
 
 
-def _other_gaps(result: Outcome) -> str:
+def _other_gaps(result: RunResult) -> str:
     """Say "other missing values" if an earlier sentence has dealt with some of them."""
     is_left = any(learner.handles_gaps_itself for learner in result.learners)
     return "other missing values" if result.run.gap_valued or is_left else "missing values"
 
 
-def _gaps_as_values(run: Run) -> Iterator[str]:
+def _gaps_as_values(run: RunInfo) -> Iterator[str]:
     if run.gap_valued:
         yield (
             f"For {_features(run.gap_valued)}, being missing was taken as a value of its own, "
@@ -195,7 +195,7 @@ def _gaps_as_values(run: Run) -> Iterator[str]:
         )
 
 
-def _doubted_gaps(result: Outcome) -> Iterator[str]:
+def _doubted_gaps(result: RunResult) -> Iterator[str]:
     run, gamma = result.run, result.run.settings.gamma
     if not run.settings.doubts_gaps or run.gap_valued == run.schema.names:
         return
@@ -226,7 +226,7 @@ def _doubted_gaps(result: Outcome) -> Iterator[str]:
     ranged = any("decision_holds" in found.indicators for found in result.figures.values())
     ranges = ", and probabilities have a range, which is no confidence interval" if ranged else ""
     yield f"The sets allow for the doubt{ranges}."
-    yield from gap_limits.of_run(run)
+    yield from run_facts.gap_limits_of_run(run)
     if ignoring := result.ignoring_doubts:
         yield f"The sets of {joined(ignoring)} are the estimator's own, and ignore the doubt."
     unable = [c.name for c in result.others if not (c.follows_declarations or c.has_foreign_sets)]
@@ -234,7 +234,7 @@ def _doubted_gaps(result: Outcome) -> Iterator[str]:
         yield f"As {joined(unable)} could not allow for this, no sets are given there."
 
 
-def _coverage(run: Run) -> Iterator[str]:
+def _coverage(run: RunInfo) -> Iterator[str]:
     settings = run.settings
     if settings.coverage:
         rows = "all rows" if settings.pooled else "the rows of each class"
@@ -245,7 +245,7 @@ def _coverage(run: Run) -> Iterator[str]:
         )
 
 
-def _decisions(run: Run, *, with_ncc2: bool = True) -> Iterator[str]:
+def _decisions(run: RunInfo, *, with_ncc2: bool = True) -> Iterator[str]:
     settings = run.settings
     if settings.prevalence:
         shares = joined(
@@ -270,7 +270,7 @@ def _decisions(run: Run, *, with_ncc2: bool = True) -> Iterator[str]:
         )
 
 
-def _folds(run: Run) -> str:
+def _folds(run: RunInfo) -> str:
     settings, column = run.settings, run.schema.origin.options.group
     runs = plural(settings.runs, "run")
     folds = f"{runs} of stratified {settings.folds}-fold cross-validation"
@@ -290,7 +290,7 @@ def _folds(run: Run) -> str:
     )
 
 
-def _validation(result: Outcome) -> Iterator[str]:
+def _validation(result: RunResult) -> Iterator[str]:
     run = result.run
     if run.is_cross_validation:
         yield _folds(run)
@@ -302,11 +302,11 @@ def _validation(result: Outcome) -> Iterator[str]:
         yield f"Performance was measured on the training data itself ({rows}), which flatters it."
     else:
         yield f"Performance was measured on a testing set of {rows} with a known class{groups}."
-    if preamble.uses_the_seed(run):
+    if run_facts.uses_the_seed(run):
         yield f"The seed was {run.settings.seed}."
 
 
-def _defined(result: Outcome) -> dict[str, bool]:
+def _defined(result: RunResult) -> dict[str, bool]:
     """Map each figure that the report gives for any classifier to whether it has an interval."""
     found: dict[str, bool] = {}
     of_classifiers = (figures.indicators for figures in result.figures.values())
@@ -317,13 +317,13 @@ def _defined(result: Outcome) -> dict[str, bool]:
     return found
 
 
-def _figures(result: Outcome) -> Iterator[str]:
+def _figures(result: RunResult) -> Iterator[str]:
     run, defined = result.run, _defined(result)
     commonest = " beside that of always giving the commonest training class"
     baseline = "" if result.is_risk_model else commonest
     sentences = [
         f"We report accuracy{baseline} and, for sets, the share of rows that get one class "
-        f"(determinacy) and the utilities u65 and u80 ({works.UTILITY.cited})."
+        f"(determinacy) and the utilities u65 and u80 ({citations.UTILITY.cited})."
     ]
     if run.positive is not None and result.threshold is not None:
         rest = " against all others" if len(run.schema.classes) > 2 else ""
@@ -353,13 +353,13 @@ def _figures(result: Outcome) -> Iterator[str]:
         yield sentence + ("; AUC compares only rows of one fold." if "auc" in defined else ".")
 
 
-def _differences(result: Outcome) -> list[str]:
+def _differences(result: RunResult) -> list[str]:
     """Return the keys of the figures in which the leader is set against any rival."""
     found = (pair for by_key in result.differences.values() for pair in by_key.items())
     return list(dict.fromkeys(key for key, estimate in found if estimate.mean is not None))
 
 
-def _comparisons(result: Outcome) -> Iterator[str]:
+def _comparisons(result: RunResult) -> Iterator[str]:
     if scores := [show(score.column) for score in result.scores]:
         yield f"As existing scores we judged {joined(scores)}, on the rows that had a value."
     for score in (score for score in result.scores if score.is_reversed):
@@ -377,7 +377,7 @@ def _comparisons(result: Outcome) -> Iterator[str]:
         )
 
 
-def _intervals(result: Outcome) -> Iterator[str]:
+def _intervals(result: RunResult) -> Iterator[str]:
     run, has_interval = result.run, _defined(result)
     if not any(has_interval.values()):
         return
@@ -385,11 +385,11 @@ def _intervals(result: Outcome) -> Iterator[str]:
     def named(*keys: str) -> list[str]:
         return [_OF_RISKS[key] for key in keys if has_interval.get(key)]
 
-    kinds = [f"score intervals ({works.WILSON.cited}) for shares and other bounded figures"]
+    kinds = [f"score intervals ({citations.WILSON.cited}) for shares and other bounded figures"]
     if has_interval.get("auc"):
-        kinds[0] += f", with a nonparametric variance for AUC ({works.DELONG.cited})"
+        kinds[0] += f", with a nonparametric variance for AUC ({citations.DELONG.cited})"
     if skewed := named("log_loss", "observed_expected"):
-        limits = f"cube-root approximations to the gamma limits of {works.GAMMA.cited}"
+        limits = f"cube-root approximations to the gamma limits of {citations.GAMMA.cited}"
         kinds.append(f"{limits} for {joined(skewed)}")
     paired = ["the differences"] if _differences(result) else []
     if normal := [*named("calibration_slope", "calibration_intercept"), *paired]:
@@ -401,9 +401,9 @@ def _intervals(result: Outcome) -> Iterator[str]:
             "than those of independent rows, with quantiles of Student's t."
         )
     if run.is_cross_validation:
-        rule = widening.in_words(run.distinct_runs, has_auc="auc" in has_interval)
+        rule = intervals.widening_in_words(run.distinct_runs, has_auc="auc" in has_interval)
         yield (
             "They rest on the size of the data, and not on rows times runs. Since such intervals "
-            f"are too narrow in cross-validation ({works.NARROW_INTERVALS.cited}), each side of a "
+            f"are too narrow in cross-validation ({citations.NARROW_INTERVALS.cited}), each side of a "
             f"learnt classifier's interval was {rule}."
         )

@@ -7,14 +7,12 @@ from typing import Any
 import numpy as np
 
 from pyncc2._arrays import Bools, Floats, Ints
-from pyncc2._jobs.answer_table import AnswerTable
-from pyncc2._jobs.outcome import Outcome
-from pyncc2._learners.answer import Answer
-from pyncc2._learners.protocol import Learner
-from pyncc2._learners.registry import JNCC2, NCC2
-from pyncc2._models.decision import posteriors
-from pyncc2._reports import bulk, headline
-from pyncc2._reports.document import (
+from pyncc2._learning.classifiers.answer import Answer
+from pyncc2._learning.classifiers.base import Learner
+from pyncc2._learning.classifiers.registry import JNCC2, NCC2
+from pyncc2._learning.maths.decision import posteriors
+from pyncc2._reports import headline, text_columns
+from pyncc2._reports.blocks import (
     Block,
     Cell,
     Chart,
@@ -26,8 +24,10 @@ from pyncc2._reports.document import (
     RowAnswer,
     Value,
 )
+from pyncc2._reports.formatting import bounds_note, braces, share_cell
 from pyncc2._reports.html import charts
-from pyncc2._reports.layout import bounds_note, braces, share_cell
+from pyncc2._validation.answer_table import AnswerTable
+from pyncc2._validation.result import RunResult
 from pyncc2._words import joined, plural, show
 
 _ROWS_ON_CONSOLE = 10
@@ -38,7 +38,7 @@ _RANGE_NOTE = "A range is what the gaps in doubt leave open. It is no confidence
 _Column = tuple[str, Sequence[Cell]]
 
 
-def overview(result: Outcome) -> list[str]:
+def overview(result: RunResult) -> list[str]:
     """Sum the answers up, and say which rows are marked."""
     leader, rows = result.leader, plural(result.n_answered, "row")
     name, positive, sentences = headline.full_name(leader), result.run.positive, []
@@ -53,7 +53,7 @@ def overview(result: Outcome) -> list[str]:
         )
         if result.run.settings.doubts_gaps:
             sentences[0] += f" The decision stays the same over the whole range in {settled:,}."
-    sentences.append(headline.reliance(result, "It" if sentences else name))
+    sentences.append(headline.features_used(result, "It" if sentences else name))
     sentences += headline.empty_rivals(result)
     single = {c.short: result.set_sizes[c.name][1] for c in _with_shown_sets(result)}
     counts = [f"{short} gives one class for {count:,}" for short, count in single.items()]
@@ -65,21 +65,21 @@ def overview(result: Outcome) -> list[str]:
     return sentences
 
 
-def first_rows(result: Outcome) -> Iterator[Block]:
+def first_rows(result: RunResult) -> Iterator[Block]:
     """Yield the console's table."""
     n_rows = result.n_answered
     shown = _taken(result, np.arange(min(_ROWS_ON_CONSOLE, n_rows)))
     columns = _columns(result, shown)
     if shown.is_marked.any():  # the causes go below a table that has no room for them
         columns.append(("mark", np.where(shown.is_marked, "!", "").tolist()))
-        columns.append(("", bulk.of_marks(shown)))
+        columns.append(("", text_columns.of_marks(shown)))
     yield _grid(columns)
     if n_rows > _ROWS_ON_CONSOLE:
         more = [f"... and {plural(n_rows - _ROWS_ON_CONSOLE, 'more row')}"]
         yield Findings(more) if shown.is_marked.any() else Notes(more)  # apart from the causes
 
 
-def on_the_page(result: Outcome) -> Iterator[Block]:
+def on_the_page(result: RunResult) -> Iterator[Block]:
     """Yield the leader's ranges as a chart, and as many rows as a page can list."""
     n_rows = result.n_answered
     listed = _taken(result, _rows_to_list(result))
@@ -95,14 +95,14 @@ def on_the_page(result: Outcome) -> Iterator[Block]:
     if result.others or result.run.settings.doubts_gaps or not has_ranges:
         columns = _columns(result, listed)
         if listed.is_marked.any():
-            columns.append(("mark", bulk.of_marks(listed)))
+            columns.append(("mark", text_columns.of_marks(listed)))
         yield _grid(columns)
     if has_ranges:
         yield from _row_answers(result, listed)
 
 
 def shown_probabilities(
-    result: Outcome, answer: Answer, label: str | None = None
+    result: RunResult, answer: Answer, label: str | None = None
 ) -> dict[str, Floats]:
     """Return one class's probability in each row, and any limits of it, by their headings.
 
@@ -118,7 +118,7 @@ def shown_probabilities(
     return {name: a[np.arange(len(a)), shown] for name, a in arrays.items() if a is not None}
 
 
-def _taken(result: Outcome, rows: Ints) -> AnswerTable:
+def _taken(result: RunResult, rows: Ints) -> AnswerTable:
     """Return some rows, by their places from 0, with NCC2's bounds and without their cells."""
     rising, start, parts = np.sort(rows), 0, []
     for table in result.tables:
@@ -131,7 +131,7 @@ def _taken(result: Outcome, rows: Ints) -> AnswerTable:
     return AnswerTable.joined(parts).take(np.searchsorted(rising, rows))
 
 
-def _rows_to_list(result: Outcome) -> Ints:
+def _rows_to_list(result: RunResult) -> Ints:
     """Return all the rows if they are few. Otherwise the marked come first, then the imprecise."""
     if result.n_answered <= _MOST_LISTED:
         return np.arange(result.n_answered)
@@ -146,7 +146,7 @@ def _rows_to_list(result: Outcome) -> Ints:
     return rows
 
 
-def _with_shown_sets(result: Outcome) -> list[Learner[Any]]:
+def _with_shown_sets(result: RunResult) -> list[Learner[Any]]:
     """Return the classifiers that only add sets, and the leader if only its sets show the doubt."""
     is_doubted = result.run.settings.doubts_gaps and not result.is_risk_model
     return [
@@ -157,7 +157,7 @@ def _with_shown_sets(result: Outcome) -> list[Learner[Any]]:
     ]
 
 
-def _is_open(result: Outcome, table: AnswerTable) -> Bools:
+def _is_open(result: RunResult, table: AnswerTable) -> Bools:
     """Mark the rows in which a risk model's range lies on both sides of the threshold."""
     found, threshold = table.answers[result.leader.name], result.threshold or 0
     if not result.is_risk_model or found.lower is None:
@@ -167,12 +167,12 @@ def _is_open(result: Outcome, table: AnswerTable) -> Bools:
     return is_open
 
 
-def _columns(result: Outcome, table: AnswerTable) -> list[_Column]:
+def _columns(result: RunResult, table: AnswerTable) -> list[_Column]:
     """Return each row's answers, the leader's first."""
     columns: list[_Column] = [("row", list(map(str, table.places[:, 0])))]
     if table.ids is not None:
         columns.append((table.id_name or "id", table.ids))
-    for learner, _, labels, sets in bulk.answer_columns(result, table):
+    for learner, _, labels, sets in text_columns.answer_columns(result, table):
         if learner.has_own_label and labels is not None:
             columns.append((learner.short, labels))
         if learner is result.leader and learner.has_own_posteriors:
@@ -190,7 +190,7 @@ def _grid(columns: Sequence[_Column]) -> Grid:
     return Grid(header, list(zip(*cells, strict=True)), left)
 
 
-def _probabilities(result: Outcome, table: AnswerTable) -> Iterator[_Column]:
+def _probabilities(result: RunResult, table: AnswerTable) -> Iterator[_Column]:
     shown = shown_probabilities(result, table.answers[result.leader.name])
     (heading, chances), *limits = shown.items()
     yield heading, [share_cell(chance, 2) for chance in chances]
@@ -201,7 +201,7 @@ def _probabilities(result: Outcome, table: AnswerTable) -> Iterator[_Column]:
             yield "decision", np.where(_is_open(result, table), "open", "stays").tolist()
 
 
-def _chart(result: Outcome) -> Iterator[Block]:
+def _chart(result: RunResult) -> Iterator[Block]:
     """Draw NCC2's bounds if it or NBC leads, and otherwise the leader's ranges."""
     name, names, note = result.leader.name, (result.leader.short, "range"), _RANGE_NOTE
     if name in JNCC2:
@@ -219,7 +219,7 @@ def _chart(result: Outcome) -> Iterator[Block]:
         yield Chart(draw, f"What is left open of the probability of {whose}, for each row")
 
 
-def _row_answers(result: Outcome, table: AnswerTable) -> Iterator[Block]:
+def _row_answers(result: RunResult, table: AnswerTable) -> Iterator[Block]:
     """Yield each row with NBC's posteriors and NCC2's bounds, for its likeliest classes."""
     credal, classes = table.answers[NCC2], result.classes
     assert credal.log_scores is not None  # which are NBC's

@@ -1,15 +1,20 @@
-"""Sections that the pages of several commands share."""
+"""The sections and curves that the reports of several commands share."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
+import numpy as np
+
 from pyncc2._arrays import Ints
-from pyncc2._jobs.run import Run
-from pyncc2._learners.protocol import Learner
-from pyncc2._reports import preamble
-from pyncc2._reports.document import Block, Cell, Chart, Grid, Heading, Notes
+from pyncc2._learning.classifiers.base import Learner
+from pyncc2._learning.run_info import RunInfo
+from pyncc2._reports import run_facts
+from pyncc2._reports.blocks import Block, Cell, Chart, Collapsible, Grid, Heading, Notes
+from pyncc2._reports.formatting import number_cell, share_cell
 from pyncc2._reports.html import charts
-from pyncc2._reports.layout import number_cell
+from pyncc2._reports.html.charts import Line
+from pyncc2._validation.statistics.curves import THRESHOLDS, Curves
 from pyncc2._words import plural
 
 MOST_BARS = 40  # in one chart
@@ -18,8 +23,17 @@ CURVE_NOTE = (
     "A curve that climbs shows that the classifier knows which of its answers are doubtful."
 )
 
+_MOST_WITH_WHISKERS = 3  # with more calibration curves, their intervals are not drawn
+_TABLED = np.flatnonzero(np.isin(THRESHOLDS.round(3), [0.01, 0.02, *(np.arange(1, 20) / 20)]))
+"""The places of the thresholds in the table: 1%, 2%, and then every 5%."""
+_LEAST_BENEFIT = 0.02  # worth drawing, as a share of the best net benefit at the lowest threshold
+_LEAST_REACH = 0.04  # the axis of thresholds goes at least this far
+_MARGIN = 1.25  # and then further by this factor
+_GREY, _BLACK = 7, 6  # places in ``charts.COLOURS``
+_DIAGONAL = np.array([0.0, 1.0])
 
-def variants(learners: Iterable[Learner[Any]]) -> dict[str, str]:
+
+def bases_of_variants(learners: Iterable[Learner[Any]]) -> dict[str, str]:
     """Map each classifier that is a variant of another to that one, so that charts pair them."""
     return {learner.short: learner.variant_of for learner in learners if learner.variant_of}
 
@@ -47,7 +61,7 @@ def set_sizes(sizes: Ints, n_classes: int) -> list[Block]:
     return bar_chart(bars, "share of NCC2's answers", caption="Set sizes")
 
 
-def missing_values(run: Run) -> Iterator[Block]:
+def missing_values(run: RunInfo) -> Iterator[Block]:
     """Draw each feature's share of gaps in the training rows."""
     declarations = run.settings.declarations
     non_mar = {*declarations.training, *declarations.testing} if declarations else set()
@@ -67,7 +81,7 @@ def missing_values(run: Run) -> Iterator[Block]:
     yield from bar_chart(bars, "share of the rows")
 
 
-def row_account(run: Run, unlabelled: int, unlabelled_testing: int = 0) -> list[Block]:
+def row_account(run: RunInfo, unlabelled: int, unlabelled_testing: int = 0) -> list[Block]:
     """Account for every row from the files to the analysis, given those without a class."""
     origin, testing = run.schema.origin, run.testing
     learnt = {"training" if testing else "data": (run.rows + unlabelled, unlabelled, 0)}
@@ -89,9 +103,142 @@ def row_account(run: Run, unlabelled: int, unlabelled_testing: int = 0) -> list[
     return [Heading("Rows, from file to analysis"), Grid(["rows", *files], rows), Notes(skipped)]
 
 
-def about(run: Run, notices: Sequence[str]) -> Iterator[Block]:
+def about(run: RunInfo, notices: Sequence[str]) -> Iterator[Block]:
     """Yield the section that ends a page: the data, the options and the notices."""
-    lines = preamble.feature_lines(run)
+    lines = run_facts.feature_lines(run)
     if more := len(lines[_MOST_FEATURE_LINES:]):
         lines[_MOST_FEATURE_LINES:] = [f"The text report has {more:,} more such lines."]
-    yield from (Heading("About this run"), preamble.facts(run), Notes([*notices, *lines]))
+    yield from (Heading("About this run"), run_facts.facts(run), Notes([*notices, *lines]))
+
+
+def curve_blocks(
+    run: RunInfo,
+    curves: Mapping[str, Curves],
+    variants: Mapping[str, str],
+    threshold: float | None = None,
+    rankings: Mapping[str, Curves] | None = None,
+    *,
+    has_leader: bool = False,
+) -> Iterator[Block]:
+    """Draw each classifier in one colour throughout, and give the same figures as tables.
+
+    ``rankings`` are scores that are no probabilities, and so have only an ROC curve. If the first
+    classifier leads, the calibration chart is its alone.
+    """
+    assert run.positive is not None
+    hybrids = [name for name in curves if variants.get(name) in curves]
+    curves = {name: curve for name, curve in curves.items() if name not in hybrids}
+    positive, reach = charts.short(run.positive, 20), _reach(curves, threshold)
+    yield _roc({**curves, **(rankings or {})})
+    yield _calibration(dict(list(curves.items())[:1]) if has_leader else curves, positive)
+    yield _decision(curves, reach, threshold)
+    yield _by_threshold(curves, reach, threshold)
+    notes = list(_notes(run, 1 if has_leader else len(curves), threshold))
+    if hybrids:
+        notes.append("A +nn hybrid has the probabilities of its base, and so the same curves.")
+    yield Notes(notes)
+    yield Collapsible("The curves as tables", [_threshold_grid(curves), _calibration_grid(curves)])
+
+
+def _notes(run: RunInfo, n_curves: int, threshold: float | None) -> Iterator[str]:
+    roc = "ROC: the nearer the top left corner, the better the rows are ranked."
+    if run.is_cross_validation:
+        roc += (
+            " The curves pool the out-of-fold rows, while AUC compares rows within a fold, so it "
+            "can differ from the area drawn."
+        )
+    yield roc
+    whiskers = ", with 95% intervals" if n_curves <= _MOST_WITH_WHISKERS else ""
+    yield (
+        f"Calibration: rows in bins of about equal size{whiskers}. Points on the diagonal mean "
+        "that the probabilities can be read as risks."
+    )
+    yield (
+        "Decision curve: a classifier is of use at the thresholds where it is above both treating "
+        "all and treating none."
+    )
+    if threshold is not None:
+        yield f"The upright line is this run's threshold, {100 * threshold:.3g}%."
+    if run.settings.prevalence:
+        yield "Calibration and net benefit are weighted to the prevalence given."
+
+
+def _reach(curves: Mapping[str, Curves], threshold: float | None) -> float:
+    """Return the threshold beyond which no classifier has a benefit worth drawing."""
+    best = np.max([curve.by_threshold.net_benefit for curve in curves.values()], axis=0)
+    useful = THRESHOLDS[best > _LEAST_BENEFIT * best[0]].max(initial=0)
+    return float(min(1, _MARGIN * max(useful, threshold or 0, _LEAST_REACH)))
+
+
+def _roc(curves: Mapping[str, Curves]) -> Chart:
+    lines = [Line(name, *curve.roc, k) for k, (name, curve) in enumerate(curves.items())]
+    lines.append(Line("chance", _DIAGONAL, _DIAGONAL, _GREY, ":"))
+    image = partial(charts.lines, lines, "1 - specificity", "sensitivity")
+    return Chart(image, "Sensitivity against 1 - specificity", "ROC curve")
+
+
+def _calibration(curves: Mapping[str, Curves], positive: str) -> Chart:
+    lines, top = [], 0.01
+    for k, (name, curve) in enumerate(curves.items()):
+        predicted, observed, low, high = curve.calibration
+        limits = (low, high) if len(curves) <= _MOST_WITH_WHISKERS else None
+        lines.append(Line(name, predicted, observed, k, "o-", limits))
+        top = max(top, predicted.max(), observed.max())
+    lines.append(Line("ideal", _DIAGONAL, _DIAGONAL, _GREY, ":"))
+    top = min(1.0, 1.5 * top)
+    labels = f"predicted probability of {positive}", "observed share"
+    image = partial(charts.lines, lines, *labels, x_most=top, y_span=(0, top))
+    return Chart(image, "The observed share against the predicted probability", "Calibration")
+
+
+def _decision(curves: Mapping[str, Curves], reach: float, threshold: float | None) -> Chart:
+    lines = [
+        Line(name, THRESHOLDS, curve.by_threshold.net_benefit, k)
+        for k, (name, curve) in enumerate(curves.items())
+    ]
+    of_all = next(iter(curves.values())).by_threshold.net_benefit_of_all
+    lines.append(Line("treat all", THRESHOLDS, of_all, _GREY, "--"))
+    lines.append(Line("treat none", _DIAGONAL, np.zeros(2), _BLACK, ":"))
+    top = max(0.001, *(float(line.y.max()) for line in lines))
+    image = partial(
+        charts.lines,
+        lines,
+        "threshold",
+        "net benefit",
+        x_most=reach,
+        y_span=(-0.25 * top, 1.05 * top),
+        y_is_share=False,
+        mark=threshold,
+    )
+    return Chart(image, "Net benefit against the threshold", "Decision curve")
+
+
+def _by_threshold(curves: Mapping[str, Curves], reach: float, threshold: float | None) -> Chart:
+    lines = []
+    for k, (name, curve) in enumerate(curves.items()):
+        lines.append(Line(name, THRESHOLDS, curve.by_threshold.sensitivity, k))
+        lines.append(Line("", THRESHOLDS, curve.by_threshold.specificity, k, "--"))
+    label = "sensitivity (solid), specificity (dashed)"
+    image = partial(charts.lines, lines, "threshold", label, x_most=reach, mark=threshold)
+    caption = "Sensitivity and specificity by threshold"
+    return Chart(image, caption, caption)
+
+
+def _threshold_grid(curves: Mapping[str, Curves]) -> Grid:
+    rows: list[list[Cell]] = []
+    for name, curve in curves.items():
+        for k in _TABLED:
+            found, cleared, benefit, of_all = (column[k] for column in curve.by_threshold)
+            shares = share_cell(round(THRESHOLDS[k], 3), 0), share_cell(found), share_cell(cleared)
+            rows.append([name, *shares, number_cell(benefit, "z.3f"), number_cell(of_all, "z.3f")])
+    header = ["threshold", "sensitivity", "specificity", "net benefit", "treating all"]
+    return Grid(["classifier", *header], rows)
+
+
+def _calibration_grid(curves: Mapping[str, Curves]) -> Grid:
+    rows: list[list[Cell]] = [
+        [name, *map(share_cell, shares)]
+        for name, curve in curves.items()
+        for shares in zip(*curve.calibration, strict=True)
+    ]
+    return Grid(["classifier", "predicted", "observed", "low", "high"], rows)

@@ -4,14 +4,10 @@ from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from pyncc2._evaluation.metrics import METRICS
-from pyncc2._evaluation.tally import Estimate
-from pyncc2._evaluation.widening import FEWEST_RUNS
-from pyncc2._jobs.outcome import GroupFigures, Indicators, Outcome
-from pyncc2._learners.protocol import Learner
-from pyncc2._learners.registry import NBC
-from pyncc2._reports import headline, preamble
-from pyncc2._reports.document import (
+from pyncc2._learning.classifiers.base import Learner
+from pyncc2._learning.classifiers.registry import NBC
+from pyncc2._reports import headline, run_facts
+from pyncc2._reports.blocks import (
     CONSOLE,
     EVERYWHERE,
     FILES,
@@ -27,7 +23,11 @@ from pyncc2._reports.document import (
     Notes,
     Only,
 )
-from pyncc2._reports.layout import interval_cell, number_cell, share_cell
+from pyncc2._reports.formatting import interval_cell, number_cell, share_cell
+from pyncc2._validation.result import GroupFigures, Indicators, RunResult
+from pyncc2._validation.statistics.estimates import Estimate
+from pyncc2._validation.statistics.intervals import FEWEST_RUNS
+from pyncc2._validation.statistics.metrics import METRICS
 from pyncc2._words import joined, plural, show
 
 # The most rows that a table by class or by subgroup has. The text file has them all.
@@ -42,23 +42,23 @@ _OF_SETS = ("determinacy", "single_accuracy", "u65", "coverage")
 _NAMES = "NBC is naive Bayes. NCC2 gives a set of classes where the data can't justify one."
 
 
-def labelling(result: Outcome) -> list[Learner[Any]]:
+def with_own_label(result: RunResult) -> list[Learner[Any]]:
     """Return the classifiers that have a label of their own."""
     return [learner for learner in result.learners if learner.has_own_label]
 
 
-def with_sets(result: Outcome) -> list[Learner[Any]]:
+def with_sets(result: RunResult) -> list[Learner[Any]]:
     """Return the classifiers that gave sets."""
     return [c for c in result.learners if result.figures[c.name].triage is not None]
 
 
-def rows_without_a_class(result: Outcome) -> tuple[int, int]:
+def rows_without_a_class(result: RunResult) -> tuple[int, int]:
     """Count them in the training file and in the testing file."""
     scored = result.unlabelled.rows if result.unlabelled else 0
     return (scored, 0) if result.run.is_cross_validation else (result.unlabelled_training, scored)
 
 
-def classes(result: Outcome) -> Iterator[Block]:
+def classes(result: RunResult) -> Iterator[Block]:
     """Yield how each class fares, or the worst: the leader's hits, and NCC2's triage."""
     yield Only(PAGE, Heading("Class by class", "" if result.is_risk_model else _method(result)))
     yield Limited(partial(_by_class, result), _CLASSES_ON_CONSOLE, CLASSES_ON_A_PAGE)
@@ -74,8 +74,8 @@ def classes(result: Outcome) -> Iterator[Block]:
     yield Only(PAGE, Notes(notes))
 
 
-def _by_class(result: Outcome, most: int | None) -> Iterator[Block]:
-    first = labelling(result)[0]
+def _by_class(result: RunResult, most: int | None) -> Iterator[Block]:
+    first = with_own_label(result)[0]
     credal = next(learner for learner in result.learners if "label" not in learner.gives)
     recall, triage = result.figures[first.name].class_recall, result.figures[credal.name].triage
     assert recall is not None
@@ -87,15 +87,15 @@ def _by_class(result: Outcome, most: int | None) -> Iterator[Block]:
             interval_cell("", recall[c]),
             *map(share_cell, triage[c].tolist()),
         ]
-        for c in worst(recall, most)
+        for c in worst_classes(recall, most)
     ]
     of_sets = f"{credal.short}: alone", "in a set", "wrong"
     yield Grid(["class", "rows", f"found by {first.short}", *of_sets], rows)
-    if len(rows) < len(worst(recall)):
+    if len(rows) < len(worst_classes(recall)):
         yield Notes([WORST_NOTE])
 
 
-def leader(result: Outcome) -> Iterator[Block]:
+def leader(result: RunResult) -> Iterator[Block]:
     """Yield the figures of the leader's single answers and probabilities."""
     keys, positive, has_label = _of_answers(), result.run.positive, "label" in result.leader.gives
     title = "" if positive is None else f"positive class: {show(positive)}"
@@ -114,7 +114,7 @@ def leader(result: Outcome) -> Iterator[Block]:
     yield Only(PAGE, Notes(list(_assumptions(result))))
 
 
-def rivals(result: Outcome) -> Iterator[Block]:
+def rivals(result: RunResult) -> Iterator[Block]:
     """Yield one table of the other classifiers and the scores, and how far the leader is ahead."""
     first, found = result.leader, _judged(result)
     others = {name: pair for name, pair in found.items() if name != first.name}
@@ -147,11 +147,11 @@ def rivals(result: Outcome) -> Iterator[Block]:
     yield Collapsible("Every figure, side by side", _side_by_side(result))
 
 
-def _side_by_side(result: Outcome) -> Iterator[Grid]:
+def _side_by_side(result: RunResult) -> Iterator[Grid]:
     yield _in_columns(result, "figure", dict(_judged(result).values()), _of_answers())
 
 
-def sets(result: Outcome) -> Iterator[Block]:
+def sets(result: RunResult) -> Iterator[Block]:
     """Yield the figures of the sets."""
     learners = with_sets(result)
     note = "NCC2 gives a set where the data can't justify one class."
@@ -161,17 +161,17 @@ def sets(result: Outcome) -> Iterator[Block]:
     yield Only(CONSOLE, _sets_asked_for(result))
 
 
-def _set_figures(result: Outcome, learners: Iterable[Learner[Any]]) -> Iterator[Grid]:
+def _set_figures(result: RunResult, learners: Iterable[Learner[Any]]) -> Iterator[Grid]:
     keys = [key for key, metric in METRICS.items() if "sets" in metric.needs]
     columns = _by_short_name(result, learners)
     yield _in_columns(result, "sets of classes", columns, keys, _in_the_summary(keys))
 
 
-def _sets_asked_for(result: Outcome) -> Iterator[Block]:
+def _sets_asked_for(result: RunResult) -> Iterator[Block]:
     """Sum up the sets, without those that come unasked beside a rival's single answers."""
     subject = None if result.is_risk_model else result.leader
     learners = [c for c in with_sets(result) if not c.has_own_label or c is subject]
-    if len(learners) == 1 and len(labelling(result)) == 1:
+    if len(learners) == 1 and len(with_own_label(result)) == 1:
         yield from _set_figures(result, learners)
         return
     rows = [[c.short, *_cells(result.figures[c.name].indicators, _OF_SETS)] for c in learners]
@@ -181,30 +181,30 @@ def _sets_asked_for(result: Outcome) -> Iterator[Block]:
         yield coverage(result, covering, _CLASSES_ON_CONSOLE)
 
 
-def coverage(result: Outcome, learners: Sequence[Learner[Any]], most: int) -> Grid:
+def coverage(result: RunResult, learners: Sequence[Learner[Any]], most: int) -> Grid:
     """Return how often the sets hold the true class, in each class or in the worst."""
     found = [result.figures[learner.name].class_coverage or () for learner in learners]
     rows: list[list[Cell]] = [
         [result.classes[c], *(interval_cell("", by_class[c]) for by_class in found)]
-        for c in worst(found[0], most)
+        for c in worst_classes(found[0], most)
     ]
     return Grid(["coverage by class", *(c.short for c in learners)], rows, may_lose_columns=True)
 
 
-def subgroup_keys(result: Outcome) -> list[str]:
+def subgroup_keys(result: RunResult) -> list[str]:
     """Return the figures that are given for a subgroup, from the most telling."""
     if result.is_risk_model:
         return ["auc", "observed_expected", "sensitivity", "specificity", "net_benefit"]
     return ["accuracy", "auc", "sensitivity", "specificity", "observed_expected", "u65"]
 
 
-def largest(groups: Sequence[GroupFigures], most: int | None) -> list[GroupFigures]:
+def largest_subgroups(groups: Sequence[GroupFigures], most: int | None) -> list[GroupFigures]:
     """Return the ``most`` largest subgroups, in their own order."""
     by_size = sorted(range(len(groups)), key=lambda place: -sum(groups[place].class_sizes))
     return [groups[place] for place in sorted(by_size[:most])]
 
 
-def subgroups(result: Outcome, column: str) -> Iterator[Block]:
+def subgroups(result: RunResult, column: str) -> Iterator[Block]:
     """Yield the leader's figures for each value of a column, and then the rivals'."""
     note = "A figure with too few rows behind it is n.a. Where intervals overlap, chance may be "
     note += "all that parts two subgroups."
@@ -215,8 +215,8 @@ def subgroups(result: Outcome, column: str) -> Iterator[Block]:
     yield Limited(tables, _SUBGROUPS_ON_CONSOLE, SUBGROUPS_ON_A_PAGE)
 
 
-def _subgroup_tables(result: Outcome, column: str, most: int | None) -> Iterator[Block]:
-    groups, shown = result.subgroups[column], largest(result.subgroups[column], most)
+def _subgroup_tables(result: RunResult, column: str, most: int | None) -> Iterator[Block]:
+    groups, shown = result.subgroups[column], largest_subgroups(result.subgroups[column], most)
     grids = (
         _by_subgroup(result, f"{short} by {column}", name, shown)
         for name, (short, _) in _judged(result).items()
@@ -228,16 +228,16 @@ def _subgroup_tables(result: Outcome, column: str, most: int | None) -> Iterator
     yield Collapsible(f"The rivals by {column}", grids)
 
 
-def footnotes(result: Outcome) -> Iterator[Block]:
+def footnotes(result: RunResult) -> Iterator[Block]:
     """Yield what the tables of plain text end with. A page has it beside its first tables."""
     yield Findings([Only(CONSOLE, _NAMES), _interval_note(result), *_assumptions(result)])
 
 
-def _method(result: Outcome) -> str:
-    return f"Validation: {preamble.method(result.run)}. {_interval_note(result)}"
+def _method(result: RunResult) -> str:
+    return f"Validation: {run_facts.validation_method(result.run)}. {_interval_note(result)}"
 
 
-def _interval_note(result: Outcome) -> str:
+def _interval_note(result: RunResult) -> str:
     """Say what the intervals rest on."""
     run = result.run
     unit = "rows"
@@ -255,9 +255,9 @@ def _interval_note(result: Outcome) -> str:
     return note
 
 
-def _assumptions(result: Outcome) -> Iterator[str]:
+def _assumptions(result: RunResult) -> Iterator[str]:
     """Say which figures follow the doubts on gaps, the costs and the prevalences."""
-    run, indicators = result.run, result.figures[labelling(result)[0].name].indicators
+    run, indicators = result.run, result.figures[with_own_label(result)[0].name].indicators
     if run.settings.doubts_gaps:
         gaps = "the gaps in doubt" if run.gap_valued else "all gaps"
         ignoring = result.ignoring_doubts
@@ -278,7 +278,7 @@ def _assumptions(result: Outcome) -> Iterator[str]:
         )
 
 
-def worst(estimates: Sequence[Estimate], most: int | None = None) -> list[int]:
+def worst_classes(estimates: Sequence[Estimate], most: int | None = None) -> list[int]:
     """Return the classes that have rows: all in order, or the lowest if they are too many."""
     places = [c for c, estimate in enumerate(estimates) if estimate.rows]
     if most is None or len(places) <= most:
@@ -295,9 +295,9 @@ def _in_the_summary(keys: Iterable[str]) -> set[str]:
     return {key for key in keys if METRICS[key].shown in ("everywhere", "summary")}
 
 
-def _judged(result: Outcome) -> dict[str, tuple[str, Indicators]]:
+def _judged(result: RunResult) -> dict[str, tuple[str, Indicators]]:
     """Return the short name and the figures of the leader, its rivals and the scores."""
-    learners = [result.leader, *labelling(result)]
+    learners = [result.leader, *with_own_label(result)]
     found = {c.name: (c.short, result.figures[c.name].indicators) for c in learners}
     return found | {score.name: (score.name, score.indicators) for score in result.scores}
 
@@ -306,12 +306,12 @@ def _cells(indicators: Indicators, keys: Iterable[str]) -> list[Cell]:
     return [interval_cell(key, indicators[key]) if key in indicators else "" for key in keys]
 
 
-def _by_short_name(result: Outcome, learners: Iterable[Learner[Any]]) -> dict[str, Indicators]:
+def _by_short_name(result: RunResult, learners: Iterable[Learner[Any]]) -> dict[str, Indicators]:
     return {learner.short: result.figures[learner.name].indicators for learner in learners}
 
 
 def _in_columns(
-    result: Outcome,
+    result: RunResult,
     title: str,
     columns: Mapping[str, Indicators],
     keys: Iterable[str],
@@ -333,7 +333,7 @@ def _in_columns(
     return Grid([title, *columns, ""], rows, range(len(columns) + 2))
 
 
-def _triage(result: Outcome, learner: Learner[Any]) -> Grid:
+def _triage(result: RunResult, learner: Learner[Any]) -> Grid:
     """Return, for each true class, what one classifier's sets say of it."""
     figures = result.figures[learner.name]
     assert figures.triage is not None
@@ -347,7 +347,7 @@ def _triage(result: Outcome, learner: Learner[Any]) -> Grid:
     return Grid(header, rows)
 
 
-def _by_subgroup(result: Outcome, title: str, name: str, groups: Sequence[GroupFigures]) -> Grid:
+def _by_subgroup(result: RunResult, title: str, name: str, groups: Sequence[GroupFigures]) -> Grid:
     keys = [key for key in subgroup_keys(result) if key in groups[0].indicators[name]]
     positive = result.run.positive
     counted = [] if positive is None else [result.classes.index(positive)]

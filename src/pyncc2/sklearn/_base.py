@@ -1,8 +1,9 @@
-"""What all the estimators share: turning X and y into a table, and classes back into labels."""
+"""What all the estimators share: turning X and y into a typed table, and answers into labels."""
 
+import sys
 import warnings
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Container, Iterable, Sequence
+from typing import Any, NamedTuple
 
 import narwhals.stable.v2 as nw
 import numpy as np
@@ -11,16 +12,100 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, column_or_1d, validate_data
 
 from pyncc2._arrays import Values
-from pyncc2._io.frame import as_frame, stored_index
-from pyncc2._options.reading import ReadOptions
-from pyncc2._table.align import Aligned, align
-from pyncc2._table.limits import check_size
-from pyncc2._table.table import Attribute, Column, Origin, Schema, TypedTable
+from pyncc2._data.formats import frame
+from pyncc2._data.formats.frame import as_frame, stored_index
+from pyncc2._data.table.align import AlignedRows, align
+from pyncc2._data.table.column_cells import ColumnCells
+from pyncc2._data.table.limits import check_size
+from pyncc2._data.table.raw import RawColumn, cell_text
+from pyncc2._data.table.spelling import parse_number
+from pyncc2._data.table.table import Attribute, Column, Origin, Schema, TypedTable
+from pyncc2._options.settings import ReadOptions
 from pyncc2._words import listing, show, suggest
-from pyncc2.sklearn._columns import Given, stray_word
+
+_SAME_VALUE = {"True": "1", "1": "True", "False": "0", "0": "False"}
+_TRUTH = {"True": "1", "False": "0"}
 
 Features = Iterable[str | int] | str | int | bool | None
 """Columns by name or number, a boolean mask, or True for all."""
+
+
+def label_of(value: object, known: Container[str] = ()) -> str:
+    """Return a category's text. 1 and 1.0 are the same, and so is True if that one is ``known``."""
+    text = cell_text(value) or ""
+    same = _SAME_VALUE.get(text, text)
+    return same if text not in known and same in known else text
+
+
+class InputColumn(NamedTuple):
+    """A column as it came."""
+
+    raw: RawColumn
+    categories: Sequence[Any] | None = None
+
+    @classmethod
+    def of_series(cls, name: str, series: "nw.Series[Any]") -> "InputColumn":
+        """Take a column of a pandas, polars or pyarrow frame."""
+        dtype = series.to_native().dtype if series.implementation.is_pandas() else series.dtype
+        if series.dtype.is_temporal() or getattr(dtype, "kind", "") == "c":
+            raise _unusable(name, dtype)
+        return cls(frame.raw_column(series)._replace(name=name), frame.categories(series))
+
+    @classmethod
+    def of_array(cls, name: str, cells: Values) -> "InputColumn":
+        """Take a NumPy column."""
+        if cells.dtype.kind in "mMc":
+            raise _unusable(name, cells.dtype)
+        if cells.dtype.kind in "iuf":
+            return cls(RawColumn.of_numbers(name, cells))
+        if pandas := sys.modules.get("pandas"):  # pd.NA can only occur if it is loaded
+            cells = np.where(pandas.isna(cells), np.array(None), cells)
+        return cls(RawColumn.of_values(name, cells.tolist()))
+
+    @property
+    def name(self) -> str:
+        """The column's name."""
+        return self.raw.name
+
+    def is_numeric(self) -> bool:
+        """Tell whether the column holds numbers, which booleans and categoricals don't."""
+        return self.raw.kind != "nominal" and not self.raw.texts.distinct
+
+    def numeric(self) -> Column:
+        """Return the column as numbers."""
+        raw = self.raw
+        content = _content(raw._replace(texts=raw.texts.map(lambda text: _TRUTH.get(text, text))))
+        if content.words:
+            raise ValueError(
+                f"Column {self.name!r} was numeric in training, but holds {content.words[0]!r}. "
+                "Use NaN for a missing value, or list the column in categorical_features."
+            )
+        if raw.numbers is not None and np.isinf(raw.numbers).any():
+            raise ValueError(f"Column {self.name!r} holds inf. Use NaN for a missing value.")
+        return content.numeric()
+
+    def nominal(self, known: Iterable[str] | None = None) -> Column:
+        """Return the column as labels: its categories, or else those seen, sorted."""
+        spellings, labels = set(known or ()), None
+        if self.categories is not None:
+            labels = tuple(dict.fromkeys(label_of(value, spellings) for value in self.categories))
+        seen = spellings or set(labels or ())
+        texts = self.raw.spelled().map(lambda text: label_of(text, seen))
+        return _content(RawColumn(self.name, texts, labels=labels)).nominal()
+
+
+def stray_word(labels: Sequence[str]) -> str | None:
+    """Return a label that keeps a column of numbers from being numeric, such as "<0.5"."""
+    words = [label for label in labels if parse_number(label) is None]
+    return min(words) if 0 < 2 * len(words) < len(labels) - len(words) else None
+
+
+def _content(raw: RawColumn) -> ColumnCells:
+    return ColumnCells(raw, lambda row, _: f"X, row {row}", declared=True, options=ReadOptions())
+
+
+def _unusable(name: str, dtype: object) -> ValueError:
+    return ValueError(f"Column {name!r} holds {dtype}. Turn it into real numbers, or drop it.")
 
 
 class TableEstimator(BaseEstimator):
@@ -35,7 +120,7 @@ class TableEstimator(BaseEstimator):
         tags.target_tags.required = True
         return tags
 
-    def _columns(self, X: Any, *, reset: bool) -> list[Given]:
+    def _columns(self, X: Any, *, reset: bool) -> list[InputColumn]:
         if index := stored_index(X):
             X = X.drop_columns(index)
         frame = as_frame(X, "X")
@@ -48,8 +133,8 @@ class TableEstimator(BaseEstimator):
         width = checked.shape[1] if frame is None else frame.shape[1]
         names = map(str, getattr(self, "feature_names_in_", [f"x{j}" for j in range(width)]))
         if frame is None:
-            return list(map(Given.of_array, names, checked.T))
-        return list(map(Given.of_series, names, map(frame.get_column, frame.columns)))
+            return list(map(InputColumn.of_array, names, checked.T))
+        return list(map(InputColumn.of_series, names, map(frame.get_column, frame.columns)))
 
     def _named(self, given: Features, names: list[str], option: str) -> tuple[str, ...]:
         """Return the columns that a parameter means, in their order."""
@@ -117,7 +202,7 @@ class TableEstimator(BaseEstimator):
         check_size(table.schema, "X")
         return table, found
 
-    def _aligned(self, X: Any, schema: Schema, unused: Iterable[str] = ()) -> Aligned:
+    def _aligned(self, X: Any, schema: Schema, unused: Iterable[str] = ()) -> AlignedRows:
         """Return X in the schema's terms. A category that it doesn't know becomes a gap."""
         raw, unused = self._columns(X, reset=False), set(unused)
         n_rows = len(raw[0].raw.texts)
@@ -142,7 +227,7 @@ class TableEstimator(BaseEstimator):
 
 def group_column(groups: Any, n_rows: int) -> Column:
     """Return each row's group as a label."""
-    column = Given.of_array("groups", column_or_1d(np.asarray(groups, object))).nominal()
+    column = InputColumn.of_array("groups", column_or_1d(np.asarray(groups, object))).nominal()
     if len(column.values) != n_rows or column.missing.any():
         raise ValueError(f"groups must name a group for each of the {n_rows} rows of X.")
     return column
@@ -174,19 +259,21 @@ def _target(like: Attribute, y: Any, classes: Any) -> tuple[Column, Values, bool
     return given.nominal(like.labels), found, given.categories is not None
 
 
-def _given_classes(name: str, y: Any) -> tuple[Given, Values]:
+def _given_classes(name: str, y: Any) -> tuple[InputColumn, Values]:
     """Return y as a column, and its cells as an array."""
     series = nw.from_native(y, series_only=True, pass_through=True)
     if isinstance(series, nw.Series) and series.dtype in (nw.Categorical, nw.Enum):
-        return Given.of_series(name, series), np.array(series.to_list(), object)
+        return InputColumn.of_series(name, series), np.array(series.to_list(), object)
     if getattr(getattr(y, "dtype", None), "name", "") == "category":  # a bare pandas Categorical
         cells = np.asarray(y.astype(object))
-        return Given.of_array(name, cells)._replace(categories=y.dtype.categories.tolist()), cells
+        return InputColumn.of_array(name, cells)._replace(
+            categories=y.dtype.categories.tolist()
+        ), cells
     cells = np.asarray(y)
     if cells.dtype.kind in "US" and isinstance(y, list | tuple):  # NumPy would make NaN a text
         cells = np.array(y, object)
     cells = column_or_1d(cells, warn=True)
-    return Given.of_array(name, cells), cells
+    return InputColumn.of_array(name, cells), cells
 
 
 def _warn_of_empty_classes(target: Column) -> None:

@@ -6,17 +6,15 @@ from typing import Any, Self
 from sklearn.utils.multiclass import unique_labels
 
 from pyncc2._arrays import Bools, Values
-from pyncc2._jobs.late_columns import retyped
-from pyncc2._jobs.model import Fitted
-from pyncc2._jobs.update import uncut_warning, update
-from pyncc2._learners.registry import EVIDENCE, NBC, NCC2
+from pyncc2._learning.classifiers.registry import EVIDENCE, NBC, NCC2
+from pyncc2._learning.model import FittedModel
+from pyncc2._learning.update import retyped, uncut_warning, update
 from pyncc2._options.settings import DEFAULT_SEED
 from pyncc2.sklearn._base import Features
-from pyncc2.sklearn._learner import LearnerClassifier, SetClassifier
-from pyncc2.sklearn._stakes import ByClass
+from pyncc2.sklearn._base_classifier import BaseClassifier, ByClass, SetClassifier
 
 
-class _CountingClassifier(LearnerClassifier):
+class _CountingClassifier(BaseClassifier):
     def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
         """Add rows, in time linear in their number. ``classes`` declares classes yet to come.
 
@@ -46,7 +44,7 @@ class _CountingClassifier(LearnerClassifier):
             warnings.warn(notice, UserWarning, stacklevel=2)
         return self._keep(fitted, notices, known)
 
-    def _keep(self, fitted: Fitted, notices: list[str], classes: Values) -> Self:
+    def _keep(self, fitted: FittedModel, notices: list[str], classes: Values) -> Self:
         self.support_: Bools = fitted.counted.counts().used[0]
         return super()._keep(fitted, notices, classes)
 

@@ -7,8 +7,8 @@ from sklearn.base import OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from pyncc2._arrays import MISSING, Floats
-from pyncc2._jobs import model
-from pyncc2._learners.registry import NBC
+from pyncc2._learning import model
+from pyncc2._learning.classifiers.registry import NBC
 from pyncc2._options.settings import Settings
 from pyncc2.sklearn._base import Features, TableEstimator
 

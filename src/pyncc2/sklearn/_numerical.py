@@ -7,12 +7,11 @@ from sklearn.utils.metaestimators import available_if
 
 from pyncc2._arrays import Floats
 from pyncc2._errors import OptionError
-from pyncc2._models.decision import log_ambiguity
-from pyncc2._models.numerical.choice import KINDS, choose
-from pyncc2._models.numerical.parameters import Parameters
+from pyncc2._learning.maths.decision import log_ambiguity
+from pyncc2._learning.maths.numerical.degrees import Parameters
+from pyncc2._learning.maths.numerical.options import KINDS, choose
 from pyncc2.sklearn._base import Features
-from pyncc2.sklearn._learner import SetClassifier
-from pyncc2.sklearn._stakes import ByClass
+from pyncc2.sklearn._base_classifier import ByClass, SetClassifier
 
 
 def _is_bayesian(estimator: "NumericalClassifier") -> bool:

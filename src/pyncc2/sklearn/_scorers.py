@@ -8,12 +8,11 @@ import numpy as np
 from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 
-from pyncc2._evaluation.metrics import METRICS
-from pyncc2._evaluation.scored import Scored
-from pyncc2._evaluation.tally import fold_mean
-from pyncc2._evaluation.truth import DecisionProblem, Truth
-from pyncc2._learners.answer import Answer
-from pyncc2.sklearn._columns import label_of
+from pyncc2._learning.classifiers.answer import Answer
+from pyncc2._validation.statistics.estimates import fold_mean
+from pyncc2._validation.statistics.metrics import METRICS
+from pyncc2._validation.statistics.scored import DecisionProblem, ScoredAnswers, Truth
+from pyncc2.sklearn._base import label_of
 
 _Scorer = Callable[[Any, Any, Any], float]
 _SECTIONS = """
@@ -104,7 +103,7 @@ def _indicator(name: str, estimator: Any, X: Any, y: Any) -> float:
         [place.get(label_of(label, place), len(classes)) for label in np.ravel(y).tolist()]
     )
     problem = DecisionProblem(cost=np.ones(len(classes) + 1))
-    rows = Scored(Answer(sets=np.pad(sets, [(0, 0), (0, 1)])), Truth(truth, problem))
+    rows = ScoredAnswers(Answer(sets=np.pad(sets, [(0, 0), (0, 1)])), Truth(truth, problem))
     by_fold = METRICS[name].by_fold
     assert by_fold is not None
     mean = fold_mean(by_fold(rows)).mean

@@ -7,10 +7,10 @@ import numpy as np
 from pyncc2._cli import options as shared
 from pyncc2._cli.inputs import Inputs
 from pyncc2._cli.outputs import Outputs
+from pyncc2._commands.split_and_blank import cells_to_blank
+from pyncc2._data.formats.copying import FileCopier
 from pyncc2._errors import OptionError
-from pyncc2._io.copying import Copier
-from pyncc2._jobs.editing import cells_to_blank
-from pyncc2._reports.document import Grid
+from pyncc2._reports.blocks import Grid
 
 EXAMPLES = """\
   pyncc2 blank vote.arff --share 0.1           writes vote-blanked.arff
@@ -37,7 +37,7 @@ def execute(options: Namespace) -> None:
     if options.output is not None and options.out is not None:
         raise OptionError("-o names the file and --out its folder. Give one or the other.")
     inputs = Inputs(options)
-    copier = Copier(inputs.files[0], inputs.reading)
+    copier = FileCopier(inputs.files[0], inputs.reading)
     table, outputs = copier.table, Outputs(inputs)
     share = 1.0 if options.share is None else options.share
     blanks = cells_to_blank(table, options.feature, options.where, share, inputs.settings.seed)

@@ -2,15 +2,15 @@
 
 from argparse import ArgumentParser, Namespace
 
-from pyncc2._calculator.calculator_page import NBC_CAVEAT, as_json, calculator_page
-from pyncc2._calculator.form import Form, form_of
 from pyncc2._cli import options as shared
 from pyncc2._cli.inputs import Inputs
 from pyncc2._cli.outputs import Outputs
+from pyncc2._commands.calculator.form import Form, form_of
+from pyncc2._commands.calculator.page import NBC_CAVEAT, as_json, calculator_page
 from pyncc2._errors import OptionError
-from pyncc2._learners.registry import NBC
-from pyncc2._reports import preamble
-from pyncc2._reports.document import Block, Findings
+from pyncc2._learning.classifiers.registry import NBC
+from pyncc2._reports import run_facts
+from pyncc2._reports.blocks import Block, Findings
 from pyncc2._words import listing, plural
 
 EXAMPLES = """\
@@ -52,4 +52,4 @@ def _summary(form: Form) -> list[Block]:
     sentences = [f"{form.learner.title}, with {fields}."]
     if form.learner.name == NBC:
         sentences.append(f"{NBC_CAVEAT} --classifier evidence is made to be calibrated.")
-    return [*preamble.head(form.run, ()), Findings(sentences)]
+    return [*run_facts.opening_facts(form.run, ()), Findings(sentences)]

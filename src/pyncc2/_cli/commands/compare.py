@@ -10,15 +10,14 @@ from pyncc2._cli import console
 from pyncc2._cli import options as shared
 from pyncc2._cli.inputs import Inputs
 from pyncc2._cli.outputs import Outputs
-from pyncc2._compare import records
-from pyncc2._compare.conditions import conditions_of
-from pyncc2._compare.contest import Contest, contest_of
-from pyncc2._compare.report import report_of
-from pyncc2._compare.trial import Trial, with_rivals
-from pyncc2._compare.workers import Entry, finished_data_sets
+from pyncc2._commands.compare import records
+from pyncc2._commands.compare.conditions import conditions_of
+from pyncc2._commands.compare.ranking import ComparisonResult, comparison_of
+from pyncc2._commands.compare.report import report_of
+from pyncc2._commands.compare.trials import Entry, Trial, finished_data_sets, with_rivals
 from pyncc2._errors import DataError, as_typed
 from pyncc2._reports.html import page_of
-from pyncc2._reports.plain import text_of
+from pyncc2._reports.plain_text import text_of
 from pyncc2._words import plural
 
 EXAMPLES = """\
@@ -47,17 +46,17 @@ def execute(options: Namespace) -> int:
     done: dict[int, list[Trial]] = {}
     failures: dict[int, str] = {}
 
-    def save(*, is_last: bool) -> Contest:
+    def save(*, is_last: bool) -> ComparisonResult:
         left = len(inputs.files) - len(done) - len(failures)
         unfinished = [f"{plural(left, 'file')}, which the run had not finished."] if left else []
         absent = [*(failures[place] for place in sorted(failures)), *unfinished]
-        contest = contest_of(done, absent, tests=is_last)
-        report = report_of(contest)
-        texts = {text: text_of(report), sheet: records.as_csv(contest)}
+        comparison = comparison_of(done, absent, tests=is_last)
+        report = report_of(comparison)
+        texts = {text: text_of(report), sheet: records.as_csv(comparison)}
         if page and is_last:
             texts[page] = page_of(report)
         outputs.write(texts)
-        return contest
+        return comparison
 
     entries, count = _entries(inputs), len(inputs.files)
     conditions, due = conditions_of(settings), 0.0
@@ -79,17 +78,17 @@ def execute(options: Namespace) -> int:
                     due = start + (time.monotonic() - start) / _SHARE_FOR_SAVING
         if not done:
             return 1
-        contest = save(is_last=True)
+        comparison = save(is_last=True)
     except BaseException:
         if done:
             save(is_last=True)
             console.notices([f"{text} has the {plural(len(done), 'finished file')}."])
         raise
-    for message in contest.failed_classifiers:
+    for message in comparison.failed_classifiers:
         console.error(message)
-    report = report_of(contest)
+    report = report_of(comparison)
     outputs.print(report.notices, outputs.to_print(report))
-    return 1 if failures or contest.failed_classifiers else 0
+    return 1 if failures or comparison.failed_classifiers else 0
 
 
 def _entries(inputs: Inputs) -> Iterator[Entry]:

@@ -6,9 +6,9 @@ from pyncc2._cli import console
 from pyncc2._cli import options as shared
 from pyncc2._cli.inputs import Inputs
 from pyncc2._cli.reporting import run_and_report
-from pyncc2._jobs.answer_table import Store
-from pyncc2._jobs.cross_validation import cross_validate
-from pyncc2._jobs.outcome import Outcome
+from pyncc2._validation.answer_table import Store
+from pyncc2._validation.cross_validation import cross_validate
+from pyncc2._validation.result import RunResult
 
 EXAMPLES = """\
   pyncc2 cv ./labor labor.arff
@@ -27,7 +27,7 @@ def execute(options: Namespace) -> None:
     inputs = Inputs(options)
     table, settings = inputs.table(inputs.files[0])
 
-    def work(store: Store) -> Outcome:
+    def work(store: Store) -> RunResult:
         with console.progress("fold") as progress:
             return cross_validate(table, settings, progress, store)
 

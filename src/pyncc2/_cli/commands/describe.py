@@ -5,8 +5,8 @@ from argparse import ArgumentParser, Namespace
 from pyncc2._cli import options as shared
 from pyncc2._cli.inputs import Inputs
 from pyncc2._cli.outputs import Outputs
-from pyncc2._describe.readout import read_out
-from pyncc2._describe.readout_document import report_of
+from pyncc2._commands.describe.description import describe_model
+from pyncc2._commands.describe.report import report_of
 
 EXAMPLES = """\
   pyncc2 describe train.arff --positive bad --html
@@ -33,5 +33,5 @@ def execute(options: Namespace) -> None:
     training, settings = inputs.table_or_model(inputs.first())
     outputs = Outputs(inputs)
     paths = outputs.reserve_report(inputs.files[0].stem)
-    found = read_out(training, settings)
+    found = describe_model(training, settings)
     outputs.report(paths, report_of(found))

@@ -6,9 +6,9 @@ from pyncc2._cli import console
 from pyncc2._cli import options as shared
 from pyncc2._cli.inputs import Inputs
 from pyncc2._cli.outputs import Outputs
-from pyncc2._explain.explainer import explain
-from pyncc2._explain.row_report import report_of
-from pyncc2._jobs.intake import learn
+from pyncc2._commands.explain.explainer import explain
+from pyncc2._commands.explain.report import report_of
+from pyncc2._learning.new_rows import learn
 
 EXAMPLES = """\
   pyncc2 explain train.arff noclass.arff --row 3

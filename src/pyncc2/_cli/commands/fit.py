@@ -7,11 +7,11 @@ from pyncc2._cli import options as shared
 from pyncc2._cli.inputs import Inputs
 from pyncc2._cli.outputs import Outputs
 from pyncc2._errors import DataError, OptionError
-from pyncc2._jobs.model import Fitted, fit
-from pyncc2._learners.registry import JNCC2
-from pyncc2._reports import json_output, plain, preamble
-from pyncc2._reports.document import Notes, Verbatim
-from pyncc2._store import model_file
+from pyncc2._learning import model_file
+from pyncc2._learning.classifiers.registry import JNCC2
+from pyncc2._learning.model import FittedModel, fit
+from pyncc2._reports import json_output, plain_text, run_facts
+from pyncc2._reports.blocks import Notes, Verbatim
 from pyncc2._words import joined, listing, plural, show
 
 EXAMPLES = """\
@@ -45,14 +45,14 @@ def execute(options: Namespace) -> None:
         outputs.write({target: model_file.to_text(fitted)})
 
     run = fitted.run("fit", stored=options.update is not None)
-    use = Verbatim([line for sentence in _use(fitted) for line in plain.wrapped(sentence)])
-    summary = [*preamble.head(run, notices), Notes(preamble.caveats(run)), use]
+    use = Verbatim([line for sentence in _use(fitted) for line in plain_text.wrapped(sentence)])
+    summary = [*run_facts.opening_facts(run, notices), Notes(run_facts.caveats(run)), use]
     document = json_output.of_run(run, tuple(notices))
     document |= {"leader": fitted.settings.leader, "files": [str(target)]}
     outputs.finish(notices, summary, document)
 
 
-def _use(fitted: Fitted) -> Iterator[str]:
+def _use(fitted: FittedModel) -> Iterator[str]:
     leader, used = fitted.leaning()
     features = plural(len(fitted.schema.features), "feature")
     most = f", and leans most on {joined(list(map(show, used[:3])))}" if used else ""

@@ -6,8 +6,8 @@ from pyncc2._cli import console
 from pyncc2._cli import options as shared
 from pyncc2._cli.inputs import Inputs
 from pyncc2._cli.outputs import Outputs
-from pyncc2._sensitivity.analysis import mar_sensitivity
-from pyncc2._sensitivity.gap_report import report_of
+from pyncc2._commands.mar_sensitivity.analysis import mar_sensitivity
+from pyncc2._commands.mar_sensitivity.report import report_of
 
 EXAMPLES = """\
   pyncc2 mar-sensitivity labor/labor.arff --html

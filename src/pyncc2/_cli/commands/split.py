@@ -7,9 +7,9 @@ import numpy as np
 from pyncc2._cli import options as shared
 from pyncc2._cli.inputs import Inputs
 from pyncc2._cli.outputs import Outputs
-from pyncc2._io.copying import Copier
-from pyncc2._jobs.editing import split_rows
-from pyncc2._reports.document import Grid
+from pyncc2._commands.split_and_blank import split_rows
+from pyncc2._data.formats.copying import FileCopier
+from pyncc2._reports.blocks import Grid
 
 EXAMPLES = """\
   pyncc2 split vote.arff           writes vote-training.arff and vote-testing.arff
@@ -28,7 +28,7 @@ def configure(parser: ArgumentParser) -> None:
 def execute(options: Namespace) -> None:
     """Write the parts."""
     inputs = Inputs(options)
-    copier = Copier(inputs.files[0], inputs.reading)
+    copier = FileCopier(inputs.files[0], inputs.reading)
     table, outputs = copier.table, Outputs(inputs)
     training, testing = split_rows(table, options.test_share, inputs.settings.seed)
     parts = {"training": (training, None), "testing": (testing, None)}

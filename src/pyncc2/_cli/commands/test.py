@@ -7,11 +7,11 @@ from pyncc2._cli import console
 from pyncc2._cli import options as shared
 from pyncc2._cli.inputs import Inputs
 from pyncc2._cli.reporting import run_and_report
-from pyncc2._jobs.answer_table import Store
-from pyncc2._jobs.holdout import classify
-from pyncc2._jobs.intake import learn
-from pyncc2._jobs.outcome import Outcome
-from pyncc2._table.table import TypedTable
+from pyncc2._data.table.table import TypedTable
+from pyncc2._learning.new_rows import learn
+from pyncc2._validation.answer_table import Store
+from pyncc2._validation.holdout import classify
+from pyncc2._validation.result import RunResult
 
 EXAMPLES = """\
   pyncc2 test train.arff test.arff
@@ -34,7 +34,7 @@ def execute(options: Namespace) -> None:
     inputs, is_test = Inputs(options), options.command == "test"
     training, settings = inputs.first_of_two(for_figures=is_test)
 
-    def work(store: Store) -> Outcome:
+    def work(store: Store) -> RunResult:
         with console.progress(doing="learning"):
             learnt = learn(training, settings)
         new, share_read = inputs.files[1], 1.0

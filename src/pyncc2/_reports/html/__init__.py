@@ -3,7 +3,7 @@
 import importlib.util
 
 from pyncc2._errors import DataError
-from pyncc2._reports.document import Report
+from pyncc2._reports.blocks import Report
 
 
 def require_libraries() -> None:

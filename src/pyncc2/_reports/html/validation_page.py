@@ -6,13 +6,10 @@ from functools import partial
 
 import numpy as np
 
-from pyncc2._evaluation.metrics import METRICS
-from pyncc2._evaluation.scoring import CURVE_POINTS
-from pyncc2._evaluation.tally import Estimate
-from pyncc2._jobs.outcome import Outcome
-from pyncc2._learners.registry import NBC, NCC2
+from pyncc2._citations import cited_in
+from pyncc2._learning.classifiers.registry import NBC, NCC2
 from pyncc2._reports import headline, methods, sections, validation
-from pyncc2._reports.document import (
+from pyncc2._reports.blocks import (
     Block,
     Cell,
     Chart,
@@ -23,18 +20,21 @@ from pyncc2._reports.document import (
     Paragraph,
     Value,
 )
+from pyncc2._reports.formatting import amount, rough_amount, with_interval
 from pyncc2._reports.html import charts
-from pyncc2._reports.html.curve_blocks import curve_blocks
-from pyncc2._reports.layout import amount, rough_amount, with_interval
+from pyncc2._reports.sections import curve_blocks
+from pyncc2._validation.result import RunResult
+from pyncc2._validation.statistics.estimates import Estimate
+from pyncc2._validation.statistics.metrics import METRICS
+from pyncc2._validation.statistics.scoring import CURVE_POINTS
 from pyncc2._words import show
-from pyncc2._works import cited_in
 
 _MOST_HEAT_CLASSES = 40  # with more, a list of the commonest errors replaces the confusion matrix
 _MOST_ERRORS = 15  # in that list
 _FOREST_PLOTS = 2  # for each column of subgroups; two stand side by side
 
 
-def after_the_tables(result: Outcome) -> Iterator[Block]:
+def after_the_tables(result: RunResult) -> Iterator[Block]:
     """Yield the charts of the sets and of the answers, and the account of the rows."""
     yield from _sets(result)
     yield from _confusions(result)
@@ -42,30 +42,32 @@ def after_the_tables(result: Outcome) -> Iterator[Block]:
     yield from sections.row_account(result.run, *validation.rows_without_a_class(result))
 
 
-def methods_section(result: Outcome) -> list[Block]:
+def methods_section(result: RunResult) -> list[Block]:
     """Return the paragraph for a paper, and its references."""
     text = methods.paragraph(result)
     note = "What this run did, for a paper. Add where the data came from, and what else you tried."
     return [Heading("Methods", note), Paragraph(text), Notes(cited_in(text))]
 
 
-def curves(result: Outcome) -> Iterator[Block]:
+def curves(result: RunResult) -> Iterator[Block]:
     """Yield the curves of the classifiers and the scores, if there is a positive class."""
-    found = [(c.short, result.figures[c.name].curves, True) for c in validation.labelling(result)]
+    found = [
+        (c.short, result.figures[c.name].curves, True) for c in validation.with_own_label(result)
+    ]
     found += [(score.name, score.curves, score.is_probability) for score in result.scores]
     risks = {name: drawn for name, drawn, is_risk in found if drawn and is_risk}
     rankings = {name: drawn for name, drawn, is_risk in found if drawn and not is_risk}
     if risks:
         yield Heading("Curves", f"The positive class is {show(result.run.positive or '')}.")
-        variants = sections.variants(result.learners)
+        variants = sections.bases_of_variants(result.learners)
         yield from curve_blocks(
             result.run, risks, variants, result.threshold, rankings, has_leader=result.is_risk_model
         )
 
 
-def forest_plots(result: Outcome, column: str) -> Iterator[Block]:
+def forest_plots(result: RunResult, column: str) -> Iterator[Block]:
     """Draw the leader's most telling figures for each value of a column."""
-    groups = validation.largest(result.subgroups[column], validation.SUBGROUPS_ON_A_PAGE)
+    groups = validation.largest_subgroups(result.subgroups[column], validation.SUBGROUPS_ON_A_PAGE)
     name = result.leader.name
     keys = [k for k in validation.subgroup_keys(result) if k in groups[0].indicators.get(name, ())]
     for key in keys[:_FOREST_PLOTS]:
@@ -89,7 +91,7 @@ def _bar(label: str, estimate: Estimate, key: str = "", colour: int = 0) -> char
     return charts.Bar(label, value, with_interval(key, estimate), interval, colour)
 
 
-def _sets(result: Outcome) -> Iterator[Block]:
+def _sets(result: RunResult) -> Iterator[Block]:
     if result.leader.name in (NBC, NCC2):
         ncc2 = result.figures[NCC2].indicators
         kinds = {
@@ -112,7 +114,7 @@ def _sets(result: Outcome) -> Iterator[Block]:
     yield Heading("Coverage by class", "How often the set holds the true class.")
     learners = validation.with_sets(result)
     found = result.figures[learners[0].name].class_coverage or ()
-    places = validation.worst(found)
+    places = validation.worst_classes(found)
     if len(learners) == 1 and len(places) <= sections.MOST_BARS:
         bars = [_bar(result.classes[c], found[c]) for c in places]
         yield from sections.bar_chart(bars, "NCC2's coverage")
@@ -122,7 +124,7 @@ def _sets(result: Outcome) -> Iterator[Block]:
         yield Notes([validation.WORST_NOTE])
 
 
-def _confusions(result: Outcome) -> Iterator[Block]:
+def _confusions(result: RunResult) -> Iterator[Block]:
     note = "True classes are in the rows, and answers in the columns. Darker is more of its row."
     if result.run.repeats > 1:
         note += " Counts are means over the runs."
@@ -135,7 +137,7 @@ def _confusions(result: Outcome) -> Iterator[Block]:
             yield _confusion(result, learner.name, caption)
 
 
-def _confusion(result: Outcome, classifier: str, caption: str) -> Block:
+def _confusion(result: RunResult, classifier: str, caption: str) -> Block:
     matrix, classes = result.figures[classifier].confusion, result.classes
     if len(classes) > _MOST_HEAT_CLASSES:
         errors = matrix * ~np.eye(len(classes), dtype=bool)
@@ -154,12 +156,14 @@ def _confusion(result: Outcome, classifier: str, caption: str) -> Block:
     return HeatMap(caption, classes, cells)
 
 
-def _rejection(result: Outcome) -> Iterator[Block]:
+def _rejection(result: RunResult) -> Iterator[Block]:
     found = (
-        (c.short, result.figures[c.name].rejection_curve) for c in validation.labelling(result)
+        (c.short, result.figures[c.name].rejection_curve) for c in validation.with_own_label(result)
     )
     drawn = {name: curve for name, curve in found if curve is not None}
     if drawn and not result.is_risk_model:
         yield Heading("Accuracy-rejection curves", sections.CURVE_NOTE)
-        draw = partial(charts.curves, CURVE_POINTS, drawn, sections.variants(result.learners))
+        draw = partial(
+            charts.curves, CURVE_POINTS, drawn, sections.bases_of_variants(result.learners)
+        )
         yield Chart(draw, "Accuracy against the share rejected")

@@ -1,16 +1,51 @@
-"""A report as a self-contained page, through one escaping template."""
+"""A report as a self-contained page, with each table also as a CSV file to save."""
 
 import base64
+import math
 import re
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from importlib import resources
 
 import jinja2
 
-from pyncc2._reports.document import PAGE, Grid, Report, RowAnswer, picked
-from pyncc2._reports.saved_table import csv_of
+from pyncc2._data.formats.csv_writer import report_csv
+from pyncc2._reports.blocks import PAGE, Cell, Grid, Report, RowAnswer, Value, picked
 from pyncc2._version import __version__
 from pyncc2._words import visible
+
+
+def csv_of(grid: Grid) -> str:
+    """Return a table. A count's share and a figure's limits get columns of their own.
+
+    >>> rows = [["PPV", Value("33% (6 to 79)", 1 / 3, 0.06, 0.79)], ["NPV", Value("n.a.", None)]]
+    >>> csv_of(Grid(["", "NBC"], rows)).splitlines()
+    [',NBC,NBC low,NBC high', 'PPV,0.3333333333333333,0.06,0.79', 'NPV,,,']
+    """
+    titles = grid.header or [""] * len(grid.rows[0] if grid.rows else ())
+    columns = [
+        column
+        for place, title in enumerate(titles)
+        for column in _columns(str(title), [row[place] for row in grid.rows])
+    ]
+    return report_csv(list(zip(*columns, strict=True))[0 if grid.header else 1 :])
+
+
+def _columns(title: str, cells: Sequence[Cell]) -> Iterator[list[str]]:
+    yield [
+        title,
+        *(_number(cell.number) if isinstance(cell, Value) else str(cell) for cell in cells),
+    ]
+    for part in ("share", "low", "high"):
+        numbers = [_number(getattr(cell, part, None)) for cell in cells]
+        if any(numbers):
+            yield [f"{title} {part}", *numbers]
+
+
+def _number(number: float | None) -> str:
+    if number is None or math.isnan(number):
+        return ""
+    return repr(float(number)).removesuffix(".0")
 
 
 def render(report: Report) -> str:

@@ -1,0 +1,120 @@
+"""``compare`` as a function, and its result."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing
+
+from pyncc2._api.docstrings import public
+from pyncc2._api.inputs import Arguments, ByClass, File, Label, NameList, RowSource, unwrapped
+from pyncc2._api.results import Reporting
+from pyncc2._commands.compare import records
+from pyncc2._commands.compare.conditions import conditions_of
+from pyncc2._commands.compare.ranking import ComparisonResult, comparison_of
+from pyncc2._commands.compare.report import report_of
+from pyncc2._commands.compare.trials import Trial, finished_data_sets, with_rivals
+from pyncc2._errors import DataError, OptionError
+from pyncc2._options.settings import DEFAULT_SEED
+from pyncc2._reports.blocks import Report
+
+Blankings = Iterable[str] | Mapping[str, float | Iterable[float]]
+
+
+class Comparison(Reporting):
+    """Classifiers on shared folds.
+
+    ``indicators`` has an entry for each table and condition, laid out as ``Result.indicators``
+    is. ``ranks`` maps each classifier to its mean rank over those, best first. ``failures`` says
+    what went wrong in your own classifiers.
+    """
+
+    def __init__(self, _comparison: ComparisonResult, /) -> None:
+        self._comparison, trials = _comparison, _comparison.trials
+        self.notices = tuple(self._report().notices)
+        self.failures = tuple(_comparison.failed_classifiers)
+        ranks: dict[str, list[float]] = {}
+        for standing in (s for across in _comparison.across for s in across.standings):
+            ranks.setdefault(standing.name, []).append(standing.rank)
+        means = ((name, sum(found) / len(found)) for name, found in ranks.items())
+        self.ranks = dict(sorted(means, key=lambda pair: pair[1]))
+        self.indicators = tuple(
+            {standing.name: standing.figures.indicators for standing in trial.standings}
+            for trial in trials
+        )
+
+    def to_csv(self) -> str:
+        """Return the command's CSV file: a line for each table, condition and classifier."""
+        return records.as_csv(self._comparison)
+
+    def _report(self) -> Report:
+        return report_of(self._comparison)
+
+
+@public
+def compare(
+    table: RowSource | list[RowSource],
+    *,
+    runs: int = 10,
+    folds: int = 10,
+    classifiers: NameList = (),
+    coverage: float | None = None,
+    pooled: bool = False,
+    rank_by: str = "u65",
+    rope: float = 1.0,
+    train_size: int | Iterable[int | str] = (),
+    blank_training: Blankings = (),
+    blank_testing: Blankings = (),
+    blank_gamma: float | None = None,
+    s: float | None = None,
+    epsilon: float | None = None,
+    caution: str | None = None,
+    select_features: bool = False,
+    gap_as_value: NameList = (),
+    gamma: float | None = None,
+    positive: Label | None = None,
+    threshold: float | None = None,
+    cost: ByClass | None = None,
+    prevalence: ByClass | None = None,
+    non_mar_training: NameList | bool | None = None,
+    non_mar_testing: NameList | bool | None = None,
+    non_mar_file: File | None = None,
+    seed: int = DEFAULT_SEED,
+    jobs: int | None = None,
+) -> Comparison:
+    """Rank classifiers on the same folds, as ``pyncc2 compare`` does.
+
+    Parameters
+    ----------
+    table : Table, path or frame, or a list of them
+        Rows with a class. ``read_table`` takes the options for reading.
+    {options}
+
+    Returns
+    -------
+    Comparison
+        NBC, NCC2 and those named. With none named and no sizes or gaps, the numerical classifiers
+        run too. An error or an interrupt has the finished tables' results as its ``comparison``.
+
+    Examples
+    --------
+    >>> import pyncc2
+    >>> sorted(pyncc2.compare("labor/labor.arff", classifiers=["gaussian"], runs=1).ranks)
+    ['gaussian', 'nbc', 'ncc2']
+    """
+    # An iterator would serve the first table only.
+    given = {k: list(v) if isinstance(v, Iterator) else v for k, v in dict(locals()).items()}
+    tables = table if isinstance(table, list | tuple) else [table]
+    if not tables:
+        raise OptionError("table is an empty list. Give at least one table.")
+    arguments, done = Arguments(given), dict[int, list[Trial]]()
+    read = (arguments.table(unwrapped(each)) for each in tables)
+    entries, settings = ((rows, with_rivals(its)) for rows, its in read), arguments.settings
+    finished = finished_data_sets(entries, len(tables), conditions_of(settings), settings.jobs)
+    try:
+        with closing(finished):
+            for place, found in finished:
+                if isinstance(found, DataError):
+                    raise found
+                done[place] = found
+    except BaseException as stop:
+        vars(stop)["comparison"] = Comparison(comparison_of(done)) if done else None
+        raise
+    return Comparison(comparison_of(done))

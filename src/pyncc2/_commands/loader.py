@@ -1,0 +1,163 @@
+"""The one loader behind the command line and the library."""
+
+import abc
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from pyncc2._data.formats.read import as_table, read_blocks
+from pyncc2._data.table.roles import (
+    ReadRequest,
+    find_columns,
+    refuse_unused_options,
+    with_unused_options_checked,
+)
+from pyncc2._data.table.subgroups_and_scores import with_subgroups_and_scores, without_scores
+from pyncc2._data.table.table import TypedTable
+from pyncc2._errors import Flag, needs_the_rows
+from pyncc2._options.option import options_of
+from pyncc2._options.settings import NonMarFeatures, ReadOptions, Settings
+from pyncc2._parallel import Progress
+
+if TYPE_CHECKING:  # a plain cv needs neither, and starts sooner without them
+    from pyncc2._learning.model import FittedModel
+    from pyncc2._learning.new_rows import ModelWithSource
+
+
+class Loader(abc.ABC):
+    """Reads the sources of one run, and gives the settings that go with them.
+
+    A source is a path, a frame or a ``TypedTable``. Training rows may also be a ``FittedModel``.
+    ``n_tables`` counts the calls of ``table`` that will come. A door says only where its
+    declarations come from, and which options apply to new rows.
+    """
+
+    keeps_cells = False
+    """Whether rows that get answers keep their cells as text, for a file of predictions."""
+
+    def __init__(self, reading: ReadOptions, settings: Settings, n_tables: int = 1) -> None:
+        self.reading, self.settings, self._n_tables = reading, settings, n_tables
+        self._idle: list[tuple[Flag, ...]] = []  # by table, the options that had no effect on it
+
+    @abc.abstractmethod
+    def declarations(self, training: "TypedTable | FittedModel") -> NonMarFeatures | None:
+        """Return the non-MAR features that the user has declared for this run."""
+
+    @abc.abstractmethod
+    def reading_of_new_rows(self, training: "TypedTable | FittedModel") -> ReadOptions:
+        """Return the options for rows that must agree with the training rows."""
+
+    def read(self, source: Any, request: ReadRequest) -> TypedTable:
+        """Read a whole source."""
+        is_bare = self.settings.threshold is not None and self.settings.positive is None
+        return as_table(source, request._replace(has_bare_threshold=is_bare))
+
+    def table(self, source: Any, *, to_keep: bool = False) -> tuple[TypedTable, Settings]:
+        """Read rows that stand alone. A model ``to_keep`` stores the options for later files."""
+        if isinstance(source, TypedTable):
+            table = with_subgroups_and_scores(source, self.reading.by, self.reading.score)
+            return table, self._settings_for(table)
+        keep_cells = self.keeps_cells and self.settings.predictions
+        table = self.read(source, ReadRequest(self.reading, keep_cells=keep_cells))
+        self._idle.append(table.idle)
+        if to_keep:
+            table = with_unused_options_checked(table)
+        elif len(self._idle) == self._n_tables:
+            refuse_unused_options(table.origin.path, self.reading, self._idle)
+        return table, self._settings_for(table)
+
+    def table_or_model(self, source: Any) -> tuple["TypedTable | FittedModel", Settings]:
+        """Read a table, or take a model, where no other rows follow."""
+        from pyncc2._learning.model import FittedModel
+
+        if not isinstance(source, FittedModel):
+            return self.table(source)
+        for name, option in options_of(ReadOptions).items():  # no table is read, so none could act
+            harmless = getattr(ReadOptions(), name), getattr(source.schema.origin.options, name)
+            if getattr(self.reading, name) not in harmless:
+                raise needs_the_rows(Flag(option.flag))
+        return source, self._settings_for(source)
+
+    def training(
+        self, source: Any, *, for_figures: bool
+    ) -> tuple["TypedTable | FittedModel", Settings]:
+        """Read a table, or take a model, for rows that follow. It need not have their scores."""
+        from pyncc2._learning.model import FittedModel
+
+        if isinstance(source, TypedTable):
+            source = without_scores(source, self.reading.score)
+        elif not isinstance(source, FittedModel):
+            request = ReadRequest(self.reading, ignore_must_exist=False, for_figures=for_figures)
+            source = self.read(source, request)
+            self._idle.append(source.idle)
+        return source, self._settings_for(source)
+
+    def new_rows(self, learnt: "ModelWithSource", source: Any, *, with_class: bool) -> TypedTable:
+        """Read whole the rows to classify, with the training rows' types."""
+        if isinstance(source, TypedTable):
+            return self._with_options_given(learnt, source)
+        table = self.read(source, self._request(learnt, with_class=with_class))
+        self._refuse_unknown_ignore(learnt, table)
+        refuse_unused_options(table.origin.path, self.reading, [table.idle, *self._idle])
+        return table
+
+    def new_blocks(
+        self, learnt: "ModelWithSource", source: Any, progress: Progress | None = None
+    ) -> Iterator[TypedTable]:
+        """Read them without their class, a block at a time. ``progress`` counts their bytes."""
+        if isinstance(source, TypedTable):
+            yield self._with_options_given(learnt, source)
+            return
+        request = self._request(learnt, with_class=False)._replace(progress=progress)
+        idle = set()
+        for table in read_blocks(source, request):
+            self._refuse_unknown_ignore(learnt, table)
+            idle.add(table.idle)
+            yield table
+        refuse_unused_options(table.origin.path, self.reading, [*idle, *self._idle])
+
+    def updated(self, fitted: "FittedModel", source: Any) -> tuple["FittedModel", list[str]]:
+        """Return a model that has also had the source's rows, and the notices."""
+        from pyncc2._learning.model import to_update
+        from pyncc2._learning.update import update
+
+        request = ReadRequest(self.reading_of_new_rows(fitted), fitted.schema, revive=True)
+        fitted, notices = to_update(fitted, self._settings_for(fitted))
+        fitted, more = update(fitted, self.read(source, request))
+        return fitted, notices + more
+
+    def _settings_for(self, training: "TypedTable | FittedModel") -> Settings:
+        return self.settings._replace(declarations=self.declarations(training))
+
+    def _request(self, learnt: "ModelWithSource", *, with_class: bool) -> ReadRequest:
+        """Say how new rows are read. They may lack the features that no classifier uses."""
+        options, fitted = self.reading_of_new_rows(learnt.training), learnt.fitted
+        return ReadRequest(
+            options if with_class else options._replace(by=(), score=()),
+            like=fitted.schema,
+            with_class=with_class,
+            keep_cells=self.keeps_cells,
+            optional=frozenset(fitted.unused()),
+        )
+
+    def _refuse_unknown_ignore(self, learnt: "ModelWithSource", new: TypedTable) -> None:
+        """Refuse a name in --ignore that neither source has."""
+        if self.reading.ignore:
+            assert new.cells is not None
+            origin = learnt.training.schema.origin
+            names = dict.fromkeys([*origin.left_out, *new.cells.names])
+            find_columns(origin.path, list(names), self.reading.ignore, "--ignore")
+
+    def _with_options_given(self, learnt: "ModelWithSource", table: TypedTable) -> TypedTable:
+        """Apply this run's options to new rows that were read before it."""
+        given, schema = self.reading, learnt.fitted.schema
+        table = with_subgroups_and_scores(table, given.by, given.score)
+        path, known = table.origin.path, [*schema.names, *table.schema.names]
+        find_columns(path, [*known, *schema.origin.left_out], given.keep, "--keep")
+        find_columns(path, known, given.same_unit, "--same-unit")
+        read_with = table.origin.options
+        return table.with_options(
+            keep=read_with.keep + given.keep,
+            same_unit=read_with.same_unit + given.same_unit,
+            as_is=read_with.as_is or given.as_is,
+            overlap=given.overlap,
+        )

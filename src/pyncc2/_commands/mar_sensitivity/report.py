@@ -1,0 +1,212 @@
+"""The report of ``mar-sensitivity``, and its JSON."""
+
+import math
+from collections.abc import Collection, Iterator
+from functools import partial
+
+from pyncc2 import _citations as citations
+from pyncc2._commands.mar_sensitivity import conclusions
+from pyncc2._commands.mar_sensitivity.analysis import Holding, Holdings, Scenario, SensitivityResult
+from pyncc2._commands.mar_sensitivity.predictors import MOST_CANDIDATES
+from pyncc2._learning.classifiers.registry import NCC2
+from pyncc2._reports import json_output, run_facts, sections
+from pyncc2._reports.blocks import (
+    CONSOLE,
+    FILES,
+    PAGE,
+    Block,
+    Cell,
+    Chart,
+    Findings,
+    Grid,
+    Heading,
+    Limited,
+    Notes,
+    Only,
+    Paragraph,
+    Report,
+)
+from pyncc2._reports.formatting import number_cell, share_cell
+from pyncc2._reports.html import charts
+from pyncc2._validation.statistics.metrics import METRICS
+from pyncc2._words import listing, plural
+
+_SHOWN = ("determinacy", "single_accuracy", "u65")
+_GAMMAS_ON_CONSOLE = (1, 1.5, 2, 4, 10, math.inf)
+_MOST_ON_CONSOLE = 8  # features in a table
+_MOST_CURVES = 5  # features in a chart
+_MOST_NAMED = 40  # features in a sentence
+_LARGEST_GAMMA_DRAWN = 1000
+_TOGETHER = "(all together)"
+
+
+def report_of(result: SensitivityResult) -> Report:
+    """Return the report."""
+    return Report(
+        "what rests on missing at random",
+        subject=result.run.schema.origin.path,
+        notices=result.notices,
+        blocks=partial(_blocks, result),
+        json=lambda: [json_output.text(as_json(result))],
+    )
+
+
+def _blocks(result: SensitivityResult) -> Iterator[Block]:
+    run, with_ncc2 = result.run, run_facts.showing_jncc2(result.run)
+    yield from run_facts.opening_facts(run, result.notices)
+    yield Findings([*conclusions.findings(result), *run_facts.caveats(run)])
+    for name in result.classifiers if result.features else ():
+        yield from _against_gamma(result, name)
+    if result.predictors:
+        yield Only(FILES, _gap_predictors(result))
+    yield Only(with_ncc2, Limited(partial(_ncc2, result), console=_MOST_ON_CONSOLE))
+    if (more := len(result.features) - _MOST_ON_CONSOLE) > 0:
+        yield Only(CONSOLE, Paragraph(f"The result file has {plural(more, 'more feature')}."))
+    yield Only(FILES & with_ncc2, _methods(result, dict.fromkeys([*result.classifiers, NCC2])))
+    yield Only(FILES & ~with_ncc2, _methods(result, result.classifiers))
+    yield Only(PAGE, sections.missing_values(run), sections.about(run, result.notices))
+
+
+def _methods(result: SensitivityResult, shown: Collection[str]) -> Iterator[Block]:
+    text = " ".join(conclusions.methods_paragraph(result, shown))
+    yield from (Heading("Methods"), Paragraph(text), Notes(citations.cited_in(text)))
+
+
+def _lines(holdings: Holdings, most: int | None) -> dict[str, Holding]:
+    declared = {"(as declared)": holdings.declared} if holdings.declared else {}
+    return {_TOGETHER: holdings.together, **declared, **dict([*holdings.features.items()][:most])}
+
+
+def _against_gamma(result: SensitivityResult, name: str) -> Iterator[Block]:
+    whose, verb = conclusions.whose(name), conclusions.verb(result, name)
+    for field, title, axis in (
+        ("hold", f"The share of {whose} answers that {verb}", "answers that stay the same"),
+        ("right", "The share of those that are right", "right, of those that stay"),
+    ):
+        yield Heading(title)
+        draw = partial(_curves, result, name, field, axis)
+        yield Chart(draw, f"{title}, against gamma. The table below has the figures.")
+        yield Limited(partial(gamma_grid, result, name, field), console=_MOST_ON_CONSOLE)
+    yield Notes(
+        [
+            "Gamma is how many times as likely, in odds, some values may be to go unrecorded as "
+            "others; 1 is missing at random. An answer counts if it is the same over the whole "
+            "range that such gaps leave."
+        ]
+    )
+
+
+def gamma_grid(result: SensitivityResult, name: str, field: str, most: int | None = None) -> Grid:
+    """Return a field of ``Holding`` by feature and gamma. With a limit, only the main gammas."""
+    gammas = result.gammas
+    places = [
+        place
+        for place, gamma in enumerate(gammas)
+        if most is None or gamma in _GAMMAS_ON_CONSOLE or place == result.focus
+    ]
+    rows: list[list[Cell]] = [
+        [label, *(share_cell(getattr(line, field)[place]) for place in places)]
+        for label, line in _lines(result.classifiers[name], most).items()
+    ]
+    first, *header = (f"{gammas[p]:g}" if gammas[p] < math.inf else "no limit" for p in places)
+    return Grid(["gaps in doubt", f"gamma {first}", *header], rows)
+
+
+def _curves(result: SensitivityResult, name: str, field: str, y_label: str) -> str:
+    """Draw a field of ``Holding`` against gamma, with an upright line at the run's own gamma."""
+    finite = [gamma for gamma in result.gammas if gamma <= _LARGEST_GAMMA_DRAWN]
+    mark, handles = result.run.settings.gamma, {}
+    with charts.drawing(3.4) as (axes, image):
+        colours = iter(colour for colour in charts.COLOURS if colour != "#000000")
+        for label, line in _lines(result.classifiers[name], _MOST_CURVES).items():
+            pairs = zip(finite, getattr(line, field), strict=False)
+            if points := [(x, y) for x, y in pairs if y is not None]:
+                colour, width = ("black", 2.2) if label == _TOGETHER else (next(colours), 1.3)
+                (handles[label],) = axes.plot(*zip(*points, strict=True), color=colour, lw=width)
+        if mark in finite:
+            axes.axvline(mark, color="#555", linewidth=0.8)
+        ticks = [gamma for gamma in (1, 1.5, 2, 4, 10, 100, 1000) if gamma <= finite[-1]]
+        axes.set(xscale="log", xlabel="gamma", ylabel=y_label, ylim=(-0.02, 1.02))
+        axes.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
+        axes.minorticks_off()
+        charts.in_percent(axes.yaxis)
+        axes.grid()
+        if handles:
+            charts.legend(axes, list(handles.values()), list(handles))
+    return image[0]
+
+
+def _gap_predictors(result: SensitivityResult) -> Iterator[Block]:
+    """Yield how far gaps depend on other features, which suggests what gamma is plausible."""
+    note = (
+        "For comparison: the odds ratio of going unrecorded between two labels, or two thirds, of "
+        "another feature. It is given only where it stands out from chance, and 'at least' allows "
+        "for the search. How far gaps depend on the missing value itself, no data can show."
+    )
+    if len(result.run.schema.names) > MOST_CANDIDATES:
+        note += f" The {MOST_CANDIDATES} most complete features were tried."
+    yield Heading("How strongly the observed features predict the gaps", note)
+    rows: list[list[Cell]] = [
+        [name, best.feature, *(number_cell(ratio, ",.1f") for ratio in best[1:])]
+        for name, best in conclusions.strongest_first(result.predictors)
+    ]
+    yield Grid(["gaps of", "best predictor", "odds ratio", "at least"], rows, (0, 1))
+    if without := [name for name, best in result.predictors.items() if not best]:
+        yield Notes([f"None stands out for {listing(without, _MOST_NAMED)}."])
+
+
+def _ncc2(result: SensitivityResult, most: int | None) -> Iterator[Block]:
+    def row(name: str, scenario: Scenario) -> list[Cell]:
+        shares = (share_cell(scenario.indicators[key].pooled) for key in _SHOWN)
+        used = number_cell(scenario.used) if scenario.gaps else ""
+        return [name, number_cell(scenario.gaps), number_cell(scenario.lost, ".1f"), *shares, used]
+
+    run, gamma = result.run, result.run.settings.gamma
+    joint = [result.all_non_mar if result.features else None, result.declared]
+    rows = [row(f"({result.all_mar.name})", result.all_mar)]
+    rows += [row(line.name, line) for line in result.features[:most]]
+    rows += [row(f"({line.name})", line) for line in joint if line]
+    header = ["non-MAR", "gaps", "lost", *(METRICS[key].label for key in _SHOWN), "used in"]
+    notes = [
+        "Each line takes one feature as non-MAR, in training and in testing, on the same folds. "
+        "The shares are of all the rows, and not means over the folds.",
+        "'lost' counts the rows that get one class with everything MAR, but several on that line.",
+    ]
+    width = -1
+    if any(line.used < run.experiments for line in result.features):
+        width = len(header)
+        notes.append("'used in' counts the training sets in which the line's features were used.")
+    notes += run_facts.gap_limits_of_ncc2(result.doubting_all)
+    yield Heading(f"NCC2 at gamma {gamma:g}" if gamma else "NCC2, if the gaps may hide anything")
+    yield Grid(header[:width], [cells[:width] for cells in rows])
+    yield Notes(notes)
+
+
+def as_json(result: SensitivityResult) -> json_output.Json:
+    """Return the JSON object. A gamma of null is no limit."""
+
+    def entry(scenario: Scenario) -> json_output.Json:
+        return {
+            "gaps": scenario.gaps,
+            "lost": scenario.lost,
+            "used": scenario.used,
+            "indicators": json_output.of_estimates(scenario.indicators),
+        }
+
+    return json_output.of_run(result.run, result.notices) | {
+        "all_mar": entry(result.all_mar),
+        "features": [{"name": scenario.name} | entry(scenario) for scenario in result.features],
+        "all_non_mar": entry(result.all_non_mar),
+        "declared": result.declared and entry(result.declared),
+        "gammas": [gamma if gamma < math.inf else None for gamma in result.gammas],
+        "holding": {
+            name: {
+                "together": holdings.together._asdict(),
+                "declared": holdings.declared and holdings.declared._asdict(),
+                "features": {key: line._asdict() for key, line in holdings.features.items()},
+            }
+            for name, holdings in result.classifiers.items()
+        },
+        "predictors": {name: best and best._asdict() for name, best in result.predictors.items()},
+        "unlabelled": result.unlabelled and result.unlabelled._asdict(),
+    }

@@ -1,0 +1,253 @@
+"""Checks for columns that name or number the rows, by their names and by their values."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from pyncc2._arrays import MISSING, Floats, Ints, distinct_values
+from pyncc2._data.checks.copies import fingerprints
+from pyncc2._data.checks.log import CheckLog
+from pyncc2._data.table.builder import TableBuilder
+from pyncc2._data.table.column_cells import ColumnCells
+from pyncc2._data.table.table import Column, TypedTable
+from pyncc2._errors import Flag
+from pyncc2._words import show
+
+_PEOPLE = "patient patientin patienten subject subj participant proband paciente paziente"
+_INDIVIDUALS = f"{_PEOPLE} person respondent animal donor"
+_UNITS = f"{_INDIVIDUALS} record case household family customer"
+_ALSO_KINDS = "subject animal person donor"  # whose values may be topics, species and the like
+_SHORT = "pat pt fall"  # alone, PT is a clotting time
+_KEYS = "id pid ptid mrn eid subjid usubjid seqn identifier identifiant"
+_NUMBERS = "id no n nr nbr num number nummer numero code name #"
+
+_FEWEST_VALUES = 8  # fewer distinct values are too few to call a column an identifier
+# An identifier is distinct in this share of its rows. Measured numbers are often nearly so too.
+_DISTINCT_LABELS = 0.9
+_DISTINCT_NUMBERS = 0.98
+# To save time, a column is passed over if its first so many rows repeat each value so often.
+_HEAD_ROWS = 500
+_HEAD_REPEATS = 8
+_FEWEST_TO_COMPARE_ROWS = 3  # features; with fewer, equal rows need not be copies
+_SPACES_IN_A_REMARK = 3  # a text of four words is taken as a remark, and not as a name
+
+# Numbers count up if this share of their steps are 1. Of only a few steps, all must be.
+_STEPS_OF_ONE = 0.75
+_FEW_STEPS = 10
+# Numbers are too dense to be measurements if so many ties are expected, and none occurs: that has
+# a chance of e^-7, or 0.1%. For each tie that does occur, so many more must be expected.
+_TIES_BY_CHANCE = 7
+_TIES_PER_REPEAT = 6
+_LONG_NUMBER = 1e5  # six digits or more, as in a hospital's record numbers
+# The test for evenly spread numbers needs so many values. Its limits are in units of 1 / sqrt(n).
+_FEWEST_FOR_FLATNESS = 40
+_MOST_DISTANCE = 1.6  # about the 1% point of the Kolmogorov-Smirnov statistic
+_MOST_NARROWING = 1.1  # of the interquartile range, which is 0.5 if the spread is even
+
+# How strongly the order of a column's numbers must tell the class, from 0 (chance) to 1 (always).
+_TELLS_AS_IDENTIFIER = 0.3
+_TELLS_AS_MEASUREMENT = 0.9  # higher, because a good measurement rightly sorts the classes
+_STANDARD_ERRORS = 4  # by which it must also exceed chance
+
+_GREATEST_SERIAL = 1e40  # above 128 bits; greater numbers are whole only because floats are
+_PRESSURES = r"[1-9]\d\d? ?/ ?[1-9]\d\d?"
+
+IDENTIFIER = "identifier"
+ROW_NAMES = "row names"
+
+
+def _words(name: str) -> list[str]:
+    spaced = re.sub("(?<=[a-z])(?=[A-Z])", " ", name.replace("#", " # "))
+    return "".join(c if c.isalnum() or c == "#" else " " for c in spaced).lower().split() or [""]
+
+
+def _is_named_for(name: str, nouns: str) -> bool:
+    """Tell whether a name is one of the nouns, alone or joined to a word such as "id" or "no"."""
+    joined, numbers = "".join(_words(name)), _NUMBERS.split()
+    rests = {*map(joined.removesuffix, numbers), *map(joined.removeprefix, numbers)} - {joined}
+    return joined in nouns.split() or not rests.isdisjoint(f"{nouns} {_SHORT}".split())
+
+
+def names_people(name: str) -> bool:
+    """Tell whether a name says which person a row is about.
+
+    >>> [names_people(name) for name in ("Patient no.", "patnr", "subjectID", "PT", "site_id")]
+    [True, True, True, False, False]
+    """
+    return _is_named_for(name, _PEOPLE)
+
+
+def names_individuals(name: str, labels: Sequence[str] = ()) -> bool:
+    """Tell whether a column surely says whom a row is about, and not its site, family or the like.
+
+    >>> [names_individuals(name) for name in ("ID", "donor no", "site_id", "customer")]
+    [True, True, False, False]
+    >>> names_individuals("subject", ["S1", "S2"]), names_individuals("subject", ["art", "maths"])
+    (True, False)
+    """
+    if name.lower() in _ALSO_KINDS.split() and not all(re.search("[0-9]", text) for text in labels):
+        return False
+    return "".join(_words(name)) in _KEYS.split() or _is_named_for(name, _INDIVIDUALS)
+
+
+def names_units(name: str) -> bool:
+    """Tell whether a name says which person, family, site or the like a row belongs to."""
+    words = _words(name)
+    return words[-1] in _KEYS.split() or words[0] == "id" or _is_named_for(name, _UNITS)
+
+
+def names_rows(name: str) -> bool:
+    """Tell whether a name fits a column that gives each row its own number."""
+    words = _words(name)
+    is_count = words[-1] in ("nr", "no", "row", "serial") or words in (["index"], ["number"], ["#"])
+    return is_count or names_units(name)
+
+
+def names_a_classification(name: str) -> bool:
+    """Tell whether a name fits codes such as C16, which look like serial numbers and are none."""
+    return any(re.fullmatch(r"icd\d*|diag.*|dx\d*|drg|atc|ops|cpt", word) for word in _words(name))
+
+
+def row_names(inquiry: CheckLog, content: ColumnCells) -> ColumnCells | None:
+    """Leave out the row names that R and pandas write."""
+    if content.raw.kind == "index" and inquiry.may_change(content.name):
+        inquiry.leave_out(content.name, ROW_NAMES)
+        return None
+    return content
+
+
+def distinct_texts(inquiry: CheckLog, content: ColumnCells) -> ColumnCells | None:
+    """Leave out a column of texts that hardly repeat, such as names and remarks."""
+    if content.words and content.raw.kind != "nominal" and inquiry.may_change(content.name):
+        distinct = len(content.spelled.counts)
+        is_text = 2 * len(content.words) > distinct
+        if is_text and distinct >= max(_FEWEST_VALUES, _DISTINCT_LABELS * content.filled):
+            n_long = sum(word.count(" ") >= _SPACES_IN_A_REMARK for word in content.words)
+            is_remarks = 2 * content.filled < len(content.texts) or 2 * n_long > distinct
+            reason = "free text" if is_remarks else IDENTIFIER
+            if all(re.fullmatch(_PRESSURES, word) for word in content.words):
+                reason = "pairs of numbers, which need a column each"
+            inquiry.leave_out(content.name, reason)
+            return None
+    return content
+
+
+def identifiers(table: TypedTable) -> list[str]:
+    """Return the names of the features that name or number the rows."""
+    return [
+        column.attribute.name
+        for column in _with_distinct_values(table)
+        if column.attribute.labels or _are_serial_numbers(column, table)
+    ]
+
+
+def _with_distinct_values(table: TypedTable) -> Iterator[Column]:
+    """Yield the columns of labels or whole numbers that hardly repeat, without copied rows."""
+    rows = None
+    for column in table.features:
+        head = column.values[:_HEAD_ROWS]
+        fewest = max(_FEWEST_VALUES, len(head) / _HEAD_REPEATS)
+        if column.has_fraction() or len(distinct_values(head)) < fewest:
+            continue
+        if rows is None:
+            prints = fingerprints([feature.values for feature in table.features])
+            first = np.sort(np.unique(prints, return_index=True)[1])
+            is_wide = len(table.features) >= _FEWEST_TO_COMPARE_ROWS
+            rows = first if is_wide else np.arange(len(prints))
+        values = column.values[rows][~column.missing[rows]]
+        share = _DISTINCT_LABELS if column.attribute.labels else _DISTINCT_NUMBERS
+        if (
+            len(distinct_values(values)) >= max(_FEWEST_VALUES, share * len(values))
+            and not (values % 1).any()
+        ):
+            yield column._replace(values=values)
+
+
+def _are_serial_numbers(column: Column, table: TypedTable) -> bool:
+    """Tell whether distinct whole numbers identify the rows, and are no measurements."""
+    name, values, distinct = column.attribute.name, column.values, distinct_values(column.values)
+    if np.abs(distinct).max() > _GREATEST_SERIAL:
+        return names_rows(name)
+    if names_rows(name) or _are_too_dense(
+        distinct, len(values) - len(distinct), len(table.features)
+    ):
+        return True
+    # Numbers with wide gaps: rising, or in the first column and all with the same many digits.
+    is_rising = (np.diff(values) > 0).all() and values[0] >= 0
+    least, most = distinct[0], distinct[-1]
+    is_long = least >= _LONG_NUMBER and len(f"{least:.0f}") == len(f"{most:.0f}")
+    is_first = name == table.features[0].attribute.name
+    return bool(is_rising or (is_long and is_first)) and _is_flat(distinct)
+
+
+def _are_too_dense(distinct: Floats, repeats: int, n_columns: int) -> bool:
+    """Tell whether measurements that lay so close together would have repeated far more often."""
+    steps = np.diff(distinct)
+    if not repeats and np.mean(steps == 1) >= (_STEPS_OF_ONE if len(steps) > _FEW_STEPS else 1):
+        return True
+    # A whole number with neighbours at distance d has a twin with a chance of about 1 / 2d.
+    expected = np.sum(1 / (steps[:-1] + steps[1:]))
+    return bool(expected > _TIES_BY_CHANCE + math.log(n_columns) + _TIES_PER_REPEAT * repeats)
+
+
+def _is_flat(distinct: Floats) -> bool:
+    """Tell whether numbers fill their range evenly, as serial numbers do and measurements don't."""
+    spread, noise = (distinct - distinct[0]) / np.ptp(distinct), 1 / math.sqrt(len(distinct))
+    distance = np.abs(spread - np.linspace(0, 1, len(spread))).max()
+    middle = spread[3 * len(spread) // 4] - spread[len(spread) // 4]
+    is_even = distance < _MOST_DISTANCE * noise and middle > 0.5 - _MOST_NARROWING * noise
+    return len(spread) >= _FEWEST_FOR_FLATNESS and bool(is_even)
+
+
+def record_numbers(inquiry: CheckLog, table: TypedTable, draft: TableBuilder) -> TypedTable:
+    """Leave out row numbers and record ids. The first of them names the rows, as with --id.
+
+    In ARFF they stay, but ask if their order tells the class. In any table, also ask about other
+    whole numbers that never repeat and that sort the rows into their classes.
+    """
+    forced = {draft.names[j] for j in draft.forced}
+    columns = {column.attribute.name: column for column in table.features}
+    for column in _with_distinct_values(table) if len(columns) > 1 else ():
+        name, labels, _ = column.attribute
+        is_identifier = bool(labels) or _are_serial_numbers(column, table)
+        strength = _TELLS_AS_IDENTIFIER if is_identifier else _TELLS_AS_MEASUREMENT
+        if is_identifier and inquiry.may_change(name) and name not in forced:
+            inquiry.leave_out(name, IDENTIFIER)
+        elif not labels and _tell_class(columns[name].values, table.labels, strength):
+            inquiry.ask(
+                name,
+                f"{inquiry.path}: {show(name)} gives each row a number of its own, and their order "
+                "tells the class.",
+                (Flag("--ignore", name), "if it is an identifier"),
+                (Flag("--keep", name), "if it is a measurement"),
+                flatters=True,
+            )
+        elif is_identifier:
+            inquiry.note(f"{inquiry.path}: {show(name)} looks like an identifier.", name)
+    table = table.without(inquiry.reasons, draft.cells_of)
+
+    options = table.origin.options
+    named = [
+        name
+        for reason in (IDENTIFIER, ROW_NAMES)
+        for name in draft.names
+        if inquiry.reasons.get(name) == reason and name != options.group
+    ]
+    if options.id is not None or not named:
+        return table
+    inquiry.chosen_id = named[0]
+    return table.with_options(id=named[0])._replace(ids=draft.given(draft.names.index(named[0])))
+
+
+def _tell_class(numbers: Floats, labels: Ints, strength: float) -> bool:
+    """Tell whether rows that are next to each other in the numbers' order tend to share a class."""
+    labels = labels[np.unique(numbers, return_index=True)[1]]
+    labels = labels[labels != MISSING]
+    if len(labels) < _FEWEST_VALUES:
+        return False
+    chance = float(np.sum((np.bincount(labels) / len(labels)) ** 2))
+    excess = np.mean(labels[1:] == labels[:-1]) - chance
+    noise = math.sqrt(chance * (1 - chance) / len(labels))
+    return bool(excess > max(strength * (1 - chance), _STANDARD_ERRORS * noise))

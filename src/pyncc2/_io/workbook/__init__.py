@@ -1,1 +1,0 @@
-"""Workbooks: .xlsx, .xls and .ods."""

@@ -1,1 +1,0 @@
-"""The jobs: tables in, result objects out. Nothing here prints."""

@@ -1,1 +1,0 @@
-"""The model file. docs/model-format.md defines it."""

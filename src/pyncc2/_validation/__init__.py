@@ -1,0 +1,1 @@
+"""Answering held-out and new rows, and scoring the answers. Nothing here prints."""
