@@ -17,18 +17,16 @@ import numpy as np
 from common import parser_with_data, print_table, read
 
 import pyncc2
-from pyncc2._arrays import MISSING, Bools, Floats, Ints, Values, is_missing
+from pyncc2._arrays import MISSING, Bools, Floats, Ints, Sample, Values, is_missing
 from pyncc2._commands.compare.conditions import are_low, chances_at_odds
 from pyncc2._learning.batched.credal_tables import NonMar
-from pyncc2._learning.classifiers.answer import Answer
+from pyncc2._learning.classifiers.answer import Answer, Query
 from pyncc2._learning.classifiers.band_counts import BandCounts
 from pyncc2._learning.classifiers.counting import counted
-from pyncc2._learning.classifiers.query import Query
 from pyncc2._learning.classifiers.registry import learners_of
 from pyncc2._learning.classifiers.training import LearningTask, TrainingSet
 from pyncc2._learning.maths.decision import posteriors
 from pyncc2._learning.maths.discretize import bins
-from pyncc2._learning.maths.sample import Sample
 from pyncc2._learning.preparation import task_of
 from pyncc2._options.settings import Settings
 

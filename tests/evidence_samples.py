@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from pyncc2._arrays import MISSING
+from pyncc2._arrays import MISSING, Sample
 from pyncc2._learning.batched.evidence.cell_sums import arrange
 from pyncc2._learning.batched.evidence.learning import cells_of
 from pyncc2._learning.batched.evidence.offered_tables import smoothed
 from pyncc2._learning.maths.decision import posteriors
-from pyncc2._learning.maths.evidence.feature_cells import locate as locate_in
-from pyncc2._learning.maths.sample import Sample
+from pyncc2._learning.maths.evidence.model import locate as locate_in
 
 
 def mixed(seed, n_rows=300, n_classes=3, gaps=0.1):

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pyncc2._arrays import Sample
 from pyncc2._learning.batched.credal_tables import Caution, Costs, NonMar, credal_model
 from pyncc2._learning.batched.fold_counter import FoldCounter
 from pyncc2._learning.batched.folds import Splits
-from pyncc2._learning.maths.sample import Sample
 
 
 class Problem(NamedTuple):

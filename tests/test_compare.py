@@ -113,7 +113,7 @@ def test_gaps_have_their_share_and_kind_and_are_independent(kind, stage):
 
 @pytest.mark.parametrize("options", [{}, {"caution": "auto"}, {"prevalence": (("ill", 0.1),)}])
 def test_a_stack_of_altered_folds_answers_as_each_fold_alone_does(options):
-    from pyncc2._learning.classifiers.query import Query
+    from pyncc2._learning.classifiers.answer import Query
     from pyncc2._learning.classifiers.registry import learners_of
 
     table = pyncc2.read_table(frame())._table

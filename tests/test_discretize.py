@@ -2,12 +2,12 @@ import numpy as np
 import oracles
 import pytest
 
+from pyncc2._arrays import Sample
 from pyncc2._learning.batched import cuts, fold_counter
 from pyncc2._learning.batched.counts import count_table
 from pyncc2._learning.batched.fold_counter import FoldCounter
 from pyncc2._learning.batched.folds import Splits
 from pyncc2._learning.maths.discretize import ClassCounts, Cuts, bins, n_log_n
-from pyncc2._learning.maths.sample import Sample
 
 
 def cuts_of(values, labels):

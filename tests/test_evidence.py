@@ -8,12 +8,10 @@ import pytest
 from evidence_samples import chances, locate, mixed, rows_of
 from scipy import stats
 
-from pyncc2._arrays import MISSING
+from pyncc2._arrays import MISSING, Sample
 from pyncc2._learning.batched.evidence.learning import fit
 from pyncc2._learning.maths.decision import best_u65_sets, utility
-from pyncc2._learning.maths.evidence.feature_cells import numeric_cells
-from pyncc2._learning.maths.evidence.model import POINT
-from pyncc2._learning.maths.sample import Sample
+from pyncc2._learning.maths.evidence.model import POINT, numeric_cells
 
 
 def added_by(model, term, sample):

@@ -8,12 +8,11 @@ import pytest
 from evidence_samples import mixed, rows_of, singles_of
 from scipy import optimize, special, stats
 
-from pyncc2._arrays import MISSING
+from pyncc2._arrays import MISSING, Sample
 from pyncc2._learning.batched.evidence import offered_tables
 from pyncc2._learning.batched.evidence.offered_tables import discriminant, trends, z_scores
 from pyncc2._learning.maths.evidence import tables
 from pyncc2._learning.maths.evidence.weights import Penalty, fit_weights
-from pyncc2._learning.maths.sample import Sample
 
 # Slow, obvious estimates for row i from the rows that are marked as kept. Cells, bandwidths and
 # the prior stay as they are.

@@ -8,20 +8,18 @@ import pytest
 from studies import patients
 
 import pyncc2
-from pyncc2._arrays import is_missing
+from pyncc2._arrays import Sample, is_missing
 from pyncc2._learning.batched.credal_sets import posterior_bounds
 from pyncc2._learning.batched.credal_tables import Pairs, log_infimum
 from pyncc2._learning.batched.folds import Splits
-from pyncc2._learning.classifiers.answer import Answer
+from pyncc2._learning.classifiers.answer import Answer, Query
 from pyncc2._learning.classifiers.band_counts import BandCounts
 from pyncc2._learning.classifiers.base import Learner
 from pyncc2._learning.classifiers.counting import factors_under
-from pyncc2._learning.classifiers.query import Query
 from pyncc2._learning.classifiers.registry import learners_of
 from pyncc2._learning.classifiers.training import FoldStack, TrainingSet
 from pyncc2._learning.maths import gamma as formulas
 from pyncc2._learning.maths.decision import posteriors
-from pyncc2._learning.maths.sample import Sample
 from pyncc2._learning.preparation import task_of
 from pyncc2._options.settings import NonMarFeatures, settings_of
 

@@ -6,8 +6,8 @@ from scipy.optimize import minimize_scalar
 from scipy.special import expit
 from scipy.stats import binom
 
+from pyncc2._arrays import Sample
 from pyncc2._commands.mar_sensitivity.predictors import _lower_limit, best_predictors
-from pyncc2._learning.maths.sample import Sample
 
 
 def noise(rng, n_rows):

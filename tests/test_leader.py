@@ -7,9 +7,8 @@ from studies import patients
 
 import pyncc2
 from pyncc2._learning.batched.folds import Splits
-from pyncc2._learning.classifiers.query import Query
+from pyncc2._learning.classifiers.answer import Query, Reliance
 from pyncc2._learning.classifiers.registry import learners_of
-from pyncc2._learning.classifiers.reliance import Reliance
 from pyncc2._learning.classifiers.training import FoldStack, TrainingSet
 from pyncc2._learning.maths.decision import posteriors
 from pyncc2._learning.maths.discretize import bins, midpoints

@@ -7,10 +7,9 @@ import tables
 from scipy.special import log_ndtr, logsumexp
 from sklearn.naive_bayes import GaussianNB
 
+from pyncc2._arrays import Sample
 from pyncc2._learning.maths.decision import log_ambiguity
-from pyncc2._learning.maths.numerical.model import NumericalModel, nearest_row
-from pyncc2._learning.maths.numerical.options import KINDS, parse_choice
-from pyncc2._learning.maths.sample import Sample
+from pyncc2._learning.maths.numerical_model import KINDS, NumericalModel, nearest_row, parse_choice
 from pyncc2._validation.statistics.classifier_tests import correlated_t_test
 from pyncc2.sklearn import NumericalClassifier
 

@@ -404,7 +404,7 @@ SLOW_STEPS = {
         module="pyncc2._data.checks.checker", owner="Checker", name="table"
     ),
     "learning": SLOW_STEP.format(
-        module="pyncc2._learning.classifiers.training", owner="Study", name="__init__"
+        module="pyncc2._learning.classifiers.training", owner="LearningTask", name="__init__"
     ),
     "writing": SLOW_STEP.format(module="pyncc2._data.formats", owner="files", name="encoded"),
 }

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from pyncc2._arrays import Sample
 from pyncc2._learning.batched import bayes_tables
 from pyncc2._learning.batched.counts import InnerFold
 from pyncc2._learning.batched.credal_sets import credal_sets
@@ -10,7 +11,6 @@ from pyncc2._learning.batched.credal_tables import Caution, Costs, NonMar, creda
 from pyncc2._learning.batched.fold_counter import FoldCounter
 from pyncc2._learning.batched.folds import Splits
 from pyncc2._learning.batched.tuning import CANDIDATES, choose_caution, select_features
-from pyncc2._learning.maths.sample import Sample
 
 N_FEATURES = 5
 

@@ -1,7 +1,7 @@
-"""Array types, and the conventions that every layer shares."""
+"""The conventions for arrays, and ``Sample``, which holds labelled rows as arrays."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -78,3 +78,18 @@ def sum_in_order(terms: Floats) -> Floats:
     """
     sums: Floats = terms.cumsum(axis=0)[-1] if terms.size == len(terms) > 0 else terms.sum(axis=0)
     return sums
+
+
+class Sample(NamedTuple):
+    """Rows that all have a class."""
+
+    columns: tuple[Values, ...]
+    sizes: tuple[int | None, ...]
+    """Each nominal feature's number of declared values; None for a numeric feature."""
+    labels: Ints
+    n_classes: int
+
+    def take(self, rows: Ints) -> "Sample":
+        """Return some of the rows."""
+        columns = tuple(column[rows] for column in self.columns)
+        return self._replace(columns=columns, labels=self.labels[rows])

@@ -1,13 +1,17 @@
 """The library's functions and results, which ``pyncc2`` exports. docs/python.md describes them."""
 
-from pyncc2._api.calculator import Calculator, calculator
 from pyncc2._api.classify import cross_validate, fit, predict, test
-from pyncc2._api.compare import Comparison, compare
-from pyncc2._api.describe import Description, describe
-from pyncc2._api.explain import Explanations, explain
 from pyncc2._api.inputs import Model, Table, load_model, read_table
-from pyncc2._api.mar_sensitivity import Sensitivity, mar_sensitivity
+from pyncc2._api.interpret import (
+    Calculator,
+    Description,
+    Explanations,
+    calculator,
+    describe,
+    explain,
+)
 from pyncc2._api.results import Result
+from pyncc2._api.studies import Comparison, Sensitivity, compare, mar_sensitivity
 from pyncc2._commands.explain.explanation import (
     Account,
     Cause,

@@ -5,28 +5,16 @@ import importlib
 import os
 from collections.abc import Callable
 from pathlib import Path
-from types import ModuleType
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from pyncc2._cli import console
+from pyncc2._cli import options as shared
+from pyncc2._cli.commands import COMMANDS
 from pyncc2._errors import OptionError
 from pyncc2._version import __version__
 from pyncc2._words import show, suggest, typed
 
 UNKNOWN_CLASSES = "unknownclasses"
-_COMMANDS = {
-    "cv": ("[DIR] DATA", "cross-validate naive Bayes (NBC) and the credal classifier (NCC2)"),
-    "test": ("[DIR] TRAIN TEST", "learn from one file, and validate on another"),
-    "predict": ("[DIR] TRAIN NEW", "classify rows whose class is unknown"),
-    "explain": ("[DIR] TRAIN NEW", "say why each row gets its answer"),
-    "describe": ("[DIR] TRAIN", "show what the model has learnt, feature by feature"),
-    "calculator": ("[DIR] TRAIN", "write a page that works out a row's risk from a form"),
-    "mar-sensitivity": ("[DIR] DATA", "show which answers rest on gaps being random"),
-    "compare": ("[DIR] DATA...", "rank classifiers on shared folds"),
-    "fit": ("[DIR] TRAIN", "save a model, or add rows to one"),
-    "split": ("[DIR] DATA", "write stratified training and testing files"),
-    "blank": ("[DIR] DATA", "write a copy with some values made missing"),
-}
 _INTRODUCTION = """\
 Naive Bayes and the naive credal classifier, for small or incomplete tables.
 NCC2 answers with a set of classes when the data can't justify one.
@@ -74,11 +62,6 @@ class _Parser(argparse.ArgumentParser):
             add_help=False,
         )
         self.color = False  # from Python 3.14; the console spells escapes out
-        self._common = self.add_argument_group("common options")
-
-    def add_argument(self, *flags: str, **how: Any) -> argparse.Action:
-        """Put an option that is given no other group under the first heading."""
-        return self._common.add_argument(*flags, **how)
 
     def add_help_options(self) -> None:
         """Add --help and --version, below the options so far."""
@@ -97,10 +80,10 @@ def parse(arguments: list[str]) -> tuple[Execute, argparse.Namespace]:
     """Return the command's function and its options, with ``folder`` and ``files`` set."""
     if not arguments:
         raise OptionError('give a command, such as "pyncc2 cv data.csv". See "pyncc2 --help".')
-    if arguments[0] in _COMMANDS:
+    if arguments[0] in COMMANDS:
         return _parse_command(arguments[0], arguments[1:], jncc2_order=False)
     if {"-h", "--help", "--version"} & set(arguments):
-        listed = [f"  {name + ' ' + usage:29}{text}" for name, (usage, text) in _COMMANDS.items()]
+        listed = [f"  {name + ' ' + c.files:29}{c.summary}" for name, c in COMMANDS.items()]
         top = _Parser("", "COMMAND FILES", _INTRODUCTION + "\n".join(listed), _EXAMPLES)
         top.add_help_options()
         top.parse_known_args(arguments)
@@ -109,11 +92,11 @@ def parse(arguments: list[str]) -> tuple[Execute, argparse.Namespace]:
     parser.prog = "pyncc2"
     words = parser.parse_known_intermixed_args(arguments)[0].files
     keyword = words[-1].lower() if words else ""
-    if words and words[0] in _COMMANDS:
+    if words and words[0] in COMMANDS:
         raise OptionError(f"put the command first: pyncc2 {words[0]} ...")
     first = (*words, arguments[0])[0]
     if not Path(first).is_dir() and _resembles_a_command(first):
-        raise OptionError(f"{show(first)} is no command. {suggest(first, _COMMANDS)}")
+        raise OptionError(f"{show(first)} is no command. {suggest(first, COMMANDS)}")
     command = {"cv": "cv", UNKNOWN_CLASSES: "predict"}.get(keyword, "test")
     if len(words) != (4 if command == "predict" else 3):
         parser.error("give a command, or JNCC2's DIR DATA cv or DIR TRAIN TEST [unknownclasses]")
@@ -123,21 +106,18 @@ def parse(arguments: list[str]) -> tuple[Execute, argparse.Namespace]:
 def _resembles_a_command(word: str) -> bool:
     import difflib
 
-    return bool(difflib.get_close_matches(word.lower(), _COMMANDS, cutoff=0.7))
-
-
-def _module(command: str) -> ModuleType:
-    return importlib.import_module(f"pyncc2._cli.commands.{command.replace('-', '_')}")
+    return bool(difflib.get_close_matches(word.lower(), COMMANDS, cutoff=0.7))
 
 
 def _parser(command: str) -> _Parser:
-    module, (usage, text) = _module(command), _COMMANDS[command]
+    usage, text, _, examples, flags, own_flags = COMMANDS[command]
     if command == "predict":
         usage += f" [{UNKNOWN_CLASSES}]"
     description = f"{text[0].upper()}{text[1:]}.\n\n{_FILES_HELP}"
-    parser = _Parser(command, usage, description, f"examples:\n{module.EXAMPLES}")
+    epilog = "\n  pyncc2 ".join(["examples:", *examples])
+    parser = _Parser(command, usage, description, epilog)
     parser.add_argument("files", nargs="*", help=argparse.SUPPRESS)
-    module.configure(parser)
+    shared.add(parser, flags, own_flags)
     parser.add_help_options()
     return parser
 
@@ -156,7 +136,7 @@ def _parse_command(
     if has_keyword and command == "test":
         parser.error(f'{UNKNOWN_CLASSES} belongs to "pyncc2 predict"')
 
-    usage = _COMMANDS[command][0]
+    usage = COMMANDS[command].files
     needed = len(usage.split()) - 1
     has_folder = len(named) == needed + 1
     if usage.endswith("..."):
@@ -175,7 +155,8 @@ def _parse_command(
     options.jncc2_files = jncc2_order or getattr(options, "jncc2_files", False)
     if jncc2_order:
         options.as_is = True
-    execute: Execute = _module(command).execute
+    module, _, name = COMMANDS[command].function.partition(".")
+    execute: Execute = getattr(importlib.import_module(f"pyncc2._cli.{module}"), name)
     return execute, options
 
 

@@ -12,7 +12,6 @@ from types import FrameType
 from typing import NoReturn
 
 from pyncc2._cli import console
-from pyncc2._cli.dispatch import parse
 from pyncc2._errors import DataError, OptionError, as_typed
 
 _NAMES = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
@@ -72,6 +71,8 @@ def _raise_again(lost: "sys.UnraisableHookArgs") -> None:
 
 def main(arguments: Sequence[str]) -> int:
     """Run one command, and return its exit status."""
+    from pyncc2._cli.dispatch import parse  # which loads NumPy, so ``run`` must come first
+
     options = Namespace()
     try:
         with console.metered():

@@ -1,6 +1,7 @@
 """The command line's flags: the declared options by topic, and those that only it has."""
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from pyncc2._learning.classifiers.registry import learners_of, others
@@ -28,36 +29,39 @@ _TOPICS = (
 )
 
 
-def _flag(text: str) -> dict[str, Any]:
+def switch(text: str) -> dict[str, Any]:
+    """Return what argparse needs for an option that takes no value."""
     return {"action": "store_true", "help": text}
 
 
-def _value(metavar: str, text: str, **more: Any) -> dict[str, Any]:
+def value(metavar: str, text: str, **more: Any) -> dict[str, Any]:
+    """Return what argparse needs for an option that takes one value."""
     return {"metavar": metavar, "help": text, **more}
 
 
-def _list(metavar: str, text: str) -> dict[str, Any]:
-    return _value(metavar, f"{text} (repeatable)", action="append", default=[])
+def repeatable(metavar: str, text: str, **more: Any) -> dict[str, Any]:
+    """Return what argparse needs for an option that may be given several times."""
+    return value(metavar, f"{text} (repeatable)", action="append", default=[], **more)
 
 
 def _argument(name: str, option: Option) -> dict[str, Any]:
     if option.check.parse is None:
-        return _flag(option.help) | {"dest": name}
-    make = _list if option.check.repeatable else _value
+        return switch(option.help) | {"dest": name}
+    make = repeatable if option.check.repeatable else value
     text = option.help.replace("{classifiers}", ", ".join(others())).replace("%", "%%")
     return make(option.metavar, text) | {"dest": name, "type": option.check.parse}
 
 
 _COMMAND_LINE_ONLY = {
     topics.MODEL: {
-        "--nonmar": _value("FILE", "which features' gaps are non-MAR (default: NonMar.txt in DIR)"),
+        "--nonmar": value("FILE", "which features' gaps are non-MAR (default: NonMar.txt in DIR)"),
     },
     topics.OUTPUT: {
-        "--out": _value("DIR", "where results go (default: the working directory)"),
-        "--json": _flag("print one JSON object instead of the summary"),
-        "--html": _flag("also write the report as a page"),
-        "--jncc2-files": _flag("also write JNCC2 1.11's files"),
-        "--force": _flag("replace a model or data file that exists"),
+        "--out": value("DIR", "where results go (default: the working directory)"),
+        "--json": switch("print one JSON object instead of the summary"),
+        "--html": switch("also write the report as a page"),
+        "--jncc2-files": switch("also write JNCC2 1.11's files"),
+        "--force": switch("replace a model or data file that exists"),
     },
 }
 
@@ -74,15 +78,20 @@ COMPARISON = _of_topics(topics.COMPARISON)
 REPORTS = ("--out", "--json", "--html")
 
 
-def add(parser: ArgumentParser, *flags: str) -> None:
-    """Give a command some of the shared options."""
+def add(
+    parser: ArgumentParser, flags: Collection[str], own_flags: Mapping[str, Mapping[str, Any]]
+) -> None:
+    """Give a command its own options and some of the shared ones, under their headings."""
+    common = parser.add_argument_group("common options")
+    for spellings, how in own_flags.items():
+        common.add_argument(*spellings.split(), **how)
     by_topic = {topic: dict(_COMMAND_LINE_ONLY.get(topic, {})) for topic in _TOPICS}
     for name, option in every_option().items():
         by_topic[option.topic][option.flag] = _argument(name, option)
     arguments = {flag: how for options in by_topic.values() for flag, how in options.items()}
     for flag in _COMMON:
         if flag in flags:
-            parser.add_argument(flag, **arguments[flag])
+            common.add_argument(flag, **arguments[flag])
     for topic, options in by_topic.items():
         group = parser.add_argument_group(topic)  # the help leaves out an empty group
         for flag in options:

@@ -6,23 +6,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pyncc2._arrays import Bools, Ints, Values, is_missing
+from pyncc2._arrays import Bools, Ints, Sample, Values, is_missing
 from pyncc2._data.checks.drift import TrainingProfile, profile_of
 from pyncc2._data.table.roles import require_a_feature, require_two_classes
 from pyncc2._data.table.spelling import are_distinct, label_key
 from pyncc2._data.table.table import Schema, TypedTable
 from pyncc2._errors import DataError, Flag, OptionError, needs_the_rows
 from pyncc2._learning.classifiers.additive import AdditiveModel
-from pyncc2._learning.classifiers.answer import Answer
-from pyncc2._learning.classifiers.assumptions import Assumptions
+from pyncc2._learning.classifiers.answer import Answer, Assumptions, Query, by_weight
 from pyncc2._learning.classifiers.band_counts import BandCounts
 from pyncc2._learning.classifiers.base import Learner
 from pyncc2._learning.classifiers.counting import CountModel, counted
-from pyncc2._learning.classifiers.query import Query
 from pyncc2._learning.classifiers.registry import JNCC2, NBC, learners_of
-from pyncc2._learning.classifiers.reliance import by_weight
 from pyncc2._learning.classifiers.training import TrainingSet
-from pyncc2._learning.maths.sample import Sample
 from pyncc2._learning.preparation import assumptions_of, task_of, with_names_resolved
 from pyncc2._learning.run_info import RunInfo
 from pyncc2._options.option import FIXED, OVERRIDES, options_of

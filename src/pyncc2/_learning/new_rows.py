@@ -4,14 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyncc2._arrays import MISSING, Ints, is_missing
+from pyncc2._arrays import MISSING, Ints, Sample, is_missing
 from pyncc2._data.checks.checker import check_new_rows
 from pyncc2._data.checks.drift import Drift
 from pyncc2._data.checks.new_rows import NewRowsComparison
 from pyncc2._data.table.align import AlignedRows, align
 from pyncc2._data.table.table import TypedTable
 from pyncc2._errors import DataError, Flag
-from pyncc2._learning.maths.sample import Sample
 from pyncc2._learning.model import FittedModel, digest_of, fit, model_from
 from pyncc2._learning.preparation import assumptions_of, task_of, training_sample
 from pyncc2._learning.run_info import NewRows, RunInfo

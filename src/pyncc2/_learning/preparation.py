@@ -5,17 +5,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pyncc2._arrays import MISSING, Bools, Ints
+from pyncc2._arrays import MISSING, Bools, Ints, Sample
 from pyncc2._data.checks.columns import ask_for_positive
 from pyncc2._data.checks.log import CheckLog
 from pyncc2._data.table.spelling import NameMatcher, affirmative, places_among
 from pyncc2._data.table.table import MinorNotice, Schema, TypedTable
 from pyncc2._errors import DataError, Flag, OptionError
 from pyncc2._learning.batched.credal_tables import NonMar
-from pyncc2._learning.classifiers.assumptions import Assumptions
+from pyncc2._learning.classifiers.answer import Assumptions
 from pyncc2._learning.classifiers.registry import EVIDENCE, own_estimator, own_estimators
 from pyncc2._learning.classifiers.training import LearningTask
-from pyncc2._learning.maths.sample import Sample
 from pyncc2._options.settings import ByClass, EstimatorUse, Settings
 from pyncc2._words import listing, plural, show, suggest
 

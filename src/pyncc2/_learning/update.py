@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pyncc2._arrays import Floats, Ints
+from pyncc2._arrays import Floats, Ints, Sample
 from pyncc2._data.checks.checker import check_new_rows
 from pyncc2._data.checks.drift import TrainingProfile, profile_of
 from pyncc2._data.table.align import align, extend
@@ -15,7 +15,6 @@ from pyncc2._learning.batched.fold_counter import FoldCounter
 from pyncc2._learning.batched.folds import Splits
 from pyncc2._learning.classifiers.band_counts import BandCounts
 from pyncc2._learning.classifiers.counting import CountModel
-from pyncc2._learning.maths.sample import Sample
 from pyncc2._learning.model import FittedModel, earlier_digests
 from pyncc2._learning.new_rows import comparison_for
 from pyncc2._learning.preparation import labelled_rows

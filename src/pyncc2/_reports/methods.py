@@ -116,8 +116,8 @@ def _classifiers(result: RunResult) -> Iterator[str]:
     leader, software = result.leader, f"pyncc2 {__version__}"
     pair = (
         "a naive Bayes classifier (NBC) with Laplace smoothing and the naive credal classifier 2 "
-        f"(NCC2; {citations.NCC2.cited}), which answers with a set of classes where the data do not "
-        "justify a single one"
+        f"(NCC2; {citations.NCC2.cited}), which answers with a set of classes where the data do "
+        "not justify a single one"
     )
     rivals = [c.method for c in result.others if c is not leader and not c.repeats_a_label]
     if leader.name in JNCC2:
@@ -139,8 +139,8 @@ def _jncc2_settings(run: RunInfo, names: Sequence[str] = JNCC2) -> Iterator[str]
     if any(feature.labels is None for feature in run.schema.features):
         yield (
             f"For {pair}, numeric features were discretized by a variant of the minimum "
-            f"description length rule ({citations.DISCRETIZER.cited}), and left out where it found no "
-            "cut."
+            f"description length rule ({citations.DISCRETIZER.cited}), and left out where it "
+            "found no cut."
         )
     if settings.select_features:
         yield (
@@ -404,6 +404,6 @@ def _intervals(result: RunResult) -> Iterator[str]:
         rule = intervals.widening_in_words(run.distinct_runs, has_auc="auc" in has_interval)
         yield (
             "They rest on the size of the data, and not on rows times runs. Since such intervals "
-            f"are too narrow in cross-validation ({citations.NARROW_INTERVALS.cited}), each side of a "
-            f"learnt classifier's interval was {rule}."
+            f"are too narrow in cross-validation ({citations.NARROW_INTERVALS.cited}), each side "
+            f"of a learnt classifier's interval was {rule}."
         )

@@ -9,7 +9,7 @@ import numpy as np
 from pyncc2._data.table.table import Schema
 from pyncc2._reports.blocks import Block, Cell, Grid, Heading, Limited, Notes, Value
 from pyncc2._reports.formatting import UNDEFINED, count_cell, number_cell
-from pyncc2._validation.cohorts import Characteristic, Cohort
+from pyncc2._validation.descriptive import Characteristic, Cohort
 from pyncc2._words import plural
 
 _LEGEND = (

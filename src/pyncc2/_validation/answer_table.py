@@ -9,10 +9,8 @@ import numpy as np
 from pyncc2._arrays import Bools, Floats, Ints
 from pyncc2._data.table.spelling import NameMatcher
 from pyncc2._data.table.table import Cells, TextColumn, TypedTable
-from pyncc2._learning.classifiers.answer import Answer
-from pyncc2._learning.classifiers.assumptions import Assumptions
+from pyncc2._learning.classifiers.answer import Answer, Assumptions, Query
 from pyncc2._learning.classifiers.base import Learner
-from pyncc2._learning.classifiers.query import Query
 from pyncc2._learning.classifiers.registry import NBC
 from pyncc2._learning.maths.decision import log_ambiguity, posteriors
 

@@ -14,10 +14,9 @@ from pyncc2._data.table.table import TypedTable
 from pyncc2._errors import DataError, Flag, Message
 from pyncc2._learning.batched.credal_tables import Caution
 from pyncc2._learning.batched.folds import ExperimentRows, Splits
-from pyncc2._learning.classifiers.answer import Answer
+from pyncc2._learning.classifiers.answer import Answer, Query
 from pyncc2._learning.classifiers.base import Learner
 from pyncc2._learning.classifiers.counting import cautions, fold_counts
-from pyncc2._learning.classifiers.query import Query
 from pyncc2._learning.classifiers.registry import JNCC2, learners_of
 from pyncc2._learning.classifiers.training import FoldStack, TrainingSet
 from pyncc2._learning.preparation import task_of
@@ -25,7 +24,7 @@ from pyncc2._learning.run_info import RunInfo
 from pyncc2._options.settings import Settings
 from pyncc2._parallel import Progress, in_order, thread_count
 from pyncc2._validation.answer_table import AnswerTable, Store, rows_at_once
-from pyncc2._validation.gap_tests import gaps_in_rows
+from pyncc2._validation.descriptive import gaps_in_rows
 from pyncc2._validation.result import RunResult
 from pyncc2._validation.scorer import Scorer, problem_of
 from pyncc2._validation.scores_and_subgroups import Subgroups

@@ -17,11 +17,16 @@ from pyncc2._learning.maths.decision import posteriors
 from pyncc2._learning.run_info import RunInfo
 from pyncc2._validation.result import Indicators, RunResult
 from pyncc2._validation.statistics import diagnostic
-from pyncc2._validation.statistics.estimates import NO_ESTIMATE, run_means
+from pyncc2._validation.statistics.estimates import (
+    NO_ESTIMATE,
+    BaselineFigures,
+    baseline_of,
+    intervals_of,
+    run_means,
+)
 from pyncc2._validation.statistics.intervals import widened
 from pyncc2._validation.statistics.metrics import METRICS
 from pyncc2._validation.statistics.scored import ScoredAnswers, Truth
-from pyncc2._validation.statistics.scoring import BaselineFigures, baseline_of, intervals_of
 from pyncc2._words import listing, plural, show
 
 _TOO_FLAT = 0.8  # a calibration slope

@@ -9,14 +9,13 @@ import numpy as np
 from pyncc2._arrays import MISSING, Ints, blocks
 from pyncc2._data.table.table import TextColumn, TypedTable
 from pyncc2._errors import DataError
-from pyncc2._learning.classifiers.answer import Answer
-from pyncc2._learning.classifiers.query import Query
+from pyncc2._learning.classifiers.answer import Answer, Query
 from pyncc2._learning.model import FittedModel
 from pyncc2._learning.new_rows import ModelWithSource, NewRowsAligner
 from pyncc2._learning.preparation import labelled_rows
 from pyncc2._parallel import Progress, in_order, thread_count
 from pyncc2._validation.answer_table import AnswerTable, Store, rows_at_once
-from pyncc2._validation.cohorts import side_by_side
+from pyncc2._validation.descriptive import side_by_side
 from pyncc2._validation.result import RunResult
 from pyncc2._validation.scorer import Scorer, problem_of
 from pyncc2._validation.statistics.scored import Truth

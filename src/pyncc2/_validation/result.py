@@ -11,11 +11,10 @@ from pyncc2._learning.classifiers.registry import JNCC2, NBC, NCC2
 from pyncc2._learning.run_info import RunInfo
 from pyncc2._validation.answer_table import AnswerTable
 from pyncc2._validation.statistics.curves import Curves
-from pyncc2._validation.statistics.estimates import Estimate
-from pyncc2._validation.statistics.scoring import BaselineFigures, Figures
+from pyncc2._validation.statistics.estimates import BaselineFigures, Estimate, Figures
 
 if TYPE_CHECKING:
-    from pyncc2._validation.cohorts import Cohort
+    from pyncc2._validation.descriptive import Cohort
 
 Indicators = Mapping[str, Estimate]
 

@@ -17,14 +17,15 @@ from pyncc2._validation.result import GroupFigures, Indicators, ScoreFigures
 from pyncc2._validation.scores_and_subgroups import FEWEST_ROWS, ExistingScore, Subgroups, score_of
 from pyncc2._validation.statistics.curves import Curves
 from pyncc2._validation.statistics.diagnostic import DIFFERENCES
-from pyncc2._validation.statistics.estimates import Intervals, run_means
-from pyncc2._validation.statistics.scored import DecisionProblem, ScoredAnswers, Truth
-from pyncc2._validation.statistics.scoring import (
+from pyncc2._validation.statistics.estimates import (
     Figures,
+    Intervals,
     ScoreHistory,
     intervals_of,
     metrics_of_a_run,
+    run_means,
 )
+from pyncc2._validation.statistics.scored import DecisionProblem, ScoredAnswers, Truth
 
 # Curves pool the first runs, whose answers must stay in memory until a page is drawn.
 _MOST_RUNS_DRAWN = 10

@@ -14,11 +14,15 @@ from pyncc2._errors import DataError, Flag
 from pyncc2._learning.classifiers.answer import Answer
 from pyncc2._validation.result import GroupFigures
 from pyncc2._validation.statistics.diagnostic import auc
-from pyncc2._validation.statistics.estimates import Intervals, run_means
+from pyncc2._validation.statistics.estimates import (
+    Intervals,
+    intervals_of,
+    metrics_of_a_run,
+    run_means,
+)
 from pyncc2._validation.statistics.intervals import Interval
 from pyncc2._validation.statistics.metrics import METRICS
 from pyncc2._validation.statistics.scored import ScoredAnswers, Truth
-from pyncc2._validation.statistics.scoring import intervals_of, metrics_of_a_run
 from pyncc2._words import gap_name, show
 
 _IN_PER_CENT = re.compile(r"%|(?<![a-z])(pct|per.?cent(age)?)(?![a-z])", re.IGNORECASE)

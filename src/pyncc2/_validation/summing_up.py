@@ -8,17 +8,16 @@ import numpy as np
 
 from pyncc2._arrays import Ints, Values, set_sizes
 from pyncc2._data.table.table import Schema, TypedTable
-from pyncc2._learning.classifiers.answer import Answer
+from pyncc2._learning.classifiers.answer import Answer, Reliance
 from pyncc2._learning.classifiers.base import Learner
-from pyncc2._learning.classifiers.reliance import Reliance
 from pyncc2._learning.preparation import warned
 from pyncc2._learning.run_info import RunInfo
 from pyncc2._validation.answer_table import AnswerTable
 from pyncc2._validation.findings import with_findings
 from pyncc2._validation.result import FeatureUse, RunResult, Unlabelled
 from pyncc2._validation.scorer import Scorer, leader_of
+from pyncc2._validation.statistics.estimates import baseline_of
 from pyncc2._validation.statistics.scored import DecisionProblem
-from pyncc2._validation.statistics.scoring import baseline_of
 
 _FEATURES_NAMED = 3
 

@@ -8,9 +8,13 @@ except ImportError as _error:
         'pip install ".[sklearn]", or else run pip install scikit-learn.'
     ) from _error
 
-from pyncc2.sklearn._classifiers import EvidenceClassifier, NaiveBayes, NaiveCredalClassifier
+from pyncc2.sklearn._classifiers import (
+    EvidenceClassifier,
+    NaiveBayes,
+    NaiveCredalClassifier,
+    NumericalClassifier,
+)
 from pyncc2.sklearn._discretizer import MDLDiscretizer
-from pyncc2.sklearn._numerical import NumericalClassifier
 from pyncc2.sklearn._scorers import (
     determinacy_scorer,
     set_accuracy_scorer,

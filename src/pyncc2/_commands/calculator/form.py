@@ -16,7 +16,7 @@ from pyncc2._commands.describe.description import require_classes
 from pyncc2._data.table.table import TypedTable
 from pyncc2._errors import DataError, Flag, OptionError
 from pyncc2._learning.classifiers.additive import AdditiveModel, Term, TermAxis
-from pyncc2._learning.classifiers.assumptions import Assumptions
+from pyncc2._learning.classifiers.answer import Assumptions
 from pyncc2._learning.classifiers.band_counts import BandCounts
 from pyncc2._learning.classifiers.base import Learner
 from pyncc2._learning.classifiers.registry import NBC

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from pyncc2._commands.compare import diagrams, records
+from pyncc2._commands.compare import diagrams, ranking
 from pyncc2._commands.compare.conditions import Condition
 from pyncc2._commands.compare.ranking import AcrossDataSets, ComparisonResult
 from pyncc2._commands.compare.trials import Trial
@@ -34,9 +34,8 @@ from pyncc2._reports.blocks import (
 from pyncc2._reports.formatting import interval_cell, number_cell, with_interval
 from pyncc2._reports.html import charts
 from pyncc2._reports.sections import curve_blocks
-from pyncc2._validation.statistics.estimates import NO_ESTIMATE, Estimate
+from pyncc2._validation.statistics.estimates import CURVE_POINTS, NO_ESTIMATE, Estimate
 from pyncc2._validation.statistics.metrics import METRICS
-from pyncc2._validation.statistics.scoring import CURVE_POINTS
 from pyncc2._words import joined, listing, plural, show
 
 _LIKELY = 0.95  # from this probability a classifier is called better than NBC
@@ -76,7 +75,7 @@ def report_of(comparison: ComparisonResult) -> Report:
         subject=plural(1 + len(more), "data set") if more else first[0].run.schema.origin.path,
         notices=_notices(comparison.trials),
         blocks=partial(_blocks, comparison),
-        json=lambda: [json_output.text(records.as_json(comparison))],
+        json=lambda: [json_output.text(ranking.as_json(comparison))],
     )
 
 

@@ -21,9 +21,9 @@ from pyncc2._options.settings import Settings
 from pyncc2._parallel import Progress, thread_count
 from pyncc2._validation.cross_validation import CrossValidation, FoldRunner
 from pyncc2._validation.statistics.classifier_tests import Verdict, correlated_t_test
+from pyncc2._validation.statistics.estimates import Figures
 from pyncc2._validation.statistics.metrics import METRICS, Metric
 from pyncc2._validation.statistics.scored import ScoredAnswers, Truth
-from pyncc2._validation.statistics.scoring import Figures
 
 _BY_DEFAULT = tuple(name + ending for name in NUMERICAL for ending in ("", "+nn"))
 

@@ -31,8 +31,7 @@ from pyncc2._learning.run_info import RunInfo
 from pyncc2._options.settings import Settings
 from pyncc2._reports import json_output, table_one
 from pyncc2._reports.json_output import Json, of_numbers
-from pyncc2._validation.cohorts import Cohort, by_class
-from pyncc2._validation.gap_tests import GapTest, gaps_by_class, gaps_in_rows
+from pyncc2._validation.descriptive import Cohort, GapTest, by_class, gaps_by_class, gaps_in_rows
 from pyncc2._words import show
 
 

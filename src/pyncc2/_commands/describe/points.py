@@ -11,7 +11,7 @@ import numpy as np
 
 from pyncc2._arrays import Floats, Ints
 from pyncc2._learning.classifiers.additive import AdditiveModel, Term, TermAxis
-from pyncc2._learning.classifiers.reliance import by_weight
+from pyncc2._learning.classifiers.answer import by_weight
 from pyncc2._learning.maths.decision import posteriors
 from pyncc2._learning.maths.evidence.model import DOUBLING, POINT
 from pyncc2._learning.model import FittedModel

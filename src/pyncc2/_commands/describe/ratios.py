@@ -9,15 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyncc2._arrays import MISSING, Floats, Ints
+from pyncc2._arrays import MISSING, Floats, Ints, Sample
 from pyncc2._commands.describe.points import in_points
 from pyncc2._data.table.table import TypedTable
 from pyncc2._learning.batched import bayes_tables
-from pyncc2._learning.batched.bayes_tables import log_likelihoods, row_weights
 from pyncc2._learning.batched.counts import Counts
 from pyncc2._learning.batched.fold_counter import FoldCounter
 from pyncc2._learning.batched.folds import FoldSplitter, Splits
-from pyncc2._learning.maths.sample import Sample
 from pyncc2._learning.model import FittedModel
 from pyncc2._learning.preparation import training_groups, training_sample
 from pyncc2._learning.range_names import value_names
@@ -89,7 +87,7 @@ def _leaving_groups_out(
     others = cells.sum(axis=0) - by_class(group, len(distinct))[parts // size]
     chance = (cells[parts % size] - inside + 1) / (others + size)
     gain = inside * np.log(chance / (chance @ prior)[:, None])
-    return float(gain.sum(axis=0) @ row_weights(class_sizes, prior))
+    return float(gain.sum(axis=0) @ bayes_tables.row_weights(class_sizes, prior))
 
 
 def _cutting_anew(
@@ -97,10 +95,10 @@ def _cutting_anew(
 ) -> float:
     """Return the importance of a sample's one feature, with its cuts learnt anew in each fold."""
     counter, gain = FoldCounter(sample, np.array([gap_is_value])), 0.0
-    weights = row_weights(np.bincount(sample.labels, minlength=len(prior)), prior)
+    weights = bayes_tables.row_weights(np.bincount(sample.labels, minlength=len(prior)), prior)
     for splits in splitter.inner(Splits.whole(), min(_FOLDS, splitter.units)):
         _, counts, rows = counter.induce(splits)
-        chance = np.exp(rows.total(log_likelihoods(counts)))
+        chance = np.exp(rows.total(bayes_tables.log_likelihoods(counts)))
         truth = sample.labels[splits.scored.row]
         ratios = chance[np.arange(len(truth)), truth] / (chance @ prior)
         gain += float(weights[truth] @ np.log(ratios))

@@ -25,7 +25,7 @@ from pyncc2._reports.blocks import (
 )
 from pyncc2._reports.formatting import UNDEFINED, count_cell, number_cell, share_cell
 from pyncc2._reports.plain_text import wrapped
-from pyncc2._validation.gap_tests import LEVEL
+from pyncc2._validation.descriptive import LEVEL
 from pyncc2._words import listing, plural, show, typed
 
 _ON_CONSOLE = 6  # features

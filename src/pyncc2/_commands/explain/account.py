@@ -22,10 +22,9 @@ from pyncc2._commands.explain.wording import (
     times,
 )
 from pyncc2._learning.classifiers.additive import Breakdown, TermAxis
-from pyncc2._learning.classifiers.answer import Answer
+from pyncc2._learning.classifiers.answer import Answer, Query
 from pyncc2._learning.classifiers.base import Learner
 from pyncc2._learning.classifiers.gap_margins import Margins
-from pyncc2._learning.classifiers.query import Query
 from pyncc2._learning.maths.decision import TIE, best_class, posteriors
 from pyncc2._learning.model import FittedModel
 from pyncc2._learning.range_names import band_names, values_to_try

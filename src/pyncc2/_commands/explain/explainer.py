@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyncc2._arrays import Floats, Ints, blocks
+from pyncc2._arrays import Floats, Ints, Sample, blocks
 from pyncc2._commands.explain.account import (
     TippingPoint,
     TippingScope,
@@ -29,10 +29,9 @@ from pyncc2._errors import DataError, Flag, Message, OptionError
 from pyncc2._learning.batched import bayes_tables
 from pyncc2._learning.batched.fold_counter import FoldCounter
 from pyncc2._learning.batched.folds import ExperimentRows, FoldSplitter
-from pyncc2._learning.classifiers.query import Query
+from pyncc2._learning.classifiers.answer import Query
 from pyncc2._learning.classifiers.registry import EVIDENCE, NBC, NCC2
 from pyncc2._learning.maths.decision import posteriors
-from pyncc2._learning.maths.sample import Sample
 from pyncc2._learning.model import FittedModel
 from pyncc2._learning.new_rows import ModelWithSource, align_whole_table
 from pyncc2._learning.preparation import training_groups, training_sample

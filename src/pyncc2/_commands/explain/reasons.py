@@ -17,7 +17,7 @@ from pyncc2._commands.explain.wording import Names
 from pyncc2._learning.batched.credal_sets import credal_sets, posterior_bounds, robustness
 from pyncc2._learning.batched.variants import VariantClassifier
 from pyncc2._learning.classifiers.additive import Breakdown
-from pyncc2._learning.classifiers.query import Query
+from pyncc2._learning.classifiers.answer import Query
 from pyncc2._learning.maths.decision import TIE, best_class, posteriors
 from pyncc2._learning.model import FittedModel
 from pyncc2._words import GAP

@@ -17,9 +17,8 @@ from pyncc2._learning.batched.counts import Counts, SlotRows
 from pyncc2._learning.batched.credal_sets import credal_sets
 from pyncc2._learning.batched.credal_tables import Caution, CredalModel, NonMar
 from pyncc2._learning.batched.variants import VariantClassifier, Variants
-from pyncc2._learning.classifiers.assumptions import Assumptions
+from pyncc2._learning.classifiers.answer import Assumptions, Query
 from pyncc2._learning.classifiers.counting import CountModel, credal_under
-from pyncc2._learning.classifiers.query import Query
 from pyncc2._words import GAP
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pyncc2._arrays import MISSING, Bools, Ints, blocks, is_missing, set_sizes
+from pyncc2._arrays import MISSING, Bools, Ints, Sample, blocks, is_missing, set_sizes
 from pyncc2._commands.mar_sensitivity.predictors import Predictor, best_predictors
 from pyncc2._commands.mar_sensitivity.scenarios import (
     CredalSets,
@@ -23,16 +23,14 @@ from pyncc2._learning.classifiers.base import Learner
 from pyncc2._learning.classifiers.counting import fold_counts
 from pyncc2._learning.classifiers.registry import NBC, NCC2, learners_of
 from pyncc2._learning.classifiers.training import FoldStack
-from pyncc2._learning.maths.sample import Sample
 from pyncc2._learning.preparation import assumptions_of, training_groups, with_names_resolved
 from pyncc2._learning.run_info import RunInfo
 from pyncc2._options.settings import Settings
 from pyncc2._parallel import Progress
 from pyncc2._validation.cross_validation import FoldRunner
 from pyncc2._validation.result import Unlabelled
-from pyncc2._validation.statistics.estimates import Estimate, fold_mean
+from pyncc2._validation.statistics.estimates import Estimate, fold_mean, ratios_of
 from pyncc2._validation.statistics.scored import DecisionProblem, Ratio, ScoredAnswers, Truth
-from pyncc2._validation.statistics.scoring import ratios_of
 
 _GAMMAS = (1, 1.25, 1.5, 2, 3, 4, 6, 10, math.inf)
 _USUAL_GAMMA = 2.0

@@ -15,8 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyncc2._arrays import MISSING, Bools, Floats, Ints, Values, is_missing
-from pyncc2._learning.maths.sample import Sample
+from pyncc2._arrays import MISSING, Bools, Floats, Ints, Sample, Values, is_missing
 
 FALSE_ALARMS = 0.05
 """The chance that a table whose gaps fall at random is given any predictor."""

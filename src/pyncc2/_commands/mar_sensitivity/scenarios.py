@@ -21,8 +21,8 @@ from pyncc2._learning.classifiers.gap_margins import Margins
 from pyncc2._learning.classifiers.nbc import Nbc
 from pyncc2._learning.classifiers.registry import NBC
 from pyncc2._learning.classifiers.training import FoldStack
-from pyncc2._learning.maths.credal import class_pairs
 from pyncc2._learning.maths.decision import TIE
+from pyncc2._learning.maths.nbc_and_ncc2 import class_pairs
 
 
 class Scenarios(NamedTuple):

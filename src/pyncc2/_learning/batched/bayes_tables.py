@@ -1,4 +1,4 @@
-"""Naive Bayes as tables over the slots. Its formula is in ``naive_bayes.py``."""
+"""Naive Bayes as tables over the slots. Its formula is in ``nbc_and_ncc2.py``."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ from pyncc2._arrays import Floats, Ints
 from pyncc2._learning.batched.counts import Counts, SlotRows
 from pyncc2._learning.batched.credal_tables import Costs
 from pyncc2._learning.maths.decision import posteriors
-from pyncc2._learning.maths.naive_bayes import log_likelihood, log_prior
+from pyncc2._learning.maths.nbc_and_ncc2 import log_likelihood, log_prior
 
 _TIE_DECIMALS = 12  # importances that agree to so many decimals are equal
 _LEAST_RELIANCE = 1e-9  # the scale of the weights of features in use whose importance is 0 or less

@@ -25,9 +25,9 @@ from pyncc2._learning.batched.credal_tables import (
     over_values,
 )
 from pyncc2._learning.batched.gap_factors import GapFactors
-from pyncc2._learning.maths import credal
-from pyncc2._learning.maths.credal import class_pairs, lower_term, upper_term
+from pyncc2._learning.maths import nbc_and_ncc2
 from pyncc2._learning.maths.decision import TIE
+from pyncc2._learning.maths.nbc_and_ncc2 import class_pairs, lower_term, upper_term
 
 # Robustness is sought between these two numbers of imaginary rows.
 _FEWEST_FREE_ROWS, ROBUSTNESS_CAP = 1e-9, 1e6
@@ -227,7 +227,7 @@ def posterior_bounds(model: CredalModel, rows: SlotRows) -> tuple[Floats, Floats
     takes_part = model.takes_part[rows.experiment]
     lower, upper = np.zeros(takes_part.shape), np.zeros(takes_part.shape)
     for part, log_h in _log_infima(model, rows):
-        lower[part], upper[part] = credal.posterior_bounds(log_h, takes_part[part])
+        lower[part], upper[part] = nbc_and_ncc2.posterior_bounds(log_h, takes_part[part])
     return lower, upper
 
 
@@ -248,7 +248,7 @@ def _log_infima(model: CredalModel, rows: SlotRows) -> Iterator[tuple[slice, Flo
             log_h = hopeful[part, :, None] - high[part, None, :]
         is_falling = rise[part, :, None] <= fall[part, None, :]
         is_falling &= ~has_open_gap[part, None, None]
-        asked = credal.class_pairs(model.takes_part[rows.experiment[part]]) & ~is_falling
+        asked = nbc_and_ncc2.class_pairs(model.takes_part[rows.experiment[part]]) & ~is_falling
         log_h[asked] = log_infimum(model, rows.take(part), Pairs(*np.nonzero(asked)))
         yield part, log_h
 
@@ -263,7 +263,7 @@ def _at_the_far_end(model: CredalModel, rows: SlotRows) -> list[Floats]:
         of_classes = [np.log(n), np.log(n + s[:, 0]), -1 / n, 1 / (n + s[:, 0])]
         if model.log_prevalence is not None:
             of_classes = [model.log_prevalence, model.log_prevalence, 0 * n, 0 * n]
-        of_slots = [credal.lower_term(p, d, 0 * s), credal.upper_term(q, d, s)]
+        of_slots = [nbc_and_ncc2.lower_term(p, d, 0 * s), nbc_and_ncc2.upper_term(q, d, s)]
         of_slots += [1 / d, 1 / (q + s) - 1 / (d + s)]
         return [
             rows.total(np.where(model.enters[..., None], terms, 0)) + first[rows.experiment]

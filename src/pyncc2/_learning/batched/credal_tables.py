@@ -8,10 +8,9 @@ import numpy as np
 from pyncc2._arrays import CACHE_CELLS, Bools, Floats, Ints, blocks, runs
 from pyncc2._learning.batched.counts import Counts, SlotRows
 from pyncc2._learning.batched.gap_factors import GapFactors
-from pyncc2._learning.maths import dominance
-from pyncc2._learning.maths.credal import fixed_rows, value_counts
+from pyncc2._learning.maths import nbc_and_ncc2
 from pyncc2._learning.maths.decision import TIE
-from pyncc2._learning.maths.dominance import OpenGaps, PairOdds
+from pyncc2._learning.maths.nbc_and_ncc2 import OpenGaps, PairOdds, fixed_rows, value_counts
 
 
 class Caution(NamedTuple):
@@ -209,7 +208,7 @@ def _search(
     for live, odds, gaps in live_odds(model, rows, pairs):
         s = odds.s if free is None else free[live]
         odds = odds._replace(s=s, constant=odds.constant + (0 if added is None else added[live]))
-        result[live] = dominance.log_infimum(odds, gaps, 0 * s, s, threshold)
+        result[live] = nbc_and_ncc2.log_infimum(odds, gaps, 0 * s, s, threshold)
     return result
 
 

@@ -11,12 +11,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyncc2._arrays import CACHE_CELLS, MISSING, Bools, Floats, Ints, keep_freed_memory, runs
+from pyncc2._arrays import (
+    CACHE_CELLS,
+    MISSING,
+    Bools,
+    Floats,
+    Ints,
+    Sample,
+    keep_freed_memory,
+    runs,
+)
 from pyncc2._learning.batched.counts import Counts, SlotRows
 from pyncc2._learning.batched.cuts import find_cuts
 from pyncc2._learning.batched.folds import ExperimentRows, Splits
 from pyncc2._learning.maths.discretize import midpoints, n_log_n, upper_edges
-from pyncc2._learning.maths.sample import Sample
 
 _GROUP_CELLS = CACHE_CELLS // 2  # a group of numeric columns is closed once it has so many cells
 _KEYS_TO_COUNT = 8  # up to so many possible keys for each row, counting them is faster than sorting

@@ -8,7 +8,7 @@ import numpy as np
 from pyncc2._arrays import Bools, Floats, Ints, blocks, distinct_values, sum_in_order
 from pyncc2._learning.batched.counts import Counts, SlotRows
 from pyncc2._learning.maths import gamma as formulas
-from pyncc2._learning.maths.naive_bayes import log_likelihood
+from pyncc2._learning.maths.nbc_and_ncc2 import log_likelihood
 
 
 class OwnGaps(NamedTuple):

@@ -26,7 +26,7 @@ from pyncc2._learning.batched.credal_tables import (
     odds_of,
 )
 from pyncc2._learning.maths.decision import TIE
-from pyncc2._learning.maths.dominance import OpenGaps, PairOdds, log_infimum
+from pyncc2._learning.maths.nbc_and_ncc2 import OpenGaps, PairOdds, log_infimum
 
 _MARGIN = 1e-10  # for the rounding of sums that are taken in another order
 _MOST_HALVINGS = 10  # of the range of x, after which the undecided variants get the exact search

@@ -13,8 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyncc2._arrays import MISSING, Floats, Ints, Values, is_missing
-from pyncc2._learning.classifiers.query import Query
-from pyncc2._learning.classifiers.reliance import shared_out
+from pyncc2._learning.classifiers.answer import Query, shared_out
 from pyncc2._learning.maths.decision import tempered
 
 

@@ -8,10 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyncc2._arrays import MISSING, Floats, Ints, Values
+from pyncc2._arrays import MISSING, Floats, Ints, Sample, Values
 from pyncc2._learning.batched.counts import count_table
 from pyncc2._learning.maths.discretize import bins, midpoints
-from pyncc2._learning.maths.sample import Sample
 
 _BANDS = 6
 """A number has at most this many. With three, the ranges too often missed the truth where the

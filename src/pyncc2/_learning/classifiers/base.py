@@ -16,11 +16,8 @@ from pyncc2._learning.batched.counts import SlotRows
 from pyncc2._learning.batched.credal_tables import NonMar
 from pyncc2._learning.batched.gap_factors import GapShares
 from pyncc2._learning.classifiers.additive import AdditiveModel
-from pyncc2._learning.classifiers.answer import Answer, Remarks
-from pyncc2._learning.classifiers.assumptions import Assumptions
+from pyncc2._learning.classifiers.answer import Answer, Assumptions, Query, Remarks, with_reliance
 from pyncc2._learning.classifiers.gap_margins import Margins
-from pyncc2._learning.classifiers.query import Query
-from pyncc2._learning.classifiers.reliance import with_reliance
 from pyncc2._learning.classifiers.training import FoldStack, TrainingSet, training_sets_of
 from pyncc2._options.settings import Settings
 

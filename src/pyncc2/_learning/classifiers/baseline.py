@@ -14,9 +14,8 @@ from pyncc2 import _citations as citations
 from pyncc2._arrays import MISSING, Floats, Ints, Values, is_missing
 from pyncc2._errors import DataError, Flag
 from pyncc2._learning.classifiers.additive import standardized
-from pyncc2._learning.classifiers.answer import Answer
+from pyncc2._learning.classifiers.answer import Answer, Query
 from pyncc2._learning.classifiers.base import Learner
-from pyncc2._learning.classifiers.query import Query
 from pyncc2._learning.classifiers.training import TrainingSet
 
 _Model = TypeVar("_Model")

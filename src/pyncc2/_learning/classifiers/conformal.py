@@ -8,9 +8,8 @@ import numpy as np
 
 from pyncc2._arrays import Floats
 from pyncc2._data.table.table import Schema, TypedTable
-from pyncc2._learning.classifiers.answer import Answer, Remarks
+from pyncc2._learning.classifiers.answer import Answer, Query, Remarks
 from pyncc2._learning.classifiers.base import Learner
-from pyncc2._learning.classifiers.query import Query
 from pyncc2._learning.classifiers.training import FoldStack, TrainingSet
 from pyncc2._learning.maths.decision import class_limits, covering_sets, log_posteriors, rows_needed
 from pyncc2._options.settings import Settings

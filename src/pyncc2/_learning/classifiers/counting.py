@@ -22,9 +22,8 @@ from pyncc2._learning.batched.credal_tables import (
 )
 from pyncc2._learning.batched.fold_counter import FoldCounts
 from pyncc2._learning.batched.gap_factors import GapFactors, GapShares
-from pyncc2._learning.classifiers.assumptions import Assumptions
+from pyncc2._learning.classifiers.answer import Assumptions, Query
 from pyncc2._learning.classifiers.band_counts import BandCounts
-from pyncc2._learning.classifiers.query import Query
 from pyncc2._learning.classifiers.training import FoldStack, TrainingSet
 from pyncc2._learning.maths.discretize import bins
 

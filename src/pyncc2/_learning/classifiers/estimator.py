@@ -11,7 +11,7 @@ from pyncc2._arrays import MISSING, Bools, Ints, Values, is_missing
 from pyncc2._data.table.table import Attribute, Schema
 from pyncc2._errors import DataError, Flag, OptionError
 from pyncc2._learning.classifiers import estimator_setup as setup
-from pyncc2._learning.classifiers.answer import Answer
+from pyncc2._learning.classifiers.answer import Answer, Query
 from pyncc2._learning.classifiers.base import Ability, Learner
 from pyncc2._learning.classifiers.baseline import (
     ENCODING,
@@ -20,7 +20,6 @@ from pyncc2._learning.classifiers.baseline import (
     collect_warnings,
     require_scikit_learn,
 )
-from pyncc2._learning.classifiers.query import Query
 from pyncc2._learning.classifiers.training import LearningTask, TrainingSet
 from pyncc2._learning.maths.decision import best_class
 from pyncc2._options.settings import EstimatorUse, Settings

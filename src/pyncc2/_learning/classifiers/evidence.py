@@ -6,14 +6,10 @@ from pyncc2._arrays import Floats, Ints
 from pyncc2._data.table.table import Attribute, Schema
 from pyncc2._learning.batched.evidence import learning
 from pyncc2._learning.classifiers.additive import AdditiveModel, Term, TermAxis
-from pyncc2._learning.classifiers.answer import Answer
-from pyncc2._learning.classifiers.assumptions import Assumptions
+from pyncc2._learning.classifiers.answer import Answer, Assumptions, Query, shared_out
 from pyncc2._learning.classifiers.base import Learner
-from pyncc2._learning.classifiers.query import Query
-from pyncc2._learning.classifiers.reliance import shared_out
 from pyncc2._learning.classifiers.training import TrainingSet
-from pyncc2._learning.maths.evidence.feature_cells import FeatureCells
-from pyncc2._learning.maths.evidence.model import EvidenceModel, EvidenceTerm
+from pyncc2._learning.maths.evidence.model import EvidenceModel, EvidenceTerm, FeatureCells
 from pyncc2._words import show
 
 _LARGEST = 1e15

@@ -11,8 +11,7 @@ import numpy as np
 
 from pyncc2 import _citations as citations
 from pyncc2._arrays import Floats, Ints, Values, is_missing
-from pyncc2._learning.classifiers.answer import Answer
-from pyncc2._learning.classifiers.assumptions import Assumptions
+from pyncc2._learning.classifiers.answer import Answer, Assumptions, Query
 from pyncc2._learning.classifiers.baseline import (
     ENCODING,
     IN_SCIKIT_LEARN,
@@ -21,7 +20,6 @@ from pyncc2._learning.classifiers.baseline import (
     quietly,
     require_scikit_learn,
 )
-from pyncc2._learning.classifiers.query import Query
 from pyncc2._learning.classifiers.training import TrainingSet
 
 _TREES = 200

@@ -26,8 +26,8 @@ from pyncc2._learning.batched.counts import SlotRows
 from pyncc2._learning.batched.credal_tables import NonMar
 from pyncc2._learning.batched.gap_factors import GapShares, OwnGaps
 from pyncc2._learning.classifiers.additive import AdditiveModel
+from pyncc2._learning.classifiers.answer import Query
 from pyncc2._learning.classifiers.band_counts import BandCounts
-from pyncc2._learning.classifiers.query import Query
 from pyncc2._learning.maths import gamma as formulas
 from pyncc2._learning.maths.decision import TIE, best_class, posteriors
 from pyncc2._learning.maths.gamma import band_share, gap_rates, value_chances

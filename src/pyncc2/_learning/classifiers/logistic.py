@@ -8,8 +8,7 @@ import numpy as np
 from pyncc2._arrays import Floats, Ints
 from pyncc2._data.table.table import Schema
 from pyncc2._learning.classifiers.additive import AdditiveModel, Slope, Term, TermAxis
-from pyncc2._learning.classifiers.answer import Answer
-from pyncc2._learning.classifiers.assumptions import Assumptions
+from pyncc2._learning.classifiers.answer import Answer, Assumptions, Query
 from pyncc2._learning.classifiers.baseline import (
     ENCODING,
     IN_SCIKIT_LEARN,
@@ -19,7 +18,6 @@ from pyncc2._learning.classifiers.baseline import (
     quietly,
     require_scikit_learn,
 )
-from pyncc2._learning.classifiers.query import Query
 from pyncc2._learning.classifiers.training import TrainingSet
 from pyncc2._learning.maths.decision import log_posteriors
 

@@ -10,8 +10,7 @@ from pyncc2._learning.batched.counts import Counts, SlotRows
 from pyncc2._learning.batched.credal_tables import Costs, NonMar
 from pyncc2._learning.batched.gap_factors import GapShares
 from pyncc2._learning.classifiers.additive import AdditiveModel, Term, TermAxis
-from pyncc2._learning.classifiers.answer import Answer
-from pyncc2._learning.classifiers.assumptions import Assumptions
+from pyncc2._learning.classifiers.answer import Answer, Assumptions, Query, with_reliance
 from pyncc2._learning.classifiers.base import Learner
 from pyncc2._learning.classifiers.counting import (
     CountModel,
@@ -21,8 +20,6 @@ from pyncc2._learning.classifiers.counting import (
     held_out_factors,
 )
 from pyncc2._learning.classifiers.gap_margins import Margins
-from pyncc2._learning.classifiers.query import Query
-from pyncc2._learning.classifiers.reliance import with_reliance
 from pyncc2._learning.classifiers.training import FoldStack, TrainingSet
 from pyncc2._learning.maths.decision import best_class
 from pyncc2._learning.maths.discretize import upper_edges

@@ -13,8 +13,7 @@ from pyncc2._learning.batched.counts import SlotRows
 from pyncc2._learning.batched.credal_sets import credal_sets, posterior_bounds
 from pyncc2._learning.batched.credal_tables import Caution, CredalModel, zero_counts
 from pyncc2._learning.classifiers import nbc
-from pyncc2._learning.classifiers.answer import Answer, Remarks
-from pyncc2._learning.classifiers.assumptions import Assumptions
+from pyncc2._learning.classifiers.answer import Answer, Assumptions, Query, Remarks
 from pyncc2._learning.classifiers.base import Learner
 from pyncc2._learning.classifiers.counting import (
     CountModel,
@@ -25,7 +24,6 @@ from pyncc2._learning.classifiers.counting import (
     fold_counts,
     held_out_factors,
 )
-from pyncc2._learning.classifiers.query import Query
 from pyncc2._learning.classifiers.registry import JNCC2
 from pyncc2._learning.classifiers.training import FoldStack, TrainingSet
 from pyncc2._options.settings import Settings, settings_of

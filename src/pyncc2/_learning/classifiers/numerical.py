@@ -2,12 +2,10 @@
 
 from pyncc2 import _citations as citations
 from pyncc2._errors import Flag, OptionError
-from pyncc2._learning.classifiers.answer import Answer
+from pyncc2._learning.classifiers.answer import Answer, Query
 from pyncc2._learning.classifiers.base import Learner
-from pyncc2._learning.classifiers.query import Query
 from pyncc2._learning.classifiers.training import TrainingSet
-from pyncc2._learning.maths.numerical.model import NumericalModel
-from pyncc2._learning.maths.numerical.options import HYBRID, parse_choice
+from pyncc2._learning.maths.numerical_model import HYBRID, NumericalModel, parse_choice
 from pyncc2._options.settings import Settings
 
 

@@ -8,15 +8,13 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from pyncc2._arrays import Bools, Ints, is_missing
+from pyncc2._arrays import Bools, Ints, Sample, is_missing
 from pyncc2._data.table.table import Schema
 from pyncc2._learning.batched.credal_tables import Costs
 from pyncc2._learning.batched.fold_counter import FoldCounter, FoldCounts
 from pyncc2._learning.batched.folds import FoldSplitter, Splits
-from pyncc2._learning.classifiers.assumptions import Assumptions
+from pyncc2._learning.classifiers.answer import Assumptions, Query
 from pyncc2._learning.classifiers.band_counts import BandCounts
-from pyncc2._learning.classifiers.query import Query
-from pyncc2._learning.maths.sample import Sample
 from pyncc2._options.settings import Settings
 
 _Made = TypeVar("_Made")

@@ -11,8 +11,8 @@ from collections.abc import Callable
 import numpy as np
 
 from pyncc2._arrays import Bools, Floats, Ints
-from pyncc2._learning.maths.credal import posterior_bounds
 from pyncc2._learning.maths.decision import TIE
+from pyncc2._learning.maths.nbc_and_ncc2 import posterior_bounds
 
 _TINY = 1e-300  # stands for 0, so that every log is finite and the limits need no case of their own
 _HALVINGS = 32  # bisection steps on 1 / gamma, which they find to within 2^-32

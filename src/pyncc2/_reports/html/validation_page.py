@@ -24,9 +24,8 @@ from pyncc2._reports.formatting import amount, rough_amount, with_interval
 from pyncc2._reports.html import charts
 from pyncc2._reports.sections import curve_blocks
 from pyncc2._validation.result import RunResult
-from pyncc2._validation.statistics.estimates import Estimate
+from pyncc2._validation.statistics.estimates import CURVE_POINTS, Estimate
 from pyncc2._validation.statistics.metrics import METRICS
-from pyncc2._validation.statistics.scoring import CURVE_POINTS
 from pyncc2._words import show
 
 _MOST_HEAT_CLASSES = 40  # with more, a list of the commonest errors replaces the confusion matrix

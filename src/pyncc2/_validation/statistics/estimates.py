@@ -1,18 +1,26 @@
-"""A figure's estimate: its mean over the folds, or over the runs with its interval."""
+"""Scoring answers by every metric that they allow, and averaging over the folds and runs."""
 
+import dataclasses
 import math
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
+from pyncc2._arrays import Floats, Ints, Values
 from pyncc2._validation.statistics import intervals
+from pyncc2._validation.statistics.curves import Curves
 from pyncc2._validation.statistics.intervals import Interval
 from pyncc2._validation.statistics.metrics import METRICS, Metric
-from pyncc2._validation.statistics.scored import Ratio
+from pyncc2._validation.statistics.scored import Ratio, ScoredAnswers, Truth
 
 Intervals = Mapping[str, Interval]
 """The figures of one run, by the keys of their metrics."""
+
+CURVE_POINTS = np.linspace(0.02, 1, 50)
+"""The shares of rows kept, at which accuracy-rejection curves are given."""
 
 
 @dataclass(frozen=True)
@@ -104,3 +112,153 @@ def _mean(runs: Sequence[Interval]) -> Interval:
     totals, counts = np.where(is_defined, fields, 0).sum(axis=0), is_defined.sum(axis=0)
     value, low, high, _ = (totals / np.where(counts, counts, np.nan)).tolist()
     return Interval(value, low, high, int(totals[3]))
+
+
+class Figures(NamedTuple):
+    """How one classifier did. What it can't be scored on is None."""
+
+    indicators: dict[str, Estimate]
+    class_accuracy: tuple[Estimate, ...] | None
+    """As in JNCC2, the mean over the folds. With groups the rows are pooled."""
+    class_recall: tuple[Estimate, ...] | None
+    """The same over whole runs, with intervals."""
+    class_coverage: tuple[Estimate, ...] | None
+    triage: Floats | None
+    """By true class, the shares of answers that are it alone, a larger set with it, and wrong.
+    They are NaN for a class without rows."""
+    confusion: Floats
+    """The mean over the runs. For sets without a label, it counts the sets of one class."""
+    rejection_curve: Floats | None
+    curves: Curves | None = None
+
+
+class BaselineFigures(NamedTuple):
+    """What always giving the same answer achieves. Classes are given by their places."""
+
+    label: int
+    """The commonest class of the training rows."""
+    accuracy: float
+    cheapest: int
+    """The answer of least cost on the rows scored."""
+    cost: float
+
+
+def baseline_of(truth: Truth, training_sizes: Ints) -> BaselineFigures:
+    """Score the constant answers. As for the classifiers, only the cost follows the prevalences."""
+    label, costs = int(training_sizes.argmax()), truth.problem.cost
+    weights = truth.weights if truth.weights.any() else None
+    shares = np.bincount(truth.labels, weights, len(costs))
+    at_stake = costs * (shares / shares.sum())
+    return BaselineFigures(
+        label=label,
+        accuracy=float(truth.class_sizes[label] / len(truth.labels)),
+        cheapest=int(at_stake.argmax()),
+        cost=float(np.delete(at_stake, at_stake.argmax()).sum()),
+    )
+
+
+def metrics_of_a_run(has: Set[str]) -> list[Metric]:
+    """Return the metrics that go by run, of those that ``has`` allows."""
+    return [metric for metric in METRICS.values() if metric.by_run and metric.needs <= has]
+
+
+def intervals_of(rows: ScoredAnswers, metrics: Iterable[Metric], fewest: int = 0) -> Intervals:
+    """Score one run. A figure with under ``fewest`` rows behind it is left undefined."""
+    positives = int(rows.truth.is_positive.sum()) if fewest else 0
+    rarer_side = min(positives, len(rows.labels) - positives)
+    intervals = {}
+    for metric in metrics:
+        assert metric.by_run is not None
+        found = metric.by_run(rows)
+        behind = min(found.rows, rarer_side) if metric.needs_both_sides else found.rows
+        intervals[metric.key] = found if behind >= fewest else Interval(rows=found.rows)
+    return intervals
+
+
+def ratios_of(rows: ScoredAnswers, has: Set[str]) -> dict[str, Ratio]:
+    """Score each fold of one run, by the metrics that ``has`` allows."""
+    return {key: m.by_fold(rows) for key, m in METRICS.items() if m.by_fold and m.needs <= has}
+
+
+class ScoreHistory:
+    """One classifier's scores in every fold and run, which ``figures`` summarises at the end.
+
+    ``has`` is what the classifier gives and what the run adds, as ``Metric.needs`` names them.
+    """
+
+    def __init__(self, has: Set[str]) -> None:
+        self.has = has
+        self._by_fold: dict[str, list[Ratio]] = defaultdict(list)
+        self._by_run: list[Intervals] = []
+        self._by_class: dict[str, list[list[Interval]]] = defaultdict(list)
+        self._sums: dict[str, Values] = {}
+
+    def add_run(self, rows: ScoredAnswers) -> None:
+        """Score one more run."""
+        ratios, n = ratios_of(rows, self.has), rows.n_classes
+        self._by_run.append(intervals_of(rows, metrics_of_a_run(self.has)))
+        if "label" in self.has:
+            assert rows.answer.label is not None
+            ratios["class_accuracy"] = rows.class_mean(rows.correct)
+            self._by_class["recall"].append(rows.truth.class_shares(rows.correct))
+            cells = rows.labels * n + rows.answer.label
+        else:
+            assert rows.answer.sets is not None
+            cells = (rows.labels * n + rows.answer.sets.argmax(axis=1))[rows.single]
+        self._add("confusion", np.bincount(cells, minlength=n * n).reshape(n, n))
+        if "sets" in self.has:
+            self._by_class["coverage"].append(rows.truth.class_shares(rows.holds))
+            kinds = rows.holds & rows.single, rows.holds & ~rows.single, ~rows.holds
+            counts = [np.bincount(rows.labels[kind], minlength=n) for kind in kinds]
+            self._add("triage", np.column_stack(counts))
+        if "accuracy_rejection_area" in ratios:
+            for curve in rows.rejection_curves:
+                points = curve[np.ceil(CURVE_POINTS * len(curve) - 1e-9).astype(np.intp) - 1]
+                self._add("curve of folds", points)
+                self._add("curve of rows", len(curve) * points)
+        for key, ratio in ratios.items():
+            self._by_fold[key].append(ratio)
+
+    def figures(self, distinct_runs: int, *, pool: bool) -> Figures:
+        """Summarise the runs. With ``pool`` each row counts the same, and not each fold."""
+        by_fold = {key: Ratio.joined(runs) for key, runs in self._by_fold.items()}
+        by_run, indicators = run_means(self._by_run, distinct_runs), {}
+        for key in METRICS:
+            if key in by_fold:
+                mean, limits = fold_mean(by_fold[key], pool=pool), by_run.get(key, NO_ESTIMATE)
+                indicators[key] = dataclasses.replace(mean, low=limits.low, high=limits.high)
+            elif key in by_run:
+                indicators[key] = by_run[key]
+        class_accuracy = triage = curve = None
+        if "class_accuracy" in by_fold:
+            classes = by_fold["class_accuracy"].columns()
+            class_accuracy = tuple(fold_mean(ratio, pool=pool) for ratio in classes)
+        if "triage" in self._sums:
+            with np.errstate(invalid="ignore"):
+                triage = self._sums["triage"] / self._sums["triage"].sum(axis=1, keepdims=True)
+        if "accuracy_rejection_area" in by_fold:
+            sizes = by_fold["accuracy"].rows
+            curve = self._sums["curve of folds"] / len(sizes)
+            if pool:
+                curve = self._sums["curve of rows"] / sizes.sum()
+        return Figures(
+            indicators=indicators,
+            class_accuracy=class_accuracy,
+            class_recall=self._class_means("recall", distinct_runs),
+            class_coverage=self._class_means("coverage", distinct_runs),
+            triage=triage,
+            confusion=self._sums["confusion"] / len(self._by_run),
+            rejection_curve=curve,
+        )
+
+    def _add(self, key: str, amount: Values) -> None:
+        self._sums[key] = self._sums.get(key, 0) + amount
+
+    def _class_means(self, key: str, distinct_runs: int) -> tuple[Estimate, ...] | None:
+        """A class's figure is a share of rows, so its interval is widened as accuracy's is."""
+        if key not in self._by_class:
+            return None
+        classes, is_weak = zip(*self._by_class[key], strict=True), has_weak_signal(self._by_run)
+        return tuple(
+            run_mean(METRICS["accuracy"], runs, distinct_runs, is_weak) for runs in classes
+        )

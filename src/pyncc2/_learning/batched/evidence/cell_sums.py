@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyncc2._arrays import MISSING, Bools, Floats, Ints, blocks
-from pyncc2._learning.maths.evidence.feature_cells import FeatureCells, bandwidth, kernel
+from pyncc2._learning.maths.evidence.model import FeatureCells, bandwidth, kernel
 from pyncc2._learning.maths.evidence.tables import class_shares, design_effect
 
 _GROUP_FOLDS = 10  # rows that come in groups are left out in so many folds of whole groups

@@ -9,7 +9,7 @@ import numpy as np
 from pyncc2._arrays import CACHE_CELLS, MISSING, Floats, Ints, blocks, runs
 from pyncc2._learning.batched.evidence.cell_sums import Axes, Candidate, CellRows, Features
 from pyncc2._learning.maths.evidence import tables
-from pyncc2._learning.maths.evidence.feature_cells import FeatureCells
+from pyncc2._learning.maths.evidence.model import FeatureCells
 from pyncc2._learning.maths.evidence.tables import Discriminant
 
 _LEAST_GAP_GAIN = 1  # a feature's gaps are weighed if they add more left-out log likelihood

@@ -11,8 +11,9 @@ from math import log
 import numpy as np
 
 from pyncc2._arrays import Bools, Floats, Ints
-from pyncc2._learning.maths.evidence.feature_cells import WIDTH
 
+WIDTH = 5 / 24
+"""24 cells divide the normal scores from -2.5 to 2.5. The outer two take what lies beyond."""
 TIE_DECIMALS = 7
 """Tables are ranked by figures rounded to this, so that rounding error can't change their order."""
 _SMOOTHING = 8

@@ -1,0 +1,127 @@
+"""Running fit, calculator, split and blank, which each save a file to keep."""
+
+from argparse import Namespace
+from collections.abc import Iterator
+
+import numpy as np
+
+from pyncc2._cli.inputs import Inputs
+from pyncc2._cli.outputs import Outputs
+from pyncc2._commands.calculator.form import Form, form_of
+from pyncc2._commands.calculator.page import NBC_CAVEAT, as_json, calculator_page
+from pyncc2._commands.split_and_blank import cells_to_blank, split_rows
+from pyncc2._data.formats.copying import FileCopier
+from pyncc2._errors import DataError, OptionError
+from pyncc2._learning import model, model_file
+from pyncc2._learning.classifiers.registry import JNCC2, NBC
+from pyncc2._learning.model import FittedModel
+from pyncc2._reports import json_output, plain_text, run_facts
+from pyncc2._reports.blocks import Block, Findings, Grid, Notes, Verbatim
+from pyncc2._words import joined, listing, plural, show
+
+
+def fit(options: Namespace) -> None:
+    """Learn a model or add to one, and save it."""
+    if options.output is None and options.update is None:
+        raise OptionError("name the model with -o MODEL, or add to one with --update MODEL.")
+    inputs = Inputs(options)
+    outputs, target = Outputs(inputs), inputs.path(options.output or options.update)
+    source = None if options.update is None else inputs.path(options.update)
+    if source is not None and not source.is_file():
+        raise DataError(f"{source}: no such file. Make the model first, with -o.")
+    with outputs.locked(outputs.reserve(target, precious=target != source)):
+        if source:
+            fitted, notices = inputs.updated(model_file.load(source), inputs.files[0])
+        else:
+            fitted, notices = model.fit(*inputs.table(inputs.files[0], to_keep=True), to_keep=True)
+        outputs.reserve(target)  # again, now that every file that the run reads is known
+        outputs.write({target: model_file.to_text(fitted)})
+
+    run = fitted.run("fit", stored=options.update is not None)
+    use = Verbatim(
+        [line for sentence in _features_in_use(fitted) for line in plain_text.wrapped(sentence)]
+    )
+    summary = [*run_facts.opening_facts(run, notices), Notes(run_facts.caveats(run)), use]
+    document = json_output.of_run(run, tuple(notices))
+    document |= {"leader": fitted.settings.leader, "files": [str(target)]}
+    outputs.finish(notices, summary, document)
+
+
+def _features_in_use(fitted: FittedModel) -> Iterator[str]:
+    leader, used = fitted.leaning()
+    features = plural(len(fitted.schema.features), "feature")
+    most = f", and leans most on {joined(list(map(show, used[:3])))}" if used else ""
+    yield f"{leader.title} leads. It uses {len(used):,} of {features}{most}."
+    if fitted.settings.leader in JNCC2 and (uncut := fitted.uncut()):
+        by_whom = "" if set(uncut) <= set(fitted.unused()) else " by NBC and NCC2"
+        yield f"Discretized into a unique bin, and so not used{by_whom}: {listing(uncut)}"
+
+
+def calculator(options: Namespace) -> None:
+    """Write the calculator of a table's model, or of a saved one."""
+    if not options.output:
+        raise OptionError("name the page with -o PAGE, such as -o risk.html.")
+    inputs = Inputs(options)
+    training, settings = inputs.table_or_model(inputs.first())
+    outputs = Outputs(inputs)
+    target = outputs.reserve(inputs.path(options.output), precious=True)
+    form = form_of(training, settings)
+    outputs.write({target: calculator_page(form)})
+    outputs.finish(
+        form.notices, _calculator_summary(form), as_json(form) | {"files": [str(target)]}
+    )
+
+
+def _calculator_summary(form: Form) -> list[Block]:
+    fields = f"{plural(len(form.fields), 'field')}: {listing(field.name for field in form.fields)}"
+    sentences = [f"{form.learner.title}, with {fields}."]
+    if form.learner.name == NBC:
+        sentences.append(f"{NBC_CAVEAT} --classifier evidence is made to be calibrated.")
+    return [*run_facts.opening_facts(form.run, ()), Findings(sentences)]
+
+
+def split(options: Namespace) -> None:
+    """Write the parts."""
+    inputs = Inputs(options)
+    copier = FileCopier(inputs.files[0], inputs.reading)
+    table, outputs = copier.table, Outputs(inputs)
+    training, testing = split_rows(table, options.test_share, inputs.settings.seed)
+    parts = {"training": (training, None), "testing": (testing, None)}
+    no_class = {"noclass": (testing, table.schema.target.name)} if options.without_class else {}
+    texts = {}
+    for part, (rows, without) in {**parts, **no_class}.items():
+        path = outputs.folder / copier.name(part)
+        texts[outputs.reserve(path, precious=True)] = copier.text(rows, without=without)
+    outputs.write(texts)
+    outputs.beside(outputs.folder / copier.name("noclass"))
+
+    labels = ["(no class)", *table.schema.classes]
+    counts = [
+        np.bincount(table.labels[rows] + 1, minlength=len(labels)) for rows in (training, testing)
+    ]
+    lines = [[label, str(a), str(b)] for label, a, b in zip(labels, *counts, strict=True) if a + b]
+    lines.append(["(all)", str(len(training)), str(len(testing))])
+    document = {"training": len(training), "testing": len(testing), "files": list(map(str, texts))}
+    grid = Grid(["class", "training", "testing"], lines)
+    outputs.finish(copier.notices, [grid], document)
+
+
+def blank(options: Namespace) -> None:
+    """Write the copy."""
+    if options.share is None and not options.where:
+        raise OptionError("say what to blank, with --share, --where or both.")
+    if options.output is not None and options.out is not None:
+        raise OptionError("-o names the file and --out its folder. Give one or the other.")
+    inputs = Inputs(options)
+    copier = FileCopier(inputs.files[0], inputs.reading)
+    table, outputs = copier.table, Outputs(inputs)
+    share = 1.0 if options.share is None else options.share
+    blanks = cells_to_blank(table, options.feature, options.where, share, inputs.settings.seed)
+    path = outputs.folder / copier.name("blanked")
+    path = outputs.reserve(inputs.path(options.output) if options.output else path, precious=True)
+    copier.check_name(path)
+    outputs.write({path: copier.text(np.arange(len(table.lines)), blanks=blanks)})
+
+    counts = {name: int(marked.sum()) for name, marked in blanks.items()}
+    grid = Grid(["feature", "blanked"], [[name, str(count)] for name, count in counts.items()])
+    outputs.finish(copier.notices, [grid], {"blanked": counts, "files": [str(path)]})

@@ -1,1 +1,0 @@
-"""Classifiers that use numbers without discretizing them. See docs/numerical.md."""
