@@ -1,14 +1,12 @@
 """Figures of the rows themselves: whether gaps predict the class, and a paper's Table 1."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from pyncc2._arrays import MISSING, Floats, Ints, Sample, Values, distinct_values, is_missing
-from pyncc2._data.table.align import AlignedRows
 from pyncc2._data.table.table import Attribute, TypedTable
-from pyncc2._learning.model import FittedModel
 from pyncc2._learning.run_info import RunInfo
 from pyncc2._validation.statistics.proportions import (
     design_effects,
@@ -16,6 +14,10 @@ from pyncc2._validation.statistics.proportions import (
     fisher_tests,
     log_factorials,
 )
+
+if TYPE_CHECKING:  # a plain cv needs neither, and starts sooner without them
+    from pyncc2._data.table.align import AlignedRows
+    from pyncc2._learning.model import FittedModel
 
 LEVEL = 0.05
 """The most that the chance of any false flag in a table can be."""
@@ -126,7 +128,7 @@ class Cohort(NamedTuple):
         return int(self.class_rows.sum())
 
 
-def by_class(training: TypedTable | FittedModel) -> list[Cohort]:
+def by_class(training: "TypedTable | FittedModel") -> list[Cohort]:
     """Return all the training rows, and then those of each class that has any."""
     classes = training.schema.classes
     whole = _of_training(training, "all", np.arange(len(classes)))
@@ -135,7 +137,7 @@ def by_class(training: TypedTable | FittedModel) -> list[Cohort]:
 
 
 def side_by_side(
-    training: TypedTable | FittedModel, testing: AlignedRows, rows: Ints
+    training: "TypedTable | FittedModel", testing: "AlignedRows", rows: Ints
 ) -> list[Cohort]:
     """Return the training rows, and the testing ``rows`` that were scored."""
     assert testing.labels is not None
@@ -149,7 +151,7 @@ def side_by_side(
     ]
 
 
-def _of_training(training: TypedTable | FittedModel, name: str, classes: Ints) -> Cohort:
+def _of_training(training: "TypedTable | FittedModel", name: str, classes: Ints) -> Cohort:
     schema = training.schema
     if isinstance(training, TypedTable):
         labels = training.labels

@@ -1,7 +1,7 @@
 """The finished result of cv, test or predict, from which their reports are drawn."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from pyncc2._arrays import Ints
 from pyncc2._learning.classifiers import ncc2
@@ -10,11 +10,9 @@ from pyncc2._learning.classifiers.counting import CountModel
 from pyncc2._learning.classifiers.registry import JNCC2, NBC, NCC2
 from pyncc2._learning.run_info import RunInfo
 from pyncc2._validation.answer_table import AnswerTable
+from pyncc2._validation.descriptive import Cohort
 from pyncc2._validation.statistics.curves import Curves
 from pyncc2._validation.statistics.estimates import BaselineFigures, Estimate, Figures
-
-if TYPE_CHECKING:
-    from pyncc2._validation.descriptive import Cohort
 
 Indicators = Mapping[str, Estimate]
 
@@ -121,7 +119,7 @@ class RunResult(NamedTuple):
     """By column."""
     groups: tuple[GroupFigures, ...] = ()
     """If one group was left out at a time, the group column's entry of ``subgroups``."""
-    cohorts: "Sequence[Cohort]" = ()
+    cohorts: Sequence[Cohort] = ()
     telling_gaps: tuple[str, ...] = ()
     """In ``cv``, the features whose gaps predict the class and are no value, the clearest first."""
 
