@@ -113,3 +113,11 @@ def test_a_public_methods_example_runs(method, here):
     failed, attempted = doctest.DocTestRunner().run(examples)
     assert attempted
     assert not failed
+
+
+def test_the_architecture_names_files_that_exist():
+    page = (ROOT / "docs/architecture.md").read_text("utf-8")
+    paths = re.findall(r"`((?:_\w+|tests)/[\w/.]+)`", page)
+    folders = ROOT, ROOT / "src/pyncc2"
+    assert paths
+    assert [path for path in paths if not any((each / path).exists() for each in folders)] == []
