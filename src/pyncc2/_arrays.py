@@ -1,6 +1,6 @@
 """The conventions for arrays, and ``Sample``, which holds labelled rows as arrays."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ Values = NDArray[Any]
 """One column: floats with NaN for a gap, or codes from 0 with ``MISSING`` for a gap."""
 
 MISSING = -1
-_FEW_COLUMNS = 16
+_FEW_COLUMNS = 16  # ``by_column`` leaves a wider table as it is
 
 CACHE_CELLS = 1 << 17
 """Cells in one block of work. A few such arrays stay in the processor's cache."""
@@ -88,6 +88,16 @@ class Sample(NamedTuple):
     """Each nominal feature's number of declared values; None for a numeric feature."""
     labels: Ints
     n_classes: int
+
+    @property
+    def class_sizes(self) -> Ints:
+        """The number of rows of each class."""
+        return np.bincount(self.labels, minlength=self.n_classes)
+
+    def of_features(self, features: Sequence[int]) -> "Sample":
+        """Return some of the columns."""
+        columns = tuple(self.columns[j] for j in features)
+        return self._replace(columns=columns, sizes=tuple(self.sizes[j] for j in features))
 
     def take(self, rows: Ints) -> "Sample":
         """Return some of the rows."""

@@ -95,6 +95,10 @@ class FittedModel(NamedTuple):
         """Return its classifiers."""
         return learners_of(self.settings)
 
+    def learner(self, name: str) -> Learner[Any]:
+        """Return one of its classifiers."""
+        return next(learner for learner in self.learners() if learner.name == name)
+
     def model_of(self, learner: Learner[Any]) -> Any:
         """Return what one of its classifiers learnt."""
         return self.others.get(learner.name, self.counted)
@@ -128,9 +132,8 @@ class FittedModel(NamedTuple):
 
     def leaning(self) -> tuple[Learner[Any], list[str]]:
         """Return the leader, and the features that it uses, with the one it leans on most first."""
-        learners = {learner.name: learner for learner in self.learners()}
-        leader = learners[self.settings.leader]
-        scoring = learners[leader.leans_on or leader.name]
+        leader = self.learner(self.settings.leader)
+        scoring = self.learner(leader.leans_on or leader.name)
         weights = scoring.reliance(self.model_of(scoring), self.assumptions)
         assert weights is not None  # every classifier that can be saved tells
         return leader, [self.schema.names[j] for j in by_weight(weights)]
@@ -207,7 +210,7 @@ def fit(
     settings = task.settings._replace(
         s=counts.s,
         epsilon=counts.epsilon,
-        declarations=(settings.declared)._replace(notices=()),
+        declarations=settings.declared._replace(notices=()),
     )
     others = {name: model for name, model in models.items() if model is not counts}
     batches = (digest_of(task.sample, table.schema),) if to_keep else ()
@@ -297,12 +300,8 @@ def overridden(fitted: FittedModel, settings: Settings) -> tuple[FittedModel, li
         changes |= {"cost": settings.cost, "threshold": settings.threshold}
     changed = fitted.with_settings(fitted.settings._replace(**changes))
     was, now = fitted.settings, changed.settings
-    if (
-        was.threshold
-        and was.threshold != 0.5
-        and not settings.has_costs
-        and now.positive != was.positive
-    ):
+    turns_costs_round = was.threshold != 0.5 and now.positive != was.positive
+    if was.threshold and turns_costs_round and not settings.has_costs:
         raise DataError(
             f"{fitted.schema.origin.path}: its threshold is for {show(was.positive or '')}, "
             f"not {show(now.positive or '')}. Pass ",
@@ -311,15 +310,13 @@ def overridden(fitted: FittedModel, settings: Settings) -> tuple[FittedModel, li
             Flag("--threshold", was.threshold),
             " to turn its costs round.",
         )
-    if fitted.settings.coverage and changed.settings.prevalence != fitted.settings.prevalence:
+    if was.coverage and now.prevalence != was.prevalence:
         raise OptionError(
             Flag("--prevalence"),
             " would undo the limits that the model holds for its coverage. Give the training "
             "file instead.",
         )
-    if (
-        now.has_costs_or_prevalences and not now.classifiers
-    ):  # so NBC would lead, though nobody chose it
+    if now.has_costs_or_prevalences and not now.classifiers:  # NBC would lead, unasked
         if settings.has_costs_or_prevalences:
             raise DataError(
                 f"{fitted.schema.origin.path}: {_TOO_EXTREME}, and this model has no evidence "

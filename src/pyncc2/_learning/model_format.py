@@ -227,20 +227,17 @@ def from_plain(plain: Plain, path: str) -> FittedModel:
     # Checked before any learner is made, so that no file can have a user's module imported.
     for name in settings.classifiers:
         _require(name in REGISTRY, f"no model can hold {show(name)}")
-    fitted = (
-        FittedModel(
-            schema,
-            settings,
-            counted,
-            batches=model.data.batches,
-            profiles={j: _profile(f, f.spread) for j, f in enumerate(model.features) if f.spread},
-            band_counts={
-                j: _banding(f, f.bands, classes) for j, f in enumerate(model.features) if f.bands
-            },
-        )
-        .for_any_file()
-        .with_settings(settings)
+    fitted = FittedModel(
+        schema,
+        settings,
+        counted,
+        batches=model.data.batches,
+        profiles={j: _profile(f, f.spread) for j, f in enumerate(model.features) if f.spread},
+        band_counts={
+            j: _bands(f, f.bands, classes) for j, f in enumerate(model.features) if f.bands
+        },
     )
+    fitted = fitted.for_any_file().with_settings(settings)
     others = _others(model.classifiers, fitted)
     return fitted._replace(others=others, caveats=caveats_of(plain))
 
@@ -297,7 +294,7 @@ def _profile(feature: StoredFeature, spread: StoredSpread) -> TrainingProfile:
     return profile._replace(least=spread.least, most=spread.most)
 
 
-def _banding(feature: StoredFeature, bands: StoredBands, classes: Ints) -> BandCounts:
+def _bands(feature: StoredFeature, bands: StoredBands, classes: Ints) -> BandCounts:
     size = bands.values.size
     shapes = bands.values.shape, bands.edges.shape, bands.counts.shape
     fits = shapes == ((size,), (size - 1,), (size + 1, len(classes)))

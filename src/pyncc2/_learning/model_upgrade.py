@@ -18,25 +18,13 @@ Plain = dict[str, Any]
 
 def upgrade(model: Plain) -> None:
     """Add the keys that a file lacks, in place."""
-    _to_version_2(model)
-    _to_version_3(model)
-    _to_version_4(model)
-
-
-def _to_version_2(model: Plain) -> None:
-    """Version 1 held only NBC and NCC2, and did not list the columns that were empty."""
+    # Version 1 held only NBC and NCC2, and did not list the columns that were empty.
     _fill(model, [], classifiers={})
     _fill(model, ["data"], empty=None)
-
-
-def _to_version_3(model: Plain) -> None:
-    """Version 2 kept neither what the checks decided nor the numbers' common divisors."""
+    # Version 2 kept neither what the checks decided nor the numbers' common divisors.
     _fill(model, ["data"], reasons={}, units={}, codes={}, copies=0)
     _fill(model, ["classifiers", "evidence", "features"], grain=None)
-
-
-def _to_version_4(model: Plain) -> None:
-    """Version 3 could lack the columns' titles, and had no importances for a regression."""
+    # Version 3 could lack the columns' titles, and had no importances for a regression.
     _fill(model, ["data"], titles={})
     _fill(model, ["classifiers", "logistic"], importances=None)
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyncc2._arrays import MISSING, Ints, Sample, is_missing
+from pyncc2._arrays import MISSING, Ints, is_missing
 from pyncc2._data.checks.checker import check_new_rows
 from pyncc2._data.checks.drift import Drift
 from pyncc2._data.checks.new_rows import NewRowsComparison
@@ -12,11 +12,12 @@ from pyncc2._data.table.align import AlignedRows, align
 from pyncc2._data.table.table import TypedTable
 from pyncc2._errors import DataError, Flag
 from pyncc2._learning.model import FittedModel, digest_of, fit, model_from
-from pyncc2._learning.preparation import assumptions_of, task_of, training_sample
+from pyncc2._learning.preparation import sample_of, task_of, training_sample
 from pyncc2._learning.run_info import NewRows, RunInfo
 from pyncc2._options.settings import Settings
 
-_LEANT_ON = 3  # at most so many features, each with a third of the first one's weight
+# A model leans on at most so many features, none over so many times lighter than the first.
+_MOST_LEANT_ON, _TIMES_LIGHTER = 3, 3
 
 
 class ModelWithSource(NamedTuple):
@@ -123,29 +124,17 @@ class NewRowsAligner:
             batches = (digest_of(training_sample(training)[0], fitted.schema),)
         if not batches or not 0 < len(rows) <= fitted.counted.classes.sum():
             return False
-        sizes = tuple(feature.size for feature in fitted.schema.features)
-        sample = Sample(aligned.columns, sizes, aligned.labels, len(fitted.schema.classes))
+        sample = sample_of(fitted.schema, aligned.columns, aligned.labels)
         return digest_of(sample.take(rows), fitted.schema) in batches
 
 
 def _leant_on(fitted: FittedModel) -> set[int]:
     """Return the features that the leader leans on most, or NBC if the leader can't tell."""
-    assumptions = assumptions_of(fitted.settings, fitted.schema)
+    assumptions = fitted.assumptions
     for learner in sorted(fitted.learners(), key=lambda each: each.name != fitted.settings.leader):
-        weights = learner.reliance(fitted.others.get(learner.name, fitted.counted), assumptions)
+        weights = learner.reliance(fitted.model_of(learner), assumptions)
         if weights is not None and weights.any():
-            first = np.argsort(-weights, kind="stable")[:_LEANT_ON]
-            is_heavy = 3 * weights[first] >= weights.max()
+            first = np.argsort(-weights, kind="stable")[:_MOST_LEANT_ON]
+            is_heavy = _TIMES_LIGHTER * weights[first] >= weights.max()
             return set(first[is_heavy & ~assumptions.gap_valued[first]].tolist())
     return set()
-
-
-def align_whole_table(
-    command: str, learnt: ModelWithSource, new: TypedTable
-) -> tuple[FittedModel, RunInfo, AlignedRows, list[str]]:
-    """Put one whole table in a model's terms."""
-    learnt = learnt.ready_for(new)
-    aligner = NewRowsAligner(command, learnt)
-    aligned = aligner.add(new)
-    run, notices = aligner.summary()
-    return learnt.fitted, run, aligned, notices

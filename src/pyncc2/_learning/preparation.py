@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pyncc2._arrays import MISSING, Bools, Ints, Sample
+from pyncc2._arrays import MISSING, Bools, Ints, Sample, Values
 from pyncc2._data.checks.columns import ask_for_positive
 from pyncc2._data.checks.log import CheckLog
 from pyncc2._data.table.spelling import NameMatcher, affirmative, places_among
@@ -18,8 +18,8 @@ from pyncc2._learning.classifiers.training import LearningTask
 from pyncc2._options.settings import ByClass, EstimatorUse, Settings
 from pyncc2._words import listing, plural, show, suggest
 
-_MOST_DROPPED = 0.75
-_MOST_WARNINGS = 4
+_MOST_DROPPED = 0.75  # if this share of the features gets no cut, the evidence classifier leads
+_MOST_WARNINGS = 4  # of one estimator, that are passed on to the user
 
 
 def with_names_resolved(settings: Settings, schema: Schema, class_sizes: Ints) -> Settings:
@@ -135,12 +135,16 @@ def labelled_rows(labels: Ints, table: TypedTable, left_out_of: str = "") -> tup
     return np.flatnonzero(~missing), [notice]
 
 
+def sample_of(schema: Schema, columns: Sequence[Values], labels: Ints) -> Sample:
+    """Return the arrays of some rows, which are in a schema's terms."""
+    sizes = tuple(feature.size for feature in schema.features)
+    return Sample(tuple(columns), sizes, labels, len(schema.classes))
+
+
 def training_sample(table: TypedTable) -> tuple[Sample, list[str]]:
     """Return a table's labelled rows as arrays, and all that the user should know of them."""
     rows, notices = labelled_rows(table.labels, table)
-    columns = tuple(column.values for column in table.features)
-    sizes = tuple(column.attribute.size for column in table.features)
-    sample = Sample(columns, sizes, table.labels, len(table.schema.classes))
+    sample = sample_of(table.schema, [column.values for column in table.features], table.labels)
     return sample.take(rows) if notices else sample, [*table.notices, *notices]
 
 
@@ -152,7 +156,7 @@ def training_groups(table: TypedTable) -> Ints | None:
 def task_of(
     table: TypedTable, settings: Settings, new_gaps: Bools | None = None
 ) -> tuple[LearningTask, list[str]]:
-    """Make a table ready to be learnt from. Take a run's classifiers from the study's settings.
+    """Make a table ready to be learnt from. Take a run's classifiers from the task's settings.
 
     If none is named, the evidence classifier joins and leads where NBC would mislead: NBC's
     probabilities are too extreme to weigh against costs, and without cuts it learns nothing.
@@ -161,8 +165,8 @@ def task_of(
     sample, notices = training_sample(table)
     if settings.declarations:
         notices += settings.declarations.notices
-    schema, sizes = table.schema, np.bincount(sample.labels, minlength=sample.n_classes)
-    settings = with_names_resolved(settings, schema, sizes)
+    schema = table.schema
+    settings = with_names_resolved(settings, schema, sample.class_sizes)
     assumptions = assumptions_of(settings, schema)
     task = LearningTask(sample, settings, assumptions, training_groups(table), schema)
     if not settings.classifiers and (

@@ -17,7 +17,7 @@ from pyncc2._learning.classifiers.band_counts import BandCounts
 from pyncc2._learning.classifiers.counting import CountModel
 from pyncc2._learning.model import FittedModel, earlier_digests
 from pyncc2._learning.new_rows import comparison_for
-from pyncc2._learning.preparation import labelled_rows
+from pyncc2._learning.preparation import labelled_rows, sample_of
 from pyncc2._words import listing, show
 
 
@@ -96,9 +96,7 @@ def with_first_cuts(fitted: FittedModel, sample: Sample) -> FittedModel:
     """Cut each number whose first values these are, just as a fit on all the rows would."""
     if not (unseen := unseen_numbers(fitted)):
         return fitted
-    numbers = sample._replace(
-        columns=tuple(sample.columns[j] for j in unseen), sizes=(None,) * len(unseen)
-    )
+    numbers = sample.of_features(unseen)
     cuts, tables = list(fitted.counted.cuts), list(fitted.counted.tables)
     for j, found in zip(unseen, FoldCounter(numbers).induce(Splits.whole()).cuts, strict=True):
         cuts[j], tables[j] = found, np.pad(tables[j][:1], [(0, len(found) + 1), (0, 0)])
@@ -122,8 +120,7 @@ def update(
     rows, notices = labelled_rows(aligned.labels, table)
     if not len(rows):
         raise DataError(f"{path}: no row has a class, so there is nothing to add.")
-    sizes = tuple(feature.size for feature in schema.features)
-    sample = Sample(aligned.columns, sizes, aligned.labels, len(schema.classes)).take(rows)
+    sample = sample_of(schema, aligned.columns, aligned.labels).take(rows)
     batches = fitted.batches
     if once:
         digests = list(earlier_digests(sample, schema))
@@ -138,11 +135,13 @@ def update(
     for old, new in zip(before, after, strict=True):
         if added := sorted(set(new.labels or ()) - set(old.labels or ())):
             notices.append(f"{path}: new to the model, in {show(new.name)}: {listing(added)}.")
-    cut = with_first_cuts(fitted, sample)
-    grown = cut._replace(schema=schema, counted=_added(cut, sample, schema), batches=batches)
-    band_counts = _bandings(fitted, sample, schema)
-    grown = grown._replace(profiles=_profiles(fitted, sample), band_counts=band_counts)
-    grown = grown.with_settings(fitted.settings)
+    grown = fitted._replace(
+        schema=schema,
+        counted=_added(with_first_cuts(fitted, sample), sample, schema),
+        batches=batches,
+        profiles=_profiles(fitted, sample),
+        band_counts=_bandings(fitted, sample, schema),
+    ).with_settings(fitted.settings)
     # New labels are welcome here, so only the rules on numbers can stop the update.
     known = align(table._replace(target=None), fitted.schema, with_class=False)
     comparison = comparison_for(fitted)
@@ -170,7 +169,7 @@ def uncut_warning(fitted: FittedModel) -> list[str]:
 def _added(fitted: FittedModel, sample: Sample, schema: Schema) -> CountModel:
     """Count the new rows in the grown schema's terms, and add the old counts."""
     counted, old_classes = fitted.counted, _places(fitted.schema.target, schema.target)
-    classes = np.bincount(sample.labels, minlength=sample.n_classes)
+    classes = sample.class_sizes
     classes[old_classes] += counted.classes
     tables = []
     for j, codes in enumerate(counted.bins(sample.columns)):

@@ -126,11 +126,8 @@ def _trials(
         for term in terms:
             cuts += np.asarray(term.axes[term.features.index(j)].cuts).tolist()
         values += sorted(set(cuts))
-    rows, gaps, by_class = (
-        its_bands.counts[1:].sum(axis=1),
-        its_bands.counts[0],
-        its_bands.counts.sum(0),
-    )
+    gaps, by_class = its_bands.counts[0], its_bands.counts.sum(axis=0)
+    rows = its_bands.counts[1:].sum(axis=1)
     return {
         "values": values,
         "shares": (rows / rows.sum()).tolist(),
@@ -174,8 +171,8 @@ def form_of(training: TypedTable | FittedModel, settings: Settings) -> Form:
         )
     fitted, notices = model_from(training, settings)
     require_classes(fitted)
-    learner = {learner.name: learner for learner in fitted.learners()}[fitted.settings.leader]
-    additive_model = _checked(fitted.additive_model(learner), learner, fitted, settings)
+    learner = fitted.learner(fitted.settings.leader)
+    additive_model = _additive_model(fitted, learner, settings)
 
     run = fitted.run("calculator", stored=isinstance(training, FittedModel))
     classes = fitted.schema.classes
@@ -207,13 +204,9 @@ def form_of(training: TypedTable | FittedModel, settings: Settings) -> Form:
     return Form(run, tuple(notices), learner, fields, threshold, script_data)
 
 
-def _checked(
-    additive_model: AdditiveModel | None,
-    learner: Learner[Any],
-    fitted: FittedModel,
-    given: Settings,
-) -> AdditiveModel:
-    if additive_model is None:
+def _additive_model(fitted: FittedModel, learner: Learner[Any], given: Settings) -> AdditiveModel:
+    """Return a classifier's terms, or say why it can't be put in a calculator."""
+    if (additive_model := fitted.additive_model(learner)) is None:
         raise OptionError(
             Flag("--classifier", learner.name),
             " can't be put in a calculator. Choose nbc, evidence or logistic.",
@@ -266,14 +259,14 @@ def _field_data(fitted: FittedModel, j: int, terms: list[Term], field: Field) ->
     }
 
 
-def _cuts(bands: TermAxis) -> dict[str, Any]:
-    cuts = None if bands.cuts is None else np.nan_to_num(bands.cuts).tolist()
-    return {"cuts": cuts, "cutFallsBelow": bands.cut_falls_below}
-
-
 def _term_data(term: Term, places: dict[int, int]) -> dict[str, Any]:
     axes = [
-        {"field": places[bands.feature], "gapIsValue": bands.gap_is_value, **_cuts(bands)}
+        {
+            "field": places[bands.feature],
+            "gapIsValue": bands.gap_is_value,
+            "cuts": None if bands.cuts is None else np.nan_to_num(bands.cuts).tolist(),
+            "cutFallsBelow": bands.cut_falls_below,
+        }
         for bands in term.axes
     ]
     slope = None

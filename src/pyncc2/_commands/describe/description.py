@@ -91,7 +91,7 @@ def describe_model(training: TypedTable | FittedModel, settings: Settings) -> Mo
                 Flag("--classifier", learner.name),
                 " has no tables to describe. Naive Bayes, evidence and logistic have.",
             )
-        card = scorecard_of(learner.title, additive_model, fitted, assumptions.log_cost, positive)
+        card = scorecard_of(learner.title, additive_model, fitted, positive)
         cards[learner.name] = card
         if additive_model.is_regression:
             regressions[learner.name] = regression_of(card, positive)

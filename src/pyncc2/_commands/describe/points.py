@@ -135,11 +135,7 @@ def in_points(log_scores: Floats, positive: int | None) -> Floats:
 
 
 def scorecard_of(
-    title: str,
-    additive_model: AdditiveModel,
-    fitted: FittedModel,
-    log_cost: Floats | None,
-    positive: int | None,
+    title: str, additive_model: AdditiveModel, fitted: FittedModel, positive: int | None
 ) -> Scorecard:
     """Put a model in points, with only the bands that values can fall in and that differ."""
     names = fitted.schema.names
@@ -149,7 +145,7 @@ def scorecard_of(
     joint = [term for features, term in terms.items() if len(features) > 1]
     return Scorecard(
         title=title,
-        scale=PointScale.of(additive_model.base, log_cost, positive),
+        scale=PointScale.of(additive_model.base, fitted.assumptions.log_cost, positive),
         features={names[j]: float(weights[j]) * PER_NAT for j in ranked},
         curves=[terms[j,] for j in ranked if (j,) in terms],
         joint=sorted(joint, key=lambda term: -term.importance),

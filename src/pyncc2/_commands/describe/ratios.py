@@ -59,7 +59,7 @@ def group_effects(table: TypedTable, fitted: FittedModel, prior: Floats) -> Grou
             )
             if counted.cuts[j] is not None and _is_one_per_group(sample.columns[j], groups):
                 found.cut_by_group.append(j)
-                alone = sample._replace(columns=(sample.columns[j],), sizes=(None,))
+                alone = sample.of_features([j])
                 splitter = FoldSplitter(labels, fitted.settings.seed, groups)
                 found.importance[j] = _cutting_anew(alone, j in counted.gap_valued, splitter, prior)
     return found
@@ -95,7 +95,7 @@ def _cutting_anew(
 ) -> float:
     """Return the importance of a sample's one feature, with its cuts learnt anew in each fold."""
     counter, gain = FoldCounter(sample, np.array([gap_is_value])), 0.0
-    weights = bayes_tables.row_weights(np.bincount(sample.labels, minlength=len(prior)), prior)
+    weights = bayes_tables.row_weights(sample.class_sizes, prior)
     for splits in splitter.inner(Splits.whole(), min(_FOLDS, splitter.units)):
         _, counts, rows = counter.induce(splits)
         chance = np.exp(rows.total(bayes_tables.log_likelihoods(counts)))

@@ -28,12 +28,12 @@ from pyncc2._data.table.table import TypedTable
 from pyncc2._errors import DataError, Flag, Message, OptionError
 from pyncc2._learning.batched import bayes_tables
 from pyncc2._learning.batched.fold_counter import FoldCounter
-from pyncc2._learning.batched.folds import ExperimentRows, FoldSplitter
+from pyncc2._learning.batched.folds import FoldSplitter, Splits
 from pyncc2._learning.classifiers.answer import Query
 from pyncc2._learning.classifiers.registry import EVIDENCE, NBC, NCC2
 from pyncc2._learning.maths.decision import posteriors
 from pyncc2._learning.model import FittedModel
-from pyncc2._learning.new_rows import ModelWithSource, align_whole_table
+from pyncc2._learning.new_rows import ModelWithSource, NewRowsAligner
 from pyncc2._learning.preparation import training_groups, training_sample
 from pyncc2._learning.run_info import RunInfo
 from pyncc2._parallel import Progress, in_order, thread_count
@@ -69,14 +69,12 @@ def resampled_posteriors(
         np.concatenate([training.labels, np.zeros(query.n_rows, training.labels.dtype)]),
         training.n_classes,
     )
-    gap_valued = np.isin(features, list(fitted.counted.gap_valued))
+    gap_valued = fitted.counted.is_gap_valued[features]
     counter = FoldCounter(sample, gap_valued)
 
     def work(draws: list[Ints]) -> Floats:
         n = len(draws)
-        _, counts, rows = counter.resampled(
-            n, ExperimentRows.of(draws), ExperimentRows.of([new] * n)
-        )
+        _, counts, rows = counter.induce(Splits.learning_from(draws, [new] * n))
         slots = rows.slots.reshape(len(features), n, query.n_rows)
         for place in np.flatnonzero(gap_valued):  # an unknown label is a gap, not the gap's value
             slots[place, :, query.unknown.get(features[place], [])] -= 1
@@ -127,7 +125,10 @@ def explain(
     """Explain every row, or those numbered (from 1) in ``rows`` and those with these ``ids``."""
     training, settings = learnt.training, learnt.fitted.settings
     wanted = _picked(new, rows, ids)
-    fitted, run, aligned, notices = align_whole_table("explain", learnt, new)
+    learnt = learnt.ready_for(new)
+    fitted, aligner = learnt.fitted, NewRowsAligner("explain", learnt)
+    aligned = aligner.add(new)
+    run, notices = aligner.summary()
     query = fitted.query(aligned.columns, len(new.lines), aligned.unknown).take(wanted)
     resamples = settings.resamples if isinstance(training, TypedTable) and len(wanted) else 0
     assert aligned.marks is not None

@@ -96,13 +96,13 @@ def rival_of(label: int, weighed: Floats, *preferred: Bools) -> int | None:
 def _setting(fitted: FittedModel, case: Scenario, query: Query) -> sentences.RunFacts:
     settings, log_cost, counted = fitted.settings, query.assumptions.log_cost, fitted.counted
     s, epsilon = settings.prior
+    is_numeric = np.array([cuts is not None for cuts in counted.cuts], bool)
     held = {
-        "bins": any(cuts is not None for cuts in counted.cuts),
+        "bins": is_numeric.any(),
         "choice of features": settings.select_features,
         "caution": bool(settings.caution),
     }
     hidden = case.non_mar.training & case.counts.has_gaps()[0]
-    is_numeric = np.array([cuts is not None for cuts in counted.cuts], bool)
     used = case.counts.used[0]
     return sentences.RunFacts(
         free_rows=(1 - epsilon) * s,

@@ -74,7 +74,7 @@ def _blocks(explained: Explained) -> Iterator[Block]:
     first = found if explained.are_picked else found[:_ROWS_ON_CONSOLE]
     yield Only(CONSOLE, _rows(first, run))
     yield Only(TEXT, _rows(found, run))
-    yield Only(PAGE, _doubtful_first(found, run))
+    yield Only(PAGE, _rows(_for_a_page(found, run.settings.leader), run))
 
     if any(any(row.tipping_feature.values()) for row in found):
         yield Only(FILES, Paragraph(_TIPPING_NOTE))
@@ -96,16 +96,16 @@ def _overview(found: list[Explanation], run: RunInfo) -> Iterator[Block]:
     yield Only(run_facts.showing_jncc2(run), _charts(found))
 
 
-def _doubtful_first(found: list[Explanation], run: RunInfo) -> Iterator[Block]:
-    """Yield all the rows in their order if a page has room, and otherwise the doubtful first."""
-    if len(found) > _ROWS_ON_A_PAGE:
-        found = sorted(found, key=lambda row: _is_plain(row, run.settings.leader))
-    yield from _rows(found[:_ROWS_ON_A_PAGE], run)
-
-
 def _rows(found: list[Explanation], run: RunInfo) -> Iterator[Block]:
     for row in found:
         yield from _row(row, run)
+
+
+def _for_a_page(found: list[Explanation], leader: str) -> list[Explanation]:
+    """Return all the rows in their order if a page has room, and otherwise the doubtful first."""
+    if len(found) > _ROWS_ON_A_PAGE:
+        found = sorted(found, key=lambda row: _is_plain(row, leader))
+    return found[:_ROWS_ON_A_PAGE]
 
 
 def _is_plain(found: Explanation, leader: str) -> bool:

@@ -47,7 +47,7 @@ class Scenario(NamedTuple):
             counts=counts.with_spare_slot(),
             caution=counted.caution,
             assumptions=query.assumptions,
-            gap_valued=np.isin(np.arange(len(names.features)), list(counted.gap_valued)),
+            gap_valued=counted.is_gap_valued,
             rows=rows,
             allowed=np.ones(len(names.classes), bool),
         )

@@ -1,7 +1,6 @@
 """The counts that NBC and NCC2 need, for a stack of experiments at once.
 
-Each feature owns a run of *slots*: first its gap, then its values. Both classifiers score a row
-by adding one table entry per feature, so a row is stored as the slots that it looks up.
+Both classifiers score a row by adding one table entry for each feature: that at the row's slot.
 """
 
 from collections.abc import Mapping, Sequence
@@ -56,14 +55,6 @@ class Counts(NamedTuple):
     """V_j, by experiment and feature. A feature's slots past V_j are empty."""
     used: Bools
     """By experiment and feature: whether it has two or more values, and is selected."""
-
-    @classmethod
-    def of(cls, classes: Ints, tables: Sequence[Ints], sizes: Ints) -> "Counts":
-        """Join the features' tables, each by experiment, slot and class."""
-        widths = np.array([table.shape[1] for table in tables], np.intp)
-        cells = np.concatenate([classes[:, None][:, :0], *tables], axis=1)
-        feature = np.repeat(np.arange(len(tables)), widths)
-        return cls(classes, cells, widths.cumsum() - widths, feature, sizes, sizes > 1)
 
     @classmethod
     def empty(cls, classes: Ints, sizes: Ints) -> "Counts":
@@ -152,26 +143,6 @@ class InnerFold(NamedTuple):
     counts: Counts
     rows: SlotRows
     truth: Ints
-
-
-def gap_valued_table(table: Ints) -> Ints:
-    """Make a feature's gap its value 0, in a table whose last axes are slot and class.
-
-    The other values move up by one, and the new gap slot is empty.
-
-    >>> gap_valued_table(np.array([[3, 1], [5, 5]])).tolist()
-    [[0, 0], [3, 1], [5, 5]]
-    """
-    return np.insert(table, 0, 0, axis=-2)
-
-
-def gap_valued_codes(codes: Ints) -> Ints:
-    """Return the codes that go with ``gap_valued_table``.
-
-    >>> gap_valued_codes(np.array([MISSING, 0, 1])).tolist()
-    [0, 1, 2]
-    """
-    return codes.astype(np.intp) - MISSING
 
 
 def count_table(codes: Ints, labels: Ints, size: int, n_classes: int) -> Ints:

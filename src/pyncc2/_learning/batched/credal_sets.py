@@ -1,6 +1,6 @@
 """NCC2's sets of undominated classes, its posterior bounds, and the robustness of its answers.
 
-Without non-MAR gaps in the row, ln h(x) = L_c1(s - x) - U_c2(x) (see ``credal.py``), and so
+Without non-MAR gaps in the row, ln h(x) = L_c1(s - x) - U_c2(x) (see ``nbc_and_ncc2.py``), and so
 
     L_c1(s) - U_c2(s)  <=  inf ln h  <=  L_c1(0) - U_c2(s)
 
@@ -20,7 +20,6 @@ from pyncc2._learning.batched.credal_tables import (
     GammaAdjustment,
     Pairs,
     dominates,
-    dominates_despite,
     log_infimum,
     over_values,
 )
@@ -81,7 +80,7 @@ def _sets_under_gamma(mar: CredalModel, dial: GammaAdjustment, rows: SlotRows) -
         kept &= ~(kept[:, :, None] & (least > TIE)).any(axis=1)
         in_doubt = class_pairs(kept) & (most > TIE)
         pairs = Pairs(*np.nonzero(in_doubt))
-        beaten = pairs.take(dominates_despite(mar, block, pairs, log_factors[in_doubt]))
+        beaten = pairs.take(dominates(mar, block, pairs, log_factors=log_factors[in_doubt]))
         kept[beaten.row, beaten.second] = False
         sets[vague[part]] = kept
 
@@ -236,10 +235,8 @@ def _log_infima(model: CredalModel, rows: SlotRows) -> Iterator[tuple[slice, Flo
     if model.dial is not None:
         limits = _log_infima(model.dial.limit, rows)
         for part, log_h in _log_infima(model._replace(dial=None), rows):
-            yield (
-                part,
-                np.fmax(log_h + model.dial.factors.pairwise(rows.take(part)), next(limits)[1]),
-            )
+            log_factors = model.dial.factors.pairwise(rows.take(part))
+            yield part, np.fmax(log_h + log_factors, next(limits)[1])
         return
     hopeful, high, rise, fall = _at_the_far_end(model, rows)
     has_open_gap = np.asarray(model.open_gap.take(rows.slots).any(axis=0))
@@ -248,7 +245,7 @@ def _log_infima(model: CredalModel, rows: SlotRows) -> Iterator[tuple[slice, Flo
             log_h = hopeful[part, :, None] - high[part, None, :]
         is_falling = rise[part, :, None] <= fall[part, None, :]
         is_falling &= ~has_open_gap[part, None, None]
-        asked = nbc_and_ncc2.class_pairs(model.takes_part[rows.experiment[part]]) & ~is_falling
+        asked = class_pairs(model.takes_part[rows.experiment[part]]) & ~is_falling
         log_h[asked] = log_infimum(model, rows.take(part), Pairs(*np.nonzero(asked)))
         yield part, log_h
 
@@ -263,7 +260,7 @@ def _at_the_far_end(model: CredalModel, rows: SlotRows) -> list[Floats]:
         of_classes = [np.log(n), np.log(n + s[:, 0]), -1 / n, 1 / (n + s[:, 0])]
         if model.log_prevalence is not None:
             of_classes = [model.log_prevalence, model.log_prevalence, 0 * n, 0 * n]
-        of_slots = [nbc_and_ncc2.lower_term(p, d, 0 * s), nbc_and_ncc2.upper_term(q, d, s)]
+        of_slots = [lower_term(p, d, 0 * s), upper_term(q, d, s)]
         of_slots += [1 / d, 1 / (q + s) - 1 / (d + s)]
         return [
             rows.total(np.where(model.enters[..., None], terms, 0)) + first[rows.experiment]

@@ -177,17 +177,17 @@ def log_infimum(model: CredalModel, rows: SlotRows, pairs: Pairs) -> Floats:
 
 
 def dominates(
-    model: CredalModel, rows: SlotRows, pairs: Pairs, free: Floats | None = None
+    model: CredalModel,
+    rows: SlotRows,
+    pairs: Pairs,
+    free: Floats | None = None,
+    log_factors: Floats | None = None,
 ) -> Bools:
-    """Tell whether inf ln h exceeds ln w(second) - ln w(first). ``free`` replaces each pair's s."""
-    return _search(model, rows, pairs, free, TIE) > TIE
+    """Tell whether inf ln h exceeds ln w(second) - ln w(first), for each pair.
 
-
-def dominates_despite(
-    model: CredalModel, rows: SlotRows, pairs: Pairs, log_factors: Floats
-) -> Bools:
-    """Tell whether ``first`` dominates ``second`` even with the gaps' factor ln F added to ln h."""
-    return _search(model, rows, pairs, None, TIE, log_factors) > TIE
+    ``free`` replaces each pair's s. ``log_factors`` are the gaps' ln F, which are added to ln h.
+    """
+    return _search(model, rows, pairs, free, TIE, log_factors) > TIE
 
 
 def _search(

@@ -230,9 +230,7 @@ class _RunningCounts:
         self._sums = np.zeros(weight.size + 1, np.intp)
         weight.take(order, axis=1).cumsum(out=self._sums[1:])
         self._first_key = np.arange(columns._n_classes)[:, None] * n_positions
-        self._keys = self._first_key.take(columns._label.take(order)) + columns._position.take(
-            order
-        )
+        self._keys = (self._first_key.take(columns._label) + columns._position).take(order)
         self._cells_before = None
         if (n_keys := columns._n_classes * n_positions) <= _KEYS_TO_TABULATE * weight.size:
             counts = np.bincount(self._keys + 1, minlength=n_keys)
@@ -266,9 +264,9 @@ class FoldCounter:
 
     def __init__(self, sample: Sample, gap_valued: Bools | None = None) -> None:
         keep_freed_memory()
-        self.sample = sample
+        self._labels = sample.labels
         self._gap_valued = np.zeros(len(sample.columns), bool) if gap_valued is None else gap_valued
-        self._classes = np.bincount(sample.labels, minlength=sample.n_classes)
+        self._classes = sample.class_sizes
         self._t = n_log_n(len(sample.labels))
         self._groups = list(grouped(sample))
 
@@ -276,7 +274,7 @@ class FoldCounter:
         """Discretize and count each experiment's training rows, and encode its scored rows."""
         n_experiments, left_out, scored, learnt = splits
         members, n_features = left_out if learnt is None else learnt, len(self._gap_valued)
-        classes = splits.class_sizes(self.sample.labels, self._classes)
+        classes = splits.class_sizes(self._labels, self._classes)
         most_rows = int(classes.sum(axis=1).max())
         t = self._t if most_rows < len(self._t) else n_log_n(most_rows)
 
@@ -306,9 +304,3 @@ class FoldCounter:
             slots[group.features] = slot_of_cell.take(slots[group.features])
         rows = SlotRows(scored.experiment, slots)
         return FoldCounts([cuts[j] for j in range(n_features)], counts, rows)
-
-    def resampled(
-        self, n_experiments: int, drawn: ExperimentRows, scored: ExperimentRows
-    ) -> FoldCounts:
-        """Do the same for experiments that train on the rows ``drawn``, which may repeat."""
-        return self.induce(Splits(n_experiments, Splits.whole().left_out, scored, drawn))

@@ -168,10 +168,6 @@ class Term(NamedTuple):
                 table = table.take(firsts, place)
         return self._replace(axes=tuple(axes), table=table)
 
-    def added(self, query: Query) -> Floats:
-        """Return what it adds, rows by classes."""
-        return self.look_up(query)[0]
-
     def look_up(self, query: Query) -> tuple[Floats, Floats]:
         """Return what it adds, and its tempering, which is 0 in the rows that don't lack it."""
         return self._at(self.locate(query), query.columns[self.axes[0].feature])
@@ -208,18 +204,13 @@ class AdditiveModel(NamedTuple):
     is_regression: bool = False
     """Whether it is a penalised regression on single features, to be given as odds ratios."""
 
-    @property
-    def features(self) -> list[int]:
-        """The places of the features in use, in rising order."""
-        return sorted({feature for term in self.terms for feature in term.features})
-
     def terms_by_feature(self) -> dict[int, list[Term]]:
-        """Return the terms that each feature in use is in."""
-        found: dict[int, list[Term]] = {j: [] for j in self.features}
+        """Return the terms that each feature in use is in, in the order of the features."""
+        found: dict[int, list[Term]] = {}
         for term in self.terms:
             for j in term.features:
-                found[j].append(term)
-        return found
+                found.setdefault(j, []).append(term)
+        return dict(sorted(found.items()))
 
     def reliance(self, n_features: int) -> Floats:
         """Return each feature's importance, which is 0 for one that is in no term."""

@@ -16,9 +16,8 @@ from pyncc2._learning.maths.decision import best_class, best_u65_sets, posterior
 Remarks = Mapping[str, Values]
 """Counts that a learner keeps about its answers. They add up over batches of rows."""
 
-_NO_WIDTH = 1e-12
+_NO_WIDTH = 1e-12  # a range of posteriors that is no wider than this is a point
 _BY_ROW = ("label", "log_scores", "sets", "lower", "upper", "possible")
-
 _LEAST_IMPORTANCE = 1e-12  # keeps a feature that is in use apart from one that is not
 
 
@@ -47,6 +46,11 @@ class Assumptions(NamedTuple):
         return self.gamma is not None or self.declares
 
     @property
+    def has_costs_or_prevalences(self) -> bool:
+        """Whether either is given."""
+        return self.log_cost is not None or self.prevalence is not None
+
+    @property
     def doubted(self) -> NonMar:
         """The features that a gamma applies to: those declared, or else all but the gap-valued."""
         return self.non_mar if self.declares else NonMar(~self.gap_valued, ~self.gap_valued)
@@ -61,7 +65,7 @@ class Assumptions(NamedTuple):
 
         Classes without a prevalence divide the rest in their training proportions.
         """
-        if self.log_cost is None and self.prevalence is None:
+        if not self.has_costs_or_prevalences:
             return None
         log_cost = np.zeros(class_sizes.shape[1]) if self.log_cost is None else self.log_cost
         if self.prevalence is None:

@@ -90,10 +90,8 @@ class BandCounts(NamedTuple):
         assert self.edges is not None
         counts = count_table(bins(self.edges, column), labels, len(self.values), n_classes)
         counts[:, old_classes] += self.counts
-        low, high = (
-            np.fmin.reduce(column, initial=self.low),
-            np.fmax.reduce(column, initial=self.high),
-        )
+        low = np.fmin.reduce(column, initial=self.low)
+        high = np.fmax.reduce(column, initial=self.high)
         return self._replace(counts=counts, low=float(low), high=float(high))
 
     def locate(self, column: Values) -> Ints:

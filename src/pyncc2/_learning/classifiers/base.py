@@ -1,7 +1,7 @@
 """The base class of every classifier.
 
 A new classifier is a subclass of ``Learner`` with ``fit`` and ``answer``, and a line in the
-registry. Jobs, scoring and reports then find it by what it ``gives``.
+registry. Commands, scoring and reports then find it by what it ``gives``.
 """
 
 import abc
@@ -17,7 +17,7 @@ from pyncc2._learning.batched.credal_tables import NonMar
 from pyncc2._learning.batched.gap_factors import GapShares
 from pyncc2._learning.classifiers.additive import AdditiveModel
 from pyncc2._learning.classifiers.answer import Answer, Assumptions, Query, Remarks, with_reliance
-from pyncc2._learning.classifiers.gap_margins import Margins
+from pyncc2._learning.classifiers.gap_margins import Margins, banded_shares
 from pyncc2._learning.classifiers.training import FoldStack, TrainingSet, training_sets_of
 from pyncc2._options.settings import Settings
 
@@ -117,8 +117,6 @@ class Learner(abc.ABC, Generic[_Model]):
         self, model: _Model, query: Query, doubted: NonMar, log_scores: Floats
     ) -> tuple[GapShares, SlotRows]:
         """Return what the gaps of the ``doubted`` features may hide, given the rows' MAR scores."""
-        from pyncc2._learning.classifiers.gap_margins import banded_shares
-
         plain = query.assumptions.under_mar()._replace(log_cost=None, prevalence=None)
 
         def score(rows: Query) -> Floats:
@@ -195,6 +193,6 @@ class Learner(abc.ABC, Generic[_Model]):
     def from_json(self, stored: Any, schema: Schema) -> _Model:
         """Undo ``to_json``. A damaged entry raises ``ValueError``, which says what is wrong.
 
-        The store has checked the entry against the type that ``stored`` is annotated with.
+        ``model_format`` has checked the entry against the type that ``stored`` is annotated with.
         """
         raise NotImplementedError

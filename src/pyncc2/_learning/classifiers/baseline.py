@@ -146,11 +146,6 @@ class Encoder(NamedTuple):
         matrix = csr_array(cells, shape=(query.n_rows, self.width))
         return matrix.toarray() if query.n_rows * self.width <= _MOST_DENSE_CELLS else matrix
 
-    def training_matrix(self, training: TrainingSet) -> Any:
-        """Return a training set's own rows."""
-        sample = training.sample
-        return self.matrix(Query(sample.columns, len(sample.labels), training.task.assumptions))
-
 
 class Baseline(Learner[_Model]):
     """A well-known classifier, to show when another kind of model does better."""

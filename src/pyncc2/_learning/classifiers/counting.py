@@ -5,17 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyncc2._arrays import MISSING, Floats, Ints, Values
+from pyncc2._arrays import MISSING, Bools, Floats, Ints, Values
 from pyncc2._learning.batched.counts import (
     Counts,
     InnerFold,
     SlotRows,
-    gap_valued_codes,
-    gap_valued_table,
 )
 from pyncc2._learning.batched.credal_tables import (
     Caution,
-    Costs,
     CredalModel,
     GammaAdjustment,
     credal_model,
@@ -51,17 +48,23 @@ class CountModel(NamedTuple):
         return Caution.fixed(self.s, self.epsilon)
 
     @property
+    def is_gap_valued(self) -> Bools:
+        """By feature, whether its gap is a value."""
+        return np.array([j in self.gap_valued for j in range(len(self.tables))], bool)
+
+    @property
     def uncut(self) -> list[int]:
         """The numeric features that have no cut."""
         return [j for j, cuts in enumerate(self.cuts) if cuts is not None and not len(cuts)]
 
     def counts(self) -> Counts:
         """Return the counts, as a stack of one experiment."""
-        tables = [table[None] for table in self.tables]
-        for j in self.gap_valued:
-            tables[j] = gap_valued_table(tables[j])
-        sizes = np.array([[table.shape[1] - 1 for table in tables]], np.intp)
-        counts = Counts.of(self.classes[None], tables, sizes)
+        gap_valued = self.is_gap_valued
+        sizes = np.array([[len(table) - 1 for table in self.tables]], np.intp) + gap_valued
+        counts = Counts.empty(self.classes[None], sizes)
+        # The gaps of a gap-valued feature move up into value 0, and leave the gap's slot empty.
+        for first, table in zip((counts.gap_slot + gap_valued).tolist(), self.tables, strict=True):
+            counts.cells[0, first : first + len(table)] = table
         if self.selected is None:
             return counts
         return counts._replace(used=counts.used & np.array(self.selected, bool))
@@ -77,13 +80,9 @@ class CountModel(NamedTuple):
         """Return the values that go with ``counts``. ``unknown`` is that of a ``Query``."""
         codes = self.bins(columns)
         for j in self.gap_valued:
-            codes[j] = gap_valued_codes(codes[j])
+            codes[j] = codes[j].astype(np.intp) - MISSING
             codes[j][(unknown or {}).get(j, [])] = MISSING
         return codes
-
-    def costs(self, query: Query) -> Costs | None:
-        """Return the costs and prevalences in force."""
-        return query.assumptions.costs(self.classes[None])
 
     def look_up(self, query: Query) -> tuple[Counts, SlotRows]:
         """Return the counts, and a query's rows in their terms.
@@ -149,10 +148,9 @@ def banded_counts(stack: FoldStack) -> tuple[Counts, SlotRows]:
     _, counts, rows = stack.shared(fold_counts)
     sample, splits, bands = stack.task.sample, stack.splits, {}
     for e, j in _uncut_with_gaps(counts, [size is None for size in sample.sizes]):
-        column, training = sample.columns[j], splits.training_rows(e, len(sample.labels))
-        alone = sample._replace(columns=(column,), sizes=(None,)).take(training)
+        alone = sample.of_features([j]).take(splits.training_rows(e, len(sample.labels)))
         if (its_bands := BandCounts.of(alone, 0)).has_a_choice:
-            bands[e, j] = its_bands.for_naive_bayes(column[splits.scored.rows_of(e)])
+            bands[e, j] = its_bands.for_naive_bayes(sample.columns[j][splits.scored.rows_of(e)])
     return counts.banded(rows, bands)
 
 

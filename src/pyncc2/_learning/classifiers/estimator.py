@@ -135,9 +135,7 @@ class UsersEstimator(Learner[_Trained | _Failed]):
             encoder = Encoder.of(training) if self._use.refusal_of_frame else None
             return self._trained(training, encoder)
         except _FAULTS as error:
-            sample = training.sample
-            sizes = np.bincount(sample.labels, minlength=sample.n_classes)
-            return _Failed(self._failure("fit", error), sizes)
+            return _Failed(self._failure("fit", error), training.sample.class_sizes)
 
     def answer(self, model: _Trained | _Failed, query: Query) -> Answer:
         if isinstance(model, _Failed):
@@ -153,10 +151,7 @@ class UsersEstimator(Learner[_Trained | _Failed]):
         if answer.log_scores is None:
             return answer
         scores = answer.log_scores + assumptions.shift_from_shares(model.class_sizes)
-        has_costs_or_prevalences = (
-            assumptions.log_cost is not None or assumptions.prevalence is not None
-        )
-        if has_costs_or_prevalences or answer.label is None:
+        if assumptions.has_costs_or_prevalences or answer.label is None:
             answer = answer._replace(label=best_class(assumptions.weighed(scores)))
         return answer._replace(log_scores=scores)
 
@@ -176,16 +171,14 @@ class UsersEstimator(Learner[_Trained | _Failed]):
     def _trained(self, training: TrainingSet, encoder: Encoder | None) -> _Trained:
         task, sample, schema = training.task, training.sample, training.task.schema
         assert schema is not None
-        rows = _input(schema, encoder, Query(sample.columns, len(sample.labels), task.assumptions))
-        labels = setup.class_values(schema)[sample.labels]
-        groups = None if task.splitter.groups is None else task.splitter.groups[training.rows]
+        rows = _input(schema, encoder, training.as_query())
+        labels, groups = setup.class_values(schema)[sample.labels], training.groups
         with collect_warnings(Warning) as heard:
             clone = setup.fitted_clone(self._estimator, rows, labels, groups, task.settings.seed)
         if setup.searched_blindly(clone):
             lines = str(heard[0]).strip().splitlines() if heard else []
             raise ValueError(": ".join(["its search could score no candidate", *lines[-1:]]))
-        sizes = np.bincount(sample.labels, minlength=sample.n_classes)
-        return _Trained(clone, schema, sizes, encoder, _gists(heard))
+        return _Trained(clone, schema, sample.class_sizes, encoder, _gists(heard))
 
     def _failure(self, method: str, error: BaseException) -> str:
         given = "the baselines' encoding" if self._use.refusal_of_frame else "a frame"

@@ -58,12 +58,8 @@ class EvidenceLearner(Learner[EvidenceModel]):
         )
 
     def fit(self, training: TrainingSet) -> EvidenceModel:
-        groups = training.task.splitter.groups
-        return learning.fit(
-            training.sample,
-            gap_valued=training.task.assumptions.gap_valued,
-            groups=None if groups is None else groups[training.rows],
-        )
+        gap_valued = training.task.assumptions.gap_valued
+        return learning.fit(training.sample, gap_valued=gap_valued, groups=training.groups)
 
     def answer(self, model: EvidenceModel, query: Query) -> Answer:
         assumptions = query.assumptions
@@ -82,9 +78,8 @@ class EvidenceLearner(Learner[EvidenceModel]):
             for term in model.terms
             if term.table.any()
         ]
-        return AdditiveModel(
-            model.base + assumptions.shift(model.class_rows, model.log_prior), terms
-        )
+        base = model.base + assumptions.shift(model.class_rows, model.log_prior)
+        return AdditiveModel(base, terms)
 
     def reliance(self, model: EvidenceModel, assumptions: Assumptions) -> Floats:
         moves = ((term.features, term.importance) for term in model.terms if term.table.any())

@@ -66,8 +66,7 @@ class Forest(Baseline[_Grown]):
         forest = RandomForestClassifier(_TREES, random_state=task.settings.seed % 2**32)
         with quietly():
             forest.fit(matrix, sample.labels)
-        class_sizes = np.bincount(sample.labels, minlength=sample.n_classes)
-        return _Grown(encoder, class_sizes, forest, draws)
+        return _Grown(encoder, sample.class_sizes, forest, draws)
 
     def reliance(self, model: _Grown, assumptions: Assumptions) -> Floats:
         """Return the impurity that each feature's splits take away."""

@@ -61,10 +61,8 @@ class Margins(NamedTuple):
         """Return some of the rows."""
         return Margins(self.shares, self.rows.take(rows), self.top[rows], self.lead[rows])
 
-    def log_factors(self, gamma: Floats | float) -> Floats:
-        """Return ln F_j(top, d) by feature, row and class d, at one gamma or one for each row."""
-        if np.ndim(gamma) == 0:
-            return self.shares.at(gamma).by_feature(self.rows, self.top)
+    def log_factors(self, gamma: Floats) -> Floats:
+        """Return ln F_j(top, d) by feature, row and class d, given a gamma for each row."""
         shares, rows = self._apart()
         return shares.at(np.tile(gamma, len(rows.slots))).by_feature(rows, self.top)
 

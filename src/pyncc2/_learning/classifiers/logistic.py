@@ -73,11 +73,10 @@ class Logistic(Baseline[_Coefficients]):
             if len(losses) - np.argmin(losses) > _PATIENCE:
                 break
         model = next(_path(training, [_STRENGTHS[np.argmin(losses)]]))
-        sample, assumptions = training.sample, training.task.assumptions
-        rows = Query(sample.columns, len(sample.labels), assumptions)
-        importances = np.zeros(len(sample.columns))
-        for term in self.additive_model(model, assumptions).terms:
-            added = term.added(rows)
+        rows = training.as_query()
+        importances = np.zeros(len(rows.columns))
+        for term in self.additive_model(model, rows.assumptions).terms:
+            added, _ = term.look_up(rows)
             importances[term.features] = np.ptp(added - added.mean(axis=0), axis=1).mean()
         return model._replace(importances=importances.round(6))
 
@@ -151,11 +150,9 @@ def _path(training: TrainingSet, strengths: Sequence[float]) -> Iterator[_Coeffi
     from sklearn.linear_model import LogisticRegression
 
     sample, encoder = training.sample, Encoder.of(training)
-    matrix = encoder.training_matrix(training)
-    spans = encoder.spans
+    matrix, spans, sizes = encoder.matrix(training.as_query()), encoder.spans, sample.class_sizes
     model = LogisticRegression(solver="lbfgs", max_iter=1000, warm_start=True)
     has_alpha = "alpha" in model.get_params()  # which is 1 / C, from scikit-learn 1.10
-    sizes = np.bincount(sample.labels, minlength=sample.n_classes)
     for strength in strengths:
         weights, intercepts = np.zeros((encoder.width, len(sizes))), np.zeros(len(sizes))
         if np.count_nonzero(sizes) > 1:

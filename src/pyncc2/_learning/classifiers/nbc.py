@@ -7,7 +7,7 @@ import numpy as np
 from pyncc2._arrays import Floats
 from pyncc2._learning.batched import bayes_tables
 from pyncc2._learning.batched.counts import Counts, SlotRows
-from pyncc2._learning.batched.credal_tables import Costs, NonMar
+from pyncc2._learning.batched.credal_tables import NonMar
 from pyncc2._learning.batched.gap_factors import GapShares
 from pyncc2._learning.classifiers.additive import AdditiveModel, Term, TermAxis
 from pyncc2._learning.classifiers.answer import Answer, Assumptions, Query, with_reliance
@@ -39,7 +39,7 @@ class Nbc(Learner[CountModel]):
         return training.shared(counted)
 
     def answer(self, model: CountModel, query: Query) -> Answer:
-        return answer_of(*model.look_up(query), model.costs(query))
+        return answer_of(*model.look_up(query), query.assumptions)
 
     def held_out(self, stack: FoldStack) -> Answer:
         _, counts, rows = stack.shared(fold_counts)
@@ -55,10 +55,8 @@ class Nbc(Learner[CountModel]):
         return answer
 
     def held_out_margins(self, stack: FoldStack, doubted: NonMar) -> Iterator[Margins]:
-        (counts, rows), scores = (
-            stack.shared(banded_counts),
-            stack.shared(held_out_answer).log_scores,
-        )
+        counts, rows = stack.shared(banded_counts)
+        scores = stack.shared(held_out_answer).log_scores
         assert scores is not None
         shares = GapShares.of_counts(counts, rows, *doubted)
         yield Margins.of(shares, rows, stack.task.assumptions.weighed(scores))
@@ -86,18 +84,17 @@ class Nbc(Learner[CountModel]):
             rows = counts.cells[0, slots].sum(axis=1)
             bands = TermAxis(j, edges, gap_is_value=gap_is_value, rows=rows)
             terms.append(Term((bands,), factors[slots]))
-        return AdditiveModel(
-            bayes_tables.log_priors(counts, assumptions.costs(counts.classes))[0], terms
-        )
+        base = bayes_tables.log_priors(counts, assumptions.costs(counts.classes))[0]
+        return AdditiveModel(base, terms)
 
 
-def answer_of(counts: Counts, rows: SlotRows, costs: Costs | None) -> Answer:
+def answer_of(counts: Counts, rows: SlotRows, assumptions: Assumptions) -> Answer:
     """Classify rows, each by the counts of its experiment."""
-    scores = bayes_tables.log_scores(counts, rows, costs)
-    return Answer(best_class(scores if costs is None else scores + costs.log_cost), scores)
+    scores = bayes_tables.log_scores(counts, rows, assumptions.costs(counts.classes))
+    return Answer(best_class(assumptions.weighed(scores)), scores)
 
 
 def held_out_answer(stack: FoldStack) -> Answer:
     """Classify a stack's held-out rows."""
     _, counts, rows = stack.shared(fold_counts)
-    return answer_of(counts, rows, stack.costs())
+    return answer_of(counts, rows, stack.task.assumptions)

@@ -101,12 +101,13 @@ class Ncc2(Learner[CountModel]):
         super().__init__(name)
         self._variant = _Variant.named(name)
         self.has_own_doubts = self._variant.nonmar or (self._variant.gamma or 1) > 1
-        if self._variant != _Variant():
+        self._is_plain = self._variant == _Variant()
+        if not self._is_plain:
             self.title, self.can_be_saved = f"{self.title} with {name.partition(':')[2]}", False
 
     @property
     def short(self) -> str:
-        return "NCC2" if self._variant == _Variant() else self.name
+        return "NCC2" if self._is_plain else self.name
 
     def fit(self, training: TrainingSet) -> CountModel:
         model, prior = training.shared(counted), self._variant.prior(training.task.settings)
@@ -114,7 +115,7 @@ class Ncc2(Learner[CountModel]):
 
     def answer(self, model: CountModel, query: Query) -> Answer:
         credal, rows = model.ask(query.under(self._variant.assumptions(query.assumptions)))
-        return _answer(credal, rows, nbc.answer_of(credal.counts, rows, model.costs(query)))
+        return _answer(credal, rows, nbc.answer_of(credal.counts, rows, query.assumptions))
 
     def held_out(self, stack: FoldStack) -> Answer:
         (_, counts, rows), task = stack.shared(fold_counts), stack.task
@@ -126,8 +127,7 @@ class Ncc2(Learner[CountModel]):
             factors = stack.shared(held_out_factors) if assumptions is task.assumptions else None
         credal = credal_under(assumptions, counts, caution, rows, factors)
         answer = _answer(credal, rows, stack.shared(nbc.held_out_answer))
-        is_wanted = task.settings.predictions and self._variant == _Variant()
-        if is_wanted and task.sample.n_classes <= MOST_BOUNDED:
+        if task.settings.predictions and self._is_plain and task.sample.n_classes <= MOST_BOUNDED:
             lower, upper = posterior_bounds(credal, rows)
             return answer._replace(lower=lower, upper=upper)
         return answer
@@ -136,7 +136,7 @@ class Ncc2(Learner[CountModel]):
         self, remarks: Remarks, schema: Schema, settings: Settings, training: TypedTable | None
     ) -> list[str]:
         """Say why many answers are sets, where an option would help."""
-        if self._variant != _Variant():
+        if not self._is_plain:
             return []
         vague, n_rows = remarks["vague"].tolist()
         if settings.caution or settings.epsilon or vague <= _VAGUE_FROM * n_rows:

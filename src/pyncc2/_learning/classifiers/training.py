@@ -101,10 +101,9 @@ class FoldStack:
     def costs(self) -> Costs | None:
         """Return the costs, and each training set's prevalences."""
         assumptions, sample = self.task.assumptions, self.task.sample
-        if assumptions.log_cost is None and assumptions.prevalence is None:
+        if not assumptions.has_costs_or_prevalences:
             return None
-        everyone = np.bincount(sample.labels, minlength=sample.n_classes)
-        return assumptions.costs(self.splits.class_sizes(sample.labels, everyone))
+        return assumptions.costs(self.splits.class_sizes(sample.labels, sample.class_sizes))
 
     def inner(self, n_folds: int, most_scored: int | None = None) -> list["FoldStack"]:
         """Split every training set again. Stack k holds out the k-th inner fold of each."""
@@ -130,6 +129,12 @@ class TrainingSet(FoldStack):
         """Its rows."""
         return self.task.sample if self.splits.is_whole else self.task.sample.take(self.rows)
 
+    @property
+    def groups(self) -> Ints | None:
+        """The groups of its rows, if rows come in groups."""
+        groups = self.task.splitter.groups
+        return None if groups is None else groups[self.rows]
+
     @cached_property
     def band_counts(self) -> dict[int, BandCounts]:
         """The bands of each feature that has a gap, here or in the held-out rows."""
@@ -139,6 +144,11 @@ class TrainingSet(FoldStack):
     def folds(self, n_folds: int) -> list["TrainingSet"]:
         """Return the training sets of a cross-validation inside it."""
         return [fold for stack in self.inner(n_folds) for fold in training_sets_of(stack)]
+
+    def as_query(self) -> Query:
+        """Return its own rows, without their classes."""
+        sample = self.sample
+        return Query(sample.columns, len(sample.labels), self.task.assumptions)
 
     def held_out(self) -> Query:
         """Return its held-out rows, without their classes."""

@@ -31,10 +31,10 @@ def best_class(scores: Floats, among: Bools | None = None) -> Ints:
     return first
 
 
-def posteriors(scores: Floats) -> Floats:
-    """Return the softmax of log scores, whose last axis is the classes."""
-    shares: Floats = np.exp(scores - scores.max(axis=-1, keepdims=True))
-    shares /= shares.sum(axis=-1, keepdims=True)
+def posteriors(scores: Floats, axis: int = -1) -> Floats:
+    """Return the softmax of log scores, which have the classes along ``axis``."""
+    shares: Floats = np.exp(scores - scores.max(axis=axis, keepdims=True))
+    shares /= shares.sum(axis=axis, keepdims=True)
     return shares
 
 

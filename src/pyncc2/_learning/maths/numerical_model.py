@@ -181,7 +181,7 @@ class NumericalModel:
 
     def __init__(self, sample: Sample) -> None:
         self._n_classes = sample.n_classes
-        self.class_sizes = np.bincount(sample.labels, minlength=sample.n_classes)
+        self.class_sizes = sample.class_sizes
         self._ranges: dict[int, tuple[float, float]] = {}
         for j, column in enumerate(sample.columns):
             seen = column[~is_missing(column)]

@@ -201,7 +201,7 @@ class TermBatch:
         ``added`` is what each scored row added to them, laid out as for ``sums``.
         """
         scored, alone = slice(self.rows.n_scored), self.rows.n_folds == 1
-        others = sums if alone else _other_folds(sums)
+        others = sums if alone else sums.sum(axis=1, keepdims=True) - sums
         found: Floats = others.reshape(len(sums), -1).take(self._places[:, scored], axis=1)
         if alone:
             found -= added if self.seen.all() else added * self.seen[:, scored]
@@ -226,13 +226,7 @@ class TermBatch:
                 if axis == len(term) - 1:
                     smoothed = flat[:, span].reshape(-1, shape[axis]) @ near
                 else:
-                    smoothed = near @ flat[:, span].reshape(
-                        -1, shape[axis], prod(shape[axis + 1 :])
-                    )
+                    n_after = prod(shape[axis + 1 :])
+                    smoothed = near @ flat[:, span].reshape(-1, shape[axis], n_after)
                 flat[:, span] = smoothed.reshape(len(flat), -1)
         return flat.reshape(-1, self.rows.n_folds, self._n_places)
-
-
-def _other_folds(sums: Floats) -> Floats:
-    others: Floats = sums.sum(axis=1, keepdims=True) - sums
-    return others

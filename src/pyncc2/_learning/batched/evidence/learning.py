@@ -11,7 +11,7 @@ import numpy as np
 from pyncc2._arrays import MISSING, Bools, Floats, Ints, Sample, Values, blocks
 from pyncc2._learning.batched.evidence import offered_tables
 from pyncc2._learning.batched.evidence.cell_sums import Candidate, CellRows, Features, arrange
-from pyncc2._learning.maths.decision import tempered
+from pyncc2._learning.maths.decision import posteriors, tempered
 from pyncc2._learning.maths.evidence import tables, weights
 from pyncc2._learning.maths.evidence.model import (
     POINT,
@@ -193,8 +193,8 @@ class WeightedSum(NamedTuple):
     bias: Floats
     of_gaps: Candidate
     """The sum of those that have no tables, which the total leaves out: see ``telling_gaps``."""
-    scores: Floats
-    """The left-out log scores of the scored rows, with both sums."""
+    chances: Floats
+    """The left-out posteriors of the scored rows, with both sums."""
     loss: float
     """Minus their log likelihood, over the design effect."""
 
@@ -228,7 +228,8 @@ class WeightFitter:
         left_out, of_gaps = np.tensordot([found * has_tables, found * ~has_tables], entries, 1)
         scores = left_out + of_gaps + log_prior + bias[:, None]
         loss = -weights.log_likelihood(scores, labels) / effect
-        return WeightedSum(Candidate(summed, left_out), bias, Candidate({}, of_gaps), scores, loss)
+        chances = posteriors(scores, axis=0)
+        return WeightedSum(Candidate(summed, left_out), bias, Candidate({}, of_gaps), chances, loss)
 
 
 def fit(
@@ -253,11 +254,10 @@ def fit(
     is_large = most * rows.outcomes.size > _LEFT_OUT_CELLS / 2
     with _LARGE_FIT if is_large else contextlib.nullcontext():
         blended, best, trust = _single_features(rows, WeightFitter(rows, most))
-        likely = offered_tables.likely_pairs(rows, best, weights.softmax(blended.scores))
+        likely = offered_tables.likely_pairs(rows, best, blended.chances)
         blended, pairs = _with_joint(rows, blended, likely, trust)
-        blended, _ = _with_joint(
-            rows, blended, offered_tables.triples_around(rows, pairs, best), trust
-        )
+        triples = offered_tables.triples_around(rows, pairs, best)
+        blended, _ = _with_joint(rows, blended, triples, trust)
     return model_of(rows, blended.total.tables, _bias(rows, blended))
 
 
@@ -352,9 +352,7 @@ def _with_joint(
     offered: dict[Features, float] = {}
     for _ in range(_ROUNDS):
         waiting = [term for term in terms if term not in offered]
-        if not (
-            best := offered_tables.most_promising(rows, waiting, weights.softmax(blended.scores))
-        ):
+        if not (best := offered_tables.most_promising(rows, waiting, blended.chances)):
             break
         blend = WeightFitter(rows, 2 + len(best))
         blend.add(blended.total, weights.WHOLE)

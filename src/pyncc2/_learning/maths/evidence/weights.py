@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyncc2._arrays import CACHE_CELLS, Floats, Ints, blocks
+from pyncc2._learning.maths.decision import posteriors
 
 
 class Penalty(NamedTuple):
@@ -54,13 +55,6 @@ _NEGLIGIBLE = 0.02
 """The Hessian ignores up to this much of a row's posterior. The optimum doesn't depend on it."""
 
 
-def softmax(scores: Floats) -> Floats:
-    """Return the posteriors of log scores whose first axis is the classes."""
-    shares: Floats = np.exp(scores - scores.max(axis=0))
-    shares /= shares.sum(axis=0)
-    return shares
-
-
 def log_likelihood(scores: Floats, labels: Ints) -> float:
     """Return the sum of ln P(the row's class), from log scores, classes by rows."""
     scores = scores - scores.max(axis=0)
@@ -96,7 +90,7 @@ def fit_weights(
     point = np.concatenate([start, np.zeros(n_classes)])
     scores, loss = evaluate(point)
     for _ in range(_ROUNDS):
-        errors = softmax(scores)
+        errors = posteriors(scores, axis=0)
         hessian = _hessian(terms, errors) + stiffness
         errors[labels, np.arange(n_rows)] -= 1
         gradient = np.concatenate([flat @ errors.ravel(), errors.sum(axis=1)])
