@@ -66,9 +66,9 @@ def tables(clinical: Path, data: Path) -> Iterator[LearningTask]:
         yield task_of(table._table, Settings(classifiers=("nbc",)))[0]
 
 
-def cuts_of(study: LearningTask, training: Sample, features: Ints) -> dict[int, Floats]:
+def cuts_of(task: LearningTask, training: Sample, features: Ints) -> dict[int, Floats]:
     """Return NBC's cuts of some numbers, or the bands by which it weighs one that it drops."""
-    cuts = TrainingSet.whole(study.with_rows(training, None)).shared(counted).cuts
+    cuts = TrainingSet.whole(task.with_rows(training, None)).shared(counted).cuts
     numbers = (j for j in features if cuts[j] is not None)
     return {j: cuts[j] if len(cuts[j]) else BandCounts.of(training, j).edges for j in numbers}
 
@@ -78,10 +78,10 @@ def binned(columns: Sequence[Values], cuts: dict[int, Floats]) -> tuple[Values, 
     return tuple(bins(cuts[j], values) if j in cuts else values for j, values in enumerate(columns))
 
 
-def answer(study: LearningTask, name: str, training: Sample, asked: list[Query]) -> list[Answer]:
+def answer(task: LearningTask, name: str, training: Sample, asked: list[Query]) -> list[Answer]:
     """Learn once, and answer each query."""
     learner = {each.name: each for each in learners_of(Settings(classifiers=(name,)))}[name]
-    whole = TrainingSet.whole(study.with_rows(training, None))
+    whole = TrainingSet.whole(task.with_rows(training, None))
     model, band_counts = (
         learner.fit(whole),
         {j: BandCounts.of(training, j) for j in range(len(training.columns))},
@@ -105,11 +105,11 @@ def chances_of_a_gap(sample: Sample, feature: int, case: Case) -> Chance:
     return lambda values, labels: np.where(is_hit(values, labels), found.max(), found.min())
 
 
-def trial(study: LearningTask, case: Case, seed: int) -> Iterator[tuple[str, Floats]]:
+def trial(task: LearningTask, case: Case, seed: int) -> Iterator[tuple[str, Floats]]:
     """Yield, fold by fold, each standard's rows: whether single, single and other, and held."""
-    sample, rng = study.sample, np.random.default_rng(seed)
+    sample, rng = task.sample, np.random.default_rng(seed)
     nbc = learners_of(Settings())[0]
-    strength = nbc.reliance(nbc.fit(TrainingSet.whole(study)), study.assumptions)
+    strength = nbc.reliance(nbc.fit(TrainingSet.whole(task)), task.assumptions)
     features = np.argsort(-strength)[: case.n_features]
     chances = {j: chances_of_a_gap(sample, j, case) for j in features}
     lost = {
@@ -122,17 +122,17 @@ def trial(study: LearningTask, case: Case, seed: int) -> Iterator[tuple[str, Flo
     blanked = sample._replace(columns=tuple(columns))
 
     doubted = np.isin(np.arange(len(columns)), features)
-    mar = study.assumptions._replace(log_cost=-np.log(np.bincount(sample.labels)))
+    mar = task.assumptions._replace(log_cost=-np.log(np.bincount(sample.labels)))
     in_training = mar._replace(non_mar=NonMar(doubted, doubted & False), gamma=case.gamma)
     in_both = in_training._replace(non_mar=NonMar(doubted, doubted))
-    for rows in study.splitter._replace(seed=seed).folds(1, FOLDS):
+    for rows in task.splitter._replace(seed=seed).folds(1, FOLDS):
         rest = np.setdiff1d(np.arange(len(sample.labels)), rows)
         full, gappy = (Query(each.take(rows).columns, len(rows), mar) for each in (sample, blanked))
         keeps_cuts = case.name == "nbc" and not case.cuts_anew
-        cuts = cuts_of(study, blanked.take(rest), features) if keeps_cuts else {}
-        complete, informed = standards(study, case, rest, (full, gappy), chances, cuts)
+        cuts = cuts_of(task, blanked.take(rest), features) if keeps_cuts else {}
+        complete, informed = standards(task, case, rest, (full, gappy), chances, cuts)
         asked = [full.under(in_training), gappy.under(in_both), full.under(mar), gappy.under(mar)]
-        found = answer(study, case.name, blanked.take(rest), asked)
+        found = answer(task, case.name, blanked.take(rest), asked)
         has_gap = np.any([lost[j][rows] for j in features], axis=0)
         yield "training", judged(found[0], found[2], complete, mar.log_cost)
         both = judged(found[1], found[3], informed, mar.log_cost)
@@ -142,7 +142,7 @@ def trial(study: LearningTask, case: Case, seed: int) -> Iterator[tuple[str, Flo
 
 
 def standards(
-    study: LearningTask,
+    task: LearningTask,
     case: Case,
     training: Ints,
     asked: tuple[Query, Query],
@@ -153,7 +153,7 @@ def standards(
 
     A gap multiplies each class's score by its chance there, the mean over that class's values.
     """
-    sample, (full, gappy) = study.sample.take(training), asked
+    sample, (full, gappy) = task.sample.take(training), asked
     values = {
         j: np.quantile(sample.columns[j][~is_missing(sample.columns[j])], QUANTILES, method="lower")
         for j in chances
@@ -165,7 +165,7 @@ def standards(
     learnt = sample._replace(columns=binned(sample.columns, cuts), sizes=sizes)
     queries = [Query(binned(q.columns, cuts), q.n_rows, q.assumptions) for q in (*asked, *copies)]
     complete, informed, *filled = (
-        found.log_scores for found in answer(study, case.name, learnt, queries)
+        found.log_scores for found in answer(task, case.name, learnt, queries)
     )
     for (j, chance), scores in zip(chances.items(), filled, strict=True):
         q = posteriors(scores).reshape(gappy.n_rows, len(QUANTILES), -1)
@@ -187,12 +187,12 @@ def judged(ranged: Answer, mar: Answer, standard: Floats, log_cost: Floats) -> B
     return np.column_stack([mar.label != right, single & (ranged.label != right), held, single])
 
 
-def lines(studies: list[LearningTask], case: Case, seed: int) -> Iterator[list[object]]:
+def lines(tasks: list[LearningTask], case: Case, seed: int) -> Iterator[list[object]]:
     """Yield each standard's means over the tables, and the worst table's figures."""
     by_standard: dict[str, list[Floats]] = {}
-    for study in studies:
+    for task in tasks:
         folds: dict[str, list[Floats]] = {}
-        for standard, rows in trial(study, case, seed):
+        for standard, rows in trial(task, case, seed):
             folds.setdefault(standard, []).append(rows)
         for standard, parts in folds.items():
             by_standard.setdefault(standard, []).append(100 * np.concatenate(parts).mean(axis=0))
@@ -225,14 +225,14 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--cuts-anew", action="store_true", help="for NBC's complete data")
     given = parser.parse_args()
-    studies = list(tables(given.clinical, given.data))
+    tasks = list(tables(given.clinical, given.data))
     cases = (
         Case(name, kind, given.features, given.gamma, given.share, given.cuts_anew)
         for name, kind in itertools.product(given.classifier, KINDS)
     )
     header = ["classifier", "gaps among", "gaps in", "% differ under MAR", "% single and differ"]
     header += ["% held", "% single", "most that differ", "fewest held"]
-    print_table(header, (line for case in cases for line in lines(studies, case, given.seed)))
+    print_table(header, (line for case in cases for line in lines(tasks, case, given.seed)))
     print_table(["classifier", "--gamma", *OF_SETS], by_compare(given.clinical, given))
 
 

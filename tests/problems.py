@@ -24,7 +24,7 @@ class Problem(NamedTuple):
     cost: tuple | None = None
 
     @property
-    def stakes(self):
+    def costs(self):
         if self.prevalence is None and self.cost is None:
             return None
         log_cost = np.zeros(self.n_classes) if self.cost is None else np.log(self.cost)
@@ -37,7 +37,7 @@ class Problem(NamedTuple):
         rows = counts.rows(np.zeros(len(self.instances), int), list(self.instances.T))
         non_mar = NonMar(np.array(self.training, bool), np.array(self.testing, bool))
         caution = Caution.fixed(self.s, self.epsilon)
-        return credal_model(counts, caution, non_mar, self.stakes), rows
+        return credal_model(counts, caution, non_mar, self.costs), rows
 
     def about(self, instance):
         """Return the arguments of ``oracles.infima``."""
@@ -60,7 +60,7 @@ def random_problem(seed, most_rows=40, training_gaps=3, n_instances=3):
     return Problem(x, y, sizes, n_classes, instances, training, testing, s, epsilon)
 
 
-def with_random_stakes(problem, seed):
+def with_random_costs(problem, seed):
     """Add costs, prevalences or both. One prevalence may be 0."""
     rng = np.random.default_rng([seed, 1])
     cost = tuple(np.exp(rng.normal(0, 1.5, problem.n_classes)))

@@ -155,8 +155,8 @@ def test_the_weights_against_scipy(n_classes):
     def loss(point):
         w, b, s = point[:6], point[6:-1], point[-1]
         scores = special.log_softmax(np.tensordot(w, terms, 1) + (log_prior + b)[:, None], 0)
-        pulls = 3 * ((w - 0.2 - s * shifts) ** 2).sum() + 4 * s**2
-        return pulls + b @ b / 2 - scores[labels, range(300)].sum()
+        penalties = 3 * ((w - 0.2 - s * shifts) ** 2).sum() + 4 * s**2
+        return penalties + b @ b / 2 - scores[labels, range(300)].sum()
 
     bounds = [(0, None)] * 6 + [(None, None)] * (n_classes + 1)
     best = optimize.minimize(loss, np.zeros(len(bounds)), bounds=bounds).x[:-1]

@@ -160,18 +160,18 @@ def plain_factors(trial, row, gamma):
     n_classes = trial.task.sample.n_classes
     factors = np.ones((n_classes, n_classes))
     weights = trial.learner.reliance(trial.model, trial.query.assumptions)
-    for j, banding in trial.query.band_counts.items():
-        query, (gaps, *bands) = trial.query.take(np.array([row])), banding.counts
+    for j, banded in trial.query.band_counts.items():
+        query, (gaps, *bands) = trial.query.take(np.array([row])), banded.counts
         if weights is not None and not weights[j] and not gaps.any():
             continue
-        f = gaps / banding.counts.sum(axis=0)
+        f = gaps / banded.counts.sum(axis=0)
         if not is_missing(query.columns[j])[0]:
-            p = (bands[banding.locate(query.columns[j])[0]] + 0.5) / (sum(bands) + len(bands) / 2)
+            p = (bands[banded.locate(query.columns[j])[0]] + 0.5) / (sum(bands) + len(bands) / 2)
             low, high = limits(f, p, gamma)
             factors *= low[:, None] / high
             continue
         q = []
-        for value, band in zip(banding.values, bands, strict=True):
+        for value, band in zip(banded.values, bands, strict=True):
             query.columns[j][0] = value
             q.append(
                 band.sum() * posteriors(trial.learner.answer(trial.model, query).log_scores)[0]
@@ -180,7 +180,7 @@ def plain_factors(trial, row, gamma):
         sets = (gamma - 1) * np.array([*itertools.product([0, 1], repeat=len(q))])
         least, most = (1 + sets @ (q * limit) for limit in limits(f, q, gamma))
         by_value = (least[:, :, None] / most[:, None, :]).min(axis=0).clip(1 / gamma)
-        rates = formulas.gap_rates(gaps, banding.counts.sum(axis=0))
+        rates = formulas.gap_rates(gaps, banded.counts.sum(axis=0))
         rates = rates.clip(min=rates.max() / gamma)
         factors *= np.minimum(by_value, rates[:, None] / rates)
     np.fill_diagonal(factors, 1)
@@ -224,8 +224,8 @@ def test_without_gamma_a_range_holds_every_completion_of_the_row(name):
 @pytest.mark.parametrize("gamma", [1.3, 4, 1000])
 def test_ncc2_adds_the_factor_to_its_infimum_within_jncc2s_sets(gamma, options):
     trial = Trial(patients(90, **THREE), "ncc2", **options)
-    dialled, rows = trial.model.ask(trial.under(gamma))
-    mar = dialled._replace(dial=None)
+    adjusted, rows = trial.model.ask(trial.under(gamma))
+    mar = adjusted._replace(adjustment=None)
     pairs = Pairs(*np.nonzero(np.ones((90, 1, 1)) * ~np.eye(3, dtype=bool)))
     log_h = np.zeros((90, 3, 3))
     log_h[pairs] = log_infimum(mar, rows, pairs)
@@ -316,9 +316,9 @@ def test_a_stack_answers_as_its_training_sets_do(name):
 )
 def test_numbers_are_banded_by_sixths_or_by_value(values, sizes, medians):
     column = np.array([*values, np.nan])
-    banding = BandCounts.of(Sample((column,), (None,), np.zeros(len(column), int), 1), 0)
-    assert (banding.counts[:, 0].tolist(), banding.values.tolist()) == ([1, *sizes], medians)
-    assert banding.locate(np.array([-1, 99, np.nan])).tolist() == [len(sizes), len(sizes), -1]
+    banded = BandCounts.of(Sample((column,), (None,), np.zeros(len(column), int), 1), 0)
+    assert (banded.counts[:, 0].tolist(), banded.values.tolist()) == ([1, *sizes], medians)
+    assert banded.locate(np.array([-1, 99, np.nan])).tolist() == [len(sizes), len(sizes), -1]
 
 
 def test_a_model_that_lacks_its_bands_assumes_the_worst():

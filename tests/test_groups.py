@@ -14,16 +14,16 @@ def test_no_fold_outer_or_inner_parts_a_group(n_groups):
     rng = np.random.default_rng(n_groups)
     groups = rng.permutation(np.arange(n_groups).repeat(rng.integers(1, 9, n_groups)))
     labels = (rng.random(len(groups)) < rng.beta(0.3, 0.9, n_groups)[groups]).astype(int)
-    dealer = FoldSplitter(labels, 3, groups)
-    folds = list(dealer.folds(1, 5))
+    splitter = FoldSplitter(labels, 3, groups)
+    folds = list(splitter.folds(1, 5))
     assert all(map(len, folds))
     assert sorted(np.concatenate(folds)) == list(range(len(groups)))
     inner = [
         each.left_out.rows_of(e)
-        for each in dealer.inner(Splits.holding_out(folds), 4)
+        for each in splitter.inner(Splits.holding_out(folds), 4)
         for e in range(5)
     ]
-    for rows in [*folds, *inner, dealer.share(0.3)]:
+    for rows in [*folds, *inner, splitter.share(0.3)]:
         assert set(groups[rows]).isdisjoint(np.delete(groups, rows))
 
     def unevenness(folds):
@@ -33,7 +33,7 @@ def test_no_fold_outer_or_inner_parts_a_group(n_groups):
     if n_groups > 5:
         theirs = [fold for _, fold in StratifiedGroupKFold(5).split(labels, labels, groups)]
         assert unevenness(folds) <= 1.5 * unevenness(theirs) + 0.005
-        runs = list(dealer.folds(2, 5))
+        runs = list(splitter.folds(2, 5))
         assert {tuple(fold) for fold in runs[:5]} != {tuple(fold) for fold in runs[5:]}
 
 

@@ -16,7 +16,7 @@ from pyncc2._learning.preparation import task_of
 from pyncc2._options.settings import Settings
 
 
-def study_with_noise(n_noisy, **options):
+def task_with_noise(n_noisy, **options):
     frame = patients()[["marker", "outcome"]]
     for j in range(n_noisy):
         frame.insert(0, f"noise{j}", np.random.default_rng(j + 50).normal(size=len(frame)))
@@ -34,15 +34,15 @@ def study_with_noise(n_noisy, **options):
         (0, {"threshold": 0.2, "classifiers": ("gaussian", "evidence")}, "gaussian"),
     ],
 )
-def test_evidence_leads_under_stakes_or_without_cuts(n_noisy, options, leader):
-    assert study_with_noise(n_noisy, **options).settings.leader == leader
+def test_evidence_leads_under_costs_or_without_cuts(n_noisy, options, leader):
+    assert task_with_noise(n_noisy, **options).settings.leader == leader
 
 
 @pytest.mark.parametrize("name", ["nbc", "evidence", "logistic", "forest"])
 def test_a_model_leans_most_on_the_useful_feature(name):
-    study = study_with_noise(2, classifiers=(name,))
-    (learner,) = (learner for learner in learners_of(study.settings) if learner.name == name)
-    stack = FoldStack(study, Splits.holding_out([*study.splitter.folds(1, 2)]))
+    task = task_with_noise(2, classifiers=(name,))
+    (learner,) = (learner for learner in learners_of(task.settings) if learner.name == name)
+    stack = FoldStack(task, Splits.holding_out([*task.splitter.folds(1, 2)]))
     reliance = Reliance.of(learner.held_out(stack).remarks)
     assert reliance.ranked()[0] == 2
     assert reliance.shares.sum() == pytest.approx(1)
@@ -52,10 +52,10 @@ def test_a_model_leans_most_on_the_useful_feature(name):
 @pytest.mark.parametrize("options", [{}, {"gap_as_value": ("echo", "sign")}])
 def test_the_workings_of_nbc_add_up_to_its_scores(options):
     settings = Settings(prevalence=(("yes", 0.1),), **options)
-    study = task_of(pyncc2.read_table(patients())._table, settings)[0]
-    nbc, query = learners_of(settings)[0], Query(study.sample.columns, 240, study.assumptions)
-    model = nbc.fit(TrainingSet.whole(study))
-    added = nbc.additive_model(model, study.assumptions).log_scores(query)
+    task = task_of(pyncc2.read_table(patients())._table, settings)[0]
+    nbc, query = learners_of(settings)[0], Query(task.sample.columns, 240, task.assumptions)
+    model = nbc.fit(TrainingSet.whole(task))
+    added = nbc.additive_model(model, task.assumptions).log_scores(query)
     assert posteriors(added) == pytest.approx(posteriors(nbc.answer(model, query).log_scores))
 
 

@@ -3,7 +3,7 @@ import itertools
 import numpy as np
 import oracles
 import pytest
-from problems import Problem, random_problem, with_random_stakes
+from problems import Problem, random_problem, with_random_costs
 
 from pyncc2._learning.batched import bayes_tables
 from pyncc2._learning.batched.credal_sets import (
@@ -77,7 +77,7 @@ def test_worked_example(instance, training, testing, h12, h21, answer, posterior
 
 
 @pytest.mark.parametrize(
-    ("stakes", "h12", "h21", "answer", "posterior"),
+    ("costs", "h12", "h21", "answer", "posterior"),
     [
         ({"cost": (1, 3)}, 3.818182, 0.096521, [True, False], 0.833333),
         ({"cost": (1, 6)}, 3.818182, 0.096521, [True, True], 0.833333),
@@ -86,13 +86,13 @@ def test_worked_example(instance, training, testing, h12, h21, answer, posterior
         ({"prevalence": (0.1, 0.9)}, 0.318182, 1.178571, [False, True], 0.277778),
     ],
 )
-def test_worked_example_with_stakes(stakes, h12, h21, answer, posterior):
-    problem = from_counts((12, 8), [[(9, 2), (1, 5)], [(5, 5), (3, 4)]], [(0, 0)], **stakes)
+def test_worked_example_with_costs(costs, h12, h21, answer, posterior):
+    problem = from_counts((12, 8), [[(9, 2), (1, 5)], [(5, 5), (3, 4)]], [(0, 0)], **costs)
     model, rows = problem.fitted()
     h = np.exp(all_infima(model, rows, 0))
     assert (h[0, 1], h[1, 0]) == pytest.approx((h12, h21), abs=5e-7)
     assert credal_sets(model, rows).tolist() == [answer]
-    scores = bayes_tables.log_scores(model.counts, rows, problem.stakes)
+    scores = bayes_tables.log_scores(model.counts, rows, problem.costs)
     assert decision.posteriors(scores)[0, 0] == pytest.approx(posterior, abs=5e-7)
     (lower,), (upper,) = posterior_bounds(model, rows)
     assert (lower[0], upper[0]) == pytest.approx((h12 / (1 + h12), 1 / (1 + h21)), abs=1e-6)
@@ -136,7 +136,7 @@ def test_dominance_equals_its_definition(seed):
 
 @pytest.mark.parametrize("seed", range(250))
 def test_dominance_by_expected_cost_equals_its_definition(seed):
-    check_against_the_definition(with_random_stakes(random_problem(seed), seed))
+    check_against_the_definition(with_random_costs(random_problem(seed), seed))
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -147,16 +147,16 @@ def test_gaps_whose_worst_value_changes_with_the_prior(seed):
     s = rng.choice([1, 4, 20])
     problem = from_counts((32, 8), tables, instances, (), (1, 2), s=s)
     check_against_the_definition(problem)
-    check_against_the_definition(with_random_stakes(problem, seed))
+    check_against_the_definition(with_random_costs(problem, seed))
 
 
 @pytest.mark.parametrize("seed", range(30))
 def test_naive_bayes_equals_its_formula(seed):
     problem = random_problem(seed, training_gaps=15)
     if seed % 2:
-        problem = with_random_stakes(problem, seed)
+        problem = with_random_costs(problem, seed)
     model, rows = problem.fitted()
-    found = decision.posteriors(bayes_tables.log_scores(model.counts, rows, problem.stakes))
+    found = decision.posteriors(bayes_tables.log_scores(model.counts, rows, problem.costs))
     expected = [
         oracles.nbc_posterior(*problem[:4], row, problem.prevalence) for row in problem.instances
     ]
@@ -168,7 +168,7 @@ def test_laws(seed):
     problem = random_problem(seed, most_rows=120, training_gaps=30, n_instances=25)
     problem = problem._replace(epsilon=0)
     if seed % 2:
-        problem = with_random_stakes(problem, seed)
+        problem = with_random_costs(problem, seed)
     sets = sets_of(problem)
     assert sets.any(axis=1).all(), "a set is never empty"
 
@@ -196,7 +196,7 @@ def test_any_s_gives_an_answer(s):
 def test_bounds_hold_the_posterior_of_every_sampled_prior_and_completion(seed):
     problem = random_problem(seed, training_gaps=2, n_instances=1)._replace(epsilon=0)
     if seed % 2:
-        problem = with_random_stakes(problem, seed)
+        problem = with_random_costs(problem, seed)
     (lower,), (upper,) = posterior_bounds(*problem.fitted())
     rng = np.random.default_rng(seed)
     share = np.maximum(rng.dirichlet(np.full(problem.n_classes, 0.5), 3000), 1e-12) * problem.s
@@ -230,7 +230,7 @@ def test_a_class_left_out_has_no_posterior():
 def test_robustness_is_where_the_answer_stops_being_one_class(seed):
     problem = random_problem(seed, training_gaps=1, n_instances=2)
     if seed % 2:
-        problem = with_random_stakes(problem, seed)
+        problem = with_random_costs(problem, seed)
     for instance, found in zip(problem.instances, robustness(*problem.fitted()), strict=True):
 
         def size(free, instance=instance):

@@ -431,12 +431,12 @@ def test_a_model_remembers_its_leader_and_a_named_one_takes_over(cli):
     assert cli.json("predict m.json noclass.arff --classifier nbc")["leader"] == "nbc"
 
 
-@pytest.mark.parametrize("stakes", ["--threshold 0.3 --positive bad", "--prevalence bad=0.1"])
-def test_stakes_on_a_model_without_the_evidence_classifier_are_questioned(stakes, cli):
+@pytest.mark.parametrize("costs", ["--threshold 0.3 --positive bad", "--prevalence bad=0.1"])
+def test_costs_on_a_model_without_the_evidence_classifier_are_questioned(costs, cli):
     cli("fit train.arff -o m.json")
-    assert "--classifier nbc" in cli.refusal(f"predict m.json noclass.arff {stakes}")
+    assert "--classifier nbc" in cli.refusal(f"predict m.json noclass.arff {costs}")
     stored, direct = (
-        cli.json(f"predict {name} noclass.arff {stakes} --classifier nbc")["predictions"]
+        cli.json(f"predict {name} noclass.arff {costs} --classifier nbc")["predictions"]
         for name in ("m.json", "train.arff")
     )
     assert stored == direct

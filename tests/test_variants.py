@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from problems import Problem, random_problem, with_random_stakes
+from problems import Problem, random_problem, with_random_costs
 
 from pyncc2._learning.batched import variants as module
 from pyncc2._learning.batched.credal_sets import QuickBounds, credal_sets
@@ -27,7 +27,7 @@ def wide_problem(seed):
 
 def some_problem(seed):
     problem = wide_problem(seed) if seed % 2 else random_problem(seed, n_instances=6)
-    return with_random_stakes(problem, seed) if seed % 5 == 0 else problem
+    return with_random_costs(problem, seed) if seed % 5 == 0 else problem
 
 
 @pytest.mark.parametrize("seed", range(80))

@@ -28,37 +28,6 @@ from pyncc2._words import listing, show
 _TOO_EXTREME = "NBC's probabilities are too extreme to weigh against costs or prevalences"
 
 
-def digest_of(sample: Sample, schema: Schema) -> str:
-    """Fingerprint the rows, whatever their order, their file's format or their labels' order."""
-    import hashlib
-
-    cells = np.empty((len(sample.labels), len(sample.columns) + 1), "<u8")
-    attributes = (*schema.features, schema.target)
-    for j, column in enumerate((*sample.columns, sample.labels)):
-        labels = attributes[j].labels
-        if labels is None:  # one pattern of bits for all gaps, and one for both zeros
-            cells[:, j] = np.nan_to_num(column + 0.0, nan=np.inf).view(np.uint64)
-        else:
-            keys = map(label_key, labels) if are_distinct(labels) else labels
-            marks = (hashlib.sha256(key.encode(errors="replace")).digest()[:8] for key in keys)
-            cells[:, j] = np.frombuffer(b"".join(marks) + bytes(8), "<u8")[column]
-    rows = np.sort(cells.view(f"S{cells.itemsize * cells.shape[1]}"), axis=0)
-    return hashlib.sha256(rows.tobytes()).hexdigest()
-
-
-def earlier_digests(sample: Sample, schema: Schema) -> Iterator[str]:
-    """Yield each digest under which a model may have stored these rows, with today's first.
-
-    A column that was empty at first joins the model's features later, as the last one. Rows that
-    the model had before then were fingerprinted without it.
-    """
-    yield digest_of(sample, schema)
-    while sample.columns and is_missing(sample.columns[-1]).all():
-        sample = sample._replace(columns=sample.columns[:-1])
-        schema = schema._replace(features=schema.features[:-1])
-        yield digest_of(sample, schema)
-
-
 class Caveats(NamedTuple):
     """What a saved model can't vouch for. A model that has just been learnt has no caveats."""
 
@@ -236,7 +205,7 @@ def to_update(fitted: FittedModel, settings: Settings) -> tuple[FittedModel, lis
     """Return a model that can take more rows. Naming only NBC or NCC2 drops the others."""
     path, named = fitted.schema.origin.path, settings.classifiers
     if not fitted.others:
-        return overridden(fitted, settings)
+        return _overridden(fitted, settings)
     if not named or not set(named) <= set(JNCC2):
         raise DataError(
             f"{path}: {listing(fitted.others)} can't be updated, since a model holds no rows to "
@@ -248,7 +217,7 @@ def to_update(fitted: FittedModel, settings: Settings) -> tuple[FittedModel, lis
     band_counts = {
         j: fitted.band_counts[j] for j in fitted.counted.uncut if j in fitted.band_counts
     }
-    counts_only, notices = overridden(
+    counts_only, notices = _overridden(
         fitted._replace(settings=kept, others={}, band_counts=band_counts), settings
     )
     return counts_only, [f"The updated model no longer holds {listing(fitted.others)}.", *notices]
@@ -259,13 +228,44 @@ def model_from(
 ) -> tuple[FittedModel, list[str]]:
     """Learn from a table, or take a stored model with the options given."""
     if isinstance(training, FittedModel):
-        fitted, notices = overridden(training, settings)
+        fitted, notices = _overridden(training, settings)
         return fitted, notices + fitted.run("fit", stored=True).idle_declarations()
     require_two_classes(training)
     return fit(training, settings)
 
 
-def overridden(fitted: FittedModel, settings: Settings) -> tuple[FittedModel, list[str]]:
+def digest_of(sample: Sample, schema: Schema) -> str:
+    """Fingerprint the rows, whatever their order, their file's format or their labels' order."""
+    import hashlib
+
+    cells = np.empty((len(sample.labels), len(sample.columns) + 1), "<u8")
+    attributes = (*schema.features, schema.target)
+    for j, column in enumerate((*sample.columns, sample.labels)):
+        labels = attributes[j].labels
+        if labels is None:  # one pattern of bits for all gaps, and one for both zeros
+            cells[:, j] = np.nan_to_num(column + 0.0, nan=np.inf).view(np.uint64)
+        else:
+            keys = map(label_key, labels) if are_distinct(labels) else labels
+            marks = (hashlib.sha256(key.encode(errors="replace")).digest()[:8] for key in keys)
+            cells[:, j] = np.frombuffer(b"".join(marks) + bytes(8), "<u8")[column]
+    rows = np.sort(cells.view(f"S{cells.itemsize * cells.shape[1]}"), axis=0)
+    return hashlib.sha256(rows.tobytes()).hexdigest()
+
+
+def earlier_digests(sample: Sample, schema: Schema) -> Iterator[str]:
+    """Yield each digest under which a model may have stored these rows, with today's first.
+
+    A column that was empty at first joins the model's features later, as the last one. Rows that
+    the model had before then were fingerprinted without it.
+    """
+    yield digest_of(sample, schema)
+    while sample.columns and is_missing(sample.columns[-1]).all():
+        sample = sample._replace(columns=sample.columns[:-1])
+        schema = schema._replace(features=schema.features[:-1])
+        yield digest_of(sample, schema)
+
+
+def _overridden(fitted: FittedModel, settings: Settings) -> tuple[FittedModel, list[str]]:
     """Apply the options that were given to a stored model, or refuse those that need its rows."""
     if settings.estimators:
         raise needs_the_rows(Flag("--classifier"))

@@ -39,8 +39,9 @@ _OPTIONS = [
 ]
 _BY_CLASS = ("cost", "prevalence")
 
+_T = typing.TypeVar("_T")
 _Strings = tuple[str, ...]
-Count = Annotated[int, Meta(ge=0, lt=_COUNT_LIMIT)]
+_Count = Annotated[int, Meta(ge=0, lt=_COUNT_LIMIT)]
 
 
 class StoredData(Struct):
@@ -56,7 +57,7 @@ class StoredData(Struct):
     units: dict[str, str]
     codes: dict[str, dict[str, str]]
     titles: dict[str, str]
-    copies: Count
+    copies: _Count
 
 
 class StoredTuning(Struct):
@@ -103,8 +104,8 @@ class StoredFeature(Struct, omit_defaults=True, kw_only=True):
     values: _Strings | None = None
     written: _Strings = ()
     cuts: list[float] | None = None
-    missing: list[Count]
-    counts: list[list[Count]]
+    missing: list[_Count]
+    counts: list[list[_Count]]
     spread: StoredSpread | None = None
     bands: StoredBands | None = None
 
@@ -171,7 +172,7 @@ def to_plain(fitted: FittedModel) -> Any:
 def _stored_feature(fitted: FittedModel, j: int) -> StoredFeature:
     feature, cuts = fitted.schema.features[j], fitted.counted.cuts[j]
     missing, *counts = fitted.counted.tables[j].tolist()
-    its_bands = fitted.band_counts.get(j)
+    bands = fitted.band_counts.get(j)
     return StoredFeature(
         name=feature.name,
         values=feature.labels,
@@ -180,7 +181,7 @@ def _stored_feature(fitted: FittedModel, j: int) -> StoredFeature:
         missing=missing,
         counts=counts,
         spread=_stored_spread(fitted.profiles[j]) if j in fitted.profiles else None,
-        bands=StoredBands(**its_bands._asdict()) if its_bands and len(its_bands.values) else None,
+        bands=StoredBands(**bands._asdict()) if bands and len(bands.values) else None,
     )
 
 
@@ -316,9 +317,6 @@ def _others(entries: dict[str, Any], fitted: FittedModel) -> dict[str, Any]:
         except (msgspec.ValidationError, ValueError, TypeError, LookupError) as error:
             raise ValueError(f"{show(name)} is damaged ({error})") from None
     return others
-
-
-_T = typing.TypeVar("_T")
 
 
 def _convert(plain: object, kind: type[_T]) -> _T:

@@ -57,12 +57,12 @@ def comparison_for(fitted: FittedModel, training: TypedTable | None = None) -> N
 class NewRowsAligner:
     """Takes new rows, table after table, and keeps what is to be said of all."""
 
-    def __init__(self, command: str, learnt: ModelWithSource) -> None:
-        self._command, self._learnt = command, learnt
-        training = learnt.training if isinstance(learnt.training, TypedTable) else None
-        self.comparison = comparison_for(learnt.fitted, training)
+    def __init__(self, command: str, source: ModelWithSource) -> None:
+        self._command, self._source = command, source
+        training = source.training if isinstance(source.training, TypedTable) else None
+        self.comparison = comparison_for(source.fitted, training)
         self.comparison.is_scored = command == "test"
-        self._leant_on = _leant_on(learnt.fitted)
+        self._leant_on = _leant_on(source.fitted)
         self._found: list[str] | None = None
         self.n_rows = 0
 
@@ -100,7 +100,7 @@ class NewRowsAligner:
 
     def summary(self) -> tuple[RunInfo, list[str]]:
         """Say what was run, and what the user should know of the rows, or ask about them."""
-        (training, fitted, notices), comparison = self._learnt, self.comparison
+        (training, fitted, notices), comparison = self._source, self.comparison
         found = check_new_rows(comparison) if self._found is None else self._found
         origin = comparison.table.origin
         testing = NewRows(
@@ -118,7 +118,7 @@ class NewRowsAligner:
     def _are_the_training_rows(self, aligned: AlignedRows) -> bool:
         """Tell whether the rows that have a class are one whole batch of the model's."""
         assert aligned.labels is not None
-        training, fitted, _ = self._learnt
+        training, fitted, _ = self._source
         rows, batches = np.flatnonzero(aligned.labels != MISSING), fitted.batches
         if isinstance(training, TypedTable) and len(rows) == fitted.counted.classes.sum():
             batches = (digest_of(training_sample(training)[0], fitted.schema),)

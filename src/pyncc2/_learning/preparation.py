@@ -41,9 +41,9 @@ def with_names_resolved(settings: Settings, schema: Schema, class_sizes: Ints) -
                 " instead.",
             )
         if positive is None:
-            inquiry = CheckLog(schema.origin.path, schema.origin.options, declared=False)
-            ask_for_positive(inquiry, schema)
-            inquiry.close()
+            log = CheckLog(schema.origin.path, schema.origin.options, declared=False)
+            ask_for_positive(log, schema)
+            log.close()
         positive = positive_class(positive, schema, class_sizes)
     prevalence = _by_class(settings.prevalence, schema, "--prevalence")
     _check_shares(dict(prevalence), schema, class_sizes)
@@ -60,66 +60,6 @@ def positive_class(given: str | None, schema: Schema, class_sizes: Ints) -> str 
     if given is None and len(schema.classes) == 2:
         return affirmative(schema.classes) or schema.classes[int(class_sizes[1] <= class_sizes[0])]
     return given
-
-
-def _class(text: str, schema: Schema, flag: str) -> str:
-    codes = schema.origin.codes.get(schema.target.name)
-    if (place := places_among(schema.classes, [text], codes)[0]) is None:
-        raise DataError(
-            f"{schema.origin.path}: ",
-            Flag(flag),
-            f" names {show(text)}, which is no class of "
-            f"{show(schema.target.name)}. {suggest(text, schema.classes)}",
-        )
-    return schema.classes[place]
-
-
-def _by_class(pairs: ByClass, schema: Schema, flag: str) -> ByClass:
-    amounts: dict[str, float] = {}
-    for text, amount in pairs:
-        label = _class(text, schema, flag)
-        if amounts.setdefault(label, amount) != amount:
-            raise OptionError(Flag(flag), f" gives {show(label)} two values. Keep one.")
-    return tuple((label, amounts[label]) for label in schema.classes if label in amounts)
-
-
-def _check_shares(shares: dict[str, float], schema: Schema, class_sizes: Ints) -> None:
-    unnamed = np.array([label not in shares for label in schema.classes])
-    rest = round(1 - sum(shares.values()), 9)
-    if rest > 0 and not unnamed.any():
-        raise OptionError(
-            Flag("--prevalence"),
-            f" names every class, but the shares add up to {1 - rest:g}. Make them add "
-            "up to 1, or leave one class to take the rest.",
-        )
-    if rest <= 0 and (starved := unnamed & (class_sizes > 0)).any():
-        raise OptionError(
-            "The shares of ",
-            Flag("--prevalence"),
-            " add up to 1, which leaves nothing for "
-            f"{listing(itertools.compress(schema.classes, starved))}. Lower them.",
-        )
-
-
-def _gap_valued(settings: Settings, schema: Schema) -> tuple[str, ...]:
-    matcher, places = NameMatcher(schema.names), set()
-    declarations = settings.declared
-    for text in settings.gap_as_value:
-        if (place := matcher.find(text)) is None:
-            raise DataError(
-                f"{schema.origin.path}: ",
-                Flag("--gap-as-value"),
-                f" {show(text)} is no feature. {suggest(text, schema.names)}",
-            )
-        if schema.names[place] in (*declarations.training, *declarations.testing):
-            raise DataError(
-                f"{declarations.source or schema.origin.path}: {show(schema.names[place])} is "
-                "declared non-MAR, so ",
-                Flag("--gap-as-value"),
-                " can't make its gap a value too. Choose one.",
-            )
-        places.add(place)
-    return tuple(schema.names[place] for place in sorted(places))
 
 
 def labelled_rows(labels: Ints, table: TypedTable, left_out_of: str = "") -> tuple[Ints, list[str]]:
@@ -187,38 +127,10 @@ def task_of(
     return task, notices
 
 
-def _estimator_uses(task: LearningTask, new_gaps: Bools | None) -> tuple[EstimatorUse, ...]:
-    """Try the user's estimators, with a gap in each feature that will have one in this run."""
-    settings = task.settings
-    gaps = task.incomplete if new_gaps is None else task.incomplete | new_gaps
-    if any(share for _, share in (*settings.blank_training, *settings.blank_testing)):
-        gaps = np.ones_like(gaps)
-    learners = (own_estimator(name, settings) for name in own_estimators(settings))
-    return tuple(learner.tried(task, gaps) for learner in learners)
-
-
 def warned(name: str, warnings: Sequence[str]) -> list[str]:
     """Return a notice for each of an estimator's first few warnings."""
     notices = [f"{name} warned: {text}." for text in warnings[:_MOST_WARNINGS]]
     return [*notices, f"{name} gave other warnings too."] if warnings[_MOST_WARNINGS:] else notices
-
-
-def _input_notice(use: EstimatorUse, path: str) -> str:
-    if use.refusal_of_frame is None:
-        return MinorNotice(f"{path}: {use.name} gets a pandas frame, with NaN for each gap.")
-    return (
-        f"{path}: {use.name} refused a frame ({use.refusal_of_frame}), so it gets the baselines' "
-        "encoding: standardized numbers with the mean for a gap, and a column for each label."
-    )
-
-
-def _drops_most_features(task: LearningTask) -> bool:
-    """Tell whether the discretizer, given all the rows, drops three quarters of the features."""
-    is_numeric = np.array([size is None for size in task.sample.sizes], bool)
-    if not is_numeric.any() or is_numeric.mean() < _MOST_DROPPED:
-        return False
-    one_bin = task.whole.counts.sizes[0] < 2
-    return bool((is_numeric & one_bin).mean() >= _MOST_DROPPED)
 
 
 def assumptions_of(settings: Settings, schema: Schema) -> Assumptions:
@@ -239,6 +151,94 @@ def assumptions_of(settings: Settings, schema: Schema) -> Assumptions:
         prevalence=shares if prevalence else None,
         gamma=settings.gamma,
     )
+
+
+def _class(text: str, schema: Schema, flag: str) -> str:
+    codes = schema.origin.codes.get(schema.target.name)
+    if (place := places_among(schema.classes, [text], codes)[0]) is None:
+        raise DataError(
+            f"{schema.origin.path}: ",
+            Flag(flag),
+            f" names {show(text)}, which is no class of "
+            f"{show(schema.target.name)}. {suggest(text, schema.classes)}",
+        )
+    return schema.classes[place]
+
+
+def _by_class(pairs: ByClass, schema: Schema, flag: str) -> ByClass:
+    amounts: dict[str, float] = {}
+    for text, amount in pairs:
+        label = _class(text, schema, flag)
+        if amounts.setdefault(label, amount) != amount:
+            raise OptionError(Flag(flag), f" gives {show(label)} two values. Keep one.")
+    return tuple((label, amounts[label]) for label in schema.classes if label in amounts)
+
+
+def _check_shares(shares: dict[str, float], schema: Schema, class_sizes: Ints) -> None:
+    unnamed = np.array([label not in shares for label in schema.classes])
+    rest = round(1 - sum(shares.values()), 9)
+    if rest > 0 and not unnamed.any():
+        raise OptionError(
+            Flag("--prevalence"),
+            f" names every class, but the shares add up to {1 - rest:g}. Make them add "
+            "up to 1, or leave one class to take the rest.",
+        )
+    if rest <= 0 and (starved := unnamed & (class_sizes > 0)).any():
+        raise OptionError(
+            "The shares of ",
+            Flag("--prevalence"),
+            " add up to 1, which leaves nothing for "
+            f"{listing(itertools.compress(schema.classes, starved))}. Lower them.",
+        )
+
+
+def _gap_valued(settings: Settings, schema: Schema) -> tuple[str, ...]:
+    matcher, places = NameMatcher(schema.names), set()
+    declarations = settings.declared
+    for text in settings.gap_as_value:
+        if (place := matcher.find(text)) is None:
+            raise DataError(
+                f"{schema.origin.path}: ",
+                Flag("--gap-as-value"),
+                f" {show(text)} is no feature. {suggest(text, schema.names)}",
+            )
+        if schema.names[place] in (*declarations.training, *declarations.testing):
+            raise DataError(
+                f"{declarations.source or schema.origin.path}: {show(schema.names[place])} is "
+                "declared non-MAR, so ",
+                Flag("--gap-as-value"),
+                " can't make its gap a value too. Choose one.",
+            )
+        places.add(place)
+    return tuple(schema.names[place] for place in sorted(places))
+
+
+def _estimator_uses(task: LearningTask, new_gaps: Bools | None) -> tuple[EstimatorUse, ...]:
+    """Try the user's estimators, with a gap in each feature that will have one in this run."""
+    settings = task.settings
+    gaps = task.incomplete if new_gaps is None else task.incomplete | new_gaps
+    if any(share for _, share in (*settings.blank_training, *settings.blank_testing)):
+        gaps = np.ones_like(gaps)
+    learners = (own_estimator(name, settings) for name in own_estimators(settings))
+    return tuple(learner.tried(task, gaps) for learner in learners)
+
+
+def _input_notice(use: EstimatorUse, path: str) -> str:
+    if use.refusal_of_frame is None:
+        return MinorNotice(f"{path}: {use.name} gets a pandas frame, with NaN for each gap.")
+    return (
+        f"{path}: {use.name} refused a frame ({use.refusal_of_frame}), so it gets the baselines' "
+        "encoding: standardized numbers with the mean for a gap, and a column for each label."
+    )
+
+
+def _drops_most_features(task: LearningTask) -> bool:
+    """Tell whether the discretizer, given all the rows, drops three quarters of the features."""
+    is_numeric = np.array([size is None for size in task.sample.sizes], bool)
+    if not is_numeric.any() or is_numeric.mean() < _MOST_DROPPED:
+        return False
+    one_bin = task.whole.counts.sizes[0] < 2
+    return bool((is_numeric & one_bin).mean() >= _MOST_DROPPED)
 
 
 def _marked(names: tuple[str, ...], schema: Schema) -> Bools:

@@ -22,18 +22,18 @@ _MOST_DIGITS = 17  # enough to tell any two floats apart
 _EXPONENT_FROM = 15  # an end this many powers of ten from 1 is written with an exponent
 
 
-def band_names(bands: TermAxis, fitted: FittedModel) -> list[str]:
+def band_names(axis: TermAxis, fitted: FittedModel) -> list[str]:
     """Name each band of a term's axis."""
-    feature = fitted.schema.features[bands.feature]
+    feature = fitted.schema.features[axis.feature]
     in_percent = feature.name in fitted.schema.origin.percent
-    if bands.cuts is None:
+    if axis.cuts is None:
         names = list(feature.labels or ())
-    elif bands.cut_falls_below:
-        names = bin_names(bands.cuts, in_percent=in_percent)
+    elif axis.cut_falls_below:
+        names = _bin_names(axis.cuts, in_percent=in_percent)
     else:
-        digits = _EXACT_DIGITS if bands.grain else _LEAST_DIGITS
-        names = _cell_names(bands.cuts, in_percent=in_percent, digits=digits)
-    return [*names, gap_name(names)] if bands.gap_is_value else names
+        digits = _EXACT_DIGITS if axis.grain else _LEAST_DIGITS
+        names = _cell_names(axis.cuts, in_percent=in_percent, digits=digits)
+    return [*names, gap_name(names)] if axis.gap_is_value else names
 
 
 def values_to_try(fitted: FittedModel, j: int, terms: Sequence[Term]) -> tuple[Values, TermAxis]:
@@ -60,14 +60,14 @@ def value_names(counted: CountModel, schema: Schema, j: int) -> list[str]:
     if cuts is None:
         names = list(feature.labels or ())
     else:
-        names = bin_names(cuts, in_percent=feature.name in schema.origin.percent)
+        names = _bin_names(cuts, in_percent=feature.name in schema.origin.percent)
     return [gap_name(names), *names] if j in counted.gap_valued else names
 
 
-def bin_names(cuts: Floats, *, in_percent: bool) -> list[str]:
+def _bin_names(cuts: Floats, *, in_percent: bool) -> list[str]:
     """Name ranges that hold their upper end.
 
-    >>> bin_names(np.array([0.025, 0.4]), in_percent=True)
+    >>> _bin_names(np.array([0.025, 0.4]), in_percent=True)
     ['up to 2.5%', 'above 2.5% and up to 40%', 'above 40%']
     """
     ends = _to_digits(cuts, _EXACT_DIGITS, decimal.ROUND_HALF_EVEN)

@@ -11,8 +11,6 @@ from pyncc2._learning.preparation import positive_class
 from pyncc2._options.settings import Settings
 from pyncc2._words import listing
 
-CROSS_VALIDATING = ("cv", "compare", "mar-sensitivity")
-
 
 class NewRows(NamedTuple):
     """The file of rows that a model classified."""
@@ -124,7 +122,7 @@ class RunInfo(NamedTuple):
     @property
     def is_cross_validation(self) -> bool:
         """Whether there were many training sets, and not one."""
-        return self.command in CROSS_VALIDATING
+        return self.command in ("cv", "compare", "mar-sensitivity")
 
     @property
     def repeats(self) -> int:

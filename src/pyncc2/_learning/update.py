@@ -21,11 +21,67 @@ from pyncc2._learning.preparation import labelled_rows, sample_of
 from pyncc2._words import listing, show
 
 
-def _all_gaps(name: str, is_numeric: bool, classes: Ints) -> tuple[Attribute, Floats | None, Ints]:
-    """Return the attribute, cuts and counts of a feature that every row so far has missed."""
-    if is_numeric:
-        return Attribute(name), np.empty(0), np.array([classes, np.zeros_like(classes)])
-    return Attribute(name, ()), None, np.array([classes])
+def update(
+    fitted: FittedModel, table: TypedTable, *, once: bool = True
+) -> tuple[FittedModel, list[str]]:
+    """Add a table's rows to the counts. The cuts stay.
+
+    With ``once`` the model remembers the batch, and refuses one that it has had.
+    """
+    table = table.for_training()
+    fitted, late_notices = _with_late_columns(fitted, table)
+    late_notices += _maybe_empty_warning(fitted, table)
+    path, schema = table.origin.path, extend(fitted.schema, table)
+    check_size(schema, path)
+    aligned = align(table, schema, with_class=True)
+    assert aligned.labels is not None
+    rows, notices = labelled_rows(aligned.labels, table)
+    if not len(rows):
+        raise DataError(f"{path}: no row has a class, so there is nothing to add.")
+    sample = sample_of(schema, aligned.columns, aligned.labels).take(rows)
+    batches = fitted.batches
+    if once:
+        digests = list(earlier_digests(sample, schema))
+        batches += (digests[0],)
+        if not set(fitted.batches).isdisjoint(digests):
+            raise DataError(
+                f"{path}: the model has already had these rows, and they would count twice. Give "
+                "only new rows."
+            )
+
+    before, after = ((*each.features, each.target) for each in (fitted.schema, schema))
+    for old, new in zip(before, after, strict=True):
+        if added := sorted(set(new.labels or ()) - set(old.labels or ())):
+            notices.append(f"{path}: new to the model, in {show(new.name)}: {listing(added)}.")
+    grown = fitted._replace(
+        schema=schema,
+        counted=_added(_with_first_cuts(fitted, sample), sample, schema),
+        batches=batches,
+        profiles=_profiles(fitted, sample),
+        band_counts=_band_counts(fitted, sample, schema),
+    ).with_settings(fitted.settings)
+    # New labels are welcome here, so only the rules on numbers can stop the update.
+    known = align(table._replace(target=None), fitted.schema, with_class=False)
+    comparison = comparison_for(fitted)
+    comparison.add(table, known._replace(labels=aligned.labels, strangers={}))
+    notices += [*aligned.notices, *check_new_rows(comparison)]
+    stored, given = schema.origin.options, table.origin.options
+    grown = grown.with_reading(
+        missing=tuple(dict.fromkeys(stored.missing + given.missing)),
+        not_missing=tuple(dict.fromkeys(stored.not_missing + given.not_missing)),
+    )
+    idle = grown.run("fit", stored=True).idle_declarations()
+    return grown, [*table.notices, *late_notices, *notices, *uncut_warning(grown), *idle]
+
+
+def uncut_warning(fitted: FittedModel) -> list[str]:
+    """Name the numeric features that have one bin, which no update can change."""
+    if not (uncut := fitted.uncut()):
+        return []
+    return [
+        f"The cut points are those of the first batch, which left {listing(uncut)} with one bin, "
+        "so more rows can't bring them back. Refit on all the rows to use them."
+    ]
 
 
 def retyped(fitted: FittedModel, schema: Schema) -> FittedModel:
@@ -42,7 +98,14 @@ def retyped(fitted: FittedModel, schema: Schema) -> FittedModel:
     )
 
 
-def with_late_columns(fitted: FittedModel, table: TypedTable) -> tuple[FittedModel, list[str]]:
+def _all_gaps(name: str, is_numeric: bool, classes: Ints) -> tuple[Attribute, Floats | None, Ints]:
+    """Return the attribute, cuts and counts of a feature that every row so far has missed."""
+    if is_numeric:
+        return Attribute(name), np.empty(0), np.array([classes, np.zeros_like(classes)])
+    return Attribute(name, ()), None, np.array([classes])
+
+
+def _with_late_columns(fitted: FittedModel, table: TypedTable) -> tuple[FittedModel, list[str]]:
     """Add the columns that were empty until this table. All the earlier rows have gaps there."""
     schema, counted, path = fitted.schema, fitted.counted, table.origin.path
     origin, names = schema.origin, []
@@ -74,7 +137,7 @@ def with_late_columns(fitted: FittedModel, table: TypedTable) -> tuple[FittedMod
     return fitted._replace(schema=schema._replace(origin=origin), counted=counted), [notice]
 
 
-def maybe_empty_warning(fitted: FittedModel, table: TypedTable) -> list[str]:
+def _maybe_empty_warning(fitted: FittedModel, table: TypedTable) -> list[str]:
     """Name the columns that stay left out only because the model can't tell if they were empty."""
     origin = fitted.schema.origin
     unsure = [name for name in origin.left_out if name not in table.origin.options.ignore]
@@ -86,84 +149,21 @@ def maybe_empty_warning(fitted: FittedModel, table: TypedTable) -> list[str]:
     ]
 
 
-def unseen_numbers(fitted: FittedModel) -> list[int]:
+def _unseen_numbers(fitted: FittedModel) -> list[int]:
     """Return the numeric features that have had no value."""
     pairs = enumerate(zip(fitted.counted.cuts, fitted.counted.tables, strict=True))
     return [j for j, (cuts, table) in pairs if cuts is not None and not table[1:].any()]
 
 
-def with_first_cuts(fitted: FittedModel, sample: Sample) -> FittedModel:
+def _with_first_cuts(fitted: FittedModel, sample: Sample) -> FittedModel:
     """Cut each number whose first values these are, just as a fit on all the rows would."""
-    if not (unseen := unseen_numbers(fitted)):
+    if not (unseen := _unseen_numbers(fitted)):
         return fitted
     numbers = sample.of_features(unseen)
     cuts, tables = list(fitted.counted.cuts), list(fitted.counted.tables)
     for j, found in zip(unseen, FoldCounter(numbers).induce(Splits.whole()).cuts, strict=True):
         cuts[j], tables[j] = found, np.pad(tables[j][:1], [(0, len(found) + 1), (0, 0)])
     return fitted._replace(counted=fitted.counted._replace(cuts=cuts, tables=tables))
-
-
-def update(
-    fitted: FittedModel, table: TypedTable, *, once: bool = True
-) -> tuple[FittedModel, list[str]]:
-    """Add a table's rows to the counts. The cuts stay.
-
-    With ``once`` the model remembers the batch, and refuses one that it has had.
-    """
-    table = table.for_training()
-    fitted, revivals = with_late_columns(fitted, table)
-    revivals += maybe_empty_warning(fitted, table)
-    path, schema = table.origin.path, extend(fitted.schema, table)
-    check_size(schema, path)
-    aligned = align(table, schema, with_class=True)
-    assert aligned.labels is not None
-    rows, notices = labelled_rows(aligned.labels, table)
-    if not len(rows):
-        raise DataError(f"{path}: no row has a class, so there is nothing to add.")
-    sample = sample_of(schema, aligned.columns, aligned.labels).take(rows)
-    batches = fitted.batches
-    if once:
-        digests = list(earlier_digests(sample, schema))
-        batches += (digests[0],)
-        if not set(fitted.batches).isdisjoint(digests):
-            raise DataError(
-                f"{path}: the model has already had these rows, and they would count twice. Give "
-                "only new rows."
-            )
-
-    before, after = ((*each.features, each.target) for each in (fitted.schema, schema))
-    for old, new in zip(before, after, strict=True):
-        if added := sorted(set(new.labels or ()) - set(old.labels or ())):
-            notices.append(f"{path}: new to the model, in {show(new.name)}: {listing(added)}.")
-    grown = fitted._replace(
-        schema=schema,
-        counted=_added(with_first_cuts(fitted, sample), sample, schema),
-        batches=batches,
-        profiles=_profiles(fitted, sample),
-        band_counts=_bandings(fitted, sample, schema),
-    ).with_settings(fitted.settings)
-    # New labels are welcome here, so only the rules on numbers can stop the update.
-    known = align(table._replace(target=None), fitted.schema, with_class=False)
-    comparison = comparison_for(fitted)
-    comparison.add(table, known._replace(labels=aligned.labels, strangers={}))
-    notices += [*aligned.notices, *check_new_rows(comparison)]
-    stored, given = schema.origin.options, table.origin.options
-    grown = grown.with_reading(
-        missing=tuple(dict.fromkeys(stored.missing + given.missing)),
-        not_missing=tuple(dict.fromkeys(stored.not_missing + given.not_missing)),
-    )
-    idle = grown.run("fit", stored=True).idle_declarations()
-    return grown, [*table.notices, *revivals, *notices, *uncut_warning(grown), *idle]
-
-
-def uncut_warning(fitted: FittedModel) -> list[str]:
-    """Name the numeric features that have one bin, which no update can change."""
-    if not (uncut := fitted.uncut()):
-        return []
-    return [
-        f"The cut points are those of the first batch, which left {listing(uncut)} with one bin, "
-        "so more rows can't bring them back. Refit on all the rows to use them."
-    ]
 
 
 def _added(fitted: FittedModel, sample: Sample, schema: Schema) -> CountModel:
@@ -186,11 +186,11 @@ def _added(fitted: FittedModel, sample: Sample, schema: Schema) -> CountModel:
 def _profiles(fitted: FittedModel, sample: Sample) -> dict[int, TrainingProfile]:
     profiles = {j: old.including(sample.columns[j]) for j, old in fitted.profiles.items()}
     return profiles | {
-        j: new for j in unseen_numbers(fitted) if (new := profile_of(sample.columns[j]))
+        j: new for j in _unseen_numbers(fitted) if (new := profile_of(sample.columns[j]))
     }
 
 
-def _bandings(fitted: FittedModel, sample: Sample, schema: Schema) -> dict[int, BandCounts]:
+def _band_counts(fitted: FittedModel, sample: Sample, schema: Schema) -> dict[int, BandCounts]:
     """Count the new rows in the bands that the model has. Their edges stay, as the cuts do."""
     old_classes = _places(fitted.schema.target, schema.target)
     return {

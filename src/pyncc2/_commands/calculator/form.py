@@ -1,4 +1,4 @@
-"""The job of ``calculator``: a model's fields, and all that the page's script needs to know.
+"""A model's fields for the calculator, and all that the page's script needs to know.
 
 Where gaps are in doubt, the factors that are the same for every row are worked out here, by the
 code that ``predict`` uses. The script works out only the factors of a row's own gaps that depend on
@@ -28,112 +28,12 @@ from pyncc2._learning.range_names import values_to_try
 from pyncc2._learning.run_info import RunInfo
 from pyncc2._options.settings import Settings
 
-LEAST_SCORE = -1e300
+_LEAST_SCORE = -1e300
 """Stands for the log of 0, which JSON can't hold."""
 
 _TRIALS_OF_A_SLOPE = 5  # evenly spaced values, which the page tries in an empty field with a slope
 _SPAN_DIGITS = 3  # a training range is shown to so many significant digits of its width
 _SPAN_MARGIN = 1e4  # its ends can be rounded inwards by up to its width over this
-
-
-def doubt_data(
-    fitted: FittedModel, learner: Learner[Any], terms_of: Mapping[int, Sequence[Term]]
-) -> dict[str, Any]:
-    """Return the factors of the form's features. One that the model doesn't use has no terms."""
-    band_counts = fitted.counted.band_counts(fitted.band_counts)
-    if learner.ranges_are_bounds:  # it uses its own bins, so only uncut numbers need bands
-        band_counts = {j: band_counts[j] for j in fitted.counted.uncut}
-    cuts = {j: _band_cuts(fitted, j, band_counts.get(j)) for j in terms_of}
-    probes = {j: _probes(fitted, j, cuts[j]) for j in cuts}
-    # Row 0 is all gaps, and row k + 1 has a value from band k of each feature.
-    n_rows = 1 + max(map(len, probes.values()))
-    columns = [
-        np.full(n_rows, np.nan if feature.labels is None else MISSING)
-        for feature in fitted.schema.features
-    ]
-    for j, values in probes.items():
-        columns[j][1 : len(values) + 1] = values
-    query, model = fitted.query(columns, n_rows), fitted.model_of(learner)
-    assumptions, doubted = query.assumptions, query.assumptions.doubted
-    plain = learner.additive_model(model, assumptions._replace(prevalence=None))
-    assert plain is not None
-    shares, rows = learner.gap_shares(model, query, doubted, plain.log_scores(query))
-    factors = shares.at(assumptions.gamma)
-
-    fields = []
-    for j, terms in terms_of.items():
-        gap, slots = rows.slots[j, 0], rows.slots[j, 1 : len(probes[j]) + 1]
-        training = testing = None
-        if factors.log_low[slots].any() or factors.log_high[slots].any():
-            edges = cuts[j]
-            training = {
-                "cuts": None if edges is None else edges.tolist(),
-                "cutFallsBelow": True,
-                "logLow": factors.log_low[slots].tolist(),
-                "logHigh": factors.log_high[slots].tolist(),
-            }
-        if factors.own_gap[gap]:
-            if not learner.ranges_are_bounds and len(band_counts[j].values):
-                testing = _trials(band_counts[j], j, terms, assumptions)
-            else:
-                testing = {"fixed": factors.of_own_gaps[factors.own_gap[gap]].tolist()}
-        fields.append({"training": training, "testing": testing})
-    return {
-        "inverseGamma": 0 if assumptions.gamma is None else 1 / assumptions.gamma,
-        "plainBase": plain.base.clip(LEAST_SCORE).tolist(),
-        "fields": fields,
-    }
-
-
-def weighed_though_unused(fitted: FittedModel, assumptions: Assumptions) -> list[int]:
-    """Return the features that bear on the range even if the model doesn't use them."""
-    if not assumptions.doubts_gaps:
-        return []
-    is_doubted = assumptions.doubted.training | assumptions.doubted.testing
-    band_counts = fitted.counted.band_counts(fitted.band_counts).items()
-    return [
-        j
-        for j, bands in band_counts
-        if is_doubted[j] and bands.counts[0].any() and bands.has_a_choice
-    ]
-
-
-def _band_cuts(fitted: FittedModel, j: int, its_bands: BandCounts | None) -> Floats | None:
-    """Return the cuts of a number's bands. A value that equals one falls below it."""
-    if its_bands is None:
-        cuts = fitted.counted.cuts[j]
-        return None if cuts is None else upper_edges(cuts)
-    if its_bands.edges is None or not len(its_bands.values):
-        return its_bands.edges
-    return np.array(
-        [np.nextafter(its_bands.low, -np.inf), *upper_edges(its_bands.edges), its_bands.high]
-    )
-
-
-def _probes(fitted: FittedModel, j: int, cuts: Floats | None) -> Values:
-    if cuts is None:
-        return np.arange(fitted.schema.features[j].size or 0)
-    return np.append(cuts, np.nextafter(cuts[-1], np.inf) if len(cuts) else 0)
-
-
-def _trials(
-    its_bands: BandCounts, j: int, terms: Sequence[Term], assumptions: Assumptions
-) -> dict[str, Any]:
-    """Return the values that the script fills in for a gap, whose factor depends on the row."""
-    values, gamma = its_bands.values.tolist(), assumptions.gamma
-    if gamma is None and its_bands.edges is not None:
-        cuts = [its_bands.low, its_bands.high]
-        for term in terms:
-            cuts += np.asarray(term.axes[term.features.index(j)].cuts).tolist()
-        values += sorted(set(cuts))
-    gaps, by_class = its_bands.counts[0], its_bands.counts.sum(axis=0)
-    rows = its_bands.counts[1:].sum(axis=1)
-    return {
-        "values": values,
-        "shares": (rows / rows.sum()).tolist(),
-        "gapShares": (gaps * assumptions.doubted.training[j] / by_class.clip(1)).tolist(),
-        "byClass": class_gap_factor(gap_rates(gaps, by_class), gamma or np.inf).tolist(),
-    }
 
 
 class Field(NamedTuple):
@@ -185,7 +85,7 @@ def form_of(training: TypedTable | FittedModel, settings: Settings) -> Form:
         rule = f" at a threshold of {100 * threshold:.3g}%"
 
     in_use = additive_model.terms_by_feature()
-    asked = sorted({*in_use, *weighed_though_unused(fitted, assumptions)})
+    asked = sorted({*in_use, *_weighed_though_unused(fitted, assumptions)})
     terms_of = {j: in_use.get(j, []) for j in asked}
     fields = [_field(fitted, j, terms) for j, terms in terms_of.items()]
     places = {j: place for place, j in enumerate(terms_of)}
@@ -195,11 +95,11 @@ def form_of(training: TypedTable | FittedModel, settings: Settings) -> Form:
         "positive": positive,
         "rule": rule,
         "isEstimate": not learner.ranges_are_bounds,
-        "base": additive_model.base.clip(LEAST_SCORE).tolist(),
+        "base": additive_model.base.clip(_LEAST_SCORE).tolist(),
         "logCost": log_cost.tolist(),
         "fields": [_field_data(fitted, j, terms_of[j], fields[places[j]]) for j in places],
         "terms": [_term_data(term, places) for term in additive_model.terms],
-        "doubt": doubt_data(fitted, learner, terms_of) if assumptions.doubts_gaps else None,
+        "doubt": _doubt_data(fitted, learner, terms_of) if assumptions.doubts_gaps else None,
     }
     return Form(run, tuple(notices), learner, fields, threshold, script_data)
 
@@ -240,8 +140,8 @@ def _field(fitted: FittedModel, j: int, terms: Sequence[Term]) -> Field:
 
 
 def _field_data(fitted: FittedModel, j: int, terms: list[Term], field: Field) -> dict[str, Any]:
-    trials, bands = values_to_try(fitted, j, terms) if terms else (np.empty(0), TermAxis(j))
-    if field.labels is None and bands.cuts is None and len(trials):
+    trials, axis = values_to_try(fitted, j, terms) if terms else (np.empty(0), TermAxis(j))
+    if field.labels is None and axis.cuts is None and len(trials):
         # Deciles and extremes are values of training rows, which the page must not give away.
         low, high = field.span or (trials[0], trials[-1])
         trials = np.linspace(low, high, _TRIALS_OF_A_SLOPE)
@@ -262,15 +162,113 @@ def _field_data(fitted: FittedModel, j: int, terms: list[Term], field: Field) ->
 def _term_data(term: Term, places: dict[int, int]) -> dict[str, Any]:
     axes = [
         {
-            "field": places[bands.feature],
-            "gapIsValue": bands.gap_is_value,
-            "cuts": None if bands.cuts is None else np.nan_to_num(bands.cuts).tolist(),
-            "cutFallsBelow": bands.cut_falls_below,
+            "field": places[axis.feature],
+            "gapIsValue": axis.gap_is_value,
+            "cuts": None if axis.cuts is None else np.nan_to_num(axis.cuts).tolist(),
+            "cutFallsBelow": axis.cut_falls_below,
         }
-        for bands in term.axes
+        for axis in term.axes
     ]
     slope = None
     if term.slope is not None:
         centre, unit, per_unit = term.slope
         slope = {"centre": centre, "unit": unit, "perUnit": per_unit.tolist()}
     return {"axes": axes, "table": term.table.tolist(), "slope": slope, "tempering": term.tempering}
+
+
+def _weighed_though_unused(fitted: FittedModel, assumptions: Assumptions) -> list[int]:
+    """Return the features that bear on the range even if the model doesn't use them."""
+    if not assumptions.doubts_gaps:
+        return []
+    is_doubted = assumptions.doubted.training | assumptions.doubted.testing
+    band_counts = fitted.counted.band_counts(fitted.band_counts).items()
+    return [
+        j
+        for j, bands in band_counts
+        if is_doubted[j] and bands.counts[0].any() and bands.has_a_choice
+    ]
+
+
+def _doubt_data(
+    fitted: FittedModel, learner: Learner[Any], terms_of: Mapping[int, Sequence[Term]]
+) -> dict[str, Any]:
+    """Return the factors of the form's features. One that the model doesn't use has no terms."""
+    band_counts = fitted.counted.band_counts(fitted.band_counts)
+    if learner.ranges_are_bounds:  # it uses its own bins, so only uncut numbers need bands
+        band_counts = {j: band_counts[j] for j in fitted.counted.uncut}
+    cuts = {j: _band_cuts(fitted, j, band_counts.get(j)) for j in terms_of}
+    probes = {j: _probes(fitted, j, cuts[j]) for j in cuts}
+    # Row 0 is all gaps, and row k + 1 has a value from band k of each feature.
+    n_rows = 1 + max(map(len, probes.values()))
+    columns = [
+        np.full(n_rows, np.nan if feature.labels is None else MISSING)
+        for feature in fitted.schema.features
+    ]
+    for j, values in probes.items():
+        columns[j][1 : len(values) + 1] = values
+    query, model = fitted.query(columns, n_rows), fitted.model_of(learner)
+    assumptions, doubted = query.assumptions, query.assumptions.doubted
+    plain = learner.additive_model(model, assumptions._replace(prevalence=None))
+    assert plain is not None
+    shares, rows = learner.gap_shares(model, query, doubted, plain.log_scores(query))
+    factors = shares.at(assumptions.gamma)
+
+    fields = []
+    for j, terms in terms_of.items():
+        gap, slots = rows.slots[j, 0], rows.slots[j, 1 : len(probes[j]) + 1]
+        training = testing = None
+        if factors.log_low[slots].any() or factors.log_high[slots].any():
+            edges = cuts[j]
+            training = {
+                "cuts": None if edges is None else edges.tolist(),
+                "cutFallsBelow": True,
+                "logLow": factors.log_low[slots].tolist(),
+                "logHigh": factors.log_high[slots].tolist(),
+            }
+        if factors.own_gap[gap]:
+            if not learner.ranges_are_bounds and len(band_counts[j].values):
+                testing = _trials(band_counts[j], j, terms, assumptions)
+            else:
+                testing = {"fixed": factors.of_own_gaps[factors.own_gap[gap]].tolist()}
+        fields.append({"training": training, "testing": testing})
+    return {
+        "inverseGamma": 0 if assumptions.gamma is None else 1 / assumptions.gamma,
+        "plainBase": plain.base.clip(_LEAST_SCORE).tolist(),
+        "fields": fields,
+    }
+
+
+def _band_cuts(fitted: FittedModel, j: int, bands: BandCounts | None) -> Floats | None:
+    """Return the cuts of a number's bands. A value that equals one falls below it."""
+    if bands is None:
+        cuts = fitted.counted.cuts[j]
+        return None if cuts is None else upper_edges(cuts)
+    if bands.edges is None or not len(bands.values):
+        return bands.edges
+    return np.array([np.nextafter(bands.low, -np.inf), *upper_edges(bands.edges), bands.high])
+
+
+def _probes(fitted: FittedModel, j: int, cuts: Floats | None) -> Values:
+    if cuts is None:
+        return np.arange(fitted.schema.features[j].size or 0)
+    return np.append(cuts, np.nextafter(cuts[-1], np.inf) if len(cuts) else 0)
+
+
+def _trials(
+    bands: BandCounts, j: int, terms: Sequence[Term], assumptions: Assumptions
+) -> dict[str, Any]:
+    """Return the values that the script fills in for a gap, whose factor depends on the row."""
+    values, gamma = bands.values.tolist(), assumptions.gamma
+    if gamma is None and bands.edges is not None:
+        cuts = [bands.low, bands.high]
+        for term in terms:
+            cuts += np.asarray(term.axes[term.features.index(j)].cuts).tolist()
+        values += sorted(set(cuts))
+    gaps, by_class = bands.counts[0], bands.counts.sum(axis=0)
+    rows = bands.counts[1:].sum(axis=1)
+    return {
+        "values": values,
+        "shares": (rows / rows.sum()).tolist(),
+        "gapShares": (gaps * assumptions.doubted.training[j] / by_class.clip(1)).tolist(),
+        "byClass": class_gap_factor(gap_rates(gaps, by_class), gamma or np.inf).tolist(),
+    }

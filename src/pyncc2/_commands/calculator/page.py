@@ -33,7 +33,7 @@ def calculator_page(form: Form) -> str:
     return Template(template).substitute(
         title=_text(f"Calculator: {form.run.schema.target.name}"),
         fields="\n".join(map(_field, range(len(form.fields)), form.fields)),
-        about="\n".join(f'<p class="note">{_text(line)}</p>' for line in about(form)),
+        about="\n".join(f'<p class="note">{_text(line)}</p>' for line in _about(form)),
         # Without a "<", no text of the user's can end the script or open a comment in it.
         model=json.dumps(data, allow_nan=False, separators=(",", ":")).replace("<", r"\u003c"),
         style=style,
@@ -52,7 +52,7 @@ def as_json(form: Form) -> json_output.Json:
     }
 
 
-def about(form: Form) -> Iterator[str]:
+def _about(form: Form) -> Iterator[str]:
     """Say what the model is, and what its answers assume."""
     run, settings = form.run, form.run.settings
     source = PurePath(run.schema.origin.path).name

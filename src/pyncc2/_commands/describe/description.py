@@ -1,4 +1,4 @@
-"""The job of ``describe``, its result, and its JSON."""
+"""What ``describe`` finds out about a model, and its JSON."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -96,10 +96,10 @@ def describe_model(training: TypedTable | FittedModel, settings: Settings) -> Mo
         if additive_model.is_regression:
             regressions[learner.name] = regression_of(card, positive)
 
-    grouping = None
+    effects = None
     if isinstance(training, TypedTable) and training.groups is not None:
-        grouping = group_effects(training, fitted, scale.base)
-        run = run._replace(groups=grouping.n_groups)
+        effects = group_effects(training, fitted, scale.base)
+        run = run._replace(groups=effects.n_groups)
     has_intervals = not (run.stored and (schema.origin.options.group or schema.origin.copies))
     if not has_intervals:
         notices.append(
@@ -117,14 +117,14 @@ def describe_model(training: TypedTable | FittedModel, settings: Settings) -> Mo
         notices=tuple(notices),
         positive=positive,
         scale=scale,
-        features=used_features(fitted, scale.base, positive, grouping, has_intervals=has_intervals),
+        features=used_features(fitted, scale.base, positive, effects, has_intervals=has_intervals),
         unused=unused_features(fitted),
         gaps=gaps,
         cards=cards,
         regressions=regressions,
         cohorts=by_class(training),
         unlabelled=len(training.lines) - run.rows if isinstance(training, TypedTable) else 0,
-        cut_by_group=[schema.names[j] for j in grouping.cut_by_group] if grouping else [],
+        cut_by_group=[schema.names[j] for j in effects.cut_by_group] if effects else [],
         has_intervals=has_intervals,
     )
 

@@ -17,7 +17,7 @@ from pyncc2._learning.maths.evidence.model import DOUBLING, POINT
 from pyncc2._learning.model import FittedModel
 from pyncc2._learning.range_names import band_names
 
-PER_NAT = 1 / POINT
+_PER_NAT = 1 / POINT
 """The points for 1 of natural log odds."""
 
 
@@ -130,7 +130,7 @@ def in_points(log_scores: Floats, positive: int | None) -> Floats:
         zero = log_scores[..., [1 - positive]]
     else:
         zero = log_scores.mean(axis=-1, keepdims=True, where=np.isfinite(log_scores))
-    points: Floats = (log_scores - zero) * PER_NAT
+    points: Floats = (log_scores - zero) * _PER_NAT
     return points
 
 
@@ -146,31 +146,10 @@ def scorecard_of(
     return Scorecard(
         title=title,
         scale=PointScale.of(additive_model.base, fitted.assumptions.log_cost, positive),
-        features={names[j]: float(weights[j]) * PER_NAT for j in ranked},
+        features={names[j]: float(weights[j]) * _PER_NAT for j in ranked},
         curves=[terms[j,] for j in ranked if (j,) in terms],
         joint=sorted(joint, key=lambda term: -term.importance),
     )
-
-
-def _in_points(term: Term, fitted: FittedModel, positive: int | None) -> PointsTerm:
-    shown = term.reachable().merged()
-    axes = tuple(_named(bands, fitted) for bands in shown.axes)
-    points = in_points(shown.table, positive)
-    found = PointsTerm(axes, term.reach * PER_NAT, points, tempering=term.tempering)
-    if term.slope is None:
-        return found
-    centre, unit, per_unit = term.slope
-    return found._replace(per_unit=in_points(per_unit, positive), centre=centre, unit=unit)
-
-
-def _named(bands: TermAxis, fitted: FittedModel) -> NamedAxis:
-    name, rows = fitted.schema.features[bands.feature].name, bands.rows
-    if rows is None and (bands.cuts is None or not len(bands.cuts)):
-        gaps, *counts = fitted.counted.tables[bands.feature].sum(axis=1).tolist()
-        counts = counts if bands.cuts is None else [sum(counts)]
-        rows = np.array([*counts, gaps] if bands.gap_is_value else counts)
-    unit = fitted.schema.origin.unit_of(name)
-    return NamedAxis(name, band_names(bands, fitted), bands._replace(rows=rows), unit)
 
 
 class Coefficient(NamedTuple):
@@ -209,7 +188,7 @@ def regression_of(card: Scorecard, positive: int | None) -> Regression:
     reference = next(c for c in np.flatnonzero(np.isfinite(start)).tolist() if c != positive)
 
     def log_odds(points: Floats) -> Floats:
-        return (points - points[..., [reference]]) / PER_NAT
+        return (points - points[..., [reference]]) / _PER_NAT
 
     intercept, coefficients, gaps = log_odds(start), [], {}
     for term in card.curves:
@@ -231,3 +210,24 @@ def regression_of(card: Scorecard, positive: int | None) -> Regression:
         gaps[axis.name] = (table[-1] if axis.bands.gap_is_value else 0) - origin
         intercept = intercept + origin
     return Regression(reference, intercept, coefficients, gaps)
+
+
+def _in_points(term: Term, fitted: FittedModel, positive: int | None) -> PointsTerm:
+    shown = term.reachable().merged()
+    axes = tuple(_named(bands, fitted) for bands in shown.axes)
+    points = in_points(shown.table, positive)
+    found = PointsTerm(axes, term.reach * _PER_NAT, points, tempering=term.tempering)
+    if term.slope is None:
+        return found
+    centre, unit, per_unit = term.slope
+    return found._replace(per_unit=in_points(per_unit, positive), centre=centre, unit=unit)
+
+
+def _named(bands: TermAxis, fitted: FittedModel) -> NamedAxis:
+    name, rows = fitted.schema.features[bands.feature].name, bands.rows
+    if rows is None and (bands.cuts is None or not len(bands.cuts)):
+        gaps, *counts = fitted.counted.tables[bands.feature].sum(axis=1).tolist()
+        counts = counts if bands.cuts is None else [sum(counts)]
+        rows = np.array([*counts, gaps] if bands.gap_is_value else counts)
+    unit = fitted.schema.origin.unit_of(name)
+    return NamedAxis(name, band_names(bands, fitted), bands._replace(rows=rows), unit)

@@ -46,20 +46,6 @@ _IMPORTANCE = (
 )
 
 
-def ratio_cell(ratio: float) -> Value:
-    """Write a ratio with three digits, or with two of its distance from 1 if that is small.
-
-    >>> [ratio_cell(ratio).text for ratio in (0.04567, 2, 12345.6, 1.00042, math.inf)]
-    ['0.0457', '2.00', '12346', '1.00042', 'infinity']
-    """
-    if not 1e-9 < ratio < 1e9:
-        return Value("infinity" if ratio == math.inf else f"{ratio:.3g}", ratio)
-    decimals = 2 - math.floor(math.log10(ratio))
-    if 1e-9 < abs(ratio - 1) < 0.01:
-        decimals = 1 - math.floor(math.log10(abs(ratio - 1)))
-    return Value(f"{ratio:.{max(0, decimals)}f}", ratio)
-
-
 def naive_bayes(found: ModelDescription) -> Iterator[Block]:
     """Yield NBC's features by importance, their values, its points, and what it doesn't use."""
     if found.features:
@@ -101,6 +87,57 @@ def cut_caveat(found: ModelDescription) -> list[str]:
     return [caveat] if chosen else []
 
 
+def regression(found: ModelDescription, name: str) -> Iterator[Block]:
+    """Yield a regression's intercept and odds ratios, for each class but the reference."""
+    reference, intercept, *_ = found.regressions[name]
+    classes = [c for c in np.flatnonzero(np.isfinite(intercept)).tolist() if c != reference]
+    yield Heading(
+        found.cards[name].title,
+        "The coefficients are penalised: they are shrunk towards 0 so as to predict well, have no "
+        "intervals, and don't estimate effects. A row's log odds are the intercept, plus each "
+        "number times its coefficient, plus each label's coefficient. A feature that the row "
+        "lacks adds the last column's figure instead. SD is the standard deviation.",
+    )
+    for c in classes[:MOST_CLASSES]:
+        yield Limited(partial(odds_ratios, found, name, c), page=MOST_FEATURES)
+    yield Notes([MANY_CLASSES] if classes[MOST_CLASSES:] else [])
+
+
+def odds_ratios(found: ModelDescription, name: str, c: int, most: int | None = None) -> Grid:
+    """Return the odds of one class against the reference class, for the first features."""
+    reference, intercept, coefficients, gaps = found.regressions[name]
+    # A number that lies far from 0, such as a year, cancels most of the intercept's digits.
+    digits = f"z.{4 + math.ceil(math.log10(max([100, *(abs(gap[c]) for gap in gaps.values())])))}g"
+    rows: list[list[Cell]] = [["(intercept)", "", "", "", number_cell(intercept[c], digits), ""]]
+    shown = set(list(gaps)[:most])
+    for line in (line for line in coefficients if line.feature in shown):
+        feature, value, against, log_odds, per_deviation = line
+        is_first = rows[-1][0] != feature
+        rows.append([feature, f"{value} against {against}" if against else value])
+        rows[-1] += [
+            _ratio_cell(line.odds_ratio[c]),
+            "" if per_deviation is None else _ratio_cell(math.exp(per_deviation[c])),
+            "" if against == "its mean" else number_cell(log_odds[c], digits),
+            number_cell(gaps[feature][c], digits) if is_first else "",
+        ]
+    odds = f"odds of {found.classes[c]} to {found.classes[reference]}"
+    return Grid([odds, "value", "odds ratio", "per SD", "coefficient", "a gap adds"], rows, (0, 1))
+
+
+def _ratio_cell(ratio: float) -> Value:
+    """Write a ratio with three digits, or with two of its distance from 1 if that is small.
+
+    >>> [_ratio_cell(ratio).text for ratio in (0.04567, 2, 12345.6, 1.00042, math.inf)]
+    ['0.0457', '2.00', '12346', '1.00042', 'infinity']
+    """
+    if not 1e-9 < ratio < 1e9:
+        return Value("infinity" if ratio == math.inf else f"{ratio:.3g}", ratio)
+    decimals = 2 - math.floor(math.log10(ratio))
+    if 1e-9 < abs(ratio - 1) < 0.01:
+        decimals = 1 - math.floor(math.log10(abs(ratio - 1)))
+    return Value(f"{ratio:.{max(0, decimals)}f}", ratio)
+
+
 def _values_together(found: ModelDescription) -> Iterator[Grid]:
     """Yield the features' values as one table, which a reader can save as one file."""
     tables = [_values(found, feature, MOST_VALUES) for feature in found.features[:MOST_FEATURES]]
@@ -132,8 +169,8 @@ def _ratio_header(found: ModelDescription, title: str) -> list[str]:
 
 def _ratio_cells(found: ModelDescription, feature: LikelihoodRatios, v: int) -> list[Cell]:
     ratio, low, high = (float(array[v]) for array in (feature.ratio, feature.low, feature.high))
-    interval = UNDEFINED if math.isnan(low) else f"{ratio_cell(low)} to {ratio_cell(high)}"
-    cells: list[Cell] = [ratio_cell(ratio), Value(interval, None, low, high)]
+    interval = UNDEFINED if math.isnan(low) else f"{_ratio_cell(low)} to {_ratio_cell(high)}"
+    cells: list[Cell] = [_ratio_cell(ratio), Value(interval, None, low, high)]
     return [found.classes[feature.of_class[v]], *cells] if found.positive is None else cells
 
 
@@ -219,40 +256,3 @@ def _ruler(feature: LikelihoodRatios, positive: int) -> charts.Ruler:
     if feature.cuts is not None:
         labels = [re.sub("above (.*) and up", r"\1", label) for label in labels]
     return charts.Ruler(feature.name, labels, feature.points[order, positive])
-
-
-def regression(found: ModelDescription, name: str) -> Iterator[Block]:
-    """Yield a regression's intercept and odds ratios, for each class but the reference."""
-    reference, intercept, *_ = found.regressions[name]
-    classes = [c for c in np.flatnonzero(np.isfinite(intercept)).tolist() if c != reference]
-    yield Heading(
-        found.cards[name].title,
-        "The coefficients are penalised: they are shrunk towards 0 so as to predict well, have no "
-        "intervals, and don't estimate effects. A row's log odds are the intercept, plus each "
-        "number times its coefficient, plus each label's coefficient. A feature that the row "
-        "lacks adds the last column's figure instead. SD is the standard deviation.",
-    )
-    for c in classes[:MOST_CLASSES]:
-        yield Limited(partial(odds_ratios, found, name, c), page=MOST_FEATURES)
-    yield Notes([MANY_CLASSES] if classes[MOST_CLASSES:] else [])
-
-
-def odds_ratios(found: ModelDescription, name: str, c: int, most: int | None = None) -> Grid:
-    """Return the odds of one class against the reference class, for the first features."""
-    reference, intercept, coefficients, gaps = found.regressions[name]
-    # A number that lies far from 0, such as a year, cancels most of the intercept's digits.
-    digits = f"z.{4 + math.ceil(math.log10(max([100, *(abs(gap[c]) for gap in gaps.values())])))}g"
-    rows: list[list[Cell]] = [["(intercept)", "", "", "", number_cell(intercept[c], digits), ""]]
-    shown = set(list(gaps)[:most])
-    for line in (line for line in coefficients if line.feature in shown):
-        feature, value, against, log_odds, per_deviation = line
-        is_first = rows[-1][0] != feature
-        rows.append([feature, f"{value} against {against}" if against else value])
-        rows[-1] += [
-            ratio_cell(line.odds_ratio[c]),
-            "" if per_deviation is None else ratio_cell(math.exp(per_deviation[c])),
-            "" if against == "its mean" else number_cell(log_odds[c], digits),
-            number_cell(gaps[feature][c], digits) if is_first else "",
-        ]
-    odds = f"odds of {found.classes[c]} to {found.classes[reference]}"
-    return Grid([odds, "value", "odds ratio", "per SD", "coefficient", "a gap adds"], rows, (0, 1))

@@ -28,6 +28,31 @@ from pyncc2._validation.statistics.proportions import (
 _FOLDS = 10  # of the cross-validation in which a number that is constant in each group is cut anew
 
 
+class LikelihoodRatios(NamedTuple):
+    """A feature that NBC uses. Each array has a row for each value or bin."""
+
+    name: str
+    importance: float
+    """The share of the class's entropy that it removes alone, with each row or group left out."""
+    values: Sequence[str]
+    cuts: Floats | None
+    gap_is_value: bool
+    """If so, the gap is the first value."""
+    counts: Ints
+    points: Floats
+    of_class: Ints
+    """The class whose odds against the rest each ratio multiplies."""
+    ratio: Floats
+    low: Floats
+    high: Floats
+
+    @property
+    def strongest(self) -> int:
+        """The value that does most for its class: its rows there, times its log ratio."""
+        rows = self.counts[np.arange(len(self.counts)), self.of_class]
+        return int(np.where(rows > 0, rows * np.log(self.ratio), -np.inf).argmax())
+
+
 class GroupEffects(NamedTuple):
     """How the groups bear on NBC's features. The mappings are keyed by a feature's place."""
 
@@ -65,76 +90,11 @@ def group_effects(table: TypedTable, fitted: FittedModel, prior: Floats) -> Grou
     return found
 
 
-def _is_one_per_group(values: Floats, groups: Ints) -> bool:
-    """Tell whether groups repeat their values, and never change them."""
-    seen = ~np.isnan(values)
-    _, first, group = np.unique(groups[seen], return_index=True, return_inverse=True)
-    return len(first) < len(group) and bool((values[seen] == values[seen][first][group]).all())
-
-
-def _leaving_groups_out(
-    codes: Ints, size: int, labels: Ints, groups: Ints, *, class_sizes: Ints, prior: Floats
-) -> float:
-    """Return one feature's importance, from the rows that have a value."""
-
-    def by_class(keys: Ints, n_keys: int) -> Ints:
-        cells = keys.astype(np.intp) * len(prior) + labels
-        return np.bincount(cells, minlength=n_keys * len(prior)).reshape(n_keys, len(prior))
-
-    distinct, group = np.unique(groups, return_inverse=True)
-    parts, part = np.unique(group * size + codes, return_inverse=True)
-    inside, cells = by_class(part, len(parts)), by_class(codes, size)
-    others = cells.sum(axis=0) - by_class(group, len(distinct))[parts // size]
-    chance = (cells[parts % size] - inside + 1) / (others + size)
-    gain = inside * np.log(chance / (chance @ prior)[:, None])
-    return float(gain.sum(axis=0) @ bayes_tables.row_weights(class_sizes, prior))
-
-
-def _cutting_anew(
-    sample: Sample, gap_is_value: bool, splitter: FoldSplitter, prior: Floats
-) -> float:
-    """Return the importance of a sample's one feature, with its cuts learnt anew in each fold."""
-    counter, gain = FoldCounter(sample, np.array([gap_is_value])), 0.0
-    weights = bayes_tables.row_weights(sample.class_sizes, prior)
-    for splits in splitter.inner(Splits.whole(), min(_FOLDS, splitter.units)):
-        _, counts, rows = counter.induce(splits)
-        chance = np.exp(rows.total(bayes_tables.log_likelihoods(counts)))
-        truth = sample.labels[splits.scored.row]
-        ratios = chance[np.arange(len(truth)), truth] / (chance @ prior)
-        gain += float(weights[truth] @ np.log(ratios))
-    return gain
-
-
-class LikelihoodRatios(NamedTuple):
-    """A feature that NBC uses. Each array has a row for each value or bin."""
-
-    name: str
-    importance: float
-    """The share of the class's entropy that it removes alone, with each row or group left out."""
-    values: Sequence[str]
-    cuts: Floats | None
-    gap_is_value: bool
-    """If so, the gap is the first value."""
-    counts: Ints
-    points: Floats
-    of_class: Ints
-    """The class whose odds against the rest each ratio multiplies."""
-    ratio: Floats
-    low: Floats
-    high: Floats
-
-    @property
-    def strongest(self) -> int:
-        """The value that does most for its class: its rows there, times its log ratio."""
-        rows = self.counts[np.arange(len(self.counts)), self.of_class]
-        return int(np.where(rows > 0, rows * np.log(self.ratio), -np.inf).argmax())
-
-
 def used_features(
     fitted: FittedModel,
     prior: Floats,
     positive: int | None,
-    grouping: GroupEffects | None,
+    effects: GroupEffects | None,
     *,
     has_intervals: bool,
 ) -> list[LikelihoodRatios]:
@@ -159,15 +119,15 @@ def used_features(
     rest = np.tile(prior, (len(cells), 1))
     rest[chosen] = 0
     ratio = chance[chosen] * rest.sum(axis=1) / (chance * rest).sum(axis=1)
-    if grouping is None:
+    if effects is None:
         worth = observed.astype(float)
         costs = fitted.assumptions.costs(counts.classes)
         importance = dict(enumerate(bayes_tables.importance(counts, costs)[0].tolist()))
     else:
-        worth = observed / np.concatenate([grouping.of_values[j] for j in used])
-        importance = grouping.importance
+        worth = observed / np.concatenate([effects.of_values[j] for j in used])
+        importance = effects.importance
     low, high = _interval(cells / observed.clip(1), worth, chosen, rest)
-    unsure = np.isin(owner, grouping.cut_by_group if grouping else []) | (not has_intervals)
+    unsure = np.isin(owner, effects.cut_by_group if effects else []) | (not has_intervals)
     low[unsure] = high[unsure] = np.nan
 
     points = in_points(log_chance, positive)
@@ -228,3 +188,43 @@ def _interval(
     return ratio_interval(
         shares[chosen] * rows[chosen], rows[chosen], rest_share * rest_rows, rest_rows
     )
+
+
+def _is_one_per_group(values: Floats, groups: Ints) -> bool:
+    """Tell whether groups repeat their values, and never change them."""
+    seen = ~np.isnan(values)
+    _, first, group = np.unique(groups[seen], return_index=True, return_inverse=True)
+    return len(first) < len(group) and bool((values[seen] == values[seen][first][group]).all())
+
+
+def _leaving_groups_out(
+    codes: Ints, size: int, labels: Ints, groups: Ints, *, class_sizes: Ints, prior: Floats
+) -> float:
+    """Return one feature's importance, from the rows that have a value."""
+
+    def by_class(keys: Ints, n_keys: int) -> Ints:
+        cells = keys.astype(np.intp) * len(prior) + labels
+        return np.bincount(cells, minlength=n_keys * len(prior)).reshape(n_keys, len(prior))
+
+    distinct, group = np.unique(groups, return_inverse=True)
+    parts, part = np.unique(group * size + codes, return_inverse=True)
+    inside, cells = by_class(part, len(parts)), by_class(codes, size)
+    others = cells.sum(axis=0) - by_class(group, len(distinct))[parts // size]
+    chance = (cells[parts % size] - inside + 1) / (others + size)
+    gain = inside * np.log(chance / (chance @ prior)[:, None])
+    return float(gain.sum(axis=0) @ bayes_tables.row_weights(class_sizes, prior))
+
+
+def _cutting_anew(
+    sample: Sample, gap_is_value: bool, splitter: FoldSplitter, prior: Floats
+) -> float:
+    """Return the importance of a sample's one feature, with its cuts learnt anew in each fold."""
+    counter, gain = FoldCounter(sample, np.array([gap_is_value])), 0.0
+    weights = bayes_tables.row_weights(sample.class_sizes, prior)
+    for splits in splitter.inner(Splits.whole(), min(_FOLDS, splitter.units)):
+        _, counts, rows = counter.induce(splits)
+        chance = np.exp(rows.total(bayes_tables.log_likelihoods(counts)))
+        truth = sample.labels[splits.scored.row]
+        ratios = chance[np.arange(len(truth)), truth] / (chance @ prior)
+        gain += float(weights[truth] @ np.log(ratios))
+    return gain

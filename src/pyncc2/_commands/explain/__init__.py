@@ -1,1 +1,1 @@
-"""Why a row got its answer: the job of ``explain``, and its report."""
+"""``explain``: why a row got its answer."""

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pyncc2._arrays import Floats, Ints, Values, is_missing
-from pyncc2._commands.explain import wording
 from pyncc2._commands.explain.explanation import Account, Contribution, Prospect, Range
 from pyncc2._commands.explain.reasons import rival_of
 from pyncc2._commands.explain.wording import (
@@ -17,6 +16,7 @@ from pyncc2._commands.explain.wording import (
     NEAR_TIE,
     Names,
     bound,
+    ending,
     few,
     percent,
     times,
@@ -89,52 +89,6 @@ def find_tipping_points(
                 )
         feature = names.features[features[0]] if features else None
         yield TippingPoint(point if point < math.inf else None, feature, span, said)
-
-
-def _said(
-    point: float,
-    features: list[int],
-    names: Names,
-    scope: TippingScope,
-    row: int,
-    *,
-    is_bound: bool,
-) -> Iterator[str]:
-    """Put a tipping point in words. We say "holds" only for a bound that weighs every gap."""
-    unweighed = scope.unweighed[row]
-    if point < 1 + TIE:
-        yield "This is a tie with another class."
-        return
-    if not features:
-        if unweighed:
-            yield f"The gaps of {few(unweighed)} are not weighed, so this may rest on them."
-        return
-    name = names.features[features[0]]
-    values, most = f"{name} values", ""
-    if others := len(features) - 1:
-        values += f" (or those of {plural(others, 'other feature')} with gaps)"
-        most = f"; {name} matters most"
-    claim = "This holds" if not unweighed else "This stays the answer"
-    if not is_bound:
-        claim = "By an estimate that keeps the rest of the model still, this stays the answer"
-    if point < NEAR_TIE:
-        yield (
-            f"This is so near a tie that almost any bias in which {values} go unrecorded could "
-            "change it."
-        )
-    elif point < math.inf:
-        yield (
-            f"{claim} unless some {values} are over {times(point)} times as likely to go "
-            f"unrecorded as others{most}."
-        )
-    else:
-        has_numbers = any(map(names.is_numeric, features))
-        bands = ", taking numbers in a few broad bands" if has_numbers else ""
-        yield f"{claim} however much likelier some {values} are to go unrecorded{bands}."
-    if is_bound and scope.numbers and point >= NEAR_TIE:
-        yield f"That is given the cuts of {few(scope.numbers)}, which the gaps may have moved."
-    if unweighed:
-        yield f"It doesn't weigh the gaps of {few(unweighed)}."
 
 
 def warnings_by_row(
@@ -211,6 +165,52 @@ def accounts(
         yield dataclasses.replace(account, sentences=tuple(said))
 
 
+def _said(
+    point: float,
+    features: list[int],
+    names: Names,
+    scope: TippingScope,
+    row: int,
+    *,
+    is_bound: bool,
+) -> Iterator[str]:
+    """Put a tipping point in words. We say "holds" only for a bound that weighs every gap."""
+    unweighed = scope.unweighed[row]
+    if point < 1 + TIE:
+        yield "This is a tie with another class."
+        return
+    if not features:
+        if unweighed:
+            yield f"The gaps of {few(unweighed)} are not weighed, so this may rest on them."
+        return
+    name = names.features[features[0]]
+    values, most = f"{name} values", ""
+    if others := len(features) - 1:
+        values += f" (or those of {plural(others, 'other feature')} with gaps)"
+        most = f"; {name} matters most"
+    claim = "This holds" if not unweighed else "This stays the answer"
+    if not is_bound:
+        claim = "By an estimate that keeps the rest of the model still, this stays the answer"
+    if point < NEAR_TIE:
+        yield (
+            f"This is so near a tie that almost any bias in which {values} go unrecorded could "
+            "change it."
+        )
+    elif point < math.inf:
+        yield (
+            f"{claim} unless some {values} are over {times(point)} times as likely to go "
+            f"unrecorded as others{most}."
+        )
+    else:
+        has_numbers = any(map(names.is_numeric, features))
+        bands = ", taking numbers in a few broad bands" if has_numbers else ""
+        yield f"{claim} however much likelier some {values} are to go unrecorded{bands}."
+    if is_bound and scope.numbers and point >= NEAR_TIE:
+        yield f"That is given the cuts of {few(scope.numbers)}, which the gaps may have moved."
+    if unweighed:
+        yield f"It doesn't weigh the gaps of {few(unweighed)}."
+
+
 def _finite(scores: Floats) -> tuple[float | None, ...]:
     return tuple(score if math.isfinite(score) else None for score in scores.tolist())
 
@@ -239,7 +239,7 @@ def _prospects(
     for j, its_terms in breakdown.additive_model.terms_by_feature().items():
         if not len(rows := np.flatnonzero(is_missing(query.columns[j]))):
             continue
-        values, bands = values_to_try(fitted, j, its_terms)
+        values, axis = values_to_try(fitted, j, its_terms)
         if not len(values):
             continue
         trial = scores[rows, None] + sums.change(rows, j, values, its_terms)
@@ -248,7 +248,7 @@ def _prospects(
         for row, chance, answer in zip(rows.tolist(), chances, answers, strict=True):
             changes = {}
             if (answer != labels[row]).any():
-                stretches = _stretches(fitted, bands, values, answer, names)
+                stretches = _stretches(fitted, axis, values, answer, names)
                 changes = {text: names.classes[c] for text, c in stretches if c != labels[row]}
             low, high = float(chance.min()), float(chance.max())
             found[row].append(Prospect(names.features[j], low, high, changes))
@@ -256,18 +256,18 @@ def _prospects(
 
 
 def _stretches(
-    fitted: FittedModel, bands: TermAxis, values: Values, answer: Ints, names: Names
+    fitted: FittedModel, axis: TermAxis, values: Values, answer: Ints, names: Names
 ) -> list[tuple[str, int]]:
     """Name the values tried, each with its answer. Numbers with one answer become one range."""
-    if not names.is_numeric(bands.feature):
-        return list(zip(band_names(bands, fitted), answer.tolist(), strict=True))
+    if not names.is_numeric(axis.feature):
+        return list(zip(band_names(axis, fitted), answer.tolist(), strict=True))
     differs = answer[1:] != answer[:-1]
-    if bands.cuts is None:
+    if axis.cuts is None:
         ends = (part[[0, -1]].tolist() for part in np.split(values, np.flatnonzero(differs) + 1))
-        cells = (dict.fromkeys(names.cell(bands.feature, end) for end in pair) for pair in ends)
+        cells = (dict.fromkeys(names.cell(axis.feature, end) for end in pair) for pair in ends)
         texts = [" to ".join(pair) for pair in cells]
     else:
-        texts = band_names(bands._replace(cuts=bands.cuts[differs]), fitted)
+        texts = band_names(axis._replace(cuts=axis.cuts[differs]), fitted)
     return list(zip(texts, answer[np.append(True, differs)].tolist(), strict=True))
 
 
@@ -303,7 +303,7 @@ def _sum(account: Account, classes: tuple[str, ...], shrinkage: float) -> Iterat
     if rest := account.contributions[len(shown) :]:
         yield f"{sum(term.log_odds for term in rest):+.2f} for {plural(len(rest), 'more term')}."
     total = start + sum(term.log_odds for term in account.contributions)
-    yield f"Sum: the log odds are {total:+.2f}" + wording.ending(label, rival, account.posterior)
+    yield f"Sum: the log odds are {total:+.2f}" + ending(label, rival, account.posterior)
 
     yield from (_prospect(prospect, label) for prospect in account.prospects[:MOST_FEATURES])
     if others := [gap.feature for gap in account.prospects[MOST_FEATURES:] if gap.answers]:

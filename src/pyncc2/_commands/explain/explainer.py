@@ -39,11 +39,6 @@ from pyncc2._learning.run_info import RunInfo
 from pyncc2._parallel import Progress, in_order, thread_count
 from pyncc2._words import plural, show, suggest
 
-_TAIL = 0.025  # the share of the resamples that lies beyond each end of a 95% interval
-# These limit the memory: the cells of the resamples in one batch, and in all the threads together.
-_BATCH_CELLS = 4_000_000
-_ALL_THREADS_CELLS = 50_000_000
-
 _BLOCK_CELLS = 200_000
 """Rows are explained in blocks of about this many cells: rows times features times classes."""
 _FEWEST_ROWS, _MOST_ROWS = 25, 500
@@ -53,45 +48,10 @@ _THREADS_FROM_CELLS = 20_000
 _ALL_THREADS_COUNTS = 2_000_000
 """Each thread copies the model's counts. This limits their total, and so the memory."""
 
-
-def resampled_posteriors(
-    fitted: FittedModel, table: TypedTable, query: Query, labels: Ints
-) -> Iterator[Floats]:
-    """Yield batches, resamples by rows, of each row's posterior for its class in ``labels``."""
-    training, counts = training_sample(table)[0], fitted.counted.counts()
-    splitter = FoldSplitter(training.labels, fitted.settings.seed, training_groups(table))
-    features = np.flatnonzero(counts.used[0]).tolist()
-    # The new rows join the sample, so as to fall in each resample's bins, but are never drawn.
-    new = len(training.labels) + np.arange(query.n_rows)
-    sample = Sample(
-        tuple(np.concatenate([training.columns[j], query.columns[j]]) for j in features),
-        tuple(training.sizes[j] for j in features),
-        np.concatenate([training.labels, np.zeros(query.n_rows, training.labels.dtype)]),
-        training.n_classes,
-    )
-    gap_valued = fitted.counted.is_gap_valued[features]
-    counter = FoldCounter(sample, gap_valued)
-
-    def work(draws: list[Ints]) -> Floats:
-        n = len(draws)
-        _, counts, rows = counter.induce(Splits.learning_from(draws, [new] * n))
-        slots = rows.slots.reshape(len(features), n, query.n_rows)
-        for place in np.flatnonzero(gap_valued):  # an unknown label is a gap, not the gap's value
-            slots[place, :, query.unknown.get(features[place], [])] -= 1
-        scores = bayes_tables.log_scores(counts, rows, query.assumptions.costs(counts.classes))
-        return posteriors(scores).reshape(n, query.n_rows, -1)[:, np.arange(query.n_rows), labels]
-
-    cells = len(sample.labels) * (len(features) + sample.n_classes) + counts.cells.size
-    draws, size = splitter.resamples(fitted.settings.resamples), max(1, _BATCH_CELLS // cells)
-    threads = thread_count(fitted.settings.jobs, max(1, _ALL_THREADS_CELLS // cells))
-    return in_order(work, iter(lambda: [*itertools.islice(draws, size)], []), threads)
-
-
-def intervals(chances: Floats) -> list[tuple[float, float]]:
-    """Return each row's middle 95% of the resamples."""
-    ordered = np.sort(chances, axis=0)
-    outside = int(len(ordered) * _TAIL)
-    return list(zip(ordered[outside].tolist(), ordered[-1 - outside].tolist(), strict=True))
+_TAIL = 0.025  # the share of the resamples that lies beyond each end of a 95% interval
+# These limit the memory: the cells of the resamples in one batch, and in all the threads together.
+_BATCH_CELLS = 4_000_000
+_ALL_THREADS_CELLS = 50_000_000
 
 
 class Resampling(NamedTuple):
@@ -115,7 +75,7 @@ class Explained(NamedTuple):
 
 
 def explain(
-    learnt: ModelWithSource,
+    source: ModelWithSource,
     new: TypedTable,
     *,
     rows: Sequence[int] | None = None,
@@ -123,10 +83,10 @@ def explain(
     progress: Progress | None = None,
 ) -> Explained:
     """Explain every row, or those numbered (from 1) in ``rows`` and those with these ``ids``."""
-    training, settings = learnt.training, learnt.fitted.settings
+    training, settings = source.training, source.fitted.settings
     wanted = _picked(new, rows, ids)
-    learnt = learnt.ready_for(new)
-    fitted, aligner = learnt.fitted, NewRowsAligner("explain", learnt)
+    source = source.ready_for(new)
+    fitted, aligner = source.fitted, NewRowsAligner("explain", source)
     aligned = aligner.add(new)
     run, notices = aligner.summary()
     query = fitted.query(aligned.columns, len(new.lines), aligned.unknown).take(wanted)
@@ -145,10 +105,10 @@ def explain(
     if resamples and isinstance(training, TypedTable):
         labels = np.array([fitted.schema.classes.index(row.nbc) for row in found])
         batches = []
-        for batch in resampled_posteriors(fitted, training, query, labels):
+        for batch in _resampled_posteriors(fitted, training, query, labels):
             batches.append(batch)
             tell(len(found) + sum(map(len, batches)), steps)
-        pairs = zip(found, intervals(np.concatenate(batches)), strict=True)
+        pairs = zip(found, _intervals(np.concatenate(batches)), strict=True)
         found = [dataclasses.replace(row, bootstrap=interval) for row, interval in pairs]
         unit = "rows" if training.groups is None else "groups"
         resampling = Resampling(resamples, unit, settings.seed)
@@ -189,11 +149,7 @@ class _Explainer:
     def __init__(self, fitted: FittedModel, run: RunInfo) -> None:
         self._fitted, self._run, self._names = fitted, run, Names(fitted)
         self._learners = fitted.learners()
-        self._workings = {
-            learner.name: additive_model
-            for learner in self._learners
-            if learner.has_own_posteriors and (additive_model := fitted.additive_model(learner))
-        }
+        self._additive_models = {each.name: fitted.additive_model(each) for each in self._learners}
 
     def in_blocks(
         self, query: Query, numbers: Ints, marks: list[tuple[str, ...]]
@@ -234,7 +190,8 @@ class _Explainer:
                 )
                 pairs = zip(tipping[name], caveats, strict=True)
                 caveats = [tip.sentences + said for tip, said in pairs]
-            terms = self._workings[name].breakdown(query) if name in self._workings else None
+            additive_model = self._additive_models[name]
+            terms = additive_model.breakdown(query) if additive_model else None
             # NBC and NCC2 are explained together, in the main fields of an ``Explanation``.
             if name == NBC:
                 assert terms is not None
@@ -255,3 +212,43 @@ class _Explainer:
                 tipping_feature={name: tip.feature for name, tip in tips.items()},
                 ranges={name: tip.span for name, tip in tips.items() if tip.span},
             )
+
+
+def _resampled_posteriors(
+    fitted: FittedModel, table: TypedTable, query: Query, labels: Ints
+) -> Iterator[Floats]:
+    """Yield batches, resamples by rows, of each row's posterior for its class in ``labels``."""
+    training, counts = training_sample(table)[0], fitted.counted.counts()
+    splitter = FoldSplitter(training.labels, fitted.settings.seed, training_groups(table))
+    features = np.flatnonzero(counts.used[0]).tolist()
+    # The new rows join the sample, so as to fall in each resample's bins, but are never drawn.
+    new = len(training.labels) + np.arange(query.n_rows)
+    sample = Sample(
+        tuple(np.concatenate([training.columns[j], query.columns[j]]) for j in features),
+        tuple(training.sizes[j] for j in features),
+        np.concatenate([training.labels, np.zeros(query.n_rows, training.labels.dtype)]),
+        training.n_classes,
+    )
+    gap_valued = fitted.counted.is_gap_valued[features]
+    counter = FoldCounter(sample, gap_valued)
+
+    def work(draws: list[Ints]) -> Floats:
+        n = len(draws)
+        _, counts, rows = counter.induce(Splits.learning_from(draws, [new] * n))
+        slots = rows.slots.reshape(len(features), n, query.n_rows)
+        for place in np.flatnonzero(gap_valued):  # an unknown label is a gap, not the gap's value
+            slots[place, :, query.unknown.get(features[place], [])] -= 1
+        scores = bayes_tables.log_scores(counts, rows, query.assumptions.costs(counts.classes))
+        return posteriors(scores).reshape(n, query.n_rows, -1)[:, np.arange(query.n_rows), labels]
+
+    cells = len(sample.labels) * (len(features) + sample.n_classes) + counts.cells.size
+    draws, size = splitter.resamples(fitted.settings.resamples), max(1, _BATCH_CELLS // cells)
+    threads = thread_count(fitted.settings.jobs, max(1, _ALL_THREADS_CELLS // cells))
+    return in_order(work, iter(lambda: [*itertools.islice(draws, size)], []), threads)
+
+
+def _intervals(chances: Floats) -> list[tuple[float, float]]:
+    """Return each row's middle 95% of the resamples."""
+    ordered = np.sort(chances, axis=0)
+    outside = int(len(ordered) * _TAIL)
+    return list(zip(ordered[outside].tolist(), ordered[-1 - outside].tolist(), strict=True))

@@ -92,7 +92,7 @@ class Range:
 class Account:
     """The answer of a classifier other than NBC and NCC2. What it doesn't give is empty or None.
 
-    If it has workings, ``base`` and the contributions add up to ``scores``. Those are natural
+    If it is a sum of terms, ``base`` and the contributions add up to ``scores``. Those are natural
     logarithms in the classes' order, None for a class that can't occur. ``rival`` is the next best
     class. The strongest contributions and prospects come first.
     """

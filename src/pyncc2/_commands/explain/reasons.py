@@ -36,24 +36,24 @@ def explain_rows(
 
     ``bayes`` has NBC's terms for the rows. Each row's ``caveats`` follow NBC's answer.
     """
-    case, classes = Scenario.of(fitted.counted, query, names), names.classes
-    model, base, scores = case.model(), bayes.additive_model.base, bayes.log_scores
-    sets, robust = credal_sets(model, case.rows), robustness(model, case.rows)
-    lower, upper = posterior_bounds(model, case.rows)
+    scenario, classes = Scenario.of(fitted.counted, query, names), names.classes
+    model, base, scores = scenario.model(), bayes.additive_model.base, bayes.log_scores
+    sets, robust = credal_sets(model, scenario.rows), robustness(model, scenario.rows)
+    lower, upper = posterior_bounds(model, scenario.rows)
     weighed = query.assumptions.weighed(scores)
     nbc = best_class(weighed)
 
     causes, measurements = {}, {}
     if vague := np.flatnonzero(sets.sum(axis=1) > 1).tolist():
-        unsettled, varied = case.take(np.array(vague)), VariantClassifier(model)
-        measurements = dict(zip(vague, find_measurements(unsettled, varied), strict=True))
-        causes = dict(zip(vague, find_causes(unsettled, sets[vague], varied), strict=True))
+        unsettled, classifier = scenario.take(np.array(vague)), VariantClassifier(model)
+        measurements = dict(zip(vague, find_measurements(unsettled, classifier), strict=True))
+        causes = dict(zip(vague, find_causes(unsettled, sets[vague], classifier), strict=True))
 
-    setting, n_gaps = _setting(fitted, case, query), case.measurable().sum(axis=0)
-    has_random_gaps, values = case.has_random_gaps(), _ObservedValues(case, query.columns)
+    facts, n_gaps = _run_facts(fitted, scenario, query), scenario.measurable().sum(axis=0)
+    has_random_gaps, values = scenario.has_random_gaps(), _ObservedValues(scenario, query.columns)
     for i, number in enumerate(numbers):
         label = int(nbc[i] if i in causes else sets[i].argmax())
-        rival = rival_of(label, weighed[i], case.has_rows, sets[i])
+        rival = rival_of(label, weighed[i], scenario.has_rows, sets[i])
         evidence: tuple[Evidence, ...] = ()
         odds = None
         if rival is not None:
@@ -76,12 +76,12 @@ def explain_rows(
         )
         row = sentences.RowFacts(
             is_tied=bool(np.ptp(weighed[i, sets[i]]) <= TIE),
-            were_gaps_tried=bool(0 < n_gaps[i] <= case.most_tried),
+            were_gaps_tried=bool(0 < n_gaps[i] <= scenario.most_tried),
             has_random_gaps=bool(has_random_gaps[i]),
             caveats=caveats[i],
             seen=partial(values.seen, i),
         )
-        yield dataclasses.replace(found, sentences=sentences.sentences(found, row, setting))
+        yield dataclasses.replace(found, sentences=sentences.sentences(found, row, facts))
 
 
 def rival_of(label: int, weighed: Floats, *preferred: Bools) -> int | None:
@@ -93,7 +93,7 @@ def rival_of(label: int, weighed: Floats, *preferred: Bools) -> int | None:
     return int(best_class(weighed, others)) if others.any() else None
 
 
-def _setting(fitted: FittedModel, case: Scenario, query: Query) -> sentences.RunFacts:
+def _run_facts(fitted: FittedModel, scenario: Scenario, query: Query) -> sentences.RunFacts:
     settings, log_cost, counted = fitted.settings, query.assumptions.log_cost, fitted.counted
     s, epsilon = settings.prior
     is_numeric = np.array([cuts is not None for cuts in counted.cuts], bool)
@@ -102,36 +102,36 @@ def _setting(fitted: FittedModel, case: Scenario, query: Query) -> sentences.Run
         "choice of features": settings.select_features,
         "caution": bool(settings.caution),
     }
-    hidden = case.non_mar.training & case.counts.has_gaps()[0]
-    used = case.counts.used[0]
+    hidden = scenario.non_mar.training & scenario.counts.has_gaps()[0]
+    used = scenario.counts.used[0]
     return sentences.RunFacts(
         free_rows=(1 - epsilon) * s,
-        log_cost={} if log_cost is None else case.names.by_class(log_cost),
+        log_cost={} if log_cost is None else scenario.names.by_class(log_cost),
         has_prevalence=bool(settings.prevalence),
-        has_non_mar=bool(np.any(case.non_mar)),
-        has_empty_class=not case.has_rows.all(),
+        has_non_mar=bool(np.any(scenario.non_mar)),
+        has_empty_class=not scenario.has_rows.all(),
         held=tuple(name for name, is_held in held.items() if is_held),
-        hidden_numbers=case.names.marked(hidden & used & is_numeric),
-        left_out=case.names.marked(hidden & ~used),
+        hidden_numbers=scenario.names.marked(hidden & used & is_numeric),
+        left_out=scenario.names.marked(hidden & ~used),
     )
 
 
 class _ObservedValues:
-    """The values in the rows of a case: their names, their bins and their training counts."""
+    """The values in the rows of a scenario: their names, their bins and their training counts."""
 
-    def __init__(self, case: Scenario, columns: Sequence[Values]) -> None:
-        self._case, self._columns = case, [column.tolist() for column in columns]
-        self._codes, self._observed = case.codes(), case.observed()
-        self._place = {name: j for j, name in enumerate(case.names.features)}
+    def __init__(self, scenario: Scenario, columns: Sequence[Values]) -> None:
+        self._scenario, self._columns = scenario, [column.tolist() for column in columns]
+        self._codes, self._observed = scenario.codes(), scenario.observed()
+        self._place = {name: j for j, name in enumerate(scenario.names.features)}
 
     def evidence(self, row: int, log_odds: Floats, rival: str) -> tuple[Evidence, ...]:
         """Return a row's observed features, from the strongest for to the strongest against.
 
         ``log_odds`` has an entry for each of NBC's terms, which are the features in use.
         """
-        names, observed = self._case.names, self._observed[:, row]
+        names, observed = self._scenario.names, self._observed[:, row]
         features = np.flatnonzero(observed)
-        ratios = np.exp(log_odds[observed[self._case.counts.used[0]]])
+        ratios = np.exp(log_odds[observed[self._scenario.counts.used[0]]])
         order = np.argsort(-ratios, kind="stable")
         evidence = []
         for j, ratio in zip(features[order].tolist(), ratios[order].tolist(), strict=True):
@@ -143,8 +143,8 @@ class _ObservedValues:
 
     def seen(self, row: int, feature: str, label: str) -> tuple[int, int]:
         """Count a class's training rows with a row's value, and with any value of the feature."""
-        counts, j = self._case.counts, self._place[feature]
-        c = self._case.names.classes.index(label)
+        counts, j = self._scenario.counts, self._place[feature]
+        c = self._scenario.names.classes.index(label)
         cells = counts.cells[0, :, c]
         observed = counts.classes[0, c] - cells[counts.gap_slot[j]]
-        return int(cells[self._case.rows.slots[j, row]]), int(observed)
+        return int(cells[self._scenario.rows.slots[j, row]]), int(observed)

@@ -65,6 +65,26 @@ def report_of(explained: Explained) -> Report:
     )
 
 
+def as_json(explained: Explained) -> json_output.Json:
+    """Return the JSON object. Probabilities are lists in the order of the classes.
+
+    The bootstrap stands apart, so that ``explanations`` are the same from a saved model.
+    """
+    found, bootstrap = explained.explanations, None
+    if explained.resampling:
+        intervals = [
+            {"row": row.row, "class": row.nbc, "low": row.bootstrap[0], "high": row.bootstrap[1]}
+            for row in found
+            if row.bootstrap
+        ]
+        bootstrap = explained.resampling._asdict() | {"intervals": intervals}
+    return json_output.of_run(explained.run, explained.notices) | {
+        "bounds": "exact" if len(explained.run.schema.classes) <= 2 else "outer",
+        "explanations": list(map(_entry, found)),
+        "bootstrap": bootstrap,
+    }
+
+
 def _blocks(explained: Explained) -> Iterator[Block]:
     run, found = explained.run, explained.explanations
     yield from run_facts.opening_facts(run, explained.notices)
@@ -224,26 +244,6 @@ def _sampling_note(explained: Explained) -> str:
         f"(seed {seed}), each with its own bins and counts for the features that the model uses. "
         "They don't allow for faults of the model itself."
     )
-
-
-def as_json(explained: Explained) -> json_output.Json:
-    """Return the JSON object. Probabilities are lists in the order of the classes.
-
-    The bootstrap stands apart, so that ``explanations`` are the same from a saved model.
-    """
-    found, bootstrap = explained.explanations, None
-    if explained.resampling:
-        intervals = [
-            {"row": row.row, "class": row.nbc, "low": row.bootstrap[0], "high": row.bootstrap[1]}
-            for row in found
-            if row.bootstrap
-        ]
-        bootstrap = explained.resampling._asdict() | {"intervals": intervals}
-    return json_output.of_run(explained.run, explained.notices) | {
-        "bounds": "exact" if len(explained.run.schema.classes) <= 2 else "outer",
-        "explanations": list(map(_entry, found)),
-        "bootstrap": bootstrap,
-    }
 
 
 def _entry(found: Explanation) -> json_output.Json:

@@ -56,55 +56,55 @@ class RowFacts(NamedTuple):
     """By feature and class, the training rows that have its value, and that have any."""
 
 
-def sentences(found: Explanation, row: RowFacts, setting: RunFacts) -> tuple[str, ...]:
+def sentences(found: Explanation, row: RowFacts, run: RunFacts) -> tuple[str, ...]:
     """Put the findings into words."""
-    said = [*_answer(found, row, setting), *_disagreement(found), _robustness(found, setting)]
+    said = [*_answer(found, row, run), *_disagreement(found), _robustness(found, run)]
     if len(found.ncc2) > 1:
-        said += _reasons(found, row, setting)
+        said += _reasons(found, row, run)
     if found.odds:
-        said += _product(found, found.odds, row, setting)
+        said += _product(found, found.odds, row, run)
     return tuple(said)
 
 
-def _answer(found: Explanation, row: RowFacts, setting: RunFacts) -> Iterator[str]:
+def _answer(found: Explanation, row: RowFacts, run: RunFacts) -> Iterator[str]:
     if len(found.ncc2) == 1:
-        merit = "has the lowest expected cost" if setting.log_cost else "is the likeliest"
-        yield f"The answer is {found.ncc2[0]}: it {merit} {_scope(row, setting)}."
+        merit = "has the lowest expected cost" if run.log_cost else "is the likeliest"
+        yield f"The answer is {found.ncc2[0]}: it {merit} {_scope(row, run)}."
     else:
         yield f"The answer is {joined(found.ncc2, 'or')}: the data can't choose among them."
-    yield from _bins(found, setting)
+    yield from _bins(found, run)
     nbc, outer = found.nbc, "outer " if len(found.posterior) > 2 else ""
-    at_these_costs = " at these costs" if setting.log_cost else ""
+    at_these_costs = " at these costs" if run.log_cost else ""
     chance = percent(found.posterior[nbc])
     yield f"Naive Bayes says {nbc}{at_these_costs}, with probability {chance}."
     yield from row.caveats
-    varied = "the prior and the non-MAR gaps" if setting.has_non_mar else "the prior"
+    varied = "the prior and the non-MAR gaps" if run.has_non_mar else "the prior"
     yield (
         f"NCC2's {outer}bounds for {nbc} are {wording.bound(found.lower[nbc])} and "
         f"{wording.bound(found.upper[nbc])}. They vary {varied}, and are not a confidence interval."
     )
 
 
-def _scope(row: RowFacts, setting: RunFacts) -> str:
+def _scope(row: RowFacts, run: RunFacts) -> str:
     """Say under what a single answer is the best."""
-    if setting.left_out:
+    if run.left_out:
         return (
             "by the features that NCC2 uses. That does not show it to be safe from the gaps of "
-            f"{few(setting.left_out)}"
+            f"{few(run.left_out)}"
         )
     scope = "under every prior that NCC2 weighs"
-    if setting.hidden_numbers:
+    if run.hidden_numbers:
         scope = "for the rows that share this row's bins, with the cuts held still"
-    elif setting.has_non_mar:
+    elif run.has_non_mar:
         scope += ", allowing for the gaps in doubt"
     if row.has_random_gaps:
-        scope += f", if the {'other ' if setting.has_non_mar else ''}gaps are random"
+        scope += f", if the {'other ' if run.has_non_mar else ''}gaps are random"
     return scope
 
 
-def _bins(found: Explanation, setting: RunFacts) -> Iterator[str]:
+def _bins(found: Explanation, run: RunFacts) -> Iterator[str]:
     """Say what NCC2 doesn't allow for where training gaps are in doubt."""
-    hidden = setting.hidden_numbers
+    hidden = run.hidden_numbers
     if binned := [seen for seen in found.evidence if seen.bin and seen.feature in hidden]:
         bins = few([f"{seen.feature} {seen.bin}" for seen in binned])
         values = few([f"{seen.feature} = {seen.value}" for seen in binned])
@@ -113,21 +113,21 @@ def _bins(found: Explanation, setting: RunFacts) -> Iterator[str]:
             f"not about {values}. The cuts are held still, though the values that are missing in "
             "training could have moved them."
         )
-    if (left_out := setting.left_out) and len(found.ncc2) > 1:
+    if (left_out := run.left_out) and len(found.ncc2) > 1:
         yield (
             f"NCC2 leaves {few(left_out)} out, for having no cut or one value, or not being "
             "selected. Its own test doesn't allow for what those gaps may hide."
         )
 
 
-def _robustness(found: Explanation, setting: RunFacts) -> str:
+def _robustness(found: Explanation, run: RunFacts) -> str:
     if found.robustness == 0:
         return "Robustness 0: against any imaginary contrary rows, the answer is several classes."
     amount = wording.rounded_down(found.robustness)
     or_more = " or more" if found.robustness >= ROBUSTNESS_CAP else ""
     return (
         f"Robustness {amount}{or_more}: the answer is one class against up to {amount} imaginary "
-        f"contrary rows, and this run allows for {setting.free_rows:,.6g}."
+        f"contrary rows, and this run allows for {run.free_rows:,.6g}."
     )
 
 
@@ -147,12 +147,12 @@ def _disagreement(found: Explanation) -> Iterator[str]:
         yield f"Naive Bayes's probability of {few(outside)} is outside the bounds because {why}."
 
 
-def _reasons(found: Explanation, row: RowFacts, setting: RunFacts) -> Iterator[str]:
-    yield from (_cause(cause, setting) for cause in found.causes)
-    if found.causes and setting.held:
-        yield f"Those trials keep the model's {joined(setting.held)} unchanged."
+def _reasons(found: Explanation, row: RowFacts, run: RunFacts) -> Iterator[str]:
+    yield from (_cause(cause, run) for cause in found.causes)
+    if found.causes and run.held:
+        yield f"Those trials keep the model's {joined(run.held)} unchanged."
     if not found.causes and row.is_tied:
-        at_these_costs = "at these costs, " if setting.log_cost else ""
+        at_these_costs = "at these costs, " if run.log_cost else ""
         yield f"Why: {at_these_costs}the training data supports these classes equally for this row."
     elif not found.causes:
         yield "No cause was found: none of the changes tried makes the answer smaller."
@@ -163,14 +163,14 @@ def _reasons(found: Explanation, row: RowFacts, setting: RunFacts) -> Iterator[s
         yield "No single missing measurement would settle it."
 
 
-def _cause(cause: Cause, setting: RunFacts) -> str:
+def _cause(cause: Cause, run: RunFacts) -> str:
     if cause.kind in _CAUSES:
         reason = _CAUSES[cause.kind].format(few(cause.details))
     else:
         changes = [f"{ENDLESS_DATA:,} times as many training rows like these"]
-        if setting.has_non_mar:
+        if run.has_non_mar:
             changes.append("all gaps random")
-        if setting.has_empty_class:
+        if run.has_empty_class:
             changes.append("no class that lacks training rows")
         if cause.details:
             changes.append(f"the features with a zero count left out ({few(cause.details)})")
@@ -193,10 +193,10 @@ def _measurement(measurement: Measurement) -> str:
     return f"Measuring {measurement.feature} could settle it: {'; '.join(outcomes)}."
 
 
-def _product(found: Explanation, odds: Odds, row: RowFacts, setting: RunFacts) -> Iterator[str]:
+def _product(found: Explanation, odds: Odds, row: RowFacts, run: RunFacts) -> Iterator[str]:
     """Go from the base rate to the posterior."""
     label, rival, evidence = odds.label, odds.rival, found.evidence
-    source = "at the prevalence given" if setting.has_prevalence else "before any feature is seen"
+    source = "at the prevalence given" if run.has_prevalence else "before any feature is seen"
     yield (
         f"Base rate: {source}, naive Bayes gives {label} {percent(found.base[label])}, so the odds "
         f"of {label} to {rival} start at {wording.factor(odds.log_base)}."
@@ -217,8 +217,8 @@ def _product(found: Explanation, odds: Odds, row: RowFacts, setting: RunFacts) -
             f"Together: the odds are {' x '.join(factors)} = {wording.factor(odds.log_final)}"
             + wording.ending(label, rival, found.posterior)
         )
-    if setting.log_cost:
-        limit = wording.factor(setting.log_cost[rival] - setting.log_cost[label])
+    if run.log_cost:
+        limit = wording.factor(run.log_cost[rival] - run.log_cost[label])
         yield f"At these costs, {label} is a better answer than {rival} at odds above {limit}."
 
 

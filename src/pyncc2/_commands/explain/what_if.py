@@ -21,6 +21,15 @@ from pyncc2._learning.classifiers.answer import Assumptions, Query
 from pyncc2._learning.classifiers.counting import CountModel, credal_under
 from pyncc2._words import GAP
 
+_MORE_DATA = (2, 5, 10, 100, 1000)
+"""The training counts are multiplied by each of these, to see if more data would settle a set."""
+ENDLESS_DATA = 10**6
+"""The multiple that stands for unlimited data, when all the causes are taken away together."""
+_MOST_WRITTEN_OUT = 20
+"""Under a gamma each trial costs as much as a whole row, so only this many features are tried."""
+
+_Found = Iterator[tuple[int, Cause]]
+
 
 class Scenario(NamedTuple):
     """Some rows, with NCC2's counts and assumptions.
@@ -101,18 +110,21 @@ class Scenario(NamedTuple):
     def _allowing(self, model: CredalModel) -> CredalModel:
         if model.log_prevalence is not None:
             model.log_prevalence[:, ~self.allowed] = -np.inf
-        dial = model.dial and model.dial._replace(limit=self._allowing(model.dial.limit))
-        return model._replace(takes_part=model.takes_part & self.allowed, dial=dial)
+        if adjustment := model.adjustment:
+            adjustment = adjustment._replace(limit=self._allowing(adjustment.limit))
+        return model._replace(takes_part=model.takes_part & self.allowed, adjustment=adjustment)
 
     def sets(self) -> Bools:
         """Return NCC2's answers."""
         return credal_sets(self.model(), self.rows)
 
-    def sets_with(self, varied: VariantClassifier, row: Ints, feature: Ints, slot: Ints) -> Bools:
+    def sets_with(
+        self, classifier: VariantClassifier, row: Ints, feature: Ints, slot: Ints
+    ) -> Bools:
         """Return NCC2's answers for copies of rows, each with a new slot for one feature."""
         variants = Variants.of(self.rows, row, feature, slot)
         if self.assumptions.gamma is None or not len(row):
-            return varied.sets(variants)
+            return classifier.sets(variants)
         return self._replace(rows=variants.written_out()).sets()
 
     def to_try(self, cells: Bools) -> Bools:
@@ -149,49 +161,41 @@ class Scenario(NamedTuple):
         return gaps
 
 
-_MORE_DATA = (2, 5, 10, 100, 1000)
-"""The training counts are multiplied by each of these, to see if more data would settle a set."""
-ENDLESS_DATA = 10**6
-"""The multiple that stands for unlimited data, when all the causes are taken away together."""
-_MOST_WRITTEN_OUT = 20
-"""Under a gamma each trial costs as much as a whole row, so only this many features are tried."""
-
-_Found = Iterator[tuple[int, Cause]]
-
-
-def find_causes(case: Scenario, sets: Bools, varied: VariantClassifier) -> list[list[Cause]]:
+def find_causes(
+    scenario: Scenario, sets: Bools, classifier: VariantClassifier
+) -> list[list[Cause]]:
     """Return each row's causes. Where none leaves one class, they are also tried together."""
     causes: list[list[Cause]] = [[] for _ in sets]
-    zeros = _zero_counts(case, sets)
+    zeros = _zero_counts(scenario, sets)
     for row, cause in itertools.chain(
-        _empty_classes(case, sets),
-        _gaps(case, sets),
-        _zeros(case, sets, zeros, varied),
-        _data(case, sets),
+        _empty_classes(scenario, sets),
+        _gaps(scenario, sets),
+        _zeros(scenario, sets, zeros, classifier),
+        _data(scenario, sets),
     ):
         causes[row].append(cause)
 
     smallest = np.array([min((len(c.answer) for c in row), default=np.inf) for row in causes])
-    none = np.zeros_like(case.non_mar.training)
-    ideal = case.with_more_rows(ENDLESS_DATA).leaving_out(zeros)
-    ideal = ideal.doubting(none, none)._replace(allowed=case.has_rows)
+    none = np.zeros_like(scenario.non_mar.training)
+    ideal = scenario.with_more_rows(ENDLESS_DATA).leaving_out(zeros)
+    ideal = ideal.doubting(none, none)._replace(allowed=scenario.has_rows)
     for row, answer in _smaller(ideal, sets, smallest > 1):
         if len(answer) < smallest[row]:
-            causes[row].append(Cause("combination", case.names.marked(zeros[:, row]), answer))
+            causes[row].append(Cause("combination", scenario.names.marked(zeros[:, row]), answer))
     return causes
 
 
-def find_measurements(case: Scenario, varied: VariantClassifier) -> list[list[Measurement]]:
+def find_measurements(scenario: Scenario, classifier: VariantClassifier) -> list[list[Measurement]]:
     """Return each row's missing features of which some value gives one class, likeliest first."""
-    names, counts = case.names, case.counts
+    names, counts = scenario.names, scenario.counts
     found = []
-    for row, gaps in enumerate(case.to_try(case.measurable()).T):
+    for row, gaps in enumerate(scenario.to_try(scenario.measurable()).T):
         features = np.flatnonzero(gaps)
-        first = case.gap_valued[features].astype(np.intp)  # value 0 is the gap itself
+        first = scenario.gap_valued[features].astype(np.intp)  # value 0 is the gap itself
         n_values = counts.sizes[0, features] - first
         gap, value = runs(n_values)
         slots = (counts.gap_slot[features] + 1 + first)[gap] + value
-        sets = case.sets_with(varied, np.full(len(gap), row), features[gap], slots)
+        sets = scenario.sets_with(classifier, np.full(len(gap), row), features[gap], slots)
         settling = np.bincount(gap, sets.sum(axis=1) == 1, len(features)) / n_values
         starts, measurements = n_values.cumsum() - n_values, []
         for i in np.argsort(-settling, kind="stable")[: np.count_nonzero(settling)]:
@@ -212,50 +216,56 @@ def _smaller(
                 yield row, changed.names.labels(members)
 
 
-def _empty_classes(case: Scenario, sets: Bools) -> _Found:
-    empty = sets & ~case.has_rows
-    for row, answer in _smaller(case._replace(allowed=case.has_rows), sets, empty.any(axis=1)):
-        yield row, Cause("empty_class", case.names.labels(empty[row]), answer)
+def _empty_classes(scenario: Scenario, sets: Bools) -> _Found:
+    empty = sets & ~scenario.has_rows
+    for row, answer in _smaller(
+        scenario._replace(allowed=scenario.has_rows), sets, empty.any(axis=1)
+    ):
+        yield row, Cause("empty_class", scenario.names.labels(empty[row]), answer)
 
 
-def _gaps(case: Scenario, sets: Bools) -> _Found:
-    (training, testing), counts = case.non_mar, case.counts
+def _gaps(scenario: Scenario, sets: Bools) -> _Found:
+    (training, testing), counts = scenario.non_mar, scenario.counts
     none = np.zeros_like(training)
-    open_gaps = case.gaps() & testing[:, None]
+    open_gaps = scenario.gaps() & testing[:, None]
     hidden = training & counts.has_gaps()[0]
     for kind, involved, as_mar in (
         ("instance_gaps", open_gaps, NonMar(training, none)),
-        ("training_gaps", hidden[:, None] & (open_gaps | case.observed()), NonMar(none, testing)),
+        (
+            "training_gaps",
+            hidden[:, None] & (open_gaps | scenario.observed()),
+            NonMar(none, testing),
+        ),
     ):
-        for row, answer in _smaller(case.doubting(*as_mar), sets, involved.any(axis=0)):
-            yield row, Cause(kind, case.names.marked(involved[:, row]), answer)
+        for row, answer in _smaller(scenario.doubting(*as_mar), sets, involved.any(axis=0)):
+            yield row, Cause(kind, scenario.names.marked(involved[:, row]), answer)
 
 
-def _zero_counts(case: Scenario, sets: Bools) -> Bools:
+def _zero_counts(scenario: Scenario, sets: Bools) -> Bools:
     """Mark, features by rows, the values in the product that some class of the set never had."""
-    never = case.counts.cells[0] == 0
-    zeros: Bools = (never[case.rows.slots] & (sets & case.has_rows)).any(axis=2)
-    zeros &= case.observed() & case.model().enters[0, case.rows.slots]
+    never = scenario.counts.cells[0] == 0
+    zeros: Bools = (never[scenario.rows.slots] & (sets & scenario.has_rows)).any(axis=2)
+    zeros &= scenario.observed() & scenario.model().enters[0, scenario.rows.slots]
     return zeros
 
 
-def _zeros(case: Scenario, sets: Bools, zeros: Bools, varied: VariantClassifier) -> _Found:
+def _zeros(scenario: Scenario, sets: Bools, zeros: Bools, classifier: VariantClassifier) -> _Found:
     """Leave out the one feature with a zero count that helps most, or all if that helps more."""
-    names, codes = case.names, case.codes()
+    names, codes = scenario.names, scenario.codes()
 
     def cause(row: int, features: Ints, answer: tuple[str, ...]) -> Cause:
         details = []
         for j in features.tolist():
-            never = case.counts.cells[0, case.rows.slots[j, row]] == 0
-            lacking = " or ".join(names.labels(sets[row] & case.has_rows & never))
+            never = scenario.counts.cells[0, scenario.rows.slots[j, row]] == 0
+            lacking = " or ".join(names.labels(sets[row] & scenario.has_rows & never))
             value = names.values(j)[codes[j, row]]
             sign = "" if names.is_numeric(j) and value != GAP else "= "
             details.append(f"no training row of {lacking} has {names.features[j]} {sign}{value}")
         return Cause("zero_count", tuple(details), answer)
 
-    together = dict(_smaller(case.leaving_out(zeros), sets, zeros.sum(axis=0) > 1))
-    rows, features = np.nonzero(case.to_try(zeros).T)
-    alone = case.sets_with(varied, rows, features, np.full_like(rows, case.spare_slot))
+    together = dict(_smaller(scenario.leaving_out(zeros), sets, zeros.sum(axis=0) > 1))
+    rows, features = np.nonzero(scenario.to_try(zeros).T)
+    alone = scenario.sets_with(classifier, rows, features, np.full_like(rows, scenario.spare_slot))
     for row in np.flatnonzero(zeros.any(axis=0)).tolist():
         tried = slice(*np.searchsorted(rows, [row, row + 1]))
         best = tried.start + alone[tried].sum(axis=1).argmin()
@@ -266,12 +276,12 @@ def _zeros(case: Scenario, sets: Bools, zeros: Bools, varied: VariantClassifier)
             yield row, cause(row, features[[best]], answer)
 
 
-def _data(case: Scenario, sets: Bools) -> _Found:
+def _data(scenario: Scenario, sets: Bools) -> _Found:
     """Multiply the training rows, keeping their proportions."""
     best: dict[int, Cause] = {}
     sizes = sets.sum(axis=1)
     for factor in _MORE_DATA:
-        for row, answer in _smaller(case.with_more_rows(factor), sets, sizes > 1):
+        for row, answer in _smaller(scenario.with_more_rows(factor), sets, sizes > 1):
             if len(answer) < sizes[row]:
                 sizes[row] = len(answer)
                 best[row] = Cause("little_data", (f"{factor:,} times",), answer)

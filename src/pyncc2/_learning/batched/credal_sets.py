@@ -52,44 +52,50 @@ class Summable(Protocol):
 
 def credal_sets(model: CredalModel, rows: SlotRows) -> Bools:
     """Return the sets, rows by classes. They are exact, and a tie is no dominance."""
-    if model.dial is not None:
-        return _sets_under_gamma(model._replace(dial=None), model.dial, rows)
-    screen = QuickBounds(model)
+    if model.adjustment is not None:
+        return _sets_under_gamma(model._replace(adjustment=None), model.adjustment, rows)
+    bounds = QuickBounds(model)
     sets = np.empty((len(rows.experiment), model.n.shape[1]), bool)
     for part in blocks(*sets.shape):
         block = rows.take(part)
-        sets[part] = screen.narrow(block).settled(partial(dominates, model, block))
+        sets[part] = bounds.narrow(block).settled(partial(dominates, model, block))
     return sets
 
 
-def _sets_under_gamma(mar: CredalModel, dial: GammaAdjustment, rows: SlotRows) -> Bools:
-    """Return the sets under a gamma.
+def posterior_bounds(model: CredalModel, rows: SlotRows) -> tuple[Floats, Floats]:
+    """Return the lower and the upper posterior, each rows by classes."""
+    takes_part = model.takes_part[rows.experiment]
+    lower, upper = np.zeros(takes_part.shape), np.zeros(takes_part.shape)
+    for part, log_h in _log_infima(model, rows):
+        lower[part], upper[part] = nbc_and_ncc2.posterior_bounds(log_h, takes_part[part])
+    return lower, upper
 
-    A class is out if another dominates it even after the gaps' factors are applied. It is also out
-    if it is in neither the MAR set nor the set that an unlimited doubt of the same gaps gives.
+
+def robustness(model: CredalModel, rows: SlotRows) -> Floats:
+    """Return the most free imaginary rows for which each answer is one class.
+
+    The prior's fixed part is held still. The result is 0 if no number will do, and at most
+    ``ROBUSTNESS_CAP``. Sets only grow with the free rows, so bisection finds it.
     """
-    screen, n_classes = QuickBounds(mar), mar.n.shape[1]
-    sets = np.empty((len(rows.experiment), n_classes), bool)
-    for part in blocks(*sets.shape):
-        sets[part] = screen.spared_by_the_top(rows.take(part), dial.factors)
-    vague = np.flatnonzero(set_sizes(sets) > 1)
-    for part in blocks(len(vague), n_classes**2):
-        block, kept = rows.take(vague[part]), sets[vague[part]]
-        log_factors = dial.factors.pairwise(block)
-        least, most = screen.limits_of_pairs(block, log_factors)
-        kept &= ~(kept[:, :, None] & (least > TIE)).any(axis=1)
-        in_doubt = class_pairs(kept) & (most > TIE)
-        pairs = Pairs(*np.nonzero(in_doubt))
-        beaten = pairs.take(dominates(mar, block, pairs, log_factors=log_factors[in_doubt]))
-        kept[beaten.row, beaten.second] = False
-        sets[vague[part]] = kept
+    boldest = credal_sets(model._replace(free=np.full_like(model.free, _FEWEST_FREE_ROWS)), rows)
+    single = np.flatnonzero(boldest.sum(axis=1) == 1)
+    rivals = model.takes_part[rows.experiment[single]] & ~boldest[single]
+    place, second = np.nonzero(rivals)
+    pairs = Pairs(single[place], boldest[single].argmax(axis=1)[place], second)
 
-    vague = np.flatnonzero(set_sizes(sets) > 1)
-    out = sets[vague] & ~credal_sets(dial.limit._replace(free=mar.free), rows.take(vague))
-    vague, out = vague[out.any(axis=1)], out[out.any(axis=1)]
-    if len(vague):
-        sets[vague] &= ~out | credal_sets(mar, rows.take(vague))
-    return sets
+    low = np.zeros(len(boldest))
+    low[single] = _FEWEST_FREE_ROWS
+    high = np.full(len(low), ROBUSTNESS_CAP)
+    trial = high
+    for _ in range(_HALVINGS + 1):
+        holds = dominates(model, rows, pairs, free=trial[pairs.row])
+        fails = np.bincount(pairs.row[~holds], minlength=len(low)) > 0
+        low, high = np.where(fails | (low == 0), low, trial), np.where(fails, trial, high)
+        # A rival that is still dominated where another is not can't be the first to get in.
+        binding = ~holds | ~fails[pairs.row]
+        pairs = pairs.take(binding & (low < high)[pairs.row])
+        trial = np.sqrt(low * high)
+    return low
 
 
 class BoundedSets(NamedTuple):
@@ -197,6 +203,36 @@ class QuickBounds:
             return lower[:, :, None] + rest, hopeful[:, :, None] + rest
 
 
+def _sets_under_gamma(mar: CredalModel, adjustment: GammaAdjustment, rows: SlotRows) -> Bools:
+    """Return the sets under a gamma.
+
+    A class is out if another dominates it even after the gaps' factors are applied. It is also out
+    if it is in neither the MAR set nor the set that an unlimited doubt of the same gaps gives.
+    """
+    bounds, n_classes = QuickBounds(mar), mar.n.shape[1]
+    sets = np.empty((len(rows.experiment), n_classes), bool)
+    for part in blocks(*sets.shape):
+        sets[part] = bounds.spared_by_the_top(rows.take(part), adjustment.factors)
+    vague = np.flatnonzero(set_sizes(sets) > 1)
+    for part in blocks(len(vague), n_classes**2):
+        block, kept = rows.take(vague[part]), sets[vague[part]]
+        log_factors = adjustment.factors.pairwise(block)
+        least, most = bounds.limits_of_pairs(block, log_factors)
+        kept &= ~(kept[:, :, None] & (least > TIE)).any(axis=1)
+        in_doubt = class_pairs(kept) & (most > TIE)
+        pairs = Pairs(*np.nonzero(in_doubt))
+        beaten = pairs.take(dominates(mar, block, pairs, log_factors=log_factors[in_doubt]))
+        kept[beaten.row, beaten.second] = False
+        sets[vague[part]] = kept
+
+    vague = np.flatnonzero(set_sizes(sets) > 1)
+    out = sets[vague] & ~credal_sets(adjustment.limit._replace(free=mar.free), rows.take(vague))
+    vague, out = vague[out.any(axis=1)], out[out.any(axis=1)]
+    if len(vague):
+        sets[vague] &= ~out | credal_sets(mar, rows.take(vague))
+    return sets
+
+
 class _Bound(NamedTuple):
     """L or U: the class's own term by experiment, and the features' terms by slot."""
 
@@ -221,21 +257,12 @@ class _Bound(NamedTuple):
         return rows.total_of(self.terms, label) + self.of_class[rows.experiment, label]
 
 
-def posterior_bounds(model: CredalModel, rows: SlotRows) -> tuple[Floats, Floats]:
-    """Return the lower and the upper posterior, each rows by classes."""
-    takes_part = model.takes_part[rows.experiment]
-    lower, upper = np.zeros(takes_part.shape), np.zeros(takes_part.shape)
-    for part, log_h in _log_infima(model, rows):
-        lower[part], upper[part] = nbc_and_ncc2.posterior_bounds(log_h, takes_part[part])
-    return lower, upper
-
-
 def _log_infima(model: CredalModel, rows: SlotRows) -> Iterator[tuple[slice, Floats]]:
     """Yield blocks of rows, each with inf ln h by row and two classes."""
-    if model.dial is not None:
-        limits = _log_infima(model.dial.limit, rows)
-        for part, log_h in _log_infima(model._replace(dial=None), rows):
-            log_factors = model.dial.factors.pairwise(rows.take(part))
+    if model.adjustment is not None:
+        limits = _log_infima(model.adjustment.limit, rows)
+        for part, log_h in _log_infima(model._replace(adjustment=None), rows):
+            log_factors = model.adjustment.factors.pairwise(rows.take(part))
             yield part, np.fmax(log_h + log_factors, next(limits)[1])
         return
     hopeful, high, rise, fall = _at_the_far_end(model, rows)
@@ -266,30 +293,3 @@ def _at_the_far_end(model: CredalModel, rows: SlotRows) -> list[Floats]:
             rows.total(np.where(model.enters[..., None], terms, 0)) + first[rows.experiment]
             for first, terms in zip(of_classes, of_slots, strict=True)
         ]
-
-
-def robustness(model: CredalModel, rows: SlotRows) -> Floats:
-    """Return the most free imaginary rows for which each answer is one class.
-
-    The prior's fixed part is held still. The result is 0 if no number will do, and at most
-    ``ROBUSTNESS_CAP``. Sets only grow with the free rows, so bisection finds it.
-    """
-    boldest = credal_sets(model._replace(free=np.full_like(model.free, _FEWEST_FREE_ROWS)), rows)
-    single = np.flatnonzero(boldest.sum(axis=1) == 1)
-    rivals = model.takes_part[rows.experiment[single]] & ~boldest[single]
-    place, second = np.nonzero(rivals)
-    pairs = Pairs(single[place], boldest[single].argmax(axis=1)[place], second)
-
-    low = np.zeros(len(boldest))
-    low[single] = _FEWEST_FREE_ROWS
-    high = np.full(len(low), ROBUSTNESS_CAP)
-    trial = high
-    for _ in range(_HALVINGS + 1):
-        holds = dominates(model, rows, pairs, free=trial[pairs.row])
-        fails = np.bincount(pairs.row[~holds], minlength=len(low)) > 0
-        low, high = np.where(fails | (low == 0), low, trial), np.where(fails, trial, high)
-        # A rival that is still dominated where another is not can't be the first to get in.
-        binding = ~holds | ~fails[pairs.row]
-        pairs = pairs.take(binding & (low < high)[pairs.row])
-        trial = np.sqrt(low * high)
-    return low

@@ -45,8 +45,8 @@ class Costs(NamedTuple):
 
         Each experiment's weights have a mean of 1, unless they are all 0.
 
-        >>> stakes = Costs(np.log([1, 2]), np.array([[0.5, 0.5]]))
-        >>> stakes.row_weights(np.zeros(3, int), np.array([0, 0, 1])).round(9).tolist()
+        >>> costs = Costs(np.log([1, 2]), np.array([[0.5, 0.5]]))
+        >>> costs.row_weights(np.zeros(3, int), np.array([0, 0, 1])).round(9).tolist()
         [0.5, 0.5, 2.0]
         """
         weights: Floats = np.exp(self.log_cost - self.log_cost.max())[truth]
@@ -82,7 +82,7 @@ class CredalModel(NamedTuple):
     """ln w(c), by class alone."""
     log_prevalence: Floats | None
     """ln p(c), which takes the place of n(c) and its imaginary rows if it is given."""
-    dial: "GammaAdjustment | None" = None
+    adjustment: "GammaAdjustment | None" = None
     """With a gamma, all the other fields are those of MAR."""
 
 
@@ -190,28 +190,6 @@ def dominates(
     return _search(model, rows, pairs, free, TIE, log_factors) > TIE
 
 
-def _search(
-    model: CredalModel,
-    rows: SlotRows,
-    pairs: Pairs,
-    free: Floats | None,
-    threshold: float | None,
-    added: Floats | None = None,
-) -> Floats:
-    if model.dial is not None:
-        mar = model._replace(dial=None)
-        limit = model.dial.limit._replace(free=model.free, log_cost=model.log_cost)
-        added = model.dial.factors.of_pairs(rows, *pairs)
-        dialled = _search(mar, rows, pairs, free, threshold, added)
-        return np.maximum(dialled, _search(limit, rows, pairs, free, threshold))
-    result = np.full(len(pairs.row), -np.inf)
-    for live, odds, gaps in live_odds(model, rows, pairs):
-        s = odds.s if free is None else free[live]
-        odds = odds._replace(s=s, constant=odds.constant + (0 if added is None else added[live]))
-        result[live] = nbc_and_ncc2.log_infimum(odds, gaps, 0 * s, s, threshold)
-    return result
-
-
 def live_odds(
     model: CredalModel, rows: SlotRows, pairs: Pairs
 ) -> Iterator[tuple[Ints, PairOdds, OpenGaps]]:
@@ -269,3 +247,25 @@ def odds_of(
     p = model.p.take(of_first[feature, pair][gap] + offset)
     q = model.q.take(of_second[feature, pair][gap] + offset)
     return odds, OpenGaps(feature, pair, n_values, p, q)
+
+
+def _search(
+    model: CredalModel,
+    rows: SlotRows,
+    pairs: Pairs,
+    free: Floats | None,
+    threshold: float | None,
+    added: Floats | None = None,
+) -> Floats:
+    if model.adjustment is not None:
+        mar = model._replace(adjustment=None)
+        limit = model.adjustment.limit._replace(free=model.free, log_cost=model.log_cost)
+        added = model.adjustment.factors.of_pairs(rows, *pairs)
+        adjusted = _search(mar, rows, pairs, free, threshold, added)
+        return np.maximum(adjusted, _search(limit, rows, pairs, free, threshold))
+    result = np.full(len(pairs.row), -np.inf)
+    for live, odds, gaps in live_odds(model, rows, pairs):
+        s = odds.s if free is None else free[live]
+        odds = odds._replace(s=s, constant=odds.constant + (0 if added is None else added[live]))
+        result[live] = nbc_and_ncc2.log_infimum(odds, gaps, 0 * s, s, threshold)
+    return result

@@ -1,8 +1,9 @@
 """Cuts and counts for many training sets drawn from one sample.
 
-The rows of a column that share a value and a class form a *cell*. The cells of a group are numbered
-end to end: by column, then by value with the gap first, then by class. We count the rows in each
-cell once, and get a training set's counts by subtracting the rows that it leaves out.
+The rows of a column that share a value and a class form a *cell*. Columns are worked on in groups,
+whose cells are numbered end to end: by column, then by value with the gap first, then by class. We
+count the rows in each cell once, and get a training set's counts by subtracting the rows that it
+leaves out.
 """
 
 import abc
@@ -31,7 +32,67 @@ _KEYS_TO_COUNT = 8  # up to so many possible keys for each row, counting them is
 _KEYS_TO_TABULATE = 4  # up to so many keys for each cell, a table of them is faster than searching
 
 
-class SlotCounts(NamedTuple):
+class FoldCounts(NamedTuple):
+    """What was learnt for each experiment, and the rows that each must classify."""
+
+    cuts: list[Floats]
+    """For each feature, the cuts of all experiments end to end; none if it is nominal."""
+    counts: Counts
+    rows: SlotRows
+
+
+class FoldCounter:
+    """Discretizes and counts any training sets drawn from one sample. Each column is sorted once.
+
+    The gap of a feature that ``gap_valued`` marks is its value 0. Its cuts stay as they were, so
+    it has two values more than cuts.
+    """
+
+    def __init__(self, sample: Sample, gap_valued: Bools | None = None) -> None:
+        keep_freed_memory()
+        self._labels = sample.labels
+        self._gap_valued = np.zeros(len(sample.columns), bool) if gap_valued is None else gap_valued
+        self._classes = sample.class_sizes
+        self._t = n_log_n(len(sample.labels))
+        self._groups = list(_grouped(sample))
+
+    def induce(self, splits: Splits) -> FoldCounts:
+        """Discretize and count each experiment's training rows, and encode its scored rows."""
+        n_experiments, left_out, scored, training = splits
+        listed, n_features = left_out if training is None else training, len(self._gap_valued)
+        classes = splits.class_sizes(self._labels, self._classes)
+        most_rows = int(classes.sum(axis=1).max())
+        t = self._t if most_rows < len(self._t) else n_log_n(most_rows)
+
+        sizes = np.empty((n_experiments, n_features), np.intp)
+        slots = np.empty((n_features, len(scored.row)), np.intp)
+        cuts: dict[int, Floats] = {}
+        slotted_groups = []
+        for group in self._groups:
+            cells = group.cells_of(listed)
+            weight = group.count(cells, n_experiments)
+            if training is None:
+                np.subtract(group.weight, weight, out=weight)
+            slotted_groups.append(slotted := group.slotted(weight, t))
+            if scored is not listed:
+                cells = group.cells_of(scored)
+            slots[group.features] = cells  # they become slots once all widths are known
+            sizes[:, group.features] = slotted.sizes
+            cuts.update(zip(group.features.tolist(), slotted.cuts, strict=True))
+
+        counts = Counts.empty(classes, sizes + self._gap_valued)
+        first_slot = np.arange(n_experiments)[:, None] * len(counts.feature)
+        for group, slotted in zip(self._groups, slotted_groups, strict=True):
+            column, place = runs(slotted.sizes.max(axis=0) + 1)
+            slot = (counts.gap_slot + self._gap_valued)[group.features[column]] + place
+            counts.cells[:, slot] = slotted.table
+            slot_of_cell = (first_slot + slot).repeat(slotted.cells.ravel())
+            slots[group.features] = slot_of_cell.take(slots[group.features])
+        rows = SlotRows(scored.experiment, slots)
+        return FoldCounts([cuts[j] for j in range(n_features)], counts, rows)
+
+
+class _SlotCounts(NamedTuple):
     """A group's slots in each experiment. A column has one for its gap, then one for each value."""
 
     sizes: Ints
@@ -44,7 +105,7 @@ class SlotCounts(NamedTuple):
     """For each column, the cuts of all experiments end to end."""
 
 
-class ColumnGroup(abc.ABC):
+class _ColumnGroup(abc.ABC):
     """Some features, and the cell in which each of the sample's rows falls."""
 
     def __init__(self, features: Sequence[int], cell_of_row: Ints, n_cells: int) -> None:
@@ -52,9 +113,9 @@ class ColumnGroup(abc.ABC):
         self._cell_of_row = cell_of_row
         self.weight = np.bincount(cell_of_row.ravel(), minlength=n_cells)
 
-    def cells_of(self, members: ExperimentRows) -> Ints:
+    def cells_of(self, listed: ExperimentRows) -> Ints:
         """Return the rows' cells, by column and row. Each experiment's follow the last one's."""
-        return self._cell_of_row.take(members.row, axis=1) + members.experiment * len(self.weight)
+        return self._cell_of_row.take(listed.row, axis=1) + listed.experiment * len(self.weight)
 
     def count(self, cells: Ints, n_experiments: int) -> Ints:
         """Count some ``cells_of``, by experiment and cell."""
@@ -62,11 +123,11 @@ class ColumnGroup(abc.ABC):
         return weight.reshape(n_experiments, -1)
 
     @abc.abstractmethod
-    def slotted(self, weight: Ints, t: Floats) -> SlotCounts:
+    def slotted(self, weight: Ints, t: Floats) -> _SlotCounts:
         """Learn from the rows in each experiment's cells. ``t`` is ``n_log_n`` of the most rows."""
 
 
-def grouped(sample: Sample) -> Iterator[ColumnGroup]:
+def _grouped(sample: Sample) -> Iterator[_ColumnGroup]:
     """Group the features, so that small ones share each call of NumPy."""
     if nominal := [j for j, size in enumerate(sample.sizes) if size is not None]:
         yield _Nominal(nominal, sample)
@@ -81,7 +142,7 @@ def grouped(sample: Sample) -> Iterator[ColumnGroup]:
             group, n_cells = {}, 0
 
 
-class _Nominal(ColumnGroup):
+class _Nominal(_ColumnGroup):
     """Nominal columns. Every declared value has a cell for every class."""
 
     def __init__(self, features: list[int], sample: Sample) -> None:
@@ -94,9 +155,9 @@ class _Nominal(ColumnGroup):
         cell_of_row += sample.labels
         super().__init__(features, cell_of_row, int(slots.sum()) * sample.n_classes)
 
-    def slotted(self, weight: Ints, t: Floats) -> SlotCounts:
+    def slotted(self, weight: Ints, t: Floats) -> _SlotCounts:
         table = weight.reshape(len(weight), -1, self._n_classes)
-        return SlotCounts(
+        return _SlotCounts(
             sizes=np.tile(self._sizes, (len(weight), 1)),
             table=table,
             cells=np.full(table.shape[:2], self._n_classes),
@@ -128,7 +189,7 @@ class _Sorted(NamedTuple):
         return cls(np.append(np.nan, distinct), *np.divmod(keys, sample.n_classes), cell_of_row)
 
 
-class _Numeric(ColumnGroup):
+class _Numeric(_ColumnGroup):
     """Numeric columns, whose sorted values are laid end to end.
 
     Position i lies just before the i-th of those values, and the last position after them all.
@@ -150,7 +211,7 @@ class _Numeric(ColumnGroup):
         cell_of_row += (n_cells.cumsum() - n_cells)[:, None]
         super().__init__(list(group), cell_of_row, len(self._label))
 
-    def slotted(self, weight: Ints, t: Floats) -> SlotCounts:
+    def slotted(self, weight: Ints, t: Floats) -> _SlotCounts:
         n_experiments, n_positions = len(weight), len(self._values)
         running = _RunningCounts(self, weight)
         experiment, column, cuts, position = self._cuts(weight, running, t)
@@ -166,7 +227,7 @@ class _Numeric(ColumnGroup):
         edges[experiment, first_slot[column] + 2 + runs(n_cuts)[1]] = position
 
         before = running.before(np.arange(n_experiments).repeat(edges.shape[1]), edges.ravel())
-        return SlotCounts(
+        return _SlotCounts(
             sizes=sizes,
             table=np.diff(before.reshape(-1, *edges.shape)).transpose(1, 2, 0),
             cells=np.diff(np.searchsorted(self._position, edges.astype(np.int32))),
@@ -244,63 +305,3 @@ class _RunningCounts:
             cell = self._cells_before.take(position, axis=1)
         cell += experiment * self._n_cells
         return self._sums.take(cell)
-
-
-class FoldCounts(NamedTuple):
-    """What was learnt for each experiment, and the rows that each must classify."""
-
-    cuts: list[Floats]
-    """For each feature, the cuts of all experiments end to end; none if it is nominal."""
-    counts: Counts
-    rows: SlotRows
-
-
-class FoldCounter:
-    """Discretizes and counts any training sets drawn from one sample. Each column is sorted once.
-
-    The gap of a feature that ``gap_valued`` marks is its value 0. Its cuts stay as they were, so
-    it has two values more than cuts.
-    """
-
-    def __init__(self, sample: Sample, gap_valued: Bools | None = None) -> None:
-        keep_freed_memory()
-        self._labels = sample.labels
-        self._gap_valued = np.zeros(len(sample.columns), bool) if gap_valued is None else gap_valued
-        self._classes = sample.class_sizes
-        self._t = n_log_n(len(sample.labels))
-        self._groups = list(grouped(sample))
-
-    def induce(self, splits: Splits) -> FoldCounts:
-        """Discretize and count each experiment's training rows, and encode its scored rows."""
-        n_experiments, left_out, scored, learnt = splits
-        members, n_features = left_out if learnt is None else learnt, len(self._gap_valued)
-        classes = splits.class_sizes(self._labels, self._classes)
-        most_rows = int(classes.sum(axis=1).max())
-        t = self._t if most_rows < len(self._t) else n_log_n(most_rows)
-
-        sizes = np.empty((n_experiments, n_features), np.intp)
-        slots = np.empty((n_features, len(scored.row)), np.intp)
-        cuts: dict[int, Floats] = {}
-        slotted_groups = []
-        for group in self._groups:
-            cells = group.cells_of(members)
-            weight = group.count(cells, n_experiments)
-            if learnt is None:
-                np.subtract(group.weight, weight, out=weight)
-            slotted_groups.append(slotted := group.slotted(weight, t))
-            if scored is not members:
-                cells = group.cells_of(scored)
-            slots[group.features] = cells  # they become slots once all widths are known
-            sizes[:, group.features] = slotted.sizes
-            cuts.update(zip(group.features.tolist(), slotted.cuts, strict=True))
-
-        counts = Counts.empty(classes, sizes + self._gap_valued)
-        first_slot = np.arange(n_experiments)[:, None] * len(counts.feature)
-        for group, slotted in zip(self._groups, slotted_groups, strict=True):
-            column, place = runs(slotted.sizes.max(axis=0) + 1)
-            slot = (counts.gap_slot + self._gap_valued)[group.features[column]] + place
-            counts.cells[:, slot] = slotted.table
-            slot_of_cell = (first_slot + slot).repeat(slotted.cells.ravel())
-            slots[group.features] = slot_of_cell.take(slots[group.features])
-        rows = SlotRows(scored.experiment, slots)
-        return FoldCounts([cuts[j] for j in range(n_features)], counts, rows)

@@ -29,7 +29,7 @@ class ExperimentRows(NamedTuple):
         return cls(np.repeat(np.arange(len(groups)), lengths), np.concatenate(groups))
 
     def span(self, experiment: int) -> slice:
-        """Return the places of one experiment's members."""
+        """Return the places of one experiment's rows."""
         return slice(*np.searchsorted(self.experiment, [experiment, experiment + 1]))
 
     def rows_of(self, experiment: int) -> Ints:
@@ -37,27 +37,27 @@ class ExperimentRows(NamedTuple):
         return self.row[self.span(experiment)]
 
     def only(self, experiment: int) -> "ExperimentRows":
-        """Return one experiment's members, as those of experiment 0."""
+        """Return one experiment's rows, as those of experiment 0."""
         return ExperimentRows.of([self.rows_of(experiment)])
 
 
 class Splits(NamedTuple):
     """Experiments that are learnt together. Each trains on the rows that it doesn't leave out.
 
-    Where that is a small part of the rows, ``learnt`` lists them, and ``left_out`` is empty.
+    Or else ``training`` lists the rows to train on, which may repeat, and ``left_out`` is empty.
     """
 
     n_experiments: int
     left_out: ExperimentRows
     scored: ExperimentRows
     """The rows to classify, none of which is learnt from."""
-    learnt: ExperimentRows | None = None
+    training: ExperimentRows | None = None
 
     @classmethod
     def holding_out(cls, folds: Sequence[Ints]) -> "Splits":
         """Return one experiment for each fold, which classifies that fold."""
-        members = ExperimentRows.of(folds)
-        return cls(len(folds), members, members)
+        held_out = ExperimentRows.of(folds)
+        return cls(len(folds), held_out, held_out)
 
     @classmethod
     def learning_from(cls, training: Sequence[Ints], scored: Sequence[Ints]) -> "Splits":
@@ -74,58 +74,28 @@ class Splits(NamedTuple):
     def is_whole(self) -> bool:
         """Whether it is one experiment that trains on every row."""
         n_set_apart = len(self.left_out.row) + len(self.scored.row)
-        return self.n_experiments == 1 and self.learnt is None and not n_set_apart
+        return self.n_experiments == 1 and self.training is None and not n_set_apart
 
     def class_sizes(self, labels: Ints, everyone: Ints) -> Ints:
         """Count the training rows by experiment and class. ``everyone`` counts all the labels."""
-        experiment, row = self.left_out if self.learnt is None else self.learnt
+        experiment, row = self.left_out if self.training is None else self.training
         key = experiment * len(everyone) + labels[row]
         sizes = np.bincount(key, minlength=self.n_experiments * len(everyone))
         sizes = sizes.reshape(-1, len(everyone))
-        return everyone - sizes if self.learnt is None else sizes
+        return everyone - sizes if self.training is None else sizes
 
     def only(self, experiment: int) -> "Splits":
         """Return one of the experiments."""
-        learnt = None if self.learnt is None else self.learnt.only(experiment)
-        return Splits(1, self.left_out.only(experiment), self.scored.only(experiment), learnt)
+        training = None if self.training is None else self.training.only(experiment)
+        return Splits(1, self.left_out.only(experiment), self.scored.only(experiment), training)
 
     def training_rows(self, experiment: int, n_rows: int) -> Ints:
         """Return one experiment's training rows, in order."""
-        if self.learnt is not None:
-            return self.learnt.rows_of(experiment)
+        if self.training is not None:
+            return self.training.rows_of(experiment)
         keep = np.ones(n_rows, bool)
         keep[self.left_out.rows_of(experiment)] = False
         return np.flatnonzero(keep)
-
-
-def deal_groups(groups: Ints, labels: Ints, rooms: Floats, shuffle: Callable[[int], Ints]) -> Ints:
-    """Return each row's fold. ``rooms`` has the folds' relative sizes.
-
-    Each group, roughly from the largest, goes where it adds least to the sum of squares of the
-    folds' shares of each class. No fold stays empty if there are enough groups and equal rooms.
-    """
-    group, label = (np.unique(codes, return_inverse=True)[1] for codes in (groups, labels))
-    n_groups, n_classes = int(group.max()) + 1, int(label.max()) + 1
-    counts = np.bincount(group * n_classes + label, minlength=n_groups * n_classes)
-    counts = counts.reshape(n_groups, n_classes)
-    shares = counts / counts.sum(axis=0)
-    # Sizes are blurred by up to a factor of 2, so that each run gets other folds.
-    order = np.argsort(-shares.sum(axis=1) * (1 + shuffle(n_groups) / n_groups), kind="stable")
-
-    fold, held = np.empty(n_groups, np.intp), np.zeros((len(rooms), n_classes))
-    careful = _PLACED_WITH_CARE * len(rooms)
-    if n_groups > _MANY_GROUPS * len(rooms) and np.ptp(rooms) == 0:
-        # Among many groups, those of middling size even out when like ones are dealt in turn.
-        bulk = order[careful:-careful]
-        bulk = bulk[np.lexsort([*counts[bulk].T, counts[bulk].argmax(axis=1)])]
-        fold[bulk] = np.arange(len(bulk)) % len(rooms)
-        np.add.at(held, fold[bulk], shares[bulk])
-        order = np.concatenate([order[:careful], order[-careful:]])
-    for g in order.tolist():
-        added = ((held + shares[g] / 2) * shares[g]).sum(axis=1) / rooms
-        fold[g] = np.lexsort([held.sum(axis=1) / rooms, added.round(14)])[0]
-        held[fold[g]] += shares[g]
-    return fold[group]
 
 
 class Shuffler:
@@ -182,7 +152,7 @@ class FoldSplitter(NamedTuple):
                 order = shuffler.by_class(self.labels)
                 yield from (np.sort(order[k::folds]) for k in range(folds))
             else:
-                fold = deal_groups(self.groups, self.labels, np.ones(folds), shuffler.order)
+                fold = _deal_groups(self.groups, self.labels, np.ones(folds), shuffler.order)
                 order = np.argsort(fold, kind="stable")
                 yield from np.split(order, np.searchsorted(fold[order], np.arange(1, folds)))
 
@@ -199,7 +169,8 @@ class FoldSplitter(NamedTuple):
 
         All the training rows are learnt from, but about ``most_scored`` at most are scored.
         """
-        members: list[list[Ints]] = [[] for _ in range(folds)]  # left out or learnt, as in outer
+        # Like the outer splits, the inner ones list the rows left out, or else those trained on.
+        listed: list[list[Ints]] = [[] for _ in range(folds)]
         scored: list[list[Ints]] = [[] for _ in range(folds)]
         for experiment in range(outer.n_experiments):
             training = outer.training_rows(experiment, len(self.labels))
@@ -214,15 +185,15 @@ class FoldSplitter(NamedTuple):
             # A lone row is scored by a model of itself, as it can't be left out.
             for k, fold in enumerate(splitter.folds(1, folds)):
                 rows = training[fold] if len(training) > 1 else training[:0]
-                if outer.learnt is None:
-                    members[k].append(np.concatenate([outer.left_out.rows_of(experiment), rows]))
+                if outer.training is None:
+                    listed[k].append(np.concatenate([outer.left_out.rows_of(experiment), rows]))
                 else:
-                    members[k].append(np.delete(training, fold[: len(rows)]))
+                    listed[k].append(np.delete(training, fold[: len(rows)]))
                 if most_scored is not None and len(rows) * folds > most_scored:
                     rows = rows[Shuffler(self.seed).order(len(rows))[: most_scored // folds]]
                 scored[k].append(rows if len(training) > 1 else training)
-        pairs = zip(members, scored, strict=True)
-        if outer.learnt is not None:
+        pairs = zip(listed, scored, strict=True)
+        if outer.training is not None:
             return [Splits.learning_from(*pair) for pair in pairs]
         return [
             Splits(outer.n_experiments, ExperimentRows.of(a), ExperimentRows.of(b))
@@ -234,7 +205,7 @@ class FoldSplitter(NamedTuple):
         labels = self.labels
         if self.groups is not None:
             rooms = np.array([1 - share, share])
-            taken = deal_groups(self.groups, labels, rooms, Shuffler(self.seed).order) == 1
+            taken = _deal_groups(self.groups, labels, rooms, Shuffler(self.seed).order) == 1
             for label in np.setdiff1d(labels, labels[~taken]):
                 if taken[labels == label].all():
                     taken[self.groups == self.groups[np.argmax(labels == label)]] = False
@@ -244,3 +215,33 @@ class FoldSplitter(NamedTuple):
         for label in np.setdiff1d(labels, labels[order[~chosen]]):
             chosen[np.argmax(labels[order] == label)] = False
         return np.sort(order[chosen])
+
+
+def _deal_groups(groups: Ints, labels: Ints, rooms: Floats, shuffle: Callable[[int], Ints]) -> Ints:
+    """Return each row's fold. ``rooms`` has the folds' relative sizes.
+
+    Each group, roughly from the largest, goes where it adds least to the sum of squares of the
+    folds' shares of each class. No fold stays empty if there are enough groups and equal rooms.
+    """
+    group, label = (np.unique(codes, return_inverse=True)[1] for codes in (groups, labels))
+    n_groups, n_classes = int(group.max()) + 1, int(label.max()) + 1
+    counts = np.bincount(group * n_classes + label, minlength=n_groups * n_classes)
+    counts = counts.reshape(n_groups, n_classes)
+    shares = counts / counts.sum(axis=0)
+    # Sizes are blurred by up to a factor of 2, so that each run gets other folds.
+    order = np.argsort(-shares.sum(axis=1) * (1 + shuffle(n_groups) / n_groups), kind="stable")
+
+    fold, held = np.empty(n_groups, np.intp), np.zeros((len(rooms), n_classes))
+    careful = _PLACED_WITH_CARE * len(rooms)
+    if n_groups > _MANY_GROUPS * len(rooms) and np.ptp(rooms) == 0:
+        # Among many groups, those of middling size even out when like ones are dealt in turn.
+        bulk = order[careful:-careful]
+        bulk = bulk[np.lexsort([*counts[bulk].T, counts[bulk].argmax(axis=1)])]
+        fold[bulk] = np.arange(len(bulk)) % len(rooms)
+        np.add.at(held, fold[bulk], shares[bulk])
+        order = np.concatenate([order[:careful], order[-careful:]])
+    for g in order.tolist():
+        added = ((held + shares[g] / 2) * shares[g]).sum(axis=1) / rooms
+        fold[g] = np.lexsort([held.sum(axis=1) / rooms, added.round(14)])[0]
+        held[fold[g]] += shares[g]
+    return fold[group]

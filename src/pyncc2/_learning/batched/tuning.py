@@ -24,8 +24,7 @@ from pyncc2._learning.batched import bayes_tables
 from pyncc2._learning.batched.counts import InnerFold
 from pyncc2._learning.batched.credal_sets import QuickBounds
 from pyncc2._learning.batched.credal_tables import Caution, Costs, NonMar, credal_model, dominates
-from pyncc2._learning.maths import decision
-from pyncc2._learning.maths.decision import utility
+from pyncc2._learning.maths.decision import posteriors, utility
 
 MOST_ROWS_FOR_SELECTION = 5000
 """About this many of a training set's rows, at most, are scored. It limits the time."""
@@ -71,38 +70,6 @@ def select_features(folds: Sequence[InnerFold], usable: Bools, costs: Costs | No
     return selected
 
 
-def _forward_search(
-    *, factors: Floats, slots: Ints, scores: Floats, truth: Ints, weights: Floats, candidates: Ints
-) -> list[int]:
-    """Add the best feature at each step, and return the features up to the best step."""
-    path: list[int] = []
-    best_loss, best_length = float(_brier(decision.posteriors(scores)[None], truth, weights)[0]), 0
-    while len(candidates) and len(path) - best_length < _PATIENCE:
-        posterior = decision.posteriors(scores)
-        losses = np.concatenate(
-            [
-                _brier(factors.take(slots[candidates[part]], axis=0) * posterior, truth, weights)
-                for part in blocks(len(candidates), posterior.size)
-            ]
-        )
-        place = int(np.argmax(losses <= losses.min() + _TIE))
-        path.append(int(candidates[place]))
-        candidates = np.delete(candidates, place)
-        scores = scores + np.log(factors).take(slots[path[-1]], axis=0)
-        if losses[place] < best_loss - _TIE:
-            best_loss, best_length = losses[place], len(path)
-    return path[:best_length]
-
-
-def _brier(scores: Floats, truth: Ints, weights: Floats) -> Floats:
-    """Return each candidate's weighted mean Brier score, from its scores by row and class."""
-    total = np.einsum("frc->fr", scores)
-    squares = np.einsum("frc,frc->fr", scores, scores)
-    true = scores[:, np.arange(len(truth)), truth]
-    loss: Floats = ((squares / total**2 - 2 * true / total + 1) * weights).mean(axis=1)
-    return loss
-
-
 def choose_caution(
     folds: Sequence[InnerFold], non_mar: NonMar, selected: Bools, costs: Costs | None = None
 ) -> Caution:
@@ -126,18 +93,50 @@ def choose_caution(
     for place in _LEAST_VAGUE_FIRST:
         s, epsilon = CANDIDATES[place]
         caution = Caution.fixed(s, epsilon, n_experiments)
-        screened = []
+        bounded = []
         for counts, rows, _ in folds:
             counts = counts._replace(used=counts.used & selected)
             model = credal_model(counts, caution, non_mar, costs)
-            screened.append((QuickBounds(model).narrow(rows), model, rows))
-        possible = [narrowed.possible for narrowed, _, _ in screened]
-        certain = [narrowed.certain() for narrowed, _, _ in screened]
+            bounded.append((QuickBounds(model).narrow(rows), model, rows))
+        possible = [found.possible for found, _, _ in bounded]
+        certain = [found.certain() for found, _, _ in bounded]
         can_win = total_u65(possible, certain) >= totals.max(axis=0)
         if can_win.any():
             sets = [
-                narrowed.settled(partial(dominates, model, rows), can_win[rows.experiment])
-                for narrowed, model, rows in screened
+                found.settled(partial(dominates, model, rows), can_win[rows.experiment])
+                for found, model, rows in bounded
             ]
             totals[place, can_win] = total_u65(sets, sets)[can_win]
     return Caution(*np.array(CANDIDATES)[totals.argmax(axis=0)].T)
+
+
+def _forward_search(
+    *, factors: Floats, slots: Ints, scores: Floats, truth: Ints, weights: Floats, candidates: Ints
+) -> list[int]:
+    """Add the best feature at each step, and return the features up to the best step."""
+    path: list[int] = []
+    best_loss, best_length = float(_brier(posteriors(scores)[None], truth, weights)[0]), 0
+    while len(candidates) and len(path) - best_length < _PATIENCE:
+        posterior = posteriors(scores)
+        losses = np.concatenate(
+            [
+                _brier(factors.take(slots[candidates[part]], axis=0) * posterior, truth, weights)
+                for part in blocks(len(candidates), posterior.size)
+            ]
+        )
+        place = int(np.argmax(losses <= losses.min() + _TIE))
+        path.append(int(candidates[place]))
+        candidates = np.delete(candidates, place)
+        scores = scores + np.log(factors).take(slots[path[-1]], axis=0)
+        if losses[place] < best_loss - _TIE:
+            best_loss, best_length = losses[place], len(path)
+    return path[:best_length]
+
+
+def _brier(scores: Floats, truth: Ints, weights: Floats) -> Floats:
+    """Return each candidate's weighted mean Brier score, from its scores by row and class."""
+    total = np.einsum("frc->fr", scores)
+    squares = np.einsum("frc,frc->fr", scores, scores)
+    true = scores[:, np.arange(len(truth)), truth]
+    loss: Floats = ((squares / total**2 - 2 * true / total + 1) * weights).mean(axis=1)
+    return loss

@@ -92,7 +92,7 @@ class VariantClassifier:
     """Finds NCC2's sets for many variants of rows, much faster than as rows of their own."""
 
     def __init__(self, model: CredalModel) -> None:
-        self._model, self._screen = model, QuickBounds(model)
+        self._model, self._quick_bounds = model, QuickBounds(model)
 
     def sets(self, variants: Variants) -> Bools:
         """Return the sets, variants by classes. It is fastest if a row's variants lie together."""
@@ -105,7 +105,7 @@ class VariantClassifier:
         block = (cells.cumsum() - 1) // max(CACHE_CELLS, 4 * int(cells.max(initial=0)))
         for part in np.split(np.arange(len(sets)), np.flatnonzero(np.diff(block)) + 1):
             some = variants.take(part)
-            sets[part] = self._screen.narrow(some).settled(partial(self._dominates, some))
+            sets[part] = self._quick_bounds.narrow(some).settled(partial(self._dominates, some))
         return sets
 
     def _dominates(self, variants: Variants, pairs: Pairs) -> Bools:
@@ -187,14 +187,15 @@ def each_non_mar(
     if costs is not None and costs.prevalence is not None:
         costs = costs._replace(prevalence=np.tile(costs.prevalence, (2, 1)))
     both = Caution(np.tile(caution.s, 2), np.tile(caution.epsilon, 2))
-    varied = VariantClassifier(credal_model(counts.twice(), both, NonMar(is_twin, is_twin), costs))
+    model = credal_model(counts.twice(), both, NonMar(is_twin, is_twin), costs)
+    classifier = VariantClassifier(model)
     sets = np.empty((len(rows.experiment), len(features), n_classes), bool)
     for part in blocks(len(sets), len(rows.slots)):
         given = rows.take(part)
         row, place = np.indices(sets[part].shape[:2]).reshape(2, -1)
         twin = given.slots[features[place], row] + n_experiments * n_slots
         variants = Variants.of(given, row, features[place], twin)
-        sets[part] = varied.sets(variants).reshape(sets[part].shape)
+        sets[part] = classifier.sets(variants).reshape(sets[part].shape)
     return sets.transpose(1, 0, 2)
 
 

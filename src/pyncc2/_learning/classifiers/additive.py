@@ -16,6 +16,14 @@ from pyncc2._arrays import MISSING, Floats, Ints, Values, is_missing
 from pyncc2._learning.classifiers.answer import Query, shared_out
 from pyncc2._learning.maths.decision import tempered
 
+_FARTHEST = 1e30
+"""A standardized value is clipped at this many units from its centre, so that no sum overflows,
+even in the single precision of a forest."""
+_MEAN_DISTANCE = 0.8
+"""The mean distance of a normal value from its mean, in standard deviations: sqrt(2 / pi)."""
+_ROUNDING = 1e-9
+"""A cut that is above a multiple of the grain by less than this share of it is that multiple."""
+
 
 class TermAxis(NamedTuple):
     """One axis of a term's table: the bands into which a feature's values fall along it."""
@@ -61,11 +69,6 @@ class Slope(NamedTuple):
         return standardized(values, self.centre, self.unit)[..., None] * self.per_unit
 
 
-FARTHEST = 1e30
-"""A standardized value is clipped at this many units from its centre, so that no sum overflows,
-even in the single precision of a forest."""
-
-
 def standardized(values: Floats, centre: float, unit: float) -> Floats:
     """Return how many units each value is above the centre, with 0 for a gap.
 
@@ -75,13 +78,7 @@ def standardized(values: Floats, centre: float, unit: float) -> Floats:
     half = 0.5 if unit > 1 else 1  # so that a difference of huge numbers doesn't overflow
     with np.errstate(over="ignore"):
         units = np.nan_to_num((values * half - centre * half) / (unit * half))
-    return units.clip(-FARTHEST, FARTHEST)
-
-
-_MEAN_DISTANCE = 0.8
-"""The mean distance of a normal value from its mean, in standard deviations: sqrt(2 / pi)."""
-_ROUNDING = 1e-9
-"""A cut that is above a multiple of the grain by less than this share of it is that multiple."""
+    return units.clip(-_FARTHEST, _FARTHEST)
 
 
 class Term(NamedTuple):

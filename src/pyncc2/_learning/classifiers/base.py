@@ -127,8 +127,8 @@ class Learner(abc.ABC, Generic[_Model]):
         if (weights := self.reliance(model, plain)) is not None:
             # Training gaps may be why a feature earned no weight, so such a one is weighed too.
             is_weighed = weights > 0
-            for j, its_bands in (query.band_counts or {}).items():
-                is_weighed[j] |= its_bands.counts[0].any()
+            for j, bands in (query.band_counts or {}).items():
+                is_weighed[j] |= bands.counts[0].any()
             doubted = NonMar(doubted.training & is_weighed, doubted.testing & is_weighed)
         if query.assumptions.prevalence is not None:
             log_scores = score(query)

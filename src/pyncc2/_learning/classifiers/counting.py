@@ -95,9 +95,9 @@ class CountModel(NamedTuple):
             return counts, rows
         bands, known = {}, query.band_counts or {}
         for e, j in _uncut_with_gaps(counts, [cuts is not None for cuts in self.cuts]):
-            its_bands = known.get(j) or BandCounts.unknown(self.tables[j])
-            if its_bands.has_a_choice:
-                bands[e, j] = its_bands.for_naive_bayes(query.columns[j])
+            of_feature = known.get(j) or BandCounts.unknown(self.tables[j])
+            if of_feature.has_a_choice:
+                bands[e, j] = of_feature.for_naive_bayes(query.columns[j])
         return counts.banded(rows, bands)
 
     def ask(self, query: Query) -> tuple[CredalModel, SlotRows]:
@@ -135,7 +135,7 @@ def credal_under(
     if assumptions.gamma == 1 or factors.are_neutral:
         return mar
     limit = credal_model(counts, caution, assumptions.doubted, costs)
-    return mar._replace(dial=GammaAdjustment(factors, limit))
+    return mar._replace(adjustment=GammaAdjustment(factors, limit))
 
 
 def held_out_factors(stack: FoldStack) -> GapFactors:
@@ -149,31 +149,24 @@ def banded_counts(stack: FoldStack) -> tuple[Counts, SlotRows]:
     sample, splits, bands = stack.task.sample, stack.splits, {}
     for e, j in _uncut_with_gaps(counts, [size is None for size in sample.sizes]):
         alone = sample.of_features([j]).take(splits.training_rows(e, len(sample.labels)))
-        if (its_bands := BandCounts.of(alone, 0)).has_a_choice:
-            bands[e, j] = its_bands.for_naive_bayes(sample.columns[j][splits.scored.rows_of(e)])
+        if (of_feature := BandCounts.of(alone, 0)).has_a_choice:
+            bands[e, j] = of_feature.for_naive_bayes(sample.columns[j][splits.scored.rows_of(e)])
     return counts.banded(rows, bands)
-
-
-def _uncut_with_gaps(counts: Counts, is_numeric: Sequence[bool]) -> list[list[int]]:
-    """Return the experiment and the feature of each number that has gaps and one bin."""
-    is_uncut = (counts.sizes == 1) & np.array(is_numeric, bool)
-    found: list[list[int]] = np.argwhere(counts.has_gaps() & is_uncut).tolist()
-    return found
 
 
 def fold_counts(stack: FoldStack) -> FoldCounts:
     """Cut and count each training set, and select its features if that is asked for."""
     task, splits = stack.task, stack.splits
-    induction = task.whole if splits.is_whole else task.counter.induce(splits)
+    found = task.whole if splits.is_whole else task.counter.induce(splits)
     if not task.settings.select_features:
-        return induction
+        return found
 
     from pyncc2._learning.batched.tuning import MOST_ROWS_FOR_SELECTION, select_features
 
-    counts = induction.counts
+    counts = found.counts
     folds = _inner_folds(stack, MOST_ROWS_FOR_SELECTION)
     selected = select_features(folds, counts.used, stack.costs())
-    return induction._replace(counts=counts._replace(used=selected))
+    return found._replace(counts=counts._replace(used=selected))
 
 
 def cautions(stack: FoldStack) -> Caution:
@@ -217,3 +210,10 @@ def _inner_folds(stack: FoldStack, most_scored: int) -> list[InnerFold]:
         _, counts, rows = stack.task.counter.induce(inner.splits)
         folds.append(InnerFold(counts, rows, inner.truth))
     return folds
+
+
+def _uncut_with_gaps(counts: Counts, is_numeric: Sequence[bool]) -> list[list[int]]:
+    """Return the experiment and the feature of each number that has gaps and one bin."""
+    is_uncut = (counts.sizes == 1) & np.array(is_numeric, bool)
+    found: list[list[int]] = np.argwhere(counts.has_gaps() & is_uncut).tolist()
+    return found

@@ -188,6 +188,18 @@ class UsersEstimator(Learner[_Trained | _Failed]):
         return message
 
 
+def frame_of(attributes: Sequence[Attribute], columns: Sequence[Values]) -> Any:
+    """Return a pandas frame, with floats for numbers, categories for labels, and NaN for gaps."""
+    pd = importlib.import_module("pandas")
+
+    return pd.DataFrame(
+        {
+            name: values if labels is None else pd.Categorical.from_codes(values, pd.Index(labels))
+            for (name, labels, *_), values in zip(attributes, columns, strict=True)
+        }
+    )
+
+
 def _methods_of(estimator: Any) -> tuple[str, ...]:
     return tuple(method for method in _ABILITIES if hasattr(estimator, method))
 
@@ -239,18 +251,6 @@ def _including(answer: Answer, method: str, found: Values, model: _Trained, quer
     sets = np.zeros((query.n_rows, len(classes)), bool)
     sets[:, columns] = found
     return answer._replace(sets=sets)
-
-
-def frame_of(attributes: Sequence[Attribute], columns: Sequence[Values]) -> Any:
-    """Return a pandas frame, with floats for numbers, categories for labels, and NaN for gaps."""
-    pd = importlib.import_module("pandas")
-
-    return pd.DataFrame(
-        {
-            name: values if labels is None else pd.Categorical.from_codes(values, pd.Index(labels))
-            for (name, labels, *_), values in zip(attributes, columns, strict=True)
-        }
-    )
 
 
 def _told(error: BaseException) -> str:

@@ -15,6 +15,7 @@ import numpy as np
 from pyncc2._arrays import Ints, Values
 from pyncc2._data.table.spelling import are_distinct, label_key
 from pyncc2._data.table.table import Schema
+from pyncc2._learning.classifiers.registry import IMPORTED
 
 _TRUTHS = {"true": True, "false": False}
 _USUAL_FOLDS = 5  # of scikit-learn, where cv is None
@@ -27,9 +28,9 @@ def imported(name: str) -> Any:
     """
     from sklearn.base import clone
 
-    path, _, written = name.removeprefix("py:").partition(":")
+    path, _, written = name.removeprefix(IMPORTED).partition(":")
     module, _, attribute = path.rpartition(".")
-    parameters = parameters_of(written)
+    parameters = _parameters_of(written)
     sys.path.append(folder := os.getcwd())  # noqa: PTH109
     try:
         found = getattr(importlib.import_module(module), attribute)
@@ -38,24 +39,6 @@ def imported(name: str) -> Any:
     if isinstance(found, type):
         return found(**parameters)
     return clone(found, safe=False).set_params(**parameters) if parameters else found
-
-
-def parameters_of(written: str) -> dict[str, Any]:
-    """Read parameters. A value is a Python literal, true or false, or else a text.
-
-    >>> parameters_of("sizes=(8,4),solver=sgd,alpha=1e-3,shuffle=false")
-    {'sizes': (8, 4), 'solver': 'sgd', 'alpha': 0.001, 'shuffle': False}
-    """
-    parameters = {}
-    for pair in re.split(r",(?=\w+=)", written) if written else ():
-        key, _, value = pair.partition("=")
-        if not key or not value or key in parameters:
-            raise ValueError(f"write each parameter once, as key=value, and not as {pair!r}")
-        try:
-            parameters[key] = ast.literal_eval(value)
-        except (ValueError, SyntaxError):
-            parameters[key] = _TRUTHS.get(value.lower(), value)
-    return parameters
 
 
 def class_values(schema: Schema) -> Values:
@@ -87,6 +70,30 @@ def fitted_clone(original: Any, rows: Any, labels: Values, groups: Ints | None, 
     return estimator
 
 
+def searched_blindly(estimator: Any) -> bool:
+    """Tell whether a search inside a fitted estimator got no score, and so took any candidate."""
+    scores = (vars(part).get("best_score_") for part in _parts(estimator, set()))
+    return any(isinstance(score, float) and math.isnan(score) for score in scores)
+
+
+def _parameters_of(written: str) -> dict[str, Any]:
+    """Read parameters. A value is a Python literal, true or false, or else a text.
+
+    >>> _parameters_of("sizes=(8,4),solver=sgd,alpha=1e-3,shuffle=false")
+    {'sizes': (8, 4), 'solver': 'sgd', 'alpha': 0.001, 'shuffle': False}
+    """
+    parameters = {}
+    for pair in re.split(r",(?=\w+=)", written) if written else ():
+        key, _, value = pair.partition("=")
+        if not key or not value or key in parameters:
+            raise ValueError(f"write each parameter once, as key=value, and not as {pair!r}")
+        try:
+            parameters[key] = ast.literal_eval(value)
+        except (ValueError, SyntaxError):
+            parameters[key] = _TRUTHS.get(value.lower(), value)
+    return parameters
+
+
 def _split_by_group(estimator: Any, rows: Any, labels: Values, groups: Ints) -> None:
     """Fix the inner folds of a search, a stack or the like, which may be a pipeline's last step.
 
@@ -112,12 +119,6 @@ def _split_by_group(estimator: Any, rows: Any, labels: Values, groups: Ints) -> 
 
 def _parameters(estimator: Any) -> dict[str, Any]:
     return dict(getattr(estimator, "get_params", dict)())
-
-
-def searched_blindly(estimator: Any) -> bool:
-    """Tell whether a search inside a fitted estimator got no score, and so took any candidate."""
-    scores = (vars(part).get("best_score_") for part in _parts(estimator, set()))
-    return any(isinstance(score, float) and math.isnan(score) for score in scores)
 
 
 def _parts(found: Any, seen: set[int]) -> Iterator[Any]:

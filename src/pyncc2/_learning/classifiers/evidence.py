@@ -70,7 +70,7 @@ class EvidenceLearner(Learner[EvidenceModel]):
     def additive_model(self, model: EvidenceModel, assumptions: Assumptions) -> AdditiveModel:
         terms = [
             Term(
-                axes=tuple(_bands(model, feature, term.step) for feature in term.features),
+                axes=tuple(_axis(model, feature, term.step) for feature in term.features),
                 table=term.table,
                 importance=term.importance,
                 tempering=term.tempering,
@@ -142,7 +142,7 @@ def _cells(stored: StoredCells, feature: Attribute) -> FeatureCells:
     return FeatureCells(size, edges, stored["gap_cell"], grain)
 
 
-def _bands(model: EvidenceModel, feature: int, step: int) -> TermAxis:
+def _axis(model: EvidenceModel, feature: int, step: int) -> TermAxis:
     fine = model.cells[feature]
     cells = fine.merged(step)
     return TermAxis(

@@ -28,12 +28,14 @@ from pyncc2._learning.batched.gap_factors import GapShares, OwnGaps
 from pyncc2._learning.classifiers.additive import AdditiveModel
 from pyncc2._learning.classifiers.answer import Query
 from pyncc2._learning.classifiers.band_counts import BandCounts
-from pyncc2._learning.maths import gamma as formulas
 from pyncc2._learning.maths.decision import TIE, best_class, posteriors
-from pyncc2._learning.maths.gamma import band_share, gap_rates, value_chances
+from pyncc2._learning.maths.gamma import band_share, gap_rates, tipping_points, value_chances
 
 _REFILLED_CELLS = 2_000_000  # in the copies of rows that are scored at once; it limits the memory
 _LOWEST_CHANGE = -1e30  # stands for minus infinity, so that differences of changes stay finite
+
+_Scoring = Callable[[Query], Floats]
+"""Gives the log scores of some rows, for a model that is no sum of terms."""
 
 
 class Margins(NamedTuple):
@@ -91,7 +93,7 @@ class Margins(NamedTuple):
         def holds(gamma: Floats) -> Bools:
             return self._holds(shares.at(np.tile(gamma, len(rows.slots))).against(rows, self.top))
 
-        return formulas.tipping_points(holds, len(self.top))
+        return tipping_points(holds, len(self.top))
 
     def _holds(self, log_factors: Floats) -> Bools:
         held: Bools = (self.lead + log_factors).min(axis=-1) > TIE
@@ -118,12 +120,11 @@ def banded_shares(
     query: Query,
     doubted: NonMar,
     log_scores: Floats,
-    model: AdditiveModel | Callable[[Query], Floats],
+    model: AdditiveModel | _Scoring,
 ) -> tuple[GapShares, SlotRows]:
     """Return the shares, and the rows' slots in them.
 
-    The ``model`` is a sum of terms, or else a function that gives log scores. It and the rows'
-    ``log_scores`` must be under the prevalences of the training rows.
+    The ``model`` and the rows' ``log_scores`` must be under the prevalences of the training rows.
     """
     assert query.band_counts is not None
     n_rows, n_classes = log_scores.shape
@@ -132,19 +133,19 @@ def banded_shares(
     trials: dict[int, _Trials] = {}
     n_slots, is_limitless = 1, query.assumptions.gamma is None
     cuts = _cuts_by_feature(model) if is_limitless and isinstance(model, AdditiveModel) else {}
-    for j, its_bands in query.band_counts.items():
-        if not (doubted.training[j] or doubted.testing[j]) or not its_bands.has_a_choice:
+    for j, bands in query.band_counts.items():
+        if not (doubted.training[j] or doubted.testing[j]) or not bands.has_a_choice:
             continue
         (lacking,) = is_missing(query.columns[j]).nonzero()
-        if doubted.training[j] and its_bands.counts[0].any():
-            slots[j] = n_slots + its_bands.locate(query.columns[j])
+        if doubted.training[j] and bands.counts[0].any():
+            slots[j] = n_slots + bands.locate(query.columns[j])
             slots[j, lacking] = 0
-            banded.append(its_bands)
-            n_slots += len(its_bands.values) + 1
+            banded.append(bands)
+            n_slots += len(bands.values) + 1
         if doubted.testing[j] and len(lacking):
-            values = its_bands.values
-            if is_limitless and its_bands.edges is not None:
-                values = np.concatenate([values, [its_bands.low, its_bands.high], *cuts.get(j, [])])
+            values = bands.values
+            if is_limitless and bands.edges is not None:
+                values = np.concatenate([values, [bands.low, bands.high], *cuts.get(j, [])])
             trials[j] = _Trials(lacking, values, np.zeros((len(lacking), len(values), n_classes)))
 
     if not isinstance(model, AdditiveModel):
@@ -180,10 +181,10 @@ def banded_shares(
 
 def _band_shares(band_counts: Sequence[BandCounts]) -> tuple[Floats, Floats]:
     """Return f and p by band and class. Each feature has one more band, for numbers in none."""
-    n_bands = np.array([len(its_bands.values) for its_bands in band_counts])
+    n_bands = np.array([len(bands.values) for bands in band_counts])
     feature, band = runs(n_bands + 1)
-    counts = np.concatenate([its_bands.counts for its_bands in band_counts])
-    first = np.cumsum([0, *(len(its_bands.counts) for its_bands in band_counts[:-1])])
+    counts = np.concatenate([bands.counts for bands in band_counts])
+    first = np.cumsum([0, *(len(bands.counts) for bands in band_counts[:-1])])
     gaps, n = counts[first][feature], np.add.reduceat(counts, first)[feature]
     is_band, p = band < n_bands[feature], np.zeros(n.shape)
     rows_in_band = counts[(first[feature] + 1 + band)[is_band]]
@@ -208,9 +209,7 @@ def _cuts_by_feature(additive_model: AdditiveModel) -> dict[int, list[Floats]]:
     return cuts
 
 
-def _refill(
-    trials: Mapping[int, _Trials], score: Callable[[Query], Floats], query: Query, before: Floats
-) -> None:
+def _refill(trials: Mapping[int, _Trials], score: _Scoring, query: Query, before: Floats) -> None:
     """Score a copy of the row for every trial, in as few calls as memory allows."""
     if not trials:
         return
@@ -231,7 +230,9 @@ def _refill(
         trial.change[:] = found.reshape(trial.change.shape)
 
 
-def _floors(trials: Mapping[int, _Trials], model: object, query: Query) -> dict[int, Floats]:
+def _floors(
+    trials: Mapping[int, _Trials], model: AdditiveModel | _Scoring, query: Query
+) -> dict[int, Floats]:
     """Return, by feature, the least change of the log odds that any one of its values makes.
 
     A term that joins two gaps of a row acts only if both are filled in. Its worst entry is

@@ -95,9 +95,9 @@ class Logistic(Baseline[_Coefficients]):
             if j in encoder.gap_valued:
                 table = np.vstack([table, of_gaps[encoder.gap_valued.index(j)]])
             if weights.any() or table.any():
-                bands = TermAxis(j, cuts, gap_is_value=j in encoder.gap_valued)
+                axis = TermAxis(j, cuts, gap_is_value=j in encoder.gap_valued)
                 importance = None if model.importances is None else float(model.importances[j])
-                terms.append(Term((bands,), table, slope, importance))
+                terms.append(Term((axis,), table, slope, importance))
         base = np.where(model.class_sizes > 0, model.intercepts, -np.inf)
         base += assumptions.shift_from_shares(model.class_sizes)
         return AdditiveModel(base, terms, is_regression=True)

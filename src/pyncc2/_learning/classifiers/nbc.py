@@ -82,8 +82,8 @@ class Nbc(Learner[CountModel]):
                 slots = np.roll(slots, -1)
             edges = None if cuts is None else upper_edges(cuts)
             rows = counts.cells[0, slots].sum(axis=1)
-            bands = TermAxis(j, edges, gap_is_value=gap_is_value, rows=rows)
-            terms.append(Term((bands,), factors[slots]))
+            axis = TermAxis(j, edges, gap_is_value=gap_is_value, rows=rows)
+            terms.append(Term((axis,), factors[slots]))
         base = bayes_tables.log_priors(counts, assumptions.costs(counts.classes))[0]
         return AdditiveModel(base, terms)
 

@@ -16,12 +16,12 @@ class Numerical(Learner[NumericalModel]):
 
     def __init__(self, name: str) -> None:
         super().__init__(name)
-        self._choice = choice = parse_choice(name)
-        self.title = choice.title
-        self.variant_of = name.replace(HYBRID, "", 1) if choice.hybrid else None
-        self.set_title = f"Its plausible set, at tolerance {choice.parameters.tolerance:g}"
+        self._options = options = parse_choice(name)
+        self.title = options.title
+        self.variant_of = name.replace(HYBRID, "", 1) if options.hybrid else None
+        self.set_title = f"Its plausible set, at tolerance {options.parameters.tolerance:g}"
         self.gives = frozenset({"label", "scores", "sets"})
-        if choice.kind.bayesian:
+        if options.kind.bayesian:
             self.gives |= {"posteriors"}
 
     @property
@@ -35,7 +35,7 @@ class Numerical(Learner[NumericalModel]):
         """Decide under the costs and prevalences. Only the prevalences change the scores."""
         shift = query.assumptions.shift_from_shares(model.class_sizes)
         lean = query.assumptions.weighed(shift)
-        found = model.decide(self._choice, query.columns, query.n_rows, lean)
+        found = model.decide(self._options, query.columns, query.n_rows, lean)
         return Answer(found.label, found.log_scores + shift, found.plausible)
 
     def check(self, settings: Settings) -> None:

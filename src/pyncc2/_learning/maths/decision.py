@@ -14,7 +14,6 @@ from pyncc2._arrays import Bools, Floats, Ints, by_column
 TIE = 1e-9
 """Log scores that differ by no more than this are equal. It is far above rounding error."""
 _TIE_DECIMALS = 9  # the same tolerance, for figures that are rounded so that ties are exact
-
 _ROUNDING = 1e-9  # keeps a product that should be whole, such as 20 * 0.9, from being rounded up
 
 
@@ -110,22 +109,12 @@ def best_u65_sets(posteriors: Floats) -> Bools:
 
 
 def rows_needed(coverage: float) -> int:
-    """Return the fewest scores for which ``conformal_limit`` is finite.
+    """Return the fewest scores for which ``_conformal_limit`` is finite.
 
     >>> rows_needed(0.9)
     9
     """
     return math.ceil(coverage / (1 - coverage) - _ROUNDING)
-
-
-def conformal_limit(scores: Floats, coverage: float) -> float:
-    """Return the ceil((n + 1) P)-th smallest of n scores, or infinity if there are too few.
-
-    >>> conformal_limit(np.arange(1.0, 20), 0.9), conformal_limit(np.arange(1.0, 9), 0.9)
-    (18.0, inf)
-    """
-    rank = max(1, math.ceil((len(scores) + 1) * coverage - _ROUNDING))
-    return float(np.sort(scores)[rank - 1]) if rank <= len(scores) else math.inf
 
 
 def class_limits(
@@ -135,9 +124,9 @@ def class_limits(
 
     A class without rows gets minus infinity, and so is in no set.
     """
-    limits, shared = np.full(n_classes, -np.inf), conformal_limit(scores, coverage)
+    limits, shared = np.full(n_classes, -np.inf), _conformal_limit(scores, coverage)
     for c in np.unique(truth):
-        limits[c] = shared if pooled else conformal_limit(scores[truth == c], coverage)
+        limits[c] = shared if pooled else _conformal_limit(scores[truth == c], coverage)
     return limits
 
 
@@ -152,3 +141,13 @@ def covering_sets(scores: Floats, limits: Floats) -> Bools:
     has_rows = np.broadcast_to(limits > -np.inf, sets.shape)
     sets[empty, best_class(-scores[empty], has_rows[empty])] = True
     return sets
+
+
+def _conformal_limit(scores: Floats, coverage: float) -> float:
+    """Return the ceil((n + 1) P)-th smallest of n scores, or infinity if there are too few.
+
+    >>> conformal_limit(np.arange(1.0, 20), 0.9), conformal_limit(np.arange(1.0, 9), 0.9)
+    (18.0, inf)
+    """
+    rank = max(1, math.ceil((len(scores) + 1) * coverage - _ROUNDING))
+    return float(np.sort(scores)[rank - 1]) if rank <= len(scores) else math.inf

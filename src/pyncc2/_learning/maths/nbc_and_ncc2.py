@@ -1,11 +1,13 @@
 """The formulas of naive Bayes, and of NCC2's test that one class dominates another.
 
+Naive Bayes gives class c the score
+
     score(c) = (n(c) + 1) * product over observed j of (n_j(a_j, c) + 1) / (o_j(c) + V_j)
 
 Of the training rows, n(c) have class c. Of those, o_j(c) have a value for feature j, and n_j(v, c)
 have the value v. The feature has V_j values, and a_j is the one in the row to classify.
 
-The prior is Walley's imprecise Dirichlet model: s imaginary rows of any class and values. A gap
+NCC2's prior is Walley's imprecise Dirichlet model: s imaginary rows of any class and values. A gap
 that is not missing at random may hide any value. With y imaginary rows in class c, the joint
 chance of that class and a row's values lies between exp L_c(y) and exp U_c(y), up to a constant:
 
@@ -19,8 +21,8 @@ With x of the s free imaginary rows given to c2, and s - x to c1, the least odds
 
     h(x) = (n1 + s - x) / (n2 + x) * product over j of p_j / (q_j + x) * (d2_j + x) / (d1_j + s - x)
 
-where n1, d1 and p belong to c1, and n2, d2 and q to c2 (see ``credal``). c1 dominates c2 when the
-infimum of ln h over 0 < x < s is above 0. For fixed values of the features ln h is convex. A
+where n1, d1 and p belong to c1, and n2, d2 and q to c2 (see ``ValueCounts``). c1 dominates c2 when
+the infimum of ln h over 0 < x < s is above 0. For fixed values of the features ln h is convex. A
 non-MAR gap takes the value that makes p / (q + x) least, and that value can change with x.
 """
 
@@ -31,7 +33,6 @@ import numpy as np
 from pyncc2._arrays import Bools, Floats, Ints, sum_in_order
 
 _LEAST_FLOAT = 5e-324  # the least positive float; as a divisor it turns 0 / 0 into 0
-
 _PRECISION = 1e-13  # a search ends when ln h can't fall by more than this
 _ROUNDING = 1e-15  # a smaller difference between two logs is taken for rounding error
 _MOST_STEPS = 200  # a safety limit on the Newton and bisection steps of one search
@@ -241,8 +242,8 @@ def _over_completions(
 ) -> Floats:
     """Return the infimum of ln h for rows with non-MAR gaps, by branch and bound.
 
-    On a stretch of x, ``Gaps.filled`` gives a convex lower bound of ln h. A stretch is halved for
-    as long as that bound is below the least true ln h found so far.
+    On a stretch of x, ``OpenGaps.filled`` gives a convex lower bound of ln h. A stretch is halved
+    for as long as that bound is below the least true ln h found so far.
     """
     least = np.full(len(low), np.inf)
     pending = [(np.arange(len(low)), odds, gaps, low, high)]

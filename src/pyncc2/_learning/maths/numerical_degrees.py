@@ -8,11 +8,9 @@ import numpy as np
 
 from pyncc2._arrays import CACHE_CELLS, Floats, Ints, blocks
 
-FLOOR = 1e-9
+_FLOOR = 1e-9
 """The least degree of the models whose degree can be 0."""
-
-LOG_ROOT_2_PI = math.log(2 * math.pi) / 2
-
+_LOG_ROOT_2_PI = math.log(2 * math.pi) / 2
 _RELATIVE_ERROR = 1e-12  # the most by which skipping distant training values may change a degree
 
 
@@ -73,13 +71,13 @@ def nominal_possibility(counts: Ints) -> Floats:
 
 def nominal_seen(counts: Ints) -> Floats:
     """1 if the class has shown u, and otherwise the floor."""
-    return np.log(np.where(counts > 0, 1, FLOOR))
+    return np.log(np.where(counts > 0, 1, _FLOOR))
 
 
 def gaussian_density(values: Floats, x: Floats, n_observed: int, parameters: Parameters) -> Floats:
     """ln(g(z) / s), with z = (x - mean) / s in the class, and g the standard normal density."""
     z, std = _standardized(values, x, parameters)
-    return -z * z / 2 - LOG_ROOT_2_PI - math.log(std)
+    return -z * z / 2 - _LOG_ROOT_2_PI - math.log(std)
 
 
 def gaussian_possibility(
@@ -87,20 +85,7 @@ def gaussian_possibility(
 ) -> Floats:
     """ln T(z), with T(z) = erfc(|z| / sqrt 2) the two-sided tail."""
     z, _ = _standardized(values, x, parameters)
-    return np.log(scaled_tail(z)) - z * z / 2
-
-
-def scaled_tail(z: Floats) -> Floats:
-    """Return T(z) exp(z^2 / 2), which does not underflow where T does."""
-    from scipy.special import erfcx
-
-    scaled: Floats = erfcx(np.abs(z) / math.sqrt(2))
-    return scaled
-
-
-def _standardized(values: Floats, x: Floats, parameters: Parameters) -> tuple[Floats, float]:
-    std = max(float(values.std(ddof=1)) if len(values) > 1 else 0, parameters.min_std)
-    return (x - values.mean()) / std, std
+    return np.log(_scaled_tail(z)) - z * z / 2
 
 
 def fuzzy_histogram(values: Floats, x: Floats, n_observed: int, parameters: Parameters) -> Floats:
@@ -122,11 +107,38 @@ def fuzzy_histogram(values: Floats, x: Floats, n_observed: int, parameters: Para
 
 def nearest(values: Floats, x: Floats, n_observed: int, parameters: Parameters) -> Floats:
     """ln of the maximum over k of P(|x - v_k|)."""
-    distance = nearest_distance(values, x)
+    distance = _nearest_distance(values, x)
     return _floored_log((parameters.alpha + parameters.beta - distance) / parameters.beta)
 
 
-def nearest_distance(values: Floats, x: Floats) -> Floats:
+def kernel_density(values: Floats, x: Floats, n_observed: int, parameters: Parameters) -> Floats:
+    """ln of the mean of g((x - v_k) / h) / h: a kernel of width h at each training value v_k."""
+    h = _width(values, n_observed, parameters)
+    return _log_mean(values / h, x / h, None) - _LOG_ROOT_2_PI - math.log(h)
+
+
+def kernel_possibility(
+    values: Floats, x: Floats, n_observed: int, parameters: Parameters
+) -> Floats:
+    """ln of the mean over k of T((x - v_k) / h)."""
+    h = _width(values, n_observed, parameters)
+    return _log_mean(values / h, x / h, _scaled_tail)
+
+
+def _standardized(values: Floats, x: Floats, parameters: Parameters) -> tuple[Floats, float]:
+    std = max(float(values.std(ddof=1)) if len(values) > 1 else 0, parameters.min_std)
+    return (x - values.mean()) / std, std
+
+
+def _scaled_tail(z: Floats) -> Floats:
+    """Return T(z) exp(z^2 / 2), which does not underflow where T does."""
+    from scipy.special import erfcx
+
+    scaled: Floats = erfcx(np.abs(z) / math.sqrt(2))
+    return scaled
+
+
+def _nearest_distance(values: Floats, x: Floats) -> Floats:
     """Return each query's distance to the nearest of the sorted values."""
     above = np.minimum(np.searchsorted(values, x), len(values) - 1)
     below = np.maximum(above - 1, 0)
@@ -135,21 +147,7 @@ def nearest_distance(values: Floats, x: Floats) -> Floats:
 
 
 def _floored_log(degree: Floats) -> Floats:
-    return np.log(np.clip(degree, FLOOR, 1))
-
-
-def kernel_density(values: Floats, x: Floats, n_observed: int, parameters: Parameters) -> Floats:
-    """ln of the mean of g((x - v_k) / h) / h: a kernel of width h at each training value v_k."""
-    h = _width(values, n_observed, parameters)
-    return _log_mean(values / h, x / h, None) - LOG_ROOT_2_PI - math.log(h)
-
-
-def kernel_possibility(
-    values: Floats, x: Floats, n_observed: int, parameters: Parameters
-) -> Floats:
-    """ln of the mean over k of T((x - v_k) / h)."""
-    h = _width(values, n_observed, parameters)
-    return _log_mean(values / h, x / h, scaled_tail)
+    return np.log(np.clip(degree, _FLOOR, 1))
 
 
 def _width(values: Floats, n_observed: int, parameters: Parameters) -> float:
@@ -163,7 +161,7 @@ def _log_mean(values: Floats, x: Floats, factor: Callable[[Floats], Floats] | No
     which leaves each block of sorted queries one window of the sorted values.
     """
     centres, weights = np.unique(values, return_counts=True)
-    nearest = nearest_distance(centres, x) ** 2
+    nearest = _nearest_distance(centres, x) ** 2
     reach = np.sqrt(nearest + 2 * math.log(len(values) / _RELATIVE_ERROR)) * (1 + 1e-9)
     low, high = np.searchsorted(centres, x - reach), np.searchsorted(centres, x + reach, "right")
     sums = np.empty(len(x))

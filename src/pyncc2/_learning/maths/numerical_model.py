@@ -32,7 +32,6 @@ from pyncc2._words import listing, show, suggest
 _DISTANCE_TIE = 1e-12  # distances that differ by no more than this are equal
 _FARTHEST = 1e100  # scaled values stop here, so that their squares stay finite
 
-
 KINDS = {
     "gaussian": Family("Gaussian naive Bayes", True, gaussian_density, laplace, {"min_std": 0.01}),
     "kernel": Family("Kernel naive Bayes", True, kernel_density, laplace, {"width": "class"}),
@@ -95,8 +94,8 @@ class NumericalOptions(NamedTuple):
 def parse_choice(text: str) -> NumericalOptions:
     """Read ``NAME[+nn][:KEY=VALUE,...]``.
 
-    >>> choice = parse_choice("FuHC+nn:beta=1")
-    >>> choice.name, choice.hybrid, choice.parameters.beta
+    >>> options = parse_choice("FuHC+nn:beta=1")
+    >>> options.name, options.hybrid, options.parameters.beta
     ('fuhc+nn:beta=1', True, 1.0)
     """
     name = "".join(text.lower().split())
@@ -123,22 +122,6 @@ def choose(model: str, hybrid: bool, given: Mapping[str, object]) -> NumericalOp
             raise OptionError(f"{model} has no parameter {show(key)}. It has {listing(known)}.")
         values[key] = _checked(model, key, str(value))
     return NumericalOptions(model + HYBRID if hybrid else model, kind, hybrid, Parameters(**values))
-
-
-def _checked(model: str, key: str, text: str) -> float | str:
-    if key in _WORDS:
-        if text in _WORDS[key]:
-            return text
-        expected = " or ".join(_WORDS[key])
-    else:
-        least, too_great, words = _RANGES[key]
-        expected = f"a number {words}"
-        try:
-            if least <= float(text) < too_great:
-                return float(text)
-        except ValueError:
-            pass
-    raise OptionError(f"{model}: {key} must be {expected}, not {show(text)}.")
 
 
 def nearest_row(queries: Floats, training: Floats, nominal: Sequence[int]) -> Floats:
@@ -195,7 +178,7 @@ class NumericalModel:
 
     def decide(
         self,
-        choice: NumericalOptions,
+        options: NumericalOptions,
         columns: Sequence[Values],
         n_rows: int,
         lean: Floats | float = 0,
@@ -205,14 +188,14 @@ class NumericalModel:
         ``lean`` is added to each class's log score for deciding, and not to the scores returned.
         """
         queries = self._scaled(columns, n_rows)
-        plain = self._log_scores(choice, queries)
+        plain = self._log_scores(options, queries)
         scores = plain + lean
-        least = scores.max(axis=1, keepdims=True) + math.log1p(-choice.parameters.tolerance)
+        least = scores.max(axis=1, keepdims=True) + math.log1p(-options.parameters.tolerance)
         plausible = scores >= least - TIE
         label = self._best(scores, plausible)
-        if choice.hybrid:
+        if options.hybrid:
             doubtful = np.flatnonzero(plausible.sum(axis=1) > 1)
-            closest = self._closest(choice, queries[doubtful], plausible[doubtful])
+            closest = self._closest(options, queries[doubtful], plausible[doubtful])
             label[doubtful] = self._best(scores[doubtful], closest)
         return Decision(plain, label, plausible)
 
@@ -229,20 +212,20 @@ class NumericalModel:
             table[:, place] = np.clip(scaled, -_FARTHEST, _FARTHEST)
         return table
 
-    def _log_scores(self, choice: NumericalOptions, queries: Floats) -> Floats:
-        sizes, parameters = self.class_sizes, choice.parameters
-        prior = sizes / sizes.sum() if choice.kind.bayesian else sizes / sizes.max()
-        if not choice.kind.bayesian and parameters.prior == "flat":
+    def _log_scores(self, options: NumericalOptions, queries: Floats) -> Floats:
+        sizes, parameters = self.class_sizes, options.parameters
+        prior = sizes / sizes.sum() if options.kind.bayesian else sizes / sizes.max()
+        if not options.kind.bayesian and parameters.prior == "flat":
             prior = np.sign(prior)
         with np.errstate(divide="ignore"):
             scores = np.tile(np.log(prior), (len(queries), 1))
         combine = np.minimum if parameters.combine == "min" else np.add
         for j in range(queries.shape[1]):
             distinct, place = np.unique(queries[:, j], return_inverse=True)
-            combine(scores, self._log_degrees(choice, j, distinct)[place], out=scores)
+            combine(scores, self._log_degrees(options, j, distinct)[place], out=scores)
         return scores
 
-    def _log_degrees(self, choice: NumericalOptions, j: int, distinct: Floats) -> Floats:
+    def _log_degrees(self, options: NumericalOptions, j: int, distinct: Floats) -> Floats:
         """Return one attribute's log degrees, by distinct query and class. A gap has degree 1."""
         degrees = np.zeros((len(distinct), self._n_classes))
         x, everyone, size = _observed(distinct), _observed(self._training[:, j]), self._sizes[j]
@@ -252,10 +235,10 @@ class NumericalModel:
             values = _observed(rows[:, j])
             values = values if len(values) else everyone
             if size is None:
-                degree = choice.kind.numeric(np.sort(values), x, len(everyone), choice.parameters)
+                degree = options.kind.numeric(np.sort(values), x, len(everyone), options.parameters)
             else:
                 counts = np.bincount(values.astype(np.intp), minlength=size)
-                degree = choice.kind.nominal(counts)[x.astype(np.intp)]
+                degree = options.kind.nominal(counts)[x.astype(np.intp)]
             degrees[: len(x), c] = degree
         return degrees
 
@@ -264,10 +247,10 @@ class NumericalModel:
         order = np.argsort(-self.class_sizes, kind="stable")
         return order[best_class(scores[:, order], among[:, order])]
 
-    def _closest(self, choice: NumericalOptions, queries: Floats, plausible: Bools) -> Bools:
+    def _closest(self, options: NumericalOptions, queries: Floats, plausible: Bools) -> Bools:
         """Mark the plausible classes that are nearest to each query."""
         distance = np.full(plausible.shape, np.inf)
-        if choice.parameters.neighbour == "nnpc":
+        if options.parameters.neighbour == "nnpc":
             distance[plausible] = -self._log_scores(choose("nnpc", False, {}), queries)[plausible]
             tie = TIE
         else:
@@ -278,6 +261,22 @@ class NumericalModel:
             tie = _DISTANCE_TIE
         closest: Bools = plausible & (distance <= distance.min(axis=1, keepdims=True) + tie)
         return closest
+
+
+def _checked(model: str, key: str, text: str) -> float | str:
+    if key in _WORDS:
+        if text in _WORDS[key]:
+            return text
+        expected = " or ".join(_WORDS[key])
+    else:
+        least, too_great, words = _RANGES[key]
+        expected = f"a number {words}"
+        try:
+            if least <= float(text) < too_great:
+                return float(text)
+        except ValueError:
+            pass
+    raise OptionError(f"{model}: {key} must be {expected}, not {show(text)}.")
 
 
 def _observed(values: Floats) -> Floats:

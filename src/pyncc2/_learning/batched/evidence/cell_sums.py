@@ -13,12 +13,11 @@ from pyncc2._learning.maths.evidence.tables import class_shares, design_effect
 
 _GROUP_FOLDS = 10  # rows that come in groups are left out in so many folds of whole groups
 _SAMPLED_FEATURES = 100  # about so many, evenly spaced, are enough to estimate the design effect
+_GAP = -(1 << 40)
+"""Stands for a gap's cell. It is so low that the row's place is negative whatever else it has."""
 
 Features = tuple[int, ...]
 """The features that a table spans."""
-
-_GAP = -(1 << 40)
-"""Stands for a gap's cell. It is so low that the row's place is negative whatever else it has."""
 
 
 class Candidate(NamedTuple):
@@ -115,14 +114,6 @@ def arrange(
         ],
         design_effect=effect,
     )
-
-
-def _design_effect(located: Ints, labels: Ints, groups: Ints) -> float:
-    """Estimate the groups' design effect, for the commonest class against the rest."""
-    some = located[:: 1 + len(located) // _SAMPLED_FEATURES]
-    seen = some != MISSING
-    means = (some * seen).sum(axis=1, keepdims=True) / seen.sum(axis=1, keepdims=True).clip(1)
-    return design_effect((some - means) * seen, labels == np.bincount(labels).argmax(), groups)
 
 
 class Axes:
@@ -230,3 +221,11 @@ class TermBatch:
                     smoothed = near @ flat[:, span].reshape(-1, shape[axis], n_after)
                 flat[:, span] = smoothed.reshape(len(flat), -1)
         return flat.reshape(-1, self.rows.n_folds, self._n_places)
+
+
+def _design_effect(located: Ints, labels: Ints, groups: Ints) -> float:
+    """Estimate the groups' design effect, for the commonest class against the rest."""
+    some = located[:: 1 + len(located) // _SAMPLED_FEATURES]
+    seen = some != MISSING
+    means = (some * seen).sum(axis=1, keepdims=True) / seen.sum(axis=1, keepdims=True).clip(1)
+    return design_effect((some - means) * seen, labels == np.bincount(labels).argmax(), groups)

@@ -24,13 +24,6 @@ from pyncc2._learning.maths.evidence.model import (
 )
 from pyncc2._learning.maths.evidence.weights import Penalty
 
-_NEGLIGIBLE = (1.5 * POINT) ** 2
-"""A mean square. Dropping terms may move the log odds by this much, and so may rounding."""
-_UNITS = (1, 0.5, 0.2, 0.1)  # the steps, in points, to which the tables may be rounded
-_TEMPERINGS = (0, 0.03, 0.1, 0.3, 1, 3)  # the values of lambda that are tried
-_TRIAL_ROWS, _BLANKED_SHARE = 400, 0.5  # they are tried on so many rows, with such a share blanked
-_WORTH_TEMPERING = 0.03  # tempering is used only if it saves this share of those rows' log loss
-
 _WIDE, _NARROW = 1.3, 0.6  # the two widths of the smoothing kernel: see ``bandwidth``
 _MOST_FEATURES = 100  # so many, at most, get weights of their own; the rest share one
 _MOST_COLUMNS = 400  # the discriminant takes so many at most, and a quarter from any one feature
@@ -43,6 +36,198 @@ _LEFT_OUT_CELLS = 45_000_000
 """Left-out entries take 8 bytes each. Beyond this number, only some of the rows are scored."""
 _LARGE_FIT = threading.Lock()
 """Large fits take turns, so that more cores don't mean that many times the memory."""
+
+_NEGLIGIBLE = (1.5 * POINT) ** 2
+"""A mean square. Dropping terms may move the log odds by this much, and so may rounding."""
+_UNITS = (1, 0.5, 0.2, 0.1)  # the steps, in points, to which the tables may be rounded
+_TEMPERINGS = (0, 0.03, 0.1, 0.3, 1, 3)  # the values of lambda that are tried
+_TRIAL_ROWS, _BLANKED_SHARE = 400, 0.5  # they are tried on so many rows, with such a share blanked
+_WORTH_TEMPERING = 0.03  # tempering is used only if it saves this share of those rows' log loss
+
+
+def fit(
+    sample: Sample, *, gap_valued: Bools | None = None, groups: Ints | None = None
+) -> EvidenceModel:
+    """Return the model of these rows.
+
+    ``gap_valued`` marks the features whose gap is a value. Rows of one of the ``groups`` are left
+    out together, so that no table earns weight by recognising a patient.
+    """
+    cells = cells_of(sample, gap_valued)
+    # A feature has up to three tables. One more pools the other features, and one is linear.
+    most = 3 * min(len(cells), _MOST_FEATURES) + 2 + _MOST_GAPS
+    rows = arrange(
+        cells,
+        locate(cells, sample.columns, len(sample.labels)),
+        sample.labels,
+        n_classes=sample.n_classes,
+        groups=groups,
+        most_scored=max(_LEFT_OUT_CELLS // (most * sample.n_classes), 1),
+    )
+    is_large = most * rows.outcomes.size > _LEFT_OUT_CELLS / 2
+    with _LARGE_FIT if is_large else contextlib.nullcontext():
+        current, best, trust = _single_features(rows, _WeightFitter(rows, most))
+        likely = offered_tables.likely_pairs(rows, best, current.chances)
+        current, pairs = _with_joint(rows, current, likely, trust)
+        triples = offered_tables.triples_around(rows, pairs, best)
+        current, _ = _with_joint(rows, current, triples, trust)
+    return _model_of(rows, current.total.tables, _bias(rows, current))
+
+
+def cells_of(sample: Sample, gap_valued: Bools | None = None) -> list[FeatureCells]:
+    """Return the cells of each training column."""
+    cells = [FeatureCells(size or 1) for size in sample.sizes]
+    numeric = [j for j, size in enumerate(sample.sizes) if size is None]
+    for part in blocks(len(numeric), len(sample.labels)):
+        found = numeric_cells(np.array([sample.columns[j] for j in numeric[part]]))
+        for j, feature in zip(numeric[part], found, strict=True):
+            cells[j] = feature
+    for j in () if gap_valued is None else np.flatnonzero(gap_valued).tolist():
+        cells[j] = cells[j]._replace(size=cells[j].size + 1, gap_cell=True)
+    return cells
+
+
+class _WeightedSum(NamedTuple):
+    """The weighted sum of some candidates."""
+
+    total: Candidate
+    bias: Floats
+    of_gaps: Candidate
+    """The sum of those that have no tables, which the total leaves out: see ``telling_gaps``."""
+    chances: Floats
+    """The left-out posteriors of the scored rows, with both sums."""
+    loss: float
+    """Minus their log likelihood, over the design effect."""
+
+
+class _WeightFitter:
+    """Gathers up to ``most`` candidates, and then weighs them."""
+
+    def __init__(self, rows: CellRows, most: int) -> None:
+        self._rows, self._left_out = rows.scored(), np.empty((most, *rows.outcomes.shape))
+        self._tables: list[dict[Features, Floats]] = []
+        self.penalties: list[Penalty] = []
+
+    def add(self, candidate: Candidate, penalty: Penalty) -> None:
+        """Keep a candidate."""
+        self._left_out[len(self.penalties)] = candidate.left_out
+        self._tables.append(candidate.tables)
+        self.penalties.append(penalty)
+
+    def solve(self) -> _WeightedSum:
+        """Fit the weights. A table whose weights are all 0 is dropped."""
+        labels, entries = self._rows.labels, self._left_out[: len(self.penalties)]
+        log_prior = np.log(self._rows.prior)[:, None]
+        effect = self._rows.design_effect
+        penalties = [each._replace(strength=each.strength * effect) for each in self.penalties]
+        found, bias = weights.fit_weights(entries, labels, log_prior, penalties)
+        summed: dict[Features, Floats] = {}
+        for weight, candidate in zip(found.tolist(), self._tables, strict=True):
+            for term, table in candidate.items() if weight > _LEAST_WEIGHT else ():
+                summed[term] = summed[term] + weight * table if term in summed else weight * table
+        has_tables = np.array(list(map(bool, self._tables)), bool)
+        left_out, of_gaps = np.tensordot([found * has_tables, found * ~has_tables], entries, 1)
+        scores = left_out + of_gaps + log_prior + bias[:, None]
+        loss = -weights.log_likelihood(scores, labels) / effect
+        chances = posteriors(scores, axis=0)
+        return _WeightedSum(
+            Candidate(summed, left_out), bias, Candidate({}, of_gaps), chances, loss
+        )
+
+
+def _single_features(
+    rows: CellRows, fitter: _WeightFitter
+) -> tuple[_WeightedSum, list[int], float]:
+    """Return the model of single features, those whose pairs are to be tried, and the trust."""
+    weighted, gains = _add_features(rows, fitter)
+    if features := _linear_features(rows, gains):
+        fitter.add(offered_tables.discriminant(rows, features), weights.POOLED)
+    trust = tables.trust(np.array([gains[j] for j in weighted]))
+    fitter.penalties = [penalty.doubted(trust) for penalty in fitter.penalties]
+    for candidate in offered_tables.telling_gaps(rows, _MOST_GAPS):
+        fitter.add(candidate, weights.WHOLE)
+    best = sorted(weighted, key=lambda j: (-round(gains[j], tables.TIE_DECIMALS), j))[:_PAIRED]
+    return fitter.solve(), best, trust
+
+
+def _add_features(rows: CellRows, fitter: _WeightFitter) -> tuple[list[int], dict[int, float]]:
+    """Add each feature's tables. Return the features with weights of their own, and every gain."""
+    features = [j for j, counts in enumerate(rows.in_cell) if np.count_nonzero(counts) > 1]
+    gains: dict[int, float] = {}
+    if len(features) > _MOST_FEATURES:
+        # Among so many, some look good by chance. Only clear cases get their own weights.
+        shared, left_out = {}, np.zeros_like(rows.outcomes)
+        for j, candidate, gain in offered_tables.smoothed(rows, features, _WIDE):
+            gains[j] = gain
+            shared.update(candidate.tables)
+            left_out += candidate.left_out
+        features = sorted(_clear(gains)[:_MOST_FEATURES])
+        for j, candidate, _ in offered_tables.smoothed(rows, features, _WIDE):
+            del shared[j,]
+            left_out -= candidate.left_out
+        fitter.add(Candidate(shared, left_out), weights.POOLED)
+
+    numeric = [j for j in features if rows.cells[j].edges is not None]
+    for j, candidate, gain in offered_tables.smoothed(rows, features, _WIDE):
+        gains[j] = gain
+        fitter.add(candidate, weights.NUMBER if j in numeric else weights.LABEL)
+    for candidate in offered_tables.trends(rows, numeric):
+        fitter.add(candidate, weights.TREND)
+    for j, candidate, gain in offered_tables.smoothed(rows, numeric, _NARROW):
+        if gain > gains[j] + 10**-tables.TIE_DECIMALS:
+            fitter.add(candidate, weights.NARROW)
+    return features, gains
+
+
+def _clear(gains: dict[int, float]) -> list[int]:
+    """Return the features whose gain is clearly no chance, best first."""
+    bar = tables.clear_gain(len(gains))
+    return sorted((j for j in gains if gains[j] > bar), key=lambda j: -gains[j])
+
+
+def _linear_features(rows: CellRows, gains: dict[int, float]) -> list[int]:
+    """Choose the discriminant's features: all if there is room, or else those of clearest gain."""
+    widths = {j: offered_tables.n_columns(rows, j) for j in sorted(gains)}
+    widths = {j: width for j, width in widths.items() if width <= _MOST_COLUMNS // 4}
+    if sum(widths.values()) <= _MOST_COLUMNS:
+        return list(widths)
+    clear = [j for j in _clear(gains) if j in widths]
+    fits = np.cumsum([widths[j] for j in clear]) <= _MOST_COLUMNS
+    return sorted(clear[: fits.sum()])
+
+
+def _with_joint(
+    rows: CellRows, current: _WeightedSum, terms: list[Features], trust: float
+) -> tuple[_WeightedSum, offered_tables.ScoreStatistics]:
+    """Add the tables of some pairs or triples in rounds. Also return those that were offered.
+
+    A round stays if it saves 1% of the left-out loss, and 1 more for the search and for each of
+    its tables. The ``trust`` divides the latter, since among noise the best pairs are mere chance.
+    """
+    offered: dict[Features, float] = {}
+    for _ in range(_ROUNDS):
+        waiting = [term for term in terms if term not in offered]
+        if not (best := offered_tables.most_promising(rows, waiting, current.chances)):
+            break
+        fitter = _WeightFitter(rows, 2 + len(best))
+        fitter.add(current.total, weights.WHOLE)
+        fitter.add(current.of_gaps, weights.WHOLE)
+        for _, candidate in best:
+            fitter.add(candidate, weights.JOINT)
+        trial = fitter.solve()
+        if current.loss - trial.loss < _LEAST_SAVING * current.loss + (1 + len(best)) / trust:
+            break
+        current = trial
+        offered |= {term: promise for promise, candidate in best for term in candidate.tables}
+    return current, offered
+
+
+def _bias(rows: CellRows, current: _WeightedSum) -> Floats:
+    """Return the classes' bias, fitted again without the candidates that stand for the gaps."""
+    if not current.of_gaps.left_out.any():
+        return current.bias
+    offset = np.log(rows.prior)[:, None] + current.total.left_out
+    return weights.fit_weights(np.empty((0, *offset.shape)), rows.scored().labels, offset, [])[1]
 
 
 class _Entries(NamedTuple):
@@ -80,7 +265,7 @@ class _Entries(NamedTuple):
         return variances.clip(1e-12)
 
 
-def model_of(rows: CellRows, tables: Mapping[Features, Floats], bias: Floats) -> EvidenceModel:
+def _model_of(rows: CellRows, tables: Mapping[Features, Floats], bias: Floats) -> EvidenceModel:
     """Return the model of some weighted tables, whose first axis is the classes."""
     class_rows = np.bincount(rows.labels, minlength=len(rows.prior))
     model = EvidenceModel(
@@ -105,13 +290,13 @@ def model_of(rows: CellRows, tables: Mapping[Features, Floats], bias: Floats) ->
     importances = (moved / len(rows.labels)).round(6).tolist()
     parts = np.split(table.T, entries.sizes.cumsum()[:-1])
     kept = kept[[parts[t].any() for t in kept]]  # rounding may leave one nothing
-    summands = []
+    finished = []
     for t in kept.tolist():
         term, part = terms[t], parts[t].reshape(*tables[terms[t]].shape[1:], -1)
         for axis, j in enumerate(term):
             part = _filled(part, axis, rows.cells[j], rows.in_cell[j], _step(term))
-        summands.append(EvidenceTerm(term, part, importances[t], _step(term)))
-    return _with_tempering(model._replace(terms=tuple(summands)), rows, variances[kept])
+        finished.append(EvidenceTerm(term, part, importances[t], _step(term)))
+    return _with_tempering(model._replace(terms=tuple(finished)), rows, variances[kept])
 
 
 def _step(term: Features) -> int:
@@ -184,184 +369,3 @@ def _with_tempering(model: EvidenceModel, rows: CellRows, variances: Floats) -> 
     return model._replace(
         terms=tuple(t._replace(tempering=round(best * t.tempering, 3)) for t in at_one.terms)
     )
-
-
-class WeightedSum(NamedTuple):
-    """The weighted sum of some candidates."""
-
-    total: Candidate
-    bias: Floats
-    of_gaps: Candidate
-    """The sum of those that have no tables, which the total leaves out: see ``telling_gaps``."""
-    chances: Floats
-    """The left-out posteriors of the scored rows, with both sums."""
-    loss: float
-    """Minus their log likelihood, over the design effect."""
-
-
-class WeightFitter:
-    """Gathers up to ``most`` candidates, and then weighs them."""
-
-    def __init__(self, rows: CellRows, most: int) -> None:
-        self._rows, self._left_out = rows.scored(), np.empty((most, *rows.outcomes.shape))
-        self._tables: list[dict[Features, Floats]] = []
-        self.pulls: list[Penalty] = []
-
-    def add(self, candidate: Candidate, pull: Penalty) -> None:
-        """Keep a candidate."""
-        self._left_out[len(self.pulls)] = candidate.left_out
-        self._tables.append(candidate.tables)
-        self.pulls.append(pull)
-
-    def solve(self) -> WeightedSum:
-        """Fit the weights. A table whose weights are all 0 is dropped."""
-        labels, entries = self._rows.labels, self._left_out[: len(self.pulls)]
-        log_prior = np.log(self._rows.prior)[:, None]
-        effect = self._rows.design_effect
-        pulls = [pull._replace(penalty=pull.penalty * effect) for pull in self.pulls]
-        found, bias = weights.fit_weights(entries, labels, log_prior, pulls)
-        summed: dict[Features, Floats] = {}
-        for weight, candidate in zip(found.tolist(), self._tables, strict=True):
-            for term, table in candidate.items() if weight > _LEAST_WEIGHT else ():
-                summed[term] = summed[term] + weight * table if term in summed else weight * table
-        has_tables = np.array(list(map(bool, self._tables)), bool)
-        left_out, of_gaps = np.tensordot([found * has_tables, found * ~has_tables], entries, 1)
-        scores = left_out + of_gaps + log_prior + bias[:, None]
-        loss = -weights.log_likelihood(scores, labels) / effect
-        chances = posteriors(scores, axis=0)
-        return WeightedSum(Candidate(summed, left_out), bias, Candidate({}, of_gaps), chances, loss)
-
-
-def fit(
-    sample: Sample, *, gap_valued: Bools | None = None, groups: Ints | None = None
-) -> EvidenceModel:
-    """Return the model of these rows.
-
-    ``gap_valued`` marks the features whose gap is a value. Rows of one of the ``groups`` are left
-    out together, so that no table earns weight by recognising a patient.
-    """
-    cells = cells_of(sample, gap_valued)
-    # A feature has up to three tables. One more pools the other features, and one is linear.
-    most = 3 * min(len(cells), _MOST_FEATURES) + 2 + _MOST_GAPS
-    rows = arrange(
-        cells,
-        locate(cells, sample.columns, len(sample.labels)),
-        sample.labels,
-        n_classes=sample.n_classes,
-        groups=groups,
-        most_scored=max(_LEFT_OUT_CELLS // (most * sample.n_classes), 1),
-    )
-    is_large = most * rows.outcomes.size > _LEFT_OUT_CELLS / 2
-    with _LARGE_FIT if is_large else contextlib.nullcontext():
-        blended, best, trust = _single_features(rows, WeightFitter(rows, most))
-        likely = offered_tables.likely_pairs(rows, best, blended.chances)
-        blended, pairs = _with_joint(rows, blended, likely, trust)
-        triples = offered_tables.triples_around(rows, pairs, best)
-        blended, _ = _with_joint(rows, blended, triples, trust)
-    return model_of(rows, blended.total.tables, _bias(rows, blended))
-
-
-def _bias(rows: CellRows, blended: WeightedSum) -> Floats:
-    """Return the classes' bias, fitted again without the candidates that stand for the gaps."""
-    if not blended.of_gaps.left_out.any():
-        return blended.bias
-    offset = np.log(rows.prior)[:, None] + blended.total.left_out
-    return weights.fit_weights(np.empty((0, *offset.shape)), rows.scored().labels, offset, [])[1]
-
-
-def cells_of(sample: Sample, gap_valued: Bools | None = None) -> list[FeatureCells]:
-    """Return the cells of each training column."""
-    cells = [FeatureCells(size or 1) for size in sample.sizes]
-    numeric = [j for j, size in enumerate(sample.sizes) if size is None]
-    for part in blocks(len(numeric), len(sample.labels)):
-        found = numeric_cells(np.array([sample.columns[j] for j in numeric[part]]))
-        for j, feature in zip(numeric[part], found, strict=True):
-            cells[j] = feature
-    for j in () if gap_valued is None else np.flatnonzero(gap_valued).tolist():
-        cells[j] = cells[j]._replace(size=cells[j].size + 1, gap_cell=True)
-    return cells
-
-
-def _single_features(rows: CellRows, blend: WeightFitter) -> tuple[WeightedSum, list[int], float]:
-    """Return the model of single features, those whose pairs are to be tried, and the trust."""
-    weighted, gains = _add_features(rows, blend)
-    if features := _linear_features(rows, gains):
-        blend.add(offered_tables.discriminant(rows, features), weights.POOLED)
-    trust = tables.trust(np.array([gains[j] for j in weighted]))
-    blend.pulls = [pull.doubted(trust) for pull in blend.pulls]
-    for candidate in offered_tables.telling_gaps(rows, _MOST_GAPS):
-        blend.add(candidate, weights.WHOLE)
-    best = sorted(weighted, key=lambda j: (-round(gains[j], tables.TIE_DECIMALS), j))[:_PAIRED]
-    return blend.solve(), best, trust
-
-
-def _add_features(rows: CellRows, blend: WeightFitter) -> tuple[list[int], dict[int, float]]:
-    """Add each feature's tables. Return the features with weights of their own, and every gain."""
-    features = [j for j, counts in enumerate(rows.in_cell) if np.count_nonzero(counts) > 1]
-    gains: dict[int, float] = {}
-    if len(features) > _MOST_FEATURES:
-        # Among so many, some look good by chance. Only clear cases get their own weights.
-        shared, left_out = {}, np.zeros_like(rows.outcomes)
-        for j, candidate, gain in offered_tables.smoothed(rows, features, _WIDE):
-            gains[j] = gain
-            shared.update(candidate.tables)
-            left_out += candidate.left_out
-        features = sorted(_clear(gains)[:_MOST_FEATURES])
-        for j, candidate, _ in offered_tables.smoothed(rows, features, _WIDE):
-            del shared[j,]
-            left_out -= candidate.left_out
-        blend.add(Candidate(shared, left_out), weights.POOLED)
-
-    numeric = [j for j in features if rows.cells[j].edges is not None]
-    for j, candidate, gain in offered_tables.smoothed(rows, features, _WIDE):
-        gains[j] = gain
-        blend.add(candidate, weights.NUMBER if j in numeric else weights.LABEL)
-    for candidate in offered_tables.trends(rows, numeric):
-        blend.add(candidate, weights.TREND)
-    for j, candidate, gain in offered_tables.smoothed(rows, numeric, _NARROW):
-        if gain > gains[j] + 10**-tables.TIE_DECIMALS:
-            blend.add(candidate, weights.NARROW)
-    return features, gains
-
-
-def _clear(gains: dict[int, float]) -> list[int]:
-    """Return the features whose gain is clearly no chance, best first."""
-    bar = tables.clear_gain(len(gains))
-    return sorted((j for j in gains if gains[j] > bar), key=lambda j: -gains[j])
-
-
-def _linear_features(rows: CellRows, gains: dict[int, float]) -> list[int]:
-    """Choose the discriminant's features: all if there is room, or else those of clearest gain."""
-    widths = {j: offered_tables.n_columns(rows, j) for j in sorted(gains)}
-    widths = {j: width for j, width in widths.items() if width <= _MOST_COLUMNS // 4}
-    if sum(widths.values()) <= _MOST_COLUMNS:
-        return list(widths)
-    clear = [j for j in _clear(gains) if j in widths]
-    fits = np.cumsum([widths[j] for j in clear]) <= _MOST_COLUMNS
-    return sorted(clear[: fits.sum()])
-
-
-def _with_joint(
-    rows: CellRows, blended: WeightedSum, terms: list[Features], trust: float
-) -> tuple[WeightedSum, offered_tables.ScoreStatistics]:
-    """Add the tables of some pairs or triples in rounds. Also return those that were offered.
-
-    A round stays if it saves 1% of the left-out loss, and 1 more for the search and for each of
-    its tables. The ``trust`` divides the latter, since among noise the best pairs are mere chance.
-    """
-    offered: dict[Features, float] = {}
-    for _ in range(_ROUNDS):
-        waiting = [term for term in terms if term not in offered]
-        if not (best := offered_tables.most_promising(rows, waiting, blended.chances)):
-            break
-        blend = WeightFitter(rows, 2 + len(best))
-        blend.add(blended.total, weights.WHOLE)
-        blend.add(blended.of_gaps, weights.WHOLE)
-        for _, candidate in best:
-            blend.add(candidate, weights.JOINT)
-        trial = blend.solve()
-        if blended.loss - trial.loss < _LEAST_SAVING * blended.loss + (1 + len(best)) / trust:
-            break
-        blended = trial
-        offered |= {term: promise for promise, candidate in best for term in candidate.tables}
-    return blended, offered

@@ -12,10 +12,10 @@ from pyncc2._learning.maths.evidence import tables
 from pyncc2._learning.maths.evidence.model import FeatureCells
 from pyncc2._learning.maths.evidence.tables import Discriminant
 
-_LEAST_GAP_GAIN = 1  # a feature's gaps are weighed if they add more left-out log likelihood
-
 STEP = 2
 """A joint table takes a number's cells in twos."""
+
+_LEAST_GAP_GAIN = 1  # a feature's gaps are weighed if they add more left-out log likelihood
 _WIDTH = 0.7  # of the smoothing kernel: see ``bandwidth``
 _MOST_CELLS = {2: 40, 3: 13}  # a feature with more cells joins no pair, or no triple
 _MOST_TRIED = 50  # the tables of so many terms, at most, are made in a round
@@ -135,23 +135,6 @@ def discriminant(rows: CellRows, features: list[int]) -> Candidate:
     return Candidate(found, left_out)
 
 
-def _basis(rows: CellRows, feature: int) -> Floats:
-    """Return a feature's columns by its cells: its normal score, or an indicator for each value."""
-    cells, counts = rows.cells[feature], rows.in_cell[feature]
-    if cells.edges is not None and not cells.gap_cell:
-        return z_scores(rows, feature)[None]
-    indicators: Floats = np.eye(cells.size) - (counts / counts.sum())[:, None]
-    if cells.edges is None:
-        return indicators[counts > 0]
-    return np.array([z_scores(rows, feature), indicators[-1]])
-
-
-def _terms_among(rows: CellRows, features: Sequence[int], arity: int) -> list[Features]:
-    """Return every pair, or every triple, of those features that have few enough cells."""
-    small = [j for j in features if rows.cells[j].merged(STEP).size <= _MOST_CELLS[arity]]
-    return list(combinations(sorted(small), arity))
-
-
 def likely_pairs(rows: CellRows, features: Sequence[int], chances: Floats) -> list[Features]:
     """Return the pairs whose tables are worth making, by a rough test of all pairs at once.
 
@@ -225,3 +208,20 @@ def candidates(
             table = tables.residual(observed.sum(axis=1), expected.sum(axis=1))
             for t in np.flatnonzero(is_promising).tolist():
                 yield float(promises[t]), batch.candidate(t, table, left_out)
+
+
+def _basis(rows: CellRows, feature: int) -> Floats:
+    """Return a feature's columns by its cells: its normal score, or an indicator for each value."""
+    cells, counts = rows.cells[feature], rows.in_cell[feature]
+    if cells.edges is not None and not cells.gap_cell:
+        return z_scores(rows, feature)[None]
+    indicators: Floats = np.eye(cells.size) - (counts / counts.sum())[:, None]
+    if cells.edges is None:
+        return indicators[counts > 0]
+    return np.array([z_scores(rows, feature), indicators[-1]])
+
+
+def _terms_among(rows: CellRows, features: Sequence[int], arity: int) -> list[Features]:
+    """Return every pair, or every triple, of those features that have few enough cells."""
+    small = [j for j in features if rows.cells[j].merged(STEP).size <= _MOST_CELLS[arity]]
+    return list(combinations(sorted(small), arity))

@@ -2,6 +2,6 @@
 
     score(c) = ln prior(c) + b(c) + the sum over tables t of w(t) table(t, row, c)
 
-``feature_cells`` gives the tables their axes, ``tables`` gives their entries, and ``weights`` gives
-w and b. An ``EvidenceModel`` is the finished sum.
+``tables`` gives the tables' entries, and ``weights`` gives w and b. ``model`` has the cells along
+the tables' axes, and the finished sum.
 """

@@ -134,35 +134,6 @@ def numeric_cells(values: Floats) -> list[FeatureCells]:
     ]
 
 
-def _distinct(values: Floats) -> tuple[Ints, Floats, Floats]:
-    """Return the distinct values, feature by feature, as their features, values and shares."""
-    ordered = np.sort(values)
-    is_first = np.ones(values.shape, bool)
-    is_first[:, 1:] = ordered[:, 1:] != ordered[:, :-1]
-    at = np.flatnonzero(is_first)
-    seen = ~np.isnan(ordered.take(at))
-    at, equal = at[seen], np.diff(at, append=values.size)[seen]
-    feature, below = np.divmod(at, values.shape[1])
-    return feature, ordered.take(at), (below + equal / 2) / np.bincount(feature, equal)[feature]
-
-
-def _inverse_normal(shares: Floats) -> Floats:
-    distinct, place = np.unique(shares, return_inverse=True)
-    scores: Floats = np.array(list(map(_NORMAL.inv_cdf, distinct.tolist())))[place]
-    return scores
-
-
-def _grains(values: Floats) -> list[float]:
-    """Return each feature's greatest common divisor, or 0 if its values have many decimals."""
-    scaled = np.fmax(np.abs(values), 0).clip(max=_LARGEST_WITH_GRAIN) * 10**_DECIMALS
-    whole = scaled.round()
-    is_small = whole < _LARGEST_WITH_GRAIN * 10**_DECIMALS
-    is_round = ((abs(whole - scaled) < _NEARLY_WHOLE) & is_small).all(axis=1)
-    grains = np.zeros(len(values))
-    grains[is_round] = np.gcd.reduce(whole[is_round].astype(np.int64), axis=1) / 10**_DECIMALS
-    return list(grains.tolist())
-
-
 class EvidenceTerm(NamedTuple):
     """What one feature, or a few together, add to each class's log score."""
 
@@ -249,3 +220,32 @@ class EvidenceModel(NamedTuple):
     def log_scores(self, located: Ints) -> Floats:
         """Return rows by classes. Their softmax is the posterior."""
         return self.base + tempered(*self.sums(located))
+
+
+def _distinct(values: Floats) -> tuple[Ints, Floats, Floats]:
+    """Return the distinct values, feature by feature, as their features, values and shares."""
+    ordered = np.sort(values)
+    is_first = np.ones(values.shape, bool)
+    is_first[:, 1:] = ordered[:, 1:] != ordered[:, :-1]
+    at = np.flatnonzero(is_first)
+    seen = ~np.isnan(ordered.take(at))
+    at, equal = at[seen], np.diff(at, append=values.size)[seen]
+    feature, below = np.divmod(at, values.shape[1])
+    return feature, ordered.take(at), (below + equal / 2) / np.bincount(feature, equal)[feature]
+
+
+def _inverse_normal(shares: Floats) -> Floats:
+    distinct, place = np.unique(shares, return_inverse=True)
+    scores: Floats = np.array(list(map(_NORMAL.inv_cdf, distinct.tolist())))[place]
+    return scores
+
+
+def _grains(values: Floats) -> list[float]:
+    """Return each feature's greatest common divisor, or 0 if its values have many decimals."""
+    scaled = np.fmax(np.abs(values), 0).clip(max=_LARGEST_WITH_GRAIN) * 10**_DECIMALS
+    whole = scaled.round()
+    is_small = whole < _LARGEST_WITH_GRAIN * 10**_DECIMALS
+    is_round = ((abs(whole - scaled) < _NEARLY_WHOLE) & is_small).all(axis=1)
+    grains = np.zeros(len(values))
+    grains[is_round] = np.gcd.reduce(whole[is_round].astype(np.int64), axis=1) / 10**_DECIMALS
+    return list(grains.tolist())

@@ -34,8 +34,8 @@ _CHANCE_GAIN = 0.4
 """What a feature of pure noise gains at most on average, counting a loss as 0."""
 _LEAST_TRUST = 0.1
 """The trust divides the weights' penalties, so this keeps them within ten times their usual."""
-
 _LEAST_RIDGE, _RIDGE_PER_ROW = 3, 0.04
+"""They give the ridge of the ``Discriminant``."""
 
 
 def class_shares(counts: Floats | Ints) -> Floats:

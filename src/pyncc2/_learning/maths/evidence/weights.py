@@ -17,16 +17,16 @@ from pyncc2._learning.maths.decision import posteriors
 
 
 class Penalty(NamedTuple):
-    """A ridge penalty that draws a weight w to a centre: ``penalty`` (w - centre - shift)^2."""
+    """A ridge penalty that draws a weight w to a centre: ``strength`` (w - centre - shift)^2."""
 
     centre: float
-    penalty: float
+    strength: float
     shifts: bool = False
     """Whether its centre moves by the shift s that all such weights share, which costs 4 s^2."""
 
     def doubted(self, trust: float) -> "Penalty":
         """Return a stronger penalty with a centre nearer to 0. A trust of 1 changes nothing."""
-        return Penalty(self.centre * trust, self.penalty / trust, self.shifts)
+        return Penalty(self.centre * trust, self.strength / trust, self.shifts)
 
 
 # The penalty for each kind of table. docs/evidence.md lists the kinds.
@@ -40,6 +40,7 @@ WHOLE = Penalty(1, 1)
 """For what should keep about its full weight: the model so far, and what the gaps tell."""
 
 _SHIFT_PENALTY = 4
+"""The strength of the penalty on the shared shift s."""
 _FIRST_TOTAL = 4
 """The search starts with the weights scaled to this sum at most, lest it be far too confident."""
 _ROUNDS = 50
@@ -63,16 +64,16 @@ def log_likelihood(scores: Floats, labels: Ints) -> float:
 
 
 def fit_weights(
-    terms: Floats, labels: Ints, offset: Floats, pulls: Sequence[Penalty]
+    terms: Floats, labels: Ints, offset: Floats, penalties: Sequence[Penalty]
 ) -> tuple[Floats, Floats]:
     """Return w and b, from the left-out entries: terms by classes by rows.
 
     The ``offset`` is ln prior, or any other fixed part of the scores, classes by rows (or by 1).
     """
-    centres, penalties, shifts = np.array(pulls, float).reshape(-1, 3).T
-    # At the best shift, the pulls cost (w - centres)' penalty (w - centres).
-    moving = penalties * shifts
-    penalty = np.diag(penalties) - np.outer(moving, moving) / (moving.sum() + _SHIFT_PENALTY)
+    centres, strengths, shifts = np.array(penalties, float).reshape(-1, 3).T
+    # At the best shift, the penalties cost (w - centres)' penalty (w - centres).
+    moving = strengths * shifts
+    penalty = np.diag(strengths) - np.outer(moving, moving) / (moving.sum() + _SHIFT_PENALTY)
     start = centres * _FIRST_TOTAL / max(centres.sum(), _FIRST_TOTAL)
     n_terms, n_classes, n_rows = terms.shape
     flat = terms.reshape(n_terms, n_classes * n_rows)
