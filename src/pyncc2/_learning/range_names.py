@@ -22,10 +22,10 @@ _MOST_DIGITS = 17  # enough to tell any two floats apart
 _EXPONENT_FROM = 15  # an end this many powers of ten from 1 is written with an exponent
 
 
-def band_names(axis: TermAxis, fitted: FittedModel) -> list[str]:
+def band_names(axis: TermAxis, schema: Schema) -> list[str]:
     """Name each band of a term's axis."""
-    feature = fitted.schema.features[axis.feature]
-    in_percent = feature.name in fitted.schema.origin.percent
+    feature = schema.features[axis.feature]
+    in_percent = feature.name in schema.origin.percent
     if axis.cuts is None:
         names = list(feature.labels or ())
     elif axis.cut_falls_below:
@@ -56,11 +56,7 @@ def values_to_try(fitted: FittedModel, j: int, terms: Sequence[Term]) -> tuple[V
 
 def value_names(counted: CountModel, schema: Schema, j: int) -> list[str]:
     """Name a feature's labels or bins, by the codes that go with the model's counts."""
-    feature, cuts = schema.features[j], counted.cuts[j]
-    if cuts is None:
-        names = list(feature.labels or ())
-    else:
-        names = _bin_names(cuts, in_percent=feature.name in schema.origin.percent)
+    names = band_names(TermAxis(j, counted.cuts[j]), schema)
     return [gap_name(names), *names] if j in counted.gap_valued else names
 
 
@@ -74,12 +70,12 @@ def _bin_names(cuts: Floats, *, in_percent: bool) -> list[str]:
     return _ranges(ends, in_percent, "up to {}", "above {} and up to {}", "above {}")
 
 
-def _cell_names(edges: Floats, *, in_percent: bool, digits: int = _LEAST_DIGITS) -> list[str]:
+def _cell_names(edges: Floats, *, in_percent: bool, digits: int) -> list[str]:
     """Name ranges that hold their lower end.
 
     Edges are rounded up, so a value with no more digits than they show is in the range named.
 
-    >>> _cell_names(np.array([1.99, 2.0000001]), in_percent=False)
+    >>> _cell_names(np.array([1.99, 2.0000001]), in_percent=False, digits=6)
     ['below 1.99', 'from 1.99, below 2.00001', 'from 2.00001']
     """
     ends = _to_digits(edges, digits, decimal.ROUND_CEILING)

@@ -199,7 +199,7 @@ def _feature(found: ModelDescription, feature: LikelihoodRatios, rank: int) -> J
 
 
 def _term(term: PointsTerm) -> Json:
-    line = {} if term.slope is None else {"slope": of_numbers(term.slope), "centre": term.centre}
+    line = {"slope": of_numbers(term.slope), "centre": term.line.centre} if term.line else {}
     axes = list(map(_axis, term.axes))
     return {
         "axes": axes,

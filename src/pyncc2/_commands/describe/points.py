@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyncc2._arrays import Floats, Ints
-from pyncc2._learning.classifiers.additive import AdditiveModel, Term, TermAxis
+from pyncc2._learning.classifiers.additive import AdditiveModel, Slope, Term, TermAxis
 from pyncc2._learning.classifiers.answer import by_weight
 from pyncc2._learning.maths.decision import posteriors
 from pyncc2._learning.maths.evidence.model import DOUBLING, POINT
@@ -83,19 +83,16 @@ class PointsTerm(NamedTuple):
     """The points by which it moves a training row, on average."""
     points: Floats
     """An axis for each feature, and then the classes."""
-    per_unit: Floats | None = None
-    """By class, the further points for each ``unit`` by which a value is above ``centre``."""
-    centre: float = 0
-    unit: float = 1
-    """A usual distance from the centre."""
-    tempering: float = 0
+    line: Slope | None
+    """The further points of a number that acts as a straight line."""
+    tempering: float
     """A row's points are divided by sqrt(1 + the total tempering of the terms that it lacks)."""
 
     @property
     def slope(self) -> Floats | None:
         """By class, the points for a rise of 1 in the value. Tiny values can make it infinite."""
         with np.errstate(over="ignore"):
-            return None if self.per_unit is None else self.per_unit / self.unit
+            return None if self.line is None else self.line.per_unit / self.line.unit
 
     @property
     def name(self) -> str:
@@ -195,12 +192,12 @@ def regression_of(card: Scorecard, positive: int | None) -> Regression:
         (axis,), table = term.axes, log_odds(term.points)
         first = int((axis.rows > 0).argmax())
         origin, against = table[first], axis.values[first]
-        if term.per_unit is not None:
-            per_deviation = log_odds(term.per_unit)
-            origin, against = origin - per_deviation * (term.centre / term.unit), "its mean"
+        if line := term.line:
+            per_deviation = log_odds(line.per_unit)
+            origin, against = origin - per_deviation * (line.centre / line.unit), "its mean"
             unit, step = ("per 1%", 0.01) if axis.in_percent else (f"per 1 {axis.unit}".strip(), 1)
             with np.errstate(over="ignore"):
-                per_step = per_deviation / term.unit * step
+                per_step = per_deviation / line.unit * step
             coefficients.append(Coefficient(axis.name, unit, None, per_step, per_deviation))
         coefficients += [
             Coefficient(axis.name, value, against, table[band] - table[first])
@@ -215,12 +212,9 @@ def regression_of(card: Scorecard, positive: int | None) -> Regression:
 def _in_points(term: Term, fitted: FittedModel, positive: int | None) -> PointsTerm:
     shown = term.reachable().merged()
     axes = tuple(_named(bands, fitted) for bands in shown.axes)
+    line = term.slope and term.slope._replace(per_unit=in_points(term.slope.per_unit, positive))
     points = in_points(shown.table, positive)
-    found = PointsTerm(axes, term.reach * _PER_NAT, points, tempering=term.tempering)
-    if term.slope is None:
-        return found
-    centre, unit, per_unit = term.slope
-    return found._replace(per_unit=in_points(per_unit, positive), centre=centre, unit=unit)
+    return PointsTerm(axes, term.reach * _PER_NAT, points, line, term.tempering)
 
 
 def _named(bands: TermAxis, fitted: FittedModel) -> NamedAxis:
@@ -230,4 +224,4 @@ def _named(bands: TermAxis, fitted: FittedModel) -> NamedAxis:
         counts = counts if bands.cuts is None else [sum(counts)]
         rows = np.array([*counts, gaps] if bands.gap_is_value else counts)
     unit = fitted.schema.origin.unit_of(name)
-    return NamedAxis(name, band_names(bands, fitted), bands._replace(rows=rows), unit)
+    return NamedAxis(name, band_names(bands, fitted.schema), bands._replace(rows=rows), unit)

@@ -253,9 +253,9 @@ def _single(found: ModelDescription, term: PointsTerm, decimals: int) -> Grid:
         ]
         for band in _listed(term, 0)
     ]
-    if term.slope is not None:
+    if term.line and term.slope is not None:
         slopes = (number_cell(term.slope[c], "z.5g") for c in classes)
-        rows.append([f"and for each 1 above {term.centre:.12g}", "", *slopes])
+        rows.append([f"and for each 1 above {term.line.centre:.12g}", "", *slopes])
     titles = ["points"] if len(found.classes) == 2 else [found.classes[c] for c in classes]
     return Grid([axis.name, "rows", *titles], rows)
 

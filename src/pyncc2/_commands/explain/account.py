@@ -21,6 +21,7 @@ from pyncc2._commands.explain.wording import (
     percent,
     times,
 )
+from pyncc2._data.table.table import Schema
 from pyncc2._learning.classifiers.additive import Breakdown, TermAxis
 from pyncc2._learning.classifiers.answer import Answer, Query
 from pyncc2._learning.classifiers.base import Learner
@@ -43,40 +44,37 @@ class TippingPoint(NamedTuple):
     sentences: list[str]
 
 
-class TippingScope(NamedTuple):
-    """Which gaps the tipping points of some rows allow for, whatever the classifier."""
-
-    numbers: Sequence[str]
-    """The numbers whose training gaps are weighed, and may have moved their cuts."""
-    unweighed: list[list[str]]
-    """By row, the features whose gaps, there or in training, are passed over."""
-
-    @classmethod
-    def of(cls, run: RunInfo, query: Query) -> "TippingScope":
-        """Find the scope for a query's rows."""
-        names, assumptions = run.schema.names, query.assumptions
-        in_training = dict.fromkeys([*run.without_a_choice, *run.undoubted])
-        unweighed = [dict(in_training) for _ in range(query.n_rows)]
-        for j in np.flatnonzero(~assumptions.doubted.testing & ~assumptions.gap_valued).tolist():
-            for row in np.flatnonzero(is_missing(query.columns[j])):
-                unweighed[row][names[j]] = None
-        return cls(run.doubted_numbers, list(map(list, unweighed)))
+def unweighed_by_row(run: RunInfo, query: Query) -> list[list[str]]:
+    """Return the features whose gaps, in each row or in training, its tipping points pass over."""
+    names, assumptions = run.schema.names, query.assumptions
+    in_training = dict.fromkeys([*run.without_a_choice, *run.undoubted])
+    unweighed = [dict(in_training) for _ in range(query.n_rows)]
+    for j in np.flatnonzero(~assumptions.doubted.testing & ~assumptions.gap_valued).tolist():
+        for row in np.flatnonzero(is_missing(query.columns[j])):
+            unweighed[row][names[j]] = None
+    return list(map(list, unweighed))
 
 
 def find_tipping_points(
-    margins: Margins, answer: Answer, names: Names, scope: TippingScope, *, is_bound: bool
+    margins: Margins,
+    answer: Answer,
+    names: Names,
+    run: RunInfo,
+    unweighed: list[list[str]],
+    *,
+    is_bound: bool,
 ) -> Iterator[TippingPoint]:
     """Find each row's tipping point, and its range if the ``answer`` has one.
 
     ``is_bound`` says whether the classifier's ranges are bounds, and not estimates.
     """
-    points = margins.tipping_points()
+    points, numbers = margins.tipping_points(), run.doubted_numbers
     factors = margins.log_factors(points)
     rivals = (margins.lead + factors.sum(axis=0)).argmin(axis=1)
     for row, point in enumerate(points.tolist()):
         features = np.flatnonzero(factors[:, row].min(axis=1) < 0)
         features = features[np.argsort(factors[features, row, rivals[row]], kind="stable")].tolist()
-        said = list(_said(point, features, names, scope, row, is_bound=is_bound))
+        said = list(_said(point, features, names, numbers, unweighed[row], is_bound=is_bound))
         span, top = None, margins.top[row]
         if answer.lower is not None and answer.upper is not None:
             lower, upper = answer.lower[row], answer.upper[row]
@@ -169,13 +167,12 @@ def _said(
     point: float,
     features: list[int],
     names: Names,
-    scope: TippingScope,
-    row: int,
+    doubted_numbers: list[str],
+    unweighed: list[str],
     *,
     is_bound: bool,
 ) -> Iterator[str]:
     """Put a tipping point in words. We say "holds" only for a bound that weighs every gap."""
-    unweighed = scope.unweighed[row]
     if point < 1 + TIE:
         yield "This is a tie with another class."
         return
@@ -205,8 +202,8 @@ def _said(
         has_numbers = any(map(names.is_numeric, features))
         bands = ", taking numbers in a few broad bands" if has_numbers else ""
         yield f"{claim} however much likelier some {values} are to go unrecorded{bands}."
-    if is_bound and scope.numbers and point >= NEAR_TIE:
-        yield f"That is given the cuts of {few(scope.numbers)}, which the gaps may have moved."
+    if is_bound and doubted_numbers and point >= NEAR_TIE:
+        yield f"That is given the cuts of {few(doubted_numbers)}, which the gaps may have moved."
     if unweighed:
         yield f"It doesn't weigh the gaps of {few(unweighed)}."
 
@@ -248,7 +245,7 @@ def _prospects(
         for row, chance, answer in zip(rows.tolist(), chances, answers, strict=True):
             changes = {}
             if (answer != labels[row]).any():
-                stretches = _stretches(fitted, axis, values, answer, names)
+                stretches = _stretches(fitted.schema, axis, values, answer, names)
                 changes = {text: names.classes[c] for text, c in stretches if c != labels[row]}
             low, high = float(chance.min()), float(chance.max())
             found[row].append(Prospect(names.features[j], low, high, changes))
@@ -256,18 +253,18 @@ def _prospects(
 
 
 def _stretches(
-    fitted: FittedModel, axis: TermAxis, values: Values, answer: Ints, names: Names
+    schema: Schema, axis: TermAxis, values: Values, answer: Ints, names: Names
 ) -> list[tuple[str, int]]:
     """Name the values tried, each with its answer. Numbers with one answer become one range."""
     if not names.is_numeric(axis.feature):
-        return list(zip(band_names(axis, fitted), answer.tolist(), strict=True))
+        return list(zip(band_names(axis, schema), answer.tolist(), strict=True))
     differs = answer[1:] != answer[:-1]
     if axis.cuts is None:
         ends = (part[[0, -1]].tolist() for part in np.split(values, np.flatnonzero(differs) + 1))
         cells = (dict.fromkeys(names.cell(axis.feature, end) for end in pair) for pair in ends)
         texts = [" to ".join(pair) for pair in cells]
     else:
-        texts = band_names(axis._replace(cuts=axis.cuts[differs]), fitted)
+        texts = band_names(axis._replace(cuts=axis.cuts[differs]), schema)
     return list(zip(texts, answer[np.append(True, differs)].tolist(), strict=True))
 
 

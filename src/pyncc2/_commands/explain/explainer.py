@@ -16,9 +16,9 @@ import numpy as np
 from pyncc2._arrays import Floats, Ints, Sample, blocks
 from pyncc2._commands.explain.account import (
     TippingPoint,
-    TippingScope,
     accounts,
     find_tipping_points,
+    unweighed_by_row,
     warnings_by_row,
 )
 from pyncc2._commands.explain.explanation import Account, Explanation
@@ -174,7 +174,8 @@ class _Explainer:
     ) -> Iterator[Explanation]:
         """Explain every classifier's answer for one block of rows."""
         fitted, run, names = self._fitted, self._run, self._names
-        unusual, scope = warnings_by_row(fitted, query, marks, names), TippingScope.of(run, query)
+        unusual = warnings_by_row(fitted, query, marks, names)
+        unweighed = unweighed_by_row(run, query)
         tipping: dict[str, list[TippingPoint]] = {}
         others: dict[str, list[Account]] = {}
         for learner in self._learners:
@@ -186,7 +187,7 @@ class _Explainer:
                 margins = learner.margins(fitted.model_of(learner), query)
                 is_bound = learner.ranges_are_bounds
                 tipping[name] = list(
-                    find_tipping_points(margins, answer, names, scope, is_bound=is_bound)
+                    find_tipping_points(margins, answer, names, run, unweighed, is_bound=is_bound)
                 )
                 pairs = zip(tipping[name], caveats, strict=True)
                 caveats = [tip.sentences + said for tip, said in pairs]

@@ -218,9 +218,8 @@ def _smaller(
 
 def _empty_classes(scenario: Scenario, sets: Bools) -> _Found:
     empty = sets & ~scenario.has_rows
-    for row, answer in _smaller(
-        scenario._replace(allowed=scenario.has_rows), sets, empty.any(axis=1)
-    ):
+    without = scenario._replace(allowed=scenario.has_rows)
+    for row, answer in _smaller(without, sets, empty.any(axis=1)):
         yield row, Cause("empty_class", scenario.names.labels(empty[row]), answer)
 
 
@@ -228,14 +227,10 @@ def _gaps(scenario: Scenario, sets: Bools) -> _Found:
     (training, testing), counts = scenario.non_mar, scenario.counts
     none = np.zeros_like(training)
     open_gaps = scenario.gaps() & testing[:, None]
-    hidden = training & counts.has_gaps()[0]
+    hidden, in_product = training & counts.has_gaps()[0], open_gaps | scenario.observed()
     for kind, involved, as_mar in (
         ("instance_gaps", open_gaps, NonMar(training, none)),
-        (
-            "training_gaps",
-            hidden[:, None] & (open_gaps | scenario.observed()),
-            NonMar(none, testing),
-        ),
+        ("training_gaps", hidden[:, None] & in_product, NonMar(none, testing)),
     ):
         for row, answer in _smaller(scenario.doubting(*as_mar), sets, involved.any(axis=0)):
             yield row, Cause(kind, scenario.names.marked(involved[:, row]), answer)

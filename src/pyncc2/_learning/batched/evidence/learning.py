@@ -129,10 +129,8 @@ class _WeightFitter:
         left_out, of_gaps = np.tensordot([found * has_tables, found * ~has_tables], entries, 1)
         scores = left_out + of_gaps + log_prior + bias[:, None]
         loss = -weights.log_likelihood(scores, labels) / effect
-        chances = posteriors(scores, axis=0)
-        return _WeightedSum(
-            Candidate(summed, left_out), bias, Candidate({}, of_gaps), chances, loss
-        )
+        total, chances = Candidate(summed, left_out), posteriors(scores, axis=0)
+        return _WeightedSum(total, bias, Candidate({}, of_gaps), chances, loss)
 
 
 def _single_features(
