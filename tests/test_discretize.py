@@ -39,10 +39,10 @@ def test_each_fold_equals_plain_recursion_on_its_training_rows(seed, monkeypatch
     sample = random_sample(seed)
     rows = np.arange(len(sample.labels))
     folds = [rows[k::3] for k in range(3)]
-    found = FoldCounter(sample).induce(Splits.holding_out(folds))
-    counts = found.counts
+    counted = FoldCounter(sample).induce(Splits.holding_out(folds))
+    counts = counted.counts
     for j, column in enumerate(sample.columns):
-        by_fold = np.split(found.cuts[j], (counts.sizes[:, j] - 1).cumsum()[:-1])
+        by_fold = np.split(counted.cuts[j], (counts.sizes[:, j] - 1).cumsum()[:-1])
         for e, (fold, found) in enumerate(zip(folds, by_fold, strict=True)):
             train = np.setdiff1d(rows, fold)
             assert found.tolist() == oracles.cuts(column[train], sample.labels[train].tolist())
@@ -51,7 +51,7 @@ def test_each_fold_equals_plain_recursion_on_its_training_rows(seed, monkeypatch
                 codes[train], sample.labels[train], len(found) + 1, sample.n_classes
             )
             assert (counts.cells[e, counts.gap_slot[j] :][: len(table)] == table).all()
-            slots = found.rows.slots[j, found.rows.experiment == e]
+            slots = counted.rows.slots[j, counted.rows.experiment == e]
             assert (slots % counts.cells.shape[1] - counts.gap_slot[j] - 1 == codes[fold]).all()
 
 

@@ -146,7 +146,7 @@ def covering_sets(scores: Floats, limits: Floats) -> Bools:
 def _conformal_limit(scores: Floats, coverage: float) -> float:
     """Return the ceil((n + 1) P)-th smallest of n scores, or infinity if there are too few.
 
-    >>> conformal_limit(np.arange(1.0, 20), 0.9), conformal_limit(np.arange(1.0, 9), 0.9)
+    >>> _conformal_limit(np.arange(1.0, 20), 0.9), _conformal_limit(np.arange(1.0, 9), 0.9)
     (18.0, inf)
     """
     rank = max(1, math.ceil((len(scores) + 1) * coverage - _ROUNDING))
