@@ -1,4 +1,4 @@
-"""Measure the rules on sound tables: false alarms, what they change, and their cost."""
+"""Measure the checks on sound tables: false alarms, what they change, and their cost."""
 
 import argparse
 import random
@@ -69,7 +69,7 @@ def copies(paths: list[Path], options: argparse.Namespace) -> None:
 
 
 def cost(paths: list[Path], _: argparse.Namespace) -> None:
-    """Time typing a table with the rules and without them, beside the whole of cv."""
+    """Time typing a table with the checks and without them, beside the whole of cv."""
 
     def seconds(work: Callable[[], object]) -> float:
         times = []
@@ -86,7 +86,7 @@ def cost(paths: list[Path], _: argparse.Namespace) -> None:
         typed = seconds(lambda: checker.Checker(ReadRequest()).table(raw))
     whole = seconds(lambda: pyncc2.cross_validate(path, jobs=1))
     row = ["letter", 1000 * (checked - typed), 1000 * whole, 100 * (checked - typed) / whole]
-    print_table(["table", "rules, ms", "cv, ms", "%"], [row])
+    print_table(["table", "checks, ms", "cv, ms", "%"], [row])
 
 
 def main() -> None:

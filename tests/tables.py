@@ -6,7 +6,7 @@ import random
 
 import numpy as np
 
-from pyncc2._data.formats.read import read_file
+from pyncc2._data.formats.read import as_table
 from pyncc2._data.table.roles import ReadRequest
 from pyncc2._options.settings import ReadOptions
 
@@ -40,7 +40,7 @@ def cells(table):
 
 
 def read(path, **options):
-    return read_file(path, ReadRequest(ReadOptions(**options)))
+    return as_table(path, ReadRequest(ReadOptions(**options)))
 
 
 def random_table(seed, words=WORDS):

@@ -10,7 +10,7 @@ import tables
 from tables import cells, read
 
 from pyncc2 import DataError
-from pyncc2._data.formats.read import read_blocks, read_file
+from pyncc2._data.formats.read import as_table, read_blocks
 from pyncc2._data.formats.rows_to_columns import gather
 from pyncc2._data.table import limits
 from pyncc2._data.table.align import align
@@ -62,7 +62,7 @@ def test_blocks_add_up_to_the_whole(save, seed, write, small_blocks):
     schema = read(path).schema
     steps = []
     request = ReadRequest(like=schema, keep_cells=True, progress=lambda *step: steps.append(step))
-    whole = read_file(path, request)
+    whole = as_table(path, request)
     small_blocks()
     steps.clear()
     parts = list(read_blocks(path, request))

@@ -1,11 +1,11 @@
-"""The rules on rows to classify, and the columns that a validation is judged by."""
+"""The checks on rows to classify, and the columns that a validation is judged by."""
 
 import json
 
 import numpy as np
 import pandas as pd
 import pytest
-from test_doubts import N, copied, read, study, symptoms, visits
+from test_checks import N, copied, read, study, symptoms, visits
 
 import pyncc2
 from pyncc2 import DataError

@@ -3,7 +3,7 @@
 import pytest
 
 from pyncc2 import DataError
-from pyncc2._data.formats.read import read_file
+from pyncc2._data.formats.read import as_table
 from pyncc2._data.table.align import align
 from pyncc2._data.table.roles import ReadRequest
 from pyncc2._options.settings import ReadOptions
@@ -20,7 +20,7 @@ def read(tmp_path):
     def read(text, request=None, **options):
         path = tmp_path / "table.txt"
         path.write_text(text)
-        return read_file(path, (request or ReadRequest())._replace(options=ReadOptions(**options)))
+        return as_table(path, (request or ReadRequest())._replace(options=ReadOptions(**options)))
 
     return read
 

@@ -16,7 +16,9 @@ _ARGUMENTS = {
 
 
 class Flag(NamedTuple):
-    """An option inside a message, which each door spells in its way. True turns a switch on.
+    """An option inside a message, which the command line and the library spell differently.
+
+    The value True turns a switch on.
 
     >>> flag = Flag("--class", "died in 30 days")
     >>> print(flag.as_typed(), "|", flag.as_argument())
@@ -74,7 +76,7 @@ class OptionError(_Refusal):
 
 @contextlib.contextmanager
 def renaming(**renamed: str) -> Iterator[None]:
-    """Make errors name arguments as a caller does that has its own names for them."""
+    """Make the errors raised inside use a caller's own names for some arguments."""
     try:
         yield
     except _Refusal as error:

@@ -1,7 +1,8 @@
 """How an option is declared, and the kinds of value that options accept.
 
 An option is a field of a named tuple, annotated with an ``Option``. Its flag is its name with
-hyphens. Its help serves both doors, and so names no other option by its flag.
+hyphens. Its help is also shown in the library's docstrings, and so it names no other option by
+its flag.
 """
 
 import functools
@@ -26,7 +27,7 @@ _DECIMAL = r"([0-9]+\.?[0-9]*|\.[0-9]+)(e-[0-9]+)?"
 
 
 class ConstraintError(Exception):
-    """A check's refusal. It says what the value must be, and may add the part that is not."""
+    """A value is refused. The arguments are what it must be, and perhaps the part that is wrong."""
 
 
 class Constraint(NamedTuple):
@@ -199,15 +200,23 @@ def _text(value: Any) -> str:
 
 
 def _texts(value: Any) -> tuple[str, ...]:
-    """Take one text or number for a list of one."""
+    """Return the texts of a list. A single text or number counts as a list of one."""
     if isinstance(value, str) or not isinstance(value, Iterable):
         return (str(value),)
     return tuple(map(str, value))
 
 
+def _tokens(value: Any) -> tuple[str, ...]:
+    """Take tokens, or a mapping from columns to their tokens."""
+    if isinstance(value, Mapping):
+        return tuple(f"{name}={token}" for name in value for token in _texts(value[name]))
+    return _texts(value)
+
+
 SWITCH = Constraint(_switch, None)
 TEXT = Constraint(_text)
 TEXTS = Constraint(_texts, repeatable=True)
+TOKENS = Constraint(_tokens, repeatable=True)
 SIZES = Constraint(_sizes, repeatable=True)
 BLANKINGS = Constraint(_blankings, repeatable=True)
 SHARE = number(lambda share: 0 < share < 1, "above 0 and below 1")

@@ -14,8 +14,8 @@ from pyncc2._options.option import (
     SWITCH,
     TEXT,
     TEXTS,
+    TOKENS,
     Blanking,
-    Constraint,
     Option,
     by_class,
     checked,
@@ -25,11 +25,10 @@ from pyncc2._options.option import (
     whole,
 )
 
+# The topics. A command takes the options of some, and they are the headings of --help.
 READING = "reading the data"
 JUDGING = "subgroups and existing scores"
 TESTING = "overlap with the training rows"
-
-# The topics, which are also the headings of --help.
 FOLDS = "cross-validation"
 RUNNING = "seed and cores"
 MODEL = "the model and its gaps"
@@ -53,16 +52,6 @@ _BELOW_ONE = number(lambda value: 0 <= value < 1, "at least 0 and below 1")
 _POINTS = number(lambda value: 0 <= value <= 100, "from 0 to 100 points")
 
 
-def _tokens(value: Any) -> tuple[str, ...]:
-    """Take tokens, or a mapping from columns to their tokens."""
-    if isinstance(value, Mapping):
-        return tuple(f"{name}={token}" for name in value for token in TEXTS.clean(value[name]))
-    return tuple(TEXTS.clean(value))
-
-
-_TOKENS = Constraint(_tokens, repeatable=True)
-
-
 # fmt: off
 class ReadOptions(NamedTuple):
     """How to read a table."""
@@ -74,7 +63,7 @@ class ReadOptions(NamedTuple):
     nominal: Annotated[tuple[str, ...], Option(
         READING, "NAME", TEXTS, "read a column of numbers as labels", "names")] = ()
     missing: Annotated[tuple[str, ...], Option(
-        READING, "[NAME=]TOKEN", _TOKENS, "a cell that means missing, such as 999; with NAME=, in "
+        READING, "[NAME=]TOKEN", TOKENS, "a cell that means missing, such as 999; with NAME=, in "
         "that column alone", "texts or numbers, or a dict of them by column")] = ()
     not_missing: Annotated[tuple[str, ...], Option(
         READING, "TOKEN", TEXTS, "a cell, such as NA, that is a real value", "texts")] = ()
@@ -296,7 +285,10 @@ def settings_of(given: Mapping[str, Any]) -> Settings:
         raise OptionError(
             Flag("--blank-gamma"),
             " limits gaps of the kinds low, high and class. Ask for some with ",
-            *(Flag("--blank-training"), " or ", Flag("--blank-testing"), "."),
+            Flag("--blank-training"),
+            " or ",
+            Flag("--blank-testing"),
+            ".",
         )
     if 0 < settings.resamples < _FEWEST_RESAMPLES:
         raise OptionError(Flag("--resamples"), f" must be 0, or at least {_FEWEST_RESAMPLES}.")

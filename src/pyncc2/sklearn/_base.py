@@ -1,4 +1,4 @@
-"""What all the estimators share: turning X and y into a typed table, and answers into labels."""
+"""What all the estimators share: turning X and y into a typed table."""
 
 import sys
 import warnings
@@ -12,8 +12,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, column_or_1d, validate_data
 
 from pyncc2._arrays import Values
-from pyncc2._data.formats import frame
-from pyncc2._data.formats.frame import as_frame, stored_index
+from pyncc2._data.formats.frame import as_frame, categories, raw_column, stored_index
 from pyncc2._data.table.align import AlignedRows, align
 from pyncc2._data.table.column_cells import ColumnCells
 from pyncc2._data.table.limits import check_size
@@ -23,8 +22,8 @@ from pyncc2._data.table.table import Attribute, Column, Origin, Schema, TypedTab
 from pyncc2._options.settings import ReadOptions
 from pyncc2._words import listing, show, suggest
 
-_SAME_VALUE = {"True": "1", "1": "True", "False": "0", "0": "False"}
 _TRUTH = {"True": "1", "False": "0"}
+_SAME_VALUE = _TRUTH | {"1": "True", "0": "False"}
 
 Features = Iterable[str | int] | str | int | bool | None
 """Columns by name or number, a boolean mask, or True for all."""
@@ -37,22 +36,22 @@ def label_of(value: object, known: Container[str] = ()) -> str:
     return same if text not in known and same in known else text
 
 
-class InputColumn(NamedTuple):
-    """A column as it came."""
+class _InputColumn(NamedTuple):
+    """A column of X or y, and the categories that its type declares."""
 
     raw: RawColumn
     categories: Sequence[Any] | None = None
 
     @classmethod
-    def of_series(cls, name: str, series: "nw.Series[Any]") -> "InputColumn":
+    def of_series(cls, name: str, series: "nw.Series[Any]") -> "_InputColumn":
         """Take a column of a pandas, polars or pyarrow frame."""
         dtype = series.to_native().dtype if series.implementation.is_pandas() else series.dtype
         if series.dtype.is_temporal() or getattr(dtype, "kind", "") == "c":
             raise _unusable(name, dtype)
-        return cls(frame.raw_column(series)._replace(name=name), frame.categories(series))
+        return cls(raw_column(series)._replace(name=name), categories(series))
 
     @classmethod
-    def of_array(cls, name: str, cells: Values) -> "InputColumn":
+    def of_array(cls, name: str, cells: Values) -> "_InputColumn":
         """Take a NumPy column."""
         if cells.dtype.kind in "mMc":
             raise _unusable(name, cells.dtype)
@@ -74,15 +73,15 @@ class InputColumn(NamedTuple):
     def numeric(self) -> Column:
         """Return the column as numbers."""
         raw = self.raw
-        content = _content(raw._replace(texts=raw.texts.map(lambda text: _TRUTH.get(text, text))))
-        if content.words:
+        cells = _cells_of(raw._replace(texts=raw.texts.map(lambda text: _TRUTH.get(text, text))))
+        if cells.words:
             raise ValueError(
-                f"Column {self.name!r} was numeric in training, but holds {content.words[0]!r}. "
+                f"Column {self.name!r} was numeric in training, but holds {cells.words[0]!r}. "
                 "Use NaN for a missing value, or list the column in categorical_features."
             )
         if raw.numbers is not None and np.isinf(raw.numbers).any():
             raise ValueError(f"Column {self.name!r} holds inf. Use NaN for a missing value.")
-        return content.numeric()
+        return cells.numeric()
 
     def nominal(self, known: Iterable[str] | None = None) -> Column:
         """Return the column as labels: its categories, or else those seen, sorted."""
@@ -91,21 +90,7 @@ class InputColumn(NamedTuple):
             labels = tuple(dict.fromkeys(label_of(value, spellings) for value in self.categories))
         seen = spellings or set(labels or ())
         texts = self.raw.spelled().map(lambda text: label_of(text, seen))
-        return _content(RawColumn(self.name, texts, labels=labels)).nominal()
-
-
-def stray_word(labels: Sequence[str]) -> str | None:
-    """Return a label that keeps a column of numbers from being numeric, such as "<0.5"."""
-    words = [label for label in labels if parse_number(label) is None]
-    return min(words) if 0 < 2 * len(words) < len(labels) - len(words) else None
-
-
-def _content(raw: RawColumn) -> ColumnCells:
-    return ColumnCells(raw, lambda row, _: f"X, row {row}", declared=True, options=ReadOptions())
-
-
-def _unusable(name: str, dtype: object) -> ValueError:
-    return ValueError(f"Column {name!r} holds {dtype}. Turn it into real numbers, or drop it.")
+        return _cells_of(RawColumn(self.name, texts, labels=labels)).nominal()
 
 
 class TableEstimator(BaseEstimator):
@@ -120,7 +105,7 @@ class TableEstimator(BaseEstimator):
         tags.target_tags.required = True
         return tags
 
-    def _columns(self, X: Any, *, reset: bool) -> list[InputColumn]:
+    def _columns(self, X: Any, *, reset: bool) -> list[_InputColumn]:
         if index := stored_index(X):
             X = X.drop_columns(index)
         frame = as_frame(X, "X")
@@ -133,8 +118,8 @@ class TableEstimator(BaseEstimator):
         width = checked.shape[1] if frame is None else frame.shape[1]
         names = map(str, getattr(self, "feature_names_in_", [f"x{j}" for j in range(width)]))
         if frame is None:
-            return list(map(InputColumn.of_array, names, checked.T))
-        return list(map(InputColumn.of_series, names, map(frame.get_column, frame.columns)))
+            return list(map(_InputColumn.of_array, names, checked.T))
+        return list(map(_InputColumn.of_series, names, map(frame.get_column, frame.columns)))
 
     def _named(self, given: Features, names: list[str], option: str) -> tuple[str, ...]:
         """Return the columns that a parameter means, in their order."""
@@ -178,7 +163,7 @@ class TableEstimator(BaseEstimator):
             feature = column.numeric() if is_numeric else column.nominal(known.get(column.name))
             features.append(feature)
             guessed = like is None and column.name not in forced and column.categories is None
-            if guessed and (word := stray_word(feature.attribute.labels or ())):
+            if guessed and (word := _stray_word(feature.attribute.labels or ())):
                 warnings.warn(
                     f"Column {column.name!r} is taken as categorical, because it holds {word!r} "
                     "among its numbers. Convert it, or list it in categorical_features.",
@@ -218,7 +203,7 @@ class TableEstimator(BaseEstimator):
                         stacklevel=2,
                     )
             elif feature.name in unused and not column.is_numeric():
-                columns.append(Column(Attribute(feature.name), np.full(n_rows, np.nan)))
+                columns.append(Column.of_gaps(feature, n_rows))
             else:
                 columns.append(column.numeric())
         table = TypedTable(_origin(False), tuple(columns), None, np.arange(n_rows))
@@ -227,7 +212,7 @@ class TableEstimator(BaseEstimator):
 
 def group_column(groups: Any, n_rows: int) -> Column:
     """Return each row's group as a label."""
-    column = InputColumn.of_array("groups", column_or_1d(np.asarray(groups, object))).nominal()
+    column = _InputColumn.of_array("groups", column_or_1d(np.asarray(groups, object))).nominal()
     if len(column.values) != n_rows or column.missing.any():
         raise ValueError(f"groups must name a group for each of the {n_rows} rows of X.")
     return column
@@ -259,21 +244,20 @@ def _target(like: Attribute, y: Any, classes: Any) -> tuple[Column, Values, bool
     return given.nominal(like.labels), found, given.categories is not None
 
 
-def _given_classes(name: str, y: Any) -> tuple[InputColumn, Values]:
+def _given_classes(name: str, y: Any) -> tuple[_InputColumn, Values]:
     """Return y as a column, and its cells as an array."""
     series = nw.from_native(y, series_only=True, pass_through=True)
     if isinstance(series, nw.Series) and series.dtype in (nw.Categorical, nw.Enum):
-        return InputColumn.of_series(name, series), np.array(series.to_list(), object)
+        return _InputColumn.of_series(name, series), np.array(series.to_list(), object)
     if getattr(getattr(y, "dtype", None), "name", "") == "category":  # a bare pandas Categorical
         cells = np.asarray(y.astype(object))
-        return InputColumn.of_array(name, cells)._replace(
-            categories=y.dtype.categories.tolist()
-        ), cells
+        column = _InputColumn.of_array(name, cells)
+        return column._replace(categories=y.dtype.categories.tolist()), cells
     cells = np.asarray(y)
     if cells.dtype.kind in "US" and isinstance(y, list | tuple):  # NumPy would make NaN a text
         cells = np.array(y, object)
     cells = column_or_1d(cells, warn=True)
-    return InputColumn.of_array(name, cells), cells
+    return _InputColumn.of_array(name, cells), cells
 
 
 def _warn_of_empty_classes(target: Column) -> None:
@@ -287,3 +271,17 @@ def _warn_of_empty_classes(target: Column) -> None:
             "categories, as pandas' y.cat.remove_unused_categories() gives it.",
             stacklevel=2,
         )
+
+
+def _stray_word(labels: Sequence[str]) -> str | None:
+    """Return a label that keeps a column of numbers from being numeric, such as "<0.5"."""
+    words = [label for label in labels if parse_number(label) is None]
+    return min(words) if 0 < 2 * len(words) < len(labels) - len(words) else None
+
+
+def _cells_of(raw: RawColumn) -> ColumnCells:
+    return ColumnCells(raw, lambda row, _: f"X, row {row}", declared=True, options=ReadOptions())
+
+
+def _unusable(name: str, dtype: object) -> ValueError:
+    return ValueError(f"Column {name!r} holds {dtype}. Turn it into real numbers, or drop it.")

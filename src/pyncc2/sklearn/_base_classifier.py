@@ -1,8 +1,4 @@
-"""A registered classifier as an estimator, whose parameters are the options of the same names.
-
-``cross_val_predict`` and scikit-learn's ensembles replace the classes by 0, 1, ... before they call
-``fit``. With the classes 1 and 2, ``prevalence={1: 0.1}`` would then silently apply to class 2.
-"""
+"""The base of the classifiers as estimators. Their parameters are the options of the same names."""
 
 import inspect
 import numbers
@@ -30,54 +26,8 @@ from pyncc2.sklearn._base import TableEstimator, group_column, label_of
 
 ByClass = Mapping[Any, float] | Sequence[float] | None
 
-_ALL = ("prevalence", "cost", "positive", "threshold")
-
+_ABOUT_CLASSES = ("prevalence", "cost", "positive", "threshold")
 _NEUTRAL = {"s": 1, "epsilon": 0}  # the defaults, which count as not given
-
-
-def costs_by_label(given: Mapping[str, Any], classes: Values, schema: Schema) -> dict[str, Any]:
-    """Turn a list of costs or prevalences into a dict, and refuse a name that recoding would upset.
-
-    A list, or a dict of all the codes 0, 1, ..., means the same whether y was recoded or not.
-    """
-    labels, found = [label_of(label, schema.classes) for label in classes.tolist()], {}
-    for name in _ALL:
-        value = given[name]
-        if (
-            name in ("prevalence", "cost")
-            and np.ndim(value) == 1
-            and np.asarray(value).dtype.kind in "if"
-        ):
-            if len(value) != len(labels):
-                raise OptionError(f"{name} needs a number for each of y's {len(labels)} classes.")
-            found[name] = dict(zip(labels, value, strict=True))
-        elif isinstance(value, Mapping) and set(value) in (set(), set(range(len(labels)))):
-            continue
-        elif value is not None and name in _upset_by_caller(given):
-            raise OptionError(
-                f"{name} refers to a class by its name, but cross_val_predict and scikit-learn's "
-                "ensembles replace the names by 0, 1, ... Give "
-                f"{'prevalence' if name == 'prevalence' else 'cost'} as a list instead, with a "
-                "number for each class in sorted order."
-            )
-    return found
-
-
-def _upset_by_caller(given: Mapping[str, Any]) -> tuple[str, ...]:
-    """Return the parameters that matter to a tool that recodes y, if one is calling ``fit``.
-
-    Only the call stack can tell: a recoded y looks just like a user's own classes 0 and 1, and
-    scikit-learn passes no sign of it. For probabilities, costs matter only in selecting features.
-    """
-    frame = inspect.currentframe()
-    while frame := frame and frame.f_back:
-        if frame.f_globals.get("__name__", "").startswith(
-            ("sklearn.ensemble", "sklearn.multiclass")
-        ):
-            return _ALL
-        if frame.f_code.co_name == "_fit_and_predict" and frame.f_locals.get("method") != "predict":
-            return _ALL if given.get("select_features") else ("prevalence",)
-    return ()
 
 
 class BaseClassifier(ClassifierMixin, TableEstimator):
@@ -167,7 +117,7 @@ class BaseClassifier(ClassifierMixin, TableEstimator):
         ours: Any = next(c for c in type(self).__mro__ if c.__module__.startswith("pyncc2."))
         given = {name: getattr(self, name) for name in inspect.signature(ours).parameters}
         names = list(schema.names)
-        given |= costs_by_label(given, classes, schema)
+        given |= _costs_by_label(given, classes, schema)
         for name, neutral in _NEUTRAL.items():
             if isinstance(given.get(name), numbers.Real) and given[name] == neutral:
                 del given[name]
@@ -243,3 +193,50 @@ class SetClassifier(BaseClassifier):
         sets = self._answer(X)[0].sets
         assert sets is not None
         return sets[:, self._order()]
+
+
+def _costs_by_label(given: Mapping[str, Any], classes: Values, schema: Schema) -> dict[str, Any]:
+    """Turn a list of costs or prevalences into a dict, and refuse a name that recoding would upset.
+
+    ``cross_val_predict`` and scikit-learn's ensembles replace the classes by 0, 1, ... before they
+    call ``fit``. With the classes 1 and 2, ``prevalence={1: 0.1}`` would then apply to class 2.
+    A list, or a dict of all the codes 0, 1, ..., means the same whether y was recoded or not.
+    """
+    labels, found = [label_of(label, schema.classes) for label in classes.tolist()], {}
+    for name in _ABOUT_CLASSES:
+        value = given[name]
+        if (
+            name in ("prevalence", "cost")
+            and np.ndim(value) == 1
+            and np.asarray(value).dtype.kind in "if"
+        ):
+            if len(value) != len(labels):
+                raise OptionError(f"{name} needs a number for each of y's {len(labels)} classes.")
+            found[name] = dict(zip(labels, value, strict=True))
+        elif isinstance(value, Mapping) and set(value) in (set(), set(range(len(labels)))):
+            continue
+        elif value is not None and name in _upset_by_caller(given):
+            raise OptionError(
+                f"{name} refers to a class by its name, but cross_val_predict and scikit-learn's "
+                "ensembles replace the names by 0, 1, ... Give "
+                f"{'prevalence' if name == 'prevalence' else 'cost'} as a list instead, with a "
+                "number for each class in sorted order."
+            )
+    return found
+
+
+def _upset_by_caller(given: Mapping[str, Any]) -> tuple[str, ...]:
+    """Return the parameters that matter to a tool that recodes y, if one is calling ``fit``.
+
+    Only the call stack can tell: a recoded y looks just like a user's own classes 0 and 1, and
+    scikit-learn passes no sign of it. For probabilities, costs matter only in selecting features.
+    """
+    frame = inspect.currentframe()
+    while frame := frame and frame.f_back:
+        if frame.f_globals.get("__name__", "").startswith(
+            ("sklearn.ensemble", "sklearn.multiclass")
+        ):
+            return _ABOUT_CLASSES
+        if frame.f_code.co_name == "_fit_and_predict" and frame.f_locals.get("method") != "predict":
+            return _ABOUT_CLASSES if given.get("select_features") else ("prevalence",)
+    return ()

@@ -320,8 +320,8 @@ class NumericalClassifier(SetClassifier):
             key: value for key in Parameters._fields if (value := getattr(self, key)) is not None
         }
         name = choose(self.kind, bool(self.hybrid), given).name
-        for key in () if _is_bayesian(self) else ("non_mar_training", "non_mar_testing", "gamma"):
-            if getattr(self, key) is not None:
+        for key in ("non_mar_training", "non_mar_testing", "gamma"):
+            if getattr(self, key) is not None and not _is_bayesian(self):
                 raise OptionError(
                     f"{key} needs probabilities, and {name} gives none. Leave it out."
                 )

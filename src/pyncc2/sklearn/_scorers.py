@@ -81,16 +81,16 @@ def set_accuracy_scorer(estimator: Any, X: Any, y: Any) -> float:
 
 def _indicator(name: str, estimator: Any, X: Any, y: Any) -> float:
     """Score the last step of any pipelines and searches. One without sets gives sets of one."""
-    while isinstance(estimator, Pipeline | FrozenEstimator) or hasattr(
-        estimator, "best_estimator_"
-    ):
+    while True:
         if isinstance(estimator, FrozenEstimator):
             estimator = estimator.estimator
         elif isinstance(estimator, Pipeline):
             X = estimator[:-1].transform(X) if len(estimator) > 1 else X
             estimator = estimator[-1]
-        else:
+        elif hasattr(estimator, "best_estimator_"):
             estimator = estimator.best_estimator_
+        else:
+            break
     classes = estimator.classes_
     if hasattr(estimator, "predict_set"):
         sets = estimator.predict_set(X)

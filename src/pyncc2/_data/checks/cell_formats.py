@@ -51,64 +51,29 @@ _MOST_GRADES = 6  # so few values, such as 2a and 3b or 1+ and 2+, are grades an
 _MOST_UNITS = 6  # with more different endings, the cells are labels that start with a number
 
 
-@functools.cache
-def _pattern() -> re.Pattern[str]:
-    # After a day and a clock, whatever follows can only be the zone.
-    return re.compile(
-        rf"{_WEEKDAY}(?:{_DAY})(?:(?:,? +|[t:_]|,? at | - ){_CLOCK}.{{0,60}}|z|{_OFFSET}:\d\d)?"
-        rf"|{_WEEKDAY}{_MONTH} +\d\d? {_CLOCK}(?: [a-z]+)? \d{{4}}|\d{{8}}t\d{{6}}.{{0,12}}"
-        rf"|{_CLOCK} ?(?:z|utc|gmt)?(?:{_OFFSET})?|{_PERIOD}",
-        re.IGNORECASE,
-    )
-
-
-def is_date(text: str) -> bool:
-    """Tell whether a text is a date, a time of day, or both.
-
-    >>> is_date("2024/03/01 1:36:22 PM GMT+1"), is_date("3. März 2024"), is_date("3-4")
-    (True, True, False)
-    """
-    return sum(map(str.isdigit, text)) > 1 and _pattern().fullmatch(text) is not None
-
-
-def holds_dates(content: ColumnCells) -> bool:
+def holds_dates(cells: ColumnCells) -> bool:
     """Tell whether most of the cells are dates or times.
 
     Numbers count if they read like 20240301, or if they are day numbers under a name such as "dob".
     """
-    if content.raw.kind in ("date", "nominal"):
-        return content.raw.kind == "date"
-    if content.words and all(word.lstrip("<>=≤≥ ").startswith("1:") for word in content.words):
+    if cells.raw.kind in ("date", "nominal"):
+        return cells.raw.kind == "date"
+    if cells.words and all(word.lstrip("<>=≤≥ ").startswith("1:") for word in cells.words):
         return False  # titres, such as 1:40, look like times
-    if content.words:
-        dated = sum(content.counts[text] for text in content.words if is_date(text))
-        return 2 * dated > content.filled
-    form = f"{_PACKED}|{_SERIAL}" if re.search(_NAME, content.name) else _PACKED
-    sample = content.sample()
+    if cells.words:
+        dated = sum(cells.counts[text] for text in cells.words if _is_date(text))
+        return 2 * dated > cells.filled
+    form = f"{_PACKED}|{_SERIAL}" if re.search(_NAME, cells.name) else _PACKED
+    sample = cells.sample()
     return bool(sample) and all(re.fullmatch(form, text) for text in sample)
 
 
-def dates(inquiry: CheckLog, content: ColumnCells) -> ColumnCells | None:
+def dates(log: CheckLog, cells: ColumnCells) -> ColumnCells | None:
     """Leave out a column of dates or times, because new rows will have other ones."""
-    if inquiry.may_change(content.name) and holds_dates(content):
-        inquiry.leave_out(content.name, DATES)
+    if log.may_change(cells.name) and holds_dates(cells):
+        log.leave_out(cells.name, DATES)
         return None
-    return content
-
-
-def _is_for_numbers(inquiry: CheckLog, content: ColumnCells) -> bool:
-    """Tell whether a column with words may still be numeric. One with two values never is."""
-    if content.is_plain:
-        return False
-    if content.expected is not None:
-        return content.expected.labels is None
-    if content.raw.kind == "nominal" or inquiry.is_kept(content.name):
-        return False
-    return content.raw.numbers is not None or len(content.counts) > 2
-
-
-def _has_one_unit(inquiry: CheckLog, name: str) -> bool:
-    return NameMatcher(inquiry.options.same_unit).find(name) is not None
+    return cells
 
 
 def unit_key(unit: str) -> str:
@@ -121,33 +86,115 @@ def unit_key(unit: str) -> str:
     return key.removesuffix("s") if len(key) > 2 else key
 
 
-def units(inquiry: CheckLog, content: ColumnCells) -> ColumnCells:
+def units(log: CheckLog, cells: ColumnCells) -> ColumnCells:
     """Read numbers that share one unit as numbers. Ask about mixed units or currencies."""
-    if not _is_for_numbers(inquiry, content):
-        return content
-    split = {word: parts for word in content.words if (parts := _number_and_unit(word))}
-    name, counts = content.name, content.counts
+    if not _is_for_numbers(log, cells):
+        return cells
+    split = {word: parts for word in cells.words if (parts := _number_and_unit(word))}
+    name, counts = cells.name, cells.counts
     written = [unit for _, unit in split.values()] or re.findall("[$€£¥]", "".join(counts))
     spellings = {unit_key(unit): unit for unit in reversed(written)}
-    if not spellings or (split and content.expected is None and _are_labels(content, split)):
-        return content
+    if not spellings or (split and cells.expected is None and _are_labels(cells, split)):
+        return cells
 
-    has_bare = bool(split) and _bare(content, set(content.words)).any()
-    if (len(spellings) > 1 or has_bare) and not _has_one_unit(inquiry, name):
+    has_bare = bool(split) and _bare(cells, set(cells.words)).any()
+    if (len(spellings) > 1 or has_bare) and name not in NameMatcher(log.options.same_unit):
         rarest = Counter(written).most_common()[-1][0]
         kinds = listing(spellings.values(), 4) + (" and none" if has_bare else "")
-        inquiry.ask(
+        log.ask(
             name,
-            f"{content.first(text for text in counts if rarest in text)[0]}: {show(name)} mixes "
+            f"{cells.first(text for text in counts if rarest in text)[0]}: {show(name)} mixes "
             f"units ({kinds}). If they differ, convert the cells.",
             (Flag("--same-unit", name), "if they are all one"),
             (Flag("--ignore", name), "to do without the column"),
         )
     if split:
-        content = content.respelled({word: number for word, (number, _) in split.items()})
-        content.unit = written[0]
-        inquiry.changed(name, "numbers are read without their unit", show(written[0]))
-    return content
+        cells = cells.respelled({word: number for word, (number, _) in split.items()})
+        cells.unit = written[0]
+        log.changed(name, "numbers are read without their unit", show(written[0]))
+    return cells
+
+
+def limits(log: CheckLog, cells: ColumnCells) -> ColumnCells:
+    """Among numbers, read <0.5, >60 and 80+ as numbers just past the limit."""
+    if not _is_for_numbers(log, cells):
+        return cells
+    found = {word: limit for word in cells.words if (limit := _limit(word))}
+    if not found:
+        return cells
+    n_words = len(cells.words)
+    n_numbers = len(cells.spelled.counts) - n_words
+    if cells.expected is None and n_numbers < 2 * (n_words - len(found)) + 1:
+        return cells  # bands, such as <20, 20-39 and 40+
+    are_grades = sum(word.endswith("+") for word in found) > 1
+    if cells.expected is None and are_grades and n_numbers + n_words <= _MOST_GRADES:
+        return cells  # as a dipstick's 0, 1+ and 2+
+    texts = cells.spelled.texts
+    sides = texts.looked_up(np.array([found.get(t, ("", 0))[1] for t in (*texts.distinct, "")]))
+    log.changed(cells.name, "limits are read as numbers just past them", show(min(found)))
+    cells = cells.respelled({word: number for word, (number, _) in found.items()})
+    cells.adjust = lambda x: x + sides * _JUST_PAST * np.where(x == 0, 1, np.abs(x))
+    return cells
+
+
+def per_cent(log: CheckLog, cells: ColumnCells) -> ColumnCells:
+    """Ask about percentages beside plain numbers, where 6 could mean 6% or 600%."""
+    shown, name = cells.raw.shown_as_percent, cells.name
+    is_labels = cells.expected.labels is not None if cells.expected else cells.raw.kind == "nominal"
+    if is_labels or (cells.is_plain and shown is None):
+        return cells
+    signed = {text for text in cells.counts if "%" in text and is_number(text)}
+    if (not signed and shown is None) or 2 * len(cells.words) >= len(cells.spelled.counts):
+        return cells
+    bare = _bare(cells, {*signed, *cells.words})
+    bare = bare if shown is None else bare & ~shown
+    is_two = cells.raw.numbers is None and len(signed) == len(cells.counts) == 2
+    if is_two and cells.expected is None and log.may_change(name):
+        return cells.as_nominal()
+    cells.unit = "%"
+    if bare.any() and name in NameMatcher(log.options.same_unit):
+        before = cells.adjust or (lambda x: x)
+        cells.adjust = lambda x: before(np.where(bare, x / 100, x))
+    elif bare.any() and not log.has_asked(name):
+        text = cells.spelled.texts[int(bare.argmax())]
+        log.ask(
+            name,
+            f"{cells.place(bare)}: {show(text)} has no % sign, but other cells of {show(name)} do.",
+            (Flag("--same-unit", name), f"if it means {text}%"),
+            (Flag("--keep", name), "if the plain numbers are fractions"),
+        )
+    return cells
+
+
+@functools.cache
+def _date_pattern() -> re.Pattern[str]:
+    # After a day and a clock, whatever follows can only be the zone.
+    return re.compile(
+        rf"{_WEEKDAY}(?:{_DAY})(?:(?:,? +|[t:_]|,? at | - ){_CLOCK}.{{0,60}}|z|{_OFFSET}:\d\d)?"
+        rf"|{_WEEKDAY}{_MONTH} +\d\d? {_CLOCK}(?: [a-z]+)? \d{{4}}|\d{{8}}t\d{{6}}.{{0,12}}"
+        rf"|{_CLOCK} ?(?:z|utc|gmt)?(?:{_OFFSET})?|{_PERIOD}",
+        re.IGNORECASE,
+    )
+
+
+def _is_date(text: str) -> bool:
+    """Tell whether a text is a date, a time of day, or both.
+
+    >>> _is_date("2024/03/01 1:36:22 PM GMT+1"), _is_date("3. März 2024"), _is_date("3-4")
+    (True, True, False)
+    """
+    return sum(map(str.isdigit, text)) > 1 and _date_pattern().fullmatch(text) is not None
+
+
+def _is_for_numbers(log: CheckLog, cells: ColumnCells) -> bool:
+    """Tell whether a column with words may still be numeric. One with two values never is."""
+    if cells.is_plain:
+        return False
+    if cells.expected is not None:
+        return cells.expected.labels is None
+    if cells.raw.kind == "nominal" or log.is_kept(cells.name):
+        return False
+    return cells.raw.numbers is not None or len(cells.counts) > 2
 
 
 def _number_and_unit(text: str) -> tuple[str, str] | None:
@@ -157,15 +204,15 @@ def _number_and_unit(text: str) -> tuple[str, str] | None:
     return None
 
 
-def _are_labels(content: ColumnCells, split: dict[str, tuple[str, str]]) -> bool:
+def _are_labels(cells: ColumnCells, split: dict[str, tuple[str, str]]) -> bool:
     """Tell whether the cells are labels, such as "1 week" and "6 months", 2a and 3b, or 1st.
 
     Amounts have over twice as many distinct numbers as there are other words, or different units.
     """
     kinds = {unit_key(unit) for _, unit in split.values()}
-    n_plain = len(content.spelled.counts) - len(content.words)
+    n_plain = len(cells.spelled.counts) - len(cells.words)
     n_values = len({number for number, _ in split.values()}) + n_plain
-    n_others = sum(word not in split and not _limit(word) for word in content.words)
+    n_others = sum(word not in split and not _limit(word) for word in cells.words)
     are_ordinals = kinds <= {"st", "nd", "rd", "th"}
     if n_values <= 2 * n_others + 2 or len(kinds) > _MOST_UNITS or are_ordinals:
         return True
@@ -179,10 +226,10 @@ def _are_labels(content: ColumnCells, split: dict[str, tuple[str, str]]) -> bool
     return is_mixed and (n_values <= 2 * len(kinds) + 4 or are_suffixes)
 
 
-def _bare(content: ColumnCells, marked: set[str]) -> Bools:
+def _bare(cells: ColumnCells, marked: set[str]) -> Bools:
     """Return a mask of the cells that are not among the ``marked`` texts. Zeros need no unit."""
-    texts = [text for text in content.counts if text not in marked and text.strip("0.,")]
-    rows, numbers = content.texts.among(texts), content.raw.numbers
+    texts = [text for text in cells.counts if text not in marked and text.strip("0.,")]
+    rows, numbers = cells.texts.among(texts), cells.raw.numbers
     return rows if numbers is None else rows | (np.nan_to_num(numbers) != 0)
 
 
@@ -192,57 +239,3 @@ def _limit(text: str) -> tuple[str, int] | None:
     if found is None or not is_number(number := found["number"] or found["least"]):
         return None
     return number, -1 if set(found["side"] or "") & set("<≤⩽＜") else 1
-
-
-def limits(inquiry: CheckLog, content: ColumnCells) -> ColumnCells:
-    """Among numbers, read <0.5, >60 and 80+ as numbers just past the limit."""
-    if not _is_for_numbers(inquiry, content):
-        return content
-    found = {word: limit for word in content.words if (limit := _limit(word))}
-    if not found:
-        return content
-    n_words = len(content.words)
-    n_numbers = len(content.spelled.counts) - n_words
-    if content.expected is None and n_numbers < 2 * (n_words - len(found)) + 1:
-        return content  # bands, such as <20, 20-39 and 40+
-    are_grades = sum(word.endswith("+") for word in found) > 1
-    if content.expected is None and are_grades and n_numbers + n_words <= _MOST_GRADES:
-        return content  # as a dipstick's 0, 1+ and 2+
-    texts = content.spelled.texts
-    sides = texts.looked_up(np.array([found.get(t, ("", 0))[1] for t in (*texts.distinct, "")]))
-    inquiry.changed(content.name, "limits are read as numbers just past them", show(min(found)))
-    content = content.respelled({word: number for word, (number, _) in found.items()})
-    content.adjust = lambda x: x + sides * _JUST_PAST * np.where(x == 0, 1, np.abs(x))
-    return content
-
-
-def per_cent(inquiry: CheckLog, content: ColumnCells) -> ColumnCells:
-    """Ask about percentages beside plain numbers, where 6 could mean 6% or 600%."""
-    shown, name = content.raw.shown_as_percent, content.name
-    is_labels = (
-        content.expected.labels is not None if content.expected else content.raw.kind == "nominal"
-    )
-    if is_labels or (content.is_plain and shown is None):
-        return content
-    signed = {text for text in content.counts if "%" in text and is_number(text)}
-    if (not signed and shown is None) or 2 * len(content.words) >= len(content.spelled.counts):
-        return content
-    bare = _bare(content, {*signed, *content.words})
-    bare = bare if shown is None else bare & ~shown
-    is_two = content.raw.numbers is None and len(signed) == len(content.counts) == 2
-    if is_two and content.expected is None and inquiry.may_change(name):
-        return content.of_column(content.raw._replace(kind="nominal"))
-    content.unit = "%"
-    if bare.any() and _has_one_unit(inquiry, name):
-        before = content.adjust or (lambda x: x)
-        content.adjust = lambda x: before(np.where(bare, x / 100, x))
-    elif bare.any() and not inquiry.has_asked(name):
-        text = content.spelled.texts[int(bare.argmax())]
-        inquiry.ask(
-            name,
-            f"{content.place(bare)}: {show(text)} has no % sign, but other cells of {show(name)} "
-            "do.",
-            (Flag("--same-unit", name), f"if it means {text}%"),
-            (Flag("--keep", name), "if the plain numbers are fractions"),
-        )
-    return content

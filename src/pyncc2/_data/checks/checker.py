@@ -43,13 +43,7 @@ class CellCheck(NamedTuple):
     on_arff: bool = False
 
 
-class TableCheck(NamedTuple):
-    """A check on a typed training table. It returns a changed table, or None for no change."""
-
-    check: Callable[[CheckLog, TypedTable, TableBuilder], TypedTable | None]
-    on_testing: bool = False
-
-
+# A layout check looks at the raw table, and may refuse it or ask about it.
 LAYOUT_CHECKS = (
     layout.shared_names,
     layout.no_headings,
@@ -73,20 +67,27 @@ CELL_CHECKS = (
     CellCheck(cell_values.ticked_options),
     CellCheck(cell_values.synonyms, on_class=True),
 )
+# A table check looks at a typed training table. It returns a changed table, or None for no change.
 TABLE_CHECKS = (
-    TableCheck(columns.repeating_forms),
-    TableCheck(groups.repeated_identifiers),
-    TableCheck(identifiers.record_numbers),
-    TableCheck(groups.groups_within_names, on_testing=True),
-    TableCheck(columns.far_codes),
-    TableCheck(columns.two_numbers, on_testing=True),
-    TableCheck(columns.few_whole_numbers),
-    TableCheck(columns.class_under_other_names),
-    TableCheck(columns.filled_for_one_class),
-    TableCheck(columns.lone_class),
-    TableCheck(columns.unnamed_positive),
-    TableCheck(groups.repeats_in_testing, on_testing=True),
-    TableCheck(copies.copies, on_testing=True),
+    columns.repeating_forms,
+    groups.repeated_identifiers,
+    identifiers.record_numbers,
+    groups.groups_within_names,
+    columns.far_codes,
+    columns.two_numbers,
+    columns.few_whole_numbers,
+    columns.class_under_other_names,
+    columns.filled_for_one_class,
+    columns.lone_class,
+    columns.unnamed_positive,
+    copies.copies,
+)
+# These run in their place on a testing table.
+TESTING_CHECKS = (
+    groups.groups_within_names,
+    columns.two_numbers,
+    groups.repeats_in_testing,
+    copies.copies,
 )
 
 
@@ -95,50 +96,70 @@ class Checker:
 
     def __init__(self, request: ReadRequest) -> None:
         self._request, self._marks = request, DecimalMarks(request)
-        self._inquiry: CheckLog | None = None
+        self._log: CheckLog | None = None
 
     def table(self, raw: RawTable) -> TypedTable:
         """Return the rows as a table, with the notices of all blocks so far, or raise questions."""
         request, options = self._request, self._request.options
-        draft, is_training = TableBuilder(raw, request, self._marks), request.like is None
-        inquiry = self._inquiry = self._inquiry or _new_inquiry(raw, request)
+        builder, is_training = TableBuilder(raw, request, self._marks), request.like is None
+        log = self._log = self._log or _new_log(raw, request)
         like = request.like
-        known = [*draft.names, *like.names, *like.origin.left_out] if like else draft.names
+        known = [*builder.names, *like.names, *like.origin.left_out] if like else builder.names
         find_columns(raw.path, known, options.keep, "--keep")
         find_columns(raw.path, known, options.same_unit, "--same-unit")
         for check in LAYOUT_CHECKS:
-            check(inquiry, draft)
+            check(log, builder)
         # The class comes first, so that a wrong one is named before any other fault.
-        for j in sorted(draft.roles.in_use, key=lambda j: j != draft.roles.target):
-            if content := _checked_cells(inquiry, draft, j):
-                draft.add(j, content)
+        for j in sorted(builder.roles.in_use, key=lambda j: j != builder.roles.target):
+            if cells := _checked_cells(log, builder, j):
+                builder.add(j, cells)
 
-        table = draft.table()
+        table = builder.table()
         if is_training and (table.labels == MISSING).all():
             raise refuse_class(raw.path, table.schema.target.name, "no row has a value in it")
         table = table.for_training() if is_training else table
-        for check_table, on_testing in TABLE_CHECKS:
-            if table.target and (is_training or on_testing):
-                table = check_table(inquiry, table, draft) or table
+        if table.target:
+            for check_table in TABLE_CHECKS if is_training else TESTING_CHECKS:
+                table = check_table(log, table, builder) or table
         if is_training and request.ignore_must_exist:
-            draft.missing.check_names(raw.path)
+            builder.missing.check_names(raw.path)
         if table.target and (request.ignore_must_exist or not is_training):
             table = with_subgroups_and_scores(table, options.by, options.score)
-            columns.far_codes(inquiry, table._replace(features=table.scores), draft)
-        found = inquiry.close()
+            columns.far_codes(log, table._replace(features=table.scores), builder)
+        found = log.close()
 
-        notices = [*raw.skipped, *draft.roles.notices, *found, *raw.notices]
+        notices = [*raw.skipped, *builder.roles.notices, *found, *raw.notices]
         if is_training:
             limits.check_size(table.schema, raw.path)
-            notices = notices if raw.declared else [MinorNotice(draft.description(table)), *notices]
-        origin = table.origin._replace(reasons=dict(inquiry.reasons))
-        table = table._replace(origin=origin, notices=tuple(notices), idle=_idle(draft, table))
+            notices = (
+                notices if raw.declared else [MinorNotice(builder.description(table)), *notices]
+            )
+        origin = table.origin._replace(reasons=dict(log.reasons))
+        table = table._replace(origin=origin, notices=tuple(notices), idle=_idle(builder, table))
         if is_training and not (raw.declared or request.to_copy or options.score):
             require_a_feature(table)
         return table
 
 
-def _new_inquiry(raw: RawTable, request: ReadRequest) -> CheckLog:
+def check_new_rows(comparison: "NewRowsComparison") -> list[str]:
+    """Compare new rows with the training rows. Return the notices, or raise questions."""
+    from pyncc2._data.checks import new_rows, overlap  # which cross-validation has no use for
+
+    origin, stored = comparison.table.origin, comparison.schema.origin.options
+    options = origin.options._replace(
+        keep=(*origin.options.keep, *stored.keep), as_is=origin.options.as_is or stored.as_is
+    )
+    log = CheckLog(origin.path, options, declared=origin.declared, settled=comparison.unused)
+    new_rows.other_units(log, comparison)
+    new_rows.mostly_unknown(log, comparison)
+    new_rows.mostly_far(log, comparison)
+    new_rows.far_codes(log, comparison)
+    new_rows.shifted(log, comparison)
+    overlap.seen_in_training(log, comparison)
+    return log.close()
+
+
+def _new_log(raw: RawTable, request: ReadRequest) -> CheckLog:
     settled = set(request.optional)
     if request.to_copy:
         # Questions on cells can wait until the copy is read. A weight or a filter would be lost.
@@ -152,54 +173,36 @@ def _new_inquiry(raw: RawTable, request: ReadRequest) -> CheckLog:
     )
 
 
-def _checked_cells(inquiry: CheckLog, draft: TableBuilder, j: int) -> ColumnCells | None:
-    content, is_class = draft.content(j), j == draft.roles.target
-    if j in draft.forced and not draft.raw.declared:
-        content = content.of_column(content.raw._replace(kind="nominal"))
+def _checked_cells(log: CheckLog, builder: TableBuilder, j: int) -> ColumnCells | None:
+    cells, is_class = builder.cells(j), j == builder.roles.target
+    if j in builder.forced and not builder.raw.declared:
+        cells = cells.as_nominal()
     for check, on_class, on_new_rows, on_arff in CELL_CHECKS:
         if (
             (on_class or not is_class)
-            and (on_new_rows or content.expected is None)
-            and (on_arff or not draft.raw.declared)
+            and (on_new_rows or cells.expected is None)
+            and (on_arff or not builder.raw.declared)
         ):
-            if (checked := check(inquiry, content)) is None:
+            if (checked := check(log, cells)) is None:
                 return None
-            content = checked
-    return content
+            cells = checked
+    return cells
 
 
-def _idle(draft: TableBuilder, table: TypedTable) -> tuple[Flag, ...]:
+def _idle(builder: TableBuilder, table: TypedTable) -> tuple[Flag, ...]:
     """Return the reading options that had no effect on a source."""
     options = table.origin.options
     for name in table.spare.keys() & {*options.score, *options.by}:
-        _ = draft.content(draft.names.index(name)).spelled  # so that the tokens meet its cells
-    idle = [Flag("--missing", text) for text in draft.missing.unmatched()]
+        _ = builder.cells(builder.names.index(name)).spelled  # so that the tokens meet its cells
+    idle = [Flag("--missing", text) for text in builder.missing.unmatched()]
     unseen = set(options.not_missing)
-    for column in draft.raw.columns if unseen and not draft.raw.declared else ():
-        unseen -= {text.strip() for text in column.spelled().distinct}
+    if unseen and not builder.raw.declared:
+        unseen -= {text.strip() for c in builder.raw.columns for text in c.spelled().distinct}
     idle += [Flag("--not-missing", text) for text in options.not_missing if text in unseen]
-    if options.sheet is not None and draft.raw.places.letters is None:
+    if options.sheet is not None and builder.raw.places.letters is None:
         idle.append(Flag("--sheet", options.sheet))
-    if draft.raw.declared:
+    if builder.raw.declared:
         idle += [Flag("--same-unit", name) for name in options.same_unit]
         idle += [Flag("--decimal", options.decimal)] if options.decimal else []
         idle += [Flag("--exact-labels", True)] if options.exact_labels else []
     return tuple(idle)
-
-
-def check_new_rows(comparison: "NewRowsComparison") -> list[str]:
-    """Compare new rows with the training rows. Return the notices, or raise questions."""
-    from pyncc2._data.checks import new_rows, overlap  # which cross-validation has no use for
-
-    origin, learnt = comparison.table.origin, comparison.schema.origin.options
-    options = origin.options._replace(
-        keep=(*origin.options.keep, *learnt.keep), as_is=origin.options.as_is or learnt.as_is
-    )
-    inquiry = CheckLog(origin.path, options, declared=origin.declared, settled=comparison.unused)
-    new_rows.other_units(inquiry, comparison)
-    new_rows.mostly_unknown(inquiry, comparison)
-    new_rows.mostly_far(inquiry, comparison)
-    new_rows.far_codes(inquiry, comparison)
-    new_rows.shifted(inquiry, comparison)
-    overlap.seen_in_training(inquiry, comparison)
-    return inquiry.close()

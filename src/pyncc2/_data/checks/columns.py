@@ -51,20 +51,20 @@ _GLANCE_ROWS = 100
 _MOST_CLASHES = 10
 
 
-def repeating_forms(inquiry: CheckLog, table: TypedTable, draft: TableBuilder) -> TypedTable | None:
+def repeating_forms(log: CheckLog, table: TypedTable, builder: TableBuilder) -> TypedTable | None:
     """Ask about REDCap's repeating forms, whose rows lack the class and the other features."""
     markers = [name for name in table.schema.names if is_repeat_marker(name)]
-    if not markers or inquiry.declared or any(map(inquiry.is_kept, markers)):
+    if not markers or log.declared or any(map(log.is_kept, markers)):
         return None
-    inquiry.ask(
+    log.ask(
         markers[0],
-        f"{inquiry.path}: {listing(markers)} show that each repeat of a form has a row of its own, "
+        f"{log.path}: {listing(markers)} show that each repeat of a form has a row of its own, "
         "apart from the rest of its record. To learn from those forms, first merge each record "
         "into one row.",
         (Flag("--ignore", markers), "to use only the rows that have a class"),
         (Flag("--keep", markers), "to make features of them too"),
     )
-    return table.without(markers, draft.cells_of)
+    return builder.without(table, markers)
 
 
 def is_code(number: float) -> bool:
@@ -72,25 +72,25 @@ def is_code(number: float) -> bool:
     return bool(re.fullmatch(_LOW_CODE if number < 0 else _HIGH_CODE, number_label(number)))
 
 
-def far_codes(inquiry: CheckLog, table: TypedTable, _: TableBuilder) -> None:
+def far_codes(log: CheckLog, table: TypedTable, _: TableBuilder) -> None:
     """Ask about a code such as 999 or -99 that is far from its column's other values."""
-    real = set(map(parse_number, inquiry.options.not_missing))
+    real = set(map(parse_number, log.options.not_missing))
     numeric = [column for column in table.features if column.attribute.labels is None]
     found: dict[tuple[tuple[float, ...], bool], list[Column]] = {}  # these share a question
     for column in numeric:
         if codes := tuple(code for code in _far_codes(column.values) if code not in real):
-            found.setdefault((codes, inquiry.is_kept(column.attribute.name)), []).append(column)
+            found.setdefault((codes, log.is_kept(column.attribute.name)), []).append(column)
     for (codes, _is_kept), columns in found.items():
         names, tokens = [c.attribute.name for c in columns], list(map(number_label, codes))
         rows = np.logical_or.reduce([np.isin(column.values, codes) for column in columns])
         holders = sum(bool(np.isin(column.values, codes).any()) for column in numeric)
         is_everywhere = holders == len(names) > _FEW_COLUMNS and max(map(abs, codes)) > _ONE_DIGIT
         missing = tokens if is_everywhere else [f"{n}={t}" for n in names for t in tokens]
-        # To keep a column would also undo what other rules did to it.
-        by_value = is_everywhere or any(map(inquiry.has_changed, names))
+        # To keep a column would also undo what other checks did to it.
+        by_value = is_everywhere or any(map(log.has_changed, names))
         real_flag = Flag("--not-missing", tokens) if by_value else Flag("--keep", names)
         first = int(np.isin(columns[0].values, codes).argmax())
-        inquiry.ask(
+        log.ask(
             names[0],
             f"{table.place(first, names[0])}: {listing(names)} {'have' if names[1:] else 'has'} "
             f"{' or '.join(tokens)} in {plural(int(rows.sum()), 'row')}, far from the other "
@@ -98,6 +98,126 @@ def far_codes(inquiry: CheckLog, table: TypedTable, _: TableBuilder) -> None:
             (Flag("--missing", missing), "if that is a code for no value"),
             (real_flag, "if it is real"),
         )
+
+
+def two_numbers(log: CheckLog, table: TypedTable, builder: TableBuilder) -> TypedTable:
+    """Read a column of two numbers as nominal, as it would be with yes and no."""
+    features = list(table.features)
+    known = {builder.names[j] for j in builder.roles.expected}
+    for j, column in enumerate(features):
+        name = column.attribute.name
+        is_open = name not in known and log.may_change(name)
+        distinct = _few_values(column, 2) if is_open else []
+        is_enough = len(distinct) == 2 and np.count_nonzero(~column.missing) >= _ROWS_TO_JUDGE_BY
+        if is_enough or distinct == [0, 1]:
+            features[j] = as_labels(column)
+            log.changed(name, "two numbers are read as two labels")
+    return table._replace(features=tuple(features))
+
+
+def few_whole_numbers(log: CheckLog, table: TypedTable, _: TableBuilder) -> None:
+    """Note the columns of a few whole numbers. They stay numeric, as they are mostly grades."""
+    if log.declared:
+        return
+    names = [
+        column.attribute.name
+        for column in table.features
+        if 2 < len(distinct := _few_values(column, _FEW_CODES)) <= len(column.values) / 2
+        and all(map(float.is_integer, distinct))
+    ]
+    if names:
+        log.note(
+            f"{log.path}: the few whole numbers in {listing(names)} are read as amounts. "
+            f"{Flag('--nominal', names[0]).as_typed()} reads a column as codes."
+        )
+
+
+def lone_class(log: CheckLog, table: TypedTable, _: TableBuilder) -> None:
+    """Point out a class with one value. Only ``fit`` accepts it, as more rows may follow."""
+    if len(table.schema.classes) == 1:
+        log.tell(
+            f"{log.path}: the class {show(table.schema.target.name)} has one value only. "
+            "If another column is the class, name it with --class."
+        )
+
+
+def unnamed_positive(log: CheckLog, table: TypedTable, builder: TableBuilder) -> None:
+    """If a threshold is given without --positive, make sure that its class is clear."""
+    if builder.request.has_bare_threshold:
+        ask_for_positive(log, table.schema)
+
+
+def ask_for_positive(log: CheckLog, schema: Schema) -> None:
+    """Ask which class a threshold is for, unless the names tell."""
+    if len(schema.classes) == 2 and not affirmative(schema.classes):
+        seen = f"{log.path}: the names of the classes don't tell which the threshold is for."
+        replies = ((Flag("--positive", c), f"to detect {show(c)}") for c in schema.classes)
+        log.ask(None, seen, *replies, flatters=True)
+
+
+def class_under_other_names(log: CheckLog, table: TypedTable, _: TableBuilder) -> None:
+    """Ask about a feature whose values match the classes one to one, or never mix them."""
+    labels, n_classes = table.labels, len(table.schema.classes)
+    step = 1 + len(labels) // _GLANCE_ROWS
+    for column in _suspects(table):
+        if _is_contradicted(column.values[::step], labels[::step]):
+            continue
+        column = as_labels(column) if _few_values(column, n_classes + 1) else column
+        name, size = column.attribute.name, column.attribute.size
+        if not size or size > max(2 * n_classes + 2, len(labels) / _ROWS_PER_VALUE):
+            continue
+        seen = (labels != MISSING) & ~column.missing
+        pairs = column.values[seen].astype(np.intp) * n_classes + labels[seen]
+        counts = np.bincount(pairs, minlength=size * n_classes).reshape(size, n_classes)
+        n_rows = int(counts.sum())
+        minority = n_rows - int(counts.sum(axis=0).max())
+        # Guessing the class from the feature makes ``wrong`` errors, and without it ``minority``.
+        wrong = n_rows - int(counts.max(axis=1).sum()) if n_rows else 0
+        other_names = n_rows - counts.max(axis=0, initial=0).sum()
+        is_one_to_one = other_names <= n_rows / _ROWS_PER_OTHER_NAME
+        never_mixes = not wrong and minority >= _ROWS_ON_EACH_SIDE and not log.declared
+        arrangements = math.comb(n_rows, min(minority, _MOST_CHOSEN))
+        if (
+            (is_one_to_one or never_mixes)
+            and n_rows >= _ROWS_FOR_A_LEAK
+            and arrangements > _ARRANGEMENTS * len(table.features)
+            and wrong <= minority / _ROWS_PER_EXCEPTION
+        ):
+            log.ask(
+                name,
+                f"{log.path}: {show(name)} gives away the class "
+                f"{show(table.schema.target.name)} in {n_rows - wrong:,} of {n_rows:,} rows.",
+                (Flag("--ignore", name), "if it is the outcome under other names"),
+                (Flag("--keep", name), "if it is known before the outcome"),
+                flatters=True,
+            )
+
+
+def filled_for_one_class(log: CheckLog, table: TypedTable, _: TableBuilder) -> None:
+    """Ask about a feature that is filled in for most rows of one class, and for hardly any others.
+
+    A cause of death is such a feature. ARFF only gets a note: NBC and NCC2 learn nothing from gaps.
+    """
+    labelled, classes = table.labels != MISSING, table.schema.classes
+    labels = table.labels[labelled]
+    sizes = np.bincount(labels, minlength=len(classes))
+    for column in _suspects(table):
+        if not (gaps := column.missing[labelled]).any():
+            continue
+        name, filled = column.attribute.name, np.bincount(labels[~gaps], minlength=len(classes))
+        top, n_filled = int(filled.argmax()), int(filled.sum())
+        n_others = len(labels) - sizes[top]
+        is_enough = min(filled[top], n_others) >= _ROWS_ON_EACH_SIDE
+        is_most = filled[top] >= _MOSTLY_FILLED * sizes[top]
+        is_alone = n_filled - filled[top] <= min(filled[top], n_others) / _ROWS_PER_EXCEPTION
+        if is_enough and is_most and is_alone and not log.has_asked(name):
+            log.ask(
+                name,
+                f"{log.path}: having a value in {show(name)} gives away the class: "
+                f"{filled[top]:,} of the {n_filled:,} rows with one are {show(classes[top])}.",
+                (Flag("--ignore", name), "if it is filled in after the outcome"),
+                (Flag("--keep", name), "if it is known before the outcome"),
+            )
 
 
 def _far_codes(values: Floats) -> list[float]:
@@ -143,7 +263,7 @@ def _far_codes(values: Floats) -> list[float]:
     return found
 
 
-def few_values(column: Column, most: int) -> list[float]:
+def _few_values(column: Column, most: int) -> list[float]:
     """Return a numeric column's distinct values, or none if it has more than so many."""
     head = column.values[:_HEAD_ROWS]
     if column.attribute.labels is not None or len(distinct_values(head)) > most + 1:
@@ -152,100 +272,9 @@ def few_values(column: Column, most: int) -> list[float]:
     return distinct.tolist() if len(distinct) <= most else []
 
 
-def two_numbers(inquiry: CheckLog, table: TypedTable, draft: TableBuilder) -> TypedTable:
-    """Read a column of two numbers as nominal, as it would be with yes and no."""
-    features = list(table.features)
-    known = {draft.names[j] for j in draft.roles.expected}
-    for j, column in enumerate(features):
-        name = column.attribute.name
-        is_open = name not in known and inquiry.may_change(name)
-        distinct = few_values(column, 2) if is_open else []
-        is_enough = len(distinct) == 2 and np.count_nonzero(~column.missing) >= _ROWS_TO_JUDGE_BY
-        if is_enough or distinct == [0, 1]:
-            features[j] = as_labels(column)
-            inquiry.changed(name, "two numbers are read as two labels")
-    return table._replace(features=tuple(features))
-
-
-def few_whole_numbers(inquiry: CheckLog, table: TypedTable, _: TableBuilder) -> None:
-    """Note the columns of a few whole numbers. They stay numeric, as they are mostly grades."""
-    names = [
-        column.attribute.name
-        for column in (() if inquiry.declared else table.features)
-        if 2 < len(distinct := few_values(column, _FEW_CODES)) <= len(column.values) / 2
-        and all(map(float.is_integer, distinct))
-    ]
-    if names:
-        inquiry.note(
-            f"{inquiry.path}: the few whole numbers in {listing(names)} are read as amounts. "
-            f"{Flag('--nominal', names[0]).as_typed()} reads a column as codes."
-        )
-
-
-def lone_class(inquiry: CheckLog, table: TypedTable, _: TableBuilder) -> None:
-    """Point out a class with one value. Only ``fit`` accepts it, as more rows may follow."""
-    if len(table.schema.classes) == 1:
-        inquiry.tell(
-            f"{inquiry.path}: the class {show(table.schema.target.name)} has one value only. "
-            "If another column is the class, name it with --class."
-        )
-
-
-def unnamed_positive(inquiry: CheckLog, table: TypedTable, draft: TableBuilder) -> None:
-    """If a threshold is given without --positive, make sure that its class is clear."""
-    if draft.request.has_bare_threshold:
-        ask_for_positive(inquiry, table.schema)
-
-
-def ask_for_positive(inquiry: CheckLog, schema: Schema) -> None:
-    """Ask which class a threshold is for, unless the names tell."""
-    if len(schema.classes) == 2 and not affirmative(schema.classes):
-        seen = f"{inquiry.path}: the names of the classes don't tell which the threshold is for."
-        replies = ((Flag("--positive", c), f"to detect {show(c)}") for c in schema.classes)
-        inquiry.ask(None, seen, *replies, flatters=True)
-
-
 def _suspects(table: TypedTable) -> Sequence[Column]:
     """Return the features to examine. A table's only feature is surely meant to tell the class."""
     return table.features if len(table.features) > 1 else ()
-
-
-def class_under_other_names(inquiry: CheckLog, table: TypedTable, _: TableBuilder) -> None:
-    """Ask about a feature whose values match the classes one to one, or never mix them."""
-    labels, n_classes = table.labels, len(table.schema.classes)
-    step = 1 + len(labels) // _GLANCE_ROWS
-    for column in _suspects(table):
-        if _is_contradicted(column.values[::step], labels[::step]):
-            continue
-        column = as_labels(column) if few_values(column, n_classes + 1) else column
-        name, size = column.attribute.name, column.attribute.size
-        if not size or size > max(2 * n_classes + 2, len(labels) / _ROWS_PER_VALUE):
-            continue
-        seen = (labels != MISSING) & ~column.missing
-        pairs = column.values[seen].astype(np.intp) * n_classes + labels[seen]
-        counts = np.bincount(pairs, minlength=size * n_classes).reshape(size, n_classes)
-        n_rows = int(counts.sum())
-        minority = n_rows - int(counts.sum(axis=0).max())
-        # Guessing the class from the feature makes ``wrong`` errors, and without it ``minority``.
-        wrong = n_rows - int(counts.max(axis=1).sum()) if n_rows else 0
-        other_names = n_rows - counts.max(axis=0, initial=0).sum()
-        is_one_to_one = other_names <= n_rows / _ROWS_PER_OTHER_NAME
-        never_mixes = not wrong and minority >= _ROWS_ON_EACH_SIDE and not inquiry.declared
-        arrangements = math.comb(n_rows, min(minority, _MOST_CHOSEN))
-        if (
-            (is_one_to_one or never_mixes)
-            and n_rows >= _ROWS_FOR_A_LEAK
-            and arrangements > _ARRANGEMENTS * len(table.features)
-            and wrong <= minority / _ROWS_PER_EXCEPTION
-        ):
-            inquiry.ask(
-                name,
-                f"{inquiry.path}: {show(name)} gives away the class "
-                f"{show(table.schema.target.name)} in {n_rows - wrong:,} of {n_rows:,} rows.",
-                (Flag("--ignore", name), "if it is the outcome under other names"),
-                (Flag("--keep", name), "if it is known before the outcome"),
-                flatters=True,
-            )
 
 
 def _is_contradicted(values: Values, labels: Ints) -> bool:
@@ -254,30 +283,3 @@ def _is_contradicted(values: Values, labels: Ints) -> bool:
     rows = rows[(labels[rows] != MISSING) & ~is_missing(values[rows])]
     clashes = (values[rows[1:]] == values[rows[:-1]]) & (np.diff(labels[rows]) != 0)
     return bool(np.count_nonzero(clashes) > _MOST_CLASHES)
-
-
-def filled_for_one_class(inquiry: CheckLog, table: TypedTable, _: TableBuilder) -> None:
-    """Ask about a feature that is filled in for most rows of one class, and for hardly any others.
-
-    A cause of death is such a feature. ARFF only gets a note: NBC and NCC2 learn nothing from gaps.
-    """
-    labelled, classes = table.labels != MISSING, table.schema.classes
-    labels = table.labels[labelled]
-    sizes = np.bincount(labels, minlength=len(classes))
-    for column in _suspects(table):
-        if not (gaps := column.missing[labelled]).any():
-            continue
-        name, filled = column.attribute.name, np.bincount(labels[~gaps], minlength=len(classes))
-        top, n_filled = int(filled.argmax()), int(filled.sum())
-        n_others = len(labels) - sizes[top]
-        is_enough = min(filled[top], n_others) >= _ROWS_ON_EACH_SIDE
-        is_most = filled[top] >= _MOSTLY_FILLED * sizes[top]
-        is_alone = n_filled - filled[top] <= min(filled[top], n_others) / _ROWS_PER_EXCEPTION
-        if is_enough and is_most and is_alone and not inquiry.has_asked(name):
-            inquiry.ask(
-                name,
-                f"{inquiry.path}: having a value in {show(name)} gives away the class: "
-                f"{filled[top]:,} of the {n_filled:,} rows with one are {show(classes[top])}.",
-                (Flag("--ignore", name), "if it is filled in after the outcome"),
-                (Flag("--keep", name), "if it is known before the outcome"),
-            )

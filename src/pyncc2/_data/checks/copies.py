@@ -20,7 +20,7 @@ from pyncc2._data.table.table import Attribute, Column, TypedTable
 from pyncc2._errors import Flag
 from pyncc2._words import plural, show
 
-Fingerprints = NDArray[np.uint64]
+_Fingerprints = NDArray[np.uint64]
 
 # A class has copies worth acting on if they are so many, and this share of its rows.
 _FEWEST_COPIES = 3
@@ -42,32 +42,70 @@ _FEWEST_MEASUREMENTS = 4  # one that copies may differ in, and three that they s
 _AT_AN_END = 10  # features searched at each end, since a column added later goes first or last
 
 
-def _term(values: Values, j: int) -> Fingerprints:
-    """Return a hash of each cell of column j. The constants are those of SplitMix64."""
-    # One pattern of bits for all gaps, and one for both zeros.
-    bits: Fingerprints = np.fmin(values + 0.0, np.inf).astype(float, copy=False).view(np.uint64)
-    bits += np.uint64(0x9E3779B97F4A7C15 * (j + 1) % 2**64)
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
-        bits ^= bits >> np.uint64(shift)
-        bits *= np.uint64(factor)
-    return bits ^ bits >> np.uint64(31)
+def copies(
+    log: CheckLog, table: TypedTable, builder: TableBuilder | None = None
+) -> TypedTable | None:
+    """Group the copies of a row, so that they share a fold and count once in intervals.
+
+    In ARFF, ask about them instead, if there are enough to flatter the figures.
+    """
+    rows = np.flatnonzero(table.labels != MISSING)
+    if log.is_kept(None) or not table.features or not len(rows):
+        return None
+    is_whole = len(rows) == len(table.lines)
+    columns = [
+        c.values if is_whole else c.values[rows] for c in (*table.features, table.target) if c
+    ]
+    least = _COPIED_SHARE_IN_ARFF if log.declared else _COPIED_SHARE
+    for spared, kept, prints in _views(columns):
+        if _has_copies(kept, prints, least):
+            but = "" if spared is None else f" but for {show(table.schema.names[spared])}"
+            break
+    else:
+        return None
+
+    _, first, places = np.unique(prints, return_index=True, return_inverse=True)
+    original = np.arange(len(table.lines))
+    original[rows] = rows[first[places]]
+    groups, count = table.groups, len(rows) - len(first)
+    if groups is not None and (groups.values == groups.values[original]).all():
+        return None
+    later = np.flatnonzero(original != np.arange(len(original)))
+    seen = (
+        f"{table.place(later[0])}: this row is a copy of an earlier one{but}, and so are "
+        f"{plural(count - 1, 'other')} of {len(rows):,}, far more than chance would give."
+    )
+    if log.declared and not are_enough_to_stop(table.labels[later], table.labels[rows]):
+        log.note(f"{seen} They are taken as separate cases.")
+        return None
+    is_testing = builder is not None and builder.request.like is not None
+    if log.declared and is_testing:
+        log.tell(f"{seen} The intervals count each, and so are too narrow.")
+        return None
+    if log.declared:
+        log.ask(
+            None,
+            f"{seen} Copies in different folds flatter every figure. Remove them, or save the "
+            "table as CSV, whose copies are kept together.",
+            (Flag("--as-is", True), "if they are separate cases"),
+            flatters=True,
+        )
+        return None
+    folds = "" if is_testing else "share a fold, and "
+    log.tell(f"{seen} Copies {folds}count once in intervals.")
+    origin = table.origin._replace(copies=count)
+    return table._replace(origin=origin, groups=_joined(groups, original), unmerged_groups=groups)
 
 
-def fingerprints(columns: Sequence[Values]) -> Fingerprints:
+def fingerprints(columns: Sequence[Values]) -> _Fingerprints:
     """Return a number for each row, which is the same for equal rows."""
     prints = np.zeros(len(columns[0]), np.uint64)
     for j, values in enumerate(columns):
-        prints += _term(values, j)
+        prints += _hashes(values, j)
     return prints
 
 
-def _is_measured(values: Values | Fingerprints) -> bool:
-    """Tell whether two of a column's values are hardly ever equal by chance."""
-    counts = np.unique(values[:: 1 + len(values) // _SAMPLE_ROWS], return_counts=True)[1]
-    return bool(counts @ (counts - 1) < _OFTEN_EQUAL * counts.sum() ** 2)
-
-
-def lack_neighbours(columns: Sequence[Values], prints: Fingerprints, asked: Ints) -> Bools:
+def lack_neighbours(columns: Sequence[Values], prints: _Fingerprints, asked: Ints) -> Bools:
     """Tell which of the rows ``asked`` have no neighbour.
 
     The rows of ``columns`` are distinct, ``prints`` has their fingerprints, and the last column is
@@ -75,9 +113,9 @@ def lack_neighbours(columns: Sequence[Values], prints: Fingerprints, asked: Ints
     """
     alone = np.ones(len(asked), bool)
     for j, values in enumerate(columns[:-1]):
-        if _is_measured(terms := _term(values, j)):
+        if _is_measured(hashes := _hashes(values, j)):
             continue
-        rest = prints - terms
+        rest = prints - hashes
         ordered = np.sort(rest)
         if len(shared := ordered[1:][ordered[1:] == ordered[:-1]]):
             alone &= shared.take(shared.searchsorted(rest[asked]), mode="clip") != rest[asked]
@@ -107,7 +145,35 @@ def allow_many_combinations(columns: Sequence[Values], n_rows: int) -> bool:
     return is_enough and log_combinations > math.log(_COMBINATIONS_PER_ROW * n_rows)
 
 
-def _has_copies(columns: Sequence[Values], prints: Fingerprints, least: float) -> bool:
+def are_enough_to_stop(repeated: Ints, labels: Ints) -> bool:
+    """Tell whether enough rows are repeats to stop a run on ARFF.
+
+    ``repeated`` has the classes of the repeats, and ``labels`` those of all the rows.
+    """
+    sizes = np.bincount(labels)
+    shares = np.bincount(repeated, minlength=len(sizes)) / np.maximum(sizes, 1)
+    is_much_of_all = len(repeated) / len(labels) >= _STOPS_ARFF_OF_ALL
+    return is_much_of_all or bool(shares.max() >= _STOPS_ARFF_OF_A_CLASS)
+
+
+def _hashes(values: Values, j: int) -> _Fingerprints:
+    """Return a hash of each cell of column j. The constants are those of SplitMix64."""
+    # One pattern of bits for all gaps, and one for both zeros.
+    bits: _Fingerprints = np.fmin(values + 0.0, np.inf).astype(float, copy=False).view(np.uint64)
+    bits += np.uint64(0x9E3779B97F4A7C15 * (j + 1) % 2**64)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        bits ^= bits >> np.uint64(shift)
+        bits *= np.uint64(factor)
+    return bits ^ bits >> np.uint64(31)
+
+
+def _is_measured(values: Values | _Fingerprints) -> bool:
+    """Tell whether two of a column's values are hardly ever equal by chance."""
+    counts = np.unique(values[:: 1 + len(values) // _SAMPLE_ROWS], return_counts=True)[1]
+    return bool(counts @ (counts - 1) < _OFTEN_EQUAL * counts.sum() ** 2)
+
+
+def _has_copies(columns: Sequence[Values], prints: _Fingerprints, least: float) -> bool:
     """Tell whether, in some class, at least the share ``least`` of the rows are copies."""
     distinct, first, counts = np.unique(prints, return_index=True, return_counts=True)
     labels = columns[-1][first].astype(np.intp)
@@ -132,26 +198,13 @@ def _has_copies(columns: Sequence[Values], prints: Fingerprints, least: float) -
     if not is_much.any() or not allow_many_combinations(once, len(prints)):
         return False
     luck = by_class(np.arange(len(first)), np.minimum(expected_duplicates(once), 1))
-    is_much &= copied > _TIMES_CHANCE * luck + 1 + math.log2(
-        len(sizes)
-    )  # more classes, more chances
-    return bool(is_much.any())
-
-
-def are_enough_to_stop(repeated: Ints, labels: Ints) -> bool:
-    """Tell whether enough rows are repeats to stop a run on ARFF.
-
-    ``repeated`` has the classes of the repeats, and ``labels`` those of all the rows.
-    """
-    sizes = np.bincount(labels)
-    shares = np.bincount(repeated, minlength=len(sizes)) / np.maximum(sizes, 1)
-    is_much_of_all = len(repeated) / len(labels) >= _STOPS_ARFF_OF_ALL
-    return is_much_of_all or bool(shares.max() >= _STOPS_ARFF_OF_A_CLASS)
+    margin = 1 + math.log2(len(sizes))  # with more classes, luck has more chances
+    return bool((is_much & (copied > _TIMES_CHANCE * luck + margin)).any())
 
 
 def _views(
     columns: Sequence[Values],
-) -> Iterator[tuple[int | None, Sequence[Values], Fingerprints]]:
+) -> Iterator[tuple[int | None, Sequence[Values], _Fingerprints]]:
     """Yield the sets of columns to search for copies: the one omitted, the rest, and fingerprints.
 
     All the columns come first. Then one measurement at a time is omitted, because copies may differ
@@ -165,67 +218,13 @@ def _views(
         return
     n_repeats = _repeats(whole)
     for j in measured:
-        if _repeats(whole - _term(columns[j], j)) >= n_repeats + _FEWEST_COPIES:
+        if _repeats(whole - _hashes(columns[j], j)) >= n_repeats + _FEWEST_COPIES:
             rest = [*columns[:j], *columns[j + 1 :]]
             yield j, rest, fingerprints(rest)
 
 
-def _repeats(prints: Fingerprints) -> int:
+def _repeats(prints: _Fingerprints) -> int:
     return int(np.count_nonzero(np.diff(np.sort(prints)) == 0))
-
-
-def copies(
-    inquiry: CheckLog, table: TypedTable, draft: TableBuilder | None = None
-) -> TypedTable | None:
-    """Group the copies of a row, so that they share a fold and count once in intervals.
-
-    In ARFF, ask about them instead, if there are enough to flatter the figures.
-    """
-    rows = np.flatnonzero(table.labels != MISSING)
-    if inquiry.is_kept(None) or not table.features or not len(rows):
-        return None
-    is_whole = len(rows) == len(table.lines)
-    columns = [
-        c.values if is_whole else c.values[rows] for c in (*table.features, table.target) if c
-    ]
-    least = _COPIED_SHARE_IN_ARFF if inquiry.declared else _COPIED_SHARE
-    for spared, kept, prints in _views(columns):
-        if _has_copies(kept, prints, least):
-            but = "" if spared is None else f" but for {show(table.schema.names[spared])}"
-            break
-    else:
-        return None
-
-    _, first, places = np.unique(prints, return_index=True, return_inverse=True)
-    original = np.arange(len(table.lines))
-    original[rows] = rows[first[places]]
-    groups, count = table.groups, len(rows) - len(first)
-    if groups is not None and (groups.values == groups.values[original]).all():
-        return None
-    later = np.flatnonzero(original != np.arange(len(original)))
-    seen = (
-        f"{table.place(later[0])}: this row is a copy of an earlier one{but}, and so are "
-        f"{plural(count - 1, 'other')} of {len(rows):,}, far more than chance would give."
-    )
-    if inquiry.declared and not are_enough_to_stop(table.labels[later], table.labels[rows]):
-        inquiry.note(f"{seen} They are taken as separate cases.")
-        return None
-    if inquiry.declared and draft and draft.roles.expected:
-        inquiry.tell(f"{seen} The intervals count each, and so are too narrow.")
-        return None
-    if inquiry.declared:
-        inquiry.ask(
-            None,
-            f"{seen} Copies in different folds flatter every figure. Remove them, or save the "
-            "table as CSV, whose copies are kept together.",
-            (Flag("--as-is", True), "if they are separate cases"),
-            flatters=True,
-        )
-        return None
-    folds = "" if draft and draft.roles.expected else "share a fold, and "
-    inquiry.tell(f"{seen} Copies {folds}count once in intervals.")
-    origin = table.origin._replace(copies=count)
-    return table._replace(origin=origin, groups=_joined(groups, original), unmerged_groups=groups)
 
 
 def _joined(groups: Column | None, original: Ints) -> Column:

@@ -5,6 +5,7 @@ from the same source. Each feature is looked at alone.
 """
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -102,8 +103,10 @@ class Drift:
         for j, profile in profiles.items():
             self._old[j] = np.append(self._old[j][0], profile.counts)
         self._new = [np.zeros_like(counts) for counts in self._old]
-        self._outside = {j: np.zeros(3, int) for j in profiles}
-        """The new values past the training range: at all, well outside it, and far."""
+        # By feature, the new values past the training range: at all, well outside it, and far.
+        self._outside: Counter[int] = Counter()
+        self._well_outside: Counter[int] = Counter()
+        self._far: Counter[int] = Counter()
         # The log likelihood ratio that luck passes with the chance _FALSE_ALARMS in any cell.
         self._bar = math.log(2 * max(1, sum(map(len, self._old))) / _FALSE_ALARMS)
 
@@ -119,9 +122,9 @@ class Drift:
             values, least, most = columns[j], profile.least, profile.most
             margin = (most - least) * _WELL_OUTSIDE
             low = max(least - margin, least / _WELL_SMALLER) if least > 0 else least - margin
-            self._outside[j][0] += np.count_nonzero((values < least) | (values > most))
-            self._outside[j][1] += np.count_nonzero((values < low) | (values > most + margin))
-            self._outside[j][2] += np.count_nonzero(profile.is_far(values))
+            self._outside[j] += int(((values < least) | (values > most)).sum())
+            self._well_outside[j] += int(((values < low) | (values > most + margin)).sum())
+            self._far[j] += int(profile.is_far(values).sum())
 
     def filled(self, j: int) -> int:
         """Count a feature's new values that are neither missing nor unknown."""
@@ -140,7 +143,7 @@ class Drift:
         if j not in self.profiles or self._old[j][1:].sum() < _ROWS_FOR_A_RANGE:
             return None
         profile, n_new = self.profiles[j], self.filled(j)
-        outside, well_outside, far = self._outside[j].tolist()
+        outside, well_outside, far = self._outside[j], self._well_outside[j], self._far[j]
         if far >= fewest and 2 * far > n_new:
             return self._far_values(j)
         are_most = well_outside >= _WELL_OUTSIDE_FOR_FAR * fewest and 2 * well_outside > n_new
@@ -154,7 +157,7 @@ class Drift:
     def _far_values(self, j: int) -> str:
         profile = self.profiles[j]
         return (
-            f"it has {plural(int(self._outside[j][2]), 'value')} of {self.filled(j):,} far from "
+            f"it has {plural(self._far[j], 'value')} of {self.filled(j):,} far from "
             f"all the training values (below {profile.low:g} or above {profile.high:g})"
         )
 
@@ -171,7 +174,7 @@ class Drift:
     def _values(self, j: int) -> str | None:
         old, new, edges = self._old[j][1:], self._new[j][1:], self._edges[j]
         n_old, n_new = int(old.sum()), int(new.sum())
-        if j in self.profiles and (far := int(self._outside[j][2])):
+        if far := self._far[j]:
             # By luck, each of the most extreme values is a new one with this chance at most.
             is_beyond_luck = far * math.log((n_old + n_new) / n_new) > self._bar
             if is_beyond_luck or (2 * far > n_new and n_old >= _ROWS_TO_TRUST_FAR):

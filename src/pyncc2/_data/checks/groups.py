@@ -18,13 +18,13 @@ from pyncc2._data.checks.identifiers import (
 from pyncc2._data.checks.log import CheckLog
 from pyncc2._data.table.builder import TableBuilder
 from pyncc2._data.table.spelling import parse_number
-from pyncc2._data.table.table import Attribute, Column, TypedTable
+from pyncc2._data.table.table import Attribute, Column, TypedTable, has_fraction
 from pyncc2._errors import Flag
 from pyncc2._words import joined, plural, show
 
 # A column can name groups if it has so many values, and its largest group has at most one of so
 # many rows. Less is asked of a column whose name says that it holds people.
-FEWEST_GROUPS = 10
+_FEWEST_GROUPS = 10
 _ROWS_PER_LARGEST = 3
 _FEWEST_PEOPLE = 3
 _ROWS_PER_LARGEST_PERSON = 1.5
@@ -62,73 +62,105 @@ _VISIT = r"[^\W\d_]+[0-9]{1,2}|[^\W\d_]+"
 
 
 def repeated_identifiers(
-    inquiry: CheckLog, table: TypedTable, draft: TableBuilder
+    log: CheckLog, table: TypedTable, builder: TableBuilder
 ) -> TypedTable | None:
     """Use a repeated identifier as --group, even if it is ignored. Ask if there are two.
 
     It is recognized by its name, by serial labels such as P01, or by other columns that are the
     same in all its rows. In ARFF, ask if its name leaves no doubt, and otherwise only point it out.
     """
-    found, given = _candidates(inquiry, table, draft), table.origin.options.group
+    found, given = _candidates(log, table, builder), table.origin.options.group
     if not found or found.keys() == set(table.schema.names):
         return None
     first, rivals = next(iter(found)), _different(found)
     is_sure = table.origin.options.id in found or any(
         names_individuals(column.name, column.labels or ())
-        for column in draft.raw.columns
+        for column in builder.raw.columns
         if column.name in found
     )
-    if given is None and inquiry.declared and not is_sure:
-        inquiry.tell(
-            f"{inquiry.path}: {show(first)} repeats ({_count(found[first])}). If its rows belong "
+    if given is None and log.declared and not is_sure:
+        log.tell(
+            f"{log.path}: {show(first)} repeats ({_count(found[first])}). If its rows belong "
             f"together, as one patient's visits do, pass {Flag('--group', first).as_typed()}."
         )
-    elif given is None and (inquiry.declared or len(rivals) > 1):
+    elif given is None and (log.declared or len(rivals) > 1):
         counts = joined([f"{show(name)} ({_count(found[name])})" for name in rivals])
         what = (
             "look like repeated identifiers" if rivals[1:] else "looks like a repeated identifier"
         )
-        inquiry.ask(
+        log.ask(
             None,
-            f"{inquiry.path}: {counts} {what}. Rows that belong together flatter every figure if "
+            f"{log.path}: {counts} {what}. Rows that belong together flatter every figure if "
             "they are spread over folds.",
             *((Flag("--group", n), f"to keep the rows of one {show(n)} together") for n in rivals),
             (Flag("--keep", [*found]), "if the rows are independent"),
             flatters=True,
         )
-    if inquiry.declared:
+    if log.declared:
         return None
     for name in found.keys() & table.schema.names:
-        inquiry.leave_out(name, IDENTIFIER)
-    table = table.without(found, draft.cells_of)
+        log.leave_out(name, IDENTIFIER)
+    table = builder.without(table, found)
     if given is not None:
         return table
-    inquiry.reasons.pop(first, None)
-    inquiry.tell(
-        f"{inquiry.path}: {show(first)} repeats ({_count(found[first])}), so the rows of each "
+    log.reasons.pop(first, None)
+    log.tell(
+        f"{log.path}: {show(first)} repeats ({_count(found[first])}), so the rows of each "
         f"share a fold, as with {Flag('--group', first).as_typed()}."
     )
-    return grouped(table, draft.names_in(draft.names.index(first)))
+    return _grouped(table, builder.names_in(builder.names.index(first)))
 
 
 def repeats_in_testing(
-    inquiry: CheckLog, table: TypedTable, draft: TableBuilder
+    log: CheckLog, table: TypedTable, builder: TableBuilder
 ) -> TypedTable | None:
     """Group the testing rows by their --id if it repeats, so that each counts once in intervals."""
-    j = draft.roles.id
-    if not draft.roles.expected or table.groups is not None or j is None:
+    j = builder.roles.id
+    if table.groups is not None or j is None:
         return None
-    name, column = draft.names[j], draft.names_in(j)
-    if not inquiry.may_change(name) or (codes := _repeating(column, is_named=True)) is None:
+    name, column = builder.names[j], builder.names_in(j)
+    if not log.may_change(name) or (codes := _repeating(column, is_named=True)) is None:
         return None
-    inquiry.tell(
-        f"{inquiry.path}: {show(name)} repeats ({_count(codes)}), so the rows of each count once "
+    log.tell(
+        f"{log.path}: {show(name)} repeats ({_count(codes)}), so the rows of each count once "
         "in intervals."
     )
-    return grouped(table, column)
+    return _grouped(table, column)
 
 
-def grouped(table: TypedTable, column: Column) -> TypedTable:
+def groups_within_names(
+    log: CheckLog, table: TypedTable, builder: TableBuilder
+) -> TypedTable | None:
+    """Group rows with names such as P01_V1 and P01_V2, or below a patient who is named once."""
+    group = table.origin.options.group
+    for j, name in enumerate(builder.names):
+        is_id = j == builder.roles.id or name == group or log.reasons.get(name) == IDENTIFIER
+        is_open = group in (None, name) and name in table.spare and log.may_change(name)
+        if not is_open or not (is_id or names_people(name)):
+            continue
+        column = builder.names_in(j)
+        if found := _by_stem(column, table):
+            how = f"has {plural(found.attribute.size or 0, 'stem')}, such as"
+            how += f" {show((found.attribute.labels or ('',))[0])}, so the rows of each"
+        elif found := _filled_down(column):
+            how = "is given once and then left empty, so the rows under each value"
+        else:
+            continue
+        log.tell(f"{log.path}: {show(name)} {how} are kept together.")
+        return _grouped(table, found)
+    return None
+
+
+def stem(name: str) -> str:
+    """Return an identifier without its last part.
+
+    >>> stem("S2-P01_V1"), stem("P01")
+    ('S2-P01', 'P01')
+    """
+    return re.sub(r"(?<=.)[-_./][^-_./]+\Z", "", name)
+
+
+def _grouped(table: TypedTable, column: Column) -> TypedTable:
     """Group the rows by a column. A row with a gap there is a group of its own."""
     name, labels = column.attribute.name, column.attribute.labels or ()
     codes, gaps = column.values.copy(), np.flatnonzero(column.missing)
@@ -142,34 +174,37 @@ def _count(codes: Ints) -> str:
     return f"{len(distinct_values(seen)):,} values in {plural(len(seen), 'row')}"
 
 
-def _candidates(inquiry: CheckLog, table: TypedTable, draft: TableBuilder) -> dict[str, Ints]:
+def _candidates(log: CheckLog, table: TypedTable, builder: TableBuilder) -> dict[str, Ints]:
     """Return the codes of each column that may name groups, in the order of the file."""
-    features, roles = {c.attribute.name: c for c in table.features}, draft.roles
+    features, roles = {c.attribute.name: c for c in table.features}, builder.roles
     named: dict[str, Ints] = {}
     unnamed: dict[str, Ints] = {}
-    for j, name in enumerate(draft.names):
-        is_date = inquiry.reasons.get(name) == DATES  # a date of birth can name a patient
+    for j, name in enumerate(builder.names):
+        is_date = log.reasons.get(name) == DATES  # a date of birth can name a patient
         is_named = j == roles.id or (names_units(name) and not is_date)
-        is_near_an_end = j < _FIRST_COLUMNS or j >= len(draft.names) - _LAST_COLUMNS
-        is_aside = name in table.spare and inquiry.reasons.get(name) in (None, IDENTIFIER, DATES)
+        is_near_an_end = j < _FIRST_COLUMNS or j >= len(builder.names) - _LAST_COLUMNS
+        is_left_out = name in table.spare and log.reasons.get(name) in (None, IDENTIFIER, DATES)
         has_a_role = (
-            j == roles.group or j in roles.scores or (j in draft.forced and not names_people(name))
+            j == roles.group
+            or j in roles.scores
+            or (j in builder.forced and not names_people(name))
         )
-        if has_a_role or inquiry.is_kept(name) or not (is_named or is_near_an_end):
+        if has_a_role or log.is_kept(name) or not (is_named or is_near_an_end):
             continue
-        if name in features and not inquiry.has_changed(name):
+        numbers = builder.raw.columns[j].numbers
+        if name in features and not log.has_changed(name):
             column = features[name]
-        elif name in features or (is_aside and not _has_fractions(draft.raw.columns[j].numbers)):
-            column = draft.names_in(j)
+        elif name in features or (is_left_out and (numbers is None or not has_fraction(numbers))):
+            column = builder.names_in(j)
         else:
             continue
         if (codes := _repeating(column, is_named=is_named)) is None:
             continue
-        if inquiry.declared and len(distinct_values(codes)) >= _HARDLY_REPEATS_IN_ARFF * len(codes):
+        if log.declared and len(distinct_values(codes)) >= _HARDLY_REPEATS_IN_ARFF * len(codes):
             continue
         if is_named:
             named[name] = codes
-        elif (not is_date and _are_serials(column, codes)) or determines_other_columns(
+        elif (not is_date and _are_serials(column, codes)) or _determines_other_columns(
             name, codes, table
         ):
             unnamed[name] = codes
@@ -177,18 +212,14 @@ def _candidates(inquiry: CheckLog, table: TypedTable, draft: TableBuilder) -> di
     return named or _finest(unnamed)
 
 
-def _has_fractions(numbers: Values | None) -> bool:
-    return numbers is not None and Column(Attribute(""), numbers).has_fraction()
-
-
 def _repeating(column: Column, *, is_named: bool) -> Ints | None:
     """Return a column's codes if it has many values, of which some repeat."""
     name, labels, _ = column.attribute
     are_people = names_people(name) and all(re.search("[0-9]", label) for label in labels or ())
-    fewest, codes = _FEWEST_PEOPLE if are_people else FEWEST_GROUPS, column.values
+    fewest, codes = _FEWEST_PEOPLE if are_people else _FEWEST_GROUPS, column.values
     if labels is None:
         head = column.values[:_HEAD_ROWS]
-        if column.has_fraction():
+        if has_fraction(column.values):
             return None
         if not is_named and _HEAD_REPEATS * len(distinct_values(head)) < len(head):
             return None
@@ -201,11 +232,6 @@ def _repeating(column: Column, *, is_named: bool) -> Ints | None:
     if distinct < fewest or 2 * n_rows <= len(codes) or sizes.max() > largest:
         return None
     return codes if distinct < (1 if is_named else _HARDLY_REPEATS) * n_rows else None
-
-
-def _come_in_runs(codes: Ints) -> bool:
-    """Tell whether the rows of each value follow one another."""
-    return bool(np.count_nonzero(np.diff(codes)) + 1 == len(distinct_values(codes)))
 
 
 def _are_serials(column: Column, codes: Ints) -> bool:
@@ -222,17 +248,19 @@ def _are_serials(column: Column, codes: Ints) -> bool:
     return len(prefixes) == 1 and "" not in prefixes
 
 
-def determines_other_columns(name: str, codes: Ints, table: TypedTable) -> bool:
+def _determines_other_columns(name: str, codes: Ints, table: TypedTable) -> bool:
     """Tell whether rows with one value agree in the class, or in features, far beyond luck."""
     others = [c.values for c in table.features[:_FIRST_COLUMNS] if c.attribute.name != name]
     rows = np.flatnonzero(codes != MISSING)[:_MOST_ROWS]
     if not others or np.bincount(codes[rows]).max() > len(rows) / _ROWS_PER_LARGEST_FIXED:
         return False
     rows = rows[np.argsort(codes[rows], kind="stable")]
-    is_same, in_runs = np.diff(codes[rows]) == 0, _come_in_runs(codes)
+    is_same = np.diff(codes[rows]) == 0
     pairs = np.flatnonzero(is_same)[:_GLANCE_PAIRS]
     if all(_often_differ(v[rows[pairs]], v[rows[pairs + 1]]) for v in (table.labels, *others)):
         return False  # as is usual, and quickly seen
+    # Whether the rows of each value follow one another in the file.
+    in_runs = np.count_nonzero(np.diff(codes)) + 1 == len(distinct_values(codes))
     # Rows that are copies agree in everything, so they count for nothing.
     is_twin = is_same & (np.diff(fingerprints([values[rows] for values in others])) != 0)
     if _is_fixed(table.labels[rows], is_twin, ~is_same, may_be_sorted=in_runs):
@@ -299,38 +327,6 @@ def _fixes(codes: Ints, others: Ints) -> bool:
     return bool((value_of[codes[seen]] == others[seen]).all())
 
 
-def groups_within_names(
-    inquiry: CheckLog, table: TypedTable, draft: TableBuilder
-) -> TypedTable | None:
-    """Group rows with names such as P01_V1 and P01_V2, or below a patient who is named once."""
-    group = table.origin.options.group
-    for j, name in enumerate(draft.names):
-        is_id = j == draft.roles.id or name == group or inquiry.reasons.get(name) == IDENTIFIER
-        is_open = group in (None, name) and name in table.spare and inquiry.may_change(name)
-        if not is_open or not (is_id or names_people(name)):
-            continue
-        column = draft.names_in(j)
-        if found := _by_stem(column, table):
-            how = f"has {plural(found.attribute.size or 0, 'stem')}, such as"
-            how += f" {show((found.attribute.labels or ('',))[0])}, so the rows of each"
-        elif found := _filled_down(column):
-            how = "is given once and then left empty, so the rows under each value"
-        else:
-            continue
-        inquiry.tell(f"{inquiry.path}: {show(name)} {how} are kept together.")
-        return grouped(table, found)
-    return None
-
-
-def stem(name: str) -> str:
-    """Return an identifier without its last part.
-
-    >>> stem("S2-P01_V1"), stem("P01")
-    ('S2-P01', 'P01')
-    """
-    return re.sub(r"(?<=.)[-_./][^-_./]+\Z", "", name)
-
-
 def _by_stem(column: Column, table: TypedTable) -> Column | None:
     """Return each row's stem, if the stems name groups.
 
@@ -344,11 +340,11 @@ def _by_stem(column: Column, table: TypedTable) -> Column | None:
     if len(endings) > _MOST_ENDINGS:
         return None
     stems, places = np.unique(of_labels, return_inverse=True)
-    if not FEWEST_GROUPS <= len(stems) < _NEARLY_ALL * len(labels):
+    if not _FEWEST_GROUPS <= len(stems) < _NEARLY_ALL * len(labels):
         return None
     codes = np.append(places, MISSING)[column.values]
     are_visits = all(re.fullmatch(_VISIT, ending) for ending in endings - {""})
-    if are_visits or determines_other_columns(name, codes, table):
+    if are_visits or _determines_other_columns(name, codes, table):
         return Column(Attribute(name, tuple(stems.tolist())), codes)
     return None
 
@@ -356,7 +352,7 @@ def _by_stem(column: Column, table: TypedTable) -> Column | None:
 def _filled_down(column: Column) -> Column | None:
     """Return a column of people with each gap filled from above, if many cells are gaps."""
     gaps, n_labels = column.missing, column.attribute.size or 0
-    is_once = n_labels == np.count_nonzero(~gaps) >= FEWEST_GROUPS
+    is_once = n_labels == np.count_nonzero(~gaps) >= _FEWEST_GROUPS
     has_many_gaps = gaps.mean() >= _LEAST_GAP_SHARE
     if not (names_people(column.attribute.name) and is_once and has_many_gaps) or gaps[0]:
         return None

@@ -11,7 +11,7 @@ from pyncc2._data.checks.copies import fingerprints
 from pyncc2._data.checks.log import CheckLog
 from pyncc2._data.table.builder import TableBuilder
 from pyncc2._data.table.column_cells import ColumnCells
-from pyncc2._data.table.table import Column, TypedTable
+from pyncc2._data.table.table import Column, TypedTable, has_fraction
 from pyncc2._errors import Flag
 from pyncc2._words import show
 
@@ -55,19 +55,7 @@ _GREATEST_SERIAL = 1e40  # above 128 bits; greater numbers are whole only becaus
 _PRESSURES = r"[1-9]\d\d? ?/ ?[1-9]\d\d?"
 
 IDENTIFIER = "identifier"
-ROW_NAMES = "row names"
-
-
-def _words(name: str) -> list[str]:
-    spaced = re.sub("(?<=[a-z])(?=[A-Z])", " ", name.replace("#", " # "))
-    return "".join(c if c.isalnum() or c == "#" else " " for c in spaced).lower().split() or [""]
-
-
-def _is_named_for(name: str, nouns: str) -> bool:
-    """Tell whether a name is one of the nouns, alone or joined to a word such as "id" or "no"."""
-    joined, numbers = "".join(_words(name)), _NUMBERS.split()
-    rests = {*map(joined.removesuffix, numbers), *map(joined.removeprefix, numbers)} - {joined}
-    return joined in nouns.split() or not rests.isdisjoint(f"{nouns} {_SHORT}".split())
+_ROW_NAMES = "row names"
 
 
 def names_people(name: str) -> bool:
@@ -98,40 +86,33 @@ def names_units(name: str) -> bool:
     return words[-1] in _KEYS.split() or words[0] == "id" or _is_named_for(name, _UNITS)
 
 
-def names_rows(name: str) -> bool:
-    """Tell whether a name fits a column that gives each row its own number."""
-    words = _words(name)
-    is_count = words[-1] in ("nr", "no", "row", "serial") or words in (["index"], ["number"], ["#"])
-    return is_count or names_units(name)
-
-
 def names_a_classification(name: str) -> bool:
     """Tell whether a name fits codes such as C16, which look like serial numbers and are none."""
     return any(re.fullmatch(r"icd\d*|diag.*|dx\d*|drg|atc|ops|cpt", word) for word in _words(name))
 
 
-def row_names(inquiry: CheckLog, content: ColumnCells) -> ColumnCells | None:
+def row_names(log: CheckLog, cells: ColumnCells) -> ColumnCells | None:
     """Leave out the row names that R and pandas write."""
-    if content.raw.kind == "index" and inquiry.may_change(content.name):
-        inquiry.leave_out(content.name, ROW_NAMES)
+    if cells.raw.kind == "index" and log.may_change(cells.name):
+        log.leave_out(cells.name, _ROW_NAMES)
         return None
-    return content
+    return cells
 
 
-def distinct_texts(inquiry: CheckLog, content: ColumnCells) -> ColumnCells | None:
+def distinct_texts(log: CheckLog, cells: ColumnCells) -> ColumnCells | None:
     """Leave out a column of texts that hardly repeat, such as names and remarks."""
-    if content.words and content.raw.kind != "nominal" and inquiry.may_change(content.name):
-        distinct = len(content.spelled.counts)
-        is_text = 2 * len(content.words) > distinct
-        if is_text and distinct >= max(_FEWEST_VALUES, _DISTINCT_LABELS * content.filled):
-            n_long = sum(word.count(" ") >= _SPACES_IN_A_REMARK for word in content.words)
-            is_remarks = 2 * content.filled < len(content.texts) or 2 * n_long > distinct
+    if cells.words and cells.raw.kind != "nominal" and log.may_change(cells.name):
+        distinct = len(cells.spelled.counts)
+        is_text = 2 * len(cells.words) > distinct
+        if is_text and distinct >= max(_FEWEST_VALUES, _DISTINCT_LABELS * cells.filled):
+            n_long = sum(word.count(" ") >= _SPACES_IN_A_REMARK for word in cells.words)
+            is_remarks = 2 * cells.filled < len(cells.texts) or 2 * n_long > distinct
             reason = "free text" if is_remarks else IDENTIFIER
-            if all(re.fullmatch(_PRESSURES, word) for word in content.words):
+            if all(re.fullmatch(_PRESSURES, word) for word in cells.words):
                 reason = "pairs of numbers, which need a column each"
-            inquiry.leave_out(content.name, reason)
+            log.leave_out(cells.name, reason)
             return None
-    return content
+    return cells
 
 
 def identifiers(table: TypedTable) -> list[str]:
@@ -143,13 +124,74 @@ def identifiers(table: TypedTable) -> list[str]:
     ]
 
 
+def record_numbers(log: CheckLog, table: TypedTable, builder: TableBuilder) -> TypedTable:
+    """Leave out row numbers and record ids. The first of them names the rows, as with --id.
+
+    In ARFF they stay, but ask if their order tells the class. In any table, also ask about other
+    whole numbers that never repeat and that sort the rows into their classes.
+    """
+    forced = {builder.names[j] for j in builder.forced}
+    columns = {column.attribute.name: column for column in table.features}
+    for column in _with_distinct_values(table) if len(columns) > 1 else ():
+        name, labels, _ = column.attribute
+        is_identifier = bool(labels) or _are_serial_numbers(column, table)
+        strength = _TELLS_AS_IDENTIFIER if is_identifier else _TELLS_AS_MEASUREMENT
+        if is_identifier and log.may_change(name) and name not in forced:
+            log.leave_out(name, IDENTIFIER)
+        elif not labels and _tell_class(columns[name].values, table.labels, strength):
+            log.ask(
+                name,
+                f"{log.path}: {show(name)} gives each row a number of its own, and their order "
+                "tells the class.",
+                (Flag("--ignore", name), "if it is an identifier"),
+                (Flag("--keep", name), "if it is a measurement"),
+                flatters=True,
+            )
+        elif is_identifier:
+            log.note(f"{log.path}: {show(name)} looks like an identifier.", name)
+    table = builder.without(table, log.reasons)
+
+    options = table.origin.options
+    named = [
+        name
+        for reason in (IDENTIFIER, _ROW_NAMES)
+        for name in builder.names
+        if log.reasons.get(name) == reason and name != options.group
+    ]
+    if options.id is not None or not named:
+        return table
+    log.chosen_id = named[0]
+    return table.with_options(id=named[0])._replace(
+        ids=builder.given(builder.names.index(named[0]))
+    )
+
+
+def _words(name: str) -> list[str]:
+    spaced = re.sub("(?<=[a-z])(?=[A-Z])", " ", name.replace("#", " # "))
+    return "".join(c if c.isalnum() or c == "#" else " " for c in spaced).lower().split() or [""]
+
+
+def _is_named_for(name: str, nouns: str) -> bool:
+    """Tell whether a name is one of the nouns, alone or joined to a word such as "id" or "no"."""
+    joined, numbers = "".join(_words(name)), _NUMBERS.split()
+    rests = {*map(joined.removesuffix, numbers), *map(joined.removeprefix, numbers)} - {joined}
+    return joined in nouns.split() or not rests.isdisjoint(f"{nouns} {_SHORT}".split())
+
+
+def _names_rows(name: str) -> bool:
+    """Tell whether a name fits a column that gives each row its own number."""
+    words = _words(name)
+    is_count = words[-1] in ("nr", "no", "row", "serial") or words in (["index"], ["number"], ["#"])
+    return is_count or names_units(name)
+
+
 def _with_distinct_values(table: TypedTable) -> Iterator[Column]:
     """Yield the columns of labels or whole numbers that hardly repeat, without copied rows."""
     rows = None
     for column in table.features:
         head = column.values[:_HEAD_ROWS]
         fewest = max(_FEWEST_VALUES, len(head) / _HEAD_REPEATS)
-        if column.has_fraction() or len(distinct_values(head)) < fewest:
+        if has_fraction(column.values) or len(distinct_values(head)) < fewest:
             continue
         if rows is None:
             prints = fingerprints([feature.values for feature in table.features])
@@ -169,8 +211,8 @@ def _are_serial_numbers(column: Column, table: TypedTable) -> bool:
     """Tell whether distinct whole numbers identify the rows, and are no measurements."""
     name, values, distinct = column.attribute.name, column.values, distinct_values(column.values)
     if np.abs(distinct).max() > _GREATEST_SERIAL:
-        return names_rows(name)
-    if names_rows(name) or _are_too_dense(
+        return _names_rows(name)
+    if _names_rows(name) or _are_too_dense(
         distinct, len(values) - len(distinct), len(table.features)
     ):
         return True
@@ -199,46 +241,6 @@ def _is_flat(distinct: Floats) -> bool:
     middle = spread[3 * len(spread) // 4] - spread[len(spread) // 4]
     is_even = distance < _MOST_DISTANCE * noise and middle > 0.5 - _MOST_NARROWING * noise
     return len(spread) >= _FEWEST_FOR_FLATNESS and bool(is_even)
-
-
-def record_numbers(inquiry: CheckLog, table: TypedTable, draft: TableBuilder) -> TypedTable:
-    """Leave out row numbers and record ids. The first of them names the rows, as with --id.
-
-    In ARFF they stay, but ask if their order tells the class. In any table, also ask about other
-    whole numbers that never repeat and that sort the rows into their classes.
-    """
-    forced = {draft.names[j] for j in draft.forced}
-    columns = {column.attribute.name: column for column in table.features}
-    for column in _with_distinct_values(table) if len(columns) > 1 else ():
-        name, labels, _ = column.attribute
-        is_identifier = bool(labels) or _are_serial_numbers(column, table)
-        strength = _TELLS_AS_IDENTIFIER if is_identifier else _TELLS_AS_MEASUREMENT
-        if is_identifier and inquiry.may_change(name) and name not in forced:
-            inquiry.leave_out(name, IDENTIFIER)
-        elif not labels and _tell_class(columns[name].values, table.labels, strength):
-            inquiry.ask(
-                name,
-                f"{inquiry.path}: {show(name)} gives each row a number of its own, and their order "
-                "tells the class.",
-                (Flag("--ignore", name), "if it is an identifier"),
-                (Flag("--keep", name), "if it is a measurement"),
-                flatters=True,
-            )
-        elif is_identifier:
-            inquiry.note(f"{inquiry.path}: {show(name)} looks like an identifier.", name)
-    table = table.without(inquiry.reasons, draft.cells_of)
-
-    options = table.origin.options
-    named = [
-        name
-        for reason in (IDENTIFIER, ROW_NAMES)
-        for name in draft.names
-        if inquiry.reasons.get(name) == reason and name != options.group
-    ]
-    if options.id is not None or not named:
-        return table
-    inquiry.chosen_id = named[0]
-    return table.with_options(id=named[0])._replace(ids=draft.given(draft.names.index(named[0])))
 
 
 def _tell_class(numbers: Floats, labels: Ints, strength: float) -> bool:

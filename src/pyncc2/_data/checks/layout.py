@@ -18,13 +18,17 @@ _MOST_FRACTIONAL_CLASSES = 10  # more classes such as 1.5 and 2.25 are measureme
 _MOST_SINGLE_ROW_CLASSES = 3  # a tiny table may have so many rows, each of its own class
 _ROWS_TO_JUDGE_BY = 6  # a table of so few rows shows no pattern that one row could break
 _CELLS_PER_RARE_WORD = 10  # a word is odd only where fewer than one of so many cells is unique
+_REMEDIES = {
+    "weight": "Each row counts once here, so if the weights are counts, repeat the rows first.",
+    "filter": "Every row is used here, so to apply it, save only the selected rows first.",
+}
 
 
-def shared_names(_: CheckLog, draft: TableBuilder) -> None:
+def shared_names(_: CheckLog, builder: TableBuilder) -> None:
     """Refuse two columns of one name, unless neither is used."""
-    raw, roles, counts = draft.raw, draft.roles, Counter(draft.names)
+    raw, roles, counts = builder.raw, builder.roles, Counter(builder.names)
     for j in (*roles.in_use, roles.id, roles.group):
-        if j is not None and counts[name := draft.names[j]] > 1:
+        if j is not None and counts[name := builder.names[j]] > 1:
             also = (
                 () if roles.expected else (", or leave them all out with ", Flag("--ignore", name))
             )
@@ -36,21 +40,16 @@ def shared_names(_: CheckLog, draft: TableBuilder) -> None:
             )
 
 
-def _may_lack_headings(inquiry: CheckLog, draft: TableBuilder) -> bool:
-    is_training = draft.request.like is None
-    return draft.raw.headings is not None and is_training and inquiry.may_change(None)
-
-
-def no_headings(inquiry: CheckLog, draft: TableBuilder) -> None:
+def no_headings(log: CheckLog, builder: TableBuilder) -> None:
     """Refuse a table whose first row looks like data, and not like headings."""
-    if not _may_lack_headings(inquiry, draft):
+    if not _may_lack_headings(log, builder):
         return
-    raw, names, target = draft.raw, draft.names, draft.roles.target
+    raw, names, target = builder.raw, builder.names, builder.roles.target
     assert raw.headings is not None and target is not None
     headings = raw.headings[len(raw.headings) - len(names) :]
 
     def is_data(j: int) -> bool:
-        cells, heading = draft.content(j), headings[j].strip()
+        cells, heading = builder.cells(j), headings[j].strip()
         return (
             heading in cells.counts or heading in USUAL or (is_number(heading) and not cells.words)
         )
@@ -63,12 +62,12 @@ def no_headings(inquiry: CheckLog, draft: TableBuilder) -> None:
         )
 
 
-def second_headings(inquiry: CheckLog, draft: TableBuilder) -> None:
+def second_headings(log: CheckLog, builder: TableBuilder) -> None:
     """Refuse a second row of headings, such as units: words that no other row has."""
-    if not _may_lack_headings(inquiry, draft) or len(draft.raw.lines) <= _ROWS_TO_JUDGE_BY:
+    if not _may_lack_headings(log, builder) or len(builder.raw.lines) <= _ROWS_TO_JUDGE_BY:
         return
     odd = []
-    for cells in map(draft.content, draft.roles.in_use):
+    for cells in map(builder.cells, builder.roles.in_use):
         text, numbers = cells.texts[0], cells.raw.numbers
         has_number = is_number(text) or not (numbers is None or np.isnan(numbers[0]))
         if has_number or cells.counts[text] > 1:
@@ -78,34 +77,34 @@ def second_headings(inquiry: CheckLog, draft: TableBuilder) -> None:
             odd.append(text)
     if len(odd) > 1:
         raise DataError(
-            f"{draft.raw.place(0)}: this looks like a second row of headings ({listing(odd, 3)}): "
-            "no other row is like it. Keep one row of headings, with a name for each column, or "
-            "pass ",
+            f"{builder.raw.place(0)}: this looks like a second row of headings "
+            f"({listing(odd, 3)}): no other row is like it. Keep one row of headings, with a name "
+            "for each column, or pass ",
             Flag("--as-is", True),
             " if it is data.",
         )
 
 
-def merged_class(inquiry: CheckLog, draft: TableBuilder) -> None:
+def merged_class(log: CheckLog, builder: TableBuilder) -> None:
     """Refuse a class that is given only at the top of each block of rows, as merged cells are."""
-    target, n_rows = draft.roles.target, len(draft.raw.lines)
-    if not _may_lack_headings(inquiry, draft) or target is None or n_rows <= _ROWS_TO_JUDGE_BY:
+    target, n_rows = builder.roles.target, len(builder.raw.lines)
+    if not _may_lack_headings(log, builder) or target is None or n_rows <= _ROWS_TO_JUDGE_BY:
         return
-    content = draft.content(target).spelled
-    if inquiry.is_kept(content.name) or 2 * content.filled > n_rows or content.gaps.keys() - {""}:
+    cells = builder.cells(target).spelled
+    if log.is_kept(cells.name) or 2 * cells.filled > n_rows or cells.gaps.keys() - {""}:
         return
-    gaps = content.nominal().missing
-    if gaps[0] or any(map(is_repeat_marker, draft.names)):
+    gaps = cells.nominal().missing
+    if gaps[0] or any(map(is_repeat_marker, builder.names)):
         return
     filled = np.flatnonzero(~gaps)
     followed = np.append(gaps, True)[filled + 1]
-    each_once = len(content.spellings) == len(filled)
+    each_once = len(cells.spellings) == len(filled)
     if followed.all() or (each_once and followed.mean() > 0.5):
         raise DataError(
-            f"{content.place(gaps)}: the class {show(content.name)} is empty in {gaps.sum():,} of "
+            f"{cells.place(gaps)}: the class {show(cells.name)} is empty in {gaps.sum():,} of "
             f"{len(gaps):,} rows, and given only at the top of each block, as merged cells are "
             "saved. Fill it down, or pass ",
-            Flag("--keep", content.name),
+            Flag("--keep", cells.name),
             " if it is really unknown there.",
         )
 
@@ -116,37 +115,39 @@ def is_repeat_marker(name: str) -> bool:
     return words in ("repeat_instrument", "repeat_instance")
 
 
-def unfit_class(inquiry: CheckLog, draft: TableBuilder) -> None:
+def unfit_class(log: CheckLog, builder: TableBuilder) -> None:
     """Refuse a class of dates, of measurements, or of mostly different values."""
-    target = draft.roles.target
-    if inquiry.declared or draft.roles.expected or target is None or target in draft.forced:
+    target = builder.roles.target
+    if log.declared or builder.roles.expected or target is None or target in builder.forced:
         return
-    content = draft.content(target).spelled
-    distinct, rows = len(content.spellings), content.filled
-    has_fractions = any("." in label or "," in label for label in content.spellings)
-    if rows and holds_dates(content):
+    cells = builder.cells(target).spelled
+    distinct, rows = len(cells.spellings), cells.filled
+    has_fractions = any("." in label or "," in label for label in cells.spellings)
+    if rows and holds_dates(cells):
         reason = "it holds dates"
     elif distinct > max(_FEW_CLASSES, rows / 2) or distinct == rows > _MOST_SINGLE_ROW_CLASSES:
         reason = f"it has {distinct:,} different values in {plural(rows, 'row')}"
-    elif distinct > _MOST_FRACTIONAL_CLASSES and not content.words and has_fractions:
+    elif distinct > _MOST_FRACTIONAL_CLASSES and not cells.words and has_fractions:
         reason = "it holds measurements"
     else:
         return
-    place, insist = draft.raw.heading_place(content.raw), Flag("--nominal", content.name)
-    raise refuse_class(place, content.name, reason, ", or insist with ", insist)
+    place, insist = builder.raw.heading_place(cells.raw), Flag("--nominal", cells.name)
+    raise refuse_class(place, cells.name, reason, ", or insist with ", insist)
 
 
-def weights_and_filters(inquiry: CheckLog, draft: TableBuilder) -> None:
+def weights_and_filters(log: CheckLog, builder: TableBuilder) -> None:
     """Ask about a weight or a filter that the file declares, since we count every row once."""
-    for j, column in enumerate(draft.raw.columns):
-        is_new = draft.roles.target is not None and column.name in draft.roles.extra
-        if column.role and (is_new or (j in draft.roles.features and not draft.roles.expected)):
-            remedy = {
-                "weight": "Each row counts once here, so if the weights are counts, repeat the "
-                "rows",
-                "filter": "Every row is used here, so to apply it, save only the selected rows",
-            }
+    roles = builder.roles
+    for j, column in enumerate(builder.raw.columns):
+        is_new = roles.target is not None and column.name in roles.extra
+        if column.role and (is_new or (j in roles.features and not roles.expected)):
             answers = [(Flag("--ignore", column.name), f"to do without the {column.role}")]
-            answers += [] if is_new else [(Flag("--keep", column.name), "to make it a feature")]
-            seen = f"{inquiry.path}: the file declares {show(column.name)} as its {column.role}."
-            inquiry.ask(column.name, f"{seen} {remedy[column.role]} first.", *answers)
+            if not is_new:
+                answers.append((Flag("--keep", column.name), "to make it a feature"))
+            seen = f"{log.path}: the file declares {show(column.name)} as its {column.role}."
+            log.ask(column.name, f"{seen} {_REMEDIES[column.role]}", *answers)
+
+
+def _may_lack_headings(log: CheckLog, builder: TableBuilder) -> bool:
+    is_training = builder.request.like is None
+    return builder.raw.headings is not None and is_training and log.may_change(None)

@@ -47,10 +47,11 @@ class CheckLog:
         self.reasons: dict[str, str] = {}
         """Why each column was left out."""
         self.chosen_id: str | None = None
+        """The left-out column that names the rows, if --id named none."""
 
     def is_kept(self, name: str | None) -> bool:
         """Tell whether the user wants a column, or with None the table, used as it stands."""
-        return self.options.as_is or (name is not None and self._kept.find(name) is not None)
+        return self.options.as_is or (name is not None and name in self._kept)
 
     def may_change(self, name: str | None) -> bool:
         """Tell whether a check may leave a column out, retype it or group by it."""

@@ -55,7 +55,7 @@ class NewRowsComparison:
         self.table, self.aligned = table, aligned
         self.drift.add(aligned.columns, aligned.unknown)
         read = NameMatcher([column.attribute.name for column in table.features])
-        self.unread |= {name for name in self.unused if read.find(name) is None}
+        self.unread |= {name for name in self.unused if name not in read}
         for name, values in zip(self.schema.names, aligned.columns, strict=True):
             if (place := read.find(name)) is not None and values.dtype.kind == "f":
                 given = table.features[place].attribute.name
@@ -105,16 +105,16 @@ class NewRowsComparison:
         return answers
 
 
-def other_units(inquiry: CheckLog, comparison: NewRowsComparison) -> None:
+def other_units(log: CheckLog, comparison: NewRowsComparison) -> None:
     """Ask about a unit that differs from training's, and about % signs in only one file."""
-    agreed = NameMatcher([*inquiry.options.same_unit, *comparison.schema.origin.options.same_unit])
+    agreed = NameMatcher([*log.options.same_unit, *comparison.schema.origin.options.same_unit])
     for name, (unit, place) in comparison.units.items():
-        if agreed.find(name) is None:
+        if name not in agreed:
             here, there = (
                 "no % signs" if not u else "% signs" if u == "%" else f"the unit {show(u)}"
                 for u in (unit, comparison.schema.origin.unit_of(name))
             )
-            inquiry.ask(
+            log.ask(
                 name,
                 f"{place}: {show(name)} has {here} here, and {there} in "
                 f"{comparison.schema.origin.path}. If the scales differ, convert the cells.",
@@ -124,7 +124,7 @@ def other_units(inquiry: CheckLog, comparison: NewRowsComparison) -> None:
             )
 
 
-def mostly_unknown(inquiry: CheckLog, comparison: NewRowsComparison) -> None:
+def mostly_unknown(log: CheckLog, comparison: NewRowsComparison) -> None:
     """Ask about a used feature if training lacked most of its values. A few count as missing."""
     for j, name in enumerate(comparison.schema.names):
         if name not in comparison.aligned.strangers:
@@ -141,33 +141,31 @@ def mostly_unknown(inquiry: CheckLog, comparison: NewRowsComparison) -> None:
         is_recoded = len(known) == 2 and comparison.drift.values_seen(j) == 1 and is_many
         if count >= _FEWEST_ODD_ROWS and (2 * count > n_filled or is_recoded):
             seen += f" Spell them as it does ({listing(known, 4)}), or they count as missing."
-            inquiry.ask(name, seen, *comparison.answers(name))
+            log.ask(name, seen, *comparison.answers(name))
         else:
-            say = inquiry.note if name in comparison.unused else inquiry.tell
+            say = log.note if name in comparison.unused else log.tell
             say(f"{seen} They count as missing.")
 
 
-def mostly_far(inquiry: CheckLog, comparison: NewRowsComparison) -> None:
+def mostly_far(log: CheckLog, comparison: NewRowsComparison) -> None:
     """Ask about a used feature whose values are mostly far outside the training range."""
     for j, name in enumerate(comparison.schema.names):
-        if not inquiry.has_asked(name) and (
-            found := comparison.drift.mostly_far(j, _FEWEST_ODD_ROWS)
-        ):
-            seen = f"{inquiry.path}: {show(name)} is unlike the training rows: {found}."
-            inquiry.ask(name, f"{seen} Check its units and coding.", *comparison.answers(name))
+        if not log.has_asked(name) and (found := comparison.drift.mostly_far(j, _FEWEST_ODD_ROWS)):
+            seen = f"{log.path}: {show(name)} is unlike the training rows: {found}."
+            log.ask(name, f"{seen} Check its units and coding.", *comparison.answers(name))
 
 
-def far_codes(inquiry: CheckLog, comparison: NewRowsComparison) -> None:
+def far_codes(log: CheckLog, comparison: NewRowsComparison) -> None:
     """In rows with a class, ask about a recurring code such as -99 that training lacked."""
     profiles = comparison.drift.profiles if comparison.aligned.labels is not None else {}
     for j, profile in profiles.items():
         name, values = comparison.schema.names[j], comparison.aligned.columns[j]
         far, counts = np.unique(values[profile.is_far(values)], return_counts=True)
         codes = [code for code in far[counts > 1].tolist() if is_code(code)]
-        tokens = [t for t in map(number_label, codes) if t not in inquiry.options.not_missing]
-        if tokens and len(far) <= _MOST_FAR_VALUES and not inquiry.has_asked(name):
+        tokens = [t for t in map(number_label, codes) if t not in log.options.not_missing]
+        if tokens and len(far) <= _MOST_FAR_VALUES and not log.has_asked(name):
             rows = np.isin(values, codes)
-            inquiry.ask(
+            log.ask(
                 name,
                 f"{comparison.table.place(int(rows.argmax()), name)}: {show(name)} has "
                 f"{' or '.join(tokens)} in {plural(int(rows.sum()), 'row')}, far from its training "
@@ -180,18 +178,17 @@ def far_codes(inquiry: CheckLog, comparison: NewRowsComparison) -> None:
             )
 
 
-def shifted(inquiry: CheckLog, comparison: NewRowsComparison) -> None:
+def shifted(log: CheckLog, comparison: NewRowsComparison) -> None:
     """Note other large differences from the training rows. They are normal in another cohort."""
-    found = {
-        name: difference
-        for j, name in enumerate(comparison.schema.names)
-        if name not in comparison.unread
-        and (comparison.drift.filled(j) or name not in comparison.unused)
-        if not comparison.drift.mostly_far(j, _FEWEST_ODD_ROWS)
-        and (difference := comparison.drift.difference(j))
-    }
+    drift, found = comparison.drift, {}
+    for j, name in enumerate(comparison.schema.names):
+        is_absent = name in comparison.unread or (name in comparison.unused and not drift.filled(j))
+        if is_absent or drift.mostly_far(j, _FEWEST_ODD_ROWS):
+            continue
+        if difference := drift.difference(j):
+            found[name] = difference
     names = sorted(found, key=lambda name: name in comparison.unused)
     for name in names[:_MOST_SHIFTS]:
-        inquiry.note(f"{inquiry.path}: {show(name)} is unlike the training rows: {found[name]}.")
+        log.note(f"{log.path}: {show(name)} is unlike the training rows: {found[name]}.")
     if more := names[_MOST_SHIFTS:]:
-        inquiry.note(f"{inquiry.path}: also unlike the training rows: {listing(more, len(more))}.")
+        log.note(f"{log.path}: also unlike the training rows: {listing(more, len(more))}.")

@@ -44,7 +44,7 @@ _OVERSAMPLED_ROWS_PER_COPY = 3
 _OVERSAMPLED_TIMES_CHANCE = 5
 
 
-def seen_in_training(inquiry: CheckLog, comparison: NewRowsComparison) -> None:
+def seen_in_training(log: CheckLog, comparison: NewRowsComparison) -> None:
     """Ask about testing rows that are also training rows, or that belong to training groups.
 
     Testing on the training file itself only gets a note. So does a saved model, which holds no rows
@@ -55,18 +55,18 @@ def seen_in_training(inquiry: CheckLog, comparison: NewRowsComparison) -> None:
     if not comparison.is_scored or labels is None:
         return
     if comparison.is_training:
-        inquiry.tell(
-            f"{inquiry.path}: these are the rows that the model learnt from, so the figures say "
+        log.tell(
+            f"{log.path}: these are the rows that the model learnt from, so the figures say "
             'nothing of new rows. For that, use "pyncc2 cv".'
         )
         return
     if group and _names(testing, group) is None:
-        inquiry.tell(
-            f"{inquiry.path}: there is no column {show(group)}, so the rows are taken to be "
+        log.tell(
+            f"{log.path}: there is no column {show(group)}, so the rows are taken to be "
             "independent, of each other and of the training rows."
         )
     if training is None:
-        (inquiry.tell if group else inquiry.note)(
+        (log.tell if group else log.note)(
             f"{source.path} holds no rows, so the testing rows were not checked for overlap."
         )
         return
@@ -79,8 +79,8 @@ def seen_in_training(inquiry: CheckLog, comparison: NewRowsComparison) -> None:
     by_key = (partners != MISSING) & (labels != MISSING)
     if not group and not _are_the_same_records(old, new, partners, key or ""):
         by_key[:] = False
-    learnt = [values[training.labels != MISSING] for values in old]
-    comparison.seen = np.flatnonzero(by_key | _equal_rows(learnt, new, declared=inquiry.declared))
+    labelled = [values[training.labels != MISSING] for values in old]
+    comparison.seen = np.flatnonzero(by_key | _equal_rows(labelled, new, declared=log.declared))
     if not (count := len(comparison.seen)):
         return
 
@@ -90,17 +90,15 @@ def seen_in_training(inquiry: CheckLog, comparison: NewRowsComparison) -> None:
         f"{testing.place(comparison.seen[0])}: {count:,} of the {n_rows} {what} {source.path}, "
         "which flatters the figures."
     )
-    if inquiry.options.overlap == "drop":
-        inquiry.tell(
-            f"{inquiry.path}: the figures omit {plural(count, 'row')} that training has had."
-        )
-    elif inquiry.options.overlap == "keep":
-        inquiry.note(seen)
+    if log.options.overlap == "drop":
+        log.tell(f"{log.path}: the figures omit {plural(count, 'row')} that training has had.")
+    elif log.options.overlap == "keep":
+        log.note(seen)
     else:
         drop = Flag("--overlap", "drop"), "to score only the others"
         keep = Flag("--overlap", "keep"), "if they are really other cases"
         is_much = copies.are_enough_to_stop(labels[comparison.seen], labels[labels != MISSING])
-        inquiry.ask(None, seen, drop, keep, flatters=is_much)
+        log.ask(None, seen, drop, keep, flatters=is_much)
 
 
 def _key(text: str) -> str | None:
@@ -114,9 +112,7 @@ def _names(table: TypedTable, name: str) -> TextColumn | None:
     """Return a column of identifiers."""
     if (place := NameMatcher(list(table.spare)).find(name)) is None:
         return None
-    cells = list(table.spare.values())[place]
-    texts = cells if isinstance(cells, TextColumn) else RawColumn.of_numbers(name, cells).spelled()
-    return texts.map(_key)
+    return RawColumn.of_spare(name, list(table.spare.values())[place]).spelled().map(_key)
 
 
 def _group_names(table: TypedTable, name: str) -> TextColumn | None:
@@ -133,8 +129,8 @@ def _partners(training: TypedTable, testing: TypedTable, name: str | None) -> In
     if name is None or old is None or new is None:
         return np.full(len(testing.lines), MISSING)
     old = _group_names(training, name) or old
-    learnt = np.flatnonzero((training.labels != MISSING) & (old.codes != MISSING))
-    row_of: dict[str | None, int] = dict(zip(old[learnt], learnt.tolist(), strict=True))
+    named = np.flatnonzero((training.labels != MISSING) & (old.codes != MISSING))
+    row_of: dict[str | None, int] = dict(zip(old[named], named.tolist(), strict=True))
     rows = [row_of.get(text, row_of.get(_key(stem(text)), MISSING)) for text in new.distinct]
     partners = new.recoded(np.array(rows, np.intp))
     if groups := _group_names(testing, name):  # a patient may be named on the first row only

@@ -35,6 +35,28 @@ _NUMERIC = re.compile(r"(numeric|real|integer)( ?[\[(].*[\])])?")
 _INDEX_DIGITS = 9  # more than any column's index has, and few enough for int() to accept
 
 
+class Declaration(NamedTuple):
+    """One ``@attribute`` line."""
+
+    line: int
+    name: str
+    kind: Kind
+    """``numeric``, ``nominal``, ``string`` or ``date``."""
+    labels: tuple[str, ...]
+    written: tuple[str, ...]
+    """The name, and then the labels or the date format, with their quotes."""
+
+
+class ArffHeader(NamedTuple):
+    """Everything down to the ``@data`` line."""
+
+    relation: str
+    """As written."""
+    declarations: list[Declaration]
+    comments: list[str]
+    data_line: int
+
+
 def tokens(line: str, path: str, number: int) -> list[str]:
     """Split a line into values and braces, with their quotes and without the comment.
 
@@ -68,12 +90,6 @@ def decode(written: Sequence[str]) -> list[str]:
     return [decoded.get(token, token) for token in written]
 
 
-def decode_column(written: TextColumn) -> TextColumn:
-    """Decode a column's distinct tokens. A bare ``?`` becomes a gap."""
-    decoded = dict(zip(written.distinct, decode(written.distinct), strict=True))
-    return written.map({**decoded, "?": None}.get)
-
-
 def quote(text: str) -> str:
     """Write a name or value as Weka reads it.
 
@@ -81,38 +97,6 @@ def quote(text: str) -> str:
     sand 'it\\'s wet' '?'
     """
     return f"'{text.translate(_ENCODED)}'" if _NEEDS_QUOTES.search(text) else text
-
-
-def _octal(escape: re.Match[str]) -> str:
-    code = escape[1]
-    if code[0] in "01234567":
-        return "\\" + code.zfill(3)
-    if len(code) > 1:
-        return "\\" + code.lower()
-    character = _CONTROLS.get(code, code)
-    return f"\\{ord(character):03o}" if character.isascii() else character
-
-
-class Declaration(NamedTuple):
-    """One ``@attribute`` line."""
-
-    line: int
-    name: str
-    kind: Kind
-    """``numeric``, ``nominal``, ``string`` or ``date``."""
-    labels: tuple[str, ...]
-    written: tuple[str, ...]
-    """The name, and then the labels or the date format, with their quotes."""
-
-
-class ArffHeader(NamedTuple):
-    """Everything down to the ``@data`` line."""
-
-    relation: str
-    """As written."""
-    declarations: list[Declaration]
-    comments: list[str]
-    data_line: int
 
 
 def read_header(lines: Iterator[tuple[int, str]], path: str) -> ArffHeader:
@@ -154,6 +138,23 @@ def read_header(lines: Iterator[tuple[int, str]], path: str) -> ArffHeader:
         f"{path}:{number + 1}: the file ends without a @data line. Add one after "
         "the @attribute lines, and then the rows."
     )
+
+
+def read_arff(
+    text: TextFile, header: ArffHeader, lines: Iterator[tuple[int, str]], *, whole: bool
+) -> Iterator[RawTable]:
+    """Yield the rows of the numbered lines that follow the header, whole or block by block."""
+    path, declarations = text.path, header.declarations
+    limits.check_shape(path, text.n_lines - header.data_line, len(declarations))
+    is_numeric = [declaration.kind == "numeric" for declaration in declarations]
+    block = None
+    for block in gather(_rows(lines, declarations, path), is_numeric, whole=whole):
+        columns = list(map(_declared, declarations, block.columns))
+        yield RawTable(
+            path, header.relation, columns, block.lines, declared=True, notices=text.notices
+        )
+    if block is None:
+        raise DataError(f"{path}:{header.data_line}: no rows follow @data. Add some.")
 
 
 def _with_continuation(words: list[str], lines: Iterator[tuple[int, str]], path: str) -> list[str]:
@@ -213,30 +214,13 @@ def _labels(name: str, words: list[str], place: str) -> tuple[str, ...]:
     return tuple(labels)
 
 
-def read_arff(
-    text: TextFile, header: ArffHeader, lines: Iterator[tuple[int, str]], *, whole: bool
-) -> Iterator[RawTable]:
-    """Yield the rows of the numbered lines that follow the header, whole or block by block."""
-    path, declarations = text.path, header.declarations
-    limits.check_shape(path, text.n_lines - header.data_line, len(declarations))
-    is_numeric = [declaration.kind == "numeric" for declaration in declarations]
-    block = None
-    for block in gather(_rows(lines, declarations, path), is_numeric, whole=whole):
-        columns = list(map(_declared, declarations, block.columns))
-        yield RawTable(
-            path, header.relation, columns, block.lines, declared=True, notices=text.notices
-        )
-    if block is None:
-        raise DataError(f"{path}:{header.data_line}: no rows follow @data. Add some.")
-
-
 def _declared(declaration: Declaration, written: RawColumn) -> RawColumn:
     """Decode a column of tokens, and add what the header says of it."""
     return RawColumn(
         declaration.name,
-        decode_column(written.texts),
+        _decode_column(written.texts),
         written.numbers,
-        spell=(lambda: decode_column(written.spelled())) if written.spell else None,
+        spell=(lambda: _decode_column(written.spelled())) if written.spell else None,
         kind=declaration.kind,
         labels=declaration.labels if declaration.kind == "nominal" else None,
         written=declaration.written,
@@ -285,9 +269,7 @@ def _without_braces(words: list[str], omitted: list[str], place: str) -> list[st
     indices = [
         int(w) for w in words[::2] if w.isascii() and w.isdigit() and len(w) <= _INDEX_DIGITS
     ]
-    if 2 * len({index for index in indices if index < len(omitted)}) != len(words) or (
-        len(indices) != len(words[::2])
-    ):
+    if 2 * len({index for index in indices if index < len(omitted)}) != len(words):
         raise DataError(
             f"{place}: this sparse row is malformed. Write {{INDEX VALUE, ...}}, using each "
             f"index from 0 to {len(omitted) - 1} at most once."
@@ -310,3 +292,19 @@ def _wrong_count(count: int, declarations: Sequence[Declaration], place: str) ->
         f"{found}, so the row goes on after {last}. Quote a value that has a space or a comma, "
         "and write decimals with a point."
     )
+
+
+def _decode_column(written: TextColumn) -> TextColumn:
+    """Decode a column's distinct tokens. A bare ``?`` becomes a gap."""
+    decoded = dict(zip(written.distinct, decode(written.distinct), strict=True))
+    return written.map({**decoded, "?": None}.get)
+
+
+def _octal(escape: re.Match[str]) -> str:
+    code = escape[1]
+    if code[0] in "01234567":
+        return "\\" + code.zfill(3)
+    if len(code) > 1:
+        return "\\" + code.lower()
+    character = _CONTROLS.get(code, code)
+    return f"\\{ord(character):03o}" if character.isascii() else character

@@ -34,7 +34,7 @@ class FileCopier:
         self.table = table = Checker(request).table(raw)
         refuse_unused_options(str(file), options, [table.idle])
         assert table.cells is not None
-        self._keys, self._encoding = (options.id, options.group), options.encoding
+        self._encoding = options.encoding
         self._names = list(table.cells.names)
         self._columns = list(table.cells.written)
         self._headings = list(raw.headings or self._names)
@@ -44,8 +44,10 @@ class FileCopier:
         self.notices = list(table.notices)
         if raw.declared:
             self._as_arff(file, options)
-        elif raw.delimiter is None or _NOT_WRITTEN.fullmatch(self._suffix):
-            self._as_csv(raw)
+        elif raw.delimiter is None:
+            self._as_csv(raw, options)
+        elif _NOT_WRITTEN.fullmatch(self._suffix):
+            self._suffix = ".csv"
         if self._suffix != file.suffix:
             self.notices.append(
                 f"{file}: the copy is written as plain {'ARFF' if raw.declared else 'CSV'}."
@@ -61,19 +63,16 @@ class FileCopier:
         for j, declaration in enumerate(header.declarations):
             self._columns[j] = _for_weka(declaration, self._columns[j], missing.of(j))
 
-    def _as_csv(self, raw: RawTable) -> None:
+    def _as_csv(self, raw: RawTable, options: ReadOptions) -> None:
         """Prepare a copy that reads back as the source does, without the source's types."""
         self._suffix = ".csv"
-        if raw.delimiter is not None:
-            return
         numeric = {name: values for (name, labels, *_), values in self.table.features if not labels}
-        options = self.table.origin.options
-        asked = NameMatcher([name for name in (*self._keys, *options.ignore) if name])
+        asked = NameMatcher([name for name in (options.id, options.group, *options.ignore) if name])
         for j, column in reversed(list(enumerate(raw.columns))):
             if column.numbers is not None:
                 self._columns[j] = _as_text(column, numeric.get(column.name), options.decimal)
             is_left_out = column.name in self.table.origin.left_out
-            if column.kind == "index" and is_left_out and asked.find(column.name) is None:
+            if column.kind == "index" and is_left_out and column.name not in asked:
                 del self._names[j], self._headings[j], self._columns[j]
 
     def name(self, part: str) -> str:
@@ -156,17 +155,13 @@ def _attribute_line(declaration: Declaration) -> str:
 
 def _token_for_weka(token: str) -> str:
     """Keep a token as written, unless Weka would read it differently from us."""
-    return token if _is_plainly_quoted(token) else quote(decode([token])[0])
-
-
-def _is_plainly_quoted(token: str) -> bool:
-    return token[0] in "'\"" and "\\" not in token
+    is_plainly_quoted = token[0] in "'\"" and "\\" not in token
+    return token if is_plainly_quoted else quote(decode([token])[0])
 
 
 def _for_weka(declaration: Declaration, cells: TextColumn, missing: MissingTokens) -> TextColumn:
     """Mend the cells that we read and Weka doesn't: another letter case, or a word for a gap."""
     matcher = NameMatcher(declaration.labels)
-
     texts = dict(zip(cells.distinct, decode(cells.distinct), strict=True))
 
     def mended(token: str) -> str:

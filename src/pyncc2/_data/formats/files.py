@@ -1,5 +1,6 @@
 """Writing files so that none is ever half-written.
 
+Each file is first written under a temporary name, as a draft, and then renamed.
 ``elsewhere`` is a remedy in the caller's own terms, such as "choose another folder with --out".
 """
 

@@ -9,11 +9,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from pyncc2._arrays import Floats, Ints
-from pyncc2._data.formats.rows_to_columns import first_mark
 from pyncc2._data.table.missing import AMONG_NUMBERS, USUAL
 from pyncc2._data.table.raw import RawColumn, RawTable, cell_text
 from pyncc2._data.table.roles import ReadRequest
-from pyncc2._data.table.spelling import is_number, label_key, read_number
+from pyncc2._data.table.spelling import decimal_mark, is_number, label_key, read_number
 from pyncc2._words import plural, show
 
 MOST_NOTES = 100  # only so many rows at the end can be notes, and only so many can be totals
@@ -94,7 +93,7 @@ class _ColumnSample:
     @functools.cached_property
     def mark(self) -> str:
         """The decimal mark."""
-        return first_mark(self._column.texts.distinct[:MOST_NOTES]) or "."
+        return decimal_mark(self._column.texts.distinct[:MOST_NOTES]) or "."
 
     @functools.cached_property
     def numbers(self) -> Floats:

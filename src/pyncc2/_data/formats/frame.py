@@ -61,9 +61,8 @@ def read_frame(source: Any, path: str = "the frame", relation: str = "frame") ->
         column, was = raw_column(series), in_pandas.get(series.name, {})
         if series.dtype == nw.Float32 and column.numbers is not None:
             column = RawColumn.of_numbers("", widened(column.numbers.astype(np.float32)))
-        if str(was.get("numpy_type", getattr(series.to_native(), "dtype", ""))).startswith(
-            "period"
-        ):
+        dtype = was.get("numpy_type", getattr(series.to_native(), "dtype", ""))
+        if str(dtype).startswith("period"):
             column = column._replace(kind="date")
         elif was.get("pandas_type") == "categorical" and column.kind != "date":
             column = RawColumn("", column.spelled(), kind="nominal")  # Parquet kept only its values
@@ -76,21 +75,10 @@ def read_frame(source: Any, path: str = "the frame", relation: str = "frame") ->
     )
 
 
-def _holds_texts(series: "nw.Series[Any]") -> bool:
-    if series.dtype.is_numeric() or series.dtype.is_temporal() or series.dtype.is_nested():
-        return False
-    return any(isinstance(cell, str) for cell in series.drop_nulls().head(1).to_list())
-
-
 def stored_index(source: Any) -> list[str]:
     """Return the columns of a pyarrow table that were the index of a pandas frame."""
     described = _from_pandas(source).get("index_columns", ())
     return [name for name in described if name in source.column_names]
-
-
-def _from_pandas(source: Any) -> dict[str, Any]:
-    """Return what a pyarrow table remembers of the pandas frame that it was made from."""
-    return source.schema.pandas_metadata or {} if nw.dependencies.is_pyarrow_table(source) else {}
 
 
 def raw_column(series: "nw.Series[Any]") -> RawColumn:
@@ -114,16 +102,6 @@ def raw_column(series: "nw.Series[Any]") -> RawColumn:
     return column._replace(kind="nested") if dtype.is_nested() else column
 
 
-def _times(series: "nw.Series[Any]") -> list[Any]:
-    """Spell dates and times without Python's own types, which lack nanoseconds and far years."""
-    if series.dtype == nw.Time:
-        return series.cast(nw.String).to_list()
-    if series.dtype == nw.Duration:
-        return list(map(cell_text, series.to_numpy().astype("m8[s]").tolist()))
-    texts: list[Any] = np.datetime_as_string(series.to_numpy().astype("M8"), "auto").tolist()
-    return texts
-
-
 def categories(series: "nw.Series[Any]") -> list[Any] | None:
     """Return the categories that a column declares, used or not.
 
@@ -138,3 +116,24 @@ def categories(series: "nw.Series[Any]") -> list[Any] | None:
         values = (value for chunk in native.chunks for value in chunk.dictionary.to_pylist())
         return [value for value in dict.fromkeys(values) if value is not None]
     return list(native.dtype.categories.tolist())
+
+
+def _holds_texts(series: "nw.Series[Any]") -> bool:
+    if series.dtype.is_numeric() or series.dtype.is_temporal() or series.dtype.is_nested():
+        return False
+    return any(isinstance(cell, str) for cell in series.drop_nulls().head(1).to_list())
+
+
+def _from_pandas(source: Any) -> dict[str, Any]:
+    """Return what a pyarrow table remembers of the pandas frame that it was made from."""
+    return source.schema.pandas_metadata or {} if nw.dependencies.is_pyarrow_table(source) else {}
+
+
+def _times(series: "nw.Series[Any]") -> list[Any]:
+    """Spell dates and times without Python's own types, which lack nanoseconds and far years."""
+    if series.dtype == nw.Time:
+        return series.cast(nw.String).to_list()
+    if series.dtype == nw.Duration:
+        return list(map(cell_text, series.to_numpy().astype("m8[s]").tolist()))
+    texts: list[Any] = np.datetime_as_string(series.to_numpy().astype("M8"), "auto").tolist()
+    return texts

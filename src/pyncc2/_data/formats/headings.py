@@ -89,6 +89,82 @@ def find_header(top: Sequence[Record], path: str, lone: str | None) -> Header:
     return Header(line, cells, end, skipped)
 
 
+def in_table(header: Header, columns: Sequence[RawColumn], like: Schema | None) -> list[int]:
+    """Return the places of the columns that have a heading or any content, or are expected."""
+    expected = set(like.names) if like else set()
+    return [
+        place
+        for place, column in enumerate(columns)
+        if header.cells[place].strip()
+        or not column.is_blank()
+        or _column_name(header, place) in expected
+    ]
+
+
+def named(header: Header, place: int, column: RawColumn) -> RawColumn:
+    """Give a column its name, and mark the row names that R and pandas write."""
+    heading = header.cells[place].strip()
+    is_index = STORED_INDEX.fullmatch(heading) or (
+        place == 0 and not heading and len(header.cells) > 2
+    )
+    kind = "index" if is_index else column.kind
+    return column._replace(name=_column_name(header, place), kind=kind, line=header.line)
+
+
+def with_columns(raw: RawTable, header: Header, places: Sequence[int]) -> RawTable:
+    """Return the table with the columns at these places, and their headings."""
+    return raw._replace(
+        columns=[raw.columns[place] for place in places],
+        headings=[header.cells[place] for place in places],
+    )
+
+
+class SkippedRows:
+    """Counts the rows under a header that are empty, or repeat it."""
+
+    def __init__(self, path: str, header_row: list[Any]) -> None:
+        self._path, self._header_row = path, header_row
+        self._first: dict[bool, int] = {}
+        self._counts: Counter[bool] = Counter()
+
+    def skips(self, line: int, row: list[Any]) -> bool:
+        """Tell whether a row is empty or repeats the header, and count it if so."""
+        is_repeat = row == self._header_row
+        if not is_repeat and not is_empty(row):
+            return False
+        self._first.setdefault(is_repeat, line)
+        self._counts[is_repeat] += 1
+        return True
+
+    def repeats(self) -> list[str]:
+        """Say how often the header was repeated so far."""
+        if not (count := self._counts[True]):
+            return []
+        return [
+            f"{self._path}:{self._first[True]}: skipped {plural(count, 'repeat')} of the header."
+        ]
+
+    def empty_rows(self, like: Schema | None) -> list[str]:
+        """Say how many rows were empty so far. Only among new rows can that change the result."""
+        if not (count := self._counts[False]):
+            return []
+        text = (
+            f"{self._path}:{self._first[False]}: skipped {plural(count, 'row')} of empty cells. "
+            "Write ? in a cell to keep such a row."
+        )
+        return [text if like else MinorNotice(text)]
+
+
+def is_empty(row: list[Any]) -> bool:
+    """Tell whether a row has nothing but white space."""
+    return all(isinstance(cell, str) and not cell.strip() for cell in row)
+
+
+def _column_name(header: Header, place: int) -> str:
+    """Return the heading at a place, or a name for a column that has none."""
+    return header.cells[place].strip() or f"column {place + 1}"
+
+
 def _first_wide_row(top: Sequence[Record], width: int, lone: str | None) -> int:
     """Return the place of the first record that names most of the rows' columns."""
     rows = [record.cells for record in top if len(record.cells) == width]
@@ -165,79 +241,3 @@ def _over_row_names(top: Sequence[Record], place: int, width: int) -> list[str] 
 
 def _filled(cells: Sequence[str]) -> list[str]:
     return [text for cell in cells if (text := cell.strip())]
-
-
-def column_name(header: Header, place: int) -> str:
-    """Return the heading at a place, or a name for a column that has none."""
-    return header.cells[place].strip() or f"column {place + 1}"
-
-
-def in_table(header: Header, columns: Sequence[RawColumn], like: Schema | None) -> list[int]:
-    """Return the places of the columns that have a heading or any content, or are expected."""
-    expected = set(like.names) if like else set()
-    return [
-        place
-        for place, column in enumerate(columns)
-        if header.cells[place].strip()
-        or not column.is_blank()
-        or column_name(header, place) in expected
-    ]
-
-
-def named(header: Header, place: int, column: RawColumn) -> RawColumn:
-    """Give a column its name, and mark the row names that R and pandas write."""
-    heading = header.cells[place].strip()
-    is_index = STORED_INDEX.fullmatch(heading) or (
-        place == 0 and not heading and len(header.cells) > 2
-    )
-    kind = "index" if is_index else column.kind
-    return column._replace(name=column_name(header, place), kind=kind, line=header.line)
-
-
-def with_columns(raw: RawTable, header: Header, places: Sequence[int]) -> RawTable:
-    """Return the table with the columns at these places, and their headings."""
-    return raw._replace(
-        columns=[raw.columns[place] for place in places],
-        headings=[header.cells[place] for place in places],
-    )
-
-
-class SkippedRows:
-    """Counts the rows under a header that are empty, or repeat it."""
-
-    def __init__(self, path: str, header_row: list[Any]) -> None:
-        self._path, self._header_row = path, header_row
-        self._first: dict[bool, int] = {}
-        self._counts: Counter[bool] = Counter()
-
-    def skips(self, line: int, row: list[Any]) -> bool:
-        """Tell whether a row is empty or repeats the header, and count it if so."""
-        is_repeat = row == self._header_row
-        if not is_repeat and not is_empty(row):
-            return False
-        self._first.setdefault(is_repeat, line)
-        self._counts[is_repeat] += 1
-        return True
-
-    def repeats(self) -> list[str]:
-        """Say how often the header was repeated so far."""
-        if not (count := self._counts[True]):
-            return []
-        return [
-            f"{self._path}:{self._first[True]}: skipped {plural(count, 'repeat')} of the header."
-        ]
-
-    def empty_rows(self, like: Schema | None) -> list[str]:
-        """Say how many rows were empty so far. Only among new rows can that change the result."""
-        if not (count := self._counts[False]):
-            return []
-        text = (
-            f"{self._path}:{self._first[False]}: skipped {plural(count, 'row')} of empty cells. "
-            "Write ? in a cell to keep such a row."
-        )
-        return [text if like else MinorNotice(text)]
-
-
-def is_empty(row: list[Any]) -> bool:
-    """Tell whether a row has nothing but white space."""
-    return all(isinstance(cell, str) and not cell.strip() for cell in row)

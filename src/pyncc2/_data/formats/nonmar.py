@@ -45,12 +45,12 @@ def find_file(folder: Path) -> Path | None:
 
 def read_declarations(path: Path, schema: Schema, encoding: str | None = None) -> NonMarFeatures:
     """Read a file of declarations. Lines add up."""
-    columns = _LineReader(schema)
+    reader = _LineReader(schema)
     declared: dict[str, set[str]] = {stage: set() for stage in _BOTH}
     notices = []
     for number, line in enumerate(read_text(path, encoding).split("\n"), 1):
         place = f"{path}:{number}"
-        reading = columns.read(line.strip(), place)
+        reading = reader.read(line.strip(), place)
         if reading is None:
             continue
         stages, name = reading
@@ -66,8 +66,8 @@ def resolve_names(names: Iterable[str] | bool, schema: Schema, option: str) -> t
     """Return the features that an argument names, in the schema's order. True names them all."""
     if isinstance(names, bool):
         return schema.names if names else ()
-    columns = _LineReader(schema)
-    found = {columns.checked(columns.find(name), name, option) for name in TEXTS.clean(names)}
+    reader = _LineReader(schema)
+    found = {reader.checked(reader.find(name), name, option) for name in TEXTS.clean(names)}
     return tuple(name for name in schema.names if name in found)
 
 

@@ -44,19 +44,14 @@ def as_table(source: Any, request: ReadRequest) -> TypedTable:
     if isinstance(source, TypedTable):
         return source
     if isinstance(source, str | os.PathLike):
-        return read_file(source, request)
+        (raw,) = read_raw(source, request, whole=True)
+        return Checker(request).table(raw)
     from pyncc2._data.formats.footers import without_footer
     from pyncc2._data.formats.frame import read_frame
 
     raw = read_frame(source)
     # The answers for a frame must line up with its rows.
     return Checker(request).table(without_footer(raw, request) if request.with_class else raw)
-
-
-def read_file(path: str | os.PathLike[str], request: ReadRequest) -> TypedTable:
-    """Read a whole file."""
-    (raw,) = read_raw(path, request, whole=True)
-    return Checker(request).table(raw)
 
 
 def read_blocks(source: Any, request: ReadRequest) -> Iterator[TypedTable]:

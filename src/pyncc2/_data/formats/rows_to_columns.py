@@ -4,7 +4,7 @@ import contextlib
 import itertools
 import operator
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ from pyncc2._arrays import MISSING, Floats, Ints
 from pyncc2._data.table import limits
 from pyncc2._data.table.missing import AMONG_NUMBERS, USUAL
 from pyncc2._data.table.raw import RawColumn
-from pyncc2._data.table.spelling import MARKS, marks_shown
+from pyncc2._data.table.spelling import MARKS, decimal_mark
 from pyncc2._data.table.table import TextColumn, code_type
 
 Row = tuple[int, list[str]]
@@ -58,11 +58,6 @@ def gather(
         yield RowBlock(np.array(lines), [columns.pop().column() for _ in may_be_numeric], True)
 
 
-def first_mark(texts: Iterable[str]) -> str:
-    """Return the first decimal mark that a text leaves in no doubt, or ""."""
-    return next((mark for text in texts for mark in marks_shown([text])), "")
-
-
 class _Parsed(NamedTuple):
     """Cells that were read as numbers."""
 
@@ -103,7 +98,7 @@ class _GrowingColumn:
         if not self._may_be_numeric or len(self._code) <= _MANY_FRACTIONS:
             return None
         if self._mark is None:
-            self._mark = first_mark(self._code)
+            self._mark = decimal_mark(self._code) or ""
         if not self._mark and len(self._code) <= _MANY_WHOLE_NUMBERS:
             return None
         joined = "\0".join(cells)

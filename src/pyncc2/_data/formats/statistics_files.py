@@ -70,47 +70,6 @@ _DATES: dict[str, dict[str, _Scale]] = {
 }
 
 
-def is_cut_short(kind: str, data: bytes, about: Any, n_rows: int) -> bool:
-    """Tell whether the end is lost, in the cases in which pyreadstat reads on regardless."""
-    if kind == "dta" and data.startswith(b"<"):
-        return b"</stata_dta>" not in data[-_DTA_TAIL:]
-    if kind == "xport" and (header := _XPORT_ROWS.search(data)):
-        end = header.end() + n_rows * sum(about.variable_storage_width.values())
-        stated = int(header[1]) if header[1].strip().isdigit() else 0  # 0 before version 8
-        return bool(len(data) % _XPORT_RECORD or data[end:].strip(b" \0")) or n_rows < stated
-    return False
-
-
-def has_several_tables(kind: str, data: bytes) -> bool:
-    """Tell whether a transport file holds more data sets, which would be read as rows."""
-    return kind == "xport" and len(_XPORT_ROWS.findall(data)) > 1
-
-
-def declares_encoding(kind: str, data: bytes) -> bool:
-    """Tell whether the file names its encoding. Old SPSS files call any code page "ASCII"."""
-    if kind == "sav":
-        return bool(_SAV_CODE_PAGE.search(data))
-    if kind == "dta":
-        return bool(re.match(rb"<stata_dta><header><release>(?!117)", data))
-    return kind == "sas7bdat" and any(data[70:71])
-
-
-def weight(kind: str, data: bytes, about: Any) -> str | None:
-    """Return the variable of SPSS's WEIGHT BY, or of Stata's svyset."""
-    if kind == "dta" and (found := _DTA_WEIGHT.search(data)):
-        return found[1].decode(errors="replace")
-    if kind != "sav":
-        return None
-    # The header counts in slots of 8 bytes, from 1. A long text takes 32 for each 252 bytes.
-    (wanted,), slot = struct.unpack_from("<i" if data[64] else ">i", data, 76), 1
-    for name, width in about.variable_storage_width.items():
-        if slot == wanted:
-            return str(name)
-        segments = (width - 1) // 252 if width > 255 else 0
-        slot += 32 * segments + -(-(width - 252 * segments) // 8)
-    return None
-
-
 def read_statistics(kind: str, file: IO[bytes], path: str, request: ReadRequest) -> RawTable:
     """Read a file with its value labels. The codes that it declares missing become gaps."""
     encoding = request.options.encoding or request.options.code_page
@@ -148,19 +107,18 @@ def read_statistics(kind: str, file: IO[bytes], path: str, request: ReadRequest)
             )
         )
 
-    asides = []
+    notices: list[str] = []
     if declared:
         named = [*declared.items()][:_MOST_NAMED]
         counts = ", ".join(f"{count:,} in {show(name)}" for name, count in named)
-        asides.append(
+        text = (
             f"{path}: {plural(sum(declared.values()), 'cell')} with a code that the file declares "
             f"missing, read as gaps: {counts}{' and more' if len(declared) > len(named) else ''}."
         )
+        notices.append(MinorNotice(text))
     if partly and like is None:
-        asides.append(
-            f"{path}: only some values of {listing(partly)} have a label; the numbers are used."
-        )
-    notices: list[str] = list(map(MinorNotice, asides))
+        text = f"{path}: only some values of {listing(partly)} have a label; the numbers are used."
+        notices.append(MinorNotice(text))
     if kind == "dta" and (undefined := _with_undefined_labels(about)):
         notices.append(
             f"{path}: the value labels of {listing(undefined)} are named but not defined, so the "
@@ -181,10 +139,11 @@ def _load(
     kind: str, content: bytes, path: str, encoding: str | None
 ) -> tuple[Any, Any, Mapping[str, Mapping[Any, str]], str | None]:
     """Return the columns by name, what the file says of them, their value labels and the weight."""
-    if has_several_tables(kind, content):
+    # In a transport file, pyreadstat would read further data sets as rows.
+    if kind == "xport" and len(_XPORT_ROWS.findall(content)) > 1:
         raise DataError(f"{path}: this holds several data sets. Save the one that you need alone.")
     encoding = encoding and _iconv_name(encoding)
-    encoding = None if declares_encoding(kind, content) else encoding
+    encoding = None if _declares_encoding(kind, content) else encoding
     try:
         about = _read(kind, content, metadataonly=True, encoding=encoding)[1]
         limits.check_shape(path, about.number_rows or 0, about.number_columns)
@@ -207,13 +166,13 @@ def _load(
             ".",
         ) from None
     n_rows = len(next(iter(data.values()), ()))
-    if is_cut_short(kind, content, about, n_rows) or _lost_labels(kind, content, about, encoding):
+    if _is_cut_short(kind, content, about, n_rows) or _lost_labels(kind, content, about, encoding):
         raise DataError(
             f"{path}: the file is cut short, after {plural(n_rows, 'row')}. Copy or save it again."
         )
     if not n_rows:
         raise DataError(f"{path}: there are no rows. Add some.")
-    return data, about, labels, weight(kind, content, about)
+    return data, about, labels, _weight(kind, content, about)
 
 
 def _read(kind: str, content: bytes, **options: Any) -> Any:
@@ -289,6 +248,42 @@ def _shows_labels(values: list[Any], labels: Mapping[Any, str], expected: Attrib
         return False
     if expected is not None:
         known = NameMatcher(expected.labels or ())
-        return any(known.find(label.strip()) is not None for label in labels.values())
+        return any(label.strip() in known for label in labels.values())
     seen = set(values) - {None, ""}
     return bool(seen) and all(value in labels or isinstance(value, str) for value in seen)
+
+
+def _is_cut_short(kind: str, data: bytes, about: Any, n_rows: int) -> bool:
+    """Tell whether the end is lost, in the cases in which pyreadstat reads on regardless."""
+    if kind == "dta" and data.startswith(b"<"):
+        return b"</stata_dta>" not in data[-_DTA_TAIL:]
+    if kind == "xport" and (header := _XPORT_ROWS.search(data)):
+        end = header.end() + n_rows * sum(about.variable_storage_width.values())
+        stated = int(header[1]) if header[1].strip().isdigit() else 0  # 0 before version 8
+        return bool(len(data) % _XPORT_RECORD or data[end:].strip(b" \0")) or n_rows < stated
+    return False
+
+
+def _declares_encoding(kind: str, data: bytes) -> bool:
+    """Tell whether the file names its encoding. Old SPSS files call any code page "ASCII"."""
+    if kind == "sav":
+        return bool(_SAV_CODE_PAGE.search(data))
+    if kind == "dta":
+        return bool(re.match(rb"<stata_dta><header><release>(?!117)", data))
+    return kind == "sas7bdat" and any(data[70:71])
+
+
+def _weight(kind: str, data: bytes, about: Any) -> str | None:
+    """Return the variable of SPSS's WEIGHT BY, or of Stata's svyset."""
+    if kind == "dta" and (found := _DTA_WEIGHT.search(data)):
+        return found[1].decode(errors="replace")
+    if kind != "sav":
+        return None
+    # The header counts in slots of 8 bytes, from 1. A long text takes 32 for each 252 bytes.
+    (wanted,), slot = struct.unpack_from("<i" if data[64] else ">i", data, 76), 1
+    for name, width in about.variable_storage_width.items():
+        if slot == wanted:
+            return str(name)
+        segments = (width - 1) // 252 if width > 255 else 0
+        slot += 32 * segments + -(-(width - 252 * segments) // 8)
+    return None

@@ -37,7 +37,7 @@ _LAST_DAY = 2_958_465
 """The end of the year 9999. A later date comes as a number."""
 
 
-class Sheet(NamedTuple):
+class _Sheet(NamedTuple):
     """The smallest rectangle that holds a sheet's filled cells."""
 
     name: str
@@ -48,87 +48,9 @@ class Sheet(NamedTuple):
     markup: Markup
 
 
-def read_sheet(file: IO[bytes], path: str, request: ReadRequest) -> Sheet:
-    """Return the sheet that --sheet names, or else the only filled one."""
-    try:
-        return _load(file, path, request)
-    except PasswordError:
-        raise DataError(f"{path}: the workbook has a password. Save a copy without it.") from None
-    except (DataError, MemoryError):
-        raise
-    except BaseException as error:
-        # A damaged file can fail anywhere in three parsers, and calamine's panics are no Exception.
-        if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
-            raise
-        raise DataError(
-            f"{path}: this can't be read as a workbook ({str(error).partition(chr(10))[0]}). If it "
-            "is an archive, unpack it; if it is damaged or cut short, copy or save it again."
-        ) from None
-
-
-def _load(file: IO[bytes], path: str, request: ReadRequest) -> Sheet:
-    is_zipped, markups = first_bytes(file).startswith(b"PK"), {}
-    is_ods = False
-    if is_zipped:
-        archive = zipfile.ZipFile(file)
-        size = sum(member.file_size for member in archive.infolist())
-        limits.check_bytes(path, size, "bytes once unpacked")
-        if "xl/workbook.xml" in archive.namelist():
-            markups = workbook_markup.of_xlsx(archive, path)
-        elif is_ods := "content.xml" in archive.namelist():
-            markups = workbook_markup.of_ods(archive, path)
-        file.seek(0)
-    book = CalamineWorkbook.from_filelike(file)
-    # calamine can't tell the merged cells of an .ods file, so its markup has them already.
-    sheet = _chosen(book, path, request, with_merged=not is_ods)
-    if not is_zipped:
-        file.seek(0)
-        markups[sheet.name] = workbook_markup.of_xls(file.read(), sheet.name)
-    found = markups.get(sheet.name, Markup([], [], [], []))
-    if not is_ods:
-        found.merged.extend(sheet.merged_cell_ranges)
-    rows, (top, left) = sheet.to_python(), sheet.start or (0, 0)
-    for row, column in found.errors:
-        rows[row - top][column - left] = ""
-    return Sheet(sheet.name, rows, top, left, found)
-
-
-def _chosen(
-    book: CalamineWorkbook, path: str, request: ReadRequest, *, with_merged: bool
-) -> CalamineSheet:
-    load = partial(book.get_sheet_by_name, load_merged_cells=with_merged)
-    sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-    names, wanted = [sheet.name for sheet in sheets], request.options.sheet
-    if wanted is not None and (place := NameMatcher(names).find(wanted)) is not None:
-        return load(names[place])
-
-    # Hidden sheets hold lists for drop-down menus and the like.
-    shown = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
-    filled = _filled(map(load, shown)) or _filled(load(name) for name in names if name not in shown)
-    # New rows often come in a workbook of their own, whose one sheet has any name.
-    if wanted is not None and (request.like is None or len(filled) != 1):
-        raise DataError(
-            f"{path}: ", Flag("--sheet", wanted), f" is no sheet. {suggest(wanted, names)}"
-        )
-    if not filled:
-        raise DataError(f"{path}: every sheet is empty. Save the table in one.")
-    if len(filled) > 1:
-        raise DataError(
-            f"{path}: several sheets are filled: {listing((sheet.name for sheet in filled), 30)}. "
-            "Name the one with the table, as in ",
-            Flag("--sheet", filled[0].name),
-            ".",
-        )
-    return filled[0]
-
-
-def _filled(sheets: Iterable[CalamineSheet]) -> list[CalamineSheet]:
-    return [sheet for sheet in sheets if sheet.start is not None]
-
-
 def read_workbook(file: IO[bytes], path: str, request: ReadRequest) -> RawTable:
     """Read the table in one sheet."""
-    sheet = read_sheet(file, path, request)
+    sheet = _read_sheet(file, path, request)
     if len(sheet.rows) < 2:
         raise DataError(
             f"{path}: the sheet {show(sheet.name)} has no rows under a header. Add some, or name "
@@ -170,7 +92,85 @@ def read_workbook(file: IO[bytes], path: str, request: ReadRequest) -> RawTable:
     return headings.with_columns(raw, header, headings.in_table(header, raw.columns, request.like))
 
 
-def _refuse_uncomputed(raw: RawTable, sheet: Sheet, request: ReadRequest) -> None:
+def _read_sheet(file: IO[bytes], path: str, request: ReadRequest) -> _Sheet:
+    """Return the sheet that --sheet names, or else the only filled one."""
+    try:
+        return _load(file, path, request)
+    except PasswordError:
+        raise DataError(f"{path}: the workbook has a password. Save a copy without it.") from None
+    except (DataError, MemoryError):
+        raise
+    except BaseException as error:
+        # A damaged file can fail anywhere in three parsers, and calamine's panics are no Exception.
+        if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
+            raise
+        raise DataError(
+            f"{path}: this can't be read as a workbook ({str(error).partition(chr(10))[0]}). If it "
+            "is an archive, unpack it; if it is damaged or cut short, copy or save it again."
+        ) from None
+
+
+def _load(file: IO[bytes], path: str, request: ReadRequest) -> _Sheet:
+    is_zipped, markups = first_bytes(file).startswith(b"PK"), {}
+    is_ods = False
+    if is_zipped:
+        archive = zipfile.ZipFile(file)
+        size = sum(member.file_size for member in archive.infolist())
+        limits.check_bytes(path, size, "bytes once unpacked")
+        if "xl/workbook.xml" in archive.namelist():
+            markups = workbook_markup.of_xlsx(archive, path)
+        elif is_ods := "content.xml" in archive.namelist():
+            markups = workbook_markup.of_ods(archive, path)
+        file.seek(0)
+    book = CalamineWorkbook.from_filelike(file)
+    # calamine can't tell the merged cells of an .ods file, so its markup has them already.
+    sheet = _chosen(book, path, request, with_merged=not is_ods)
+    if not is_zipped:
+        file.seek(0)
+        markups[sheet.name] = workbook_markup.of_xls(file.read(), sheet.name)
+    found = markups.get(sheet.name, Markup([], [], [], []))
+    if not is_ods:
+        found.merged.extend(sheet.merged_cell_ranges)
+    rows, (top, left) = sheet.to_python(), sheet.start or (0, 0)
+    for row, column in found.errors:
+        rows[row - top][column - left] = ""
+    return _Sheet(sheet.name, rows, top, left, found)
+
+
+def _chosen(
+    book: CalamineWorkbook, path: str, request: ReadRequest, *, with_merged: bool
+) -> CalamineSheet:
+    load = partial(book.get_sheet_by_name, load_merged_cells=with_merged)
+    sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    names, wanted = [sheet.name for sheet in sheets], request.options.sheet
+    if wanted is not None and (place := NameMatcher(names).find(wanted)) is not None:
+        return load(names[place])
+
+    # Hidden sheets hold lists for drop-down menus and the like.
+    shown = [sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible]
+    filled = _filled(map(load, shown)) or _filled(load(name) for name in names if name not in shown)
+    # New rows often come in a workbook of their own, whose one sheet has any name.
+    if wanted is not None and (request.like is None or len(filled) != 1):
+        raise DataError(
+            f"{path}: ", Flag("--sheet", wanted), f" is no sheet. {suggest(wanted, names)}"
+        )
+    if not filled:
+        raise DataError(f"{path}: every sheet is empty. Save the table in one.")
+    if len(filled) > 1:
+        raise DataError(
+            f"{path}: several sheets are filled: {listing((sheet.name for sheet in filled), 30)}. "
+            "Name the one with the table, as in ",
+            Flag("--sheet", filled[0].name),
+            ".",
+        )
+    return filled[0]
+
+
+def _filled(sheets: Iterable[CalamineSheet]) -> list[CalamineSheet]:
+    return [sheet for sheet in sheets if sheet.start is not None]
+
+
+def _refuse_uncomputed(raw: RawTable, sheet: _Sheet, request: ReadRequest) -> None:
     """Refuse a formula without a result, unless its row or its column is left out."""
     lines, like = set(raw.lines.tolist()), request.like
     ignored = NameMatcher(request.options.ignore)
@@ -178,7 +178,7 @@ def _refuse_uncomputed(raw: RawTable, sheet: Sheet, request: ReadRequest) -> Non
     for row, column in sorted(sheet.markup.uncomputed):
         if row + 1 in lines and 0 <= column - sheet.left < len(raw.columns):
             name = raw.columns[column - sheet.left].name
-            if ignored.find(name) is None and (needed is None or needed.find(name) is not None):
+            if name not in ignored and (needed is None or name in needed):
                 raise DataError(
                     f"{raw.path}:{letters(column)}{row + 1}: the formulas of {show(name)} have "
                     "never been computed. Open the workbook in a spreadsheet, recalculate and save "
@@ -188,7 +188,7 @@ def _refuse_uncomputed(raw: RawTable, sheet: Sheet, request: ReadRequest) -> Non
                 )
 
 
-def _header(sheet: Sheet, path: str, lone: str | None) -> Header:
+def _header(sheet: _Sheet, path: str, lone: str | None) -> Header:
     """Find the header before merged cells are filled, so that a merged title can't pass for it."""
     numbered = enumerate(sheet.rows, sheet.top + 1)
     records = (Record(n, _texts(row), n) for n, row in numbered if not headings.is_empty(row))
@@ -220,18 +220,15 @@ def _header(sheet: Sheet, path: str, lone: str | None) -> Header:
     return Header(header.line, cells, max(header.end, last + 1), [note])
 
 
-def _has_names(sheet: Sheet, row: int, first: int, last: int) -> bool:
+def _has_names(sheet: _Sheet, row: int, first: int, last: int) -> bool:
     """Tell whether these cells of a row are all texts."""
-    below = sheet.rows[row - sheet.top :][:1]
-    cells = [
-        cell
-        for cells in below
-        for cell in cells[max(0, first - sheet.left) : last - sheet.left + 1]
-    ]
+    if row - sheet.top >= len(sheet.rows):
+        return False
+    cells = sheet.rows[row - sheet.top][max(0, first - sheet.left) : last - sheet.left + 1]
     return len(cells) > 1 and all(isinstance(cell, str) and cell.strip() for cell in cells)
 
 
-def _fill(sheet: Sheet, area: Area) -> None:
+def _fill(sheet: _Sheet, area: Area) -> None:
     """Copy a merged area's first cell to the others."""
     (top, left), (bottom, right) = ((row - sheet.top, column - sheet.left) for row, column in area)
     if 0 <= top < len(sheet.rows) and 0 <= left < len(sheet.rows[top]):

@@ -11,9 +11,9 @@ from zipfile import ZipFile
 
 from pyncc2._data.table import limits
 
-CellPlace = tuple[int, int]
+_CellPlace = tuple[int, int]
 """A row and a column, from 0."""
-Area = tuple[CellPlace, CellPlace]
+Area = tuple[_CellPlace, _CellPlace]
 """A first and a last cell."""
 
 _STATED_END = re.compile(rb'<(?:\w+:)?dimension ref="[A-Z]+\d+:([A-Z]+\d+)"')
@@ -29,11 +29,11 @@ _OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
 class Markup(NamedTuple):
     """A sheet's cells of each kind."""
 
-    percent: list[CellPlace]
+    percent: list[_CellPlace]
     """Formatted to show 0.18 as 18%."""
-    uncomputed: list[CellPlace]
+    uncomputed: list[_CellPlace]
     """Formulas with no result, or with the 0 that a program wrote in its place."""
-    errors: list[CellPlace]
+    errors: list[_CellPlace]
     """Errors that are stored as 0."""
     merged: list[Area]
 
@@ -70,55 +70,6 @@ def of_xlsx(archive: ZipFile, path: str) -> dict[str, Markup]:
     return found
 
 
-def _percent_styles(archive: ZipFile) -> set[str]:
-    if "xl/styles.xml" not in archive.namelist():
-        return set()
-    styles = fromstring(archive.read("xl/styles.xml"))
-    formats = styles.iterfind("{*}numFmts/{*}numFmt")
-    ids = {*_PERCENT_IDS, *(f.get("numFmtId") for f in formats if _is_percent(f.get("formatCode")))}
-    in_use = enumerate(styles.iterfind("{*}cellXfs/{*}xf"))
-    return {str(place) for place, style in in_use if style.get("numFmtId") in ids}
-
-
-def _is_percent(number_format: str | None) -> bool:
-    return "%" in _LITERAL.sub("", number_format or "")
-
-
-def _xlsx_cells(content: bytes) -> Iterator[tuple[CellPlace, Element]]:
-    """Yield the cells that hold anything. A row or a cell without an address follows the last."""
-    row = -1
-    for _, element in iterparse(io.BytesIO(content)):
-        if element.tag.endswith("}row"):
-            row, column = int(element.get("r", row + 2)) - 1, -1
-            for cell in element:
-                column = _cell(name)[1] if (name := cell.get("r")) else column + 1
-                if len(cell):
-                    yield (row, column), cell
-            element.clear()
-
-
-def _xlsx_markup(
-    cells: Iterator[tuple[CellPlace, Element]], percent_styles: set[str], is_stale: bool, path: str
-) -> Markup:
-    """``is_stale`` says that the file asks to be recalculated, as those that programs write do."""
-    markup, last = Markup([], [], [], []), (0, 0)
-    formulas: dict[int, list[CellPlace]] = defaultdict(list)
-    computed: set[int] = set()
-    for (row, column), cell in cells:
-        last = row, max(column, last[1])
-        if cell.get("s", "0") in percent_styles:
-            markup.percent.append((row, column))
-        if cell[0].tag.endswith("}f"):
-            formulas[column].append((row, column))
-            value = cell.findtext("{*}v")
-            is_placeholder = is_stale and value in ("", "0")
-            if not is_placeholder and (value or (value == "" and cell.get("t") == "str")):
-                computed.add(column)
-    _check_size(path, last)
-    markup.uncomputed.extend(cell for j in formulas.keys() - computed for cell in formulas[j])
-    return markup
-
-
 def of_ods(archive: ZipFile, path: str) -> dict[str, Markup]:
     """Return each sheet's markup by its name."""
     found, markup, row, last = {}, Markup([], [], [], []), 0, (0, 0)
@@ -140,19 +91,6 @@ def of_ods(archive: ZipFile, path: str) -> dict[str, Markup]:
     return found
 
 
-def _note_ods_cell(cell: Element, rows: range, columns: range, markup: Markup) -> None:
-    kind, places = cell.get(_OFFICE + "value-type"), itertools.product(rows, columns)
-    if _ERROR.fullmatch("".join(cell.itertext()).strip()) and kind != "string":
-        markup.errors.extend(places)
-    elif kind == "percentage":
-        markup.percent.extend(places)
-    elif kind is None and not len(cell):
-        markup.uncomputed.extend(places)
-    down, across = _count(cell, "rows-spanned"), _count(cell, "columns-spanned")
-    if down * across > 1:
-        markup.merged.append(((rows[0], columns[0]), (rows[0] + down - 1, columns[0] + across - 1)))
-
-
 def of_xls(data: bytes, sheet_name: str) -> Markup:
     """Return one sheet's markup. xlrd reads the formats."""
     import xlrd
@@ -170,22 +108,84 @@ def of_xls(data: bytes, sheet_name: str) -> Markup:
     return Markup([cell for cell in cells if is_percent[sheet.cell_xf_index(*cell)]], [], [], [])
 
 
+def _percent_styles(archive: ZipFile) -> set[str]:
+    if "xl/styles.xml" not in archive.namelist():
+        return set()
+    styles = fromstring(archive.read("xl/styles.xml"))
+    formats = styles.iterfind("{*}numFmts/{*}numFmt")
+    ids = {*_PERCENT_IDS, *(f.get("numFmtId") for f in formats if _is_percent(f.get("formatCode")))}
+    in_use = enumerate(styles.iterfind("{*}cellXfs/{*}xf"))
+    return {str(place) for place, style in in_use if style.get("numFmtId") in ids}
+
+
+def _is_percent(number_format: str | None) -> bool:
+    return "%" in _LITERAL.sub("", number_format or "")
+
+
+def _xlsx_cells(content: bytes) -> Iterator[tuple[_CellPlace, Element]]:
+    """Yield the cells that hold anything. A row or a cell without an address follows the last."""
+    row = -1
+    for _, element in iterparse(io.BytesIO(content)):
+        if element.tag.endswith("}row"):
+            row, column = int(element.get("r", row + 2)) - 1, -1
+            for cell in element:
+                column = _cell(name)[1] if (name := cell.get("r")) else column + 1
+                if len(cell):
+                    yield (row, column), cell
+            element.clear()
+
+
+def _xlsx_markup(
+    cells: Iterator[tuple[_CellPlace, Element]], percent_styles: set[str], is_stale: bool, path: str
+) -> Markup:
+    """``is_stale`` says that the file asks to be recalculated, as those that programs write do."""
+    markup, last = Markup([], [], [], []), (0, 0)
+    formulas: dict[int, list[_CellPlace]] = defaultdict(list)
+    computed: set[int] = set()
+    for (row, column), cell in cells:
+        last = row, max(column, last[1])
+        if cell.get("s", "0") in percent_styles:
+            markup.percent.append((row, column))
+        if cell[0].tag.endswith("}f"):
+            formulas[column].append((row, column))
+            value = cell.findtext("{*}v")
+            is_placeholder = is_stale and value in ("", "0")
+            if not is_placeholder and (value or (value == "" and cell.get("t") == "str")):
+                computed.add(column)
+    _check_size(path, last)
+    markup.uncomputed.extend(cell for j in formulas.keys() - computed for cell in formulas[j])
+    return markup
+
+
+def _note_ods_cell(cell: Element, rows: range, columns: range, markup: Markup) -> None:
+    kind, places = cell.get(_OFFICE + "value-type"), itertools.product(rows, columns)
+    if _ERROR.fullmatch("".join(cell.itertext()).strip()) and kind != "string":
+        markup.errors.extend(places)
+    elif kind == "percentage":
+        markup.percent.extend(places)
+    elif kind is None and not len(cell):
+        markup.uncomputed.extend(places)
+    down, across = _count(cell, "rows-spanned"), _count(cell, "columns-spanned")
+    if down * across > 1:
+        markup.merged.append(((rows[0], columns[0]), (rows[0] + down - 1, columns[0] + across - 1)))
+
+
 def _count(element: Element, attribute: str) -> int:
     return max(1, int(element.get(f"{_TABLE}number-{attribute}", 1)))
 
 
-def _cell(name: str) -> CellPlace:
+def _cell(name: str) -> _CellPlace:
     word, column = name.rstrip("0123456789"), 0
     for letter in word:
         column = 26 * column + ord(letter) - ord("A") + 1
     return int(name[len(word) :]) - 1, column - 1
 
 
-def _size(last: CellPlace) -> int:
+def _size(last: _CellPlace) -> int:
     return (last[0] + 1) * (last[1] + 1)
 
 
-def _check_size(path: str, last: CellPlace) -> None:
+def _check_size(path: str, last: _CellPlace) -> None:
     """Refuse a sheet too large to load: as a full rectangle, one far cell can fill the memory."""
     if _size(last) > limits.SHEET_CELLS:
         what = f"cells in a sheet that reaches {letters(last[1])}{last[0] + 1}"

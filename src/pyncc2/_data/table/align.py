@@ -1,6 +1,6 @@
 """Recoding new rows to the training schema: columns are matched by name, values by label."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +22,7 @@ class AlignedRows(NamedTuple):
     unknown: dict[int, Ints]
     """By a feature's place, the rows whose label the schema lacks, and which became gaps."""
     strangers: dict[str, tuple[str, str, int]]
-    """By a feature's name, the place and label of its first such row, and their number."""
+    """By a feature's name, the place and label of its first such row, and the count of them."""
     renamed: dict[str, tuple[str, str]]
     """By a column's name, a label that was read as another, and that other."""
     marks: TextColumn | None = None
@@ -42,7 +42,8 @@ def align(
     A feature in ``optional`` is all gaps if the table lacks it, or has it in another type.
     With ``earlier``, the previous block of the same file, the notices count all rows so far.
     """
-    *features, target = _counterparts(table, schema, with_class, optional)
+    attributes = (*schema.features, schema.target) if with_class else schema.features
+    found = _counterparts(table, attributes, schema, optional)
     columns, unknown_rows = [], {}
     strangers = dict(earlier.strangers) if earlier else {}
     renamed = dict(earlier.renamed) if earlier else {}
@@ -52,7 +53,7 @@ def align(
         known, given = attribute.labels or (), column.attribute.labels or ()
         places, matcher = _places(column, attribute, table, schema), NameMatcher(known)
         for label, place in zip(given, places, strict=True):
-            if place is not None and matcher.find(label) is None:
+            if place is not None and label not in matcher:
                 renamed.setdefault(attribute.name, (label, known[place]))
         code = np.array(
             [MISSING if place is None else place for place in (*places, None)], np.int32
@@ -60,8 +61,7 @@ def align(
         codes = code[column.values]  # a gap takes the last entry
         return codes, np.flatnonzero((codes == MISSING) & ~column.missing)
 
-    for j, (attribute, column) in enumerate(zip(schema.features, features, strict=True)):
-        assert column is not None
+    for j, (attribute, column) in enumerate(zip(schema.features, found, strict=False)):
         if attribute.labels is None:
             columns.append(column.values)
             continue
@@ -74,7 +74,8 @@ def align(
             strangers[attribute.name] = place, label, count + len(unknown)
     notices = []
     labels = None
-    if target is not None:
+    if with_class:
+        target = found[-1]
         codes, unknown = recode(target, schema.target)
         labels = codes.astype(np.intp)
         if len(unknown):
@@ -99,8 +100,7 @@ def extend(schema: Schema, table: TypedTable) -> Schema:
     """Return the schema with the table's new values and classes added."""
     grown = []
     attributes = (*schema.features, schema.target)
-    for attribute, column in zip(attributes, _counterparts(table, schema, True), strict=True):
-        assert column is not None
+    for attribute, column in zip(attributes, _counterparts(table, attributes, schema), strict=True):
         labels = attribute.labels or ()
         places = _places(column, attribute, table, schema)
         new = [label for i, label in enumerate(column.attribute.labels or ()) if places[i] is None]
@@ -114,23 +114,25 @@ def extend(schema: Schema, table: TypedTable) -> Schema:
 
 
 def _counterparts(
-    table: TypedTable, schema: Schema, with_class: bool, optional: Collection[str] = ()
-) -> list[Column | None]:
-    """Return the table's column for each feature, and then for the class if it is wanted."""
+    table: TypedTable,
+    attributes: Sequence[Attribute],
+    schema: Schema,
+    optional: Collection[str] = (),
+) -> list[Column]:
+    """Return the table's column for each of these attributes of the schema."""
     columns = [*table.features, *([table.target] if table.target else [])]
     matcher = NameMatcher([column.attribute.name for column in columns])
-    found: list[Column | None] = []
-    for attribute in (*schema.features, schema.target) if with_class else schema.features:
+    found = []
+    for attribute in attributes:
         place = matcher.find(attribute.name)
+        column = None if place is None else columns[place]
         try:
-            found.append(
-                _checked(None if place is None else columns[place], attribute, table, schema)
-            )
+            found.append(_checked(column, attribute, table, schema))
         except DataError:
             if attribute.name not in optional:
                 raise
             found.append(Column.of_gaps(attribute, len(table.lines)))
-    return found if with_class else [*found, None]
+    return found
 
 
 def _checked(
@@ -156,12 +158,12 @@ def _checked(
             f"{table.origin.path}: {name} is {here} here, but {there} in "
             f"{schema.origin.path}. Give it the same type in both."
         )
-    signs = (column.attribute.name in table.origin.percent) - (
-        attribute.name in schema.origin.percent
-    )
+    here_in_percent = column.attribute.name in table.origin.percent
+    differ = here_in_percent != (attribute.name in schema.origin.percent)
     same_unit = NameMatcher([*table.origin.options.same_unit, *schema.origin.options.same_unit])
-    if is_numeric and signs and same_unit.find(attribute.name) is not None:
-        return column._replace(values=column.values * 100 if signs > 0 else column.values / 100)
+    if is_numeric and differ and attribute.name in same_unit:
+        values = column.values * 100 if here_in_percent else column.values / 100
+        return column._replace(values=values)
     return column
 
 

@@ -2,16 +2,24 @@
 
 import contextlib
 from collections import Counter
+from collections.abc import Collection
 
 import numpy as np
 
-from pyncc2._arrays import MISSING, Floats, distinct_values
+from pyncc2._arrays import MISSING, distinct_values
 from pyncc2._data.table import limits
 from pyncc2._data.table.column_cells import ColumnCells
 from pyncc2._data.table.missing import MissingOption
 from pyncc2._data.table.raw import RawColumn, RawTable
 from pyncc2._data.table.roles import ReadRequest, assign_roles, find_columns, refuse_class
-from pyncc2._data.table.spelling import MARKS, NameMatcher, label_key, number_label, parse_number
+from pyncc2._data.table.spelling import (
+    MARKS,
+    NameMatcher,
+    decimal_mark,
+    label_key,
+    number_label,
+    parse_number,
+)
 from pyncc2._data.table.table import Attribute, Cells, Column, Origin, TextColumn, TypedTable
 from pyncc2._errors import DataError, Flag
 from pyncc2._options.settings import ReadOptions
@@ -35,18 +43,19 @@ class DecimalMarks:
         """Return the mark that was given, or else the only one that any cell has shown."""
         return self._given or (min(self._shown) if len(self._shown) == 1 else None)
 
-    def of_column(self, content: ColumnCells) -> str | None:
+    def of_column(self, cells: ColumnCells) -> str | None:
         """Return a column's mark, or None if only other columns can tell it."""
-        if mark := self._given or self._settled.get(content.name):
+        if mark := self._given or self._settled.get(cells.name):
             return mark
-        if mark := next(iter(content.marks()), None):
+        if mark := decimal_mark(cells.counts):
             self._shown.add(mark)
-            return self._settled.setdefault(content.name, mark)
-        return "." if content.doubtful_cell() is None else None
+            self._settled[cells.name] = mark
+            return mark
+        return None if _first_with_a_mark(cells) else "."
 
-    def borrowed(self, content: ColumnCells, delimiter: str | None) -> str:
+    def borrow(self, cells: ColumnCells, delimiter: str | None) -> None:
         """Take the mark for cells like 1,234 from the other columns, or refuse if none shows it."""
-        cell, shown = content.doubtful_cell() or "", self._shown
+        cell, shown = _first_with_a_mark(cells), self._shown
         mark = "," if "," in cell else "."
         if mark == "." and delimiter == ",":
             is_settled = "," not in shown if shown else self._in_training != ","
@@ -57,14 +66,14 @@ class DecimalMarks:
             is_settled = not shown and mark == (self._in_training or usual)
         if not is_settled:
             raise DataError(
-                f"{content.first([cell])[0]}: {show(cell)} in {show(content.name)} could have a "
+                f"{cells.first([cell])[0]}: {show(cell)} in {show(cells.name)} could have a "
                 "decimal mark or a thousands mark. Pass ",
                 Flag("--decimal", mark),
                 " for the first, or ",
                 Flag("--decimal", MARKS[mark]),
                 " for the second.",
             )
-        return self._settled.setdefault(content.name, mark)
+        self._settled.setdefault(cells.name, mark)
 
 
 class TableBuilder:
@@ -86,7 +95,7 @@ class TableBuilder:
         self._waiting: dict[int, ColumnCells] = {}
         self._units: dict[str, str] = {}
 
-    def content(self, j: int) -> ColumnCells:
+    def cells(self, j: int) -> ColumnCells:
         """Return the cells of the column at a place."""
         return ColumnCells(
             self.raw.columns[j],
@@ -98,44 +107,44 @@ class TableBuilder:
             is_class=j == self.roles.target,
         )
 
-    def add(self, j: int, content: ColumnCells) -> None:
+    def add(self, j: int, cells: ColumnCells) -> None:
         """Type a column. If its decimal mark is unclear, it waits until the others are typed."""
         with self._if_optional(j):
-            if self._is_nominal(j, content):
-                self._columns[j] = self._labels(content)
-            elif mark := "." if self.raw.declared else self._marks.of_column(content):
-                self._columns[j] = content.numeric(mark)
+            if self._is_nominal(j, cells):
+                self._columns[j] = self._labels(cells)
+            elif mark := "." if self.raw.declared else self._marks.of_column(cells):
+                self._columns[j] = cells.numeric(mark)
             else:
-                self._waiting[j] = content
+                self._waiting[j] = cells
                 return
-            self.gaps.update(content.gaps)
-            if content.unit:
-                self._units[content.name] = content.unit
+            self.gaps.update(cells.gaps)
+            if cells.unit:
+                self._units[cells.name] = cells.unit
 
-    def _if_optional(self, j: int) -> contextlib.suppress:
+    def _if_optional(self, j: int) -> contextlib.AbstractContextManager[None]:
         """Suppress the errors in a column if no classifier uses that feature."""
-        is_optional = (
-            j in self.roles.expected and self.roles.expected[j].name in self.request.optional
-        )
-        return contextlib.suppress(*[DataError] if is_optional else [])
+        expected = self.roles.expected.get(j)
+        if expected and expected.name in self.request.optional:
+            return contextlib.suppress(DataError)
+        return contextlib.nullcontext()
 
-    def _is_nominal(self, j: int, content: ColumnCells) -> bool:
-        kind, like = content.raw.kind, self.request.like
-        place, name = self.raw.heading_place(content.raw), content.name
+    def _is_nominal(self, j: int, cells: ColumnCells) -> bool:
+        kind, like = cells.raw.kind, self.request.like
+        place, name = self.raw.heading_place(cells.raw), cells.name
         if like is None or j not in self.roles.expected:
             is_class = j == self.roles.target
             if not self.raw.declared:
-                return is_class or j in self.forced or kind == "nominal" or bool(content.words)
+                return is_class or j in self.forced or kind == "nominal" or bool(cells.words)
             if is_class and kind != "nominal" and not (kind == "numeric" and j in self.forced):
                 reason = f"its type is {kind}"
                 raise refuse_class(place, name, reason, ", or declare its values in braces")
             return kind != "numeric" or j in self.forced
         is_nominal = self.roles.expected[j].labels is not None
         if not self.raw.declared:
-            if not is_nominal and content.words:
-                raise content.not_a_number(content.words)
+            if not is_nominal and cells.words:
+                raise cells.not_a_number(cells.words)
             return is_nominal
-        is_kept = NameMatcher(self.request.options.keep).find(name) is not None
+        is_kept = name in NameMatcher(self.request.options.keep)
         if kind not in ("numeric", "nominal") and not (is_nominal and is_kept):
             raise DataError(
                 f"{place}: {show(name)} is a {kind} here, but not in {like.origin.path}. Declare "
@@ -144,22 +153,22 @@ class TableBuilder:
         as_codes = is_nominal and (not like.origin.declared or self.request.options.nominal)
         return bool(as_codes) or kind != "numeric"
 
-    def _labels(self, content: ColumnCells) -> Column:
-        if self.raw.declared and content.raw.kind == "numeric":
-            return as_labels(content.numeric())
+    def _labels(self, cells: ColumnCells) -> Column:
+        if self.raw.declared and cells.raw.kind == "numeric":
+            return as_labels(cells.numeric())
         if not self.raw.declared:
-            count, name = len(content.spelled.counts), content.name
+            count, name = len(cells.spelled.counts), cells.name
             remedy = "Leave it out with ", Flag("--ignore", name), "."
             limits.check(self.raw.path, f"values of {show(name)}", count, limits.VALUES, *remedy)
-        return content.nominal()
+        return cells.nominal()
 
     def table(self) -> TypedTable:
         """Return the rows as a table of the columns that were added."""
         raw, roles, request = self.raw, self.roles, self.request
-        for j, content in self._waiting.items():
+        for j, cells in self._waiting.items():
             with self._if_optional(j):
-                self._marks.borrowed(content, raw.delimiter)
-                self.add(j, content)
+                self._marks.borrow(cells, raw.delimiter)
+                self.add(j, cells)
         columns = self._columns
         added = {*columns, *roles.expected}
         unused = [j for j in roles.features if j not in added]
@@ -173,7 +182,7 @@ class TableBuilder:
             decimal=None if raw.declared else self._marks.of_source(),
             percent=tuple(name for name, unit in self._units.items() if unit == "%"),
             empty=tuple(
-                self.names[j] for j in unused if not raw.declared and not self.content(j).filled
+                self.names[j] for j in unused if not raw.declared and not self.cells(j).filled
             ),
             units={name: unit for name, unit in self._units.items() if unit != "%"},
             codes={c.name: dict(c.value_labels) for c in nominal if c.value_labels},
@@ -187,16 +196,18 @@ class TableBuilder:
             tuple(columns[j] for j in roles.features if j in columns),
             None if roles.target is None else columns[roles.target],
             raw.lines,
-            cells=self._cells() if request.keep_cells else None,
+            cells=self._all_given() if request.keep_cells else None,
             ids=None if roles.id is None else self.given(roles.id),
             groups=None if roles.group is None else self._named_groups(roles.group),
             places=raw.places,
-            spare={self.names[j]: _spare(raw.columns[j]) for j in spare},
+            spare={self.names[j]: raw.columns[j].spare() for j in spare},
         )
 
-    def cells_of(self, name: str) -> TextColumn | Floats:
-        """Return the cells of the column of a name."""
-        return _spare(self.raw.columns[self.names.index(name)])
+    def without(self, table: TypedTable, names: Collection[str]) -> TypedTable:
+        """Leave out the features of these names, and keep their cells as spare."""
+        gone = [name for name in table.schema.names if name in names]
+        spare = {name: self.raw.columns[self.names.index(name)].spare() for name in gone}
+        return table.without(gone)._replace(spare={**table.spare, **spare})
 
     def given(self, j: int) -> TextColumn:
         """Return a column's cells as they were given."""
@@ -205,15 +216,17 @@ class TableBuilder:
     def names_in(self, j: int) -> Column:
         """Return a column of identifiers as labels. Letter case counts, and 7.0 is 7."""
         raw, column = self.raw, self.raw.columns[j]
-        options, tokens = ReadOptions(exact_labels=True), self.missing.of_names(j)
         if column.labels is None:
             texts = column.spelled().map(lambda t: t if parse_number(t) is None else label_key(t))
             column = RawColumn(column.name, texts)
-        options = options._replace(not_missing=self.request.options.not_missing)
-        cells = ColumnCells(
-            column, raw.place, declared=raw.declared, options=options, tokens=tokens
-        )
-        return cells.nominal()
+        options = ReadOptions(exact_labels=True, not_missing=self.request.options.not_missing)
+        return ColumnCells(
+            column,
+            raw.place,
+            declared=raw.declared,
+            options=options,
+            tokens=self.missing.of_names(j),
+        ).nominal()
 
     def _named_groups(self, j: int) -> Column:
         groups = self.names_in(j)
@@ -228,7 +241,7 @@ class TableBuilder:
             )
         return groups
 
-    def _cells(self) -> Cells:
+    def _all_given(self) -> Cells:
         given = list(map(self.given, range(len(self.names))))
         pairs = zip(self.raw.columns, given, strict=True)
         return Cells(self.names, given, [c.tokens() if c.tokens else cells for c, cells in pairs])
@@ -259,11 +272,6 @@ class TableBuilder:
         return f"{table.origin.path}: {'; '.join(parts)}."
 
 
-def _spare(column: RawColumn) -> TextColumn | Floats:
-    """Return cells that can be typed later. Plain numbers aren't spelt, which would be slow."""
-    return column.spelled() if column.numbers is None or column.texts.distinct else column.numbers
-
-
 def as_labels(column: Column) -> Column:
     """Take a numeric column's distinct numbers as labels."""
     distinct = distinct_values(column.values[~column.missing])
@@ -278,3 +286,7 @@ def as_numbers(column: Column) -> Column | None:
     if None in numbers:
         return None
     return Column(Attribute(column.attribute.name), np.array([*numbers, np.nan])[column.values])
+
+
+def _first_with_a_mark(cells: ColumnCells) -> str:
+    return next((text for text in cells.counts if "." in text or "," in text), "")

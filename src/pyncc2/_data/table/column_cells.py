@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -16,7 +17,6 @@ from pyncc2._data.table.spelling import (
     NameMatcher,
     is_number,
     label_key,
-    marks_shown,
     number_label,
     parse_number,
     read_number,
@@ -27,9 +27,8 @@ from pyncc2._errors import DataError, Flag
 from pyncc2._options.settings import ReadOptions
 from pyncc2._words import listing, show
 
-# A sample has so many texts, and so many numbers from the first so many rows.
-_SAMPLE_SIZE = 30
-_SAMPLE_ROWS = 1000
+_SAMPLE_SIZE = 30  # the most texts in a sample of a column, and the most numbers
+_SAMPLE_ROWS = 1000  # the numbers are taken from the first so many rows
 _NOT_IN_PLAIN_NUMBERS = re.compile(r"[^0-9.eE+\-\0]")
 _ITEM_NUMBER = re.compile(r"\([0-9]+\)")
 
@@ -89,12 +88,12 @@ class ColumnCells:
 
     @cached_property
     def _as_text(self) -> "ColumnCells":
-        return self.of_column(self.raw._replace(texts=self.raw.spelled(), numbers=None, spell=None))
+        return self._changed(texts=self.raw.spelled(), numbers=None, spell=None)
 
-    def of_column(self, raw: RawColumn) -> "ColumnCells":
-        """Return other cells, read by the same options."""
-        content = ColumnCells(
-            raw,
+    def _changed(self, **fields: Any) -> "ColumnCells":
+        """Return the cells of the raw column with these fields replaced, by the same options."""
+        cells = ColumnCells(
+            self.raw._replace(**fields),
             self._place,
             declared=self._declared,
             options=self._options,
@@ -102,14 +101,17 @@ class ColumnCells:
             expected=self.expected,
             is_class=self.is_class,
         )
-        content.unit, content.adjust = self.unit, self.adjust
-        return content
+        cells.unit, cells.adjust = self.unit, self.adjust
+        return cells
 
     def respelled(self, texts: Mapping[str, str]) -> "ColumnCells":
         """Return the column with some texts replaced by others."""
-        cells = self.spelled
-        changed = cells.texts.map(lambda text: texts.get(text, text))
-        return self.of_column(cells.raw._replace(texts=changed))
+        changed = self.spelled.texts.map(lambda text: texts.get(text, text))
+        return self._changed(texts=changed, numbers=None, spell=None)
+
+    def as_nominal(self) -> "ColumnCells":
+        """Return the column marked as one of labels, even if they are numbers."""
+        return self._changed(kind="nominal")
 
     @cached_property
     def filled(self) -> int:
@@ -159,24 +161,13 @@ class ColumnCells:
             return list(self.counts)  # (1), (2) and (3) are items, not negative amounts
         return [text for text in self.counts if not is_number(text)]
 
-    def marks(self) -> dict[str, str]:
-        """Return the decimal marks that the cells require, each with an example."""
-        if self._plain is None:
-            return marks_shown(self.counts)
-        return next(filter(None, (marks_shown([text]) for text in self.counts)), {})
-
-    def doubtful_cell(self) -> str | None:
-        """Return a cell such as 1,234, in a column that shows no decimal mark."""
-        return next((text for text in self.counts if "." in text or "," in text), None)
-
     def not_a_number(self, texts: Iterable[str], remedy: str = "") -> DataError:
         """Return the error for cells that are no numbers. It offers --missing as a last resort."""
         place, text = self.first(texts)
         what = "a number" if self._declared and parse_number(text) is None else "a finite number"
         return DataError(
             f"{place}: {show(text)} is not {what}, in the numeric column {show(self.name)}. "
-            "Correct "
-            f"the cell{remedy}. {'Write ? or pass' if self._declared else 'Pass'} ",
+            f"Correct the cell{remedy}. {'Write ? or pass' if self._declared else 'Pass'} ",
             Flag("--missing", f"{self.name}={text}"),
             " only if it stands for no value.",
         )

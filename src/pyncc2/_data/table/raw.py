@@ -74,6 +74,11 @@ class RawColumn(NamedTuple):
             name, TextColumn.absent(len(values)), values.astype(float), spell, kind="numeric"
         )
 
+    @classmethod
+    def of_spare(cls, name: str, cells: TextColumn | Floats) -> "RawColumn":
+        """Hold a column of ``TypedTable.spare`` again."""
+        return cls(name, cells) if isinstance(cells, TextColumn) else cls.of_numbers(name, cells)
+
     def take(self, rows: Ints) -> "RawColumn":
         """Return some of the rows, with no trace of the others' texts."""
         spell, shown = self.spell, self.shown_as_percent
@@ -90,6 +95,10 @@ class RawColumn(NamedTuple):
     def spelled(self) -> TextColumn:
         """Return every cell as text."""
         return self.spell() if self.spell else self.texts
+
+    def spare(self) -> TextColumn | Floats:
+        """Return the cells for ``TypedTable.spare``. Spelling out plain numbers would be slow."""
+        return self.spelled() if self.numbers is None or self.texts.distinct else self.numbers
 
     def is_blank(self) -> bool:
         """Tell whether no cell holds anything."""

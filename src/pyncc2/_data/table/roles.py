@@ -11,12 +11,11 @@ from pyncc2._words import joined, listing, plural, show, suggest
 
 _MOST_NAMED = 4  # columns that a message lists
 
-_CAUSES = {
+_WHY_NO_EFFECT = {
     "--missing": "it matches no cell of the columns in use",
     "--not-missing": "no such cell would be read as missing (in ARFF, quote it as '?')",
     "--sheet": "this is no workbook",
 }
-_TOKENS = ("--missing", "--not-missing")
 
 
 class ReadRequest(NamedTuple):
@@ -92,126 +91,23 @@ def assign_roles(
     ignore = request.options.ignore
     if request.ignore_must_exist and request.like is None:
         find_columns(path, names, ignore, "--ignore")
-    unwanted = {names[place] for place in map(matcher.find, ignore) if place is not None}
+    unwanted = {names[place] for place in matcher.places(ignore)}
     ignored = {place for place, name in enumerate(names) if name in unwanted}
     row_id = _key_column(path, names, request, request.options.id, "--id")
     group = _key_column(path, names, request, request.options.group, "--group")
     keys = {
         place: flag for flag, place in (("--id", row_id), ("--group", group)) if place is not None
     }
-    scores = [place for place in map(matcher.find, request.options.score) if place is not None]
+    scores = matcher.places(request.options.score)
     keys |= dict.fromkeys(scores, "--score")
-    for name in request.options.score if request.like else ():
-        _key_column(path, names, request, name, "--score")
     if request.like is not None:
-        ignored |= {place for place in map(matcher.find, request.options.by) if place is not None}
+        for name in request.options.score:
+            _key_column(path, names, request, name, "--score")
+        ignored.update(matcher.places(request.options.by))
         roles = _matched(path, names, request, ignored | keys.keys(), declared)
     else:
         roles = _chosen(path, names, request, dict.fromkeys(ignored, "--ignore") | keys, no_class)
     return roles._replace(id=row_id, group=group, scores=scores)
-
-
-def _key_column(
-    path: str, names: Sequence[str], request: ReadRequest, name: str | None, flag: str
-) -> int | None:
-    """Return the place of the column of --id or --group, which one file of a pair may lack."""
-    if name is None:
-        return None
-    like, place = request.like, NameMatcher(names).find(name)
-    if like is None:
-        may_lack = flag == "--id" and not request.ignore_must_exist
-    elif NameMatcher([*like.names, like.target.name]).find(name) is not None:
-        raise DataError(
-            f"{path}: ",
-            Flag(flag),
-            f" {show(name)} names a column that was learnt from in {like.origin.path}. Learn again "
-            "with ",
-            Flag("--ignore" if flag == "--score" else flag, name),
-            ", or copy the column under another name.",
-        )
-    else:
-        may_lack = NameMatcher(like.origin.left_out).find(name) is not None
-    if place is None and not may_lack:
-        find_columns(path, names, [name], flag)
-    return place
-
-
-def _chosen(
-    path: str,
-    names: Sequence[str],
-    request: ReadRequest,
-    ignored: dict[int, str],
-    no_class: Collection[int],
-) -> Roles:
-    """Give a training file's columns their roles. ``ignored`` has the flag that set each aside."""
-    kept = [place for place in range(len(names)) if place not in ignored]
-    if request.options.class_name is not None:
-        (target,) = find_columns(path, names, [request.options.class_name], "--class")
-    else:
-        target = max(set(range(len(names))) - set(no_class), default=len(names) - 1)
-    notices = []
-    if target in ignored:
-        if request.options.class_name is not None or not kept:
-            raise DataError(
-                f"{path}: the class {show(names[target])} is in ",
-                Flag(ignored[target]),
-                ". Take it out.",
-            )
-        target = max(set(kept) - set(no_class), default=kept[-1])
-        notices.append(f"{path}: the class is {show(names[target])}, the last column not ignored.")
-    left_out = tuple(names[place] for place in sorted(ignored))
-    return Roles([place for place in kept if place != target], target, left_out, {}, notices)
-
-
-def _matched(
-    path: str, names: Sequence[str], request: ReadRequest, ignored: set[int], declared: bool
-) -> Roles:
-    like = request.like
-    assert like is not None
-    matcher = NameMatcher(names)
-    expected: dict[int, Attribute] = {}
-    for attribute in like.features:
-        place = matcher.find(attribute.name)
-        if place is None or place in expected:
-            if attribute.name in request.optional:
-                continue
-            spare = [name for name in names if name not in {*like.names, like.target.name}]
-            hint = f"It has {listing(spare, 4)} instead. " if spare else ""
-            raise DataError(
-                f"{path}: there is no column {show(attribute.name)}, which {like.origin.path} has. "
-                f"{hint}Use the training file's names; a column may be all missing."
-            )
-        expected[place] = attribute
-    late = map(matcher.find, like.origin.empty) if request.revive else ()
-    features = [*expected, *(place for place in late if place is not None and place not in ignored)]
-
-    target = matcher.find(like.target.name)
-    target = None if target in expected else target
-    accounted = {*features, target, *ignored, *map(matcher.find, like.origin.left_out)}
-    known = {names[place] for place in accounted if place is not None}
-    extra = [name for name in names if name not in known]
-    if not request.with_class:
-        target = None
-    elif target is None:
-        raise DataError(
-            f"{path}: there is no column {show(like.target.name)}, the class of "
-            f'{like.origin.path}. Add it, or use "pyncc2 predict" for rows of unknown class.'
-        )
-    else:
-        expected[target] = like.target
-
-    if extra and declared:
-        raise DataError(
-            f"{path}: attribute {show(extra[0])} is not in {like.origin.path}. Make the headers "
-            "agree, or leave it out with ",
-            Flag("--ignore", extra[0]),
-            ".",
-        )
-    notice = f"{path}: left out {plural(len(extra), 'column')} not in the training data: "
-    kept = {*features, target}
-    left_out = tuple(name for place, name in enumerate(names) if place not in kept)
-    notices: list[str] = [MinorNotice(f"{notice}{listing(extra)}.")] if extra else []
-    return Roles(features, target, left_out, expected, notices, extra=extra)
 
 
 def refuse_class(place: str, name: str, reason: str, *also: str | Flag) -> DataError:
@@ -260,11 +156,11 @@ def reading_for(schema: Schema, given: ReadOptions) -> ReadOptions:
     """Add the options given to those that a model stores. Its columns can't be changed."""
     stored, features = schema.origin.options, NameMatcher(schema.names)
     numeric = NameMatcher([feature.name for feature in schema.features if feature.labels is None])
-    changes = [Flag("--ignore", name) for name in given.ignore if features.find(name) is not None]
-    changes += [Flag("--nominal", name) for name in given.nominal if numeric.find(name) is not None]
+    changes = [Flag("--ignore", name) for name in given.ignore if name in features]
+    changes += [Flag("--nominal", name) for name in given.nominal if name in numeric]
     if given.exact_labels and not stored.exact_labels:
         changes.append(Flag("--exact-labels", True))
-    if given.class_name and NameMatcher([schema.target.name]).find(given.class_name) is None:
+    if given.class_name and given.class_name not in NameMatcher([schema.target.name]):
         changes.append(Flag("--class", given.class_name))
     if changes:
         raise needs_the_rows(changes[0], ", or fit again")
@@ -281,7 +177,7 @@ def refuse_unused_options(path: str, given: ReadOptions, idle: Sequence[Sequence
         value = getattr(given, flag.name[2:].replace("-", "_"))
         is_given = flag.value in value if isinstance(value, tuple) else bool(value)
         if is_given and all(flag in others for others in idle):
-            cause = _CAUSES.get(flag.name, "ARFF declares how its cells are written")
+            cause = _WHY_NO_EFFECT.get(flag.name, "ARFF declares how its cells are written")
             raise DataError(f"{path}: ", flag, f" has no effect: {cause}. Drop it.")
 
 
@@ -290,7 +186,7 @@ def with_unused_options_checked(table: TypedTable) -> TypedTable:
 
     A token of --missing or --not-missing only gets a notice, because new rows may have it.
     """
-    may_serve = _TOKENS[:1] if table.origin.declared else _TOKENS
+    may_serve = ("--missing",) if table.origin.declared else ("--missing", "--not-missing")
     idle = [flag for flag in table.idle if flag.name not in may_serve]
     refuse_unused_options(table.origin.path, table.origin.options, [idle])
     notices = (
@@ -298,3 +194,107 @@ def with_unused_options_checked(table: TypedTable) -> TypedTable:
         for flag in table.idle
     )
     return table._replace(notices=(*table.notices, *notices))
+
+
+def _key_column(
+    path: str, names: Sequence[str], request: ReadRequest, name: str | None, flag: str
+) -> int | None:
+    """Return the place of a column of --id, --group or --score. One file of a pair may lack it."""
+    if name is None:
+        return None
+    like, place = request.like, NameMatcher(names).find(name)
+    if like is None:
+        may_lack = flag == "--id" and not request.ignore_must_exist
+    elif name in NameMatcher([*like.names, like.target.name]):
+        raise DataError(
+            f"{path}: ",
+            Flag(flag),
+            f" {show(name)} names a column that was learnt from in {like.origin.path}. Learn again "
+            "with ",
+            Flag("--ignore" if flag == "--score" else flag, name),
+            ", or copy the column under another name.",
+        )
+    else:
+        may_lack = name in NameMatcher(like.origin.left_out)
+    if place is None and not may_lack:
+        find_columns(path, names, [name], flag)
+    return place
+
+
+def _chosen(
+    path: str,
+    names: Sequence[str],
+    request: ReadRequest,
+    ignored: dict[int, str],
+    no_class: Collection[int],
+) -> Roles:
+    """Give a training file's columns their roles. ``ignored`` has the flag that set each aside."""
+    kept = [place for place in range(len(names)) if place not in ignored]
+    if request.options.class_name is not None:
+        (target,) = find_columns(path, names, [request.options.class_name], "--class")
+    else:
+        target = max(set(range(len(names))) - set(no_class), default=len(names) - 1)
+    notices = []
+    if target in ignored:
+        if request.options.class_name is not None or not kept:
+            raise DataError(
+                f"{path}: the class {show(names[target])} is in ",
+                Flag(ignored[target]),
+                ". Take it out.",
+            )
+        target = max(set(kept) - set(no_class), default=kept[-1])
+        notices.append(f"{path}: the class is {show(names[target])}, the last column not ignored.")
+    left_out = tuple(names[place] for place in sorted(ignored))
+    return Roles([place for place in kept if place != target], target, left_out, {}, notices)
+
+
+def _matched(
+    path: str, names: Sequence[str], request: ReadRequest, ignored: set[int], declared: bool
+) -> Roles:
+    """Give the columns of a file of new rows the roles that they had in training."""
+    like = request.like
+    assert like is not None
+    matcher = NameMatcher(names)
+    expected: dict[int, Attribute] = {}
+    for attribute in like.features:
+        place = matcher.find(attribute.name)
+        if place is None or place in expected:
+            if attribute.name in request.optional:
+                continue
+            spare = [name for name in names if name not in {*like.names, like.target.name}]
+            hint = f"It has {listing(spare, 4)} instead. " if spare else ""
+            raise DataError(
+                f"{path}: there is no column {show(attribute.name)}, which {like.origin.path} has. "
+                f"{hint}Use the training file's names; a column may be all missing."
+            )
+        expected[place] = attribute
+    late = matcher.places(like.origin.empty) if request.revive else ()
+    features = [*expected, *(place for place in late if place not in ignored)]
+
+    target = matcher.find(like.target.name)
+    target = None if target in expected else target
+    accounted = {*features, target, *ignored, *map(matcher.find, like.origin.left_out)}
+    known = {names[place] for place in accounted if place is not None}
+    extra = [name for name in names if name not in known]
+    if not request.with_class:
+        target = None
+    elif target is None:
+        raise DataError(
+            f"{path}: there is no column {show(like.target.name)}, the class of "
+            f'{like.origin.path}. Add it, or use "pyncc2 predict" for rows of unknown class.'
+        )
+    else:
+        expected[target] = like.target
+
+    if extra and declared:
+        raise DataError(
+            f"{path}: attribute {show(extra[0])} is not in {like.origin.path}. Make the headers "
+            "agree, or leave it out with ",
+            Flag("--ignore", extra[0]),
+            ".",
+        )
+    notice = f"{path}: left out {plural(len(extra), 'column')} not in the training data: "
+    kept = {*features, target}
+    left_out = tuple(name for place, name in enumerate(names) if place not in kept)
+    notices: list[str] = [MinorNotice(f"{notice}{listing(extra)}.")] if extra else []
+    return Roles(features, target, left_out, expected, notices, extra=extra)

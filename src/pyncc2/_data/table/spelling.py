@@ -18,13 +18,23 @@ MARKS = {".": ",", ",": "."}
 
 _CURRENCY = "[$€£¥]"
 _SPACES = " \u00a0\u202f\u2009'’"
+_DIGITS = {mark: str.maketrans(mark, ".", grouping + _SPACES) for mark, grouping in MARKS.items()}
+_LOSS = rf"({_CURRENCY}?)\s*\(\s*([^-+−()]+?)\s*\)\s?({_CURRENCY}?)"
+_NOTHING = rf"{_CURRENCY}\s*-|-\s*{_CURRENCY}"
+_INFINITE = {"inf", "infinity", "∞"}
 
 _YES = "yes y true t 1 ja j wahr oui vrai sí si sì sim vero verdadero tak да 是"
 _NO = "no n false f 0 nein nee nej falsch non faux não falso nie нет 否"
+_POSITIVE = "positive pos positiv positif positivo + present"
+_NEGATIVE = "negative neg negativ négatif negativo - absent -1"
 _TRUTH = dict.fromkeys(_YES.split(), True) | dict.fromkeys(_NO.split(), False)
-_FINDINGS = dict.fromkeys(
-    ("positive", "pos", "positiv", "positif", "positivo", "+", "present"), True
+_FINDINGS = dict.fromkeys(_POSITIVE.split(), True) | dict.fromkeys(_NEGATIVE.split(), False)
+_SEXES = {"m": "male", "male": "male", "f": "female", "female": "female"}
+_CODE_AND_LABEL = (
+    r"(?P<code>[0-9]{1,3}) ?[-=:.,_)] ?(?P<label>[^\W\d_].*)",
+    r"(?P<label>[^\W\d_].*?) ?[(\[](?P<code>[0-9]{1,3})[)\]]",
 )
+_MOST_VALUES = 200  # a column with more is not searched for synonyms
 
 
 def label_key(text: str) -> str:
@@ -97,21 +107,12 @@ class NameMatcher:
             return self._places.get(text)
         return self._loose.get(visible(label_key(text)))
 
+    def places(self, texts: Iterable[str]) -> list[int]:
+        """Return the places of those texts that match."""
+        return [place for place in map(self.find, texts) if place is not None]
 
-@functools.cache
-def _pattern(mark: str) -> re.Pattern[str]:
-    grouped = rf"[1-9][0-9]{{0,2}}(?:[{MARKS[mark]}{_SPACES}][0-9]{{3}})+"
-    digits = rf"(?:{grouped}|[0-9]+)(?:[{mark}][0-9]*)?|[{mark}][0-9]+"
-    return re.compile(
-        rf"(?:{_CURRENCY}\s?(?=[-−]))?([-+−]?)(?:{_CURRENCY}\s*)?({digits})([eE][-+]?[0-9]+)?"
-        rf"(?:\s?(%)|\s?{_CURRENCY})?"
-    )
-
-
-_DIGITS = {mark: str.maketrans(mark, ".", grouping + _SPACES) for mark, grouping in MARKS.items()}
-_LOSS = rf"({_CURRENCY}?)\s*\(\s*([^-+−()]+?)\s*\)\s?({_CURRENCY}?)"
-_NOTHING = rf"{_CURRENCY}\s*-|-\s*{_CURRENCY}"
-_INFINITE = {"inf", "infinity", "∞"}
+    def __contains__(self, text: str) -> bool:
+        return self.find(text) is not None
 
 
 def read_number(cell: str, mark: str) -> float | None:
@@ -137,41 +138,22 @@ def is_number(cell: str) -> bool:
     return any(read_number(cell, mark) is not None for mark in MARKS)
 
 
-def marks_shown(cells: Iterable[str]) -> dict[str, str]:
-    """Return the decimal marks that some cell requires, each with the first such cell.
+def decimal_mark(cells: Iterable[str]) -> str | None:
+    """Return the decimal mark of the first cell that is a number under one mark only.
 
-    >>> marks_shown(["12", "1,234", "0,5"])
-    {',': '0,5'}
+    >>> decimal_mark(["12", "1,234", "0,5"])
+    ','
     """
-    shown: dict[str, str] = {}
     for cell in cells:
         if "." in cell or "," in cell:
             fits = [mark for mark in MARKS if _pattern(mark).fullmatch(_signed(cell))]
             if len(fits) == 1:
-                shown.setdefault(fits[0], cell)
-    return shown
-
-
-def _signed(cell: str) -> str:
-    """Respell an accountant's loss, which is in brackets, and zero, which is a dash."""
-    if ")" in cell and (loss := re.fullmatch(_LOSS, cell)):
-        return "-" + "".join(loss.groups())
-    return "0" if "-" in cell and re.fullmatch(_NOTHING, cell) else cell
-
-
-_FINDINGS |= dict.fromkeys(
-    ("negative", "neg", "negativ", "négatif", "negativo", "-", "absent", "-1"), False
-)
-_SEXES = {"m": "male", "male": "male", "f": "female", "female": "female"}
-_CODE_AND_LABEL = (
-    r"(?P<code>[0-9]{1,3}) ?[-=:.,_)] ?(?P<label>[^\W\d_].*)",
-    r"(?P<label>[^\W\d_].*?) ?[(\[](?P<code>[0-9]{1,3})[)\]]",
-)
-_MOST_VALUES = 200  # a column with more is not searched for synonyms
+                return fits[0]
+    return None
 
 
 def value_keys(texts: Iterable[str], codes: Mapping[str, str] | None = None) -> dict[str, str]:
-    """Give a column's texts keys, which are equal where they are one value.
+    """Return a key for each of a column's texts. Texts that name one value get the same key.
 
     ``codes`` has the labels that the source declares.
 
@@ -194,54 +176,6 @@ def value_keys(texts: Iterable[str], codes: Mapping[str, str] | None = None) -> 
     present = {words.get(key, key) for key in keys.values()}
     truth = _truth_among(present, has_codes=bool(codes)) | _spelt_out(present)
     return {text: truth.get(words.get(key, key), key) for text, key in keys.items()}
-
-
-def _plain(text: str) -> str:
-    """Drop what a slip or a spreadsheet adds: wide or invisible characters, and stray stops."""
-    if not text.isascii():
-        text = "".join(char for char in unicodedata.normalize("NFC", text) if _is_seen(char))
-        text = re.sub("[！-～]", lambda wide: unicodedata.normalize("NFKC", wide[0]), text)
-    return label_key(text.removeprefix("'").rstrip(".,;: ") or text)
-
-
-def _is_seen(char: str) -> bool:
-    return char.isprintable() or char.isspace()
-
-
-def _code_and_label(key: str) -> tuple[str, str] | None:
-    found = next(filter(None, (re.fullmatch(form, key) for form in _CODE_AND_LABEL)), None)
-    return (found["code"], found["label"]) if found else None
-
-
-def _truth_among(words: set[str], *, has_codes: bool) -> dict[str, str]:
-    """Map the words that mean yes or no in this column to "yes" or "no".
-
-    Beside a 2, a 1 is a code and not "yes". Beside an M, an F is an initial and not "false".
-    """
-    others = words - _TRUTH.keys() - {"u"}
-    are_codes = has_codes or any(parse_number(word) is not None for word in others)
-    are_initials = any(len(word) == 1 and word.isalpha() for word in others) or (
-        not {"t", "f", "y", "n"} <= words and ({"f", "n"} <= words or {"t", "y"} <= words)
-    )
-    return {
-        word: "yes" if _TRUTH[word] else "no"
-        for word in words & _TRUTH.keys()
-        if len(word) > 1 or not (are_codes if word.isdigit() else are_initials)
-    }
-
-
-def _spelt_out(words: set[str]) -> dict[str, str]:
-    """Return one word for the names of a finding or a sex, unless others make them a scale.
-
-    >>> _spelt_out({"pos", "+", "neg"})["+"], _spelt_out({"m", "female"})["m"]
-    ('positive', 'male')
-    >>> _spelt_out({"neg", "+", "++"}), _spelt_out({"s", "m", "l"})
-    ({}, {})
-    """
-    words = words - {"unknown", "u"}
-    if words <= _FINDINGS.keys() - {"-1"} and ("-" not in words or "+" in words):
-        return {word: "positive" if _FINDINGS[word] else "negative" for word in words}
-    return {word: _SEXES[word] for word in words} if words <= _SEXES.keys() else {}
 
 
 def places_among(
@@ -295,3 +229,65 @@ def affirmative(labels: Sequence[str]) -> str | None:
 def truth_of(label: str) -> bool | None:
     """Tell whether a label says yes or no, if it says either."""
     return (_TRUTH | _FINDINGS).get(label_key(label))
+
+
+@functools.cache
+def _pattern(mark: str) -> re.Pattern[str]:
+    grouped = rf"[1-9][0-9]{{0,2}}(?:[{MARKS[mark]}{_SPACES}][0-9]{{3}})+"
+    digits = rf"(?:{grouped}|[0-9]+)(?:[{mark}][0-9]*)?|[{mark}][0-9]+"
+    return re.compile(
+        rf"(?:{_CURRENCY}\s?(?=[-−]))?([-+−]?)(?:{_CURRENCY}\s*)?({digits})([eE][-+]?[0-9]+)?"
+        rf"(?:\s?(%)|\s?{_CURRENCY})?"
+    )
+
+
+def _signed(cell: str) -> str:
+    """Respell an accountant's loss, which is in brackets, and zero, which is a dash."""
+    if ")" in cell and (loss := re.fullmatch(_LOSS, cell)):
+        return "-" + "".join(loss.groups())
+    return "0" if "-" in cell and re.fullmatch(_NOTHING, cell) else cell
+
+
+def _plain(text: str) -> str:
+    """Drop what a slip or a spreadsheet adds: wide or invisible characters, and stray stops."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text)
+        text = "".join(char for char in text if char.isprintable() or char.isspace())
+        text = re.sub("[！-～]", lambda wide: unicodedata.normalize("NFKC", wide[0]), text)
+    return label_key(text.removeprefix("'").rstrip(".,;: ") or text)
+
+
+def _code_and_label(key: str) -> tuple[str, str] | None:
+    found = next(filter(None, (re.fullmatch(form, key) for form in _CODE_AND_LABEL)), None)
+    return (found["code"], found["label"]) if found else None
+
+
+def _truth_among(words: set[str], *, has_codes: bool) -> dict[str, str]:
+    """Map the words that mean yes or no in this column to "yes" or "no".
+
+    Beside a 2, a 1 is a code and not "yes". Beside an M, an F is an initial and not "false".
+    """
+    others = words - _TRUTH.keys() - {"u"}
+    are_codes = has_codes or any(parse_number(word) is not None for word in others)
+    are_initials = any(len(word) == 1 and word.isalpha() for word in others) or (
+        not {"t", "f", "y", "n"} <= words and ({"f", "n"} <= words or {"t", "y"} <= words)
+    )
+    return {
+        word: "yes" if _TRUTH[word] else "no"
+        for word in words & _TRUTH.keys()
+        if len(word) > 1 or not (are_codes if word.isdigit() else are_initials)
+    }
+
+
+def _spelt_out(words: set[str]) -> dict[str, str]:
+    """Return one word for the names of a finding or a sex, unless others make them a scale.
+
+    >>> _spelt_out({"pos", "+", "neg"})["+"], _spelt_out({"m", "female"})["m"]
+    ('positive', 'male')
+    >>> _spelt_out({"neg", "+", "++"}), _spelt_out({"s", "m", "l"})
+    ({}, {})
+    """
+    words = words - {"unknown", "u"}
+    if words <= _FINDINGS.keys() - {"-1"} and ("-" not in words or "+" in words):
+        return {word: "positive" if _FINDINGS[word] else "negative" for word in words}
+    return {word: _SEXES[word] for word in words} if words <= _SEXES.keys() else {}

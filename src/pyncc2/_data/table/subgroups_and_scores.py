@@ -1,4 +1,4 @@
-"""The columns that a validation is judged by: the subgroups of ``--by``, and ``--score``."""
+"""Typing the columns that ``--by`` and ``--score`` name."""
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from pyncc2._data.table.missing import MissingOption
 from pyncc2._data.table.raw import RawColumn
 from pyncc2._data.table.roles import ReadRequest, find_columns
 from pyncc2._data.table.spelling import NameMatcher, is_number, truth_of
-from pyncc2._data.table.table import Attribute, Column, TextColumn, TypedTable
+from pyncc2._data.table.table import Attribute, Column, TypedTable
 from pyncc2._errors import DataError, Flag
 from pyncc2._words import listing
 
@@ -18,7 +18,7 @@ _MOST_CODES = 12  # more distinct numbers in a column of --by are taken as measu
 def without_scores(table: TypedTable, names: tuple[str, ...]) -> TypedTable:
     """Set aside, in a table that was already read, the features that are scores."""
     scores = NameMatcher(names)
-    return table.without([name for name in table.schema.names if scores.find(name) is not None])
+    return table.without([name for name in table.schema.names if name in scores])
 
 
 def with_subgroups_and_scores(
@@ -43,26 +43,20 @@ def _column(table: TypedTable, name: str, flag: str) -> Column:
         raise DataError(f"{path}: ", Flag(flag, name), " names the class. Name another column.")
     if name in typed:
         return typed[name]
-    missing, is_group = MissingOption(options.missing, [name]), _is_among(name, options.group)
-    cells = table.spare[name]
-    content = ColumnCells(
-        RawColumn(name, cells)
-        if isinstance(cells, TextColumn)
-        else RawColumn.of_numbers(name, cells),
+    missing = MissingOption(options.missing, [name])
+    is_group = name in NameMatcher([options.group] if options.group else [])
+    cells = ColumnCells(
+        RawColumn.of_spare(name, table.spare[name]),
         table.place,
         declared=False,
         options=options._replace(exact_labels=options.exact_labels or is_group),
         tokens=missing.of_names(0) if is_group else missing.of(0),
     )
-    is_nominal = is_group or _is_among(name, *options.nominal)
-    if content.words or (is_nominal and flag == "--by"):
-        return content.nominal()
+    is_nominal = is_group or name in NameMatcher(options.nominal)
+    if cells.words or (is_nominal and flag == "--by"):
+        return cells.nominal()
     marks = DecimalMarks(ReadRequest(options, table.schema))
-    return content.numeric(marks.of_column(content) or table.origin.decimal or ".")
-
-
-def _is_among(name: str, *names: str | None) -> bool:
-    return NameMatcher(list(filter(None, names))).find(name) is not None
+    return cells.numeric(marks.of_column(cells) or table.origin.decimal or ".")
 
 
 def _subgroups(table: TypedTable, name: str) -> Column:

@@ -130,11 +130,6 @@ class TextColumn(Sequence[str]):
         return "" if self.codes[rows] == MISSING else self.distinct[self.codes[rows]]
 
 
-def code_type(count: int) -> type[np.signedinteger]:
-    """Return a small type that holds so many codes, and ``MISSING``."""
-    return np.int8 if count < 127 else np.int32
-
-
 class MinorNotice(str):
     """A notice that can't change the result. Reports have it, and the console doesn't."""
 
@@ -171,11 +166,6 @@ class Column(NamedTuple):
     def missing(self) -> Bools:
         """The mask of missing cells."""
         return is_missing(self.values)
-
-    def has_fraction(self) -> bool:
-        """Tell whether any of the first numbers is not whole."""
-        head = self.values[:_HEAD_ROWS]
-        return head.dtype.kind == "f" and bool((head > np.floor(head)).any())
 
     def with_labels(self, kept: Sequence[int]) -> "Column":
         """Keep the labels at these places, and turn the cells of the others into gaps."""
@@ -315,15 +305,12 @@ class TypedTable(NamedTuple):
         options = self.origin.options._replace(**changes)
         return self._replace(origin=self.origin._replace(options=options))
 
-    def without(
-        self, names: Collection[str], cells: Callable[[str], TextColumn | Floats] | None = None
-    ) -> "TypedTable":
-        """Leave out the features of these names, and keep their ``cells`` as spare."""
+    def without(self, names: Collection[str]) -> "TypedTable":
+        """Leave out the features of these names."""
         gone = [c.attribute.name for c in self.features if c.attribute.name in names]
         return self._replace(
             features=tuple(c for c in self.features if c.attribute.name not in gone),
             origin=self.origin._replace(left_out=(*self.origin.left_out, *gone)),
-            spare={**self.spare, **{name: cells(name) for name in gone if cells}},
         )
 
     def for_training(self) -> "TypedTable":
@@ -340,3 +327,14 @@ class TypedTable(NamedTuple):
             for column in self.features
         )
         return self._replace(features=tuple(features))
+
+
+def code_type(count: int) -> type[np.signedinteger]:
+    """Return a small type that holds so many codes, and ``MISSING``."""
+    return np.int8 if count < 127 else np.int32
+
+
+def has_fraction(values: Values) -> bool:
+    """Tell whether any of a column's first numbers is not whole."""
+    head = values[:_HEAD_ROWS]
+    return head.dtype.kind == "f" and bool((head > np.floor(head)).any())

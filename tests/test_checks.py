@@ -1,4 +1,4 @@
-"""Each rule on a training table: variants that it must see, and near misses that it must not."""
+"""Each check on a training table: variants that it must see, and near misses that it must not."""
 
 import json
 import re
