@@ -80,11 +80,10 @@ def test_blocks_add_up_to_the_whole(save, seed, write, small_blocks):
 def new_rows(write, small_blocks):
     schema = read(write("t.csv", "x;k;c\n1,5;u;a\n2;v;b\n3;v;b\n")).schema
 
-    def new_rows(rows):
+    def new_rows(rows, encoding="utf-8"):
         small_blocks(500)
-        return read_blocks(
-            write("n.csv", "x;k\n" + rows), ReadRequest(like=schema, with_class=False)
-        )
+        path = write("n.csv", f"x;k\n{rows}".encode(encoding))
+        return read_blocks(path, ReadRequest(like=schema, with_class=False))
 
     new_rows.schema = schema
     return new_rows
@@ -124,6 +123,13 @@ def test_blocks_have_no_size_limit_and_flat_memory(new_rows, monkeypatch):
         return peak_memory(lambda: all(True for _ in blocks))
 
     assert peak(145_000) - peak(45_000) < 2 * 100_000  # a row, if kept, takes over 20 bytes
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
+def test_a_file_is_not_held_whole_to_tell_its_encoding(encoding, new_rows, monkeypatch):
+    monkeypatch.setattr("pyncc2._data.formats.read.keep_freed_memory", lambda: None)
+    blocks = new_rows(f"1,25;{'é' * 1000}\n" * 10_000, encoding)  # 10 MB or more
+    assert peak_memory(lambda: all(True for _ in blocks)) < 5_000_000
 
 
 def test_a_sparse_file_takes_little_more_than_its_dense_size(write, monkeypatch):

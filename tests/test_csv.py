@@ -188,6 +188,11 @@ def test_one_late_accent_settles_the_encoding(encoding, write):
     assert read(write("t.csv", text.encode(encoding))).schema.classes == ("a", "café")
 
 
+def test_utf_16_that_is_cut_short_is_not_taken_for_a_code_page(write):
+    with pytest.raises(DataError, match="not utf-16 text"):
+        read(write("t.csv", "x,c\nu,a\nv,b\n".encode("utf-16")[:-1]))
+
+
 def test_rows_without_a_class_bring_no_values(write):
     assert cells(read(write("t.csv", "x,c\nu,a\nv,b\nw,\n")))["x"][0] == ["u", "v"]
 

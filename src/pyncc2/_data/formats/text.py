@@ -4,7 +4,6 @@ import codecs
 import contextlib
 import io
 import itertools
-import math
 import os
 import re
 import zlib
@@ -122,7 +121,9 @@ class TextFile:
 
     def chunks(self) -> Iterator[str]:
         """Yield the text in runs of whole lines."""
-        self._encoding = self._encoding or self._detect()
+        if self._encoding is None:
+            self._encoding = self._detect()
+            self._mention_detected()
         if self.start.startswith(codecs.BOM_UTF8) and not self._encoding.startswith("utf"):
             raise DataError(
                 f"{self.path}:1: this file is marked as UTF-8, and {self._encoding} would garble "
@@ -174,35 +175,28 @@ class TextFile:
             while block := data.read(_CHUNK):
                 yield block
 
-    def _is_utf_8(self) -> bool:
-        try:
-            for _ in codecs.iterdecode(self._blocks(), "utf-8"):
-                pass
-        except UnicodeDecodeError:
-            return False
-        return True
-
     def _detect(self) -> str:
-        """Return the encoding: UTF-8 if the whole file is valid as that, or else one that fits."""
-        if self._is_utf_8():
-            return "utf-8"
-        from charset_normalizer import from_bytes
+        """Return UTF-16 if the file has its mark, or else an encoding that fits all of the file."""
+        if self.start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            return "utf-16"
+        for encoding in ("utf-8", self._code_page or "cp1252"):
+            with contextlib.suppress(UnicodeError):
+                for _ in codecs.iterdecode(self._blocks(), encoding):
+                    pass
+                return encoding
+        raise self._not_text(f"UTF-8, UTF-16 or {self._code_page or 'Windows-1252'}")
 
-        # The library scores text as prose. Left to itself, it takes many a Western table for
-        # another code page, or refuses it as a mess. So it gets two candidates and no threshold.
-        candidates = ["utf_16", self._code_page or "cp1252"]
-        with self._unpacked() as data:
-            match = from_bytes(data.read(), cp_isolation=candidates, threshold=math.inf).best()
-        if match is None:
-            raise self._not_text(f"UTF-8, UTF-16 or {self._code_page or 'Windows-1252'}")
-        if match.encoding == "utf_16":
+    def _mention_detected(self) -> None:
+        """Add a notice. Most code pages pass for Windows-1252, so that one shows a word."""
+        if self._encoding == "utf-16":
             self.notices.append(MinorNotice(f"{self.path}: read as UTF-16."))
-        elif match.encoding == "cp1252" and (word := re.search(_ACCENTED_WORD, str(match))):
-            self.notices.append(
-                f"{self.path}: read as Windows-1252, which gives {show(word[0])}. If that is "
-                "garbled, pass --encoding, such as cp1250 or cp1251."
-            )
-        return match.encoding
+        elif self._encoding == "cp1252":
+            accented = next(itertools.filterfalse(str.isascii, self.chunks()), "")
+            if word := re.search(_ACCENTED_WORD, accented):
+                self.notices.append(
+                    f"{self.path}: read as Windows-1252, which gives {show(word[0])}. If that is "
+                    "garbled, pass --encoding, such as cp1250 or cp1251."
+                )
 
     def _not_text(self, encoding: str) -> DataError:
         return DataError(
