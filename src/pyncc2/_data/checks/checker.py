@@ -100,10 +100,9 @@ class Checker:
 
     def table(self, raw: RawTable) -> TypedTable:
         """Return the rows as a table, with the notices of all blocks so far, or raise questions."""
-        request, options = self._request, self._request.options
-        builder, is_training = TableBuilder(raw, request, self._marks), request.like is None
+        request, options, like = self._request, self._request.options, self._request.like
+        builder, is_training = TableBuilder(raw, request, self._marks), like is None
         log = self._log = self._log or _new_log(raw, request)
-        like = request.like
         known = [*builder.names, *like.names, *like.origin.left_out] if like else builder.names
         find_columns(raw.path, known, options.keep, "--keep")
         find_columns(raw.path, known, options.same_unit, "--same-unit")
@@ -131,9 +130,8 @@ class Checker:
         notices = [*raw.skipped, *builder.roles.notices, *found, *raw.notices]
         if is_training:
             limits.check_size(table.schema, raw.path)
-            notices = (
-                notices if raw.declared else [MinorNotice(builder.description(table)), *notices]
-            )
+            if not raw.declared:
+                notices.insert(0, MinorNotice(builder.description(table)))
         origin = table.origin._replace(reasons=dict(log.reasons))
         table = table._replace(origin=origin, notices=tuple(notices), idle=_idle(builder, table))
         if is_training and not (raw.declared or request.to_copy or options.score):
@@ -174,12 +172,12 @@ def _new_log(raw: RawTable, request: ReadRequest) -> CheckLog:
 
 
 def _checked_cells(log: CheckLog, builder: TableBuilder, j: int) -> ColumnCells | None:
-    cells, is_class = builder.cells(j), j == builder.roles.target
+    cells = builder.cells(j)
     if j in builder.forced and not builder.raw.declared:
         cells = cells.as_nominal()
     for check, on_class, on_new_rows, on_arff in CELL_CHECKS:
         if (
-            (on_class or not is_class)
+            (on_class or not cells.is_class)
             and (on_new_rows or cells.expected is None)
             and (on_arff or not builder.raw.declared)
         ):

@@ -45,8 +45,8 @@ def no_headings(log: CheckLog, builder: TableBuilder) -> None:
     if not _may_lack_headings(log, builder):
         return
     raw, names, target = builder.raw, builder.names, builder.roles.target
-    assert raw.headings is not None and target is not None
-    headings = raw.headings[len(raw.headings) - len(names) :]
+    headings = raw.headings
+    assert headings is not None and target is not None
 
     def is_data(j: int) -> bool:
         cells, heading = builder.cells(j), headings[j].strip()
