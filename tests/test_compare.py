@@ -43,11 +43,11 @@ def frame(seed=0, rows=200):
 def folds_under(condition, runs=4, **options):
     """Yield each experiment's training rows, testing columns and testing rows' places."""
     table = pyncc2.read_table(frame())._table
-    study = task_of(table, Settings(runs=runs, **options))[0]
-    dealt = Splits.holding_out(list(study.splitter.folds(runs, 10)))
-    stack = Alteration(study, table.schema, condition).stack(dealt, 0)
+    task = task_of(table, Settings(runs=runs, **options))[0]
+    splits = Splits.holding_out(list(task.splitter.folds(runs, 10)))
+    stack = Alteration(task, table.schema, condition).stack(splits, 0)
     for number, training in enumerate(training_sets_of(stack)):
-        yield training.sample, training.held_out().columns, dealt.scored.rows_of(number)
+        yield training.sample, training.held_out().columns, splits.scored.rows_of(number)
 
 
 def indicators(found, name="ncc2", place=0):
@@ -117,16 +117,16 @@ def test_a_stack_of_altered_folds_answers_as_each_fold_alone_does(options):
     from pyncc2._learning.classifiers.registry import learners_of
 
     table = pyncc2.read_table(frame())._table
-    study = task_of(table, Settings(classifiers=("evidence",), **options))[0]
+    task = task_of(table, Settings(classifiers=("evidence",), **options))[0]
     condition = Condition(40, Blanking("low", 0.3), Blanking("high", 0.3))
-    dealt = Splits.holding_out(list(study.splitter.folds(1, 4)))
-    stack = Alteration(study, table.schema, condition).stack(dealt, 0)
-    for learner in learners_of(study.settings):
+    splits = Splits.holding_out(list(task.splitter.folds(1, 4)))
+    stack = Alteration(task, table.schema, condition).stack(splits, 0)
+    for learner in learners_of(task.settings):
         together = learner.held_out(stack)
         for number, training in enumerate(training_sets_of(stack)):
-            alone = TrainingSet.whole(study.with_rows(training.sample, None))
+            alone = TrainingSet.whole(task.with_rows(training.sample, None))
             columns = training.held_out().columns
-            query = Query(columns, len(columns[0]), study.assumptions)
+            query = Query(columns, len(columns[0]), task.assumptions)
             slow = learner.answer(learner.fit(alone), query)
             fast = together.take(stack.splits.scored.span(number))
             np.testing.assert_array_equal(fast.sets, slow.sets)

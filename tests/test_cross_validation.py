@@ -59,7 +59,7 @@ def test_cv_equals_one_test_for_each_fold_on_its_own_files(options, blobs):
     """So nothing that is learnt or tuned can have seen the testing rows."""
     result = pyncc2.cross_validate(blobs, runs=2, folds=5, non_mar_testing=["x1"], **options)
     table, found, matrix = blobs._table, [], np.zeros((4, 4))
-    settings = Settings(declarations=result._outcome.run.settings.declarations, **options)
+    settings = Settings(declarations=result._result.run.settings.declarations, **options)
     for fold in list(FoldSplitter(table.labels, 1).folds(2, 5)):
         training = subset(table, np.setdiff1d(np.arange(len(blobs)), fold))
         outcome = classify("predict", learn(training, settings), [subset(table, fold)], [])

@@ -51,7 +51,7 @@ def read(path, **options):
 
 def paragraph(result):
     """Return it, having checked that what it cites and what it lists are the same."""
-    text = methods.paragraph(result._outcome)
+    text = methods.paragraph(result._result)
     cited = set(re.findall(r"([A-Z]\w+)(?:, \w+)?(?: and \w+| et al\.)? (\d{4})\b", text))
     listed = {(work.split()[0], re.search(r"\d{4}", work)[0]) for work in _citations.cited_in(text)}
     assert cited == listed

@@ -2,6 +2,7 @@ import ast
 import dataclasses
 import inspect
 import typing
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -106,3 +107,10 @@ def test_the_library_raises_and_neither_prints_nor_writes(here, capsys):
         pyncc2.predict(table, "noclass.arff", epsilom=0.1)
     assert capsys.readouterr() == ("", "")
     assert set(here.rglob("*")) == before
+
+
+def test_a_model_in_place_of_rows_is_refused_under_its_public_name(here):
+    model = pyncc2.fit("train.arff")
+    for call in (pyncc2.fit, pyncc2.cross_validate, model.update, partial(pyncc2.test, model)):
+        with pytest.raises(TypeError, match=r"is needed, not Model\."):
+            call(model)

@@ -63,7 +63,6 @@ NARROW_INTERVALS = Work(
     "does it do it? Journal of the American Statistical Association 119(546), 1434-1445.",
 )
 
-
 _WORKS = (
     *(NCC2, DISCRETIZER, UTILITY, NUMERICAL, FOREST, SCIKIT_LEARN),
     *(NET_BENEFIT, WILSON, DELONG, GAMMA, NARROW_INTERVALS),

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 Progress = Callable[[int, int], None]
-"""Is told the steps done, and the steps in all."""
+"""A function that is called with the steps done and the steps in all."""
 
-_DEFAULT_MOST_JOBS = 8
+_DEFAULT_MOST_JOBS = 8  # threads or processes, unless --jobs asks for more
 _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 

@@ -10,6 +10,7 @@ from pyncc2._api.inputs import (
     NameList,
     RowSource,
     unwrapped,
+    unwrapped_training,
 )
 from pyncc2._api.results import Result
 from pyncc2._learning import model
@@ -167,9 +168,9 @@ def test(
     0.95
     """
     arguments = Arguments(locals())
-    learnt = learn(*arguments.training(unwrapped(training), for_figures=True))
-    rows = arguments.new_rows(learnt, unwrapped(testing), with_class=True)
-    return Result._of(holdout.classify("test", learnt, [rows], []))
+    trained = learn(*arguments.training(unwrapped_training(training), for_figures=True))
+    rows = arguments.new_rows(trained, unwrapped(testing), with_class=True)
+    return Result._of(holdout.classify("test", trained, [rows], []))
 
 
 @public
@@ -221,10 +222,9 @@ def predict(
     [True, True]
     """
     arguments = Arguments(locals())
-    learnt = learn(*arguments.training(unwrapped(training), for_figures=False))
-    return Result._of(
-        holdout.classify("predict", learnt, arguments.new_blocks(learnt, unwrapped(new)), [])
-    )
+    trained = learn(*arguments.training(unwrapped_training(training), for_figures=False))
+    tables = arguments.new_blocks(trained, unwrapped(new))
+    return Result._of(holdout.classify("predict", trained, tables, []))
 
 
 test.__test__ = False  # type: ignore[attr-defined]  # or pytest would collect it from users' files

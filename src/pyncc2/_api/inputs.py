@@ -13,9 +13,8 @@ from pyncc2._commands.loader import Loader
 from pyncc2._data.formats import files
 from pyncc2._data.formats.nonmar import read_declarations, resolve_names
 from pyncc2._data.formats.read import as_table
-from pyncc2._data.table import table as typed
 from pyncc2._data.table.roles import ReadRequest, reading_for, with_unused_options_checked
-from pyncc2._data.table.table import TypedTable
+from pyncc2._data.table.table import Schema, TypedTable
 from pyncc2._errors import DataError, OptionError
 from pyncc2._learning import model, model_file
 from pyncc2._learning.model import FittedModel
@@ -24,7 +23,6 @@ from pyncc2._options.settings import NonMarFeatures, ReadOptions, settings_of
 from pyncc2._words import plural
 
 File = str | os.PathLike[str]
-
 NameList = Iterable[str]
 Label = str | float
 ByClass = Mapping[Any, float]
@@ -37,8 +35,10 @@ class Frame(Protocol):
     def columns(self) -> Any: ...
 
 
-class _Described:
-    def __init__(self, schema: typed.Schema, notices: Iterable[str]) -> None:
+class _WithSchema:
+    """What a table and a model both tell."""
+
+    def __init__(self, schema: Schema, notices: Iterable[str]) -> None:
         self._schema, self._notices = schema, tuple(notices)
 
     @property
@@ -61,10 +61,10 @@ class _Described:
         return f"<pyncc2.{type(self).__name__} of {self._schema.origin.path}: {shape}>"
 
 
-class Table(_Described):
+class Table(_WithSchema):
     """Rows with a class column. ``read_table`` makes one, and ``len`` counts its rows."""
 
-    def __init__(self, _table: typed.TypedTable, /) -> None:
+    def __init__(self, _table: TypedTable, /) -> None:
         super().__init__(_table.schema, _table.notices)
         self._table = _table
 
@@ -99,10 +99,10 @@ class Table(_Described):
         return frame_of(attributes, [*columns, self._table.labels])
 
 
-class Model(_Described):
+class Model(_WithSchema):
     """Classifiers that have learnt. ``fit`` and ``load_model`` make one. It never changes."""
 
-    def __init__(self, _fitted: model.FittedModel, _notices: Iterable[str] = (), /) -> None:
+    def __init__(self, _fitted: FittedModel, _notices: Iterable[str] = (), /) -> None:
         super().__init__(_fitted.schema, _notices)
         self._fitted = _fitted
 
@@ -136,8 +136,6 @@ class Model(_Described):
         >>> pyncc2.fit("train.arff").update("test.arff").classes
         ('bad', 'good')
         """
-        pass  # GONE  # which import this module
-
         arguments = Arguments({"classifiers": classifiers})
         return Model(*arguments.updated(self._fitted, unwrapped(more)))
 
@@ -165,6 +163,52 @@ class Model(_Described):
             if Path(path).exists() and not force:
                 raise DataError(f"{path}: that file exists. Pass force=True to replace it.")
             files.write_all({Path(path): model_file.to_text(self._fitted)})
+
+
+@public
+def read_table(
+    path: File | Frame,
+    *,
+    class_name: str | None = None,
+    ignore: Iterable[str] = (),
+    nominal: Iterable[str] = (),
+    missing: Iterable[str | float] | Mapping[str, object] | None = (),
+    not_missing: Iterable[str] = (),
+    exact_labels: bool = False,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    id: str | None = None,
+    group: str | None = None,
+    sheet: str | None = None,
+    same_unit: Iterable[str] = (),
+    keep: Iterable[str] = (),
+    as_is: bool = False,
+    by: Iterable[str] = (),
+    score: Iterable[str] = (),
+) -> Table:
+    """Read a file or a frame. The options are those of the command line.
+
+    Parameters
+    ----------
+    path : str, path or frame
+        ARFF, CSV or TSV, plain or gzipped; a workbook; a file of SPSS, Stata, SAS or Parquet; or a
+        pandas, polars or pyarrow frame.
+    {options}
+
+    Returns
+    -------
+    Table
+        A ``DataError`` gives the file, the line, the cause and a remedy.
+
+    Examples
+    --------
+    >>> import pyncc2
+    >>> table = pyncc2.read_table("labor/labor.arff", ignore=["pension"])
+    >>> len(table), len(table.features), table.classes
+    (57, 15, ('bad', 'good'))
+    """
+    request = ReadRequest(checked(ReadOptions, locals()))
+    return Table(with_unused_options_checked(as_table(path, request)))
 
 
 def load_model(path: File) -> Model:
@@ -229,55 +273,11 @@ class Arguments(Loader):
         )
 
 
-def unwrapped(source: RowSource | Model) -> Any:
-    """Return a source as the loader takes it."""
-    if isinstance(source, Model):
-        return source._fitted
-    return source._table if isinstance(source, Table) else source
+def unwrapped(rows: RowSource) -> Any:
+    """Return rows as the loader takes them."""
+    return rows._table if isinstance(rows, Table) else rows
 
 
-@public
-def read_table(
-    path: File | Frame,
-    *,
-    class_name: str | None = None,
-    ignore: Iterable[str] = (),
-    nominal: Iterable[str] = (),
-    missing: Iterable[str | float] | Mapping[str, object] | None = (),
-    not_missing: Iterable[str] = (),
-    exact_labels: bool = False,
-    decimal: str | None = None,
-    encoding: str | None = None,
-    id: str | None = None,
-    group: str | None = None,
-    sheet: str | None = None,
-    same_unit: Iterable[str] = (),
-    keep: Iterable[str] = (),
-    as_is: bool = False,
-    by: Iterable[str] = (),
-    score: Iterable[str] = (),
-) -> Table:
-    """Read a file or a frame. The options are those of the command line.
-
-    Parameters
-    ----------
-    path : str, path or frame
-        ARFF, CSV or TSV, plain or gzipped; a workbook; a file of SPSS, Stata, SAS or Parquet; or a
-        pandas, polars or pyarrow frame.
-    {options}
-
-    Returns
-    -------
-    Table
-        A ``DataError`` gives the file, the line, the cause and a remedy.
-
-    Examples
-    --------
-    >>> import pyncc2
-    >>> table = pyncc2.read_table("labor/labor.arff", ignore=["pension"])
-    >>> len(table), len(table.features), table.classes
-    (57, 15, ('bad', 'good'))
-    """
-    return Table(
-        with_unused_options_checked(as_table(path, ReadRequest(checked(ReadOptions, locals()))))
-    )
+def unwrapped_training(training: RowSource | Model) -> Any:
+    """Return training rows, or a model in their place, as the loader takes them."""
+    return training._fitted if isinstance(training, Model) else unwrapped(training)

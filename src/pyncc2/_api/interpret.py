@@ -12,6 +12,7 @@ from pyncc2._api.inputs import (
     NameList,
     RowSource,
     unwrapped,
+    unwrapped_training,
 )
 from pyncc2._api.results import Reporting
 from pyncc2._commands.calculator.form import Form, form_of
@@ -30,7 +31,6 @@ from pyncc2._reports.blocks import Grid, Report
 from pyncc2._reports.formatting import braces
 
 _FEATURES_IN_A_NOTEBOOK = 30
-
 _ROWS_IN_A_NOTEBOOK = 10
 
 
@@ -55,11 +55,6 @@ class Description(Reporting):
 
     def _grids(self) -> list[Grid]:
         return [overview(self._found, _FEATURES_IN_A_NOTEBOOK)]
-
-
-def _ratios(feature: LikelihoodRatios) -> dict[str, tuple[float, float, float]]:
-    figures = zip(feature.ratio.tolist(), feature.low.tolist(), feature.high.tolist(), strict=True)
-    return dict(zip(feature.values, figures, strict=True))
 
 
 @public
@@ -105,7 +100,8 @@ def describe(
     >>> next(iter(found.importance))
     'wage-increase-first-year'
     """
-    return Description(describe_model(*Arguments(locals()).table_or_model(unwrapped(training))))
+    source, settings = Arguments(locals()).table_or_model(unwrapped_training(training))
+    return Description(describe_model(source, settings))
 
 
 class Explanations(list[Explanation], Reporting):
@@ -123,9 +119,7 @@ class Explanations(list[Explanation], Reporting):
         leader, rows = self._explained.run.settings.leader, []
         for row in shown:
             account = row.accounts.get(leader)
-            answer = (
-                braces(row.ncc2) if account is None else account.label or braces(account.plausible)
-            )
+            answer = (account.label or braces(account.plausible)) if account else braces(row.ncc2)
             rows.append([row.id or str(row.row), answer, " ".join((account or row).sentences)])
         return [Grid(["row", "answer", "why"], rows, (1, 2))]
 
@@ -184,11 +178,11 @@ def explain(
     ('bad', 'good')
     """
     arguments = Arguments(locals())
-    learnt = learn(*arguments.training(unwrapped(training), for_figures=False))
-    table = arguments.new_rows(learnt, unwrapped(new), with_class=False)
+    trained = learn(*arguments.training(unwrapped_training(training), for_figures=False))
+    table = arguments.new_rows(trained, unwrapped(new), with_class=False)
     wanted = None if rows is None else list(rows) if isinstance(rows, Iterable) else [rows]
     texts = None if ids is None else TEXTS.clean(ids)
-    return Explanations(explainer.explain(learnt, table, rows=wanted, ids=texts))
+    return Explanations(explainer.explain(trained, table, rows=wanted, ids=texts))
 
 
 class Calculator:
@@ -272,4 +266,9 @@ def calculator(
     >>> pyncc2.calculator("labor/labor.arff", positive="bad", threshold=0.25).classifier
     'evidence'
     """
-    return Calculator(form_of(*Arguments(locals()).table_or_model(unwrapped(training))))
+    return Calculator(form_of(*Arguments(locals()).table_or_model(unwrapped_training(training))))
+
+
+def _ratios(feature: LikelihoodRatios) -> dict[str, tuple[float, float, float]]:
+    figures = zip(feature.ratio.tolist(), feature.low.tolist(), feature.high.tolist(), strict=True)
+    return dict(zip(feature.values, figures, strict=True))

@@ -8,8 +8,8 @@ from html import escape
 from pyncc2._arrays import Floats, Ints
 from pyncc2._reports.blocks import Cell, Grid, Report
 from pyncc2._reports.html import page_of, require_libraries
-from pyncc2._reports.outcome_report import report_of
 from pyncc2._reports.plain_text import on_the_console
+from pyncc2._reports.run_report import report_of
 from pyncc2._validation.answer_table import AnswerTable, Predictions, predictions_of
 from pyncc2._validation.result import FeatureUse, GroupFigures, RunResult, Unlabelled
 from pyncc2._validation.statistics.estimates import Estimate
@@ -65,24 +65,15 @@ class Reporting(abc.ABC):
         return [grid for grid in grids if grid.header and grid.rows]
 
 
-def _table(grid: Grid) -> str:
-    """Return a table as a notebook shows it, which needs no extra."""
-
-    def line(cells: Iterable[Cell], tag: str) -> str:
-        return "".join(f"<{tag}>{escape(visible(str(cell)))}</{tag}>" for cell in cells)
-
-    rows = "".join(f"<tr>{line(row, 'td')}</tr>" for row in grid.rows)
-    return f"<table><thead><tr>{line(grid.header, 'th')}</tr></thead>{rows}</table>"
-
-
 @dataclass(frozen=True, eq=False)
 class Result(Reporting):
-    """The outcome of a cross-validation, a test or a prediction.
+    """The result of a cross-validation, a test or a prediction.
 
     The mappings are keyed by classifier: ``"nbc"``, ``"ncc2"`` and any others asked for. A
     cross-validation has ``predictions`` only if asked, and a prediction has only those.
     ``confusion`` has the true classes in its rows, and is the mean over runs. ``indicators`` has
-    each existing score too, as ``"score:NAME"``.
+    each existing score too, as ``"score:NAME"``. ``held_out`` gives each out-of-fold prediction's
+    row, run and fold, counted from 1.
     """
 
     classes: tuple[str, ...]
@@ -91,74 +82,79 @@ class Result(Reporting):
     confusion: Mapping[str, Floats]
     predictions: Mapping[str, Predictions]
     notices: tuple[str, ...]
-    _outcome: RunResult = field(repr=False)
-    _held_out: Ints | None = field(default=None, repr=False)
+    _result: RunResult = field(repr=False)
+    held_out: Ints | None = field(default=None, repr=False)
 
     @property
     def leader(self) -> str:
         """The classifier that the reports are about."""
-        return self._outcome.leader.name
+        return self._result.leader.name
 
     @property
     def findings(self) -> tuple[str, ...]:
         """What the reports warn of, such as doing no better than the baseline."""
-        return self._outcome.findings + self._outcome.rivals_findings
+        return self._result.findings + self._result.rivals_findings
 
     @property
     def reliance(self) -> FeatureUse | None:
         """The features that the leader used, if it can tell."""
-        return self._outcome.reliance
+        return self._result.reliance
 
     @property
     def unlabelled(self) -> Unlabelled | None:
         """The rows that could not be scored for having no class, if there are any."""
-        return self._outcome.unlabelled
+        return self._result.unlabelled
 
     @property
     def failures(self) -> Mapping[str, str]:
         """The message of each of your own classifiers that failed. Nothing else has them."""
-        return self._outcome.failures
+        return self._result.failures
 
     @property
     def differences(self) -> Mapping[str, Mapping[str, Estimate]]:
         """By rival or score and then by figure, the leader's figure less the rival's."""
-        return self._outcome.differences
+        return self._result.differences
 
     @property
     def subgroups(self) -> Mapping[str, Mapping[str, GroupFigures]]:
         """By column and then by value, the figures of each subgroup."""
-        by_column = self._outcome.subgroups.items()
+        by_column = self._result.subgroups.items()
         return {column: {part.name: part for part in parts} for column, parts in by_column}
 
-    @property
-    def held_out(self) -> Ints | None:
-        """For each out-of-fold prediction, its row, its run and its fold, counted from 1."""
-        return self._held_out
-
     @classmethod
-    def _of(cls, outcome: RunResult) -> "Result":
-        figures = outcome.figures.items()
+    def _of(cls, result: RunResult) -> "Result":
+        figures = result.figures.items()
         predictions, held_out = {}, None
-        if tables := list(map(outcome.with_bounds, outcome.tables)):
+        if tables := list(map(result.with_bounds, result.tables)):
             table = AnswerTable.joined(tables)
-            for c in outcome.learners:
-                predictions[c.name] = predictions_of(c, table.answers[c.name], outcome.classes)
-            held_out = table.places if outcome.run.is_cross_validation else None
+            for c in result.learners:
+                predictions[c.name] = predictions_of(c, table.answers[c.name], result.classes)
+            held_out = table.places if result.run.is_cross_validation else None
         return cls(
-            classes=outcome.classes,
+            classes=result.classes,
             indicators={
                 **{name: found.indicators for name, found in figures},
-                **{score.name: score.indicators for score in outcome.scores},
+                **{score.name: score.indicators for score in result.scores},
             },
             class_accuracy={
                 name: found.class_accuracy for name, found in figures if found.class_accuracy
             },
             confusion={name: found.confusion for name, found in figures},
             predictions=predictions,
-            notices=outcome.notices,
-            _outcome=outcome,
-            _held_out=held_out,
+            notices=result.notices,
+            _result=result,
+            held_out=held_out,
         )
 
     def _report(self) -> Report:
-        return report_of(self._outcome)
+        return report_of(self._result)
+
+
+def _table(grid: Grid) -> str:
+    """Return a table as a notebook shows it, which needs no extra."""
+
+    def line(cells: Iterable[Cell], tag: str) -> str:
+        return "".join(f"<{tag}>{escape(visible(str(cell)))}</{tag}>" for cell in cells)
+
+    rows = "".join(f"<tr>{line(row, 'td')}</tr>" for row in grid.rows)
+    return f"<table><thead><tr>{line(grid.header, 'th')}</tr></thead>{rows}</table>"

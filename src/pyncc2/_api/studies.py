@@ -7,10 +7,9 @@ from pyncc2._api.docstrings import public
 from pyncc2._api.inputs import Arguments, ByClass, File, Label, NameList, RowSource, unwrapped
 from pyncc2._api.results import Reporting
 from pyncc2._commands.compare import ranking
-from pyncc2._commands.compare.conditions import conditions_of
 from pyncc2._commands.compare.ranking import ComparisonResult, comparison_of
 from pyncc2._commands.compare.report import report_of
-from pyncc2._commands.compare.trials import Trial, finished_data_sets, with_rivals
+from pyncc2._commands.compare.trials import Trial, finished_data_sets
 from pyncc2._commands.mar_sensitivity import analysis, report
 from pyncc2._errors import DataError, OptionError
 from pyncc2._options.settings import DEFAULT_SEED
@@ -28,7 +27,7 @@ class Comparison(Reporting):
     """
 
     def __init__(self, _comparison: ComparisonResult, /) -> None:
-        self._comparison, trials = _comparison, _comparison.trials
+        self._comparison = _comparison
         self.notices = tuple(self._report().notices)
         self.failures = tuple(_comparison.failed_classifiers)
         ranks: dict[str, list[float]] = {}
@@ -38,7 +37,7 @@ class Comparison(Reporting):
         self.ranks = dict(sorted(means, key=lambda pair: pair[1]))
         self.indicators = tuple(
             {standing.name: standing.figures.indicators for standing in trial.standings}
-            for trial in trials
+            for trial in _comparison.trials
         )
 
     def to_csv(self) -> str:
@@ -106,9 +105,8 @@ def compare(
     if not tables:
         raise OptionError("table is an empty list. Give at least one table.")
     arguments, done = Arguments(given), dict[int, list[Trial]]()
-    read = (arguments.table(unwrapped(each)) for each in tables)
-    entries, settings = ((rows, with_rivals(its)) for rows, its in read), arguments.settings
-    finished = finished_data_sets(entries, len(tables), conditions_of(settings), settings.jobs)
+    entries = (arguments.table(unwrapped(each)) for each in tables)
+    finished = finished_data_sets(entries, len(tables), arguments.settings)
     try:
         with closing(finished):
             for place, found in finished:

@@ -12,8 +12,8 @@ from pyncc2._data.formats.files import Addition, FileContent
 from pyncc2._data.table.table import TypedTable
 from pyncc2._errors import DataError
 from pyncc2._reports.html import page_of
-from pyncc2._reports.outcome_report import report_of
 from pyncc2._reports.plain_text import text_of
+from pyncc2._reports.run_report import report_of
 from pyncc2._validation.answer_table import Store
 from pyncc2._validation.cross_validation import cross_validate
 from pyncc2._validation.result import RunResult
@@ -41,7 +41,7 @@ def test_or_predict(options: Namespace) -> None:
 
     def work(store: Store) -> RunResult:
         with console.progress(doing="learning"):
-            learnt = learn(training, settings)
+            model = learn(training, settings)
         new, share_read = inputs.files[1], 1.0
 
         def read(done: int, total: int) -> None:
@@ -50,13 +50,13 @@ def test_or_predict(options: Namespace) -> None:
 
         tables: Iterable[TypedTable]
         if is_test:
-            tables = [inputs.new_rows(learnt, new, with_class=True)]
+            tables = [inputs.new_rows(model, new, with_class=True)]
         else:
-            tables = inputs.new_blocks(learnt, new, read)
+            tables = inputs.new_blocks(model, new, read)
         with console.progress(doing=f"classifying {new.name}") as step:
             return classify(
                 options.command,
-                learnt,
+                model,
                 tables,
                 store,
                 lambda done, rows_read: step(done, round(rows_read / share_read)),

@@ -17,21 +17,20 @@ from pyncc2._cli.options import (
 
 _COMMON = (*LEARNING, *READING, *REPORTS)
 _OF_A_COPY = ("--seed", *READING, "--out", "--json", "--force")
-_NOT_ONLY_FOR_NCC2 = tuple(
-    flag for flag in LEARNING if flag not in ("--s", "--epsilon", "--caution")
-)
+_ONLY_FOR_NCC2 = {"--s", "--epsilon", "--caution"}
 
 
 class Command(NamedTuple):
     """One command."""
 
     files: str
+    """As the usage line shows them. Their number is read from this."""
     summary: str
     function: str
     """Its module in ``_cli`` and its name there. Only the command that runs is imported."""
     examples: tuple[str, ...]
     flags: tuple[str, ...]
-    """The shared options that it takes."""
+    """The shared options that it takes, in any order."""
     own_flags: Mapping[str, Mapping[str, Any]] = {}
     """What argparse needs for each of its own options. A space parts two spellings."""
 
@@ -105,7 +104,7 @@ COMMANDS = {
             "calculator patients.csv --threshold 0.1 -o risk.html",
             "calculator model.json -o risk.html",
         ),
-        flags=(*_NOT_ONLY_FOR_NCC2, *READING, "--json", "--force"),
+        flags=(*(set(LEARNING) - _ONLY_FOR_NCC2), *READING, "--json", "--force"),
         own_flags={
             "-o --output": value("PAGE", "the page to write"),
             "--classifier": value(

@@ -1,4 +1,4 @@
-"""Standard output and standard error. Nothing that a file held can act on the terminal."""
+"""Standard output and standard error. Control characters from a file are spelt out."""
 
 import contextlib
 import errno
@@ -13,7 +13,7 @@ from pyncc2._words import visible
 if TYPE_CHECKING:
     from pyncc2._cli.progress_bar import ProgressBar
 
-_meter: "ProgressBar | None" = None
+_bar: "ProgressBar | None" = None
 
 
 def buffer_streams() -> None:
@@ -22,11 +22,8 @@ def buffer_streams() -> None:
         stream = getattr(sys, name)
         if isinstance(raw := getattr(stream, "buffer", None), io.RawIOBase):
             buffer = io.BufferedWriter(raw)
-            setattr(
-                sys,
-                name,
-                io.TextIOWrapper(buffer, stream.encoding, stream.errors, line_buffering=True),
-            )
+            text = io.TextIOWrapper(buffer, stream.encoding, stream.errors, line_buffering=True)
+            setattr(sys, name, text)
 
 
 def say(lines: Iterable[str]) -> None:
@@ -36,8 +33,8 @@ def say(lines: Iterable[str]) -> None:
 
 def pour(parts: Iterable[str]) -> None:
     """Print text to standard output without escaping it. Progress is not shown after this."""
-    if _meter:
-        _meter.end()  # a pager may have the terminal from here on
+    if _bar:
+        _bar.end()  # a pager may have the terminal from here on
     for part in parts:
         _write(sys.stdout, part)
     flush()
@@ -46,12 +43,12 @@ def pour(parts: Iterable[str]) -> None:
 def remark(lines: Iterable[str]) -> None:
     """Print lines to standard error."""
     text = _joined(lines)
-    with _meter.erased() if _meter else contextlib.nullcontext():
+    with _bar.erased() if _bar else contextlib.nullcontext():
         _write(sys.stderr, text)
 
 
 def notices(messages: Iterable[str]) -> None:
-    """Print what the user should know, though the run goes on. Asides are for the report alone."""
+    """Print what the user should know, though the run goes on. A minor notice is not printed."""
     from pyncc2._data.table.table import MinorNotice
 
     remark(f"note: {message}" for message in messages if not isinstance(message, MinorNotice))
@@ -70,32 +67,32 @@ def flush() -> None:
 
 
 @contextlib.contextmanager
-def metered() -> Iterator[None]:
+def showing_progress() -> Iterator[None]:
     """Show progress during a command, if standard error is a terminal and tqdm is not off."""
-    global _meter
+    global _bar
     if sys.stderr and sys.stderr.isatty() and os.environ.get("TQDM_DISABLE", "0") in ("0", ""):
         from pyncc2._cli.progress_bar import ProgressBar
 
-        _meter = ProgressBar()
+        _bar = ProgressBar()
     try:
         yield
     finally:
-        if _meter:
-            _meter.end()
-        _meter = None
+        if _bar:
+            _bar.end()
+        _bar = None
 
 
 @contextlib.contextmanager
 def progress(unit: str = "", *, doing: str = "") -> Iterator[Callable[[int, int], None]]:
     """Yield a function to tell the steps done and the steps in all. A ``unit`` shows the count."""
-    with _meter.stage(doing, unit) if _meter else contextlib.nullcontext():
+    with _bar.stage(doing, unit) if _bar else contextlib.nullcontext():
         yield step
 
 
 def step(done: int, total: int) -> None:
     """Tell how far the innermost work has come."""
-    if _meter:
-        _meter.step(done, total)
+    if _bar:
+        _bar.step(done, total)
 
 
 def _joined(lines: Iterable[str]) -> str:

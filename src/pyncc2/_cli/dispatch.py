@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import NoReturn
 
 from pyncc2._cli import console
-from pyncc2._cli import options as shared
 from pyncc2._cli.commands import COMMANDS
+from pyncc2._cli.options import add_options
 from pyncc2._errors import OptionError
 from pyncc2._version import __version__
 from pyncc2._words import show, suggest, typed
 
-UNKNOWN_CLASSES = "unknownclasses"
+_UNKNOWN_CLASSES = "unknownclasses"
 _INTRODUCTION = """\
 Naive Bayes and the naive credal classifier, for small or incomplete tables.
 NCC2 answers with a set of classes when the data can't justify one.
@@ -97,7 +97,7 @@ def parse(arguments: list[str]) -> tuple[Execute, argparse.Namespace]:
     first = (*words, arguments[0])[0]
     if not Path(first).is_dir() and _resembles_a_command(first):
         raise OptionError(f"{show(first)} is no command. {suggest(first, COMMANDS)}")
-    command = {"cv": "cv", UNKNOWN_CLASSES: "predict"}.get(keyword, "test")
+    command = {"cv": "cv", _UNKNOWN_CLASSES: "predict"}.get(keyword, "test")
     if len(words) != (4 if command == "predict" else 3):
         parser.error("give a command, or JNCC2's DIR DATA cv or DIR TRAIN TEST [unknownclasses]")
     return _parse_command(command, arguments, jncc2_order=True)
@@ -112,12 +112,12 @@ def _resembles_a_command(word: str) -> bool:
 def _parser(command: str) -> _Parser:
     usage, text, _, examples, flags, own_flags = COMMANDS[command]
     if command == "predict":
-        usage += f" [{UNKNOWN_CLASSES}]"
+        usage += f" [{_UNKNOWN_CLASSES}]"
     description = f"{text[0].upper()}{text[1:]}.\n\n{_FILES_HELP}"
     epilog = "\n  pyncc2 ".join(["examples:", *examples])
     parser = _Parser(command, usage, description, epilog)
     parser.add_argument("files", nargs="*", help=argparse.SUPPRESS)
-    shared.add(parser, flags, own_flags)
+    add_options(parser, flags, own_flags)
     parser.add_help_options()
     return parser
 
@@ -128,18 +128,18 @@ def _parse_command(
     parser = _parser(command)
     options = parser.parse_intermixed_args(arguments)
     files: list[str] = options.files
-    keyword = {"cv": "cv", "predict": UNKNOWN_CLASSES, "test": UNKNOWN_CLASSES}.get(command)
+    keyword = {"cv": "cv", "predict": _UNKNOWN_CLASSES, "test": _UNKNOWN_CLASSES}.get(command)
     has_keyword = bool(files) and files[-1].lower() == keyword
     named = files[:-1] if has_keyword else files
     if not jncc2_order:
         _refuse_folder_named(command, named)
     if has_keyword and command == "test":
-        parser.error(f'{UNKNOWN_CLASSES} belongs to "pyncc2 predict"')
+        parser.error(f'{_UNKNOWN_CLASSES} belongs to "pyncc2 predict"')
 
     usage = COMMANDS[command].files
-    needed = len(usage.split()) - 1
+    needed, takes_many = len(usage.split()) - 1, usage.endswith("...")
     has_folder = len(named) == needed + 1
-    if usage.endswith("..."):
+    if takes_many:
         has_folder = len(named) > 1 and Path(named[0]).is_dir()
     elif len(named) > needed + 1:
         parser.error(f"too many files for {usage}")
@@ -148,7 +148,7 @@ def _parse_command(
     options.command = command
     options.folder, options.files = (named[0], named[1:]) if has_folder else (None, named)
     _refuse_empty_names(options)
-    if usage.endswith("..."):
+    if takes_many:
         options.files = [
             name for given in options.files for name in _expanded(given, options.folder)
         ]

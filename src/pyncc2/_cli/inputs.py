@@ -5,26 +5,29 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pyncc2._cli import console
-from pyncc2._cli import options as shared
 from pyncc2._commands.loader import Loader
 from pyncc2._data.formats import nonmar
 from pyncc2._data.table.roles import ReadRequest, reading_for
 from pyncc2._data.table.table import Schema, TypedTable
 from pyncc2._errors import DataError, Flag, OptionError
-from pyncc2._options.settings import NonMarFeatures, ReadOptions, Settings
+from pyncc2._learning.classifiers.registry import learners_of
+from pyncc2._options.option import checked
+from pyncc2._options.settings import NonMarFeatures, ReadOptions, Settings, settings_of
 
 if TYPE_CHECKING:
     from pyncc2._learning.model import FittedModel
 
 
 class Inputs(Loader):
-    """The working directory, and a record of the files read, which must not be written."""
+    """The command line's loader. It records the files read, since they must not be written."""
 
     keeps_cells = True
 
     def __init__(self, options: Namespace) -> None:
-        settings = shared.settings(options)
-        super().__init__(shared.reading(options), settings, len(options.files))
+        settings = settings_of(vars(options))
+        if settings.classifiers:  # refuse a wrong name before any file is read
+            learners_of(settings._replace(pooled=False))
+        super().__init__(checked(ReadOptions, vars(options)), settings, len(options.files))
         self.options = options
         self._base = Path(options.folder or "")
         if self._base.is_file():
@@ -37,12 +40,12 @@ class Inputs(Loader):
         self.files = [self.path(name) for name in options.files]
         self.folder = self._base if options.folder else self.files[0].parent
         self.paths_read = list(self.files)
-        self._named = None
+        self._nonmar = None
         if (name := getattr(options, "nonmar", None)) is not None:
             # A name that the shell completed is relative to where the user stands.
             only_here = Path(name).exists() and not self.path(name).exists()
-            self._named = Path(name) if only_here else self.path(name)
-            self.paths_read.append(self._named)
+            self._nonmar = Path(name) if only_here else self.path(name)
+            self.paths_read.append(self._nonmar)
 
     def path(self, name: str) -> Path:
         """Return where a file name points."""
@@ -75,12 +78,12 @@ class Inputs(Loader):
 
     def declarations(self, training: "TypedTable | FittedModel") -> NonMarFeatures | None:
         """Read the file of --nonmar, or else NonMar.txt, which may only agree with a model."""
-        path = self._named or nonmar.find_file(self._folder_of(training.schema))
+        path = self._nonmar or nonmar.find_file(self._folder_of(training.schema))
         if path is None:
             return None
         self.paths_read.append(path)
         declarations = nonmar.read_declarations(path, training.schema, self.reading.encoding)
-        if isinstance(training, TypedTable) or self._named:
+        if isinstance(training, TypedTable) or self._nonmar:
             return declarations
         if not declarations.says_the_same(training.declarations):
             raise DataError(

@@ -1,13 +1,13 @@
 """The command line's flags: the declared options by topic, and those that only it has."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from pyncc2._learning.classifiers.registry import learners_of, others
+from pyncc2._learning.classifiers.registry import others
 from pyncc2._options import settings as topics
-from pyncc2._options.option import Option, checked
-from pyncc2._options.settings import ReadOptions, Settings, every_option, settings_of
+from pyncc2._options.option import Option
+from pyncc2._options.settings import every_option
 
 # A command's help starts with its own options and these. The rest follow by topic.
 _COMMON = (
@@ -44,14 +44,6 @@ def repeatable(metavar: str, text: str, **more: Any) -> dict[str, Any]:
     return value(metavar, f"{text} (repeatable)", action="append", default=[], **more)
 
 
-def _argument(name: str, option: Option) -> dict[str, Any]:
-    if option.check.parse is None:
-        return switch(option.help) | {"dest": name}
-    make = repeatable if option.check.repeatable else value
-    text = option.help.replace("{classifiers}", ", ".join(others())).replace("%", "%%")
-    return make(option.metavar, text) | {"dest": name, "type": option.check.parse}
-
-
 _COMMAND_LINE_ONLY = {
     topics.MODEL: {
         "--nonmar": value("FILE", "which features' gaps are non-MAR (default: NonMar.txt in DIR)"),
@@ -78,7 +70,7 @@ COMPARISON = _of_topics(topics.COMPARISON)
 REPORTS = ("--out", "--json", "--html")
 
 
-def add(
+def add_options(
     parser: ArgumentParser, flags: Collection[str], own_flags: Mapping[str, Mapping[str, Any]]
 ) -> None:
     """Give a command its own options and some of the shared ones, under their headings."""
@@ -99,14 +91,9 @@ def add(
                 group.add_argument(flag, **arguments[flag])
 
 
-def reading(options: Namespace) -> ReadOptions:
-    """Return how to read the files."""
-    return checked(ReadOptions, vars(options))
-
-
-def settings(options: Namespace) -> Settings:
-    """Return the settings, checked, and as yet without declarations."""
-    found = settings_of(vars(options))
-    if found.classifiers:
-        learners_of(found._replace(pooled=False))  # refuses a wrong name before any file is read
-    return found
+def _argument(name: str, option: Option) -> dict[str, Any]:
+    if option.check.parse is None:
+        return switch(option.help) | {"dest": name}
+    make = repeatable if option.check.repeatable else value
+    text = option.help.replace("{classifiers}", ", ".join(others())).replace("%", "%%")
+    return make(option.metavar, text, dest=name, type=option.check.parse)

@@ -105,9 +105,8 @@ class Outputs:
         """Print the summary or the JSON of a command that writes no report."""
         from pyncc2._reports import json_output
 
-        self.print(
-            notices, [json_output.text(document)] if self._options.json else summary_of(blocks)
-        )
+        printed = [json_output.text(document)] if self._options.json else summary_of(blocks)
+        self.print(notices, printed)
 
     def print(self, notices: Iterable[str], printed: Iterable[str]) -> None:
         """Print the notices, then the summary or the JSON, and then the files written."""

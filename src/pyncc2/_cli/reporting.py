@@ -33,11 +33,11 @@ def explain(options: Namespace) -> None:
     outputs = Outputs(inputs)
     paths = outputs.reserve_report(inputs.files[1].stem)
     with console.progress(doing="learning"):
-        learnt = learn(training, settings)
-    new = inputs.new_rows(learnt, inputs.files[1], with_class=False)
+        model = learn(training, settings)
+    new = inputs.new_rows(model, inputs.files[1], with_class=False)
     with console.progress("step") as progress:
         result = explainer.explain(
-            learnt, new, rows=options.row or None, ids=options.row_id or None, progress=progress
+            model, new, rows=options.row or None, ids=options.row_id or None, progress=progress
         )
     outputs.report(paths, report.report_of(result))
 
@@ -95,14 +95,12 @@ def compare(options: Namespace) -> int:
         outputs.write(texts)
         return comparison
 
-    entries, count = _entries(inputs), len(inputs.files)
-    conditions, due = conditions_of(settings), 0.0
+    entries, count, due = _entries(inputs), len(inputs.files), 0.0
+    unit = "fold" if count == len(conditions_of(settings)) == 1 else "trial"
     try:
         with (
-            console.progress("fold" if count == len(conditions) == 1 else "trial") as progress,
-            closing(
-                trials.finished_data_sets(entries, count, conditions, settings.jobs, progress)
-            ) as finished,
+            console.progress(unit) as progress,
+            closing(trials.finished_data_sets(entries, count, settings, progress)) as finished,
         ):
             for place, found in finished:
                 if isinstance(found, DataError):
@@ -130,11 +128,8 @@ def compare(options: Namespace) -> int:
 
 def _entries(inputs: Inputs) -> Iterator[tuple[TypedTable, Settings] | DataError]:
     """Read each file when its turn comes."""
-    from pyncc2._commands.compare.trials import with_rivals
-
     for path in inputs.files:
         try:
-            table, settings = inputs.table(path)
-            yield table, with_rivals(settings)
+            yield inputs.table(path)
         except DataError as error:
             yield error

@@ -38,23 +38,11 @@ def fit(options: Namespace) -> None:
         outputs.write({target: model_file.to_text(fitted)})
 
     run = fitted.run("fit", stored=options.update is not None)
-    use = Verbatim(
-        [line for sentence in _features_in_use(fitted) for line in plain_text.wrapped(sentence)]
-    )
-    summary = [*run_facts.opening_facts(run, notices), Notes(run_facts.caveats(run)), use]
+    lines = [line for text in _features_in_use(fitted) for line in plain_text.wrapped(text)]
+    summary = [*run_facts.opening_facts(run, notices), Notes(run_facts.caveats(run))]
     document = json_output.of_run(run, tuple(notices))
     document |= {"leader": fitted.settings.leader, "files": [str(target)]}
-    outputs.finish(notices, summary, document)
-
-
-def _features_in_use(fitted: FittedModel) -> Iterator[str]:
-    leader, used = fitted.leaning()
-    features = plural(len(fitted.schema.features), "feature")
-    most = f", and leans most on {joined(list(map(show, used[:3])))}" if used else ""
-    yield f"{leader.title} leads. It uses {len(used):,} of {features}{most}."
-    if fitted.settings.leader in JNCC2 and (uncut := fitted.uncut()):
-        by_whom = "" if set(uncut) <= set(fitted.unused()) else " by NBC and NCC2"
-        yield f"Discretized into a unique bin, and so not used{by_whom}: {listing(uncut)}"
+    outputs.finish(notices, [*summary, Verbatim(lines)], document)
 
 
 def calculator(options: Namespace) -> None:
@@ -67,31 +55,24 @@ def calculator(options: Namespace) -> None:
     target = outputs.reserve(inputs.path(options.output), precious=True)
     form = form_of(training, settings)
     outputs.write({target: calculator_page(form)})
-    outputs.finish(
-        form.notices, _calculator_summary(form), as_json(form) | {"files": [str(target)]}
-    )
-
-
-def _calculator_summary(form: Form) -> list[Block]:
-    fields = f"{plural(len(form.fields), 'field')}: {listing(field.name for field in form.fields)}"
-    sentences = [f"{form.learner.title}, with {fields}."]
-    if form.learner.name == NBC:
-        sentences.append(f"{NBC_CAVEAT} --classifier evidence is made to be calibrated.")
-    return [*run_facts.opening_facts(form.run, ()), Findings(sentences)]
+    document = as_json(form) | {"files": [str(target)]}
+    outputs.finish(form.notices, _calculator_summary(form), document)
 
 
 def split(options: Namespace) -> None:
-    """Write the parts."""
+    """Write a table's training and testing files."""
     inputs = Inputs(options)
     copier = FileCopier(inputs.files[0], inputs.reading)
     table, outputs = copier.table, Outputs(inputs)
     training, testing = split_rows(table, options.test_share, inputs.settings.seed)
-    parts = {"training": (training, None), "testing": (testing, None)}
-    no_class = {"noclass": (testing, table.schema.target.name)} if options.without_class else {}
+    parts = {"training": training, "testing": testing}
+    if options.without_class:
+        parts["noclass"] = testing
     texts = {}
-    for part, (rows, without) in {**parts, **no_class}.items():
-        path = outputs.folder / copier.name(part)
-        texts[outputs.reserve(path, precious=True)] = copier.text(rows, without=without)
+    for part, rows in parts.items():
+        path = outputs.reserve(outputs.folder / copier.name(part), precious=True)
+        without = table.schema.target.name if part == "noclass" else None
+        texts[path] = copier.text(rows, without=without)
     outputs.write(texts)
     outputs.beside(outputs.folder / copier.name("noclass"))
 
@@ -107,7 +88,7 @@ def split(options: Namespace) -> None:
 
 
 def blank(options: Namespace) -> None:
-    """Write the copy."""
+    """Write a copy of a table, with some values made missing."""
     if options.share is None and not options.where:
         raise OptionError("say what to blank, with --share, --where or both.")
     if options.output is not None and options.out is not None:
@@ -125,3 +106,21 @@ def blank(options: Namespace) -> None:
     counts = {name: int(marked.sum()) for name, marked in blanks.items()}
     grid = Grid(["feature", "blanked"], [[name, str(count)] for name, count in counts.items()])
     outputs.finish(copier.notices, [grid], {"blanked": counts, "files": [str(path)]})
+
+
+def _features_in_use(fitted: FittedModel) -> Iterator[str]:
+    leader, used = fitted.leaning()
+    features = plural(len(fitted.schema.features), "feature")
+    most = f", and leans most on {joined(list(map(show, used[:3])))}" if used else ""
+    yield f"{leader.title} leads. It uses {len(used):,} of {features}{most}."
+    if fitted.settings.leader in JNCC2 and (uncut := fitted.uncut()):
+        by_whom = "" if set(uncut) <= set(fitted.unused()) else " by NBC and NCC2"
+        yield f"Discretized into a unique bin, and so not used{by_whom}: {listing(uncut)}"
+
+
+def _calculator_summary(form: Form) -> list[Block]:
+    fields = f"{plural(len(form.fields), 'field')}: {listing(field.name for field in form.fields)}"
+    sentences = [f"{form.learner.title}, with {fields}."]
+    if form.learner.name == NBC:
+        sentences.append(f"{NBC_CAVEAT} --classifier evidence is made to be calibrated.")
+    return [*run_facts.opening_facts(form.run, ()), Findings(sentences)]

@@ -27,8 +27,11 @@ class Loader(abc.ABC):
     """Reads the sources of one run, and gives the settings that go with them.
 
     A source is a path, a frame or a ``TypedTable``. Training rows may also be a ``FittedModel``.
-    ``n_tables`` counts the calls of ``table`` that will come. A door says only where its
-    declarations come from, and which options apply to new rows.
+    The command line and the library each subclass it, to say where the declarations come from and
+    which options apply to new rows.
+
+    An option that has no effect on any source is refused once the last has been read. ``n_tables``
+    says how many times ``table`` will be called.
     """
 
     keeps_cells = False
@@ -52,7 +55,10 @@ class Loader(abc.ABC):
         return as_table(source, request._replace(has_bare_threshold=is_bare))
 
     def table(self, source: Any, *, to_keep: bool = False) -> tuple[TypedTable, Settings]:
-        """Read rows that stand alone. A model ``to_keep`` stores the options for later files."""
+        """Read rows that no new rows follow.
+
+        ``to_keep`` says that a model of them will be saved, with its options for later files.
+        """
         if isinstance(source, TypedTable):
             table = with_subgroups_and_scores(source, self.reading.by, self.reading.score)
             return table, self._settings_for(table)
@@ -80,7 +86,7 @@ class Loader(abc.ABC):
     def training(
         self, source: Any, *, for_figures: bool
     ) -> tuple["TypedTable | FittedModel", Settings]:
-        """Read a table, or take a model, for rows that follow. It need not have their scores."""
+        """Read a table, or take a model, where new rows follow. Only those need the scores."""
         from pyncc2._learning.model import FittedModel
 
         if isinstance(source, TypedTable):
@@ -91,26 +97,26 @@ class Loader(abc.ABC):
             self._idle.append(source.idle)
         return source, self._settings_for(source)
 
-    def new_rows(self, learnt: "ModelWithSource", source: Any, *, with_class: bool) -> TypedTable:
+    def new_rows(self, model: "ModelWithSource", source: Any, *, with_class: bool) -> TypedTable:
         """Read whole the rows to classify, with the training rows' types."""
         if isinstance(source, TypedTable):
-            return self._with_options_given(learnt, source)
-        table = self.read(source, self._request(learnt, with_class=with_class))
-        self._refuse_unknown_ignore(learnt, table)
+            return self._with_options_given(model, source)
+        table = self.read(source, self._request(model, with_class=with_class))
+        self._refuse_unknown_ignore(model, table)
         refuse_unused_options(table.origin.path, self.reading, [table.idle, *self._idle])
         return table
 
     def new_blocks(
-        self, learnt: "ModelWithSource", source: Any, progress: Progress | None = None
+        self, model: "ModelWithSource", source: Any, progress: Progress | None = None
     ) -> Iterator[TypedTable]:
         """Read them without their class, a block at a time. ``progress`` counts their bytes."""
         if isinstance(source, TypedTable):
-            yield self._with_options_given(learnt, source)
+            yield self._with_options_given(model, source)
             return
-        request = self._request(learnt, with_class=False)._replace(progress=progress)
+        request = self._request(model, with_class=False)._replace(progress=progress)
         idle = set()
         for table in read_blocks(source, request):
-            self._refuse_unknown_ignore(learnt, table)
+            self._refuse_unknown_ignore(model, table)
             idle.add(table.idle)
             yield table
         refuse_unused_options(table.origin.path, self.reading, [*idle, *self._idle])
@@ -128,9 +134,9 @@ class Loader(abc.ABC):
     def _settings_for(self, training: "TypedTable | FittedModel") -> Settings:
         return self.settings._replace(declarations=self.declarations(training))
 
-    def _request(self, learnt: "ModelWithSource", *, with_class: bool) -> ReadRequest:
+    def _request(self, model: "ModelWithSource", *, with_class: bool) -> ReadRequest:
         """Say how new rows are read. They may lack the features that no classifier uses."""
-        options, fitted = self.reading_of_new_rows(learnt.training), learnt.fitted
+        options, fitted = self.reading_of_new_rows(model.training), model.fitted
         return ReadRequest(
             options if with_class else options._replace(by=(), score=()),
             like=fitted.schema,
@@ -139,17 +145,17 @@ class Loader(abc.ABC):
             optional=frozenset(fitted.unused()),
         )
 
-    def _refuse_unknown_ignore(self, learnt: "ModelWithSource", new: TypedTable) -> None:
+    def _refuse_unknown_ignore(self, model: "ModelWithSource", new: TypedTable) -> None:
         """Refuse a name in --ignore that neither source has."""
         if self.reading.ignore:
             assert new.cells is not None
-            origin = learnt.training.schema.origin
+            origin = model.training.schema.origin
             names = dict.fromkeys([*origin.left_out, *new.cells.names])
             find_columns(origin.path, list(names), self.reading.ignore, "--ignore")
 
-    def _with_options_given(self, learnt: "ModelWithSource", table: TypedTable) -> TypedTable:
+    def _with_options_given(self, model: "ModelWithSource", table: TypedTable) -> TypedTable:
         """Apply this run's options to new rows that were read before it."""
-        given, schema = self.reading, learnt.fitted.schema
+        given, schema = self.reading, model.fitted.schema
         table = with_subgroups_and_scores(table, given.by, given.score)
         path, known = table.origin.path, [*schema.names, *table.schema.names]
         find_columns(path, [*known, *schema.origin.left_out], given.keep, "--keep")

@@ -17,8 +17,7 @@ from pyncc2._words import visible
 
 _ROW = "ROW"
 _MOST_PADDED = 200  # a longer cell pushes its own line aside, and doesn't lengthen every other
-
-_FIGURE = "%.6g"
+_FIGURE = "%.6g"  # in the CSV file
 
 
 def as_text(result: RunResult) -> Iterator[str]:
@@ -46,6 +45,21 @@ def as_text(result: RunResult) -> Iterator[str]:
         )
         yield text_columns.lines(
             [text_columns.of_numbers(table.places, f"%{digits}d"), *cells], "  ", "\n"
+        )
+
+
+def as_csv(result: RunResult) -> Iterator[str]:
+    """Yield the text of a Predictions file, in parts."""
+    for number, table in enumerate(map(result.with_bounds, result.tables)):
+        assert table.cells is not None
+        headings, answers = zip(*_answers(result, table), strict=True)
+        if not number:
+            header = _header(table, [name for names in headings for name in names])
+            is_ascii = header.isascii() and all(map(_is_ascii, result.tables))
+            yield header if is_ascii else BYTE_ORDER_MARK + header
+        given = (text_columns.written(cells, fields) for cells in table.cells.columns)
+        yield text_columns.lines(
+            [text_columns.of_numbers(table.places, "%d"), *given, *answers], ",", "\r\n"
         )
 
 
@@ -84,21 +98,6 @@ def _padded(texts: list[str], width: int) -> list[str]:
     return [text + " " * (width - width_of(text)) for text in map(visible, texts)]
 
 
-def as_csv(result: RunResult) -> Iterator[str]:
-    """Yield the text of a Predictions file, in parts."""
-    for number, table in enumerate(map(result.with_bounds, result.tables)):
-        assert table.cells is not None
-        headings, answers = zip(*_answers(result, table), strict=True)
-        if not number:
-            header = _header(table, [name for names in headings for name in names])
-            is_ascii = header.isascii() and all(map(_is_ascii, result.tables))
-            yield header if is_ascii else BYTE_ORDER_MARK + header
-        given = (text_columns.written(cells, fields) for cells in table.cells.columns)
-        yield text_columns.lines(
-            [text_columns.of_numbers(table.places, "%d"), *given, *answers], ",", "\r\n"
-        )
-
-
 def _header(table: AnswerTable, added: list[str]) -> str:
     assert table.cells is not None
     taken = set(table.cells.names)
@@ -122,10 +121,8 @@ def _answers(result: RunResult, table: AnswerTable) -> Iterator[tuple[list[str],
         if labels is not None:
             yield [name], text_columns.written(labels, fields)
         if sets is not None:
-            yield (
-                [name if labels is None else f"{name} plausible"],
-                text_columns.written(sets, fields),
-            )
+            heading = name if labels is None else f"{name} plausible"
+            yield [heading], text_columns.written(sets, fields)
         if answer.log_scores is None:
             continue
         if learner.name != NBC and "scores" in learner.gives:

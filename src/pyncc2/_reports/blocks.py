@@ -28,6 +28,7 @@ class Medium(enum.Flag):
 
 CONSOLE, TEXT, PAGE = Medium
 FILES, PLAIN, EVERYWHERE = TEXT | PAGE, CONSOLE | TEXT, CONSOLE | TEXT | PAGE
+CREDAL_NAMES = "NBC's posterior", "NCC2's bounds"
 
 
 class Only:
@@ -159,7 +160,7 @@ class RowAnswer(NamedTuple):
     title: str
     ranges: Sequence[ClassRange] = ()
     sentences: Sequence[str] = ()
-    names: tuple[str, str] = ("NBC's posterior", "NCC2's bounds")
+    names: tuple[str, str] = CREDAL_NAMES
     """The headings of the posteriors and the ranges."""
 
     @property

@@ -10,17 +10,12 @@ from pyncc2._validation.statistics.metrics import METRICS
 UNDEFINED = "n.a."
 
 
-def percent(share: float | None) -> str:
-    """Write a share with two decimals."""
-    return UNDEFINED if share is None else f"{share:.2%}"
-
-
 def figure(name: str, value: float | None) -> str:
-    """Write a metric's value. What is in no table of metrics is a share."""
-    metric = METRICS.get(name)
-    if metric is None or metric.decimals is None or value is None:
-        return percent(value)
-    return f"{value:z.{metric.decimals}f}"
+    """Write a metric's value. A share gets two decimals."""
+    if value is None:
+        return UNDEFINED
+    decimals = METRICS[name].decimals
+    return f"{value:.2%}" if decimals is None else f"{value:z.{decimals}f}"
 
 
 def with_spread(name: str, estimate: Estimate) -> str:
@@ -49,14 +44,12 @@ def with_interval(name: str, estimate: Estimate, *, limits: bool = True) -> str:
 
 
 def share_cell(share: float | None, decimals: int = 1) -> Value:
-    """Return a share for a table. None and NaN are undefined."""
-    if share is None or math.isnan(share):
-        return Value(UNDEFINED, None)
-    return Value(f"{share:.{decimals}%}", share)
+    """Return a share for a table."""
+    return number_cell(share, f".{decimals}%")
 
 
 def number_cell(number: float | None, layout: str = ",") -> Value:
-    """Return a number for a table, by default a count."""
+    """Return a number for a table, by default a count. None and NaN are undefined."""
     if number is None or math.isnan(number):
         return Value(UNDEFINED, None)
     return Value(format(number, layout), number)

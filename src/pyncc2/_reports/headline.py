@@ -73,6 +73,32 @@ def threshold(result: RunResult) -> str:
     return f"{100 * (result.threshold or 0):.3g}%"
 
 
+def features_used(result: RunResult, subject: str = "It") -> str:
+    """Say how many features the leader used, and which it leans on most."""
+    features = plural(len(result.run.schema.features), "feature")
+    if result.reliance is None:
+        return f"{subject} is given all {features}, and doesn't say which it leans on."
+    used, _, most = result.reliance
+    if not used:
+        return f"{subject} uses none of the {features}, so every row gets the same answer."
+    text = f"{subject} uses {amount(used)} of {features}"
+    if not round(used, 6).is_integer():
+        text += " on average"
+    names = joined([f"{show(name)} ({share:.0%})" for name, share in most])
+    return f"{text}, and leans most on {names}." if most else f"{text}."
+
+
+def empty_rivals(result: RunResult) -> Iterator[str]:
+    """Say so if another classifier leads and NBC is left with hardly a feature."""
+    run = result.run
+    dropped, total = sum(run.dropped.values()) / run.experiments, len(run.dropped)
+    if result.leader.name not in JNCC2 and total and dropped >= _MOSTLY_DROPPED * total:
+        yield (
+            f"NBC and NCC2 drop {amount(dropped)} of {plural(total, 'feature')} as one bin, "
+            "so they say little of these data."
+        )
+
+
 def _performance(result: RunResult) -> list[str | Only]:
     """Give the leader's main figure, beside that of chance or of the commonest class."""
     assert result.baseline is not None
@@ -109,32 +135,6 @@ def _performance(result: RunResult) -> list[str | Only]:
             f"{baseline.cost:.3f} for always answering {show(result.classes[baseline.cheapest])}."
         )
     return [text]
-
-
-def features_used(result: RunResult, subject: str = "It") -> str:
-    """Say how many features the leader used, and which it leans on most."""
-    features = plural(len(result.run.schema.features), "feature")
-    if result.reliance is None:
-        return f"{subject} is given all {features}, and doesn't say which it leans on."
-    used, _, most = result.reliance
-    if not used:
-        return f"{subject} uses none of the {features}, so every row gets the same answer."
-    text = f"{subject} uses {amount(used)} of {features}"
-    if not round(used, 6).is_integer():
-        text += " on average"
-    names = joined([f"{show(name)} ({share:.0%})" for name, share in most])
-    return f"{text}, and leans most on {names}." if most else f"{text}."
-
-
-def empty_rivals(result: RunResult) -> Iterator[str]:
-    """Say so if another classifier leads and NBC is left with hardly a feature."""
-    run = result.run
-    dropped, total = sum(run.dropped.values()) / run.experiments, len(run.dropped)
-    if result.leader.name not in JNCC2 and total and dropped >= _MOSTLY_DROPPED * total:
-        yield (
-            f"NBC and NCC2 drop {amount(dropped)} of {plural(total, 'feature')} as one bin, "
-            "so they say little of these data."
-        )
 
 
 def _without_a_class(result: RunResult) -> Iterator[str]:

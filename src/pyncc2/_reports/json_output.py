@@ -3,7 +3,6 @@
 import dataclasses
 import itertools
 import json
-import math
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -31,7 +30,6 @@ def of_run(run: RunInfo, notices: tuple[str, ...]) -> Json:
     settings = run.settings
     training, testing, source, _ = settings.declared
     s, epsilon = (None, None) if settings.caution else settings.prior
-    options = {"s": s, "epsilon": epsilon, "caution": settings.caution}
     options_of_cv = {"runs": settings.runs, "folds": settings.folds}
     document: Json = {
         "version": __version__,
@@ -51,7 +49,9 @@ def of_run(run: RunInfo, notices: tuple[str, ...]) -> Json:
             "training_sets": run.experiments,
         },
         "options": {
-            **options,
+            "s": s,
+            "epsilon": epsilon,
+            "caution": settings.caution,
             "select_features": settings.select_features,
             "gap_as_value": settings.gap_as_value,
             "gamma": settings.gamma,
@@ -133,10 +133,7 @@ def _validation(result: RunResult) -> Json:
         "class_accuracy": by_class("class_accuracy"),
         "class_coverage": by_class("class_coverage"),
         "triage": {
-            name: [
-                {kind: None if math.isnan(v) else v for kind, v in zip(kinds, row, strict=True)}
-                for row in scored.triage.tolist()
-            ]
+            name: [dict(zip(kinds, row, strict=True)) for row in of_numbers(scored.triage)]
             for name, scored in figures
             if scored.triage is not None
         },
@@ -169,8 +166,8 @@ def _by_name(indicators: Mapping[str, Mapping[str, Estimate]]) -> Json:
 
 
 def _group(group: GroupFigures) -> Json:
-    sizes = group.class_sizes
-    return {"rows": sum(sizes), "class_rows": sizes, "indicators": _by_name(group.indicators)}
+    indicators = _by_name(group.indicators)
+    return {"rows": group.rows, "class_rows": group.class_sizes, "indicators": indicators}
 
 
 def _predictions(result: RunResult, table: AnswerTable) -> list[Json]:
@@ -222,4 +219,4 @@ def _predictions(result: RunResult, table: AnswerTable) -> list[Json]:
 
 
 def _dumped(value: object) -> str:
-    return json.dumps(value, allow_nan=False).replace("\x7f", "\\u007f")
+    return json.dumps(value, allow_nan=False, check_circular=False).replace("\x7f", "\\u007f")

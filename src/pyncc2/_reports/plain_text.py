@@ -48,6 +48,37 @@ def on_the_console(blocks: Iterable[Block]) -> Iterator[Block]:
         yield block
 
 
+def grid_lines(grid: Grid) -> list[str]:
+    """Return a table as aligned lines."""
+    rows = [[visible(str(cell)) for cell in row] for row in (grid.header, *grid.rows) if row]
+    widths = [max(map(width_of, column)) for column in zip(*rows, strict=True)]
+    left = {place % len(widths) for place in grid.left} if widths else set()
+
+    def padded(place: int, cell: str) -> str:
+        padding = " " * (widths[place] - width_of(cell))
+        return cell + padding if place in left else padding + cell
+
+    return ["  ".join(map(padded, range(len(row)), row)).rstrip() for row in rows]
+
+
+def wrapped(text: str, first: str = "", indent: str = "") -> list[str]:
+    """Break a paragraph to fit a terminal."""
+    if len(line := first + visible(text)) <= WIDTH:
+        return [line]
+    import textwrap
+
+    wrapper = textwrap.TextWrapper(WIDTH, first, indent, break_on_hyphens=False)
+    return wrapper.wrap(visible(text))
+
+
+def width_of(text: str) -> int:
+    """Return the columns that a text takes on a terminal."""
+    if text.isascii():
+        return len(text)
+    wide = sum(unicodedata.east_asian_width(character) in "WF" for character in text)
+    return len(text) + wide - sum(bool(unicodedata.combining(character)) for character in text)
+
+
 def _is_too_wide(grid: Grid) -> bool:
     return len(grid.header) > 2 and max(map(len, grid_lines(grid))) > WIDTH
 
@@ -122,19 +153,6 @@ def _widest(lines: Iterable[str]) -> int:
     return max(map(width_of, lines))
 
 
-def grid_lines(grid: Grid) -> list[str]:
-    """Return a table as aligned lines."""
-    rows = [[visible(str(cell)) for cell in row] for row in (grid.header, *grid.rows) if row]
-    widths = [max(map(width_of, column)) for column in zip(*rows, strict=True)]
-    left = {place % len(widths) for place in grid.left} if widths else set()
-
-    def padded(place: int, cell: str) -> str:
-        padding = " " * (widths[place] - width_of(cell))
-        return cell + padding if place in left else padding + cell
-
-    return ["  ".join(map(padded, range(len(row)), row)).rstrip() for row in rows]
-
-
 def _glossed(grid: Grid) -> list[str]:
     """Lay out a table. If its explaining column makes it too wide, that column goes below it."""
     lines = grid_lines(grid) if grid.rows else []
@@ -142,21 +160,3 @@ def _glossed(grid: Grid) -> list[str]:
         return lines
     glosses = " ".join(f"{row[0]}: {row[-1]}." for row in grid.rows if row[-1])
     return grid_lines(_without_last_column(grid)) + (wrapped(glosses) if glosses else [])
-
-
-def wrapped(text: str, first: str = "", indent: str = "") -> list[str]:
-    """Break a paragraph to fit a terminal."""
-    if len(line := first + visible(text)) <= WIDTH:
-        return [line]
-    import textwrap
-
-    wrapper = textwrap.TextWrapper(WIDTH, first, indent, break_on_hyphens=False)
-    return wrapper.wrap(visible(text))
-
-
-def width_of(text: str) -> int:
-    """Return the columns that a text takes on a terminal."""
-    if text.isascii():
-        return len(text)
-    wide = sum(unicodedata.east_asian_width(character) in "WF" for character in text)
-    return len(text) + wide - sum(bool(unicodedata.combining(character)) for character in text)

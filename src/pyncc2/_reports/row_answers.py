@@ -13,6 +13,7 @@ from pyncc2._learning.classifiers.registry import JNCC2, NCC2
 from pyncc2._learning.maths.decision import posteriors
 from pyncc2._reports import headline, text_columns
 from pyncc2._reports.blocks import (
+    CREDAL_NAMES,
     Block,
     Cell,
     Chart,
@@ -31,9 +32,9 @@ from pyncc2._validation.result import RunResult
 from pyncc2._words import joined, plural, show
 
 _ROWS_ON_CONSOLE = 10
-_MOST_LISTED = 60
-_MOST_DRAWN = 400
-_MOST_RANGES = 4
+_MOST_LISTED = 60  # rows on a page
+_MOST_DRAWN = 400  # rows in the chart of ranges
+_MOST_RANGES = 4  # classes shown for one row
 _RANGE_NOTE = "A range is what the gaps in doubt leave open. It is no confidence interval."
 _Column = tuple[str, Sequence[Cell]]
 
@@ -178,9 +179,7 @@ def _columns(result: RunResult, table: AnswerTable) -> list[_Column]:
         if learner is result.leader and learner.has_own_posteriors:
             columns += _probabilities(result, table)
         if learner in _with_shown_sets(result) and sets is not None:
-            columns.append(
-                (f"{learner.short} set" if learner.has_own_label else learner.short, sets)
-            )
+            columns.append((learner.short + (" set" if learner.has_own_label else ""), sets))
     return columns
 
 
@@ -205,7 +204,7 @@ def _chart(result: RunResult) -> Iterator[Block]:
     """Draw NCC2's bounds if it or NBC leads, and otherwise the leader's ranges."""
     name, names, note = result.leader.name, (result.leader.short, "range"), _RANGE_NOTE
     if name in JNCC2:
-        name, names, note = NCC2, charts.CREDAL_NAMES, bounds_note(len(result.classes))
+        name, names, note = NCC2, CREDAL_NAMES, bounds_note(len(result.classes))
     n_rows = result.n_answered
     rows = np.linspace(0, n_rows - 1, min(_MOST_DRAWN, n_rows)).round().astype(np.intp)
     found = _taken(result, rows).answers[name]

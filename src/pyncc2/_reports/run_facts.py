@@ -26,12 +26,19 @@ from pyncc2._reports.blocks import (
 from pyncc2._words import joined, listing, plural, show
 
 _MOST_NAMED = 3  # features in one sentence; the rest are counted
-_IN_A_STUDY = (
+_MOST_NAMES_ON_CONSOLE = 6  # in a list of features; the rest are counted
+_MOST_CAUTIONS = 3  # the commonest choices of s and epsilon are listed, and the rest are counted
+_LONGEST_LINE = 78  # of a list in the table of facts, which leaves room for the row's title
+_SAID_ELSEWHERE = {
+    *("s", "epsilon", "caution", "select_features"),
+    *("classifiers", "class_name", "ignore"),
+}
+"""The options that a report states in its own words, and so doesn't list as flags."""
+
+_COMPARISON_NOTE = (
     "What NBC and NCC2 allow for the gaps is a bound only given the cuts, and NCC2's own test "
     "passes over the features that it drops. What other classifiers allow is an estimate."
 )
-
-SPREAD_NOTE = "+- is the standard deviation over the folds, not a confidence interval."
 _AUTOMATIC_NOTE = (
     'Automatic caution tunes the sets for usefulness: they no longer mean "true under every prior".'
 )
@@ -39,72 +46,9 @@ _RESTRICTED_NOTE = (
     "With epsilon above 0 part of the prior is fixed: the sets hold under a narrower set of priors "
     "than JNCC2's."
 )
-_SAID_ELSEWHERE = {"s", "epsilon", "caution", "select_features"}
-
-
-def gap_limits_of_run(run: RunInfo) -> Iterator[str]:
-    """Give the limits of a run's ranges and sets, if it doubts any gap."""
-    settings, learners = run.settings, learners_of(run.settings)
-    doubts_gaps = settings.doubts_gaps and settings.gamma != 1
-    if not (doubts_gaps or any(learner.has_own_doubts for learner in learners)):
-        return
-    if run.command == "compare":
-        yield _IN_A_STUDY
-    elif run.command != "mar-sensitivity":  # whose own findings give them, for every gamma
-        ranged = [each.name for each in learners if each.has_own_posteriors and doubts_gaps]
-        yield from gap_limits_of_ranges(run, ranged or [NBC])
-        yield from gap_limits_of_ncc2(run)
-
-
-def gap_limits_of_old_model(run: RunInfo) -> Iterator[str]:
-    """Warn of a saved model's classifiers that may have learnt from gaps that they take as MAR."""
-    if run.learnt_from_gaps and run.incomplete:
-        yield (
-            f"In this model, {joined(run.learnt_from_gaps)} came from pyncc2 2.0.0 or earlier, and "
-            "may have learnt from which values were missing, even where those are taken as MAR. "
-            "Fit it again."
-        )
-
-
-def gap_limits_of_ranges(run: RunInfo, classifiers: Sequence[str]) -> Iterator[str]:
-    """Say whether some classifiers' ranges are bounds, and which gaps they pass over."""
-    if others := [name for name in classifiers if name not in JNCC2]:
-        yield (
-            f"For {joined(others)}, what the gaps may change is an estimate and no bound: it keeps "
-            "the rest of the model still."
-        )
-    if len(others) < len(classifiers) and (numbers := run.doubted_numbers):
-        yield (
-            "For NBC and NCC2, what the gaps may change is bounded only given the cuts of "
-            f"{listing(numbers, _MOST_NAMED)}, which the gaps may have moved."
-        )
-    if names := run.without_a_choice:
-        yield (
-            f"Nothing here allows for the gaps of {listing(names, _MOST_NAMED)}: there were no two "
-            "values to learn from."
-        )
-    if names := run.undoubted:
-        yield f"The training gaps of {listing(names, _MOST_NAMED)} are still taken as MAR."
-
-
-def gap_limits_of_ncc2(run: RunInfo) -> Iterator[str]:
-    """Name the features with gaps in doubt that NCC2's own test passes over."""
-    if names := run.left_out_by_ncc2:
-        where = " of some or all training sets" if run.experiments > 1 else ""
-        yield (
-            f"NCC2 leaves {listing(names, _MOST_NAMED)} out{where}, so its single answers are not "
-            "shown to be safe from those gaps. NBC's ranges do allow for them."
-        )
-
-
-_SAID_ELSEWHERE |= {"classifiers", "class_name", "ignore"}
-"""The options that a report states in its own words, and so doesn't list as flags."""
 _GAP_NOTE = (
     "--gap-as-value assumes that gaps arise in new rows in the same way as in the training rows."
 )
-_MOST_NAMES_ON_CONSOLE = 6  # in a list of features; the rest are counted
-_MOST_CAUTIONS = 3  # the commonest choices of s and epsilon are listed, and the rest are counted
-_LONGEST_LINE = 78  # of a list in the table of facts, which leaves room for the row's title
 
 
 def facts(run: RunInfo, most: int | None = None, *, with_method: bool = False) -> Grid:
@@ -200,6 +144,61 @@ def feature_lines(run: RunInfo) -> list[str]:
             for name, count in run.used.items()
         ]
     return lines
+
+
+def gap_limits_of_run(run: RunInfo) -> Iterator[str]:
+    """Give the limits of a run's ranges and sets, if it doubts any gap."""
+    settings, learners = run.settings, learners_of(run.settings)
+    doubts_gaps = settings.doubts_gaps and settings.gamma != 1
+    if not (doubts_gaps or any(learner.has_own_doubts for learner in learners)):
+        return
+    if run.command == "compare":
+        yield _COMPARISON_NOTE
+    elif run.command != "mar-sensitivity":  # whose own findings give them, for every gamma
+        ranged = [each.name for each in learners if each.has_own_posteriors and doubts_gaps]
+        yield from gap_limits_of_ranges(run, ranged or [NBC])
+        yield from gap_limits_of_ncc2(run)
+
+
+def gap_limits_of_old_model(run: RunInfo) -> Iterator[str]:
+    """Warn of a saved model's classifiers that may have learnt from gaps that they take as MAR."""
+    if run.learnt_from_gaps and run.incomplete:
+        yield (
+            f"In this model, {joined(run.learnt_from_gaps)} came from pyncc2 2.0.0 or earlier, and "
+            "may have learnt from which values were missing, even where those are taken as MAR. "
+            "Fit it again."
+        )
+
+
+def gap_limits_of_ranges(run: RunInfo, classifiers: Sequence[str]) -> Iterator[str]:
+    """Say whether some classifiers' ranges are bounds, and which gaps they pass over."""
+    if others := [name for name in classifiers if name not in JNCC2]:
+        yield (
+            f"For {joined(others)}, what the gaps may change is an estimate and no bound: it keeps "
+            "the rest of the model still."
+        )
+    if len(others) < len(classifiers) and (numbers := run.doubted_numbers):
+        yield (
+            "For NBC and NCC2, what the gaps may change is bounded only given the cuts of "
+            f"{listing(numbers, _MOST_NAMED)}, which the gaps may have moved."
+        )
+    if names := run.without_a_choice:
+        yield (
+            f"Nothing here allows for the gaps of {listing(names, _MOST_NAMED)}: there were no two "
+            "values to learn from."
+        )
+    if names := run.undoubted:
+        yield f"The training gaps of {listing(names, _MOST_NAMED)} are still taken as MAR."
+
+
+def gap_limits_of_ncc2(run: RunInfo) -> Iterator[str]:
+    """Name the features with gaps in doubt that NCC2's own test passes over."""
+    if names := run.left_out_by_ncc2:
+        where = " of some or all training sets" if run.experiments > 1 else ""
+        yield (
+            f"NCC2 leaves {listing(names, _MOST_NAMED)} out{where}, so its single answers are not "
+            "shown to be safe from those gaps. NBC's ranges do allow for them."
+        )
 
 
 def _titled(title: str, lines: Sequence[str]) -> list[list[Cell]]:

@@ -22,7 +22,6 @@ _MOST_FEATURE_LINES = 40  # on how often a feature was dropped or selected
 CURVE_NOTE = (
     "A curve that climbs shows that the classifier knows which of its answers are doubtful."
 )
-
 _MOST_WITH_WHISKERS = 3  # with more calibration curves, their intervals are not drawn
 _TABLED = np.flatnonzero(np.isin(THRESHOLDS.round(3), [0.01, 0.02, *(np.arange(1, 20) / 20)]))
 """The places of the thresholds in the table: 1%, 2%, and then every 5%."""
@@ -63,8 +62,7 @@ def set_sizes(sizes: Ints, n_classes: int) -> list[Block]:
 
 def missing_values(run: RunInfo) -> Iterator[Block]:
     """Draw each feature's share of gaps in the training rows."""
-    declarations = run.settings.declarations
-    non_mar = {*declarations.training, *declarations.testing} if declarations else set()
+    non_mar = {*run.settings.declared.training, *run.settings.declared.testing}
     ranked = sorted(zip(run.gaps, run.schema.names, strict=True), key=lambda pair: -pair[0])
     bars = [
         charts.Bar(name, gaps / run.rows, f"{gaps:,}, non-MAR", colour=1)
@@ -84,8 +82,9 @@ def missing_values(run: RunInfo) -> Iterator[Block]:
 def row_account(run: RunInfo, unlabelled: int, unlabelled_testing: int = 0) -> list[Block]:
     """Account for every row from the files to the analysis, given those without a class."""
     origin, testing = run.schema.origin, run.testing
-    learnt = {"training" if testing else "data": (run.rows + unlabelled, unlabelled, 0)}
-    files = {} if run.stored else learnt
+    files = {}
+    if not run.stored:
+        files["training" if testing else "data"] = (run.rows + unlabelled, unlabelled, 0)
     skipped = [*origin.skipped]
     if testing is not None:
         seen = testing.seen if testing.seen_dropped else 0

@@ -26,6 +26,22 @@ def section(schema: Schema, cohorts: Sequence[Cohort]) -> Block:
     return Limited(partial(_section, schema, cohorts), page=_MOST_FEATURES_ON_A_PAGE)
 
 
+def as_json(schema: Schema, cohorts: Sequence[Cohort]) -> list[dict[str, Any]]:
+    """Return an object for each cohort."""
+    return [
+        {
+            "cohort": cohort.name,
+            "rows": cohort.rows,
+            "class_rows": cohort.class_rows.tolist(),
+            "features": {
+                feature.name: _feature(feature.labels, found)
+                for feature, found in zip(schema.features, cohort.features, strict=True)
+            },
+        }
+        for cohort in cohorts
+    ]
+
+
 def _section(schema: Schema, cohorts: Sequence[Cohort], most: int | None) -> Iterator[Block]:
     is_by_class = cohorts[0].name == "all"
     notes = []
@@ -59,22 +75,6 @@ def _section(schema: Schema, cohorts: Sequence[Cohort], most: int | None) -> Ite
     yield Heading(f"Table 1: the features {'by class' if is_by_class else 'by cohort'}", _LEGEND)
     yield Grid(["feature", "value", *(cohort.name for cohort in cohorts)], rows, (0, 1))
     yield Notes(notes)
-
-
-def as_json(schema: Schema, cohorts: Sequence[Cohort]) -> list[dict[str, Any]]:
-    """Return an object for each cohort."""
-    return [
-        {
-            "cohort": cohort.name,
-            "rows": cohort.rows,
-            "class_rows": cohort.class_rows.tolist(),
-            "features": {
-                feature.name: _feature(feature.labels, found)
-                for feature, found in zip(schema.features, cohort.features, strict=True)
-            },
-        }
-        for cohort in cohorts
-    ]
 
 
 def _feature(labels: Sequence[str] | None, found: Characteristic) -> dict[str, Any]:

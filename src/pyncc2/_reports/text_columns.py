@@ -56,13 +56,13 @@ def of_sets(sets: Bools, labels: Sequence[str], write: Callable[[list[str]], str
     )
 
 
-def of_numbers(values: Floats | Ints, layout: str, between: str = ",") -> list[str]:
-    """Return each row's numbers, in a layout of the ``%`` operator.
+def of_numbers(values: Floats | Ints, layout: str) -> list[str]:
+    """Return each row's numbers, with commas between them, in a layout of the ``%`` operator.
 
     >>> of_numbers(np.array([[0.5, 0.25], [1, 0]]), "%.2f")
     ['0.50,0.25', '1.00,0.00']
     """
-    row = between.join([layout] * (values.shape[1] if values.ndim > 1 else 1)) + "\n"
+    row = ",".join([layout] * (values.shape[1] if values.ndim > 1 else 1)) + "\n"
     return (row * len(values) % tuple(values.ravel().tolist())).splitlines()
 
 

@@ -74,27 +74,6 @@ def classes(result: RunResult) -> Iterator[Block]:
     yield Only(PAGE, Notes(notes))
 
 
-def _by_class(result: RunResult, most: int | None) -> Iterator[Block]:
-    first = with_own_label(result)[0]
-    credal = next(learner for learner in result.learners if "label" not in learner.gives)
-    recall, triage = result.figures[first.name].class_recall, result.figures[credal.name].triage
-    assert recall is not None
-    assert triage is not None
-    rows: list[list[Cell]] = [
-        [
-            result.classes[c],
-            number_cell(recall[c].rows // result.run.repeats),
-            interval_cell("", recall[c]),
-            *map(share_cell, triage[c].tolist()),
-        ]
-        for c in worst_classes(recall, most)
-    ]
-    of_sets = f"{credal.short}: alone", "in a set", "wrong"
-    yield Grid(["class", "rows", f"found by {first.short}", *of_sets], rows)
-    if len(rows) < len(worst_classes(recall)):
-        yield Notes([WORST_NOTE])
-
-
 def leader(result: RunResult) -> Iterator[Block]:
     """Yield the figures of the leader's single answers and probabilities."""
     keys, positive, has_label = _of_answers(), result.run.positive, "label" in result.leader.gives
@@ -147,10 +126,6 @@ def rivals(result: RunResult) -> Iterator[Block]:
     yield Collapsible("Every figure, side by side", _side_by_side(result))
 
 
-def _side_by_side(result: RunResult) -> Iterator[Grid]:
-    yield _in_columns(result, "figure", dict(_judged(result).values()), _of_answers())
-
-
 def sets(result: RunResult) -> Iterator[Block]:
     """Yield the figures of the sets."""
     learners = with_sets(result)
@@ -159,6 +134,78 @@ def sets(result: RunResult) -> Iterator[Block]:
     yield Only(FILES, _set_figures(result, learners))
     yield Only(TEXT, (_triage(result, learner) for learner in learners))
     yield Only(CONSOLE, _sets_asked_for(result))
+
+
+def coverage(result: RunResult, learners: Sequence[Learner[Any]], most: int) -> Grid:
+    """Return how often the sets hold the true class, in each class or in the worst."""
+    found = [result.figures[learner.name].class_coverage or () for learner in learners]
+    rows: list[list[Cell]] = [
+        [result.classes[c], *(interval_cell("", by_class[c]) for by_class in found)]
+        for c in worst_classes(found[0], most)
+    ]
+    return Grid(["coverage by class", *(c.short for c in learners)], rows, may_lose_columns=True)
+
+
+def subgroup_keys(result: RunResult) -> list[str]:
+    """Return the figures that are given for a subgroup, from the most telling."""
+    if result.is_risk_model:
+        return ["auc", "observed_expected", "sensitivity", "specificity", "net_benefit"]
+    return ["accuracy", "auc", "sensitivity", "specificity", "observed_expected", "u65"]
+
+
+def largest_subgroups(groups: Sequence[GroupFigures], most: int | None) -> list[GroupFigures]:
+    """Return the ``most`` largest subgroups, in their own order."""
+    by_size = sorted(range(len(groups)), key=lambda place: -groups[place].rows)
+    return [groups[place] for place in sorted(by_size[:most])]
+
+
+def subgroups(result: RunResult, column: str) -> Iterator[Block]:
+    """Yield the leader's figures for each value of a column, and then the rivals'."""
+    note = "A figure with too few rows behind it is n.a. Where intervals overlap, chance may be "
+    note += "all that parts two subgroups."
+    if result.groups and column == result.run.schema.origin.options.group:
+        note += " Each group was classified by a model that had not seen it."
+    yield Only(PAGE, Heading(f"Subgroups by {column}", note))
+    tables = partial(_subgroup_tables, result, column)
+    yield Limited(tables, _SUBGROUPS_ON_CONSOLE, SUBGROUPS_ON_A_PAGE)
+
+
+def footnotes(result: RunResult) -> Iterator[Block]:
+    """Yield what the tables of plain text end with. A page has it beside its first tables."""
+    yield Findings([Only(CONSOLE, _NAMES), _interval_note(result), *_assumptions(result)])
+
+
+def worst_classes(estimates: Sequence[Estimate], most: int | None = None) -> list[int]:
+    """Return the classes that have rows: all in order, or the lowest if they are too many."""
+    places = [c for c, estimate in enumerate(estimates) if estimate.rows]
+    if most is None or len(places) <= most:
+        return places
+    return sorted(places, key=lambda c: estimates[c].mean or 0)[:most]
+
+
+def _by_class(result: RunResult, most: int | None) -> Iterator[Block]:
+    first = with_own_label(result)[0]
+    credal = next(learner for learner in result.learners if "label" not in learner.gives)
+    recall, triage = result.figures[first.name].class_recall, result.figures[credal.name].triage
+    assert recall is not None
+    assert triage is not None
+    rows: list[list[Cell]] = [
+        [
+            result.classes[c],
+            number_cell(recall[c].rows // result.run.repeats),
+            interval_cell("", recall[c]),
+            *map(share_cell, triage[c].tolist()),
+        ]
+        for c in worst_classes(recall, most)
+    ]
+    of_sets = f"{credal.short}: alone", "in a set", "wrong"
+    yield Grid(["class", "rows", f"found by {first.short}", *of_sets], rows)
+    if len(rows) < len(worst_classes(recall)):
+        yield Notes([WORST_NOTE])
+
+
+def _side_by_side(result: RunResult) -> Iterator[Grid]:
+    yield _in_columns(result, "figure", dict(_judged(result).values()), _of_answers())
 
 
 def _set_figures(result: RunResult, learners: Iterable[Learner[Any]]) -> Iterator[Grid]:
@@ -181,40 +228,6 @@ def _sets_asked_for(result: RunResult) -> Iterator[Block]:
         yield coverage(result, covering, _CLASSES_ON_CONSOLE)
 
 
-def coverage(result: RunResult, learners: Sequence[Learner[Any]], most: int) -> Grid:
-    """Return how often the sets hold the true class, in each class or in the worst."""
-    found = [result.figures[learner.name].class_coverage or () for learner in learners]
-    rows: list[list[Cell]] = [
-        [result.classes[c], *(interval_cell("", by_class[c]) for by_class in found)]
-        for c in worst_classes(found[0], most)
-    ]
-    return Grid(["coverage by class", *(c.short for c in learners)], rows, may_lose_columns=True)
-
-
-def subgroup_keys(result: RunResult) -> list[str]:
-    """Return the figures that are given for a subgroup, from the most telling."""
-    if result.is_risk_model:
-        return ["auc", "observed_expected", "sensitivity", "specificity", "net_benefit"]
-    return ["accuracy", "auc", "sensitivity", "specificity", "observed_expected", "u65"]
-
-
-def largest_subgroups(groups: Sequence[GroupFigures], most: int | None) -> list[GroupFigures]:
-    """Return the ``most`` largest subgroups, in their own order."""
-    by_size = sorted(range(len(groups)), key=lambda place: -sum(groups[place].class_sizes))
-    return [groups[place] for place in sorted(by_size[:most])]
-
-
-def subgroups(result: RunResult, column: str) -> Iterator[Block]:
-    """Yield the leader's figures for each value of a column, and then the rivals'."""
-    note = "A figure with too few rows behind it is n.a. Where intervals overlap, chance may be "
-    note += "all that parts two subgroups."
-    if result.groups and column == result.run.schema.origin.options.group:
-        note += " Each group was classified by a model that had not seen it."
-    yield Only(PAGE, Heading(f"Subgroups by {column}", note))
-    tables = partial(_subgroup_tables, result, column)
-    yield Limited(tables, _SUBGROUPS_ON_CONSOLE, SUBGROUPS_ON_A_PAGE)
-
-
 def _subgroup_tables(result: RunResult, column: str, most: int | None) -> Iterator[Block]:
     groups, shown = result.subgroups[column], largest_subgroups(result.subgroups[column], most)
     grids = (
@@ -226,11 +239,6 @@ def _subgroup_tables(result: RunResult, column: str, most: int | None) -> Iterat
     if len(shown) < len(groups):
         yield Notes([f"The {len(shown)} largest of {len(groups):,}. The result file has all."])
     yield Collapsible(f"The rivals by {column}", grids)
-
-
-def footnotes(result: RunResult) -> Iterator[Block]:
-    """Yield what the tables of plain text end with. A page has it beside its first tables."""
-    yield Findings([Only(CONSOLE, _NAMES), _interval_note(result), *_assumptions(result)])
 
 
 def _method(result: RunResult) -> str:
@@ -276,14 +284,6 @@ def _assumptions(result: RunResult) -> Iterator[str]:
             f"Weighted to the prevalence given: {', '.join(weighted) or 'no figure'}. The others "
             "count the rows as they are."
         )
-
-
-def worst_classes(estimates: Sequence[Estimate], most: int | None = None) -> list[int]:
-    """Return the classes that have rows: all in order, or the lowest if they are too many."""
-    places = [c for c, estimate in enumerate(estimates) if estimate.rows]
-    if most is None or len(places) <= most:
-        return places
-    return sorted(places, key=lambda c: estimates[c].mean or 0)[:most]
 
 
 def _of_answers() -> list[str]:
@@ -354,7 +354,7 @@ def _by_subgroup(result: RunResult, title: str, name: str, groups: Sequence[Grou
     rows: list[list[Cell]] = [
         [
             group.name,
-            *map(number_cell, (sum(group.class_sizes), *(group.class_sizes[c] for c in counted))),
+            *map(number_cell, (group.rows, *(group.class_sizes[c] for c in counted))),
             *_cells(group.indicators[name], keys),
         ]
         for group in groups

@@ -1,6 +1,7 @@
 """Cross-validation of all a run's classifiers, on the same folds and in batches."""
 
 import itertools
+import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
@@ -32,20 +33,64 @@ from pyncc2._validation.statistics.scored import ScoredAnswers, Truth
 from pyncc2._validation.summing_up import AnswerLog, result_of, with_figures
 from pyncc2._words import plural
 
-_BATCH_CELLS = 9_000_000
-_MOST_AT_ONCE = 1000
+# These size the batches and choose the threads. They trade time against memory.
+_BATCH_CELLS = 9_000_000  # of data and tables, in all the experiments of a batch
+_MOST_AT_ONCE = 1000  # experiments in a batch
 _FEW = 10  # experiments in a batch that is slow, so that threads and progress keep moving
+_FEWEST_BATCHES = 4  # of slow or large work, for the same reason
 _SHARED_CELLS = 4_400_000  # of data, in a plain batch that threads take
 _TABLES = 20  # by value and class, that an experiment holds at once
 _ONE_THREAD_FROM = 20_000_000  # cells in those tables
-_BINS = 16  # a generous guess for a numeric feature, used only to size batches
-_THREADS_FROM_CELLS = 35_000  # below this, threads only wait for each other
-_ALL_THREADS_CELLS = 100_000_000
+_BINS = 16  # a generous guess for a numeric feature
+_THREADS_FROM_CELLS = 35_000  # of data; below this, threads only wait for each other
+_ALL_THREADS_CELLS = 100_000_000  # of data and tables, in all the threads together
+
+StackMaker = Callable[[Splits, int], FoldStack]
+"""Makes a batch from altered rows, given its splits and the number of experiments before it."""
 _Found = TypeVar("_Found")
 
 
+def cross_validate(
+    table: TypedTable,
+    settings: Settings,
+    progress: Progress | None = None,
+    store: Store | None = None,
+) -> RunResult:
+    """Run seeded, stratified cross-validation. Predictions go to ``store``, or else to memory."""
+    runner = FoldRunner(table, settings)
+    validation = CrossValidation(runner, runner.run("cv").distinct_runs)
+    task, scorer, labelled = runner.task, validation.scorer, validation.labelled
+    truth = Truth(task.sample.labels, scorer.problem, groups=task.splitter.groups)
+    scorer.add_columns(table, labelled, truth)
+    left_out = None  # the column whose groups are left out one at a time
+    if table.groups and table.origin.options.group and task.splitter.units == settings.folds:
+        left_out = table.groups.attribute.name
+        scorer.subgroups.setdefault(left_out, Subgroups(table.groups, labelled))
+
+    store = [] if store is None else store
+    learners, n_classes = scorer.learners, task.sample.n_classes
+    size = rows_at_once(table, n_classes * len(learners))
+    for answered, _ in validation.runs(progress):
+        if settings.predictions:
+            in_file_order = np.argsort(answered.places[:, 0])
+            for span in blocks(answered.n_rows, 1, size):
+                part = answered.take(in_file_order[span])
+                rows = part.places[:, 0] - 1
+                store.append(part.for_reports(learners, n_classes, task.assumptions, table, rows))
+
+    result = result_of(runner.run("cv"), validation.log, scorer.problem, runner.notices, table)
+    result = with_figures(result, scorer, _without_a_class(runner, learners))
+    tests = gaps_in_rows(result.run, task.sample, task.splitter.groups)
+    telling = (test.name for test in tests if test.predicts and test.treated != "value")
+    return result._replace(
+        telling_gaps=tuple(telling),
+        groups=() if left_out is None else result.subgroups[left_out],
+        tables=store if settings.predictions else (),
+    )
+
+
 class FoldRunner:
-    """A table, ready to be cross-validated."""
+    """Splits a table into folds, and runs some work on them in batches."""
 
     def __init__(self, table: TypedTable, settings: Settings) -> None:
         require_two_classes(table)
@@ -54,7 +99,7 @@ class FoldRunner:
         sample = self.task.sample
         self.gaps = tuple(int(is_missing(column).sum()) for column in sample.columns)
         self.class_sizes = np.bincount(sample.labels, minlength=sample.n_classes)
-        self._fates = np.zeros((2, len(sample.columns)), np.intp)
+        self._dropped_and_used = np.zeros((2, len(sample.columns)), np.intp)  # by feature
         self._cautions: Counter[tuple[float, float]] = Counter()
         if (units := self.task.splitter.units) < settings.folds:
             unit = "row" if table.groups is None else "group"
@@ -69,12 +114,11 @@ class FoldRunner:
         self,
         work: Callable[[FoldStack], _Found],
         progress: Progress | None,
-        stack_of: Callable[[Splits, int], FoldStack] | None = None,
+        stack_of: StackMaker | None = None,
     ) -> Iterator[tuple[ExperimentRows, _Found]]:
         """Yield each batch's held-out rows, and what ``work`` finds in it.
 
         The experiments are numbered through all the runs. The batches don't depend on the threads.
-        ``stack_of`` may change a batch's rows, given its splits and the experiments before it.
         """
 
         def in_a_thread(batch: tuple[Splits, int]) -> tuple[ExperimentRows, _Found, Ints, Caution]:
@@ -82,15 +126,15 @@ class FoldRunner:
             stack = stack_of(splits, before) if stack_of else FoldStack(self.task, splits)
             found, counts = work(stack), stack.shared(fold_counts).counts
             held_out = splits.scored._replace(experiment=before + splits.scored.experiment)
-            fates = np.sum([counts.sizes < 2, counts.used], axis=1)
-            return held_out, found, fates, stack.shared(cautions)
+            features = np.sum([counts.sizes < 2, counts.used], axis=1)
+            return held_out, found, features, stack.shared(cautions)
 
         size, threads = self._plan()
         folds = self.task.splitter.folds(self.settings.runs, self.settings.folds)
         batches = map(Splits.holding_out, iter(lambda: [*itertools.islice(folds, size)], []))
         numbered = zip(batches, itertools.count(0, size))
-        for held_out, found, fates, caution in in_order(in_a_thread, numbered, threads):
-            self._fates += fates
+        for held_out, found, features, caution in in_order(in_a_thread, numbered, threads):
+            self._dropped_and_used += features
             self._cautions.update(zip(caution.s.tolist(), caution.epsilon.tolist(), strict=True))
             if progress:
                 progress(self._cautions.total(), self.settings.runs * self.settings.folds)
@@ -104,7 +148,8 @@ class FoldRunner:
     def run(self, command: str) -> RunInfo:
         """Say what is run. What became of the features is known once the folds are done."""
         schema = self.table.schema
-        dropped, used = (dict(zip(schema.names, n, strict=True)) for n in self._fates.tolist())
+        counts = self._dropped_and_used.tolist()
+        dropped, used = (dict(zip(schema.names, n, strict=True)) for n in counts)
         return RunInfo(
             command=command,
             schema=schema,
@@ -143,54 +188,50 @@ class FoldRunner:
                 settings.jobs, 1 if table_cells > _ONE_THREAD_FROM else affordable
             )
         others = {name.partition(":")[0] for name in settings.classifiers} - {*JNCC2}
-        slow = settings.caution or settings.select_features or others
-        if slow or settings.coverage or data_cells >= _THREADS_FROM_CELLS:
-            most = _FEW if slow or settings.coverage else max(_FEW, _SHARED_CELLS // data_cells)
-            size = min(size, most, -(-settings.runs * settings.folds // 4))
+        is_slow = settings.caution or settings.select_features or settings.coverage or others
+        if is_slow or data_cells >= _THREADS_FROM_CELLS:
+            most = _FEW if is_slow else max(_FEW, _SHARED_CELLS // data_cells)
+            size = min(size, most, math.ceil(settings.runs * settings.folds / _FEWEST_BATCHES))
         return max(1, size), threads
 
 
 class CrossValidation:
     """The one loop behind ``cv`` and ``compare``: answer every fold, and score each run.
 
-    The last two arguments are the ``Scorer``'s.
+    ``distinct_runs`` and ``to_rank`` are passed on to the ``Scorer``.
     """
 
-    def __init__(
-        self, experiments: FoldRunner, distinct_runs: int, *, to_rank: bool = False
-    ) -> None:
-        self._experiments, settings, table = experiments, experiments.settings, experiments.table
-        self.learners = learners_of(settings)
-        problem = problem_of(settings, table.schema, experiments.class_sizes)
-        self.scorer = Scorer(self.learners, settings, problem, distinct_runs, to_rank=to_rank)
-        self.log = AnswerLog(self.learners)
+    def __init__(self, runner: FoldRunner, distinct_runs: int, *, to_rank: bool = False) -> None:
+        self._runner, settings, table = runner, runner.settings, runner.table
+        learners = learners_of(settings)
+        problem = problem_of(settings, table.schema, runner.class_sizes)
+        self.scorer = Scorer(learners, settings, problem, distinct_runs, to_rank=to_rank)
+        self.log = AnswerLog(learners)
         self.seconds: dict[str, float] = defaultdict(float)
         """By classifier, processor time. Work that classifiers share counts for each of them."""
         self.labelled = np.flatnonzero(table.labels != MISSING)
 
     def runs(
-        self, progress: Progress | None, stack_of: Callable[[Splits, int], FoldStack] | None = None
+        self, progress: Progress | None, stack_of: StackMaker | None = None
     ) -> Iterator[tuple[AnswerTable, dict[str, ScoredAnswers]]]:
-        """Yield each run's answers, sorted by fold, and the same beside the true classes.
-
-        ``stack_of`` is as for ``Experiments.over_folds``.
-        """
-        task, table = self._experiments.task, self._experiments.table
+        """Yield each run's answers, sorted by fold, and the same beside the true classes."""
+        task, table = self._runner.task, self._runner.table
         labelled_so_far = np.cumsum(table.labels != MISSING)
-        for _, parts in itertools.groupby(self._parts(progress, stack_of), _run_number):
-            run = AnswerTable.joined(list(parts))
+        parts = self._parts(progress, stack_of)
+        for _, of_a_run in itertools.groupby(parts, key=lambda part: part.places[0, 1]):
+            run = AnswerTable.joined(list(of_a_run))
             rows, fold = labelled_so_far[run.places[:, 0] - 1] - 1, run.places[:, 2] - 1
             groups = None if task.splitter.groups is None else task.splitter.groups[rows]
             truth = Truth(task.sample.labels[rows], self.scorer.problem, fold, groups, rows)
             yield run, self.scorer.add_run(run.answers, truth)
 
     def _parts(
-        self, progress: Progress | None, stack_of: Callable[[Splits, int], FoldStack] | None
+        self, progress: Progress | None, stack_of: StackMaker | None
     ) -> Iterator[AnswerTable]:
         """Yield the batches' answers, cut where one run ends and the next begins."""
-        settings = self._experiments.settings
+        settings = self._runner.settings
         needs_scores = self.scorer.needs_scores or settings.predictions
-        batches = self._experiments.over_folds(self._answered, progress, stack_of)
+        batches = self._runner.over_folds(self._answered, progress, stack_of)
         for (experiment, rows), (answers, seconds) in batches:
             self.log.add(answers)
             for name in answers:
@@ -206,63 +247,16 @@ class CrossValidation:
     def _answered(self, stack: FoldStack) -> tuple[dict[str, Answer], dict[str, float]]:
         """Return each classifier's answers for a batch, and its time. Threads call this."""
         answers, seconds = {}, {}
-        for learner in self.learners:
+        for learner in self.scorer.learners:
             start = stack.seconds()
             answers[learner.name] = stack.shared(learner.held_out)
             seconds[learner.name] = stack.seconds() - start
         return answers, seconds
 
 
-def cross_validate(
-    table: TypedTable,
-    settings: Settings,
-    progress: Progress | None = None,
-    store: Store | None = None,
-) -> RunResult:
-    """Run seeded, stratified cross-validation. Predictions go to ``store``, or else to memory."""
-    experiments = FoldRunner(table, settings)
-    validation = CrossValidation(experiments, experiments.run("cv").distinct_runs)
-    task, scorer, labelled = experiments.task, validation.scorer, validation.labelled
-    truth = Truth(task.sample.labels, scorer.problem, groups=task.splitter.groups)
-    scorer.add_columns(table, labelled, truth)
-    left_out = None  # the column whose groups are left out one at a time
-    if table.groups and table.origin.options.group and task.splitter.units == settings.folds:
-        left_out = table.groups.attribute.name
-        scorer.subgroups.setdefault(left_out, Subgroups(table.groups, labelled))
-
-    store = [] if store is None else store
-    learners, n_classes = scorer.learners, task.sample.n_classes
-    size = rows_at_once(table, n_classes * len(learners))
-    for answered, _ in validation.runs(progress):
-        if settings.predictions:
-            in_file_order = np.argsort(answered.places[:, 0])
-            for span in blocks(answered.n_rows, 1, size):
-                part = answered.take(in_file_order[span])
-                rows = part.places[:, 0] - 1
-                store.append(part.for_reports(learners, n_classes, task.assumptions, table, rows))
-
-    run = experiments.run("cv")
-    outcome = result_of(run, validation.log, scorer.problem, experiments.notices, table)
-    outcome = with_figures(outcome, scorer, _without_a_class(experiments, learners))
-    tests = gaps_in_rows(outcome.run, task.sample, task.splitter.groups)
-    return outcome._replace(
-        telling_gaps=tuple(
-            test.name for test in tests if test.predicts and test.treated != "value"
-        ),
-        groups=() if left_out is None else outcome.subgroups[left_out],
-        tables=store if settings.predictions else (),
-    )
-
-
-def _run_number(part: AnswerTable) -> int:
-    return int(part.places[0, 1])
-
-
-def _without_a_class(
-    experiments: FoldRunner, learners: Sequence[Learner[Any]]
-) -> AnswerTable | None:
+def _without_a_class(runner: FoldRunner, learners: Sequence[Learner[Any]]) -> AnswerTable | None:
     """Classify the rows that have no class, by the models of all the other rows."""
-    table, task = experiments.table, experiments.task
+    table, task = runner.table, runner.task
     if not len(rows := np.flatnonzero(table.labels == MISSING)):
         return None
     training = TrainingSet.whole(task)

@@ -41,18 +41,43 @@ class GapTest(NamedTuple):
     """``"MAR"``, ``"value"``, ``"non-MAR"``, or non-MAR in one stage only."""
 
 
+class Characteristic(NamedTuple):
+    """One feature, or the class, in one cohort."""
+
+    gaps: int
+    counts: Ints | None = None
+    """By label, if it is nominal."""
+    quartiles: Floats | None = None
+    """If it is numeric and has values. A saved model doesn't hold them."""
+    unknown: int = 0
+    """The new rows whose label no training row has. They are not among ``gaps``."""
+
+
+class Cohort(NamedTuple):
+    """Some rows that have a class."""
+
+    name: str
+    class_rows: Ints
+    features: Sequence[Characteristic]
+    """In the schema's order."""
+
+    @property
+    def rows(self) -> int:
+        """Their number."""
+        return int(self.class_rows.sum())
+
+
 def gaps_in_rows(run: RunInfo, sample: Sample, groups: Ints | None) -> list[GapTest]:
     """Test the gaps of the training rows, allowing for their groups."""
     gaps, effects, n_classes = {}, {}, sample.n_classes
+    widening = 1 if groups is None else few_groups_effect(len(distinct_values(groups)))
     for j in np.flatnonzero(run.gaps).tolist():
         is_gap = is_missing(sample.columns[j])
         gaps[j] = np.bincount(sample.labels[is_gap], minlength=n_classes)
         if groups is not None:
-            effects[j] = design_effects(
-                is_gap.astype(np.intp), 2, sample.labels, n_classes, groups
-            )[1]
-    widening = 1 if groups is None else few_groups_effect(len(distinct_values(groups)))
-    return gaps_by_class(run, gaps, {j: widening * effect for j, effect in effects.items()})
+            codes = is_gap.astype(np.intp)
+            effects[j] = widening * design_effects(codes, 2, sample.labels, n_classes, groups)[1]
+    return gaps_by_class(run, gaps, effects)
 
 
 def gaps_by_class(
@@ -91,43 +116,6 @@ def gaps_by_class(
     return sorted(found, key=lambda test: (1.0 if test.p is None else test.p, -test.counts.sum()))
 
 
-def _treated(run: RunInfo, name: str) -> str:
-    if name in run.settings.gap_as_value:
-        return "value"
-    declared = run.settings.declared
-    if run.settings.gamma is not None and not (declared.training or declared.testing):
-        return "non-MAR"
-    if name in declared.training:
-        return "non-MAR" if name in declared.testing else "non-MAR in training"
-    return "non-MAR in testing" if name in declared.testing else "MAR"
-
-
-class Characteristic(NamedTuple):
-    """One feature, or the class, in one cohort."""
-
-    gaps: int
-    counts: Ints | None = None
-    """By label, if it is nominal."""
-    quartiles: Floats | None = None
-    """If it is numeric and has values. A saved model doesn't hold them."""
-    unknown: int = 0
-    """The new rows whose label no training row has. They are not among ``gaps``."""
-
-
-class Cohort(NamedTuple):
-    """Some rows that have a class."""
-
-    name: str
-    class_rows: Ints
-    features: Sequence[Characteristic]
-    """In the schema's order."""
-
-    @property
-    def rows(self) -> int:
-        """Their number."""
-        return int(self.class_rows.sum())
-
-
 def by_class(training: "TypedTable | FittedModel") -> list[Cohort]:
     """Return all the training rows, and then those of each class that has any."""
     classes = training.schema.classes
@@ -149,6 +137,17 @@ def side_by_side(
         _of_training(training, "training", np.arange(len(schema.classes))),
         Cohort("testing", class_rows, features),
     ]
+
+
+def _treated(run: RunInfo, name: str) -> str:
+    if name in run.settings.gap_as_value:
+        return "value"
+    declared = run.settings.declared
+    if run.settings.gamma is not None and not (declared.training or declared.testing):
+        return "non-MAR"
+    if name in declared.training:
+        return "non-MAR" if name in declared.testing else "non-MAR in training"
+    return "non-MAR in testing" if name in declared.testing else "MAR"
 
 
 def _of_training(training: "TypedTable | FittedModel", name: str, classes: Ints) -> Cohort:

@@ -29,11 +29,14 @@ from pyncc2._validation.statistics.metrics import METRICS
 from pyncc2._validation.statistics.scored import ScoredAnswers, Truth
 from pyncc2._words import listing, plural, show
 
-_TOO_FLAT = 0.8  # a calibration slope
+_TOO_FLAT = 0.8  # a calibration slope below this is too extreme, and above its inverse too timid
 _OFF_CENTRE = 0.4  # a calibration intercept: odds that are out by half
-_RANKS_WELL = 0.6  # the lower limit of an AUC
-_TOO_SURE = 2.0  # times as many mistakes as the posteriors expect
-_ROWS_FOR_CONFIDENCE = 4000
+_RANKS_WELL = 0.6  # the lower limit of an AUC from which --threshold is suggested
+_NO_LEAD = 1e-9  # a lead this small is a rounding error
+# Without a slope, posteriors are too sure if they have so many times the mistakes that they expect,
+# and the excess is also so many standard deviations of a Poisson count.
+_TOO_SURE, _DEVIATIONS = 2.0, 3
+_ROWS_FOR_CONFIDENCE = 4000  # the most rows, evenly spaced, on which that is judged
 
 Flaw = tuple[str, str]
 """What is judged, and the verdict on it."""
@@ -53,34 +56,34 @@ class _Performance(NamedTuple):
 
 
 def with_findings(
-    outcome: RunResult, first_run: Mapping[str, ScoredAnswers], unlabelled: Mapping[str, Answer]
+    result: RunResult, first_run: Mapping[str, ScoredAnswers], unlabelled: Mapping[str, Answer]
 ) -> RunResult:
     """Judge each classifier that has a label of its own. What rivals share is said once."""
-    leader, *rivals = (learner for learner in outcome.learners if learner.has_own_label)
+    leader, *rivals = (learner for learner in result.learners if learner.has_own_label)
 
     def judged(learner: Learner[Any]) -> Iterator[str]:
-        return _judged(outcome, learner, first_run[learner.name], unlabelled.get(learner.name))
+        return _judged(result, learner, first_run[learner.name], unlabelled.get(learner.name))
 
     subjects: dict[str, list[str]] = {}
     for rival in rivals:
         for sentence in judged(rival):
             subjects.setdefault(sentence, []).append(rival.short)
     of_leader = [f"{leader.short}: {sentence}" for sentence in judged(leader)]
-    return outcome._replace(
-        findings=(*of_leader, *_of_the_folds(outcome, outcome.figures[leader.name].indicators)),
+    return result._replace(
+        findings=(*of_leader, *_of_the_folds(result, result.figures[leader.name].indicators)),
         rivals_findings=tuple(f"{', '.join(names)}: {text}" for text, names in subjects.items()),
     )
 
 
 def _judged(
-    outcome: RunResult, learner: Learner[Any], rows: ScoredAnswers, unlabelled: Answer | None
+    result: RunResult, learner: Learner[Any], rows: ScoredAnswers, unlabelled: Answer | None
 ) -> Iterator[str]:
-    run, figures = outcome.run, outcome.figures[learner.name]
-    assert outcome.baseline is not None
+    run, figures = result.run, result.figures[learner.name]
+    assert result.baseline is not None
     recall = [estimate.mean for estimate in figures.class_recall or ()]
-    record = _Performance(figures.indicators, recall, outcome.baseline, rows)
+    record = _Performance(figures.indicators, recall, result.baseline, rows)
     has_risks = "posteriors" in learner.gives
-    by_risks = outcome.is_risk_model and has_risks
+    by_risks = result.is_risk_model and has_risks
 
     def flaws_of(record: _Performance) -> set[Flaw]:
         found = _of_risks(run, record) if by_risks else _of_answers(run, record)
@@ -89,12 +92,12 @@ def _judged(
     seen = flaws = flaws_of(record)
     if seen and unlabelled is not None:
         flaws = seen.intersection(*map(flaws_of, _fillings(run, record, unlabelled)))
-    yield from _sentences(outcome, record, flaws, by_risks=by_risks)
+    yield from _sentences(result, record, flaws, by_risks=by_risks)
     if topics := sorted({topic for topic, _ in seen} - {topic for topic, _ in flaws}):
-        assert outcome.unlabelled is not None
+        assert result.unlabelled is not None
         yield (
             f"no verdict on its {' or '.join(topics)}: the "
-            f"{plural(outcome.unlabelled.rows, 'row')} without a class could overturn it."
+            f"{plural(result.unlabelled.rows, 'row')} without a class could overturn it."
         )
 
 
@@ -131,9 +134,9 @@ def _of_risks(run: RunInfo, record: _Performance) -> Iterator[Flaw]:
 
 def _flaws_of_a_lead(topic: str, lead: float, low: float) -> Iterator[Flaw]:
     """Judge a lead and its lower limit. What is no better is also not clearly better."""
-    if lead <= 1e-9:
+    if lead <= _NO_LEAD:
         yield topic, _NO_BETTER
-    if lead <= 1e-9 or not low > 0:
+    if lead <= _NO_LEAD or not low > 0:
         yield topic, _UNCLEAR
 
 
@@ -166,14 +169,15 @@ def _is_too_sure(rows: ScoredAnswers) -> bool:
     chances = posteriors(rows.answer.log_scores[some])
     expected = float((1 - chances.max(axis=1)).sum())
     mistakes = int((chances.argmax(axis=1) != rows.labels[some]).sum())
-    return bool(mistakes > max(_TOO_SURE * expected, expected + 3 * np.sqrt(expected + 1)))
+    by_chance = expected + _DEVIATIONS * np.sqrt(expected + 1)
+    return bool(mistakes > max(_TOO_SURE * expected, by_chance))
 
 
 def _fillings(run: RunInfo, record: _Performance, unlabelled: Answer) -> Iterator[_Performance]:
     """Score one run again, with the unlabelled rows given the classes that most move a figure.
 
     These are the classifier's own answers, all positive, none positive, and positive at the high
-    risks or at the low ones. The rows are dealt to the folds in turn, each as a group of its own.
+    risks or at the low ones. The rows are put in the folds in turn, each as a group of its own.
     """
     assert unlabelled.label is not None
     known, count = record.rows.truth, len(unlabelled.label)
@@ -193,20 +197,19 @@ def _fillings(run: RunInfo, record: _Performance, unlabelled: Answer) -> Iterato
     groups = None if groups is None else np.append(groups, known.sampling.units + np.arange(count))
     metrics = [METRICS[key] for key in record.indicators if METRICS[key].by_run]
     for labels in fillings:
-        rows = ScoredAnswers(
-            answer, Truth(np.append(known.labels, labels), known.problem, fold, groups)
-        )
+        truth = Truth(np.append(known.labels, labels), known.problem, fold, groups)
+        rows = ScoredAnswers(answer, truth)
         indicators = run_means([intervals_of(rows, metrics)], run.distinct_runs)
-        recall = [s.value if s.rows else None for s in rows.truth.class_shares(rows.correct)]
-        baseline = baseline_of(rows.truth, np.array(run.class_sizes))
+        recall = [s.value if s.rows else None for s in truth.class_shares(rows.correct)]
+        baseline = baseline_of(truth, np.array(run.class_sizes))
         yield _Performance(indicators, recall, baseline, rows)
 
 
 def _sentences(
-    outcome: RunResult, record: _Performance, flaws: Set[Flaw], *, by_risks: bool
+    result: RunResult, record: _Performance, flaws: Set[Flaw], *, by_risks: bool
 ) -> Iterator[str]:
     """Put flaws in words. Only a run that NBC leads is told of the options that could mend them."""
-    run, advises = outcome.run, outcome.leader.name == NBC
+    run, advises = result.run, result.leader.name == NBC
     if (_RANKING, _UNCLEAR) in flaws:
         verdict = _NO_BETTER if (_RANKING, _NO_BETTER) in flaws else _UNCLEAR
         yield f"its ranking of the rows is {verdict} than chance (an AUC of 0.5)."
@@ -237,10 +240,8 @@ def _against_baseline(
     if by_risks:
         treated = "all" if classes[baseline.cheapest] == run.positive else "none"
         return f"in net benefit at this threshold, it {verdict} than treating {treated}."
-    if (
-        run.settings.has_costs_or_prevalences
-        and record.indicators.get("cost", NO_ESTIMATE).mean is not None
-    ):
+    cost = record.indicators.get("cost", NO_ESTIMATE)
+    if run.settings.has_costs_or_prevalences and cost.mean is not None:
         label = show(classes[baseline.cheapest])
         return f"{verdict} than always answering {label}, which costs {baseline.cost:.3f} a row."
     advice = ""
@@ -251,8 +252,8 @@ def _against_baseline(
     return f"{verdict} than the baseline of always answering {label}.{advice}"
 
 
-def _of_the_folds(outcome: RunResult, indicators: Indicators) -> Iterator[str]:
-    run, baseline = outcome.run, outcome.baseline
+def _of_the_folds(result: RunResult, indicators: Indicators) -> Iterator[str]:
+    run, baseline = result.run, result.baseline
     if not run.is_cross_validation or baseline is None:
         return
     folds, sizes = run.settings.folds, sorted(size for size in run.class_sizes if size)

@@ -21,7 +21,7 @@ from pyncc2._validation.scorer import Scorer, problem_of
 from pyncc2._validation.statistics.scored import Truth
 from pyncc2._validation.summing_up import AnswerLog, result_of, with_figures
 
-_MOST_SLOW_ROWS = 1000  # in a block, if a classifier does more than look up counts
+_MOST_SLOW_ROWS = 1000  # in a part, if a classifier does more than look up counts
 _ALL_THREADS_CELLS = 2_000_000  # each thread builds tables of the model's size
 
 
@@ -37,7 +37,7 @@ class _Part(NamedTuple):
 
 def classify(
     command: str,
-    learnt: ModelWithSource,
+    model: ModelWithSource,
     tables: Iterable[TypedTable],
     store: Store,
     progress: Progress | None = None,
@@ -47,8 +47,8 @@ def classify(
     The answers go to ``store``. ``progress`` is told the rows answered and the rows read so far.
     """
     tables = iter(tables)
-    learnt = learnt.ready_for(opening := next(tables))
-    fitted, aligner = learnt.fitted, NewRowsAligner(command, learnt)
+    model = model.ready_for(opening := next(tables))
+    fitted, aligner = model.fitted, NewRowsAligner(command, model)
     learners, n_classes = fitted.learners(), len(fitted.schema.classes)
 
     def work(part: _Part) -> tuple[Mapping[str, Answer], AnswerTable]:
@@ -75,24 +75,24 @@ def classify(
 
     run, notices = aligner.summary()
     problem = problem_of(fitted.settings, fitted.schema, fitted.counted.classes)
-    training = learnt.training if isinstance(learnt.training, TypedTable) else None
+    training = model.training if isinstance(model.training, TypedTable) else None
     if command == "predict":
-        outcome = result_of(run, log, problem, notices, training)
-        return outcome._replace(tables=store, counts=fitted.counted)
+        result = result_of(run, log, problem, notices, training)
+        return result._replace(tables=store, counts=fitted.counted)
 
     testing, aligned = aligner.comparison.table, aligner.comparison.aligned
     assert aligned.labels is not None
-    known, cautions = _rows_to_score(testing, aligned.labels, aligner.dropped)
+    known, of_the_rest = _rows_to_score(testing, aligned.labels, aligner.dropped)
     truth = Truth(aligned.labels[known], problem, groups=_groups(testing, known))
     answered, lacking = AnswerTable.joined(list(store)), np.flatnonzero(aligned.labels == MISSING)
     scorer = Scorer(learners, fitted.settings, problem)
     scorer.add_columns(testing, known, truth)
     scorer.add_run(answered.take(known).answers, truth)
     run = run._replace(groups=None if testing.groups is None else truth.sampling.units)
-    outcome = result_of(run, log, problem, notices + cautions, training)
-    outcome = with_figures(outcome, scorer, answered.take(lacking) if len(lacking) else None)
-    cohorts = side_by_side(learnt.training, aligned, known)
-    return outcome._replace(tables=store, counts=fitted.counted, cohorts=cohorts)
+    result = result_of(run, log, problem, notices + of_the_rest, training)
+    result = with_figures(result, scorer, answered.take(lacking) if len(lacking) else None)
+    cohorts = side_by_side(model.training, aligned, known)
+    return result._replace(tables=store, counts=fitted.counted, cohorts=cohorts)
 
 
 def _parts(

@@ -86,7 +86,7 @@ class Unlabelled(NamedTuple):
 
 
 class RunResult(NamedTuple):
-    """The mappings are keyed by classifier, unless they say otherwise."""
+    """All that a run found. The mappings are keyed by classifier, unless they say otherwise."""
 
     run: RunInfo
     learners: Sequence[Learner[Any]]
@@ -114,7 +114,7 @@ class RunResult(NamedTuple):
     unlabelled: Unlabelled | None = None
     scores: tuple[ScoreFigures, ...] = ()
     differences: Mapping[str, Indicators] = {}
-    """By rival or score, the leader's figures less its, in the rows that both have."""
+    """By rival or score, the leader's figures less the rival's, in the rows that both have."""
     subgroups: Mapping[str, tuple[GroupFigures, ...]] = {}
     """By column."""
     groups: tuple[GroupFigures, ...] = ()
@@ -124,7 +124,7 @@ class RunResult(NamedTuple):
     """In ``cv``, the features whose gaps predict the class and are no value, the clearest first."""
 
     def with_bounds(self, table: AnswerTable) -> AnswerTable:
-        """Add NCC2's own bounds to some rows. They are slow, so only their readers ask."""
+        """Add NCC2's own bounds to some rows. They are slow, so they are found on demand."""
         if not self.counts or not table.query or len(self.classes) > ncc2.MOST_BOUNDED:
             return table
         lower, upper = ncc2.bounds(self.counts, table.query)

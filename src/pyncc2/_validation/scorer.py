@@ -1,4 +1,4 @@
-"""Scoring all a run's classifiers and existing scores, whichever job asked for them."""
+"""Scoring all a run's classifiers and existing scores, for cv, test and compare."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence, Set
@@ -36,8 +36,9 @@ _OF_A_RISK = {"posteriors", "positive"}  # what curves and paired differences ne
 class Scorer:
     """Scores the answers of one run after another, and summarises them at the end.
 
-    ``distinct_runs`` is as for ``run_means``. ``to_rank`` is for ``compare``: every classifier is
-    then scored on sets too, with its label as a set of one if it has no sets.
+    ``distinct_runs`` counts the runs of a cross-validation that differ, and is 0 for a test.
+    ``to_rank`` is for ``compare``: every classifier is then scored on sets too, with its label as
+    a set of one if it has no sets.
     """
 
     def __init__(
@@ -51,7 +52,7 @@ class Scorer:
     ) -> None:
         self.learners, self.problem, self.leader = learners, problem, leader_of(learners, settings)
         self._distinct_runs, self._to_rank = distinct_runs, to_rank
-        self.cards = {c.name: ScoreHistory(self._has(c, settings)) for c in learners}
+        self.histories = {c.name: ScoreHistory(self._has(c, settings)) for c in learners}
         self.first_runs: list[dict[str, ScoredAnswers]] = []
         self.scores: list[ExistingScore] = []
         self.subgroups: dict[str, Subgroups] = {}
@@ -62,7 +63,7 @@ class Scorer:
     @property
     def needs_scores(self) -> bool:
         """Whether the runs after the first need their log scores."""
-        return "detail" in self.cards[self.leader.name].has
+        return "detail" in self.histories[self.leader.name].has
 
     def add_columns(self, table: TypedTable, rows: Ints, truth: Truth) -> None:
         """Take a table's --score and --by columns, given the ``rows`` that are scored."""
@@ -77,12 +78,11 @@ class Scorer:
             answer = answers[learner.name]
             if self._to_rank and answer.sets is None:
                 assert answer.label is not None
-                answer = answer._replace(
-                    sets=np.eye(len(truth.class_sizes), dtype=bool)[answer.label]
-                )
+                alone = np.eye(len(truth.class_sizes), dtype=bool)
+                answer = answer._replace(sets=alone[answer.label])
             reference = answers[learner.leans_on].label if learner.leans_on else None
             scored[learner.name] = ScoredAnswers(answer, truth, reference)
-            self.cards[learner.name].add_run(scored[learner.name])
+            self.histories[learner.name].add_run(scored[learner.name])
         for score in self.scores:
             scored[score.name] = score.scored(truth)
             self._of_scores[score.name].append(score.intervals(truth))
@@ -99,8 +99,8 @@ class Scorer:
 
     def figures(self, name: str, *, pool: bool) -> Figures:
         """Summarise one classifier. With ``pool`` each row counts the same, and not each fold."""
-        figures = self.cards[name].figures(self._distinct_runs, pool=pool)
-        if self.cards[name].has >= _OF_A_RISK:
+        figures = self.histories[name].figures(self._distinct_runs, pool=pool)
+        if self.histories[name].has >= _OF_A_RISK:
             return figures._replace(curves=self._curves(name, self._distinct_runs))
         return figures
 
@@ -154,15 +154,15 @@ class Scorer:
         self, answers: Mapping[str, Answer], places: Ints, truth: Truth
     ) -> dict[str, Intervals]:
         found = {score.name: score.intervals(truth, FEWEST_ROWS) for score in self.scores}
-        for name, card in self.cards.items():
+        for name, history in self.histories.items():
             rows = ScoredAnswers(answers[name].take(places), truth)
-            found[name] = intervals_of(rows, metrics_of_a_run(card.has), FEWEST_ROWS)
+            found[name] = intervals_of(rows, metrics_of_a_run(history.has), FEWEST_ROWS)
         return found
 
     def _differences_in(
         self, scored: Mapping[str, ScoredAnswers], leader: Learner[Any]
     ) -> dict[str, Intervals]:
-        if not self.cards[leader.name].has >= _OF_A_RISK:
+        if not self.histories[leader.name].has >= _OF_A_RISK:
             return {}
         ours, found = scored[leader.name], dict[str, Intervals]()
         for rival in self.learners:

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -26,8 +26,9 @@ from pyncc2._validation.statistics.scored import ScoredAnswers, Truth
 from pyncc2._words import gap_name, show
 
 _IN_PER_CENT = re.compile(r"%|(?<![a-z])(pct|per.?cent(age)?)(?![a-z])", re.IGNORECASE)
-_MOST_UNDERESTIMATE = 10
-_FEWEST_GROUPS = 30  # with fewer no direction would ever be clear, and the rows settle it
+_MOST_UNDERESTIMATE = 10  # a score that expects so many times too few cases is not read as a risk
+_NEAR_FACTOR = 3  # one whose mean is within this factor of the cases' percentage may be in per cent
+_FEWEST_GROUPS = 30  # too few groups never show a score's direction, so the rows then decide it
 
 FEWEST_ROWS = 5
 """A subgroup's figure is left undefined if fewer rows stand behind it."""
@@ -59,10 +60,8 @@ class ExistingScore(NamedTuple):
         """Score it in one run. Of many classes, it only tells the positive one from the rest."""
         metrics = [METRICS["auc"]]
         if self.is_probability:
-            of_two: Set[str] = (
-                {"label", "detail", "costs"} if len(truth.class_sizes) == 2 else set()
-            )
-            metrics = metrics_of_a_run({"posteriors", "positive"} | of_two)
+            of_two = ("label", "detail", "costs") if len(truth.class_sizes) == 2 else ()
+            metrics = metrics_of_a_run({"posteriors", "positive", *of_two})
         if not len(self.places(truth)):
             return {metric.key: Interval() for metric in metrics}
         return intervals_of(self.scored(truth), metrics, fewest)
@@ -87,9 +86,8 @@ class ExistingScore(NamedTuple):
         log_scores = np.repeat(of_rest[:, None] - math.log(n_classes - 1), n_classes, axis=1)
         log_scores[:, positive] = of_positive
         calls = truth.problem.calls_positive(of_positive - of_rest)
-        return ScoredAnswers(
-            Answer(np.where(calls, positive, int(positive == 0)), log_scores), truth
-        )
+        label = np.where(calls, positive, int(positive == 0))
+        return ScoredAnswers(Answer(label, log_scores), truth)
 
     def remarks(self, positive: str) -> Iterator[str]:
         """Say how it was read, wherever that is not as a complete column of probabilities."""
@@ -137,12 +135,13 @@ def score_of(column: Column, rows: Ints, truth: Truth, path: str) -> ExistingSco
     # A measurement may lie under 1 too. A risk would not expect so few of the cases.
     mean = given.clip(0, 100).mean()  # it only matters for a score within those limits
     is_too_low = 100 * mean < observed / _MOST_UNDERESTIMATE and (given % 1).any()
+    is_near = observed / _NEAR_FACTOR < mean < _NEAR_FACTOR * observed
     score = ExistingScore(
         column=name,
         values=values / 100 if in_per_cent else values,
         is_probability=bool(low >= 0 and high <= 1 and not is_too_low) or in_per_cent,
         was_per_cent=in_per_cent,
-        may_be_per_cent=could_be_per_cent and bool(observed / 3 < mean < 3 * observed),
+        may_be_per_cent=could_be_per_cent and bool(is_near),
     )
     if truth.sampling.units < _FEWEST_GROUPS:
         truth = Truth(truth.labels, truth.problem)
@@ -150,7 +149,7 @@ def score_of(column: Column, rows: Ints, truth: Truth, path: str) -> ExistingSco
 
 
 class Subgroups:
-    """Some rows, parted by a column of labels. Those with a gap are a subgroup too."""
+    """The subgroups that a column of labels makes of the rows. Its gaps are one too."""
 
     def __init__(self, column: Column, rows: Ints) -> None:
         labels, codes = column.attribute.labels or (), column.values[rows]

@@ -19,7 +19,7 @@ from pyncc2._validation.scorer import Scorer, leader_of
 from pyncc2._validation.statistics.estimates import baseline_of
 from pyncc2._validation.statistics.scored import DecisionProblem
 
-_FEATURES_NAMED = 3
+_FEATURES_NAMED = 3  # as those that the leader leans on most
 
 
 class AnswerLog:
@@ -47,7 +47,7 @@ class AnswerLog:
 
     @property
     def failures(self) -> dict[str, str]:
-        """The first message of each classifier that failed in itself."""
+        """The first message of each classifier that failed, and not of those that lean on it."""
         originals = (learner.name for learner in self._learners if not learner.leans_on)
         return {name: self._failures[name] for name in originals if name in self._failures}
 
@@ -78,7 +78,7 @@ def result_of(
     notices = [*notices, *log.warnings]
     for learner in log.survivors:
         notices += learner.notices(log.remarks[learner.name], run.schema, run.settings, training)
-    is_apart = training is not None and not run.is_cross_validation
+    unlabelled = len(training.lines) - run.rows if training and not run.is_cross_validation else 0
     return RunResult(
         run=run,
         learners=learners,
@@ -87,31 +87,31 @@ def result_of(
         threshold=None if problem.positive is None else problem.odds / (1 + problem.odds),
         failures=log.failures,
         reliance=_feature_use(leader, log, run.schema),
-        unlabelled_training=len(training.lines) - run.rows if training and is_apart else 0,
+        unlabelled_training=unlabelled,
     )
 
 
-def with_figures(outcome: RunResult, scorer: Scorer, unlabelled: AnswerTable | None) -> RunResult:
+def with_figures(result: RunResult, scorer: Scorer, unlabelled: AnswerTable | None) -> RunResult:
     """Add the figures and the findings. ``unlabelled`` has the answers for rows without a class."""
-    run, names = outcome.run, [learner.name for learner in outcome.learners]
+    run, names = result.run, [learner.name for learner in result.learners]
     figures = {name: scorer.figures(name, pool=run.groups is not None) for name in names}
-    truth = scorer.first_runs[0][outcome.leader.name].truth
+    truth = scorer.first_runs[0][result.leader.name].truth
     remarks = [text for score in scorer.scores for text in score.remarks(run.positive or "")]
-    differences = scorer.differences(outcome.leader).items()
-    outcome = outcome._replace(
-        notices=(*outcome.notices, *remarks),
+    differences = scorer.differences(result.leader).items()
+    result = result._replace(
+        notices=(*result.notices, *remarks),
         figures=figures,
         baseline=baseline_of(truth, np.array(run.class_sizes)),
         scores=tuple(map(scorer.score_figures, scorer.scores)),
-        differences={name: found for name, found in differences if name not in outcome.failures},
+        differences={name: found for name, found in differences if name not in result.failures},
         subgroups=scorer.subgroup_figures(names),
     )
     if unlabelled is not None:
         with_label = (c.name for c in scorer.learners if "label" in c.gives and c.name in figures)
         accuracy = {name: figures[name].indicators["accuracy"].pooled or 0.0 for name in with_label}
         ranges = Unlabelled.of(unlabelled.n_rows, truth.class_sizes.tolist(), accuracy)
-        outcome = outcome._replace(unlabelled=ranges)
-    return with_findings(outcome, scorer.first_runs[0], unlabelled.answers if unlabelled else {})
+        result = result._replace(unlabelled=ranges)
+    return with_findings(result, scorer.first_runs[0], unlabelled.answers if unlabelled else {})
 
 
 def _feature_use(learner: Learner[Any], log: AnswerLog, schema: Schema) -> FeatureUse | None:

@@ -1,4 +1,4 @@
-"""The conditions of a study: fewer training rows, and gaps made inside each fold."""
+"""The conditions of a comparison: fewer training rows, and gaps made inside each fold."""
 
 from typing import NamedTuple
 
@@ -62,17 +62,15 @@ class Alteration:
             if blanking
         }
 
-    def stack(self, dealt: Splits, first: int) -> FoldStack:
+    def stack(self, splits: Splits, first: int) -> FoldStack:
         """Put the altered rows of experiments end to end. ``first`` is the first one's number."""
         sample, groups = self._task.sample, self._task.splitter.groups
         parts, blanks = [], []
-        for experiment in range(dealt.n_experiments):
+        for experiment in range(splits.n_experiments):
             number = first + experiment
-            training = self._thinned(dealt.training_rows(experiment, len(sample.labels)), number)
-            for stage, rows in (
-                (_TRAINING, training),
-                (_TESTING, dealt.scored.rows_of(experiment)),
-            ):
+            training = self._thinned(splits.training_rows(experiment, len(sample.labels)), number)
+            testing = splits.scored.rows_of(experiment)
+            for stage, rows in ((_TRAINING, training), (_TESTING, testing)):
                 parts.append(rows)
                 chances = self._chances.get(stage)
                 if chances is None:
@@ -89,7 +87,10 @@ class Alteration:
         return FoldStack(task, Splits.learning_from(places[::2], places[1::2]))
 
     def _thinned(self, rows: Ints, number: int) -> Ints:
-        """Shuffle each class, spread its rows evenly along one line, and take the line's start."""
+        """Return a stratified sample of the training rows.
+
+        Each class's rows are shuffled and spaced evenly from 0 to 1, and the lowest are taken.
+        """
         if self._size is None:
             return rows
         labels = self._task.sample.labels[rows]
@@ -104,6 +105,34 @@ class Alteration:
         """Use the generator's raw output, which NumPy keeps the same from release to release."""
         raw = np.random.PCG64([self._task.settings.seed, stream, number]).random_raw(count)
         return (raw >> np.uint64(11)) / 2.0**53
+
+
+def chances_at_odds(is_hit: Bools, share: float, gamma: float) -> Floats:
+    """Return chances whose mean is ``share``, with odds ``gamma`` times as high where marked.
+
+    >>> chances_at_odds(np.array([True, False]), 0.5, 16).round(9).tolist()
+    [0.8, 0.2]
+    """
+
+    def marked(other: float) -> float:
+        return gamma * other / (gamma * other + 1 - other)
+
+    hit = float(is_hit.sum()) / max(len(is_hit), 1)
+    least, most = 0.0, 1.0  # of the unmarked chance, with which the mean rises
+    for _ in range(_HALVINGS):
+        other = (least + most) / 2
+        if hit * marked(other) + (1 - hit) * other < share:
+            least = other
+        else:
+            most = other
+    return np.where(is_hit, marked(least), least)
+
+
+def are_low(values: Values) -> Bools:
+    """Mark each value that is the least, or whose middle row lies before the middle of all."""
+    _, place, counts = np.unique(values, return_inverse=True, return_counts=True)
+    is_low: Bools = (2 * counts.cumsum() - counts < len(values)) | (np.arange(len(counts)) == 0)
+    return is_low[place]
 
 
 def _check_size(task: LearningTask, schema: Schema, size: int | None) -> None:
@@ -155,44 +184,16 @@ def _chances(
             if gamma:
                 of_feature[seen] = chances_at_odds(are_low(values), share, gamma)
             else:
-                of_feature[seen] = low_chances(values, share)
+                of_feature[seen] = _low_chances(values, share)
     return chances
 
 
-def chances_at_odds(is_hit: Bools, share: float, gamma: float) -> Floats:
-    """Return chances whose mean is ``share``, with odds ``gamma`` times as high where marked.
-
-    >>> chances_at_odds(np.array([True, False]), 0.5, 16).round(9).tolist()
-    [0.8, 0.2]
-    """
-
-    def marked(other: float) -> float:
-        return gamma * other / (gamma * other + 1 - other)
-
-    hit = float(is_hit.sum()) / max(len(is_hit), 1)
-    least, most = 0.0, 1.0  # of the unmarked chance, with which the mean rises
-    for _ in range(_HALVINGS):
-        other = (least + most) / 2
-        if hit * marked(other) + (1 - hit) * other < share:
-            least = other
-        else:
-            most = other
-    return np.where(is_hit, marked(least), least)
-
-
-def are_low(values: Values) -> Bools:
-    """Mark each value that is the least, or whose middle row lies before the middle of all."""
-    _, place, counts = np.unique(values, return_inverse=True, return_counts=True)
-    is_low: Bools = (2 * counts.cumsum() - counts < len(values)) | (np.arange(len(counts)) == 0)
-    return is_low[place]
-
-
-def low_chances(values: Values, share: float) -> Floats:
+def _low_chances(values: Values, share: float) -> Floats:
     """Spread ``share`` evenly over the low values. If they are too few, the next give the rest.
 
-    >>> low_chances(np.array([1, 2, 3, 4]), 0.25).tolist()
+    >>> _low_chances(np.array([1, 2, 3, 4]), 0.25).tolist()
     [0.5, 0.5, 0.0, 0.0]
-    >>> low_chances(np.array([0, 1, 1, 1, 1]), 0.4).tolist()
+    >>> _low_chances(np.array([0, 1, 1, 1, 1]), 0.4).tolist()
     [1.0, 0.25, 0.25, 0.25, 0.25]
     """
     tiers = np.where(are_low(values), -np.inf, values)

@@ -1,4 +1,4 @@
-"""The charts of a study: figures across its conditions, and the critical-difference diagram."""
+"""The charts of ``compare``: figures by condition, and the critical-difference diagram."""
 
 from collections.abc import Mapping, Sequence
 
@@ -36,24 +36,10 @@ def across_conditions(
     return image[0]
 
 
-def cliques(ranks: Sequence[float], critical: float) -> list[tuple[float, float]]:
-    """Return the longest spans of rising mean ranks in which no two differ significantly.
-
-    >>> cliques([1.0, 1.5, 2.2, 4.0], 1.0)
-    [(1.0, 1.5), (1.5, 2.2)]
-    """
-    spans: dict[float, float] = {}
-    for place, rank in enumerate(ranks):
-        reached = [other for other in ranks[place + 1 :] if other - rank < critical]
-        if reached:
-            spans.setdefault(reached[-1], rank)
-    return [(start, end) for end, start in spans.items()]
-
-
 def critical_difference(ranks: Mapping[str, float], critical: float) -> str:
     """Draw mean ranks on a line, with a bar over those that the data sets don't tell apart."""
     ranked, count = sorted(ranks.items(), key=lambda item: item[1]), len(ranks)
-    bars = cliques([rank for _, rank in ranked], critical)
+    bars = _cliques([rank for _, rank in ranked], critical)
     depth = 0.4 * len(bars) + 0.6 + (count + 1) // 2
     with charts.drawing(1.0 + 0.24 * depth, charts.WIDE) as (axes, image):
         for place, (name, rank) in enumerate(ranked):
@@ -73,3 +59,17 @@ def critical_difference(ranks: Mapping[str, float], critical: float) -> str:
         axes.spines[["left", "bottom"]].set_visible(False)
         axes.spines["top"].set_visible(True)
     return image[0]
+
+
+def _cliques(ranks: Sequence[float], critical: float) -> list[tuple[float, float]]:
+    """Return the longest spans of rising mean ranks in which no two differ significantly.
+
+    >>> _cliques([1.0, 1.5, 2.2, 4.0], 1.0)
+    [(1.0, 1.5), (1.5, 2.2)]
+    """
+    spans: dict[float, float] = {}
+    for place, rank in enumerate(ranks):
+        reached = [other for other in ranks[place + 1 :] if other - rank < critical]
+        if reached:
+            spans.setdefault(reached[-1], rank)
+    return [(start, end) for end, start in spans.items()]

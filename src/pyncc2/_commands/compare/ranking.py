@@ -23,7 +23,7 @@ from pyncc2._validation.statistics.estimates import Estimate
 from pyncc2._validation.statistics.metrics import METRICS
 from pyncc2._version import __version__
 
-_FIRST = ("accuracy", "u65", "determinacy", "accuracy_rejection_area")
+_FIRST = ("accuracy", "u65", "determinacy", "accuracy_rejection_area")  # in the CSV file
 _VERDICTS = ("p_worse", "p_equal", "p_better")
 
 
@@ -100,6 +100,51 @@ def comparison_of(
     )
 
 
+def as_csv(comparison: ComparisonResult) -> str:
+    """Return one line for each data set, condition and classifier. Shares are from 0 to 1."""
+    trials = comparison.trials
+    found = {key for t in trials for standing in t.standings for key in standing.figures.indicators}
+    later = [key for key in METRICS if key in found and key not in _FIRST]
+    later.sort(key=lambda key: not METRICS[key].is_compared)
+    lines = [_line(trial, standing, later) for trial in trials for standing in trial.standings]
+    header = [
+        name
+        for name in lines[0]
+        if any(line[name] is not None for line in lines) or not name.endswith(("_low", "_high"))
+    ]
+    return report_csv([header, *([_cell(line[name]) for name in header] for line in lines)])
+
+
+def as_json(comparison: ComparisonResult) -> json_output.Json:
+    """Return the JSON object."""
+    return {
+        "version": __version__,
+        "command": "compare",
+        "rope": comparison.settings.rope / 100,
+        "rank_by": comparison.settings.rank_by,
+        "data_sets": [
+            _trial(trial, across)
+            for trials in comparison.data_sets
+            for trial, across in zip(trials, comparison.across, strict=True)
+        ],
+        "overall": [
+            {
+                "name": standing.name,
+                "mean_rank": standing.rank,
+                "repeats": across.repeats.get(standing.name),
+                **{key: estimate.mean for key, estimate in standing.indicators.items()},
+                "averaged_over": dict(across.data_sets),
+                "seconds": standing.seconds,
+                **_condition(across.condition),
+            }
+            for across in comparison.across
+            for standing in across.standings
+        ],
+        "tests": [_tests(across) for across in comparison.across if across.friedman],
+        "failures": comparison.failures,
+    }
+
+
 def _by_name(trials: Sequence[Trial]) -> dict[str, list[Standing]]:
     """Return each classifier's standings. One that failed on any data set is left out."""
     found = defaultdict(list)
@@ -111,7 +156,7 @@ def _by_name(trials: Sequence[Trial]) -> dict[str, list[Standing]]:
 def _repeats(by_name: Mapping[str, Sequence[Standing]]) -> dict[str, str]:
     """Map each classifier that repeats an earlier one's figure in every fold to that one.
 
-    Ranks and tests take each classifier as a separate contestant, so a copy would count one result
+    Ranks and tests take the classifiers to be distinct, so a copy would count one result
     twice. A hybrid repeats its base's u65 in this way.
     """
     first: dict[bytes, str] = {}
@@ -211,23 +256,8 @@ def _means(standings: Sequence[Standing], shared: Mapping[str, set[int]]) -> dic
     return means
 
 
-def as_csv(comparison: ComparisonResult) -> str:
-    """Return one line for each data set, condition and classifier. Shares are from 0 to 1."""
-    trials = comparison.trials
-    found = {key for t in trials for standing in t.standings for key in standing.figures.indicators}
-    later = [key for key in METRICS if key in found and key not in _FIRST]
-    later.sort(key=lambda key: not METRICS[key].is_compared)
-    lines = [_line(trial, standing, later) for trial in trials for standing in trial.standings]
-    header = [
-        name
-        for name in lines[0]
-        if any(line[name] is not None for line in lines) or not name.endswith(("_low", "_high"))
-    ]
-    return report_csv([header, *([_cell(line[name]) for name in header] for line in lines)])
-
-
 def _line(trial: Trial, standing: Standing, later: list[str]) -> dict[str, Any]:
-    def parts(keys: list[str] | tuple[str, ...], **endings: str) -> dict[str, float | None]:
+    def parts(keys: Sequence[str], **endings: str) -> dict[str, float | None]:
         return {
             key + ending: getattr(standing.figures.indicators.get(key), part, None)
             for key in keys
@@ -261,36 +291,6 @@ def _condition(condition: Condition) -> json_output.Json:
         "blank_training": training and str(training),
         "blank_testing": testing and str(testing),
         "blank_gamma": gamma,
-    }
-
-
-def as_json(comparison: ComparisonResult) -> json_output.Json:
-    """Return the JSON object."""
-    return {
-        "version": __version__,
-        "command": "compare",
-        "rope": comparison.settings.rope / 100,
-        "rank_by": comparison.settings.rank_by,
-        "data_sets": [
-            _trial(trial, across)
-            for trials in comparison.data_sets
-            for trial, across in zip(trials, comparison.across, strict=True)
-        ],
-        "overall": [
-            {
-                "name": standing.name,
-                "mean_rank": standing.rank,
-                "repeats": across.repeats.get(standing.name),
-                **{key: estimate.mean for key, estimate in standing.indicators.items()},
-                "averaged_over": dict(across.data_sets),
-                "seconds": standing.seconds,
-                **_condition(across.condition),
-            }
-            for across in comparison.across
-            for standing in across.standings
-        ],
-        "tests": [_tests(across) for across in comparison.across if across.friedman],
-        "failures": comparison.failures,
     }
 
 

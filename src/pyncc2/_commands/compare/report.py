@@ -33,7 +33,6 @@ from pyncc2._reports.blocks import (
 )
 from pyncc2._reports.formatting import interval_cell, number_cell, with_interval
 from pyncc2._reports.html import charts
-from pyncc2._reports.sections import curve_blocks
 from pyncc2._validation.statistics.estimates import CURVE_POINTS, NO_ESTIMATE, Estimate
 from pyncc2._validation.statistics.metrics import METRICS
 from pyncc2._words import joined, listing, plural, show
@@ -116,13 +115,9 @@ def _data_set(comparison: ComparisonResult, trials: Sequence[Trial]) -> Iterator
             f"{plural(len(run.schema.features), 'feature')} in a mean training set.",
         ]
     )
-    yield Only(PAGE, _below_the_tables(comparison, trials[0]), Notes(notices))
-
-
-def _below_the_tables(comparison: ComparisonResult, trial: Trial) -> Iterator[Block]:
     if len(comparison.trials) == 1:
-        yield from _curves_of_one(trial)
-    yield run_facts.facts(trial.run)
+        yield Only(PAGE, _curves_of_one(trials[0]))
+    yield Only(PAGE, run_facts.facts(run), Notes(notices))
 
 
 def _means(comparison: ComparisonResult) -> Iterator[Block]:
@@ -177,12 +172,8 @@ def _ranking(comparison: ComparisonResult, lines: Sequence[_TableRow], *, is_mea
     columns = dict.fromkeys(keys, EVERYWHERE)
     if "auc" in keys and "accuracy_rejection_area" in keys:
         columns["accuracy_rejection_area"] = FILES  # the console has no room
-    header: list[Cell] = [
-        "mean rank" if is_mean else "rank",
-        "classifier",
-        *_headings(columns),
-        "seconds",
-    ]
+    rank, verdicts = ("mean rank", ()) if is_mean else ("rank", _VERDICTS)
+    header: list[Cell] = [rank, "classifier", *_headings(columns), "seconds", *verdicts]
     rows: list[list[Cell]] = [
         [
             number_cell(line.rank, ".2f" if is_mean else "g"),
@@ -193,7 +184,7 @@ def _ranking(comparison: ComparisonResult, lines: Sequence[_TableRow], *, is_mea
         ]
         for line in lines
     ]
-    return _sized(comparison, lines, Grid([*header, *(() if is_mean else _VERDICTS)], rows, (1,)))
+    return _sized(comparison, lines, Grid(header, rows, (1,)))
 
 
 def _sets(
@@ -240,7 +231,7 @@ def _by_condition(
 ) -> Grid:
     """Return a table whose first ``words`` columns hold words.
 
-    Each row starts with its condition, which is dropped if the study has only one.
+    Each row starts with its condition, which is dropped if the comparison has only one.
     """
     start = 0 if len(comparison.across) > 1 else 1
     return Grid(["condition", *header][start:], [row[start:] for row in rows], range(words - start))
@@ -295,7 +286,8 @@ def _curves(
     comparison: ComparisonResult, lines: Sequence[_TableRow], *, by_size: bool
 ) -> Iterator[Block]:
     conditions = list(dict.fromkeys(line.condition for line in lines))
-    ticks = [_size(c) if by_size else f"{c[1] or 'none'} / {c[2] or 'none'}" for c in conditions]
+    kinds = (f"{c.blank_training or 'none'} / {c.blank_testing or 'none'}" for c in conditions)
+    ticks = list(map(_size, conditions) if by_size else kinds)
     across = "training rows" if by_size else "gaps in training / in testing"
     found = {(line.name, line.condition): line.indicators for line in lines}
     names = [learner.name for learner in learners_of(comparison.settings)]
@@ -315,13 +307,11 @@ def _curves(
 
 def _curves_of_one(trial: Trial) -> Iterator[Block]:
     learners = learners_of(trial.run.settings)
-    by_name, variants = (
-        {s.name: s.figures for s in trial.standings},
-        sections.bases_of_variants(learners),
-    )
+    by_name = {standing.name: standing.figures for standing in trial.standings}
+    variants = sections.bases_of_variants(learners)
     figures = {c.name: by_name[c.name] for c in learners if c.name in by_name}
     if curves := {name: f.curves for name, f in figures.items() if f.curves is not None}:
-        yield from curve_blocks(trial.run, curves, variants)
+        yield from sections.curve_blocks(trial.run, curves, variants)
     rejection = {n: f.rejection_curve for n, f in figures.items() if f.rejection_curve is not None}
     draw = partial(charts.curves, CURVE_POINTS, rejection, variants)
     yield Chart(draw, "Accuracy against the share rejected", "Accuracy-rejection curves")
@@ -345,9 +335,8 @@ def _findings(comparison: ComparisonResult) -> Iterator[str]:
             f"Best {label}: {winners[0]}, with {value}. Better than NBC, with a probability "
             f"of {_LIKELY:.0%} or more: {', '.join(better) or 'none'}."
         )
-    if bare := [
-        t for t in comparison.trials if t.features_used <= _BARE * len(t.run.schema.features)
-    ]:
+    bare = [t for t in comparison.trials if t.features_used <= _BARE * len(t.run.schema.features)]
+    if bare:
         where = listing(dict.fromkeys(trial.run.schema.origin.path for trial in bare), 3)
         sizes = joined(list(dict.fromkeys(_size(trial.condition) for trial in bare)), "or")
         yield (

@@ -26,11 +26,10 @@ from pyncc2._validation.statistics.metrics import METRICS, Metric
 from pyncc2._validation.statistics.scored import ScoredAnswers, Truth
 
 _BY_DEFAULT = tuple(name + ending for name in NUMERICAL for ending in ("", "+nn"))
+_PROCESSES_FROM = 8  # trials; fewer are done before workers would have started
 
 Entry = tuple[TypedTable, Settings] | DataError
 """A data set with its declarations, or why it could not be read."""
-
-_PROCESSES_FROM = 8  # trials; fewer are done before workers would have started
 
 
 class Standing(NamedTuple):
@@ -44,11 +43,11 @@ class Standing(NamedTuple):
     versus_nbc: Verdict | None
     """On that figure. None for NBC itself too."""
     rank: float = np.nan
-    """By that figure, from 1. It is known once the data sets are put together in a contest."""
+    """By that figure, from 1. ``comparison_of`` fills it in."""
 
 
 class Trial(NamedTuple):
-    """The classifiers' standings. In a contest, the best is first."""
+    """The classifiers' standings. ``comparison_of`` puts the best first."""
 
     run: RunInfo
     condition: Condition
@@ -65,73 +64,6 @@ class Trial(NamedTuple):
         return sum(self.run.used.values()) / self.run.experiments
 
 
-def with_rivals(settings: Settings) -> Settings:
-    """Name the rivals, if the user named none: the numerical classifiers, but not in a grid."""
-    if settings.classifiers:
-        return settings
-    if conditions_of(settings) != [Condition()]:
-        return settings._replace(classifiers=JNCC2)
-    rivals = learners_of(Settings(classifiers=_BY_DEFAULT))
-    if settings.has_costs_or_prevalences or "posteriors" in METRICS[settings.rank_by].needs:
-        rivals = [learner for learner in rivals if "posteriors" in learner.gives]
-    return settings._replace(classifiers=tuple(r.name for r in rivals if r.name not in JNCC2))
-
-
-def trial_of(
-    table: TypedTable,
-    settings: Settings,
-    condition: Condition,
-    *,
-    curves: bool = False,
-    progress: Progress | None = None,
-) -> Trial:
-    """Cross-validate. A classifier without sets is scored as if each label were one."""
-    experiments, metric = FoldRunner(table, settings), METRICS[settings.rank_by]
-    is_altered = condition != Condition()  # each run then has its own rows and gaps
-    distinct_runs = settings.runs if is_altered else experiments.run("compare").distinct_runs
-    validation = CrossValidation(experiments, distinct_runs, to_rank=True)
-    scorer, log = validation.scorer, validation.log
-    judged = [name for name, card in scorer.cards.items() if metric.needs <= card.has]
-    if not judged:
-        raise DataError(
-            f"{table.origin.path}: ",
-            Flag("--rank-by", metric.key),
-            " needs two classes. Name one to stand against the rest with ",
-            Flag("--positive"),
-            ".",
-        )
-    stack_of = Alteration(experiments.task, table.schema, condition).stack if is_altered else None
-
-    by_run, fold_sizes = defaultdict(list), []
-    for _, scored in validation.runs(progress, stack_of):
-        fold_sizes.append(scored[NBC].truth.fold_sizes)
-        for name in judged:
-            by_run[name].append(_in_folds(metric, scored[name]))
-    in_folds = {name: np.concatenate(runs) for name, runs in by_run.items()}
-
-    run, standings = experiments.run("compare"), []
-    weights = np.ones(1)
-    if run.groups is not None:  # the figures pool the rows, so the leads must too
-        weights = np.concatenate(fold_sizes) * settings.folds / run.rows
-    for name in (learner.name for learner in log.survivors):
-        figures, verdict = scorer.figures(name, pool=run.groups is not None), None
-        if not curves:  # they hold every row's answers
-            figures = figures._replace(curves=None)
-        if name in judged and name != NBC:
-            leads = (in_folds[name] - in_folds[NBC]) * weights
-            verdict = _verdict(-leads if metric.lower_is_better else leads, settings, distinct_runs)
-        seconds = validation.seconds[name]
-        standings.append(Standing(name, figures, seconds, in_folds.get(name), verdict))
-    return Trial(
-        run=run,
-        condition=condition,
-        standings=standings,
-        notices=tuple(dict.fromkeys([*experiments.notices, *log.warnings])),
-        failures=log.failures,
-        ignoring_doubts=[c.name for c in log.survivors if c.ignores_doubts(settings)],
-    )
-
-
 def merit_of(figures: Figures, settings: Settings) -> float:
     """Return the figure of --rank-by, with the sign by which more is better, or NaN."""
     metric = METRICS[settings.rank_by]
@@ -141,34 +73,10 @@ def merit_of(figures: Figures, settings: Settings) -> float:
     return -estimate.mean if metric.lower_is_better else estimate.mean
 
 
-def _in_folds(metric: Metric, rows: ScoredAnswers) -> Floats:
-    """Return a metric in each fold of one run."""
-    if metric.by_fold:
-        ratio = metric.by_fold(rows)
-        values: Floats = ratio.total / ratio.rows
-        return values
-    assert metric.by_run is not None
-    ends = [0, *rows.truth.fold_sizes.cumsum()]
-    spans = itertools.starmap(slice, itertools.pairwise(ends))
-    folds = (
-        ScoredAnswers(rows.answer.take(s), Truth(rows.labels[s], rows.truth.problem)) for s in spans
-    )
-    return np.array([metric.by_run(fold).value for fold in folds])
-
-
-def _verdict(leads: Floats, settings: Settings, distinct_runs: int) -> Verdict | None:
-    """Judge a classifier's leads over NBC, in the folds where both have the figure."""
-    leads, copies = leads[np.isfinite(leads)], settings.runs // distinct_runs
-    if len(leads) // copies < 2:
-        return None
-    return correlated_t_test(leads, settings.folds, settings.rope / 100, copies)
-
-
 def finished_data_sets(
     entries: Iterable[Entry],
     count: int,
-    conditions: Sequence[Condition],
-    jobs: int | None,
+    settings: Settings,
     progress: Progress | None = None,
 ) -> Generator[tuple[int, list[Trial] | DataError], None, None]:
     """Yield the place and the trials of each of ``count`` data sets, as soon as it is finished.
@@ -180,6 +88,7 @@ def finished_data_sets(
 
     from joblib import Parallel, delayed
 
+    conditions, jobs = conditions_of(settings), settings.jobs
     total = count * len(conditions)
     workers = min(total, thread_count(jobs)) if total >= _PROCESSES_FROM else 1
     alone = total == 1  # then a page draws its curves, and progress counts its folds
@@ -190,7 +99,7 @@ def finished_data_sets(
     if workers > 1 and os.name == "posix":
         _launch(parallel)
     trials = parallel(
-        delayed(_numbered)((place, order), entry, condition, cores, alone, steps)
+        delayed(_attempt)((place, order), entry, condition, cores, alone, steps)
         for place, entry in enumerate(entries)
         for order, condition in enumerate(conditions)
     )
@@ -215,20 +124,112 @@ def finished_data_sets(
             trials.close()
 
 
-def _numbered(place: tuple[int, int], *task: Any) -> tuple[tuple[int, int], Trial | DataError]:
-    return place, _attempt(*task)
-
-
 def _attempt(
-    entry: Entry, condition: Condition, jobs: int | None, curves: bool, progress: Progress | None
-) -> Trial | DataError:
+    key: tuple[int, int],
+    entry: Entry,
+    condition: Condition,
+    jobs: int | None,
+    curves: bool,
+    progress: Progress | None,
+) -> tuple[tuple[int, int], Trial | DataError]:
+    """Run one trial. Trials end in any order, so the key goes back with the result."""
     if isinstance(entry, DataError):
-        return entry
+        return key, entry
+    table, settings = entry
+    settings = _with_rivals(settings)._replace(jobs=jobs)
     try:
-        settings = entry[1]._replace(jobs=jobs)
-        return trial_of(entry[0], settings, condition, curves=curves, progress=progress)
+        return key, _trial(table, settings, condition, curves, progress)
     except DataError as error:
-        return error.with_traceback(None)
+        return key, error.with_traceback(None)
+
+
+def _with_rivals(settings: Settings) -> Settings:
+    """Name the rivals, if the user named none: the numerical classifiers, but not in a grid."""
+    if settings.classifiers:
+        return settings
+    if conditions_of(settings) != [Condition()]:
+        return settings._replace(classifiers=JNCC2)
+    rivals = learners_of(Settings(classifiers=_BY_DEFAULT))
+    if settings.has_costs_or_prevalences or "posteriors" in METRICS[settings.rank_by].needs:
+        rivals = [learner for learner in rivals if "posteriors" in learner.gives]
+    return settings._replace(classifiers=tuple(r.name for r in rivals if r.name not in JNCC2))
+
+
+def _trial(
+    table: TypedTable,
+    settings: Settings,
+    condition: Condition,
+    curves: bool,
+    progress: Progress | None,
+) -> Trial:
+    """Cross-validate. A classifier without sets is scored as if each label were one."""
+    runner, metric = FoldRunner(table, settings), METRICS[settings.rank_by]
+    is_altered = condition != Condition()  # each run then has its own rows and gaps
+    distinct_runs = settings.runs if is_altered else runner.run("compare").distinct_runs
+    validation = CrossValidation(runner, distinct_runs, to_rank=True)
+    scorer, log = validation.scorer, validation.log
+    judged = [name for name, history in scorer.histories.items() if metric.needs <= history.has]
+    if not judged:
+        raise DataError(
+            f"{table.origin.path}: ",
+            Flag("--rank-by", metric.key),
+            " needs two classes. Name one to stand against the rest with ",
+            Flag("--positive"),
+            ".",
+        )
+    stack_of = Alteration(runner.task, table.schema, condition).stack if is_altered else None
+
+    by_run, fold_sizes = defaultdict(list), []
+    for _, scored in validation.runs(progress, stack_of):
+        fold_sizes.append(scored[NBC].truth.fold_sizes)
+        for name in judged:
+            by_run[name].append(_in_folds(metric, scored[name]))
+    in_folds = {name: np.concatenate(runs) for name, runs in by_run.items()}
+
+    run, standings = runner.run("compare"), []
+    weights = np.ones(1)
+    if run.groups is not None:  # the figures pool the rows, so the leads must too
+        weights = np.concatenate(fold_sizes) * settings.folds / run.rows
+    for name in (learner.name for learner in log.survivors):
+        figures, verdict = scorer.figures(name, pool=run.groups is not None), None
+        if not curves:  # they hold every row's answers
+            figures = figures._replace(curves=None)
+        if name in judged and name != NBC:
+            leads = (in_folds[name] - in_folds[NBC]) * weights
+            verdict = _verdict(-leads if metric.lower_is_better else leads, settings, distinct_runs)
+        seconds = validation.seconds[name]
+        standings.append(Standing(name, figures, seconds, in_folds.get(name), verdict))
+    return Trial(
+        run=run,
+        condition=condition,
+        standings=standings,
+        notices=tuple(dict.fromkeys([*runner.notices, *log.warnings])),
+        failures=log.failures,
+        ignoring_doubts=[c.name for c in log.survivors if c.ignores_doubts(settings)],
+    )
+
+
+def _in_folds(metric: Metric, rows: ScoredAnswers) -> Floats:
+    """Return a metric in each fold of one run."""
+    if metric.by_fold:
+        ratio = metric.by_fold(rows)
+        values: Floats = ratio.total / ratio.rows
+        return values
+    assert metric.by_run is not None
+    ends = [0, *rows.truth.fold_sizes.cumsum()]
+    spans = itertools.starmap(slice, itertools.pairwise(ends))
+    folds = (
+        ScoredAnswers(rows.answer.take(s), Truth(rows.labels[s], rows.truth.problem)) for s in spans
+    )
+    return np.array([metric.by_run(fold).value for fold in folds])
+
+
+def _verdict(leads: Floats, settings: Settings, distinct_runs: int) -> Verdict | None:
+    """Judge a classifier's leads over NBC, in the folds where both have the figure."""
+    leads, copies = leads[np.isfinite(leads)], settings.runs // distinct_runs
+    if len(leads) // copies < 2:
+        return None
+    return correlated_t_test(leads, settings.folds, settings.rope / 100, copies)
 
 
 def _launch(parallel: Any) -> None:

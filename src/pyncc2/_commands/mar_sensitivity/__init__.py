@@ -1,1 +1,1 @@
-"""What rests on the gaps being random: the job of ``mar-sensitivity``, and its report."""
+"""What rests on the gaps being random: the work of ``mar-sensitivity``, and its report."""

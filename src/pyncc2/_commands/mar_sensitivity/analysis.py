@@ -1,4 +1,4 @@
-"""What the MAR assumption buys: the same folds, with the gaps in doubt to a growing degree."""
+"""Cross-validation on the same folds, with the gaps put in doubt to a growing degree."""
 
 import itertools
 import math
@@ -33,7 +33,7 @@ from pyncc2._validation.statistics.estimates import Estimate, fold_mean, ratios_
 from pyncc2._validation.statistics.scored import DecisionProblem, Ratio, ScoredAnswers, Truth
 
 _GAMMAS = (1, 1.25, 1.5, 2, 3, 4, 6, 10, math.inf)
-_USUAL_GAMMA = 2.0
+_USUAL_GAMMA = 2.0  # the findings speak of this one, if --gamma is not given
 
 
 class Scenario(NamedTuple):
@@ -113,13 +113,11 @@ def mar_sensitivity(
     Automatic caution is chosen with everything MAR and then held, so that the doubts are all that
     differs. A gap that is taken as a value is no gap here.
     """
-    experiments = FoldRunner(table, settings._replace(declarations=None, gamma=None))
-    settings = experiments.settings._replace(
-        declarations=settings.declarations, gamma=settings.gamma
-    )
-    settings = with_names_resolved(settings, table.schema, experiments.class_sizes)
+    runner = FoldRunner(table, settings._replace(declarations=None, gamma=None))
+    settings = runner.settings._replace(declarations=settings.declarations, gamma=settings.gamma)
+    settings = with_names_resolved(settings, table.schema, runner.class_sizes)
     learners = _subjects(settings)
-    gaps = np.where(experiments.task.assumptions.gap_valued, 0, experiments.gaps)
+    gaps = np.where(runner.task.assumptions.gap_valued, 0, runner.gaps)
     none, every = np.zeros(len(gaps), bool), gaps > 0
     joint = {"everything MAR": NonMar(none, none), "all non-MAR": NonMar(every, every)}
     if (declared := assumptions_of(settings, table.schema)).declares:
@@ -140,8 +138,8 @@ def mar_sensitivity(
             holding[learner.name] = held, scenarios.reach(is_used)
         return _Batch(ratios, lost, scenarios.reach(counts.used).sum(axis=0), holding)
 
-    batches = [batch for _, batch in experiments.over_folds(work, progress)]
-    run = experiments.run("mar-sensitivity")._replace(settings=settings)
+    batches = [batch for _, batch in runner.over_folds(work, progress)]
+    run = runner.run("mar-sensitivity")._replace(settings=settings)
     incomplete = list(itertools.compress(table.schema.names, gaps))
     n_gaps = [gaps[training | testing].sum() for training, testing in joint.values()]
     lines = _lines(batches, [*joint, *incomplete], [*n_gaps, *gaps[every]], run)
@@ -159,13 +157,13 @@ def mar_sensitivity(
         gammas=gammas,
         focus=gammas.index(focus),
         classifiers=holdings,
-        predictors=_predictors(table, experiments.task.sample, scenarios.incomplete),
+        predictors=_predictors(table, runner.task.sample, scenarios.incomplete),
         unlabelled=Unlabelled.of(unlabelled, run.class_sizes, accuracy) if unlabelled else None,
         all_mar=all_mar,
         features=sorted(lines[len(joint) :], key=lambda line: (not line.used, -(line.lost or 0))),
         all_non_mar=all_non_mar,
         declared=as_declared[0] if as_declared else None,
-        notices=(*experiments.notices, *(settings.declared).notices),
+        notices=(*runner.notices, *settings.declared.notices),
     )
 
 

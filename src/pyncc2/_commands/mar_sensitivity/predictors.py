@@ -21,7 +21,7 @@ FALSE_ALARMS = 0.05
 """The chance that a table whose gaps fall at random is given any predictor."""
 MOST_CANDIDATES = 100
 """Only this many features are tried, the most complete, so that the time grows with the width."""
-_HALVINGS = 24
+_HALVINGS = 24  # in the search for a lower limit
 
 
 class Predictor(NamedTuple):

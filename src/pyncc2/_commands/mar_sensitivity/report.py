@@ -31,16 +31,58 @@ from pyncc2._validation.statistics.metrics import METRICS
 from pyncc2._version import __version__
 from pyncc2._words import joined, listing, plural, show
 
-_MOST_NAMED = 5
+_MOST_NAMED = 5  # features in one sentence; the rest are counted
 _HOLD, _STAY = "hold", "stay the same"
-
-_SHOWN = ("determinacy", "single_accuracy", "u65")
+_SHOWN = ("determinacy", "single_accuracy", "u65")  # in NCC2's table
 _GAMMAS_ON_CONSOLE = (1, 1.5, 2, 4, 10, math.inf)
 _MOST_ON_CONSOLE = 8  # features in a table
 _MOST_CURVES = 5  # features in a chart
 _MOST_WITHOUT_A_PREDICTOR = 40  # features that one sentence names
 _LARGEST_GAMMA_DRAWN = 1000
 _TOGETHER = "(all together)"
+
+
+def report_of(result: SensitivityResult) -> Report:
+    """Return the report."""
+    return Report(
+        "what rests on missing at random",
+        subject=result.run.schema.origin.path,
+        notices=result.notices,
+        blocks=partial(_blocks, result),
+        json=lambda: [json_output.text(_as_json(result))],
+    )
+
+
+def gamma_grid(result: SensitivityResult, name: str, field: str, most: int | None = None) -> Grid:
+    """Return a field of ``Holding`` by feature and gamma. With a limit, only the main gammas."""
+    gammas = result.gammas
+    places = [
+        place
+        for place, gamma in enumerate(gammas)
+        if most is None or gamma in _GAMMAS_ON_CONSOLE or place == result.focus
+    ]
+    rows: list[list[Cell]] = [
+        [label, *(share_cell(getattr(line, field)[place]) for place in places)]
+        for label, line in _lines(result.classifiers[name], most).items()
+    ]
+    first, *header = (f"{gammas[p]:g}" if gammas[p] < math.inf else "no limit" for p in places)
+    return Grid(["gaps in doubt", f"gamma {first}", *header], rows)
+
+
+def _blocks(result: SensitivityResult) -> Iterator[Block]:
+    run, with_ncc2 = result.run, run_facts.showing_jncc2(result.run)
+    yield from run_facts.opening_facts(run, result.notices)
+    yield Findings([*_findings(result), *run_facts.caveats(run)])
+    for name in result.classifiers if result.features else ():
+        yield from _against_gamma(result, name)
+    if result.predictors:
+        yield Only(FILES, _gap_predictors(result))
+    yield Only(with_ncc2, Limited(partial(_ncc2, result), console=_MOST_ON_CONSOLE))
+    if (more := len(result.features) - _MOST_ON_CONSOLE) > 0:
+        yield Only(CONSOLE, Paragraph(f"The result file has {plural(more, 'more feature')}."))
+    yield Only(FILES & with_ncc2, _methods(result, dict.fromkeys([*result.classifiers, NCC2])))
+    yield Only(FILES & ~with_ncc2, _methods(result, result.classifiers))
+    yield Only(PAGE, sections.missing_values(run), sections.about(run, result.notices))
 
 
 def _whose(classifier: str) -> str:
@@ -195,33 +237,6 @@ def _methods_paragraph(result: SensitivityResult, shown: Collection[str]) -> Ite
     )
 
 
-def report_of(result: SensitivityResult) -> Report:
-    """Return the report."""
-    return Report(
-        "what rests on missing at random",
-        subject=result.run.schema.origin.path,
-        notices=result.notices,
-        blocks=partial(_blocks, result),
-        json=lambda: [json_output.text(as_json(result))],
-    )
-
-
-def _blocks(result: SensitivityResult) -> Iterator[Block]:
-    run, with_ncc2 = result.run, run_facts.showing_jncc2(result.run)
-    yield from run_facts.opening_facts(run, result.notices)
-    yield Findings([*_findings(result), *run_facts.caveats(run)])
-    for name in result.classifiers if result.features else ():
-        yield from _against_gamma(result, name)
-    if result.predictors:
-        yield Only(FILES, _gap_predictors(result))
-    yield Only(with_ncc2, Limited(partial(_ncc2, result), console=_MOST_ON_CONSOLE))
-    if (more := len(result.features) - _MOST_ON_CONSOLE) > 0:
-        yield Only(CONSOLE, Paragraph(f"The result file has {plural(more, 'more feature')}."))
-    yield Only(FILES & with_ncc2, _methods(result, dict.fromkeys([*result.classifiers, NCC2])))
-    yield Only(FILES & ~with_ncc2, _methods(result, result.classifiers))
-    yield Only(PAGE, sections.missing_values(run), sections.about(run, result.notices))
-
-
 def _methods(result: SensitivityResult, shown: Collection[str]) -> Iterator[Block]:
     text = " ".join(_methods_paragraph(result, shown))
     yield from (Heading("Methods"), Paragraph(text), Notes(citations.cited_in(text)))
@@ -233,12 +248,9 @@ def _lines(holdings: Holdings, most: int | None) -> dict[str, Holding]:
 
 
 def _against_gamma(result: SensitivityResult, name: str) -> Iterator[Block]:
+    holding = f"The share of {_whose(name)} answers that {_verb(result, name)}"
     for field, title, axis in (
-        (
-            "hold",
-            f"The share of {_whose(name)} answers that {_verb(result, name)}",
-            "answers that stay the same",
-        ),
+        ("hold", holding, "answers that stay the same"),
         ("right", "The share of those that are right", "right, of those that stay"),
     ):
         yield Heading(title)
@@ -252,22 +264,6 @@ def _against_gamma(result: SensitivityResult, name: str) -> Iterator[Block]:
             "range that such gaps leave."
         ]
     )
-
-
-def gamma_grid(result: SensitivityResult, name: str, field: str, most: int | None = None) -> Grid:
-    """Return a field of ``Holding`` by feature and gamma. With a limit, only the main gammas."""
-    gammas = result.gammas
-    places = [
-        place
-        for place, gamma in enumerate(gammas)
-        if most is None or gamma in _GAMMAS_ON_CONSOLE or place == result.focus
-    ]
-    rows: list[list[Cell]] = [
-        [label, *(share_cell(getattr(line, field)[place]) for place in places)]
-        for label, line in _lines(result.classifiers[name], most).items()
-    ]
-    first, *header = (f"{gammas[p]:g}" if gammas[p] < math.inf else "no limit" for p in places)
-    return Grid(["gaps in doubt", f"gamma {first}", *header], rows)
 
 
 def _curves(result: SensitivityResult, name: str, field: str, y_label: str) -> str:
@@ -340,7 +336,7 @@ def _ncc2(result: SensitivityResult, most: int | None) -> Iterator[Block]:
     yield Notes(notes)
 
 
-def as_json(result: SensitivityResult) -> json_output.Json:
+def _as_json(result: SensitivityResult) -> json_output.Json:
     """Return the JSON object. A gamma of null is no limit."""
 
     def entry(scenario: Scenario) -> json_output.Json:

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from pyncc2._arrays import Floats
+from pyncc2._reports.blocks import CREDAL_NAMES
 from pyncc2._words import visible
 
 if TYPE_CHECKING:
@@ -25,7 +26,6 @@ NARROW = 4.5
 """A chart's width in inches. Two fit side by side on a page, and one is legible on a phone."""
 WIDE = 9.0
 """The inches of a chart that takes the whole width of a page."""
-CREDAL_NAMES = "NBC's posterior", "NCC2's bounds"
 _LARGEST_DRAWN = 1e30
 """Numbers above this, or below its inverse, are drawn in other units, lest an axis overflow."""
 _STYLE: dict[Any, Any] = {
@@ -54,6 +54,17 @@ class Bar(NamedTuple):
     colour: int = 0
 
 
+class Line(NamedTuple):
+    """One curve. Without a label it is not in the legend."""
+
+    label: str
+    x: Floats
+    y: Floats
+    colour: int
+    style: str = "-"
+    limits: tuple[Floats, Floats] | None = None
+
+
 def bars(items: Sequence[Bar], axis_label: str, *, shares: bool = True) -> str:
     """Draw horizontal bars, each under its label and its figures."""
     with drawing(0.65 + 0.38 * len(items)) as (axes, image):
@@ -73,33 +84,6 @@ def forest(items: Sequence[Bar], axis_label: str, reference: float, *, shares: b
             axes.plot(item.value, place, "s", color=COLOURS[item.colour], markersize=6)
         _label_rows(axes, items, axis_label, shares=shares)
     return image[0]
-
-
-def _label_rows(axes: "Axes", items: Sequence[Bar], axis_label: str, *, shares: bool) -> None:
-    """Give each row its whisker, and above it its label and its figures."""
-    style: dict[str, Any] = {"size": 9, "transform": axes.get_yaxis_transform(), "in_layout": False}
-    style["bbox"] = {"facecolor": "white", "linewidth": 0, "pad": 0}
-    for place, (label, _, text, interval, _) in enumerate(items):
-        if interval:
-            axes.hlines(place, *interval, color="black", linewidth=1.2)
-        axes.text(0, place - 0.3, short(label, max(16, 54 - len(text))), ha="left", **style)
-        axes.text(1, place - 0.3, text, ha="right", **style)
-    axes.set(ylim=(len(items) - 0.6, -0.7), xlabel=axis_label, yticks=[])
-    if shares:
-        in_percent(axes.xaxis)
-    axes.spines["left"].set_visible(False)
-    axes.grid(axis="x")
-
-
-class Line(NamedTuple):
-    """One curve. Without a label it is not in the legend."""
-
-    label: str
-    x: Floats
-    y: Floats
-    colour: int
-    style: str = "-"
-    limits: tuple[Floats, Floats] | None = None
 
 
 def lines(
@@ -160,16 +144,10 @@ def ranges(
 def curves(kept: Floats, accuracies: Mapping[str, Floats], variants: Mapping[str, str]) -> str:
     """Draw accuracy-rejection curves. A variant has its base's colour, and dashes."""
     bases = list(dict.fromkeys(variants.get(name, name) for name in accuracies))
-    drawn = [
-        Line(
-            name,
-            1 - kept,
-            y,
-            bases.index(variants.get(name, name)),
-            "--" if name in variants else "-",
-        )
-        for name, y in accuracies.items()
-    ]
+    drawn = []
+    for name, accuracy in accuracies.items():
+        colour = bases.index(variants.get(name, name))
+        drawn.append(Line(name, 1 - kept, accuracy, colour, "--" if name in variants else "-"))
     lowest = min(0.95, *(float(line.y.min()) for line in drawn))
     labels = "rows rejected, the most ambiguous first", "accuracy on the rest"
     return lines(drawn, *labels, y_span=(lowest, 1))
@@ -238,3 +216,19 @@ def short(label: str, most: int = 34) -> str:
     """Cut a user's text to length, and keep out what XML or a terminal can't take."""
     label = "".join(c if c.isprintable() else " " for c in visible(label))
     return label if len(label) <= most else label[: most - 1] + "…"
+
+
+def _label_rows(axes: "Axes", items: Sequence[Bar], axis_label: str, *, shares: bool) -> None:
+    """Give each row its whisker, and above it its label and its figures."""
+    style: dict[str, Any] = {"size": 9, "transform": axes.get_yaxis_transform(), "in_layout": False}
+    style["bbox"] = {"facecolor": "white", "linewidth": 0, "pad": 0}
+    for place, (label, _, text, interval, _) in enumerate(items):
+        if interval:
+            axes.hlines(place, *interval, color="black", linewidth=1.2)
+        axes.text(0, place - 0.3, short(label, max(16, 54 - len(text))), ha="left", **style)
+        axes.text(1, place - 0.3, text, ha="right", **style)
+    axes.set(ylim=(len(items) - 0.6, -0.7), xlabel=axis_label, yticks=[])
+    if shares:
+        in_percent(axes.xaxis)
+    axes.spines["left"].set_visible(False)
+    axes.grid(axis="x")

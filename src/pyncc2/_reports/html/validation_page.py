@@ -22,7 +22,6 @@ from pyncc2._reports.blocks import (
 )
 from pyncc2._reports.formatting import amount, rough_amount, with_interval
 from pyncc2._reports.html import charts
-from pyncc2._reports.sections import curve_blocks
 from pyncc2._validation.result import RunResult
 from pyncc2._validation.statistics.estimates import CURVE_POINTS, Estimate
 from pyncc2._validation.statistics.metrics import METRICS
@@ -59,7 +58,7 @@ def curves(result: RunResult) -> Iterator[Block]:
     if risks:
         yield Heading("Curves", f"The positive class is {show(result.run.positive or '')}.")
         variants = sections.bases_of_variants(result.learners)
-        yield from curve_blocks(
+        yield from sections.curve_blocks(
             result.run, risks, variants, result.threshold, rankings, has_leader=result.is_risk_model
         )
 
@@ -97,15 +96,10 @@ def _sets(result: RunResult) -> Iterator[Block]:
             "nbc_when_precise": "NCC2 gives one class",
             "nbc_when_imprecise": "NCC2 gives a set",
         }
-        split = [
-            charts.Bar(
-                label,
-                ncc2[key].mean or 0,
-                str(headline.with_rows(result, key, ncc2[key])),
-                colour=k,
-            )
-            for k, (key, label) in enumerate(kinds.items())
-        ]
+        split = []
+        for k, (key, label) in enumerate(kinds.items()):
+            text = headline.with_rows(result, key, ncc2[key]).text
+            split.append(charts.Bar(label, ncc2[key].mean or 0, text, colour=k))
         caption = "Where naive Bayes can be trusted"
         yield from sections.bar_chart(split, "NBC's accuracy", caption=caption)
         yield from sections.set_sizes(result.set_sizes[NCC2], len(result.classes))

@@ -15,11 +15,36 @@ from pyncc2._version import __version__
 from pyncc2._words import visible
 
 
-def csv_of(grid: Grid) -> str:
+def render(report: Report) -> str:
+    """Return the page. The files that a reader can save are in its links, so it has no script."""
+    environment = jinja2.Environment(
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=_visible,
+    )
+    environment.filters["csv"] = _csv_address
+    environment.globals["file_name"] = _FileNames()
+    source = resources.files(__package__).joinpath("page.html.jinja").read_text("utf-8")
+    blocks = list(picked(report.blocks(), PAGE))
+    answers = [block for block in blocks if isinstance(block, RowAnswer) and block.ranges]
+    ranges = [(row.title, row.names[0], *cells) for row in answers for cells in row.grid.rows]
+    return environment.from_string(source).render(
+        title=report.title[0].upper() + report.title[1:],
+        subject=report.subject,
+        blocks=[(type(block).__name__, block) for block in blocks],
+        ranges=Grid(["answer", "figure", "class", "posterior", "range"], ranges),
+        last_answer=answers[-1] if answers else None,
+        version=__version__,
+    )
+
+
+def _csv_of(grid: Grid) -> str:
     """Return a table. A count's share and a figure's limits get columns of their own.
 
     >>> rows = [["PPV", Value("33% (6 to 79)", 1 / 3, 0.06, 0.79)], ["NPV", Value("n.a.", None)]]
-    >>> csv_of(Grid(["", "NBC"], rows)).splitlines()
+    >>> _csv_of(Grid(["", "NBC"], rows)).splitlines()
     [',NBC,NBC low,NBC high', 'PPV,0.3333333333333333,0.06,0.79', 'NPV,,,']
     """
     titles = grid.header or [""] * len(grid.rows[0] if grid.rows else ())
@@ -48,38 +73,13 @@ def _number(number: float | None) -> str:
     return repr(float(number)).removesuffix(".0")
 
 
-def render(report: Report) -> str:
-    """Return the page. The files that a reader can save are in its links, so it has no script."""
-    environment = jinja2.Environment(
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        finalize=_visible,
-    )
-    environment.filters["csv"] = _csv_address
-    environment.globals["file_name"] = _FileNames()
-    source = resources.files(__package__).joinpath("page.html.jinja").read_text("utf-8")
-    blocks = list(picked(report.blocks(), PAGE))
-    answers = [block for block in blocks if isinstance(block, RowAnswer) and block.ranges]
-    ranges = [(row.title, row.names[0], *cells) for row in answers for cells in row.grid.rows]
-    return environment.from_string(source).render(
-        title=report.title[0].upper() + report.title[1:],
-        subject=report.subject,
-        blocks=[(type(block).__name__, block) for block in blocks],
-        ranges=Grid(["answer", "figure", "class", "posterior", "range"], ranges),
-        last_answer=answers[-1] if answers else None,
-        version=__version__,
-    )
-
-
 def _visible(value: object) -> object:
     is_text = isinstance(value, str) and not hasattr(value, "__html__")
     return visible(str(value)) if is_text else value
 
 
 def _csv_address(grid: Grid) -> str:
-    return "data:text/csv;charset=utf-8;base64," + base64.b64encode(csv_of(grid).encode()).decode()
+    return "data:text/csv;charset=utf-8;base64," + base64.b64encode(_csv_of(grid).encode()).decode()
 
 
 class _FileNames:

@@ -10,7 +10,8 @@ from pyncc2._validation.statistics.intervals import Interval
 from pyncc2._validation.statistics.scored import ScoredAnswers, Truth
 
 _SUREST = 1e6  # log-odds are cut off here, so that their squares stay in range
-_MOST_STEPS = 200
+_MOST_STEPS = 200  # of Newton's method
+_CERTAIN = 40  # log-odds at which a probability rounds to 1
 _LEAST_FREEDOM = 0.01  # 1 less a row's leverage, which is 0 if that row alone fixes the line
 _LAST_STEP = 1e-5  # Newton's method then errs by about its square
 
@@ -47,9 +48,8 @@ def slope(rows: ScoredAnswers) -> Interval:
         step = inverse @ (design @ residuals)
         if max(map(abs, step.tolist())) <= _LAST_STEP:
             influence = inverse[1] @ design * residuals
-            if (
-                truth.problem.prevalence is not None
-            ):  # a heavy row pulls the line, and hides its error
+            if truth.problem.prevalence is not None:
+                # A heavy row pulls the line, and hides its error.
                 leverage = (inverse @ design * design).sum(axis=0) * missed * (1 - wrong)
                 influence /= np.sqrt(np.maximum(1 - leverage, _LEAST_FREEDOM))
             found = _interval(truth, float(line[1] + step[1]), influence, float(inverse[1, 1]))
@@ -64,7 +64,7 @@ def intercept(rows: ScoredAnswers) -> Interval:
         return Interval()
 
     signs = np.where(truth.is_positive, 1.0, -1.0)
-    low, high = -float(odds.max()) - 40, -float(odds.min()) + 40
+    low, high = -float(odds.max()) - _CERTAIN, -float(odds.min()) + _CERTAIN
     shift = min(max(0.0, low), high)
     for _ in range(_MOST_STEPS):  # Newton's method, kept inside a shrinking bracket
         wrong = chance(-signs * (odds + shift))

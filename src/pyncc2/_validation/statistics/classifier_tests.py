@@ -7,10 +7,10 @@ import numpy as np
 
 from pyncc2._arrays import Floats
 
-_LEVEL = 0.05
-_PRIOR_WEIGHT = 0.5
-_DRAWS = 50_000
-_CELLS_AT_ONCE = 1_000_000
+_LEVEL = 0.05  # of Nemenyi's test
+_PRIOR_WEIGHT = 0.5  # of the signed-rank test's imaginary lead, where a real one has 1
+_DRAWS = 50_000  # from that test's posterior
+_CELLS_AT_ONCE = 1_000_000  # of those draws' weights, which bounds the memory
 
 
 class Verdict(NamedTuple):

@@ -13,9 +13,9 @@ from pyncc2._validation.statistics.intervals import Interval, widened, wilson
 from pyncc2._validation.statistics.scored import ScoredAnswers
 
 THRESHOLDS = np.concatenate([[0.001, 0.002, 0.005], np.arange(1, 100) / 100])
-_ROC_POINTS = 300
-_MOST_BINS = 10
-_ROWS_IN_A_BIN = 15
+_ROC_POINTS = 300  # evenly spaced along the curve, which is thinned to them
+_MOST_BINS = 10  # of the calibration curve
+_ROWS_IN_A_BIN = 15  # with too few rows for that, there are fewer bins
 
 
 class ByThreshold(NamedTuple):
@@ -43,7 +43,7 @@ class Curves:
     """
 
     def __init__(self, runs: Sequence[ScoredAnswers], distinct_runs: int = 0) -> None:
-        self.runs, self._runs, self._distinct_runs = len(runs), runs, distinct_runs
+        self._runs, self._distinct_runs = runs, distinct_runs
 
     @cached_property
     def roc(self) -> tuple[Floats, Floats]:
@@ -76,7 +76,7 @@ class Curves:
     def calibration(self) -> Calibration:
         """The limits are Wilson's, for the rows of one run; groups count as one row each."""
         odds, positive, weights = self._sorted
-        sampling, n_rows = self._runs[0].truth.sampling, len(odds) // self.runs
+        sampling, n_rows = self._runs[0].truth.sampling, len(odds) // len(self._runs)
         n_bins = int(np.clip(n_rows // _ROWS_IN_A_BIN, 2, _MOST_BINS))
         edges = odds[np.arange(1, n_bins) * len(odds) // n_bins]
         place = np.searchsorted(edges, odds, side="right")  # equal log-odds share a bin

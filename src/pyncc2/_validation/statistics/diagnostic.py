@@ -17,6 +17,15 @@ from pyncc2._validation.statistics.scored import ScoredAnswers, Truth
 _GREATEST_EXPONENT = 700  # that a float can take
 
 
+class _PairsWon(NamedTuple):
+    """The AUC, and each row's part in it."""
+
+    share: float
+    influence: Floats
+    paired: Bools
+    """Whether the row's fold holds both sides."""
+
+
 def chance(log_odds: Floats) -> Floats:
     """Return the probabilities that have these log-odds."""
     chances: Floats = 1 / (1 + np.exp(np.minimum(-log_odds, _GREATEST_EXPONENT)))
@@ -45,12 +54,7 @@ def npv(rows: ScoredAnswers) -> Interval:
 
 def brier(rows: ScoredAnswers) -> Interval:
     """Return the mean of (P(positive) - outcome)^2."""
-    return rows.truth.share(squared_errors(rows), weighted=True)
-
-
-def squared_errors(rows: ScoredAnswers) -> Floats:
-    """Return each row's (P(positive) - outcome)^2."""
-    return (chance(rows.log_odds) - rows.truth.is_positive) ** 2
+    return rows.truth.share(_squared_errors(rows), weighted=True)
 
 
 def log_loss(rows: ScoredAnswers) -> Interval:
@@ -75,32 +79,12 @@ def net_benefit_of_all(rows: ScoredAnswers) -> Interval:
     return _benefit(rows.truth, np.ones(len(rows.truth.labels)))
 
 
-def worth_of_treating(truth: Truth) -> Floats:
-    """Return what calling each row positive adds to the net benefit: 1, or -T / (1 - T)."""
-    return np.where(truth.is_positive, 1.0, -truth.problem.odds)
-
-
-def _benefit(truth: Truth, treated: Floats) -> Interval:
-    odds, gains = truth.problem.odds, treated * worth_of_treating(truth)
-    found = truth.share((gains + odds) / (1 + odds), weighted=True).scaled(1 + odds, -odds)
-    return found._replace(value=round(found.value, 14) + 0.0)  # treating nobody gives exactly 0
-
-
-class PairsWon(NamedTuple):
-    """The AUC, and each row's part in it."""
-
-    share: float
-    influence: Floats
-    paired: Bools
-    """Whether the row's fold holds both sides."""
-
-
 def auc(rows: ScoredAnswers) -> Interval:
     """Return the share of (positive, other) pairs of one fold that the log-odds rank rightly.
 
     A tie is a half. The variance is DeLong's (1988), from each row's share of pairs won.
     """
-    if (won := pairs_won(rows)) is None:
+    if (won := _pairs_won(rows)) is None:
         return Interval()
     sampling, sides = rows.truth.sampling, (rows.truth.is_positive, ~rows.truth.is_positive)
     fewer = min(sampling.units_of(np.flatnonzero(won.paired & side)) for side in sides)
@@ -108,7 +92,33 @@ def auc(rows: ScoredAnswers) -> Interval:
     return Interval(won.share, *limits, int(won.paired.sum()))
 
 
-def pairs_won(rows: ScoredAnswers) -> PairsWon | None:
+def net_benefit_difference(leader: ScoredAnswers, rival: ScoredAnswers) -> Interval:
+    """Return the difference in net benefit.
+
+    Only rows that the two treat differently count, and these may be few. So the variance allows
+    for one more such row of each side, as the intervals of shares do.
+    """
+    worth = _worth_of_treating(leader.truth)
+    return _mean(leader.truth, worth * leader.says_positive - worth * rival.says_positive, worth)
+
+
+def _squared_errors(rows: ScoredAnswers) -> Floats:
+    """Return each row's (P(positive) - outcome)^2."""
+    return (chance(rows.log_odds) - rows.truth.is_positive) ** 2
+
+
+def _worth_of_treating(truth: Truth) -> Floats:
+    """Return what calling each row positive adds to the net benefit: 1, or -T / (1 - T)."""
+    return np.where(truth.is_positive, 1.0, -truth.problem.odds)
+
+
+def _benefit(truth: Truth, treated: Floats) -> Interval:
+    odds, gains = truth.problem.odds, treated * _worth_of_treating(truth)
+    found = truth.share((gains + odds) / (1 + odds), weighted=True).scaled(1 + odds, -odds)
+    return found._replace(value=round(found.value, 14) + 0.0)  # treating nobody gives exactly 0
+
+
+def _pairs_won(rows: ScoredAnswers) -> _PairsWon | None:
     """Compare every positive row with the other rows of its fold. None if there is no pair."""
     truth = rows.truth
     order = np.argsort(rows.log_odds)
@@ -129,23 +139,24 @@ def pairs_won(rows: ScoredAnswers) -> PairsWon | None:
     influence, paired = np.empty(len(order)), np.empty(len(order), bool)
     influence[order] = (wins - share * np.where(positive, others, positives)) / pairs
     paired[order] = (others > 0) & (positives > 0)
-    return PairsWon(share, influence, paired)
+    return _PairsWon(share, influence, paired)
 
 
 def _auc_difference(leader: ScoredAnswers, rival: ScoredAnswers) -> Interval:
     """Return the difference in AUC, with the variance of DeLong and others (1988)."""
-    first, second = pairs_won(leader), pairs_won(rival)
+    first, second = _pairs_won(leader), _pairs_won(rival)
     if first is None or second is None:
         return Interval()
     truth, sampling = leader.truth, leader.truth.sampling
-    influence = first.influence - second.influence
+    lead, influence = first.share - second.share, first.influence - second.influence
+    n_rows = int(first.paired.sum())
     for side in (truth.is_positive, ~truth.is_positive):  # each has its own degrees of freedom
         if (units := sampling.units_of(np.flatnonzero(side & first.paired))) < 2:
-            return Interval(first.share - second.share, rows=int(first.paired.sum()))
+            return Interval(lead, rows=n_rows)
         influence[side] *= math.sqrt(units / (units - 1) * (1 - 1 / sampling.units))
-    found = _wald(truth, first.share - second.share, sampling.variance(influence))
-    limits = np.clip([found.low, found.high], -1, 1).tolist()
-    return found._replace(low=limits[0], high=limits[1], rows=int(first.paired.sum()))
+    found = _wald(truth, lead, sampling.variance(influence))
+    low, high = np.clip([found.low, found.high], -1, 1).tolist()
+    return Interval(lead, low, high, n_rows)
 
 
 def _brier_difference(leader: ScoredAnswers, rival: ScoredAnswers) -> Interval:
@@ -153,26 +164,8 @@ def _brier_difference(leader: ScoredAnswers, rival: ScoredAnswers) -> Interval:
 
     A few rows often dominate it, so the variance allows for one more like each extreme one.
     """
-    errors = squared_errors(leader) - squared_errors(rival)
+    errors = _squared_errors(leader) - _squared_errors(rival)
     return _mean(leader.truth, errors, errors)
-
-
-def net_benefit_difference(leader: ScoredAnswers, rival: ScoredAnswers) -> Interval:
-    """Return the difference in net benefit.
-
-    Only rows that the two treat differently count, and these may be few. So the variance allows
-    for one more such row of each side, as the intervals of shares do.
-    """
-    worth = worth_of_treating(leader.truth)
-    return _mean(leader.truth, worth * leader.says_positive - worth * rival.says_positive, worth)
-
-
-DIFFERENCES: dict[str, Callable[[ScoredAnswers, ScoredAnswers], Interval]] = {
-    "auc": _auc_difference,
-    "brier": _brier_difference,
-    "net_benefit": net_benefit_difference,
-}
-"""By the key of the metric."""
 
 
 def _mean(truth: Truth, values: Floats, unseen: Floats) -> Interval:
@@ -188,3 +181,11 @@ def _mean(truth: Truth, values: Floats, unseen: Floats) -> Interval:
 def _wald(truth: Truth, value: float, variance: float) -> Interval:
     half = truth.sampling.z * math.sqrt(variance) if truth.sampling.units > 1 else math.nan
     return Interval(value, value - half, value + half, len(truth.labels))
+
+
+DIFFERENCES: dict[str, Callable[[ScoredAnswers, ScoredAnswers], Interval]] = {
+    "auc": _auc_difference,
+    "brier": _brier_difference,
+    "net_benefit": net_benefit_difference,
+}
+"""By the key of the metric."""

@@ -45,75 +45,6 @@ class Estimate:
 NO_ESTIMATE = Estimate(None, None, 0)
 
 
-def fold_mean(ratio: Ratio, *, pool: bool = False) -> Estimate:
-    """Average a figure over the folds that define it. With ``pool`` every row counts the same.
-
-    >>> fold_mean(Ratio(total=np.array([1, 0, 3]), rows=np.array([2, 0, 3]))).mean
-    0.75
-    """
-    is_defined = ratio.rows > 0
-    if not is_defined.any():
-        return NO_ESTIMATE
-    values = ratio.total[is_defined] / ratio.rows[is_defined]
-    sd = float(values.std(ddof=1)) if len(values) > 1 else None
-    rows = int(ratio.rows.sum())
-    pooled = float(ratio.total.sum()) / rows
-    return Estimate(pooled if pool else float(values.mean()), sd, rows, pooled=pooled)
-
-
-def run_means(
-    runs: Sequence[Intervals], distinct_runs: int, *, of_differences: bool = False
-) -> dict[str, Estimate]:
-    """Average each figure over the runs, and widen its interval for cross-validation.
-
-    ``distinct_runs`` counts the runs that differ. It is 0 if the rows that are scored had no part
-    in learning, and nothing is then widened.
-    """
-    is_weak = not of_differences and has_weak_signal(runs)
-    estimates = {}
-    for key in runs[0]:
-        metric = METRICS[key]
-        if of_differences:
-            span = metric.bounds[1] - metric.bounds[0]
-            metric = metric._replace(bounds=(-span, span))
-        estimates[key] = run_mean(metric, [run[key] for run in runs], distinct_runs, is_weak)
-    return estimates
-
-
-def run_mean(
-    metric: Metric, runs: Sequence[Interval], distinct_runs: int, is_weak: bool
-) -> Estimate:
-    """Do as ``run_means`` does, for one figure. ``is_weak`` is from ``has_weak_signal``."""
-    found = _mean(runs)
-    if distinct_runs and metric.depends_on != "rows":
-        lacks_runs = metric.depends_on == "model" and distinct_runs < intervals.FEWEST_RUNS
-        if lacks_runs or (metric.needs_signal and is_weak):
-            found = Interval(found.value, rows=found.rows)
-        values = [run.value for run in runs if math.isfinite(run.value)]
-        sd = float(np.std(values, ddof=1)) if len(values) > 1 else 0
-        found = intervals.widened(
-            found, distinct_runs, sd=sd, is_weak=is_weak, bounds=metric.bounds
-        )
-    mean, low, high = (float(number) if math.isfinite(number) else None for number in found[:3])
-    if low is None or high is None:
-        low = high = None
-    return Estimate(mean, None, found.rows, low, high, pooled=mean)
-
-
-def has_weak_signal(runs: Sequence[Intervals]) -> bool:
-    """Tell whether a classifier has an AUC, which the rows don't show to be above chance."""
-    return "auc" in runs[0] and not _mean([run["auc"] for run in runs]).low > 0.5
-
-
-def _mean(runs: Sequence[Interval]) -> Interval:
-    """Average the figure and each limit over the runs that define it, and add up the rows."""
-    fields = np.array(runs, float)
-    is_defined = np.isfinite(fields)
-    totals, counts = np.where(is_defined, fields, 0).sum(axis=0), is_defined.sum(axis=0)
-    value, low, high, _ = (totals / np.where(counts, counts, np.nan)).tolist()
-    return Interval(value, low, high, int(totals[3]))
-
-
 class Figures(NamedTuple):
     """How one classifier did. What it can't be scored on is None."""
 
@@ -141,43 +72,6 @@ class BaselineFigures(NamedTuple):
     cheapest: int
     """The answer of least cost on the rows scored."""
     cost: float
-
-
-def baseline_of(truth: Truth, training_sizes: Ints) -> BaselineFigures:
-    """Score the constant answers. As for the classifiers, only the cost follows the prevalences."""
-    label, costs = int(training_sizes.argmax()), truth.problem.cost
-    weights = truth.weights if truth.weights.any() else None
-    shares = np.bincount(truth.labels, weights, len(costs))
-    at_stake = costs * (shares / shares.sum())
-    return BaselineFigures(
-        label=label,
-        accuracy=float(truth.class_sizes[label] / len(truth.labels)),
-        cheapest=int(at_stake.argmax()),
-        cost=float(np.delete(at_stake, at_stake.argmax()).sum()),
-    )
-
-
-def metrics_of_a_run(has: Set[str]) -> list[Metric]:
-    """Return the metrics that go by run, of those that ``has`` allows."""
-    return [metric for metric in METRICS.values() if metric.by_run and metric.needs <= has]
-
-
-def intervals_of(rows: ScoredAnswers, metrics: Iterable[Metric], fewest: int = 0) -> Intervals:
-    """Score one run. A figure with under ``fewest`` rows behind it is left undefined."""
-    positives = int(rows.truth.is_positive.sum()) if fewest else 0
-    rarer_side = min(positives, len(rows.labels) - positives)
-    intervals = {}
-    for metric in metrics:
-        assert metric.by_run is not None
-        found = metric.by_run(rows)
-        behind = min(found.rows, rarer_side) if metric.needs_both_sides else found.rows
-        intervals[metric.key] = found if behind >= fewest else Interval(rows=found.rows)
-    return intervals
-
-
-def ratios_of(rows: ScoredAnswers, has: Set[str]) -> dict[str, Ratio]:
-    """Score each fold of one run, by the metrics that ``has`` allows."""
-    return {key: m.by_fold(rows) for key, m in METRICS.items() if m.by_fold and m.needs <= has}
 
 
 class ScoreHistory:
@@ -258,7 +152,113 @@ class ScoreHistory:
         """A class's figure is a share of rows, so its interval is widened as accuracy's is."""
         if key not in self._by_class:
             return None
-        classes, is_weak = zip(*self._by_class[key], strict=True), has_weak_signal(self._by_run)
+        classes, is_weak = zip(*self._by_class[key], strict=True), _has_weak_signal(self._by_run)
         return tuple(
-            run_mean(METRICS["accuracy"], runs, distinct_runs, is_weak) for runs in classes
+            _run_mean(METRICS["accuracy"], runs, distinct_runs, is_weak) for runs in classes
         )
+
+
+def fold_mean(ratio: Ratio, *, pool: bool = False) -> Estimate:
+    """Average a figure over the folds that define it. With ``pool`` every row counts the same.
+
+    >>> fold_mean(Ratio(total=np.array([1, 0, 3]), rows=np.array([2, 0, 3]))).mean
+    0.75
+    """
+    is_defined = ratio.rows > 0
+    if not is_defined.any():
+        return NO_ESTIMATE
+    values = ratio.total[is_defined] / ratio.rows[is_defined]
+    sd = float(values.std(ddof=1)) if len(values) > 1 else None
+    rows = int(ratio.rows.sum())
+    pooled = float(ratio.total.sum()) / rows
+    return Estimate(pooled if pool else float(values.mean()), sd, rows, pooled=pooled)
+
+
+def run_means(
+    runs: Sequence[Intervals], distinct_runs: int, *, of_differences: bool = False
+) -> dict[str, Estimate]:
+    """Average each figure over the runs, and widen its interval for cross-validation.
+
+    ``distinct_runs`` counts the runs that differ. It is 0 if the rows that are scored had no part
+    in learning, and nothing is then widened.
+    """
+    is_weak = not of_differences and _has_weak_signal(runs)
+    estimates = {}
+    for key in runs[0]:
+        metric = METRICS[key]
+        if of_differences:
+            span = metric.bounds[1] - metric.bounds[0]
+            metric = metric._replace(bounds=(-span, span))
+        estimates[key] = _run_mean(metric, [run[key] for run in runs], distinct_runs, is_weak)
+    return estimates
+
+
+def baseline_of(truth: Truth, training_sizes: Ints) -> BaselineFigures:
+    """Score the constant answers. As for the classifiers, only the cost follows the prevalences."""
+    label, costs = int(training_sizes.argmax()), truth.problem.cost
+    weights = truth.weights if truth.weights.any() else None
+    shares = np.bincount(truth.labels, weights, len(costs))
+    if_missed = costs * (shares / shares.sum())
+    return BaselineFigures(
+        label=label,
+        accuracy=float(truth.class_sizes[label] / len(truth.labels)),
+        cheapest=int(if_missed.argmax()),
+        cost=float(np.delete(if_missed, if_missed.argmax()).sum()),
+    )
+
+
+def metrics_of_a_run(has: Set[str]) -> list[Metric]:
+    """Return the metrics that go by run, of those that ``has`` allows."""
+    return [metric for metric in METRICS.values() if metric.by_run and metric.needs <= has]
+
+
+def intervals_of(rows: ScoredAnswers, metrics: Iterable[Metric], fewest: int = 0) -> Intervals:
+    """Score one run. A figure with under ``fewest`` rows behind it is left undefined."""
+    positives = int(rows.truth.is_positive.sum()) if fewest else 0
+    rarer_side = min(positives, len(rows.labels) - positives)
+    intervals = {}
+    for metric in metrics:
+        assert metric.by_run is not None
+        found = metric.by_run(rows)
+        behind = min(found.rows, rarer_side) if metric.needs_both_sides else found.rows
+        intervals[metric.key] = found if behind >= fewest else Interval(rows=found.rows)
+    return intervals
+
+
+def ratios_of(rows: ScoredAnswers, has: Set[str]) -> dict[str, Ratio]:
+    """Score each fold of one run, by the metrics that ``has`` allows."""
+    return {key: m.by_fold(rows) for key, m in METRICS.items() if m.by_fold and m.needs <= has}
+
+
+def _run_mean(
+    metric: Metric, runs: Sequence[Interval], distinct_runs: int, is_weak: bool
+) -> Estimate:
+    """Average one figure over the runs. A weak signal widens its interval more."""
+    found = _mean(runs)
+    if distinct_runs and metric.depends_on != "rows":
+        lacks_runs = metric.depends_on == "model" and distinct_runs < intervals.FEWEST_RUNS
+        if lacks_runs or (metric.needs_signal and is_weak):
+            found = Interval(found.value, rows=found.rows)
+        values = [run.value for run in runs if math.isfinite(run.value)]
+        sd = float(np.std(values, ddof=1)) if len(values) > 1 else 0
+        found = intervals.widened(
+            found, distinct_runs, sd=sd, is_weak=is_weak, bounds=metric.bounds
+        )
+    mean, low, high = (float(number) if math.isfinite(number) else None for number in found[:3])
+    if low is None or high is None:
+        low = high = None
+    return Estimate(mean, None, found.rows, low, high, pooled=mean)
+
+
+def _has_weak_signal(runs: Sequence[Intervals]) -> bool:
+    """Tell whether a classifier has an AUC, which the rows don't show to be above chance."""
+    return "auc" in runs[0] and not _mean([run["auc"] for run in runs]).low > 0.5
+
+
+def _mean(runs: Sequence[Interval]) -> Interval:
+    """Average the figure and each limit over the runs that define it, and add up the rows."""
+    fields = np.array(runs, float)
+    is_defined = np.isfinite(fields)
+    totals, counts = np.where(is_defined, fields, 0).sum(axis=0), is_defined.sum(axis=0)
+    value, low, high, _ = (totals / np.where(counts, counts, np.nan)).tolist()
+    return Interval(value, low, high, int(totals[3]))

@@ -21,11 +21,12 @@ from pyncc2._arrays import Floats, Ints
 Z = 1.959963984540054
 """The normal quantile that leaves 2.5% above it."""
 
-DEVIATIONS = 4
-FACTOR = 1.23
-CAUTIOUS_FACTOR = 1.5
-"""For a weak signal, and for too few runs. The runs then understate how the models vary."""
 FEWEST_RUNS = 5
+"""With fewer runs, their spread understates how the models vary."""
+
+_FACTOR = 1.23  # by which cross-validation lengthens each side of an interval
+_CAUTIOUS_FACTOR = 1.5  # the same for a weak signal, or for too few runs
+_DEVIATIONS = 4  # between the runs; each side is made at least that long
 
 
 class Interval(NamedTuple):
@@ -128,7 +129,7 @@ def widened(
     is_weak: bool = False,
     bounds: tuple[float, float] = (-math.inf, math.inf),
 ) -> Interval:
-    """Lengthen each side by a factor, or to ``DEVIATIONS`` times the ``sd`` between the runs.
+    """Lengthen each side by a factor, or to ``_DEVIATIONS`` times the ``sd`` between the runs.
 
     The longer of the two counts. Without cross-validation ``runs`` is 0, and nothing changes.
 
@@ -137,9 +138,10 @@ def widened(
     """
     if not runs or math.isnan(found.low):
         return found
-    factor = CAUTIOUS_FACTOR if is_weak or runs < FEWEST_RUNS else FACTOR
+    factor = _CAUTIOUS_FACTOR if is_weak or runs < FEWEST_RUNS else _FACTOR
     below, above = (
-        max(factor * abs(limit - found.value), DEVIATIONS * sd) for limit in (found.low, found.high)
+        max(factor * abs(limit - found.value), _DEVIATIONS * sd)
+        for limit in (found.low, found.high)
     )
     return found._replace(
         low=max(bounds[0], found.value - below), high=min(bounds[1], found.value + above)
@@ -148,9 +150,9 @@ def widened(
 
 def widening_in_words(runs: int, *, has_auc: bool) -> str:
     """Say what was done to each side of an interval, for a methods paragraph."""
-    text = f"made {FACTOR if runs >= FEWEST_RUNS else CAUTIOUS_FACTOR:g} times as long"
+    text = f"made {_FACTOR if runs >= FEWEST_RUNS else _CAUTIOUS_FACTOR:g} times as long"
     if has_auc and runs >= FEWEST_RUNS:
-        text += f" ({CAUTIOUS_FACTOR:g} times if its AUC was not clearly above 0.5)"
+        text += f" ({_CAUTIOUS_FACTOR:g} times if its AUC was not clearly above 0.5)"
     if runs > 1:
-        text += f", or {DEVIATIONS} standard deviations between the runs if that was longer"
+        text += f", or {_DEVIATIONS} standard deviations between the runs if that was longer"
     return text

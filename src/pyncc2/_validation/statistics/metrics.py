@@ -20,8 +20,8 @@ class Metric(NamedTuple):
     needs: Set[str]
     """What the learner must give, and what the run must have: a ``"positive"`` class, ``"rivals"``
     to JNCC2's classifiers, ``"detail"`` (either of these), ``"costs"`` (given, or a positive
-    class), ``"ranges"`` for gaps in doubt, or the ``"reference"`` label
-    of a classifier that it leans on."""
+    class), ``"ranges"`` for gaps in doubt, or the ``"reference"`` label of a classifier that it
+    leans on."""
     by_fold: Callable[[ScoredAnswers], Ratio] | None = None
     """As in JNCC2: computed in each fold, and averaged over those in which it is defined."""
     by_run: Callable[[ScoredAnswers], Interval] | None = None

@@ -5,8 +5,8 @@ import numpy as np
 from pyncc2._arrays import Floats, Ints
 from pyncc2._validation.statistics.intervals import Z, t_quantile
 
-_LOG_RANGE = 40.0
-_HALVINGS = 42
+_LOG_RANGE = 40.0  # the logarithm of a limit is sought within this distance of 0
+_HALVINGS = 42  # which find it to about 1e-11
 
 
 def ratio_interval(x1: Floats, n1: Floats, x2: Floats, n2: Floats) -> tuple[Floats, Floats]:
@@ -23,22 +23,6 @@ def ratio_interval(x1: Floats, n1: Floats, x2: Floats, n2: Floats) -> tuple[Floa
     with np.errstate(divide="ignore"):
         low, high = _lower_end(x1, n1, x2, n2), 1 / _lower_end(x2, n2, x1, n1)
     return np.where(defined, low, np.nan), np.where(defined, high, np.nan)
-
-
-def _lower_end(x1: Floats, n1: Floats, x2: Floats, n2: Floats) -> Floats:
-    """Find by bisection the greatest ratio that the score test rejects as too low."""
-    log_ratio, step = np.zeros(len(x1)), _LOG_RANGE
-    for _ in range(_HALVINGS):
-        ratio = np.exp(log_ratio)
-        # The likeliest second share, given the ratio, is the smaller root of a quadratic.
-        a, b, c = ratio * (n1 + n2), ratio * (n1 + x2) + x1 + n2, x1 + x2
-        p2 = 2 * c / (b + np.sqrt(np.maximum(b * b - 4 * a * c, 0)))
-        p1 = ratio * p2
-        variance = np.maximum(p1 * (1 - p1) / n1 + ratio**2 * p2 * (1 - p2) / n2, 0)
-        too_low = x1 / n1 - ratio * x2 / n2 > Z * np.sqrt(variance)
-        step /= 2
-        log_ratio += np.where(too_low, step, -step)
-    return np.where(x1 > 0, np.exp(log_ratio), 0)
 
 
 def log_factorials(most: int) -> Floats:
@@ -99,3 +83,19 @@ def design_effects(codes: Ints, size: int, labels: Ints, n_classes: int, groups:
 def few_groups_effect(n_groups: int) -> float:
     """Return (t / z)^2, which widens an interval whose variance comes from so few groups."""
     return (t_quantile(max(n_groups, 2)) / Z) ** 2
+
+
+def _lower_end(x1: Floats, n1: Floats, x2: Floats, n2: Floats) -> Floats:
+    """Find by bisection the greatest ratio that the score test rejects as too low."""
+    log_ratio, step = np.zeros(len(x1)), _LOG_RANGE
+    for _ in range(_HALVINGS):
+        ratio = np.exp(log_ratio)
+        # The likeliest second share, given the ratio, is the smaller root of a quadratic.
+        a, b, c = ratio * (n1 + n2), ratio * (n1 + x2) + x1 + n2, x1 + x2
+        p2 = 2 * c / (b + np.sqrt(np.maximum(b * b - 4 * a * c, 0)))
+        p1 = ratio * p2
+        variance = np.maximum(p1 * (1 - p1) / n1 + ratio**2 * p2 * (1 - p2) / n2, 0)
+        too_low = x1 / n1 - ratio * x2 / n2 > Z * np.sqrt(variance)
+        step /= 2
+        log_ratio += np.where(too_low, step, -step)
+    return np.where(x1 > 0, np.exp(log_ratio), 0)

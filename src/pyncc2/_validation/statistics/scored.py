@@ -98,8 +98,21 @@ class Truth:
 
     def share(self, values: Values, where: Bools | None = None, *, weighted: bool) -> Interval:
         """Return the mean of values from 0 to 1, over all the rows or those marked."""
+        weighted = weighted and self.problem.prevalence is not None
         weights = self.weights if weighted else np.ones(len(values))
-        return self._share(values, weights, where, weighted and self.problem.prevalence is not None)
+        counted = weights if where is None else weights * where
+        if not (total := float(counted.sum())):
+            return Interval()
+        mean = min(1.0, float((counted * values).sum()) / total)
+        rows, is_count = int(np.count_nonzero(counted)), values.dtype == bool
+        if is_count and not weighted and self.sampling.groups is None:
+            return Interval(mean, *wilson(mean, rows), rows)
+        variance = self.variance(counted * (values - mean) / total, weighted=weighted)
+        step = float(weights.max()) / total
+        if variance < 1e-20:  # all agree, so one more whole group could differ
+            step = max(step, 1 / self.sampling.units_of(np.flatnonzero(counted)))
+        most = rows if is_count and not weighted else math.inf
+        return Interval(mean, *self.sampling.bounded(mean, variance, step, most), rows)
 
     def indicator(self, values: Values) -> Interval:
         """Return the mean of the folds' means, as in JNCC2. Groups and subgroups pool the rows."""
@@ -141,23 +154,6 @@ class Truth:
         weights: Floats = (1 / (sizes.clip(1) * np.count_nonzero(sizes)))[self.fold]
         return weights
 
-    def _share(
-        self, values: Values, weights: Floats, where: Bools | None, weighted: bool
-    ) -> Interval:
-        counted = weights if where is None else weights * where
-        if not (total := float(counted.sum())):
-            return Interval()
-        mean = min(1.0, float((counted * values).sum()) / total)
-        rows, is_count = int(np.count_nonzero(counted)), values.dtype == bool
-        if is_count and not weighted and self.sampling.groups is None:
-            return Interval(mean, *wilson(mean, rows), rows)
-        variance = self.variance(counted * (values - mean) / total, weighted=weighted)
-        step = float(weights.max()) / total
-        if variance < 1e-20:
-            step = max(step, 1 / self.sampling.units_of(np.flatnonzero(counted)))
-        most = rows if is_count and not weighted else math.inf
-        return Interval(mean, *self.sampling.bounded(mean, variance, step, most), rows)
-
 
 class Ratio(NamedTuple):
     """A figure's total and its number of rows in each fold. Any second axis is for the classes."""
@@ -178,7 +174,7 @@ class Ratio(NamedTuple):
 class ScoredAnswers:
     """One classifier's answers in one run. For figures by fold, the rows must be sorted by fold.
 
-    ``reference`` is the label of the classifier that it leans on.
+    ``reference`` has the labels of the classifier that it leans on, as NCC2 does on NBC.
     """
 
     def __init__(self, answer: Answer, truth: Truth, reference: Ints | None = None) -> None:

@@ -1,4 +1,4 @@
-"""The report of cv, test and predict. What a plain cv doesn't write is imported only when needed.
+"""The report of cv, test and predict.
 
 On small data start-up is most of the time, so the sections that a plain cv doesn't write are
 imported inside the generators that give them.
@@ -31,92 +31,18 @@ from pyncc2._validation.statistics.estimates import Estimate
 from pyncc2._validation.statistics.metrics import METRICS
 from pyncc2._words import plural
 
-TITLES = {
+_TITLES = {
     "cv": "cross-validation",
     "test": "validation on a testing file",
     "predict": "predictions",
 }
 
 
-def _jncc2_sections(result: RunResult) -> Iterator[str]:
-    """Yield the method, NBC's and NCC2's sections, and one like them for each other classifier."""
-    yield f"Validation Method: {run_facts.validation_method(result.run)}"
-    yield from run_facts.feature_lines(result.run)
-    if not result.figures:
-        return
-    yield ""
-    if result.run.is_cross_validation:
-        yield run_facts.SPREAD_NOTE
-        if result.run.groups is None:
-            yield "Each figure is the mean over the folds in which it is defined, or else n.a."
-        else:
-            yield "The folds differ in size, so each figure pools their rows."
-        yield from ("Confusion matrices are means over the runs.", "")
-    yield "Naive Bayesian Classifier"
-    yield from _single_valued(result, NBC)
-    yield from ("", "Naive Credal Classifier2")
-    yield from _labelled(result, NCC2, {"sets"})
-    yield from _matrix(result, NCC2, "precise answers only")
-    yield from ("", "Analysis of NBC accuracy on subsets of instances")
-    yield from _labelled(result, NCC2, {"sets", "reference"})
-    for learner in result.others:
-        yield from ("", f"{learner.title} ({learner.name})")
-        if learner.note:
-            yield learner.note
-        if "label" in learner.gives:
-            yield from _single_valued(result, learner.name)
-        if result.figures[learner.name].triage is not None:
-            yield f"{learner.set_title}:"
-            yield from _labelled(result, learner.name, {"sets"})
-
-
-def _single_valued(result: RunResult, classifier: str) -> Iterator[str]:
-    yield from _labelled(result, classifier, set())
-    yield "PER CLASS ACCURACY"
-    estimates = result.figures[classifier].class_accuracy or ()
-    rows = [
-        ["", f"{label}:", with_spread("accuracy", estimate), _behind(result, "accuracy", estimate)]
-        for label, estimate in zip(result.classes, estimates, strict=True)
-    ]
-    yield from grid_lines(Grid((), rows, range(4)))
-    yield from _matrix(result, classifier)
-
-
-def _labelled(result: RunResult, classifier: str, section: Set[str]) -> Iterator[str]:
-    """Write one section's metrics: those of the label, of the sets, or of the reference."""
-    for key, estimate in result.figures[classifier].indicators.items():
-        metric = METRICS[key]
-        if metric.by_fold and metric.needs & {"sets", "reference"} == section:
-            rows = f"  {_behind(result, key, estimate)}" if metric.of_a_subset else ""
-            yield f"{metric.heading or metric.label.upper()}: {with_spread(key, estimate)}{rows}"
-
-
-def _behind(result: RunResult, key: str, estimate: Estimate) -> str:
-    """Count the rows behind a figure. In cross-validation, give the figure over all of them too."""
-    if not result.run.is_cross_validation or estimate.pooled is None:
-        return f"({plural(estimate.rows, 'row')})"
-    counted = plural(estimate.rows, "row")
-    if METRICS[key].decimals is None:
-        counted = f"{round(estimate.pooled * estimate.rows):,} of {counted}"
-    runs = plural(result.run.repeats, "run")
-    return f"(pooled over {runs}: {figure(key, estimate.pooled)}, {counted})"
-
-
-def _matrix(result: RunResult, classifier: str, note: str = "") -> Iterator[str]:
-    yield "CONFUSION MATRIX" + (f" ({note})" if note else "")
-    matrix, decimals = result.figures[classifier].confusion, int(result.run.repeats > 1)
-    rows = [
-        ["", *(f"{count:.{decimals}f}" for count in counts), label]
-        for counts, label in zip(matrix.tolist(), result.classes, strict=True)
-    ]
-    yield from grid_lines(Grid(["", *result.classes, "<-- classified as"], rows, (-1,)))
-
-
 def report_of(result: RunResult) -> Report:
     """Return the report, which is about the leading classifier."""
     run = result.run
     return Report(
-        TITLES[run.command],
+        _TITLES[run.command],
         subject=(run.testing or run.schema.origin).path,
         notices=result.notices,
         blocks=partial(_blocks, result),
@@ -212,3 +138,77 @@ def _end_of_the_page(result: RunResult) -> Iterator[Block]:
         yield from row_answers.on_the_page(result)
     yield from sections.missing_values(result.run)
     yield from sections.about(result.run, [*result.notices, *result.learners_notes])
+
+
+def _jncc2_sections(result: RunResult) -> Iterator[str]:
+    """Yield the method, NBC's and NCC2's sections, and one like them for each other classifier."""
+    yield f"Validation Method: {run_facts.validation_method(result.run)}"
+    yield from run_facts.feature_lines(result.run)
+    if not result.figures:
+        return
+    yield ""
+    if result.run.is_cross_validation:
+        yield "+- is the standard deviation over the folds, not a confidence interval."
+        if result.run.groups is None:
+            yield "Each figure is the mean over the folds in which it is defined, or else n.a."
+        else:
+            yield "The folds differ in size, so each figure pools their rows."
+        yield from ("Confusion matrices are means over the runs.", "")
+    yield "Naive Bayesian Classifier"
+    yield from _single_valued(result, NBC)
+    yield from ("", "Naive Credal Classifier2")
+    yield from _labelled(result, NCC2, {"sets"})
+    yield from _matrix(result, NCC2, "precise answers only")
+    yield from ("", "Analysis of NBC accuracy on subsets of instances")
+    yield from _labelled(result, NCC2, {"sets", "reference"})
+    for learner in result.others:
+        yield from ("", f"{learner.title} ({learner.name})")
+        if learner.note:
+            yield learner.note
+        if "label" in learner.gives:
+            yield from _single_valued(result, learner.name)
+        if result.figures[learner.name].triage is not None:
+            yield f"{learner.set_title}:"
+            yield from _labelled(result, learner.name, {"sets"})
+
+
+def _single_valued(result: RunResult, classifier: str) -> Iterator[str]:
+    yield from _labelled(result, classifier, set())
+    yield "PER CLASS ACCURACY"
+    estimates = result.figures[classifier].class_accuracy or ()
+    rows = [
+        ["", f"{label}:", with_spread("accuracy", estimate), _behind(result, "accuracy", estimate)]
+        for label, estimate in zip(result.classes, estimates, strict=True)
+    ]
+    yield from grid_lines(Grid((), rows, range(4)))
+    yield from _matrix(result, classifier)
+
+
+def _labelled(result: RunResult, classifier: str, section: Set[str]) -> Iterator[str]:
+    """Write one section's metrics: those of the label, of the sets, or of the reference."""
+    for key, estimate in result.figures[classifier].indicators.items():
+        metric = METRICS[key]
+        if metric.by_fold and metric.needs & {"sets", "reference"} == section:
+            rows = f"  {_behind(result, key, estimate)}" if metric.of_a_subset else ""
+            yield f"{metric.heading or metric.label.upper()}: {with_spread(key, estimate)}{rows}"
+
+
+def _behind(result: RunResult, key: str, estimate: Estimate) -> str:
+    """Count the rows behind a figure. In cross-validation, give the figure over all of them too."""
+    if not result.run.is_cross_validation or estimate.pooled is None:
+        return f"({plural(estimate.rows, 'row')})"
+    counted = plural(estimate.rows, "row")
+    if METRICS[key].decimals is None:
+        counted = f"{round(estimate.pooled * estimate.rows):,} of {counted}"
+    runs = plural(result.run.repeats, "run")
+    return f"(pooled over {runs}: {figure(key, estimate.pooled)}, {counted})"
+
+
+def _matrix(result: RunResult, classifier: str, note: str = "") -> Iterator[str]:
+    yield "CONFUSION MATRIX" + (f" ({note})" if note else "")
+    matrix, decimals = result.figures[classifier].confusion, int(result.run.repeats > 1)
+    rows = [
+        ["", *(f"{count:.{decimals}f}" for count in counts), label]
+        for counts, label in zip(matrix.tolist(), result.classes, strict=True)
+    ]
+    yield from grid_lines(Grid(["", *result.classes, "<-- classified as"], rows, (-1,)))
