@@ -189,7 +189,7 @@ def test_one_late_accent_settles_the_encoding(encoding, write):
 
 
 def test_utf_16_that_is_cut_short_is_not_taken_for_a_code_page(write):
-    with pytest.raises(DataError, match="not utf-16 text"):
+    with pytest.raises(DataError, match="a zero byte"):
         read(write("t.csv", "x,c\nu,a\nv,b\n".encode("utf-16")[:-1]))
 
 

@@ -4,6 +4,7 @@ import codecs
 import contextlib
 import io
 import itertools
+import math
 import os
 import re
 import zlib
@@ -18,6 +19,7 @@ from pyncc2._words import show
 
 _CHUNK = 1 << 16  # bytes or characters that are read at a time
 _START_BYTES = 128  # enough for the signature of every format that we know
+_JUDGED_BYTES = 1 << 18  # that tell an encoding. With all of a file, memory would grow with it.
 _HEAD_LINES = 250  # enough to find a CSV file's delimiter and header
 _ACCENTED_WORD = r"\w{0,20}[^\x00-\x7f](?:\w|[^\x00-\x7f]){0,20}"
 
@@ -176,15 +178,24 @@ class TextFile:
                 yield block
 
     def _detect(self) -> str:
-        """Return UTF-16 if the file has its mark, or else an encoding that fits all of the file."""
-        if self.start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            return "utf-16"
-        for encoding in ("utf-8", self._code_page or "cp1252"):
-            with contextlib.suppress(UnicodeError):
-                for _ in codecs.iterdecode(self._blocks(), encoding):
-                    pass
-                return encoding
-        raise self._not_text(f"UTF-8, UTF-16 or {self._code_page or 'Windows-1252'}")
+        """Return the encoding: UTF-8 if the whole file is valid as that, or else one that fits."""
+        with contextlib.suppress(UnicodeError):
+            for _ in codecs.iterdecode(self._blocks(), "utf-8"):
+                pass
+            return "utf-8"
+        from charset_normalizer import from_bytes
+
+        # The library scores text as prose. Left to itself, it takes many a Western table for
+        # another code page, or refuses it as a mess. So it gets two candidates and no threshold.
+        with self._unpacked() as data:
+            start = data.read(_JUDGED_BYTES)
+        match = from_bytes(start, cp_isolation=["utf_16", "cp1252"], threshold=math.inf).best()
+        found = match and codec_name(match.encoding)
+        if self._code_page and found != "utf-16":
+            return self._code_page
+        if not found:
+            raise self._not_text("UTF-8, UTF-16 or Windows-1252")
+        return found
 
     def _mention_detected(self) -> None:
         """Add a notice. Most code pages pass for Windows-1252, so that one shows a word."""
