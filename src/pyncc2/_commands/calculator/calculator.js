@@ -1,6 +1,6 @@
 "use strict";
 // A row holds a number, a label's place or null for each field. `model` is made by form.py, and
-// the formulas are those of _learners/workings.py and _models/gamma.py.
+// the formulas are those of additive.py and gamma.py.
 const element = (id) => document.getElementById(id);
 const model = JSON.parse(element("model").textContent);
 const classes = model.classes.map((_, c) => c);
