@@ -25,6 +25,7 @@ from pyncc2._validation.statistics.estimates import (
     metrics_of_a_run,
     run_means,
 )
+from pyncc2._validation.statistics.intervals import Interval
 from pyncc2._validation.statistics.scored import DecisionProblem, ScoredAnswers, Truth
 
 # Curves pool the first runs, whose answers must stay in memory until a page is drawn.
@@ -84,8 +85,8 @@ class Scorer:
             scored[learner.name] = ScoredAnswers(answer, truth, reference)
             self.histories[learner.name].add_run(scored[learner.name])
         for score in self.scores:
-            scored[score.name] = score.scored(truth)
-            self._of_scores[score.name].append(score.intervals(truth))
+            rows = scored[score.name] = score.scored(truth)
+            self._of_scores[score.name].append(intervals_of(rows, score.metrics(rows.n_classes)))
         if not self._to_rank:
             self._differences.append(self._differences_in(scored, self.leader))
         for subgroups in self.subgroups.values():
@@ -153,7 +154,13 @@ class Scorer:
     def _in_subgroup(
         self, answers: Mapping[str, Answer], places: Ints, truth: Truth
     ) -> dict[str, Intervals]:
-        found = {score.name: score.intervals(truth, FEWEST_ROWS) for score in self.scores}
+        found: dict[str, Intervals] = {}
+        for score in self.scores:
+            metrics = score.metrics(len(truth.class_sizes))
+            if len(score.places(truth)):
+                found[score.name] = intervals_of(score.scored(truth), metrics, FEWEST_ROWS)
+            else:  # no row of this subgroup has the score
+                found[score.name] = {metric.key: Interval() for metric in metrics}
         for name, history in self.histories.items():
             rows = ScoredAnswers(answers[name].take(places), truth)
             found[name] = intervals_of(rows, metrics_of_a_run(history.has), FEWEST_ROWS)

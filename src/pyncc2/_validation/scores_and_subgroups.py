@@ -16,12 +16,10 @@ from pyncc2._validation.result import GroupFigures
 from pyncc2._validation.statistics.diagnostic import auc
 from pyncc2._validation.statistics.estimates import (
     Intervals,
-    intervals_of,
     metrics_of_a_run,
     run_means,
 )
-from pyncc2._validation.statistics.intervals import Interval
-from pyncc2._validation.statistics.metrics import METRICS
+from pyncc2._validation.statistics.metrics import METRICS, Metric
 from pyncc2._validation.statistics.scored import ScoredAnswers, Truth
 from pyncc2._words import gap_name, show
 
@@ -56,15 +54,12 @@ class ExistingScore(NamedTuple):
         """How many rows have it."""
         return int(np.count_nonzero(~np.isnan(self.values)))
 
-    def intervals(self, truth: Truth, fewest: int = 0) -> Intervals:
-        """Score it in one run. Of many classes, it only tells the positive one from the rest."""
-        metrics = [METRICS["auc"]]
-        if self.is_probability:
-            of_two = ("label", "detail", "costs") if len(truth.class_sizes) == 2 else ()
-            metrics = metrics_of_a_run({"posteriors", "positive", *of_two})
-        if not len(self.places(truth)):
-            return {metric.key: Interval() for metric in metrics}
-        return intervals_of(self.scored(truth), metrics, fewest)
+    def metrics(self, n_classes: int) -> list[Metric]:
+        """Return its metrics. Of many classes, it only tells the positive one from the rest."""
+        if not self.is_probability:
+            return [METRICS["auc"]]
+        of_two = ("label", "detail", "costs") if n_classes == 2 else ()
+        return metrics_of_a_run({"posteriors", "positive", *of_two})
 
     def places(self, truth: Truth) -> Ints:
         """Return which of a run's rows have it."""
