@@ -273,6 +273,16 @@ def test_a_plain_run_imports_nothing_heavy(comment, here, write):
     assert not loaded & {"charset_normalizer", "tqdm"}
 
 
+@pytest.mark.parametrize("flag", ["--version", "--help"])
+def test_the_version_and_the_first_help_do_not_load_numpy(flag):
+    """If the entry point loaded it, its setting of BLAS's threads would also come too late."""
+    command = [sys.executable, "-X", "importtime", "-m", "pyncc2", flag]
+    log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    loaded = set(re.findall(r"\| +(\w+)", log))
+    assert "argparse" in loaded
+    assert "numpy" not in loaded
+
+
 @pytest.mark.skipif(os.name != "posix", reason="needs signals and terminals")
 class TestAsAProcess:
     def test_a_closed_pipe_ends_quietly(self, here):

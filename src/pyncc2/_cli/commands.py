@@ -152,7 +152,7 @@ COMMANDS = {
     "split": Command(
         "[DIR] DATA",
         "write stratified training and testing files",
-        "saving.split",
+        "copying.split",
         examples=(
             "split vote.arff           writes vote-training.arff and vote-testing.arff",
             "split patients.csv --test-share 0.3 --without-class",
@@ -173,7 +173,7 @@ COMMANDS = {
     "blank": Command(
         "[DIR] DATA",
         "write a copy with some values made missing",
-        "saving.blank",
+        "copying.blank",
         examples=(
             "blank vote.arff --share 0.1           writes vote-blanked.arff",
             'blank patients.csv --feature weight --where "weight>90" --where sex=f -o shy.csv',

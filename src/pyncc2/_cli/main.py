@@ -12,6 +12,7 @@ from types import FrameType
 from typing import NoReturn
 
 from pyncc2._cli import console
+from pyncc2._cli.dispatch import parse
 from pyncc2._errors import DataError, OptionError, as_typed
 
 _NAMES = ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
@@ -29,8 +30,6 @@ class _Stopped(BaseException):
 
 def main(arguments: Sequence[str]) -> int:
     """Run one command, and return its exit status."""
-    from pyncc2._cli.dispatch import parse  # which loads NumPy, so ``run`` must come first
-
     options = Namespace()
     try:
         with console.showing_progress():

@@ -4,7 +4,6 @@ from argparse import ArgumentParser
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from pyncc2._learning.classifiers.registry import others
 from pyncc2._options import settings as topics
 from pyncc2._options.option import Option
 from pyncc2._options.settings import every_option
@@ -92,6 +91,8 @@ def add_options(
 
 
 def _argument(name: str, option: Option) -> dict[str, Any]:
+    from pyncc2._learning.classifiers.registry import others  # which loads NumPy
+
     if option.check.parse is None:
         return switch(option.help) | {"dest": name}
     make = repeatable if option.check.repeatable else value

@@ -11,8 +11,6 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple, TypeVar
 
-import numpy as np
-
 from pyncc2._errors import Flag, OptionError
 from pyncc2._words import show, typed
 
@@ -187,14 +185,20 @@ def _sizes(value: Any) -> tuple[int | None, ...]:
     return tuple(sizes)
 
 
+def _is_numpy_bool(value: Any) -> bool:
+    import numpy as np  # here, so that --help and --version don't wait for it
+
+    return isinstance(value, np.bool_)
+
+
 def _switch(value: Any) -> bool:
-    if not isinstance(value, numbers.Integral | np.bool_) or value not in (0, 1):
+    if not (isinstance(value, numbers.Integral) or _is_numpy_bool(value)) or value not in (0, 1):
         raise ConstraintError("True or False")
     return bool(value)
 
 
 def _text(value: Any) -> str:
-    if not isinstance(value, str | numbers.Real | np.bool_):
+    if not (isinstance(value, str | numbers.Real) or _is_numpy_bool(value)):
         raise ConstraintError("one name")
     return str(value)
 
