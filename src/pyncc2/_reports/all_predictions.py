@@ -2,12 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
-import numpy as np
-
 from pyncc2._data.formats.csv_writer import BYTE_ORDER_MARK, field, fields
 from pyncc2._data.table.table import TextColumn
 from pyncc2._learning.classifiers.registry import JNCC2, NBC, NCC2
-from pyncc2._learning.maths.decision import log_ambiguity, posteriors
+from pyncc2._learning.maths.decision import ambiguity, posteriors
 from pyncc2._reports import text_columns
 from pyncc2._reports.plain_text import width_of
 from pyncc2._reports.row_answers import shown_probabilities
@@ -126,8 +124,8 @@ def _answers(result: RunResult, table: AnswerTable) -> Iterator[tuple[list[str],
         if answer.log_scores is None:
             continue
         if learner.name != NBC and "scores" in learner.gives:
-            ambiguity = np.exp(log_ambiguity(answer.log_scores))
-            yield [f"{name} ambiguity"], text_columns.of_numbers(ambiguity, _FIGURE)
+            ratios = ambiguity(answer.log_scores)
+            yield [f"{name} ambiguity"], text_columns.of_numbers(ratios, _FIGURE)
         if learner.has_own_posteriors:
             headings = by_class("P" if learner.name == NBC else f"{name} P")
             yield headings, text_columns.of_numbers(posteriors(answer.log_scores), _FIGURE)

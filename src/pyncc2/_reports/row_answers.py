@@ -163,7 +163,9 @@ def _is_open(result: RunResult, table: AnswerTable) -> Bools:
     found, threshold = table.answers[result.leader.name], result.threshold or 0
     if not result.is_risk_model or found.lower is None:
         return np.zeros(table.n_rows, bool)
-    _, lower, upper = shown_probabilities(result, found).values()
+    assert found.upper is not None
+    positive = result.classes.index(result.run.positive or "")
+    lower, upper = found.lower[:, positive], found.upper[:, positive]
     is_open: Bools = (lower <= threshold) & (threshold <= upper) & (lower < upper)
     return is_open
 

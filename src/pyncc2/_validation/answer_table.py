@@ -12,7 +12,7 @@ from pyncc2._data.table.table import Cells, TextColumn, TypedTable
 from pyncc2._learning.classifiers.answer import Answer, Assumptions, Query
 from pyncc2._learning.classifiers.base import Learner
 from pyncc2._learning.classifiers.registry import NBC
-from pyncc2._learning.maths.decision import log_ambiguity, posteriors
+from pyncc2._learning.maths.decision import ambiguity, posteriors
 
 _MOST_CELLS = 500_000  # in one table, counting the rows' own cells and their scores
 
@@ -129,14 +129,14 @@ class Predictions:
 
 def predictions_of(learner: Learner[Any], answer: Answer, classes: Sequence[str]) -> Predictions:
     """Put an answer in the user's terms. Scores that are no posteriors are divided by the best."""
-    labels = scores = ambiguity = None
+    labels = scores = ratios = None
     if answer.label is not None:
         labels = tuple(np.array(classes, object)[answer.label].tolist())
     if answer.log_scores is not None:
-        scores, ambiguity = posteriors(answer.log_scores), np.exp(log_ambiguity(answer.log_scores))
+        scores, ratios = posteriors(answer.log_scores), ambiguity(answer.log_scores)
         if "scores" in learner.gives and "posteriors" not in learner.gives:
             scores /= scores.max(axis=1, keepdims=True)
-    return Predictions(labels, scores, answer.sets, ambiguity, answer.lower, answer.upper)
+    return Predictions(labels, scores, answer.sets, ratios, answer.lower, answer.upper)
 
 
 def rows_at_once(table: TypedTable, scores_a_row: int, model_cells: int = 0) -> int:

@@ -98,7 +98,7 @@ class FoldRunner:
         self.table, self.settings = table, self.task.settings
         sample = self.task.sample
         self.gaps = tuple(int(is_missing(column).sum()) for column in sample.columns)
-        self.class_sizes = np.bincount(sample.labels, minlength=sample.n_classes)
+        self.class_sizes = sample.class_sizes
         self._dropped_and_used = np.zeros((2, len(sample.columns)), np.intp)  # by feature
         self._cautions: Counter[tuple[float, float]] = Counter()
         if (units := self.task.splitter.units) < settings.folds:

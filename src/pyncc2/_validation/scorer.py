@@ -11,6 +11,7 @@ from pyncc2._data.table.table import Schema, TypedTable
 from pyncc2._learning.classifiers.answer import Answer
 from pyncc2._learning.classifiers.base import Learner
 from pyncc2._learning.classifiers.registry import JNCC2, NBC
+from pyncc2._learning.maths.decision import sets_of_one
 from pyncc2._learning.preparation import assumptions_of, positive_class
 from pyncc2._options.settings import Settings
 from pyncc2._validation.result import GroupFigures, Indicators, ScoreFigures
@@ -79,8 +80,7 @@ class Scorer:
             answer = answers[learner.name]
             if self._to_rank and answer.sets is None:
                 assert answer.label is not None
-                alone = np.eye(len(truth.class_sizes), dtype=bool)
-                answer = answer._replace(sets=alone[answer.label])
+                answer = answer._replace(sets=sets_of_one(answer.label, len(truth.class_sizes)))
             reference = answers[learner.leans_on].label if learner.leans_on else None
             scored[learner.name] = ScoredAnswers(answer, truth, reference)
             self.histories[learner.name].add_run(scored[learner.name])

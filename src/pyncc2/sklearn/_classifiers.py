@@ -3,14 +3,13 @@
 import warnings
 from typing import Any, Self
 
-import numpy as np
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import unique_labels
 
 from pyncc2._arrays import Bools, Floats, Values
 from pyncc2._errors import OptionError
 from pyncc2._learning.classifiers.registry import EVIDENCE, NBC, NCC2
-from pyncc2._learning.maths.decision import log_ambiguity
+from pyncc2._learning.maths.decision import ambiguity
 from pyncc2._learning.maths.numerical_degrees import Parameters
 from pyncc2._learning.maths.numerical_model import KINDS, choose
 from pyncc2._learning.model import FittedModel
@@ -356,4 +355,4 @@ class NumericalClassifier(SetClassifier):
         -------
         array of shape (n_rows,)
         """
-        return np.exp(log_ambiguity(self._log_scores(X)))
+        return ambiguity(self._log_scores(X))

@@ -11,7 +11,7 @@ from pyncc2._learning.batched.credal_tables import Costs, NonMar
 from pyncc2._learning.batched.gap_factors import GapFactors
 from pyncc2._learning.classifiers.band_counts import BandCounts
 from pyncc2._learning.maths import gamma
-from pyncc2._learning.maths.decision import best_class, best_u65_sets, posteriors
+from pyncc2._learning.maths.decision import best_class, best_u65_sets, posteriors, sets_of_one
 
 Remarks = Mapping[str, Values]
 """Counts that a learner keeps about its answers. They add up over batches of rows."""
@@ -178,7 +178,7 @@ class Answer(NamedTuple):
             ranking = assumptions.weighed(np.zeros(n_classes) if scores is None else scores)
             label = best_class(ranking, sets)
         if sets is None:
-            sets = label[:, None] == np.arange(n_classes)
+            sets = sets_of_one(label, n_classes)
         return label, np.where(sets, 0, -np.inf) if scores is None else scores, sets
 
 

@@ -68,6 +68,17 @@ def log_odds(scores: Floats, positive: int) -> Floats:
     return odds
 
 
+def sets_of_one(labels: Ints, n_classes: int) -> Bools:
+    """Return each label as a set that holds it alone."""
+    sets: Bools = labels[:, None] == np.arange(n_classes)
+    return sets
+
+
+def ambiguity(scores: Floats) -> Floats:
+    """Return each row's second-best score over its best, given log scores."""
+    return np.exp(log_ambiguity(scores))
+
+
 def log_ambiguity(scores: Floats) -> Floats:
     """Return ln(second-best score / best score), rounded so that ties are exact.
 
