@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from test_checks import N, copied, read, study, symptoms, visits
+from checked import N, copied, read, study, symptoms, visits
 
 import pyncc2
 from pyncc2 import DataError

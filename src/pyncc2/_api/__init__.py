@@ -1,6 +1,7 @@
 """The library's functions and results, which ``pyncc2`` exports. docs/python.md describes them."""
 
 from pyncc2._api.classify import cross_validate, fit, predict, test
+from pyncc2._api.codebooks import Codebook, codebook
 from pyncc2._api.inputs import Model, Table, load_model, read_table
 from pyncc2._api.interpret import (
     Calculator,
@@ -35,6 +36,7 @@ __all__ = [
     "Account",
     "Calculator",
     "Cause",
+    "Codebook",
     "Comparison",
     "Contribution",
     "DataError",
@@ -61,6 +63,7 @@ __all__ = [
     "Unlabelled",
     "__version__",
     "calculator",
+    "codebook",
     "compare",
     "cross_validate",
     "describe",

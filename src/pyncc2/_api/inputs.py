@@ -9,7 +9,7 @@ import numpy as np
 
 from pyncc2._api.docstrings import public
 from pyncc2._arrays import Bools
-from pyncc2._commands.loader import Loader
+from pyncc2._commands.loader import Loader, reading_of
 from pyncc2._data.formats import files
 from pyncc2._data.formats.nonmar import read_declarations, resolve_names
 from pyncc2._data.formats.read import as_table
@@ -18,7 +18,6 @@ from pyncc2._data.table.table import Schema, TypedTable
 from pyncc2._errors import DataError, OptionError
 from pyncc2._learning import model, model_file
 from pyncc2._learning.model import FittedModel
-from pyncc2._options.option import checked
 from pyncc2._options.settings import NonMarFeatures, ReadOptions, settings_of
 from pyncc2._words import plural
 
@@ -156,13 +155,18 @@ class Model(_WithSchema):
         2.0
         """
         model.require_savable(self._fitted.settings)
-        if not os.fspath(path).strip():
-            raise DataError("The model's file name is empty. Give one, such as model.json.")
-        files.check_target(Path(path))
-        with files.locked(Path(path)):
-            if Path(path).exists() and not force:
-                raise DataError(f"{path}: that file exists. Pass force=True to replace it.")
-            files.write_all({Path(path): model_file.to_text(self._fitted)})
+        save_text(path, model_file.to_text(self._fitted), force=force)
+
+
+def save_text(path: File, text: str, *, force: bool) -> None:
+    """Write a file whole or not at all. One that exists is replaced only with ``force``."""
+    if not os.fspath(path).strip():
+        raise DataError("The file name is empty. Name a file to write.")
+    files.check_target(Path(path))
+    with files.locked(Path(path)):
+        if Path(path).exists() and not force:
+            raise DataError(f"{path}: that file exists. Pass force=True to replace it.")
+        files.write_all({Path(path): text})
 
 
 @public
@@ -171,6 +175,9 @@ def read_table(
     *,
     class_name: str | None = None,
     ignore: Iterable[str] = (),
+    only: Iterable[str] = (),
+    where: Iterable[str] = (),
+    codebook: File | Frame | None = None,
     nominal: Iterable[str] = (),
     missing: Iterable[str | float] | Mapping[str, object] | None = (),
     not_missing: Iterable[str] = (),
@@ -207,7 +214,7 @@ def read_table(
     >>> len(table), len(table.features), table.classes
     (57, 15, ('bad', 'good'))
     """
-    request = ReadRequest(checked(ReadOptions, locals()))
+    request = ReadRequest(reading_of(locals()))
     return Table(with_unused_options_checked(as_table(path, request)))
 
 
@@ -239,7 +246,7 @@ class Arguments(Loader):
     """The loader of a public function, given all its arguments by name."""
 
     def __init__(self, given: Mapping[str, Any]) -> None:
-        super().__init__(checked(ReadOptions, given), settings_of(given))
+        super().__init__(reading_of(given), settings_of(given))
         self._file = given.get("non_mar_file")
         self._stages = {name: given.get(name) for name in ("non_mar_training", "non_mar_testing")}
 

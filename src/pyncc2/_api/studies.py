@@ -188,4 +188,6 @@ def mar_sensitivity(
     >>> found.gammas[3], 0.5 < found.holding["nbc"].together.hold[3] < 0.9
     (2.0, True)
     """
-    return Sensitivity(analysis.mar_sensitivity(*Arguments(locals()).table(unwrapped(table))))
+    arguments = Arguments(locals())
+    arguments.studies_gaps = True
+    return Sensitivity(analysis.mar_sensitivity(*arguments.table(unwrapped(table))))

@@ -149,6 +149,17 @@ COMMANDS = {
             ),
         },
     ),
+    "codebook": Command(
+        "[DIR] DATA",
+        "write a spreadsheet in which to say what each column is",
+        "copying.codebook",
+        examples=(
+            "codebook patients.csv --class outcome     writes patients-codebook.csv",
+            "cv patients.csv --codebook patients-codebook.csv",
+        ),
+        flags=(*(set(READING) - {"--codebook"}), "--out", "--json", "--force"),
+        own_flags={"-o --output": value("FILE", "the file to write (default: STEM-codebook.csv)")},
+    ),
     "split": Command(
         "[DIR] DATA",
         "write stratified training and testing files",
@@ -156,6 +167,7 @@ COMMANDS = {
         examples=(
             "split vote.arff           writes vote-training.arff and vote-testing.arff",
             "split patients.csv --test-share 0.3 --without-class",
+            'split patients.csv --test-where "admitted>=2023-07"',
         ),
         flags=_OF_A_COPY,
         own_flags={
@@ -163,7 +175,9 @@ COMMANDS = {
                 "SHARE",
                 "the share of each class that goes to the testing file (default 0.5)",
                 type=float,
-                default=0.5,
+            ),
+            "--test-where": repeatable(
+                "CONDITION", "these rows are the testing file, such as a later year or another site"
             ),
             "--without-class": switch(
                 "also write the testing rows without their class, as STEM-noclass"
@@ -178,7 +192,7 @@ COMMANDS = {
             "blank vote.arff --share 0.1           writes vote-blanked.arff",
             'blank patients.csv --feature weight --where "weight>90" --where sex=f -o shy.csv',
         ),
-        flags=_OF_A_COPY,
+        flags=(*(set(_OF_A_COPY) - {"--where"}),),
         own_flags={
             "--feature": repeatable("NAME", "a column to blank, instead of every feature"),
             "--share": value(
@@ -187,7 +201,9 @@ COMMANDS = {
                 type=float,
             ),
             "--where": repeatable(
-                "CONDITION", "only in rows where NAME=VALUE; also !=, <, <=, >, >=. All must hold"
+                "CONDITION",
+                "only in rows where NAME=VALUE; also !=, <, <=, >, >=. All must hold",
+                dest="conditions",
             ),
             "-o --output": value("FILE", "the file to write (default: STEM-blanked)"),
         },

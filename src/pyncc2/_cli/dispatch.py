@@ -27,6 +27,10 @@ examples:
   pyncc2 test train.arff test.arff
   pyncc2 predict train.arff noclass.arff unknownclasses
 
+A raw table: say once, in a spreadsheet, what each column is (docs/codebook.md):
+  pyncc2 codebook export.csv --class outcome
+  pyncc2 cv export.csv --codebook export-codebook.csv
+
 A clinical model: validate it, save it, and use it (docs/clinic.md goes step by step):
   pyncc2 cv visits.xlsx --positive ill --threshold 0.1 --html
   pyncc2 fit visits.xlsx --positive ill --threshold 0.1 -o model.json
@@ -44,7 +48,12 @@ For a command's options: pyncc2 COMMAND --help"""
 _FILES_HELP = """\
 DIR is the working directory: file names are relative to it, NonMar.txt is read from it,
 and results are written to it. Without DIR it is the first file's folder."""
-_NAMING_A_FILE = {"output": "-o", "update": "--update", "nonmar": "--nonmar"}
+_NAMING_A_FILE = {
+    "output": "-o",
+    "update": "--update",
+    "nonmar": "--nonmar",
+    "codebook": "--codebook",
+}
 
 Execute = Callable[[argparse.Namespace], int | None]
 

@@ -5,13 +5,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pyncc2._cli import console
-from pyncc2._commands.loader import Loader
+from pyncc2._commands.loader import Loader, reading_of
 from pyncc2._data.formats import nonmar
 from pyncc2._data.table.roles import ReadRequest, reading_for
 from pyncc2._data.table.table import Schema, TypedTable
 from pyncc2._errors import DataError, Flag, OptionError
 from pyncc2._learning.classifiers.registry import learners_of
-from pyncc2._options.option import checked
 from pyncc2._options.settings import NonMarFeatures, ReadOptions, Settings, settings_of
 
 if TYPE_CHECKING:
@@ -27,7 +26,6 @@ class Inputs(Loader):
         settings = settings_of(vars(options))
         if settings.classifiers:  # refuse a wrong name before any file is read
             learners_of(settings._replace(pooled=False))
-        super().__init__(checked(ReadOptions, vars(options)), settings, len(options.files))
         self.options = options
         self._base = Path(options.folder or "")
         if self._base.is_file():
@@ -40,12 +38,18 @@ class Inputs(Loader):
         self.files = [self.path(name) for name in options.files]
         self.folder = self._base if options.folder else self.files[0].parent
         self.paths_read = list(self.files)
-        self._nonmar = None
-        if (name := getattr(options, "nonmar", None)) is not None:
-            # A name that the shell completed is relative to where the user stands.
-            only_here = Path(name).exists() and not self.path(name).exists()
-            self._nonmar = Path(name) if only_here else self.path(name)
-            self.paths_read.append(self._nonmar)
+        self._nonmar, codebook = map(self._named_by, ("nonmar", "codebook"))
+        reading = reading_of(vars(options) | {"codebook": codebook})
+        super().__init__(reading, settings, len(options.files))
+
+    def _named_by(self, option: str) -> Path | None:
+        """Return the file that an option names, if it is given, and record it as read."""
+        if (name := getattr(self.options, option, None)) is None:
+            return None
+        # A name that the shell completed is relative to where the user stands.
+        only_here = Path(name).exists() and not self.path(name).exists()
+        self.paths_read.append(Path(name) if only_here else self.path(name))
+        return self.paths_read[-1]
 
     def path(self, name: str) -> Path:
         """Return where a file name points."""

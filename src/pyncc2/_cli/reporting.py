@@ -59,6 +59,7 @@ def mar_sensitivity(options: Namespace) -> None:
     from pyncc2._commands.mar_sensitivity import analysis, report
 
     inputs = Inputs(options)
+    inputs.studies_gaps = True
     table, settings = inputs.table(inputs.files[0])
     outputs = Outputs(inputs)
     paths = outputs.reserve_report(inputs.files[0].stem)

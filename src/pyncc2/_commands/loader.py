@@ -1,7 +1,7 @@
 """The one loader behind the command line and the library."""
 
 import abc
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from pyncc2._data.formats.read import as_table, read_blocks
@@ -14,13 +14,23 @@ from pyncc2._data.table.roles import (
 from pyncc2._data.table.subgroups_and_scores import with_subgroups_and_scores, without_scores
 from pyncc2._data.table.table import TypedTable
 from pyncc2._errors import Flag, needs_the_rows
-from pyncc2._options.option import options_of
+from pyncc2._options.option import checked, options_of
 from pyncc2._options.settings import NonMarFeatures, ReadOptions, Settings
 from pyncc2._parallel import Progress
 
 if TYPE_CHECKING:  # a plain cv needs neither, and starts sooner without them
     from pyncc2._learning.model import FittedModel
     from pyncc2._learning.new_rows import ModelWithSource
+
+
+def reading_of(given: Mapping[str, Any]) -> ReadOptions:
+    """Check the reading options that a door was given, and read the codebook if there is one."""
+    options = checked(ReadOptions, {**given, "codebook": None})
+    if given.get("codebook") is None:
+        return options
+    from pyncc2._data.formats.codebook_file import read_codebook
+
+    return options._replace(codebook=read_codebook(given["codebook"], options.encoding))
 
 
 class Loader(abc.ABC):
@@ -36,6 +46,8 @@ class Loader(abc.ABC):
 
     keeps_cells = False
     """Whether rows that get answers keep their cells as text, for a file of predictions."""
+    studies_gaps = False
+    """Whether the run itself reports on what each feature's gaps may mean."""
 
     def __init__(self, reading: ReadOptions, settings: Settings, n_tables: int = 1) -> None:
         self.reading, self.settings, self._n_tables = reading, settings, n_tables
@@ -52,7 +64,8 @@ class Loader(abc.ABC):
     def read(self, source: Any, request: ReadRequest) -> TypedTable:
         """Read a whole source."""
         is_bare = self.settings.threshold is not None and self.settings.positive is None
-        return as_table(source, request._replace(has_bare_threshold=is_bare))
+        request = request._replace(has_bare_threshold=is_bare, explained_gaps=self._explained_gaps)
+        return as_table(source, request)
 
     def table(self, source: Any, *, to_keep: bool = False) -> tuple[TypedTable, Settings]:
         """Read rows that no new rows follow.
@@ -77,9 +90,11 @@ class Loader(abc.ABC):
 
         if not isinstance(source, FittedModel):
             return self.table(source)
+        given, stored = self.reading, source.schema.origin.options
+        if given.codebook and given.codebook.says_the_same(stored.codebook):
+            given = given._replace(codebook=None)
         for name, option in options_of(ReadOptions).items():  # no table is read, so none could act
-            harmless = getattr(ReadOptions(), name), getattr(source.schema.origin.options, name)
-            if getattr(self.reading, name) not in harmless:
+            if getattr(given, name) not in (getattr(ReadOptions(), name), getattr(stored, name)):
                 raise needs_the_rows(Flag(option.flag))
         return source, self._settings_for(source)
 
@@ -130,6 +145,12 @@ class Loader(abc.ABC):
         fitted, notices = to_update(fitted, self._settings_for(fitted))
         fitted, more = update(fitted, self.read(source, request))
         return fitted, notices + more
+
+    def _explained_gaps(self, table: TypedTable) -> Collection[str]:
+        if self.studies_gaps:
+            return table.schema.names
+        declared = self._settings_for(table).declared
+        return (*self.settings.gap_as_value, *declared.training, *declared.testing)
 
     def _settings_for(self, training: "TypedTable | FittedModel") -> Settings:
         return self.settings._replace(declarations=self.declarations(training))

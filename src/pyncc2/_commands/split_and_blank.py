@@ -1,31 +1,69 @@
 """Choosing the rows for ``split``, and the cells for ``blank``."""
 
-import operator
-import re
 import zlib
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
 from pyncc2._arrays import Bools, Ints
+from pyncc2._data.checks.chosen_rows import classes_among
+from pyncc2._data.checks.conditions import Condition, Verdict
+from pyncc2._data.checks.log import CheckLog
+from pyncc2._data.table.builder import TableBuilder
 from pyncc2._data.table.roles import find_columns
-from pyncc2._data.table.spelling import NameMatcher, parse_number
-from pyncc2._data.table.table import Column, TypedTable
+from pyncc2._data.table.table import TypedTable
 from pyncc2._errors import DataError, Flag, OptionError
 from pyncc2._learning.batched.folds import FoldSplitter, Shuffler
-from pyncc2._words import plural, show, suggest
+from pyncc2._words import listing, plural, show
 
-_OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
-    "!=": operator.ne,
-    "<=": operator.le,
-    ">=": operator.ge,
-    "==": operator.eq,
-    "=": operator.eq,
-    "<": operator.lt,
-    ">": operator.gt,
-}
-_OPERATOR = re.compile("|".join(_OPERATORS))
+
+def rows_meeting(builder: TableBuilder, option: str, texts: Sequence[str]) -> Verdict:
+    """Mark the rows that meet every condition of an option. There must be some."""
+    raw = builder.raw
+    log = CheckLog(raw.path, builder.request.options, declared=raw.declared, is_training=True)
+    meets, may_meet = np.ones((2, len(raw.lines)), bool)
+    for text in texts:
+        verdict = Condition.parsed(option, text, builder.names).judge(log, builder)
+        meets &= verdict.meets
+        may_meet &= verdict.meets | verdict.undecided
+    log.close()
+    if not meets.any():
+        flag = Flag(option, [*texts])
+        raise DataError(f"{raw.path}: no row meets ", flag, ". Loosen the conditions.")
+    return Verdict(meets, may_meet & ~meets)
+
+
+def split_by_conditions(
+    table: TypedTable, builder: TableBuilder, conditions: Sequence[str]
+) -> tuple[Ints, Ints, list[str]]:
+    """Return the rows that fail a condition, those that meet them all, and any notices."""
+    path, (meets, undecided, _) = (
+        table.origin.path,
+        rows_meeting(builder, "--test-where", conditions),
+    )
+    for part, rows in (("training", ~meets), ("testing", meets)):
+        if len(classes := classes_among(table, rows)) < 2:
+            left = f"only the class {listing(classes)}" if classes else "no row with a class"
+            raise DataError(
+                f"{path}: ",
+                Flag("--test-where", [*conditions]),
+                f" leaves {left} for {part}. Choose other conditions.",
+            )
+    notices = []
+    if count := int(undecided.sum()):
+        notices.append(
+            f"{path}: the training file gets {plural(count, 'row')} with a gap where --test-where "
+            'needs a value. To leave such rows out, pass --where "NAME!=?".'
+        )
+    if table.groups is not None:
+        codes, name = table.groups.values, table.origin.options.group
+        if count := int(np.isin(codes[meets], codes[~meets]).sum()):
+            what = f"share their {show(name)} with" if name else "are copies of"
+            notices.append(
+                f"{path}: {count:,} of the testing rows {what} training rows, which flatters the "
+                "figures. With --overlap drop, test scores only the others."
+            )
+    return np.flatnonzero(~meets), np.flatnonzero(meets), notices
 
 
 def split_rows(table: TypedTable, test_share: float, seed: int) -> tuple[Ints, Ints]:
@@ -45,19 +83,13 @@ def split_rows(table: TypedTable, test_share: float, seed: int) -> tuple[Ints, I
 
 
 def cells_to_blank(
-    table: TypedTable, features: Sequence[str], conditions: Sequence[str], share: float, seed: int
+    table: TypedTable, features: Sequence[str], matching: Bools, share: float, seed: int
 ) -> dict[str, Bools]:
-    """Mark, for each feature, ``share`` of its values in the rows that meet every condition."""
+    """Mark, for each feature, ``share`` of its values in the rows that are ``matching``."""
     if not 0 < share <= 1:
         raise OptionError(Flag("--share"), f" must be above 0 and at most 1, not {share:g}.")
     assert table.target is not None
     columns = [*table.features, table.target]
-    matching = np.ones(len(table.lines), bool)
-    for condition in conditions:
-        matching &= _matches(condition, columns, table.origin.path)
-    if not matching.any():
-        raise DataError(f"{table.origin.path}: no row meets every --where. Loosen the conditions.")
-
     names = [column.attribute.name for column in columns]
     places = find_columns(table.origin.path, names, features, "--feature")
     blanks = {}
@@ -69,35 +101,3 @@ def cells_to_blank(
         blanks[names[j]] = np.zeros_like(matching)
         blanks[names[j]][rows[shuffler.order(len(rows))[: int(share * len(rows) + 0.5)]]] = True
     return blanks
-
-
-def _matches(condition: str, columns: Sequence[Column], path: str) -> Bools:
-    """Mark the rows that meet ``NAME=VALUE``. A gap meets ``NAME=?`` and nothing else."""
-    signs = list(_OPERATOR.finditer(condition))
-    if not signs:
-        raise OptionError(
-            f"--where {show(condition)}: write NAME=VALUE, or use !=, <, <=, > or >=."
-        )
-    names = [column.attribute.name for column in columns]
-    matcher = NameMatcher(names)
-    # A name may hold a sign itself, so take the first sign that follows a whole name.
-    named = (s for s in signs if matcher.find(condition[: s.start()].strip()) is not None)
-    sign = next(named, signs[0])
-    (place,) = find_columns(path, names, [condition[: sign.start()].strip()], "--where")
-    column, text = columns[place], condition[sign.end() :].strip()
-    labels, compare = column.attribute.labels, _OPERATORS[sign[0]]
-    is_equality = compare in (operator.eq, operator.ne)
-    fault = f"{path}: --where {show(condition)}:"
-
-    if text == "?" and is_equality and "?" not in (labels or ()):
-        return column.missing if compare is operator.eq else ~column.missing
-    if labels is None:
-        value = parse_number(text)
-        if value is None:
-            raise DataError(f"{fault} {show(text)} is not a number. Write it with a decimal point.")
-    elif not is_equality:
-        raise DataError(f"{fault} {show(names[place])} is nominal. Use = or !=.")
-    elif (value := NameMatcher(labels).find(text)) is None:
-        raise DataError(f"{fault} {show(text)} is no value of it. {suggest(text, labels)}")
-    met: Bools = compare(column.values, value) & ~column.missing
-    return met

@@ -6,20 +6,23 @@ These are the types of today's format. A file of an earlier version is first put
 
 import itertools
 import typing
+from pathlib import PurePath
 from typing import Annotated, Any, Literal
 
 import msgspec
 import numpy as np
 from msgspec import Meta, Struct
+from msgspec.structs import asdict
 
 from pyncc2._arrays import Floats, Ints, Values
 from pyncc2._data.checks.drift import TrainingProfile
-from pyncc2._data.table.table import Attribute, Origin, Schema
+from pyncc2._data.table.table import Attribute, Exclusion, Origin, Schema
 from pyncc2._learning.classifiers.band_counts import BandCounts
 from pyncc2._learning.classifiers.counting import CountModel
 from pyncc2._learning.classifiers.registry import JNCC2, REGISTRY
 from pyncc2._learning.model import FittedModel
 from pyncc2._learning.model_upgrade import Plain, caveats_of, upgrade
+from pyncc2._options.codebook import Codebook, Entry
 from pyncc2._options.option import checked, options_of
 from pyncc2._options.settings import NonMarFeatures, ReadOptions, Settings, settings_of
 from pyncc2._version import __version__
@@ -31,7 +34,7 @@ VERSION = 4
 _COUNT_LIMIT = 2**48  # far above any real count, and low enough that sums of counts stay exact
 # The reading options that apply to one file or one command, and so are not stored.
 _OF_ONE_RUN = ("class_name", "sheet", "by", "score", "overlap")
-_READING = [name for name in options_of(ReadOptions) if name not in _OF_ONE_RUN]
+_READING = [name for name in options_of(ReadOptions) if name not in (*_OF_ONE_RUN, "codebook")]
 _OPTIONS = [
     name
     for name, option in options_of(Settings).items()
@@ -42,6 +45,28 @@ _BY_CLASS = ("cost", "prevalence")
 _T = typing.TypeVar("_T")
 _Strings = tuple[str, ...]
 _Count = Annotated[int, Meta(ge=0, lt=_COUNT_LIMIT)]
+
+
+class StoredEntry(Struct, omit_defaults=True):
+    role: Literal["feature", "class", "id", "group", "ignore"]
+    type: Literal["number", "label", ""] = ""
+    label: str = ""
+    unit: str = ""
+    values: dict[str, str] = {}
+    missing: _Strings = ()
+    low: float | None = None
+    high: float | None = None
+
+
+class StoredCodebook(Struct):
+    file: str
+    columns: dict[str, StoredEntry]
+
+
+class StoredExclusion(Struct):
+    condition: str
+    rows: _Count
+    gaps: _Count
 
 
 class StoredData(Struct):
@@ -58,6 +83,7 @@ class StoredData(Struct):
     codes: dict[str, dict[str, str]]
     titles: dict[str, str]
     copies: _Count
+    excluded: list[StoredExclusion]
 
 
 class StoredTuning(Struct):
@@ -116,6 +142,7 @@ class StoredModel(Struct, rename={"target": "class"}):
     written_by: str
     data: StoredData
     reading: dict[str, _Strings | str | bool | None]
+    codebook: StoredCodebook | None
     options: dict[str, _Strings | dict[str, float] | str | float | bool | None]
     non_mar: StoredNonMar
     target: StoredClass
@@ -148,9 +175,11 @@ def to_plain(fitted: FittedModel) -> Any:
             codes={name: dict(codes) for name, codes in origin.codes.items()},
             titles=dict(origin.titles),
             copies=origin.copies,
+            excluded=[StoredExclusion(*exclusion) for exclusion in origin.excluded],
         ),
         reading={name: getattr(origin.options, name) for name in _READING}
         | {"encoding": origin.options.code_page},
+        codebook=_stored_codebook(origin.options.codebook),
         options=options,
         non_mar=StoredNonMar(fitted.declarations.training, fitted.declarations.testing),
         target=StoredClass(
@@ -167,6 +196,13 @@ def to_plain(fitted: FittedModel) -> Any:
         },
     )
     return msgspec.to_builtins(model, enc_hook=lambda array: array.tolist())
+
+
+def _stored_codebook(codebook: Codebook | None) -> StoredCodebook | None:
+    if codebook is None:
+        return None
+    columns = {name: StoredEntry(**entry._asdict()) for name, entry in codebook.entries.items()}
+    return StoredCodebook(PurePath(codebook.path).name, columns)
 
 
 def _stored_feature(fitted: FittedModel, j: int) -> StoredFeature:
@@ -247,11 +283,15 @@ def _schema(model: StoredModel, path: str) -> Schema:
     data, features = model.data, tuple(map(_attribute, model.features))
     names = {model.target.name, *(feature.name for feature in features)}
     _require(len(names) == len(features) + 1, "two columns share a name")
+    reading = checked(ReadOptions, {name: model.reading.get(name) for name in _READING})
+    if stored := model.codebook:
+        entries = {name: Entry(**asdict(entry)) for name, entry in stored.columns.items()}
+        reading = reading._replace(codebook=Codebook(stored.file, entries))
     origin = Origin(
         path,
         data.relation,
         data.declared,
-        checked(ReadOptions, {name: model.reading.get(name) for name in _READING}),
+        reading,
         left_out=data.left_out,
         decimal=data.decimal_seen,
         percent=data.percent,
@@ -261,6 +301,7 @@ def _schema(model: StoredModel, path: str) -> Schema:
         codes=data.codes,
         titles=data.titles,
         copies=data.copies,
+        excluded=tuple(Exclusion(**asdict(exclusion)) for exclusion in data.excluded),
     )
     return Schema(features, _attribute(model.target), origin)
 
@@ -302,7 +343,7 @@ def _bands(feature: StoredFeature, bands: StoredBands, classes: Ints) -> BandCou
     fault = f"the bands of {show(feature.name)} are impossible"
     _require(feature.values is None and fits and _rises(bands.edges.tolist()), fault)
     _require((bands.counts.sum(axis=0) == classes).all(), fault)
-    return BandCounts(**msgspec.structs.asdict(bands))
+    return BandCounts(**asdict(bands))
 
 
 def _others(entries: dict[str, Any], fitted: FittedModel) -> dict[str, Any]:

@@ -107,6 +107,7 @@ class NewRowsAligner:
             origin.path,
             self.n_rows,
             skipped=origin.skipped,
+            excluded=origin.excluded,
             seen=len(comparison.seen),
             seen_dropped=len(self.dropped) > 0,
             is_training=comparison.is_training,

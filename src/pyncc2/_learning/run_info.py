@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyncc2._data.table.table import MinorNotice, Schema
+from pyncc2._data.table.table import Exclusion, MinorNotice, Schema
 from pyncc2._learning.classifiers.registry import JNCC2
 from pyncc2._learning.preparation import positive_class
 from pyncc2._options.settings import Settings
@@ -19,6 +19,8 @@ class NewRows(NamedTuple):
     rows: int
     skipped: tuple[str, ...] = ()
     """A line for each kind of row that the reader skipped."""
+    excluded: tuple[Exclusion, ...] = ()
+    """The rows that were left out on reading. They are not among ``rows``."""
     seen: int = 0
     """The rows that training had too, or whose groups it had."""
     seen_dropped: bool = False

@@ -8,7 +8,7 @@ from pyncc2._data.checks.drift import TrainingProfile, profile_of
 from pyncc2._data.table.align import align, extend
 from pyncc2._data.table.limits import check_size
 from pyncc2._data.table.spelling import NameMatcher
-from pyncc2._data.table.table import Attribute, Schema, TypedTable
+from pyncc2._data.table.table import Attribute, Exclusion, Origin, Schema, TypedTable
 from pyncc2._errors import DataError, Flag
 from pyncc2._learning.batched.counts import count_table
 from pyncc2._learning.batched.fold_counter import FoldCounter
@@ -70,6 +70,8 @@ def update(
         missing=tuple(dict.fromkeys(stored.missing + given.missing)),
         not_missing=tuple(dict.fromkeys(stored.not_missing + given.not_missing)),
     )
+    origin = grown.schema.origin._replace(excluded=_added_up(schema.origin, table.origin))
+    grown = grown._replace(schema=grown.schema._replace(origin=origin))
     idle = grown.run("fit", stored=True).idle_declarations()
     return grown, [*table.notices, *late_notices, *notices, *uncut_warning(grown), *idle]
 
@@ -96,6 +98,15 @@ def retyped(fitted: FittedModel, schema: Schema) -> FittedModel:
         schema=fitted.schema._replace(features=tuple(features)),
         counted=counted._replace(cuts=cuts, tables=tables),
     )
+
+
+def _added_up(earlier: Origin, later: Origin) -> tuple[Exclusion, ...]:
+    """Return the rows that two batches lost, added up for each condition."""
+    totals: dict[str, Exclusion] = {}
+    for condition, rows, gaps in (*earlier.excluded, *later.excluded):
+        before = totals.get(condition, Exclusion(condition, 0))
+        totals[condition] = Exclusion(condition, before.rows + rows, before.gaps + gaps)
+    return tuple(totals.values())
 
 
 def _all_gaps(name: str, is_numeric: bool, classes: Ints) -> tuple[Attribute, Floats | None, Ints]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Annotated, Any, NamedTuple
 
 from pyncc2._errors import Flag, OptionError
+from pyncc2._options.codebook import Codebook
 from pyncc2._options.option import (
     BLANKINGS,
     FIXED,
@@ -60,6 +61,15 @@ class ReadOptions(NamedTuple):
         READING, "NAME", TEXT, "the class column (default: the last)", "str", "--class")] = None
     ignore: Annotated[tuple[str, ...], Option(
         READING, "NAME", TEXTS, "a column to leave out", "names")] = ()
+    only: Annotated[tuple[str, ...], Option(
+        READING, "NAME", TEXTS, "a feature; the columns not named are left out", "names")] = ()
+    where: Annotated[tuple[str, ...], Option(
+        READING, "CONDITION", TEXTS, "use only the rows where NAME=VALUE; also !=, <, <=, >, >=. "
+        "No row to predict is dropped", "texts")] = ()
+    codebook: Annotated[Codebook | None, Option(
+        READING, "FILE", TEXT, "a table that gives each column's role, label, unit and limits",
+        "path or frame")] = None
+    """The doors are given its source, and read it at once."""
     nominal: Annotated[tuple[str, ...], Option(
         READING, "NAME", TEXTS, "read a column of numbers as labels", "names")] = ()
     missing: Annotated[tuple[str, ...], Option(

@@ -40,6 +40,7 @@ def of_run(run: RunInfo, notices: tuple[str, ...]) -> Json:
             "class": run.schema.target.name,
             "features": run.schema.names,
             "left_out": run.schema.origin.left_out,
+            "excluded": [exclusion._asdict() for exclusion in run.schema.origin.excluded],
         },
         "non_mar": {
             "file": source,

@@ -4,6 +4,7 @@ Each sentence is drawn from the finished result, so that it names only figures t
 """
 
 from collections.abc import Collection, Iterator, Sequence
+from pathlib import PurePath
 
 from pyncc2 import _citations as citations
 from pyncc2._learning.classifiers.registry import JNCC2, NBC, NCC2
@@ -39,6 +40,7 @@ def paragraph(result: RunResult) -> str:
     run = result.run
     sentences = [
         *_data(run),
+        *_choices(run),
         *_exclusions(result),
         *_classifiers(result),
         *_jncc2_settings(run),
@@ -58,7 +60,7 @@ def cross_validation_design(run: RunInfo, shown: Collection[str]) -> list[str]:
     """Return the sentences that hold of any cross-validation, for the classifiers ``shown``."""
     pair = [name for name in JNCC2 if name in shown]
     return [
-        *_data(run),
+        " ".join([*_data(run), *_choices(run)]),
         *(_jncc2_settings(run, pair) if pair else ()),
         *_gaps_as_values(run),
         *_decisions(run, with_ncc2=NCC2 in shown),
@@ -88,6 +90,28 @@ def _data(run: RunInfo) -> Iterator[str]:
         f"The {data} had {plural(run.rows, 'row')} with a known value of "
         f"{show(schema.target.name)} ({classes}) and {plural(len(schema.features), 'feature')}."
     )
+
+
+def _choices(run: RunInfo) -> Iterator[str]:
+    """Say how the user chose the columns and the rows, and which rows the reader left out."""
+    origin, options = run.schema.origin, run.schema.origin.options
+    if options.codebook:
+        yield f"A codebook ({PurePath(options.codebook.path).name}) gave the role of each column."
+    if options.only:
+        yield f"We chose {_features(run.schema.names)} as the only features."
+    files = {"row": origin.excluded}
+    if run.testing is not None:
+        files = {"training row": origin.excluded, "testing row": run.testing.excluded}
+    for noun, exclusions in files.items():
+        for condition, rows, gaps in exclusions:
+            if not condition:
+                yield f"We excluded {plural(rows, noun)} with a class and no other value."
+                continue
+            for_gaps = f" ({gaps:,} because that value was missing)" if gaps else ""
+            yield (
+                f"We kept only the {noun}s that met {show(condition)}, which excluded "
+                f"{rows:,}{for_gaps}."
+            )
 
 
 def _exclusions(result: RunResult) -> Iterator[str]:

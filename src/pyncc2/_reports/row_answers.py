@@ -137,11 +137,13 @@ def _rows_to_list(result: RunResult) -> Ints:
     if result.n_answered <= _MOST_LISTED:
         return np.arange(result.n_answered)
     rows = ranks = np.zeros(0, np.intp)
+    start = 0
     for table in result.tables:
         sets = table.answers[_with_shown_sets(result)[0].name].sets
         assert sets is not None
         urgency = 2 * table.is_marked + ((sets.sum(axis=1) > 1) | _is_open(result, table))
-        rows, ranks = np.append(rows, table.places[:, 0] - 1), np.append(ranks, -urgency)
+        rows, ranks = np.append(rows, start + np.arange(table.n_rows)), np.append(ranks, -urgency)
+        start += table.n_rows
         kept = np.argsort(ranks, kind="stable")[:_MOST_LISTED]
         rows, ranks = rows[kept], ranks[kept]
     return rows

@@ -31,7 +31,7 @@ _MOST_CAUTIONS = 3  # the commonest choices of s and epsilon are listed, and the
 _LONGEST_LINE = 78  # of a list in the table of facts, which leaves room for the row's title
 _SAID_ELSEWHERE = {
     *("s", "epsilon", "caution", "select_features"),
-    *("classifiers", "class_name", "ignore"),
+    *("classifiers", "class_name", "ignore", "only"),
 }
 """The options that a report states in its own words, and so doesn't list as flags."""
 
@@ -273,6 +273,13 @@ def _options(run: RunInfo) -> list[str]:
     reading, unsaid = run.schema.origin.options, settings._replace(positive=None)
     if run._replace(settings=unsaid).positive == settings.positive:  # costs fill the default in
         settings = unsaid
+    if reading.codebook:  # which stands for many options
+        implied = reading.codebook.as_options()
+        nominal, missing = (
+            tuple(value for value in getattr(reading, name) if value not in implied[name])
+            for name in ("nominal", "missing")
+        )
+        reading = reading._replace(nominal=nominal, missing=missing)
     for holder, declared in ((settings, stored), (reading, options_of(ReadOptions))):
         for name, option in declared.items():
             value = getattr(holder, name)

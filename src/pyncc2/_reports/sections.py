@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from pyncc2._arrays import Ints
+from pyncc2._data.table.table import Exclusion
 from pyncc2._learning.classifiers.base import Learner
 from pyncc2._learning.run_info import RunInfo
 from pyncc2._reports import run_facts
@@ -19,6 +20,7 @@ from pyncc2._words import plural
 
 MOST_BARS = 40  # in one chart
 _MOST_FEATURE_LINES = 40  # on how often a feature was dropped or selected
+_LAST_STEPS = ("without a class", "also in training, so not scored", "analysed")
 CURVE_NOTE = (
     "A curve that climbs shows that the classifier knows which of its answers are doubtful."
 )
@@ -82,24 +84,40 @@ def missing_values(run: RunInfo) -> Iterator[Block]:
 def row_account(run: RunInfo, unlabelled: int, unlabelled_testing: int = 0) -> list[Block]:
     """Account for every row from the files to the analysis, given those without a class."""
     origin, testing = run.schema.origin, run.testing
-    files = {}
-    if not run.stored:
-        files["training" if testing else "data"] = (run.rows + unlabelled, unlabelled, 0)
+    files: dict[str, dict[str, int]] = {}
     skipped = [*origin.skipped]
+    if not run.stored:
+        steps = _steps(run.rows + unlabelled, origin.excluded, unlabelled)
+        files["training" if testing else "data"] = steps
     if testing is not None:
         seen = testing.seen if testing.seen_dropped else 0
-        files["testing"] = (testing.rows, unlabelled_testing, seen)
+        files["testing"] = _steps(testing.rows, testing.excluded, unlabelled_testing, seen)
         skipped += testing.skipped
-    steps = ("read from the file", "without a class", "also in training, so not scored", "analysed")
-    columns = [[*counts, counts[0] - sum(counts[1:])] for counts in files.values()]
+    # Both files' exclusions come before the steps that every file has.
+    names = sorted(
+        dict.fromkeys(name for steps in files.values() for name in steps),
+        key=lambda name: _LAST_STEPS.index(name) if name in _LAST_STEPS else -1,
+    )
     rows: list[list[Cell]] = [
-        [step, *map(number_cell, counts)]
-        for step, *counts in zip(steps, *columns, strict=True)
-        if any(counts) or step != steps[2]
+        [name, *(number_cell(steps.get(name, 0)) for steps in files.values())] for name in names
     ]
     if origin.copies:
         skipped.append(f"Copies of other rows: {origin.copies:,}. They are among those analysed.")
     return [Heading("Rows, from file to analysis"), Grid(["rows", *files], rows), Notes(skipped)]
+
+
+def _steps(
+    n_rows: int, excluded: Sequence[Exclusion], unlabelled: int, seen: int = 0
+) -> dict[str, int]:
+    """Count one file's rows at each step, given the ``n_rows`` that were not ``excluded``."""
+    steps = {"read from the file": n_rows + sum(exclusion.rows for exclusion in excluded)}
+    for condition, rows, _ in excluded:
+        steps[f"not meeting {condition}" if condition else "with nothing but a class"] = rows
+    without_a_class, also_in_training, analysed = _LAST_STEPS
+    steps[without_a_class] = unlabelled
+    if seen:
+        steps[also_in_training] = seen
+    return steps | {analysed: n_rows - unlabelled - seen}
 
 
 def about(run: RunInfo, notices: Sequence[str]) -> Iterator[Block]:

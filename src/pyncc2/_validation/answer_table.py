@@ -89,7 +89,11 @@ class AnswerTable(NamedTuple):
 
         The other rows' texts are left behind, so that a table that is kept on disk is small.
         """
+        places = self.places
+        if source.places_in_source is not None:  # a row keeps the number that it has in its file
+            places = np.column_stack([source.places_in_source[rows] + 1, places[:, 1:]])
         return self._replace(
+            places=places,
             answers={
                 c.name: _completed(c, self.answers[c.name], n_classes, assumptions)
                 for c in learners

@@ -66,12 +66,13 @@ def classify(
     first = list(itertools.islice(parts, 2))
     affordable = max(1, _ALL_THREADS_CELLS // (1 + model_cells))
     threads = thread_count(fitted.settings.jobs, affordable) if len(first) > 1 else 1
-    log = AnswerLog(learners)
+    log, n_answered = AnswerLog(learners), 0
     for answers, table in in_order(work, itertools.chain(first, parts), threads):
         log.add(answers)
         store.append(table)
+        n_answered += table.n_rows
         if progress:
-            progress(int(table.places[-1, 0]), aligner.n_rows)
+            progress(n_answered, aligner.n_rows)
 
     run, notices = aligner.summary()
     problem = problem_of(fitted.settings, fitted.schema, fitted.counted.classes)

@@ -70,7 +70,7 @@ def holds_dates(cells: ColumnCells) -> bool:
 
 def dates(log: CheckLog, cells: ColumnCells) -> ColumnCells | None:
     """Leave out a column of dates or times, because new rows will have other ones."""
-    if log.may_change(cells.name) and holds_dates(cells):
+    if log.may_leave_out(cells.name) and holds_dates(cells):
         log.leave_out(cells.name, DATES)
         return None
     return cells

@@ -35,7 +35,8 @@ def nothing_to_learn(log: CheckLog, cells: ColumnCells) -> ColumnCells | None:
     """Leave out a column that is empty, that holds lists, or that ARFF declares as text."""
     kind, name = cells.raw.kind, cells.name
     if log.declared:
-        if kind in ("numeric", "nominal") or (log.is_kept(name) and not log.options.as_is):
+        is_named = log.is_wanted(name) or (log.is_kept(name) and not log.options.as_is)
+        if kind in ("numeric", "nominal") or is_named:
             return cells
         log.leave_out(name, "string or date attribute")
     elif not cells.filled or kind == "nested":

@@ -7,10 +7,11 @@ put it in one of the lists.
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
-from pyncc2._arrays import MISSING
+from pyncc2._arrays import MISSING, Bools
 from pyncc2._data.checks import (
     cell_formats,
     cell_values,
+    chosen_rows,
     columns,
     copies,
     groups,
@@ -19,8 +20,10 @@ from pyncc2._data.checks import (
 )
 from pyncc2._data.checks.log import CheckLog
 from pyncc2._data.table import limits
-from pyncc2._data.table.builder import DecimalMarks, TableBuilder
+from pyncc2._data.table.builder import TableBuilder
+from pyncc2._data.table.codebook import check_limits, with_codebook_applied
 from pyncc2._data.table.column_cells import ColumnCells
+from pyncc2._data.table.decimal_marks import DecimalMarks
 from pyncc2._data.table.raw import RawTable
 from pyncc2._data.table.roles import ReadRequest, find_columns, refuse_class, require_a_feature
 from pyncc2._data.table.subgroups_and_scores import with_subgroups_and_scores
@@ -91,6 +94,57 @@ TESTING_CHECKS = (
 )
 
 
+class Examined(NamedTuple):
+    """Rows that have been checked and typed, before the questions about them are asked."""
+
+    table: TypedTable
+    log: CheckLog
+    builder: TableBuilder
+
+    def accepted(self) -> TypedTable:
+        """Return the table with its notices, or raise the questions."""
+        table, log, builder = self
+        raw, request = builder.raw, builder.request
+        is_training, codebook = request.like is None, request.options.codebook
+        if is_training and codebook:
+            check_limits(table, codebook)
+        notices = [*raw.skipped, *builder.roles.notices, *log.close(), *raw.notices]
+        if is_training:
+            limits.check_size(table.schema, raw.path)
+            if not raw.declared:
+                notices.insert(0, MinorNotice(builder.description(table)))
+        origin = table.origin._replace(reasons=dict(log.reasons))
+        table = table._replace(origin=origin, notices=tuple(notices), idle=self.unused_options())
+        if is_training and not (raw.declared or request.to_copy or request.options.score):
+            require_a_feature(table)
+        return table
+
+    def unused_options(self) -> tuple[Flag, ...]:
+        """Return the reading options that had no effect on the source."""
+        table, builder = self.table, self.builder
+        options = table.origin.options
+        for name in table.spare.keys() & {*options.score, *options.by}:
+            _ = builder.cells(
+                builder.names.index(name)
+            ).spelled  # so that the tokens meet its cells
+        # A codebook lists the codes that may occur, and not only those that do.
+        listed = set(options.codebook.as_options()["missing"] if options.codebook else ())
+        idle = [
+            Flag("--missing", text) for text in builder.missing.unmatched() if text not in listed
+        ]
+        unseen = set(options.not_missing)
+        if unseen and not builder.raw.declared:
+            unseen -= {text.strip() for c in builder.raw.columns for text in c.spelled().distinct}
+        idle += [Flag("--not-missing", text) for text in options.not_missing if text in unseen]
+        if options.sheet is not None and builder.raw.places.letters is None:
+            idle.append(Flag("--sheet", options.sheet))
+        if builder.raw.declared:
+            idle += [Flag("--same-unit", name) for name in options.same_unit]
+            idle += [Flag("--decimal", options.decimal)] if options.decimal else []
+            idle += [Flag("--exact-labels", True)] if options.exact_labels else []
+        return tuple(idle)
+
+
 class Checker:
     """Checks and types a source's rows, all at once or block after block."""
 
@@ -100,43 +154,23 @@ class Checker:
 
     def table(self, raw: RawTable) -> TypedTable:
         """Return the rows as a table, with the notices of all blocks so far, or raise questions."""
-        request, options, like = self._request, self._request.options, self._request.like
-        builder, is_training = TableBuilder(raw, request, self._marks), like is None
-        log = self._log = self._log or _new_log(raw, request)
-        known = [*builder.names, *like.names, *like.origin.left_out] if like else builder.names
-        find_columns(raw.path, known, options.keep, "--keep")
-        find_columns(raw.path, known, options.same_unit, "--same-unit")
-        for check in LAYOUT_CHECKS:
-            check(log, builder)
-        # The class comes first, so that a wrong one is named before any other fault.
-        for j in sorted(builder.roles.in_use, key=lambda j: j != builder.roles.target):
-            if cells := _checked_cells(log, builder, j):
-                builder.add(j, cells)
+        return self.examine(raw).accepted()
 
-        table = builder.table()
-        if is_training and (table.labels == MISSING).all():
-            raise refuse_class(raw.path, table.schema.target.name, "no row has a value in it")
-        table = table.for_training() if is_training else table
-        if table.target:
-            for check_table in TABLE_CHECKS if is_training else TESTING_CHECKS:
-                table = check_table(log, table, builder) or table
-        if is_training and request.ignore_must_exist:
-            builder.missing.check_names(raw.path)
-        if table.target and (request.ignore_must_exist or not is_training):
-            table = with_subgroups_and_scores(table, options.by, options.score)
-            columns.far_codes(log, table._replace(features=table.scores), builder)
-        found = log.close()
-
-        notices = [*raw.skipped, *builder.roles.notices, *found, *raw.notices]
-        if is_training:
-            limits.check_size(table.schema, raw.path)
-            if not raw.declared:
-                notices.insert(0, MinorNotice(builder.description(table)))
-        origin = table.origin._replace(reasons=dict(log.reasons))
-        table = table._replace(origin=origin, notices=tuple(notices), idle=_idle(builder, table))
-        if is_training and not (raw.declared or request.to_copy or options.score):
-            require_a_feature(table)
-        return table
+    def examine(self, raw: RawTable) -> Examined:
+        """Run the checks, and keep their questions for later."""
+        request = self._request
+        if request.like is None and (codebook := request.options.codebook):
+            request = request._replace(
+                options=with_codebook_applied(request.options, codebook, raw)
+            )
+        self._log = self._log or _new_log(raw, request)
+        table, log, builder = found = _examined(self._log, TableBuilder(raw, request, self._marks))
+        if table.target is None or request.to_copy or not log.may_change(None):
+            return found
+        if (blank := chosen_rows.blank_rows(table, builder)) is None:
+            return found
+        # Only the checks could tell which columns name the rows. Now they start afresh.
+        return _examined(_new_log(raw, request), TableBuilder(raw, request, self._marks), blank)
 
 
 def check_new_rows(comparison: "NewRowsComparison") -> list[str]:
@@ -157,6 +191,42 @@ def check_new_rows(comparison: "NewRowsComparison") -> list[str]:
     return log.close()
 
 
+def _examined(log: CheckLog, builder: TableBuilder, blank: Bools | None = None) -> Examined:
+    raw, request = builder.raw, builder.request
+    options, like, is_training = request.options, request.like, request.like is None
+    known = [*builder.names, *like.names, *like.origin.left_out] if like else builder.names
+    find_columns(raw.path, known, options.keep, "--keep")
+    find_columns(raw.path, known, options.same_unit, "--same-unit")
+    for check in LAYOUT_CHECKS:
+        check(log, builder)
+    if options.where and request.with_class:
+        builder = chosen_rows.meeting_conditions(log, builder)
+    if blank is not None:
+        builder = chosen_rows.without_blank_rows(log, builder, blank)
+    # The class comes first, so that a wrong one is named before any other fault.
+    for j in sorted(builder.roles.in_use, key=lambda j: j != builder.roles.target):
+        if cells := _checked_cells(log, builder, j):
+            builder.add(j, cells)
+
+    table = builder.table()
+    if table.target is None:
+        return Examined(
+            table._replace(failing=chosen_rows.failing_conditions(builder)), log, builder
+        )
+    chosen_rows.require_two_classes_left(table, builder)
+    if is_training and (table.labels == MISSING).all():
+        raise refuse_class(raw.path, table.schema.target.name, "no row has a value in it")
+    table = table.for_training() if is_training else table
+    for check_table in TABLE_CHECKS if is_training else TESTING_CHECKS:
+        table = check_table(log, table, builder) or table
+    if is_training and request.ignore_must_exist:
+        builder.missing.check_names(raw.path)
+    if request.ignore_must_exist or not is_training:
+        table = with_subgroups_and_scores(table, options.by, options.score)
+        columns.far_codes(log, table._replace(features=table.scores), builder)
+    return Examined(table, log, builder)
+
+
 def _new_log(raw: RawTable, request: ReadRequest) -> CheckLog:
     settled = set(request.optional)
     if request.to_copy:
@@ -168,6 +238,7 @@ def _new_log(raw: RawTable, request: ReadRequest) -> CheckLog:
         declared=raw.declared,
         settled=settled,
         for_figures=request.for_figures and not request.to_copy,
+        is_training=request.like is None,
     )
 
 
@@ -185,22 +256,3 @@ def _checked_cells(log: CheckLog, builder: TableBuilder, j: int) -> ColumnCells 
                 return None
             cells = checked
     return cells
-
-
-def _idle(builder: TableBuilder, table: TypedTable) -> tuple[Flag, ...]:
-    """Return the reading options that had no effect on a source."""
-    options = table.origin.options
-    for name in table.spare.keys() & {*options.score, *options.by}:
-        _ = builder.cells(builder.names.index(name)).spelled  # so that the tokens meet its cells
-    idle = [Flag("--missing", text) for text in builder.missing.unmatched()]
-    unseen = set(options.not_missing)
-    if unseen and not builder.raw.declared:
-        unseen -= {text.strip() for c in builder.raw.columns for text in c.spelled().distinct}
-    idle += [Flag("--not-missing", text) for text in options.not_missing if text in unseen]
-    if options.sheet is not None and builder.raw.places.letters is None:
-        idle.append(Flag("--sheet", options.sheet))
-    if builder.raw.declared:
-        idle += [Flag("--same-unit", name) for name in options.same_unit]
-        idle += [Flag("--decimal", options.decimal)] if options.decimal else []
-        idle += [Flag("--exact-labels", True)] if options.exact_labels else []
-    return tuple(idle)

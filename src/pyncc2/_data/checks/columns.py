@@ -103,7 +103,7 @@ def far_codes(log: CheckLog, table: TypedTable, _: TableBuilder) -> None:
 def two_numbers(log: CheckLog, table: TypedTable, builder: TableBuilder) -> TypedTable:
     """Read a column of two numbers as nominal, as it would be with yes and no."""
     features = list(table.features)
-    known = {builder.names[j] for j in builder.roles.expected}
+    known = {*builder.numeric, *(builder.names[j] for j in builder.roles.expected)}
     for j, column in enumerate(features):
         name = column.attribute.name
         is_open = name not in known and log.may_change(name)
@@ -115,7 +115,7 @@ def two_numbers(log: CheckLog, table: TypedTable, builder: TableBuilder) -> Type
     return table._replace(features=tuple(features))
 
 
-def few_whole_numbers(log: CheckLog, table: TypedTable, _: TableBuilder) -> None:
+def few_whole_numbers(log: CheckLog, table: TypedTable, builder: TableBuilder) -> None:
     """Note the columns of a few whole numbers. They stay numeric, as they are mostly grades."""
     if log.declared:
         return
@@ -124,6 +124,7 @@ def few_whole_numbers(log: CheckLog, table: TypedTable, _: TableBuilder) -> None
         for column in table.features
         if 2 < len(distinct := _few_values(column, _FEW_CODES)) <= len(column.values) / 2
         and all(map(float.is_integer, distinct))
+        and column.attribute.name not in builder.numeric
     ]
     if names:
         log.note(

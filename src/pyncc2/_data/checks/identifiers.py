@@ -93,7 +93,7 @@ def names_a_classification(name: str) -> bool:
 
 def row_names(log: CheckLog, cells: ColumnCells) -> ColumnCells | None:
     """Leave out the row names that R and pandas write."""
-    if cells.raw.kind == "index" and log.may_change(cells.name):
+    if cells.raw.kind == "index" and log.may_leave_out(cells.name):
         log.leave_out(cells.name, _ROW_NAMES)
         return None
     return cells
@@ -101,7 +101,7 @@ def row_names(log: CheckLog, cells: ColumnCells) -> ColumnCells | None:
 
 def distinct_texts(log: CheckLog, cells: ColumnCells) -> ColumnCells | None:
     """Leave out a column of texts that hardly repeat, such as names and remarks."""
-    if cells.words and cells.raw.kind != "nominal" and log.may_change(cells.name):
+    if cells.words and cells.raw.kind != "nominal" and log.may_leave_out(cells.name):
         distinct = len(cells.spelled.counts)
         is_text = 2 * len(cells.words) > distinct
         if is_text and distinct >= max(_FEWEST_VALUES, _DISTINCT_LABELS * cells.filled):
@@ -136,7 +136,7 @@ def record_numbers(log: CheckLog, table: TypedTable, builder: TableBuilder) -> T
         name, labels, _ = column.attribute
         is_identifier = bool(labels) or _are_serial_numbers(column, table)
         strength = _TELLS_AS_IDENTIFIER if is_identifier else _TELLS_AS_MEASUREMENT
-        if is_identifier and log.may_change(name) and name not in forced:
+        if is_identifier and log.may_leave_out(name) and name not in forced:
             log.leave_out(name, IDENTIFIER)
         elif not labels and _tell_class(columns[name].values, table.labels, strength):
             log.ask(

@@ -1,6 +1,7 @@
 """What the checks find in one source: changes that they made, questions and notes."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
 from pyncc2._data.table.spelling import NameMatcher
 from pyncc2._data.table.table import MinorNotice
@@ -12,21 +13,49 @@ Remedy = tuple[Flag, str]
 """An option, and the case in which it is right."""
 
 
+_MOST_QUESTIONS = 3  # with more, a codebook is suggested
+_CODEBOOK_HINT = (
+    '\nYou can answer these in a spreadsheet: "pyncc2 codebook" writes one with a line for each '
+    "column. Fill it in, and pass it with ",
+    Flag("--codebook"),
+    ".",
+)
+
+
+class Question(NamedTuple):
+    """A doubt that the user must settle."""
+
+    about: tuple[str, ...]
+    """The columns that it concerns, if it concerns any in particular."""
+    seen: str
+    answers: tuple[Remedy, ...]
+
+    @property
+    def message(self) -> Message:
+        """What was seen, and then the options that answer it."""
+        parts: list[str | Flag] = [self.seen]
+        for place, (flag, case) in enumerate(self.answers):
+            parts += [", or " if place else " Pass ", flag, f" {case}"]
+        return (*parts, ".")
+
+
 class QuestionsError(DataError):
     """The questions about a table, a line for each."""
 
     def __str__(self) -> str:
         flags = {part.name for part in self.args if isinstance(part, Flag)}
+        text = super().__str__().replace('"pyncc2 codebook"', "pyncc2.codebook")
         if flags <= {"--positive", "--overlap"}:
-            return super().__str__()
-        return f"{super().__str__()}\nArguments on reading go to pyncc2.read_table."
+            return text
+        return f"{text}\nArguments on reading go to pyncc2.read_table."
 
 
 class CheckLog:
     """Collects the checks' findings on one source, so that all the questions are asked at once.
 
     Nothing is asked about a column in ``settled``. If the source is ``declared``, as ARFF is,
-    nothing is changed, and only a fault that would flatter the figures stops the run.
+    nothing is changed, and only a fault that would flatter the figures stops the run. ``--only``
+    and the codebook speak of the training table, and so count only if it ``is_training``.
     """
 
     def __init__(
@@ -37,12 +66,16 @@ class CheckLog:
         declared: bool,
         settled: Collection[str] = (),
         for_figures: bool = True,
+        is_training: bool = False,
     ) -> None:
         self.path, self.options, self.declared = path, options, declared
-        self._for_figures = for_figures
+        self._for_figures, self._is_training = for_figures, is_training
         self._kept, self._settled = NameMatcher(options.keep), settled
+        codebook = options.codebook if is_training else None
+        self._in_codebook = set(codebook.with_role("feature", "class") if codebook else ())
+        self._only = NameMatcher(options.only if is_training else ())
         self._notices: dict[str, str | None] = {}
-        self._questions: list[tuple[str | None, Message]] = []
+        self.questions: list[Question] = []
         self._changes: dict[str, dict[str, str]] = {}
         self.reasons: dict[str, str] = {}
         """Why each column was left out."""
@@ -53,9 +86,21 @@ class CheckLog:
         """Tell whether the user wants a column, or with None the table, used as it stands."""
         return self.options.as_is or (name is not None and name in self._kept)
 
+    def is_answered(self, name: str | None) -> bool:
+        """Tell whether the user has already answered whatever could be asked about a column."""
+        return self.is_kept(name) or name in self._in_codebook
+
+    def is_wanted(self, name: str) -> bool:
+        """Tell whether the user has named a column as a feature, with --only or in the codebook."""
+        return name in self._in_codebook or name in self._only
+
     def may_change(self, name: str | None) -> bool:
-        """Tell whether a check may leave a column out, retype it or group by it."""
+        """Tell whether a check may respell a column, retype it or group by it."""
         return not self.declared and not self.is_kept(name)
+
+    def may_leave_out(self, name: str) -> bool:
+        """Tell whether a check may leave a column out."""
+        return self.may_change(name) and not self.is_wanted(name)
 
     def changed(self, name: str, how: str, example: str = "") -> None:
         """Record how a column was read. Columns that were read alike share a line."""
@@ -67,12 +112,12 @@ class CheckLog:
 
     def has_asked(self, name: str) -> bool:
         """Tell whether there is already a question about a column."""
-        return any(about == name for about, _ in self._questions)
+        return any(name in question.about for question in self.questions)
 
     def leave_out(self, name: str, reason: str) -> None:
         """Record that a column is no feature, and drop what was to be said or asked of it."""
         self.reasons[name] = reason
-        self._questions = [pair for pair in self._questions if pair[0] != name]
+        self.questions = [question for question in self.questions if question.about != (name,)]
         self._notices = {line: about for line, about in self._notices.items() if about != name}
         for names in self._changes.values():
             names.pop(name, None)
@@ -85,30 +130,38 @@ class CheckLog:
         """Add a line to the report alone, about something that can't change the result."""
         self.tell(MinorNotice(line), name)
 
-    def ask(self, name: str | None, seen: str, *answers: Remedy, flatters: bool = False) -> bool:
-        """Ask about a column, or with None about the table. Return whether that stops the run.
+    def ask(
+        self, about: str | Sequence[str] | None, seen: str, *answers: Remedy, flatters: bool = False
+    ) -> bool:
+        """Ask about some columns, or with None about the table. Return whether that stops the run.
 
         ``seen`` says what was found. ``flatters`` says that it would make the figures too good.
         """
-        if self.is_kept(name) or name in self._settled:
+        names = (about,) if isinstance(about, str) else tuple(about or ())
+        name = names[0] if len(names) == 1 else None
+        open_names = [each for each in names if not (self.is_kept(each) or each in self._settled)]
+        if self.is_kept(None) or (names and not open_names):
             self.note(seen, name)
-            return False
-        message: list[str | Flag] = [seen]
-        for place, (flag, case) in enumerate(answers):
-            message += [", or " if place else " Pass ", flag, f" {case}"]
-        if self.declared and not (flatters and self._for_figures):
+        elif names and self._in_codebook.issuperset(open_names):
+            # Whoever filled in the role may never have seen the question.
+            self.tell(f"{seen} The codebook says to use it all the same.", name)
+        elif self.declared and not (flatters and self._for_figures):
             self.tell(f"{seen} Pass {answers[0][0].as_typed()} {answers[0][1]}.", name)
-            return False
-        self._questions.append((name, (*message, ".")))
-        return True
+        else:
+            if not any((old.about, old.answers) == (names, answers) for old in self.questions):
+                self.questions.append(Question(names, seen, answers))
+            return True
+        return False
 
     def close(self) -> list[str]:
         """Raise an error with all the questions, or return the notices if there is no question."""
-        messages = [message for _, message in self._questions]
+        messages = [question.message for question in self.questions]
         if len(messages) == 1:
             raise QuestionsError(*messages[0])
         if messages:
-            parts = (p for n, message in enumerate(messages, 1) for p in (f"\n{n}. ", *message))
+            parts = [p for n, message in enumerate(messages, 1) for p in (f"\n{n}. ", *message)]
+            if len(messages) > _MOST_QUESTIONS and self._is_training and not self.options.codebook:
+                parts += _CODEBOOK_HINT
             raise QuestionsError(
                 f"{self.path}: {len(messages)} questions need an answer first.", *parts
             )

@@ -80,6 +80,8 @@ class NewRowsComparison:
         return TextColumn(marks, codes).compact()
 
     def _causes(self, leant_on: Collection[int]) -> Iterator[tuple[str, Ints]]:
+        for condition, rows in self.table.failing.items():
+            yield f"does not meet {show(condition)}", np.flatnonzero(rows)
         for j, (name, values) in enumerate(
             zip(self.schema.names, self.aligned.columns, strict=True)
         ):

@@ -11,7 +11,7 @@ from pyncc2._arrays import Bools, Ints, Values
 from pyncc2._data.checks.checker import Checker
 from pyncc2._data.formats.arff import Declaration, decode, quote, read_header
 from pyncc2._data.formats.csv_writer import BYTE_ORDER_MARK, csv_text
-from pyncc2._data.formats.read import read_raw
+from pyncc2._data.formats.read import as_raw
 from pyncc2._data.formats.text import TextFile, codec_name, opened
 from pyncc2._data.table.missing import MissingOption, MissingTokens
 from pyncc2._data.table.raw import RawColumn, RawTable, cell_text
@@ -25,14 +25,22 @@ from pyncc2._words import show
 _NOT_WRITTEN = re.compile(r"\.(?:xls[xmb]?|ods|z?sav|dta|sas7bdat|xpt|parquet|gz)", re.IGNORECASE)
 
 
+def check_name(path: Path, suffix: str) -> None:
+    """Refuse a name that promises a format which isn't written, and offer one with ``suffix``."""
+    if _NOT_WRITTEN.fullmatch(path.suffix):
+        raise OptionError(f"{path}: the file is plain text. Name it {path.stem}{suffix}.")
+
+
 class FileCopier:
     """Writes parts of one file, which it reads."""
 
     def __init__(self, file: Path, options: ReadOptions) -> None:
         request = ReadRequest(options, keep_cells=True, to_copy=True)
-        (raw,) = read_raw(file, request, whole=True)
-        self.table = table = Checker(request).table(raw)
-        refuse_unused_options(str(file), options, [table.idle])
+        examined = Checker(request).examine(as_raw(file, request))
+        self.table, self.builder = examined.accepted(), examined.builder
+        refuse_unused_options(str(file), options, [self.table.idle])
+        # The rows that --where left, and the options with those that the codebook stands for.
+        table, raw, options = self.table, self.builder.raw, self.builder.request.options
         assert table.cells is not None
         self._encoding = options.encoding
         self._names = list(table.cells.names)
@@ -78,11 +86,6 @@ class FileCopier:
     def name(self, part: str) -> str:
         """Return the file name of a copy."""
         return f"{self._stem}-{part}{self._suffix}"
-
-    def check_name(self, path: Path) -> None:
-        """Refuse a name that promises a format which isn't written."""
-        if _NOT_WRITTEN.fullmatch(path.suffix):
-            raise OptionError(f"{path}: the copy is plain text. Name it {path.stem}{self._suffix}.")
 
     def text(
         self, rows: Ints, *, without: str | None = None, blanks: Mapping[str, Bools] | None = None

@@ -35,6 +35,15 @@ def as_text(cell: str) -> str:
     return _FORMULA_INSIDE.sub("'", cell)
 
 
+def from_text(cell: str) -> str:
+    """Take away the apostrophes that ``as_text`` adds, for a file that we read back.
+
+    >>> from_text(as_text("-99; -9")), from_text("'t Hart")
+    ('-99; -9', "'t Hart")
+    """
+    return re.sub(rf"""(?:^|(?<=[;\t\n]))'(?=[\s"]*{_SIGN})""", "", cell)
+
+
 def field(cell: str) -> str:
     """Write a report's cell as it stands between two commas.
 

@@ -51,11 +51,7 @@ def without_footer(raw: RawTable, request: ReadRequest) -> RawTable:
         if some
     ]
     kept = np.delete(np.arange(end), found["totals row"])
-    return raw._replace(
-        columns=[column.take(kept) for column in raw.columns],
-        lines=raw.lines[kept],
-        skipped=[*raw.skipped, *skipped],
-    )
+    return raw.take(kept)._replace(skipped=[*raw.skipped, *skipped])
 
 
 class _ColumnSample:

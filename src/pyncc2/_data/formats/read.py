@@ -43,15 +43,20 @@ def as_table(source: Any, request: ReadRequest) -> TypedTable:
     """Return a table as it is, or read one from a path or from a frame."""
     if isinstance(source, TypedTable):
         return source
+    return Checker(request).table(as_raw(source, request))
+
+
+def as_raw(source: Any, request: ReadRequest) -> RawTable:
+    """Return all the raw columns of a path or a frame."""
     if isinstance(source, str | os.PathLike):
         (raw,) = read_raw(source, request, whole=True)
-        return Checker(request).table(raw)
+        return raw
     from pyncc2._data.formats.footers import without_footer
     from pyncc2._data.formats.frame import read_frame
 
     raw = read_frame(source)
     # The answers for a frame must line up with its rows.
-    return Checker(request).table(without_footer(raw, request) if request.with_class else raw)
+    return without_footer(raw, request) if request.with_class else raw
 
 
 def read_blocks(source: Any, request: ReadRequest) -> Iterator[TypedTable]:

@@ -15,7 +15,7 @@ from pyncc2._data.formats.text import codec_name
 from pyncc2._data.table import limits
 from pyncc2._data.table.raw import RawColumn, RawTable, cell_text, widened
 from pyncc2._data.table.roles import ReadRequest
-from pyncc2._data.table.spelling import NameMatcher
+from pyncc2._data.table.spelling import NameMatcher, sort_labels
 from pyncc2._data.table.table import Attribute, CellNamer, MinorNotice, TextColumn
 from pyncc2._errors import DataError, Flag
 from pyncc2._words import listing, plural, show
@@ -81,8 +81,10 @@ def read_statistics(kind: str, file: IO[bytes], path: str, request: ReadRequest)
     for name, cells in data.items():
         given = [cell if cell == cell else None for cell in cells]  # some releases give NaN
         values = _without_missing(given, about, name)
+        codes = []
         if count := values.count(None) - given.count(None):
             declared[name] = count
+            codes = sort_labels(cell_text(code) or "" for code in set(given) - {*values, None})
         column = RawColumn.of_values(name, values)
         labels, place = value_labels.get(name, {}), matcher.find(name)
         if scale := _date_scale(kind, about.original_variable_types.get(name) or ""):
@@ -103,6 +105,7 @@ def read_statistics(kind: str, file: IO[bytes], path: str, request: ReadRequest)
             column._replace(
                 value_labels={cell_text(code) or "": text for code, text in labels.items()} or None,
                 title=label.strip(),
+                missing_codes=tuple(codes),
                 role="weight" if name == weight else "filter" if is_filter else None,
             )
         )

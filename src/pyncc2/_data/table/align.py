@@ -7,6 +7,7 @@ import numpy as np
 
 from pyncc2._arrays import MISSING, Ints, Values
 from pyncc2._data.table.builder import as_labels, as_numbers
+from pyncc2._data.table.codebook import check_limits
 from pyncc2._data.table.spelling import NameMatcher, places_among, sort_labels
 from pyncc2._data.table.table import Attribute, Column, Schema, TextColumn, TypedTable
 from pyncc2._errors import DataError, Flag
@@ -42,6 +43,8 @@ def align(
     A feature in ``optional`` is all gaps if the table lacks it, or has it in another type.
     With ``earlier``, the previous block of the same file, the notices count all rows so far.
     """
+    if codebook := schema.origin.options.codebook:
+        check_limits(table, codebook)
     attributes = (*schema.features, schema.target) if with_class else schema.features
     found = _counterparts(table, attributes, schema, optional)
     columns, unknown_rows = [], {}

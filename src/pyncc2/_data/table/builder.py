@@ -1,26 +1,35 @@
 """Turning raw columns into a typed table, whatever the source. The checks do any guessing."""
 
 import contextlib
+import copy
 from collections import Counter
 from collections.abc import Collection
+from typing import Literal
 
 import numpy as np
 
-from pyncc2._arrays import MISSING, distinct_values
+from pyncc2._arrays import MISSING, Bools, Floats, distinct_values
 from pyncc2._data.table import limits
 from pyncc2._data.table.column_cells import ColumnCells
+from pyncc2._data.table.decimal_marks import DecimalMarks
 from pyncc2._data.table.missing import MissingOption
 from pyncc2._data.table.raw import RawColumn, RawTable
 from pyncc2._data.table.roles import ReadRequest, assign_roles, find_columns, refuse_class
 from pyncc2._data.table.spelling import (
-    MARKS,
     NameMatcher,
-    decimal_mark,
     label_key,
     number_label,
     parse_number,
 )
-from pyncc2._data.table.table import Attribute, Cells, Column, Origin, TextColumn, TypedTable
+from pyncc2._data.table.table import (
+    Attribute,
+    Cells,
+    Column,
+    Exclusion,
+    Origin,
+    TextColumn,
+    TypedTable,
+)
 from pyncc2._errors import DataError, Flag
 from pyncc2._options.settings import ReadOptions
 from pyncc2._words import listing, plural, show
@@ -28,52 +37,6 @@ from pyncc2._words import listing, plural, show
 # The note that describes a table lists so many columns of each type, and spellings of a gap.
 _MOST_COLUMNS_NAMED = 12
 _MOST_GAPS_NAMED = 6
-
-
-class DecimalMarks:
-    """The decimal marks of one source. A column keeps its mark from block to block."""
-
-    def __init__(self, request: ReadRequest) -> None:
-        self._given = request.options.decimal
-        self._in_training = request.like.origin.decimal if request.like else None
-        self._settled: dict[str, str] = {}
-        self._shown: set[str] = set()
-
-    def of_source(self) -> str | None:
-        """Return the mark that was given, or else the only one that any cell has shown."""
-        return self._given or (min(self._shown) if len(self._shown) == 1 else None)
-
-    def of_column(self, cells: ColumnCells) -> str | None:
-        """Return a column's mark, or None if only other columns can tell it."""
-        if mark := self._given or self._settled.get(cells.name):
-            return mark
-        if mark := decimal_mark(cells.counts):
-            self._shown.add(mark)
-            self._settled[cells.name] = mark
-            return mark
-        return None if _first_with_a_mark(cells) else "."
-
-    def borrow(self, cells: ColumnCells, delimiter: str | None) -> None:
-        """Take the mark for cells like 1,234 from the other columns, or refuse if none shows it."""
-        cell, shown = _first_with_a_mark(cells), self._shown
-        mark = "," if "," in cell else "."
-        if mark == "." and delimiter == ",":
-            is_settled = "," not in shown if shown else self._in_training != ","
-        elif len(shown) == 1:
-            mark, is_settled = min(shown), True
-        else:
-            usual = None if delimiter == ";" else "."
-            is_settled = not shown and mark == (self._in_training or usual)
-        if not is_settled:
-            raise DataError(
-                f"{cells.first([cell])[0]}: {show(cell)} in {show(cells.name)} could have a "
-                "decimal mark or a thousands mark. Pass ",
-                Flag("--decimal", mark),
-                " for the first, or ",
-                Flag("--decimal", MARKS[mark]),
-                " for the second.",
-            )
-        self._settled.setdefault(cells.name, mark)
 
 
 class TableBuilder:
@@ -91,21 +54,48 @@ class TableBuilder:
         """The cells that were read as missing, by their text."""
         nominal = request.options.nominal if request.like is None else ()
         self.forced = set(find_columns(raw.path, self.names, nominal, "--nominal"))
+        codebook = request.options.codebook if request.like is None else None
+        self.numeric = set(codebook.with_type("number") if codebook else ())
+        """The features that the codebook says are numbers."""
         self._columns: dict[int, Column] = {}
         self._waiting: dict[int, ColumnCells] = {}
         self._units: dict[str, str] = {}
 
-    def cells(self, j: int) -> ColumnCells:
-        """Return the cells of the column at a place."""
-        return ColumnCells(
+    def of_rows(self, kept: Bools, *exclusions: Exclusion) -> "TableBuilder":
+        """Return a builder for the marked rows alone. No column may have been added yet."""
+        raw, rows, builder = self.raw, np.flatnonzero(kept), copy.copy(self)
+        builder.raw = raw.take(rows)._replace(
+            excluded=(*raw.excluded, *exclusions),
+            places_in_source=rows if raw.places_in_source is None else raw.places_in_source[rows],
+        )
+        return builder
+
+    def cells(self, j: int, *, holds: Literal["numbers", "anything"] | None = None) -> ColumnCells:
+        """Return a column's cells, as training or the codebook has them unless ``holds`` says."""
+        if holds is None and self.names[j] in self.numeric:
+            holds = "numbers"
+        expected = self.roles.expected.get(j) if holds is None else None
+        cells = ColumnCells(
             self.raw.columns[j],
             self.raw.place,
             declared=self.raw.declared,
             options=self.request.options,
             tokens=self.missing.of(j),
-            expected=self.roles.expected.get(j),
+            expected=Attribute(self.names[j]) if holds == "numbers" else expected,
             is_class=j == self.roles.target,
         )
+        return cells.as_codes() if holds == "numbers" else cells
+
+    def numbers_of(self, cells: ColumnCells) -> Floats:
+        """Return a column's numbers now. If its decimal mark is unclear, the others must tell."""
+        if not self.raw.declared and self._marks.of_column(cells) is None:
+            for other in map(self.cells, range(len(self.names))):
+                if not other.words:
+                    self._marks.of_column(other)
+            self._marks.borrow(cells, self.raw.delimiter)
+        return cells.numeric(
+            "." if self.raw.declared else self._marks.of_column(cells) or "."
+        ).values
 
     def add(self, j: int, cells: ColumnCells) -> None:
         """Type a column. If its decimal mark is unclear, it waits until the others are typed."""
@@ -131,6 +121,8 @@ class TableBuilder:
     def _is_nominal(self, j: int, cells: ColumnCells) -> bool:
         kind, like = cells.raw.kind, self.request.like
         place, name = self.raw.heading_place(cells.raw), cells.name
+        if name in self.numeric and cells.words:
+            raise cells.not_a_number(cells.words, ", or give it the type label in the codebook")
         if like is None or j not in self.roles.expected:
             is_class = j == self.roles.target
             if not self.raw.declared:
@@ -188,6 +180,7 @@ class TableBuilder:
             codes={c.name: dict(c.value_labels) for c in nominal if c.value_labels},
             titles={c.name: c.title for j in columns if (c := raw.columns[j]).title},
             skipped=tuple(raw.skipped),
+            excluded=raw.excluded,
             class_is_text=roles.target is not None and raw.columns[roles.target].is_text,
         )
         spare = (j for j in range(len(self.names)) if j not in columns and request.with_class)
@@ -200,6 +193,7 @@ class TableBuilder:
             ids=None if roles.id is None else self.given(roles.id),
             groups=None if roles.group is None else self._named_groups(roles.group),
             places=raw.places,
+            places_in_source=raw.places_in_source,
             spare={self.names[j]: raw.columns[j].spare() for j in spare},
         )
 
@@ -286,7 +280,3 @@ def as_numbers(column: Column) -> Column | None:
     if None in numbers:
         return None
     return Column(Attribute(column.attribute.name), np.array([*numbers, np.nan])[column.values])
-
-
-def _first_with_a_mark(cells: ColumnCells) -> str:
-    return next((text for text in cells.counts if "." in text or "," in text), "")

@@ -113,6 +113,20 @@ class ColumnCells:
         """Return the column marked as one of labels, even if they are numbers."""
         return self._changed(kind="nominal")
 
+    def as_codes(self) -> "ColumnCells":
+        """Return the column as one that may hold numbers, with codes in place of their labels."""
+        if self.raw.kind != "nominal":
+            return self
+        codes = {label.strip(): code for code, label in (self.raw.value_labels or {}).items()}
+        return self.respelled(codes)._changed(kind=None)
+
+    @property
+    def is_filled(self) -> Bools:
+        """The mask of the cells that are no gap."""
+        if self.raw.numbers is None or self._tokens:
+            return self.spelled.texts.among(self.spelled.counts)
+        return self.texts.among(self.counts) | ~np.isnan(self.raw.numbers)
+
     @cached_property
     def filled(self) -> int:
         """The number of cells that are no gap."""

@@ -10,7 +10,7 @@ import numpy as np
 
 from pyncc2._arrays import Bools, Floats, Ints
 from pyncc2._data.table.spelling import number_label
-from pyncc2._data.table.table import CellNamer, TextColumn
+from pyncc2._data.table.table import CellNamer, Exclusion, TextColumn
 
 Kind = Literal["numeric", "nominal", "date", "string", "nested", "index"]
 
@@ -39,6 +39,8 @@ class RawColumn(NamedTuple):
     If the ``kind`` is nominal the cells hold the labels, and if not they hold the codes."""
     title: str = ""
     """The label that a statistics package gives to the column."""
+    missing_codes: tuple[str, ...] = ()
+    """The codes that a statistics package declares missing, and whose cells are now gaps."""
     shown_as_percent: Bools | None = None
     """The cells of a workbook whose format shows 0.18 as 18%. None if there is none."""
     role: Literal["weight", "filter"] | None = None
@@ -81,7 +83,7 @@ class RawColumn(NamedTuple):
 
     def take(self, rows: Ints) -> "RawColumn":
         """Return some of the rows, with no trace of the others' texts."""
-        spell, shown = self.spell, self.shown_as_percent
+        spell, tokens, shown = self.spell, self.tokens, self.shown_as_percent
         numbers = None if self.numbers is None else self.numbers[rows]
         if numbers is not None and self.kind != "numeric" and np.isnan(numbers).all():
             numbers = spell = None
@@ -89,6 +91,7 @@ class RawColumn(NamedTuple):
             texts=self.texts.take(rows),
             numbers=numbers,
             spell=(lambda: spell().take(rows)) if spell else None,
+            tokens=(lambda: tokens().take(rows)) if tokens else None,
             shown_as_percent=shown[rows] if shown is not None and shown[rows].any() else None,
         )
 
@@ -125,6 +128,14 @@ class RawTable(NamedTuple):
     """A line for each kind of row that was skipped as no part of the table, such as totals."""
     notices: Sequence[str] = ()
     """What else there is to say of the reading."""
+    excluded: tuple[Exclusion, ...] = ()
+    places_in_source: Ints | None = None
+    """Each row's place among all the rows that were read, if some of those were excluded."""
+
+    def take(self, rows: Ints) -> "RawTable":
+        """Return some of the rows."""
+        columns = [column.take(rows) for column in self.columns]
+        return self._replace(columns=columns, lines=self.lines[rows])
 
     def place(self, row: int, name: str | None = None) -> str:
         """Name a row, or a cell, for a message."""

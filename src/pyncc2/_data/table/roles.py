@@ -38,6 +38,8 @@ class ReadRequest(NamedTuple):
     """Whether a threshold is given without the class that it is for."""
     to_copy: bool = False
     """Whether the rows are only copied, as by ``split``. Most questions can then wait."""
+    explained_gaps: Callable[[TypedTable], Collection[str]] = lambda table: ()
+    """Returns the features of which other options say what a gap means."""
     progress: Callable[[int, int], None] | None = None
     """Is told how many of a file's bytes have been read, and how many it has."""
 
@@ -110,14 +112,23 @@ def assign_roles(
     return roles._replace(id=row_id, group=group, scores=scores)
 
 
-def refuse_class(place: str, name: str, reason: str, *also: str | Flag) -> DataError:
+class UnfitClassError(DataError):
+    """The column that was taken as the class can't be one."""
+
+    name: str
+    reason: str
+
+
+def refuse_class(place: str, name: str, reason: str, *also: str | Flag) -> UnfitClassError:
     """Return the error for a column that can't be the class."""
-    return DataError(
+    error = UnfitClassError(
         f"{place}: {show(name)} can't be the class: {reason}. Name the class column with ",
         Flag("--class"),
         *also,
         ".",
     )
+    error.name, error.reason = name, reason
+    return error
 
 
 def require_two_classes(table: TypedTable) -> None:
@@ -162,11 +173,16 @@ def reading_for(schema: Schema, given: ReadOptions) -> ReadOptions:
         changes.append(Flag("--exact-labels", True))
     if given.class_name and given.class_name not in NameMatcher([schema.target.name]):
         changes.append(Flag("--class", given.class_name))
+    if given.only and set(features.places(given.only)) != set(range(len(schema.features))):
+        changes.append(Flag("--only", [*given.only]))
+    if given.codebook and not given.codebook.says_the_same(stored.codebook):
+        changes.append(Flag("--codebook", given.codebook.path))
     if changes:
         raise needs_the_rows(changes[0], ", or fit again")
     added = ("nominal", "missing", "not_missing", "same_unit", "keep")
     replaced = ("exact_labels", "decimal", "encoding", "code_page", "id", "group", "as_is")
     merged: dict[str, Any] = {n: getattr(given, n) or getattr(stored, n) for n in replaced}
+    merged |= {"where": given.where or stored.where, "codebook": stored.codebook}
     merged |= {n: tuple(dict.fromkeys(getattr(stored, n) + getattr(given, n))) for n in added}
     return given._replace(**merged)
 
@@ -244,8 +260,22 @@ def _chosen(
             )
         target = max(set(kept) - set(no_class), default=kept[-1])
         notices.append(f"{path}: the class is {show(names[target])}, the last column not ignored.")
-    left_out = tuple(names[place] for place in sorted(ignored))
-    return Roles([place for place in kept if place != target], target, left_out, {}, notices)
+    features = [place for place in kept if place != target]
+    if only := set(find_columns(path, names, request.options.only, "--only")):
+        for place in sorted(only - set(features)):
+            role = ("is in ", Flag(ignored[place])) if place in ignored else ("is the class",)
+            raise DataError(
+                f"{path}: {show(names[place])} ",
+                *role,
+                ", so it can't be a feature. Take it out of ",
+                Flag("--only"),
+                *(() if place in ignored else (", or name the class with ", Flag("--class"))),
+                ".",
+            )
+        features = sorted(only)
+    in_use = {*features, target}
+    left_out = tuple(name for place, name in enumerate(names) if place not in in_use)
+    return Roles(features, target, left_out, {}, notices)
 
 
 def _matched(

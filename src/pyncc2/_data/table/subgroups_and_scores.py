@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from pyncc2._data.table.builder import DecimalMarks, as_labels, as_numbers
+from pyncc2._data.table.builder import as_labels, as_numbers
 from pyncc2._data.table.column_cells import ColumnCells
+from pyncc2._data.table.decimal_marks import DecimalMarks
 from pyncc2._data.table.missing import MissingOption
 from pyncc2._data.table.raw import RawColumn
 from pyncc2._data.table.roles import ReadRequest, find_columns

@@ -8,6 +8,7 @@ import numpy as np
 
 from pyncc2._arrays import MISSING, Bools, Floats, Ints, Values, blocks, distinct_values, is_missing
 from pyncc2._errors import Flag
+from pyncc2._options.codebook import Entry
 from pyncc2._options.settings import ReadOptions
 
 _HEAD_ROWS = 1000  # a column of measurements shows a fraction within so many rows
@@ -179,6 +180,16 @@ class Column(NamedTuple):
         return Column(attribute, code[self.values])
 
 
+class Exclusion(NamedTuple):
+    """Some rows that were read, and then left out."""
+
+    condition: str
+    """The condition of ``--where`` that they fail, or "" if they have a class and nothing else."""
+    rows: int
+    gaps: int = 0
+    """Those of them that fail only because they have a gap."""
+
+
 class Origin(NamedTuple):
     """Where a table came from, and what the reader made of the file."""
 
@@ -207,12 +218,19 @@ class Origin(NamedTuple):
     """The rows that repeat an earlier one, if copies are kept together in ``TypedTable.groups``."""
     skipped: tuple[str, ...] = ()
     """A line for each kind of row that the reader skipped, such as totals."""
+    excluded: tuple[Exclusion, ...] = ()
+    """The rows that were left out, step by step."""
     class_is_text: bool = False
     """Whether a frame held the classes as texts, even those that read as numbers."""
 
     def unit_of(self, name: str) -> str:
         """Return what a column's numbers were written with, or ""."""
         return "%" if name in self.percent else self.units.get(name, "")
+
+    def entry(self, name: str) -> Entry:
+        """Return what the codebook says of a column, which is nothing if there is no codebook."""
+        codebook = self.options.codebook
+        return codebook.entries.get(name, Entry()) if codebook else Entry()
 
 
 class Schema(NamedTuple):
@@ -282,6 +300,10 @@ class TypedTable(NamedTuple):
     """The cells of the columns that were left out, which ``by`` and ``score`` may yet name."""
     idle: tuple[Flag, ...] = ()
     """The reading options that had no effect on this source."""
+    places_in_source: Ints | None = None
+    """Each row's place among all the rows that were read, if some of those were left out."""
+    failing: Mapping[str, Bools] = {}
+    """By condition of ``--where``, the rows to classify that fail it."""
 
     def place(self, row: int, column: str | None = None) -> str:
         """Name a row, or its cell in a column, for a message."""
