@@ -136,6 +136,12 @@ def test_the_type_number_keeps_two_numbers_numeric_and_refuses_a_word(cli):
     assert "t.csv:4: 'high' is not a finite number" in cli.refusal("cv t.csv --codebook book.csv")
 
 
+@pytest.mark.parametrize("cells", [[0, 1, 1, -99], [*range(30), -99], [*range(30), "n.d."]])
+def test_answering_in_the_draft_gives_the_result_of_answering_with_the_option(cells, cli):
+    filled(cli, study(x=cells), x={"role": "feature", "missing": cells[-1]})
+    assert reading("t.csv", codebook="book.csv") == reading("t.csv", missing={"x": cells[-1]})
+
+
 def test_a_missing_code_need_not_occur_and_applies_to_new_rows(cli):
     filled(cli, marker={"missing": "-99; 999"})
     cli("fit t.csv --codebook book.csv -o m.json")

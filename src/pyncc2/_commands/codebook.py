@@ -23,6 +23,7 @@ from pyncc2._options.settings import ReadOptions
 from pyncc2._words import plural, show
 
 _MOST_LABELS = 5  # that are shown of one column
+_FEW_NUMBERS = 5  # two values, and up to three codes for no value
 _NO_CLASS = "\0"  # the name of the column that stands in where no class is known
 
 
@@ -109,9 +110,12 @@ def _line(found: Examined, j: int, column: Column | None, question: str) -> Line
         is_numeric = column.attribute.labels is None
     else:
         is_numeric = raw.kind in (None, "numeric", "index") and not cells.words
+    kind = "number" if is_numeric else "label"
+    # The answer may leave two numbers, as in 0, 1 and -99, and those are read as labels.
+    may_turn = question and is_numeric and len(cells.spelled.counts) <= _FEW_NUMBERS
     entry = Entry(
         role="" if question else _role(found, j, column),
-        type="number" if is_numeric else "label",
+        type="" if may_turn else kind,
         label=raw.title,
         unit=table.origin.unit_of(raw.name),
         values=raw.value_labels or {},

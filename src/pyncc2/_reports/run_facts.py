@@ -274,7 +274,7 @@ def _options(run: RunInfo) -> list[str]:
     if run._replace(settings=unsaid).positive == settings.positive:  # costs fill the default in
         settings = unsaid
     if reading.codebook:  # which stands for many options
-        implied = reading.codebook.as_options()
+        implied = {name: set(values) for name, values in reading.codebook.as_options().items()}
         nominal, missing = (
             tuple(value for value in getattr(reading, name) if value not in implied[name])
             for name in ("nominal", "missing")

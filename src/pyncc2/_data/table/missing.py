@@ -2,6 +2,7 @@
 
 import re
 import string
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
@@ -77,13 +78,15 @@ class MissingOption:
         self._names = names
         matcher = NameMatcher(names)
         self._given = {text: _split(text, matcher) for text in given}
+        self._by_place: defaultdict[int | None, list[str]] = defaultdict(list)
+        for place, token in self._given.values():
+            self._by_place[place].append(token)
         self._columns: dict[int, MissingTokens] = {}
 
     def of(self, column: int) -> MissingTokens:
         """Return the tokens for the column at a place."""
         if column not in self._columns:
-            tokens = (token for place, token in self._given.values() if place in (None, column))
-            self._columns[column] = MissingTokens(tokens)
+            self._columns[column] = MissingTokens([*self._by_place[None], *self._by_place[column]])
         return self._columns[column]
 
     def of_names(self, column: int) -> MissingTokens:
@@ -91,22 +94,15 @@ class MissingOption:
 
         A number such as 99 may be somebody's id there, so it counts only if given as NAME=99.
         """
-        self._columns[column] = MissingTokens(
-            token
-            for place, token in self._given.values()
-            if place == column or (place is None and _number(token) is None)
-        )
+        words = [token for token in self._by_place[None] if _number(token) is None]
+        self._columns[column] = MissingTokens([*words, *self._by_place[column]])
         return self._columns[column]
 
     def unmatched(self) -> list[str]:
         """Return what was given and matched no cell."""
-        return [
-            text
-            for text, (place, token) in self._given.items()
-            if not any(
-                token in tokens.matched for j, tokens in self._columns.items() if place in (None, j)
-            )
-        ]
+        matched: dict[int | None, set[str]] = {j: c.matched for j, c in self._columns.items()}
+        matched[None] = set().union(*matched.values())
+        return [text for text, (j, token) in self._given.items() if token not in matched.get(j, ())]
 
     def check_names(self, path: str) -> None:
         """Refuse NAME=TOKEN if it is no cell, and NAME is no column."""
