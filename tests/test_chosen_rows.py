@@ -245,6 +245,17 @@ def test_the_library_chooses_as_the_command_line_does(cli):
     assert (result["indicators"], result["data"]) == (found["indicators"], found["data"])
 
 
+def test_the_library_tests_on_the_rows_that_split_would_choose(cli):
+    study(200, year=[2020, 2021, 2022]).to_csv("t.csv", index=False)
+    cli("split t.csv --test-where year=2022")
+    found = cli.json("test t-training.csv t-testing.csv --ignore year")
+    early = pyncc2.read_table("t.csv", where="year<2022", ignore="year")
+    result = pyncc2.test(early, "t.csv", where="year=2022")
+    assert json.loads(result.to_json())["indicators"] == found["indicators"]
+    with pytest.raises(pyncc2.OptionError, match="Give it to read_table"):
+        pyncc2.test(early, pyncc2.read_table("t.csv"), where="year=2022")
+
+
 def test_test_where_puts_just_those_rows_in_the_testing_file(cli):
     rows = study(seen=["2021-05-01", "2022-06-30", "2022-07-01", "2023-01-01", None])
     rows.to_csv("t.csv", index=False)

@@ -121,6 +121,7 @@ def test(
     training: RowSource | Model,
     testing: RowSource,
     *,
+    where: NameList = (),
     by: NameList = (),
     score: NameList = (),
     overlap: str | None = None,

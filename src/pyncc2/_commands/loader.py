@@ -13,7 +13,7 @@ from pyncc2._data.table.roles import (
 )
 from pyncc2._data.table.subgroups_and_scores import with_subgroups_and_scores, without_scores
 from pyncc2._data.table.table import TypedTable
-from pyncc2._errors import Flag, needs_the_rows
+from pyncc2._errors import Flag, OptionError, needs_the_rows
 from pyncc2._options.option import checked, options_of
 from pyncc2._options.settings import NonMarFeatures, ReadOptions, Settings
 from pyncc2._parallel import Progress
@@ -177,6 +177,8 @@ class Loader(abc.ABC):
     def _with_options_given(self, model: "ModelWithSource", table: TypedTable) -> TypedTable:
         """Apply this run's options to new rows that were read before it."""
         given, schema = self.reading, model.fitted.schema
+        if given.where:
+            raise OptionError(Flag("--where"), " can't choose from a Table. Give it to read_table.")
         table = with_subgroups_and_scores(table, given.by, given.score)
         path, known = table.origin.path, [*schema.names, *table.schema.names]
         find_columns(path, [*known, *schema.origin.left_out], given.keep, "--keep")
