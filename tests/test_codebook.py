@@ -143,11 +143,11 @@ def test_answering_in_the_draft_gives_the_result_of_answering_with_the_option(ce
 
 
 def test_a_missing_code_need_not_occur_and_applies_to_new_rows(cli):
-    filled(cli, marker={"missing": "-99; 999"})
+    filled(cli, marker={"missing": "−99; 999"})
     cli("fit t.csv --codebook book.csv -o m.json")
     new = study(seed=1)[:6]
     answers = []
-    for gap in (999, None):
+    for gap in (-99, None):
         new.assign(marker=[gap, *new.marker[1:]]).to_csv("new.csv", index=False)
         answers.append(cli.json("predict m.json new.csv")["predictions"])
     assert answers[0] == answers[1]
@@ -184,6 +184,7 @@ def test_limits_of_per_cent_cells_are_in_per_cent(cli):
         ({"values": "1=a; 1=b"}, "", "book.csv:3: 'marker' gives '1' two meanings"),
         ({"low": 9, "high": 2}, "", "book.csv:3: 'marker' has a low of 9, above its high"),
         ({"high": "9 mg"}, "", "book.csv:3: '9 mg' is not a number"),
+        ({"high": "1,200"}, "", "or a thousands mark. Write it without a thousands mark"),
         ({}, "--ignore marker", "book.csv:3: 'marker' has the role feature here, which clashes"),
         ({}, "--class ward", "book.csv:4: 'ward' has the role feature here, which clashes"),
         ({}, "--nominal marker", "book.csv:3: 'marker' has the type number here, which clashes"),
@@ -255,6 +256,7 @@ def test_it_may_come_back_from_a_spreadsheet(cli, here):
     typed.rename(columns=str.upper).to_csv("typed.csv", encoding="utf-8-sig")
     for name in ("german.csv", "unicode.txt", "book.xlsx", "typed.csv"):
         assert stored(cli, here, name) == expected
+    assert "'Codes'. Save the codebook's sheet" in cli.refusal("cv t.csv --codebook clinic.xlsx")
 
 
 @pytest.mark.parametrize("name", ["=1+1", "-log p", "@risk", "Total", "NA", "2020", "a;b", "a=b"])

@@ -1,8 +1,9 @@
 """A codebook as a table: reading it in any format, and writing it as CSV."""
 
+import contextlib
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from pyncc2._data.table.decimal_marks import DecimalMarks
 from pyncc2._data.table.raw import RawTable
 from pyncc2._data.table.roles import ReadRequest
 from pyncc2._data.table.spelling import label_key, number_label
-from pyncc2._errors import DataError
+from pyncc2._errors import DataError, Flag
 from pyncc2._options.codebook import ROLES, TYPES, Codebook, Entry
 from pyncc2._options.settings import ReadOptions
 from pyncc2._words import joined, listing, show
@@ -28,7 +29,8 @@ _BETWEEN_PAIRS = r";(?=[^;=]*=)|,(?= *-?\d+ *=)"  # a meaning may itself hold a 
 
 def read_codebook(source: Any, encoding: str | None) -> Codebook:
     """Read a file or a frame. A file that is not Unicode is taken to have the data's encoding."""
-    raw = as_raw(source, ReadRequest(ReadOptions(as_is=True, code_page=encoding)))
+    with _in_place_of("--sheet", "Save the codebook's sheet as a file of its own."):
+        raw = as_raw(source, ReadRequest(ReadOptions(as_is=True, code_page=encoding)))
     if not isinstance(source, str | os.PathLike):
         raw = raw._replace(path="the codebook")
     columns = _columns(raw)
@@ -72,6 +74,17 @@ def as_csv(lines: Iterable[tuple[str, Entry, str, str]]) -> str:
     return report_csv(rows)
 
 
+@contextlib.contextmanager
+def _in_place_of(option: str, remedy: str) -> Iterator[None]:
+    """Give another remedy where an error suggests an option that applies only to the data."""
+    try:
+        yield
+    except DataError as error:
+        if not any(isinstance(part, Flag) and part.name == option for part in error.args):
+            raise
+        raise DataError(f"{error.args[0].rpartition('. ')[0]}. {remedy}") from None
+
+
 def _columns(raw: RawTable) -> dict[str, int]:
     """Return the place of each heading that is read. A mistyped one must not pass as absent."""
     keys = [label_key(column.name) for column in raw.columns]
@@ -104,7 +117,8 @@ def _limits(raw: RawTable, j: int | None) -> Floats:
     if cells.words:
         place, text = cells.first(cells.words)
         raise DataError(f"{place}: {show(text)} is not a number. Write the limit without a unit.")
-    numbers, in_percent = builder.numbers_of(cells), raw.columns[j].shown_as_percent
+    with _in_place_of("--decimal", "Write it without a thousands mark, or with four decimals."):
+        numbers, in_percent = builder.numbers_of(cells), raw.columns[j].shown_as_percent
     return (
         numbers if in_percent is None else np.where(in_percent, (100 * numbers).round(9), numbers)
     )

@@ -123,4 +123,4 @@ def _split(text: str, names: NameMatcher) -> tuple[int | None, str]:
 
 
 def _number(text: str) -> float | None:
-    return parse_number(text.replace(",", "."))
+    return parse_number(text.replace(",", ".").replace("−", "-"))
