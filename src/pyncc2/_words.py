@@ -11,6 +11,23 @@ GAP = "(missing)"
 """The name of a gap that is a value of its own."""
 
 
+class CodebookText(str):
+    """A label or a meaning. Its end matters, since a unit or what tells it from others is there."""
+
+
+def shortened(text: str, most: int, sign: str = "...") -> str:
+    """Cut a text to ``most`` characters. One from a codebook loses its middle, and others the end.
+
+    >>> shortened("Blood pressure, systolic", 19), shortened(CodebookText("Pressure, systolic"), 15)
+    ('Blood pressure, ...', 'Pressu...stolic')
+    """
+    if len(text) <= most:
+        return text
+    room = most - len(sign)
+    end = room // 2 if isinstance(text, CodebookText) else 0
+    return text[: room - end] + sign + text[len(text) - end :]
+
+
 def visible(text: str) -> str:
     """Spell out the characters that would act on a terminal.
 
@@ -26,7 +43,7 @@ def show(text: str) -> str:
     >>> print(show("two\\nlines"))
     'two\\nlines'
     """
-    return repr(text if len(text) <= 60 else text[:57] + "...")
+    return repr(shortened(text, 60))
 
 
 def typed(text: str) -> str:

@@ -20,14 +20,17 @@ from pyncc2._commands.calculator.page import as_json, calculator_page
 from pyncc2._commands.describe.description import ModelDescription, describe_model
 from pyncc2._commands.describe.ratios import LikelihoodRatios
 from pyncc2._commands.describe.report import overview, report_of
+from pyncc2._commands.describe.shown import as_shown
 from pyncc2._commands.explain import explainer, report
 from pyncc2._commands.explain.explainer import Explained
 from pyncc2._commands.explain.explanation import Explanation
+from pyncc2._commands.explain.shown import shown_explanation
 from pyncc2._learning.new_rows import learn
 from pyncc2._options.option import TEXTS
 from pyncc2._options.settings import DEFAULT_RESAMPLES, DEFAULT_SEED
 from pyncc2._reports import json_output
 from pyncc2._reports.blocks import Grid, Report
+from pyncc2._reports.display import Display
 from pyncc2._reports.formatting import braces
 
 _FEATURES_IN_A_NOTEBOOK = 30
@@ -54,7 +57,7 @@ class Description(Reporting):
         return report_of(self._found)
 
     def _grids(self) -> list[Grid]:
-        return [overview(self._found, _FEATURES_IN_A_NOTEBOOK)]
+        return [overview(as_shown(self._found), _FEATURES_IN_A_NOTEBOOK)]
 
 
 @public
@@ -115,7 +118,8 @@ class Explanations(list[Explanation], Reporting):
         return report.report_of(self._explained)
 
     def _grids(self) -> list[Grid]:
-        shown = self[:_ROWS_IN_A_NOTEBOOK]
+        display = Display(self._explained.run.schema)
+        shown = [shown_explanation(row, display) for row in self[:_ROWS_IN_A_NOTEBOOK]]
         leader, rows = self._explained.run.settings.leader, []
         for row in shown:
             account = row.accounts.get(leader)

@@ -18,6 +18,7 @@ from pyncc2._reports.blocks import (
     Only,
     Value,
 )
+from pyncc2._reports.display import Display
 from pyncc2._reports.formatting import amount, interval_cell, with_interval
 from pyncc2._validation.result import RunResult
 from pyncc2._validation.statistics.estimates import Estimate
@@ -73,6 +74,11 @@ def threshold(result: RunResult) -> str:
     return f"{100 * (result.threshold or 0):.3g}%"
 
 
+def positive(result: RunResult) -> str:
+    """Quote the positive class, by its meaning if it has one."""
+    return show(Display(result.run.schema).of_class(result.run.positive))
+
+
 def features_used(result: RunResult, subject: str = "It") -> str:
     """Say how many features the leader used, and which it leans on most."""
     features = plural(len(result.run.schema.features), "feature")
@@ -84,7 +90,8 @@ def features_used(result: RunResult, subject: str = "It") -> str:
     text = f"{subject} uses {amount(used)} of {features}"
     if not round(used, 6).is_integer():
         text += " on average"
-    names = joined([f"{show(name)} ({share:.0%})" for name, share in most])
+    display = Display(result.run.schema)
+    names = joined([f"{show(display.name(name))} ({share:.0%})" for name, share in most])
     return f"{text}, and leans most on {names}." if most else f"{text}."
 
 
@@ -103,16 +110,16 @@ def _performance(result: RunResult) -> list[str | Only]:
     """Give the leader's main figure, beside that of chance or of the commonest class."""
     assert result.baseline is not None
     baseline, indicators = result.baseline, result.figures[result.leader.name].indicators
-    name = full_name(result.leader)
+    name, classes = full_name(result.leader), Display(result.run.schema).classes
 
     def shown(key: str) -> str:
         return with_interval(key, indicators[key])
 
     if result.is_risk_model:
-        positive, repeats = result.run.positive or "", result.run.repeats
+        place, repeats = result.classes.index(result.run.positive or ""), result.run.repeats
         sizes = [c.rows // repeats for c in result.figures[result.leader.name].class_recall or ()]
-        cases = f"{sizes[result.classes.index(positive)]:,} of {plural(sum(sizes), 'row')}"
-        text = f"{name}, AUC: {shown('auc')} for {show(positive)} ({cases}). Chance is 0.5."
+        cases = f"{sizes[place]:,} of {plural(sum(sizes), 'row')}"
+        text = f"{name}, AUC: {shown('auc')} for {positive(result)} ({cases}). Chance is 0.5."
         in_full = (
             f"{text} Calibration slope: {shown('calibration_slope')}, where 1 is ideal. Net "
             f"benefit at a threshold of {threshold(result)}: {shown('net_benefit')}, against "
@@ -126,13 +133,13 @@ def _performance(result: RunResult) -> list[str | Only]:
         figure = f"{pooled:.1%} over all rows, and {figure} in a mean fold"
     text = (
         f"{name}{'' if name.isupper() else ','} {key}: {figure}. Baseline, always answering "
-        f"{show(result.classes[baseline.label])}: {baseline.accuracy:.1%}."
+        f"{show(classes[baseline.label])}: {baseline.accuracy:.1%}."
     )
     cost = indicators.get("cost")
     if cost and cost.mean is not None and result.run.settings.has_costs_or_prevalences:
         text += (
             f" But the aim here is a low cost: its mistakes cost {shown('cost')} a row, against "
-            f"{baseline.cost:.3f} for always answering {show(result.classes[baseline.cheapest])}."
+            f"{baseline.cost:.3f} for always answering {show(classes[baseline.cheapest])}."
         )
     return [text]
 

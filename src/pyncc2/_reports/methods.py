@@ -3,13 +3,14 @@
 Each sentence is drawn from the finished result, so that it names only figures that are defined.
 """
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import PurePath
 
 from pyncc2 import _citations as citations
 from pyncc2._learning.classifiers.registry import JNCC2, NBC, NCC2
 from pyncc2._learning.run_info import RunInfo
 from pyncc2._reports import headline, run_facts
+from pyncc2._reports.display import Display
 from pyncc2._reports.validation import rows_without_a_class
 from pyncc2._validation.result import RunResult
 from pyncc2._validation.statistics import intervals
@@ -68,8 +69,16 @@ def cross_validation_design(run: RunInfo, shown: Collection[str]) -> list[str]:
     ]
 
 
-def _features(names: Sequence[str]) -> str:
-    quoted = list(map(show, names))
+def _columns(run: RunInfo, names: Iterable[str]) -> list[str]:
+    return list(map(show, map(Display(run.schema).name, names)))
+
+
+def _class(run: RunInfo, label: str | None) -> str:
+    return show(Display(run.schema).of_class(label))
+
+
+def _features(run: RunInfo, names: Sequence[str]) -> str:
+    quoted = _columns(run, names)
     if len(names) > _MOST_NAMED:
         return f"{len(names):,} features (among them {joined(quoted[:3])})"
     return joined(quoted)
@@ -80,15 +89,18 @@ def _share(value: float) -> str:
 
 
 def _data(run: RunInfo) -> Iterator[str]:
-    schema = run.schema
+    schema, display = run.schema, Display(run.schema)
+    if display.predicted:
+        yield f"The outcome to predict was {display.predicted!r}."
     classes = f"{len(schema.classes):,} classes"
     if len(schema.classes) <= _MOST_NAMED:
-        pairs = zip(schema.classes, run.class_sizes, strict=True)
+        pairs = zip(display.classes, run.class_sizes, strict=True)
         classes = joined([f"{size:,} {show(label)}" for label, size in pairs])
     data = "data" if run.is_cross_validation else "training data"
+    outcome = "outcome" if display.predicted else f"value of {show(schema.target.name)}"
     yield (
-        f"The {data} had {plural(run.rows, 'row')} with a known value of "
-        f"{show(schema.target.name)} ({classes}) and {plural(len(schema.features), 'feature')}."
+        f"The {data} had {plural(run.rows, 'row')} with a known {outcome} ({classes}) and "
+        f"{plural(len(schema.features), 'feature')}."
     )
 
 
@@ -98,7 +110,7 @@ def _choices(run: RunInfo) -> Iterator[str]:
     if options.codebook:
         yield f"A codebook ({PurePath(options.codebook.path).name}) gave the role of each column."
     if options.only:
-        yield f"We chose {_features(run.schema.names)} as the only features."
+        yield f"We chose {_features(run, run.schema.names)} as the only features."
     files = {"row": origin.excluded}
     if run.testing is not None:
         files = {"training row": origin.excluded, "testing row": run.testing.excluded}
@@ -117,7 +129,7 @@ def _choices(run: RunInfo) -> Iterator[str]:
 def _exclusions(result: RunResult) -> Iterator[str]:
     run = result.run
     if reasons := run.schema.origin.reasons:
-        columns = [f"{show(name)} ({why})" for name, why in reasons.items()]
+        columns = list(map("{} ({})".format, _columns(run, reasons), reasons.values()))
         left_out = joined(columns) if len(columns) <= _MOST_NAMED else f"{len(columns):,} columns"
         yield f"We left out {left_out}."
     places = ("", "") if run.is_cross_validation else ("training ", "testing ")
@@ -214,7 +226,7 @@ def _other_gaps(result: RunResult) -> str:
 def _gaps_as_values(run: RunInfo) -> Iterator[str]:
     if run.gap_valued:
         yield (
-            f"For {_features(run.gap_valued)}, being missing was taken as a value of its own, "
+            f"For {_features(run, run.gap_valued)}, being missing was taken as a value of its own, "
             "which assumes that values go missing in the same way in new rows."
         )
 
@@ -230,7 +242,7 @@ def _doubted_gaps(result: RunResult) -> Iterator[str]:
         training = testing = others
     stages = {"in the training rows": training, "in the rows to classify": testing}
     which = ", and for ".join(
-        f"{every if names == others else _features(names)} {stage}"
+        f"{every if names == others else _features(run, names)} {stage}"
         for stage, names in ({"in all rows": training} if training == testing else stages).items()
         if names
     )
@@ -273,7 +285,7 @@ def _decisions(run: RunInfo, *, with_ncc2: bool = True) -> Iterator[str]:
     settings = run.settings
     if settings.prevalence:
         shares = joined(
-            [f"{_share(share)} for {show(label)}" for label, share in settings.prevalence]
+            [f"{_share(share)} for {_class(run, label)}" for label, share in settings.prevalence]
         )
         unnamed = len(run.schema.classes) - len(settings.prevalence)
         rest = "; the other classes shared the rest as in training" if unnamed > 1 else ""
@@ -281,11 +293,11 @@ def _decisions(run: RunInfo, *, with_ncc2: bool = True) -> Iterator[str]:
     if settings.threshold:
         also = ", and NCC2's sets followed the same threshold" if with_ncc2 else ""
         yield (
-            f"A row was classified as {show(run.positive or '')} when its probability exceeded "
+            f"A row was classified as {_class(run, run.positive)} when its probability exceeded "
             f"{_share(settings.threshold)}{also}."
         )
     elif settings.cost:
-        costs = [f"{cost:.15g} for {show(label)}" for label, cost in settings.cost]
+        costs = [f"{cost:.15g} for {_class(run, label)}" for label, cost in settings.cost]
         if len(costs) < len(run.schema.classes):
             costs.append("1 otherwise")
         yield (
@@ -299,7 +311,8 @@ def _folds(run: RunInfo) -> str:
     runs = plural(settings.runs, "run")
     folds = f"{runs} of stratified {settings.folds}-fold cross-validation"
     if run.groups is not None:
-        groups = f"{run.groups:,} groups of {'identical rows' if column is None else show(column)}"
+        (kind,) = ["identical rows"] if column is None else _columns(run, [column])
+        groups = f"{run.groups:,} groups of {kind}"
         folds = (
             f"{runs} of leaving out each of the {groups} in turn"
             if run.groups == settings.folds
@@ -357,7 +370,7 @@ def _figures(result: RunResult) -> Iterator[str]:
         )
         at = f"at a threshold of {headline.threshold(result)}, {of_calls}"
         sentences.append(
-            f"With {show(run.positive)} as the positive class{rest}, we report "
+            f"With {_class(run, run.positive)} as the positive class{rest}, we report "
             f"{'; and '.join(filter(None, [of_risks, of_calls and at]))}."
         )
     yield from reversed(sentences) if result.is_risk_model else sentences
@@ -384,17 +397,18 @@ def _differences(result: RunResult) -> list[str]:
 
 
 def _comparisons(result: RunResult) -> Iterator[str]:
-    if scores := [show(score.column) for score in result.scores]:
+    if scores := _columns(result.run, (score.column for score in result.scores)):
         yield f"As existing scores we judged {joined(scores)}, on the rows that had a value."
-    for score in (score for score in result.scores if score.is_reversed):
-        turned = "1 minus the score" if score.is_probability else "its negative"
-        yield (
-            f"The score {show(score.column)} was turned round, because its AUC in these rows was "
-            f"clearly under 0.5, so its figures are for {turned}."
-        )
+    for name, score in zip(scores, result.scores, strict=True):
+        if score.is_reversed:
+            turned = "1 minus the score" if score.is_probability else "its negative"
+            yield (
+                f"The score {name} was turned round, because its AUC in these rows was clearly "
+                f"under 0.5, so its figures are for {turned}."
+            )
     if labels := [METRICS[key].label for key in _differences(result)]:
         yield f"Differences from rivals in {joined(labels)} are paired by row."
-    if columns := list(map(show, result.subgroups)):
+    if columns := _columns(result.run, result.subgroups):
         yield (
             f"The figures are also given for each value of {joined(columns)}, from the same "
             "predictions and with no correction for multiple comparisons."

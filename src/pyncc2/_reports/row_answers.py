@@ -25,6 +25,7 @@ from pyncc2._reports.blocks import (
     RowAnswer,
     Value,
 )
+from pyncc2._reports.display import Display
 from pyncc2._reports.formatting import bounds_note, braces, share_cell
 from pyncc2._reports.html import charts
 from pyncc2._validation.answer_table import AnswerTable
@@ -215,7 +216,7 @@ def _chart(result: RunResult) -> Iterator[Block]:
     if found.lower is not None:
         if len(rows) < n_rows:
             note += f" {len(rows)} evenly spaced rows of {n_rows:,} are drawn."
-        whose = result.run.positive or "the answer"
+        whose = Display(result.run.schema).of_class(result.run.positive) or "the answer"
         chances, lower, upper = shown_probabilities(result, found, result.run.positive).values()
         yield Heading("Posterior bounds" if name == NCC2 else "Ranges", note)
         draw = partial(charts.ranges, chances, lower, upper, whose, names)

@@ -23,6 +23,7 @@ from pyncc2._reports.blocks import (
     Notes,
     Only,
 )
+from pyncc2._reports.display import Display
 from pyncc2._words import joined, listing, plural, show
 
 _MOST_NAMED = 3  # features in one sentence; the rest are counted
@@ -63,6 +64,7 @@ def facts(run: RunInfo, most: int | None = None, *, with_method: bool = False) -
     if run.testing is not None:
         kind = "Testing data:" if run.command == "test" else "New data:"
         rows.append([kind, f"{run.testing.path} ({plural(run.testing.rows, 'row')})"])
+    rows += _titled("Predicted:", _predicted(run, most))
     if left_out := [c for c in schema.origin.left_out if c not in schema.origin.options.score]:
         rows.append(["Left out:", _names(left_out, most)])
     declared = [part for line in _declarations(run, most) for part in _in_lines(line.split(", "))]
@@ -89,6 +91,20 @@ def opening_facts(
     yield Only(TEXT, Notes(caveats(run)))
     if notices:
         yield Only(TEXT, Heading("Notices"), Notes(notices))
+    yield Only(TEXT, own_names(run))
+
+
+def own_names(run: RunInfo) -> Iterator[Block]:
+    """Yield the table's own names and codes, where a report shows a codebook's words for them."""
+    schema, display = run.schema, Display(run.schema)
+    if not display.has_a_codebook:
+        return
+    columns = dict.fromkeys([schema.target.name, *schema.names, *schema.origin.options.by])
+    lines = ([display.name(column), column, display.key(column)] for column in columns)
+    if rows := [[shown, own, key] for shown, own, key in lines if shown != own or key]:
+        note = "Options, warnings and files of rows use the table's own names and codes."
+        grid = Grid(["shown as", "column", "codes"], rows, range(3))
+        yield from (Heading("Names and codes", note), grid)
 
 
 def showing_jncc2(run: RunInfo) -> Medium:
@@ -180,15 +196,15 @@ def gap_limits_of_ranges(run: RunInfo, classifiers: Sequence[str]) -> Iterator[s
     if len(others) < len(classifiers) and (numbers := run.doubted_numbers):
         yield (
             "For NBC and NCC2, what the gaps may change is bounded only given the cuts of "
-            f"{listing(numbers, _MOST_NAMED)}, which the gaps may have moved."
+            f"{_listed(run, numbers)}, which the gaps may have moved."
         )
     if names := run.without_a_choice:
         yield (
-            f"Nothing here allows for the gaps of {listing(names, _MOST_NAMED)}: there were no two "
+            f"Nothing here allows for the gaps of {_listed(run, names)}: there were no two "
             "values to learn from."
         )
     if names := run.undoubted:
-        yield f"The training gaps of {listing(names, _MOST_NAMED)} are still taken as MAR."
+        yield f"The training gaps of {_listed(run, names)} are still taken as MAR."
 
 
 def gap_limits_of_ncc2(run: RunInfo) -> Iterator[str]:
@@ -196,9 +212,13 @@ def gap_limits_of_ncc2(run: RunInfo) -> Iterator[str]:
     if names := run.left_out_by_ncc2:
         where = " of some or all training sets" if run.experiments > 1 else ""
         yield (
-            f"NCC2 leaves {listing(names, _MOST_NAMED)} out{where}, so its single answers are not "
+            f"NCC2 leaves {_listed(run, names)} out{where}, so its single answers are not "
             "shown to be safe from those gaps. NBC's ranges do allow for them."
         )
+
+
+def _listed(run: RunInfo, features: Sequence[str]) -> str:
+    return listing(map(Display(run.schema).name, features), _MOST_NAMED)
 
 
 def _titled(title: str, lines: Sequence[str]) -> list[list[Cell]]:
@@ -220,6 +240,14 @@ def _names(names: Sequence[str], most: int | None) -> str:
     if most and len(names) > most:
         return f"{', '.join(names[:most])} and {len(names) - most} more"
     return ", ".join(names) or "none"
+
+
+def _predicted(run: RunInfo, most: int | None) -> list[str]:
+    """Give the class's label and what its codes stand for, as far as a codebook says."""
+    display = Display(run.schema)
+    codes = [f"{code} = {text}" for code, text in display.codes(run.schema.target.name).items()]
+    lines = [display.predicted] if display.predicted else []
+    return [*lines, *_in_lines(_names(codes, most).split(", "))] if codes else lines
 
 
 def _declarations(run: RunInfo, most: int | None) -> list[str]:

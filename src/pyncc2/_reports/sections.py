@@ -12,6 +12,7 @@ from pyncc2._learning.classifiers.base import Learner
 from pyncc2._learning.run_info import RunInfo
 from pyncc2._reports import run_facts
 from pyncc2._reports.blocks import Block, Cell, Chart, Collapsible, Grid, Heading, Notes
+from pyncc2._reports.display import Display
 from pyncc2._reports.formatting import number_cell, share_cell
 from pyncc2._reports.html import charts
 from pyncc2._reports.html.charts import Line
@@ -65,11 +66,12 @@ def set_sizes(sizes: Ints, n_classes: int) -> list[Block]:
 def missing_values(run: RunInfo) -> Iterator[Block]:
     """Draw each feature's share of gaps in the training rows."""
     non_mar = {*run.settings.declared.training, *run.settings.declared.testing}
+    display = Display(run.schema)
     ranked = sorted(zip(run.gaps, run.schema.names, strict=True), key=lambda pair: -pair[0])
     bars = [
-        charts.Bar(name, gaps / run.rows, f"{gaps:,}, non-MAR", colour=1)
+        charts.Bar(display.name(name), gaps / run.rows, f"{gaps:,}, non-MAR", colour=1)
         if name in non_mar
-        else charts.Bar(name, gaps / run.rows, f"{gaps:,}")
+        else charts.Bar(display.name(name), gaps / run.rows, f"{gaps:,}")
         for gaps, name in ranked
         if gaps
     ]
@@ -126,6 +128,7 @@ def about(run: RunInfo, notices: Sequence[str]) -> Iterator[Block]:
     if more := len(lines[_MOST_FEATURE_LINES:]):
         lines[_MOST_FEATURE_LINES:] = [f"The text report has {more:,} more such lines."]
     yield from (Heading("About this run"), run_facts.facts(run), Notes([*notices, *lines]))
+    yield from run_facts.own_names(run)
 
 
 def curve_blocks(
@@ -145,7 +148,8 @@ def curve_blocks(
     assert run.positive is not None
     hybrids = [name for name in curves if variants.get(name) in curves]
     curves = {name: curve for name, curve in curves.items() if name not in hybrids}
-    positive, reach = charts.short(run.positive, 20), _reach(curves, threshold)
+    positive = charts.short(Display(run.schema).of_class(run.positive), 20)
+    reach = _reach(curves, threshold)
     yield _roc({**curves, **(rankings or {})})
     yield _calibration(dict(list(curves.items())[:1]) if has_leader else curves, positive)
     yield _decision(curves, reach, threshold)

@@ -8,6 +8,7 @@ import numpy as np
 
 from pyncc2._data.table.table import Schema
 from pyncc2._reports.blocks import Block, Cell, Grid, Heading, Limited, Notes, Value
+from pyncc2._reports.display import Display
 from pyncc2._reports.formatting import UNDEFINED, count_cell, number_cell
 from pyncc2._validation.descriptive import Characteristic, Cohort
 from pyncc2._words import plural
@@ -43,28 +44,34 @@ def as_json(schema: Schema, cohorts: Sequence[Cohort]) -> list[dict[str, Any]]:
 
 
 def _section(schema: Schema, cohorts: Sequence[Cohort], most: int | None) -> Iterator[Block]:
-    is_by_class = cohorts[0].name == "all"
+    display, is_by_class = Display(schema), cohorts[0].name == "all"
     notes = []
     if len(cohorts) > _MOST_COHORTS:
         cohorts, notes = cohorts[:1], ["With so many classes, only --json has each one's figures."]
     rows: list[list[Cell]] = [["rows", "", *(number_cell(cohort.rows) for cohort in cohorts)]]
-    if not is_by_class:
+    by, titles = "cohort", [cohort.name for cohort in cohorts]
+    if is_by_class:
+        by, titles[1:] = display.predicted or "class", map(display.of_class, titles[1:])
+    else:
         classes = [Characteristic(0, cohort.class_rows) for cohort in cohorts]
-        rows += _labels(schema.target.name, schema.classes, classes)
+        rows += _labels(display.target, display.classes, classes)
     shown = schema.features[:most]
-    for j, (name, labels, *_) in enumerate(shown):
+    for j, (column, labels, *_) in enumerate(shown):
         found = [cohort.features[j] for cohort in cohorts]
         if labels is None:
-            in_percent = name in schema.origin.percent
-            unit = f", {schema.origin.units[name]}" if name in schema.origin.units else ""
+            name, unit = display.name(column), display.unit(column)
+            in_percent = column in schema.origin.percent
+            unit = "" if not unit or (in_percent and unit == "%") else f", {unit}"
             rows.append(
                 [name, f"median (quartiles){unit}", *(_median(f, in_percent) for f in found)]
             )
         else:
-            rows += _labels(name, labels, found)
+            name = display.heading(column)
+            rows += _labels(name, display.labels(column), found)
         if any(feature.gaps for feature in found):
             shares = (count_cell(f.gaps, c.rows) for f, c in zip(found, cohorts, strict=True))
             rows.append([name, "gaps", *shares])
+    notes += display.keys_of_numbers(schema.names[:most])
     if more := len(schema.features) - len(shown):
         notes.append(f"The text report has {plural(more, 'more feature')}.")
     first = cohorts[0]
@@ -72,8 +79,8 @@ def _section(schema: Schema, cohorts: Sequence[Cohort], most: int | None) -> Ite
         f.counts is None and f.quartiles is None and f.gaps < first.rows for f in first.features
     ):
         notes.append("A saved model holds no medians. Give the training file to see them.")
-    yield Heading(f"Table 1: the features {'by class' if is_by_class else 'by cohort'}", _LEGEND)
-    yield Grid(["feature", "value", *(cohort.name for cohort in cohorts)], rows, (0, 1))
+    yield Heading(f"Table 1: the features by {by}", _LEGEND)
+    yield Grid(["feature", "value", *titles], rows, (0, 1))
     yield Notes(notes)
 
 

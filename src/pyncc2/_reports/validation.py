@@ -23,12 +23,13 @@ from pyncc2._reports.blocks import (
     Notes,
     Only,
 )
+from pyncc2._reports.display import Display
 from pyncc2._reports.formatting import interval_cell, number_cell, share_cell
 from pyncc2._validation.result import GroupFigures, Indicators, RunResult
 from pyncc2._validation.statistics.estimates import Estimate
 from pyncc2._validation.statistics.intervals import FEWEST_RUNS
 from pyncc2._validation.statistics.metrics import METRICS
-from pyncc2._words import joined, plural, show
+from pyncc2._words import joined, plural
 
 # The most rows that a table by class or by subgroup has. The text file has them all.
 _CLASSES_ON_CONSOLE, CLASSES_ON_A_PAGE = 6, 60
@@ -66,22 +67,22 @@ def classes(result: RunResult) -> Iterator[Block]:
         "Found: the share of a class's rows that get it as their answer. NCC2 gives the true class "
         "alone, or in a larger set, or it is wrong."
     ]
-    if len(result.classes) == 2 and (positive := result.run.positive) is not None:
+    if len(result.classes) == 2 and result.run.positive is not None:
         notes.append(
-            f"As triage: {show(positive)} alone rules it in, the other class alone rules it out, "
-            "and a set of both refers the row for a closer look."
+            f"As triage: {headline.positive(result)} alone rules it in, the other class alone "
+            "rules it out, and a set of both refers the row for a closer look."
         )
     yield Only(PAGE, Notes(notes))
 
 
 def leader(result: RunResult) -> Iterator[Block]:
     """Yield the figures of the leader's single answers and probabilities."""
-    keys, positive, has_label = _of_answers(), result.run.positive, "label" in result.leader.gives
-    title = "" if positive is None else f"positive class: {show(positive)}"
+    keys, has_label = _of_answers(), "label" in result.leader.gives
+    title = "" if result.run.positive is None else f"positive class: {headline.positive(result)}"
     main = _in_the_summary(keys) - {"accuracy"}  # the opening sentence has that
     if result.is_risk_model:
         keys = list(dict.fromkeys([*_OF_A_RISK, *sorted(keys, key=lambda key: key == "accuracy")]))
-        title = f"{show(positive or '')}, threshold {headline.threshold(result)}"
+        title = f"{headline.positive(result)}, threshold {headline.threshold(result)}"
         main = (main | set(_OF_A_RISK)) - {"auc"}
         yield Only(PAGE, Heading("Discrimination, calibration and net benefit", _method(result)))
     elif has_label:
@@ -139,8 +140,9 @@ def sets(result: RunResult) -> Iterator[Block]:
 def coverage(result: RunResult, learners: Sequence[Learner[Any]], most: int) -> Grid:
     """Return how often the sets hold the true class, in each class or in the worst."""
     found = [result.figures[learner.name].class_coverage or () for learner in learners]
+    classes = Display(result.run.schema).classes
     rows: list[list[Cell]] = [
-        [result.classes[c], *(interval_cell("", by_class[c]) for by_class in found)]
+        [classes[c], *(interval_cell("", by_class[c]) for by_class in found)]
         for c in worst_classes(found[0], most)
     ]
     return Grid(["coverage by class", *(c.short for c in learners)], rows, may_lose_columns=True)
@@ -153,10 +155,12 @@ def subgroup_keys(result: RunResult) -> list[str]:
     return ["accuracy", "auc", "sensitivity", "specificity", "observed_expected", "u65"]
 
 
-def largest_subgroups(groups: Sequence[GroupFigures], most: int | None) -> list[GroupFigures]:
-    """Return the ``most`` largest subgroups, in their own order."""
+def largest_subgroups(result: RunResult, column: str, most: int | None) -> list[GroupFigures]:
+    """Return a column's ``most`` largest subgroups, in their own order and by their meanings."""
+    groups = result.subgroups[column]
+    names = Display(result.run.schema).labels(column, [group.name for group in groups])
     by_size = sorted(range(len(groups)), key=lambda place: -groups[place].rows)
-    return [groups[place] for place in sorted(by_size[:most])]
+    return [groups[place]._replace(name=names[place]) for place in sorted(by_size[:most])]
 
 
 def subgroups(result: RunResult, column: str) -> Iterator[Block]:
@@ -165,7 +169,7 @@ def subgroups(result: RunResult, column: str) -> Iterator[Block]:
     note += "all that parts two subgroups."
     if result.groups and column == result.run.schema.origin.options.group:
         note += " Each group was classified by a model that had not seen it."
-    yield Only(PAGE, Heading(f"Subgroups by {column}", note))
+    yield Only(PAGE, Heading(f"Subgroups by {Display(result.run.schema).heading(column)}", note))
     tables = partial(_subgroup_tables, result, column)
     yield Limited(tables, _SUBGROUPS_ON_CONSOLE, SUBGROUPS_ON_A_PAGE)
 
@@ -189,9 +193,10 @@ def _by_class(result: RunResult, most: int | None) -> Iterator[Block]:
     recall, triage = result.figures[first.name].class_recall, result.figures[credal.name].triage
     assert recall is not None
     assert triage is not None
+    classes = Display(result.run.schema).classes
     rows: list[list[Cell]] = [
         [
-            result.classes[c],
+            classes[c],
             number_cell(recall[c].rows // result.run.repeats),
             interval_cell("", recall[c]),
             *map(share_cell, triage[c].tolist()),
@@ -229,16 +234,17 @@ def _sets_asked_for(result: RunResult) -> Iterator[Block]:
 
 
 def _subgroup_tables(result: RunResult, column: str, most: int | None) -> Iterator[Block]:
-    groups, shown = result.subgroups[column], largest_subgroups(result.subgroups[column], most)
+    groups, shown = result.subgroups[column], largest_subgroups(result, column, most)
+    by = f"by {Display(result.run.schema).heading(column)}"
     grids = (
-        _by_subgroup(result, f"{short} by {column}", name, shown)
+        _by_subgroup(result, f"{short} {by}", name, shown)
         for name, (short, _) in _judged(result).items()
         if name in groups[0].indicators
     )
     yield next(grids)
     if len(shown) < len(groups):
         yield Notes([f"The {len(shown)} largest of {len(groups):,}. The result file has all."])
-    yield Collapsible(f"The rivals by {column}", grids)
+    yield Collapsible(f"The rivals {by}", grids)
 
 
 def _method(result: RunResult) -> str:
@@ -274,7 +280,7 @@ def _assumptions(result: RunResult) -> Iterator[str]:
     if run.positive is not None and len(result.classes) > 2 and "auc" in indicators:
         yield (
             f"For sensitivity, specificity, PPV, NPV and net benefit, a row counts as "
-            f"{show(run.positive)} if its probability is above {headline.threshold(result)}."
+            f"{headline.positive(result)} if its probability is above {headline.threshold(result)}."
         )
     elif run.settings.has_costs and result.threshold is not None and not result.is_risk_model:
         yield f"Net benefit is taken at a threshold of {headline.threshold(result)}."
@@ -327,7 +333,7 @@ def _in_columns(
             headline.with_rows(result, key, c[key]) if key in c else "" for c in columns.values()
         ]
         if any(cells) and len(result.classes) >= METRICS[key].fewest_classes:
-            gloss = METRICS[key].gloss.replace("{positive}", show(result.run.positive or ""))
+            gloss = METRICS[key].gloss.replace("{positive}", headline.positive(result))
             media = EVERYWHERE if key in main else FILES
             rows.append([Only(media, METRICS[key].label, *cells, gloss)])
     return Grid([title, *columns, ""], rows, range(len(columns) + 2))
@@ -337,10 +343,11 @@ def _triage(result: RunResult, learner: Learner[Any]) -> Grid:
     """Return, for each true class, what one classifier's sets say of it."""
     figures = result.figures[learner.name]
     assert figures.triage is not None
+    classes = Display(result.run.schema).classes
     rows: list[list[Cell]] = [
         [label, *map(share_cell, shares), interval_cell("", held)]
         for label, shares, held in zip(
-            result.classes, figures.triage.tolist(), figures.class_coverage or (), strict=True
+            classes, figures.triage.tolist(), figures.class_coverage or (), strict=True
         )
     ]
     header = [f"sets of {learner.short}, by true class", "alone", "in a set", "wrong", "coverage"]
@@ -359,5 +366,5 @@ def _by_subgroup(result: RunResult, title: str, name: str, groups: Sequence[Grou
         ]
         for group in groups
     ]
-    sizes = ["rows", *(result.classes[c] for c in counted)]
+    sizes = ["rows", *(Display(result.run.schema).classes[c] for c in counted)]
     return Grid([title, *sizes, *(METRICS[key].label for key in keys)], rows, may_lose_columns=True)

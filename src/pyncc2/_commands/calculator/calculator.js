@@ -113,10 +113,21 @@ function ranges(row, scores, evidence) {
 
 // ---- The form
 
-// Returns a field's value, which is undefined if it can't be read, and what to say beside it.
+// Tells whether a number, as typed, is outside the codebook's limits. With a side of -1 or 1 it
+// stands for a value below or above that number, so <5 is outside a lower limit of 5.
+function isImpossible({ limits }, x, side = 0) {
+  if (limits === null || x === null) return false;
+  const [low, high] = [limits.low ?? -Infinity, limits.high ?? Infinity];
+  return x < low || x > high || (x === low && side < 0) || (x === high && side > 0);
+}
+
+// Returns a field's value, and what to say beside it. The value is undefined if it can't be read,
+// or is not possible.
 function read(field, j) {
   const typed = element(`field-${j}`).value.trim();
   if (typed === "") return [null, ""];
+  const refused = [undefined, field.limits?.remark];
+  if (field.unseen && isImpossible(field, field.limits?.numbers[+typed])) return refused;
   if (field.unseen) return [+typed, field.unseen.includes(+typed) ? "No training row had this." : ""];
   // As in a table, <5, >60 and 80+ lie just past their limit.
   const side = /^[<≤]/.test(typed) ? -1 : /^[>≥]|\d ?\+$/.test(typed) ? 1 : 0;
@@ -128,10 +139,11 @@ function read(field, j) {
   const isOutside = (x) => field.range !== null && (x < field.range[0] || x > field.range[1]);
   const past = (x) => x + side * 1e-6 * (Math.abs(x) || 1);
   const [value, mayBeThousands] = [past(number(parts[1])), /^[-+]?[1-9]\d{0,2}\.\d{3}$/.test(text)];
-  if (!isOutside(value)) return [value, mayBeThousands && typed.includes(",") ? `Read as ${text}.` : ""];
-  if (mayBeThousands && !isOutside(number(text.replace(".", "")))) {
+  if (isOutside(value) && mayBeThousands && !isOutside(number(text.replace(".", "")))) {
     return [undefined, `Type ${text.replace(".", "")}, or ${text}0 if you mean decimals.`];
   }
+  if (isImpossible(field, Number(text), /^[<>](?!=)/.test(typed) ? side : 0)) return refused;
+  if (!isOutside(value)) return [value, mayBeThousands && typed.includes(",") ? `Read as ${text}.` : ""];
   return [value, "Outside the training range: check the unit. The model can't vouch for this value."];
 }
 

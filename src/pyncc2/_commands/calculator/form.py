@@ -13,7 +13,8 @@ import numpy as np
 
 from pyncc2._arrays import MISSING, Floats, Values
 from pyncc2._commands.describe.description import require_classes
-from pyncc2._data.table.table import TypedTable
+from pyncc2._data.table.spelling import parse_number
+from pyncc2._data.table.table import Schema, TypedTable
 from pyncc2._errors import DataError, Flag, OptionError
 from pyncc2._learning.classifiers.additive import AdditiveModel, Term, TermAxis
 from pyncc2._learning.classifiers.answer import Assumptions
@@ -27,6 +28,8 @@ from pyncc2._learning.model import FittedModel, model_from
 from pyncc2._learning.range_names import values_to_try
 from pyncc2._learning.run_info import RunInfo
 from pyncc2._options.settings import Settings
+from pyncc2._reports.display import Display
+from pyncc2._words import visible
 
 _LEAST_SCORE = -1e300
 """Stands for the log of 0, which JSON can't hold."""
@@ -40,11 +43,14 @@ class Field(NamedTuple):
     """A feature that the model uses, or whose gaps bear on the range."""
 
     name: str
-    title: str
-    """What the source calls it in full, or ""."""
+    heading: str
+    """What stands over it: its label or its name, and its unit."""
+    hints: Sequence[str]
+    """What the source calls it in full, and what a number's codes stand for."""
     labels: Sequence[str] | None
-    unit: str
-    """``"%"`` says that what is typed is divided by 100."""
+    """As they are shown."""
+    in_percent: bool
+    """Whether what is typed is divided by 100."""
     span: tuple[float, float] | None
     """Of a number, the training range. It is rounded outwards, to give no row's value away."""
     gap_is_value: bool
@@ -87,17 +93,18 @@ def form_of(training: TypedTable | FittedModel, settings: Settings) -> Form:
     in_use = additive_model.terms_by_feature()
     asked = sorted({*in_use, *_weighed_though_unused(fitted, assumptions)})
     terms_of = {j: in_use.get(j, []) for j in asked}
-    fields = [_field(fitted, j, terms) for j, terms in terms_of.items()]
+    display = Display(fitted.schema)
+    fields = [_field(fitted, j, terms, display) for j, terms in terms_of.items()]
     places = {j: place for place, j in enumerate(terms_of)}
     script_data = {
-        "target": fitted.schema.target.name,
-        "classes": classes,
+        "target": display.target,
+        "classes": display.classes,
         "positive": positive,
         "rule": rule,
         "isEstimate": not learner.ranges_are_bounds,
         "base": additive_model.base.clip(_LEAST_SCORE).tolist(),
         "logCost": log_cost.tolist(),
-        "fields": [_field_data(fitted, j, terms_of[j], fields[places[j]]) for j in places],
+        "fields": [_field_data(fitted, j, terms_of[j], fields[places[j]], display) for j in places],
         "terms": [_term_data(term, places) for term in additive_model.terms],
         "doubt": _doubt_data(fitted, learner, terms_of) if assumptions.doubts_gaps else None,
     }
@@ -126,7 +133,7 @@ def _additive_model(fitted: FittedModel, learner: Learner[Any], given: Settings)
     return additive_model
 
 
-def _field(fitted: FittedModel, j: int, terms: Sequence[Term]) -> Field:
+def _field(fitted: FittedModel, j: int, terms: Sequence[Term], display: Display) -> Field:
     (name, labels, *_), origin = fitted.schema.features[j], fitted.schema.origin
     span, profile = None, fitted.profiles.get(j)
     if profile is not None and profile.has_range:
@@ -135,11 +142,47 @@ def _field(fitted: FittedModel, j: int, terms: Sequence[Term]) -> Field:
         ends = math.floor(round(profile.least / step, 2)), math.ceil(round(profile.most / step, 2))
         low, high = (float(f"{end * step:.15g}") for end in ends)
         span = low, high
-    title, unit = origin.titles.get(name, ""), origin.unit_of(name)
-    return Field(name, title, labels, unit, span, j in fitted.counted.gap_valued, bool(terms))
+    title = "" if origin.entry(name).label else origin.titles.get(name, "")
+    key = display.key(name) if labels is None else ""
+    return Field(
+        name=name,
+        heading=display.heading(name, with_unit_of_cells=True),
+        hints=[text.rstrip(".") + "." for text in (title, key) if text not in ("", name)],
+        labels=None if labels is None else display.labels(name),
+        in_percent=name in origin.percent,
+        span=span,
+        gap_is_value=j in fitted.counted.gap_valued,
+        is_used=bool(terms),
+    )
 
 
-def _field_data(fitted: FittedModel, j: int, terms: list[Term], field: Field) -> dict[str, Any]:
+def _limits(schema: Schema, j: int, unit: str) -> dict[str, Any] | None:
+    """Return the codebook's limits of a feature, as they are typed, and what to say beyond them.
+
+    A label counts if it is a number, as in a table.
+    """
+    name, labels, _ = schema.features[j]
+    entry = schema.origin.entry(name)
+    if entry.low is None and entry.high is None:
+        return None
+    if entry.low is None or entry.high is None:
+        limits = (
+            f"at least {entry.low:.15g}" if entry.high is None else f"at most {entry.high:.15g}"
+        )
+    else:
+        limits = f"from {entry.low:.15g} to {entry.high:.15g}"
+    numbers = (parse_number(label) for label in labels or ())
+    return {
+        "low": entry.low,
+        "high": entry.high,
+        "numbers": [x if x is not None and math.isfinite(x) else None for x in numbers],
+        "remark": visible(f"Not possible: it must be {limits} {unit}".rstrip() + "."),
+    }
+
+
+def _field_data(
+    fitted: FittedModel, j: int, terms: list[Term], field: Field, display: Display
+) -> dict[str, Any]:
     trials, axis = values_to_try(fitted, j, terms) if terms else (np.empty(0), TermAxis(j))
     if field.labels is None and axis.cuts is None and len(trials):
         # Deciles and extremes are values of training rows, which the page must not give away.
@@ -151,8 +194,9 @@ def _field_data(fitted: FittedModel, j: int, terms: list[Term], field: Field) ->
         margin = (field.span[1] - field.span[0]) / _SPAN_MARGIN
         usual = field.span[0] - margin, field.span[1] + margin
     return {
-        "name": field.name,
-        "inPercent": field.unit == "%",
+        "name": display.name(field.name),
+        "inPercent": field.in_percent,
+        "limits": _limits(fitted.schema, j, display.unit(field.name)),
         "range": usual,
         "unseen": None if field.labels is None else np.flatnonzero(rows == 0).tolist(),
         "trials": np.nan_to_num(trials).tolist(),

@@ -12,6 +12,7 @@ from string import Template
 from pyncc2._commands.calculator.form import Field, Form
 from pyncc2._learning.classifiers.registry import NBC
 from pyncc2._reports import json_output, run_facts
+from pyncc2._reports.display import Display
 from pyncc2._version import __version__
 from pyncc2._words import joined, plural, visible
 
@@ -31,7 +32,7 @@ def calculator_page(form: Form) -> str:
     data["target"], data["classes"] = visible(data["target"]), list(map(visible, data["classes"]))
     data["fields"] = [field | {"name": visible(field["name"])} for field in data["fields"]]
     return Template(template).substitute(
-        title=_text(f"Calculator: {form.run.schema.target.name}"),
+        title=_text(f"Calculator: {form.script_data['target']}"),
         fields="\n".join(map(_field, range(len(form.fields)), form.fields)),
         about="\n".join(f'<p class="note">{_text(line)}</p>' for line in _about(form)),
         # Without a "<", no text of the user's can end the script or open a comment in it.
@@ -55,17 +56,17 @@ def as_json(form: Form) -> json_output.Json:
 def _about(form: Form) -> Iterator[str]:
     """Say what the model is, and what its answers assume."""
     run, settings = form.run, form.run.settings
-    source = PurePath(run.schema.origin.path).name
+    source, display = PurePath(run.schema.origin.path).name, Display(run.schema)
     learnt = f"{form.learner.title}, learnt from {plural(run.rows, 'row')}"
     if run.positive is not None:
         size = run.class_sizes[run.schema.classes.index(run.positive)]
-        learnt += f", of which {size:,} had {run.schema.target.name} = {run.positive}"
+        learnt += f", of which {size:,} had {display.target} = {display.of_class(run.positive)}"
     yield f"{learnt}. Made from {source} by pyncc2 {__version__}."
     if settings.prevalence:
-        shares = [f"{100 * share:g}% for {label}" for label, share in settings.prevalence]
+        shares = [f"{100 * share:g}% for {display.of_class(c)}" for c, share in settings.prevalence]
         yield f"The probabilities assume a prevalence of {joined(shares)}."
     if settings.cost:
-        costs = [f"{cost:g} for {label}" for label, cost in settings.cost]
+        costs = [f"{cost:g} for {display.of_class(c)}" for c, cost in settings.cost]
         yield f"The cost of missing a class is {joined(costs)}, and otherwise 1."
     if form.learner.name == NBC:
         yield NBC_CAVEAT
@@ -89,15 +90,15 @@ def _about(form: Form) -> Iterator[str]:
 
 
 def _field(place: int, field: Field) -> str:
-    label = field.name + (f" ({field.unit})" if field.unit else "")
-    common, hints = f'id="field-{place}" aria-describedby="hint-{place} remark-{place}"', []
-    if field.title and field.title != field.name:
-        hints.append(field.title.rstrip(".") + ".")
+    common, hints = (
+        f'id="field-{place}" aria-describedby="hint-{place} remark-{place}"',
+        [*field.hints],
+    )
     if field.labels is None:
         keys = "decimal" if field.span and field.span[0] >= 0 else "text"  # a phone's has no minus
         control = f'<input {common} inputmode="{keys}" spellcheck="false">'
         if field.span:
-            low, high = (f"{end * (100 if field.unit == '%' else 1):z.12g}" for end in field.span)
+            low, high = (f"{end * (100 if field.in_percent else 1):z.12g}" for end in field.span)
             hints.append(f"Seen: {low} to {high}.")
     else:
         options = (
@@ -109,7 +110,7 @@ def _field(place: int, field: Field) -> str:
     if not field.is_used:
         hints.append("It bears only on the range.")
     return (
-        f'<div><label for="field-{place}">{_text(label)}</label>{control}'
+        f'<div><label for="field-{place}">{_text(field.heading)}</label>{control}'
         f'<small id="hint-{place}">{_text(" ".join(hints))}</small>'
         f'<small id="remark-{place}" class="remark"></small></div>'
     )

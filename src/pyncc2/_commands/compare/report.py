@@ -31,6 +31,7 @@ from pyncc2._reports.blocks import (
     Only,
     Report,
 )
+from pyncc2._reports.display import Display
 from pyncc2._reports.formatting import interval_cell, number_cell, with_interval
 from pyncc2._reports.html import charts
 from pyncc2._validation.statistics.estimates import CURVE_POINTS, NO_ESTIMATE, Estimate
@@ -106,7 +107,8 @@ def _data_set(comparison: ComparisonResult, trials: Sequence[Trial]) -> Iterator
         for s in trial.standings
     ]
     yield from _tables(comparison, lines, is_mean=False)
-    label = show(run.schema.classes[run.class_sizes.index(most := max(run.class_sizes))])
+    most = max(run.class_sizes)
+    label = show(Display(run.schema).classes[run.class_sizes.index(most)])
     used = sorted({f"{trial.features_used:.1f}" for trial in trials}, key=float)
     yield Notes(
         [

@@ -1,5 +1,6 @@
 """Charts of a model: the nomogram, and the curves and maps of its terms."""
 
+import textwrap
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -8,6 +9,7 @@ import numpy as np
 from pyncc2._arrays import Floats
 from pyncc2._commands.describe.points import NamedAxis, PointScale, PointsTerm
 from pyncc2._reports.html.charts import COLOURS, NARROW, WIDE, drawing, legend, rescaled, short
+from pyncc2._words import CodebookText
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -19,6 +21,8 @@ _LETTER = 0.068  # the width of a letter in a small label
 _LINE = 0.15  # the height of a line of labels
 _LANES = (1, -1, 2, -2)
 """Where a label may stand: the first line above its ruler, the first below, and so on."""
+_MARGIN_LETTERS = 22  # in a line of a ruler's name
+_LONGEST_LABEL = 80  # letters of a ruler's name, if it may take several lines
 _SMALL = 8.0  # a label's type size, in printer's points
 _SKEWED_RATIO, _SKEWED_SHARE = 20, 0.05
 """A feature gets a log scale if its last cut is over 20 times its first, which is positive, and
@@ -95,9 +99,11 @@ class _Pen:
     ) -> None:
         places = _inches(ruler.points, span)
         placed = _in_lanes(places, [short(label, 28) for label in ruler.labels], lanes)
-        used = [0, *(lane for *_, lane in placed)]
+        name = _in_the_margin(ruler.name)
+        overhang = name.count("\n") / 2  # the lines by which the name reaches above and below
+        used = [overhang, -overhang, *(lane for *_, lane in placed)]
         y = self.y + 0.12 + _LINE * max(used)
-        self.axes.text(-_MARGIN + 0.02, y, short(ruler.name, 22), va="center", size=9)
+        self.axes.text(-_MARGIN + 0.02, y, name, va="center", size=9)
         self.axes.plot(places, np.full(len(places), y), "|-", color=colour, markersize=6, lw=1.3)
         for place, middle, text, lane in placed:
             self.label(middle, y - _LINE * lane + 0.02 * np.sign(lane), text)
@@ -105,6 +111,13 @@ class _Pen:
                 reach = _LINE * (lane - 0.6 * np.sign(lane))
                 self.axes.vlines(place, y, y - reach, colour, linewidth=0.4, alpha=0.6)
         self.y = y + 0.09 - _LINE * min(used)
+
+
+def _in_the_margin(name: str) -> str:
+    """Fit a ruler's name into the margin. A codebook's label may take several lines."""
+    if isinstance(name, CodebookText):
+        return textwrap.fill(short(name, _LONGEST_LABEL), _MARGIN_LETTERS)
+    return short(name, _MARGIN_LETTERS)
 
 
 def _in_lanes(
@@ -208,6 +221,6 @@ def heat_map(term: PointsTerm, bands: Sequence[Sequence[int]], c: int, label: st
         picture.set_clim(-reach, reach)
         axes.set_xticks(*_ticks(across, bands[1], 8), size=_SMALL, rotation=90)
         axes.set_yticks(*_ticks(down, bands[0], 12), size=_SMALL)
-        axes.set(xlabel=short(across.name), ylabel=short(down.name))
+        axes.set(xlabel=short(across.heading), ylabel=short(down.heading))
         axes.figure.colorbar(picture, label=short(label))
     return image[0]

@@ -40,6 +40,7 @@ class ModelDescription(NamedTuple):
 
     run: RunInfo
     notices: tuple[str, ...]
+    classes: tuple[str, ...]
     positive: int | None
     scale: PointScale
     """NBC's scale of points."""
@@ -60,11 +61,6 @@ class ModelDescription(NamedTuple):
     """The numeric features in use that never change within a group."""
     has_intervals: bool
     """False for a saved model of grouped rows, which doesn't hold the groups."""
-
-    @property
-    def classes(self) -> tuple[str, ...]:
-        """The class labels, in order."""
-        return self.run.schema.classes
 
     @property
     def leader(self) -> str | None:
@@ -115,6 +111,7 @@ def describe_model(training: TypedTable | FittedModel, settings: Settings) -> Mo
     return ModelDescription(
         run=run,
         notices=tuple(notices),
+        classes=schema.classes,
         positive=positive,
         scale=scale,
         features=used_features(fitted, scale.base, positive, effects, has_intervals=has_intervals),

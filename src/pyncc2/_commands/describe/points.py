@@ -60,14 +60,13 @@ class NamedAxis(NamedTuple):
     """One feature's bands in a term."""
 
     name: str
+    heading: str
+    """What stands over its bare values. In a report that includes a codebook's unit."""
     values: Sequence[str]
     bands: TermAxis
     unit: str
-
-    @property
-    def in_percent(self) -> bool:
-        """Whether its numbers were written with % signs."""
-        return self.unit == "%"
+    in_percent: bool
+    """Whether its numbers were written with % signs, and are held as fractions."""
 
     @property
     def rows(self) -> Ints:
@@ -224,4 +223,11 @@ def _named(bands: TermAxis, fitted: FittedModel) -> NamedAxis:
         counts = counts if bands.cuts is None else [sum(counts)]
         rows = np.array([*counts, gaps] if bands.gap_is_value else counts)
     unit = fitted.schema.origin.unit_of(name)
-    return NamedAxis(name, band_names(bands, fitted.schema), bands._replace(rows=rows), unit)
+    return NamedAxis(
+        name=name,
+        heading=name,
+        values=band_names(bands, fitted.schema),
+        bands=bands._replace(rows=rows),
+        unit=unit,
+        in_percent=unit == "%",
+    )

@@ -26,6 +26,7 @@ from pyncc2._reports.blocks import (
     Only,
     Value,
 )
+from pyncc2._reports.display import Display
 from pyncc2._reports.formatting import number_cell
 from pyncc2._reports.plain_text import WIDTH
 from pyncc2._words import GAP, plural, show
@@ -80,6 +81,8 @@ def legend(
     if settings.prevalence:
         source = "--prevalence" if scale is found.scale else "--prevalence and the training rows"
     gap = "A gap adds none" + (f", unless it is listed as {GAP}." if settings.gap_as_value else ".")
+    if predicted := Display(found.run.schema).predicted:
+        title += f": {predicted}"
     if scale.positive is None:
         yield Heading(
             title,
@@ -178,6 +181,9 @@ def _chart(found: ModelDescription, name: str) -> Iterator[Block]:
     if card.scale.positive is not None:
         notes.append("Between two listed totals, take the probability in proportion.")
     tables.append(scale_grid(found, card.scale))
+    used = {axis.bands.feature for term in card.terms for axis in term.axes}
+    schema = found.run.schema
+    notes += Display(schema).keys_of_numbers([schema.features[j].name for j in sorted(used)])
 
     def joint(width: int) -> Iterator[Grid]:
         for term in () if is_many else card.joint:
@@ -257,7 +263,7 @@ def _single(found: ModelDescription, term: PointsTerm, decimals: int) -> Grid:
         slopes = (number_cell(term.slope[c], "z.5g") for c in classes)
         rows.append([f"and for each 1 above {term.line.centre:.12g}", "", *slopes])
     titles = ["points"] if len(found.classes) == 2 else [found.classes[c] for c in classes]
-    return Grid([axis.name, "rows", *titles], rows)
+    return Grid([axis.heading, "rows", *titles], rows)
 
 
 def _joint(found: ModelDescription, term: PointsTerm, decimals: int, width: int) -> Iterator[Grid]:
@@ -272,9 +278,9 @@ def _joint(found: ModelDescription, term: PointsTerm, decimals: int, width: int)
         ]
     for c in _classes(found, term):
         table = term.points[..., c][np.ix_(*listed)].transpose(order)
-        header = [axis.name for axis in down]
+        header = [axis.heading for axis in down]
         of_class = f": points of {found.classes[c]}" if len(found.classes) > 2 else ""
-        header[-1] += f" (down) by {across.name}{of_class}"
+        header[-1] += f" (down) by {across.heading}{of_class}"
         widths = (max(map(len, [header[k], *names])) + 2 for k, names in enumerate(margin))
         at_once = max(2, (width - sum(widths)) // (max(4 + decimals, *map(len, headings)) + 2))
         for columns in np.array_split(np.arange(len(headings)), -(-len(headings) // at_once)):
@@ -297,7 +303,8 @@ def _drawn(axis: NamedAxis) -> list[int]:
 
 
 def _caption(term: PointsTerm) -> str:
-    caption = f"{term.name}: importance {term.importance:z.1f}"
+    headings = " with ".join(axis.heading for axis in term.axes)
+    caption = f"{headings}: importance {term.importance:z.1f}"
     if any(len(_drawn(axis)) < len(axis.values) for axis in term.axes):
         caption += f"; the {_MOST_LABELS_DRAWN} commonest values"
     return caption

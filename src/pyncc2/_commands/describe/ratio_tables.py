@@ -33,6 +33,7 @@ from pyncc2._reports.blocks import (
     Only,
     Value,
 )
+from pyncc2._reports.display import Display
 from pyncc2._reports.formatting import UNDEFINED, number_cell
 from pyncc2._words import listing, plural, show
 
@@ -246,7 +247,8 @@ def _nomogram(found: ModelDescription, positive: int) -> Iterator[Block]:
             f"The drawing leaves out the {plural(more, 'feature')} of least importance. Add "
             "their points from the tables, or the total is not the model's."
         )
-    yield Notes(notes)
+    used = (name for name, is_used in found.run.used.items() if is_used)
+    yield Notes([*Display(found.run.schema).keys_of_numbers(used), *notes])
     yield Collapsible("Totals and probabilities as a table", [scale_grid(found, found.scale)])
 
 

@@ -6,6 +6,7 @@ from functools import partial
 from pyncc2._commands.describe import points_chart, ratio_tables
 from pyncc2._commands.describe.description import ModelDescription, as_json
 from pyncc2._commands.describe.ratio_tables import MOST_FEATURES, MOST_VALUES
+from pyncc2._commands.describe.shown import as_shown
 from pyncc2._data.formats.nonmar import FILE_NAME
 from pyncc2._reports import json_output, run_facts, sections, table_one
 from pyncc2._reports.blocks import (
@@ -23,10 +24,11 @@ from pyncc2._reports.blocks import (
     Report,
     Verbatim,
 )
+from pyncc2._reports.display import Display
 from pyncc2._reports.formatting import UNDEFINED, count_cell, number_cell, share_cell
 from pyncc2._reports.plain_text import wrapped
 from pyncc2._validation.descriptive import LEVEL
-from pyncc2._words import listing, plural, show, typed
+from pyncc2._words import listing, plural, shortened, show, typed
 
 _ON_CONSOLE = 6  # features
 _LONGEST_ON_CONSOLE = 26  # characters of a name or a value
@@ -53,8 +55,9 @@ def report_of(found: ModelDescription) -> Report:
 def _blocks(found: ModelDescription) -> Iterator[Block]:
     yield from run_facts.opening_facts(found.run, found.notices)
     yield Findings(list(_findings(found)))
-    yield Only(CONSOLE, _summary(found))
-    yield Only(FILES, _sections(found))
+    shown = as_shown(found)
+    yield Only(CONSOLE, _summary(shown))
+    yield Only(FILES, _sections(shown))
     yield Only(PAGE, sections.about(found.run, [*run_facts.caveats(found.run), *found.notices]))
 
 
@@ -68,35 +71,35 @@ def overview(found: ModelDescription, most: int) -> Grid:
 
 
 def _findings(found: ModelDescription) -> Iterator[str]:
+    display = Display(found.run.schema)
     of_all = f"of {plural(len(found.run.schema.features), 'feature')}"
     if not found.leader:
         best = [feature for feature in found.features[:_MOST_NAMED] if feature.importance > 0]
-        named = ", ".join(f"{show(feature.name)} ({feature.importance:.1%})" for feature in best)
+        named = ", ".join(f"{show(display.name(f.name))} ({f.importance:.1%})" for f in best)
         yield f"Naive Bayes uses {len(found.features):,} {of_all}. " + (
             f"Highest in importance: {named}."
             if best
             else "None tells the classes apart by itself."
         )
     for card in found.cards.values():
-        leaning = (
-            f" It leans most on {listing([*card.features][:_MOST_NAMED])}." if card.terms else ""
-        )
+        strongest = map(display.name, [*card.features][:_MOST_NAMED])
+        leaning = f" It leans most on {listing(strongest)}." if card.terms else ""
         subject = f"The {card.title.lower()}" if card.title.endswith("classifier") else card.title
         yield f"{subject} uses {len(card.features):,} {of_all}.{leaning}"
     flagged = [test for test in found.gaps if test.predicts]
     if flagged:
-        first = flagged[0]
+        first, names = flagged[0], [display.name(test.name) for test in flagged]
         yield (
-            f"The gaps of {listing((test.name for test in flagged), _MOST_NAMED)} predict the "
-            f"class: {show(first.name) if flagged[1:] else 'it'} is missing in {first.share:.1%} "
-            f"of the rows of {show(found.classes[first.of_class])}, and in "
+            f"The gaps of {listing(names, _MOST_NAMED)} predict the "
+            f"class: {show(names[0]) if flagged[1:] else 'it'} is missing in {first.share:.1%} "
+            f"of the rows of {show(display.classes[first.of_class])}, and in "
             f"{first.share_of_rest:.1%} of the others."
         )
     if name := next((test.name for test in flagged if test.treated == "MAR"), None):
         yield (
-            f"The model takes the gaps of {show(name)} as random. If they will arise in the same "
-            f"way in new rows, use them with --gap-as-value {typed(name)}. If they may not, "
-            f"declare the feature non-MAR in {FILE_NAME}."
+            f"The model takes the gaps of {show(display.name(name))} as random. If they will arise "
+            f"in the same way in new rows, use them with --gap-as-value {typed(name)}. If they may "
+            f"not, declare the feature non-MAR in {FILE_NAME}."
         )
 
 
@@ -126,8 +129,7 @@ def _summary(found: ModelDescription) -> Iterator[Block]:
 
 
 def _short(cell: Cell) -> Cell:
-    is_long = isinstance(cell, str) and len(cell) > _LONGEST_ON_CONSOLE
-    return str(cell)[: _LONGEST_ON_CONSOLE - 3] + "..." if is_long else cell
+    return shortened(cell, _LONGEST_ON_CONSOLE) if isinstance(cell, str) else cell
 
 
 def _sections(found: ModelDescription) -> Iterator[Block]:

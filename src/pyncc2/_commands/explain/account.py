@@ -10,6 +10,7 @@ import numpy as np
 from pyncc2._arrays import Floats, Ints, Values, is_missing
 from pyncc2._commands.explain.explanation import Account, Contribution, Prospect, Range
 from pyncc2._commands.explain.reasons import rival_of
+from pyncc2._commands.explain.shown import shown_account
 from pyncc2._commands.explain.wording import (
     MOST_FEATURES,
     MOST_VALUES,
@@ -68,20 +69,22 @@ def find_tipping_points(
 
     ``is_bound`` says whether the classifier's ranges are bounds, and not estimates.
     """
-    points, numbers = margins.tipping_points(), run.doubted_numbers
+    points, numbers = margins.tipping_points(), names.shown(run.doubted_numbers)
     factors = margins.log_factors(points)
     rivals = (margins.lead + factors.sum(axis=0)).argmin(axis=1)
     for row, point in enumerate(points.tolist()):
         features = np.flatnonzero(factors[:, row].min(axis=1) < 0)
         features = features[np.argsort(factors[features, row, rivals[row]], kind="stable")].tolist()
-        said = list(_said(point, features, names, numbers, unweighed[row], is_bound=is_bound))
+        passed_over = names.shown(unweighed[row])
+        said = list(_said(point, features, names, numbers, passed_over, is_bound=is_bound))
         span, top = None, margins.top[row]
         if answer.lower is not None and answer.upper is not None:
             lower, upper = answer.lower[row], answer.upper[row]
             span = Range(names.by_class(lower), names.by_class(upper))
             if upper[top] - lower[top] > TIE:
+                label = names.display.classes[top]
                 said.append(
-                    f"Allowing for what the gaps may hide, the probability of {names.classes[top]} "
+                    f"Allowing for what the gaps may hide, the probability of {label} "
                     f"is {'' if is_bound else 'estimated to be '}from {bound(lower[top])} to "
                     f"{bound(upper[top])}."
                 )
@@ -101,8 +104,9 @@ def warnings_by_row(
         if name in unused and not fitted.counted.tables[j][0].any():
             continue
         for row in np.flatnonzero((column < least) | (column > most)):
+            value = names.display.value(name, names.cell(j, column[row].item()))
             beyond[row].append(
-                f"{name} = {names.cell(j, column[row].item())} lies beyond all the values observed "
+                f"{names.display.name(name)} = {value} lies beyond all the values observed "
                 f"in training ({names.cell(j, least)} to {names.cell(j, most)})."
             )
     for sentences, found in zip(said, beyond, strict=True):
@@ -135,7 +139,7 @@ def accounts(
         scores = breakdown.log_scores
         prospects = _prospects(fitted, breakdown, labels, names)
     weighed, columns = query.assumptions.weighed(scores), [c.tolist() for c in query.columns]
-    has_rows = fitted.counted.classes > 0
+    has_rows, positive = fitted.counted.classes > 0, names.display.of_class(run.positive)
 
     for row, label in enumerate(labels.tolist()):
         rival = rival_of(label, weighed[row], has_rows) if has_posteriors else None
@@ -153,13 +157,14 @@ def accounts(
             scores=_finite(scores[row]) if has_scores else (),
             prospects=tuple(sorted(prospects[row], key=lambda p: (not p.answers, p.low - p.high))),
         )
-        first, *rest = _answer(account, learner.name, run)
+        shown = shown_account(account, names.display)
+        first, *rest = _answer(shown, learner.name, run, positive)
         said = [first, *caveats[row], *rest]
         if breakdown:
-            said += _sum(account, classes, breakdown.shrinkage[row])
+            said += _sum(shown, names.display.classes, breakdown.shrinkage[row])
         if len(account.posterior) == 2 and (log_cost := query.assumptions.log_cost) is not None:
             limit = percent(posteriors(-log_cost)[label])
-            said.append(f"At these costs, {account.label} is the better answer above {limit}.")
+            said.append(f"At these costs, {shown.label} is the better answer above {limit}.")
         yield dataclasses.replace(account, sentences=tuple(said))
 
 
@@ -180,7 +185,7 @@ def _said(
         if unweighed:
             yield f"The gaps of {few(unweighed)} are not weighed, so this may rest on them."
         return
-    name = names.features[features[0]]
+    name = names.display.name(names.features[features[0]])
     values, most = f"{name} values", ""
     if others := len(features) - 1:
         values += f" (or those of {plural(others, 'other feature')} with gaps)"
@@ -268,7 +273,7 @@ def _stretches(
     return list(zip(texts, answer[np.append(True, differs)].tolist(), strict=True))
 
 
-def _answer(account: Account, name: str, run: RunInfo) -> Iterator[str]:
+def _answer(account: Account, name: str, run: RunInfo, positive: str) -> Iterator[str]:
     label, members = account.label, joined(account.plausible, "or")
     if label is None:
         yield f"The {name} classifier answers {members}."
@@ -277,7 +282,7 @@ def _answer(account: Account, name: str, run: RunInfo) -> Iterator[str]:
     if chances := account.posterior:
         at_these_costs = " at these costs" if run.settings.has_costs else ""
         sentence += f"{at_these_costs}, with probability {percent(chances[label])}"
-        if (positive := run.positive) and positive != label:
+        if positive and positive != label:
             sentence += f" ({percent(chances[positive])} for {positive})"
     yield f"{sentence}."
     if len(account.plausible) > 1:

@@ -12,6 +12,7 @@ import numpy as np
 from pyncc2._arrays import Bools, Floats, Values
 from pyncc2._commands.explain import sentences
 from pyncc2._commands.explain.explanation import Evidence, Explanation, Odds
+from pyncc2._commands.explain.shown import shown_explanation
 from pyncc2._commands.explain.what_if import Scenario, find_causes, find_measurements
 from pyncc2._commands.explain.wording import Names
 from pyncc2._learning.batched.credal_sets import credal_sets, posterior_bounds, robustness
@@ -81,7 +82,8 @@ def explain_rows(
             caveats=caveats[i],
             seen=partial(values.seen, i),
         )
-        yield dataclasses.replace(found, sentences=sentences.sentences(found, row, facts))
+        said = sentences.sentences(shown_explanation(found, names.display), row, facts)
+        yield dataclasses.replace(found, sentences=said)
 
 
 def rival_of(label: int, weighed: Floats, *preferred: Bools) -> int | None:
@@ -103,16 +105,17 @@ def _run_facts(fitted: FittedModel, scenario: Scenario, query: Query) -> sentenc
         "caution": bool(settings.caution),
     }
     hidden = scenario.non_mar.training & scenario.counts.has_gaps()[0]
-    used = scenario.counts.used[0]
+    used, names = scenario.counts.used[0], scenario.names
+    log_costs = () if log_cost is None else zip(names.display.classes, log_cost, strict=True)
     return sentences.RunFacts(
         free_rows=(1 - epsilon) * s,
-        log_cost={} if log_cost is None else scenario.names.by_class(log_cost),
+        log_cost=dict(log_costs),
         has_prevalence=bool(settings.prevalence),
         has_non_mar=bool(np.any(scenario.non_mar)),
         has_empty_class=not scenario.has_rows.all(),
         held=tuple(name for name, is_held in held.items() if is_held),
-        hidden_numbers=scenario.names.marked(hidden & used & is_numeric),
-        left_out=scenario.names.marked(hidden & ~used),
+        hidden_numbers=names.shown(names.marked(hidden & used & is_numeric)),
+        left_out=names.shown(names.marked(hidden & ~used)),
     )
 
 
@@ -122,7 +125,8 @@ class _ObservedValues:
     def __init__(self, scenario: Scenario, columns: Sequence[Values]) -> None:
         self._scenario, self._columns = scenario, [column.tolist() for column in columns]
         self._codes, self._observed = scenario.codes(), scenario.observed()
-        self._place = {name: j for j, name in enumerate(scenario.names.features)}
+        names = scenario.names
+        self._place = {name: j for j, name in enumerate(names.shown(names.features))}
 
     def evidence(self, row: int, log_odds: Floats, rival: str) -> tuple[Evidence, ...]:
         """Return a row's observed features, from the strongest for to the strongest against.
@@ -142,9 +146,12 @@ class _ObservedValues:
         return tuple(evidence)
 
     def seen(self, row: int, feature: str, label: str) -> tuple[int, int]:
-        """Count a class's training rows with a row's value, and with any value of the feature."""
+        """Count a class's training rows with a row's value, and with any value of the feature.
+
+        The feature and the class are named as the sentences show them.
+        """
         counts, j = self._scenario.counts, self._place[feature]
-        c = self._scenario.names.classes.index(label)
+        c = self._scenario.names.display.classes.index(label)
         cells = counts.cells[0, :, c]
         observed = counts.classes[0, c] - cells[counts.gap_slot[j]]
         return int(cells[self._scenario.rows.slots[j, row]]), int(observed)

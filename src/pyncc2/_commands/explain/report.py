@@ -8,6 +8,7 @@ import numpy as np
 
 from pyncc2._commands.explain.explainer import Explained
 from pyncc2._commands.explain.explanation import Account, Explanation, Range
+from pyncc2._commands.explain.shown import shown_explanation
 from pyncc2._commands.explain.wording import few, percent, times
 from pyncc2._learning.classifiers.registry import JNCC2, NBC, NCC2
 from pyncc2._learning.run_info import RunInfo
@@ -31,6 +32,7 @@ from pyncc2._reports.blocks import (
     RowAnswer,
     Value,
 )
+from pyncc2._reports.display import Display
 from pyncc2._reports.formatting import bounds_note, braces
 from pyncc2._reports.html import charts
 from pyncc2._words import plural
@@ -86,7 +88,8 @@ def as_json(explained: Explained) -> json_output.Json:
 
 
 def _blocks(explained: Explained) -> Iterator[Block]:
-    run, found = explained.run, explained.explanations
+    run, display = explained.run, Display(explained.run.schema)
+    found = [shown_explanation(row, display) for row in explained.explanations]
     yield from run_facts.opening_facts(run, explained.notices)
     yield Only(CONSOLE, Notes(run_facts.caveats(run)))
     yield Only(PAGE, _overview(found, run), Heading("Row by row"))
@@ -117,8 +120,9 @@ def _overview(found: list[Explanation], run: RunInfo) -> Iterator[Block]:
 
 
 def _rows(found: list[Explanation], run: RunInfo) -> Iterator[Block]:
+    positive = Display(run.schema).of_class(run.positive)
     for row in found:
-        yield from _row(row, run)
+        yield from _row(row, run, positive)
 
 
 def _for_a_page(found: list[Explanation], leader: str) -> list[Explanation]:
@@ -162,7 +166,7 @@ def _charts(found: list[Explanation]) -> Iterator[Block]:
         yield Chart(lambda: charts.ranges(*chances.T), "NCC2's bounds for NBC's class")
 
 
-def _row(found: Explanation, run: RunInfo) -> Iterator[Block]:
+def _row(found: Explanation, run: RunInfo, positive: str) -> Iterator[Block]:
     """Give the leader's answer, then its rivals' in a table, and then their reasons."""
     name, leader = f"Row {found.row}", run.settings.leader
     title = name if found.id is None else f"{name} (id {found.id})"
@@ -171,7 +175,7 @@ def _row(found: Explanation, run: RunInfo) -> Iterator[Block]:
     else:
         yield _account(found, leader, title)
     if found.accounts:
-        yield _rivals(found, run)
+        yield _rivals(found, run, positive)
     for rival, account in found.accounts.items():
         if rival != leader and account.base:
             yield _account(found, rival, f"{name}, by the {rival} classifier")
@@ -213,12 +217,12 @@ def _ranges(
     return [ClassRange(c, posterior[c], span.lower[c], span.upper[c]) for c in ranked]
 
 
-def _rivals(found: Explanation, run: RunInfo) -> Grid:
+def _rivals(found: Explanation, run: RunInfo, positive: str) -> Grid:
     """Put every classifier's answer in one table, with the leader's first."""
     answers = {NBC: (found.nbc, found.posterior), NCC2: (braces(found.ncc2), {})}
     answers |= {name: (_answer(a), a.posterior) for name, a in found.accounts.items()}
     answers = {run.settings.leader: answers[run.settings.leader]} | answers
-    label = run.positive or next(answer for answer, chances in answers.values() if chances)
+    label = positive or next(answer for answer, chances in answers.values() if chances)
     rows: list[list[Cell]] = []
     for name, (answer, chances) in answers.items():
         cells: list[Cell] = ["", ""]

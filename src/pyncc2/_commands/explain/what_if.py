@@ -11,6 +11,7 @@ import numpy as np
 
 from pyncc2._arrays import MISSING, Bools, Ints, runs
 from pyncc2._commands.explain.explanation import Cause, Measurement
+from pyncc2._commands.explain.shown import ZeroCount
 from pyncc2._commands.explain.wording import Names
 from pyncc2._learning.batched import bayes_tables
 from pyncc2._learning.batched.counts import Counts, SlotRows
@@ -252,10 +253,10 @@ def _zeros(scenario: Scenario, sets: Bools, zeros: Bools, classifier: VariantCla
         details = []
         for j in features.tolist():
             never = scenario.counts.cells[0, scenario.rows.slots[j, row]] == 0
-            lacking = " or ".join(names.labels(sets[row] & scenario.has_rows & never))
-            value = names.values(j)[codes[j, row]]
+            lacking = names.labels(sets[row] & scenario.has_rows & never)
+            name, value = names.features[j], names.values(j)[codes[j, row]]
             sign = "" if names.is_numeric(j) and value != GAP else "= "
-            details.append(f"no training row of {lacking} has {names.features[j]} {sign}{value}")
+            details.append(ZeroCount.of(lacking, name, sign, value, names.display))
         return Cause("zero_count", tuple(details), answer)
 
     together = dict(_smaller(scenario.leaving_out(zeros), sets, zeros.sum(axis=0) > 1))

@@ -3,12 +3,13 @@
 import decimal
 import itertools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from pyncc2._arrays import MISSING, Bools, Floats
 from pyncc2._data.table.spelling import number_label
 from pyncc2._learning.model import FittedModel
 from pyncc2._learning.range_names import value_names
+from pyncc2._reports.display import Display
 from pyncc2._words import GAP, gap_name, joined
 
 MOST_FEATURES = 3
@@ -90,6 +91,7 @@ class Names:
     def __init__(self, fitted: FittedModel) -> None:
         self._schema, self._counted = fitted.schema, fitted.counted
         self.classes, self.features = fitted.schema.classes, fitted.schema.names
+        self.display = Display(fitted.schema)
         percent = set(fitted.schema.origin.percent)
         self.in_percent = [name in percent for name in self.features]
         self._values: dict[int, Sequence[str]] = {}
@@ -108,6 +110,10 @@ class Names:
     def marked(self, features: Bools) -> tuple[str, ...]:
         """Return the features that are marked."""
         return tuple(itertools.compress(self.features, features.tolist()))
+
+    def shown(self, features: Iterable[str]) -> list[str]:
+        """Return some features' names as readers see them."""
+        return list(map(self.display.name, features))
 
     def values(self, feature: int) -> Sequence[str]:
         """Return a feature's labels or bins, by the codes that go with the model's counts."""

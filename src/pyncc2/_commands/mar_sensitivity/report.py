@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 from functools import partial
 
 from pyncc2 import _citations as citations
-from pyncc2._commands.mar_sensitivity.analysis import Holding, Holdings, Scenario, SensitivityResult
+from pyncc2._commands.mar_sensitivity.analysis import Holding, Scenario, SensitivityResult
 from pyncc2._commands.mar_sensitivity.predictors import FALSE_ALARMS, MOST_CANDIDATES, Predictor
 from pyncc2._learning.classifiers.registry import JNCC2, NBC, NCC2, learners_of
 from pyncc2._reports import json_output, methods, run_facts, sections
@@ -25,6 +25,7 @@ from pyncc2._reports.blocks import (
     Paragraph,
     Report,
 )
+from pyncc2._reports.display import Display
 from pyncc2._reports.formatting import number_cell, share_cell
 from pyncc2._reports.html import charts
 from pyncc2._validation.statistics.metrics import METRICS
@@ -63,7 +64,7 @@ def gamma_grid(result: SensitivityResult, name: str, field: str, most: int | Non
     ]
     rows: list[list[Cell]] = [
         [label, *(share_cell(getattr(line, field)[place]) for place in places)]
-        for label, line in _lines(result.classifiers[name], most).items()
+        for label, line in _lines(result, name, most).items()
     ]
     first, *header = (f"{gammas[p]:g}" if gammas[p] < math.inf else "no limit" for p in places)
     return Grid(["gaps in doubt", f"gamma {first}", *header], rows)
@@ -108,7 +109,8 @@ def _findings(result: SensitivityResult) -> Iterator[str]:
         else:
             yield "No feature has a missing value, so no conclusion rests on MAR."
     if names := result.run.settings.gap_as_value:
-        yield f"Not tested, since a gap there is taken as a value: {listing(names, _MOST_NAMED)}."
+        listed = listing(map(Display(result.run.schema).name, names), _MOST_NAMED)
+        yield f"Not tested, since a gap there is taken as a value: {listed}."
     if result.unlabelled:
         yield _unlabelled(result)
     if result.predictors:
@@ -138,6 +140,7 @@ def _holding(result: SensitivityResult) -> Iterator[str]:
         yield f"With only the declared gaps in doubt, {share:.1%} {stay} at gamma {gamma:g}."
     feature, (alone, _) = next(iter(holdings.features.items()))
     if len(holdings.features) > 1 and alone[-1] != alone[0]:
+        feature = Display(result.run.schema).name(feature)
         yield (
             f"The most rests on {feature}: with only its gaps in doubt, {alone[result.focus]:.1%} "
             f"{stay} at gamma {gamma:g}, and {alone[-1]:.1%} with no limit."
@@ -186,9 +189,10 @@ def _yardstick(result: SensitivityResult) -> str:
         )
     rank = {name: i for i, name in enumerate(next(iter(result.classifiers.values())).features)}
     found.sort(key=lambda item: rank.get(item[0], -1))
+    display = Display(result.run.schema)
     cases = [
-        f"those of {name} by {best.feature}, at an odds ratio of {best.odds_ratio:,.1f} "
-        f"(at least {best.at_least:,.1f})"
+        f"those of {display.name(name)} by {display.name(best.feature)}, at an odds ratio of "
+        f"{best.odds_ratio:,.1f} (at least {best.at_least:,.1f})"
         for name, best in found[:2]
     ]
     more = (
@@ -242,9 +246,11 @@ def _methods(result: SensitivityResult, shown: Collection[str]) -> Iterator[Bloc
     yield from (Heading("Methods"), Paragraph(text), Notes(citations.cited_in(text)))
 
 
-def _lines(holdings: Holdings, most: int | None) -> dict[str, Holding]:
+def _lines(result: SensitivityResult, classifier: str, most: int | None) -> dict[str, Holding]:
+    holdings, display = result.classifiers[classifier], Display(result.run.schema)
+    features = {display.name(name): line for name, line in [*holdings.features.items()][:most]}
     declared = {"(as declared)": holdings.declared} if holdings.declared else {}
-    return {_TOGETHER: holdings.together, **declared, **dict([*holdings.features.items()][:most])}
+    return {_TOGETHER: holdings.together, **declared, **features}
 
 
 def _against_gamma(result: SensitivityResult, name: str) -> Iterator[Block]:
@@ -272,7 +278,7 @@ def _curves(result: SensitivityResult, name: str, field: str, y_label: str) -> s
     mark, handles = result.run.settings.gamma, {}
     with charts.drawing(3.4) as (axes, image):
         colours = iter(colour for colour in charts.COLOURS if colour != "#000000")
-        for label, line in _lines(result.classifiers[name], _MOST_CURVES).items():
+        for label, line in _lines(result, name, _MOST_CURVES).items():
             pairs = zip(finite, getattr(line, field), strict=False)
             if points := [(x, y) for x, y in pairs if y is not None]:
                 colour, width = ("black", 2.2) if label == _TOGETHER else (next(colours), 1.3)
@@ -300,12 +306,13 @@ def _gap_predictors(result: SensitivityResult) -> Iterator[Block]:
     if len(result.run.schema.names) > MOST_CANDIDATES:
         note += f" The {MOST_CANDIDATES} most complete features were tried."
     yield Heading("How strongly the observed features predict the gaps", note)
+    shown = Display(result.run.schema).name
     rows: list[list[Cell]] = [
-        [name, best.feature, *(number_cell(ratio, ",.1f") for ratio in best[1:])]
+        [shown(name), shown(best.feature), *(number_cell(ratio, ",.1f") for ratio in best[1:])]
         for name, best in _strongest_first(result.predictors)
     ]
     yield Grid(["gaps of", "best predictor", "odds ratio", "at least"], rows, (0, 1))
-    if without := [name for name, best in result.predictors.items() if not best]:
+    if without := [shown(name) for name, best in result.predictors.items() if not best]:
         yield Notes([f"None stands out for {listing(without, _MOST_WITHOUT_A_PREDICTOR)}."])
 
 
@@ -318,7 +325,8 @@ def _ncc2(result: SensitivityResult, most: int | None) -> Iterator[Block]:
     run, gamma = result.run, result.run.settings.gamma
     joint = [result.all_non_mar if result.features else None, result.declared]
     rows = [row(f"({result.all_mar.name})", result.all_mar)]
-    rows += [row(line.name, line) for line in result.features[:most]]
+    display = Display(run.schema)
+    rows += [row(display.name(line.name), line) for line in result.features[:most]]
     rows += [row(f"({line.name})", line) for line in joint if line]
     header = ["non-MAR", "gaps", "lost", *(METRICS[key].label for key in _SHOWN), "used in"]
     notes = [

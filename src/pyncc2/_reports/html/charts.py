@@ -14,7 +14,7 @@ import numpy as np
 
 from pyncc2._arrays import Floats
 from pyncc2._reports.blocks import CREDAL_NAMES
-from pyncc2._words import visible
+from pyncc2._words import CodebookText, shortened, visible
 
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
@@ -214,8 +214,8 @@ def legend(axes: "Axes", handles: Sequence["Artist"], labels: Sequence[str]) -> 
 
 def short(label: str, most: int = 34) -> str:
     """Cut a user's text to length, and keep out what XML or a terminal can't take."""
-    label = "".join(c if c.isprintable() else " " for c in visible(label))
-    return label if len(label) <= most else label[: most - 1] + "…"
+    text = "".join(c if c.isprintable() else " " for c in visible(label))
+    return shortened(CodebookText(text) if isinstance(label, CodebookText) else text, most, "…")
 
 
 def _label_rows(axes: "Axes", items: Sequence[Bar], axis_label: str, *, shares: bool) -> None:

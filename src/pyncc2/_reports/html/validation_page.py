@@ -20,12 +20,12 @@ from pyncc2._reports.blocks import (
     Paragraph,
     Value,
 )
+from pyncc2._reports.display import Display
 from pyncc2._reports.formatting import amount, rough_amount, with_interval
 from pyncc2._reports.html import charts
 from pyncc2._validation.result import RunResult
 from pyncc2._validation.statistics.estimates import CURVE_POINTS, Estimate
 from pyncc2._validation.statistics.metrics import METRICS
-from pyncc2._words import show
 
 _MOST_HEAT_CLASSES = 40  # with more, a list of the commonest errors replaces the confusion matrix
 _MOST_ERRORS = 15  # in that list
@@ -56,7 +56,7 @@ def curves(result: RunResult) -> Iterator[Block]:
     risks = {name: drawn for name, drawn, is_risk in found if drawn and is_risk}
     rankings = {name: drawn for name, drawn, is_risk in found if drawn and not is_risk}
     if risks:
-        yield Heading("Curves", f"The positive class is {show(result.run.positive or '')}.")
+        yield Heading("Curves", f"The positive class is {headline.positive(result)}.")
         variants = sections.bases_of_variants(result.learners)
         yield from sections.curve_blocks(
             result.run, risks, variants, result.threshold, rankings, has_leader=result.is_risk_model
@@ -65,8 +65,8 @@ def curves(result: RunResult) -> Iterator[Block]:
 
 def forest_plots(result: RunResult, column: str) -> Iterator[Block]:
     """Draw the leader's most telling figures for each value of a column."""
-    groups = validation.largest_subgroups(result.subgroups[column], validation.SUBGROUPS_ON_A_PAGE)
-    name = result.leader.name
+    groups = validation.largest_subgroups(result, column, validation.SUBGROUPS_ON_A_PAGE)
+    name, heading = result.leader.name, Display(result.run.schema).heading(column)
     keys = [k for k in validation.subgroup_keys(result) if k in groups[0].indicators.get(name, ())]
     for key in keys[:_FOREST_PLOTS]:
         overall, metric = result.figures[name].indicators[key], METRICS[key]
@@ -78,7 +78,7 @@ def forest_plots(result: RunResult, column: str) -> Iterator[Block]:
             yield Chart(
                 partial(charts.forest, marks, metric.label, reference, shares=shares),
                 "; ".join(f"{mark.label}: {mark.text}" for mark in marks),
-                f"Forest plot: {metric.label} by {column}",
+                f"Forest plot: {metric.label} by {heading}",
             )
 
 
@@ -109,7 +109,8 @@ def _sets(result: RunResult) -> Iterator[Block]:
     found = result.figures[learners[0].name].class_coverage or ()
     places = validation.worst_classes(found)
     if len(learners) == 1 and len(places) <= sections.MOST_BARS:
-        bars = [_bar(result.classes[c], found[c]) for c in places]
+        classes = Display(result.run.schema).classes
+        bars = [_bar(classes[c], found[c]) for c in places]
         yield from sections.bar_chart(bars, "NCC2's coverage")
         return
     yield (grid := validation.coverage(result, learners, validation.CLASSES_ON_A_PAGE))
@@ -131,7 +132,7 @@ def _confusions(result: RunResult) -> Iterator[Block]:
 
 
 def _confusion(result: RunResult, classifier: str, caption: str) -> Block:
-    matrix, classes = result.figures[classifier].confusion, result.classes
+    matrix, classes = result.figures[classifier].confusion, Display(result.run.schema).classes
     if len(classes) > _MOST_HEAT_CLASSES:
         errors = matrix * ~np.eye(len(classes), dtype=bool)
         most = min(_MOST_ERRORS, np.count_nonzero(errors))
