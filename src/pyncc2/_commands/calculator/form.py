@@ -165,10 +165,10 @@ def _limits(schema: Schema, j: int, unit: str) -> dict[str, Any] | None:
     entry = schema.origin.entry(name)
     if entry.low is None and entry.high is None:
         return None
-    if entry.low is None or entry.high is None:
-        limits = (
-            f"at least {entry.low:.15g}" if entry.high is None else f"at most {entry.high:.15g}"
-        )
+    if entry.high is None:
+        limits = f"at least {entry.low:.15g}"
+    elif entry.low is None:
+        limits = f"at most {entry.high:.15g}"
     else:
         limits = f"from {entry.low:.15g} to {entry.high:.15g}"
     numbers = (parse_number(label) for label in labels or ())

@@ -90,10 +90,8 @@ def _about(form: Form) -> Iterator[str]:
 
 
 def _field(place: int, field: Field) -> str:
-    common, hints = (
-        f'id="field-{place}" aria-describedby="hint-{place} remark-{place}"',
-        [*field.hints],
-    )
+    common = f'id="field-{place}" aria-describedby="hint-{place} remark-{place}"'
+    hints = list(field.hints)
     if field.labels is None:
         keys = "decimal" if field.span and field.span[0] >= 0 else "text"  # a phone's has no minus
         control = f'<input {common} inputmode="{keys}" spellcheck="false">'
