@@ -35,11 +35,8 @@ _STOPS_ARFF_OF_A_CLASS = 0.5
 _FEWEST_DISTINCT_ROWS = 16  # fewer are too few to tell copies from chance
 _COMBINATIONS_PER_ROW = 10  # with fewer possible rows for each actual one, equal rows are natural
 
-# A column is a measurement if, among about so many rows, two are equal with less than this chance.
-_SAMPLE_ROWS = 300
-_OFTEN_EQUAL = 0.04
+_OFTEN_EQUAL = 0.04  # a column is a measurement if two of its cells are equal with a lower chance
 _FEWEST_MEASUREMENTS = 4  # one that copies may differ in, and three that they still agree in
-_AT_AN_END = 10  # features searched at each end, since a column added later goes first or last
 
 
 def copies(
@@ -57,7 +54,7 @@ def copies(
         c.values if is_whole else c.values[rows] for c in (*table.features, table.target) if c
     ]
     least = _COPIED_SHARE_IN_ARFF if log.declared else _COPIED_SHARE
-    for spared, kept, prints in _views(columns):
+    for spared, kept, prints in _views(columns, table.schema.names):
         if _has_copies(kept, prints, least):
             but = "" if spared is None else f" but for {show(table.schema.names[spared])}"
             break
@@ -113,9 +110,9 @@ def lack_neighbours(columns: Sequence[Values], prints: _Fingerprints, asked: Int
     """
     alone = np.ones(len(asked), bool)
     for j, values in enumerate(columns[:-1]):
-        if _is_measured(hashes := _hashes(values, j)):
+        if _is_measured(values):
             continue
-        rest = prints - hashes
+        rest = prints - _hashes(values, j)
         ordered = np.sort(rest)
         if len(shared := ordered[1:][ordered[1:] == ordered[:-1]]):
             alone &= shared.take(shared.searchsorted(rest[asked]), mode="clip") != rest[asked]
@@ -167,9 +164,9 @@ def _hashes(values: Values, j: int) -> _Fingerprints:
     return bits ^ bits >> np.uint64(31)
 
 
-def _is_measured(values: Values | _Fingerprints) -> bool:
+def _is_measured(values: Values) -> bool:
     """Tell whether two of a column's values are hardly ever equal by chance."""
-    counts = np.unique(values[:: 1 + len(values) // _SAMPLE_ROWS], return_counts=True)[1]
+    counts = np.unique(values, return_counts=True)[1]
     return bool(counts @ (counts - 1) < _OFTEN_EQUAL * counts.sum() ** 2)
 
 
@@ -203,24 +200,22 @@ def _has_copies(columns: Sequence[Values], prints: _Fingerprints, least: float) 
 
 
 def _views(
-    columns: Sequence[Values],
+    columns: Sequence[Values], names: Sequence[str]
 ) -> Iterator[tuple[int | None, Sequence[Values], _Fingerprints]]:
     """Yield the sets of columns to search for copies: the one omitted, the rest, and fingerprints.
 
-    All the columns come first. Then one measurement at a time is omitted, because copies may differ
-    in a number that was added later, such as a random one to shuffle by.
+    All the columns come first. Then the measurement that hides most repeats is omitted, because
+    copies may differ in a number that was added later, such as a random one to shuffle by.
     """
     whole = fingerprints(columns)
     yield None, columns, whole
-    ends = sorted({*range(len(columns) - 1)[:_AT_AN_END], *range(len(columns) - 1)[-_AT_AN_END:]})
-    measured = [j for j in ends if _is_measured(columns[j])]
+    measured = [j for j, values in enumerate(columns[:-1]) if _is_measured(values)]
     if len(measured) < _FEWEST_MEASUREMENTS:
         return
-    n_repeats = _repeats(whole)
-    for j in measured:
-        if _repeats(whole - _hashes(columns[j], j)) >= n_repeats + _FEWEST_COPIES:
-            rest = [*columns[:j], *columns[j + 1 :]]
-            yield j, rest, fingerprints(rest)
+    n_repeats, _, j = max((_repeats(whole - _hashes(columns[j], j)), names[j], j) for j in measured)
+    if n_repeats >= _repeats(whole) + _FEWEST_COPIES:
+        rest = [*columns[:j], *columns[j + 1 :]]
+        yield j, rest, fingerprints(rest)
 
 
 def _repeats(prints: _Fingerprints) -> int:

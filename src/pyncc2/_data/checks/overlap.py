@@ -7,7 +7,7 @@ import numpy as np
 from pyncc2._arrays import MISSING, Bools, Ints, Values, is_missing
 from pyncc2._data.checks import copies
 from pyncc2._data.checks.groups import stem
-from pyncc2._data.checks.identifiers import names_people
+from pyncc2._data.checks.identifiers import IDENTIFIER, names_people
 from pyncc2._data.checks.log import CheckLog
 from pyncc2._data.checks.new_rows import NewRowsComparison
 from pyncc2._data.table.missing import USUAL
@@ -74,18 +74,14 @@ def seen_in_training(log: CheckLog, comparison: NewRowsComparison) -> None:
     is_read = [name not in comparison.unread for name in comparison.schema.names]
     old = [*(c.values for c in itertools.compress(training.features, is_read)), training.labels]
     new = [*itertools.compress(comparison.aligned.columns, is_read), labels]
-    key = group or source.options.id
-    partners = _partners(training, testing, key)
-    by_key = (partners != MISSING) & (labels != MISSING)
-    if not group and not _are_the_same_records(old, new, partners, key or ""):
-        by_key[:] = False
+    key, by_key = _shared_key(training, testing, old, new)
     labelled = [values[training.labels != MISSING] for values in old]
     comparison.seen = np.flatnonzero(by_key | _equal_rows(labelled, new, declared=log.declared))
     if not (count := len(comparison.seen)):
         return
 
     n_rows = plural(int(np.count_nonzero(labels != MISSING)), "testing row")
-    what = f"share their {show(key or '')} with a row of" if by_key.any() else "are also in"
+    what = f"share their {show(key)} with a row of" if by_key.any() else "are also in"
     seen = (
         f"{testing.place(comparison.seen[0])}: {count:,} of the {n_rows} {what} {source.path}, "
         "which flatters the figures."
@@ -101,6 +97,22 @@ def seen_in_training(log: CheckLog, comparison: NewRowsComparison) -> None:
         log.ask(None, seen, drop, keep, flatters=is_much)
 
 
+def _shared_key(
+    training: TypedTable, testing: TypedTable, old: list[Values], new: list[Values]
+) -> tuple[str, Bools]:
+    """Return the group, or else the identifier that most testing rows share, and mark the rows."""
+    options, reasons = training.origin.options, training.origin.reasons
+    ids = {options.id, *(name for name in reasons if reasons[name] == IDENTIFIER)}
+    key, most = "", np.zeros(len(testing.lines), bool)
+    for name in [options.group] if options.group else sorted(filter(None, ids)):
+        partners = _partners(training, testing, name)
+        shared = (partners != MISSING) & (new[-1] != MISSING)
+        is_real = options.group or _are_the_same_records(old, new, partners, name)
+        if is_real and shared.sum() > most.sum():
+            key, most = name, shared
+    return key, most
+
+
 def _key(text: str) -> str | None:
     """Return an identifier in a form to compare. A spreadsheet turns 007 into 7, so those match."""
     if (text := text.strip()) in USUAL:
@@ -109,24 +121,24 @@ def _key(text: str) -> str | None:
 
 
 def _names(table: TypedTable, name: str) -> TextColumn | None:
-    """Return a column of identifiers."""
+    """Return a column of identifiers. A group that is also a feature has no spare cells."""
     if (place := NameMatcher(list(table.spare)).find(name)) is None:
-        return None
+        return _group_names(table, name)
     return RawColumn.of_spare(name, list(table.spare.values())[place]).spelled().map(_key)
 
 
 def _group_names(table: TypedTable, name: str) -> TextColumn | None:
     """Return each row's own group, which may be the stem of its cell, or a cell from above."""
     groups = table.unmerged_groups or table.groups
-    if groups is None or groups.attribute.name != name:
+    if groups is None or name not in NameMatcher([groups.attribute.name]):
         return None
     return TextColumn(list(groups.attribute.labels or ()), groups.values).map(_key)
 
 
-def _partners(training: TypedTable, testing: TypedTable, name: str | None) -> Ints:
+def _partners(training: TypedTable, testing: TypedTable, name: str) -> Ints:
     """Return, for each testing row, a training row with the same identifier, or ``MISSING``."""
-    old, new = (_names(table, name) if name else None for table in (training, testing))
-    if name is None or old is None or new is None:
+    old, new = _names(training, name), _names(testing, name)
+    if old is None or new is None:
         return np.full(len(testing.lines), MISSING)
     old = _group_names(training, name) or old
     named = np.flatnonzero((training.labels != MISSING) & (old.codes != MISSING))

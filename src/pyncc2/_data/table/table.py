@@ -11,8 +11,6 @@ from pyncc2._errors import Flag
 from pyncc2._options.codebook import Entry
 from pyncc2._options.settings import ReadOptions
 
-_HEAD_ROWS = 1000  # a column of measurements shows a fraction within so many rows
-
 
 class TextColumn(Sequence[str]):
     """Cells as places in ``distinct``. The code ``MISSING`` is a cell without a text.
@@ -357,6 +355,5 @@ def code_type(count: int) -> type[np.signedinteger]:
 
 
 def has_fraction(values: Values) -> bool:
-    """Tell whether any of a column's first numbers is not whole."""
-    head = values[:_HEAD_ROWS]
-    return head.dtype.kind == "f" and bool((head > np.floor(head)).any())
+    """Tell whether any of a column's numbers is not whole."""
+    return values.dtype.kind == "f" and bool((values > np.floor(values)).any())
