@@ -10,7 +10,10 @@ from checked import N, alike_visits, arff, copied, questions, read, study, sympt
 
 import pyncc2
 from pyncc2 import DataError
+from pyncc2._data.checks.checker import Checker
 from pyncc2._data.checks.copies import fingerprints, lack_neighbours
+from pyncc2._data.formats.read import as_raw
+from pyncc2._data.table.roles import ReadRequest
 
 RNG = np.random.default_rng(1)
 
@@ -61,7 +64,7 @@ def test_measurements_are_no_identifiers(n):
     "ids",
     [
         range(40),
-        range(7000, 9000, 50),
+        range(1001, 1041),
         [f"S{i:02}" for i in range(40)],
         [*"abcdefghijklmnopqrstABCDEFGHIJKLMNOPQRST"],
     ],
@@ -87,9 +90,175 @@ def test_two_repeated_identifiers_are_a_question_unless_they_agree():
     assert read(rows.assign(doctor_id=rows.patient + 500)).origin.options.group == "patient"
 
 
-def test_visits_are_told_by_their_numbers_alone():
-    rows = study(x=np.arange(1, 41).repeat(3))
-    assert read(rows).origin.options.group == "x"
+@pytest.mark.parametrize("spell", [lambda p: p + 1, lambda p: chr(97 + p % 26) + "ab"[p // 26]])
+@pytest.mark.parametrize("outcome", ["by visit", "by range"])
+def test_visits_are_told_by_being_alike(spell, outcome):
+    rows, patient, visit = alike_visits()
+    is_ill = patient < 20 if outcome == "by range" else np.random.default_rng(0).random(160) < 0.5
+    rows.insert(1, "mouse", list(map(spell, patient.tolist())))
+    table = read(rows.assign(outcome=is_ill).iloc[visit.argsort(kind="stable")])
+    assert (table.origin.options.group, table.schema.names) == ("mouse", ("a", "b", "c"))
+
+
+def test_doses_days_and_scores_are_no_groups():
+    for seed, n in enumerate([60, 120, 300, 1000] * 3):
+        rng, dose = np.random.default_rng(seed), np.arange(n) % 20 + 1
+        frailty = rng.normal(size=n)
+        numbers = {"day": rng.integers(1, 32, n), "score": (14 + 6 * frailty).clip(0).round()}
+        effects = {"growth": dose + rng.normal(0, 0.2, n), "grip": rng.normal(frailty, 0.3)}
+        table = read(study(n, seed, dose=dose, **numbers, **effects))
+        assert (table.origin.left_out, table.groups) == ((), None)
+
+
+def districts():
+    """Return people whose income, and two more features, are those of their district."""
+    rng = np.random.default_rng(0)
+    facts = {
+        "income": rng.integers(20_000, 60_000, 30),
+        "urban": rng.choice(["yes", "no"], 30),
+        "doctors": rng.normal(3, 1, 30).round(2),
+    }
+    district = rng.integers(0, 30, 400)
+    return study(400, **{name: cells[district] for name, cells in facts.items()})
+
+
+def test_an_income_that_repeats_by_district_groups_the_rows_and_stays_a_feature():
+    table = read(rows := districts())
+    assert (table.origin.options.group, table.origin.left_out) == ("income", ())
+    assert (pd.factorize(table.groups.values)[0] == pd.factorize(rows.income)[0]).all()
+    rows.insert(0, "district", [f"D{k}" for k in pd.factorize(rows.income)[0]])
+    for options in ({}, {"group": "district"}):
+        table = read(rows, **options)
+        assert (table.origin.options.group, table.origin.left_out) == ("district", ("district",))
+
+
+def test_a_group_that_is_a_feature_serves_every_command(cli, write):
+    write("t.csv", districts().to_csv(index=False))
+    cli("split t.csv")
+    training, testing = (pd.read_csv(f"t-{part}.csv") for part in ("training", "testing"))
+    assert set(training.income).isdisjoint(testing.income)
+    assert "It stays a feature" in cli("fit t-training.csv -o m.json").err
+    direct, saved = (cli.json(f"test {old} t-testing.csv") for old in ("t-training.csv", "m.json"))
+    assert direct["indicators"] == saved["indicators"]
+    cli("predict m.json t-testing.csv")
+    shared = f"{len(training)} of the 400 testing rows share their 'income'"
+    assert shared in cli.refusal("test t-training.csv t.csv")
+
+
+def with_mice(spell):
+    rows, patient, visit = alike_visits()
+    rows.insert(2, "mouse", list(map(spell, patient.tolist(), visit.tolist())))
+    return rows, patient
+
+
+MICE = [
+    lambda p, v: p + 1,
+    lambda p, v: f"M{p:02}",
+    lambda p, v: f"M{p:02}_V{v}",
+    lambda p, v: 7000 + 50 * p,
+    lambda p, v: f"19{p + 30}-03-{p % 28 + 1:02}",
+]
+
+
+@pytest.mark.parametrize("spell", MICE)
+@pytest.mark.parametrize("options", [{"only": ["a", "b"]}, {"ignore": "mouse"}, {"id": "mouse"}])
+def test_a_repeated_identifier_that_is_no_feature_still_groups_the_rows(spell, options):
+    rows, patient = with_mice(spell)
+    assert (pd.factorize(read(rows, **options).groups.values)[0] == patient).all()
+
+
+@pytest.mark.parametrize("name", ["mouse", "patient"])
+def test_a_column_that_is_named_as_a_feature_is_never_left_out(name):
+    rows = with_mice(MICE[0])[0].rename(columns={"mouse": name})
+    rows.insert(0, "nr", np.random.default_rng(0).permutation(len(rows)))
+    table = read(rows, only=["nr", "a", name])
+    assert (table.origin.options.group, table.schema.names) == (name, ("nr", "a", name))
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        districts(),
+        districts().assign(income=lambda rows: "band " + rows.income.astype(str) + " up"),
+        *(with_mice(spell)[0] for spell in MICE),
+        with_mice(lambda p, v: f"M{p:02}" if p else None)[0],
+    ],
+)
+def test_a_drafted_codebook_changes_no_group(rows, tmp_path):
+    pyncc2.codebook(rows).save(tmp_path / "codebook.csv")
+    plain, told = read(rows), pyncc2.read_table(rows, codebook=tmp_path / "codebook.csv")._table
+    assert told.schema.features == plain.schema.features
+    assert (told.groups.values == plain.groups.values).all()
+
+
+@pytest.mark.parametrize(
+    ("patient", "doctor", "group"),
+    [
+        ("group", "ignore", "patient"),
+        ("id", "feature", "patient"),
+        ("ignore", "ignore", "patient"),
+        ("feature", "ignore", "doctor_id"),
+        ("feature", "feature", None),
+    ],
+)
+def test_a_codebook_answers_the_question_between_two_identifiers(patient, doctor, group, tmp_path):
+    rows, path = visits(range(40)).rename(columns={"x": "patient"}), tmp_path / "codebook.csv"
+    rows.insert(1, "doctor_id", np.arange(N) % 11)
+    draft = pyncc2.codebook(rows)
+    assert list(draft.questions) == ["patient", "doctor_id"]
+    roles = draft.roles | {"patient": patient, "doctor_id": doctor}
+    pd.DataFrame(roles.items(), columns=["name", "role"]).to_csv(path, index=False)
+    table = pyncc2.read_table(rows, codebook=path)._table
+    assert table.origin.options.group == group
+    assert set(table.schema.names) == {name for name in roles if roles[name] == "feature"}
+    assert read(rows, only=["age", "marker"]).origin.options.group == "patient"
+
+
+def texts(spell, n):
+    rng = np.random.default_rng(n)
+    return [spell(rng, k) for k in range(n)]
+
+
+@pytest.mark.parametrize("n", [40, 120])
+@pytest.mark.parametrize(
+    "spell",
+    [
+        lambda rng, k: f"{rng.integers(100, 180)}/{rng.integers(55, 110)}",
+        lambda rng, k: f"{rng.integers(100, 180)} / {rng.integers(55, 110)} mmHg",
+        lambda rng, k: f"{rng.integers(5, 60)}x{rng.integers(5, 60)}",
+        lambda rng, k: ";".join(c for c in "abcdefghijkl" if rng.random() < 0.5),
+        lambda rng, k: ", ".join(f"sore {c}" for c in "abcdefghijkl" if rng.random() < 0.5),
+    ],
+)
+def test_texts_that_combine_values_are_no_identifiers(spell, n):
+    rows = study(n, x=texts(spell, n))
+    assert rows.x.nunique() >= 0.9 * n
+    assert "x" not in Checker(ReadRequest()).examine(as_raw(rows, ReadRequest())).log.reasons
+
+
+@pytest.mark.parametrize(
+    "spell",
+    [
+        lambda rng, k: f"{k + 100}/{rng.integers(2019, 2024)}",
+        lambda rng, k: f"{chr(65 + k % 12)}son, {chr(65 + k // 12)}ina",
+        lambda rng, k: " ".join(rng.choice(["pain", "no", "left", "seen,", "mild", "arm"], 8)),
+    ],
+)
+def test_case_numbers_names_and_remarks_are_left_out(spell):
+    assert read(study(x=texts(spell, N))).origin.left_out == ("x",)
+
+
+def test_testing_rows_are_compared_by_every_identifier():
+    rows = alike_visits(120, 1)[0].assign(height=np.arange(120) * 0.37 + 150)
+    rows.insert(0, "patient", [f"K{k}" for k in range(120)])
+    later = rows[:60].assign(a=rows.a + 0.1234)
+    for part, start in ((rows, 0), (later, 500)):
+        part.insert(0, "nr", np.arange(len(part)) + start)
+    with pytest.raises(DataError, match="60 of the 60 testing rows share their 'patient'"):
+        pyncc2.test(read(rows, class_name="outcome"), later)
+
+
+def test_clotting_times_and_a_few_sites_are_no_groups():
     assert read(study(PT=RNG.integers(10, 25, N), site_id=range(4))).groups is None
 
 

@@ -173,7 +173,7 @@ def _by_its_values(
         assert labels is not None
         prefixes = {label.rstrip("0123456789") if label[-1:].isdigit() else "" for label in labels}
         is_serial = len(prefixes) == 1 and "" not in prefixes
-        are_rare = 2 * sizes[sizes <= _RARE_LABEL].sum() > sizes.sum()
+        are_rare = 2 * int((sizes <= _RARE_LABEL).sum()) > len(sizes)
         looks_like_one = is_serial or (are_rare and not hold_several_values(labels))
 
     are_many = looks_like_one and len(sizes) >= _FEWEST_SERIALS

@@ -145,8 +145,8 @@ def _narrowed(log: CheckLog, rivals: list[Candidate]) -> list[Candidate]:
     """
     if not (log.options.only or log.options.codebook):
         return rivals
-    rivals = [each for each in rivals if not log.is_wanted(each.name)] or rivals
-    return [each for each in rivals if each.is_of_individuals] or rivals
+    others = [each for each in rivals if not log.is_wanted(each.name)]
+    return [each for each in others if each.is_of_individuals] or others or rivals
 
 
 def _ask_for_the_group(log: CheckLog, rivals: list[Candidate], found: list[Candidate]) -> None:
