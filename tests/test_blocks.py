@@ -43,8 +43,8 @@ def test_numbers_are_those_that_the_cells_spell(odd, mark):
 
 def test_a_doubtful_mark_is_left_to_the_whole_column(write):
     rows = "".join(f"{n}.{n % 1000:03};{'ab'[n % 2]}\n" for n in range(1, 999))
-    table = read(write("t.csv", f"x;c\n{rows}0,5;a\n"), as_is=True)
-    assert cells(table)["x"][1][-2:] == [998_998, 0.5]
+    table = read(write("t.csv", f"x;c\n{rows}" + "0,5;a\n" * 100), as_is=True)
+    assert cells(table)["x"][1][997:999] == [998_998, 0.5]
 
 
 def test_notes_below_the_last_block_are_skipped(new_rows):
@@ -98,7 +98,7 @@ def test_notes_and_lines_run_on_across_blocks(new_rows):
 
 
 def test_a_column_keeps_its_decimal_mark(new_rows):
-    *_, last = new_rows("0,5;u\n" + "1.234;u\n" * 3000)
+    *_, last = new_rows("0,5;u\n" * 100 + "1.234;u\n" * 3000)
     assert last.features[0].values[-1] == 1234
     with pytest.raises(DataError, match=r"n.csv:3003: '2.5'.*decimal"):
         list(new_rows("0,5;u\n" + "1;u\n" * 3000 + "2.5;u\n"))

@@ -184,6 +184,7 @@ def check_new_rows(comparison: "NewRowsComparison") -> list[str]:
     log = CheckLog(origin.path, options, declared=origin.declared, settled=comparison.unused)
     new_rows.other_units(log, comparison)
     new_rows.mostly_unknown(log, comparison)
+    new_rows.lone_dashes(log, comparison)
     new_rows.mostly_far(log, comparison)
     new_rows.far_codes(log, comparison)
     new_rows.shifted(log, comparison)

@@ -10,7 +10,7 @@ from pyncc2._data.checks.columns import is_code
 from pyncc2._data.checks.drift import Drift
 from pyncc2._data.checks.log import CheckLog, Remedy
 from pyncc2._data.table.align import AlignedRows
-from pyncc2._data.table.spelling import NameMatcher, number_label
+from pyncc2._data.table.spelling import NameMatcher, is_number, number_label
 from pyncc2._data.table.table import Schema, TextColumn, TypedTable
 from pyncc2._errors import Flag
 from pyncc2._words import listing, plural, show
@@ -140,13 +140,29 @@ def mostly_unknown(log: CheckLog, comparison: NewRowsComparison) -> None:
         known = comparison.schema.features[j].labels or ()
         # Codes 1 and 2 for 0 and 1 leave half of the values known, and all of them wrong.
         is_many = count >= max(_FEWEST_RECODED, n_filled / _ROWS_PER_RECODED)
-        is_recoded = len(known) == 2 and comparison.drift.values_seen(j) == 1 and is_many
-        if count >= _FEWEST_ODD_ROWS and (2 * count > n_filled or is_recoded):
+        lacks_one = len(known) == 2 and comparison.drift.values_seen(j) == 1
+        are_codes = "1" in comparison.aligned.renamed.get(name, ()) and is_number(label)
+        is_recoded = (
+            (lacks_one or are_codes) if is_many else lacks_one and are_codes and label == "2"
+        )
+        if is_recoded or (count >= _FEWEST_ODD_ROWS and 2 * count > n_filled):
             seen += f" Spell them as it does ({listing(known, 4)}), or they count as missing."
             log.ask(name, seen, *comparison.answers(name))
         else:
             say = log.note if name in comparison.unused else log.tell
             say(f"{seen} They count as missing.")
+
+
+def lone_dashes(log: CheckLog, comparison: NewRowsComparison) -> None:
+    """Ask about a dash that was read as a negative finding, if no cell has a plus sign."""
+    for name, labels in comparison.aligned.renamed.items():
+        if "-" in labels and "+" not in labels:
+            log.ask(
+                name,
+                f"{log.path}: {show(name)} has '-', which the training data doesn't have.",
+                (Flag("--keep", name), f"if it means {show(labels['-'])}"),
+                (Flag("--missing", f"{name}=-"), "if it means no value"),
+            )
 
 
 def mostly_far(log: CheckLog, comparison: NewRowsComparison) -> None:

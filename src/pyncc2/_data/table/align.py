@@ -24,8 +24,8 @@ class AlignedRows(NamedTuple):
     """By a feature's place, the rows whose label the schema lacks, and which became gaps."""
     strangers: dict[str, tuple[str, str, int]]
     """By a feature's name, the place and label of its first such row, and the count of them."""
-    renamed: dict[str, tuple[str, str]]
-    """By a column's name, a label that was read as another, and that other."""
+    renamed: dict[str, dict[str, str]]
+    """By a column's name, each label that was read as another, and that other."""
     marks: TextColumn | None = None
     """For each row, what weakens its answer: a line for each cause."""
 
@@ -57,7 +57,7 @@ def align(
         places, matcher = _places(column, attribute, table, schema), NameMatcher(known)
         for label, place in zip(given, places, strict=True):
             if place is not None and label not in matcher:
-                renamed.setdefault(attribute.name, (label, known[place]))
+                renamed.setdefault(attribute.name, {})[label] = known[place]
         code = np.array(
             [MISSING if place is None else place for place in (*places, None)], np.int32
         )
@@ -91,7 +91,8 @@ def align(
                 " only if it stands for no class.",
             )
     if renamed:
-        pairs = [f"{show(a)} as {show(b)} in {show(name)}" for name, (a, b) in renamed.items()]
+        examples = {name: min(labels.items()) for name, labels in renamed.items()}
+        pairs = [f"{show(a)} as {show(b)} in {show(name)}" for name, (a, b) in examples.items()]
         notices.append(
             f"{table.origin.path}: values are read by the training data's names, such as "
             f"{joined(pairs[:3])}."
@@ -165,7 +166,8 @@ def _checked(
     differ = here_in_percent != (attribute.name in schema.origin.percent)
     same_unit = NameMatcher([*table.origin.options.same_unit, *schema.origin.options.same_unit])
     if is_numeric and differ and attribute.name in same_unit:
-        values = column.values * 100 if here_in_percent else column.values / 100
+        # Without rounding, 57% would become 56.99999999999999.
+        values = (column.values * 100).round(10) if here_in_percent else column.values / 100
         return column._replace(values=values)
     return column
 

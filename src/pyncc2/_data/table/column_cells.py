@@ -42,6 +42,8 @@ class ColumnCells:
 
     unit: str | None = None
     """What the numbers were written with."""
+    decimal: str | None = None
+    """The decimal mark, if other columns had to settle it."""
     adjust: Callable[[Floats], Floats] | None = None
     """A change to the numbers, once they are read."""
 
@@ -75,7 +77,7 @@ class ColumnCells:
         kept = {*self._options.not_missing, *self._known}
         found |= (missing.USUAL & self.counts.keys()) - kept
         if markers := (missing.AMONG_NUMBERS & self.counts.keys()) - kept:
-            others = self._known or self.counts.keys() - found - markers
+            others = self._known if self.expected else self.counts.keys() - found - markers
             has_numbers = self.expected or others or self.raw.numbers is not None
             if has_numbers and all(map(is_number, others)):
                 found |= markers

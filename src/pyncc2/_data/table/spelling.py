@@ -5,8 +5,8 @@ import functools
 import math
 import re
 import unicodedata
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
 from pyncc2._words import visible
@@ -30,6 +30,7 @@ _NEGATIVE = "negative neg negativ négatif negativo - absent -1"
 _TRUTH = dict.fromkeys(_YES.split(), True) | dict.fromkeys(_NO.split(), False)
 _FINDINGS = dict.fromkeys(_POSITIVE.split(), True) | dict.fromkeys(_NEGATIVE.split(), False)
 _SEXES = {"m": "male", "male": "male", "f": "female", "female": "female"}
+_SIGNS = {"+": "positive", "-": "negative"}
 _CODE_AND_LABEL = (
     r"(?P<code>[0-9]{1,3}) ?[-=:.,_)] ?(?P<label>[^\W\d_].*)",
     r"(?P<label>[^\W\d_].*?) ?[(\[](?P<code>[0-9]{1,3})[)\]]",
@@ -164,7 +165,7 @@ def value_keys(texts: Iterable[str], codes: Mapping[str, str] | None = None) -> 
     >>> list(value_keys(["1", "2", "yes", "F", "M", "no"]).values())
     ['1', '2', 'yes', 'f', 'm', 'no']
     """
-    keys = {text: _plain((codes or {}).get(label_key(text), text)) for text in texts}
+    keys = {text: _plain(text, codes or {}) for text in texts}
     if len(keys) > _MOST_VALUES:
         return keys
     parts = {key: found for key in keys.values() if (found := _code_and_label(key))}
@@ -183,22 +184,39 @@ def places_among(
 ) -> list[int | None]:
     """Find each of another file's labels among the known ones, under any of its names.
 
-    >>> places_among(["no", "yes"], ["N", "Y", "maybe"]), places_among(["0.5", "2"], ["0,50"])
+    Only the known labels decide what a text means, so the other texts can't change its place.
+
+    >>> places_among(["no", "yes"], ["0", "Y", "9"]), places_among(["0.5", "2"], ["0,50"])
     ([0, 1, None], [0])
     """
-    places = list(map(NameMatcher(known).find, texts))
+    matcher, codes = NameMatcher(known), codes or {}
+    places = list(map(matcher.find, texts))
     if None not in places:
         return places
-    keys = value_keys([*known, *texts], codes)
-    sharing = Counter(keys[label] for label in known)
-    by_key = {keys[label]: place for place, label in enumerate(known) if sharing[keys[label]] == 1}
+    keys, owners, has_codes = value_keys(known, codes), defaultdict(set), bool(codes)
+    for place, label in enumerate(known):
+        plain = _plain(label, codes)
+        parts = _code_and_label(plain) or ()
+        has_codes |= bool(parts)
+        for name in (keys[label], plain, *parts):
+            owners[name].add(place)
+    by_name = {name: min(found) for name, found in owners.items() if len(found) == 1}
+    truth = _truth_among({*keys.values(), *_TRUTH}, has_codes=has_codes)
     by_value = {parse_number(label): place for place, label in enumerate(known[:2])}
+
+    def guesses(text: str) -> Iterator[int | None]:
+        plain = _plain(text, codes)
+        code, word = _code_and_label(plain) or (None, plain)
+        for name in (plain, word, truth.get(word), _spelt_out({word}).get(word), _SIGNS.get(word)):
+            yield by_name.get(name) if name else None
+        if code:
+            yield matcher.find(code)
+        if len(known) == 2 and None not in by_value:  # two numbers
+            yield from (by_value.get(read_number(text, mark)) for mark in MARKS)
+
     for i, text in enumerate(texts):
         if places[i] is None:
-            places[i] = by_key.get(keys[text])
-        if places[i] is None and len(known) == 2 and None not in by_value:  # two numbers
-            numbers = (read_number(text, mark) for mark in MARKS)
-            places[i] = next((by_value[number] for number in numbers if number in by_value), None)
+            places[i] = next((place for place in guesses(text) if place is not None), None)
     return places
 
 
@@ -248,8 +266,9 @@ def _signed(cell: str) -> str:
     return "0" if "-" in cell and re.fullmatch(_NOTHING, cell) else cell
 
 
-def _plain(text: str) -> str:
-    """Drop what a slip or a spreadsheet adds: wide or invisible characters, and stray stops."""
+def _plain(text: str, codes: Mapping[str, str]) -> str:
+    """Return a code's label, without wide or invisible characters or stray stops."""
+    text = codes.get(label_key(text), text)
     if not text.isascii():
         text = unicodedata.normalize("NFC", text)
         text = "".join(char for char in text if char.isprintable() or char.isspace())
