@@ -1,6 +1,7 @@
 """Dates, units, limits and spellings: what the checks must see, and what they must not."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from checked import AMOUNTS, column, questions, read, study
 
@@ -105,3 +106,75 @@ def test_per_cents_beside_plain_numbers_are_a_question():
 )
 def test_findings_titres_and_grades_are_labels(cells, n_labels):
     assert read(study(x=cells)).features[0].attribute.size == n_labels
+
+
+TIMES, MINUTES = ["1:45", "0:30", "12:05:30", "1:20"], [105, 30, 725.5, 80]
+
+
+@pytest.mark.parametrize(("long", "minutes"), [("26:10", 1570), ("1 day, 2:10:00", 1570)])
+def test_durations_past_a_day_are_read_in_minutes(long, minutes):
+    table = read(study(x=[*TIMES, long, "-0:15"]))
+    assert column(table)[:6] == [*MINUTES, minutes, -15]
+    assert table.origin.units == {"x": "minutes from h:mm"}
+
+
+@pytest.mark.parametrize("times", [TIMES, ["08:15", "17:40", "23:59"], ["1:05", "1:20", "1:45"]])
+def test_what_could_be_a_time_of_day_is_a_question(times):
+    rows = study(x=times)
+    assert "a duration or a time of day. Pass keep='x'" in questions(rows)
+    assert read(rows, keep="x").features[0].attribute.labels is None
+    assert column(read(rows, nominal="x"))[:3] == column(read(rows, as_is=True))[:3] == times[:3]
+
+
+def test_a_sure_time_of_day_is_left_out():
+    assert read(study(x=["8:15 am", "1:45 PM", "9:00 am"])).origin.reasons == {
+        "x": "dates or times"
+    }
+
+
+def test_plain_numbers_among_durations_are_a_question():
+    rows = study(x=[*TIMES, "26:10", "45"])
+    assert "mixes units (h:mm and none)" in questions(rows)
+    assert column(read(rows, same_unit="x"))[:6] == [*MINUTES, 1570, 45]
+
+
+@pytest.mark.parametrize("suffix", ["parquet", "xlsx", "csv", "sav"])
+def test_durations_are_read_from_any_format(suffix, here):
+    import openpyxl
+    import pyreadstat
+
+    seconds, path = [6300, 1800, 43530, 1.5], f"t.{suffix}"
+    rows = study(x=seconds).astype({"x": float})
+    spans = rows.assign(x=pd.to_timedelta(rows.x, unit="s"))
+    if suffix == "sav":
+        pyreadstat.write_sav(rows, path, variable_format={"x": "TIME8"})
+    elif suffix == "xlsx":
+        book = openpyxl.Workbook()
+        for row in [spans.columns, *spans.itertuples(index=False)]:
+            book.active.append(list(row))
+        book.save(path)
+    else:
+        getattr(spans, f"to_{suffix}")(path, index=False)
+    options = {"keep": "x"} if suffix == "sav" else {}  # whose format serves for clocks too
+    assert column(read(path, **options))[:4] == [size / 60 for size in seconds]
+
+
+def test_new_durations_are_read_as_in_training(cli):
+    rows = study()
+    minutes = (40 * rows.marker + 50 * (rows.outcome == "ill")).round().astype(int)
+    times = rows.assign(marker=[f"{n // 60}:{n % 60:02}" for n in minutes])
+    times.to_csv("times.csv", index=False)
+    rows.assign(marker=minutes).to_csv("plain.csv", index=False)
+
+    def answers(line):
+        return [row["posterior"] for row in cli.json(f"predict {line}")["predictions"]]
+
+    cli("fit times.csv --keep marker -o m.json")
+    assert answers("m.json times.csv") == answers("plain.csv plain.csv")
+    cli("codebook times.csv -o book.csv")
+    book = pd.read_csv("book.csv")
+    book.fillna({"role": "feature"}).to_csv("book.csv", index=False)
+    assert answers("times.csv times.csv --codebook book.csv") == answers("m.json times.csv")
+    for files in ("times.csv plain.csv --codebook book.csv", "plain.csv times.csv"):
+        assert "plain numbers" in cli.refusal(f"predict {files}")
+        assert answers(f"{files} --same-unit marker") == answers("m.json times.csv")

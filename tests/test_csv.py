@@ -171,6 +171,25 @@ def test_windows_1252_is_read_though_a_table_is_no_prose(labels, write):
     assert set(read(write("t.csv", text.encode("cp1252"))).schema.classes) == set(labels)
 
 
+@pytest.mark.parametrize(
+    ("encoding", "harmless", "word"),
+    [
+        ("cp1250", "zdravý", "horečka"),
+        ("cp1250", "ból", "mały"),
+        ("cp1251", "mild", "жар"),
+        ("cp1254", "öksürük", "ateş"),
+        ("mac-roman", "mild", "sévérité"),
+        ("cp850", "mild", "Größe"),
+    ],
+)
+def test_the_note_on_an_encoding_shows_a_garbled_word(encoding, harmless, word, write):
+    signs = "" if encoding in ("mac-roman", "cp850") else " °C µg"
+    text = f"x{signs},c\n" + f"{harmless},a\n" * 20_000 + f"{word},b\n"
+    (note,) = (n for n in read(write("t.csv", text.encode(encoding))).notices if "1252" in n)
+    assert repr(word.encode(encoding).decode("cp1252")) in note
+    assert "°" not in note and encoding in note
+
+
 def test_the_encoding_can_be_named(write):
     path = write("t.csv", "x,c\nа,да\n".encode("cp1251"))
     assert cells(read(path, encoding="cp1251"))["c"][0] == ["да"]

@@ -58,7 +58,7 @@ def test_an_export_gives_the_clean_indicators(name, nominal):
         ("zero-padded", 0, "in 'code', numbers with leading zeros are read as codes"),
         ("code-999", 1, ":11: 'height' has 999 in 12 rows.*--missing height=999"),
         ("unknown-class", 1, "--missing result=UNK"),
-        ("code-page", 0, "Windows-1252.*'písèitá'.*--encoding"),
+        ("code-page", 0, "Windows-1252.*'tìžká'.*--encoding"),
         ("repeated-patients", 0, "20 values in 80 rows.*--group patient"),
         ("one-class", 1, "'form_complete' can't be the class.*--class"),
         ("two-row-header", 0, "line 2 is the header"),

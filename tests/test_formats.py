@@ -395,7 +395,7 @@ def test_parquet_keeps_long_numbers_categories_and_any_time(here):
         "c": [*"aba"],
     }
     pq.write_table(pa.table(table), "t.parquet")
-    found = values(read("t.parquet", nominal=("key",)))
+    found = values(read("t.parquet", nominal=("key",), ignore=("clock",)))
     assert found == {"key": [str(big), str(big + 1), None], "c": [*"aba"]}
     months = pd.period_range("2024-01", periods=3, freq="M")
     frame = pd.DataFrame({"site": pd.Categorical([7, 3, 5]), "month": months, "c": [*"aba"]})

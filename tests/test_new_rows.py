@@ -1,14 +1,16 @@
 """The checks on rows to classify, and the columns that a validation is judged by."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from checked import N, copied, read, study, symptoms, visits
+from checked import N, arff, copied, read, study, symptoms, visits
 
 import pyncc2
 from pyncc2 import DataError
+from pyncc2._data.checks.drift import Drift, profile_of
 from pyncc2._data.table.subgroups_and_scores import with_subgroups_and_scores
 
 
@@ -80,6 +82,74 @@ def test_a_used_column_that_is_unlike_training_is_a_question(change, cli):
 def test_an_unused_column_or_another_cohort_is_no_question():
     training, new = strong(), strong(60, 1)
     assert len(scores(training, new.assign(age=new.age * 365, marker=new.marker + 1.5))) == 60
+
+
+def lognormal(spread, shift=0):
+    return lambda rng, n: np.exp(rng.normal(shift, spread, n)).round(3)
+
+
+def normal(mean, spread):
+    return lambda rng, n: rng.normal(mean, spread, n).round(1)
+
+
+def often_zero(rng, n):
+    return lognormal(0.7)(rng, n) * (rng.random(n) < 0.3)
+
+
+def with_the_ill(rng, n):
+    return np.where(rng.random(n) < 0.25, lognormal(1, 3)(rng, n), lognormal(1)(rng, n))
+
+
+def share_asked(old, new, n_new, factor=1):
+    rng, asked = np.random.default_rng(0), 0
+    for _ in range(200):
+        drift = Drift(None, [None], [np.zeros((2, 2), int)], {0: profile_of(old(rng, 200))})
+        for block in np.array_split(new(rng, n_new) * factor, 2):
+            drift.add([block], {})
+        asked += drift.mostly_far(0) is not None
+    return asked / 200
+
+
+@pytest.mark.parametrize(
+    ("values", "factors"),
+    [
+        (normal(78, 14), [2.2, 1 / 2.2]),
+        (lognormal(1.1), [10, 1 / 10, 18, 1 / 18, 88, 1 / 88, 1000]),
+        (often_zero, [10, 1000]),
+        (normal(0, 3), [18]),
+    ],
+)
+def test_another_unit_is_nearly_always_seen(values, factors):
+    assert min(share_asked(values, values, 100, factor) for factor in factors) > 0.9
+
+
+@pytest.mark.parametrize("n_new", [3, 10, 100])
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (lognormal(1.5), lognormal(1.5)),
+        (often_zero, often_zero),
+        (lognormal(1.1), lognormal(1.1, 1)),
+        (normal(52, 13), normal(78, 8)),
+        (normal(0, 3), normal(-5, 3)),
+        (with_the_ill, lognormal(1, 3)),
+    ],
+)
+def test_sicker_or_older_rows_are_seldom_asked_about(old, new, n_new):
+    assert share_asked(old, new, n_new) <= 0.03
+
+
+def test_another_unit_within_the_training_range_is_a_question(cli, write):
+    for part in ("train", "new"):
+        rows = pd.read_csv(Path(__file__).parent / "raw" / f"new-unit.{part}.csv")
+        rows.to_csv(f"{part}.csv", index=False)
+        write(f"{part}.arff", arff(rows))
+    cli("fit train.csv -o m.json")
+    for training in ("train.csv", "m.json"):
+        assert "'bilirubin' is unlike" in cli.refusal(f"predict {training} new.csv")
+        cli(f"predict {training} new.csv --keep bilirubin")
+    cli("predict train.csv new.csv --ignore bilirubin")
+    assert "'bilirubin' is unlike" in cli("predict train.arff new.arff").err
 
 
 def test_odd_values_are_marked_beside_their_row():

@@ -1,4 +1,4 @@
-"""Checks for dates, and for numbers that are written with a unit, a limit or a per cent sign."""
+"""Checks for dates, and for numbers written as h:mm, or with a unit, a limit or a % sign."""
 
 import functools
 import re
@@ -14,6 +14,8 @@ from pyncc2._errors import Flag
 from pyncc2._words import listing, show
 
 DATES = "dates or times"
+MINUTES = "minutes from h:mm"
+"""The unit of a column of durations."""
 
 _MONTH = (
     r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|ene|gen|f[eé]v|mär|mrz|mrt|maa|a[bv]r"
@@ -41,6 +43,13 @@ _PACKED = rf"(?:{_YEAR}|9999){_MM}{_DD}(?:\d{{4}}|\d{{6}})?|(?:{_DD}{_MM}|{_MM}{
 _NAME = r"(?i)(?:^|[\W_]|(?<=[a-z])(?=(?-i:D)))(?:date|datum|fecha|dob|timestamp)(?:$|[\W_])"
 _SERIAL = r"[1-5]\d{4}(?:[.,]\d+)?|1\d{9}(?:\d{3})?"  # a spreadsheet's days, or Unix time
 
+_DURATION = re.compile(
+    r"(?P<side>[<>]=? ?|[≤≥] ?|-|)(?:(?P<days>\d{1,6}) days?,? )?(?P<hours>\d{1,7})"
+    r":(?P<minutes>[0-5]\d)(?::(?P<seconds>[0-5]\d(?:[.,]\d+)?))?(?: ?h)?"
+)
+_MINUTES_IN = {"days": 24 * 60, "hours": 60, "minutes": 1, "seconds": 1 / 60}
+_TITRE = re.compile(r"[<>=≤≥ ]*1:(?:\d|10|16|20|25|32|40|50|[6-9]\d|\d{3,})")
+
 _WITH_UNIT = (
     r"(?P<number>(?:[<>]=?|[≤≥])? ?[-+−]?[\d.,]*\d\+?)\s*"
     r"(?P<unit>(?:[^\W\d_]|[°‰/×]|(?<= )10[\^*⁰-⁹²³])[\w/^°%.,*·× ]{0,19})"
@@ -58,8 +67,8 @@ def holds_dates(cells: ColumnCells) -> bool:
     """
     if cells.raw.kind in ("date", "nominal"):
         return cells.raw.kind == "date"
-    if cells.words and all(word.lstrip("<>=≤≥ ").startswith("1:") for word in cells.words):
-        return False  # titres, such as 1:40, look like times
+    if _holds_titres(cells):
+        return False
     if cells.words:
         dated = sum(cells.counts[text] for text in cells.words if _is_date(text))
         return 2 * dated > cells.filled
@@ -68,9 +77,41 @@ def holds_dates(cells: ColumnCells) -> bool:
     return bool(sample) and all(re.fullmatch(form, text) for text in sample)
 
 
+def durations(log: CheckLog, cells: ColumnCells) -> ColumnCells:
+    """Read cells such as 1:45 as minutes. Ask first, if they could be times of day."""
+    name, expected = cells.name, cells.expected
+    if expected.labels if expected else log.options.as_is or cells.raw.kind == "nominal":
+        return cells
+    found = {word: parts for word in cells.words if (parts := _DURATION.fullmatch(word))}
+    minutes = {word: _minutes(parts) for word, parts in found.items()}
+    if not found or not (expected or _are_durations(cells, minutes)):
+        return cells
+
+    place, text = cells.first(found)
+    is_sure = cells.raw.kind == "duration" or any(
+        found[word]["days"] or size > _MINUTES_IN["days"] for word, size in minutes.items()
+    )
+    if not (expected or is_sure or log.is_kept(name) or log.is_wanted(name)):
+        log.ask(
+            name,
+            f"{place}: {show(text)} in {show(name)} could be a duration or a time of day.",
+            (Flag("--keep", name), "to read it as a duration, in minutes"),
+            (Flag("--ignore", name), "to do without the column"),
+        )
+    if (bare := _bare(cells, set(cells.words))).any():
+        _ask_about_units(log, name, cells.place(bare), "h:mm and none", "plain numbers are minutes")
+    elif not expected and len(set(minutes.values())) == 2:
+        return cells.as_nominal()
+    log.changed(name, "durations are read in minutes", f"{show(text)} as {minutes[text]:g}")
+    # With an exponent, a fraction needs no decimal mark, and so can't clash with the file's.
+    cells = cells.respelled({w: f"{found[w]['side']}{n * 1e9:.0f}e-9" for w, n in minutes.items()})
+    cells.unit = MINUTES
+    return cells
+
+
 def dates(log: CheckLog, cells: ColumnCells) -> ColumnCells | None:
     """Leave out a column of dates or times, because new rows will have other ones."""
-    if log.may_leave_out(cells.name) and holds_dates(cells):
+    if log.may_leave_out(cells.name) and cells.unit != MINUTES and holds_dates(cells):
         log.leave_out(cells.name, DATES)
         return None
     return cells
@@ -98,16 +139,11 @@ def units(log: CheckLog, cells: ColumnCells) -> ColumnCells:
         return cells
 
     has_bare = bool(split) and _bare(cells, set(cells.words)).any()
-    if (len(spellings) > 1 or has_bare) and name not in NameMatcher(log.options.same_unit):
+    if len(spellings) > 1 or has_bare:
         rarest = Counter(written).most_common()[-1][0]
+        place, _ = cells.first(text for text in counts if rarest in text)
         kinds = listing(spellings.values(), 4) + (" and none" if has_bare else "")
-        log.ask(
-            name,
-            f"{cells.first(text for text in counts if rarest in text)[0]}: {show(name)} mixes "
-            f"units ({kinds}). If they differ, convert the cells.",
-            (Flag("--same-unit", name), "if they are all one"),
-            (Flag("--ignore", name), "to do without the column"),
-        )
+        _ask_about_units(log, name, place, kinds, "they are all one")
     if split:
         cells = cells.respelled({word: number for word, (number, _) in split.items()})
         cells.unit = written[0]
@@ -164,6 +200,34 @@ def per_cent(log: CheckLog, cells: ColumnCells) -> ColumnCells:
             (Flag("--keep", name), "if the plain numbers are fractions"),
         )
     return cells
+
+
+def _ask_about_units(log: CheckLog, name: str, place: str, kinds: str, if_same: str) -> None:
+    if name not in NameMatcher(log.options.same_unit):
+        log.ask(
+            name,
+            f"{place}: {show(name)} mixes units ({kinds}). If they differ, convert the cells.",
+            (Flag("--same-unit", name), f"if {if_same}"),
+            (Flag("--ignore", name), "to do without the column"),
+        )
+
+
+def _minutes(duration: re.Match[str]) -> float:
+    sizes = {part: float((duration[part] or "0").replace(",", ".")) for part in _MINUTES_IN}
+    return sum(size * _MINUTES_IN[part] for part, size in sizes.items())
+
+
+def _are_durations(cells: ColumnCells, minutes: dict[str, float]) -> bool:
+    """Tell whether the cells that read as h:mm vary, outnumber other words, and are no titres."""
+    n_words = sum(cells.counts[word] for word in cells.words)
+    are_most = 2 * sum(cells.counts[word] for word in minutes) > n_words
+    return are_most and len(set(minutes.values())) > 1 and not _holds_titres(cells)
+
+
+def _holds_titres(cells: ColumnCells) -> bool:
+    """Tell whether all that look like times are dilutions, such as 1:20 and 1:40."""
+    times = [word for word in cells.words if ":" in word]
+    return bool(times) and all(map(_TITRE.fullmatch, times))
 
 
 @functools.cache

@@ -58,6 +58,7 @@ LAYOUT_CHECKS = (
 CELL_CHECKS = (
     CellCheck(cell_values.nothing_to_learn, on_arff=True),
     CellCheck(identifiers.row_names),
+    CellCheck(cell_formats.durations, on_new_rows=True),
     CellCheck(cell_formats.dates),
     CellCheck(cell_values.labelled_as_no_answer, on_class=True),
     CellCheck(cell_values.gap_markers_among_labels, on_class=True),

@@ -27,12 +27,15 @@ _ROWS_TO_TRUST_FAR = 20
 """With this many training values, a majority of far values is named even if luck could give it."""
 _FAR_SMALLER = 4
 """Other units scale a measurement, so a value under the least positive one over this is far."""
-_WELL_OUTSIDE, _WELL_SMALLER = 1 / 4, 2
-"""A value is well outside the training range if it is past an end by this share of the range, or
-under the least positive value over this."""
-_NEARLY_ALL, _WELL_OUTSIDE_FOR_FAR = 0.9, 3
-"""Values that are only well outside are weaker signs than far ones. To be described, this share of
-the new values must be outside, and this many times as many must be well outside."""
+_LEAST_FACTOR = 1.8
+"""Nearly all units differ by more than this factor, as pounds and kilograms do by 2.2. The ages of
+two cohorts seldom do."""
+_BEYOND_HALF = 1.7
+"""In a sign test, the standard errors by which "most" exceeds a half. It takes 3 values of 3, 8 of
+10, or 59 of 100."""
+_FEWEST_OUTSIDE, _SHARE_OUTSIDE = 2, 0.03
+"""The rows of one class may well be unusual, but training has had their like. So this many values,
+and this share of them, must also lie outside the training range."""
 _WIDEST_SPAN = 1e300
 """A wider range gets no profile, since the limits beyond it could overflow."""
 
@@ -58,6 +61,28 @@ class TrainingProfile(NamedTuple):
     def is_far(self, values: Floats) -> Bools:
         """Mark the values that are far outside the training range."""
         return (values < self.low) | (values > self.high)
+
+    def usual_range(self) -> tuple[float, float]:
+        """Return the limits that the median of other rows keeps to, if their unit is the same.
+
+        They take in the first and ninth deciles, and the median over and times ``_LEAST_FACTOR``.
+        Where numbers have both signs, the deciles are widened by the distance between them instead.
+        """
+        counts = self.counts.copy()
+        if self.least == 0 == self.edges[0]:
+            counts[0] = 0  # zero is the same in every unit
+        if not self.has_range or counts.sum() < _ROWS_FOR_A_RANGE:
+            return self.low, self.high
+        # Ties and rounding move the edges off the deciles, so we take the nearest that lie outward.
+        below, middle, above = np.searchsorted(counts.cumsum() / counts.sum(), [0.15, 0.45, 0.85])
+        ends = [self.least, *self.edges.tolist(), self.most]
+        first, median, ninth = ends[below], ends[middle + 1], ends[above + 1]
+        if first < 0:
+            low, high = first - (ninth - first), ninth + (ninth - first)
+        else:
+            low = min(first, float(f"{median / _LEAST_FACTOR:.3g}"))
+            high = max(ninth, float(f"{median * _LEAST_FACTOR:.3g}"))
+        return max(low, self.low), min(high, self.high)
 
     def including(self, column: Floats) -> "TrainingProfile":
         """Take in more training values. The edges stay."""
@@ -103,9 +128,11 @@ class Drift:
         for j, profile in profiles.items():
             self._old[j] = np.append(self._old[j][0], profile.counts)
         self._new = [np.zeros_like(counts) for counts in self._old]
-        # By feature, the new values past the training range: at all, well outside it, and far.
+        # By feature, the new values that can show a unit, those of them that are past the usual
+        # range, those past the training range, and those that are far.
+        self._telling: Counter[int] = Counter()
+        self._unusual: Counter[int] = Counter()
         self._outside: Counter[int] = Counter()
-        self._well_outside: Counter[int] = Counter()
         self._far: Counter[int] = Counter()
         # The log likelihood ratio that luck passes with the chance _FALSE_ALARMS in any cell.
         self._bar = math.log(2 * max(1, sum(map(len, self._old))) / _FALSE_ALARMS)
@@ -119,12 +146,15 @@ class Drift:
             else:
                 self._new[j] += _binned(edges, column)
         for j, profile in self.profiles.items():
-            values, least, most = columns[j], profile.least, profile.most
-            margin = (most - least) * _WELL_OUTSIDE
-            low = max(least - margin, least / _WELL_SMALLER) if least > 0 else least - margin
-            self._outside[j] += int(((values < least) | (values > most)).sum())
-            self._well_outside[j] += int(((values < low) | (values > most + margin)).sum())
-            self._far[j] += int(profile.is_far(values).sum())
+            values = columns[j][~np.isnan(columns[j])]
+            values = values[values != 0] if profile.least == 0 else values
+            (low, high), far = profile.usual_range(), profile.is_far(values)
+            # Nothing lies under a range that starts at 0, so there the usual range has to serve.
+            is_outside = far | (values < (profile.least or low)) | (values > profile.most)
+            self._telling[j] += len(values)
+            self._unusual[j] += int(((values < low) | (values > high)).sum())
+            self._outside[j] += int(is_outside.sum())
+            self._far[j] += int(far.sum())
 
     def filled(self, j: int) -> int:
         """Count a feature's new values that are neither missing nor unknown."""
@@ -134,25 +164,23 @@ class Drift:
         """Count the training labels of a feature that the new rows have."""
         return int(np.count_nonzero(self._new[j][1:]))
 
-    def mostly_far(self, j: int, fewest: int) -> str | None:
-        """Describe a feature's new values if they don't look like the training values at all.
+    def mostly_far(self, j: int) -> str | None:
+        """Describe a feature's new values if, as a whole, they lie far from the training values.
 
-        That is so if most of them, and ``fewest`` or more, are far. It is also so if nearly all are
-        outside the training range, and most are well outside.
+        That is so if most of them are past the usual range, and some are past the training range.
         """
         if j not in self.profiles or self._old[j][1:].sum() < _ROWS_FOR_A_RANGE:
             return None
-        profile, n_new = self.profiles[j], self.filled(j)
-        outside, well_outside, far = self._outside[j], self._well_outside[j], self._far[j]
-        if far >= fewest and 2 * far > n_new:
-            return self._far_values(j)
-        are_most = well_outside >= _WELL_OUTSIDE_FOR_FAR * fewest and 2 * well_outside > n_new
-        if are_most and outside >= _NEARLY_ALL * n_new:
-            return (
-                f"it has {plural(outside, 'value')} of {n_new:,} outside the training range "
-                f"({profile.least:g} to {profile.most:g})"
-            )
-        return None
+        n_new, unusual = self._telling[j], self._unusual[j]
+        are_most = 2 * unusual - n_new >= _BEYOND_HALF * math.sqrt(n_new)
+        if not are_most or self._outside[j] < max(_FEWEST_OUTSIDE, _SHARE_OUTSIDE * n_new):
+            return None
+        low, high = self.profiles[j].usual_range()
+        zeros = "" if n_new == self.filled(j) else ", not counting zeros,"
+        return (
+            f"{unusual:,} of its {n_new:,} values{zeros} lie outside {low:g} to {high:g}, which "
+            "holds most of the training values"
+        )
 
     def _far_values(self, j: int) -> str:
         profile = self.profiles[j]

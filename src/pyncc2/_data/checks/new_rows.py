@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 import numpy as np
 
 from pyncc2._arrays import Ints, is_missing
-from pyncc2._data.checks.cell_formats import unit_key
+from pyncc2._data.checks.cell_formats import MINUTES, unit_key
 from pyncc2._data.checks.columns import is_code
 from pyncc2._data.checks.drift import Drift
 from pyncc2._data.checks.log import CheckLog, Remedy
@@ -41,7 +41,7 @@ class NewRowsComparison:
         self.schema, self.drift, self.unused, self.training = schema, drift, unused, training
         self.unread: set[str] = set()
         """The unused features that some block lacked."""
-        self.units: dict[str, tuple[str | None, str]] = {}
+        self.units: dict[str, tuple[str, str]] = {}
         """By feature, a unit that is not that of training, and a cell that has it."""
         self.is_scored = False
         """Whether the rows' classes will judge the model."""
@@ -60,8 +60,9 @@ class NewRowsComparison:
             if (place := read.find(name)) is not None and values.dtype.kind == "f":
                 given = table.features[place].attribute.name
                 here, there = table.origin.unit_of(given), self.schema.origin.unit_of(name)
-                differ = here != there if "%" in (here, there) else here and there
-                if differ and unit_key(here) != unit_key(there):
+                # Plain numbers may have the other file's unit, unless that one was converted.
+                are_stated = (here and there) or {"%", MINUTES} & {here, there}
+                if are_stated and unit_key(here) != unit_key(there):
                     rows = np.flatnonzero(np.nan_to_num(values))
                     if len(rows):
                         self.units.setdefault(name, (here, table.place(rows[0], given)))
@@ -112,16 +113,15 @@ def other_units(log: CheckLog, comparison: NewRowsComparison) -> None:
     agreed = NameMatcher([*log.options.same_unit, *comparison.schema.origin.options.same_unit])
     for name, (unit, place) in comparison.units.items():
         if name not in agreed:
-            here, there = (
-                "no % signs" if not u else "% signs" if u == "%" else f"the unit {show(u)}"
-                for u in (unit, comparison.schema.origin.unit_of(name))
-            )
+            units = unit, comparison.schema.origin.unit_of(name)
+            words = {"%": "% signs", "": "no % signs" if "%" in units else "plain numbers"}
+            here, there = (words.get(each, f"the unit {show(each)}") for each in units)
             log.ask(
                 name,
                 f"{place}: {show(name)} has {here} here, and {there} in "
                 f"{comparison.schema.origin.path}. If the scales differ, convert the cells.",
                 (Flag("--same-unit", name), "if 6 in one file means what 6 means in the other"),
-                *comparison.answers(name)[0 if "%" in here + there else 1 :],
+                *comparison.answers(name)[0 if "%" in units else 1 :],
                 flatters=True,
             )
 
@@ -166,9 +166,9 @@ def lone_dashes(log: CheckLog, comparison: NewRowsComparison) -> None:
 
 
 def mostly_far(log: CheckLog, comparison: NewRowsComparison) -> None:
-    """Ask about a used feature whose values are mostly far outside the training range."""
+    """Ask about a used feature whose values lie far from the training values as a whole."""
     for j, name in enumerate(comparison.schema.names):
-        if not log.has_asked(name) and (found := comparison.drift.mostly_far(j, _FEWEST_ODD_ROWS)):
+        if not log.has_asked(name) and (found := comparison.drift.mostly_far(j)):
             seen = f"{log.path}: {show(name)} is unlike the training rows: {found}."
             log.ask(name, f"{seen} Check its units and coding.", *comparison.answers(name))
 
@@ -201,7 +201,7 @@ def shifted(log: CheckLog, comparison: NewRowsComparison) -> None:
     drift, found = comparison.drift, {}
     for j, name in enumerate(comparison.schema.names):
         is_absent = name in comparison.unread or (name in comparison.unused and not drift.filled(j))
-        if is_absent or drift.mostly_far(j, _FEWEST_ODD_ROWS):
+        if is_absent or drift.mostly_far(j):
             continue
         if difference := drift.difference(j):
             found[name] = difference

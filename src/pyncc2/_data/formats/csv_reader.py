@@ -33,7 +33,7 @@ def read_csv(text: TextFile, head: str, request: ReadRequest, *, whole: bool) ->
     delimiter = stated[1] if stated else _find_delimiter(head, lone)
     records = itertools.islice(_records(text, delimiter), 1 if stated else 0, None)
     filled = (Record(*record) for record in records if "".join(record[1]).strip())
-    header = headings.find_header(list(itertools.islice(filled, TOP_ROWS)), path, lone)
+    header = headings.find_header(list(itertools.islice(filled, TOP_ROWS)), path, like)
     limits.check_shape(f"{path}:{header.line}", text.n_lines - header.end, len(header.cells))
 
     body = _Body(path, header, delimiter, as_is=request.options.as_is)

@@ -4,7 +4,6 @@ import functools
 import itertools
 import re
 from collections import Counter
-from collections.abc import Sequence
 
 import numpy as np
 
@@ -12,7 +11,15 @@ from pyncc2._arrays import Floats, Ints
 from pyncc2._data.table.missing import AMONG_NUMBERS, USUAL
 from pyncc2._data.table.raw import RawColumn, RawTable, cell_text
 from pyncc2._data.table.roles import ReadRequest
-from pyncc2._data.table.spelling import decimal_mark, is_number, label_key, read_number
+from pyncc2._data.table.spelling import (
+    NameMatcher,
+    decimal_mark,
+    is_number,
+    label_key,
+    places_among,
+    read_number,
+)
+from pyncc2._data.table.table import Attribute, Schema
 from pyncc2._words import plural, show
 
 MOST_NOTES = 100  # only so many rows at the end can be notes, and only so many can be totals
@@ -33,6 +40,7 @@ _SUMMARY = re.compile(
     r"(?i)(?:all|overall|avg|median|s\.?d|st(?:d|andard)?\.? ?(?:dev\w*)?|min(?:imum)?|"
     r"max(?:imum)?|count|n)\.?(?: ?[:(].{0,40})?"
 )
+_AMOUNT = re.compile(r"[<>=≤≥ ]*[-+−]?[\d.,:]*\d\+? ?\S*")  # with a limit or a unit, or as h:mm
 _PROSE = re.compile(r"^[*#†‡©]|[^\W\d] ?[:=]|\S\s+\S+\s+\S")
 
 
@@ -57,8 +65,11 @@ def without_footer(raw: RawTable, request: ReadRequest) -> RawTable:
 class _ColumnSample:
     """What a column usually holds, judged by the cells near the table's end."""
 
-    def __init__(self, column: RawColumn, labels: Sequence[str]) -> None:
-        self._column, self._known = column, labels
+    def __init__(self, column: RawColumn, expected: Attribute | None, like: Schema | None) -> None:
+        self._column, self._is_feature = column, expected is not None
+        self.known = (expected.labels or ()) if expected else ()
+        """The labels that the column had in training."""
+        self._codes = like.origin.codes.get(expected.name) if like and expected else None
 
     @functools.cached_property
     def _cells(self) -> list[str]:
@@ -67,24 +78,45 @@ class _ColumnSample:
 
     @functools.cached_property
     def _labels(self) -> set[str]:
-        recurring = (text for text, count in Counter(self._cells).items() if count > 1)
-        return set(map(label_key, [*recurring, *self._known]))
+        return {label_key(text) for text, count in Counter(self._cells).items() if count > 1}
+
+    @functools.cached_property
+    def summary_words(self) -> Counter[str]:
+        """The rows of the whole column that have each word such as Total, by ``label_key``."""
+        texts, rows = self._column.texts.map(str.strip), Counter[str]()
+        for text, count in zip(texts.distinct, texts.counts(), strict=True):
+            if _is_summary_word(text):
+                rows[label_key(text)] += count
+        return rows
 
     def is_numeric(self) -> bool:
         """Tell whether most cells are numbers."""
-        return not self._known and 2 * sum(map(is_number, self._cells)) > len(self._cells)
+        return not self.known and 2 * sum(map(is_number, self._cells)) > len(self._cells)
 
     def is_prose(self) -> bool:
         """Tell whether most cells read like notes."""
         return sum(bool(_PROSE.search(cell)) for cell in self._cells) > max(1, len(self._cells) / 2)
 
+    def is_known(self, text: str) -> bool:
+        """Tell whether a text is a word for a label that the training rows had."""
+        if not self.known or is_number(text):
+            return False
+        return places_among(self.known, [text], self._codes) != [None]
+
     def has_label(self, text: str) -> bool:
-        """Tell whether a text is a word that other rows have too."""
-        return not is_number(text) and label_key(text) in self._labels
+        """Tell whether a text is a word that other rows have too, here or in training."""
+        if _is_summary_word(text) and self.summary_words[label_key(text)] > 1:
+            return True
+        return self.is_known(text) or (not is_number(text) and label_key(text) in self._labels)
+
+    def is_amount(self, text: str) -> bool:
+        """Tell whether a text is a number. In a numeric feature it may have a unit or a limit."""
+        is_measured = self._is_feature and not self.known
+        return is_number(text) or (is_measured and bool(_AMOUNT.fullmatch(text)))
 
     def fits(self, text: str) -> bool:
         """Tell whether a text looks like data."""
-        return is_number(text) or self.has_label(text)
+        return self.is_amount(text) or self.has_label(text)
 
     @functools.cached_property
     def mark(self) -> str:
@@ -112,9 +144,12 @@ class _FooterSearch:
 
     def __init__(self, raw: RawTable, request: ReadRequest) -> None:
         self._raw, self._width = raw, len(raw.columns)
-        known = {name: labels for name, labels, *_ in request.like.features} if request.like else {}
+        self._with_class, like = request.with_class, request.like
+        attributes = [*like.features, like.target] if like else []
+        matcher = NameMatcher([column.name for column in raw.columns])
+        expected = {matcher.find(attribute.name): attribute for attribute in attributes}
         self._usual = functools.cache(
-            lambda j: _ColumnSample(raw.columns[j], known.get(raw.columns[j].name) or ())
+            lambda j: _ColumnSample(raw.columns[j], expected.get(j), like)
         )
 
     def text(self, row: int) -> str:
@@ -143,13 +178,40 @@ class _FooterSearch:
             for column in self._raw.columns[:_LABEL_COLUMNS]
         ]
         candidates = np.flatnonzero(np.any(named, axis=0)).tolist()[:MOST_NOTES]
+        # Among rows to classify, one that merely equals a sum is owed its answer.
+        unnamed = [end - 1] if self._with_class else []
         found: list[int] = []
-        for row in sorted({*candidates, end - 1}):
+        for row in itertools.filterfalse(self._has_known_label, sorted({*candidates, *unnamed})):
             since = np.arange(found[-1] + 1 if found else 0, row)
             others = np.delete(np.arange(end), [*found, row])
             if self._adds_up(row, [since, others], is_named=row in candidates):
                 found.append(row)
-        return [*found, *reversed(closing)]
+        return [*self._without_chance_sums(found, end), *reversed(closing)]
+
+    def _without_chance_sums(self, found: list[int], end: int) -> list[int]:
+        """Drop the rows whose word, such as Total, is a label, since as many other rows have it.
+
+        The last row stays if it would pass for a total of all the others without its word.
+        """
+        words = {
+            row: (j, label_key(cell))
+            for row in found
+            for j, cell in self._filled(row).items()
+            if _TOTAL.fullmatch(cell)
+        }
+        sums = Counter(words.values())
+        labels = {
+            (j, word) for j, word in sums if self._usual(j).summary_words[word] >= 2 * sums[j, word]
+        }
+        return [
+            row
+            for row in found
+            if words.get(row) not in labels
+            or (row == end - 1 and self._adds_up(row, [np.arange(row)], is_named=False))
+        ]
+
+    def _has_known_label(self, row: int) -> bool:
+        return any(self._usual(j).is_known(cell) for j, cell in self._filled(row).items())
 
     def _filled(self, row: int) -> dict[int, str]:
         cells = (_cell(column, row) for column in self._raw.columns)
@@ -167,12 +229,14 @@ class _FooterSearch:
 
     def _is_note(self, row: int, *, apart: bool = False) -> bool:
         """Tell whether a row starts with text that is unlike its column, and holds no data."""
-        if not (filled := self._filled(row)):
+        if not (filled := self._filled(row)) or self._has_known_label(row):
             return False
         (j, text), *rest = filled.items()
         usual = self._usual(j)
-        if is_number(text) or not re.search(r"[^\W\d]", text):
+        if usual.is_amount(text) or not re.search(r"[^\W\d]", text):
             return False
+        if usual.known and rest and not apart:
+            return False  # a new row whose labels are all unknown
         if _PROSE.search(text) and not usual.is_prose() and not usual.has_label(text):
             is_short = apart and self._width - 1 not in filled
             if is_short or text.endswith((":", "=")):
@@ -186,11 +250,15 @@ class _FooterSearch:
         return not any(self._usual(k).fits(cell) for k, cell in rest)
 
     def _is_summary(self, row: int) -> bool:
-        """Tell whether a row starts with Total, Mean, SD or the like, and has no usual label."""
-        text = self.text(row)
-        return bool(_TOTAL.fullmatch(text) or _SUMMARY.fullmatch(text)) and not any(
-            self._usual(j).has_label(cell) for j, cell in self._filled(row).items()
-        )
+        """Tell whether a row starts with Total, Mean, SD or the like, and has no usual label.
+
+        In a nominal feature of new rows, such a word could be a new label.
+        """
+        filled = self._filled(row)
+        j, text = next(iter(filled.items()), (0, ""))
+        if self._usual(j).known or not _is_summary_word(text):
+            return False
+        return not any(self._usual(k).has_label(cell) for k, cell in filled.items())
 
     def _is_surely_summary(self, row: int) -> bool:
         j, text = next(iter(self._filled(row).items()))
@@ -219,6 +287,10 @@ class _FooterSearch:
             if 2 * len(equal) > len(given) and max(equal) >= fewest:
                 return True
         return False
+
+
+def _is_summary_word(text: str) -> bool:
+    return bool(_TOTAL.fullmatch(text) or _SUMMARY.fullmatch(text))
 
 
 def _cell(column: RawColumn, row: int) -> str:

@@ -98,7 +98,7 @@ def raw_column(series: "nw.Series[Any]") -> RawColumn:
     if dtype.is_integer():  # whose digits, beyond 2**53, only Python's own integers keep
         return RawColumn.of_numbers(name, np.array(cells, float))._replace(spell=column.spelled)
     if dtype.is_temporal():
-        return column._replace(kind="date")
+        return column._replace(kind="duration" if dtype == nw.Duration else "date")
     return column._replace(kind="nested") if dtype.is_nested() else column
 
 
@@ -134,6 +134,6 @@ def _times(series: "nw.Series[Any]") -> list[Any]:
     if series.dtype == nw.Time:
         return series.cast(nw.String).to_list()
     if series.dtype == nw.Duration:
-        return list(map(cell_text, series.to_numpy().astype("m8[s]").tolist()))
+        return list(map(cell_text, series.to_numpy().astype("m8[us]").tolist()))
     texts: list[Any] = np.datetime_as_string(series.to_numpy().astype("M8"), "auto").tolist()
     return texts

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from pyncc2._data.table.missing import USUAL
 from pyncc2._data.table.raw import RawColumn, RawTable
-from pyncc2._data.table.spelling import is_number, label_key
+from pyncc2._data.table.spelling import NameMatcher, is_number, label_key
 from pyncc2._data.table.table import MinorNotice, Schema
 from pyncc2._errors import DataError
 from pyncc2._words import plural
@@ -19,6 +19,7 @@ _NAMES_ROWS = re.compile(
     r"(?i)(?:.*[\W_])?(?:id|no|nr|number|name|patient|subject|record|case|row|sample|code|#)\.?"
     r"|.*(?-i:I[Dd])"
 )
+_ROW_NAMES = "column 1"  # what a first column without a heading is called
 _MOST_NOTES_ABOVE = 20  # rows of notes, as wide as the table, that may lie above the header
 _SURVEY_ROWS = 2  # under the header: the questions' texts, and their codes
 _FEWEST_NAMED_ROWS = 3  # fewer distinct cells don't show that a sheet's first column is row names
@@ -59,7 +60,7 @@ def is_named(heading: str, name: str | None) -> bool:
     return name is not None and label_key(heading) == label_key(name)
 
 
-def find_header(top: Sequence[Record], path: str, lone: str | None) -> Header:
+def find_header(top: Sequence[Record], path: str, like: Schema | None) -> Header:
     """Return the header, below any titles and above any rows that describe the columns."""
     if len(top) < 2:
         raise DataError(
@@ -67,9 +68,17 @@ def find_header(top: Sequence[Record], path: str, lone: str | None) -> Header:
             "each line below."
         )
     width = Counter(len(record.cells) for record in reversed(top[1:])).most_common(1)[0][0]
-    place = _below_notes(top, _first_wide_row(top, width, lone), width)
+    place = _first_wide_row(top, width, lone_feature(like))
+    # The training file's names mark the header of new rows, whatever those rows hold.
+    if like is None or 2 * len(NameMatcher(like.names).places(top[place].cells)) <= len(like.names):
+        place = _below_notes(top, place, width)
     line, cells, end = top[place]
     if names := _over_row_names(top, place, width):
+        if like and len(cells) == width and _ROW_NAMES not in like.origin.left_out:
+            raise DataError(
+                f"{path}:{line}: the last column has no heading. Give it one, or, if the first "
+                "column holds row names, move the headings one cell to the right."
+            )
         cells = ["", *names]
     skipped = []
     if place:

@@ -8,20 +8,22 @@ import math
 import os
 import re
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any
 
 from pyncc2._data.table import limits
 from pyncc2._data.table.table import MinorNotice
 from pyncc2._errors import DataError, Flag, OptionError
-from pyncc2._words import show
+from pyncc2._words import joined, show
 
 _CHUNK = 1 << 16  # bytes or characters that are read at a time
 _START_BYTES = 128  # enough for the signature of every format that we know
 _JUDGED_BYTES = 1 << 18  # that tell an encoding. With all of a file, memory would grow with it.
 _HEAD_LINES = 250  # enough to find a CSV file's delimiter and header
-_ACCENTED_WORD = r"\w{0,20}[^\x00-\x7f](?:\w|[^\x00-\x7f]){0,20}"
+_RIVALS = ("cp1250", "cp1254", "cp1251", "mac-roman", "cp850")  # that can pass for Windows-1252
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
+_PART_OF_WORD = r"(?:\w|[^\x00-\x7f]){0,20}"
 
 
 @contextlib.contextmanager
@@ -201,13 +203,32 @@ class TextFile:
         """Add a notice. Most code pages pass for Windows-1252, so that one shows a word."""
         if self._encoding == "utf-16":
             self.notices.append(MinorNotice(f"{self.path}: read as UTF-16."))
-        elif self._encoding == "cp1252":
-            accented = next(itertools.filterfalse(str.isascii, self.chunks()), "")
-            if word := re.search(_ACCENTED_WORD, accented):
-                self.notices.append(
-                    f"{self.path}: read as Windows-1252, which gives {show(word[0])}. If that is "
-                    "garbled, pass --encoding, such as cp1250 or cp1251."
+        elif self._encoding == "cp1252" and (words := _telling_words(self._not_ascii())):
+            self.notices.append(
+                f"{self.path}: read as Windows-1252, which gives {joined(list(map(show, words)))}. "
+                f"If that is garbled, pass --encoding, such as {', '.join(_RIVALS[:-1])} or "
+                f"{_RIVALS[-1]}."
+            )
+
+    def _not_ascii(self) -> Iterator[str]:
+        """Yield the lines of Windows-1252 that are not ASCII. Refuse a line that is UTF-8."""
+        other = in_utf_8 = None
+        for number, line in enumerate(self.lines(progress=False), 1):
+            if line.isascii():
+                continue
+            try:
+                line.encode("cp1252").decode()
+                in_utf_8 = in_utf_8 or number
+            except UnicodeError:
+                other = other or number
+            if other and in_utf_8:
+                raise DataError(
+                    f"{self.path}:{other}: this line is not UTF-8, but line {in_utf_8} is. Save "
+                    "the whole file in one encoding. If it has only one, name it, as in ",
+                    Flag("--encoding", "cp1252"),
+                    ".",
                 )
+            yield line
 
     def _not_text(self, encoding: str) -> DataError:
         return DataError(
@@ -230,3 +251,28 @@ class TextFile:
             place, what = f"{self.path}:{line + len(before)}", "or more characters in a line"
             remedy = "Check that the file is a table with one row a line."
             limits.check(place, what, len(last), limits.LINE_LENGTH, remedy)
+
+
+def _telling_words(lines: Iterable[str]) -> list[str]:
+    """Return a few words, of which one would be garbled if the text were in a rival code page.
+
+    >>> _telling_words(["37°C,café", "Trenèín"]), _telling_words(["5 µg", "Muþ"])
+    (['Trenèín'], ['Muþ'])
+    """
+    word_with: dict[str, str] = {}
+    for line in lines:
+        for char in _NOT_ASCII.findall(line):
+            if char not in word_with:
+                word_with[char] = re.findall(f"{_PART_OF_WORD}{char}{_PART_OF_WORD}", line)[0]
+
+    def revealed_by(text: str) -> set[str]:
+        data = text.encode("cp1252")
+        return {rival for rival in _RIVALS if data.decode(rival, "replace") != text}
+
+    words, unseen = [], set(_RIVALS)
+    candidates = list(word_with.values())
+    while candidates:
+        words.append(max(candidates, key=lambda word: len(revealed_by(word) & unseen)))
+        unseen -= revealed_by(words[-1])
+        candidates = [word for word in candidates if revealed_by(word) & unseen]
+    return words

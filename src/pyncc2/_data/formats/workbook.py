@@ -28,7 +28,7 @@ from pyncc2._data.table import limits
 from pyncc2._data.table.raw import RawColumn, RawTable, cell_text
 from pyncc2._data.table.roles import ReadRequest
 from pyncc2._data.table.spelling import NameMatcher
-from pyncc2._data.table.table import CellNamer
+from pyncc2._data.table.table import CellNamer, Schema
 from pyncc2._errors import DataError, Flag
 from pyncc2._words import listing, show, suggest
 
@@ -58,7 +58,7 @@ def read_workbook(file: IO[bytes], path: str, request: ReadRequest) -> RawTable:
             Flag("--sheet", "NAME"),
             ".",
         )
-    header = _header(sheet, path, headings.lone_feature(request.like))
+    header = _header(sheet, path, request.like)
     limits.check_shape(path, len(sheet.rows), len(header.cells))
     for area in sheet.markup.merged:
         if area[0][0] >= header.end:
@@ -188,12 +188,12 @@ def _refuse_uncomputed(raw: RawTable, sheet: _Sheet, request: ReadRequest) -> No
                 )
 
 
-def _header(sheet: _Sheet, path: str, lone: str | None) -> Header:
+def _header(sheet: _Sheet, path: str, like: Schema | None) -> Header:
     """Find the header before merged cells are filled, so that a merged title can't pass for it."""
     numbered = enumerate(sheet.rows, sheet.top + 1)
     records = (Record(n, _texts(row), n) for n, row in numbered if not headings.is_empty(row))
     top = list(itertools.islice(records, TOP_ROWS))
-    header = headings.find_header(top, path, lone)
+    header = headings.find_header(top, path, like)
     # Headings may be merged across those below them, or down beside them.
     first = last = header.line - 1
     for (row, column), (end_row, end_column) in sorted(sheet.markup.merged):
@@ -251,7 +251,7 @@ def _column(cells: tuple[Any, ...], is_percent: Bools) -> RawColumn:
     if any(issubclass(kind, _DATES) for kind in types):
         dates = sum(isinstance(c, _DATES) or (type(c) is float and c > _LAST_DAY) for c in cells)
         if 2 * dates > len(cells) - cells.count(""):
-            return column._replace(kind="date")
+            return column._replace(kind="duration" if datetime.timedelta in types else "date")
     if column.numbers is not None and (shown := is_percent & ~np.isnan(column.numbers)).any():
         return column._replace(shown_as_percent=shown)
     return column

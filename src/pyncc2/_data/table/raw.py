@@ -12,7 +12,7 @@ from pyncc2._arrays import Bools, Floats, Ints
 from pyncc2._data.table.spelling import number_label
 from pyncc2._data.table.table import CellNamer, Exclusion, TextColumn
 
-Kind = Literal["numeric", "nominal", "date", "string", "nested", "index"]
+Kind = Literal["numeric", "nominal", "date", "duration", "string", "nested", "index"]
 
 
 class RawColumn(NamedTuple):
@@ -157,8 +157,8 @@ def cell_text(value: Any) -> str | None:
     if isinstance(value, float | np.floating):
         return None if math.isnan(value) else number_label(float(value))
     if isinstance(value, datetime.timedelta):
-        minutes, seconds = divmod(round(value.total_seconds()), 60)
-        return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+        hours, rest = divmod(abs(value), datetime.timedelta(hours=1))
+        return f"{'-' if value.days < 0 else ''}{hours}{str(rest).removeprefix('0')}"
     return None if value is None else str(value)
 
 
