@@ -172,7 +172,7 @@ def to_plain(fitted: FittedModel) -> Any:
             empty=None if fitted.caveats.empty_columns_unknown else origin.empty,
             reasons=dict(origin.reasons),
             units=dict(origin.units),
-            codes={name: dict(codes) for name, codes in origin.codes.items()},
+            codes={n: dict(codes) for n, codes in origin.codes.items() if n not in origin.left_out},
             titles=dict(origin.titles),
             copies=origin.copies,
             excluded=[StoredExclusion(*exclusion) for exclusion in origin.excluded],

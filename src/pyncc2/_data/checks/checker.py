@@ -14,9 +14,12 @@ from pyncc2._data.checks import (
     chosen_rows,
     columns,
     copies,
+    far_values,
     groups,
     identifiers,
     layout,
+    leaks,
+    row_markers,
 )
 from pyncc2._data.checks.log import CheckLog
 from pyncc2._data.table import limits
@@ -26,7 +29,7 @@ from pyncc2._data.table.column_cells import ColumnCells
 from pyncc2._data.table.decimal_marks import DecimalMarks
 from pyncc2._data.table.raw import RawTable
 from pyncc2._data.table.roles import ReadRequest, find_columns, refuse_class, require_a_feature
-from pyncc2._data.table.subgroups_and_scores import with_subgroups_and_scores
+from pyncc2._data.table.subgroups_and_scores import with_all_codes, with_subgroups_and_scores
 from pyncc2._data.table.table import MinorNotice, TypedTable
 from pyncc2._errors import Flag
 
@@ -73,15 +76,18 @@ CELL_CHECKS = (
 )
 # A table check looks at a typed training table. It returns a changed table, or None for no change.
 TABLE_CHECKS = (
-    columns.repeating_forms,
+    row_markers.repeating_forms,
     groups.repeated_identifiers,
     identifiers.record_numbers,
     groups.groups_within_names,
-    columns.far_codes,
+    row_markers.stacked_imputations,
+    row_markers.unfilled_form,
+    far_values.far_values,
     columns.two_numbers,
     columns.few_whole_numbers,
-    columns.class_under_other_names,
-    columns.filled_for_one_class,
+    columns.rare_labels,
+    columns.one_value_and_gaps,
+    leaks.leaks,
     columns.lone_class,
     columns.unnamed_positive,
     copies.copies,
@@ -210,7 +216,7 @@ def _examined(log: CheckLog, builder: TableBuilder, blank: Bools | None = None) 
         if cells := _checked_cells(log, builder, j):
             builder.add(j, cells)
 
-    table = builder.table()
+    table = with_all_codes(builder.table(), raw)
     if table.target is None:
         return Examined(
             table._replace(failing=chosen_rows.failing_conditions(builder)), log, builder
@@ -225,7 +231,9 @@ def _examined(log: CheckLog, builder: TableBuilder, blank: Bools | None = None) 
         builder.missing.check_names(raw.path)
     if request.ignore_must_exist or not is_training:
         table = with_subgroups_and_scores(table, options.by, options.score)
-        columns.far_codes(log, table._replace(features=table.scores), builder)
+        far_values.far_values(log, table._replace(features=table.scores), builder)
+        for j in builder.roles.scores:
+            cell_values.labelled_as_no_answer(log, builder.cells(j))
     return Examined(table, log, builder)
 
 

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from pyncc2._arrays import MISSING, Bools
-from pyncc2._data.checks.columns import far_codes
 from pyncc2._data.checks.conditions import Condition
+from pyncc2._data.checks.far_values import far_values
 from pyncc2._data.checks.log import CheckLog
 from pyncc2._data.table.builder import TableBuilder
 from pyncc2._data.table.spelling import NameMatcher
@@ -52,7 +52,7 @@ def meeting_conditions(log: CheckLog, builder: TableBuilder) -> TableBuilder:
     columns = tuple(Column(Attribute(name), numbers[kept]) for name, numbers in compared.items())
     raw = builder.raw
     origin = Origin(raw.path, raw.relation, raw.declared)
-    far_codes(log, TypedTable(origin, columns, None, raw.lines, places=raw.places), builder)
+    far_values(log, TypedTable(origin, columns, None, raw.lines, places=raw.places), builder)
     return builder
 
 

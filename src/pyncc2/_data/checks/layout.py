@@ -86,7 +86,7 @@ def second_headings(log: CheckLog, builder: TableBuilder) -> None:
 
 
 def merged_class(log: CheckLog, builder: TableBuilder) -> None:
-    """Refuse a class that is given only at the top of each block of rows, as merged cells are."""
+    """Ask about a class that is given only at the top of each block of rows, as if merged."""
     target, n_rows = builder.roles.target, len(builder.raw.lines)
     if not _may_lack_headings(log, builder) or target is None or n_rows <= _ROWS_TO_JUDGE_BY:
         return
@@ -100,12 +100,13 @@ def merged_class(log: CheckLog, builder: TableBuilder) -> None:
     followed = np.append(gaps, True)[filled + 1]
     each_once = len(cells.spellings) == len(filled)
     if followed.all() or (each_once and followed.mean() > 0.5):
-        raise DataError(
+        log.ask(
+            # A question about a column can wait until a copy is read, but a copy loses the blocks.
+            None if builder.request.to_copy else cells.name,
             f"{cells.place(gaps)}: the class {show(cells.name)} is empty in {gaps.sum():,} of "
             f"{len(gaps):,} rows, and given only at the top of each block, as merged cells are "
-            "saved. Fill it down, or pass ",
-            Flag("--keep", cells.name),
-            " if it is really unknown there.",
+            "saved. If it was merged, fill it down.",
+            (Flag("--keep", cells.name), "if it is really unknown there"),
         )
 
 
@@ -119,6 +120,8 @@ def unfit_class(log: CheckLog, builder: TableBuilder) -> None:
     """Refuse a class of dates, of measurements, or of mostly different values."""
     target = builder.roles.target
     if log.declared or builder.roles.expected or target is None or target in builder.forced:
+        return
+    if log.questions:  # a merged class has few rows for each value, until it is filled down
         return
     cells = builder.cells(target).spelled
     distinct, rows = len(cells.spellings), cells.filled

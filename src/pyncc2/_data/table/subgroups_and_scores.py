@@ -1,19 +1,29 @@
 """Typing the columns that ``--by`` and ``--score`` name."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from pyncc2._data.table.builder import as_labels, as_numbers
 from pyncc2._data.table.column_cells import ColumnCells
 from pyncc2._data.table.decimal_marks import DecimalMarks
 from pyncc2._data.table.missing import MissingOption
-from pyncc2._data.table.raw import RawColumn
+from pyncc2._data.table.raw import RawColumn, RawTable
 from pyncc2._data.table.roles import ReadRequest, find_columns
-from pyncc2._data.table.spelling import NameMatcher, is_number, truth_of
+from pyncc2._data.table.spelling import NameMatcher, is_number, label_key, parse_number, truth_of
 from pyncc2._data.table.table import Attribute, Column, TypedTable
 from pyncc2._errors import DataError, Flag
 from pyncc2._words import listing
 
 _MOST_CODES = 12  # more distinct numbers in a column of --by are taken as measurements
+
+
+def with_all_codes(table: TypedTable, raw: RawTable) -> TypedTable:
+    """Add the value labels of the columns that were left out, which ``score`` may yet name."""
+    spare = {
+        c.name: c.value_labels for c in raw.columns if c.value_labels and c.name in table.spare
+    }
+    return table._replace(origin=table.origin._replace(codes={**spare, **table.origin.codes}))
 
 
 def without_scores(table: TypedTable, names: tuple[str, ...]) -> TypedTable:
@@ -44,10 +54,10 @@ def _column(table: TypedTable, name: str, flag: str) -> Column:
         raise DataError(f"{path}: ", Flag(flag, name), " names the class. Name another column.")
     if name in typed:
         return typed[name]
-    missing = MissingOption(options.missing, [name])
+    missing, codes = MissingOption(options.missing, [name]), table.origin.codes.get(name)
     is_group = name in NameMatcher([options.group] if options.group else [])
     cells = ColumnCells(
-        RawColumn.of_spare(name, table.spare[name]),
+        RawColumn.of_spare(name, table.spare[name])._replace(value_labels=codes),
         table.place,
         declared=False,
         options=options._replace(exact_labels=options.exact_labels or is_group),
@@ -80,7 +90,7 @@ def _subgroups(table: TypedTable, name: str) -> Column:
 
 
 def _score(table: TypedTable, name: str) -> Column:
-    """Return a score as numbers. A rule that answers yes or no scores 1 or 0."""
+    """Return a score as numbers. Yes and no score 1 and 0, and other value labels their codes."""
     column = _column(table, name, "--score")
     name, labels, _ = column.attribute
     if column.missing.all():
@@ -89,7 +99,10 @@ def _score(table: TypedTable, name: str) -> Column:
         return column
     if numbers := as_numbers(column):
         return numbers
-    if None in (truths := list(map(truth_of, labels))):
+    levels: list[float | None] = list(map(truth_of, labels))
+    if None in levels:
+        levels = [_code_of(label, table.origin.codes.get(name, {})) for label in labels]
+    if None in levels:
         words = [label for label in labels if not is_number(label)] or labels
         raise DataError(
             f"{table.origin.path}: ",
@@ -97,4 +110,10 @@ def _score(table: TypedTable, name: str) -> Column:
             f" needs numbers, and this column holds {listing(words, 3)}. Write each level as a "
             "number, higher for the positive class, and leave gaps empty.",
         )
-    return Column(Attribute(name), np.array([*truths, np.nan], float)[column.values])
+    return Column(Attribute(name), np.array([*levels, np.nan], float)[column.values])
+
+
+def _code_of(label: str, codes: Mapping[str, str]) -> float | None:
+    """Return the number that has a value label, unless several share it."""
+    found = [code for code, text in codes.items() if label_key(text) == label_key(label)]
+    return parse_number(found[0]) if len(found) == 1 else None

@@ -1,0 +1,64 @@
+"""Telling from a column's name that it holds a time of follow-up, or the time to an event."""
+
+import re
+
+_UNITS = "days weeks months years yrs wks mos mths hours tage monate jahre jours mois dias meses"
+_TIMES = "time zeit temps tiempo tempo"
+# These say "time" only beside a word for the outcome. Alone, "day" is that of a visit.
+_OTHER_TIMES = "duration length len period interval day week month year yr mo mon d m y t tt dauer"
+
+# An endpoint is a time by itself. An event is one only beside a word for time.
+_ENDPOINTS = """
+fu fup followup survival surv os pfs dfs rfs efs dss css dmfs mfs lrfs ffs pfi dfi tte ttp ttf
+lenfol stime dtime rtime ftime etime pyears pyrs tstop
+überleben überlebens nachbeobachtung nachbeobachtungs survie suivi supervivencia seguimiento
+"""
+_EVENTS = """
+event outcome endpoint death dth dead died mortality relapse recurrence recur progression
+metastasis censor censored censoring cens free observation obs person lastcontact alive atrisk
+onstudy instudy tod décès
+"""
+_FILLERS = "overall total last of in at to until till the"
+_STATUSES = "status stat fustat state event death dead died censor censored cens vital delta"
+# These mark what is known beforehand, as in "years since relapse" or "predicted survival".
+_BEFOREHAND = "since before prior previous history predicted expected planned risk score"
+
+_PHRASES = re.compile(r"\b(follow) (up)|\b(last) (contact)|\b(at) (risk)|\b([io]n) (study)")
+_GLUED_TIME = re.compile(r"(time|days|months|years|yrs|zeit)(to)?")
+
+
+def names_follow_up(name: str, class_name: str) -> bool:
+    """Tell whether a name says that a number is known only once the outcome is.
+
+    >>> [names_follow_up(name, "status") for name in ("futime", "OS (months)", "PFS", "days")]
+    [True, True, True, True]
+    >>> [names_follow_up(name, "stroke") for name in ("time_to_stroke", "time_to_ct", "days")]
+    [True, False, False]
+    """
+    words, of_class = _words(name), set(_words(class_name))
+    times = _among(words, f"{_TIMES} {_UNITS} {_OTHER_TIMES}")
+    if "to" in words:  # where the time starts doesn't matter
+        words = words[words.index("to") :]
+    subject = set(words) - times - _among(words, _FILLERS)
+    # In "weight at 6 months of follow-up", the time is a fixed one.
+    if _among(words, _BEFOREHAND) or re.search(r"\d[\W_]*(day|week|month|year)", name.lower()):
+        return False
+    if not subject:
+        is_status = bool(_among(of_class, f"{_STATUSES} {_ENDPOINTS} {_EVENTS}") - {"outcome"})
+        return bool(_among(times, _TIMES) or (is_status and _among(times, f"{_UNITS} duration")))
+    if not times:
+        return subject - {"progression", "disease", "free"} == _among(subject, _ENDPOINTS) != set()
+    names_the_class = subject == of_class - _among(of_class, _STATUSES)
+    return names_the_class or bool(_among(subject, f"{_ENDPOINTS} {_EVENTS}"))
+
+
+def _among(words: list[str] | set[str], known: str) -> set[str]:
+    return set(words).intersection(known.split())
+
+
+def _words(name: str) -> list[str]:
+    """Split a name into words, even one such as ``rfstime`` or ``daysToLastFollowUp``."""
+    words = re.findall(r"[^\W\d_]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower())
+    text = _PHRASES.sub(lambda phrase: phrase[0].replace(" ", ""), " ".join(words))
+    split = (w if w in _ENDPOINTS.split() else _GLUED_TIME.sub(r" \1 \2 ", w) for w in text.split())
+    return " ".join(split).split()
