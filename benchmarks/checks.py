@@ -13,12 +13,22 @@ from common import mean_of, parser_with_data, print_table, read
 import pyncc2
 from pyncc2._data.checks import checker
 from pyncc2._data.formats.read import read_raw
+from pyncc2._data.table.raw import RawTable
 from pyncc2._data.table.roles import ReadRequest
+from pyncc2._options.settings import ReadOptions
 
 
-def read_copy(path: Path) -> pyncc2.Table:
-    """Read a CSV copy of an ARFF file."""
+def examined(path: Path) -> checker.Examined:
+    """Run the checks on a CSV file, or on a CSV copy of an ARFF file."""
+    request = ReadRequest(ReadOptions(class_name="class" if path.stem == "wine" else None))
+    return checker.Checker(request).examine(as_csv(path))
+
+
+def as_csv(path: Path) -> RawTable:
+    """Read a file as it would be read once it was saved as CSV."""
     (raw,) = read_raw(path, ReadRequest(), whole=True)
+    if not raw.declared:
+        return raw
     rows = zip(
         *([column.name, *column.spelled().filled("?")] for column in raw.columns), strict=True
     )
@@ -27,8 +37,20 @@ def read_copy(path: Path) -> pyncc2.Table:
         copy.write_text(
             "".join(",".join(f'"{cell}"' for cell in row) + "\n" for row in rows), "utf-8"
         )
-        class_name = "class" if path.stem == "wine" else None
-        return pyncc2.read_table(copy, class_name=class_name)
+        (raw,) = read_raw(copy, ReadRequest(), whole=True)
+    return raw._replace(path=copy.name)
+
+
+def questions(paths: list[Path], options: argparse.Namespace) -> None:
+    """Count the CSV copies and the clinical tables that are stopped, and list the questions."""
+    clinical = sorted(options.clinical.glob("*.csv")) if options.clinical else []
+    counts, seen = [], []
+    for kind, tables in (("CSV copies", paths), ("clinical", clinical)):
+        asked = [examined(path).log.questions for path in tables]
+        counts.append([kind, len(tables), sum(map(bool, asked))])
+        seen += [[question.seen] for each in asked for question in each]
+    print_table(["tables", "read", "stopped"], counts)
+    print_table(["question"], seen)
 
 
 def false_alarms(paths: list[Path], options: argparse.Namespace) -> None:
@@ -57,12 +79,11 @@ def copies(paths: list[Path], options: argparse.Namespace) -> None:
     """Give NBC's accuracy on the CSV copies in which copies of rows are kept together."""
     rows = []
     for path in paths:
-        table = read_copy(path)
-        if count := table._table.origin.copies:
-            apart = pyncc2.Table(table._table._replace(groups=None))
+        table = examined(path).table
+        if count := table.origin.copies:
             together, spread = (
                 mean_of(pyncc2.cross_validate(each, runs=options.runs), "nbc", "accuracy")
-                for each in (table, apart)
+                for each in map(pyncc2.Table, (table, table._replace(groups=None)))
             )
             rows.append([path.stem, count, spread, together, f"{together - spread:+.2f}"])
     print_table(["CSV copy", "copies", "apart", "together", "change"], rows)
@@ -80,18 +101,19 @@ def cost(paths: list[Path], _: argparse.Namespace) -> None:
         return min(times)
 
     (path,) = (path for path in paths if path.stem == "letter")
-    (raw,) = read_raw(path, ReadRequest(), whole=True)
-    checked = seconds(lambda: checker.Checker(ReadRequest()).table(raw))
-    with mock.patch.multiple(checker, LAYOUT_CHECKS=(), CELL_CHECKS=(), TABLE_CHECKS=()):
-        typed = seconds(lambda: checker.Checker(ReadRequest()).table(raw))
-    whole = seconds(lambda: pyncc2.cross_validate(path, jobs=1))
-    row = ["letter", 1000 * (checked - typed), 1000 * whole, 100 * (checked - typed) / whole]
-    print_table(["table", "checks, ms", "cv, ms", "%"], [row])
+    whole, rows = seconds(lambda: pyncc2.cross_validate(path, jobs=1)), []
+    for raw in (*read_raw(path, ReadRequest(), whole=True), as_csv(path)):
+        checked = seconds(lambda raw=raw: checker.Checker(ReadRequest()).table(raw))
+        with mock.patch.multiple(checker, LAYOUT_CHECKS=(), CELL_CHECKS=(), TABLE_CHECKS=()):
+            extra = checked - seconds(lambda raw=raw: checker.Checker(ReadRequest()).table(raw))
+        rows.append([Path(raw.path).name, 1000 * extra, 1000 * whole, 100 * extra / whole])
+    print_table(["table", "checks, ms", "cv, ms", "%"], rows)
 
 
 def main() -> None:
-    parts = {"false-alarms": false_alarms, "copies": copies, "cost": cost}
+    parts = {"questions": questions, "false-alarms": false_alarms, "copies": copies, "cost": cost}
     parser = parser_with_data(__doc__)
+    parser.add_argument("--clinical", type=Path, help="folder of clinical CSV files")
     parser.add_argument("--halvings", type=int, default=20)
     parser.add_argument("--runs", type=int, default=10)
     parser.add_argument("--only", choices=parts)

@@ -26,7 +26,10 @@ _FEWEST_VALUES = 8  # fewer distinct values are grades or counts, and show no re
 _LEAST_FACTOR = 2  # the values on the two sides of a gap differ by more than this factor
 _LEAST_REACHES = 0.5  # the gap is at least so many reaches
 _LUCK = 0.01  # a long tail would give so wide a gap in at most this share of tables
-_LEAST_SHARE = 0.001  # of the rows; a rarer slip hardly changes a result
+_MANY_ROWS = 1000  # among more, a single slip hardly changes a result
+_PER_CENTS = 25  # if the others go above this, a few values up to 100 may be high per cents
+_OUTER_FENCE = 3  # interquartile ranges below the lower quartile
+_NEAR_ZERO = 0.25  # of the lower quartile; beside a smaller value, 0 may be real
 _MOST_ZEROS = 0.25  # of the rows; more zeros mean "none", as with a dose
 
 # A code needs only a gap of so many times the range of the other values.
@@ -160,8 +163,9 @@ def _high_cluster(tally: _Tally, n_columns: int) -> int:
     """Count the far values above zero. Their logarithms are judged, which skew doesn't stretch."""
     positive = tally.part(int(np.searchsorted(tally.values, 0, "right")))
     for below in positive.gaps():
-        count = len(positive.values) - below
-        if _stands_apart(positive.logarithms(), count, n_columns):
+        count, most = len(positive.values) - below, positive.values[below - 1]
+        may_be_per_cent = count <= _FEW_VALUES and most > _PER_CENTS and tally.values[-1] <= 100
+        if not may_be_per_cent and _stands_apart(positive.logarithms(), count, n_columns):
             return count
     return 0
 
@@ -173,30 +177,39 @@ def _low_cluster(tally: _Tally, n_columns: int) -> int:
     """
     values, rows = tally
     for count in reversed(tally.gaps()):
-        is_zero = values[count - 1] == 0
         if values[count - 1] <= 0 and rows[:count].sum() > _MOST_ZEROS * rows.sum():
             break
         scale = tally.logarithms() if values[0] > 0 and count > _FEW_VALUES else tally
-        if _stands_apart(scale.mirrored(), count, n_columns, is_zero=is_zero):
+        if _stands_apart(scale.mirrored(), count, n_columns):
+            return count
+        if values[count - 1] == 0 and _is_far_from_zero(tally.part(count)):
             return count
     return 0
 
 
-def _stands_apart(tally: _Tally, count: int, n_columns: int, *, is_zero: bool = False) -> bool:
+def _stands_apart(tally: _Tally, count: int, n_columns: int) -> bool:
     """Tell whether the gap before the last so many values is too wide for the others' tail.
 
-    In an exponential tail, the gap before the last k rows is exponential too. Its mean is about
-    reach / (k log(1 + m / k)), where the reach spans m rows.
+    In an exponential tail, the gap before the last k rows has a mean of about
+    reach / (k log(1 + m / k)), where the reach spans m rows. It is x times as wide with a chance
+    of about (1 + x / m) ** -m.
     """
     values, rows = tally
     last = len(values) - count - 1
-    if last + 1 < _FEWEST_VALUES:
-        return False
     k, m = int(rows[-count:].sum()), int(rows[last // 2 : -count].sum())
+    if last + 1 < _FEWEST_VALUES or 2 * k > rows.sum() or (k == 1 and rows.sum() > _MANY_ROWS):
+        return False
     gap, reach = values[last + 1] - values[last], values[last] - values[last // 2]
-    is_unlikely = gap * k * math.log1p(m / k) > reach * math.log(n_columns / _LUCK)
-    is_far = (is_unlikely and gap >= _LEAST_REACHES * reach) or (is_zero and gap >= reach)
-    return bool(is_far and _LEAST_SHARE <= k / rows.sum() <= 0.5)
+    times_needed = m * ((n_columns / _LUCK) ** (1 / m) - 1)
+    return bool(gap > reach * max(_LEAST_REACHES, times_needed / (k * math.log1p(m / k))))
+
+
+def _is_far_from_zero(positive: _Tally) -> bool:
+    """Tell whether 0 is beyond Tukey's outer fence, and no tail of the others leads to it."""
+    ranks = positive.rows.cumsum()
+    lower, upper = positive.values[ranks.searchsorted([ranks[-1] / 4, 3 * ranks[-1] / 4])]
+    is_far = upper - lower < lower / _OUTER_FENCE and positive.values[0] > _NEAR_ZERO * lower
+    return len(ranks) >= _FEWEST_VALUES and bool(is_far)
 
 
 def _codes_at_top(tally: _Tally, sign: int = 1) -> int:

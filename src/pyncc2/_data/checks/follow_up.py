@@ -18,10 +18,13 @@ event outcome endpoint death dth dead died mortality relapse recurrence recur pr
 metastasis censor censored censoring cens free observation obs person lastcontact alive atrisk
 onstudy instudy tod décès
 """
-_FILLERS = "overall total last of in at to until till the"
+_ENDPOINTS_IN_FULL = f"{_ENDPOINTS} total disease event relapse recurrence progression free"
+_FILLERS = "overall last of in at to until till the"
 _STATUSES = "status stat fustat state event death dead died censor censored cens vital delta"
 # These mark what is known beforehand, as in "years since relapse" or "predicted survival".
 _BEFOREHAND = "since before prior previous history predicted expected planned risk score"
+# These only look like a span of time: a fixed one as in "6 months", "time of day" and "free T4".
+_NO_SPAN = re.compile(r"(?i)\d[\W_]*(day|week|month|year)|time.?of.?day|^free")
 
 _PHRASES = re.compile(r"\b(follow) (up)|\b(last) (contact)|\b(at) (risk)|\b([io]n) (study)")
 _GLUED_TIME = re.compile(r"(time|days|months|years|yrs|zeit)(to)?")
@@ -39,15 +42,14 @@ def names_follow_up(name: str, class_name: str) -> bool:
     times = _among(words, f"{_TIMES} {_UNITS} {_OTHER_TIMES}")
     if "to" in words:  # where the time starts doesn't matter
         words = words[words.index("to") :]
-    subject = set(words) - times - _among(words, _FILLERS)
-    # In "weight at 6 months of follow-up", the time is a fixed one.
-    if _among(words, _BEFOREHAND) or re.search(r"\d[\W_]*(day|week|month|year)", name.lower()):
+    if _among(words, _BEFOREHAND) or _NO_SPAN.search(name):
         return False
-    if not subject:
-        is_status = bool(_among(of_class, f"{_STATUSES} {_ENDPOINTS} {_EVENTS}") - {"outcome"})
-        return bool(_among(times, _TIMES) or (is_status and _among(times, f"{_UNITS} duration")))
+    subject = set(words) - times - _among(words, _FILLERS)
     if not times:
-        return subject - {"progression", "disease", "free"} == _among(subject, _ENDPOINTS) != set()
+        return bool(_among(subject, _ENDPOINTS)) and subject == _among(subject, _ENDPOINTS_IN_FULL)
+    if not subject:
+        is_status = bool(_among(of_class - {"outcome"}, f"{_STATUSES} {_ENDPOINTS} {_EVENTS}"))
+        return bool(_among(times, _TIMES) or (is_status and _among(times, f"{_UNITS} duration")))
     names_the_class = subject == of_class - _among(of_class, _STATUSES)
     return names_the_class or bool(_among(subject, f"{_ENDPOINTS} {_EVENTS}"))
 

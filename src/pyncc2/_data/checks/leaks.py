@@ -26,6 +26,7 @@ _MOSTLY_FILLED = 0.75  # the share of one class's rows that must have a value
 # some feature once in 1,000 tables. Choosing at most _MOST_CHOSEN rows keeps that count cheap.
 _ARRANGEMENTS = 1000
 _MOST_CHOSEN = 10
+_HEAD_PARTS = 8  # the first of so many parts of the rows is looked at first
 
 # A number separates two classes with this AUC. With more classes, each pair needs the higher one:
 # bands of a number reach it, and a good measurement, such as an iris's petal, doesn't.
@@ -56,7 +57,7 @@ def leaks(log: CheckLog, table: TypedTable, _: TableBuilder) -> None:
     """Ask about each feature that gives the class away, for the first reason that is found."""
     schema, labelled = table.schema, table.labels != MISSING
     labels = table.labels[labelled]
-    rows_by_class = np.split(labels.argsort(), np.bincount(labels).cumsum()[:-1])
+    rows_by_class = np.split(labels.argsort(kind="stable"), np.bincount(labels).cumsum()[:-1])
     outcome = _Outcome(schema.target.name, schema.classes, labels, rows_by_class, len(schema.names))
     for whole in table.features:
         name, column = whole.attribute.name, whole._replace(values=whole.values[labelled])
@@ -93,30 +94,42 @@ def _follow_up_time(name: str, outcome: _Outcome) -> _Leak | None:
 def _class_under_other_names(column: Column, outcome: _Outcome, *, declared: bool) -> _Leak | None:
     """Find a feature whose values match the classes one to one, or never mix them."""
     labels, n_classes = outcome.labels, len(outcome.classes)
-    column = as_labels(column) if few_values(column, n_classes + 1) else column
-    name, size = column.attribute.name, column.attribute.size
-    if not size or size > max(2 * n_classes + 2, len(labels) / _ROWS_PER_VALUE):
+    # Further rows can only add errors, so the first few rule out most features, and save time.
+    for stop in (len(labels) // _HEAD_PARTS, len(labels)):
+        part = column._replace(values=column.values[:stop])
+        part = as_labels(part) if few_values(part, n_classes + 1) else part
+        size = part.attribute.size or 0
+        if size > max(2 * n_classes + 2, len(labels) / _ROWS_PER_VALUE):
+            return None
+        counts = _rows_by_value_and_class(part, labels[:stop], n_classes)
+        # Guessing the class from the feature makes ``wrong`` errors, and without it ``minority``.
+        wrong = int(counts.sum() - counts.max(axis=1).sum())
+        if wrong > len(labels) / _ROWS_PER_EXCEPTION:
+            return None
+    if (n_rows := int(counts.sum())) < _ROWS_FOR_A_LEAK:
         return None
-    pairs = (column.values.astype(np.intp) * n_classes + labels)[~column.missing]
-    counts = np.bincount(pairs, minlength=size * n_classes).reshape(size, n_classes)
-    n_rows = len(pairs)
     minority = n_rows - int(counts.sum(axis=0).max())
-    # Guessing the class from the feature makes ``wrong`` errors, and without it ``minority``.
-    wrong = n_rows - int(counts.max(axis=1).sum())
     is_one_to_one = n_rows - counts.max(axis=0).sum() <= n_rows / _ROWS_PER_OTHER_NAME
     never_mixes = not wrong and minority >= _ROWS_ON_EACH_SIDE and not declared
     if not (
         (is_one_to_one or never_mixes)
-        and n_rows >= _ROWS_FOR_A_LEAK
         and math.comb(n_rows, min(minority, _MOST_CHOSEN)) > _ARRANGEMENTS * outcome.n_features
         and wrong <= minority / _ROWS_PER_EXCEPTION
     ):
         return None
     return _Leak(
-        f"{show(name)} gives away the class {show(outcome.name)} in {n_rows - wrong:,} of "
-        f"{n_rows:,} rows.",
+        f"{show(column.attribute.name)} gives away the class {show(outcome.name)} in "
+        f"{n_rows - wrong:,} of {n_rows:,} rows.",
         "if it is the outcome under other names",
     )
+
+
+def _rows_by_value_and_class(column: Column, labels: Ints, n_classes: int) -> Ints:
+    """Count the rows in a table that has no lines if the column is numeric."""
+    if not (size := column.attribute.size):
+        return np.zeros((0, n_classes), np.intp)
+    pairs = (column.values.astype(np.intp) * n_classes + labels)[~column.missing]
+    return np.bincount(pairs, minlength=size * n_classes).reshape(size, n_classes)
 
 
 def _separator(column: Column, outcome: _Outcome) -> _Leak | None:
