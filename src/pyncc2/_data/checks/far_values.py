@@ -17,9 +17,7 @@ from pyncc2._words import joined, listing, plural, show
 
 _FEW_VALUES = 3  # so many far values may be codes or slips; more are taken for another unit
 _FEW_COLUMNS = 3  # a code in more columns is suggested once for the whole table
-_LEAST_STEPS = (
-    3  # a gap is at least so many of the usual steps between values, which for codes is 1
-)
+_LEAST_STEPS = 3  # a gap is at least so many median steps between values; for a code, steps of 1
 
 # A cluster is judged by the "reach" of the other values: from their middle one to the nearest.
 _FEWEST_VALUES = 8  # fewer distinct values are grades or counts, and show no reach
