@@ -43,12 +43,10 @@ def questions(frame, **options):
     return str(stop.value)
 
 
-RNG = np.random.default_rng(1)
-
-
 def visits(ids, shuffle=False):
-    people = study(40).assign(sex=RNG.choice(["f", "m"], 40))
-    rows = people.iloc[np.arange(N) // 3].assign(marker=RNG.normal(5, 1, N).round(2))
+    rng = np.random.default_rng(1)
+    people = study(40).assign(sex=rng.choice(["f", "m"], 40))
+    rows = people.iloc[np.arange(N) // 3].assign(marker=rng.normal(5, 1, N).round(2))
     rows.insert(0, "x", np.array(ids, object).repeat(3))
     rows = rows[[*rows.columns.drop("outcome"), "outcome"]]
     return rows.sample(frac=1, random_state=0) if shuffle else rows

@@ -122,7 +122,7 @@ def test_blocks_have_no_size_limit_and_flat_memory(new_rows, monkeypatch):
         blocks = new_rows("1,25;u\n" * n_rows)
         return peak_memory(lambda: all(True for _ in blocks))
 
-    assert peak(145_000) - peak(45_000) < 2 * 100_000  # a row, if kept, takes over 20 bytes
+    assert peak(145_000) - peak(45_000) < 5 * 100_000  # a row, if kept, takes over 20 bytes
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])

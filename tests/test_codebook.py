@@ -5,6 +5,7 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyreadstat
 import pytest
@@ -294,3 +295,16 @@ def test_arff_with_its_draft_gives_jncc2s_answers(cli, write):
 def test_more_than_three_questions_suggest_a_codebook(n_questions):
     words = {f"x{n}": [*range(30), f"word{n}"] for n in range(n_questions)}
     assert ("pyncc2.codebook" in questions(study(**words))) == (n_questions > 3)
+
+
+def test_the_last_column_of_an_arff_file_can_be_the_only_feature(cli, write):
+    write("t.arff", arff(study()[["outcome", "age", "marker"]]))
+    cli("codebook t.arff --class outcome")
+    assert "1 feature" in cli("cv t.arff --codebook t-codebook.csv --only marker --runs 1").out
+
+
+def test_a_codebook_still_fits_the_parts_of_a_table_with_row_names(cli):
+    study().set_index(np.arange(120)[::-1]).to_excel("t.xlsx")
+    cli("codebook t.xlsx")
+    cli("split t.xlsx --codebook t-codebook.csv")
+    assert "3 features" in cli("test t-training.csv t-testing.csv --codebook t-codebook.csv").out

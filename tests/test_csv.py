@@ -67,7 +67,7 @@ def test_layouts(content, write):
         (["1 234,5", "−2"], [1234.5, -2]),
         (["12.5%", "0"], [0.125, 0]),
         (["$3", "1E-2"], [3, 0.01]),
-        (["", "?", "NA", "N/A", "#N/A", "NaN", "1"], [None] * 6 + [1]),
+        (["", "?", "NA", "N/A", "#N/A", "NaN", "1", "2"], [None] * 6 + [1, 2]),
     ],
 )
 def test_numbers(texts, numbers, column):

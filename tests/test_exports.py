@@ -74,7 +74,7 @@ def test_gap_markers_and_brackets_count_only_among_numbers(write):
     path = write(
         "t.csv", "x,y,z,w,c\n.,.a,(1),(1),a\n.z,.c,(2),$ -,b\nNULL,v,(1),3,a\n2,v,(2),#REF!,b"
     )
-    found = {name: column for name, (_, column) in cells(read(path, keep=("y", "z"))).items()}
+    found = {name: column for name, (_, column) in cells(read(path, keep=("x", "y", "z"))).items()}
     assert (found["x"], found["w"]) == ([None, None, None, 2], [-1, 0, 3, None])
     assert (found["y"], found["z"][0]) == ([".a", ".c", "v", "v"], "(1)")
 

@@ -14,7 +14,7 @@ def table(scale=1.0, seed=0):
     """Its marker is a multiple of 1/64 within (-2, 2), which a power of two scales exactly."""
     rng = np.random.default_rng(seed)
     ill = np.arange(60) % 2
-    marker = (64 * rng.normal(2 * ill - 1, 0.8)).round().clip(-127, 127) / 64
+    marker = (64 * rng.normal(1.5 * ill - 0.75, 0.8)).round().clip(-127, 127) / 64
     marker[10::11] = np.nan
     other = rng.normal(ill).round(2)
     return pd.DataFrame({"x": marker * scale, "z": other, "y": np.array(["no", "yes"])[ill]})
@@ -51,6 +51,6 @@ def test_the_scale_of_a_feature_changes_no_answer(power):
 )
 def test_no_command_overflows(change, line, cli):
     saved(table().assign(x=lambda rows: change(rows.x)), "t.csv")
-    printed = cli(line)
+    printed = cli(f"{line} --keep x")
     assert printed.out
     assert not {"nan", "inf", "-inf"} & set(printed.out.split())

@@ -208,6 +208,9 @@ def test_formulas_that_were_never_computed_are_no_zeros(here):
     with pytest.raises(DataError, match=r"t.xlsx:B2: the formulas of 'twice' have never been"):
         read("t.xlsx")
     assert list(values(read("t.xlsx", ignore=("twice",)))) == ["x", "c"]
+    assert list(values(read("t.xlsx", only=("x",)))) == ["x", "c"]
+    with pytest.raises(DataError, match="the formulas of 'twice' have never been"):
+        read("t.xlsx", ignore=("twice",), where=("twice<1",))
     save(lambda n: "#SPILL!" if n == 4 else 2 * n - 2)
     assert values(read("t.xlsx"))["twice"] == [0, 2, 4, None]
 

@@ -363,7 +363,7 @@ def test_numbers_within_years_and_days_of_visits_make_no_groups(cells):
 
 
 def test_diagnoses_are_no_serial_numbers():
-    table = read(study(icd=[f"C{k}" for k in np.random.default_rng(0).integers(10, 40, N)]))
+    table = read(study(icd=[f"C{k}" for k in np.random.default_rng(0).permutation(N) % 24 + 10]))
     assert (table.groups, table.schema.names[0]) == (None, "icd")
 
 

@@ -334,11 +334,11 @@ def test_a_mean_of_folds_comes_with_the_ratio_over_all_rows():
 
 def test_the_features_leant_on_most_are_named():
     frame = patients()
-    frame.insert(0, "follow_up", np.random.default_rng(0).normal(3 * outcomes(frame)).round(1))
+    frame.insert(0, "strong", np.random.default_rng(0).normal(2.5 * outcomes(frame)).round(1))
     frame.insert(0, "noise", np.random.default_rng(1).random(240).round(2))
     for result in (pyncc2.cross_validate(frame, runs=1), pyncc2.predict(frame, frame)):
         used, total, most = result.reliance
-        assert (most[0][0], total) == ("follow_up", 5)
+        assert (most[0][0], total) == ("strong", 5)
         assert 2 <= used <= 4
 
 

@@ -19,7 +19,7 @@ def strong(n=200, seed=0, **first):
     is_ill = rows.outcome == "ill"
     smokes = is_ill ^ (rows.index % 4 == 0)
     rows.insert(0, "smoker", np.where(smokes, "yes", "no"))
-    return rows.assign(marker=(rows.marker + 2 * is_ill).round(2))
+    return rows.assign(marker=(rows.marker + 1.5 * is_ill).round(2))
 
 
 def scores(training, new, **options):
@@ -32,7 +32,7 @@ def test_other_names_for_yes_and_no_match_between_files(names):
     respelt = new.assign(smoker=np.where(new.smoker == "yes", *names))
     wanted = scores(training, new)
     assert (scores(training, respelt) == wanted).all()
-    assert (scores(training, pyncc2.read_table(respelt)) == wanted).all()
+    assert (scores(training, pyncc2.read_table(respelt, keep="marker")) == wanted).all()
 
 
 def test_a_saved_model_remembers_codes_units_and_keys(here):

@@ -157,7 +157,6 @@ CREATININE = DRAW.lognormal(0, 0.4, 240).round(2)
         (changed(CREATININE, 120, lambda half: (88.4 * half).round()), "--ignore x "),
         (changed(CREATININE, 200, lambda most: (88.4 * most).round()), "--ignore x "),
         ([*(f"{age}%" for age in AGES[:50]), "750%"], '--missing "x=750%" '),
-        ([*map(str, AGES[:50]), ">900"], '--missing "x=>900" '),
         ([*(f"{age} kg" for age in AGES[:50]), "999 kg"], '--missing "x=999 kg" '),
     ],
 )
@@ -178,6 +177,8 @@ HONEST = {
     "counts": lambda rng, n: rng.negative_binomial(0.5, 0.1, n),
     "titres": lambda rng, n: 10 * 2 ** rng.integers(0, 11, n),
     "steps of five": lambda rng, n: rng.choice([1, *range(5, 100, 5)], n),
+    "limits": lambda rng, n: [*map(str, rng.integers(50, 90, n - 2)), ">900", "<1"],
+    "both signs": lambda rng, n: rng.normal(0, 900, n).round(1),
     "per cents": lambda rng, n: [*rng.integers(0, 40, n - 3), 97, 97, 97],
 }
 

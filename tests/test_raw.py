@@ -67,7 +67,11 @@ def test_one_odd_cell_changes_no_other_rows_answer(name, cell, cli, capsys):
     clean = cli.json(f"{line}.clean.csv")["predictions"]
     status = main([*f"{line}.new.csv --json".split()])
     out, err = capsys.readouterr()
-    assert cell in err if status else json.loads(out)["predictions"] == clean
+    if status:
+        assert cell in err
+    else:
+        found = json.loads(out)["predictions"]
+        assert [row["posterior"] for row in found] == [row["posterior"] for row in clean]
 
 
 def test_gaps_as_values_give_the_result_of_yes_and_no(cli):

@@ -142,13 +142,13 @@ def test_one_cell_never_decides_another_column(write):
 @pytest.mark.parametrize("nodes", [[2, 3, 5], [1, 1, 1, 1, 1, 5], [4, 2, 9]])
 @pytest.mark.parametrize("label", ["Total", "TOTAL", "Partial"])
 def test_a_new_row_with_a_known_label_is_no_total(label, nodes, write):
-    write("t.csv", "op,nodes,c\n" + "Total,9,a\nPartial,1,b\nTotal,7,a\n" * 5)
+    write("t.csv", "op,nodes,c\n" + "Total,9,a\nPartial,8,b\nTotal,7,a\n" * 5)
     rows = [*(f"Partial,{n}" for n in nodes[:-1]), f"{label},{nodes[-1]}"]
     assert len(answers("t.csv", write("n.csv", "\n".join(["OP,nodes", *rows])))) == len(nodes)
 
 
 def test_a_true_total_below_new_rows_is_skipped(write):
-    write("t.csv", "op,nodes,c\n" + "Open,9,a\nKeyhole,1,b\nOpen,7,a\n" * 5)
+    write("t.csv", "op,nodes,c\n" + "Open,9,a\nKeyhole,8,b\nOpen,7,a\n" * 5)
     assert len(answers("t.csv", write("n.csv", "op,nodes\nOpen,2\nOpen,3\nTotal,5\n"))) == 2
 
 
@@ -163,7 +163,7 @@ def test_a_training_label_that_occurs_elsewhere_is_no_total(n_rows, write):
 
 
 def test_new_rows_never_move_their_headings_on_a_guess(write):
-    write("t.csv", "a,b,c\n" + "1,6,u\n5,2,v\n7,4,v\n" * 5)
+    write("t.csv", "a,b,c\n" + "5,4,u\n1,2,v\n7,6,v\n" * 5)
     with pytest.raises(DataError, match="the last column has no heading"):
         answers("t.csv", write("n.csv", "a,b,\n1,9,seen\n5,2,late\n7,4,seen\n"))
 

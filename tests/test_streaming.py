@@ -78,7 +78,7 @@ def outputs(cli, here, line):
         "predict t.csv n.csv --id name --classifier gaussian",
         f"predict t.csv n.csv {EVERYTHING} --classifier evidence --coverage 0.8",
         f"test t.csv n.csv {EVERYTHING}",
-        "cv n.csv --id name --predictions --runs 2",
+        "cv n.csv --id name --predictions --runs 2 --keep x",
     ],
 )
 def test_blocks_and_threads_change_no_byte(line, files, in_small_blocks, cli, here):

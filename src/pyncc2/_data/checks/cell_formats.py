@@ -73,8 +73,7 @@ def holds_dates(cells: ColumnCells) -> bool:
         dated = sum(cells.counts[text] for text in cells.words if _is_date(text))
         return 2 * dated > cells.filled
     form = f"{_PACKED}|{_SERIAL}" if re.search(_NAME, cells.name) else _PACKED
-    sample = cells.sample()
-    return bool(sample) and all(re.fullmatch(form, text) for text in sample)
+    return bool(cells.filled) and cells.all_match(form)
 
 
 def durations(log: CheckLog, cells: ColumnCells) -> ColumnCells:

@@ -197,10 +197,8 @@ def _has_stray_words(cells: ColumnCells) -> bool:
 
 def _are_ticked(cells: ColumnCells) -> bool:
     """Tell whether the cells could list options: each pair rises, and the second number varies."""
-    if not all(re.fullmatch(_TICKED, text) for text in cells.sample()):
+    if not cells.all_match(_TICKED):
         return False
     texts = cells.spelled.counts
-    if not all(re.fullmatch(_TICKED, text) for text in texts):
-        return False
     pairs = [[int(part) for part in text.split(",")] for text in texts if "," in text]
     return len({last for _, last in pairs}) > 1 and all(first < last for first, last in pairs)

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from pyncc2._data.table.table import Column, TypedTable
 from pyncc2._errors import Flag
 from pyncc2._words import joined, listing, plural, show
 
+_LIMIT = re.compile(r"[<>≤≥⩽⩾＜＞]|\d ?\+")  # a cell such as >500 or 80+ is neither slip nor code
 _FEW_VALUES = 3  # so many far values may be codes or slips; more are taken for another unit
 _FEW_COLUMNS = 3  # a code in more columns is suggested once for the whole table
 _LEAST_STEPS = 3  # a gap is at least so many median steps between values; for a code, steps of 1
@@ -77,15 +79,21 @@ def far_values(log: CheckLog, table: TypedTable, builder: TableBuilder) -> None:
     shared: dict[tuple[tuple[str, ...], bool, bool], list[tuple[Column, Ints]]] = {}
     for column in numeric:
         name = column.attribute.name
-        far = _far_ends(column.values, len(numeric), only_codes=log.declared)
-        if not (far := [value for value in far if value not in real]):
+        ends = _far_ends(column.values, len(numeric), only_codes=log.declared)
+        far = [value for value in ends if value not in real]
+        # How far a value lies can't be told while the column's unit is in question.
+        if not far or (table.origin.unit_of(name) and log.has_asked(name)):
             continue
         rows = np.flatnonzero(np.isin(column.values, far))
+        given = builder.given(places[name])
+        rows = rows[[not _LIMIT.search(cell) for cell in given[rows]]]
+        if not (far := distinct_values(column.values[rows]).tolist()):
+            continue
         if len(far) > _FEW_VALUES and not all(map(is_code, far)):
             _ask_about_units(log, table, column, rows, places[name] in builder.roles.features)
             continue
-        # A cell such as 999% or >500 is named as it is written, so that --missing finds it.
-        tokens = tuple(sort_labels(set(map(_token, builder.given(places[name])[rows]))))
+        # A cell such as 999% is named as it is written, so that --missing finds it.
+        tokens = tuple(sort_labels(set(map(_token, given[rows]))))
         if not NameMatcher(log.options.not_missing).places(tokens):
             key = tokens, log.is_kept(name), log.is_answered(name)
             shared.setdefault(key, []).append((column, rows))
@@ -177,6 +185,8 @@ def _low_cluster(tally: _Tally, n_columns: int) -> int:
     for count in reversed(tally.gaps()):
         if values[count - 1] <= 0 and rows[:count].sum() > _MOST_ZEROS * rows.sum():
             break
+        if values[0] < 0 and count > _FEW_VALUES:
+            continue  # the measurement has both signs
         scale = tally.logarithms() if values[0] > 0 and count > _FEW_VALUES else tally
         if _stands_apart(scale.mirrored(), count, n_columns):
             return count

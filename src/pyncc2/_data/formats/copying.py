@@ -80,7 +80,8 @@ class FileCopier:
             if column.numbers is not None:
                 self._columns[j] = _as_text(column, numeric.get(column.name), options.decimal)
             is_left_out = column.name in self.table.origin.left_out
-            if column.kind == "index" and is_left_out and column.name not in asked:
+            is_named = column.name in asked or options.codebook is not None
+            if column.kind == "index" and is_left_out and not is_named:
                 del self._names[j], self._headings[j], self._columns[j]
 
     def name(self, part: str) -> str:

@@ -113,7 +113,9 @@ def _read_text(text: TextFile, request: ReadRequest, *, whole: bool) -> Iterator
         lines = enumerate(text.lines(), 1)
         header = read_header(lines, path)
         # A fault in the header is the cause of any that follow in the rows.
-        assign_roles(path, [column.name for column in header.declarations], request, declared=True)
+        if not request.options.codebook:  # whose roles are applied later
+            names = [column.name for column in header.declarations]
+            assign_roles(path, names, request, declared=True)
         return read_arff(text, header, lines, whole=whole)
     from pyncc2._data.formats.csv_reader import read_csv
 

@@ -19,6 +19,7 @@ from python_calamine import (
 )
 
 from pyncc2._arrays import Bools
+from pyncc2._data.checks.conditions import Condition
 from pyncc2._data.formats import headings, workbook_markup
 from pyncc2._data.formats.footers import without_footer
 from pyncc2._data.formats.headings import TOP_ROWS, Header, Record
@@ -172,13 +173,12 @@ def _filled(sheets: Iterable[CalamineSheet]) -> list[CalamineSheet]:
 
 def _refuse_uncomputed(raw: RawTable, sheet: _Sheet, request: ReadRequest) -> None:
     """Refuse a formula without a result, unless its row or its column is left out."""
-    lines, like = set(raw.lines.tolist()), request.like
-    ignored = NameMatcher(request.options.ignore)
-    needed = NameMatcher([*like.names, like.target.name]) if like else None
+    lines = set(raw.lines.tolist())
+    needed = _needed_columns(raw, request) if sheet.markup.uncomputed else set()
     for row, column in sorted(sheet.markup.uncomputed):
         if row + 1 in lines and 0 <= column - sheet.left < len(raw.columns):
             name = raw.columns[column - sheet.left].name
-            if name not in ignored and (needed is None or name in needed):
+            if name in needed:
                 raise DataError(
                     f"{raw.path}:{letters(column)}{row + 1}: the formulas of {show(name)} have "
                     "never been computed. Open the workbook in a spreadsheet, recalculate and save "
@@ -186,6 +186,24 @@ def _refuse_uncomputed(raw: RawTable, sheet: _Sheet, request: ReadRequest) -> No
                     Flag("--ignore", name),
                     ".",
                 )
+
+
+def _needed_columns(raw: RawTable, request: ReadRequest) -> set[str]:
+    """Return the columns whose values the run may use, as far as its options tell."""
+    options, like, names = request.options, request.like, [c.name for c in raw.columns]
+    codebook, ignored = options.codebook, list(options.ignore)
+    if like:
+        used = [*like.names, like.target.name]
+    elif codebook:
+        used = codebook.with_role("class", "id", "group")
+        used += options.only or codebook.with_role("feature")
+    else:
+        used = [*options.only, options.class_name or names[-1]] if options.only else names
+    in_conditions = [Condition.parsed("--where", text, names).name for text in options.where]
+    keys = filter(None, [options.id, options.group, *options.by, *options.score, *in_conditions])
+    matcher = NameMatcher(names)
+    places = {*matcher.places(used)} - {*matcher.places(ignored)} | {*matcher.places([*keys])}
+    return {names[place] for place in places}
 
 
 def _header(sheet: _Sheet, path: str, like: Schema | None) -> Header:

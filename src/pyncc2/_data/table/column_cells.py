@@ -1,6 +1,7 @@
 """What one raw column holds: its gaps, and the rest as numbers or as labels."""
 
 import itertools
+import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
@@ -27,8 +28,7 @@ from pyncc2._errors import DataError, Flag
 from pyncc2._options.settings import ReadOptions
 from pyncc2._words import listing, show
 
-_SAMPLE_SIZE = 30  # the most texts in a sample of a column, and the most numbers
-_SAMPLE_ROWS = 1000  # the numbers are taken from the first so many rows
+_HEAD_ROWS = 100
 _NOT_IN_PLAIN_NUMBERS = re.compile(r"[^0-9.eE+\-\0]")
 _ITEM_NUMBER = re.compile(r"\([0-9]+\)")
 
@@ -140,11 +140,14 @@ class ColumnCells:
         row = int(self.texts.among(texts).argmax())
         return self._place(row, self.name), self.texts[row]
 
-    def sample(self) -> list[str]:
-        """Return some of the cells that are no gap, as text."""
-        numbers = np.empty(0) if self.raw.numbers is None else self.raw.numbers[:_SAMPLE_ROWS]
-        numbers = numbers[~np.isnan(numbers)][:_SAMPLE_SIZE]
-        return [*itertools.islice(self.counts, _SAMPLE_SIZE), *map(number_label, numbers.tolist())]
+    def all_match(self, pattern: str) -> bool:
+        """Tell whether every cell that is no gap matches a regular expression."""
+        # A few numbers rule out most columns, which saves turning all of them into text.
+        head = np.empty(0) if self.raw.numbers is None else self.raw.numbers[:_HEAD_ROWS]
+        first = (number_label(number) for number in head.tolist() if not math.isnan(number))
+        texts = itertools.chain(self.counts, (text for text in first if text not in self._tokens))
+        matches = re.compile(pattern).fullmatch
+        return all(map(matches, texts)) and all(map(matches, self.spelled.counts))
 
     def place(self, rows: Bools) -> str:
         """Name the first of the marked cells."""

@@ -221,6 +221,8 @@ def _key_column(
     like, place = request.like, NameMatcher(names).find(name)
     if like is None:
         may_lack = flag == "--id" and not request.ignore_must_exist
+    elif flag == "--group" and name == like.origin.options.group:
+        may_lack = True  # a group that was guessed may also be a feature
     elif name in NameMatcher([*like.names, like.target.name]):
         raise DataError(
             f"{path}: ",
