@@ -1,10 +1,12 @@
 """Measure the checks on sound tables: false alarms, what they change, and their cost."""
 
 import argparse
+import contextlib
+import csv
 import random
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from unittest import mock
 
@@ -13,7 +15,6 @@ from common import mean_of, parser_with_data, print_table, read
 import pyncc2
 from pyncc2._data.checks import checker
 from pyncc2._data.formats.read import read_raw
-from pyncc2._data.table.raw import RawTable
 from pyncc2._data.table.roles import ReadRequest
 from pyncc2._options.settings import ReadOptions
 
@@ -21,24 +22,21 @@ from pyncc2._options.settings import ReadOptions
 def examined(path: Path) -> checker.Examined:
     """Run the checks on a CSV file, or on a CSV copy of an ARFF file."""
     request = ReadRequest(ReadOptions(class_name="class" if path.stem == "wine" else None))
-    return checker.Checker(request).examine(as_csv(path))
+    with as_csv(path) as copy:
+        (raw,) = read_raw(copy, request, whole=True)
+    return checker.Checker(request).examine(raw._replace(path=copy.name))
 
 
-def as_csv(path: Path) -> RawTable:
-    """Read a file as it would be read once it was saved as CSV."""
+@contextlib.contextmanager
+def as_csv(path: Path) -> Iterator[Path]:
+    """Save a table as CSV, in a temporary folder."""
     (raw,) = read_raw(path, ReadRequest(), whole=True)
-    if not raw.declared:
-        return raw
-    rows = zip(
-        *([column.name, *column.spelled().filled("?")] for column in raw.columns), strict=True
-    )
+    columns = ([column.name, *column.spelled().filled("?")] for column in raw.columns)
     with tempfile.TemporaryDirectory() as folder:
-        copy = Path(folder, f"{path.stem}.csv")
-        copy.write_text(
-            "".join(",".join(f'"{cell}"' for cell in row) + "\n" for row in rows), "utf-8"
-        )
-        (raw,) = read_raw(copy, ReadRequest(), whole=True)
-    return raw._replace(path=copy.name)
+        copy = Path(folder) / f"{path.stem}.csv"
+        with copy.open("w", encoding="utf-8", newline="") as file:
+            csv.writer(file).writerows(zip(*columns, strict=True))
+        yield copy
 
 
 def questions(paths: list[Path], options: argparse.Namespace) -> None:
@@ -100,14 +98,17 @@ def cost(paths: list[Path], _: argparse.Namespace) -> None:
             times.append(time.process_time() - start)
         return min(times)
 
-    (path,) = (path for path in paths if path.stem == "letter")
-    whole, rows = seconds(lambda: pyncc2.cross_validate(path, jobs=1)), []
-    for raw in (*read_raw(path, ReadRequest(), whole=True), as_csv(path)):
-        checked = seconds(lambda raw=raw: checker.Checker(ReadRequest()).table(raw))
+    def row(path: Path) -> list[object]:
+        (raw,) = read_raw(path, ReadRequest(), whole=True)
+        checked = seconds(lambda: checker.Checker(ReadRequest()).table(raw))
         with mock.patch.multiple(checker, LAYOUT_CHECKS=(), CELL_CHECKS=(), TABLE_CHECKS=()):
-            extra = checked - seconds(lambda raw=raw: checker.Checker(ReadRequest()).table(raw))
-        rows.append([Path(raw.path).name, 1000 * extra, 1000 * whole, 100 * extra / whole])
-    print_table(["table", "checks, ms", "cv, ms", "%"], rows)
+            extra = checked - seconds(lambda: checker.Checker(ReadRequest()).table(raw))
+        whole = seconds(lambda: pyncc2.cross_validate(path, jobs=1))
+        return [path.name, 1000 * extra, 1000 * whole, 100 * extra / whole]
+
+    (path,) = (path for path in paths if path.stem == "letter")
+    with as_csv(path) as copy:
+        print_table(["table", "checks, ms", "cv, ms", "%"], [row(path), row(copy)])
 
 
 def main() -> None:
