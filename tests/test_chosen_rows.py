@@ -116,6 +116,7 @@ def test_dates_that_could_be_read_two_ways_are_refused():
         (["<0.5", "0.5", "3", ">60", "60"], "x<0.5", {0}),
         (["1,5", "2,25", "10,5"], "x<2.3", {0, 1}),
         (["<=5", ">5", "none"], "x=<=5", {0}),
+        (["0:45", "2:00", "2:00:30", "26:10", None], "x>2:00", {2, 3}),
     ],
 )
 def test_a_conditions_cells_are_read_as_a_features_are(cells, condition, meeting):
@@ -300,13 +301,13 @@ def test_a_wrong_use_of_conditions_is_refused(line, text, cli):
     assert text in cli.refusal(line, status=2)
 
 
-@pytest.mark.parametrize("has_ids", [False, True])
-def test_rows_with_a_class_and_nothing_else_are_left_out_and_counted(has_ids, cli, here):
+@pytest.mark.parametrize("naming", [[], ["id"], ["id", "seen"]])
+def test_rows_with_a_class_and_nothing_else_are_left_out_and_counted(naming, cli, here):
     rows = study().convert_dtypes()
     blank = pd.DataFrame({"outcome": ["well"] * 30}, index=np.arange(30) * 3 + 0.5)
     for name, frame in (("t.csv", pd.concat([rows, blank]).sort_index()), ("clean.csv", rows)):
-        ids = {"id": [f"R{n}" for n in range(len(frame))]} if has_ids else {}
-        frame.assign(**ids)[[*ids, *rows]].to_csv(name, index=False)
+        ids, days = [f"R{n}" for n in range(len(frame))], pd.date_range("2020", periods=len(frame))
+        frame.assign(id=ids, seen=days)[[*naming, *rows]].to_csv(name, index=False)
     assert "left out 30 rows with a class and no other value" in cli("cv t.csv --runs 1").err
     assert "file 150 with nothing but a class 30" in page(cli, here, "cv t.csv --runs 1")
     assert figures(cli, "t.csv") == figures(cli, "clean.csv")

@@ -132,6 +132,16 @@ def test_an_income_that_repeats_by_district_groups_the_rows_and_stays_a_feature(
         assert (table.origin.options.group, table.origin.left_out) == ("district", ("district",))
 
 
+@pytest.mark.parametrize("spell", ["{}:30".format, "{} mg".format, "{}%".format])
+def test_numbers_with_a_unit_stay_a_feature_where_bare_ones_are_identifiers(spell):
+    rng = np.random.default_rng(0)
+    amounts = rng.integers(1, 40, 400)
+    is_ill = (rng.random(40) < 0.5)[amounts]
+    plain = study(400, x=amounts).assign(outcome=np.where(is_ill, "ill", "well"))
+    assert "x" not in read(plain).schema.names
+    assert "x" in read(plain.assign(x=plain.x.map(spell))).schema.names
+
+
 def test_a_group_that_is_a_feature_serves_every_command(cli, write):
     write("t.csv", districts().to_csv(index=False))
     cli("split t.csv")

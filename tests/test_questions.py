@@ -12,7 +12,9 @@ from sklearn.metrics import roc_auc_score
 
 import pyncc2
 from pyncc2._data.checks.follow_up import names_follow_up
+from pyncc2._data.checks.imputations import shared_cells
 from pyncc2._data.checks.leaks import separation
+from pyncc2._data.table.table import Attribute, Column
 
 FOLLOW_UP = """
 futime time Time_days time2death os_months OS.time survival_days fu_years FU PFS DFS_MONTHS rfstime
@@ -20,6 +22,7 @@ time_to_death days_to_last_followup daysToLastFollowUp survtime follow_up_time f
 Overall_Survival_(Months) months_from_surgery_to_death time_to_local_recurrence obs_time stime
 time_in_study person_years days_at_risk relapse_free_days TimeToEvent t_event survival_5y_months
 days_to_last_contact Überlebenszeit time_to_stroke stroke_days TIMESTROKE progression_free_survival
+age_at_death F/U ttdeath exit_time Beobachtungszeit 生存时间
 """
 BEFOREHAND = """
 time_to_treatment door_to_needle_time protime prothrombin_time day visit_day year month age_years
@@ -27,7 +30,7 @@ age_in_months symptom_duration duration_of_symptoms_days years_since_relapse pre
 time_from_relapse_to_treatment pack_years reaction_time iop_os lifetime study_time operation_time
 sbp_at_6_months_followup free_t4 events_last_year time_since_stroke days months years weeks
 risk_of_death_10_years ttr gestational_weeks years_of_education d_dimer vitamin_d t 2020 free_t3
-freetime time_of_day total_time
+freetime time_of_day total_time age 5-FU DFS70 event_count_12m age_at_first_stroke person_age
 """
 
 
@@ -41,11 +44,20 @@ def test_a_time_that_is_known_beforehand_is_not(name):
     assert not names_follow_up(name, "stroke")
 
 
-def test_a_bare_unit_is_a_follow_up_time_only_beside_a_status():
-    rows = study(months=range(3, 40), survival=["good", "poor"], day=range(9))
+@pytest.mark.parametrize("name", ["months", "N_Days", "studytime", "t"])
+def test_a_bare_time_is_one_of_follow_up_only_beside_a_status(name):
+    rows = study(**{name: range(3, 40)}, survival=["good", "poor"], day=range(9))
     assert len(read(rows).features) == 6
     asked = questions(rows.rename(columns={"outcome": "vital_status"}))
-    assert re.findall("ignore='(.*?)'", asked) == ["months"]
+    assert re.findall("ignore='(.*?)'", asked) == [name]
+
+
+def test_a_time_of_follow_up_is_known_by_its_variable_label(here):
+    import pyreadstat
+
+    rows = study(v7=AGES).astype({"v7": float})
+    pyreadstat.write_sav(rows, "t.sav", column_labels={"v7": "Overall survival (months)"})
+    assert "'v7' has the label 'Overall survival (months)'" in questions("t.sav")
 
 
 def test_separation_is_the_auc_in_either_direction():
@@ -125,8 +137,16 @@ def test_a_gap_beside_one_value_answers_as_no_would(tick):
     assert found == pytest.approx(pyncc2.predict(clean, clean).predictions["nbc"].scores)
 
 
-def test_a_constant_with_a_stray_gap_is_no_question():
-    assert "x" in read(study(x=[None, *["f"] * N])).schema.names
+@pytest.mark.parametrize(("stray", "usual"), [(None, "f"), ("moved", None)])
+def test_one_value_with_a_stray_gap_or_a_stray_value_is_no_question(stray, usual):
+    assert len(read(study(x=[stray, *[usual] * N])).lines) == N
+
+
+def test_the_library_says_how_to_read_a_table_whose_gaps_are_values():
+    rows = study(x=["x", None])
+    assert "read_table needs keep" in questions(rows)
+    result = pyncc2.cross_validate(pyncc2.read_table(rows, keep="x"), gap_as_value=["x"], runs=1)
+    assert result.indicators == pyncc2.cross_validate(rows, gap_as_value=["x"], runs=1).indicators
 
 
 def test_a_shared_question_names_only_the_open_columns():
@@ -150,7 +170,8 @@ CREATININE = DRAW.lognormal(0, 0.4, 240).round(2)
         (changed(AGES, 1, lambda _: [300]), "--missing x=300 "),
         (changed(AGES, 2, lambda _: [-50, 640]), "--missing x=-50 --missing x=640 "),
         (changed(PRESSURES, 1, np.zeros_like), "--missing x=0 "),
-        (changed(PRESSURES, 40, np.zeros_like), "--missing x=0 "),
+        (changed(PRESSURES, 70, np.zeros_like), "--missing x=0 "),
+        (changed(PRESSURES, 1, lambda _: [-1]), "--missing x=-1 "),
         (changed(PRESSURES - 72, 3, lambda _: [-500] * 3), "--missing x=-500 "),
         (changed(PRESSURES + 100, 2, lambda _: [1.7, 1.82]), "--missing x=1.7 --missing x=1.82 "),
         (changed(CREATININE, 20, lambda few: (88.4 * few).round()), "--ignore x "),
@@ -216,9 +237,43 @@ def test_stacked_imputations_are_a_question_until_one_copy_is_left(name, options
     assert len(read(rows, where=[f"{name}=2"], **options).lines) == N
 
 
-@pytest.mark.parametrize("cells", [[0, 0, 1], ["yes", "no"], [1, 2, 3, 3]])
-def test_a_flag_or_a_grade_is_no_stack(cells):
-    assert "imputed" in read(study(imputed=cells)).schema.names
+def imputed(name, numbers):
+    """Return a stack of one table, in whose copies a fifth of the measurements are drawn anew."""
+    rng = np.random.default_rng(0)
+    measured, gaps = rng.normal(50, 9, (N, 4)), rng.random((N, 4)) < 0.2
+    copies = [
+        pd.DataFrame(
+            np.where(gaps, rng.normal(50, 9, (N, 4)), measured).round(1), columns=[*"abcd"]
+        )
+        for _ in numbers
+    ]
+    copies = [copy.join(study()) for copy in copies]
+    return pd.concat(copies, keys=numbers, names=[name]).reset_index(0)
+
+
+@pytest.mark.parametrize("numbers", [[1, 2, 3, 4, 5], [1, 2], ["imp0", "imp1", "imp2"]])
+def test_a_stack_under_any_name_is_known_by_the_values_that_its_copies_share(numbers):
+    rows = imputed("m", numbers).sample(frac=1, random_state=0)
+    assert f"where='m={numbers[0]}'" in questions(rows)
+    assert len(read(rows, where=[f"m={numbers[0]}"]).lines) == N
+
+
+@pytest.mark.parametrize("share", [0, 0.3, 0.8])
+@pytest.mark.parametrize("decimals", [0, 3])
+def test_the_share_of_copied_cells_is_found_whatever_chance_adds(share, decimals):
+    rng, n = np.random.default_rng(0), 100
+    blocks, found = np.arange(2).repeat(n), []
+    for _ in range(300):
+        first, other = rng.normal(0, 30, (2, n)).round(decimals)
+        values = np.append(first, np.where(rng.random(n) < share, first, other))
+        found.append(shared_cells(blocks, Column(Attribute("x", None), values)))
+    assert np.mean(found) == pytest.approx(share, abs=0.03)
+
+
+@pytest.mark.parametrize("name", ["imputed", "MI", "arm"])
+@pytest.mark.parametrize("cells", [[0, 0, 1], ["yes", "no"], [1, 2, 3], [1, 2, 3, 3]])
+def test_a_flag_a_grade_or_an_arm_is_no_stack(name, cells):
+    assert name in read(study(**{name: cells})).schema.names
 
 
 def redcap(status=(0, 1, 2), ticks=(0, 1), name="visit_complete"):
@@ -231,17 +286,20 @@ def redcap(status=(0, 1, 2), ticks=(0, 1), name="visit_complete"):
 @pytest.mark.parametrize(
     ("rows", "condition"),
     [
-        (redcap(), "visit_complete=2"),
+        (redcap(), "visit_complete!=0"),
+        (redcap()[["visit_complete", "age", "marker", "outcome"]], "visit_complete!=0"),
+        (redcap().assign(a_complete=np.arange(N) % 3, b_complete=2), "visit_complete!=0"),
+        (redcap(status=(np.nan, 1, 2)), "visit_complete!=?"),
         (
             redcap(("Incomplete", "Unverified", "Complete"), ("Unchecked", "Checked"), "Complete?"),
-            "Complete?=Complete",
+            "Complete?!=Incomplete",
         ),
     ],
 )
 def test_an_outcome_on_a_form_that_was_never_filled_in_is_a_question(rows, condition):
     options = {"class_name": "outcome", "only": ["age", "marker"]}
     assert f"where='{condition}'" in questions(rows, **options)
-    assert len(read(rows, where=[condition], **options).lines) == N - 45
+    assert len(read(rows, where=[condition], **options).lines) == N - 40
 
 
 @pytest.mark.parametrize(
@@ -251,13 +309,23 @@ def test_an_outcome_on_a_form_that_was_never_filled_in_is_a_question(rows, condi
         redcap().assign(outcome=lambda rows: rows.outcome.mask(rows.index < 40)),
         redcap(status=(0, 0, 0)),
         redcap(status=(0, 1, 1), name="treatment_complete"),
-        redcap()[["age", "visit_complete", "marker", "outcome"]],
-        redcap().rename(columns={"note": "own_complete"}).assign(own_complete=2),
     ],
-    ids=["filled in", "gaps", "status unused", "no form", "earlier form", "later form"],
+    ids=["filled in", "gaps", "status unused", "no form"],
 )
 def test_other_incomplete_forms_are_no_question(rows):
     assert len(read(rows, class_name="outcome").lines) == N
+
+
+def test_forms_that_have_nothing_to_do_with_the_class_are_seldom_a_question():
+    rng, stops = np.random.default_rng(0), 0
+    for seed in range(100):
+        forms = {f"f{k}_complete": rng.choice([0, 2], N, p=[0.1, 0.9]) for k in range(8)}
+        rows = study(seed=seed, **forms).replace({"outcome": {"ill": "yes", "well": "no"}})
+        try:
+            read(rows, only=["age", "marker"])
+        except pyncc2.DataError:
+            stops += 1
+    assert stops <= 5
 
 
 def doubtful():
@@ -295,7 +363,7 @@ def test_a_labelled_grade_is_a_score_by_its_codes(cli, here):
     rows = study(grade=[1, 2, 3, 4, 2, 1, 5]).astype({"grade": float})
     words = {1: "none", 2: "mild", 3: "bad", 4: "awful", 5: "don't know"}
     pyreadstat.write_sav(rows, "t.sav", variable_value_labels={"grade": words})
-    assert "missing='grade=5'" in questions("t.sav", score=["grade"])
+    assert questions("t.sav", score=["grade"]).count("missing='grade=5'") == 1
     options = {"runs": 1, "score": ["grade"], "positive": "ill"}
     wanted = pyncc2.cross_validate(rows.replace({"grade": {5: np.nan}}), **options)
     for reading in ({}, {"ignore": ["grade"]}):

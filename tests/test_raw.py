@@ -33,7 +33,7 @@ def answers(question):
         ("cv ticks.csv", "--gap-as-value cough"),
         ("cv two-units.csv", "--ignore creatinine"),
         ("cv imputed.csv --threshold 0.5", "--where Imputation_=0"),
-        ("cv redcap-form.csv --class event___1", "--where followup_complete=2"),
+        ("cv redcap-form.csv --class event___1", "--where 'followup_complete!=0'"),
     ],
 )
 def test_a_doubtful_training_table_stops_the_run_until_either_answer_is_given(line, text, cli):
@@ -53,6 +53,12 @@ def test_a_doubtful_training_table_stops_the_run_until_either_answer_is_given(li
 )
 def test_rows_that_cannot_be_answered_stop_the_run(line, text, cli):
     assert text in cli.refusal(line)
+
+
+def test_new_rows_can_do_without_the_one_comma(cli):
+    line = "predict one-comma.train.csv one-comma.new.csv"
+    assert '--missing "x=1,5" ' in cli.refusal(line)
+    cli(f"{line} --missing x=1,5")
 
 
 @pytest.mark.parametrize("line", ["cv blank-rows.csv", "cv --score triage grade.sav"])

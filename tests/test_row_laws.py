@@ -123,7 +123,7 @@ def test_one_comma_in_new_rows_is_named():
 @pytest.mark.parametrize("delimiter", ",;\t")
 @pytest.mark.parametrize("place", [0, 30, 600])
 @pytest.mark.parametrize(
-    ("usual", "odd"), [("1.{:03}", "1,5"), ("1,{:03}", "1.5"), ("1,{:03}", "1,5"), ("{}.5", "1,5")]
+    ("usual", "odd"), [("1.{:03}", "1,5"), ("1,{:03}", "1.5"), ("{}.5", "1,5")]
 )
 def test_one_cell_never_decides_a_training_column(usual, odd, place, delimiter, write):
     texts = [usual.format(n) for n in range(600)]
@@ -131,6 +131,12 @@ def test_one_cell_never_decides_a_training_column(usual, odd, place, delimiter, 
     rows = [[text, "ab"[i % 2]] for i, text in enumerate(texts)]
     with pytest.raises(DataError, match=f"t.csv:{place + 2}: '{odd}'"):
         read(write("t.csv", as_csv([["x", "c"], *rows], delimiter)))
+
+
+def test_one_cell_neither_settles_doubtful_ones_with_its_own_mark_nor_is_blamed(write):
+    rows = [[f"1,{n:03}" if n else "1,5", "ab"[n % 2]] for n in range(600)]
+    with pytest.raises(DataError, match=r"t.csv:3: '1,001' in 'x' could have a decimal mark"):
+        read(write("t.csv", as_csv([["x", "c"], *rows])))
 
 
 def test_one_cell_never_decides_another_column(write):

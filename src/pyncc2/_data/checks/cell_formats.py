@@ -108,6 +108,16 @@ def durations(log: CheckLog, cells: ColumnCells) -> ColumnCells:
     return cells
 
 
+def minutes_in(text: str) -> float | None:
+    """Return the minutes of a plain duration or time of day, or None for any other text.
+
+    >>> minutes_in("1:45"), minutes_in("<1:45")
+    (105.0, None)
+    """
+    parts = _DURATION.fullmatch(text)
+    return _minutes(parts) if parts and not parts["side"] else None
+
+
 def dates(log: CheckLog, cells: ColumnCells) -> ColumnCells | None:
     """Leave out a column of dates or times, because new rows will have other ones."""
     if log.may_leave_out(cells.name) and cells.unit != MINUTES and holds_dates(cells):

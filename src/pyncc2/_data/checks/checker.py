@@ -17,9 +17,10 @@ from pyncc2._data.checks import (
     far_values,
     groups,
     identifiers,
+    imputations,
     layout,
     leaks,
-    row_markers,
+    redcap,
 )
 from pyncc2._data.checks.log import CheckLog
 from pyncc2._data.table import limits
@@ -76,12 +77,12 @@ CELL_CHECKS = (
 )
 # A table check looks at a typed training table. It returns a changed table, or None for no change.
 TABLE_CHECKS = (
-    row_markers.repeating_forms,
+    redcap.repeating_forms,
     groups.repeated_identifiers,
     identifiers.record_numbers,
     groups.groups_within_names,
-    row_markers.stacked_imputations,
-    row_markers.unfilled_form,
+    imputations.stacked_imputations,
+    redcap.unfilled_form,
     far_values.far_values,
     columns.two_numbers,
     columns.few_whole_numbers,
@@ -174,7 +175,7 @@ class Checker:
         table, log, builder = found = _examined(self._log, TableBuilder(raw, request, self._marks))
         if table.target is None or request.to_copy or not log.may_change(None):
             return found
-        if (blank := chosen_rows.blank_rows(table, builder)) is None:
+        if (blank := chosen_rows.blank_rows(log, table, builder)) is None:
             return found
         # Only the checks could tell which columns name the rows. Now they start afresh.
         return _examined(_new_log(raw, request), TableBuilder(raw, request, self._marks), blank)
@@ -231,9 +232,10 @@ def _examined(log: CheckLog, builder: TableBuilder, blank: Bools | None = None) 
         builder.missing.check_names(raw.path)
     if request.ignore_must_exist or not is_training:
         table = with_subgroups_and_scores(table, options.by, options.score)
-        far_values.far_values(log, table._replace(features=table.scores), builder)
         for j in builder.roles.scores:
             cell_values.labelled_as_no_answer(log, builder.cells(j))
+        unasked = tuple(score for score in table.scores if not log.has_asked(score.attribute.name))
+        far_values.far_values(log, table._replace(features=unasked), builder)
     return Examined(table, log, builder)
 
 

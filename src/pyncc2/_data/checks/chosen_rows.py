@@ -7,8 +7,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from pyncc2._arrays import MISSING, Bools
+from pyncc2._data.checks.cell_formats import DATES
 from pyncc2._data.checks.conditions import Condition
 from pyncc2._data.checks.far_values import far_values
+from pyncc2._data.checks.identifiers import IDENTIFIER
 from pyncc2._data.checks.log import CheckLog
 from pyncc2._data.table.builder import TableBuilder
 from pyncc2._data.table.spelling import NameMatcher
@@ -85,14 +87,14 @@ def failing_conditions(builder: TableBuilder) -> dict[str, Bools]:
     return failing
 
 
-def blank_rows(table: TypedTable, builder: TableBuilder) -> Bools | None:
-    """Mark the rows that have a class, perhaps an identifier, and no other value.
+def blank_rows(log: CheckLog, table: TypedTable, builder: TableBuilder) -> Bools | None:
+    """Mark the rows that have a class, perhaps an identifier or a date, and no other value.
 
     Return None if the columns' gaps could give so many by chance, as they must if there is only one
     feature. Those are rows like any other, and leaving them out would hide gaps.
     """
     blank, shares = table.labels != MISSING, []
-    for gaps in _gaps_by_column(table, builder):
+    for gaps in _gaps_by_column(log, table, builder):
         blank &= gaps
         if not blank.any():
             return None
@@ -115,12 +117,16 @@ def without_blank_rows(log: CheckLog, builder: TableBuilder, blank: Bools) -> Ta
     return builder.of_rows(~blank, Exclusion("", count))
 
 
-def _gaps_by_column(table: TypedTable, builder: TableBuilder) -> Iterator[Bools]:
+def _gaps_by_column(log: CheckLog, table: TypedTable, builder: TableBuilder) -> Iterator[Bools]:
     yield from (column.missing for column in table.features)
     keys = table.origin.options.id, table.origin.options.group
     naming = NameMatcher([name for name in keys if name])
     for j, name in enumerate(builder.names):
-        if name in table.spare and name not in naming:
+        if (
+            name in table.spare
+            and name not in naming
+            and log.reasons.get(name) not in (IDENTIFIER, DATES)
+        ):
             yield ~builder.cells(j).is_filled
 
 

@@ -16,7 +16,7 @@ EVEN_THRESHOLD = 0.5  # it weighs both errors alike, so no one is asked which cl
 ROWS_TO_JUDGE_BY = 6  # fewer values say too little of a column's range or type
 _FEW_CODES = 6  # so few distinct whole numbers could be codes for categories
 _HEAD_ROWS = 50  # a look at so many rows rules out most columns, which saves sorting them
-_FEWEST_GAPS = 3  # beside one value; fewer gaps would teach nothing as a value of their own
+_FEWEST_TICKS = 3  # rows with the one value, and rows with a gap; fewer would teach nothing
 
 # Labels are mostly rare if over half of them are, and those are so many and fill so many rows.
 _RARE_ROWS = 5  # a rare label has fewer rows
@@ -93,7 +93,7 @@ def one_value_and_gaps(log: CheckLog, table: TypedTable, builder: TableBuilder) 
         column.attribute.name
         for column in (() if log.declared else table.features)
         if (column.attribute.size == 1 or few_values(column, 1))
-        and np.count_nonzero(column.missing & labelled) >= _FEWEST_GAPS
+        and np.bincount(column.missing[labelled], minlength=2).min() >= _FEWEST_TICKS
     ]
     explained = NameMatcher([*builder.request.explained_gaps(table)] if names else [])
     names = [name for name in names if name not in explained and not log.is_kept(name)]

@@ -83,6 +83,8 @@ class Condition(NamedTuple):
             return Verdict(self.compare(gaps, True), np.zeros_like(gaps))
         if re.fullmatch(_YEAR_MONTH_OR_DAY, self.value) and cell_formats.holds_dates(cells):
             return Verdict(self._on_dates(builder, cells.spelled) & ~gaps, gaps)
+        if not is_equality and (limit := cell_formats.minutes_in(self.value)) is not None:
+            return Verdict(self.compare(self._minutes(builder, cells.spelled), limit) & ~gaps, gaps)
         if is_number(self.value):
             amounts = builder.cells(j, holds="numbers")
             for check in (cell_formats.units, cell_formats.limits, cell_formats.per_cent):
@@ -94,7 +96,8 @@ class Condition(NamedTuple):
             if not is_equality and len(amounts.words) < len(amounts.spelled.counts):
                 raise amounts.not_a_number(amounts.words)
         if cell_formats.holds_dates(cells):
-            raise self._refusal(builder, "Write the date as 2020, 2020-07 or 2020-07-31.")
+            forms = "Write a date as 2020, 2020-07 or 2020-07-31, and a time as 7:30."
+            raise self._refusal(builder, forms)
         if not cells.words and cells.raw.kind != "nominal":
             raise self._refusal(builder, f"{show(self.value)} is not a number.")
         if not is_equality:
@@ -111,6 +114,13 @@ class Condition(NamedTuple):
             has = "has % signs. Write one" if cells.unit == "%" else "has no % signs. Write none"
             raise self._refusal(builder, f"{show(cells.name)} {has} in the condition.")
         return number
+
+    def _minutes(self, builder: TableBuilder, cells: ColumnCells) -> Values:
+        minutes = {text: cell_formats.minutes_in(text) for text in cells.counts}
+        if odd := [text for text, size in minutes.items() if size is None]:
+            raise self._refusal(builder, f"{show(odd[0])} in {show(cells.name)} is not h:mm.")
+        by_text = [minutes.get(text) for text in (*cells.texts.distinct, "")]
+        return cells.texts.looked_up(np.array(by_text, float))
 
     def _on_labels(self, log: CheckLog, builder: TableBuilder, cells: ColumnCells) -> Bools:
         is_exact = builder.raw.declared or log.options.exact_labels

@@ -35,7 +35,7 @@ _STOPS_ARFF_OF_A_CLASS = 0.5
 _FEWEST_DISTINCT_ROWS = 16  # fewer are too few to tell copies from chance
 _COMBINATIONS_PER_ROW = 10  # with fewer possible rows for each actual one, equal rows are natural
 
-_OFTEN_EQUAL = 0.04  # a column is a measurement if two of its cells are equal with a lower chance
+OFTEN_EQUAL = 0.04  # a column is a measurement if two of its cells are equal with a lower chance
 _FEWEST_MEASUREMENTS = 4  # one that copies may differ in, and three that they still agree in
 
 
@@ -167,7 +167,7 @@ def _hashes(values: Values, j: int) -> _Fingerprints:
 def _is_measured(values: Values) -> bool:
     """Tell whether two of a column's values are hardly ever equal by chance."""
     counts = np.unique(values, return_counts=True)[1]
-    return bool(counts @ (counts - 1) < _OFTEN_EQUAL * counts.sum() ** 2)
+    return bool(counts @ (counts - 1) < OFTEN_EQUAL * counts.sum() ** 2)
 
 
 def _has_copies(columns: Sequence[Values], prints: _Fingerprints, least: float) -> bool:

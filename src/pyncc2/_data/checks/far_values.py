@@ -28,9 +28,7 @@ _LEAST_REACHES = 0.5  # the gap is at least so many reaches
 _LUCK = 0.01  # a long tail would give so wide a gap in at most this share of tables
 _MANY_ROWS = 1000  # among more, a single slip hardly changes a result
 _PER_CENTS = 25  # if the others go above this, a few values up to 100 may be high per cents
-_OUTER_FENCE = 3  # interquartile ranges below the lower quartile
-_NEAR_ZERO = 0.25  # of the lower quartile; beside a smaller value, 0 may be real
-_MOST_ZEROS = 0.25  # of the rows; more zeros mean "none", as with a dose
+_MOST_ZEROS = 1 / 3  # of the rows; more zeros mean "none", as with a dose
 
 # A code needs only a gap of so many times the range of the other values.
 _RANGES_ABOVE = 0.5  # for a recurring code such as 99
@@ -39,7 +37,6 @@ _RANGES_IF_PLAUSIBLE = 1  # for a recurring 9, and for a negative code among neg
 _ONE_DIGIT = 9  # a code up to this size is often a real count or grade
 _SURE_CODE = 99  # a lower one, such as 97, may be a per cent
 _SHORT_SCALE = 10  # unless no other value is above this
-_FEWEST_LOW_CODES = 3  # rows with which a negative code needs no gap below a positive measurement
 
 
 class _Tally(NamedTuple):
@@ -213,11 +210,10 @@ def _stands_apart(tally: _Tally, count: int, n_columns: int) -> bool:
 
 
 def _is_far_from_zero(positive: _Tally) -> bool:
-    """Tell whether 0 is beyond Tukey's outer fence, and no tail of the others leads to it."""
+    """Tell whether the gap between 0 and the least value is wider than the interquartile range."""
     ranks = positive.rows.cumsum()
     lower, upper = positive.values[ranks.searchsorted([ranks[-1] / 4, 3 * ranks[-1] / 4])]
-    is_far = upper - lower < lower / _OUTER_FENCE and positive.values[0] > _NEAR_ZERO * lower
-    return len(ranks) >= _FEWEST_VALUES and bool(is_far)
+    return len(ranks) >= _FEWEST_VALUES and bool(positive.values[0] > upper - lower)
 
 
 def _codes_at_top(tally: _Tally, sign: int = 1) -> int:
@@ -245,8 +241,11 @@ def _high_codes(tally: _Tally) -> int:
 
 
 def _low_codes(tally: _Tally) -> int:
-    """Count the far codes at the bottom, such as -99, or -9 to -7."""
-    values, rows = tally
+    """Count the far codes at the bottom, such as -99, or -9 to -7.
+
+    Below a positive measurement, a code needs no gap.
+    """
+    values = tally.values
     for count in range(_codes_at_top(tally.mirrored(), sign=-1), 0, -1):
         if not _are_enough(tally.part(count)):
             continue
@@ -254,7 +253,7 @@ def _low_codes(tally: _Tally) -> int:
         is_measurement = least > 0 and len(values) - count >= _FEWEST_VALUES
         ranges = _RANGES_IF_PLAUSIBLE if least < 0 else 0
         is_far = least - code >= max(_LEAST_STEPS, ranges * (values[-1] - least))
-        if is_far or (is_measurement and rows[count - 1] >= _FEWEST_LOW_CODES):
+        if is_far or is_measurement:
             return count
     return 0
 

@@ -5,29 +5,37 @@ import re
 _UNITS = "days weeks months years yrs wks mos mths hours tage monate jahre jours mois dias meses"
 _TIMES = "time zeit temps tiempo tempo"
 # These say "time" only beside a word for the outcome. Alone, "day" is that of a visit.
-_OTHER_TIMES = "duration length len period interval day week month year yr mo mon d m y t tt dauer"
+_OTHER_TIMES = """
+duration length len period interval day week month year yr mo mon d m y t tt age dauer durée 时间
+"""
 
 # An endpoint is a time by itself. An event is one only beside a word for time.
 _ENDPOINTS = """
 fu fup followup survival surv os pfs dfs rfs efs dss css dmfs mfs lrfs ffs pfi dfi tte ttp ttf
-lenfol stime dtime rtime ftime etime pyears pyrs tstop
+lenfol stime dtime rtime ftime etime pyears pyrs personyears persontime persondays tstop
 überleben überlebens nachbeobachtung nachbeobachtungs survie suivi supervivencia seguimiento
+beobachtungs sopravvivenza seguimento sobrevida overleving 生存 随访
 """
 _EVENTS = """
 event outcome endpoint death dth dead died mortality relapse recurrence recur progression
-metastasis censor censored censoring cens free observation obs person lastcontact alive atrisk
-onstudy instudy tod décès
+metastasis censor censored censoring cens free observation observed obs lastcontact alive atrisk
+onstudy instudy exit tod décès
 """
 _ENDPOINTS_IN_FULL = f"{_ENDPOINTS} total disease event relapse recurrence progression free"
 _FILLERS = "overall last of in at to until till the"
+# Beside a class such as "status", these add nothing to a time, as in "N_Days" and "studytime".
+_BESIDE_A_STATUS = "n no number study"
 _STATUSES = "status stat fustat state event death dead died censor censored cens vital delta"
 # These mark what is known beforehand, as in "years since relapse" or "predicted survival".
-_BEFOREHAND = "since before prior previous history predicted expected planned risk score"
-# These only look like a span of time: a fixed one as in "6 months", "time of day" and "free T4".
-_NO_SPAN = re.compile(r"(?i)\d[\W_]*(day|week|month|year)|time.?of.?day|^free")
+_BEFOREHAND = "since before prior previous history predicted expected planned risk score count"
+# These only look like a span of time: a fixed one as in "6 months", "time of day", "free T4", the
+# drug 5-FU and the antibody DFS70.
+_NO_SPAN = re.compile(r"(?i)\d[\W_]*(day|week|month|year)|time.?of.?day|^free|^5.?fu|dfs.?70")
 
-_PHRASES = re.compile(r"\b(follow) (up)|\b(last) (contact)|\b(at) (risk)|\b([io]n) (study)")
-_GLUED_TIME = re.compile(r"(time|days|months|years|yrs|zeit)(to)?")
+_PHRASES = re.compile(
+    r"\b(follow up|f u\b|last contact|at risk|[io]n study|person (years|time|days))"
+)
+_GLUED_TIME = re.compile(r"(time|days|months|years|yrs|zeit|时间|^tt(?=\w{3}))(to)?")
 
 
 def names_follow_up(name: str, class_name: str) -> bool:
@@ -47,10 +55,12 @@ def names_follow_up(name: str, class_name: str) -> bool:
     subject = set(words) - times - _among(words, _FILLERS)
     if not times:
         return bool(_among(subject, _ENDPOINTS)) and subject == _among(subject, _ENDPOINTS_IN_FULL)
+    is_status = bool(_among(of_class - {"outcome"}, f"{_STATUSES} {_ENDPOINTS} {_EVENTS}"))
+    if is_status and subject == _among(subject, _BESIDE_A_STATUS):
+        return bool(_among(times, f"{_TIMES} {_UNITS} duration t"))
     if not subject:
-        is_status = bool(_among(of_class - {"outcome"}, f"{_STATUSES} {_ENDPOINTS} {_EVENTS}"))
-        return bool(_among(times, _TIMES) or (is_status and _among(times, f"{_UNITS} duration")))
-    names_the_class = subject == of_class - _among(of_class, _STATUSES)
+        return bool(_among(times, _TIMES))
+    names_the_class = times != {"age"} and subject == of_class - _among(of_class, _STATUSES)
     return names_the_class or bool(_among(subject, f"{_ENDPOINTS} {_EVENTS}"))
 
 

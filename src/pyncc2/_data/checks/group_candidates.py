@@ -93,7 +93,8 @@ def candidates(log: CheckLog, table: TypedTable, builder: TableBuilder) -> list[
             is_sure = is_id or names_individuals(name, builder.raw.columns[j].labels or ())
             named.append(Candidate(name, codes, _n_groups(codes), True, True, is_sure))
         else:
-            unnamed.append((column, codes, _is_date(table, builder, j)))
+            is_measured = bool(table.origin.unit_of(name)) or _is_date(table, builder, j)
+            unnamed.append((column, codes, is_measured))
     is_needed = unnamed and not named and table.origin.options.group is None
     resemblance = Resemblance(table) if is_needed else None
     found = named or filter(None, (_by_its_values(*each, resemblance) for each in unnamed))
@@ -145,7 +146,8 @@ def _open_columns(
             continue
         numbers = builder.raw.columns[j].numbers
         is_spare = name in table.spare and log.reasons.get(name) in (None, IDENTIFIER, DATES)
-        if name in features and not log.has_changed(name):
+        is_amount = name in features and features[name].attribute.labels is None
+        if is_amount or (name in features and not log.has_changed(name)):
             yield j, features[name]
         elif name in features or (is_spare and (numbers is None or not has_fraction(numbers))):
             yield j, builder.names_in(j)
@@ -157,13 +159,16 @@ def _is_date(table: TypedTable, builder: TableBuilder, j: int) -> bool:
 
 
 def _by_its_values(
-    column: Column, codes: Ints, is_date: bool, resemblance: Resemblance | None
+    column: Column, codes: Ints, is_measured: bool, resemblance: Resemblance | None
 ) -> Candidate | None:
-    """Judge a column whose name says nothing. Without ``resemblance``, only its labels count."""
+    """Judge a column whose name says nothing. Without ``resemblance``, only its labels count.
+
+    Dates, and numbers with a unit, are measured. They may group rows, but are no identifiers.
+    """
     name, labels, _ = column.attribute
     sizes, numbers = np.bincount(codes[codes != MISSING]), as_numbers(column) if labels else column
     is_serial = False
-    if is_date or names_a_classification(name):
+    if is_measured or names_a_classification(name):
         looks_like_one = False
     elif numbers:
         distinct = distinct_values(numbers.values[~numbers.missing])

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -62,7 +62,7 @@ def leaks(log: CheckLog, table: TypedTable, _: TableBuilder) -> None:
     for whole in table.features:
         name, column = whole.attribute.name, whole._replace(values=whole.values[labelled])
         is_number = column.attribute.labels is None and not log.declared
-        leak = _follow_up_time(name, outcome) if is_number else None
+        leak = _follow_up_time(name, table.origin.titles, outcome) if is_number else None
         if outcome.n_features > 1:  # a table's only feature is surely meant to tell the class
             leak = (
                 leak
@@ -80,12 +80,16 @@ def leaks(log: CheckLog, table: TypedTable, _: TableBuilder) -> None:
             )
 
 
-def _follow_up_time(name: str, outcome: _Outcome) -> _Leak | None:
-    """Find a number that is named as a time of follow-up, or as the time to the event."""
-    if not names_follow_up(name, outcome.name):
+def _follow_up_time(name: str, titles: Mapping[str, str], outcome: _Outcome) -> _Leak | None:
+    """Find a number that is named or titled as a time of follow-up, or as the time to the event."""
+    if names_follow_up(name, outcome.name):
+        subject = f"{show(name)} is named"
+    elif name in titles and names_follow_up(titles[name], outcome.name):
+        subject = f"{show(name)} has the label {show(titles[name])}, which reads"
+    else:
         return None
     return _Leak(
-        f"{show(name)} is named like a time of follow-up, or the time to an event. Such a time "
+        f"{subject} like a time of follow-up, or the time to an event. Such a time "
         f"would give away the class {show(outcome.name)}, and a new patient doesn't have it yet.",
         "if it is one",
     )

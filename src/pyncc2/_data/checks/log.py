@@ -47,7 +47,10 @@ class QuestionsError(DataError):
         text = super().__str__().replace('"pyncc2 codebook"', "pyncc2.codebook")
         if flags <= {"--positive", "--overlap"}:
             return text
-        return f"{text}\nArguments on reading go to pyncc2.read_table."
+        text += "\nArguments on reading go to pyncc2.read_table."
+        if "--gap-as-value" in flags:
+            text += " gap_as_value is one on learning, so read_table needs keep for its columns."
+        return text
 
 
 class CheckLog:

@@ -106,14 +106,16 @@ def _credible(shown: Counter[str], doubtful: Counter[str]) -> set[str]:
 
 
 def _refusal(cells: ColumnCells, doubtful: str) -> DataError:
-    """Name the cell that would decide a doubtful one, or else the doubtful one itself."""
+    """Name the cell that would make a doubtful one's mark a thousands mark, or else that one."""
     name = show(cells.name)
-    if mark := decimal_mark(cells.counts):
+    if (mark := decimal_mark(cells.counts)) and mark not in doubtful:
         place, text = cells.first(text for text in cells.counts if decimal_mark([text]))
         return DataError(
             f"{place}: {show(text)} in {name} has the decimal mark {show(mark)}, by which "
             f"{show(doubtful)} would be {number_label(read_number(doubtful, mark) or 0)}. Correct "
             "the cell, or pass ",
+            Flag("--missing", f"{cells.name}={text}"),
+            " to do without it, or ",
             Flag("--decimal", mark),
             " if that is right.",
         )
