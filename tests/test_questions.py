@@ -216,6 +216,13 @@ def test_honest_numbers_are_seldom_far(kind, n):
     assert stops <= 2
 
 
+def test_zeros_are_real_if_a_tail_of_the_other_values_leads_to_them():
+    rng = np.random.default_rng(0)
+    usual, zeros = rng.normal(70, 2, 170).round(1), [0] * 40
+    assert "missing='x=0'" in questions(study(210, x=[*usual, *zeros]))
+    assert "x" in read(study(240, x=[*usual, *zeros, *range(8, 68, 2)])).schema.names
+
+
 def test_a_second_unit_is_asked_about_in_a_score_and_in_a_condition():
     rows = study(240, x=changed(CREATININE, 60, lambda some: (88.4 * some).round()))
     for options in ({"score": ["x"]}, {"where": ["x>0.6"], "ignore": ["x"]}):

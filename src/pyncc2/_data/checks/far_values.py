@@ -28,6 +28,7 @@ _LEAST_REACHES = 0.5  # the gap is at least so many reaches
 _LUCK = 0.01  # a long tail would give so wide a gap in at most this share of tables
 _MANY_ROWS = 1000  # among more, a single slip hardly changes a result
 _PER_CENTS = 25  # if the others go above this, a few values up to 100 may be high per cents
+_NEAR_ZERO = 0.25  # of the lower quartile; beside a smaller value, 0 may be real
 _MOST_ZEROS = 1 / 3  # of the rows; more zeros mean "none", as with a dose
 
 # A code needs only a gap of so many times the range of the other values.
@@ -210,10 +211,11 @@ def _stands_apart(tally: _Tally, count: int, n_columns: int) -> bool:
 
 
 def _is_far_from_zero(positive: _Tally) -> bool:
-    """Tell whether the gap between 0 and the least value is wider than the interquartile range."""
+    """Tell whether the least value is above the interquartile range, and no tail leads to 0."""
     ranks = positive.rows.cumsum()
     lower, upper = positive.values[ranks.searchsorted([ranks[-1] / 4, 3 * ranks[-1] / 4])]
-    return len(ranks) >= _FEWEST_VALUES and bool(positive.values[0] > upper - lower)
+    is_far = positive.values[0] > max(upper - lower, _NEAR_ZERO * lower)
+    return len(ranks) >= _FEWEST_VALUES and bool(is_far)
 
 
 def _codes_at_top(tally: _Tally, sign: int = 1) -> int:
