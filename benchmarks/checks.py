@@ -92,7 +92,7 @@ def cost(paths: list[Path], _: argparse.Namespace) -> None:
 
     def seconds(work: Callable[[], object]) -> float:
         times = []
-        for _ in range(3):
+        for _ in range(10):  # the checks are so short that a few runs would give mostly noise
             start = time.process_time()
             work()
             times.append(time.process_time() - start)
