@@ -1,5 +1,8 @@
 """Invented tables for the tests of the checks, and ways to read them."""
 
+import re
+import shlex
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -41,6 +44,11 @@ def questions(frame, **options):
     with pytest.raises(DataError) as stop:
         read(frame, **options)
     return str(stop.value)
+
+
+def answers(question):
+    """Return the arguments of each answer that a question offers."""
+    return list(map(shlex.split, re.findall(r"(?:Pass|, or) (--.*?) (?:if|to) ", question)))
 
 
 def visits(ids, shuffle=False):

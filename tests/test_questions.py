@@ -2,12 +2,11 @@
 
 import json
 import re
-import shlex
 
 import numpy as np
 import pandas as pd
 import pytest
-from checked import N, arff, questions, read, study
+from checked import N, answers, arff, questions, read, study
 from sklearn.metrics import roc_auc_score
 
 import pyncc2
@@ -185,8 +184,8 @@ def test_a_far_cluster_is_a_question_that_either_answer_settles(values, answer, 
     study(240, x=values).to_csv("t.csv", index=False)
     asked = cli.refusal("cv t.csv")
     assert f"Pass {answer}" in asked
-    for each in re.findall(r"(?:Pass|, or) (--.*?) (?:if|to) ", asked):
-        cli("cv t.csv --runs 1 --folds 2", *shlex.split(each))
+    for each in answers(asked):
+        cli("cv t.csv --runs 1 --folds 2", *each)
 
 
 HONEST = {
@@ -287,7 +286,7 @@ def redcap(status=(0, 1, 2), ticks=(0, 1), name="visit_complete"):
     """Return rows whose first 40 forms were never opened."""
     rows = study()
     rows["outcome"] = np.where((rows.outcome == "ill") & (rows.index >= 40), ticks[1], ticks[0])
-    return rows.assign(note=1, **{name: np.repeat(status, [40, 5, N - 45])})
+    return rows.assign(**{name: np.repeat(status, [40, 5, N - 45])})
 
 
 @pytest.mark.parametrize(

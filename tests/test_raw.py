@@ -1,12 +1,11 @@
 """Raw tables as their owners keep them, with the result that each must have by default."""
 
 import json
-import re
-import shlex
 import shutil
 from pathlib import Path
 
 import pytest
+from checked import answers
 
 from pyncc2._cli.main import main
 
@@ -16,11 +15,6 @@ CASES = Path(__file__).parent / "raw"
 @pytest.fixture(autouse=True)
 def cases(here):
     shutil.copytree(CASES, here, dirs_exist_ok=True)
-
-
-def answers(question):
-    """Return the arguments of each answer that a question offers."""
-    return list(map(shlex.split, re.findall(r"(?:Pass|, or) (--.*?) (?:if|to) ", question)))
 
 
 @pytest.mark.parametrize(

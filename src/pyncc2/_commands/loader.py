@@ -4,7 +4,6 @@ import abc
 from collections.abc import Collection, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
-from pyncc2._data.checks.columns import EVEN_THRESHOLD
 from pyncc2._data.formats.read import as_table, read_blocks
 from pyncc2._data.table.roles import (
     ReadRequest,
@@ -64,9 +63,7 @@ class Loader(abc.ABC):
 
     def read(self, source: Any, request: ReadRequest) -> TypedTable:
         """Read a whole source."""
-        is_bare = (
-            self.settings.threshold not in (None, EVEN_THRESHOLD) and self.settings.positive is None
-        )
+        is_bare = self.settings.has_bare_threshold
         request = request._replace(has_bare_threshold=is_bare, explained_gaps=self._explained_gaps)
         return as_table(source, request)
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from pyncc2._arrays import MISSING, Bools, Ints, Sample, Values
-from pyncc2._data.checks.columns import EVEN_THRESHOLD, ask_for_positive
+from pyncc2._data.checks.columns import ask_for_positive
 from pyncc2._data.checks.log import CheckLog
 from pyncc2._data.table.spelling import NameMatcher, affirmative, places_among
 from pyncc2._data.table.table import MinorNotice, Schema, TypedTable
@@ -40,7 +40,7 @@ def with_names_resolved(settings: Settings, schema: Schema, class_sizes: Ints) -
                 Flag("--cost"),
                 " instead.",
             )
-        if positive is None and settings.threshold != EVEN_THRESHOLD:
+        if settings.has_bare_threshold:
             log = CheckLog(schema.origin.path, schema.origin.options, declared=False)
             ask_for_positive(log, schema)
             log.close()

@@ -258,6 +258,11 @@ class Settings(NamedTuple):
         return bool(self.cost or self.threshold)
 
     @property
+    def has_bare_threshold(self) -> bool:
+        """Whether a threshold lacks its positive class. At 0.5 either class gives one answer."""
+        return self.threshold not in (None, 0.5) and self.positive is None
+
+    @property
     def declared(self) -> NonMarFeatures:
         """The declarations, which are empty if none was given."""
         return self.declarations or NonMarFeatures()

@@ -12,7 +12,6 @@ from pyncc2._data.table.table import Column, Schema, TypedTable
 from pyncc2._errors import Flag
 from pyncc2._words import listing, show
 
-EVEN_THRESHOLD = 0.5  # it weighs both errors alike, so no one is asked which class it is for
 ROWS_TO_JUDGE_BY = 6  # fewer values say too little of a column's range or type
 _FEW_CODES = 6  # so few distinct whole numbers could be codes for categories
 _HEAD_ROWS = 50  # a look at so many rows rules out most columns, which saves sorting them
@@ -136,5 +135,5 @@ def few_values(column: Column, most: int) -> list[float]:
     head = column.values[:_HEAD_ROWS]
     if column.attribute.labels is not None or len(distinct_values(head)) > most + 1:
         return []
-    distinct = distinct_values(column.values[~column.missing])
+    distinct = column.distinct()
     return distinct.tolist() if len(distinct) <= most else []

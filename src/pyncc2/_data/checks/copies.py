@@ -153,6 +153,12 @@ def are_enough_to_stop(repeated: Ints, labels: Ints) -> bool:
     return is_much_of_all or bool(shares.max() >= _STOPS_ARFF_OF_A_CLASS)
 
 
+def equal_pairs(values: Values) -> int:
+    """Count the pairs of equal values."""
+    counts = np.unique(values, return_counts=True)[1]
+    return int(counts @ (counts - 1)) // 2
+
+
 def _hashes(values: Values, j: int) -> _Fingerprints:
     """Return a hash of each cell of column j. The constants are those of SplitMix64."""
     # One pattern of bits for all gaps, and one for both zeros.
@@ -166,8 +172,7 @@ def _hashes(values: Values, j: int) -> _Fingerprints:
 
 def _is_measured(values: Values) -> bool:
     """Tell whether two of a column's values are hardly ever equal by chance."""
-    counts = np.unique(values, return_counts=True)[1]
-    return bool(counts @ (counts - 1) < OFTEN_EQUAL * counts.sum() ** 2)
+    return 2 * equal_pairs(values) < OFTEN_EQUAL * len(values) ** 2
 
 
 def _has_copies(columns: Sequence[Values], prints: _Fingerprints, least: float) -> bool:

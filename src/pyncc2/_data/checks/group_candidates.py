@@ -53,13 +53,17 @@ class Candidate(NamedTuple):
 
     name: str
     codes: Ints
-    n_groups: int
     is_named: bool
     """Whether its name, or --id, says that it is an identifier."""
     is_identifier: bool
     """Whether its name or its values say so. An income that repeats by district is none."""
     is_of_individuals: bool
     """Whether it surely says whom a row is about, and not the site or the like."""
+
+    @property
+    def n_groups(self) -> int:
+        """The number of its distinct values."""
+        return int(self.codes.max()) + 1
 
     def covers(self, other: "Candidate") -> bool:
         """Tell whether another candidate adds nothing to this one.
@@ -91,7 +95,7 @@ def candidates(log: CheckLog, table: TypedTable, builder: TableBuilder) -> list[
             continue
         if is_named:
             is_sure = is_id or names_individuals(name, builder.raw.columns[j].labels or ())
-            named.append(Candidate(name, codes, _n_groups(codes), True, True, is_sure))
+            named.append(Candidate(name, codes, True, True, is_sure))
         else:
             is_measured = bool(table.origin.unit_of(name)) or _is_date(table, builder, j)
             unnamed.append((column, codes, is_measured))
@@ -129,7 +133,7 @@ def repeating(column: Column, *, is_named: bool) -> Ints | None:
         return None
     if n_groups >= (1 if is_named else _HARDLY_REPEATS) * n_rows:
         return None
-    return np.where(column.missing, MISSING, distinct.searchsorted(column.values))
+    return column.codes_in(distinct)
 
 
 def _open_columns(
@@ -171,7 +175,7 @@ def _by_its_values(
     if is_measured or names_a_classification(name):
         looks_like_one = False
     elif numbers:
-        distinct = distinct_values(numbers.values[~numbers.missing])
+        distinct = numbers.distinct()
         starts = re.fullmatch(_FIRST_NUMBER, f"{distinct[0]:.0f}") is not None
         looks_like_one = starts and len(sizes) >= _FEWEST_SERIALS and count_up(distinct)
     else:
@@ -190,8 +194,4 @@ def _by_its_values(
         is_found = steps.are_fixed(may_be_sorted=may_be_sorted) or (
             are_many and not is_serial and steps.are_alike()
         )
-    return Candidate(name, codes, len(sizes), False, looks_like_one, False) if is_found else None
-
-
-def _n_groups(codes: Ints) -> int:
-    return int(codes.max()) + 1
+    return Candidate(name, codes, False, looks_like_one, False) if is_found else None

@@ -1,12 +1,13 @@
 """The check for copies of a table in one stack, as multiple imputation saves them."""
 
+import math
 import re
 from collections.abc import Iterator
 
 import numpy as np
 
 from pyncc2._arrays import MISSING, Ints, distinct_values
-from pyncc2._data.checks.copies import OFTEN_EQUAL
+from pyncc2._data.checks.copies import OFTEN_EQUAL, equal_pairs
 from pyncc2._data.checks.log import CheckLog
 from pyncc2._data.table.builder import TableBuilder
 from pyncc2._data.table.spelling import label_key
@@ -62,7 +63,7 @@ def _stacking_columns(table: TypedTable, builder: TableBuilder) -> Iterator[tupl
         if _NAME.fullmatch(name):
             yield name, j
         elif sizes[-1] >= _FEWEST_ROWS and sizes.max() <= _UNEVEN * sizes.min():
-            blocks = np.where(column.missing, MISSING, values.searchsorted(column.values))
+            blocks = column.codes_in(values)
             if _LOOSER_NAME.fullmatch(name) and _end_with_equal_classes(blocks, table.labels):
                 yield name, j
             elif table.groups is None:
@@ -77,10 +78,7 @@ def _end_with_equal_classes(blocks: Ints, labels: Ints) -> bool:
 
 
 def _with_most_values(table: TypedTable) -> list[Column]:
-    def rank(column: Column) -> tuple[int, str]:
-        return -len(distinct_values(column.values[~column.missing])), column.attribute.name
-
-    return sorted(table.features, key=rank)[:_COMPARED]
+    return sorted(table.features, key=lambda c: (-len(c.distinct()), c.attribute.name))[:_COMPARED]
 
 
 def _share_measurements(blocks: Ints, columns: list[Column]) -> bool:
@@ -98,15 +96,9 @@ def shared_cells(blocks: Ints, column: Column) -> float | None:
     """
     is_seen = ~column.missing & (blocks != MISSING)
     blocks, values = blocks[is_seen], np.unique(column.values[is_seen], return_inverse=True)[1]
-    within, equal_within = _pairs(blocks), _pairs(blocks * len(values) + values)
-    across, equal_across = _pairs(np.zeros_like(blocks)) - within, _pairs(values) - equal_within
+    within, equal_within = equal_pairs(blocks), equal_pairs(blocks * len(values) + values)
+    across, equal_across = math.comb(len(blocks), 2) - within, equal_pairs(values) - equal_within
     if not across or equal_within >= OFTEN_EQUAL * within:
         return None
     size = len(blocks) / len(distinct_values(blocks))
     return size * (equal_across / across - equal_within / within)
-
-
-def _pairs(values: Ints) -> int:
-    """Count the pairs of equal values."""
-    counts = np.unique(values, return_counts=True)[1]
-    return int(counts @ (counts - 1)) // 2

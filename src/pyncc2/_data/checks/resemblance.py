@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pyncc2._arrays import MISSING, Bools, Floats, Ints, distinct_values
+from pyncc2._arrays import MISSING, Bools, Floats, Ints
 from pyncc2._data.checks.copies import fingerprints
 from pyncc2._data.checks.identifiers import identifiers
 from pyncc2._data.table.table import Column, TypedTable
@@ -87,7 +87,7 @@ class Resemblance:
         ids = set(identifiers(table))
         features = sorted(
             (column for column in table.features if column.attribute.name not in ids),
-            key=lambda c: (len(distinct_values(c.values[~c.missing])), c.attribute.name),
+            key=lambda c: (len(c.distinct()), c.attribute.name),
         )
         del features[_COMPARED:-_COMPARED]
         columns = [table.target, *features]

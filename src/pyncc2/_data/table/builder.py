@@ -8,7 +8,7 @@ from typing import Literal
 
 import numpy as np
 
-from pyncc2._arrays import MISSING, Bools, Floats, distinct_values
+from pyncc2._arrays import Bools, Floats
 from pyncc2._data.table import limits
 from pyncc2._data.table.column_cells import ColumnCells
 from pyncc2._data.table.decimal_marks import DecimalMarks
@@ -268,10 +268,10 @@ class TableBuilder:
 
 def as_labels(column: Column) -> Column:
     """Take a numeric column's distinct numbers as labels."""
-    distinct = distinct_values(column.values[~column.missing])
+    distinct = column.distinct()
     labels = tuple(map(number_label, distinct.tolist()))
-    codes = np.where(column.missing, MISSING, np.searchsorted(distinct, column.values))
-    return Column(Attribute(column.attribute.name, labels), codes.astype(np.int32))
+    codes = column.codes_in(distinct).astype(np.int32)
+    return Column(Attribute(column.attribute.name, labels), codes)
 
 
 def as_numbers(column: Column) -> Column | None:

@@ -166,6 +166,14 @@ class Column(NamedTuple):
         """The mask of missing cells."""
         return is_missing(self.values)
 
+    def distinct(self) -> Values:
+        """Return the distinct values in order, without the gaps."""
+        return distinct_values(self.values[~self.missing])
+
+    def codes_in(self, distinct: Values) -> Ints:
+        """Return each cell's place among the column's distinct values, or ``MISSING``."""
+        return np.where(self.missing, MISSING, distinct.searchsorted(self.values))
+
     def with_labels(self, kept: Sequence[int]) -> "Column":
         """Keep the labels at these places, and turn the cells of the others into gaps."""
         name, labels, written = self.attribute
