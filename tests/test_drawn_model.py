@@ -254,7 +254,7 @@ def test_a_labels_dots_are_at_the_points_of_each_class(cli):
     chart = report_of(cli, EVIDENCE).chart("site: importance")
     axis, points = curve_of(json_of(cli, EVIDENCE), "site")
     names = names_at(chart.axes.yaxis)
-    assert chart.labels[0] == "points"
+    assert chart.labels[0] == "points for site"
     for label in THREE:
         drawn = {names[y]: x for x, y in chart.curve(label).T}
         assert drawn == pytest.approx(dict(zip(axis["values"], points[label], strict=True)))

@@ -6,7 +6,7 @@ import itertools
 import numpy as np
 import pandas as pd
 import pytest
-from written import DATA, FILES, MEDIA, close_to, json_of, limits_of, report_of
+from written import DATA, FILES, MEDIA, PAGES, close_to, json_of, limits_of, report_of
 
 ONE = "compare two.csv --runs 1 --folds 3 --classifier gaussian"
 SIZES = (
@@ -45,7 +45,18 @@ def test_the_ranking_has_each_classifiers_figures_and_its_chances_against_nbc(me
     report_of(cli, ONE).table(medium, "rank").check(expected)
 
 
-@pytest.mark.parametrize("medium", MEDIA)
+@pytest.mark.parametrize("medium", ["console", *PAGES])
+def test_a_grids_ranking_has_a_line_for_each_condition(medium, cli):
+    expected = {
+        str(found["train_size"]) if medium != "saved" else found["train_size"]: {
+            c["name"]: [c["indicators"]["u65"]["mean"]] for c in found["classifiers"]
+        }
+        for found in json_of(cli, SIZES)["data_sets"]
+    }
+    report_of(cli, SIZES).table(medium, "rows", "gaussian").check(expected)
+
+
+@pytest.mark.parametrize("medium", FILES)
 def test_the_sets_are_tabulated_by_training_size_and_classifier(medium, cli):
     report_of(cli, SIZES).table(medium, "rows", "sets of").check(
         {

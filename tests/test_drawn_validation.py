@@ -134,7 +134,7 @@ def test_a_risk_models_calibration_is_its_own_and_of_the_positive_class(cli):
     report = report_of(cli, RISK)
     chart = report.chart("Calibration")
     assert chart.labels[0] == "predicted probability of no"
-    assert chart.curve("gaussian") == close_to(
+    assert chart.curve("bins of rows") == close_to(
         calibration(report.predictions, "gaussian", "no")[:2]
     )
 
@@ -454,7 +454,7 @@ def test_a_forest_plot_has_each_subgroup_within_its_own_limits(cli):
     rows, chart = report.predictions, report.chart("Forest plot: accuracy by site")
     right = rows.outcome == rows.NBC
     expected = {site: share(hits) for site, hits in right.groupby(rows.site)}
-    assert chart.labels[0] == "accuracy"
+    assert chart.labels[0] == "accuracy by site"
     chart.check_rows(expected | {"all rows": share(right)})
     assert chart.upright_lines() == [pytest.approx(right.mean())]
 
@@ -462,7 +462,7 @@ def test_a_forest_plot_has_each_subgroup_within_its_own_limits(cli):
 def test_the_forest_plot_of_the_auc_has_the_limits_of_the_json(cli):
     chart, found = report_of(cli, TEST).chart("Forest plot: AUC by site"), json_of(cli, TEST)
     groups = found["subgroups"]["site"] | {"all rows": found}
-    assert chart.labels[0] == "AUC"
+    assert chart.labels[0] == "AUC by site"
     chart.check_rows({name: limits_of(g["indicators"]["nbc"]["auc"]) for name, g in groups.items()})
 
 

@@ -52,7 +52,8 @@ def test_a_saved_logistic_regression_is_explained(cli, here):
 
 def test_the_leader_is_the_subject_and_jncc2_stays_in_the_file(cli, here):
     line = "explain train.arff noclass.arff --row 5 --threshold 0.2 --positive bad --html"
-    printed = cli(line).out
+    assert "NCC2" not in cli(line).out + (here / "Results_EXPLAIN_noclass.txt").read_text()
+    printed = cli(f"{line} --classifier evidence --classifier ncc2").out
     assert re.search(r"Row 5: \w+\n  The evidence classifier says", printed)
     assert re.findall(r"^(evidence|NBC|NCC2) ", printed, re.M) == ["evidence", "NBC", "NCC2"]
     for text in (printed, (here / "Results_EXPLAIN_noclass.html").read_text("utf-8")):

@@ -110,15 +110,20 @@ def test_three_tables_on_which_a_range_missed_the_truth(case, row, name, gamma, 
         assert lower[0, 0] < truth < upper[0, 0]
 
 
-def test_an_answer_that_jncc2s_test_leaves_single_is_not_called_safe(cli, write):
+def test_an_answer_that_jncc2s_test_leaves_single_is_not_called_safe(cli, write, here):
     line = f"{CASES / 'dropped.arff'} {new_row(write, 'dropped.arff', '15,f,ill')} --out ."
     (found,) = cli.json(f"explain {line} --gamma 3 --resamples 0")["explanations"]
     assert found["ncc2"] == ["well"]
     assert found["sentences"][0].endswith("does not show it to be safe from the gaps of marker.")
     assert found["tipping_feature"] == {"nbc": "marker"}
-    for command in ("test", "predict", "test --threshold 0.5 --positive ill"):
-        printed = " ".join(cli(f"{command} {line} --gamma 3").out.split())
-        assert "NCC2 leaves 'marker' out, so its single answers are not shown to be safe" in printed
+    warning = "NCC2 leaves 'marker' out, so its single answers are not shown to be safe"
+    for command in ("test", "predict", "test --classifier evidence --classifier ncc2"):
+        assert warning in " ".join(cli(f"{command} {line} --gamma 3").out.split())
+    # Beside a risk model, only the JSON and the text file have NCC2's answers.
+    risk = f"test {line} --gamma 3 --threshold 0.5 --positive ill"
+    assert "NCC2" not in cli(risk).out
+    assert warning in " ".join(next(here.glob("Results_*.txt")).read_text().split())
+    assert warning in " ".join(cli.json(risk)["notices"])
 
 
 def test_a_variant_of_ncc2_has_its_limits_beside_it(cli):

@@ -29,7 +29,7 @@ SAID = [
     ({"prevalence": {"ill": 0.02}}, "prevalence of 2% for 'ill'."),
     ({"coverage": 0.9}, "90% of the rows of each class"),
     ({"coverage": 0.8, "pooled": True}, "80% of all rows"),
-    ({"classifiers": ["evidence"], "non_mar_testing": ["swab"]}, "probabilities have a range"),
+    ({"classifiers": ["evidence"], "non_mar_testing": ["swab"]}, "Each probability has a range"),
     ({"classifiers": ["evidence"]}, "The model was the evidence classifier"),
     ({"classifiers": ["npc"], "non_mar_testing": ["swab"]}, "As npc could not allow"),
     ({"gamma": 2.5}, "For every feature in all rows, we allowed one value to be up to 2.5 times"),

@@ -75,7 +75,7 @@ def test_the_summary_names_what_the_model_leans_on(line, leader, cli):
 def test_a_run_says_why_nbc_does_not_lead(cli, write):
     write("t.csv", cohort(0, 40))
     out = cli(f"cv t.csv {QUICK} --ignore crp --ignore site").out
-    assert re.search(r"Evidence classifier, AUC.*\nNBC and NCC2 drop [\d.]+ of 3", out, re.DOTALL)
+    assert re.search(r"Evidence classifier, AUC.*\nNBC drops [\d.]+ of 3", out, re.DOTALL)
 
 
 def test_a_classifier_that_fails_loses_no_other_result(cli, here):

@@ -62,10 +62,20 @@ NARROW_INTERVALS = Work(
     "Bates S, Hastie T, Tibshirani R (2024). Cross-validation: what does it estimate and how well "
     "does it do it? Journal of the American Statistical Association 119(546), 1434-1445.",
 )
+RANDOM_EFFECTS = Work(
+    "DerSimonian and Laird 1986",
+    "DerSimonian R, Laird N (1986). Meta-analysis in clinical trials. Controlled Clinical Trials "
+    "7(3), 177-188.",
+)
+HARTUNG_KNAPP = Work(
+    "Hartung and Knapp 2001",
+    "Hartung J, Knapp G (2001). On tests of the overall treatment effect in meta-analysis with "
+    "normally distributed responses. Statistics in Medicine 20(12), 1771-1782.",
+)
 
 _WORKS = (
     *(NCC2, DISCRETIZER, UTILITY, NUMERICAL, FOREST, SCIKIT_LEARN),
-    *(NET_BENEFIT, WILSON, DELONG, GAMMA, NARROW_INTERVALS),
+    *(NET_BENEFIT, WILSON, DELONG, GAMMA, NARROW_INTERVALS, RANDOM_EFFECTS, HARTUNG_KNAPP),
 )
 
 

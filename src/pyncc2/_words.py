@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 
 _INVISIBLE = "[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]"
 _PLAIN_WORD = re.compile(r"[-+.:/=\w]+")
+_NUMBER = re.compile(r"\d+([.,]\d+)*")
 GAP = "(missing)"
 """The name of a gap that is a value of its own."""
 
@@ -20,12 +21,20 @@ def shortened(text: str, most: int, sign: str = "...") -> str:
 
     >>> shortened("Blood pressure, systolic", 19), shortened(CodebookText("Pressure, systolic"), 15)
     ('Blood pressure, ...', 'Pressu...stolic')
+    >>> shortened("above 2.5 and up to 1250.5", 25)
+    'above 2.5 and up to ...'
     """
     if len(text) <= most:
         return text
     room = most - len(sign)
     end = room // 2 if isinstance(text, CodebookText) else 0
-    return text[: room - end] + sign + text[len(text) - end :]
+    start, stop = room - end, len(text) - end
+    for number in _NUMBER.finditer(text):  # a part of one would read as another number
+        if 0 < number.start() < start < number.end():
+            start = number.start()
+        if number.start() < stop < number.end():
+            stop = number.end()
+    return text[:start] + sign + text[stop:]
 
 
 def visible(text: str) -> str:

@@ -112,7 +112,8 @@ def task_of(
     if not settings.classifiers and (
         settings.has_costs_or_prevalences or _drops_most_features(task)
     ):
-        task.settings = settings._replace(classifiers=(EVIDENCE,))
+        is_unasked = not settings.has_costs_or_prevalences
+        task.settings = settings._replace(classifiers=(EVIDENCE,), leads_unasked=is_unasked)
     if own_estimators(settings):
         uses = _estimator_uses(task, new_gaps)
         task.settings = settings._replace(estimator_uses=uses)

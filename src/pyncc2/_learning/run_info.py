@@ -144,6 +144,22 @@ class RunInfo(NamedTuple):
         return self.settings.runs * self.settings.folds if self.is_cross_validation else 1
 
     @property
+    def is_plain_arff(self) -> bool:
+        """Whether JNCC2 could have made this run, though the evidence classifier leads it."""
+        return self.schema.origin.declared and self.settings.leads_unasked
+
+    @property
+    def asks_for_jncc2(self) -> bool:
+        """Whether the user named NBC or NCC2, or gave an option that acts only on them or on sets.
+
+        If not, the reports of a risk model leave out the sets and NBC's details.
+        """
+        settings = self.settings
+        is_named = any(name.partition(":")[0] in JNCC2 for name in settings.classifiers)
+        is_tuned = settings.prior != (1, 0) or settings.caution or settings.select_features
+        return bool(is_named or is_tuned or settings.coverage or self.is_plain_arff)
+
+    @property
     def _is_about_nbc(self) -> bool:
         return self.settings.leader.partition(":")[0] in JNCC2
 

@@ -240,6 +240,8 @@ class Settings(NamedTuple):
     """The user's own estimators, each under its name in ``classifiers``."""
     estimator_uses: tuple[EstimatorUse, ...] = ()
     """Found once for a table, for those and for the estimators that are imported by name."""
+    leads_unasked: bool = False
+    """Whether the evidence classifier leads only because NBC would drop most features."""
     # fmt: on
 
     @property

@@ -75,6 +75,8 @@ class Grid(NamedTuple):
     left: Sequence[int] = (0,)
     may_lose_columns: bool = False
     """Whether the console drops its last columns until it fits the screen."""
+    name: str = ""
+    """What a page names its CSV file after, if not after its section."""
 
 
 class Findings(NamedTuple):
@@ -122,12 +124,12 @@ class Chart(NamedTuple):
 
 
 class Collapsible(NamedTuple):
-    """Tables that a page shows at a click. A printed page has them only if they are open."""
+    """Blocks that a page shows at a click. A printed page has them only if they are open."""
 
     title: str
-    grids: Iterable[Grid]
+    blocks: Iterable[Any]
     is_open: bool = False
-    """Whether they are open at first. They then stand in columns, as far as they fit."""
+    """Whether they are open at first. They must then be tables, and stand in columns."""
 
 
 class HeatMap(NamedTuple):
@@ -234,7 +236,7 @@ def picked(parts: Iterable[Any], medium: Medium) -> Iterator[Any]:
             case Grid(header, rows):
                 yield part._replace(header=kept(header), rows=list(filter(None, map(kept, rows))))
             case Collapsible():
-                if medium in FILES and (grids := kept(part.grids)):
-                    yield part._replace(grids=grids)
+                if medium in FILES and (blocks := kept(part.blocks)):
+                    yield part._replace(blocks=blocks)
             case _:
                 yield part

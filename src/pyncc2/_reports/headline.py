@@ -34,19 +34,22 @@ _FLATTERED = "These figures are from the training rows themselves, which flatter
 def opening(result: RunResult) -> Iterator[Block]:
     """Yield what the reader must not miss. The console sets the warnings apart."""
     run = result.run
-    warnings = [*_without_a_class(result), *result.findings, *_telling_gaps(result)]
+    ranges, warnings = list(_without_a_class(result)), [*result.findings, *_telling_gaps(result)]
+    is_urgent = result.findings_are_unsettled or not result.stands_alone
     failures = [f"{failure} It is left out." for failure in result.failures.values()]
     sentences: list[str | Only] = [
         *_performance(result),
         features_used(result),
         *empty_rivals(result),
-        Only(FILES, *warnings, *failures),
+        Only(FILES, *ranges, *warnings, *failures),
         Only(PAGE, _of_the_sets(result), *run_facts.caveats(run)),
     ]
     if run.testing and run.testing.is_training:
         sentences.insert(0, _FLATTERED)
-    yield Only(TEXT, Heading("Validation figures"))
+    method = f"Validation: {run_facts.validation_method(run)}." if result.stands_alone else ""
+    yield Only(TEXT, Heading("Validation figures", method))
     yield Findings(sentences)
+    warnings = [*ranges, *warnings] if is_urgent else warnings
     yield Only(CONSOLE, Notes([f"! {warning}" for warning in warnings]))
 
 
@@ -100,9 +103,10 @@ def empty_rivals(result: RunResult) -> Iterator[str]:
     run = result.run
     dropped, total = sum(run.dropped.values()) / run.experiments, len(run.dropped)
     if result.leader.name not in JNCC2 and total and dropped >= _MOSTLY_DROPPED * total:
+        who = ("NBC and NCC2 drop", "they say") if result.shows_sets else ("NBC drops", "it says")
         yield (
-            f"NBC and NCC2 drop {amount(dropped)} of {plural(total, 'feature')} as one bin, "
-            "so they say little of these data."
+            f"{who[0]} {amount(dropped)} of {plural(total, 'feature')} as one bin, "
+            f"so {who[1]} little of these data."
         )
 
 
@@ -119,7 +123,8 @@ def _performance(result: RunResult) -> list[str | Only]:
         place, repeats = result.classes.index(result.run.positive or ""), result.run.repeats
         sizes = [c.rows // repeats for c in result.figures[result.leader.name].class_recall or ()]
         cases = f"{sizes[place]:,} of {plural(sum(sizes), 'row')}"
-        text = f"{name}, AUC: {shown('auc')} for {positive(result)} ({cases}). Chance is 0.5."
+        auc = f"{METRICS[result.auc].label}: {shown(result.auc)}"
+        text = f"{name}, {auc} for {positive(result)} ({cases}). Chance is 0.5."
         in_full = (
             f"{text} Calibration slope: {shown('calibration_slope')}, where 1 is ideal. Net "
             f"benefit at a threshold of {threshold(result)}: {shown('net_benefit')}, against "

@@ -65,7 +65,7 @@ def of_run(run: RunInfo, notices: tuple[str, ...]) -> Json:
             "seed": None if run.stored else settings.seed,
             **(options_of_cv if run.is_cross_validation else {}),
         },
-        "notices": [*notices, *run_facts.caveats(run)],
+        "notices": [*notices, *run_facts.caveats(run, of_all=True)],
         "dropped": {name: n for name, n in run.dropped.items() if n},
         "classes": run.schema.classes,
         "positive": run.positive,

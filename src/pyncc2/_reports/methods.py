@@ -19,6 +19,12 @@ from pyncc2._version import __version__
 from pyncc2._words import joined, plural, show
 
 _MOST_NAMED = 12  # features or classes in a sentence; more are only counted
+_MOST_PREDICTORS = 100  # the same for the lists of all the predictors and the columns left out
+_PAIR = (
+    "a naive Bayes classifier (NBC) with Laplace smoothing and the naive credal classifier 2 "
+    f"(NCC2; {citations.NCC2.cited}), which answers with a set of classes where the data do not "
+    "justify a single one"
+)
 _OF_RISKS = {
     "auc": "the area under the ROC curve (AUC)",
     "calibration_slope": "calibration slope",
@@ -41,16 +47,19 @@ def paragraph(result: RunResult) -> str:
     run = result.run
     sentences = [
         *_data(run),
+        *(_predictors(run) if result.stands_alone else ()),
         *_choices(run),
         *_exclusions(result),
-        *_classifiers(result),
-        *_jncc2_settings(run),
+        *_leader(result),
+        *(() if result.stands_alone else _rivals(result)),
         *_gaps(result),
         *_doubted_gaps(result),
         *_coverage(run),
-        *_decisions(run),
+        *_decisions(run, with_ncc2=result.shows_sets),
         *_validation(result),
         *_figures(result),
+        *_pooling(result),
+        *(_rivals(result) if result.stands_alone else ()),
         *_comparisons(result),
         *_intervals(result),
     ]
@@ -104,6 +113,17 @@ def _data(run: RunInfo) -> Iterator[str]:
     )
 
 
+def _all_of(texts: Sequence[str]) -> str:
+    more = len(texts[_MOST_PREDICTORS:])
+    return joined([*texts[:_MOST_PREDICTORS], f"{more:,} more"] if more else texts)
+
+
+def _predictors(run: RunInfo) -> Iterator[str]:
+    if names := [repr(Display(run.schema).heading(name)) for name in run.schema.names]:
+        were = "predictors were" if names[1:] else "predictor was"
+        yield f"The candidate {were} {_all_of(names)}."
+
+
 def _choices(run: RunInfo) -> Iterator[str]:
     """Say how the user chose the columns and the rows, and which rows the reader left out."""
     origin, options = run.schema.origin, run.schema.origin.options
@@ -128,10 +148,14 @@ def _choices(run: RunInfo) -> Iterator[str]:
 
 def _exclusions(result: RunResult) -> Iterator[str]:
     run = result.run
-    if reasons := run.schema.origin.reasons:
-        columns = list(map("{} ({})".format, _columns(run, reasons), reasons.values()))
-        left_out = joined(columns) if len(columns) <= _MOST_NAMED else f"{len(columns):,} columns"
-        yield f"We left out {left_out}."
+    origin, options = run.schema.origin, run.schema.origin.options
+    reasons = {options.id or "": "an identifier", **origin.reasons, options.group or "": "groups"}
+    left_out = [name for name in origin.left_out if name not in options.score]
+    if found := [name for name in left_out if name in reasons]:
+        columns = list(map("{} ({})".format, _columns(run, found), map(reasons.get, found)))
+        yield f"We left out {_all_of(columns)}."
+    if chosen := [name for name in left_out if name not in reasons]:
+        yield f"We chose not to use {_all_of(_columns(run, chosen))}."
     places = ("", "") if run.is_cross_validation else ("training ", "testing ")
     counts = [
         plural(count, f"{place}row")
@@ -148,24 +172,32 @@ def _exclusions(result: RunResult) -> Iterator[str]:
         yield f"We {verb} {plural(run.testing.seen, 'testing row')} that training had too."
 
 
-def _classifiers(result: RunResult) -> Iterator[str]:
+def _leader(result: RunResult) -> Iterator[str]:
     leader, software = result.leader, f"pyncc2 {__version__}"
-    pair = (
-        "a naive Bayes classifier (NBC) with Laplace smoothing and the naive credal classifier 2 "
-        f"(NCC2; {citations.NCC2.cited}), which answers with a set of classes where the data do "
-        "not justify a single one"
-    )
-    rivals = [c.method for c in result.others if c is not leader and not c.repeats_a_label]
     if leader.name in JNCC2:
-        yield f"We used {pair}, as implemented in {software}."
+        yield f"We used {_PAIR}, as implemented in {software}."
     else:
-        yield f"The model was {leader.method}. The analysis was done in {software}."
-        rivals.append(pair)
+        yield from filter(None, [f"The model was {leader.method}.", leader.how_it_learns])
+        yield f"The analysis was done in {software}."
+
+
+def _rivals(result: RunResult) -> Iterator[str]:
+    """Give each rival a clause, and NBC and NCC2 their settings if the report has their details."""
+    run = result.run
+    rivals = [c.method for c in result.others if c is not result.leader and not c.repeats_a_label]
+    if not result.shows_sets:
+        has_numbers = any(feature.labels is None for feature in run.schema.features)
+        cut = f", on numbers discretized after {citations.DISCRETIZER.cited}" if has_numbers else ""
+        rivals.append(f"naive Bayes (NBC){cut}")
+    elif result.leader.name not in JNCC2:
+        rivals.append(_PAIR)
     if rivals:
         yield f"For comparison we also ran {'; '.join(rivals)}."
     blind = [c.name for c in result.others if c.has_own_label and "gap_as_value" not in c.follows]
-    if result.run.gap_valued and blind:
+    if run.gap_valued and blind:
         yield f"Being missing was not taken as a value by {joined(blind)}."
+    if result.shows_sets:
+        yield from _jncc2_settings(run)
 
 
 def _jncc2_settings(run: RunInfo, names: Sequence[str] = JNCC2) -> Iterator[str]:
@@ -261,12 +293,15 @@ def _doubted_gaps(result: RunResult) -> Iterator[str]:
     )
     ranged = any("decision_holds" in found.indicators for found in result.figures.values())
     ranges = ", and probabilities have a range, which is no confidence interval" if ranged else ""
-    yield f"The sets allow for the doubt{ranges}."
+    if result.shows_sets:
+        yield f"The sets allow for the doubt{ranges}."
+    else:
+        yield "Each probability has a range for the doubt, which is no confidence interval."
     yield from run_facts.gap_limits_of_run(run)
     if ignoring := result.ignoring_doubts:
         yield f"The sets of {joined(ignoring)} are the estimator's own, and ignore the doubt."
     unable = [c.name for c in result.others if not (c.follows_declarations or c.has_foreign_sets)]
-    if gamma != 1 and unable:
+    if gamma != 1 and unable and result.shows_sets:
         yield f"As {joined(unable)} could not allow for this, no sets are given there."
 
 
@@ -358,10 +393,11 @@ def _figures(result: RunResult) -> Iterator[str]:
     run, defined = result.run, _defined(result)
     commonest = " beside that of always giving the commonest training class"
     baseline = "" if result.is_risk_model else commonest
-    sentences = [
+    of_sets = (
         f"We report accuracy{baseline} and, for sets, the share of rows that get one class "
         f"(determinacy) and the utilities u65 and u80 ({citations.UTILITY.cited})."
-    ]
+    )
+    sentences = [of_sets] if result.shows_sets else []
     if run.positive is not None and result.threshold is not None:
         rest = " against all others" if len(run.schema.classes) > 2 else ""
         of_risks, of_calls = (
@@ -374,20 +410,36 @@ def _figures(result: RunResult) -> Iterator[str]:
             f"{'; and '.join(filter(None, [of_risks, of_calls and at]))}."
         )
     yield from reversed(sentences) if result.is_risk_model else sentences
+    if result.is_risk_model and result.figures[result.leader.name].curves:
+        yield "The calibration curve is a kernel-weighted mean over the ranks of the risks."
     weighted = [key for key in defined if METRICS[key].is_weighted]
     if run.settings.prevalence and weighted:
         names = joined([METRICS[key].label for key in weighted if key != "net_benefit_treat_all"])
         yield f"Rows were weighted to the prevalence for {names}, and not for the other figures."
     if run.is_cross_validation:
-        sentence = (
-            "Accuracy and the figures of the sets are means over the folds. Any others, and those "
-            "by class, come from the out-of-fold predictions of a whole run"
-        )
-        if run.groups is not None:
-            sentence = "Every figure comes from the out-of-fold predictions of a whole run"
+        which = "Every figure comes"
+        if run.groups is None and result.shows_sets:
+            which = (
+                "Accuracy and the figures of the sets are means over the folds. Any others, and "
+                "those by class, come"
+            )
+        elif run.groups is None:
+            which = "Accuracy is a mean over the folds. Every other figure comes"
+        sentence = f"{which} from the out-of-fold predictions of a whole run"
         if run.settings.runs > 1:
             sentence += ", averaged over the runs"
         yield sentence + ("; AUC compares only rows of one fold." if "auc" in defined else ".")
+
+
+def _pooling(result: RunResult) -> Iterator[str]:
+    if result.auc == "pooled_auc":
+        yield (
+            f"The pooled AUC is a random-effects mean ({citations.RANDOM_EFFECTS.cited}) of the "
+            f"logits of the AUCs in the groups with at least {intervals.FEWEST_ROWS} positive and "
+            f"{intervals.FEWEST_ROWS} other rows. Its interval is that of "
+            f"{citations.HARTUNG_KNAPP.cited}, or the normal one if that is wider, and is not "
+            "widened further."
+        )
 
 
 def _differences(result: RunResult) -> list[str]:

@@ -116,8 +116,8 @@ def _lines(block: Block) -> Iterator[str]:
             yield from lines
         case Grid():
             yield from _glossed(block)
-        case Collapsible(title, grids, is_open):
-            yield from _laid_out([Heading(title), *(_in_columns(grids) if is_open else grids)])
+        case Collapsible(title, blocks, is_open):
+            yield from _laid_out([Heading(title), *(_in_columns(blocks) if is_open else blocks)])
         case RowAnswer(title, ranges, sentences):
             yield title
             for sentence in sentences:

@@ -58,8 +58,8 @@ def overview(result: RunResult) -> list[str]:
     sentences.append(headline.features_used(result, "It" if sentences else name))
     sentences += headline.empty_rivals(result)
     single = {c.short: result.set_sizes[c.name][1] for c in _with_shown_sets(result)}
-    counts = [f"{short} gives one class for {count:,}" for short, count in single.items()]
-    sentences.append(f"{joined(counts)} of {rows}.")
+    if counts := [f"{short} gives one class for {count:,}" for short, count in single.items()]:
+        sentences.append(f"{joined(counts)} of {rows}.")
     if result.run.settings.doubts_gaps and leader.has_own_posteriors:
         sentences.append(_RANGE_NOTE)
     if marked := sum(int(table.is_marked.sum()) for table in result.tables):
@@ -140,9 +140,12 @@ def _rows_to_list(result: RunResult) -> Ints:
     rows = ranks = np.zeros(0, np.intp)
     start = 0
     for table in result.tables:
-        sets = table.answers[_with_shown_sets(result)[0].name].sets
-        assert sets is not None
-        urgency = 2 * table.is_marked + ((sets.sum(axis=1) > 1) | _is_open(result, table))
+        is_imprecise = _is_open(result, table)
+        for learner in _with_shown_sets(result)[:1]:
+            sets = table.answers[learner.name].sets
+            assert sets is not None
+            is_imprecise |= sets.sum(axis=1) > 1
+        urgency = 2 * table.is_marked + is_imprecise
         rows, ranks = np.append(rows, start + np.arange(table.n_rows)), np.append(ranks, -urgency)
         start += table.n_rows
         kept = np.argsort(ranks, kind="stable")[:_MOST_LISTED]
@@ -157,6 +160,7 @@ def _with_shown_sets(result: RunResult) -> list[Learner[Any]]:
         learner
         for learner in result.learners
         if learner.name in result.set_sizes
+        and result.shows_sets
         and (not learner.has_own_label or (is_doubted and learner is result.leader))
     ]
 

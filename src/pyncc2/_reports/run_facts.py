@@ -88,7 +88,7 @@ def opening_facts(
     """Yield what the console and the text file open with. A page ends with it instead."""
     table = partial(facts, run, with_method=with_method)
     yield Only(PLAIN, Limited(table, console=_MOST_NAMES_ON_CONSOLE))
-    yield Only(TEXT, Notes(caveats(run)))
+    yield Only(TEXT, Notes(caveats(run, of_all=True)))
     if notices:
         yield Only(TEXT, Heading("Notices"), Notes(notices))
     yield Only(TEXT, own_names(run))
@@ -112,12 +112,15 @@ def showing_jncc2(run: RunInfo) -> Medium:
     return EVERYWHERE if run.settings.leader in JNCC2 else TEXT
 
 
-def caveats(run: RunInfo) -> list[str]:
-    """Say what the answers assume, and what the sets don't mean, wherever they are shown."""
+def caveats(run: RunInfo, *, of_all: bool = False) -> list[str]:
+    """Say what the answers assume, and what the sets don't mean, wherever they are shown.
+
+    ``of_all`` is for the text file and the JSON, which have NBC and NCC2 even beside a risk model.
+    """
     notes = [_GAP_NOTE] if run.settings.gap_as_value else []
     if run.settings.caution or run.settings.epsilon:
         notes.append(_AUTOMATIC_NOTE if run.settings.caution else _RESTRICTED_NOTE)
-    return [*notes, *gap_limits_of_old_model(run), *gap_limits_of_run(run)]
+    return [*notes, *gap_limits_of_old_model(run), *gap_limits_of_run(run, of_all=of_all)]
 
 
 def uses_the_seed(run: RunInfo) -> bool:
@@ -162,7 +165,7 @@ def feature_lines(run: RunInfo) -> list[str]:
     return lines
 
 
-def gap_limits_of_run(run: RunInfo) -> Iterator[str]:
+def gap_limits_of_run(run: RunInfo, *, of_all: bool = False) -> Iterator[str]:
     """Give the limits of a run's ranges and sets, if it doubts any gap."""
     settings, learners = run.settings, learners_of(run.settings)
     doubts_gaps = settings.doubts_gaps and settings.gamma != 1
@@ -172,8 +175,12 @@ def gap_limits_of_run(run: RunInfo) -> Iterator[str]:
         yield _COMPARISON_NOTE
     elif run.command != "mar-sensitivity":  # whose own findings give them, for every gamma
         ranged = [each.name for each in learners if each.has_own_posteriors and doubts_gaps]
-        yield from gap_limits_of_ranges(run, ranged or [NBC])
-        yield from gap_limits_of_ncc2(run)
+        is_risk = len(run.schema.classes) == 2 and settings.leader in set(ranged) - {NBC}
+        if is_risk and not (of_all or run.asks_for_jncc2):
+            yield from gap_limits_of_ranges(run, [name for name in ranged if name != NBC])
+        else:
+            yield from gap_limits_of_ranges(run, ranged or [NBC])
+            yield from gap_limits_of_ncc2(run)
 
 
 def gap_limits_of_old_model(run: RunInfo) -> Iterator[str]:

@@ -55,8 +55,11 @@ def _blocks(result: RunResult) -> Iterator[Block]:
     """Yield the whole report, in order."""
     run, settings = result.run, result.run.settings
     yield from run_facts.opening_facts(run, result.notices, with_method=bool(result.figures))
-    yield Only(TEXT, Verbatim(_jncc2_sections(result)))
-    yield from _validation(result) if result.figures else _predictions(result)
+    of_jncc2 = Only(TEXT, Verbatim(_jncc2_sections(result)))
+    findings = _validation(result) if result.figures else _predictions(result)
+    yield from (*findings, of_jncc2) if result.stands_alone else (of_jncc2, *findings)
+    if not result.figures:
+        yield Only(TEXT, Verbatim(["INSTANCES AND PREDICTIONS"]))
     may_be_ignored = settings.select_features or settings.gap_as_value or settings.coverage
     notes = result.learners_notes if may_be_ignored or settings.doubts_gaps else []
     yield Only(CONSOLE, Notes([*notes, *run_facts.caveats(run)]))
@@ -66,8 +69,11 @@ def _blocks(result: RunResult) -> Iterator[Block]:
 def _validation(result: RunResult) -> Iterator[Block]:
     """Yield the figures. A page has the sets, and a risk model's classes, after the subgroups."""
     yield from headline.opening(result)
-    yield Only(TEXT if result.is_risk_model else EVERYWHERE, validation.classes(result))
+    if not result.stands_alone:
+        yield Only(TEXT if result.is_risk_model else EVERYWHERE, validation.classes(result))
     yield from validation.leader(result)
+    if result.stands_alone:
+        yield Only(TEXT, Verbatim(_matrix(result, result.leader.name, result.leader.short)))
     yield Only(PAGE, _curves(result))
     yield from validation.rivals(result)
     yield Only(PLAIN, validation.sets(result))
@@ -75,8 +81,8 @@ def _validation(result: RunResult) -> Iterator[Block]:
         yield from validation.subgroups(result, column)
         yield Only(PAGE, _forest_plots(result, column))
     yield Only(PLAIN, validation.footnotes(result))
-    if result.is_risk_model:
-        yield Only(PAGE, validation.classes(result))
+    if result.is_risk_model and result.shows_sets:
+        yield Only(FILES if result.stands_alone else PAGE, validation.classes(result))
     yield Only(PAGE, validation.sets(result), _after_the_tables(result))
     yield Only(FILES, _table_one(result))
 
@@ -87,7 +93,6 @@ def _predictions(result: RunResult) -> Iterator[Block]:
     notes = Only(TEXT, *result.learners_notes), Only(PAGE, *run_facts.caveats(result.run))
     yield Only(CONSOLE, row_answers.first_rows(result))
     yield Findings([*row_answers.overview(result), *notes])
-    yield Only(TEXT, Verbatim(["INSTANCES AND PREDICTIONS"]))
 
 
 def _every_prediction(result: RunResult) -> Iterator[str]:
@@ -161,7 +166,7 @@ def _jncc2_sections(result: RunResult) -> Iterator[str]:
     yield from _matrix(result, NCC2, "precise answers only")
     yield from ("", "Analysis of NBC accuracy on subsets of instances")
     yield from _labelled(result, NCC2, {"sets", "reference"})
-    for learner in result.others:
+    for learner in result.others if result.shows_sets else ():
         yield from ("", f"{learner.title} ({learner.name})")
         if learner.note:
             yield learner.note
@@ -188,7 +193,8 @@ def _labelled(result: RunResult, classifier: str, section: Set[str]) -> Iterator
     """Write one section's metrics: those of the label, of the sets, or of the reference."""
     for key, estimate in result.figures[classifier].indicators.items():
         metric = METRICS[key]
-        if metric.by_fold and metric.needs & {"sets", "reference"} == section:
+        is_in_section = metric.by_fold and metric.needs & {"sets", "reference"} == section
+        if is_in_section and (section or result.shows(key)):
             rows = f"  {_behind(result, key, estimate)}" if metric.of_a_subset else ""
             yield f"{metric.heading or metric.label.upper()}: {with_spread(key, estimate)}{rows}"
 

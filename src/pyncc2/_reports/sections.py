@@ -143,7 +143,7 @@ def curve_blocks(
     """Draw each classifier in one colour throughout, and give the same figures as tables.
 
     ``rankings`` are scores that are no probabilities, and so have only an ROC curve. If the first
-    classifier leads, the calibration chart is its alone.
+    classifier leads, the calibration chart is its alone, and has a smooth curve.
     """
     assert run.positive is not None
     hybrids = [name for name in curves if variants.get(name) in curves]
@@ -151,17 +151,20 @@ def curve_blocks(
     positive = charts.short(Display(run.schema).of_class(run.positive), 20)
     reach = _reach(curves, threshold)
     yield _roc({**curves, **(rankings or {})})
-    yield _calibration(dict(list(curves.items())[:1]) if has_leader else curves, positive)
+    calibrated = dict(list(curves.items())[:1]) if has_leader else curves
+    yield _calibration(calibrated, positive, is_smooth=has_leader)
     yield _decision(curves, reach, threshold)
     yield _by_threshold(curves, reach, threshold)
-    notes = list(_notes(run, 1 if has_leader else len(curves), threshold))
+    notes = list(_notes(run, len(curves), threshold, is_smooth=has_leader))
     if hybrids:
         notes.append("A +nn hybrid has the probabilities of its base, and so the same curves.")
     yield Notes(notes)
     yield Collapsible("The curves as tables", [_threshold_grid(curves), _calibration_grid(curves)])
 
 
-def _notes(run: RunInfo, n_curves: int, threshold: float | None) -> Iterator[str]:
+def _notes(
+    run: RunInfo, n_curves: int, threshold: float | None, *, is_smooth: bool
+) -> Iterator[str]:
     roc = "ROC: the nearer the top left corner, the better the rows are ranked."
     if run.is_cross_validation:
         roc += (
@@ -169,9 +172,11 @@ def _notes(run: RunInfo, n_curves: int, threshold: float | None) -> Iterator[str
             "can differ from the area drawn."
         )
     yield roc
-    whiskers = ", with 95% intervals" if n_curves <= _MOST_WITH_WHISKERS else ""
+    more = ", with 95% intervals" if n_curves <= _MOST_WITH_WHISKERS else ""
+    if is_smooth:
+        more = ", and a smooth curve with its pointwise 95% band"
     yield (
-        f"Calibration: rows in bins of about equal size{whiskers}. Points on the diagonal mean "
+        f"Calibration: rows in bins of about equal size{more}. Points on the diagonal mean "
         "that the probabilities can be read as risks."
     )
     yield (
@@ -198,12 +203,18 @@ def _roc(curves: Mapping[str, Curves]) -> Chart:
     return Chart(image, "Sensitivity against 1 - specificity", "ROC curve")
 
 
-def _calibration(curves: Mapping[str, Curves], positive: str) -> Chart:
+def _calibration(curves: Mapping[str, Curves], positive: str, *, is_smooth: bool) -> Chart:
     lines, top = [], 0.01
     for k, (name, curve) in enumerate(curves.items()):
         predicted, observed, low, high = curve.calibration
-        limits = (low, high) if len(curves) <= _MOST_WITH_WHISKERS else None
-        lines.append(Line(name, predicted, observed, k, "o-", limits))
+        if is_smooth:
+            x, y, *band = curve.smooth_calibration
+            lines.append(Line(name, x, y, k, band=(band[0], band[1])))
+            lines.append(Line("bins of rows", predicted, observed, k, "o"))
+            top = max(top, x.max())
+        else:
+            limits = (low, high) if len(curves) <= _MOST_WITH_WHISKERS else None
+            lines.append(Line(name, predicted, observed, k, "o-", limits))
         top = max(top, predicted.max(), observed.max())
     lines.append(Line("ideal", _DIAGONAL, _DIAGONAL, _GREY, ":"))
     top = min(1.0, 1.5 * top)

@@ -26,9 +26,9 @@ from pyncc2._reports.blocks import (
 from pyncc2._reports.display import Display
 from pyncc2._reports.formatting import interval_cell, number_cell, share_cell
 from pyncc2._validation.result import GroupFigures, Indicators, RunResult
-from pyncc2._validation.statistics.estimates import Estimate
+from pyncc2._validation.statistics.estimates import NO_ESTIMATE, Estimate
 from pyncc2._validation.statistics.intervals import FEWEST_RUNS
-from pyncc2._validation.statistics.metrics import METRICS
+from pyncc2._validation.statistics.metrics import AUCS, METRICS
 from pyncc2._words import joined, plural
 
 # The most rows that a table by class or by subgroup has. The text file has them all.
@@ -36,11 +36,9 @@ _CLASSES_ON_CONSOLE, CLASSES_ON_A_PAGE = 6, 60
 _SUBGROUPS_ON_CONSOLE, SUBGROUPS_ON_A_PAGE = 10, 40
 WORST_NOTE = "These classes fare worst. The result file has all."
 _BENEFIT = ("net_benefit", "net_benefit_treat_all")
-_OF_A_RISK = ("auc", "calibration_slope", "observed_expected", *_BENEFIT)
-_OF_RIVAL_RISKS = ("auc", "brier", "net_benefit", "calibration_slope")
-_OF_RIVALS = ("accuracy", "auc", "brier", "net_benefit", "log_loss", "u65")
+_OF_A_RISK = ("calibration_slope", "observed_expected", *_BENEFIT)
 _OF_SETS = ("determinacy", "single_accuracy", "u65", "coverage")
-_NAMES = "NBC is naive Bayes. NCC2 gives a set of classes where the data can't justify one."
+_NCC2 = " NCC2 gives a set of classes where the data can't justify one."
 
 
 def with_own_label(result: RunResult) -> list[Learner[Any]]:
@@ -77,13 +75,14 @@ def classes(result: RunResult) -> Iterator[Block]:
 
 def leader(result: RunResult) -> Iterator[Block]:
     """Yield the figures of the leader's single answers and probabilities."""
-    keys, has_label = _of_answers(), "label" in result.leader.gives
+    keys, has_label = _of_answers(result), "label" in result.leader.gives
     title = "" if result.run.positive is None else f"positive class: {headline.positive(result)}"
     main = _in_the_summary(keys) - {"accuracy"}  # the opening sentence has that
     if result.is_risk_model:
-        keys = list(dict.fromkeys([*_OF_A_RISK, *sorted(keys, key=lambda key: key == "accuracy")]))
+        later = sorted(keys, key=lambda key: key == "accuracy")
+        keys = list(dict.fromkeys([*AUCS, *_OF_A_RISK, *later]))
         title = f"{headline.positive(result)}, threshold {headline.threshold(result)}"
-        main = (main | set(_OF_A_RISK)) - {"auc"}
+        main = (main | set(_OF_A_RISK)) - set(AUCS)
         yield Only(PAGE, Heading("Discrimination, calibration and net benefit", _method(result)))
     elif has_label:
         if result.run.settings.has_costs:
@@ -100,10 +99,12 @@ def rivals(result: RunResult) -> Iterator[Block]:
     others = {name: pair for name, pair in found.items() if name != first.name}
     if not others:
         return
-    keys = [key for key in _OF_RIVALS if any(key in known for _, known in others.values())]
+    keys = ["accuracy", result.auc, "brier", "net_benefit", "log_loss", "u65"]
+    keys = [key for key in keys if any(key in known for _, known in others.values())]
     if result.is_risk_model:
         is_risk = all("auc" in indicators for _, indicators in others.values())
-        keys = [*([] if is_risk else ["accuracy"]), *_OF_RIVAL_RISKS]
+        keys = [] if is_risk else ["accuracy"]
+        keys += [result.auc, "brier", "net_benefit", "calibration_slope"]
     of_leader = _cells(result.figures[first.name].indicators, keys)
     rows: list[list[Cell]] = [[first.short, *of_leader]] if any(of_leader) else []
     for name, (short, indicators) in others.items():
@@ -124,11 +125,14 @@ def rivals(result: RunResult) -> Iterator[Block]:
     yield Grid(["rivals", *(METRICS[key].label for key in keys)], rows, may_lose_columns=True)
     yield Notes([*notes, *on_fewer_rows])
     yield Only(FILES, Notes(result.rivals_findings))
-    yield Collapsible("Every figure, side by side", _side_by_side(result))
+    if not result.stands_alone:
+        yield Collapsible("Every figure, side by side", _side_by_side(result))
 
 
 def sets(result: RunResult) -> Iterator[Block]:
-    """Yield the figures of the sets."""
+    """Yield the figures of the sets, if the report has them."""
+    if not result.shows_sets:
+        return
     learners = with_sets(result)
     note = "NCC2 gives a set where the data can't justify one class."
     yield Only(PAGE, Heading("Sets of classes", note))
@@ -148,11 +152,13 @@ def coverage(result: RunResult, learners: Sequence[Learner[Any]], most: int) -> 
     return Grid(["coverage by class", *(c.short for c in learners)], rows, may_lose_columns=True)
 
 
-def subgroup_keys(result: RunResult) -> list[str]:
-    """Return the figures that are given for a subgroup, from the most telling."""
+def defined_in(result: RunResult, name: str, groups: Sequence[GroupFigures]) -> list[str]:
+    """Return a classifier's figures that any of the subgroups has, the most telling first."""
+    keys = ["accuracy", "auc", "sensitivity", "specificity", "observed_expected", "u65"]
     if result.is_risk_model:
-        return ["auc", "observed_expected", "sensitivity", "specificity", "net_benefit"]
-    return ["accuracy", "auc", "sensitivity", "specificity", "observed_expected", "u65"]
+        keys = ["auc", "observed_expected", "sensitivity", "specificity", "net_benefit"]
+    found = [group.indicators.get(name, {}) for group in groups]
+    return [key for key in keys if any(f.get(key, NO_ESTIMATE).mean is not None for f in found)]
 
 
 def largest_subgroups(result: RunResult, column: str, most: int | None) -> list[GroupFigures]:
@@ -176,7 +182,8 @@ def subgroups(result: RunResult, column: str) -> Iterator[Block]:
 
 def footnotes(result: RunResult) -> Iterator[Block]:
     """Yield what the tables of plain text end with. A page has it beside its first tables."""
-    yield Findings([Only(CONSOLE, _NAMES), _interval_note(result), *_assumptions(result)])
+    names = "NBC is naive Bayes." + (_NCC2 if result.shows_sets else "")
+    yield Findings([Only(CONSOLE, names), _interval_note(result), *_assumptions(result)])
 
 
 def worst_classes(estimates: Sequence[Estimate], most: int | None = None) -> list[int]:
@@ -210,7 +217,7 @@ def _by_class(result: RunResult, most: int | None) -> Iterator[Block]:
 
 
 def _side_by_side(result: RunResult) -> Iterator[Grid]:
-    yield _in_columns(result, "figure", dict(_judged(result).values()), _of_answers())
+    yield _in_columns(result, "figure", dict(_judged(result).values()), _of_answers(result))
 
 
 def _set_figures(result: RunResult, learners: Iterable[Learner[Any]]) -> Iterator[Grid]:
@@ -241,10 +248,14 @@ def _subgroup_tables(result: RunResult, column: str, most: int | None) -> Iterat
         for name, (short, _) in _judged(result).items()
         if name in groups[0].indicators
     )
-    yield next(grids)
+    if not (first := next(grids)).rows:
+        yield Findings([f"No subgroup {by} has enough rows for a figure."])
+        return
+    yield first
     if len(shown) < len(groups):
         yield Notes([f"The {len(shown)} largest of {len(groups):,}. The result file has all."])
-    yield Collapsible(f"The rivals {by}", grids)
+    if not result.stands_alone:
+        yield Collapsible(f"The rivals {by}", (grid for grid in grids if grid.rows))
 
 
 def _method(result: RunResult) -> str:
@@ -261,7 +272,14 @@ def _interval_note(result: RunResult) -> str:
     if not run.is_cross_validation:
         return f"{note}."
     note += ", and widened for cross-validation."
-    if run.distinct_runs < FEWEST_RUNS:
+    if result.auc == "pooled_auc":
+        name = result.leader.name if result.is_risk_model else NBC
+        pooled = sum(group.indicators[name]["auc"].mean is not None for group in result.groups)
+        note += (
+            f" The pooled AUC and its differences are means over {pooled:,} of the "
+            f"{len(result.groups):,} groups, by random effects, with Hartung and Knapp's interval."
+        )
+    if run.distinct_runs < FEWEST_RUNS and result.shows_sets:
         note += f" Determinacy has none, since that takes {FEWEST_RUNS} runs with different folds."
     slope = result.figures[result.leader.name].indicators.get("calibration_slope")
     if slope and slope.mean is not None and slope.low is None:
@@ -276,7 +294,8 @@ def _assumptions(result: RunResult) -> Iterator[str]:
         gaps = "the gaps in doubt" if run.gap_valued else "all gaps"
         ignoring = result.ignoring_doubts
         but = f", but for those of {joined(ignoring)}" if ignoring else ""
-        yield f"Single answers and probabilities take {gaps} as MAR. Sets allow for the doubt{but}."
+        of_sets = f" Sets allow for the doubt{but}." if result.shows_sets else ""
+        yield f"Single answers and probabilities take {gaps} as MAR.{of_sets}"
     if run.positive is not None and len(result.classes) > 2 and "auc" in indicators:
         yield (
             f"For sensitivity, specificity, PPV, NPV and net benefit, a row counts as "
@@ -292,9 +311,11 @@ def _assumptions(result: RunResult) -> Iterator[str]:
         )
 
 
-def _of_answers() -> list[str]:
+def _of_answers(result: RunResult) -> list[str]:
     """Return the keys of the figures that need no sets."""
-    return [key for key, metric in METRICS.items() if "sets" not in metric.needs]
+    return [
+        key for key, metric in METRICS.items() if "sets" not in metric.needs and result.shows(key)
+    ]
 
 
 def _in_the_summary(keys: Iterable[str]) -> set[str]:
@@ -355,7 +376,8 @@ def _triage(result: RunResult, learner: Learner[Any]) -> Grid:
 
 
 def _by_subgroup(result: RunResult, title: str, name: str, groups: Sequence[GroupFigures]) -> Grid:
-    keys = [key for key in subgroup_keys(result) if key in groups[0].indicators[name]]
+    """Return one classifier's figures by subgroup. It has no rows if none is defined."""
+    keys = defined_in(result, name, groups)
     positive = result.run.positive
     counted = [] if positive is None else [result.classes.index(positive)]
     rows: list[list[Cell]] = [
@@ -364,7 +386,7 @@ def _by_subgroup(result: RunResult, title: str, name: str, groups: Sequence[Grou
             *map(number_cell, (group.rows, *(group.class_sizes[c] for c in counted))),
             *_cells(group.indicators[name], keys),
         ]
-        for group in groups
+        for group in (groups if keys else ())
     ]
     sizes = ["rows", *(Display(result.run.schema).classes[c] for c in counted)]
     return Grid([title, *sizes, *(METRICS[key].label for key in keys)], rows, may_lose_columns=True)

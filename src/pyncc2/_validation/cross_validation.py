@@ -30,6 +30,7 @@ from pyncc2._validation.result import RunResult
 from pyncc2._validation.scorer import Scorer, problem_of
 from pyncc2._validation.scores_and_subgroups import Subgroups
 from pyncc2._validation.statistics.scored import ScoredAnswers, Truth
+from pyncc2._validation.statistics.sites import sites_of
 from pyncc2._validation.summing_up import AnswerLog, result_of, with_figures
 from pyncc2._words import plural
 
@@ -63,7 +64,7 @@ def cross_validate(
     truth = Truth(task.sample.labels, scorer.problem, groups=task.splitter.groups)
     scorer.add_columns(table, labelled, truth)
     left_out = None  # the column whose groups are left out one at a time
-    if table.groups and table.origin.options.group and task.splitter.units == settings.folds:
+    if table.groups and runner.leaves_one_group_out:
         left_out = table.groups.attribute.name
         scorer.subgroups.setdefault(left_out, Subgroups(table.groups, labelled))
 
@@ -141,6 +142,12 @@ class FoldRunner:
             yield held_out, found
 
     @property
+    def leaves_one_group_out(self) -> bool:
+        """Whether each fold is one value of the group column."""
+        has_groups = bool(self.table.groups and self.table.origin.options.group)
+        return has_groups and self.task.splitter.units == self.settings.folds
+
+    @property
     def notices(self) -> list[str]:
         """What the user should know, once the folds are done."""
         return self._notices + self.run("cv").idle_declarations()
@@ -205,7 +212,13 @@ class CrossValidation:
         self._runner, settings, table = runner, runner.settings, runner.table
         learners = learners_of(settings)
         problem = problem_of(settings, table.schema, runner.class_sizes)
-        self.scorer = Scorer(learners, settings, problem, distinct_runs, to_rank=to_rank)
+        by_site = not to_rank and runner.leaves_one_group_out
+        if by_site:
+            groups = runner.task.splitter.groups
+            by_site = bool(sites_of(Truth(runner.task.sample.labels, problem, fold=groups)))
+        self.scorer = Scorer(
+            learners, settings, problem, distinct_runs, to_rank=to_rank, by_site=by_site
+        )
         self.log = AnswerLog(learners)
         self.seconds: dict[str, float] = defaultdict(float)
         """By classifier, processor time. Work that classifiers share counts for each of them."""

@@ -17,6 +17,7 @@ from pyncc2._learning.maths.decision import posteriors
 from pyncc2._learning.run_info import RunInfo
 from pyncc2._validation.result import Indicators, RunResult
 from pyncc2._validation.statistics import diagnostic
+from pyncc2._validation.statistics.curves import Curves
 from pyncc2._validation.statistics.estimates import (
     NO_ESTIMATE,
     BaselineFigures,
@@ -25,7 +26,7 @@ from pyncc2._validation.statistics.estimates import (
     run_means,
 )
 from pyncc2._validation.statistics.intervals import widened
-from pyncc2._validation.statistics.metrics import METRICS
+from pyncc2._validation.statistics.metrics import METRICS, auc_key
 from pyncc2._validation.statistics.scored import ScoredAnswers, Truth
 from pyncc2._words import listing, plural, show
 
@@ -53,6 +54,14 @@ class _Performance(NamedTuple):
     baseline: BaselineFigures
     rows: ScoredAnswers
     """The answers of one run."""
+    curves: Curves | None
+    """Only if it leads as a risk model."""
+
+
+class _Judgement(NamedTuple):
+    sentences: list[str]
+    is_unsettled: bool
+    """Whether the rows without a class could add a flaw, or remove one."""
 
 
 def with_findings(
@@ -61,15 +70,17 @@ def with_findings(
     """Judge each classifier that has a label of its own. What rivals share is said once."""
     leader, *rivals = (learner for learner in result.learners if learner.has_own_label)
 
-    def judged(learner: Learner[Any]) -> Iterator[str]:
+    def judged(learner: Learner[Any]) -> _Judgement:
         return _judged(result, learner, first_run[learner.name], unlabelled.get(learner.name))
 
     subjects: dict[str, list[str]] = {}
     for rival in rivals:
-        for sentence in judged(rival):
+        for sentence in judged(rival).sentences:
             subjects.setdefault(sentence, []).append(rival.short)
-    of_leader = [f"{leader.short}: {sentence}" for sentence in judged(leader)]
+    sentences, is_unsettled = judged(leader)
+    of_leader = [f"{leader.short}: {sentence}" for sentence in sentences]
     return result._replace(
+        findings_are_unsettled=is_unsettled,
         findings=(*of_leader, *_of_the_folds(result, result.figures[leader.name].indicators)),
         rivals_findings=tuple(f"{', '.join(names)}: {text}" for text, names in subjects.items()),
     )
@@ -77,28 +88,32 @@ def with_findings(
 
 def _judged(
     result: RunResult, learner: Learner[Any], rows: ScoredAnswers, unlabelled: Answer | None
-) -> Iterator[str]:
+) -> _Judgement:
     run, figures = result.run, result.figures[learner.name]
     assert result.baseline is not None
     recall = [estimate.mean for estimate in figures.class_recall or ()]
-    record = _Performance(figures.indicators, recall, result.baseline, rows)
     has_risks = "posteriors" in learner.gives
     by_risks = result.is_risk_model and has_risks
+    leads_by_risks = by_risks and learner is result.leader
+    curves = figures.curves if leads_by_risks else None
+    record = _Performance(figures.indicators, recall, result.baseline, rows, curves)
 
     def flaws_of(record: _Performance) -> set[Flaw]:
         found = _of_risks(run, record) if by_risks else _of_answers(run, record)
         return {*found, *(_of_calibration(run, record) if has_risks else ())}
 
-    seen = flaws = flaws_of(record)
-    if seen and unlabelled is not None:
-        flaws = seen.intersection(*map(flaws_of, _fillings(run, record, unlabelled)))
-    yield from _sentences(result, record, flaws, by_risks=by_risks)
+    seen, if_filled = flaws_of(record), []
+    if unlabelled is not None and (seen or leads_by_risks):
+        if_filled = list(map(flaws_of, _fillings(run, record, unlabelled)))
+    flaws = seen.intersection(*if_filled)
+    sentences = list(_sentences(result, record, flaws, by_risks=by_risks))
     if topics := sorted({topic for topic, _ in seen} - {topic for topic, _ in flaws}):
         assert result.unlabelled is not None
-        yield (
+        sentences.append(
             f"no verdict on its {' or '.join(topics)}: the "
             f"{plural(result.unlabelled.rows, 'row')} without a class could overturn it."
         )
+    return _Judgement(sentences, any(filled != seen for filled in if_filled))
 
 
 def _of_answers(run: RunInfo, record: _Performance) -> Iterator[Flaw]:
@@ -116,7 +131,7 @@ def _of_answers(run: RunInfo, record: _Performance) -> Iterator[Flaw]:
 
 def _of_risks(run: RunInfo, record: _Performance) -> Iterator[Flaw]:
     """Judge the answers only at a threshold that the user chose."""
-    auc = record.indicators["auc"]
+    auc = record.indicators[auc_key(record.indicators)]
     if auc.mean is not None:
         yield from _flaws_of_a_lead(_RANKING, auc.mean - 0.5, (auc.low or 0) - 0.5)
     benefit, truth = record.indicators["net_benefit"], record.rows.truth
@@ -160,6 +175,8 @@ def _of_calibration(run: RunInfo, record: _Performance) -> Iterator[Flaw]:
     lacks_a_slope = run.positive is None or (slope.mean is not None and slope.low is None)
     if lacks_a_slope and not run.settings.prevalence and _is_too_sure(record.rows):
         yield _CALIBRATION, "extreme"
+    if record.curves and record.curves.straying:
+        yield _CALIBRATION, "strays"
 
 
 def _is_too_sure(rows: ScoredAnswers) -> bool:
@@ -202,7 +219,7 @@ def _fillings(run: RunInfo, record: _Performance, unlabelled: Answer) -> Iterato
         indicators = run_means([intervals_of(rows, metrics)], run.distinct_runs)
         recall = [s.value if s.rows else None for s in truth.class_shares(rows.correct)]
         baseline = baseline_of(truth, np.array(run.class_sizes))
-        yield _Performance(indicators, recall, baseline, rows)
+        yield _Performance(indicators, recall, baseline, rows, record.curves and Curves([rows]))
 
 
 def _sentences(
@@ -230,6 +247,11 @@ def _sentences(
         yield "its probabilities are too timid: the true risks differ more than it says."
     elif side := next((s for s in ("low", "high") if (_CALIBRATION, s) in flaws), None):
         yield f"its probabilities of {show(run.positive or '')} are too {side} on average."
+    if (_CALIBRATION, "strays") in flaws and record.curves and (off := record.curves.straying):
+        yield (
+            f"its calibration curve strays: {off.share:.0%} of the rows got a risk of about "
+            f"{off.predicted:.0%}, but {off.observed:.0%} of those were {show(run.positive or '')}."
+        )
 
 
 def _against_baseline(

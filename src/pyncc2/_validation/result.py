@@ -13,6 +13,7 @@ from pyncc2._validation.answer_table import AnswerTable
 from pyncc2._validation.descriptive import Cohort
 from pyncc2._validation.statistics.curves import Curves
 from pyncc2._validation.statistics.estimates import BaselineFigures, Estimate, Figures
+from pyncc2._validation.statistics.metrics import METRICS, auc_key
 
 Indicators = Mapping[str, Estimate]
 
@@ -111,6 +112,8 @@ class RunResult(NamedTuple):
     findings: tuple[str, ...] = ()
     """What the reader must not miss of the leader, and of the validation as a whole."""
     rivals_findings: tuple[str, ...] = ()
+    findings_are_unsettled: bool = False
+    """For a risk model, whether the rows without a class could add a finding, or remove one."""
     unlabelled: Unlabelled | None = None
     scores: tuple[ScoreFigures, ...] = ()
     differences: Mapping[str, Indicators] = {}
@@ -152,6 +155,27 @@ class RunResult(NamedTuple):
         """Whether the leader is judged by its risks rather than by its accuracy."""
         leader = self.leader
         return len(self.classes) == 2 and leader.name != NBC and leader.has_own_posteriors
+
+    @property
+    def stands_alone(self) -> bool:
+        """Whether the report is a risk model's own, in which the rivals have just one table."""
+        return self.is_risk_model and not self.run.is_plain_arff
+
+    @property
+    def shows_sets(self) -> bool:
+        """Whether the report has the sets, and the figures that go with them."""
+        has_own = any(learner.has_foreign_sets for learner in self.learners)
+        return not self.is_risk_model or self.run.asks_for_jncc2 or has_own
+
+    def shows(self, key: str) -> bool:
+        """Tell whether the report has a figure. The JSON has them all."""
+        is_of_doubt = "sets" in METRICS[key].needs or key == "accuracy_rejection_area"
+        return self.shows_sets or not is_of_doubt
+
+    @property
+    def auc(self) -> str:
+        """The key of the AUC by which the classifiers are judged."""
+        return auc_key([key for found in self.figures.values() for key in found.indicators])
 
     @property
     def others(self) -> list[Learner[Any]]:

@@ -15,7 +15,7 @@ from pyncc2._learning.maths.decision import sets_of_one
 from pyncc2._learning.preparation import assumptions_of, positive_class
 from pyncc2._options.settings import Settings
 from pyncc2._validation.result import GroupFigures, Indicators, ScoreFigures
-from pyncc2._validation.scores_and_subgroups import FEWEST_ROWS, ExistingScore, Subgroups, score_of
+from pyncc2._validation.scores_and_subgroups import ExistingScore, Subgroups, score_of
 from pyncc2._validation.statistics.curves import Curves
 from pyncc2._validation.statistics.diagnostic import DIFFERENCES
 from pyncc2._validation.statistics.estimates import (
@@ -26,8 +26,10 @@ from pyncc2._validation.statistics.estimates import (
     metrics_of_a_run,
     run_means,
 )
-from pyncc2._validation.statistics.intervals import Interval
+from pyncc2._validation.statistics.intervals import FEWEST_ROWS, Interval
+from pyncc2._validation.statistics.metrics import AUCS
 from pyncc2._validation.statistics.scored import DecisionProblem, ScoredAnswers, Truth
+from pyncc2._validation.statistics.sites import pooled_auc_difference
 
 # Curves pool the first runs, whose answers must stay in memory until a page is drawn.
 _MOST_RUNS_DRAWN = 10
@@ -40,7 +42,7 @@ class Scorer:
 
     ``distinct_runs`` counts the runs of a cross-validation that differ, and is 0 for a test.
     ``to_rank`` is for ``compare``: every classifier is then scored on sets too, with its label as
-    a set of one if it has no sets.
+    a set of one if it has no sets. With ``by_site`` each fold is a site, and their AUCs are pooled.
     """
 
     def __init__(
@@ -51,9 +53,10 @@ class Scorer:
         distinct_runs: int = 0,
         *,
         to_rank: bool = False,
+        by_site: bool = False,
     ) -> None:
         self.learners, self.problem, self.leader = learners, problem, leader_of(learners, settings)
-        self._distinct_runs, self._to_rank = distinct_runs, to_rank
+        self._distinct_runs, self._to_rank, self._by_site = distinct_runs, to_rank, by_site
         self.histories = {c.name: ScoreHistory(self._has(c, settings)) for c in learners}
         self.first_runs: list[dict[str, ScoredAnswers]] = []
         self.scores: list[ExistingScore] = []
@@ -86,7 +89,8 @@ class Scorer:
             self.histories[learner.name].add_run(scored[learner.name])
         for score in self.scores:
             rows = scored[score.name] = score.scored(truth)
-            self._of_scores[score.name].append(intervals_of(rows, score.metrics(rows.n_classes)))
+            metrics = score.metrics(rows.n_classes, by_site=self._by_site)
+            self._of_scores[score.name].append(intervals_of(rows, metrics))
         if not self._to_rank:
             self._differences.append(self._differences_in(scored, self.leader))
         for subgroups in self.subgroups.values():
@@ -139,6 +143,8 @@ class Scorer:
             has |= {"rivals", "detail"}
         if self.problem.positive is not None:
             has |= {"positive", "detail", "costs"}
+        if self._by_site:
+            has.add("sites")
         if settings.has_costs:
             has.add("costs")
         if learner.repeats_a_label:
@@ -163,7 +169,7 @@ class Scorer:
                 found[score.name] = {metric.key: Interval() for metric in metrics}
         for name, history in self.histories.items():
             rows = ScoredAnswers(answers[name].take(places), truth)
-            found[name] = intervals_of(rows, metrics_of_a_run(history.has), FEWEST_ROWS)
+            found[name] = intervals_of(rows, metrics_of_a_run(history.has - {"sites"}), FEWEST_ROWS)
         return found
 
     def _differences_in(
@@ -172,15 +178,16 @@ class Scorer:
         if not self.histories[leader.name].has >= _OF_A_RISK:
             return {}
         ours, found = scored[leader.name], dict[str, Intervals]()
+        ways = DIFFERENCES | ({"pooled_auc": pooled_auc_difference} if self._by_site else {})
         for rival in self.learners:
             if rival.has_own_posteriors and rival is not leader:
                 theirs = scored[rival.name]
-                found[rival.name] = {key: of(ours, theirs) for key, of in DIFFERENCES.items()}
+                found[rival.name] = {key: of(ours, theirs) for key, of in ways.items()}
         for score in self.scores:  # in the rows that have the score
             theirs = scored[score.name]
             part = ScoredAnswers(ours.answer.take(score.places(ours.truth)), theirs.truth)
-            keys = DIFFERENCES if score.is_probability else ["auc"]
-            found[score.name] = {key: DIFFERENCES[key](part, theirs) for key in keys}
+            keys = (key for key in ways if score.is_probability or key in AUCS)
+            found[score.name] = {key: ways[key](part, theirs) for key in keys}
         return found
 
     def _curves(self, name: str, distinct_runs: int) -> Curves | None:

@@ -19,7 +19,7 @@ from pyncc2._validation.statistics.estimates import (
     metrics_of_a_run,
     run_means,
 )
-from pyncc2._validation.statistics.metrics import METRICS, Metric
+from pyncc2._validation.statistics.metrics import AUCS, Metric
 from pyncc2._validation.statistics.scored import ScoredAnswers, Truth
 from pyncc2._words import gap_name, show
 
@@ -27,9 +27,6 @@ _IN_PER_CENT = re.compile(r"%|(?<![a-z])(pct|per.?cent(age)?)(?![a-z])", re.IGNO
 _MOST_UNDERESTIMATE = 10  # a score that expects so many times too few cases is not read as a risk
 _NEAR_FACTOR = 3  # one whose mean is within this factor of the cases' percentage may be in per cent
 _FEWEST_GROUPS = 30  # too few groups never show a score's direction, so the rows then decide it
-
-FEWEST_ROWS = 5
-"""A subgroup's figure is left undefined if fewer rows stand behind it."""
 
 
 class ExistingScore(NamedTuple):
@@ -54,12 +51,12 @@ class ExistingScore(NamedTuple):
         """How many rows have it."""
         return int(np.count_nonzero(~np.isnan(self.values)))
 
-    def metrics(self, n_classes: int) -> list[Metric]:
+    def metrics(self, n_classes: int, *, by_site: bool = False) -> list[Metric]:
         """Return its metrics. Of many classes, it only tells the positive one from the rest."""
+        has = {"posteriors", "positive", "sites"} if by_site else {"posteriors", "positive"}
         if not self.is_probability:
-            return [METRICS["auc"]]
-        of_two = ("label", "detail", "costs") if n_classes == 2 else ()
-        return metrics_of_a_run({"posteriors", "positive", *of_two})
+            return [metric for metric in metrics_of_a_run(has) if metric.key in AUCS]
+        return metrics_of_a_run(has | {"label", "detail", "costs"} if n_classes == 2 else has)
 
     def places(self, truth: Truth) -> Ints:
         """Return which of a run's rows have it."""

@@ -4,6 +4,7 @@ import itertools
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import partial
+from statistics import fmean
 from typing import NamedTuple
 
 from pyncc2._commands.compare import diagrams, ranking
@@ -22,6 +23,7 @@ from pyncc2._reports.blocks import (
     Block,
     Cell,
     Chart,
+    Collapsible,
     Findings,
     Grid,
     Heading,
@@ -40,6 +42,7 @@ from pyncc2._words import joined, listing, plural, show
 
 _LIKELY = 0.95  # from this probability a classifier is called better than NBC
 _MOST_ON_CONSOLE = 3  # data sets with tables of their own
+_CONDITIONS_ON_CONSOLE = 16
 _MOST_PAIRS_ON_CONSOLE = 10  # with more, it shows only the pairs that NBC is in
 _MOST_DIAGRAMS = 12  # of the critical difference, one for each condition
 _FEW_DATA_SETS = 5  # with fewer, the tests across data sets get a warning
@@ -85,14 +88,76 @@ def _notices(trials: Iterable[Trial]) -> list[str]:
 
 def _blocks(comparison: ComparisonResult) -> Iterator[Block]:
     """Yield the report. A page has the conclusions first, and plain text has them last."""
-    findings = Findings(list(_findings(comparison)))
-    are_few = len(comparison.data_sets) <= (_MOST_ON_CONSOLE if len(comparison.across) == 1 else 1)
-    yield Only(PAGE, findings, _means(comparison))
-    for trials in comparison.data_sets:
-        yield Only(EVERYWHERE if are_few else FILES, _data_set(comparison, trials))
-    yield Only(PLAIN, _means(comparison), findings)
-    yield Heading("How to read the tables")
-    yield Notes(list(_legend(comparison)))
+    findings, data_sets = Findings(list(_findings(comparison))), comparison.data_sets
+    is_grid, is_one = len(comparison.across) > 1, len(data_sets) == 1
+    yield Only(PAGE, findings)
+    if is_grid:
+        if is_one:
+            yield Only(CONSOLE, run_facts.opening_facts(data_sets[0][0].run, ()))
+        yield Only(CONSOLE | PAGE, Limited(partial(_overview, comparison), _CONDITIONS_ON_CONSOLE))
+        yield Only(PAGE, _all_curves(comparison), Collapsible("The means", _means(comparison)))
+    else:
+        yield Only(PAGE, _means(comparison))
+    with_details = PLAIN if not is_grid and len(data_sets) <= _MOST_ON_CONSOLE else TEXT
+    for trials in data_sets:
+        yield Only(with_details, _data_set(comparison, trials))
+        details, title = _data_set(comparison, trials), trials[0].run.schema.origin.path
+        is_folded = is_grid or not is_one
+        yield Only(PAGE, Collapsible(f"Every figure of {title}", details) if is_folded else details)
+    yield Only(TEXT if is_grid else PLAIN, _means(comparison))
+    yield Only(PLAIN, findings)
+    legend = Heading("How to read the tables"), Notes(list(_legend(comparison)))
+    yield Only(FILES if is_grid else EVERYWHERE, *legend)
+    yield Notes(list(_warnings(comparison)))
+
+
+def _overview(comparison: ComparisonResult, most: int | None) -> Iterator[Block]:
+    """Yield the ranking of a grid, with a line for each condition and the best classifier first."""
+    key, count = comparison.settings.rank_by, len(comparison.data_sets)
+    lines, conditions = _lines(comparison), [across.condition for across in comparison.across]
+    names = list(dict.fromkeys(line.name for line in lines))
+    names.sort(key=lambda name: fmean(line.rank for line in lines if line.name == name))
+    cells: dict[tuple[str, Condition], Cell] = {}
+    for line in lines:
+        cell = interval_cell(key, line.indicators.get(key, NO_ESTIMATE), limits=False)
+        rank = format(line.rank, ".1f" if count > 1 else "g")
+        cells[line.name, line.condition] = cell._replace(text=f"{cell.text} ({rank})")
+    varying = {
+        title: texts
+        for title, texts in (
+            ("rows", list(map(_size, conditions))),
+            ("gaps: training", [str(c.blank_training or "none") for c in conditions]),
+            ("gaps: testing", [str(c.blank_testing or "none") for c in conditions]),
+        )
+        if set(texts) - {"all", "none"}
+    }
+    rows: list[list[Cell]] = [
+        [*(texts[k] for texts in varying.values()), *(cells.get((n, c), "") for n in names)]
+        for k, c in enumerate(conditions[:most])
+    ]
+    label, mean = METRICS[key].label, " mean" if count > 1 else ""
+    over = f" over {count:,} data sets" if count > 1 else ""
+    note = f"Each cell has the{mean} {label}{over} and, in brackets, the{mean} rank."
+    if gamma := comparison.settings.blank_gamma:
+        note += f" The gaps are within gamma {gamma:.15g}."
+    yield Heading("Ranking", note)
+    header = [*varying, *(_marked(comparison, name) for name in names)]
+    yield Grid(header, rows, range(len(varying)), may_lose_columns=True)
+    if more := len(conditions) - len(rows):
+        yield Notes([f"... and {plural(more, 'more condition')}"])
+    declared = [_declarations(comparison)] if count > 1 else []
+    yield Notes([Only(CONSOLE, "The result files have every figure, and the tests."), *declared])
+
+
+def _lines(comparison: ComparisonResult, trials: Sequence[Trial] = ()) -> list[_TableRow]:
+    """Return the rows of one data set's ``trials``. By default they are those of all the data."""
+    if len(comparison.data_sets) > 1 and not trials:
+        return [_TableRow(a.condition, *s) for a in comparison.across for s in a.standings]
+    return [
+        _TableRow(trial.condition, s.name, s.rank, s.figures.indicators, s.seconds, s.versus_nbc)
+        for trial in trials or comparison.trials
+        for s in trial.standings
+    ]
 
 
 def _data_set(comparison: ComparisonResult, trials: Sequence[Trial]) -> Iterator[Block]:
@@ -101,12 +166,7 @@ def _data_set(comparison: ComparisonResult, trials: Sequence[Trial]) -> Iterator
     if len(comparison.data_sets) > 1:
         yield Only(TEXT, Heading(run.schema.origin.path))
     yield from run_facts.opening_facts(run, notices)
-    lines = [
-        _TableRow(trial.condition, s.name, s.rank, s.figures.indicators, s.seconds, s.versus_nbc)
-        for trial in trials
-        for s in trial.standings
-    ]
-    yield from _tables(comparison, lines, is_mean=False)
+    yield from _tables(comparison, _lines(comparison, trials), is_mean=False)
     most = max(run.class_sizes)
     label = show(Display(run.schema).classes[run.class_sizes.index(most)])
     used = sorted({f"{trial.features_used:.1f}" for trial in trials}, key=float)
@@ -126,10 +186,7 @@ def _means(comparison: ComparisonResult) -> Iterator[Block]:
     if (count := len(comparison.data_sets)) == 1:
         return
     yield Heading(f"Means over {plural(count, 'data set')}", _declarations(comparison))
-    lines = [
-        _TableRow(across.condition, *s) for across in comparison.across for s in across.standings
-    ]
-    yield from _tables(comparison, lines, is_mean=True)
+    yield from _tables(comparison, _lines(comparison), is_mean=True)
     if tested := [across for across in comparison.across if across.friedman]:
         yield from _friedman(comparison, tested)
         yield Limited(partial(_pairs, comparison, tested), console=_MOST_PAIRS_ON_CONSOLE)
@@ -149,22 +206,31 @@ def _declarations(comparison: ComparisonResult) -> str:
 def _tables(
     comparison: ComparisonResult, lines: Sequence[_TableRow], *, is_mean: bool
 ) -> Iterator[Block]:
-    """For each kind of gaps, give the ranking and the sets' figures, and draw their curves."""
-    settings, is_drawn = comparison.settings, is_mean or len(comparison.data_sets) == 1
-    has_gaps, by_size = bool(settings.blank_training or settings.blank_testing), settings.train_size
-    for gaps, group in itertools.groupby(lines, lambda line: line.condition.gaps):
-        members = list(group)
-        if has_gaps:
-            limit = f", within gamma {gaps.blank_gamma:.15g}" if gaps.blank_gamma else ""
-            yield Heading(f"Gaps made: {_gaps(gaps)}{limit}")
-        if is_drawn and len(set(by_size)) > 1:
-            yield Only(PAGE, _curves(comparison, members, by_size=True))
+    """For each kind of gaps, give the ranking and the sets' figures."""
+    for gaps, members in _by_gaps(lines):
+        if gaps:
+            yield Heading(f"Gaps made: {gaps}")
         yield _ranking(comparison, members, is_mean=is_mean)
         yield from _sets(comparison, members, is_mean=is_mean)
-    if is_drawn and len(set(by_size)) <= 1 < len(comparison.across):
-        yield Only(
-            PAGE, Heading("Across the kinds of gaps"), _curves(comparison, lines, by_size=False)
-        )
+
+
+def _all_curves(comparison: ComparisonResult) -> Iterator[Block]:
+    """Draw the figures against the training rows or, if those don't vary, the kinds of gaps."""
+    lines = _lines(comparison)
+    if len(set(comparison.settings.train_size)) <= 1:
+        yield Heading("Across the kinds of gaps")
+        yield from _curves(comparison, lines, by_size=False)
+        return
+    for gaps, members in _by_gaps(lines):
+        yield Heading("Learning curves" + (f", with gaps made: {gaps}" if gaps else ""))
+        yield from _curves(comparison, members, by_size=True)
+
+
+def _by_gaps(lines: Sequence[_TableRow]) -> Iterator[tuple[str, list[_TableRow]]]:
+    """Yield each kind of gaps in words, which are "" if none are made, and its lines."""
+    for gaps, group in itertools.groupby(lines, lambda line: line.condition.gaps):
+        limit = f", within gamma {gaps.blank_gamma:.15g}" if gaps.blank_gamma else ""
+        yield _gaps(gaps) + limit, list(group)
 
 
 def _ranking(comparison: ComparisonResult, lines: Sequence[_TableRow], *, is_mean: bool) -> Grid:
@@ -303,7 +369,7 @@ def _curves(
         draw = partial(diagrams.across_conditions, ticks, series, names, (across, label), is_share)
         caption = f"{label}: {METRICS[key].gloss}" if key != "single_accuracy" else _SINGLE
         if METRICS[key].of_a_subset and len(comparison.data_sets) > 1:
-            caption += ". Each condition's means are over the data sets counted under its table"
+            caption += ". Each mean is over the data sets counted under its table of means"
         yield Chart(draw, f"{label} against {across}", caption)
 
 
@@ -391,15 +457,20 @@ def _legend(comparison: ComparisonResult) -> Iterator[str | Only]:
         )
     if metric.key != "accuracy" and any(learner.variant_of for learner in learners_of(settings)):
         yield "A hybrid (+nn) has its base's scores and sets. --rank-by accuracy parts them."
-    if settings.has_costs_or_prevalences and metric.key in ("u65", "accuracy"):
+    yield Only(
+        FILES, "rej. area: the area under the accuracy-rejection curve. seconds: processor time."
+    )
+
+
+def _warnings(comparison: ComparisonResult) -> Iterator[str | Only]:
+    """Say what limits the meaning of the ranking."""
+    run, settings = comparison.trials[0].run, comparison.settings
+    if settings.has_costs_or_prevalences and settings.rank_by in ("u65", "accuracy"):
         yield (
             "The answers follow the costs and prevalences given, but accuracy and u65 count all "
             "mistakes alike, so they may rank a worse decision higher. Try --rank-by log_loss, or "
             "see each classifier's cost in pyncc2 cv."
         )
-    yield Only(
-        FILES, "rej. area: the area under the accuracy-rejection curve. seconds: processor time."
-    )
     notes = dict.fromkeys(learner.note for learner in learners_of(settings) if learner.note)
     yield Only(EVERYWHERE if settings.doubts_gaps else FILES, *notes)
     yield Only(CONSOLE | PAGE, *run_facts.caveats(run))  # the text file has them with each data set

@@ -176,7 +176,9 @@ def step_curve(axis: NamedAxis, by_class: Mapping[str, Floats], span: tuple[floa
     return image[0]
 
 
-def dots(labels: Sequence[str], by_class: Mapping[str, Floats], span: tuple[float, float]) -> str:
+def dots(
+    name: str, labels: Sequence[str], by_class: Mapping[str, Floats], span: tuple[float, float]
+) -> str:
     """Draw a nominal feature's points, value by value."""
     with drawing(0.8 + 0.24 * len(labels)) as (axes, image):
         places = np.arange(len(labels))
@@ -188,7 +190,8 @@ def dots(labels: Sequence[str], by_class: Mapping[str, Floats], span: tuple[floa
         if len(by_class) > 1:
             legend(axes, marks, list(by_class))
         axes.set_yticks(places, [short(label, 22) for label in labels])
-        axes.set(ylim=(len(labels) - 0.5, -0.5), xlim=_padded(span, 0.05), xlabel="points")
+        axes.set(ylim=(len(labels) - 0.5, -0.5), xlim=_padded(span, 0.05))
+        axes.set_xlabel(f"points for {short(name)}")
         axes.grid()
     return image[0]
 

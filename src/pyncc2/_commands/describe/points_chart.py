@@ -113,7 +113,8 @@ def scale_grid(found: ModelDescription, scale: PointScale) -> Grid:
             [points_cell(total), Value(f"{100 * chance:g}%", chance)]
             for total, chance in zip(scale.totals(_CHANCES), _CHANCES, strict=True)
         ]
-        return Grid(["total points", f"probability of {found.classes[scale.positive]}"], rows, ())
+        header = ["total points", f"probability of {found.classes[scale.positive]}"]
+        return Grid(header, rows, (), name="probability by total points")
     header, columns = ["class", "start"], [scale.start]
     if found.run.settings.has_costs:
         header, columns = [*header, "points of its cost"], [*columns, scale.cost]
@@ -177,7 +178,7 @@ def _chart(found: ModelDescription, name: str) -> Iterator[Block]:
     ]
     if tempering:
         notes.append(_TEMPERING)
-        tables.append(Grid(["table lacked", "tempering"], tempering))
+        tables.append(Grid(["table lacked", "tempering"], tempering, name="temperings"))
     if card.scale.positive is not None:
         notes.append("Between two listed totals, take the probability in proportion.")
     tables.append(scale_grid(found, card.scale))
@@ -263,7 +264,7 @@ def _single(found: ModelDescription, term: PointsTerm, decimals: int) -> Grid:
         slopes = (number_cell(term.slope[c], "z.5g") for c in classes)
         rows.append([f"and for each 1 above {term.line.centre:.12g}", "", *slopes])
     titles = ["points"] if len(found.classes) == 2 else [found.classes[c] for c in classes]
-    return Grid([axis.heading, "rows", *titles], rows)
+    return Grid([axis.heading, "rows", *titles], rows, name=f"points of {axis.name}")
 
 
 def _joint(found: ModelDescription, term: PointsTerm, decimals: int, width: int) -> Iterator[Grid]:
@@ -289,7 +290,8 @@ def _joint(found: ModelDescription, term: PointsTerm, decimals: int, width: int)
                 + [points_cell(points, decimals) for points in table[bands][columns].tolist()]
                 for bands in np.ndindex(table.shape[:-1])
             ]
-            yield Grid([*header, *(headings[k] for k in columns)], rows, range(len(down)))
+            titles = [*header, *(headings[k] for k in columns)]
+            yield Grid(titles, rows, range(len(down)), name=f"points of {term.name}")
 
 
 def _short_names(axis: NamedAxis) -> Sequence[str]:
@@ -325,7 +327,7 @@ def _curves(found: ModelDescription, card: Scorecard) -> Iterator[Block]:
         else:
             bands = _drawn(axis)
             lines = {label: points[bands] for label, points in lines.items()}
-            draw = partial(charts.dots, [axis.values[k] for k in bands], lines, span)
+            draw = partial(charts.dots, axis.heading, [axis.values[k] for k in bands], lines, span)
         yield Chart(draw, f"The points of {axis.name}", _caption(term))
 
 

@@ -105,7 +105,7 @@ def _findings(found: ModelDescription) -> Iterator[str]:
 
 def _summary(found: ModelDescription) -> Iterator[Block]:
     """Yield what fits on one screen."""
-    header, rows, left, _ = overview(found, _ON_CONSOLE)
+    header, rows, left, *_ = overview(found, _ON_CONSOLE)
     yield Grid(header, [list(map(_short, row)) for row in rows[: _ON_CONSOLE + 1]], left)
     if found.leader in found.regressions and found.positive is not None:
         lines = ["The coefficients are penalised. The report has every feature."]
@@ -151,7 +151,7 @@ def _sections(found: ModelDescription) -> Iterator[Block]:
     for name in found.cards:
         if name != found.leader:
             yield from shown(name)
-    if found.leader:
+    if found.leader and found.shows_nbc:
         yield from ratio_tables.naive_bayes(found)
     for name, card in found.cards.items():
         if card.terms and name not in found.regressions:

@@ -174,12 +174,14 @@ def _row(found: Explanation, run: RunInfo, positive: str) -> Iterator[Block]:
         yield _jncc2(found, title)
     else:
         yield _account(found, leader, title)
+    is_a_risk = leader not in JNCC2 and len(found.accounts[leader].posterior) == 2
+    with_ncc2 = not is_a_risk or run.asks_for_jncc2
     if found.accounts:
-        yield _rivals(found, run, positive)
+        yield _rivals(found, run, positive, with_ncc2=with_ncc2)
     for rival, account in found.accounts.items():
         if rival != leader and account.base:
             yield _account(found, rival, f"{name}, by the {rival} classifier")
-    if leader not in JNCC2:
+    if leader not in JNCC2 and with_ncc2:
         yield Only(TEXT, _jncc2(found, f"{name}, by NBC and NCC2"))
 
 
@@ -217,9 +219,11 @@ def _ranges(
     return [ClassRange(c, posterior[c], span.lower[c], span.upper[c]) for c in ranked]
 
 
-def _rivals(found: Explanation, run: RunInfo, positive: str) -> Grid:
+def _rivals(found: Explanation, run: RunInfo, positive: str, *, with_ncc2: bool) -> Grid:
     """Put every classifier's answer in one table, with the leader's first."""
-    answers = {NBC: (found.nbc, found.posterior), NCC2: (braces(found.ncc2), {})}
+    answers = {NBC: (found.nbc, found.posterior)}
+    if with_ncc2:
+        answers[NCC2] = braces(found.ncc2), {}
     answers |= {name: (_answer(a), a.posterior) for name, a in found.accounts.items()}
     answers = {run.settings.leader: answers[run.settings.leader]} | answers
     label = positive or next(answer for answer, chances in answers.values() if chances)

@@ -37,6 +37,8 @@ class Learner(abc.ABC, Generic[_Model]):
     gives: frozenset[Ability]
     note: str = ""
     """What a reader of its figures must know, such as the options that it ignores."""
+    how_it_learns: str = ""
+    """Sentences that follow ``method`` in a paper, if it leads."""
     set_title: str = "Its set"
     leans_on: str | None = None
     """The classifier whose scores it repeats, if it only adds sets to them."""

@@ -45,6 +45,14 @@ class EvidenceLearner(Learner[EvidenceModel]):
     """Gives one class, posteriors, and the set of highest expected u65."""
 
     title = "Evidence classifier"
+    how_it_learns = (
+        "Each feature gets smoothed tables of log likelihood ratios, and numbers are first turned "
+        "into normal scores, so that an effect need not be linear. The tables and a linear "
+        "discriminant get weights of at least 0, which maximize a penalized likelihood of rows "
+        "that were left out of the tables. Pairs and triples of features are added only if they "
+        "improve that likelihood. The weakest terms are then dropped, and the others are rounded "
+        "to points. No value is imputed."
+    )
     set_title = "Its set of highest expected u65"
     gives = frozenset({"label", "scores", "posteriors", "sets"})
     can_be_saved = True

@@ -63,6 +63,8 @@ class Line(NamedTuple):
     colour: int
     style: str = "-"
     limits: tuple[Floats, Floats] | None = None
+    """Drawn as a whisker at each point."""
+    band: tuple[Floats, Floats] | None = None
 
 
 def bars(items: Sequence[Bar], axis_label: str, *, shares: bool = True) -> str:
@@ -99,12 +101,14 @@ def lines(
     """Draw curves against a share, with an upright line at ``mark``."""
     with drawing(3.9) as (axes, image):
         handles = {}
-        for label, x, y, k, style, limits in drawn:
+        for label, x, y, k, style, limits, band in drawn:
             colour, width = COLOURS[k % len(COLOURS)], 1.2 if style == ":" else 1.6
             (handles[label],) = axes.plot(x, y, style, color=colour, linewidth=width, markersize=4)
             handles[label].set_zorder(2 if k else 3)  # the first is the subject
             if limits:
                 axes.vlines(x, *limits, color=colour, linewidth=0.8, alpha=0.7)
+            if band:
+                axes.fill_between(x, *band, color=colour, linewidth=0, alpha=0.15)
         if mark is not None:
             axes.axvline(mark, color="#555", linewidth=0.8)
         pad = 0.015 * (y_span[1] - y_span[0])

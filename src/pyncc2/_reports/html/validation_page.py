@@ -34,7 +34,8 @@ _FOREST_PLOTS = 2  # for each column of subgroups; two stand side by side
 
 def after_the_tables(result: RunResult) -> Iterator[Block]:
     """Yield the charts of the sets and of the answers, and the account of the rows."""
-    yield from _sets(result)
+    if result.shows_sets:
+        yield from _sets(result)
     yield from _confusions(result)
     yield from _rejection(result)
     yield from sections.row_account(result.run, *validation.rows_without_a_class(result))
@@ -67,16 +68,17 @@ def forest_plots(result: RunResult, column: str) -> Iterator[Block]:
     """Draw the leader's most telling figures for each value of a column."""
     groups = validation.largest_subgroups(result, column, validation.SUBGROUPS_ON_A_PAGE)
     name, heading = result.leader.name, Display(result.run.schema).heading(column)
-    keys = [k for k in validation.subgroup_keys(result) if k in groups[0].indicators.get(name, ())]
-    for key in keys[:_FOREST_PLOTS]:
-        overall, metric = result.figures[name].indicators[key], METRICS[key]
+    for key in validation.defined_in(result, name, groups)[:_FOREST_PLOTS]:
+        is_pooled = key == "auc" != result.auc and result.subgroups[column] is result.groups
+        overall = result.figures[name].indicators[result.auc if is_pooled else key]
+        metric = METRICS[key]
         if overall.mean is not None:
             marks = [_bar(group.name, group.indicators[name][key], key) for group in groups]
-            marks.append(_bar("all rows", overall, key, colour=1))
+            marks.append(_bar("pooled" if is_pooled else "all rows", overall, key, colour=1))
             reference = 1 if key == "observed_expected" else overall.mean
-            shares = metric.decimals is None
+            shares, axis = metric.decimals is None, f"{metric.label} by {charts.short(heading)}"
             yield Chart(
-                partial(charts.forest, marks, metric.label, reference, shares=shares),
+                partial(charts.forest, marks, axis, reference, shares=shares),
                 "; ".join(f"{mark.label}: {mark.text}" for mark in marks),
                 f"Forest plot: {metric.label} by {heading}",
             )
@@ -124,8 +126,8 @@ def _confusions(result: RunResult) -> Iterator[Block]:
         note += " Counts are means over the runs."
     if result.is_risk_model:
         note += f" The threshold is {headline.threshold(result)}."
-    yield Heading("Confusion matrices", note)
-    for learner in result.learners:
+    yield Heading("Confusion matrix" if result.stands_alone else "Confusion matrices", note)
+    for learner in [result.leader] if result.stands_alone else result.learners:
         if not learner.repeats_a_label:
             caption = learner.short + ("" if learner.has_own_label else ", single answers only")
             yield _confusion(result, learner.name, caption)

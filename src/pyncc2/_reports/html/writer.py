@@ -14,6 +14,10 @@ from pyncc2._reports.blocks import PAGE, Cell, Grid, Report, RowAnswer, Value, p
 from pyncc2._version import __version__
 from pyncc2._words import visible
 
+_LETTERS_ON_A_PHONE = 44  # in a line of a table, on a screen of 360 pixels
+_LONGEST_WORD = 30  # a longer cell is broken anywhere
+_LONGEST_NAME = 60  # of a saved file, in letters, which may each take four bytes
+
 
 def render(report: Report) -> str:
     """Return the page. The files that a reader can save are in its links, so it has no script."""
@@ -25,6 +29,8 @@ def render(report: Report) -> str:
         finalize=_visible,
     )
     environment.filters["csv"] = _csv_address
+    environment.filters["kind"] = lambda block: type(block).__name__
+    environment.tests["too_wide_for_a_phone"] = _is_too_wide_for_a_phone
     environment.globals["file_name"] = _FileNames()
     source = resources.files(__package__).joinpath("page.html.jinja").read_text("utf-8")
     blocks = list(picked(report.blocks(), PAGE))
@@ -33,11 +39,24 @@ def render(report: Report) -> str:
     return environment.from_string(source).render(
         title=report.title[0].upper() + report.title[1:],
         subject=report.subject,
-        blocks=[(type(block).__name__, block) for block in blocks],
+        blocks=blocks,
         ranges=Grid(["answer", "figure", "class", "posterior", "range"], ranges),
         last_answer=answers[-1] if answers else None,
         version=__version__,
     )
+
+
+def _is_too_wide_for_a_phone(grid: Grid) -> bool:
+    """Tell whether a table's columns would not fit, even if each cell wraps wherever it can."""
+
+    def narrowest(cell: Cell) -> int:
+        text = str(cell)
+        parts = text.partition(" (")[::2] if isinstance(cell, Value) else text.split()
+        return min(_LONGEST_WORD, max(map(len, parts), default=0))
+
+    columns = list(zip(grid.header, *grid.rows, strict=True)) if grid.header else []
+    widths = [max(map(narrowest, column)) + 2 for column in columns if column[0]]
+    return sum(widths) > _LETTERS_ON_A_PHONE
 
 
 def _csv_of(grid: Grid) -> str:
@@ -83,13 +102,13 @@ def _csv_address(grid: Grid) -> str:
 
 
 class _FileNames:
-    """Names each file of a page after its title, in letters that any file system takes."""
+    """Names each file of a page after its title, in letters and digits."""
 
     def __init__(self) -> None:
         self._given: Counter[str] = Counter()
 
     def __call__(self, title: str, extension: str) -> str:
-        stem = "-".join(re.findall("[a-z0-9]+", title.lower()))[:48].strip("-") or "data"
+        stem = "-".join(re.findall(r"[^\W_]+", title.lower()))[:_LONGEST_NAME].strip("-") or "data"
         self._given[stem + extension] += 1
         count = self._given[stem + extension]
         return f"pyncc2-{stem}{f'_{count}' if count > 1 else ''}.{extension}"

@@ -1,4 +1,4 @@
-"""The curves of a validation. Only pages draw them, so each is found when first asked for."""
+"""The curves of a validation. Few reports need them, so each is found when first asked for."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -8,6 +8,7 @@ import numpy as np
 
 from pyncc2._arrays import Bools, Floats, Values, distinct_values
 from pyncc2._learning.maths.decision import TIE
+from pyncc2._validation.statistics.calibration_curve import CalibrationCurve, Stretch
 from pyncc2._validation.statistics.diagnostic import chance
 from pyncc2._validation.statistics.intervals import Interval, widened, wilson
 from pyncc2._validation.statistics.scored import ScoredAnswers
@@ -28,7 +29,7 @@ class ByThreshold(NamedTuple):
 
 
 class Calibration(NamedTuple):
-    """Bins of about equal size: the mean probability, the share of positives, and its limits."""
+    """For rows of like risk: the mean probability, the share of positives, and its limits."""
 
     predicted: Floats
     observed: Floats
@@ -74,7 +75,7 @@ class Curves:
 
     @cached_property
     def calibration(self) -> Calibration:
-        """The limits are Wilson's, for the rows of one run; groups count as one row each."""
+        """Bins of about equal size, with Wilson's limits. A group counts as one row."""
         odds, positive, weights = self._sorted
         sampling, n_rows = self._runs[0].truth.sampling, len(odds) // len(self._runs)
         n_bins = int(np.clip(n_rows // _ROWS_IN_A_BIN, 2, _MOST_BINS))
@@ -89,6 +90,16 @@ class Curves:
         bins = (Interval(share, *wilson(share, n)) for share, n in zip(shares, rows, strict=True))
         _, low, high, _ = np.array([widened(b, self._distinct_runs, bounds=(0, 1)) for b in bins]).T
         return Calibration(predicted[filled] / total[filled], shares, low, high)
+
+    @cached_property
+    def smooth_calibration(self) -> Calibration:
+        """The same as a smooth curve, with its band."""
+        return Calibration(*CalibrationCurve(self._runs).smooth(self._distinct_runs))
+
+    @cached_property
+    def straying(self) -> Stretch | None:
+        """Where the risks are clearly wrong, if they are anywhere."""
+        return CalibrationCurve(self._runs).straying()
 
     @cached_property
     def _sorted(self) -> tuple[Floats, Bools, Floats]:

@@ -17,7 +17,7 @@ from pyncc2._validation.statistics.scored import ScoredAnswers, Truth
 _GREATEST_EXPONENT = 700  # that a float can take
 
 
-class _PairsWon(NamedTuple):
+class PairsWon(NamedTuple):
     """The AUC, and each row's part in it."""
 
     share: float
@@ -84,7 +84,7 @@ def auc(rows: ScoredAnswers) -> Interval:
 
     A tie is a half. The variance is DeLong's (1988), from each row's share of pairs won.
     """
-    if (won := _pairs_won(rows)) is None:
+    if (won := pairs_won(rows)) is None:
         return Interval()
     sampling, sides = rows.truth.sampling, (rows.truth.is_positive, ~rows.truth.is_positive)
     fewer = min(sampling.units_of(np.flatnonzero(won.paired & side)) for side in sides)
@@ -102,23 +102,7 @@ def net_benefit_difference(leader: ScoredAnswers, rival: ScoredAnswers) -> Inter
     return _mean(leader.truth, worth * leader.says_positive - worth * rival.says_positive, worth)
 
 
-def _squared_errors(rows: ScoredAnswers) -> Floats:
-    """Return each row's (P(positive) - outcome)^2."""
-    return (chance(rows.log_odds) - rows.truth.is_positive) ** 2
-
-
-def _worth_of_treating(truth: Truth) -> Floats:
-    """Return what calling each row positive adds to the net benefit: 1, or -T / (1 - T)."""
-    return np.where(truth.is_positive, 1.0, -truth.problem.odds)
-
-
-def _benefit(truth: Truth, treated: Floats) -> Interval:
-    odds, gains = truth.problem.odds, treated * _worth_of_treating(truth)
-    found = truth.share((gains + odds) / (1 + odds), weighted=True).scaled(1 + odds, -odds)
-    return found._replace(value=round(found.value, 14) + 0.0)  # treating nobody gives exactly 0
-
-
-def _pairs_won(rows: ScoredAnswers) -> _PairsWon | None:
+def pairs_won(rows: ScoredAnswers) -> PairsWon | None:
     """Compare every positive row with the other rows of its fold. None if there is no pair."""
     truth = rows.truth
     order = np.argsort(rows.log_odds)
@@ -139,12 +123,28 @@ def _pairs_won(rows: ScoredAnswers) -> _PairsWon | None:
     influence, paired = np.empty(len(order)), np.empty(len(order), bool)
     influence[order] = (wins - share * np.where(positive, others, positives)) / pairs
     paired[order] = (others > 0) & (positives > 0)
-    return _PairsWon(share, influence, paired)
+    return PairsWon(share, influence, paired)
+
+
+def _squared_errors(rows: ScoredAnswers) -> Floats:
+    """Return each row's (P(positive) - outcome)^2."""
+    return (chance(rows.log_odds) - rows.truth.is_positive) ** 2
+
+
+def _worth_of_treating(truth: Truth) -> Floats:
+    """Return what calling each row positive adds to the net benefit: 1, or -T / (1 - T)."""
+    return np.where(truth.is_positive, 1.0, -truth.problem.odds)
+
+
+def _benefit(truth: Truth, treated: Floats) -> Interval:
+    odds, gains = truth.problem.odds, treated * _worth_of_treating(truth)
+    found = truth.share((gains + odds) / (1 + odds), weighted=True).scaled(1 + odds, -odds)
+    return found._replace(value=round(found.value, 14) + 0.0)  # treating nobody gives exactly 0
 
 
 def _auc_difference(leader: ScoredAnswers, rival: ScoredAnswers) -> Interval:
     """Return the difference in AUC, with the variance of DeLong and others (1988)."""
-    first, second = _pairs_won(leader), _pairs_won(rival)
+    first, second = pairs_won(leader), pairs_won(rival)
     if first is None or second is None:
         return Interval()
     truth, sampling = leader.truth, leader.truth.sampling

@@ -13,7 +13,7 @@ from pyncc2._arrays import Floats, Ints, Values
 from pyncc2._validation.statistics import intervals
 from pyncc2._validation.statistics.curves import Curves
 from pyncc2._validation.statistics.intervals import Interval
-from pyncc2._validation.statistics.metrics import METRICS, Metric
+from pyncc2._validation.statistics.metrics import METRICS, Metric, auc_key
 from pyncc2._validation.statistics.scored import Ratio, ScoredAnswers, Truth
 
 Intervals = Mapping[str, Interval]
@@ -252,7 +252,8 @@ def _run_mean(
 
 def _has_weak_signal(runs: Sequence[Intervals]) -> bool:
     """Tell whether a classifier has an AUC, which the rows don't show to be above chance."""
-    return "auc" in runs[0] and not _mean([run["auc"] for run in runs]).low > 0.5
+    key = auc_key(runs[0])
+    return key in runs[0] and not _mean([run[key] for run in runs]).low > 0.5
 
 
 def _mean(runs: Sequence[Interval]) -> Interval:

@@ -24,6 +24,9 @@ Z = 1.959963984540054
 FEWEST_RUNS = 5
 """With fewer runs, their spread understates how the models vary."""
 
+FEWEST_ROWS = 5
+"""A subgroup's figure is left undefined if fewer rows stand behind it."""
+
 _FACTOR = 1.23  # by which cross-validation lengthens each side of an interval
 _CAUTIOUS_FACTOR = 1.5  # the same for a weak signal, or for too few runs
 _DEVIATIONS = 4  # between the runs; each side is made at least that long

@@ -1,13 +1,13 @@
 """The table of metrics. Every report reads it, so a new metric is one more row."""
 
-from collections.abc import Callable, Set
+from collections.abc import Callable, Container, Set
 from math import inf
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from pyncc2._arrays import Values
-from pyncc2._validation.statistics import calibration, diagnostic
+from pyncc2._validation.statistics import calibration, diagnostic, sites
 from pyncc2._validation.statistics.intervals import Interval
 from pyncc2._validation.statistics.scored import Ratio, ScoredAnswers
 
@@ -20,8 +20,8 @@ class Metric(NamedTuple):
     needs: Set[str]
     """What the learner must give, and what the run must have: a ``"positive"`` class, ``"rivals"``
     to JNCC2's classifiers, ``"detail"`` (either of these), ``"costs"`` (given, or a positive
-    class), ``"ranges"`` for gaps in doubt, or the ``"reference"`` label of a classifier that it
-    leans on."""
+    class), ``"ranges"`` for gaps in doubt, ``"sites"`` that are each left out in turn, or the
+    ``"reference"`` label of a classifier that it leans on."""
     by_fold: Callable[[ScoredAnswers], Ratio] | None = None
     """As in JNCC2: computed in each fold, and averaged over those in which it is defined."""
     by_run: Callable[[ScoredAnswers], Interval] | None = None
@@ -95,6 +95,8 @@ _ROWS = [
            shown="summary", gloss="right answers among those"),
     Metric("auc", "AUC", _TEST, by_run=diagnostic.auc, decimals=3, needs_both_sides=True,
            gloss="pairs ranked rightly; 0.5 is chance"),
+    Metric("pooled_auc", "pooled AUC", {*_TEST, "sites"}, by_run=sites.pooled_auc, decimals=3,
+           shown="summary", depends_on="rows", gloss="in a typical group, by random effects"),
     Metric("brier", "Brier score", _TEST, by_run=diagnostic.brier, shown="report", decimals=3,
            is_weighted=True, lower_is_better=True, gloss="squared error of the probability"),
     Metric("log_loss", "log loss", {"posteriors", "detail"}, by_run=diagnostic.log_loss, decimals=3,
@@ -147,3 +149,9 @@ _ROWS = [
 ]
 # fmt: on
 METRICS = {metric.key: metric for metric in _ROWS}
+AUCS = ("pooled_auc", "auc")
+
+
+def auc_key(keys: Container[str]) -> str:
+    """Return the AUC by which a classifier is judged: the pooled one, if it has that."""
+    return "pooled_auc" if "pooled_auc" in keys else "auc"
