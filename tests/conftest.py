@@ -17,6 +17,7 @@ SHIPPED = (  # and not what following the tutorials leaves there
     "labor-nonmar/labor.arff",
     "labor-nonmar/NonMar.txt",
     "clinic.xlsx",
+    "clinic-codebook.csv",
     "new-visits.csv",
     "noclass.arff",
     "synthetic_study.py",

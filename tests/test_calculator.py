@@ -1,5 +1,6 @@
 """The calculator, used as a colleague would: by typing into its form in a browser."""
 
+import itertools
 import json
 import re
 import shutil
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pyreadstat
 import pytest
+import studies
 from test_describe import csv, patients
 from test_printed_model import Toy, interacting, rows_of, temper
 
@@ -63,6 +65,8 @@ def type_in(page, row):
         else:
             page.keyboard.insert_text(repr(cell).replace(".", ","))
         page.keyboard.press("Tab")
+    while (far := page.get_by_role("button", name="It is right")).count():
+        far.first.click()
 
 
 def figures(page, where):
@@ -78,6 +82,7 @@ def awkward_rows(table, cuts, n_rows):
                 row[name] = None
             elif cuts.get(name) and rng.random() < 0.5:
                 row[name] = float(rng.choice(cuts[name]))
+    rows[-1] = rows_of(table)[n_rows]
     rows[0] |= {next(iter(table)): 7.5}  # beyond the training values
     return [row for row in rows if any(v is not None and v == v for v in list(row.values())[:-1])]
 
@@ -112,7 +117,7 @@ def test_the_page_gives_pythons_answers(name, options, n_classes, opened, cli, w
     table = {"x0": table.pop("x0"), "idle": idle.tolist(), **table}  # it has gaps and no cut
     write("t.csv", csv(**table))
     write("all.txt", "nonmar\n")
-    cli(f"fit t.csv -o m.json --classifier {name} --positive ill {options}")
+    cli(f"fit t.csv -o m.json --classifier {name} --positive ill --no-validation {options}")
     if name == "evidence":
         temper(here / "m.json")
     page = opened("m.json")
@@ -122,12 +127,13 @@ def test_the_page_gives_pythons_answers(name, options, n_classes, opened, cli, w
     c, widths = found["classes"].index("ill"), []
     for row, answer in zip(rows, found["predictions"], strict=True):
         type_in(page, row)
-        if page.text_content("#caution").startswith("Fill in"):
+        if page.text_content("#prompt").startswith("Fill in"):
             continue
         risks = answer["posterior"] if name == "nbc" else answer[name]["scores"]
         assert figures(page, "#risk") == pytest.approx([risks[c]], abs=1e-9)
         label = answer["nbc"] if name == "nbc" else answer[name]["class"]
-        assert re.search(rf"(: |it is ){label}\.?$", page.text_content("#decision"))
+        decision = page.text_content("#decision")
+        assert re.search(rf": none yet$|(: {label}(, if .*)?|it is {label}\.)$", decision)
         if "ranges" in answer:
             ends = [answer["ranges"][name][end][c] for end in ("lower", "upper")]
             assert (figures(page, "#range") or [risks[c]] * 2) == pytest.approx(ends, abs=1e-9)
@@ -213,6 +219,7 @@ def test_a_limit_is_shown_and_read_as_in_the_table(opened, write):
     page = opened("t.csv --classifier logistic")
     assert "Seen: 5 to" in page.text_content("#hint-0")
     page.get_by_label("crp").fill("<5")
+    page.keyboard.press("Enter")
     write("new.csv", "crp\n<5\n")
     found = pyncc2.predict("t.csv", "new.csv", classifiers=["logistic"]).predictions["logistic"]
     assert figures(page, "#risk") == pytest.approx([found.scores[0, 1]], abs=1e-12)
@@ -227,7 +234,7 @@ def test_a_field_has_its_variable_label_as_text(opened, cli):
     assert opened("m.json").text_content("#hint-0").startswith("CRP <b>(mg/L)</b>. Seen")
 
 
-def test_no_answer_without_a_value_or_with_one_that_is_in_doubt(opened, write):
+def test_no_answer_without_a_value_or_with_one_that_cannot_be_read(opened, write):
     rng, y = np.random.default_rng(0), np.arange(200) % 2
     cells = (rng.normal(5000 + 2000 * y, 800).round(), rng.normal(20 + 10 * y, 4).round(1))
     write(
@@ -237,32 +244,100 @@ def test_no_answer_without_a_value_or_with_one_that_is_in_doubt(opened, write):
 
     def shown(label, text):
         page.get_by_label(label, exact=True).fill(text)
-        return figures(page, "#risk"), page.text_content("#caution")
+        page.keyboard.press("Enter")
+        return figures(page, "#risk"), page.text_content("#caution") + page.text_content("#prompt")
 
     assert shown("cells", " ") == ([], "Fill in at least one field.")
-    for text in "high", "1,2,3", "5 000", "1e999", "0x10", "5,000", "5.000", "18%":
-        assert shown("cells", text) == ([], "Correct cells to see the risk.")
-    assert shown("cells", "50")[1] == "Unlike the training rows: cells."
+    for text in "high", "1,2,3", "5 000", "1e999", "0x10", "5,000", "5.000", "18%", "50", "<":
+        assert shown("cells", text) == ([], "No answer until you check cells.")
     assert shown("cells", "5000")[1] == ""
     write("new.csv", "cells,share\n5000,27.5%\n")
     risk = pyncc2.predict("t.csv", "new.csv", classifiers=["logistic"]).to_json()
     risk = json.loads(risk)["predictions"][0]["logistic"]["scores"][1]
-    for text in "27,5", "27.5 %":
-        assert shown("share (%)", text)[0] == pytest.approx([risk], abs=1e-9)
-    page.keyboard.press("Enter")
+    for text in "27,5", "27.5 %", "27,500":
+        assert shown("share (%)", text) == (pytest.approx([risk], abs=1e-9), "")
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
-    page.get_by_role("button").click()
-    page.get_by_text("Fill in at least one field.").wait_for()
 
 
-def test_users_text_stays_text(opened, write):
+@pytest.mark.parametrize("name", ["nbc", "evidence", "tempered", "logistic"])
+def test_a_decision_is_given_only_if_no_filling_of_the_empty_fields_changes_it(
+    name, opened, cli, write, here
+):
+    rng = np.random.default_rng(0)
+    x = rng.integers(3, size=(5, 1500))
+    score = 1.1 * (x[0] - 1) + 0.5 * (x[1] + x[2] - 2) + 1.2 * (x[3] - 1) * (x[4] - 1) - 1
+    y = np.where(score + rng.logistic(size=1500) > 0, "yes", "no")
+    names, values = ["n", "a", "b", "c", "d"], [[0, 1, 2], *[["p", "q", "r"]] * 4]
+    table = {key: np.array(of)[codes] for key, of, codes in zip(names, values, x, strict=True)}
+    write("t.csv", csv(**table, y=y))
+    classifier = name.replace("tempered", "evidence")
+    cli(f"fit t.csv -o m.json --classifier {classifier} --threshold 0.3 --as-is --no-validation")
+    if name == "tempered":
+        temper(here / "m.json")
+    every = pd.DataFrame(itertools.product(*([None, *of] for of in values)), columns=names)
+    found = pyncc2.predict(pyncc2.load_model("m.json"), every).predictions[classifier]
+    every = every.assign(risk=found.scores[:, 1], label=found.labels)
+
+    page, kinds = opened("m.json"), set()
+    for _, row in every.sample(40, random_state=0).iterrows():
+        filled, empty = row[names].dropna(), [key for key in names if pd.isna(row[key])]
+        type_in(page, filled.to_dict())
+        if page.text_content("#prompt"):
+            continue
+        fillings = every[(every[filled.index] == filled).all(axis=1)]
+        decision, advice = page.text_content("#decision b"), page.text_content("#empty")
+        if first := re.match(r"Measure (\w) first: ", advice):
+            alone = fillings[fillings[empty].notna().sum(axis=1).eq(1) & fillings[first[1]].notna()]
+            assert figures(page, "#empty") == pytest.approx([alone.risk.min(), alone.risk.max()])
+            assert set(alone.label) - {row.label}
+        elif "Together" in advice:
+            low, high = figures(page, "#empty")
+            assert low - 1e-9 <= fillings.risk.min() <= fillings.risk.max() <= high + 1e-9
+            assert low <= 0.3 <= high
+        else:
+            assert set(fillings.label) == {decision}
+        assert (decision == "none yet") == advice.startswith("Measure")
+        kinds.add("alone" if first else "together" if "Together" in advice else advice[:6])
+    assert kinds >= {"alone", "together", "Empty:"}
+
+
+def test_nobody_is_told_to_measure_a_field_whose_gap_is_evidence(opened):
+    options = "--codebook clinic-codebook.csv --positive admitted --threshold 0.1 --no-validation"
+    page = opened(f"clinic.xlsx --sheet Visits {options} --gap-as-value lactate")
+    row = {"Age (years)": 62, "Diabetes": "no", "Pulse (beats/min)": 101}
+    type_in(page, row)  # N-3, as docs/clinic.md has it
+    assert page.text_content("#risk b") == "6.6%"
+    assert page.text_content("#empty").startswith("Measure CRP first")
+    type_in(page, row | {"CRP (mg/L)": 20})
+    assert page.text_content("#decision").endswith("sent home, if Lactate was not measured")
+    assert figures(page, "#empty")[1] > 0.1
+
+
+def test_a_range_names_the_gaps_that_it_comes_from(opened, write):
+    frame = studies.patients(400).drop(columns="sign")
+    studies.saved(frame, "t.csv")
+    page = opened("t.csv --gamma 4 --threshold 0.3 --no-validation")
+    training = "what gaps in the training data may hide"
+    for marker in np.arange(-1, 2, 0.25):
+        type_in(page, {"marker": float(marker), "echo": 0.5})
+        assert page.text_content("#range").endswith(training)
+        if " or " in page.text_content("#decision b"):
+            break
+    assert "left open by gaps in the training data;" in page.text_content("#decision")
+    type_in(page, {"marker": 0.5})
+    assert page.text_content("#range").endswith("what the empty fields may hide")
+
+
+def test_users_text_stays_text(opened, cli, write):
     markup = "</script><img src=x onerror=document.title='ran'><!--$style"
     write("t.csv", csv(**{markup: [markup, "b"] * 9, f"y{markup}": [markup, "__proto__"] * 9}))
-    page = opened("t.csv")
+    cli("fit t.csv -o m.json --title", markup, "--about", markup)
+    page = opened("m.json")
     type_in(page, {markup: markup})
     assert f"{markup}: {markup}" in page.text_content("#terms")
     assert page.text_content("#decision b") == markup
-    assert (page.title(), page.locator("img").count()) == (f"Calculator: y{markup}", 0)
+    assert (page.title(), page.locator("img").count()) == (markup, 0)
+    assert page.text_content("h1 + p") == markup
 
 
 def test_a_classifier_in_one_file_gets_a_calculator(opened, write, monkeypatch):

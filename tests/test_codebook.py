@@ -70,7 +70,7 @@ def test_an_unchanged_draft_changes_nothing_and_has_the_questions_of_a_run(name,
 
 
 def test_the_draft_says_what_the_checks_would_do_and_ask(cli):
-    found = cli.json("codebook clinic.xlsx --sheet Visits")
+    found = cli.json("codebook clinic.xlsx --sheet Visits --force")
     book = lines("clinic-codebook.csv")
     assert list(book) == [
         *("role", "type", "label", "unit", "values", "missing", "low", "high", "seen", "question")

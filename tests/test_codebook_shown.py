@@ -135,7 +135,9 @@ COMMANDS = [
 def test_the_json_is_the_same_but_for_its_sentences(line, table, cli):
     labelled = cli.json(f"{line} --codebook cb.csv")
     write_codebook(table, {})
-    assert without_prose(labelled) == without_prose(cli.json(f"{line} --codebook cb.csv"))
+    bare = cli.json(f"{line} --codebook cb.csv")
+    bare["notices"] = [text for text in bare["notices"] if "fill in its labels" not in text]
+    assert without_prose(labelled) == without_prose(bare)
 
 
 def test_the_predictions_file_keeps_the_tables_own_names(table, report):
@@ -446,6 +448,9 @@ def test_the_calculator_gives_no_answer_outside_the_limits(table, opened):  # no
         for text in (*refused.split(), *allowed.split()):
             field.fill("")
             field.press_sequentially(text)
+            field.press("Enter")
+            if (far := page.get_by_role("button", name="It is right")).count():
+                far.click()
             remark, is_refused = page.text_content(f"#remark-{place}"), text in refused.split()
             assert (remark == f"Not possible: it must be {words}.") == is_refused, text
             assert (figures(page, "main") == []) == is_refused, text
@@ -470,6 +475,7 @@ def test_the_calculator_keeps_a_codebooks_text_as_text(table, opened):  # noqa: 
     assert f"{MARKUP}: $\\frac$" in page.text_content("#terms")
     assert "= =1+1<b>:" in page.text_content("#risk")
     page.fill("#field-2", "201")
+    page.keyboard.press("Enter")
     assert page.text_content("#remark-2") == "Not possible: it must be at most 200 \\x1b[2J."
     assert page.title() == f"Calculator: {MARKUP}\\x1b$title"
     assert page.locator("script").count() == 2

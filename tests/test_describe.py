@@ -247,7 +247,7 @@ def test_a_saved_model_has_its_tables_description(options, cli, write):
     write("t.csv", csv(**patients()))
     cli(f"fit t.csv -o m.json {options}")
     table, model = cli.json(f"describe t.csv {options}"), cli.json("describe m.json")
-    for key in table.keys() - {"data", "non_mar", "options", "notices", "table_one"}:
+    for key in table.keys() - {"data", "non_mar", "options", "notices", "table_one", "validation"}:
         assert model[key] == table[key]
     assert cli.json("describe m.json --positive well")["positive"] == "well"
 

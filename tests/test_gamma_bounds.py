@@ -218,6 +218,6 @@ def test_nothing_is_1_times_as_likely(cli, write, here):
     assert "so near a tie" in cli("explain t.csv n.csv").out
     for line in ("explain t.csv n.csv", "cv t.csv --runs 1", "mar-sensitivity t.csv --runs 1"):
         cli(f"{line} --gamma 1 --html")
-    cli("calculator t.csv --gamma 1 -o Results_calculator.html")
+    cli("calculator t.csv --classifier nbc --gamma 1 -o Results_calculator.html")
     for report in here.glob("Results_*"):
         assert not re.search(r"(?<![\d.])1\s+times", report.read_text("utf-8"))

@@ -278,7 +278,7 @@ def original_and_saved_again(document, write):
 @pytest.mark.parametrize("version", [1, 2, 3, 4])
 def test_an_upgrade_only_adds_keys_and_a_second_adds_none(version, here):
     stored = VERSION_1.with_name(f"version-{version}.json")
-    old, new = (json.loads(stored.read_text()) for _ in range(2))
+    old, new = (json.loads(stored.read_text("utf-8")) for _ in range(2))
     upgrade(new)
     assert holds(new, old)
     assert (new == old) == (version == 4)
@@ -334,13 +334,17 @@ def test_dropping_an_older_models_classifiers_drops_their_warning(cli):
 
 
 def test_version_4_opens_whole(cli, here):
-    """The file is train.arff with both savable classifiers, and a tempering put in by hand."""
+    """3.0.0 wrote it, of clinic.xlsx with its codebook, a title and both savable classifiers."""
     stored = VERSION_3.with_name("version-4.json")
     expected = json.loads(stored.with_name("version-4-answers.json").read_text())
-    found = cli.json("predict", stored, "noclass.arff", "--out", ".")["predictions"]
-    assert all(holds(ours, theirs) for ours, theirs in zip(found[:3], expected, strict=True))
+    found = cli.json("predict", stored, "new-visits.csv", "--out", ".")["predictions"]
+    assert all(holds(ours, theirs) for ours, theirs in zip(found, expected, strict=True))
     pyncc2.load_model(stored).save("again.json")
-    assert holds(*(json.loads(path.read_text()) for path in (here / "again.json", stored)))
+    again, frozen = (json.loads(path.read_text("utf-8")) for path in (here / "again.json", stored))
+    assert holds(again, frozen)
+    page = pyncc2.calculator(pyncc2.load_model(stored)).to_html()
+    for words in "<h1>Admission after a fever", "CRP (mg/L)", "Cross-validated AUC: 0.900":
+        assert words in page
 
 
 def test_a_file_without_bands_gives_the_same_posteriors_and_wider_ranges(write):

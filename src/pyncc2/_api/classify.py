@@ -13,16 +13,20 @@ from pyncc2._api.inputs import (
     unwrapped_training,
 )
 from pyncc2._api.results import Result
-from pyncc2._learning import model
 from pyncc2._learning.new_rows import learn
 from pyncc2._options.settings import DEFAULT_SEED
 from pyncc2._validation import cross_validation, holdout
+from pyncc2._validation.own_validation import fit_and_validate
 
 
 @public
 def fit(
     table: RowSource,
     *,
+    title: str | None = None,
+    about: str | None = None,
+    folds: int = 10,
+    no_validation: bool = False,
     classifiers: NameList = (),
     coverage: float | None = None,
     pooled: bool = False,
@@ -53,7 +57,7 @@ def fit(
     Returns
     -------
     Model
-        It stores the options.
+        It stores the options, and a cross-validation of its leader.
 
     Examples
     --------
@@ -61,7 +65,7 @@ def fit(
     >>> pyncc2.fit("train.arff", s=2).s
     2.0
     """
-    return Model(*model.fit(*Arguments(locals()).table(unwrapped(table)), to_keep=True))
+    return Model(*fit_and_validate(*Arguments(locals()).table(unwrapped(table))))
 
 
 @public

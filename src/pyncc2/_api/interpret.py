@@ -64,6 +64,8 @@ class Description(Reporting):
 def describe(
     training: RowSource | Model,
     *,
+    title: str | None = None,
+    about: str | None = None,
     classifiers: NameList = (),
     s: float | None = None,
     epsilon: float | None = None,
@@ -235,6 +237,10 @@ class Calculator:
 def calculator(
     training: RowSource | Model,
     *,
+    title: str | None = None,
+    about: str | None = None,
+    folds: int = 10,
+    no_validation: bool = False,
     classifiers: NameList = (),
     select_features: bool = False,
     gap_as_value: NameList = (),
@@ -249,9 +255,10 @@ def calculator(
     seed: int = DEFAULT_SEED,
     jobs: int | None = None,
 ) -> Calculator:
-    """Put the leading classifier on a page with a form, as ``pyncc2 calculator`` does.
+    """Put one classifier on a page with a form, as ``pyncc2 calculator`` does.
 
-    ``classifiers`` may name one of ``"nbc"``, ``"evidence"`` and ``"logistic"``.
+    ``classifiers`` may name one of ``"nbc"``, ``"evidence"`` and ``"logistic"``. The default is the
+    evidence classifier for a table, and its leader for a model.
 
     Parameters
     ----------

@@ -7,7 +7,9 @@ from pyncc2._cli.options import (
     CLASSIFIERS,
     COMPARISON,
     FOLDS,
+    KEEPING,
     LEARNING,
+    NAMING,
     READING,
     REPORTS,
     repeatable,
@@ -89,7 +91,7 @@ COMMANDS = {
             "describe patients.csv --classifier evidence --html",
             "describe model.json",
         ),
-        flags=_COMMON,
+        flags=(*_COMMON, *NAMING),
         own_flags={
             "--classifier": repeatable(
                 "NAME", "describe this one: nbc, evidence or logistic", dest="classifiers"
@@ -101,15 +103,15 @@ COMMANDS = {
         "write a page that works out a row's risk from a form",
         "saving.calculator",
         examples=(
-            "calculator patients.csv --threshold 0.1 -o risk.html",
+            'calculator patients.csv --codebook columns.csv --title "Sepsis risk" -o risk.html',
             "calculator model.json -o risk.html",
         ),
-        flags=(*(set(LEARNING) - _ONLY_FOR_NCC2), *READING, "--json", "--force"),
+        flags=(*(set(LEARNING) - _ONLY_FOR_NCC2), *KEEPING, *READING, "--json", "--force"),
         own_flags={
             "-o --output": value("PAGE", "the page to write"),
             "--classifier": value(
                 "NAME",
-                "nbc, evidence or logistic (default: the one that leads the reports)",
+                "nbc, evidence or logistic (default: evidence, or a saved model's leader)",
                 dest="classifiers",
                 action="append",
             ),
@@ -141,7 +143,7 @@ COMMANDS = {
         "save a model, or add rows to one",
         "saving.fit",
         examples=("fit train.arff -o model.json", "fit more.arff --update model.json"),
-        flags=(*LEARNING, *CLASSIFIERS, *READING, "--json", "--force"),
+        flags=(*LEARNING, *CLASSIFIERS, *KEEPING, *READING, "--json", "--force"),
         own_flags={
             "-o --output": value("MODEL", "the model file to write"),
             "--update": value(

@@ -14,6 +14,8 @@ _COMMON = (
     *("--classifier", "--positive", "--threshold", "--out", "--html", "--json", "--force"),
 )
 _TOPICS = (
+    topics.NAMING,
+    topics.KEEPING,
     topics.COMPARISON,
     topics.EXPLAINING,
     topics.FOLDS,
@@ -66,6 +68,8 @@ FOLDS = _of_topics(topics.FOLDS)
 LEARNING = ("--nonmar", *_of_topics(topics.RUNNING, topics.MODEL, topics.DECISIONS))
 CLASSIFIERS = _of_topics(topics.CLASSIFIERS)
 COMPARISON = _of_topics(topics.COMPARISON)
+NAMING = _of_topics(topics.NAMING)
+KEEPING = (*NAMING, *_of_topics(topics.KEEPING), "--folds")
 REPORTS = ("--out", "--json", "--html")
 
 

@@ -3,16 +3,18 @@
 from argparse import Namespace
 from collections.abc import Iterator
 
+from pyncc2._cli import console
 from pyncc2._cli.inputs import Inputs
 from pyncc2._cli.outputs import Outputs
 from pyncc2._commands.calculator.form import Form, form_of
 from pyncc2._commands.calculator.page import NBC_CAVEAT, as_json, calculator_page
 from pyncc2._errors import DataError, OptionError
-from pyncc2._learning import model, model_file
+from pyncc2._learning import model_file
 from pyncc2._learning.classifiers.registry import JNCC2, NBC
 from pyncc2._learning.model import FittedModel
-from pyncc2._reports import json_output, plain_text, run_facts
+from pyncc2._reports import json_output, model_facts, plain_text, run_facts
 from pyncc2._reports.blocks import Block, Findings, Notes, Verbatim
+from pyncc2._validation.own_validation import fit_and_validate
 from pyncc2._words import joined, listing, plural, show
 
 
@@ -29,7 +31,9 @@ def fit(options: Namespace) -> None:
         if source:
             fitted, notices = inputs.updated(model_file.load(source), inputs.files[0])
         else:
-            fitted, notices = model.fit(*inputs.table(inputs.files[0], to_keep=True), to_keep=True)
+            table, settings = inputs.table(inputs.files[0], to_keep=True)
+            with console.progress("fold") as progress:
+                fitted, notices = fit_and_validate(table, settings, progress)
         outputs.reserve(target)  # again, now that every file that the run reads is known
         outputs.write({target: model_file.to_text(fitted)})
 
@@ -37,8 +41,9 @@ def fit(options: Namespace) -> None:
     lines = [line for text in _features_in_use(fitted) for line in plain_text.wrapped(text)]
     summary = [*run_facts.opening_facts(run, notices), Notes(run_facts.caveats(run))]
     document = json_output.of_run(run, tuple(notices))
+    document |= model_facts.as_json(run)
     document |= {"leader": fitted.settings.leader, "files": [str(target)]}
-    outputs.finish(notices, [*summary, Verbatim(lines)], document)
+    outputs.finish(notices, [*summary, Verbatim(lines), *model_facts.section(run)], document)
 
 
 def calculator(options: Namespace) -> None:
@@ -49,7 +54,8 @@ def calculator(options: Namespace) -> None:
     training, settings = inputs.table_or_model(inputs.first())
     outputs = Outputs(inputs)
     target = outputs.reserve(inputs.path(options.output), precious=True)
-    form = form_of(training, settings)
+    with console.progress("fold") as progress:
+        form = form_of(training, settings, progress)
     outputs.write({target: calculator_page(form)})
     document = as_json(form) | {"files": [str(target)]}
     outputs.finish(form.notices, _calculator_summary(form), document)
@@ -69,5 +75,6 @@ def _calculator_summary(form: Form) -> list[Block]:
     fields = f"{plural(len(form.fields), 'field')}: {listing(field.name for field in form.fields)}"
     sentences = [f"{form.learner.title}, with {fields}."]
     if form.learner.name == NBC:
-        sentences.append(f"{NBC_CAVEAT} --classifier evidence is made to be calibrated.")
-    return [*run_facts.opening_facts(form.run, ()), Findings(sentences)]
+        sentences.append(f"{NBC_CAVEAT} A model of --classifier evidence is made to be calibrated.")
+    run = form.run
+    return [*run_facts.opening_facts(run, ()), Findings(sentences), *model_facts.section(run)]

@@ -19,10 +19,16 @@ from pyncc2._learning.classifiers.base import Learner
 from pyncc2._learning.classifiers.counting import CountModel, counted
 from pyncc2._learning.classifiers.registry import JNCC2, NBC, learners_of
 from pyncc2._learning.classifiers.training import TrainingSet
-from pyncc2._learning.preparation import assumptions_of, task_of, with_names_resolved
+from pyncc2._learning.model_validation import ModelValidation
+from pyncc2._learning.preparation import (
+    assumptions_of,
+    positive_class,
+    task_of,
+    with_names_resolved,
+)
 from pyncc2._learning.run_info import RunInfo
 from pyncc2._options.option import FIXED, OVERRIDES, options_of
-from pyncc2._options.settings import NonMarFeatures, Settings
+from pyncc2._options.settings import NAMING, NonMarFeatures, Settings
 from pyncc2._words import listing, show
 
 _TOO_EXTREME = "NBC's probabilities are too extreme to weigh against costs or prevalences"
@@ -35,6 +41,8 @@ class Caveats(NamedTuple):
     """The classifiers that may have learnt from which values were missing."""
     empty_columns_unknown: bool = False
     """Whether it doesn't know which columns were left out only for being empty."""
+    validated_otherwise: bool = False
+    """Whether its validation was under other costs or prevalences than those in force."""
 
 
 class FittedModel(NamedTuple):
@@ -54,11 +62,17 @@ class FittedModel(NamedTuple):
     band_counts: Mapping[int, BandCounts] = {}
     """By a numeric feature's place, the bands for gamma. NBC needs only those without a cut."""
     caveats: Caveats = Caveats()
+    validation: ModelValidation | None = None
 
     @property
     def declarations(self) -> NonMarFeatures:
         """The features that are non-MAR."""
         return self.settings.declared
+
+    @property
+    def scoring_leader(self) -> str:
+        """The leader or, if that gives only sets, the classifier whose scores it has."""
+        return self.learner(self.settings.leader).leans_on or self.settings.leader
 
     def learners(self) -> list[Learner[Any]]:
         """Return its classifiers."""
@@ -102,7 +116,7 @@ class FittedModel(NamedTuple):
     def leaning(self) -> tuple[Learner[Any], list[str]]:
         """Return the leader, and the features that it uses, with the one it leans on most first."""
         leader = self.learner(self.settings.leader)
-        scoring = self.learner(leader.leans_on or leader.name)
+        scoring = self.learner(self.scoring_leader)
         weights = scoring.reliance(self.model_of(scoring), self.assumptions)
         assert weights is not None  # every classifier that can be saved tells
         return leader, [self.schema.names[j] for j in by_weight(weights)]
@@ -132,7 +146,8 @@ class FittedModel(NamedTuple):
 
     def run(self, command: str, *, stored: bool) -> RunInfo:
         """Return the facts about the model with which a command's report opens."""
-        names, counts = self.schema.names, self.counted.counts()
+        names, counts, validation = self.schema.names, self.counted.counts(), self.validation
+        is_of_the_leader = validation and validation.classifier == self.scoring_leader
         return RunInfo(
             command=command,
             schema=self.schema,
@@ -151,6 +166,8 @@ class FittedModel(NamedTuple):
             learnt_from_gaps=tuple(
                 name for name in self.settings.classifiers if name in self.caveats.learnt_from_gaps
             ),
+            validation=validation if is_of_the_leader else None,
+            validated_otherwise=self.caveats.validated_otherwise,
         )
 
     def for_any_file(self) -> "FittedModel":
@@ -269,6 +286,8 @@ def _overridden(fitted: FittedModel, settings: Settings) -> tuple[FittedModel, l
     """Apply the options that were given to a stored model, or refuse those that need its rows."""
     if settings.estimators:
         raise needs_the_rows(Flag("--classifier"))
+    if settings.folds != Settings().folds:
+        raise needs_the_rows(Flag("--folds"))
     notices = []
     changes: dict[str, Any] = {}
     for name, option in options_of(Settings).items():
@@ -280,7 +299,10 @@ def _overridden(fitted: FittedModel, settings: Settings) -> tuple[FittedModel, l
         elif option.in_model == OVERRIDES:
             changes[name] = given
             old = option.check.show(stored) if stored not in (None, ()) else "default"
-            notices.append(f"{option.flag} {option.check.show(given)} overrides the model's {old}.")
+            if stored is not None or option.topic != NAMING:
+                notices.append(
+                    f"{option.flag} {option.check.show(given)} overrides the model's {old}."
+                )
         elif option.in_model == FIXED and not _holds(stored, given):
             raise needs_the_rows(
                 Flag(option.flag, given[0] if name == "classifiers" and len(given) == 1 else None)
@@ -325,7 +347,15 @@ def _overridden(fitted: FittedModel, settings: Settings) -> tuple[FittedModel, l
                 " to use NBC all the same.",
             )
         notices.append(f"{_TOO_EXTREME}. Fit the model again, and the evidence classifier leads.")
-    return changed, notices
+    is_other = _decision_of(changed) != _decision_of(fitted)
+    return changed._replace(caveats=changed.caveats._replace(validated_otherwise=is_other)), notices
+
+
+def _decision_of(fitted: FittedModel) -> object:
+    """Return all that turns probabilities into answers, and says which figures are positive."""
+    settings = fitted.settings
+    positive = positive_class(settings.positive, fitted.schema, fitted.counted.classes)
+    return positive, settings.threshold or 0.5, settings.cost, settings.prevalence
 
 
 def _holds(stored: Any, given: Any) -> bool:

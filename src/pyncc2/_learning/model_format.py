@@ -22,6 +22,7 @@ from pyncc2._learning.classifiers.counting import CountModel
 from pyncc2._learning.classifiers.registry import JNCC2, REGISTRY
 from pyncc2._learning.model import FittedModel
 from pyncc2._learning.model_upgrade import Plain, caveats_of, upgrade
+from pyncc2._learning.model_validation import ModelValidation
 from pyncc2._options.codebook import Codebook, Entry
 from pyncc2._options.option import checked, options_of
 from pyncc2._options.settings import NonMarFeatures, ReadOptions, Settings, settings_of
@@ -108,6 +109,7 @@ class StoredSpread(Struct, omit_defaults=True):
     least: float | None = None
     most: float | None = None
     """Both are absent if the training range is not known."""
+    whole: bool = False
 
 
 class StoredBands(Struct):
@@ -145,6 +147,7 @@ class StoredModel(Struct, rename={"target": "class"}):
     codebook: StoredCodebook | None
     options: dict[str, _Strings | dict[str, float] | str | float | bool | None]
     non_mar: StoredNonMar
+    validation: ModelValidation | None
     target: StoredClass
     features: list[StoredFeature]
     classifiers: dict[str, Any]
@@ -182,6 +185,7 @@ def to_plain(fitted: FittedModel) -> Any:
         codebook=_stored_codebook(origin.options.codebook),
         options=options,
         non_mar=StoredNonMar(fitted.declarations.training, fitted.declarations.testing),
+        validation=fitted.validation,
         target=StoredClass(
             name=schema.target.name,
             values=schema.classes,
@@ -223,7 +227,7 @@ def _stored_feature(fitted: FittedModel, j: int) -> StoredFeature:
 
 def _stored_spread(profile: TrainingProfile) -> StoredSpread:
     least, most = (profile.least, profile.most) if profile.has_range else (None, None)
-    return StoredSpread(profile.edges, profile.counts, profile.low, profile.high, least, most)
+    return StoredSpread(*profile[:4], least, most, profile.is_whole)
 
 
 def _written(attribute: Attribute) -> _Strings:
@@ -269,6 +273,7 @@ def from_plain(plain: Plain, path: str) -> FittedModel:
         settings,
         counted,
         batches=model.data.batches,
+        validation=model.validation and _validation(model.validation, schema),
         profiles={j: _profile(f, f.spread) for j, f in enumerate(model.features) if f.spread},
         band_counts={
             j: _bands(f, f.bands, classes) for j, f in enumerate(model.features) if f.bands
@@ -333,7 +338,7 @@ def _profile(feature: StoredFeature, spread: StoredSpread) -> TrainingProfile:
     if spread.least is None or spread.most is None:
         return profile
     _require(spread.least < spread.most, fault)
-    return profile._replace(least=spread.least, most=spread.most)
+    return profile._replace(least=spread.least, most=spread.most, is_whole=spread.whole)
 
 
 def _bands(feature: StoredFeature, bands: StoredBands, classes: Ints) -> BandCounts:
@@ -344,6 +349,13 @@ def _bands(feature: StoredFeature, bands: StoredBands, classes: Ints) -> BandCou
     _require(feature.values is None and fits and _rises(bands.edges.tolist()), fault)
     _require((bands.counts.sum(axis=0) == classes).all(), fault)
     return BandCounts(**asdict(bands))
+
+
+def _validation(stored: ModelValidation, schema: Schema) -> ModelValidation:
+    facts = stored.positive, stored.cases, stored.threshold
+    is_whole = facts == (None,) * 3 or (None not in facts and stored.positive in schema.classes)
+    _require(is_whole and stored.figures, "the validation is incomplete")
+    return stored
 
 
 def _others(entries: dict[str, Any], fitted: FittedModel) -> dict[str, Any]:

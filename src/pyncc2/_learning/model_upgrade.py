@@ -24,9 +24,9 @@ def upgrade(model: Plain) -> None:
     # Version 2 kept neither what the checks decided nor the numbers' common divisors.
     _fill(model, ["data"], reasons={}, units={}, codes={}, copies=0)
     _fill(model, ["classifiers", "evidence", "features"], grain=None)
-    # Version 3 could lack the columns' titles. It had no codebook, no count of the rows that were
-    # left out, and no importances for a regression.
-    _fill(model, [], codebook=None)
+    # Version 3 could lack the columns' titles. It had no codebook, no validation, no count of
+    # the rows that were left out, and no importances for a regression.
+    _fill(model, [], codebook=None, validation=None)
     _fill(model, ["data"], titles={}, excluded=[])
     _fill(model, ["classifiers", "logistic"], importances=None)
 

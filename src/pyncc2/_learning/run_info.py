@@ -7,6 +7,7 @@ import numpy as np
 
 from pyncc2._data.table.table import Exclusion, MinorNotice, Schema
 from pyncc2._learning.classifiers.registry import JNCC2
+from pyncc2._learning.model_validation import ModelValidation
 from pyncc2._learning.preparation import positive_class
 from pyncc2._options.settings import Settings
 from pyncc2._words import listing
@@ -54,6 +55,10 @@ class RunInfo(NamedTuple):
     """The numbers with gaps that are known to have only one recorded value."""
     learnt_from_gaps: tuple[str, ...] = ()
     """The classifiers of a saved model that may have learnt from which values were missing."""
+    validation: ModelValidation | None = None
+    """What a model holds of how well its leader does."""
+    validated_otherwise: bool = False
+    """Whether that was under other costs or prevalences than those in force."""
 
     @property
     def positive(self) -> str | None:

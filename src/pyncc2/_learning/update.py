@@ -57,6 +57,7 @@ def update(
         schema=schema,
         counted=_added(_with_first_cuts(fitted, sample), sample, schema),
         batches=batches,
+        validation=None,  # it was of the earlier rows' model
         profiles=_profiles(fitted, sample),
         band_counts=_band_counts(fitted, sample, schema),
     ).with_settings(fitted.settings)

@@ -35,6 +35,8 @@ RUNNING = "seed and cores"
 MODEL = "the model and its gaps"
 DECISIONS = "costs and prevalences"
 CLASSIFIERS = "sets with a stated coverage"
+NAMING = "what the model is for"
+KEEPING = "the model's own validation"
 COMPARISON = "comparing classifiers"
 EXPLAINING = "explaining"
 OUTPUT = "more output"
@@ -209,6 +211,16 @@ class Settings(NamedTuple):
     pooled: Annotated[bool, Option(
         CLASSIFIERS, "", SWITCH, "aim at that share of all rows; a rare class may get far less",
         "bool", in_model=FIXED)] = False
+
+    title: Annotated[str | None, Option(
+        NAMING, "TEXT", TEXT, "the model's name, which heads its calculator", "str",
+        in_model=OVERRIDES)] = None
+    about: Annotated[str | None, Option(
+        NAMING, "TEXT", TEXT, "whom the model is for, and when it is to be used", "str",
+        in_model=OVERRIDES)] = None
+    no_validation: Annotated[bool, Option(
+        KEEPING, "", SWITCH, "skip the cross-validation that tells how well the model does",
+        "bool")] = False
 
     rank_by: Annotated[str, Option(
         COMPARISON, "FIGURE", one_of("u65", "accuracy", "auc", "log_loss"),

@@ -61,13 +61,13 @@ def grid_lines(grid: Grid) -> list[str]:
     return ["  ".join(map(padded, range(len(row)), row)).rstrip() for row in rows]
 
 
-def wrapped(text: str, first: str = "", indent: str = "") -> list[str]:
+def wrapped(text: str, first: str = "", indent: str = "", width: int = WIDTH) -> list[str]:
     """Break a paragraph to fit a terminal."""
-    if len(line := first + visible(text)) <= WIDTH:
+    if len(line := first + visible(text)) <= width:
         return [line]
     import textwrap
 
-    wrapper = textwrap.TextWrapper(WIDTH, first, indent, break_on_hyphens=False)
+    wrapper = textwrap.TextWrapper(width, first, indent, break_on_hyphens=False)
     return wrapper.wrap(visible(text))
 
 

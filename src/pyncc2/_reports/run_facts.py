@@ -16,6 +16,7 @@ from pyncc2._reports.blocks import (
     TEXT,
     Block,
     Cell,
+    Findings,
     Grid,
     Heading,
     Limited,
@@ -24,6 +25,7 @@ from pyncc2._reports.blocks import (
     Only,
 )
 from pyncc2._reports.display import Display
+from pyncc2._reports.plain_text import wrapped
 from pyncc2._words import joined, listing, plural, show
 
 _MOST_NAMED = 3  # features in one sentence; the rest are counted
@@ -32,7 +34,7 @@ _MOST_CAUTIONS = 3  # the commonest choices of s and epsilon are listed, and the
 _LONGEST_LINE = 78  # of a list in the table of facts, which leaves room for the row's title
 _SAID_ELSEWHERE = {
     *("s", "epsilon", "caution", "select_features"),
-    *("classifiers", "class_name", "ignore", "only"),
+    *("classifiers", "class_name", "ignore", "only", "title", "about"),
 }
 """The options that a report states in its own words, and so doesn't list as flags."""
 
@@ -58,9 +60,10 @@ def facts(run: RunInfo, most: int | None = None, *, with_method: bool = False) -
     shape = (plural(run.rows, "row"), plural(len(schema.features), "feature"))
     classes = f"{plural(len(schema.classes), 'class')} of {show(schema.target.name)}"
     source = "Model" if run.stored else "Data" if run.testing is None else "Training data"
-    rows: list[list[Cell]] = [
-        [f"{source}:", f"{schema.origin.path} ({', '.join(shape)}, {classes})"]
-    ]
+    rows: list[list[Cell]] = []
+    for title, text in (("Title:", run.settings.title), ("About:", run.settings.about)):
+        rows += _titled(title, wrapped(text, width=_LONGEST_LINE) if text else [])
+    rows.append([f"{source}:", f"{schema.origin.path} ({', '.join(shape)}, {classes})"])
     if run.testing is not None:
         kind = "Testing data:" if run.command == "test" else "New data:"
         rows.append([kind, f"{run.testing.path} ({plural(run.testing.rows, 'row')})"])
@@ -92,6 +95,10 @@ def opening_facts(
     if notices:
         yield Only(TEXT, Heading("Notices"), Notes(notices))
     yield Only(TEXT, own_names(run))
+    if run.validation and run.command != "test":  # which has figures of its own
+        from pyncc2._reports import model_facts
+
+        yield Findings(model_facts.warning(run))
 
 
 def own_names(run: RunInfo) -> Iterator[Block]:

@@ -6,13 +6,14 @@ the row's other values.
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from pyncc2._arrays import MISSING, Floats, Values
 from pyncc2._commands.describe.description import require_classes
+from pyncc2._data.checks.drift import TrainingProfile
 from pyncc2._data.table.spelling import parse_number
 from pyncc2._data.table.table import Schema, TypedTable
 from pyncc2._errors import DataError, Flag, OptionError
@@ -20,7 +21,7 @@ from pyncc2._learning.classifiers.additive import AdditiveModel, Term, TermAxis
 from pyncc2._learning.classifiers.answer import Assumptions
 from pyncc2._learning.classifiers.band_counts import BandCounts
 from pyncc2._learning.classifiers.base import Learner
-from pyncc2._learning.classifiers.registry import NBC
+from pyncc2._learning.classifiers.registry import EVIDENCE, NBC
 from pyncc2._learning.maths.decision import posteriors
 from pyncc2._learning.maths.discretize import upper_edges
 from pyncc2._learning.maths.gamma import class_gap_factor, gap_rates
@@ -28,7 +29,9 @@ from pyncc2._learning.model import FittedModel, model_from
 from pyncc2._learning.range_names import values_to_try
 from pyncc2._learning.run_info import RunInfo
 from pyncc2._options.settings import Settings
+from pyncc2._parallel import Progress
 from pyncc2._reports.display import Display
+from pyncc2._validation.own_validation import with_validation
 from pyncc2._words import visible
 
 _LEAST_SCORE = -1e300
@@ -45,6 +48,7 @@ class Field(NamedTuple):
     name: str
     heading: str
     """What stands over it: its label or its name, and its unit."""
+    unit: str
     hints: Sequence[str]
     """What the source calls it in full, and what a number's codes stand for."""
     labels: Sequence[str] | None
@@ -69,16 +73,22 @@ class Form(NamedTuple):
     script_data: dict[str, Any]
 
 
-def form_of(training: TypedTable | FittedModel, settings: Settings) -> Form:
-    """Make the form of the leading classifier of a table, or of a stored model."""
+def form_of(
+    training: TypedTable | FittedModel, settings: Settings, progress: Progress | None = None
+) -> Form:
+    """Make the form of the classifier named, or else of a model's leader, or of evidence."""
     if len(settings.classifiers) > 1:
         raise OptionError(
             "A calculator holds one classifier. Give ", Flag("--classifier"), " once."
         )
+    if isinstance(training, TypedTable):
+        settings = settings._replace(classifiers=settings.classifiers or (EVIDENCE,))
     fitted, notices = model_from(training, settings)
     require_classes(fitted)
     learner = fitted.learner(fitted.settings.leader)
     additive_model = _additive_model(fitted, learner, settings)
+    if isinstance(training, TypedTable):
+        fitted, notices = with_validation(fitted, notices, training, settings, progress)
 
     run = fitted.run("calculator", stored=isinstance(training, FittedModel))
     classes = fitted.schema.classes
@@ -108,7 +118,24 @@ def form_of(training: TypedTable | FittedModel, settings: Settings) -> Form:
         "terms": [_term_data(term, places) for term in additive_model.terms],
         "doubt": _doubt_data(fitted, learner, terms_of) if assumptions.doubts_gaps else None,
     }
-    return Form(run, tuple(notices), learner, fields, threshold, script_data)
+    return Form(run, (*notices, *_what_it_lacks(run)), learner, fields, threshold, script_data)
+
+
+def _what_it_lacks(run: RunInfo) -> Iterator[str]:
+    """Say how to give the page the words that a stranger needs to use it."""
+    if not run.settings.title:
+        yield (
+            'The page has no title. Give it one with --title "TEXT", and say whom it is for with '
+            '--about "TEXT".'
+        )
+    entries = map(run.schema.origin.entry, run.schema.names)
+    if not any(entry.label or entry.unit for entry in entries):
+        then = "fit the model again with" if run.stored else "pass"
+        yield (
+            "The fields have only what the table calls them, so a value in another unit can go "
+            'unnoticed. Write a codebook with "pyncc2 codebook DATA", fill in its labels and '
+            f"units, and {then} --codebook FILE."
+        )
 
 
 def _additive_model(fitted: FittedModel, learner: Learner[Any], given: Settings) -> AdditiveModel:
@@ -137,16 +164,13 @@ def _field(fitted: FittedModel, j: int, terms: Sequence[Term], display: Display)
     (name, labels, *_), origin = fitted.schema.features[j], fitted.schema.origin
     span, profile = None, fitted.profiles.get(j)
     if profile is not None and profile.has_range:
-        step = 10.0 ** (math.floor(math.log10(profile.most - profile.least)) + 1 - _SPAN_DIGITS)
-        # A limit such as <5 was read as a number just past it, and is shown as 5.
-        ends = math.floor(round(profile.least / step, 2)), math.ceil(round(profile.most / step, 2))
-        low, high = (float(f"{end * step:.15g}") for end in ends)
-        span = low, high
+        span = _rounded_outwards((profile.least, profile.most), profile)
     title = "" if origin.entry(name).label else origin.titles.get(name, "")
     key = display.key(name) if labels is None else ""
     return Field(
         name=name,
         heading=display.heading(name, with_unit_of_cells=True),
+        unit=display.unit(name),
         hints=[text.rstrip(".") + "." for text in (title, key) if text not in ("", name)],
         labels=None if labels is None else display.labels(name),
         in_percent=name in origin.percent,
@@ -154,6 +178,13 @@ def _field(fitted: FittedModel, j: int, terms: Sequence[Term], display: Display)
         gap_is_value=j in fitted.counted.gap_valued,
         is_used=bool(terms),
     )
+
+
+def _rounded_outwards(ends: tuple[float, float], profile: TrainingProfile) -> tuple[float, float]:
+    step = 10.0 ** (math.floor(math.log10(profile.most - profile.least)) + 1 - _SPAN_DIGITS)
+    # A limit such as <5 was read as a number just past it, and is shown as 5.
+    low, high = math.floor(round(ends[0] / step, 2)), math.ceil(round(ends[1] / step, 2))
+    return float(f"{low * step:.15g}"), float(f"{high * step:.15g}")
 
 
 def _limits(schema: Schema, j: int, unit: str) -> dict[str, Any] | None:
@@ -189,15 +220,22 @@ def _field_data(
         low, high = field.span or (trials[0], trials[-1])
         trials = np.linspace(low, high, _TRIALS_OF_A_SLOPE)
     profile, rows = fitted.profiles.get(j), fitted.counted.tables[j][1:].sum(axis=1)
-    usual = profile and (profile.low, profile.high)
-    if field.span:
+    seen, usual = None, profile.usual_range() if profile else None
+    if profile and usual and field.span:
         margin = (field.span[1] - field.span[0]) / _SPAN_MARGIN
-        usual = field.span[0] - margin, field.span[1] + margin
+        spans = field.span, _rounded_outwards(usual, profile)
+        seen, usual = ((low - margin, high + margin) for low, high in spans)
+    landmarks = profile.landmarks() if profile and profile.least >= 0 else None
     return {
         "name": display.name(field.name),
+        "unit": field.unit,
         "inPercent": field.in_percent,
-        "limits": _limits(fitted.schema, j, display.unit(field.name)),
-        "range": usual,
+        "gapIsValue": field.gap_is_value,
+        "limits": _limits(fitted.schema, j, field.unit),
+        "range": seen,
+        "usual": usual,
+        "typical": landmarks and float(f"{landmarks[1]:.2g}"),
+        "isWhole": bool(profile and profile.is_whole),
         "unseen": None if field.labels is None else np.flatnonzero(rows == 0).tolist(),
         "trials": np.nan_to_num(trials).tolist(),
     }

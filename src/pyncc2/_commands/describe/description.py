@@ -29,7 +29,7 @@ from pyncc2._learning.model import FittedModel, model_from
 from pyncc2._learning.preparation import training_groups, training_sample
 from pyncc2._learning.run_info import RunInfo
 from pyncc2._options.settings import Settings
-from pyncc2._reports import json_output, table_one
+from pyncc2._reports import json_output, model_facts, table_one
 from pyncc2._reports.json_output import Json, of_numbers
 from pyncc2._validation.descriptive import Cohort, GapTest, by_class, gaps_by_class, gaps_in_rows
 from pyncc2._words import show
@@ -146,6 +146,7 @@ def require_classes(fitted: FittedModel) -> None:
 def as_json(found: ModelDescription) -> Json:
     """Return the JSON object."""
     document: Json = json_output.of_run(found.run, found.notices) | {
+        **model_facts.as_json(found.run),
         "leader": found.leader or NBC,
         "class_rows": found.run.class_sizes,
         "table_one": table_one.as_json(found.run.schema, found.cohorts),

@@ -12,6 +12,7 @@ from pyncc2._commands.describe import charts
 from pyncc2._commands.describe.description import ModelDescription
 from pyncc2._commands.describe.points import NamedAxis, PointScale, PointsTerm, Scorecard
 from pyncc2._learning.maths.evidence.model import DOUBLING
+from pyncc2._reports import model_facts
 from pyncc2._reports.blocks import (
     PAGE,
     TEXT,
@@ -81,8 +82,8 @@ def legend(
     if settings.prevalence:
         source = "--prevalence" if scale is found.scale else "--prevalence and the training rows"
     gap = "A gap adds none" + (f", unless it is listed as {GAP}." if settings.gap_as_value else ".")
-    if predicted := Display(found.run.schema).predicted:
-        title += f": {predicted}"
+    for subject in filter(None, [settings.title, Display(found.run.schema).predicted]):
+        title += f": {subject}"
     if scale.positive is None:
         yield Heading(
             title,
@@ -192,7 +193,12 @@ def _chart(found: ModelDescription, name: str) -> Iterator[Block]:
 
     is_leader = name == found.leader
     yield from legend(found, card.scale, f"Points chart ({name})", starts_a_page=is_leader)
-    yield Notes(notes)
+    # The chart is printed on sheets of its own, which must say whom it is for.
+    of_the_model = [
+        found.run.settings.about,
+        *(model_facts.warning(found.run) if is_leader else ()),
+    ]
+    yield Notes([Only(PAGE, *filter(None, of_the_model)), *notes])
     yield Only(TEXT, Collapsible(_TABLES, tables, is_open=True), joint(WIDTH))
     yield Only(
         PAGE, Collapsible(_TABLES, itertools.chain(tables, joint(_WIDTH_OF_A_PAGE)), is_leader)

@@ -8,7 +8,7 @@ from pyncc2._commands.describe.description import ModelDescription, as_json
 from pyncc2._commands.describe.ratio_tables import MOST_FEATURES, MOST_VALUES
 from pyncc2._commands.describe.shown import as_shown
 from pyncc2._data.formats.nonmar import FILE_NAME
-from pyncc2._reports import json_output, run_facts, sections, table_one
+from pyncc2._reports import json_output, model_facts, run_facts, sections, table_one
 from pyncc2._reports.blocks import (
     CONSOLE,
     FILES,
@@ -45,7 +45,7 @@ def report_of(found: ModelDescription) -> Report:
     """Return the report, which is about the leading classifier."""
     return Report(
         "what the model has learnt",
-        subject=found.run.schema.origin.path,
+        subject=found.run.settings.title or found.run.schema.origin.path,
         notices=found.notices,
         blocks=partial(_blocks, found),
         json=lambda: [json_output.text(as_json(found))],
@@ -53,12 +53,14 @@ def report_of(found: ModelDescription) -> Report:
 
 
 def _blocks(found: ModelDescription) -> Iterator[Block]:
-    yield from run_facts.opening_facts(found.run, found.notices)
-    yield Findings(list(_findings(found)))
-    shown = as_shown(found)
+    run, shown = found.run, as_shown(found)
+    yield from run_facts.opening_facts(run, found.notices)
+    yield Findings([Only(PAGE, *filter(None, [run.settings.about])), *_findings(found)])
     yield Only(CONSOLE, _summary(shown))
+    if run.stored:
+        yield from model_facts.section(run)
     yield Only(FILES, _sections(shown))
-    yield Only(PAGE, sections.about(found.run, [*run_facts.caveats(found.run), *found.notices]))
+    yield Only(PAGE, sections.about(run, [*run_facts.caveats(run), *found.notices]))
 
 
 def overview(found: ModelDescription, most: int) -> Grid:

@@ -36,6 +36,8 @@ _BEYOND_HALF = 1.7
 _FEWEST_OUTSIDE, _SHARE_OUTSIDE = 2, 0.03
 """The rows of one class may well be unusual, but training has had their like. So this many values,
 and this share of them, must also lie outside the training range."""
+_NEARLY_WHOLE = 2e-6
+"""A limit such as <5 is read as a number just past it, and still counts as a whole number."""
 _WIDEST_SPAN = 1e300
 """A wider range gets no profile, since the limits beyond it could overflow."""
 
@@ -52,6 +54,8 @@ class TrainingProfile(NamedTuple):
     least: float = -math.inf
     most: float = math.inf
     """The training range. If it is not known it is endless, so no value is said to be outside."""
+    is_whole: bool = False
+    """Whether all the values are known to be whole numbers."""
 
     @property
     def has_range(self) -> bool:
@@ -62,21 +66,30 @@ class TrainingProfile(NamedTuple):
         """Mark the values that are far outside the training range."""
         return (values < self.low) | (values > self.high)
 
+    def landmarks(self) -> tuple[float, float, float] | None:
+        """Return about the first decile, the median and the ninth decile, if there are enough rows.
+
+        Where the values start at zero, the zeros don't count, since zero is the same in every unit.
+        """
+        counts = self.counts.copy()
+        if self.least == 0 == self.edges[0]:
+            counts[0] = 0
+        if not self.has_range or counts.sum() < _ROWS_FOR_A_RANGE:
+            return None
+        # Ties and rounding move the edges off the deciles, so we take the nearest that lie outward.
+        below, middle, above = np.searchsorted(counts.cumsum() / counts.sum(), [0.15, 0.45, 0.85])
+        ends = [self.least, *self.edges.tolist(), self.most]
+        return ends[below], ends[middle + 1], ends[above + 1]
+
     def usual_range(self) -> tuple[float, float]:
         """Return the limits that the median of other rows keeps to, if their unit is the same.
 
         They take in the first and ninth deciles, and the median over and times ``_LEAST_FACTOR``.
         Where numbers have both signs, the deciles are widened by the distance between them instead.
         """
-        counts = self.counts.copy()
-        if self.least == 0 == self.edges[0]:
-            counts[0] = 0  # zero is the same in every unit
-        if not self.has_range or counts.sum() < _ROWS_FOR_A_RANGE:
+        if (landmarks := self.landmarks()) is None:
             return self.low, self.high
-        # Ties and rounding move the edges off the deciles, so we take the nearest that lie outward.
-        below, middle, above = np.searchsorted(counts.cumsum() / counts.sum(), [0.15, 0.45, 0.85])
-        ends = [self.least, *self.edges.tolist(), self.most]
-        first, median, ninth = ends[below], ends[middle + 1], ends[above + 1]
+        first, median, ninth = landmarks
         if first < 0:
             low, high = first - (ninth - first), ninth + (ninth - first)
         else:
@@ -95,6 +108,7 @@ class TrainingProfile(NamedTuple):
             high=max(self.high, more.high),
             least=min(self.least, more.least),
             most=max(self.most, more.most),
+            is_whole=self.is_whole and more.is_whole,
         )
 
 
@@ -109,7 +123,9 @@ def profile_of(column: Floats) -> TrainingProfile | None:
     edges = np.unique([round(value, digits) for value in deciles])
     low, high = max(least - span, least / _FAR_SMALLER) if least > 0 else least - span, most + span
     low = float(f"{low:.2g}") if 0 < low < span else round(low, digits)
-    return TrainingProfile(edges, _binned(edges, column)[1:], low, round(high, digits), least, most)
+    is_whole = np.allclose(seen, seen.round(), rtol=_NEARLY_WHOLE, atol=0) and span >= 1
+    counts = _binned(edges, column)[1:]
+    return TrainingProfile(edges, counts, low, round(high, digits), least, most, is_whole)
 
 
 class Drift:
