@@ -34,8 +34,10 @@ def pooled_auc(rows: ScoredAnswers) -> Interval:
     for k, site in enumerate(sites):
         auc, influence, step = _at_a_site(rows, site)
         if not (variance := float(influence @ influence)):
-            # All pairs agree, which is no certainty. We allow for one more row at each end.
-            auc, variance = (auc + step) / (1 + 2 * step), step**2
+            # All pairs are won, lost or tied, which is no certainty. We allow for one more row at
+            # each end, and take a variance that at 0.5 is about that of a random ranking.
+            auc = (auc + step) / (1 + 2 * step)
+            variance = auc * (1 - auc) / 3 * (1 / np.bincount(rows.truth.is_positive[site])).sum()
         logits[k], variances[k] = math.log(auc / (1 - auc)), variance / (auc * (1 - auc)) ** 2
     value, low, high = chance(random_effects(logits, variances)).tolist()
     return Interval(value, low, high, sum(map(len, sites)))
