@@ -136,7 +136,10 @@ def test_the_page_gives_pythons_answers(name, options, n_classes, opened, cli, w
         assert re.search(rf": none yet$|(: {label}(, if .*)?|it is {label}\.)$", decision)
         if "ranges" in answer:
             ends = [answer["ranges"][name][end][c] for end in ("lower", "upper")]
-            assert (figures(page, "#range") or [risks[c]] * 2) == pytest.approx(ends, abs=1e-9)
+            if shown := figures(page, "#range"):
+                assert shown == pytest.approx(ends, abs=1e-9)
+            else:  # its two ends would read the same
+                assert ends[1] - ends[0] < 0.001
             widths.append(ends[1] - ends[0])
     assert (max(widths, default=0) > 0.01) == ("--gamma" in options or "--nonmar" in options)
 
@@ -259,7 +262,7 @@ def test_no_answer_without_a_value_or_with_one_that_cannot_be_read(opened, write
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
 
 
-@pytest.mark.parametrize("name", ["nbc", "evidence", "tempered", "logistic"])
+@pytest.mark.parametrize("name", ["nbc", "evidence", "tempered", "logistic", "valued"])
 def test_a_decision_is_given_only_if_no_filling_of_the_empty_fields_changes_it(
     name, opened, cli, write, here
 ):
@@ -269,9 +272,13 @@ def test_a_decision_is_given_only_if_no_filling_of_the_empty_fields_changes_it(
     y = np.where(score + rng.logistic(size=1500) > 0, "yes", "no")
     names, values = ["n", "a", "b", "c", "d"], [[0, 1, 2], *[["p", "q", "r"]] * 4]
     table = {key: np.array(of)[codes] for key, of, codes in zip(names, values, x, strict=True)}
+    options = "--threshold 0.3 --as-is --no-validation"
+    if name == "valued":
+        options += " --gap-as-value a --gap-as-value b"
+        table |= {key: np.where(rng.random(1500) < 0.2, None, table[key]) for key in "ab"}
     write("t.csv", csv(**table, y=y))
-    classifier = name.replace("tempered", "evidence")
-    cli(f"fit t.csv -o m.json --classifier {classifier} --threshold 0.3 --as-is --no-validation")
+    classifier = "evidence" if name in ("tempered", "valued") else name
+    cli(f"fit t.csv -o m.json --classifier {classifier} {options}")
     if name == "tempered":
         temper(here / "m.json")
     every = pd.DataFrame(itertools.product(*([None, *of] for of in values)), columns=names)
@@ -286,6 +293,13 @@ def test_a_decision_is_given_only_if_no_filling_of_the_empty_fields_changes_it(
             continue
         fillings = every[(every[filled.index] == filled).all(axis=1)]
         decision, advice = page.text_content("#decision b"), page.text_content("#empty")
+        if name == "valued" and not advice.startswith("Empty:"):
+            if advice.startswith("Fill in"):
+                low, high = figures(page, "#empty")
+                assert low - 1e-9 <= fillings.risk.min() <= fillings.risk.max() <= high + 1e-9
+                proviso = page.text_content("#decision").partition(", if ")[2]
+                assert {*empty} & {"a", "b"} == {*re.findall(r"\b[ab]\b", proviso)} != set()
+            fillings = fillings[fillings[[*{*empty} & {"a", "b"}]].isna().all(axis=1)]
         if first := re.match(r"Measure (\w) first: ", advice):
             alone = fillings[fillings[empty].notna().sum(axis=1).eq(1) & fillings[first[1]].notna()]
             assert figures(page, "#empty") == pytest.approx([alone.risk.min(), alone.risk.max()])
@@ -298,7 +312,7 @@ def test_a_decision_is_given_only_if_no_filling_of_the_empty_fields_changes_it(
             assert set(fillings.label) == {decision}
         assert (decision == "none yet") == advice.startswith("Measure")
         kinds.add("alone" if first else "together" if "Together" in advice else advice[:6])
-    assert kinds >= {"alone", "together", "Empty:"}
+    assert kinds >= ({"Fill i", "Empty:"} if name == "valued" else {"alone", "together", "Empty:"})
 
 
 def test_nobody_is_told_to_measure_a_field_whose_gap_is_evidence(opened):

@@ -178,6 +178,8 @@ def test_a_normal_value_in_another_unit_and_a_fraction_of_a_count_are_marked(nur
     assert "Unusually high" in nurse.remark("Bilirubin")
     assert "whole numbers" in nurse.remark("Age")
     assert "Age and Bilirubin" in nurse.find("#caution").text
+    assert nurse.find("#caution").rect["y"] < nurse.find("#risk").rect["y"]
+    assert nurse.find("#strongest").text.endswith("Bilirubin: 10 mg/dL")
 
 
 @pytest.mark.parametrize("typed", ["1,200", "1.200"])
@@ -190,6 +192,8 @@ def test_thousands_are_asked_about_only_where_they_are_possible(typed, nurse, mo
         assert nurse.risk == risk_of(model, count=choice)
     nurse.type("Ratio", typed, Keys.TAB)
     assert nurse.risk == risk_of(model, count=1.2, ratio=1.2)
+    nurse.type("Age", typed.replace("1", "60"), Keys.TAB)  # neither reading is an ordinary age
+    assert nurse.remark("Age").startswith("Which do you mean?")
 
 
 def test_a_limit_needs_no_key_that_a_keypad_lacks(nurse, model):

@@ -106,3 +106,16 @@ def test_cross_validation_finds_it_too_and_not_in_tables_without_a_bend():
 
     assert strays(bent(900, 0))
     assert sum(strays(studies.patients(seed=seed)) for seed in range(20)) <= 1
+
+
+def test_sites_that_all_show_the_bend_do_not_hide_it():
+    frame = bent(2000, 0).assign(site=np.arange(2000) % 4)
+    table = pyncc2.read_table(frame, class_name="outcome", group="site")
+    found = pyncc2.cross_validate(table, runs=1, folds=4, classifiers=["logistic"]).findings
+    assert any("strays" in text for text in found)
+
+
+def test_with_a_prevalence_the_finding_says_that_it_is_weighted():
+    options = {"classifiers": ["logistic"], "prevalence": {"yes": 0.2}}
+    found = pyncc2.test(bent(2000, 0), bent(2000, 1), **options).findings
+    assert any("strays: weighted to the prevalence given, " in text for text in found)

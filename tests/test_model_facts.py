@@ -73,6 +73,12 @@ def test_describe_and_the_calculator_show_the_facts(cli):
     assert "<h1>Other</h1>" in page()
 
 
+def test_a_title_is_one_line_of_text(cli):
+    assert "must be some text" in cli.refusal("fit t.csv -o m.json --title", " ", status=2)
+    found = cli.json("fit t.csv -o m.json --no-validation --about", "For adults,\n  in clinic.")
+    assert found["about"] == "For adults, in clinic."
+
+
 def test_groups_are_respected_so_a_fingerprint_is_worth_nothing(cli):
     studies.saved(studies.visits(), "v.csv")
     line = "fit v.csv --classifier nbc --class outcome -o m.json --force"
@@ -90,7 +96,7 @@ def test_a_model_of_noise_says_so_above_its_answers(classes, cli):
     assert ("accuracy" in found["figures"]) == (len(classes) == 3)
     for text in shown(cli):
         assert WORTHLESS in text
-    assert re.search(rf'id="warning">[^<]*{WORTHLESS}</p>\s*<p id="risk">', page())
+    assert re.search(rf'id="warning">[^<]*{WORTHLESS}</p>.*<p id="risk">', page(), re.S)
     for command in "predict", "explain":
         printed = " ".join(cli(f"{command} m.json t.csv").out.split())
         assert printed.index(WORTHLESS) < printed.index("Row 1" if command == "explain" else "row ")

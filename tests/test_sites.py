@@ -107,7 +107,7 @@ def test_the_report_and_its_findings_go_by_the_pooled_auc(cli, here):
     text = "pooled AUC: {:.3f} ({:.3f} to {:.3f})".format(*map(pooled.get, ("mean", "low", "high")))
     printed = " ".join(cli(line).out.split())
     assert text in printed
-    assert "means over 4 of the 4 groups" in printed
+    assert "mean over 4 of the 4 groups" in printed
     assert not re.search("chance \\(an AUC|slope has none", printed)
     assert "Hartung J, Knapp G (2001)" in (here / "Results_CV_t.html").read_text("utf-8")
 
@@ -118,7 +118,7 @@ def test_a_small_site_is_left_out_and_a_site_with_no_wrong_pair_is_no_certainty(
     assert result.subgroups["site"]["3"].indicators["logistic"]["auc"].mean == 1
     assert pooled.rows == 280
     assert 0 < pooled.low < pooled.mean < pooled.high < 1
-    assert "means over 3 of the 4 groups" in result.to_html()
+    assert "mean over 3 of the 4 groups" in result.to_html()
 
 
 def test_nothing_is_pooled_over_small_groups_or_ordinary_folds():

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pyncc2._data.table.table import Exclusion, MinorNotice, Schema
-from pyncc2._learning.classifiers.registry import JNCC2
+from pyncc2._learning.classifiers.registry import JNCC2, learners_of
 from pyncc2._learning.model_validation import ModelValidation
 from pyncc2._learning.preparation import positive_class
 from pyncc2._options.settings import Settings
@@ -154,15 +154,21 @@ class RunInfo(NamedTuple):
         return self.schema.origin.declared and self.settings.leads_unasked
 
     @property
-    def asks_for_jncc2(self) -> bool:
-        """Whether the user named NBC or NCC2, or gave an option that acts only on them or on sets.
+    def shows_jncc2(self) -> bool:
+        """Whether the reports have the sets, and NBC's details.
 
-        If not, the reports of a risk model leave out the sets and NBC's details.
+        Those of a risk model have them only if the user named NBC or NCC2, or gave an option that
+        acts only on them or on sets.
         """
         settings = self.settings
         is_named = any(name.partition(":")[0] in JNCC2 for name in settings.classifiers)
         is_tuned = settings.prior != (1, 0) or settings.caution or settings.select_features
-        return bool(is_named or is_tuned or settings.coverage or self.is_plain_arff)
+        if is_named or is_tuned or settings.coverage or self.is_plain_arff:
+            return True
+        learners = learners_of(settings)
+        risks = {learner.name for learner in learners if learner.has_own_posteriors} - {*JNCC2}
+        is_risk_model = len(self.schema.classes) == 2 and settings.leader in risks
+        return not is_risk_model or any(learner.has_foreign_sets for learner in learners)
 
     @property
     def _is_about_nbc(self) -> bool:

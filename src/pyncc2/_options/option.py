@@ -203,6 +203,12 @@ def _text(value: Any) -> str:
     return str(value)
 
 
+def _prose(value: Any) -> str:
+    if not isinstance(value, str) or not value.strip():
+        raise ConstraintError("some text")
+    return " ".join(value.split())
+
+
 def _texts(value: Any) -> tuple[str, ...]:
     """Return the texts of a list. A single text or number counts as a list of one."""
     if isinstance(value, str) or not isinstance(value, Iterable):
@@ -219,6 +225,7 @@ def _tokens(value: Any) -> tuple[str, ...]:
 
 SWITCH = Constraint(_switch, None)
 TEXT = Constraint(_text)
+PROSE = Constraint(_prose)
 TEXTS = Constraint(_texts, repeatable=True)
 TOKENS = Constraint(_tokens, repeatable=True)
 SIZES = Constraint(_sizes, repeatable=True)

@@ -10,6 +10,7 @@ from pyncc2._options.option import (
     BLANKINGS,
     FIXED,
     OVERRIDES,
+    PROSE,
     SHARE,
     SIZES,
     SWITCH,
@@ -213,10 +214,10 @@ class Settings(NamedTuple):
         "bool", in_model=FIXED)] = False
 
     title: Annotated[str | None, Option(
-        NAMING, "TEXT", TEXT, "the model's name, which heads its calculator", "str",
+        NAMING, "TEXT", PROSE, "the model's name, which heads its calculator", "str",
         in_model=OVERRIDES)] = None
     about: Annotated[str | None, Option(
-        NAMING, "TEXT", TEXT, "whom the model is for, and when it is to be used", "str",
+        NAMING, "TEXT", PROSE, "whom the model is for, and when it is to be used", "str",
         in_model=OVERRIDES)] = None
     no_validation: Annotated[bool, Option(
         KEEPING, "", SWITCH, "skip the cross-validation that tells how well the model does",

@@ -103,11 +103,11 @@ def empty_rivals(result: RunResult) -> Iterator[str]:
     run = result.run
     dropped, total = sum(run.dropped.values()) / run.experiments, len(run.dropped)
     if result.leader.name not in JNCC2 and total and dropped >= _MOSTLY_DROPPED * total:
-        who = ("NBC and NCC2 drop", "they say") if result.shows_sets else ("NBC drops", "it says")
-        yield (
-            f"{who[0]} {amount(dropped)} of {plural(total, 'feature')} as one bin, "
-            f"so {who[1]} little of these data."
-        )
+        lost = f"{amount(dropped)} of {plural(total, 'feature')} as one bin"
+        if run.shows_jncc2:
+            yield f"NBC and NCC2 drop {lost}, so they say little of these data."
+        else:
+            yield f"NBC drops {lost}, so it says little of these data."
 
 
 def _performance(result: RunResult) -> list[str | Only]:

@@ -55,7 +55,7 @@ def paragraph(result: RunResult) -> str:
         *_gaps(result),
         *_doubted_gaps(result),
         *_coverage(run),
-        *_decisions(run, with_ncc2=result.shows_sets),
+        *_decisions(run, with_ncc2=result.run.shows_jncc2),
         *_validation(result),
         *_figures(result),
         *_pooling(result),
@@ -185,7 +185,7 @@ def _rivals(result: RunResult) -> Iterator[str]:
     """Give each rival a clause, and NBC and NCC2 their settings if the report has their details."""
     run = result.run
     rivals = [c.method for c in result.others if c is not result.leader and not c.repeats_a_label]
-    if not result.shows_sets:
+    if not result.run.shows_jncc2:
         has_numbers = any(feature.labels is None for feature in run.schema.features)
         cut = f", on numbers discretized after {citations.DISCRETIZER.cited}" if has_numbers else ""
         rivals.append(f"naive Bayes (NBC){cut}")
@@ -196,7 +196,7 @@ def _rivals(result: RunResult) -> Iterator[str]:
     blind = [c.name for c in result.others if c.has_own_label and "gap_as_value" not in c.follows]
     if run.gap_valued and blind:
         yield f"Being missing was not taken as a value by {joined(blind)}."
-    if result.shows_sets:
+    if result.run.shows_jncc2:
         yield from _jncc2_settings(run)
 
 
@@ -293,7 +293,7 @@ def _doubted_gaps(result: RunResult) -> Iterator[str]:
     )
     ranged = any("decision_holds" in found.indicators for found in result.figures.values())
     ranges = ", and probabilities have a range, which is no confidence interval" if ranged else ""
-    if result.shows_sets:
+    if result.run.shows_jncc2:
         yield f"The sets allow for the doubt{ranges}."
     else:
         yield "Each probability has a range for the doubt, which is no confidence interval."
@@ -301,7 +301,7 @@ def _doubted_gaps(result: RunResult) -> Iterator[str]:
     if ignoring := result.ignoring_doubts:
         yield f"The sets of {joined(ignoring)} are the estimator's own, and ignore the doubt."
     unable = [c.name for c in result.others if not (c.follows_declarations or c.has_foreign_sets)]
-    if gamma != 1 and unable and result.shows_sets:
+    if gamma != 1 and unable and result.run.shows_jncc2:
         yield f"As {joined(unable)} could not allow for this, no sets are given there."
 
 
@@ -397,7 +397,7 @@ def _figures(result: RunResult) -> Iterator[str]:
         f"We report accuracy{baseline} and, for sets, the share of rows that get one class "
         f"(determinacy) and the utilities u65 and u80 ({citations.UTILITY.cited})."
     )
-    sentences = [of_sets] if result.shows_sets else []
+    sentences = [of_sets] if result.run.shows_jncc2 else []
     if run.positive is not None and result.threshold is not None:
         rest = " against all others" if len(run.schema.classes) > 2 else ""
         of_risks, of_calls = (
@@ -418,7 +418,7 @@ def _figures(result: RunResult) -> Iterator[str]:
         yield f"Rows were weighted to the prevalence for {names}, and not for the other figures."
     if run.is_cross_validation:
         which = "Every figure comes"
-        if run.groups is None and result.shows_sets:
+        if run.groups is None and result.run.shows_jncc2:
             which = (
                 "Accuracy and the figures of the sets are means over the folds. Any others, and "
                 "those by class, come"
@@ -440,6 +440,8 @@ def _pooling(result: RunResult) -> Iterator[str]:
             f"{citations.HARTUNG_KNAPP.cited}, or the normal one if that is wider, and is not "
             "widened further."
         )
+        if result.differences:
+            yield "A difference in it pools the groups' differences alike, but without the logit."
 
 
 def _differences(result: RunResult) -> list[str]:
@@ -482,6 +484,8 @@ def _intervals(result: RunResult) -> Iterator[str]:
         limits = f"cube-root approximations to the gamma limits of {citations.GAMMA.cited}"
         kinds.append(f"{limits} for {joined(skewed)}")
     paired = ["the differences"] if _differences(result) else []
+    if paired and result.auc == "pooled_auc":
+        paired = ["the other differences"]
     if normal := [*named("calibration_slope", "calibration_intercept"), *paired]:
         kinds.append(f"Wald intervals for {joined(normal)}")
     yield f"The 95% confidence intervals are {'; '.join(kinds)}."

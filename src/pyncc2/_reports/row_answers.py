@@ -160,7 +160,7 @@ def _with_shown_sets(result: RunResult) -> list[Learner[Any]]:
         learner
         for learner in result.learners
         if learner.name in result.set_sizes
-        and result.shows_sets
+        and result.run.shows_jncc2
         and (not learner.has_own_label or (is_doubted and learner is result.leader))
     ]
 

@@ -114,7 +114,7 @@ def own_names(run: RunInfo) -> Iterator[Block]:
         yield from (Heading("Names and codes", note), grid)
 
 
-def showing_jncc2(run: RunInfo) -> Medium:
+def media_for_jncc2(run: RunInfo) -> Medium:
     """Return the media for the details of NBC and NCC2: the text file alone, if neither leads."""
     return EVERYWHERE if run.settings.leader in JNCC2 else TEXT
 
@@ -182,8 +182,7 @@ def gap_limits_of_run(run: RunInfo, *, of_all: bool = False) -> Iterator[str]:
         yield _COMPARISON_NOTE
     elif run.command != "mar-sensitivity":  # whose own findings give them, for every gamma
         ranged = [each.name for each in learners if each.has_own_posteriors and doubts_gaps]
-        is_risk = len(run.schema.classes) == 2 and settings.leader in set(ranged) - {NBC}
-        if is_risk and not (of_all or run.asks_for_jncc2):
+        if not (of_all or run.shows_jncc2):
             yield from gap_limits_of_ranges(run, [name for name in ranged if name != NBC])
         else:
             yield from gap_limits_of_ranges(run, ranged or [NBC])

@@ -81,7 +81,7 @@ def _validation(result: RunResult) -> Iterator[Block]:
         yield from validation.subgroups(result, column)
         yield Only(PAGE, _forest_plots(result, column))
     yield Only(PLAIN, validation.footnotes(result))
-    if result.is_risk_model and result.shows_sets:
+    if result.is_risk_model and result.run.shows_jncc2:
         yield Only(FILES if result.stands_alone else PAGE, validation.classes(result))
     yield Only(PAGE, validation.sets(result), _after_the_tables(result))
     yield Only(FILES, _table_one(result))
@@ -166,7 +166,7 @@ def _jncc2_sections(result: RunResult) -> Iterator[str]:
     yield from _matrix(result, NCC2, "precise answers only")
     yield from ("", "Analysis of NBC accuracy on subsets of instances")
     yield from _labelled(result, NCC2, {"sets", "reference"})
-    for learner in result.others if result.shows_sets else ():
+    for learner in result.others if result.run.shows_jncc2 else ():
         yield from ("", f"{learner.title} ({learner.name})")
         if learner.note:
             yield learner.note

@@ -124,7 +124,7 @@ def _steps(
 
 def about(run: RunInfo, notices: Sequence[str]) -> Iterator[Block]:
     """Yield the section that ends a page: the data, the options and the notices."""
-    lines = run_facts.feature_lines(run)
+    lines = run_facts.feature_lines(run) if run.shows_jncc2 else []
     if more := len(lines[_MOST_FEATURE_LINES:]):
         lines[_MOST_FEATURE_LINES:] = [f"The text report has {more:,} more such lines."]
     yield from (Heading("About this run"), run_facts.facts(run), Notes([*notices, *lines]))

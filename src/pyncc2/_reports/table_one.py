@@ -62,9 +62,9 @@ def _section(schema: Schema, cohorts: Sequence[Cohort], most: int | None) -> Ite
             name, unit = display.name(column), display.unit(column)
             in_percent = column in schema.origin.percent
             unit = "" if not unit or (in_percent and unit == "%") else f", {unit}"
-            rows.append(
-                [name, f"median (quartiles){unit}", *(_median(f, in_percent) for f in found)]
-            )
+            if any(f.quartiles is not None for f in found):
+                medians = (_median(f, in_percent) for f in found)
+                rows.append([name, f"median (quartiles){unit}", *medians])
         else:
             name = display.heading(column)
             rows += _labels(name, display.labels(column), found)

@@ -131,7 +131,7 @@ def rivals(result: RunResult) -> Iterator[Block]:
 
 def sets(result: RunResult) -> Iterator[Block]:
     """Yield the figures of the sets, if the report has them."""
-    if not result.shows_sets:
+    if not result.run.shows_jncc2:
         return
     learners = with_sets(result)
     note = "NCC2 gives a set where the data can't justify one class."
@@ -182,7 +182,7 @@ def subgroups(result: RunResult, column: str) -> Iterator[Block]:
 
 def footnotes(result: RunResult) -> Iterator[Block]:
     """Yield what the tables of plain text end with. A page has it beside its first tables."""
-    names = "NBC is naive Bayes." + (_NCC2 if result.shows_sets else "")
+    names = "NBC is naive Bayes." + (_NCC2 if result.run.shows_jncc2 else "")
     yield Findings([Only(CONSOLE, names), _interval_note(result), *_assumptions(result)])
 
 
@@ -276,10 +276,10 @@ def _interval_note(result: RunResult) -> str:
         name = result.leader.name if result.is_risk_model else NBC
         pooled = sum(group.indicators[name]["auc"].mean is not None for group in result.groups)
         note += (
-            f" The pooled AUC and its differences are means over {pooled:,} of the "
-            f"{len(result.groups):,} groups, by random effects, with Hartung and Knapp's interval."
+            f" The model's pooled AUC is a mean over {pooled:,} of the {len(result.groups):,} "
+            "groups, by random effects, with Hartung and Knapp's interval, which is not widened."
         )
-    if run.distinct_runs < FEWEST_RUNS and result.shows_sets:
+    if run.distinct_runs < FEWEST_RUNS and result.run.shows_jncc2:
         note += f" Determinacy has none, since that takes {FEWEST_RUNS} runs with different folds."
     slope = result.figures[result.leader.name].indicators.get("calibration_slope")
     if slope and slope.mean is not None and slope.low is None:
@@ -294,7 +294,7 @@ def _assumptions(result: RunResult) -> Iterator[str]:
         gaps = "the gaps in doubt" if run.gap_valued else "all gaps"
         ignoring = result.ignoring_doubts
         but = f", but for those of {joined(ignoring)}" if ignoring else ""
-        of_sets = f" Sets allow for the doubt{but}." if result.shows_sets else ""
+        of_sets = f" Sets allow for the doubt{but}." if result.run.shows_jncc2 else ""
         yield f"Single answers and probabilities take {gaps} as MAR.{of_sets}"
     if run.positive is not None and len(result.classes) > 2 and "auc" in indicators:
         yield (

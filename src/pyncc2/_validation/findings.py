@@ -248,9 +248,11 @@ def _sentences(
     elif side := next((s for s in ("low", "high") if (_CALIBRATION, s) in flaws), None):
         yield f"its probabilities of {show(run.positive or '')} are too {side} on average."
     if (_CALIBRATION, "strays") in flaws and record.curves and (off := record.curves.straying):
+        weighted = "weighted to the prevalence given, " if run.settings.prevalence else ""
+        some, predicted, observed = (f"{x:.1%}" if 0 < x < 0.01 else f"{x:.0%}" for x in off)
         yield (
-            f"its calibration curve strays: {off.share:.0%} of the rows got a risk of about "
-            f"{off.predicted:.0%}, but {off.observed:.0%} of those were {show(run.positive or '')}."
+            f"its calibration curve strays: {weighted}{some} of the rows got a risk of about "
+            f"{predicted}, but {observed} of those were {show(run.positive or '')}."
         )
 
 

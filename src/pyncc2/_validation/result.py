@@ -161,16 +161,10 @@ class RunResult(NamedTuple):
         """Whether the report is a risk model's own, in which the rivals have just one table."""
         return self.is_risk_model and not self.run.is_plain_arff
 
-    @property
-    def shows_sets(self) -> bool:
-        """Whether the report has the sets, and the figures that go with them."""
-        has_own = any(learner.has_foreign_sets for learner in self.learners)
-        return not self.is_risk_model or self.run.asks_for_jncc2 or has_own
-
     def shows(self, key: str) -> bool:
         """Tell whether the report has a figure. The JSON has them all."""
         is_of_doubt = "sets" in METRICS[key].needs or key == "accuracy_rejection_area"
-        return self.shows_sets or not is_of_doubt
+        return self.run.shows_jncc2 or not is_of_doubt
 
     @property
     def auc(self) -> str:

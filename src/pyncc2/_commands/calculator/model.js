@@ -136,10 +136,10 @@ function prospectsOf(row, scores, subject) {
 }
 
 // Returns limits that hold whichever of the empty fields are filled, and however. Each term is
-// taken at its own extreme, so they can be too wide. A gap that is a value counts as filled.
-function reachOf(row) {
+// taken at its own extreme, so they can be too wide. Gaps that are values are filled only if asked.
+function reachOf(row, fillsValuedGaps) {
   const fill = (rows, { field, gapIsValue }) => {
-    if (row[field] !== null || gapIsValue) return rows;
+    if (row[field] !== null || (gapIsValue && !fillsValuedGaps)) return rows;
     return rows.flatMap((each) => [null, ...model.fields[field].trials].map((value) => withValue(each, field, value)));
   };
   const entries = model.terms.map((term) => term.axes.reduce(fill, [row]).map((each) => added(term, each)));

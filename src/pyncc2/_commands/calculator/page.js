@@ -57,6 +57,8 @@ function showTerms(row, subject, rival) {
     return `${name}: ${row[field] === null ? "empty" : value}`;
   };
   const terms = model.terms.filter(points).sort((a, b) => Math.abs(points(b)) - Math.abs(points(a)));
+  // Seeing the value again with its unit may show a slip that no check can.
+  if (terms.length) say("strongest", `The strongest value is ${terms[0].axes.map(named).join(" with ")}`);
   say("for", `${model.classes[subject]} against ${model.classes[rival]}`);
   fill("terms", terms.map((term) => {
     const bar = Object.assign(make("i"), { className: points(term) > 0 ? "up" : "down" });
@@ -84,7 +86,7 @@ function showDecision(row, answer, subject, prospects, doubt) {
       also.length ? ` ${namesOf(also)} could also change the decision.` : "");
     return;
   }
-  const { lower, upper, possible } = reachOf(row);
+  const { lower, upper, possible } = reachOf(row, false);
   if (others.length && possible.some((c) => c !== answer)) {
     decide("none yet");
     say("empty", `Measure ${first.name} first. Together, the empty fields (${namesOf(unknown)}) might give `,
@@ -92,18 +94,21 @@ function showDecision(row, answer, subject, prospects, doubt) {
     return;
   }
   // Where a gap is a value, measuring is itself evidence. So nobody is told to measure such a field.
-  const unmeasured = prospects.find(({ gapIsValue, turns }) => gapIsValue && turns);
-  const proviso = unmeasured ? `, if ${unmeasured.name} was not measured` : "";
+  const unmeasured = prospects.filter(({ gapIsValue }) => gapIsValue);
+  const ifMeasured = reachOf(row, true);
+  const theyMatter = unmeasured.length > 0 && ifMeasured.possible.some((c) => c !== answer);
+  const proviso = theyMatter ? `, if ${namesOf(unmeasured)} ${unmeasured.length > 1 ? "were" : "was"} not measured` : "";
   if (gapsBehind(doubt) && doubt.possible.length > 1) {
     decide(doubt.possible.map((c) => model.classes[c]).join(" or "),
       `${proviso}. It is left open by ${gapsBehind(doubt)}; if gaps are random, it is ${model.classes[answer]}.`);
   } else {
     decide(model.classes[answer], proviso);
   }
-  if (unmeasured) {
-    say("empty", "If it was, fill it in: it could give ", ...between(unmeasured.low, unmeasured.high), ".");
-  } else if (first && !(doubt?.possible.length > 1)) {
-    say("empty", `Empty: ${namesOf(unknown)}. Values in the training range would not change the decision.`);
+  if (theyMatter) {
+    say("empty", `Fill in whatever was measured. The empty fields (${namesOf(prospects)}) might give `,
+      ...between(ifMeasured.lower[subject], ifMeasured.upper[subject]), ".");
+  } else if (prospects.length && !(doubt?.possible.length > 1)) {
+    say("empty", `Empty: ${namesOf(prospects)}. Values in the training range would not change the decision.`);
   }
 }
 
@@ -114,8 +119,9 @@ function showAnswer(row) {
   const doubt = model.doubt && ranges(row, scores);
   const range = (c) => (gapsBehind(doubt) ? between(doubt.lower[c], doubt.upper[c]) : []);
   say("risk", `Probability of ${model.target} = ${model.classes[subject]}: `, make("b", percent(risks[subject])));
-  if (gapsBehind(doubt)) {
-    say("range", ...range(subject), `, ${model.isEstimate ? "by an estimate of" : "given"} what ${gapsBehind(doubt)} may hide`);
+  const [low, , high] = range(subject);
+  if (low?.textContent !== high?.textContent) {
+    say("range", "Range: ", ...range(subject), `, ${model.isEstimate ? "by an estimate of" : "given"} what ${gapsBehind(doubt)} may hide`);
   }
   const prospects = prospectsOf(row, scores, subject);
   showDecision(row, answer, subject, prospects, doubt);
@@ -131,10 +137,10 @@ function showAnswer(row) {
 function update() {
   const readings = model.fields.map(read);
   readings.forEach(showReading);
-  for (const id of ["risk", "range", "decision", "empty", "caution", "prompt"]) say(id);
+  for (const id of ["risk", "range", "decision", "empty", "strongest", "caution", "prompt"]) say(id);
   for (const id of ["classes", "terms", "measurements"]) fill(id, []);
-  const marked = model.fields.filter((_, j) => readings[j].remark && j !== typing);
-  const refused = marked.filter((field) => readings[model.fields.indexOf(field)].value === undefined);
+  const marked = model.fields.filter((_, j) => j !== typing && readings[j].remark);
+  const refused = model.fields.filter((_, j) => j !== typing && readings[j].value === undefined);
   if (refused.length) {
     say("caution", `No answer until you check ${namesOf(refused)}.`);
   } else if (readings[typing]?.remark) {

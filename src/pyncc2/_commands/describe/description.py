@@ -68,11 +68,6 @@ class ModelDescription(NamedTuple):
         leader = self.run.settings.leader
         return leader if leader in self.cards else None
 
-    @property
-    def shows_nbc(self) -> bool:
-        """Whether the report has NBC's likelihood ratios. A risk model's has them if asked."""
-        return not self.leader or len(self.classes) > 2 or self.run.asks_for_jncc2
-
 
 def describe_model(training: TypedTable | FittedModel, settings: Settings) -> ModelDescription:
     """Describe the model that a table gives, or a stored one with the options given."""

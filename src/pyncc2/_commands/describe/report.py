@@ -153,7 +153,7 @@ def _sections(found: ModelDescription) -> Iterator[Block]:
     for name in found.cards:
         if name != found.leader:
             yield from shown(name)
-    if found.leader and found.shows_nbc:
+    if found.leader and found.run.shows_jncc2:
         yield from ratio_tables.naive_bayes(found)
     for name, card in found.cards.items():
         if card.terms and name not in found.regressions:

@@ -102,7 +102,7 @@ def _blocks(explained: Explained) -> Iterator[Block]:
     if any(any(row.tipping_feature.values()) for row in found):
         yield Only(FILES, Paragraph(_TIPPING_NOTE))
     bounds = Only(FILES, Paragraph(bounds_note(len(run.schema.classes))))
-    yield Only(run_facts.showing_jncc2(run), bounds, Paragraph(_sampling_note(explained)))
+    yield Only(run_facts.media_for_jncc2(run), bounds, Paragraph(_sampling_note(explained)))
     if more := len(found) - len(first):
         yield Only(CONSOLE, Paragraph(f"{_more_rows(more)} --row N shows one here."))
     if (more := len(found) - _ROWS_ON_A_PAGE) > 0:
@@ -116,7 +116,7 @@ def _more_rows(count: int) -> str:
 
 def _overview(found: list[Explanation], run: RunInfo) -> Iterator[Block]:
     yield Findings([*_findings(found, run.settings.leader), *run_facts.caveats(run)])
-    yield Only(run_facts.showing_jncc2(run), _charts(found))
+    yield Only(run_facts.media_for_jncc2(run), _charts(found))
 
 
 def _rows(found: list[Explanation], run: RunInfo) -> Iterator[Block]:
@@ -174,14 +174,12 @@ def _row(found: Explanation, run: RunInfo, positive: str) -> Iterator[Block]:
         yield _jncc2(found, title)
     else:
         yield _account(found, leader, title)
-    is_a_risk = leader not in JNCC2 and len(found.accounts[leader].posterior) == 2
-    with_ncc2 = not is_a_risk or run.asks_for_jncc2
     if found.accounts:
-        yield _rivals(found, run, positive, with_ncc2=with_ncc2)
+        yield _rivals(found, run, positive)
     for rival, account in found.accounts.items():
         if rival != leader and account.base:
             yield _account(found, rival, f"{name}, by the {rival} classifier")
-    if leader not in JNCC2 and with_ncc2:
+    if leader not in JNCC2 and run.shows_jncc2:
         yield Only(TEXT, _jncc2(found, f"{name}, by NBC and NCC2"))
 
 
@@ -219,10 +217,10 @@ def _ranges(
     return [ClassRange(c, posterior[c], span.lower[c], span.upper[c]) for c in ranked]
 
 
-def _rivals(found: Explanation, run: RunInfo, positive: str, *, with_ncc2: bool) -> Grid:
+def _rivals(found: Explanation, run: RunInfo, positive: str) -> Grid:
     """Put every classifier's answer in one table, with the leader's first."""
     answers = {NBC: (found.nbc, found.posterior)}
-    if with_ncc2:
+    if run.shows_jncc2:
         answers[NCC2] = braces(found.ncc2), {}
     answers |= {name: (_answer(a), a.posterior) for name, a in found.accounts.items()}
     answers = {run.settings.leader: answers[run.settings.leader]} | answers

@@ -71,7 +71,7 @@ def gamma_grid(result: SensitivityResult, name: str, field: str, most: int | Non
 
 
 def _blocks(result: SensitivityResult) -> Iterator[Block]:
-    run, with_ncc2 = result.run, run_facts.showing_jncc2(result.run)
+    run, with_ncc2 = result.run, run_facts.media_for_jncc2(result.run)
     yield from run_facts.opening_facts(run, result.notices)
     yield Findings([*_findings(result), *run_facts.caveats(run)])
     for name in result.classifiers if result.features else ():

@@ -34,7 +34,7 @@ _FOREST_PLOTS = 2  # for each column of subgroups; two stand side by side
 
 def after_the_tables(result: RunResult) -> Iterator[Block]:
     """Yield the charts of the sets and of the answers, and the account of the rows."""
-    if result.shows_sets:
+    if result.run.shows_jncc2:
         yield from _sets(result)
     yield from _confusions(result)
     yield from _rejection(result)

@@ -15,7 +15,7 @@ from pyncc2._version import __version__
 from pyncc2._words import visible
 
 _LETTERS_ON_A_PHONE = 44  # in a line of a table, on a screen of 360 pixels
-_LONGEST_WORD = 30  # a longer cell is broken anywhere
+_LONG_CELL, _LONG_CELL_WIDTH = 30, 22  # the template breaks a longer cell anywhere, at that width
 _LONGEST_NAME = 60  # of a saved file, in letters, which may each take four bytes
 
 
@@ -52,7 +52,7 @@ def _is_too_wide_for_a_phone(grid: Grid) -> bool:
     def narrowest(cell: Cell) -> int:
         text = str(cell)
         parts = text.partition(" (")[::2] if isinstance(cell, Value) else text.split()
-        return min(_LONGEST_WORD, max(map(len, parts), default=0))
+        return _LONG_CELL_WIDTH if len(text) > _LONG_CELL else max(map(len, parts), default=0)
 
     columns = list(zip(grid.header, *grid.rows, strict=True)) if grid.header else []
     widths = [max(map(narrowest, column)) + 2 for column in columns if column[0]]

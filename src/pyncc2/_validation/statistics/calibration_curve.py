@@ -7,6 +7,7 @@ so smoothing does not bend the curve of a calibrated model away from the diagona
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -24,7 +25,7 @@ _LEAST_ODDS_RATIO, _LEAST_DIFFERENCE = 1.5, 0.02  # from which a stretch is far 
 
 
 class Stretch(NamedTuple):
-    """Some rows whose risks are neighbours."""
+    """Some rows whose risks are neighbours. The figures follow any prevalences."""
 
     share: float
     """Of all the rows."""
@@ -69,10 +70,11 @@ class CalibrationCurve:
 
     def _far_stretches(self) -> Iterator[tuple[float, Stretch]]:
         """Yield each with the log likelihood ratio of its observed share to its predicted one."""
+        weights = self._truth.weights
         for width in _WIDTHS:
             for start in np.linspace(0, 1 - width, round(2 / width) - 1):
                 inside = (start <= self._ranks) & (self._ranks < start + width)
-                if not (self._truth.weights * inside).any():
+                if not (weights * inside).any():
                     continue
                 predicted, observed, rows = self._means(inside.astype(float))
                 lower, higher = sorted([predicted, observed])
@@ -80,7 +82,8 @@ class CalibrationCurve:
                 if is_far and higher - lower > _LEAST_DIFFERENCE:
                     sides = (observed, predicted), (1 - observed, 1 - predicted)
                     divergence = sum(p * math.log(p / max(q, 1e-300)) for p, q in sides if p > 0)
-                    yield rows * divergence, Stretch(float(inside.mean()), predicted, observed)
+                    share = float(inside.mean(axis=0) @ weights / weights.sum())
+                    yield rows * divergence, Stretch(share, predicted, observed)
 
     def _means(self, kernel: Floats) -> tuple[float, float, float]:
         """Return the mean risk, the mean outcome, and as many independent rows as they are worth.
@@ -96,7 +99,22 @@ class CalibrationCurve:
         # variance that true risks would give, in which each class counts by the other's risk.
         heaviness = (1 - predicted) * self._of_positives + predicted * self._of_others
         rows = total**2 / (heaviness * float(weights @ nearness))
-        errors = weights * (truth.is_positive - predicted)
-        if truth.sampling.groups is not None and (of_rows := float(errors @ errors)):
-            rows *= of_rows / truth.sampling.variance(errors)  # over the design effect
+        if truth.sampling.groups is not None:
+            by_group = np.bincount(truth.sampling.groups, nearness)
+            size = float(by_group @ by_group / (nearness @ nearness))
+            rows /= 1 + self._likeness * (size - 1)  # Kish's design effect
         return predicted, observed, rows
+
+    @cached_property
+    def _likeness(self) -> float:
+        """The correlation of the errors of two rows of one group.
+
+        It comes from all the rows. Within one stretch, wrong risks would pass for such likeness.
+        """
+        truth, groups = self._truth, self._truth.sampling.groups
+        assert groups is not None
+        errors = truth.weights * (truth.is_positive - self._risks.mean(axis=0))
+        errors -= errors.mean()
+        sums, squares = np.bincount(groups, errors), np.bincount(groups, errors**2)
+        if_alike = float(squares @ (np.bincount(groups) - 1))
+        return max(0.0, float(sums @ sums - squares.sum()) / if_alike) if if_alike else 0.0
