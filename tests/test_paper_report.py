@@ -169,6 +169,11 @@ CUT_NUMBERS = r"""() => {
         "test t.csv new.csv --classifier logistic --gamma 2",
         "describe t.csv --classifier evidence --classifier logistic --classifier nbc",
         "describe train.arff",
+        "describe clinic.xlsx --sheet Visits --codebook clinic-codebook.csv --classifier evidence",
+        "predict t.csv new.csv --threshold 0.2 --gamma 2",
+        "explain t.csv new.csv --threshold 0.2 --gamma 2 --row 3",
+        f"mar-sensitivity t.csv {QUICK} --threshold 0.2",
+        "test train.arff test.arff",
         f"compare t.csv new.csv {QUICK} --class outcome --train-size 30 --train-size all",
     ],
 )

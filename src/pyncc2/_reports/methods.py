@@ -55,7 +55,7 @@ def paragraph(result: RunResult) -> str:
         *_gaps(result),
         *_doubted_gaps(result),
         *_coverage(run),
-        *_decisions(run, with_ncc2=result.run.shows_jncc2),
+        *_decisions(run, with_ncc2=run.shows_jncc2),
         *_validation(result),
         *_figures(result),
         *_pooling(result),
@@ -119,7 +119,7 @@ def _all_of(texts: Sequence[str]) -> str:
 
 
 def _predictors(run: RunInfo) -> Iterator[str]:
-    if names := [repr(Display(run.schema).heading(name)) for name in run.schema.names]:
+    if names := list(map(repr, map(Display(run.schema).heading, run.schema.names))):
         were = "predictors were" if names[1:] else "predictor was"
         yield f"The candidate {were} {_all_of(names)}."
 
@@ -185,7 +185,7 @@ def _rivals(result: RunResult) -> Iterator[str]:
     """Give each rival a clause, and NBC and NCC2 their settings if the report has their details."""
     run = result.run
     rivals = [c.method for c in result.others if c is not result.leader and not c.repeats_a_label]
-    if not result.run.shows_jncc2:
+    if not run.shows_jncc2:
         has_numbers = any(feature.labels is None for feature in run.schema.features)
         cut = f", on numbers discretized after {citations.DISCRETIZER.cited}" if has_numbers else ""
         rivals.append(f"naive Bayes (NBC){cut}")
@@ -196,7 +196,7 @@ def _rivals(result: RunResult) -> Iterator[str]:
     blind = [c.name for c in result.others if c.has_own_label and "gap_as_value" not in c.follows]
     if run.gap_valued and blind:
         yield f"Being missing was not taken as a value by {joined(blind)}."
-    if result.run.shows_jncc2:
+    if run.shows_jncc2:
         yield from _jncc2_settings(run)
 
 
@@ -293,7 +293,7 @@ def _doubted_gaps(result: RunResult) -> Iterator[str]:
     )
     ranged = any("decision_holds" in found.indicators for found in result.figures.values())
     ranges = ", and probabilities have a range, which is no confidence interval" if ranged else ""
-    if result.run.shows_jncc2:
+    if run.shows_jncc2:
         yield f"The sets allow for the doubt{ranges}."
     else:
         yield "Each probability has a range for the doubt, which is no confidence interval."
@@ -301,7 +301,7 @@ def _doubted_gaps(result: RunResult) -> Iterator[str]:
     if ignoring := result.ignoring_doubts:
         yield f"The sets of {joined(ignoring)} are the estimator's own, and ignore the doubt."
     unable = [c.name for c in result.others if not (c.follows_declarations or c.has_foreign_sets)]
-    if gamma != 1 and unable and result.run.shows_jncc2:
+    if gamma != 1 and unable and run.shows_jncc2:
         yield f"As {joined(unable)} could not allow for this, no sets are given there."
 
 
@@ -397,7 +397,7 @@ def _figures(result: RunResult) -> Iterator[str]:
         f"We report accuracy{baseline} and, for sets, the share of rows that get one class "
         f"(determinacy) and the utilities u65 and u80 ({citations.UTILITY.cited})."
     )
-    sentences = [of_sets] if result.run.shows_jncc2 else []
+    sentences = [of_sets] if run.shows_jncc2 else []
     if run.positive is not None and result.threshold is not None:
         rest = " against all others" if len(run.schema.classes) > 2 else ""
         of_risks, of_calls = (
@@ -418,7 +418,7 @@ def _figures(result: RunResult) -> Iterator[str]:
         yield f"Rows were weighted to the prevalence for {names}, and not for the other figures."
     if run.is_cross_validation:
         which = "Every figure comes"
-        if run.groups is None and result.run.shows_jncc2:
+        if run.groups is None and run.shows_jncc2:
             which = (
                 "Accuracy and the figures of the sets are means over the folds. Any others, and "
                 "those by class, come"

@@ -59,10 +59,8 @@ def figures(run: RunInfo, found: ModelValidation) -> Grid:
     """Return a line for each figure, with what it means."""
     rows: list[list[Cell]] = []
     for key, stored in found.figures.items():
-        label, gloss = (
-            METRICS[key].label,
-            METRICS[key].gloss.replace("{positive}", _positive(run, found)),
-        )
+        label = METRICS[key].label
+        gloss = METRICS[key].gloss.replace("{positive}", _positive(run, found))
         if key in ("sensitivity", "specificity"):
             label += f" at {100 * (found.threshold or 0):.3g}%"
         elif key == "accuracy":

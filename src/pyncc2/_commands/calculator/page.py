@@ -68,15 +68,12 @@ def _opening(form: Form) -> Iterator[str]:
     run, display = form.run, Display(form.run.schema)
     if run.settings.about:
         yield _paragraph(run.settings.about)
-    predicted, learnt = (
-        display.target,
-        f"{form.learner.title}, learnt from {plural(run.rows, 'row')}",
-    )
+    predicted = display.target
+    learnt = f"{form.learner.title}, learnt from {plural(run.rows, 'row')}"
     if run.positive is not None:
         predicted += f" = {display.of_class(run.positive)}"
-        learnt += (
-            f" ({run.class_sizes[run.schema.classes.index(run.positive)]:,} with that outcome)"
-        )
+        cases = run.class_sizes[run.schema.classes.index(run.positive)]
+        learnt += f" ({cases:,} with that outcome)"
     yield f"<p>Predicts: <b>{_text(predicted)}</b></p>"
     source, record = PurePath(run.schema.origin.path).name, "It holds no validation."
     if run.validation:

@@ -194,11 +194,8 @@ def _chart(found: ModelDescription, name: str) -> Iterator[Block]:
     is_leader = name == found.leader
     yield from legend(found, card.scale, f"Points chart ({name})", starts_a_page=is_leader)
     # The chart is printed on sheets of its own, which must say whom it is for.
-    of_the_model = [
-        found.run.settings.about,
-        *(model_facts.warning(found.run) if is_leader else ()),
-    ]
-    yield Notes([Only(PAGE, *filter(None, of_the_model)), *notes])
+    warning = model_facts.warning(found.run) if is_leader else []
+    yield Notes([Only(PAGE, *filter(None, [found.run.settings.about]), *warning), *notes])
     yield Only(TEXT, Collapsible(_TABLES, tables, is_open=True), joint(WIDTH))
     yield Only(
         PAGE, Collapsible(_TABLES, itertools.chain(tables, joint(_WIDTH_OF_A_PAGE)), is_leader)

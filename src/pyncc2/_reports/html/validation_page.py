@@ -69,7 +69,8 @@ def forest_plots(result: RunResult, column: str) -> Iterator[Block]:
     groups = validation.largest_subgroups(result, column, validation.SUBGROUPS_ON_A_PAGE)
     name, heading = result.leader.name, Display(result.run.schema).heading(column)
     for key in validation.defined_in(result, name, groups)[:_FOREST_PLOTS]:
-        is_pooled = key == "auc" != result.auc and result.subgroups[column] is result.groups
+        is_by_site = result.auc == "pooled_auc" and result.subgroups[column] is result.groups
+        is_pooled = is_by_site and key == "auc"
         overall = result.figures[name].indicators[result.auc if is_pooled else key]
         metric = METRICS[key]
         if overall.mean is not None:
