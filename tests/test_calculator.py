@@ -219,7 +219,7 @@ def test_a_limit_is_shown_and_read_as_in_the_table(opened, write):
     rng, y = np.random.default_rng(0), np.arange(200) % 2
     crp = rng.lognormal(2 + y, 0.5).round(1)
     write("t.csv", csv(crp=np.where(crp < 5, "<5", crp.astype(str)), y=np.where(y, "yes", "no")))
-    page = opened("t.csv --classifier logistic")
+    page = opened("t.csv --classifier logistic --no-validation")
     assert "Seen: 5 to" in page.text_content("#hint-0")
     page.get_by_label("crp").fill("<5")
     page.keyboard.press("Enter")
@@ -243,7 +243,7 @@ def test_no_answer_without_a_value_or_with_one_that_cannot_be_read(opened, write
     write(
         "t.csv", csv(cells=cells[0], share=[f"{x}%" for x in cells[1]], y=np.where(y, "yes", "no"))
     )
-    page = opened("t.csv --classifier logistic")
+    page = opened("t.csv --classifier logistic --no-validation")
 
     def shown(label, text):
         page.get_by_label(label, exact=True).fill(text)

@@ -431,7 +431,7 @@ def test_the_calculator_gives_no_answer_outside_the_limits(table, opened):  # no
         "grade_x": {"low": "1"},
     }
     write_codebook(table, {name: WORDS[name] | limits.get(name, {}) for name in WORDS})
-    page = opened("t.csv --codebook cb.csv --classifier logistic")
+    page = opened("t.csv --codebook cb.csv --classifier logistic --no-validation")
     page.get_by_label("Ascites").select_option(label="wet")
     cases = {
         "Bilirubin (mg/dL)": (
@@ -470,7 +470,7 @@ def test_a_declared_label_outside_the_limits_gets_no_answer(opened, write):  # n
 
 def test_the_calculator_keeps_a_codebooks_text_as_text(table, opened):  # noqa: F811
     write_codebook(table, HOSTILE)
-    page = opened("t.csv --codebook cb.csv --classifier logistic")
+    page = opened("t.csv --codebook cb.csv --classifier logistic --folds 2")
     page.get_by_label(MARKUP).select_option(label="$\\frac$")
     assert f"{MARKUP}: $\\frac$" in page.text_content("#terms")
     assert "= =1+1<b>:" in page.text_content("#risk")

@@ -40,7 +40,7 @@ def test_a_classifier_without_workings_gets_its_answer(name, here):
 
 
 def test_a_saved_logistic_regression_is_explained(cli, here):
-    cli("fit train.arff --classifier logistic -o m.json")
+    cli("fit train.arff --classifier logistic -o m.json --no-validation")
     model = pyncc2.load_model("m.json")
     predicted = pyncc2.predict(model, "noclass.arff").predictions["logistic"]
     for row, chances in zip(pyncc2.explain(model, "noclass.arff"), predicted.scores, strict=True):

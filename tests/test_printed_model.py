@@ -109,7 +109,7 @@ def rows_of(table):
 def test_the_points_chart_gives_any_rows_risk(options, cli, write, here):
     write("t.csv", csv(**interacting(0, 2500)))
     write("new.csv", csv(**(new := interacting(1, 60))))
-    cli(f"fit t.csv -o m.json --classifier evidence --positive ill {options}")
+    cli(f"fit t.csv -o m.json --no-validation --classifier evidence --positive ill {options}")
     if options:
         temper(here / "m.json")
     joint = cli.json("describe m.json")["evidence"]["joint"]
@@ -168,7 +168,7 @@ def test_what_a_model_leans_on_most_is_the_top_of_its_ranking(name, seed, cli, w
     table["c"] = np.where(is_ill & (np.arange(400) % 9 == 0), "rare", table["c"]).tolist()
     write("t.csv", csv(**table))
     options = f"--classifier {name} --prevalence ill=0.2"
-    said = " ".join(cli(f"fit t.csv -o m.json {options}").out.split())
+    said = " ".join(cli(f"fit t.csv -o m.json --no-validation {options}").out.split())
     leant_on = re.findall(r"'(\w+)'", said.partition("leans most on")[2].partition(".")[0])
     most = cli.json("predict m.json t.csv")["reliance"]["most"]
     printed = cli(f"describe t.csv {options}").out
@@ -199,7 +199,7 @@ def test_the_printed_regression_gives_a_saved_logistics_risk(classes, options, c
     table["share"] = [round(50 + 10 * noise, 1) for noise in table.pop("noise")]
     table["y"] = table.pop("y")
     write("t.csv", csv(**table | {"share": [f"{share}%" for share in table["share"]]}))
-    cli(f"fit t.csv -o m.json --classifier logistic --prevalence ill=0.1 {options}")
+    cli(f"fit t.csv -o m.json --no-validation --classifier logistic --prevalence ill=0.1 {options}")
     found = cli.json("describe m.json")["logistic"]
     text = (here / "Results_DESCRIBE_m.txt").read_text()
     assert "penalised" in text

@@ -323,7 +323,7 @@ def test_no_value_is_called_beyond_a_range_that_the_model_lacks(write, here):
 
 
 def test_dropping_an_older_models_classifiers_drops_their_warning(cli):
-    cli("fit train.arff -o m.json --classifier logistic")
+    cli("fit train.arff -o m.json --classifier logistic --no-validation")
     document = json.loads(Path("m.json").read_text())
     del document["classifiers"]["logistic"]["importances"]
     Path("m.json").write_text(json.dumps(document))
