@@ -1,6 +1,5 @@
 """The report of a risk model is about that model, and fits a phone."""
 
-import json
 import re
 from html import unescape
 
@@ -201,5 +200,5 @@ def test_a_grid_takes_one_screen_and_its_page_opens_with_the_ranking_and_the_cur
     assert re.findall("<h2>(\\w+)", unfolded) == ["Ranking", "Learning", "Learning", "How"]
     assert unfolded.count("<table") == 1
     assert len(pd.read_csv("Results_COMPARE_t.csv")) == 3 * 6 * 3
-    best = json.loads(cli(f"{line} --json").out)["overall"][0]
+    best = cli.json(line)["overall"][0]
     assert f"{best['u65']:.1%} ({best['mean_rank']:.1f})" in "\n".join(printed)

@@ -165,10 +165,9 @@ class RunInfo(NamedTuple):
         is_tuned = settings.prior != (1, 0) or settings.caution or settings.select_features
         if is_named or is_tuned or settings.coverage or self.is_plain_arff:
             return True
-        learners = learners_of(settings)
-        risks = {learner.name for learner in learners if learner.has_own_posteriors} - {*JNCC2}
-        is_risk_model = len(self.schema.classes) == 2 and settings.leader in risks
-        return not is_risk_model or any(learner.has_foreign_sets for learner in learners)
+        learners = {learner.name: learner for learner in learners_of(settings)}
+        is_risk_model = learners[settings.leader].is_risk_model(len(self.schema.classes))
+        return not is_risk_model or any(each.has_foreign_sets for each in learners.values())
 
     @property
     def _is_about_nbc(self) -> bool:

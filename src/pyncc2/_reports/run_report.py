@@ -194,7 +194,7 @@ def _labelled(result: RunResult, classifier: str, section: Set[str]) -> Iterator
     for key, estimate in result.figures[classifier].indicators.items():
         metric = METRICS[key]
         is_in_section = metric.by_fold and metric.needs & {"sets", "reference"} == section
-        if is_in_section and (section or result.shows(key)):
+        if is_in_section and result.shows(key):
             rows = f"  {_behind(result, key, estimate)}" if metric.of_a_subset else ""
             yield f"{metric.heading or metric.label.upper()}: {with_spread(key, estimate)}{rows}"
 

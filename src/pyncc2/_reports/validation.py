@@ -273,8 +273,7 @@ def _interval_note(result: RunResult) -> str:
         return f"{note}."
     note += ", and widened for cross-validation."
     if result.auc == "pooled_auc":
-        name = result.leader.name if result.is_risk_model else NBC
-        pooled = sum(group.indicators[name]["auc"].mean is not None for group in result.groups)
+        pooled = sum(group.indicators[NBC]["auc"].mean is not None for group in result.groups)
         note += (
             f" The model's pooled AUC is a mean over {pooled:,} of the {len(result.groups):,} "
             "groups, by random effects, with Hartung and Knapp's interval, which is not widened."

@@ -57,8 +57,7 @@ def _summary(result: RunResult) -> ModelValidation:
     positive = run.positive if len(result.classes) == 2 else None
     keys: list[FigureKey] = ["accuracy"]
     if positive is not None:
-        keys = ["pooled_auc" if "pooled_auc" in indicators else "auc", "calibration_slope"]
-        keys += ["observed_expected", "sensitivity", "specificity"]
+        keys = [result.auc, "calibration_slope", "observed_expected", "sensitivity", "specificity"]
     found = {key: indicators[key] for key in keys}
     return ModelValidation(
         classifier=result.leader.name,
@@ -77,9 +76,10 @@ def _summary(result: RunResult) -> ModelValidation:
 
 
 def _against_chance(result: RunResult) -> Verdict:
-    """Judge two classes by the AUC, and more by the cost or the accuracy, as the findings do."""
+    """Judge two classes by the AUC, and more by the cost or the accuracy."""
     assert result.baseline is not None
-    indicators, key, bar, sign = result.figures[result.leader.name].indicators, result.auc, 0.5, 1
+    indicators, bar, sign = result.figures[result.leader.name].indicators, 0.5, 1
+    key: str = result.auc
     if len(result.classes) != 2:
         key, bar = "accuracy", result.baseline.accuracy
         if result.run.settings.has_costs_or_prevalences and "cost" in indicators:

@@ -7,13 +7,13 @@ from pyncc2._arrays import Ints
 from pyncc2._learning.classifiers import ncc2
 from pyncc2._learning.classifiers.base import Learner
 from pyncc2._learning.classifiers.counting import CountModel
-from pyncc2._learning.classifiers.registry import JNCC2, NBC, NCC2
+from pyncc2._learning.classifiers.registry import JNCC2, NCC2
 from pyncc2._learning.run_info import RunInfo
 from pyncc2._validation.answer_table import AnswerTable
 from pyncc2._validation.descriptive import Cohort
 from pyncc2._validation.statistics.curves import Curves
 from pyncc2._validation.statistics.estimates import BaselineFigures, Estimate, Figures
-from pyncc2._validation.statistics.metrics import METRICS, auc_key
+from pyncc2._validation.statistics.metrics import AucKey, auc_key
 
 Indicators = Mapping[str, Estimate]
 
@@ -153,8 +153,7 @@ class RunResult(NamedTuple):
     @property
     def is_risk_model(self) -> bool:
         """Whether the leader is judged by its risks rather than by its accuracy."""
-        leader = self.leader
-        return len(self.classes) == 2 and leader.name != NBC and leader.has_own_posteriors
+        return self.leader.is_risk_model(len(self.classes))
 
     @property
     def stands_alone(self) -> bool:
@@ -162,12 +161,11 @@ class RunResult(NamedTuple):
         return self.is_risk_model and not self.run.is_plain_arff
 
     def shows(self, key: str) -> bool:
-        """Tell whether the report has a figure. The JSON has them all."""
-        is_of_doubt = "sets" in METRICS[key].needs or key == "accuracy_rejection_area"
-        return self.run.shows_jncc2 or not is_of_doubt
+        """Tell whether a table may have a figure. The area of rejection goes with the sets."""
+        return key != "accuracy_rejection_area" or self.run.shows_jncc2
 
     @property
-    def auc(self) -> str:
+    def auc(self) -> AucKey:
         """The key of the AUC by which the classifiers are judged."""
         return auc_key([key for found in self.figures.values() for key in found.indicators])
 

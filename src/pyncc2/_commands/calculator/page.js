@@ -86,17 +86,18 @@ function showDecision(row, answer, subject, prospects, doubt) {
       also.length ? ` ${namesOf(also)} could also change the decision.` : "");
     return;
   }
-  const { lower, upper, possible } = reachOf(row, false);
-  if (others.length && possible.some((c) => c !== answer)) {
+  const turnsIt = (reach) => reach?.possible.some((c) => c !== answer);
+  const together = others.length ? reachOf(row, false) : null;
+  if (turnsIt(together)) {
     decide("none yet");
     say("empty", `Measure ${first.name} first. Together, the empty fields (${namesOf(unknown)}) might give `,
-      ...between(lower[subject], upper[subject]), ".");
+      ...between(together.lower[subject], together.upper[subject]), ".");
     return;
   }
   // Where a gap is a value, measuring is itself evidence. So nobody is told to measure such a field.
   const unmeasured = prospects.filter(({ gapIsValue }) => gapIsValue);
-  const ifMeasured = reachOf(row, true);
-  const theyMatter = unmeasured.length > 0 && ifMeasured.possible.some((c) => c !== answer);
+  const ifMeasured = unmeasured.length ? reachOf(row, true) : null;
+  const theyMatter = turnsIt(ifMeasured);
   const proviso = theyMatter ? `, if ${namesOf(unmeasured)} ${unmeasured.length > 1 ? "were" : "was"} not measured` : "";
   if (gapsBehind(doubt) && doubt.possible.length > 1) {
     decide(doubt.possible.map((c) => model.classes[c]).join(" or "),

@@ -122,7 +122,7 @@ def _overview(comparison: ComparisonResult, most: int | None) -> Iterator[Block]
         cell = interval_cell(key, line.indicators.get(key, NO_ESTIMATE), limits=False)
         rank = format(line.rank, ".1f" if count > 1 else "g")
         cells[line.name, line.condition] = cell._replace(text=f"{cell.text} ({rank})")
-    settings = {
+    margin = {
         title: texts
         for title, texts in (
             ("rows", list(map(_size, conditions))),
@@ -132,7 +132,7 @@ def _overview(comparison: ComparisonResult, most: int | None) -> Iterator[Block]
         if set(texts) - {"all", "none"}
     }
     rows: list[list[Cell]] = [
-        [*(texts[k] for texts in settings.values()), *(cells.get((n, c), "") for n in names)]
+        [*(texts[k] for texts in margin.values()), *(cells.get((n, c), "") for n in names)]
         for k, c in enumerate(conditions[:most])
     ]
     label, mean = METRICS[key].label, " mean" if count > 1 else ""
@@ -141,8 +141,8 @@ def _overview(comparison: ComparisonResult, most: int | None) -> Iterator[Block]
     if gamma := comparison.settings.blank_gamma:
         note += f" The gaps are within gamma {gamma:.15g}."
     yield Heading("Ranking", note)
-    header = [*settings, *(_marked(comparison, name) for name in names)]
-    yield Grid(header, rows, range(len(settings)), may_lose_columns=True)
+    header = [*margin, *(_marked(comparison, name) for name in names)]
+    yield Grid(header, rows, range(len(margin)), may_lose_columns=True)
     if more := len(conditions) - len(rows):
         yield Notes([f"... and {plural(more, 'more condition')}"])
     declared = [_declarations(comparison)] if count > 1 else []

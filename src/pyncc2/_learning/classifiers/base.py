@@ -78,6 +78,10 @@ class Learner(abc.ABC, Generic[_Model]):
         """Whether it gives posteriors that are not just another classifier's."""
         return "posteriors" in self.gives and not self.leans_on
 
+    def is_risk_model(self, n_classes: int) -> bool:
+        """Tell whether, as the leader, it is judged by its risks rather than by its accuracy."""
+        return n_classes == 2 and self.has_own_posteriors
+
     @property
     def follows_declarations(self) -> bool:
         """Whether it allows for NonMar.txt and --gamma, as any classifier with posteriors does."""

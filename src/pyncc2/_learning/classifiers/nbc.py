@@ -35,6 +35,10 @@ class Nbc(Learner[CountModel]):
     ranges_are_bounds = True
     follows = frozenset({"gap_as_value", "selection"})
 
+    def is_risk_model(self, n_classes: int) -> bool:
+        """Its probabilities are too extreme for that."""
+        return False
+
     def fit(self, training: TrainingSet) -> CountModel:
         return training.shared(counted)
 

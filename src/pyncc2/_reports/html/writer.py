@@ -31,6 +31,7 @@ def render(report: Report) -> str:
     environment.filters["csv"] = _csv_address
     environment.filters["kind"] = lambda block: type(block).__name__
     environment.tests["too_wide_for_a_phone"] = _is_too_wide_for_a_phone
+    environment.globals["long_cell"] = _LONG_CELL
     environment.globals["file_name"] = _FileNames()
     source = resources.files(__package__).joinpath("page.html.jinja").read_text("utf-8")
     blocks = list(picked(report.blocks(), PAGE))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Container, Set
 from math import inf
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
@@ -149,9 +149,10 @@ _ROWS = [
 ]
 # fmt: on
 METRICS = {metric.key: metric for metric in _ROWS}
-AUCS = ("pooled_auc", "auc")
+AucKey = Literal["pooled_auc", "auc"]
+AUCS = get_args(AucKey)
 
 
-def auc_key(keys: Container[str]) -> str:
+def auc_key(keys: Container[str]) -> AucKey:
     """Return the AUC by which a classifier is judged: the pooled one, if it has that."""
     return "pooled_auc" if "pooled_auc" in keys else "auc"
